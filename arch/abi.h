@@ -1,0 +1,126 @@
+/*
+ * What differs between architectures: one const table for each ABI, with a few pure hooks.
+ * The target chooses the table, never the host. To add an ABI, write one file like the others and
+ * give it a row in abi.c.
+ */
+#pragma once
+
+#include "base/text.h"
+
+/* ---- Symbols ---- */
+
+/* Where a function symbol's code starts. */
+struct xr_code_address {
+	uint64_t address;
+	uint8_t local_entry; /* callers in the same binary enter this many bytes in */
+	bool thumb;
+};
+
+/* ---- Relocations ---- */
+
+enum xr_reloc_action {
+	XR_RELOC_SET,	      /* symbol + addend */
+	XR_RELOC_PC_RELATIVE, /* symbol + addend - place */
+	XR_RELOC_ADD,	      /* old value + (symbol + addend) */
+	XR_RELOC_SUBTRACT,    /* old value - (symbol + addend) */
+	XR_RELOC_LOAD_BASE,   /* the addend alone, as in R_*_RELATIVE */
+};
+
+struct xr_reloc_rule {
+	uint32_t type;
+	enum xr_reloc_action action;
+	uint8_t bits; /* of the field: 6, 8, 16, 32 or 64; 0 for a ULEB128 */
+};
+
+/* ---- Instructions ---- */
+
+/* A function's bytes, from the start of the symbol that holds the instruction. */
+struct xr_function_code {
+	struct xr_bytes bytes;
+	bool big_endian;
+	bool thumb;
+	unsigned version; /* XR_KERNEL_VERSION, for rules that leave no other trace; 0 if unknown */
+};
+
+#define XR_KERNEL_VERSION(major, minor) ((unsigned)(major) << 8 | (unsigned)(minor))
+
+struct xr_instruction {
+	uint8_t length;	     /* 0 if it cannot be decoded */
+	bool inert;	     /* a nop or landing pad: changes no register, memory or control flow */
+	const char *refusal; /* why the kernel's kprobes will not take it, or NULL */
+	const char *caution; /* why a probe on it is a risk though accepted, or NULL */
+};
+
+/* ---- The kernel's rules ---- */
+
+struct xr_symbol_range {
+	const char *start, *end;
+};
+
+struct xr_kprobe_rules {
+	const struct xr_symbol_range *blacklisted; /* beyond the generic ranges; ends with NULLs */
+};
+
+struct xr_abi {
+	const char *name;	  /* as `info` prints it, in the usual byte order */
+	const char *swapped_name; /* in the other byte order; NULL if there is none */
+	const char *kernel_arch;  /* the folder in the kernel's arch/ */
+	uint16_t machine;
+	uint8_t word_size;
+	bool big_endian;	   /* the usual order */
+	uint8_t instruction_align; /* the smallest that the ABI has */
+
+	/* ppc64 ELFv1: `foo` is a descriptor in this section, and its code is named code_prefix + `foo`. */
+	const char *descriptor_section;
+	const char *code_prefix;
+	/* A function may have a local entry, which only its ELF symbol shows. */
+	bool has_local_entries;
+	/* NULL: a function symbol's value is its code address. */
+	struct xr_code_address (*code_address)(uint64_t value, uint8_t st_other);
+	/* `sys_read` is the first of PREFIX + `sys_read` that exists. Ends with NULL; "" is a prefix too. */
+	const char *const *syscall_prefixes;
+
+	const char *const *registers; /* tracefs names without %, by DWARF number; NULL where there is none */
+	size_t register_count;
+	const char *const *other_registers; /* further names that the kernel takes; ends with NULL */
+	uint8_t stack_pointer;		    /* DWARF numbers, as are the next two */
+	uint8_t result_register;
+	const uint8_t *argument_registers; /* in the kernel's own calling convention */
+	size_t argument_register_count;
+	int16_t entry_cfa_offset; /* at a function's entry, the CFA is the stack pointer plus this */
+
+	const struct xr_reloc_rule *relocations;
+	size_t relocation_count;
+	/* NULL: ELF's usual layout of r_info. `info` is the field's raw bytes. */
+	void (*split_reloc_info)(const uint8_t *info, bool big_endian, uint32_t *symbol, uint32_t *type);
+
+	/* The instruction `offset` bytes into the function. */
+	struct xr_instruction (*decode)(const struct xr_function_code *code, size_t offset);
+	struct xr_kprobe_rules kprobes;
+};
+
+/* An ABI in one byte order. */
+struct xr_arch {
+	const struct xr_abi *abi; /* NULL: not known yet */
+	bool big_endian;
+};
+
+/* What a file without an ELF header shows of its architecture. */
+struct xr_arch_hints {
+	uint8_t word_size; /* 0 if unknown */
+	bool has_dot_symbols;
+};
+
+const char *xr_arch_name(struct xr_arch arch);
+bool xr_arch_equal(struct xr_arch a, struct xr_arch b);
+bool xr_arch_from_elf(uint16_t machine, uint8_t word_size, bool big_endian, uint32_t flags, struct xr_arch *out);
+/*
+ * Takes kernel, Debian and `uname -m` spellings. The hints settle what the name leaves open
+ * ("powerpc", "mips"). False if the name is unknown or the hints contradict it.
+ */
+bool xr_arch_from_name(const char *name, struct xr_arch_hints hints, struct xr_arch *out);
+bool xr_arch_name_is_known(const char *name);
+/* Whether a user may call this architecture by that name. */
+bool xr_arch_has_name(struct xr_arch arch, const char *name);
+/* The main names, joined for a message. */
+const char *xr_arch_names(struct xr_arena *arena);

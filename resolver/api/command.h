@@ -1,0 +1,23 @@
+/* What every public command shares: checked options, a guard, and a result to fill in. */
+#pragma once
+
+#include "probe/run.h"
+
+struct xr_result {
+	struct xr_arena *arena;
+	enum xr_status status;
+	struct xr_text text;
+	struct xr_messages messages;
+	xr_strings inputs;
+};
+
+/* `input` is whatever the public function passed on. run->messages are the result's. */
+typedef enum xr_code xr_command(struct xr_run *run, const void *input, struct xr_result *result);
+
+/* `target` is NULL for a command that opens its own; otherwise its notes and inputs join the result. */
+enum xr_code xr_run_command(xr_command *command, const void *input, struct xr_target *target,
+			    const struct xr_opts *opts, struct xr_result **out, struct xr_error *err);
+/* Copies the paths. */
+void xr_result_add_inputs(struct xr_result *result, const xr_strings *paths);
+/* For a command with no other format than text. */
+enum xr_code xr_require_text_format(const struct xr_run *run, const char *command);

@@ -1,0 +1,148 @@
+#include "base/arena.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Under AddressSanitizer every allocation gets a block of its own, so that overruns show. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SHARED_BLOCK_SIZE 0
+#endif
+#elif defined(__SANITIZE_ADDRESS__)
+#define SHARED_BLOCK_SIZE 0
+#endif
+#ifndef SHARED_BLOCK_SIZE
+#define SHARED_BLOCK_SIZE 16384
+#endif
+
+struct block {
+	struct block *next;
+	max_align_t data[];
+};
+
+struct deferred {
+	struct deferred *next;
+	void (*release)(void *);
+	void *resource;
+};
+
+struct xr_arena {
+	struct block *blocks;
+	struct deferred *deferred;
+	char *spare;
+	size_t spare_size;
+};
+
+struct xr_arena *xr_arena_new(void)
+{
+	struct xr_arena *arena = calloc(1, sizeof(*arena));
+
+	if (!arena)
+		xr_out_of_memory();
+	return arena;
+}
+
+void xr_arena_free(struct xr_arena *arena)
+{
+	if (!arena)
+		return;
+	for (struct deferred *call = arena->deferred, *next; call; call = next) {
+		next = call->next;
+		call->release(call->resource);
+		free(call);
+	}
+	for (struct block *block = arena->blocks, *next; block; block = next) {
+		next = block->next;
+		free(block);
+	}
+	free(arena);
+}
+
+void xr_arena_drop(struct xr_arena **arena)
+{
+	xr_arena_free(*arena);
+}
+
+static void release_arena(void *arena)
+{
+	xr_arena_free(arena);
+}
+
+struct xr_arena *xr_arena_child(struct xr_arena *parent)
+{
+	struct xr_arena *child = xr_arena_new();
+
+	xr_arena_defer(parent, release_arena, child);
+	return child;
+}
+
+void xr_arena_defer(struct xr_arena *arena, void (*release)(void *), void *resource)
+{
+	struct deferred *call = malloc(sizeof(*call));
+
+	if (!call) {
+		release(resource);
+		xr_out_of_memory();
+	}
+	*call = (struct deferred){ arena->deferred, release, resource };
+	arena->deferred = call;
+}
+
+static void *add_block(struct xr_arena *arena, size_t size)
+{
+	struct block *block = calloc(1, sizeof(*block) + size);
+
+	if (!block)
+		xr_out_of_memory();
+	block->next = arena->blocks;
+	arena->blocks = block;
+	return block->data;
+}
+
+void *xr_alloc(struct xr_arena *arena, size_t count, size_t size)
+{
+	const size_t alignment = _Alignof(max_align_t);
+	size_t total;
+
+	if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2)
+		xr_out_of_memory();
+	if (total + 1 > SHARED_BLOCK_SIZE / 4)
+		return add_block(arena, total);
+	total = XR_MAX(alignment, (total + alignment - 1) & ~(alignment - 1));
+	if (total > arena->spare_size) {
+		arena->spare = add_block(arena, SHARED_BLOCK_SIZE);
+		arena->spare_size = SHARED_BLOCK_SIZE;
+	}
+	void *memory = arena->spare;
+	arena->spare += total;
+	arena->spare_size -= total;
+	return memory;
+}
+
+void *xr_memdup(struct xr_arena *arena, const void *data, size_t size)
+{
+	void *copy = xr_alloc(arena, size, 1);
+
+	return size ? memcpy(copy, data, size) : copy;
+}
+
+void *xr_grow(struct xr_arena *arena, void *items, size_t count, size_t *capacity, size_t extra, size_t item_size)
+{
+	if (items && extra <= *capacity - count)
+		return items;
+	if (extra > SIZE_MAX / 2 - count)
+		xr_out_of_memory();
+	size_t wanted = XR_MAX(count + extra, count * 2);
+	void *larger = xr_alloc(arena, wanted, item_size);
+
+	*capacity = wanted;
+	return items ? memcpy(larger, items, count * item_size) : larger;
+}
+
+void xr_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *))
+{
+	if (count > 1) /* qsort may not be given NULL */
+		qsort(items, count, item_size, compare);
+}

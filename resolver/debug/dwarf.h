@@ -1,0 +1,28 @@
+/* An object's DWARF: opening it, and finding the entries for an address or a name. */
+#pragma once
+
+#include "object/target.h"
+
+#include <elfutils/libdw.h>
+
+struct xr_dwarf;
+
+/* Finds the debug file, relocates and opens it, once. `*out` is NULL if the object has no DWARF. */
+enum xr_code xr_dwarf_of(struct xr_target *target, struct xr_object *object, struct xr_dwarf **out,
+			 struct xr_error *err);
+Dwarf *xr_dwarf_handle(const struct xr_dwarf *dwarf);
+/* The object's address less the DWARF's: not 0 only for a prelinked library. Functions here take the object's. */
+uint64_t xr_dwarf_bias(const struct xr_dwarf *dwarf);
+
+typedef XR_VEC(Dwarf_Die) xr_dies;
+
+/*
+ * The concrete scopes around `address`, innermost first: blocks, inlined copies, the function and its unit.
+ * Empty if no function covers it.
+ */
+xr_dies xr_dwarf_scopes_at(struct xr_arena *arena, struct xr_dwarf *dwarf, uint64_t address);
+/* The same from `die` outwards, itself included. */
+xr_dies xr_dwarf_scopes_of(struct xr_arena *arena, struct xr_dwarf *dwarf, const Dwarf_Die *die);
+/* The first definition (not a declaration) with this tag and name in any unit: a struct, a typedef, a variable. */
+enum xr_code xr_dwarf_find_definition(struct xr_dwarf *dwarf, int tag, const char *name, Dwarf_Die *out, bool *found,
+				      struct xr_error *err);

@@ -1,0 +1,36 @@
+/* Would the target accept a probe here, or this line? */
+#pragma once
+
+#include "object/target.h"
+
+enum xr_judgement { /* from best to worst */
+	XR_ACCEPT,
+	XR_UNKNOWN, /* the files lack the evidence */
+	XR_UNSAFE,  /* the kernel takes it, but it is harmful or never fires */
+	XR_REJECT,
+};
+
+struct xr_verdict {
+	enum xr_judgement judgement;
+	const char *reason; /* the word that scripts match, such as "notrace"; NULL for none */
+	/*
+	 * Why, and what would work. For XR_UNKNOWN it names the file that would decide and not the place, so that
+	 * it is said once for a target. For XR_ACCEPT it is a caution, or NULL.
+	 */
+	const char *text;
+	unsigned column; /* in a definition line, from 1; 0 for none */
+};
+
+static inline bool xr_verdict_refuses(const struct xr_verdict *verdict)
+{
+	return verdict->judgement >= XR_UNSAFE;
+}
+
+/* A kprobe or uprobe that lands exactly on `address`. */
+enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
+			      uint64_t address, bool is_return, struct xr_verdict *out, struct xr_error *err);
+/* One definition line on its own: grammar, limits, names and place. */
+enum xr_code xr_judge_line(struct xr_arena *arena, struct xr_target *target, const char *line, struct xr_verdict *out,
+			   struct xr_error *err);
+/* Whether the running kernel's kallsyms lists this symbol of vmlinux: XR_ACCEPT, XR_REJECT or XR_UNKNOWN. */
+enum xr_judgement xr_kallsyms_lists(struct xr_target *target, const struct xr_symbol *symbol);

@@ -1,0 +1,18 @@
+/* Applies relocations by the ABI's table: REL and RELA, to a copy of the bytes. */
+#pragma once
+
+#include "object/elf.h"
+
+/*
+ * Relocates `contents`, the (decompressed) bytes of one section of a relocatable file, in place. Does nothing
+ * to other files, whose .rela sections are already applied. Undefined symbols count as 0.
+ */
+enum xr_code xr_relocate_section(const struct xr_elf *elf, const struct xr_section *section, uint8_t *contents,
+				 size_t size, struct xr_error *err);
+
+/*
+ * The bytes at `address` as they would be once loaded at the link address: with a module's relocations,
+ * or a linked file's dynamic ones, applied. Empty if the file does not hold the whole range.
+ */
+enum xr_code xr_relocated_bytes(struct xr_arena *arena, const struct xr_elf *elf, uint64_t address, uint64_t size,
+				struct xr_bytes *out, struct xr_error *err);

@@ -1,0 +1,57 @@
+/* One binary's symbols, whichever file they came from, by name and by address. */
+#pragma once
+
+#include "object/elf.h"
+
+enum xr_symbol_kind {
+	XR_SYMBOL_CODE,
+	XR_SYMBOL_IFUNC,
+	XR_SYMBOL_DATA,	    /* ppc64 ELFv1's descriptors too */
+	XR_SYMBOL_ABSOLUTE, /* has a name and a value, but holds no address */
+};
+
+struct xr_symbol {
+	const char *name; /* as the kernel lists it: `.foo` for ppc64 ELFv1's code */
+	uint64_t address; /* of the code, with no Thumb bit */
+	uint32_t size;	  /* from ELF, else 0. The kernel ignores it: see xr_symtab_end */
+	uint8_t kind;	  /* enum xr_symbol_kind */
+	uint8_t local_entry;
+	bool global : 1;
+	bool weak : 1;
+	bool thumb : 1;
+	bool label : 1; /* ELF does not call it a function or an object */
+};
+
+typedef XR_VEC(struct xr_symbol) xr_symbol_list;
+
+struct xr_symtab {
+	xr_symbol_list symbols; /* by address, then in the order given */
+	bool has_addresses;	/* false for kallsyms saved without root */
+	bool from_elf;		/* so `size`, `local_entry`, `thumb` and `label` are known */
+	bool from_kallsyms;	/* exactly what the running kernel lists */
+	uint32_t *buckets, *next_in_bucket;
+	size_t bucket_count;
+};
+
+/* Takes over `symbols`, sorts and indexes them. The caller sets the `from_` fields. */
+struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols);
+
+/* The lowest symbol of exactly this name, and the next one after a given one; NULL if there is none. */
+const struct xr_symbol *xr_symtab_find(const struct xr_symtab *tab, const char *name);
+const struct xr_symbol *xr_symtab_find_next(const struct xr_symtab *tab, const struct xr_symbol *previous);
+size_t xr_symtab_count(const struct xr_symtab *tab, const char *name);
+/* The same over every symbol with this source name: `foo`, `.foo`, `foo.isra.0`, `foo.cold`. */
+const struct xr_symbol *xr_symtab_family(const struct xr_symtab *tab, const char *source_name);
+const struct xr_symbol *xr_symtab_family_next(const struct xr_symtab *tab, const struct xr_symbol *previous);
+
+/* The symbol that the kernel would say holds `address`: the nearest at or below it, and its preferred alias. */
+const struct xr_symbol *xr_symtab_containing(const struct xr_symtab *tab, uint64_t address);
+/* The next higher symbol's address, or UINT64_MAX. */
+uint64_t xr_symtab_end(const struct xr_symtab *tab, const struct xr_symbol *symbol);
+/* The index of the first symbol at or above `address`. */
+size_t xr_symtab_lower_bound(const struct xr_symtab *tab, uint64_t address);
+
+static inline bool xr_symbol_is_code(const struct xr_symbol *symbol)
+{
+	return symbol->kind == XR_SYMBOL_CODE || symbol->kind == XR_SYMBOL_IFUNC;
+}

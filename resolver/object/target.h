@@ -1,0 +1,46 @@
+/* A target: one kernel with its modules, or one user binary, put together from the files given. */
+#pragma once
+
+#include "base/messages.h"
+#include "object/object.h"
+
+typedef XR_VEC(struct xr_object *) xr_objects;
+
+struct xr_target {
+	struct xr_arena *arena;	    /* owns everything, the target included */
+	struct xr_target_opts opts; /* a deep copy; `label` is never NULL */
+	struct xr_arch arch;
+	struct xr_object *main;	     /* vmlinux or the user binary; NULL if only modules were given */
+	const char *release;	     /* `uname -r`, or NULL */
+	struct xr_bytes config;	     /* a .config that was given or is embedded; see xr_target_config */
+	xr_strings inputs;	     /* every file on disk that was read, for --depfile */
+	struct xr_messages messages; /* notes from loading; every command passes them on */
+
+	/* Higher layers keep what they load on demand here. */
+	struct xr_kernel *kernel;
+};
+
+/* `opts` has the current size. The target is built in `arena`, which the caller frees on failure too. */
+enum xr_code xr_target_load(struct xr_arena *arena, const struct xr_target_opts *opts, struct xr_target **out,
+			    struct xr_error *err);
+
+static inline bool xr_target_is_user(const struct xr_target *target)
+{
+	return target->main && target->main->kind == XR_OBJECT_USER;
+}
+
+/*
+ * The objects in which to look for a function, `main` first and modules by name, honouring opts.module.
+ * `function` is a source name or a glob, or NULL for a point that names none. Of a large module tree,
+ * only modules whose symbols match are returned, so that DWARF is opened for those alone.
+ */
+enum xr_code xr_target_objects(struct xr_arena *arena, struct xr_target *target, const char *function, xr_objects *out,
+			       struct xr_error *err);
+/* A module by name, whatever opts.module says; NULL if the target has none such. */
+enum xr_code xr_target_module(struct xr_target *target, const char *name, struct xr_object **out, struct xr_error *err);
+/* How many symbols of this name, of any kind, vmlinux and all the modules given hold. */
+enum xr_code xr_target_count_symbol(struct xr_target *target, const char *name, size_t *out, struct xr_error *err);
+/* The value of CONFIG_`name`: "n" if it is not set, NULL if there is no config, given or embedded. */
+const char *xr_target_config(struct xr_target *target, const char *name);
+/* The text of /proc/version, or NULL. */
+const char *xr_target_banner(struct xr_target *target);

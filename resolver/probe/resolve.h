@@ -1,0 +1,26 @@
+/* A whole list through every stage: what the main job prints and `check` judges. */
+#pragma once
+
+#include "probe/list.h"
+#include "probe/site.h"
+
+struct xr_outcome {
+	const struct xr_entry *entry;
+	/* One for each alternative that was tried, in order. A malformed entry has one, with no spec. */
+	XR_VEC(struct xr_resolution) tried;
+	/* The one that worked; if none did, the first that is not missing, else the first. */
+	struct xr_resolution *chosen;
+	bool excused; /* missing, but optional */
+	bool failed;  /* makes the main job exit with 1 */
+};
+
+typedef XR_VEC(struct xr_outcome) xr_outcomes;
+
+/* One outcome for each entry. Says nothing about them: see xr_explain_outcomes. */
+enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_outcomes *out);
+/* Adds the failures, refused sites and notes to run->messages. */
+void xr_explain_outcomes(struct xr_run *run, const xr_outcomes *outcomes);
+/* Whether the main job prints this site's line. */
+bool xr_site_is_printed(const struct xr_run *run, const struct xr_outcome *outcome, const struct xr_site *site);
+/* The refused sites that count against a spec: not those of a glob, nor those in init text. */
+size_t xr_count_refused_sites(const struct xr_resolution *resolution);

@@ -1,0 +1,35 @@
+/* perf probe's syntax: [[GROUP:]EVENT=]POINT [ARG ...] */
+#pragma once
+
+#include "base/text.h"
+
+enum xr_point_kind {
+	XR_POINT_ENTRY,	  /* func, func%return */
+	XR_POINT_OFFSET,  /* func+N */
+	XR_POINT_ADDRESS, /* 0xADDR */
+	XR_POINT_LINE,	  /* func:N, counted from the declaration; file:N */
+	XR_POINT_PATTERN, /* func;PAT, file;PAT */
+	XR_POINT_MARKER,  /* %sdt_PROVIDER:NAME */
+};
+
+struct xr_point {
+	enum xr_point_kind kind;
+	const char *function; /* a name or glob, with escapes removed; a marker's name; or NULL */
+	const char *file;     /* what follows @, which for a user binary may be a version; or the file of file:N */
+	const char *pattern;
+	const char *provider; /* of a marker, without sdt_ */
+	uint64_t number;      /* the offset, address or line */
+	bool is_return;
+};
+
+struct xr_spec {
+	const char *text;
+	const char *group, *event; /* NULL unless given */
+	struct xr_point point;
+	xr_strings args; /* as typed */
+};
+
+/* NULL, or what is wrong with the text. */
+const char *xr_spec_parse(struct xr_arena *arena, const char *text, struct xr_spec *out);
+/* The point as it could be typed again, for messages. */
+const char *xr_point_text(struct xr_arena *arena, const struct xr_point *point);

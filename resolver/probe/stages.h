@@ -1,0 +1,35 @@
+/*
+ * The stages, in their order. An error code means that the target cannot be read; a spec that does
+ * not work is a value, in its resolution.
+ */
+#pragma once
+
+#include "probe/site.h"
+
+typedef XR_VEC(const struct xr_point *) xr_points;
+
+/* sites.c: announces a list's points, so that one pass over the DWARF serves them all. */
+enum xr_code xr_expect_points(struct xr_run *run, const xr_points *points);
+/* sites.c: fills in the sites of resolution->spec, and the facts about them, or fails it. */
+enum xr_code xr_find_sites(struct xr_run *run, struct xr_resolution *resolution);
+
+/* symbol_sites.c: adds what one object's symbols give for an entry, offset or address. Ignores point->file. */
+void xr_symbol_sites(struct xr_run *run, struct xr_object *object, const struct xr_point *point, xr_sites *out);
+/* symbol_sites.c: fails the resolution as missing, with the nearest names in the symbol tables. */
+enum xr_code xr_fail_unknown_function(struct xr_run *run, struct xr_resolution *resolution);
+
+/* settle.c: chooses site->address (a local entry, past an ftrace site, past a prologue) and judges it. */
+enum xr_code xr_settle_site(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site);
+
+/*
+ * args.c: fills in `args` or `args_problem` of every settled site, refused ones too if XR_FORCE is set. Fails the
+ * resolution if a name exists at no site (XR_MISSING) or an argument is malformed (XR_INVALID).
+ */
+enum xr_code xr_resolve_args(struct xr_run *run, struct xr_resolution *resolution);
+
+/* place.c: sets site->place, or refuses the site if nothing can name it. */
+enum xr_code xr_place_site(struct xr_run *run, struct xr_site *site);
+/* user_place.c: the same for a user binary: PATH:OFFSET, with the semaphore. */
+enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site);
+/* user_place.c: the default group of a user binary's site. */
+const char *xr_user_group(struct xr_run *run, const struct xr_resolution *resolution, const struct xr_site *site);
