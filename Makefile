@@ -1,6 +1,8 @@
 # `make` leaves build/xresolve, a thin command over the library in resolver/.
 
 BUILD ?= build
+# Fixtures do not depend on how xresolve is compiled, so every BUILD shares them.
+FIXTURES ?= build/fixtures
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra
 XR_CPPFLAGS := -iquote resolver -iquote . -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
@@ -25,11 +27,13 @@ $(BUILD)/libxresolve.a: $(LIB_OBJECTS)
 $(BUILD)/xresolve: $(CLI_OBJECTS) $(BUILD)/libxresolve.a
 	$(CC) $(XR_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(XR_LIBS) $(LDLIBS) -o $@
 
+fixtures:
+
 clean:
 	$(RM) -r $(BUILD)
 
 -include $(CLI_OBJECTS:.o=.d) $(LIB_OBJECTS:.o=.d)
 -include $(wildcard fixtures/*.mk tests/*.mk)
 
-.PHONY: all clean
+.PHONY: all fixtures clean
 .DELETE_ON_ERROR:

@@ -1,0 +1,105 @@
+"""Real kernels for the tests: fetching them, running xresolve on them and booting them."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+SCRIPTS = ROOT / "scripts"
+BUILD = Path(os.environ.get("XR_BUILD", ROOT / "build"))
+FIXTURES = Path(os.environ.get("XR_FIXTURES", ROOT / "build/fixtures"))
+XRESOLVE = Path(os.environ.get("XRESOLVE", BUILD / "xresolve"))
+
+Word = str | Path
+Report = dict[str, Any]  # the JSON of boot-probes
+
+
+def tool(*command: Word, stdin: str | None = None) -> str:
+    """The standard output of a program that must succeed."""
+    return subprocess.run(command, input=stdin, stdout=subprocess.PIPE, text=True,
+                          errors="replace", check=True).stdout
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def lines(self) -> list[str]:
+        return self.stdout.splitlines()
+
+
+def xresolve(*args: Word, stdin: str = "", status: int | tuple[int, ...] = 0) -> Run:
+    """Runs the command, which must exit with `status`, or with one of them."""
+    done = subprocess.run([XRESOLVE, *args], input=stdin, capture_output=True, text=True,
+                          errors="replace", check=False)
+    allowed = (status,) if isinstance(status, int) else status
+    assert done.returncode in allowed, f"{done.args}: exit {done.returncode}\n{done.stderr[-4000:]}"
+    return Run(done.returncode, done.stdout, done.stderr)
+
+
+@cache
+def kernel_names() -> list[str]:
+    return tool(SCRIPTS / "get-kernel", "--list").split()
+
+
+class Kernel:
+    """One of get-kernel's kernels, fetched when first needed."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.arch = name.partition("-")[0]  # as --arch takes it
+        self.folder = Path(tool(SCRIPTS / "get-kernel", name).strip())
+        self.vmlinux = self.folder / "vmlinux"
+        self.system_map = self.folder / "System.map"
+        self.image = self.folder / "image"
+        self.config = self.folder / "config"
+        self.release = (self.folder / "release").read_text().strip()
+
+    def module(self, name: str) -> Path:
+        """A module as the target has it: without DWARF, and maybe compressed."""
+        return next((self.folder / "modules").glob(f"{name}.ko*"))
+
+    def debug_module(self, name: str) -> Path:
+        return next((self.folder / "debug").glob(f"{name}.ko*"))
+
+    def has(self, option: str) -> bool:
+        """Whether CONFIG_`option` is built in."""
+        return f"\nCONFIG_{option}=y\n" in self.config.read_text()
+
+    @cached_property
+    def symbols(self) -> list[tuple[int, str, str]]:
+        """The address, type and name in each row of System.map."""
+        rows = map(str.split, self.system_map.read_text().splitlines())
+        return [(int(row[0], 16), row[1], row[2]) for row in rows if len(row) == 3]
+
+    def resolve(self, specs: Iterable[str], *options: Word, target: Word | None = None,
+                status: int | tuple[int, ...] = 0) -> Run:
+        """The main job, on vmlinux unless `target` is given."""
+        return xresolve(*options, "-f", "-", target or self.vmlinux, stdin="\n".join(specs) + "\n",
+                        status=status)
+
+    def boot(self, lines: Iterable[str] = (), *options: Word, enable: bool = True,
+             run: str | None = None, modules: Iterable[Word] = (),
+             files: Mapping[str, Word] | None = None) -> Report:
+        """Boots, defines the lines and runs the workload. Refusals are results; a crash fails.
+
+        `files` maps paths in the guest to paths here; `options` go to boot-probes as they are.
+        """
+        command = [SCRIPTS / "boot-probes", "--json", self.folder, "-", *options]
+        command += [] if enable else ["--no-enable"]
+        command += [] if run is None else [f"--run={run}"]
+        command += [f"--module={module}" for module in modules]
+        command += [f"--file={host}:{guest}" for guest, host in (files or {}).items()]
+        done = subprocess.run(command, input="\n".join(lines), capture_output=True, text=True,
+                              errors="surrogateescape", check=False)
+        assert done.returncode in (0, 1), f"{self.name}: {done.stderr}"
+        report: Report = json.loads(done.stdout)
+        return report

@@ -1,0 +1,30 @@
+# The test targets; docs/testing.md describes them.
+
+# `make test ONLY='spec where'` runs tests/unit/test_NAME.c and tests/cli/NAME.bats for those names alone.
+ONLY ?= *
+UNIT_SOURCES := $(sort $(wildcard $(ONLY:%=tests/unit/test_%.c)))
+CLI_TESTS := $(sort $(wildcard $(ONLY:%=tests/cli/%.bats)))
+UNIT_HELPERS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+
+# Debian's pytest belongs to Debian's Python, which need not be the first on PATH.
+PYTEST ?= /usr/bin/python3 -m pytest
+TOPICS ?= *
+
+TEST_ENV = XRESOLVE=$(abspath $(BUILD)/xresolve) XR_BUILD=$(abspath $(BUILD)) XR_FIXTURES=$(abspath $(FIXTURES))
+
+$(UNIT_TESTS): %: %.o $(UNIT_HELPERS) $(BUILD)/libxresolve.a
+	$(CC) $(XR_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(XR_LIBS) -lcmocka $(LDLIBS) -o $@
+
+test-programs: $(BUILD)/xresolve $(UNIT_TESTS)
+
+test: test-programs fixtures
+	@$(TEST_ENV) tests/run $(UNIT_TESTS) $(CLI_TESTS)
+
+test-kernels: $(BUILD)/xresolve fixtures
+	$(TEST_ENV) $(PYTEST) $(sort $(wildcard $(TOPICS:%=tests/kernels/test_%.py))) -c tests/kernels/pytest.ini \
+		$(KERNELS:%=--kernel=%) $(SEED:%=--seed=%) $(if $(QUICK),-m quick) $(PYTEST_FLAGS)
+
+-include $(wildcard $(BUILD)/tests/unit/*.d)
+
+.PHONY: test-programs test test-kernels
