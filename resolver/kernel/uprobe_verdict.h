@@ -1,0 +1,20 @@
+/* Would a uprobe here work? The kernel takes nearly any offset, and finds out only when it arms the probe. */
+#pragma once
+
+#include "kernel/verdict.h"
+
+/* xr_judge_address for a user object. */
+enum xr_code xr_judge_user_address(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
+				   uint64_t address, bool is_return, struct xr_verdict *out, struct xr_error *err);
+
+/* PATH:OFFSET(SEMAPHORE), parsed. */
+struct xr_uprobe_place {
+	const char *path;
+	uint64_t offset;
+	uint64_t semaphore; /* 0 for none */
+	bool is_return;
+};
+
+/* For any target: XR_UNKNOWN if the path names a file that the target does not hold. Sets no column. */
+enum xr_code xr_judge_uprobe_place(struct xr_arena *arena, struct xr_target *target,
+				   const struct xr_uprobe_place *place, struct xr_verdict *out, struct xr_error *err);
