@@ -29,11 +29,14 @@ $(BUILD)/xresolve: $(CLI_OBJECTS) $(BUILD)/libxresolve.a
 
 fixtures:
 
+print-compile-flags:
+	@echo $(XR_CPPFLAGS) $(XR_CFLAGS)
+
 clean:
 	$(RM) -r $(BUILD)
 
 -include $(CLI_OBJECTS:.o=.d) $(LIB_OBJECTS:.o=.d)
 -include $(wildcard fixtures/*.mk tests/*.mk)
 
-.PHONY: all fixtures clean
+.PHONY: all fixtures print-compile-flags clean
 .DELETE_ON_ERROR:

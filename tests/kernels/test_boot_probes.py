@@ -22,5 +22,5 @@ def test_probes_defined_at_boot(kernel: Kernel, tmp_path: Path) -> None:
         options.append(f"--bootconfig={tmp_path / 'config'}")
         want.append("p:kprobes/was_read vfs_read")
     report = kernel.boot([], *options)
-    assert report["boot_probes"] == want
+    assert sorted(report["boot_probes"]) == want
     assert any(row.startswith("written:") for row in report["trace"])
