@@ -11,3 +11,5 @@ struct xr_file {
 
 /* Reads `path` ("-" is standard input) through any compression. The bytes live as long as the arena. */
 enum xr_code xr_file_load(struct xr_arena *arena, const char *path, struct xr_file *out, struct xr_error *err);
+/* The same, but as it is on disk. */
+enum xr_code xr_file_map(struct xr_arena *arena, const char *path, struct xr_file *out, struct xr_error *err);

@@ -1,0 +1,75 @@
+#include "input/file.h"
+
+#include "input/decompress.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void close_descriptor(const int *descriptor)
+{
+	if (*descriptor >= 0)
+		close(*descriptor);
+}
+
+static void unmap(void *resource)
+{
+	const struct xr_bytes *mapping = resource;
+
+	munmap((void *)mapping->data, mapping->size);
+}
+
+static bool map_whole(struct xr_arena *arena, int descriptor, off_t size, struct xr_bytes *out)
+{
+	struct xr_bytes *mapping = XR_NEW(arena, struct xr_bytes, 1);
+
+	if (!size || (uint64_t)size > SIZE_MAX / 2)
+		return false;
+	void *data = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
+
+	if (data == MAP_FAILED)
+		return false;
+	*out = *mapping = (struct xr_bytes){ data, (size_t)size };
+	xr_arena_defer(arena, unmap, mapping);
+	return true;
+}
+
+static enum xr_code take_contents(struct xr_arena *arena, int descriptor, struct xr_file *file, struct xr_error *err)
+{
+	struct stat status;
+
+	if (fstat(descriptor, &status) != 0)
+		return xr_fail(err, XR_E_IO, file->name, "cannot read: %s", strerror(errno));
+	if (S_ISDIR(status.st_mode))
+		return xr_fail(err, XR_E_IO, file->name, "this is a folder, where a file is needed");
+	if (!S_ISREG(status.st_mode))
+		file->path = NULL; /* nothing can depend on a pipe, or lie beside it */
+	else if (lseek(descriptor, 0, SEEK_CUR) == 0 && map_whole(arena, descriptor, status.st_size, &file->bytes))
+		return XR_OK;
+	/* Pipes, and the files of /proc and /sys, cannot be mapped. */
+	XR_SCRATCH(scratch);
+	return xr_stream_read_all(arena, xr_stream_of_descriptor(scratch, file->name, descriptor), &file->bytes, err);
+}
+
+enum xr_code xr_file_map(struct xr_arena *arena, const char *path, struct xr_file *out, struct xr_error *err)
+{
+	if (xr_equal(path, "-")) {
+		*out = (struct xr_file){ .name = "standard input" };
+		return take_contents(arena, STDIN_FILENO, out, err);
+	}
+	path = xr_strdup(arena, path);
+	*out = (struct xr_file){ .name = path, .path = path };
+	XR_SCOPED(close_descriptor) int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (descriptor < 0)
+		return xr_fail(err, XR_E_IO, path, "cannot open: %s", strerror(errno));
+	return take_contents(arena, descriptor, out, err);
+}
+
+enum xr_code xr_file_load(struct xr_arena *arena, const char *path, struct xr_file *out, struct xr_error *err)
+{
+	XR_TRY(xr_file_map(arena, path, out, err));
+	return xr_decompress(arena, out->name, out->bytes, 1, &out->bytes, err);
+}
