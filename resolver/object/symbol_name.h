@@ -19,3 +19,5 @@ const char *xr_source_name(struct xr_arena *arena, const char *name);
 
 /* Mapping symbols, local labels and the like, which are never in kallsyms. */
 bool xr_kallsyms_omits(const char *name);
+/* A name such as _stext or __sched_text_start, which marks a bound and is no function. */
+bool xr_is_linker_mark(const char *name);

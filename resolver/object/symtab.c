@@ -1,0 +1,188 @@
+#include "object/symtab.h"
+
+#include "base/map.h"
+#include "object/symbol_name.h"
+
+enum {
+	DIGIT_BITS = 11,
+	DIGIT_VALUES = 1 << DIGIT_BITS,
+};
+
+static bool is_sorted(const xr_symbol_list *symbols)
+{
+	for (size_t i = 1; i < symbols->count; i++)
+		if (symbols->items[i - 1].address > symbols->items[i].address)
+			return false;
+	return true;
+}
+
+/* A radix sort: stable, which keeps aliases in the kernel's order, and several times faster than qsort. */
+static void sort_by_address(xr_symbol_list *symbols)
+{
+	XR_SCRATCH(scratch);
+	struct xr_symbol *from = symbols->items, *to = XR_NEW(scratch, struct xr_symbol, symbols->count);
+	uint64_t varying = 0;
+
+	XR_EACH (symbol, symbols)
+		varying |= symbol->address ^ symbols->items[0].address;
+	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+		uint32_t starts[DIGIT_VALUES + 1] = { 0 };
+
+		if (!(varying >> shift & (DIGIT_VALUES - 1)))
+			continue;
+		for (size_t i = 0; i < symbols->count; i++)
+			starts[(from[i].address >> shift & (DIGIT_VALUES - 1)) + 1]++;
+		for (size_t digit = 0; digit < DIGIT_VALUES; digit++)
+			starts[digit + 1] += starts[digit];
+		for (size_t i = 0; i < symbols->count; i++)
+			to[starts[from[i].address >> shift & (DIGIT_VALUES - 1)]++] = from[i];
+		struct xr_symbol *sorted = to;
+
+		to = from;
+		from = sorted;
+	}
+	if (from != symbols->items)
+		memcpy(symbols->items, from, symbols->count * sizeof(*from));
+}
+
+/* Symbols are chained by source name, so that one chain holds a function's clones and its dot symbol. */
+static size_t bucket_of(const struct xr_symtab *tab, const char *name)
+{
+	size_t length;
+	const char *source = xr_source_name_span(name, &length);
+
+	return (size_t)xr_hash(source, length) & (tab->bucket_count - 1);
+}
+
+struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols)
+{
+	struct xr_symtab *tab = XR_NEW(arena, struct xr_symtab, 1);
+
+	if (!is_sorted(&symbols))
+		sort_by_address(&symbols);
+	tab->symbols = symbols;
+	tab->has_addresses = !symbols.count || symbols.items[symbols.count - 1].address != 0;
+	for (tab->bucket_count = 1; tab->bucket_count < symbols.count;)
+		tab->bucket_count *= 2;
+	tab->buckets = XR_NEW(arena, uint32_t, tab->bucket_count);
+	tab->next_in_bucket = XR_NEW(arena, uint32_t, symbols.count);
+	/* Links are an index plus one. Going backwards leaves each chain in order of address. */
+	for (size_t link = symbols.count; link; link--) {
+		uint32_t *head = &tab->buckets[bucket_of(tab, symbols.items[link - 1].name)];
+
+		tab->next_in_bucket[link - 1] = *head;
+		*head = (uint32_t)link;
+	}
+	return tab;
+}
+
+static const struct xr_symbol *first_named(const struct xr_symtab *tab, uint32_t link, const char *name)
+{
+	for (; link; link = tab->next_in_bucket[link - 1])
+		if (xr_equal(tab->symbols.items[link - 1].name, name))
+			return &tab->symbols.items[link - 1];
+	return NULL;
+}
+
+const struct xr_symbol *xr_symtab_find(const struct xr_symtab *tab, const char *name)
+{
+	return first_named(tab, tab->buckets[bucket_of(tab, name)], name);
+}
+
+const struct xr_symbol *xr_symtab_find_next(const struct xr_symtab *tab, const struct xr_symbol *previous)
+{
+	return first_named(tab, tab->next_in_bucket[previous - tab->symbols.items], previous->name);
+}
+
+size_t xr_symtab_count(const struct xr_symtab *tab, const char *name)
+{
+	size_t count = 0;
+
+	for (const struct xr_symbol *same = xr_symtab_find(tab, name); same; same = xr_symtab_find_next(tab, same))
+		count++;
+	return count;
+}
+
+static const struct xr_symbol *first_of_family(const struct xr_symtab *tab, uint32_t link, const char *name)
+{
+	size_t wanted_length, length;
+	const char *wanted = xr_source_name_span(name, &wanted_length);
+
+	for (; link; link = tab->next_in_bucket[link - 1]) {
+		const char *source = xr_source_name_span(tab->symbols.items[link - 1].name, &length);
+
+		if (length == wanted_length && memcmp(source, wanted, length) == 0)
+			return &tab->symbols.items[link - 1];
+	}
+	return NULL;
+}
+
+const struct xr_symbol *xr_symtab_family(const struct xr_symtab *tab, const char *source_name)
+{
+	return first_of_family(tab, tab->buckets[bucket_of(tab, source_name)], source_name);
+}
+
+const struct xr_symbol *xr_symtab_family_next(const struct xr_symtab *tab, const struct xr_symbol *previous)
+{
+	return first_of_family(tab, tab->next_in_bucket[previous - tab->symbols.items], previous->name);
+}
+
+size_t xr_symtab_lower_bound(const struct xr_symtab *tab, uint64_t address)
+{
+	size_t low = 0, high = tab->symbols.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (tab->symbols.items[middle].address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static size_t first_above(const struct xr_symtab *tab, uint64_t address)
+{
+	return address == UINT64_MAX ? tab->symbols.count : xr_symtab_lower_bound(tab, address + 1);
+}
+
+static bool looks_provided_by_linker(const char *name)
+{
+	return xr_starts_with(name, "__") &&
+	       (xr_starts_with(name, "__start_") || xr_starts_with(name, "__stop_") || xr_starts_with(name, "__end_") ||
+		xr_ends_with(name, "_start") || xr_ends_with(name, "_end"));
+}
+
+/* Lower is preferred, as in the kernel's sorting of aliases. */
+static size_t alias_rank(const struct xr_symbol *symbol)
+{
+	size_t underscores = XR_MIN(strspn(symbol->name, "_"), (size_t)0xff);
+
+	return (size_t)symbol->weak << 9 | (size_t)looks_provided_by_linker(symbol->name) << 8 | underscores;
+}
+
+const struct xr_symbol *xr_symtab_containing(const struct xr_symtab *tab, uint64_t address)
+{
+	const struct xr_symbol *best = NULL;
+
+	if (!tab->has_addresses)
+		return NULL;
+	for (size_t i = first_above(tab, address); i--;) {
+		const struct xr_symbol *symbol = &tab->symbols.items[i];
+
+		if (best && symbol->address != best->address)
+			break;
+		if (symbol->kind != XR_SYMBOL_ABSOLUTE && (!best || alias_rank(symbol) <= alias_rank(best)))
+			best = symbol;
+	}
+	return best;
+}
+
+uint64_t xr_symtab_end(const struct xr_symtab *tab, const struct xr_symbol *symbol)
+{
+	for (size_t i = first_above(tab, symbol->address); i < tab->symbols.count; i++)
+		if (tab->symbols.items[i].kind != XR_SYMBOL_ABSOLUTE)
+			return tab->symbols.items[i].address;
+	return UINT64_MAX;
+}
