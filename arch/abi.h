@@ -24,12 +24,19 @@ enum xr_reloc_action {
 	XR_RELOC_ADD,	      /* old value + (symbol + addend) */
 	XR_RELOC_SUBTRACT,    /* old value - (symbol + addend) */
 	XR_RELOC_LOAD_BASE,   /* the addend alone, as in R_*_RELATIVE */
+	XR_RELOC_IGNORE,      /* a hint to the linker, or a value that nothing here reads */
+};
+
+/* Fields whose width is not a fixed number of bits. */
+enum {
+	XR_RELOC_ULEB128 = 0,
+	XR_RELOC_WORD = 1,
 };
 
 struct xr_reloc_rule {
 	uint32_t type;
 	enum xr_reloc_action action;
-	uint8_t bits; /* of the field: 6, 8, 16, 32 or 64; 0 for a ULEB128 */
+	uint8_t bits; /* of the field: 6, 8, 16, 24, 32, 64 or one of the above */
 };
 
 /* ---- Instructions ---- */
@@ -61,14 +68,44 @@ struct xr_kprobe_rules {
 	const struct xr_symbol_range *blacklisted; /* beyond the generic ranges; ends with NULLs */
 };
 
+/* ---- Calls ---- */
+
+/* Where integer and pointer arguments are on entry, counted in word-sized slots. */
+struct xr_calling_convention {
+	const uint8_t *argument_registers; /* DWARF numbers */
+	size_t argument_register_count;
+	bool has_stack_arguments;	/* further words lie one to a slot, narrow ones extended to fill it */
+	int16_t stack_arguments_offset; /* of the first such slot, from the stack pointer at entry */
+	bool even_pairs;		/* a two-word integer starts at an even slot */
+	bool stack_only_variants;	/* asmlinkage and variadic functions take everything on the stack */
+	uint8_t max_register_aggregate; /* the largest struct that is passed as plain words; 0 if none is certain */
+};
+
+/* ---- Names ---- */
+
+enum xr_name_order {
+	XR_EITHER_ORDER,
+	XR_LITTLE_ENDIAN,
+	XR_BIG_ENDIAN,
+};
+
+struct xr_spelling {
+	const char *name;
+	enum xr_name_order order;
+};
+
 struct xr_abi {
-	const char *name;	  /* as `info` prints it, in the usual byte order */
-	const char *swapped_name; /* in the other byte order; NULL if there is none */
-	const char *kernel_arch;  /* the folder in the kernel's arch/ */
+	const char *name;		     /* as `info` prints it, in the usual byte order */
+	const char *swapped_name;	     /* in the other byte order; NULL if there is none */
+	const char *kernel_arch;	     /* the folder in the kernel's arch/ */
+	const struct xr_spelling *spellings; /* all that --arch takes, those above too; ends with NULL */
 	uint16_t machine;
+	/* Tells ABIs of one machine and word size apart. NULL: any header will do. */
+	bool (*fits_elf)(uint32_t flags, bool big_endian);
 	uint8_t word_size;
-	bool big_endian;	   /* the usual order */
-	uint8_t instruction_align; /* the smallest that the ABI has */
+	bool sign_extends_addresses; /* so that a 32-bit kernel's System.map may have 16 digits */
+	bool big_endian;	     /* the usual order */
+	uint8_t instruction_align;   /* the smallest that the ABI has */
 
 	/* ppc64 ELFv1: `foo` is a descriptor in this section, and its code is named code_prefix + `foo`. */
 	const char *descriptor_section;
@@ -85,9 +122,13 @@ struct xr_abi {
 	const char *const *other_registers; /* further names that the kernel takes; ends with NULL */
 	uint8_t stack_pointer;		    /* DWARF numbers, as are the next two */
 	uint8_t result_register;
-	const uint8_t *argument_registers; /* in the kernel's own calling convention */
-	size_t argument_register_count;
-	int16_t entry_cfa_offset; /* at a function's entry, the CFA is the stack pointer plus this */
+	uint8_t second_result_register; /* the word of a two-word result that follows in memory */
+	bool stack_pointer_as_stack;	/* write $stack: older kernels give a wrong value for the register */
+	const struct xr_calling_convention *kernel_calls, *user_calls;
+	/* Where in struct pt_regs a syscall wrapper finds its six arguments; NULL if there are never wrappers. */
+	const uint16_t *syscall_argument_offsets;
+	bool separate_user_memory; /* the kernel cannot tell a user pointer by its value: it needs ustring or +u */
+	int16_t entry_cfa_offset;  /* at a function's entry, the CFA is the stack pointer plus this */
 
 	const struct xr_reloc_rule *relocations;
 	size_t relocation_count;
@@ -107,8 +148,8 @@ struct xr_arch {
 
 /* What a file without an ELF header shows of its architecture. */
 struct xr_arch_hints {
-	uint8_t word_size; /* 0 if unknown */
-	bool has_dot_symbols;
+	uint8_t word_size;    /* 0 if unknown */
+	bool has_dot_symbols; /* functions named `.foo`; ELFv2's `.TOC.` is not one */
 };
 
 const char *xr_arch_name(struct xr_arch arch);

@@ -1,0 +1,70 @@
+/*
+ * 64-bit Arm.
+ *
+ * Instructions are little-endian whatever the order of data. A relocatable kernel is ET_DYN and its pointer
+ * tables hold zeros: the values are the addends in .rela.dyn. _text lies below _stext and is missing from
+ * kallsyms. The ftrace site is a function's second instruction, and a kprobe cannot share it.
+ */
+#include "arch/tables.h"
+
+static const struct xr_spelling spellings[] = {
+	{ "arm64", XR_EITHER_ORDER },
+	{ "armv8", XR_EITHER_ORDER },
+	{ "armv8a", XR_EITHER_ORDER },
+	{ "aarch64", XR_LITTLE_ENDIAN },
+	{ "arm64be", XR_BIG_ENDIAN },
+	{ "aarch64_be", XR_BIG_ENDIAN },
+	{ 0 },
+};
+
+static const char *const registers[] = { "x0",	"x1",  "x2",  "x3",  "x4",  "x5",  "x6",  "x7",	 "x8",	"x9",  "x10",
+					 "x11", "x12", "x13", "x14", "x15", "x16", "x17", "x18", "x19", "x20", "x21",
+					 "x22", "x23", "x24", "x25", "x26", "x27", "x28", "x29", "x30", "sp" };
+static const char *const other_registers[] = { "lr", "pc", "pstate", NULL };
+
+static const uint8_t argument_registers[] = { 0, 1, 2, 3, 4, 5, 6, 7 };
+static const struct xr_calling_convention calls = {
+	.argument_registers = argument_registers,
+	.argument_register_count = XR_COUNT(argument_registers),
+	.has_stack_arguments = true,
+	.even_pairs = true,
+	.max_register_aggregate = 16,
+};
+
+static const char *const syscall_prefixes[] = { "__arm64_", "", NULL };
+static const uint16_t syscall_argument_offsets[] = { 0, 8, 16, 24, 32, 40 }; /* x0 to x5 */
+
+static const struct xr_reloc_rule relocations[] = {
+	{ R_AARCH64_RELATIVE, XR_RELOC_LOAD_BASE, 64 }, { R_AARCH64_ABS64, XR_RELOC_SET, 64 },
+	{ R_AARCH64_ABS32, XR_RELOC_SET, 32 },		{ R_AARCH64_PREL64, XR_RELOC_PC_RELATIVE, 64 },
+	{ R_AARCH64_PREL32, XR_RELOC_PC_RELATIVE, 32 }, { R_AARCH64_TLS_DTPREL, XR_RELOC_IGNORE, 64 },
+};
+
+static const struct xr_symbol_range blacklisted[] = {
+	{ "__entry_text_start", "__entry_text_end" }, { "__irqentry_text_start", "__irqentry_text_end" },
+	{ "__hyp_text_start", "__hyp_text_end" },     { "__hyp_idmap_text_start", "__hyp_idmap_text_end" },
+	{ "__idmap_text_start", "__idmap_text_end" }, { 0 },
+};
+
+const struct xr_abi xr_abi_arm64 = {
+	.name = "arm64",
+	.swapped_name = "arm64be",
+	.kernel_arch = "arm64",
+	.spellings = spellings,
+	.machine = EM_AARCH64,
+	.word_size = 8,
+	.instruction_align = 4,
+	.syscall_prefixes = syscall_prefixes,
+	.registers = registers,
+	.register_count = XR_COUNT(registers),
+	.other_registers = other_registers,
+	.stack_pointer = 31,
+	.result_register = 0,
+	.second_result_register = 1,
+	.kernel_calls = &calls,
+	.user_calls = &calls,
+	.syscall_argument_offsets = syscall_argument_offsets,
+	.relocations = relocations,
+	.relocation_count = XR_COUNT(relocations),
+	.kprobes = { .blacklisted = blacklisted },
+};

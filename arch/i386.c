@@ -1,0 +1,71 @@
+/*
+ * 32-bit x86.
+ *
+ * The kernel is built with -mregparm=3 and passes its first three words in ax, dx and cx, except to asmlinkage
+ * and variadic functions. User programs pass everything on the stack. DWARF numbers the registers in another
+ * order than on x86-64. Relocations are REL: the addend is in the relocated bytes. Instructions are as in x86_64.c.
+ */
+#include "arch/tables.h"
+
+static const struct xr_spelling spellings[] = {
+	{ "i386", XR_LITTLE_ENDIAN }, { "i486", XR_LITTLE_ENDIAN },
+	{ "i586", XR_LITTLE_ENDIAN }, { "i686", XR_LITTLE_ENDIAN },
+	{ "ia32", XR_LITTLE_ENDIAN }, { "x86_32", XR_LITTLE_ENDIAN },
+	{ "x86", XR_LITTLE_ENDIAN },  { 0 },
+};
+
+static const char *const registers[] = { "ax", "cx", "dx", "bx", "sp", "bp", "si", "di", "ip" };
+static const char *const other_registers[] = { "ds", "es", "fs", "gs", "orig_ax", "cs", "flags", "ss", NULL };
+
+static const uint8_t argument_registers[] = { 0, 2, 1 };
+static const struct xr_calling_convention kernel_calls = {
+	.argument_registers = argument_registers,
+	.argument_register_count = XR_COUNT(argument_registers),
+	.has_stack_arguments = true,
+	.stack_arguments_offset = 4,
+	.stack_only_variants = true,
+};
+static const struct xr_calling_convention user_calls = {
+	.has_stack_arguments = true,
+	.stack_arguments_offset = 4,
+};
+
+static const char *const syscall_prefixes[] = { "__ia32_", "", NULL };
+static const uint16_t syscall_argument_offsets[] = { 0, 4, 8, 12, 16, 20 }; /* bx cx dx si di bp */
+
+static const struct xr_reloc_rule relocations[] = {
+	{ R_386_32, XR_RELOC_SET, 32 },
+	{ R_386_PC32, XR_RELOC_PC_RELATIVE, 32 },
+	{ R_386_PLT32, XR_RELOC_PC_RELATIVE, 32 },
+	{ R_386_RELATIVE, XR_RELOC_LOAD_BASE, 32 },
+	{ R_386_TLS_LDO_32, XR_RELOC_IGNORE, 32 },
+};
+
+static const struct xr_symbol_range blacklisted[] = {
+	{ "__entry_text_start", "__entry_text_end" },
+	{ 0 },
+};
+
+const struct xr_abi xr_abi_i386 = {
+	.name = "i386",
+	.kernel_arch = "x86",
+	.spellings = spellings,
+	.machine = EM_386,
+	.word_size = 4,
+	.instruction_align = 1,
+	.syscall_prefixes = syscall_prefixes,
+	.registers = registers,
+	.register_count = XR_COUNT(registers),
+	.other_registers = other_registers,
+	.stack_pointer = 4,
+	.result_register = 0,
+	.second_result_register = 2,
+	.stack_pointer_as_stack = true,
+	.kernel_calls = &kernel_calls,
+	.user_calls = &user_calls,
+	.syscall_argument_offsets = syscall_argument_offsets,
+	.entry_cfa_offset = 4,
+	.relocations = relocations,
+	.relocation_count = XR_COUNT(relocations),
+	.kprobes = { .blacklisted = blacklisted },
+};

@@ -1,0 +1,126 @@
+/*
+ * RISC-V, 32 and 64 bits.
+ *
+ * Instructions are 2 or 4 bytes long, and the kernel walks from the start of the symbol. The linker may shorten
+ * code, so the assembler cannot know any distance within it: every length in a module's debug sections is a pair
+ * of relocations that add one label and subtract another. Without them line tables and CFI are wrong, with no
+ * error. The ftrace site is a function's first 8 bytes; 6.12 refuses a kprobe there, and calls nothing later an entry.
+ */
+#include "arch/tables.h"
+
+static const struct xr_spelling spellings_32[] = {
+	{ "riscv32", XR_LITTLE_ENDIAN },
+	{ "rv32", XR_LITTLE_ENDIAN },
+	{ "riscv", XR_LITTLE_ENDIAN },
+	{ 0 },
+};
+static const struct xr_spelling spellings_64[] = {
+	{ "riscv64", XR_LITTLE_ENDIAN },
+	{ "rv64", XR_LITTLE_ENDIAN },
+	{ "riscv", XR_LITTLE_ENDIAN },
+	{ 0 },
+};
+
+/* The zero register has no name. */
+static const char *const registers[] = { NULL, "ra", "sp", "gp", "tp",	"t0",  "t1", "t2", "s0", "s1", "a0",
+					 "a1", "a2", "a3", "a4", "a5",	"a6",  "a7", "s2", "s3", "s4", "s5",
+					 "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6" };
+static const char *const other_registers[] = { "epc", "status", "badaddr", "cause", "orig_a0", NULL };
+
+static const uint8_t argument_registers[] = { 10, 11, 12, 13, 14, 15, 16, 17 };
+static const struct xr_calling_convention calls_32 = {
+	.argument_registers = argument_registers,
+	.argument_register_count = XR_COUNT(argument_registers),
+	.has_stack_arguments = true,
+	.max_register_aggregate = 8,
+};
+static const struct xr_calling_convention calls_64 = {
+	.argument_registers = argument_registers,
+	.argument_register_count = XR_COUNT(argument_registers),
+	.has_stack_arguments = true,
+	.max_register_aggregate = 16,
+};
+
+static const char *const syscall_prefixes[] = { "__riscv_", "", "__se_", NULL };
+static const uint16_t syscall_argument_offsets_32[] = { 140, 44, 48, 52, 56, 60 };    /* orig_a0, a1 to a5 */
+static const uint16_t syscall_argument_offsets_64[] = { 280, 88, 96, 104, 112, 120 }; /* orig_a0, a1 to a5 */
+
+/* Newer than some C libraries' <elf.h>. */
+enum {
+	RISCV_SET_ULEB128 = 60,
+	RISCV_SUB_ULEB128 = 61
+};
+
+static const struct xr_reloc_rule relocations[] = {
+	{ R_RISCV_RELATIVE, XR_RELOC_LOAD_BASE, XR_RELOC_WORD },
+	{ R_RISCV_32, XR_RELOC_SET, 32 },
+	{ R_RISCV_64, XR_RELOC_SET, 64 },
+	{ R_RISCV_ADD8, XR_RELOC_ADD, 8 },
+	{ R_RISCV_ADD16, XR_RELOC_ADD, 16 },
+	{ R_RISCV_ADD32, XR_RELOC_ADD, 32 },
+	{ R_RISCV_ADD64, XR_RELOC_ADD, 64 },
+	{ R_RISCV_SUB6, XR_RELOC_SUBTRACT, 6 },
+	{ R_RISCV_SUB8, XR_RELOC_SUBTRACT, 8 },
+	{ R_RISCV_SUB16, XR_RELOC_SUBTRACT, 16 },
+	{ R_RISCV_SUB32, XR_RELOC_SUBTRACT, 32 },
+	{ R_RISCV_SUB64, XR_RELOC_SUBTRACT, 64 },
+	{ R_RISCV_SET6, XR_RELOC_SET, 6 },
+	{ R_RISCV_SET8, XR_RELOC_SET, 8 },
+	{ R_RISCV_SET16, XR_RELOC_SET, 16 },
+	{ R_RISCV_SET32, XR_RELOC_SET, 32 },
+	{ RISCV_SET_ULEB128, XR_RELOC_SET, XR_RELOC_ULEB128 },
+	{ RISCV_SUB_ULEB128, XR_RELOC_SUBTRACT, XR_RELOC_ULEB128 },
+	{ R_RISCV_32_PCREL, XR_RELOC_PC_RELATIVE, 32 },
+	{ R_RISCV_RELAX, XR_RELOC_IGNORE, 8 },
+	{ R_RISCV_TLS_DTPREL32, XR_RELOC_IGNORE, 32 },
+	{ R_RISCV_TLS_DTPREL64, XR_RELOC_IGNORE, 64 },
+};
+
+static const struct xr_symbol_range blacklisted[] = {
+	{ "__irqentry_text_start", "__irqentry_text_end" },
+	{ 0 },
+};
+
+const struct xr_abi xr_abi_riscv32 = {
+	.name = "riscv32",
+	.kernel_arch = "riscv",
+	.spellings = spellings_32,
+	.machine = EM_RISCV,
+	.word_size = 4,
+	.instruction_align = 2,
+	.syscall_prefixes = syscall_prefixes,
+	.registers = registers,
+	.register_count = XR_COUNT(registers),
+	.other_registers = other_registers,
+	.stack_pointer = 2,
+	.result_register = 10,
+	.second_result_register = 11,
+	.kernel_calls = &calls_32,
+	.user_calls = &calls_32,
+	.syscall_argument_offsets = syscall_argument_offsets_32,
+	.relocations = relocations,
+	.relocation_count = XR_COUNT(relocations),
+	.kprobes = { .blacklisted = blacklisted },
+};
+
+const struct xr_abi xr_abi_riscv64 = {
+	.name = "riscv64",
+	.kernel_arch = "riscv",
+	.spellings = spellings_64,
+	.machine = EM_RISCV,
+	.word_size = 8,
+	.instruction_align = 2,
+	.syscall_prefixes = syscall_prefixes,
+	.registers = registers,
+	.register_count = XR_COUNT(registers),
+	.other_registers = other_registers,
+	.stack_pointer = 2,
+	.result_register = 10,
+	.second_result_register = 11,
+	.kernel_calls = &calls_64,
+	.user_calls = &calls_64,
+	.syscall_argument_offsets = syscall_argument_offsets_64,
+	.relocations = relocations,
+	.relocation_count = XR_COUNT(relocations),
+	.kprobes = { .blacklisted = blacklisted },
+};

@@ -1,0 +1,14 @@
+/* What the files in arch/ share. Nothing outside names an ABI. */
+#pragma once
+
+#include "arch/abi.h"
+
+#include <elf.h>
+
+extern const struct xr_abi xr_abi_x86_64, xr_abi_i386, xr_abi_arm, xr_abi_arm64, xr_abi_ppc32, xr_abi_ppc64_elfv1,
+	xr_abi_ppc64_elfv2, xr_abi_s390x, xr_abi_mips32, xr_abi_mips64, xr_abi_riscv32, xr_abi_riscv64,
+	xr_abi_loongarch64, xr_abi_sparc64;
+
+/* Empty lists, so that no reader has to test for NULL. */
+extern const char *const xr_no_names[];
+extern const struct xr_symbol_range xr_no_ranges[];

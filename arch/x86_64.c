@@ -1,0 +1,70 @@
+/*
+ * x86-64.
+ *
+ * Instructions are 1 to 15 bytes long, so the kernel decodes from the start of the symbol to see whether an
+ * offset is a boundary. Register names carry no size prefix: %rax and %eax are both refused. A call pushes
+ * its return address, which puts the CFA 8 bytes above the stack pointer. With IBT a function may start with
+ * endbr64, which the kernel steps over. Since 4.17 a syscall enters through a wrapper that takes only pt_regs.
+ */
+#include "arch/tables.h"
+
+static const struct xr_spelling spellings[] = {
+	{ "x86_64", XR_LITTLE_ENDIAN }, { "x86-64", XR_LITTLE_ENDIAN }, { "amd64", XR_LITTLE_ENDIAN },
+	{ "x64", XR_LITTLE_ENDIAN },	{ "x86", XR_LITTLE_ENDIAN },	{ 0 },
+};
+
+static const char *const registers[] = { "ax", "dx",  "cx",  "bx",  "si",  "di",  "bp",	 "sp", "r8",
+					 "r9", "r10", "r11", "r12", "r13", "r14", "r15", "ip" };
+static const char *const other_registers[] = { "orig_ax", "cs", "flags", "ss", NULL };
+
+static const uint8_t argument_registers[] = { 5, 4, 1, 2, 8, 9 };
+static const struct xr_calling_convention calls = {
+	.argument_registers = argument_registers,
+	.argument_register_count = XR_COUNT(argument_registers),
+	.has_stack_arguments = true,
+	.stack_arguments_offset = 8,
+	.max_register_aggregate = 16,
+};
+
+static const char *const syscall_prefixes[] = { "__x64_", "", NULL };
+static const uint16_t syscall_argument_offsets[] = { 112, 104, 96, 56, 72, 64 }; /* di si dx r10 r8 r9 */
+
+static const struct xr_reloc_rule relocations[] = {
+	{ R_X86_64_64, XR_RELOC_SET, 64 },
+	{ R_X86_64_32, XR_RELOC_SET, 32 },
+	{ R_X86_64_32S, XR_RELOC_SET, 32 },
+	{ R_X86_64_PC32, XR_RELOC_PC_RELATIVE, 32 },
+	{ R_X86_64_PLT32, XR_RELOC_PC_RELATIVE, 32 },
+	{ R_X86_64_PC64, XR_RELOC_PC_RELATIVE, 64 },
+	{ R_X86_64_RELATIVE, XR_RELOC_LOAD_BASE, 64 },
+	{ R_X86_64_DTPOFF32, XR_RELOC_IGNORE, 32 },
+	{ R_X86_64_DTPOFF64, XR_RELOC_IGNORE, 64 },
+};
+
+static const struct xr_symbol_range blacklisted[] = {
+	{ "__entry_text_start", "__entry_text_end" },
+	{ 0 },
+};
+
+const struct xr_abi xr_abi_x86_64 = {
+	.name = "x86_64",
+	.kernel_arch = "x86",
+	.spellings = spellings,
+	.machine = EM_X86_64,
+	.word_size = 8,
+	.instruction_align = 1,
+	.syscall_prefixes = syscall_prefixes,
+	.registers = registers,
+	.register_count = XR_COUNT(registers),
+	.other_registers = other_registers,
+	.stack_pointer = 7,
+	.result_register = 0,
+	.second_result_register = 1,
+	.kernel_calls = &calls,
+	.user_calls = &calls,
+	.syscall_argument_offsets = syscall_argument_offsets,
+	.entry_cfa_offset = 8,
+	.relocations = relocations,
+	.relocation_count = XR_COUNT(relocations),
+	.kprobes = { .blacklisted = blacklisted },
+};

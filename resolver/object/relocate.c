@@ -1,0 +1,245 @@
+#include "object/relocate.h"
+
+#include <endian.h>
+#include <inttypes.h>
+
+enum {
+	WIDEST_FIELD = 8,
+};
+
+/* The bytes being relocated: a whole section, or a part of one. */
+struct window {
+	const struct xr_elf *elf;
+	const struct xr_section *section;
+	uint64_t start; /* within the section */
+	uint8_t *data;
+	size_t size;
+};
+
+struct record {
+	uint64_t position; /* within the window */
+	uint32_t symbol, type;
+	bool has_addend; /* otherwise the field holds it */
+	uint64_t addend;
+};
+
+/* One load rather than xr_load_uint's loop: a kernel's .rela.dyn has several hundred thousand records. */
+static uint64_t load_word(const uint8_t *data, struct xr_arch arch)
+{
+	uint64_t wide;
+	uint32_t narrow;
+
+	if (arch.abi->word_size == sizeof(wide)) {
+		memcpy(&wide, data, sizeof(wide));
+		return arch.big_endian ? be64toh(wide) : le64toh(wide);
+	}
+	memcpy(&narrow, data, sizeof(narrow));
+	return arch.big_endian ? be32toh(narrow) : le32toh(narrow);
+}
+
+static struct record read_record(const uint8_t *row, struct xr_arch arch, bool has_addend, uint64_t position)
+{
+	size_t word = arch.abi->word_size;
+	struct record record = { .position = position, .has_addend = has_addend };
+
+	if (arch.abi->split_reloc_info) {
+		arch.abi->split_reloc_info(row + word, arch.big_endian, &record.symbol, &record.type);
+	} else {
+		uint64_t info = load_word(row + word, arch);
+
+		record.symbol = (uint32_t)(word == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info));
+		record.type = (uint32_t)(word == 8 ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info));
+	}
+	if (has_addend)
+		record.addend = (uint64_t)xr_sign_extend(load_word(row + 2 * word, arch), 8 * (unsigned)word);
+	return record;
+}
+
+static const struct xr_reloc_rule *find_rule(const struct xr_abi *abi, uint32_t type)
+{
+	for (size_t i = 0; i < abi->relocation_count; i++)
+		if (abi->relocations[i].type == type)
+			return &abi->relocations[i];
+	return NULL;
+}
+
+static uint64_t new_value(const struct window *window, const struct record *record, enum xr_reloc_action action,
+			  uint64_t symbol, uint64_t old)
+{
+	uint64_t addend = record->has_addend ? record->addend : old;
+
+	switch (action) {
+	case XR_RELOC_SET:
+		return symbol + addend;
+	case XR_RELOC_PC_RELATIVE:
+		return symbol + addend - (window->section->address + window->start + record->position);
+	case XR_RELOC_ADD:
+		return old + symbol + addend;
+	case XR_RELOC_SUBTRACT:
+		return old - symbol - addend;
+	case XR_RELOC_LOAD_BASE:
+		return addend;
+	case XR_RELOC_IGNORE:
+		break;
+	}
+	return old;
+}
+
+/* The field keeps its length. What does not fit is cut off, which the second record of a pair makes good. */
+static bool patch_uleb(const struct window *window, const struct record *record, enum xr_reloc_action action,
+		       uint64_t symbol)
+{
+	enum {
+		LONGEST = 16
+	}; /* so that many records on one endless number cannot take quadratic time */
+	uint8_t *field = window->data + record->position;
+	struct xr_reader reader = { .bytes = { field, (size_t)XR_MIN(window->size - record->position, LONGEST) } };
+	uint64_t value = new_value(window, record, action, symbol, xr_read_uleb(&reader));
+
+	if (reader.overrun)
+		return false;
+	for (size_t i = 0; i < reader.position; i++, value >>= 7)
+		field[i] = (uint8_t)((field[i] & 0x80) | (value & 0x7f));
+	return true;
+}
+
+/* False if the field runs past the window. */
+static bool patch(const struct window *window, const struct record *record, const struct xr_reloc_rule *rule,
+		  uint64_t symbol)
+{
+	struct xr_arch arch = window->elf->arch;
+	unsigned bits = rule->bits == XR_RELOC_WORD ? 8U * arch.abi->word_size : rule->bits;
+	size_t width = (bits + 7) / 8;
+
+	if (rule->bits == XR_RELOC_ULEB128)
+		return patch_uleb(window, record, rule->action, symbol);
+	if (width > window->size - record->position)
+		return false;
+
+	uint8_t *field = window->data + record->position;
+	uint64_t mask = UINT64_MAX >> (64 - bits);
+	uint64_t old = xr_load_uint(field, width, arch.big_endian);
+	uint64_t value = new_value(window, record, rule->action, symbol, old & mask);
+
+	xr_store_uint(field, width, arch.big_endian, (old & ~mask) | (value & mask));
+	return true;
+}
+
+static enum xr_code fail_at(const struct window *window, uint64_t position, const char *fault, struct xr_error *err)
+{
+	return xr_fail(err, XR_E_FORMAT, window->elf->file.name, "the relocation at offset 0x%" PRIx64 " of %s %s",
+		       window->start + position, window->section->name, fault);
+}
+
+/*
+ * Loaded sections have relocations for instructions, which the ABI's table leaves out, and a window may cut a
+ * field in two. In a debug section either would give wrong answers with no sign, so there it is an error.
+ */
+static bool must_apply_all(const struct window *window)
+{
+	return !(window->section->flags & SHF_ALLOC);
+}
+
+static enum xr_code apply_record(const struct window *window, const struct xr_elf_symbols *symbols,
+				 const struct record *record, struct xr_error *err)
+{
+	const struct xr_reloc_rule *rule = find_rule(window->elf->arch.abi, record->type);
+	struct xr_elf_symbol symbol = { 0 };
+
+	/* Type 0 is "none" in every ABI. */
+	if (!rule && record->type && must_apply_all(window))
+		return xr_fail(err, XR_E_FORMAT, window->elf->file.name,
+			       "%s has a relocation of type %" PRIu32 ", which is not known for %s",
+			       window->section->name, record->type, xr_arch_name(window->elf->arch));
+	if (!rule || rule->action == XR_RELOC_IGNORE)
+		return XR_OK;
+	if (record->symbol && rule->action != XR_RELOC_LOAD_BASE && !xr_elf_symbol(symbols, record->symbol, &symbol))
+		return fail_at(window, record->position, "names a symbol that is missing or damaged", err);
+	if (!patch(window, record, rule, symbol.section || symbol.absolute ? symbol.value : 0) &&
+	    must_apply_all(window))
+		return fail_at(window, record->position, "runs past the end of the section", err);
+	return XR_OK;
+}
+
+static enum xr_code apply_table(const struct window *window, const struct xr_section *table, struct xr_error *err)
+{
+	const struct xr_elf *elf = window->elf;
+	const struct xr_arch arch = elf->arch;
+	const struct xr_bytes rows = table->bytes;
+	bool has_addend = table->type == SHT_RELA, strict = must_apply_all(window);
+	size_t row_size = (size_t)arch.abi->word_size * (has_addend ? 3 : 2);
+	/* r_offset counts from the section's start in a relocatable file, and is an address in any other. */
+	uint64_t origin = window->start + (elf->type == ET_REL ? 0 : window->section->address);
+	bool has_symbols = table->link && table->link < elf->sections.count;
+	struct xr_elf_symbols symbols = xr_elf_symbols(elf, has_symbols ? &elf->sections.items[table->link] : NULL);
+
+	for (size_t at = 0; rows.size - at >= row_size; at += row_size) {
+		uint64_t position = load_word(rows.data + at, arch) - origin;
+
+		if (position >= window->size && !strict)
+			continue;
+
+		struct record record = read_record(rows.data + at, arch, has_addend, position);
+
+		if (position < window->size)
+			XR_TRY(apply_record(window, &symbols, &record, err));
+		else if (record.type)
+			return fail_at(window, position, "lies outside the section", err);
+	}
+	return XR_OK;
+}
+
+static bool may_apply_to(const struct xr_elf *elf, const struct xr_section *table, const struct xr_section *section)
+{
+	if (table->type != SHT_REL && table->type != SHT_RELA)
+		return false;
+	if (elf->type == ET_REL)
+		return table->info == (size_t)(section - elf->sections.items);
+	/* What --emit-relocs leaves is not loaded, and is already applied. RELR slots hold their link-time values. */
+	return table->flags & SHF_ALLOC;
+}
+
+static bool has_tables(const struct xr_elf *elf, const struct xr_section *section)
+{
+	XR_EACH (table, &elf->sections)
+		if (may_apply_to(elf, table, section))
+			return true;
+	return false;
+}
+
+static enum xr_code relocate(const struct window *window, struct xr_error *err)
+{
+	XR_EACH (table, &window->elf->sections)
+		if (may_apply_to(window->elf, table, window->section))
+			XR_TRY(apply_table(window, table, err));
+	return XR_OK;
+}
+
+enum xr_code xr_relocate_section(const struct xr_elf *elf, const struct xr_section *section, uint8_t *contents,
+				 size_t size, struct xr_error *err)
+{
+	struct window window = { .elf = elf, .section = section, .size = size };
+
+	window.data = contents;
+	return elf->type == ET_REL ? relocate(&window, err) : XR_OK;
+}
+
+enum xr_code xr_relocated_bytes(struct xr_arena *arena, const struct xr_elf *elf, uint64_t address, uint64_t size,
+				struct xr_bytes *out, struct xr_error *err)
+{
+	const struct xr_section *section = xr_elf_section_at(elf, address);
+	uint64_t offset = section ? address - section->address : 0;
+
+	*out = section ? xr_slice(section->bytes, offset, size) : (struct xr_bytes){ 0 };
+	if (!out->size || !has_tables(elf, section))
+		return XR_OK;
+
+	/* The margins take in any field that only partly lies in the range. */
+	size_t before = (size_t)XR_MIN(offset, WIDEST_FIELD);
+	size_t after = (size_t)XR_MIN(section->bytes.size - offset - size, WIDEST_FIELD);
+	struct window window = { elf, section, offset - before, NULL, before + out->size + after };
+
+	window.data = xr_memdup(arena, out->data - before, window.size);
+	out->data = window.data + before;
+	return relocate(&window, err);
+}
