@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "arch/operand.h"
 #include "base/text.h"
 
 /* ---- Symbols ---- */
@@ -46,6 +47,7 @@ struct xr_function_code {
 	struct xr_bytes bytes;
 	bool big_endian;
 	bool thumb;
+	bool user;	  /* judge by the rules of uprobes, not kprobes */
 	unsigned version; /* XR_KERNEL_VERSION, for rules that leave no other trace; 0 if unknown */
 };
 
@@ -54,7 +56,7 @@ struct xr_function_code {
 struct xr_instruction {
 	uint8_t length;	     /* 0 if it cannot be decoded */
 	bool inert;	     /* a nop or landing pad: changes no register, memory or control flow */
-	const char *refusal; /* why the kernel's kprobes will not take it, or NULL */
+	const char *refusal; /* why the kernel will not probe it, or NULL */
 	const char *caution; /* why a probe on it is a risk though accepted, or NULL */
 };
 
@@ -66,6 +68,25 @@ struct xr_symbol_range {
 
 struct xr_kprobe_rules {
 	const struct xr_symbol_range *blacklisted; /* beyond the generic ranges; ends with NULLs */
+	const char *no_return_probe;		   /* a function on which return probes are refused, or NULL */
+
+	/* Only decoding from the symbol's start finds the boundaries. Thumb code is like this too. */
+	bool variable_length;
+	bool checks_boundaries; /* and the kernel does that decoding itself */
+
+	uint8_t ftrace_site_size;
+	/* How far the site lies past the address that the ftrace table records. NULL: 0. */
+	uint8_t (*ftrace_site_offset)(struct xr_bytes code_at_record, bool big_endian);
+	bool patchable_entries_are_sites; /* a module may list its sites in __patchable_function_entries */
+
+	/* The length of a first instruction that the kernel moves an entry probe past. NULL: 0. */
+	uint8_t (*landing_pad)(struct xr_bytes function_start);
+	uint8_t entry_window; /* offsets up to this count as the entry; half of it without KPROBES_ON_FTRACE */
+
+	bool absolute_jump_table; /* entries are three addresses; otherwise they start with a relative s32 */
+	bool absolute_bug_table;  /* entries start with an address; otherwise likewise */
+	bool refuses_exception_sites;
+	bool has_arg_access; /* every recent kernel has $argN */
 };
 
 /* ---- Calls ---- */
@@ -138,6 +159,9 @@ struct xr_abi {
 	/* The instruction `offset` bytes into the function. */
 	struct xr_instruction (*decode)(const struct xr_function_code *code, size_t offset);
 	struct xr_kprobe_rules kprobes;
+
+	uint8_t uprobe_align;
+	xr_operand_parser *parse_operand; /* for the arguments of SDT notes */
 };
 
 /* An ABI in one byte order. */

@@ -46,6 +46,29 @@ static const struct xr_symbol_range blacklisted[] = {
 	{ "__idmap_text_start", "__idmap_text_end" }, { 0 },
 };
 
+static bool are_two_nops(struct xr_bytes code, size_t offset)
+{
+	const uint32_t nop = 0xd503201f;
+
+	return xr_code_word(code, offset, false) == nop && xr_code_word(code, offset + 4, false) == nop;
+}
+
+/*
+ * The table records a call to _mcount, or else two nops of which the second is the site. With CALL_OPS it
+ * records two further nops before the function, and a bti may come between the pairs.
+ */
+static uint8_t ftrace_site_offset(struct xr_bytes code, bool big_endian)
+{
+	const uint32_t bti_c = 0xd503245f;
+
+	(void)big_endian;
+	if (!are_two_nops(code, 0))
+		return 0;
+	if (xr_code_word(code, 8, false) == bti_c && are_two_nops(code, 12))
+		return 16;
+	return are_two_nops(code, 8) ? 12 : 4;
+}
+
 const struct xr_abi xr_abi_arm64 = {
 	.name = "arm64",
 	.swapped_name = "arm64be",
@@ -66,5 +89,14 @@ const struct xr_abi xr_abi_arm64 = {
 	.syscall_argument_offsets = syscall_argument_offsets,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = { .blacklisted = blacklisted },
+	.kprobes = {
+.blacklisted = blacklisted,
+.ftrace_site_size = 4,
+.ftrace_site_offset = ftrace_site_offset,
+.patchable_entries_are_sites = true,
+.refuses_exception_sites = true,
+.has_arg_access = true,
+},
+.uprobe_align = 4,
+.parse_operand = xr_arm64_operand,
 };

@@ -67,5 +67,15 @@ const struct xr_abi xr_abi_i386 = {
 	.entry_cfa_offset = 4,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = { .blacklisted = blacklisted },
+	.kprobes = {
+.blacklisted = blacklisted,
+.no_return_probe = "__switch_to",
+.variable_length = true,
+.checks_boundaries = true,
+.ftrace_site_size = 5,
+.absolute_bug_table = true,
+.has_arg_access = true,
+},
+.uprobe_align = 1,
+.parse_operand = xr_i386_operand,
 };

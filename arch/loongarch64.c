@@ -106,5 +106,12 @@ const struct xr_abi xr_abi_loongarch64 = {
 	.user_calls = &calls,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = { .blacklisted = blacklisted },
+	.kprobes = {
+.blacklisted = blacklisted,
+.ftrace_site_size = 4,
+.patchable_entries_are_sites = true,
+.has_arg_access = true,
+},
+.uprobe_align = 4,
+.parse_operand = xr_loongarch_operand,
 };

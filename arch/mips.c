@@ -96,7 +96,13 @@ const struct xr_abi xr_abi_mips32 = {
 	.user_calls = &o32_calls,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = { .blacklisted = xr_no_ranges },
+	.kprobes = {
+.blacklisted = xr_no_ranges,
+.ftrace_site_size = 4,
+.absolute_jump_table = true,
+},
+.uprobe_align = 4,
+.parse_operand = xr_mips_operand,
 };
 
 const struct xr_abi xr_abi_mips64 = {
@@ -120,5 +126,11 @@ const struct xr_abi xr_abi_mips64 = {
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
 	.split_reloc_info = split_n64_info,
-	.kprobes = { .blacklisted = xr_no_ranges },
+	.kprobes = {
+.blacklisted = xr_no_ranges,
+.ftrace_site_size = 4,
+.absolute_jump_table = true,
+},
+.uprobe_align = 4,
+.parse_operand = xr_mips_operand,
 };

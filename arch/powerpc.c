@@ -110,6 +110,14 @@ static struct xr_code_address elfv2_code_address(uint64_t value, uint8_t st_othe
 	return (struct xr_code_address){ .address = value, .local_entry = power >= 2 && power <= 6 ? 1U << power : 0 };
 }
 
+/* The table records a call to _mcount, a single nop, or two nops of which the second is the site. */
+static uint8_t ftrace_site_offset(struct xr_bytes code, bool big_endian)
+{
+	const uint32_t nop = 0x60000000;
+
+	return xr_code_word(code, 0, big_endian) == nop && xr_code_word(code, 4, big_endian) == nop ? 4 : 0;
+}
+
 const struct xr_abi xr_abi_ppc32 = {
 	.name = "ppc32",
 	.kernel_arch = "powerpc",
@@ -130,7 +138,14 @@ const struct xr_abi xr_abi_ppc32 = {
 	.syscall_argument_offsets = syscall_argument_offsets_32,
 	.relocations = relocations_32,
 	.relocation_count = XR_COUNT(relocations_32),
-	.kprobes = { .blacklisted = blacklisted },
+	.kprobes = {
+.blacklisted = blacklisted,
+.ftrace_site_size = 4,
+.ftrace_site_offset = ftrace_site_offset,
+.patchable_entries_are_sites = true,
+},
+.uprobe_align = 4,
+.parse_operand = xr_powerpc_operand,
 };
 
 const struct xr_abi xr_abi_ppc64_elfv1 = {
@@ -156,7 +171,14 @@ const struct xr_abi xr_abi_ppc64_elfv1 = {
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.relocations = relocations_64,
 	.relocation_count = XR_COUNT(relocations_64),
-	.kprobes = { .blacklisted = blacklisted },
+	.kprobes = {
+.blacklisted = blacklisted,
+.ftrace_site_size = 4,
+.ftrace_site_offset = ftrace_site_offset,
+.patchable_entries_are_sites = true,
+},
+.uprobe_align = 4,
+.parse_operand = xr_powerpc_operand,
 };
 
 const struct xr_abi xr_abi_ppc64_elfv2 = {
@@ -182,5 +204,13 @@ const struct xr_abi xr_abi_ppc64_elfv2 = {
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.relocations = relocations_64,
 	.relocation_count = XR_COUNT(relocations_64),
-	.kprobes = { .blacklisted = blacklisted },
+	.kprobes = {
+.blacklisted = blacklisted,
+.ftrace_site_size = 4,
+.ftrace_site_offset = ftrace_site_offset,
+.patchable_entries_are_sites = true,
+.entry_window = 16,
+},
+.uprobe_align = 4,
+.parse_operand = xr_powerpc_operand,
 };

@@ -100,7 +100,17 @@ const struct xr_abi xr_abi_riscv32 = {
 	.syscall_argument_offsets = syscall_argument_offsets_32,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = { .blacklisted = blacklisted },
+	.kprobes = {
+.blacklisted = blacklisted,
+.variable_length = true,
+.checks_boundaries = true,
+.ftrace_site_size = 8,
+.patchable_entries_are_sites = true,
+.has_arg_access = true,
+.absolute_bug_table = true,
+},
+.uprobe_align = 2,
+.parse_operand = xr_riscv_operand,
 };
 
 const struct xr_abi xr_abi_riscv64 = {
@@ -122,5 +132,14 @@ const struct xr_abi xr_abi_riscv64 = {
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = { .blacklisted = blacklisted },
+	.kprobes = {
+.blacklisted = blacklisted,
+.variable_length = true,
+.checks_boundaries = true,
+.ftrace_site_size = 8,
+.patchable_entries_are_sites = true,
+.has_arg_access = true,
+},
+.uprobe_align = 2,
+.parse_operand = xr_riscv_operand,
 };

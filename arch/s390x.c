@@ -64,5 +64,13 @@ const struct xr_abi xr_abi_s390x = {
 	.entry_cfa_offset = 160,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = { .blacklisted = blacklisted },
+	.kprobes = {
+.blacklisted = blacklisted,
+.variable_length = true,
+.checks_boundaries = true,
+.ftrace_site_size = 6,
+.has_arg_access = true,
+},
+.uprobe_align = 2,
+.parse_operand = xr_s390_operand,
 };

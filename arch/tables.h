@@ -12,3 +12,11 @@ extern const struct xr_abi xr_abi_x86_64, xr_abi_i386, xr_abi_arm, xr_abi_arm64,
 /* Empty lists, so that no reader has to test for NULL. */
 extern const char *const xr_no_names[];
 extern const struct xr_symbol_range xr_no_ranges[];
+
+/* The four bytes at `offset`, or 0 if they are not all there. */
+static inline uint32_t xr_code_word(struct xr_bytes code, size_t offset, bool big_endian)
+{
+	struct xr_reader reader = { .bytes = code, .big_endian = big_endian, .position = offset };
+
+	return (uint32_t)xr_read_uint(&reader, 4);
+}

@@ -46,6 +46,14 @@ static const struct xr_symbol_range blacklisted[] = {
 	{ 0 },
 };
 
+/* endbr64, endbr32, or the nop that the kernel puts over one that nothing needs. */
+static uint8_t landing_pad(struct xr_bytes function_start)
+{
+	uint32_t word = xr_code_word(function_start, 0, false);
+
+	return word == 0xfa1e0ff3 || word == 0xfb1e0ff3 || word == 0x001f0f66 ? 4 : 0;
+}
+
 const struct xr_abi xr_abi_x86_64 = {
 	.name = "x86_64",
 	.kernel_arch = "x86",
@@ -66,5 +74,15 @@ const struct xr_abi xr_abi_x86_64 = {
 	.entry_cfa_offset = 8,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = { .blacklisted = blacklisted },
+	.kprobes = {
+.blacklisted = blacklisted,
+.no_return_probe = "__switch_to",
+.variable_length = true,
+.checks_boundaries = true,
+.ftrace_site_size = 5,
+.landing_pad = landing_pad,
+.has_arg_access = true,
+},
+.uprobe_align = 1,
+.parse_operand = xr_x86_64_operand,
 };
