@@ -54,10 +54,12 @@ struct xr_function_code {
 #define XR_KERNEL_VERSION(major, minor) ((unsigned)(major) << 8 | (unsigned)(minor))
 
 struct xr_instruction {
-	uint8_t length;	     /* 0 if it cannot be decoded */
-	bool inert;	     /* a nop or landing pad: changes no register, memory or control flow */
-	const char *refusal; /* why the kernel will not probe it, or NULL */
-	const char *caution; /* why a probe on it is a risk though accepted, or NULL */
+	uint8_t length;	       /* 0 if it cannot be decoded */
+	bool inert;	       /* a nop or landing pad: changes no register, memory or control flow */
+	bool is_branch;	       /* a direct jump or branch; told on RISC-V alone */
+	int32_t branch_offset; /* of its target, from the instruction */
+	const char *refusal;   /* why the kernel will not probe it, or NULL */
+	const char *caution;   /* why a probe on it is a risk though accepted, or NULL */
 };
 
 /* ---- The kernel's rules ---- */
@@ -77,16 +79,22 @@ struct xr_kprobe_rules {
 	uint8_t ftrace_site_size;
 	/* How far the site lies past the address that the ftrace table records. NULL: 0. */
 	uint8_t (*ftrace_site_offset)(struct xr_bytes code_at_record, bool big_endian);
+	/* Writes what a running kernel has at a site that is not being traced. NULL: no change that matters. */
+	void (*disable_ftrace_site)(uint8_t *site, size_t room, bool big_endian);
+	bool ftrace_site_at_entry;
+	bool always_probes_ftrace_sites;  /* every recent kernel has KPROBES_ON_FTRACE */
 	bool patchable_entries_are_sites; /* a module may list its sites in __patchable_function_entries */
 
 	/* The length of a first instruction that the kernel moves an entry probe past. NULL: 0. */
 	uint8_t (*landing_pad)(struct xr_bytes function_start);
+	/* The local entry's offset, as the kernel tells it from the code. NULL: 0. */
+	uint8_t (*local_entry)(struct xr_bytes function_start, bool big_endian);
 	uint8_t entry_window; /* offsets up to this count as the entry; half of it without KPROBES_ON_FTRACE */
 
-	bool absolute_jump_table; /* entries are three addresses; otherwise they start with a relative s32 */
-	bool absolute_bug_table;  /* entries start with an address; otherwise likewise */
 	bool refuses_exception_sites;
-	bool has_arg_access; /* every recent kernel has $argN */
+	bool refuses_cfi_checks;   /* the instructions that test a kCFI type before an indirect call */
+	const char *thumb_witness; /* a symbol that only a Thumb-2 kernel has, or NULL */
+	bool has_arg_access;	   /* every recent kernel has $argN */
 };
 
 /* ---- Calls ---- */

@@ -94,12 +94,9 @@ const struct xr_abi xr_abi_arm = {
 	.user_calls = &calls,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = {
-.blacklisted = blacklisted,
-.ftrace_site_size = 4,
-.absolute_jump_table = true,
-.absolute_bug_table = true,
-},
-.uprobe_align = 4,
-.parse_operand = xr_arm_operand,
+	.kprobes.blacklisted = blacklisted,
+	.kprobes.ftrace_site_size = 4,
+	.kprobes.thumb_witness = "thumb16_probes_decode_insn",
+	.uprobe_align = 4,
+	.parse_operand = xr_arm_operand,
 };

@@ -74,6 +74,16 @@ static void split_n64_info(const uint8_t *info, bool big_endian, uint32_t *symbo
 	*type = info[7];
 }
 
+/* vmlinux's jal becomes a nop. A module's long call starts with lui, which becomes a branch over the rest. */
+static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
+{
+	const uint32_t lui_opcode = 0x0f, branch = 0x10000005, nop = 0;
+
+	if (room >= 4)
+		xr_store_uint(site, 4, big_endian,
+			      xr_load_uint(site, 4, big_endian) >> 26 == lui_opcode ? branch : nop);
+}
+
 const struct xr_abi xr_abi_mips32 = {
 	.name = "mips",
 	.swapped_name = "mipsel",
@@ -96,13 +106,11 @@ const struct xr_abi xr_abi_mips32 = {
 	.user_calls = &o32_calls,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = {
-.blacklisted = xr_no_ranges,
-.ftrace_site_size = 4,
-.absolute_jump_table = true,
-},
-.uprobe_align = 4,
-.parse_operand = xr_mips_operand,
+	.kprobes.blacklisted = xr_no_ranges,
+	.kprobes.ftrace_site_size = 4,
+	.kprobes.disable_ftrace_site = disable_ftrace_site,
+	.uprobe_align = 4,
+	.parse_operand = xr_mips_operand,
 };
 
 const struct xr_abi xr_abi_mips64 = {
@@ -126,11 +134,9 @@ const struct xr_abi xr_abi_mips64 = {
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
 	.split_reloc_info = split_n64_info,
-	.kprobes = {
-.blacklisted = xr_no_ranges,
-.ftrace_site_size = 4,
-.absolute_jump_table = true,
-},
-.uprobe_align = 4,
-.parse_operand = xr_mips_operand,
+	.kprobes.blacklisted = xr_no_ranges,
+	.kprobes.ftrace_site_size = 4,
+	.kprobes.disable_ftrace_site = disable_ftrace_site,
+	.uprobe_align = 4,
+	.parse_operand = xr_mips_operand,
 };

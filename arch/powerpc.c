@@ -118,6 +118,15 @@ static uint8_t ftrace_site_offset(struct xr_bytes code, bool big_endian)
 	return xr_code_word(code, 0, big_endian) == nop && xr_code_word(code, 4, big_endian) == nop ? 4 : 0;
 }
 
+/* The global entry is `addis r2,r12,N` or `lis r2,N`, and then `addi r2,r2,N`. */
+static uint8_t elfv2_local_entry(struct xr_bytes function_start, bool big_endian)
+{
+	uint32_t first = xr_code_word(function_start, 0, big_endian) >> 16;
+	uint32_t second = xr_code_word(function_start, 4, big_endian) >> 16;
+
+	return (first == 0x3c4c || first == 0x3c40) && second == 0x3842 ? 8 : 0;
+}
+
 const struct xr_abi xr_abi_ppc32 = {
 	.name = "ppc32",
 	.kernel_arch = "powerpc",
@@ -138,14 +147,12 @@ const struct xr_abi xr_abi_ppc32 = {
 	.syscall_argument_offsets = syscall_argument_offsets_32,
 	.relocations = relocations_32,
 	.relocation_count = XR_COUNT(relocations_32),
-	.kprobes = {
-.blacklisted = blacklisted,
-.ftrace_site_size = 4,
-.ftrace_site_offset = ftrace_site_offset,
-.patchable_entries_are_sites = true,
-},
-.uprobe_align = 4,
-.parse_operand = xr_powerpc_operand,
+	.kprobes.blacklisted = blacklisted,
+	.kprobes.ftrace_site_size = 4,
+	.kprobes.ftrace_site_offset = ftrace_site_offset,
+	.kprobes.patchable_entries_are_sites = true,
+	.uprobe_align = 4,
+	.parse_operand = xr_powerpc_operand,
 };
 
 const struct xr_abi xr_abi_ppc64_elfv1 = {
@@ -171,14 +178,12 @@ const struct xr_abi xr_abi_ppc64_elfv1 = {
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.relocations = relocations_64,
 	.relocation_count = XR_COUNT(relocations_64),
-	.kprobes = {
-.blacklisted = blacklisted,
-.ftrace_site_size = 4,
-.ftrace_site_offset = ftrace_site_offset,
-.patchable_entries_are_sites = true,
-},
-.uprobe_align = 4,
-.parse_operand = xr_powerpc_operand,
+	.kprobes.blacklisted = blacklisted,
+	.kprobes.ftrace_site_size = 4,
+	.kprobes.ftrace_site_offset = ftrace_site_offset,
+	.kprobes.patchable_entries_are_sites = true,
+	.uprobe_align = 4,
+	.parse_operand = xr_powerpc_operand,
 };
 
 const struct xr_abi xr_abi_ppc64_elfv2 = {
@@ -204,13 +209,12 @@ const struct xr_abi xr_abi_ppc64_elfv2 = {
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.relocations = relocations_64,
 	.relocation_count = XR_COUNT(relocations_64),
-	.kprobes = {
-.blacklisted = blacklisted,
-.ftrace_site_size = 4,
-.ftrace_site_offset = ftrace_site_offset,
-.patchable_entries_are_sites = true,
-.entry_window = 16,
-},
-.uprobe_align = 4,
-.parse_operand = xr_powerpc_operand,
+	.kprobes.blacklisted = blacklisted,
+	.kprobes.ftrace_site_size = 4,
+	.kprobes.ftrace_site_offset = ftrace_site_offset,
+	.kprobes.patchable_entries_are_sites = true,
+	.kprobes.entry_window = 16,
+	.kprobes.local_entry = elfv2_local_entry,
+	.uprobe_align = 4,
+	.parse_operand = xr_powerpc_operand,
 };

@@ -81,6 +81,16 @@ static const struct xr_symbol_range blacklisted[] = {
 	{ 0 },
 };
 
+/* The compiler may leave four short nops, but the kernel writes two long ones. */
+static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
+{
+	const uint64_t two_nops = 0x0000001300000013;
+
+	(void)big_endian;
+	if (room >= sizeof(two_nops))
+		xr_store_uint(site, sizeof(two_nops), false, two_nops);
+}
+
 const struct xr_abi xr_abi_riscv32 = {
 	.name = "riscv32",
 	.kernel_arch = "riscv",
@@ -100,17 +110,16 @@ const struct xr_abi xr_abi_riscv32 = {
 	.syscall_argument_offsets = syscall_argument_offsets_32,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = {
-.blacklisted = blacklisted,
-.variable_length = true,
-.checks_boundaries = true,
-.ftrace_site_size = 8,
-.patchable_entries_are_sites = true,
-.has_arg_access = true,
-.absolute_bug_table = true,
-},
-.uprobe_align = 2,
-.parse_operand = xr_riscv_operand,
+	.kprobes.blacklisted = blacklisted,
+	.kprobes.variable_length = true,
+	.kprobes.checks_boundaries = true,
+	.kprobes.ftrace_site_size = 8,
+	.kprobes.patchable_entries_are_sites = true,
+	.kprobes.has_arg_access = true,
+	.kprobes.disable_ftrace_site = disable_ftrace_site,
+	.kprobes.ftrace_site_at_entry = true,
+	.uprobe_align = 2,
+	.parse_operand = xr_riscv_operand,
 };
 
 const struct xr_abi xr_abi_riscv64 = {
@@ -132,14 +141,14 @@ const struct xr_abi xr_abi_riscv64 = {
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = {
-.blacklisted = blacklisted,
-.variable_length = true,
-.checks_boundaries = true,
-.ftrace_site_size = 8,
-.patchable_entries_are_sites = true,
-.has_arg_access = true,
-},
-.uprobe_align = 2,
-.parse_operand = xr_riscv_operand,
+	.kprobes.blacklisted = blacklisted,
+	.kprobes.variable_length = true,
+	.kprobes.checks_boundaries = true,
+	.kprobes.ftrace_site_size = 8,
+	.kprobes.patchable_entries_are_sites = true,
+	.kprobes.has_arg_access = true,
+	.kprobes.disable_ftrace_site = disable_ftrace_site,
+	.kprobes.ftrace_site_at_entry = true,
+	.uprobe_align = 2,
+	.parse_operand = xr_riscv_operand,
 };

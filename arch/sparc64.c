@@ -61,11 +61,8 @@ const struct xr_abi xr_abi_sparc64 = {
 	.entry_cfa_offset = 2047,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
-	.kprobes = {
-.blacklisted = xr_no_ranges,
-.ftrace_site_size = 4,
-.absolute_jump_table = true,
-},
-.uprobe_align = 4,
-.parse_operand = xr_sparc_operand,
+	.kprobes.blacklisted = xr_no_ranges,
+	.kprobes.ftrace_site_size = 4,
+	.uprobe_align = 4,
+	.parse_operand = xr_sparc_operand,
 };
