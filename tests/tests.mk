@@ -11,12 +11,15 @@ UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 PYTEST ?= /usr/bin/python3 -m pytest
 TOPICS ?= *
 
-TEST_ENV = XRESOLVE=$(abspath $(BUILD)/xresolve) XR_BUILD=$(abspath $(BUILD)) XR_FIXTURES=$(abspath $(FIXTURES))
+HOSTS ?= s390x armhf trixie backports
+XRESOLVE ?= $(BUILD)/xresolve
+
+TEST_ENV = XRESOLVE=$(abspath $(XRESOLVE)) XR_BUILD=$(abspath $(BUILD)) XR_FIXTURES=$(abspath $(FIXTURES))
 
 $(UNIT_TESTS): %: %.o $(UNIT_HELPERS) $(BUILD)/libxresolve.a
-	$(CC) $(XR_CFLAGS) $(CFLAGS) $(LDFLAGS) $^ $(XR_LIBS) -lcmocka $(LDLIBS) -o $@
+	$(LINK) $^ $(XR_LIBS) -lcmocka $(LDLIBS) -o $@
 
-test-programs: $(BUILD)/xresolve $(UNIT_TESTS)
+test-programs: all $(UNIT_TESTS)
 
 test: test-programs fixtures
 	@$(TEST_ENV) tests/run $(UNIT_TESTS) $(CLI_TESTS)
@@ -25,6 +28,9 @@ test-kernels: $(BUILD)/xresolve fixtures
 	$(TEST_ENV) $(PYTEST) $(sort $(wildcard $(TOPICS:%=tests/kernels/test_%.py))) -c tests/kernels/pytest.ini \
 		$(KERNELS:%=--kernel=%) $(SEED:%=--seed=%) $(if $(QUICK),-m quick) $(PYTEST_FLAGS)
 
+test-hosts:
+	for host in $(HOSTS); do scripts/test-host $$host || exit; done
+
 -include $(wildcard $(BUILD)/tests/unit/*.d)
 
-.PHONY: test-programs test test-kernels
+.PHONY: test-programs test test-kernels test-hosts
