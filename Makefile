@@ -22,7 +22,7 @@ LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
 
 all: $(BUILD)/xresolve $(BUILD)/libxresolve.a $(BUILD)/$(SONAME)
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	$(CC) $(XR_CPPFLAGS) $(CPPFLAGS) $(XR_CFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
