@@ -74,13 +74,17 @@ bool xr_elf_symbol(const struct xr_elf_symbols *symbols, size_t index, struct xr
 	return out->name != NULL;
 }
 
-static bool is_listed(const struct xr_elf_symbol *row)
+enum xr_code xr_symbol_converter_for(struct xr_arena *arena, const struct xr_elf *code, struct xr_symbol_converter *out,
+				     struct xr_error *err)
 {
-	if (row->type == STT_SECTION || row->type == STT_FILE || row->type == STT_TLS)
-		return false;
-	if (!row->absolute && !(row->section && row->section->flags & SHF_ALLOC))
-		return false;
-	return *row->name && !xr_kallsyms_omits(row->name);
+	const char *name = code->arch.abi->descriptor_section;
+	const struct xr_section *descriptors = name ? xr_elf_section(code, name) : NULL;
+
+	*out = (struct xr_symbol_converter){ .arena = arena, .arch = code->arch };
+	if (!descriptors)
+		return XR_OK;
+	out->descriptors_address = descriptors->address;
+	return xr_relocated_bytes(arena, code, descriptors->address, descriptors->size, &out->descriptors, err);
 }
 
 static bool is_function(const struct xr_elf_symbol *row)
@@ -88,9 +92,21 @@ static bool is_function(const struct xr_elf_symbol *row)
 	return row->type == STT_FUNC || row->type == STT_GNU_IFUNC;
 }
 
-static struct xr_symbol convert(const struct xr_abi *abi, const struct xr_elf_symbol *row)
+static enum xr_symbol_kind code_kind(const struct xr_elf_symbol *row)
 {
-	struct xr_symbol symbol = {
+	return row->type == STT_GNU_IFUNC ? XR_SYMBOL_IFUNC : XR_SYMBOL_CODE;
+}
+
+bool xr_convert_symbol(const struct xr_symbol_converter *converter, const struct xr_elf_symbol *row,
+		       struct xr_symbol *out)
+{
+	const struct xr_abi *abi = converter->arch.abi;
+
+	if (row->type == STT_SECTION || row->type == STT_FILE || row->type == STT_TLS || !*row->name)
+		return false;
+	if (!row->absolute && !(row->section && row->section->flags & SHF_ALLOC))
+		return false;
+	*out = (struct xr_symbol){
 		.name = row->name,
 		.address = row->value,
 		.size = (uint32_t)XR_MIN(row->size, (uint64_t)UINT32_MAX),
@@ -99,80 +115,73 @@ static struct xr_symbol convert(const struct xr_abi *abi, const struct xr_elf_sy
 		.weak = row->binding == STB_WEAK,
 		.label = row->type == STT_NOTYPE,
 	};
-
 	if (!row->section || !(row->section->flags & SHF_EXECINSTR) || row->type == STT_OBJECT)
-		return symbol;
-	symbol.kind = row->type == STT_GNU_IFUNC ? XR_SYMBOL_IFUNC : XR_SYMBOL_CODE;
+		return true;
+	out->kind = code_kind(row);
 	if (abi->code_address && is_function(row)) {
 		struct xr_code_address code = abi->code_address(row->value, row->other);
 
-		symbol.address = code.address;
-		symbol.local_entry = code.local_entry;
-		symbol.thumb = code.thumb;
+		out->address = code.address;
+		out->local_entry = code.local_entry;
+		out->thumb = code.thumb;
 	}
-	return symbol;
+	return true;
+}
+
+bool xr_convert_descriptor(const struct xr_symbol_converter *converter, const struct xr_elf_symbol *row,
+			   struct xr_symbol *out)
+{
+	const struct xr_abi *abi = converter->arch.abi;
+	struct xr_bytes entry =
+		xr_slice(converter->descriptors, row->value - converter->descriptors_address, abi->word_size);
+
+	if (!entry.data || !is_function(row) || !xr_convert_symbol(converter, row, out))
+		return false;
+	out->name = xr_format(converter->arena, "%s%s", abi->code_prefix, row->name);
+	out->address = xr_load_uint(entry.data, entry.size, converter->arch.big_endian);
+	out->kind = code_kind(row);
+	if (out->size == 3U * abi->word_size) /* the descriptor's own */
+		out->size = 0;
+	return true;
 }
 
 /* Most compilers emit no symbol for the code behind a descriptor; the kernel's build makes one up, as this does. */
-static enum xr_code add_descriptor_code(struct xr_arena *arena, const struct xr_elf_symbols *rows,
-					const struct xr_elf *code, size_t first, xr_symbol_list *out,
-					struct xr_error *err)
+static void add_descriptor_code(const struct xr_symbol_converter *converter, const struct xr_elf_symbols *rows,
+				xr_symbol_list *out)
 {
-	const struct xr_abi *abi = code->arch.abi;
-	const struct xr_section *descriptors = xr_elf_section(code, abi->descriptor_section);
-	const struct xr_section *named = xr_elf_section(rows->elf, abi->descriptor_section);
-	struct xr_reader contents = { .big_endian = code->arch.big_endian };
-	struct xr_map real = { 0 };
-	struct xr_elf_symbol row;
-
-	if (!descriptors || !named)
-		return XR_OK;
 	XR_SCRATCH(scratch);
-	XR_TRY(xr_relocated_bytes(scratch, code, descriptors->address, descriptors->size, &contents.bytes, err));
-	for (size_t i = first; i < out->count; i++) {
-		const struct xr_symbol *symbol = &out->items[i];
+	struct xr_map named = { 0 };
+	struct xr_elf_symbol row;
+	struct xr_symbol code;
 
-		if (xr_symbol_is_code(symbol) && xr_starts_with(symbol->name, abi->code_prefix))
-			*xr_map_slot(scratch, &real, &symbol->address, sizeof(symbol->address)) = &real;
-	}
-	for (size_t i = 1; i < rows->count; i++) {
-		if (!xr_elf_symbol(rows, i, &row) || row.section != named || !is_function(&row) || !is_listed(&row))
-			continue;
-		struct xr_symbol symbol = convert(abi, &row);
-
-		contents.position = row.value - named->address;
-		contents.overrun = false;
-		/* A debug file made before prelinking has its own addresses. */
-		symbol.address = xr_read_uint(&contents, abi->word_size) + named->address - descriptors->address;
-		if (contents.overrun || xr_map_find(&real, &symbol.address, sizeof(symbol.address)))
-			continue;
-		symbol.name = xr_format(arena, "%s%s", abi->code_prefix, row.name);
-		symbol.kind = row.type == STT_GNU_IFUNC ? XR_SYMBOL_IFUNC : XR_SYMBOL_CODE;
-		if (symbol.size == 3U * abi->word_size) /* the descriptor's own */
-			symbol.size = 0;
-		if (!xr_kallsyms_omits(symbol.name))
-			XR_PUSH(arena, out, symbol);
-	}
-	return XR_OK;
+	XR_EACH (symbol, out)
+		if (xr_symbol_is_code(symbol) && xr_starts_with(symbol->name, converter->arch.abi->code_prefix))
+			*xr_map_slot(scratch, &named, &symbol->address, sizeof(symbol->address)) = &named;
+	for (size_t i = 1; i < rows->count; i++)
+		if (xr_elf_symbol(rows, i, &row) && xr_convert_descriptor(converter, &row, &code) &&
+		    !xr_map_find(&named, &code.address, sizeof(code.address)) && !xr_kallsyms_omits(code.name))
+			XR_PUSH(converter->arena, out, code);
 }
 
 enum xr_code xr_elf_collect_symbols(struct xr_arena *arena, const struct xr_elf *elf, const struct xr_section *table,
 				    const struct xr_elf *code, xr_symbol_list *out, struct xr_error *err)
 {
 	struct xr_elf_symbols rows = xr_elf_symbols(elf, table);
-	size_t first = out->count;
+	struct xr_symbol_converter converter;
 	struct xr_elf_symbol row;
+	struct xr_symbol symbol;
 
+	XR_TRY(xr_symbol_converter_for(arena, code ? code : elf, &converter, err));
 	XR_RESERVE(arena, out, rows.count);
 	for (size_t i = 1; i < rows.count; i++) {
 		if (!xr_elf_symbol(&rows, i, &row))
 			return xr_fail(err, XR_E_FORMAT, elf->file.name,
 				       "damaged ELF file: symbol %zu of %s has no valid name or section", i,
 				       table->name);
-		if (is_listed(&row))
-			XR_PUSH(arena, out, convert(elf->arch.abi, &row));
+		if (xr_convert_symbol(&converter, &row, &symbol) && !xr_kallsyms_omits(symbol.name))
+			XR_PUSH(arena, out, symbol);
 	}
-	if (!elf->arch.abi->descriptor_section)
-		return XR_OK;
-	return add_descriptor_code(arena, &rows, code ? code : elf, first, out, err);
+	if (converter.descriptors.size)
+		add_descriptor_code(&converter, &rows, out);
+	return XR_OK;
 }
