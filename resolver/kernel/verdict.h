@@ -26,9 +26,27 @@ static inline bool xr_verdict_refuses(const struct xr_verdict *verdict)
 	return verdict->judgement >= XR_UNSAFE;
 }
 
+/* Keeps the worse of the two; of two equally bad ones, the first that has something to say. */
+static inline void xr_verdict_merge(struct xr_verdict *verdict, struct xr_verdict other)
+{
+	if (other.judgement > verdict->judgement || (other.judgement == verdict->judgement && !verdict->text))
+		*verdict = other;
+}
+
 /* A kprobe or uprobe that lands exactly on `address`. */
 enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
 			      uint64_t address, bool is_return, struct xr_verdict *out, struct xr_error *err);
+
+/* Where a probe on a function has to go so that every call passes it. */
+struct xr_function_entry {
+	uint64_t address;
+	bool needs_own_name; /* only the kernel can find it, from SYM+0 */
+	struct xr_verdict verdict;
+};
+
+enum xr_code xr_judge_entry(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
+			    const struct xr_symbol *symbol, bool is_return, struct xr_function_entry *out,
+			    struct xr_error *err);
 /* One definition line on its own: grammar, limits, names and place. */
 enum xr_code xr_judge_line(struct xr_arena *arena, struct xr_target *target, const char *line, struct xr_verdict *out,
 			   struct xr_error *err);

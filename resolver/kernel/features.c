@@ -1,0 +1,292 @@
+#include "kernel/features.h"
+
+/* The evidence for a feature, in the order in which it is trusted. */
+struct evidence {
+	const char *readme;  /* tracefs's README holds this if and only if the kernel has the feature */
+	const char *witness; /* a function that comes with it */
+	const char *message; /* a string that comes with it, for when the witness was inlined */
+	const char *option;  /* its CONFIG_ name */
+	unsigned since;
+	bool decisive; /* the witness cannot be inlined, so its absence counts too */
+	bool optional; /* a later release may still lack it */
+};
+
+#define SINCE(major, minor) .since = XR_KERNEL_VERSION(major, minor)
+
+static const struct evidence evidence[XR_FEATURE_COUNT] = {
+	[XR_FEATURE_SHARED_EVENTS] = { "Create/append/", "trace_probe_append", SINCE(5, 4), .decisive = true },
+	[XR_FEATURE_HEX_TYPES] = { "x8/16/32/64", "print_type_x8", SINCE(4, 9), .decisive = true },
+	[XR_FEATURE_COMM] = { "$comm", "print_type_x8", SINCE(4, 8) },
+	[XR_FEATURE_ARG_N] = { "$arg<N>", .option = "HAVE_FUNCTION_ARG_ACCESS_API", SINCE(4, 20), .optional = true },
+	[XR_FEATURE_ARRAYS] = { "<array-size>", "print_type_symbol", SINCE(4, 20), .decisive = true },
+	[XR_FEATURE_USER_ACCESS] = { "ustring", "trace_probe_append", SINCE(5, 3) },
+	[XR_FEATURE_IMMEDIATES] = { "imm-value", "trace_probe_append", SINCE(5, 4), .decisive = true },
+	[XR_FEATURE_ENTRY_ARGS_AT_RETURN] = { "return probes support", "store_trace_entry_data", SINCE(6, 9),
+					      .decisive = true },
+	[XR_FEATURE_SEMAPHORES] = { "ref_ctr_offset", "trace_probe_append", SINCE(4, 20) },
+	[XR_FEATURE_KALLSYMS_ALL] = { .option = "KALLSYMS_ALL", .optional = true },
+	[XR_FEATURE_KPROBE_EVENTS] = { NULL, "kprobe_dispatcher", .option = "KPROBE_EVENTS", .decisive = true,
+				       .optional = true },
+	[XR_FEATURE_UPROBE_EVENTS] = { NULL, "uprobe_dispatcher", .option = "UPROBE_EVENTS", .decisive = true,
+				       .optional = true },
+	[XR_FEATURE_FPROBE_EVENTS] = { "<func-name>", "trace_fprobe_create", .option = "FPROBE_EVENTS", SINCE(6, 5),
+				       .decisive = true, .optional = true },
+	[XR_FEATURE_MAXACTIVE] = { "r[maxactive]", "print_type_symbol", SINCE(4, 12) },
+	[XR_FEATURE_RETURN_SUFFIX] = { "%return", "trace_probe_create", SINCE(5, 10) },
+	[XR_FEATURE_UNNAMED_EVENTS] = { "/][<event>]", "print_type_char", SINCE(6, 0) },
+	[XR_FEATURE_SYMSTR] = { "symstr", "print_type_char", SINCE(6, 2) },
+	[XR_FEATURE_CHAR] = { "char, string", "print_type_char", SINCE(6, 3), .decisive = true },
+	[XR_FEATURE_DENTRY_TYPES] = { "%pd/%pD", "traceprobe_expand_dentry_args", SINCE(6, 10), .decisive = true },
+	[XR_FEATURE_BTF_ARGS] = { "<argname>", "btf_find_func_proto", .option = "PROBE_EVENTS_BTF_ARGS", SINCE(6, 5),
+				  .optional = true },
+	[XR_FEATURE_UNIQUE_NAMES] = { NULL, "count_mod_symbols", "The symbol is not unique", SINCE(6, 6) },
+	[XR_FEATURE_NOTRACE_RULE] = { NULL, "within_notrace_func", "Could not probe notrace function",
+				      .optional = true },
+	[XR_FEATURE_KPROBES_ON_FTRACE] = { NULL, "kprobe_ftrace_handler", .option = "KPROBES_ON_FTRACE",
+					   .decisive = true, .optional = true },
+	[XR_FEATURE_KASLR] = { .option = "RANDOMIZE_BASE", .optional = true },
+};
+
+struct xr_kernel {
+	struct xr_bytes readme;
+	bool readme_sought;
+	bool asked[XR_FEATURE_COUNT];
+	enum xr_answer answers[XR_FEATURE_COUNT];
+};
+
+enum {
+	MAX_RODATA_SEARCH = 32 << 20,
+	MAX_README = 64 << 10,
+};
+
+static enum xr_answer answer_of(bool yes)
+{
+	return yes ? XR_YES : XR_NO;
+}
+
+static bool has_function(const struct xr_object *vmlinux, const char *name)
+{
+	return vmlinux && xr_symtab_family(vmlinux->symtab, name);
+}
+
+/* A few rows cut from a map prove nothing by what they lack. */
+static bool lists_whole_kernel(const struct xr_object *vmlinux)
+{
+	return has_function(vmlinux, "start_kernel") && has_function(vmlinux, "schedule") &&
+	       has_function(vmlinux, "do_exit") && has_function(vmlinux, "panic");
+}
+
+static struct xr_bytes at_most(struct xr_bytes bytes, uint64_t size)
+{
+	return xr_slice(bytes, 0, XR_MIN(bytes.size, size));
+}
+
+static struct xr_bytes read_only_data(const struct xr_object *vmlinux)
+{
+	const struct xr_section *section = vmlinux->elf ? xr_elf_section(vmlinux->elf, ".rodata") : NULL;
+	uint64_t start;
+
+	if (section)
+		return at_most(section->bytes, MAX_RODATA_SEARCH);
+	if (xr_object_address_of(vmlinux, "__start_rodata", &start))
+		return at_most(xr_object_bytes(vmlinux, start), MAX_RODATA_SEARCH);
+	return (struct xr_bytes){ 0 };
+}
+
+static struct xr_bytes find_readme(const struct xr_object *vmlinux)
+{
+	static const char title[] = "tracing mini-HOWTO:";
+	struct xr_bytes text = { 0 };
+
+	for (const struct xr_symbol *symbol = xr_symtab_family(vmlinux->symtab, "readme_msg"); symbol && !text.data;
+	     symbol = xr_symtab_family_next(vmlinux->symtab, symbol))
+		text = xr_bytes_find(at_most(xr_object_bytes(vmlinux, symbol->address), MAX_README), title,
+				     sizeof(title) - 1);
+	if (!text.data)
+		text = xr_bytes_find(read_only_data(vmlinux), title, sizeof(title) - 1);
+
+	const char *string = xr_string_at(at_most(text, MAX_README), 0);
+
+	/* Before 4.8 it said nothing of probes, and so rules nothing out. */
+	return string && strstr(string, "fetcharg") ? at_most(text, strlen(string)) : (struct xr_bytes){ 0 };
+}
+
+static enum xr_answer text_holds(struct xr_bytes text, const char *phrase)
+{
+	return text.data ? answer_of(xr_bytes_find(text, phrase, strlen(phrase)).data) : XR_CANNOT_TELL;
+}
+
+static enum xr_answer from_image(struct xr_kernel *kernel, const struct xr_object *vmlinux,
+				 const struct evidence *signs)
+{
+	if (signs->readme && !kernel->readme_sought) {
+		kernel->readme = find_readme(vmlinux);
+		kernel->readme_sought = true;
+	}
+	if (signs->readme && kernel->readme.data)
+		return text_holds(kernel->readme, signs->readme);
+	if (signs->witness && has_function(vmlinux, signs->witness))
+		return XR_YES;
+	if (signs->decisive && lists_whole_kernel(vmlinux))
+		return XR_NO;
+	return signs->message ? text_holds(read_only_data(vmlinux), signs->message) : XR_CANNOT_TELL;
+}
+
+static enum xr_answer from_config(struct xr_target *target, const char *option)
+{
+	const char *value = option ? xr_target_config(target, option) : NULL;
+
+	return value ? answer_of(!xr_equal(value, "n")) : XR_CANNOT_TELL;
+}
+
+static size_t symbols_between(const struct xr_object *vmlinux, const char *start_name, const char *end_name)
+{
+	uint64_t start, end;
+
+	if (!xr_object_address_of(vmlinux, start_name, &start) || !xr_object_address_of(vmlinux, end_name, &end) ||
+	    end < start)
+		return 0;
+	return xr_symtab_lower_bound(vmlinux->symtab, end) - xr_symtab_lower_bound(vmlinux->symtab, start);
+}
+
+/* The length of kallsyms' own array of addresses shows in a map too, and says whether data is in it. */
+static enum xr_answer lists_data_symbols(const struct xr_object *vmlinux)
+{
+	const struct xr_symtab *tab = vmlinux->symtab;
+
+	if (tab->from_kallsyms)
+		return lists_whole_kernel(vmlinux) ? answer_of(xr_symtab_find(tab, "init_task")) : XR_CANNOT_TELL;
+
+	const struct xr_symbol *offsets = xr_symtab_find(tab, "kallsyms_offsets");
+	const struct xr_symbol *array = offsets ? offsets : xr_symtab_find(tab, "kallsyms_addresses");
+	size_t text =
+		symbols_between(vmlinux, "_stext", "_etext") + symbols_between(vmlinux, "_sinittext", "_einittext");
+
+	if (!array || !text || !vmlinux->arch.abi || xr_symtab_end(tab, array) == UINT64_MAX)
+		return XR_CANNOT_TELL;
+
+	uint64_t listed = (xr_symtab_end(tab, array) - array->address) / (offsets ? 4 : vmlinux->arch.abi->word_size);
+
+	return answer_of(listed > text + text / 16);
+}
+
+static enum xr_answer has_notrace_rule(struct xr_target *target)
+{
+	const struct xr_object *vmlinux = xr_vmlinux(target);
+
+	if (lists_whole_kernel(vmlinux) && !xr_symtab_find(vmlinux->symtab, "__start_mcount_loc"))
+		return XR_NO;
+	if (has_function(vmlinux, "__within_notrace_func"))
+		return XR_YES;
+	if (from_config(target, "DYNAMIC_FTRACE") == XR_NO || from_config(target, "KPROBE_EVENTS_ON_NOTRACE") == XR_YES)
+		return XR_NO;
+	if (from_config(target, "DYNAMIC_FTRACE") == XR_YES && xr_kernel_since(target, 4, 19) != XR_NO)
+		return XR_YES;
+	return XR_CANNOT_TELL;
+}
+
+/* Features that take more than a row of the table. */
+static enum xr_answer from_reasoning(struct xr_target *target, enum xr_feature feature)
+{
+	const struct xr_object *vmlinux = xr_vmlinux(target);
+	const struct xr_abi *abi = target->arch.abi;
+
+	switch (feature) {
+	case XR_FEATURE_KALLSYMS_ALL:
+		return vmlinux ? lists_data_symbols(vmlinux) : XR_CANNOT_TELL;
+	case XR_FEATURE_NOTRACE_RULE:
+		return has_notrace_rule(target);
+	case XR_FEATURE_KPROBES_ON_FTRACE:
+		return abi && abi->kprobes.always_probes_ftrace_sites ? XR_YES : XR_CANNOT_TELL;
+	case XR_FEATURE_BTF_ARGS:
+		return lists_whole_kernel(vmlinux) && !has_function(vmlinux, "print_type_char") ? XR_NO
+												: XR_CANNOT_TELL;
+	case XR_FEATURE_ARG_N:
+		return abi && abi->kprobes.has_arg_access &&
+				       (has_function(vmlinux, "trace_probe_create") ||
+					xr_kernel_since(target, 5, 15) == XR_YES)
+			       ? XR_YES
+			       : XR_CANNOT_TELL;
+	case XR_FEATURE_KPROBE_EVENTS: /* spelled so until 4.11 */
+		return from_config(target, "KPROBE_EVENT") == XR_YES ? XR_YES : XR_CANNOT_TELL;
+	case XR_FEATURE_UPROBE_EVENTS:
+		return from_config(target, "UPROBE_EVENT") == XR_YES ? XR_YES : XR_CANNOT_TELL;
+	default:
+		return XR_CANNOT_TELL;
+	}
+}
+
+static enum xr_answer detect(struct xr_target *target, enum xr_feature feature)
+{
+	const struct evidence *signs = &evidence[feature];
+	const struct xr_object *vmlinux = xr_vmlinux(target);
+	enum xr_answer answer = vmlinux ? from_image(target->kernel, vmlinux, signs) : XR_CANNOT_TELL;
+
+	if (answer == XR_CANNOT_TELL)
+		answer = from_reasoning(target, feature);
+	if (answer == XR_CANNOT_TELL)
+		answer = from_config(target, signs->option);
+	/* An earlier release proves nothing, as it may carry a backport. */
+	if (answer == XR_CANNOT_TELL && !signs->optional && xr_kernel_version(target) >= signs->since)
+		answer = XR_YES;
+	return answer;
+}
+
+enum xr_answer xr_kernel_has(struct xr_target *target, enum xr_feature feature)
+{
+	if (xr_target_is_user(target))
+		return XR_CANNOT_TELL;
+	if (!target->kernel)
+		target->kernel = XR_NEW(target->arena, struct xr_kernel, 1);
+	if (!target->kernel->asked[feature]) {
+		target->kernel->answers[feature] = detect(target, feature);
+		target->kernel->asked[feature] = true;
+	}
+	return target->kernel->answers[feature];
+}
+
+static unsigned take_number(const char **text)
+{
+	unsigned number = 0;
+
+	for (; xr_is_digit(**text); ++*text)
+		number = XR_MIN(number * 10 + (unsigned)(**text - '0'), 255U);
+	return number;
+}
+
+unsigned xr_kernel_version(const struct xr_target *target)
+{
+	const char *text = target->release ? target->release : "";
+	unsigned major = take_number(&text);
+
+	if (!major || *text++ != '.')
+		return 0;
+	return XR_KERNEL_VERSION(major, take_number(&text));
+}
+
+enum xr_answer xr_kernel_since(struct xr_target *target, unsigned major, unsigned minor)
+{
+	unsigned version = xr_kernel_version(target);
+
+	return version ? answer_of(version >= XR_KERNEL_VERSION(major, minor)) : XR_CANNOT_TELL;
+}
+
+bool xr_feature_is_assumed(const struct xr_target *target, enum xr_feature feature)
+{
+	unsigned since = evidence[feature].since;
+
+	return !since ||
+	       (since <= XR_KERNEL_VERSION(5, 10) && !evidence[feature].optional && !xr_kernel_version(target));
+}
+
+const char *xr_feature_requirement(struct xr_arena *arena, enum xr_feature feature)
+{
+	const struct evidence *signs = &evidence[feature];
+	struct xr_text text = { .arena = arena };
+
+	if (signs->since)
+		xr_text_format(&text, "Linux %u.%u", signs->since >> 8, signs->since & 0xff);
+	if (signs->option)
+		xr_text_format(&text, "%sCONFIG_%s", signs->since ? " and " : "", signs->option);
+	return xr_text_string(&text);
+}

@@ -1,0 +1,116 @@
+#include "kernel/function.h"
+
+#include "kernel/features.h"
+
+/* A Thumb-2 kernel decodes all of its code as Thumb, labels that ELF does not mark included. */
+static bool is_thumb(const struct xr_function *function)
+{
+	const struct xr_object *vmlinux = xr_vmlinux(function->target);
+	const char *witness = function->rules->thumb_witness;
+
+	return function->symbol->thumb || (witness && vmlinux && xr_symtab_find(vmlinux->symtab, witness));
+}
+
+bool xr_function_at(struct xr_arena *arena, struct xr_target *target, struct xr_object *object, uint64_t address,
+		    struct xr_function *out)
+{
+	static const struct xr_kprobe_rules no_rules;
+	const struct xr_symbol *symbol = xr_object_symbol_at(object, address);
+
+	if (!symbol)
+		return false;
+	*out = (struct xr_function){
+		.arena = arena,
+		.target = target,
+		.object = object,
+		.rules = object->arch.abi ? &object->arch.abi->kprobes : &no_rules,
+		.symbol = symbol,
+		.extent = { symbol->address, xr_object_symbol_end(object, symbol) },
+		.code = xr_object_bytes(object, symbol->address),
+	};
+	out->thumb = is_thumb(out);
+	out->has_ftrace_site = xr_ftrace_site_in(object, out->extent, &out->ftrace_site);
+	return true;
+}
+
+bool xr_function_local_entry(const struct xr_function *function, uint8_t *out)
+{
+	const struct xr_object *object = function->object;
+
+	*out = function->symbol->local_entry;
+	if (!object->arch.abi || !object->arch.abi->has_local_entries || (object->symtab->from_elf && *out))
+		return true;
+	/* The preferred alias may be a plain label, which has no local entry of its own. */
+	if (function->code.data && function->rules->local_entry)
+		*out = function->rules->local_entry(function->code, object->arch.big_endian);
+	return function->code.data || object->symtab->from_elf;
+}
+
+uint8_t xr_function_landing_pad(const struct xr_function *function)
+{
+	return function->rules->landing_pad ? function->rules->landing_pad(function->code) : 0;
+}
+
+static bool probes_ftrace_sites(const struct xr_function *function)
+{
+	return xr_kernel_has(function->target, XR_FEATURE_KPROBES_ON_FTRACE) != XR_NO;
+}
+
+bool xr_function_is_entry(const struct xr_function *function, uint64_t address)
+{
+	uint64_t offset = address - function->extent.start;
+	unsigned window = function->rules->entry_window;
+
+	if (window)
+		return offset <= (probes_ftrace_sites(function) ? window : window / 2);
+	return !offset || offset == xr_function_landing_pad(function);
+}
+
+uint64_t xr_function_named_entry(const struct xr_function *function)
+{
+	uint64_t start = function->extent.start;
+	uint8_t local_entry;
+
+	if (function->has_ftrace_site && function->rules->entry_window && probes_ftrace_sites(function) &&
+	    function->ftrace_site - start <= function->rules->entry_window)
+		return function->ftrace_site;
+	xr_function_local_entry(function, &local_entry);
+	return start + local_entry;
+}
+
+struct xr_verdict xr_verdict_of(struct xr_arena *arena, enum xr_judgement judgement, const char *reason,
+				const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+
+	const char *text = xr_vformat(arena, format, args);
+
+	va_end(args);
+	return (struct xr_verdict){ .judgement = judgement, .reason = reason, .text = text };
+}
+
+struct xr_verdict xr_verdict_needs_code(struct xr_arena *arena, const struct xr_object *object)
+{
+	if (object->kind == XR_OBJECT_MODULE)
+		return xr_verdict_of(arena, XR_UNKNOWN, "needs-file",
+				     "%s does not hold the code of module %s, so it cannot show whether the kernel "
+				     "takes a probe there; add %s.ko with --with",
+				     object->file_name, object->name, object->name);
+	return xr_verdict_of(
+		arena, XR_UNKNOWN, "needs-file",
+		"%s does not hold the kernel's code and tables, so it cannot show whether the kernel takes "
+		"a probe; add vmlinux%s with --with",
+		object->file_name, object->regions.count ? "" : " or the boot image");
+}
+
+struct xr_verdict xr_verdict_needs_kernel(void)
+{
+	return (struct xr_verdict){
+		.judgement = XR_UNKNOWN,
+		.reason = "needs-file",
+		.text = "these files do not show how the kernel was built, which decides this; add vmlinux or its "
+			".config with --with",
+	};
+}

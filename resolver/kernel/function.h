@@ -1,0 +1,37 @@
+/* The symbol that holds an address: the kernel applies every check to that one, whatever the line named. */
+#pragma once
+
+#include "kernel/tables.h"
+#include "kernel/verdict.h"
+
+struct xr_function {
+	struct xr_arena *arena; /* for messages */
+	struct xr_target *target;
+	struct xr_object *object; /* with its tables loaded */
+	const struct xr_kprobe_rules *rules;
+	const struct xr_symbol *symbol;
+	struct xr_range extent;
+	struct xr_bytes code; /* to the end of the section; none if the files lack it */
+	bool thumb;
+	bool has_ftrace_site;
+	uint64_t ftrace_site;
+};
+
+/* False if no symbol holds `address`. The object's tables must be loaded. */
+bool xr_function_at(struct xr_arena *arena, struct xr_target *target, struct xr_object *object, uint64_t address,
+		    struct xr_function *out);
+/* The bytes that local callers skip; false if the files cannot show them. */
+bool xr_function_local_entry(const struct xr_function *function, uint8_t *out);
+/* The size of the landing pad at its start, which the kernel steps over by itself. */
+uint8_t xr_function_landing_pad(const struct xr_function *function);
+/* Whether the kernel takes this for the entry, as return probes and $argN need. */
+bool xr_function_is_entry(const struct xr_function *function, uint64_t address);
+/* Where the kernel puts a probe that is written as SYM+0. */
+uint64_t xr_function_named_entry(const struct xr_function *function);
+
+/* The verdict for what the object's files lack. It names no place, so that it is said once. */
+struct xr_verdict xr_verdict_needs_code(struct xr_arena *arena, const struct xr_object *object);
+struct xr_verdict xr_verdict_needs_kernel(void);
+XR_PRINTF(4, 5)
+struct xr_verdict xr_verdict_of(struct xr_arena *arena, enum xr_judgement judgement, const char *reason,
+				const char *format, ...);

@@ -1,0 +1,249 @@
+#include "kernel/instruction.h"
+
+#include "kernel/features.h"
+
+enum {
+	WORD = 4,	 /* an instruction, where all have one length */
+	LOOK_AHEAD = 96, /* how far to seek an offset that works */
+	MAX_LENGTH = 16,
+};
+
+/* A function's first instructions as they are once the kernel has booted. */
+struct listing {
+	const struct xr_function *function;
+	struct xr_function_code code;
+	uint64_t base; /* the address of code.bytes */
+	bool walks;    /* boundaries are found by decoding from the start */
+};
+
+static struct listing list_up_to(struct xr_arena *scratch, const struct xr_function *function, uint64_t address)
+{
+	const struct xr_object *object = function->object;
+	struct listing listing = {
+		.function = function,
+		.code = { function->code, object->arch.big_endian, function->thumb,
+			  xr_kernel_version(function->target) },
+		.base = function->extent.start,
+		.walks = function->rules->variable_length || function->thumb,
+	};
+
+	if (!function->rules->disable_ftrace_site || !function->has_ftrace_site)
+		return listing;
+
+	size_t size = (size_t)XR_MIN(function->code.size, address - listing.base + LOOK_AHEAD + MAX_LENGTH);
+	uint8_t *copy = xr_memdup(scratch, function->code.data, size);
+	struct xr_range rest = { listing.base, listing.base + size };
+
+	for (uint64_t site; xr_ftrace_site_in(object, rest, &site);
+	     rest.start = site + function->rules->ftrace_site_size)
+		if (site >= listing.base)
+			function->rules->disable_ftrace_site(copy + (site - listing.base), (size_t)(rest.end - site),
+							     object->arch.big_endian);
+	listing.code.bytes = (struct xr_bytes){ copy, size };
+	return listing;
+}
+
+static struct xr_instruction decode(const struct listing *listing, uint64_t address)
+{
+	if (address - listing->base >= listing->code.bytes.size)
+		return (struct xr_instruction){ 0 };
+	return listing->function->object->arch.abi->decode(&listing->code, (size_t)(address - listing->base));
+}
+
+/* 0 if what is there cannot be decoded. */
+static unsigned step(const struct listing *listing, uint64_t address)
+{
+	return listing->walks ? decode(listing, address).length : WORD;
+}
+
+/* The start of the instruction that holds `address`; false if something before it cannot be decoded. */
+static bool find_start(const struct listing *listing, uint64_t address, uint64_t *out)
+{
+	*out = listing->walks ? listing->base : address & ~(uint64_t)(WORD - 1);
+	while (*out < address) {
+		unsigned length = step(listing, *out);
+
+		if (!length)
+			return false;
+		if (length > address - *out)
+			break;
+		*out += length;
+	}
+	return true;
+}
+
+static struct xr_verdict refusal(enum xr_judgement judgement, const char *reason, const char *text)
+{
+	return (struct xr_verdict){ .judgement = judgement, .reason = reason, .text = text };
+}
+
+static struct xr_verdict judge_ftrace_site(const struct xr_function *function, uint64_t address)
+{
+	uint64_t site;
+
+	if (!function->has_ftrace_site ||
+	    !xr_ftrace_site_in(function->object, (struct xr_range){ address, address + 1 }, &site))
+		return (struct xr_verdict){ 0 };
+	if (site != address)
+		return refusal(
+			XR_UNSAFE, "ftrace-site",
+			"is part of the function's ftrace site, which the kernel overwrites when tracing starts");
+	switch (xr_kernel_has(function->target, XR_FEATURE_KPROBES_ON_FTRACE)) {
+	case XR_NO:
+		return refusal(XR_REJECT, "ftrace-site",
+			       "is the function's ftrace site, and this kernel lacks CONFIG_KPROBES_ON_FTRACE");
+	case XR_CANNOT_TELL:
+		return xr_verdict_needs_kernel();
+	default:
+		return (struct xr_verdict){ 0 };
+	}
+}
+
+/* The kernel finds an indirect call's type check from its trap, a fixed way past each of its two loads. */
+static bool is_cfi_check(const struct xr_object *object, uint64_t address, unsigned length)
+{
+	return (length == 6 && xr_table_has(object, XR_TABLE_CFI_TRAPS, address + 12)) ||
+	       (length == 4 && xr_table_has(object, XR_TABLE_CFI_TRAPS, address + 6));
+}
+
+static struct xr_verdict judge_tables(const struct xr_object *object, uint64_t address)
+{
+	static const struct {
+		enum xr_table_kind table;
+		const char *reason, *text;
+	} rules[] = {
+		{ XR_TABLE_JUMP_LABELS, "patched-site",
+		  "is a static key's jump, which the kernel rewrites as it runs" },
+		{ XR_TABLE_STATIC_CALLS, "patched-site", "is a static call, which the kernel rewrites as it runs" },
+		{ XR_TABLE_BUGS, "bad-instruction", "is the trap of a BUG or WARN" },
+		{ XR_TABLE_EXCEPTIONS, "bad-instruction", "may fault on purpose, and has an exception table entry" },
+	};
+
+	for (size_t i = 0; i < XR_COUNT(rules); i++)
+		if (xr_table_has(object, rules[i].table, address))
+			return refusal(XR_REJECT, rules[i].reason, rules[i].text);
+	return (struct xr_verdict){ 0 };
+}
+
+/* At a boundary. The text of a refusal or caution lacks its subject. */
+static struct xr_verdict judge_start(const struct listing *listing, uint64_t address)
+{
+	const struct xr_function *function = listing->function;
+	struct xr_verdict verdict = judge_ftrace_site(function, address);
+
+	xr_verdict_merge(&verdict, judge_tables(function->object, address));
+	if (verdict.judgement == XR_REJECT)
+		return verdict;
+
+	struct xr_instruction instruction = decode(listing, address);
+
+	if (instruction.refusal)
+		return xr_verdict_of(function->arena, XR_REJECT, "bad-instruction",
+				     "is an instruction that kprobes will not take (%s)", instruction.refusal);
+	if (!instruction.length)
+		return refusal(XR_REJECT, "bad-instruction", "holds no valid instruction");
+	if (is_cfi_check(function->object, address, instruction.length))
+		return refusal(XR_REJECT, "bad-instruction", "is part of the CFI check before an indirect call");
+	if (instruction.caution && !verdict.text)
+		verdict = xr_verdict_of(function->arena, XR_ACCEPT, NULL, "is a risk: %s", instruction.caution);
+	return verdict;
+}
+
+/* Only Thumb lets a probe in here. It ignores bit 0, and decodes from any halfword. */
+static struct xr_verdict judge_inside(const struct listing *listing, uint64_t start, uint64_t address)
+{
+	const struct xr_function *function = listing->function;
+	uint64_t halfword = address & ~UINT64_C(1);
+
+	if (function->thumb && halfword == start) {
+		struct xr_verdict verdict = judge_start(listing, start);
+
+		/* The odd address escapes the kernel's test for the site. */
+		if (verdict.judgement == XR_REJECT && xr_equal(verdict.reason, "ftrace-site"))
+			return judge_ftrace_site(function, address);
+		return verdict;
+	}
+
+	bool taken = function->thumb && !decode(listing, halfword).refusal &&
+		     !xr_table_has(function->object, XR_TABLE_JUMP_LABELS, start);
+
+	return refusal(taken ? XR_UNSAFE : XR_REJECT, "mid-instruction",
+		       taken ? "is inside an instruction, which a probe would corrupt" : "is inside an instruction");
+}
+
+static bool works(const struct listing *listing, uint64_t address)
+{
+	uint8_t local_entry;
+
+	xr_function_local_entry(listing->function, &local_entry);
+	return address - listing->base >= local_entry && judge_start(listing, address).judgement <= XR_UNKNOWN;
+}
+
+static const char *describe(const struct xr_function *function, uint64_t address)
+{
+	return xr_object_describe(function->arena, function->object, address);
+}
+
+static const char *nearest_that_work(const struct listing *listing, uint64_t address)
+{
+	const struct xr_function *function = listing->function;
+	uint64_t near[LOOK_AHEAD + MAX_LENGTH], at, end = XR_MIN(function->extent.end, address + LOOK_AHEAD);
+	const char *before = NULL, *after = NULL;
+	size_t count = 0;
+
+	if (!find_start(listing, address - XR_MIN(address - listing->base, (uint64_t)LOOK_AHEAD), &at))
+		return "";
+	for (unsigned length = 1; length && at < end && !after; at += length) {
+		if (at < address && count < XR_COUNT(near))
+			near[count++] = at;
+		else if (at > address && works(listing, at))
+			after = describe(function, at);
+		length = step(listing, at);
+	}
+	while (count && !before)
+		if (works(listing, near[--count]))
+			before = describe(function, near[count]);
+	if (before && after)
+		return xr_format(function->arena, "; the nearest places that work are %s and %s", before, after);
+	if (before || after)
+		return xr_format(function->arena, "; the nearest place that works is %s", before ? before : after);
+	return "";
+}
+
+struct xr_verdict xr_judge_instruction(const struct xr_function *function, uint64_t address)
+{
+	XR_SCRATCH(scratch);
+	struct listing listing = list_up_to(scratch, function, address);
+	struct xr_verdict verdict;
+	uint64_t start;
+
+	if (!find_start(&listing, address, &start))
+		verdict = refusal(XR_REJECT, "mid-instruction", "lies past bytes that are no instruction");
+	else if (start != address)
+		verdict = judge_inside(&listing, start, address);
+	else
+		verdict = judge_start(&listing, address);
+	if (verdict.text && verdict.judgement != XR_UNKNOWN)
+		verdict.text = xr_format(function->arena, "%s %s%s", describe(function, address), verdict.text,
+					 xr_verdict_refuses(&verdict) ? nearest_that_work(&listing, address) : "");
+	return verdict;
+}
+
+bool xr_branches_to(const struct xr_function *function, uint64_t address)
+{
+	XR_SCRATCH(scratch);
+	uint64_t end =
+		function->extent.start + XR_MIN(function->extent.end - function->extent.start, function->code.size);
+	struct listing listing = list_up_to(scratch, function, end);
+
+	for (uint64_t at = listing.base; at < end;) {
+		struct xr_instruction instruction = decode(&listing, at);
+
+		if (!instruction.length)
+			break; /* padding */
+		if (instruction.is_branch && at + (uint64_t)(int64_t)instruction.branch_offset == address)
+			return true;
+		at += instruction.length;
+	}
+	return false;
+}

@@ -1,0 +1,335 @@
+#include "kernel/tables.h"
+
+/* Entries change shape with the release and the configuration, so each table lists the shapes that it has had. */
+struct layout {
+	uint8_t bytes, words; /* an entry's size is the sum */
+	bool relative;	      /* it starts with a self-relative s32, not a pointer */
+};
+
+enum {
+	MAX_LAYOUTS = 7,
+	SAMPLE = 32,		/* entries that choose among layouts */
+	SCANS_BEFORE_SORT = 64, /* about what sorting costs */
+	MAX_SITE_OFFSET = 16,	/* from an ftrace record to its site */
+};
+
+static const struct source {
+	const char *start, *stop; /* in vmlinux */
+	const char *section;	  /* in a module */
+	struct layout layouts[MAX_LAYOUTS];
+} sources[XR_TABLE_COUNT] = {
+	[XR_TABLE_FTRACE] = { "__start_mcount_loc", "__stop_mcount_loc", "__mcount_loc", { { 0, 1, false } } },
+	[XR_TABLE_BLACKLIST] = { "__start_kprobe_blacklist",
+				 "__stop_kprobe_blacklist",
+				 "_kprobe_blacklist",
+				 { { 0, 1, false } } },
+	[XR_TABLE_JUMP_LABELS] = { "__start___jump_table",
+				   "__stop___jump_table",
+				   "__jump_table",
+				   { { 8, 1, true }, { 0, 3, false } } },
+	[XR_TABLE_STATIC_CALLS] = { "__start_static_call_sites",
+				    "__stop_static_call_sites",
+				    ".static_call_sites",
+				    { { 8, 0, true } } },
+	[XR_TABLE_BUGS] = { "__start___bug_table",
+			    "__stop___bug_table",
+			    "__bug_table",
+			    { { 12, 0, true },
+			      { 8, 0, true },
+			      { 16, 0, true },
+			      { 6, 0, true },
+			      { 0, 3, false },
+			      { 0, 2, false } } },
+	[XR_TABLE_EXCEPTIONS] = { "__start___ex_table",
+				  "__stop___ex_table",
+				  "__ex_table",
+				  { { 12, 0, true }, { 8, 0, true } } },
+	[XR_TABLE_CFI_TRAPS] = { "__start___kcfi_traps", "__stop___kcfi_traps", "__kcfi_traps", { { 4, 0, true } } },
+};
+
+struct contents {
+	const struct xr_object *object;
+	uint64_t address;
+	struct xr_bytes bytes;
+};
+
+static size_t entry_size(const struct contents *contents, struct layout layout)
+{
+	return layout.bytes + (size_t)layout.words * contents->object->arch.abi->word_size;
+}
+
+static uint64_t entry_at(const struct contents *contents, struct layout layout, size_t offset)
+{
+	struct xr_arch arch = contents->object->arch;
+	const uint8_t *entry = contents->bytes.data + offset;
+
+	if (!layout.relative)
+		return arch.abi->word_size == 8 ? xr_load_uint(entry, 8, arch.big_endian)
+						: xr_load_uint(entry, 4, arch.big_endian);
+
+	uint64_t address =
+		contents->address + offset + (uint64_t)xr_sign_extend(xr_load_uint(entry, 4, arch.big_endian), 32);
+
+	return arch.abi->word_size == 8 ? address : (uint32_t)address;
+}
+
+static bool is_code(const struct xr_object *object, uint64_t address)
+{
+	const struct xr_elf *layout = xr_object_layout(object);
+
+	if (!layout)
+		return xr_range_holds(object->tables->text, address) ||
+		       xr_range_holds(object->tables->init_text, address);
+
+	const struct xr_section *section = xr_elf_section_at(layout, address);
+
+	return section && section->flags & SHF_EXECINSTR;
+}
+
+/* The share of the first entries that point at code when read this way, out of SAMPLE. */
+static size_t fitness(const struct contents *contents, struct layout layout)
+{
+	size_t size = entry_size(contents, layout);
+
+	if (!size || contents->bytes.size < size)
+		return 0;
+
+	size_t count = XR_MIN(contents->bytes.size / size, (size_t)SAMPLE), hits = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address = entry_at(contents, layout, i * size);
+
+		/* A small number that is no address, read as a relative one, points back at the table. */
+		hits += address - contents->address > contents->bytes.size && is_code(contents->object, address);
+	}
+	return hits * SAMPLE / count;
+}
+
+static struct layout choose_layout(const struct contents *contents, const struct layout *layouts)
+{
+	struct layout best = layouts[0];
+	size_t best_fitness = 0;
+
+	if (!entry_size(contents, layouts[1]))
+		return best;
+	for (size_t i = 0; i < MAX_LAYOUTS && best_fitness < SAMPLE; i++) {
+		size_t fit = fitness(contents, layouts[i]);
+
+		if (fit > best_fitness) {
+			best = layouts[i];
+			best_fitness = fit;
+		}
+	}
+	return best;
+}
+
+static bool symbol_range(const struct xr_object *object, const char *start, const char *end, struct xr_range *out)
+{
+	struct xr_range range;
+
+	if (!xr_object_address_of(object, start, &range.start) || !xr_object_address_of(object, end, &range.end) ||
+	    range.end < range.start)
+		return false;
+	*out = range;
+	return true;
+}
+
+static bool section_range(const struct xr_object *object, const char *name, struct xr_range *out)
+{
+	const struct xr_elf *layout = xr_object_layout(object);
+	const struct xr_section *section = layout ? xr_elf_section(layout, name) : NULL;
+
+	if (section)
+		*out = (struct xr_range){ section->address, section->address + section->size };
+	return section;
+}
+
+static bool locate(const struct xr_object *object, enum xr_table_kind kind, struct xr_range *out)
+{
+	const struct xr_kprobe_rules *rules = &object->arch.abi->kprobes;
+
+	if ((kind == XR_TABLE_EXCEPTIONS && !rules->refuses_exception_sites) ||
+	    (kind == XR_TABLE_CFI_TRAPS && !rules->refuses_cfi_checks))
+		return false;
+	if (object->kind == XR_OBJECT_KERNEL)
+		return symbol_range(object, sources[kind].start, sources[kind].stop, out);
+	return section_range(object, sources[kind].section, out) ||
+	       (kind == XR_TABLE_FTRACE && rules->patchable_entries_are_sites &&
+		section_range(object, "__patchable_function_entries", out));
+}
+
+static enum xr_code load_table(struct xr_object *object, enum xr_table_kind kind, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	struct xr_table *table = &object->tables->of[kind];
+	struct xr_range range;
+
+	if (!locate(object, kind, &range) || range.start == range.end) {
+		table->unreadable = object->kind == XR_OBJECT_MODULE && !xr_object_layout(object);
+		return XR_OK;
+	}
+
+	struct contents contents = { .object = object, .address = range.start };
+
+	XR_TRY(xr_object_table(scratch, object, range.start, range.end - range.start, &contents.bytes, err));
+	table->unreadable = !contents.bytes.data;
+	if (table->unreadable)
+		return XR_OK;
+
+	struct layout layout = choose_layout(&contents, sources[kind].layouts);
+	size_t size = entry_size(&contents, layout), count = contents.bytes.size / size;
+	/* Pointers to Thumb code have bit 0 set. ftrace clears it; the blacklist does not. */
+	uint64_t mask =
+		kind != XR_TABLE_BLACKLIST && object->arch.abi->instruction_align > 1 ? ~UINT64_C(1) : UINT64_MAX;
+
+	table->addresses.items = XR_NEW(object->arena, uint64_t, count);
+	table->addresses.count = table->addresses.capacity = count;
+	for (size_t i = 0; i < count; i++)
+		table->addresses.items[i] = entry_at(&contents, layout, i * size) & mask;
+	return XR_OK;
+}
+
+/* Where a function pointer is a descriptor's address, the blacklist holds those. */
+static enum xr_code follow_descriptors(struct xr_object *object, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	size_t word = object->arch.abi->word_size;
+	struct xr_range range;
+	struct xr_bytes descriptors;
+
+	if (!section_range(object, object->arch.abi->descriptor_section, &range) &&
+	    !symbol_range(object, "__start_opd", "__end_opd", &range))
+		range = (struct xr_range){ 0 };
+	XR_EACH (entry, &object->tables->of[XR_TABLE_BLACKLIST].addresses) {
+		if (range.end ? !xr_range_holds(range, *entry) : is_code(object, *entry))
+			continue;
+		descriptors = xr_slice(xr_object_bytes(object, *entry), 0, word);
+		if (!descriptors.data || object->kind == XR_OBJECT_MODULE ||
+		    !xr_load_uint(descriptors.data, word, object->arch.big_endian))
+			XR_TRY(xr_object_table(scratch, object, *entry, word, &descriptors, err));
+		if (descriptors.data)
+			*entry = xr_load_uint(descriptors.data, word, object->arch.big_endian);
+	}
+	return XR_OK;
+}
+
+static void ban_symbol_ranges(struct xr_object *object, const struct xr_symbol_range *names)
+{
+	for (struct xr_range range; names && names->start; names++)
+		if (symbol_range(object, names->start, names->end, &range))
+			XR_PUSH(object->arena, &object->tables->banned, { range, names->start });
+}
+
+static void load_ranges(struct xr_object *object)
+{
+	static const char *const banned_sections[] = { ".kprobes.text", ".noinstr.text" };
+	static const struct xr_symbol_range banned_symbols[] = {
+		{ "__kprobes_text_start", "__kprobes_text_end" },
+		{ "__noinstr_text_start", "__noinstr_text_end" },
+		{ NULL, NULL },
+	};
+	struct xr_range range;
+
+	if (object->kind == XR_OBJECT_MODULE) {
+		for (size_t i = 0; i < XR_COUNT(banned_sections); i++)
+			if (section_range(object, banned_sections[i], &range))
+				XR_PUSH(object->arena, &object->tables->banned, { range, banned_sections[i] });
+		return;
+	}
+	symbol_range(object, "_stext", "_etext", &object->tables->text);
+	symbol_range(object, "_sinittext", "_einittext", &object->tables->init_text);
+	ban_symbol_ranges(object, banned_symbols);
+	if (object->arch.abi)
+		ban_symbol_ranges(object, object->arch.abi->kprobes.blacklisted);
+}
+
+static enum xr_code load(struct xr_object *object, struct xr_error *err)
+{
+	load_ranges(object);
+	for (enum xr_table_kind kind = 0; kind < XR_TABLE_COUNT; kind++) {
+		if (object->arch.abi)
+			XR_TRY(load_table(object, kind, err));
+		else
+			object->tables->of[kind].unreadable = true;
+	}
+	return object->arch.abi && object->arch.abi->descriptor_section ? follow_descriptors(object, err) : XR_OK;
+}
+
+enum xr_code xr_load_kernel_tables(struct xr_object *object, struct xr_error *err)
+{
+	if (object->tables)
+		return XR_OK;
+	object->tables = XR_NEW(object->arena, struct xr_kernel_tables, 1);
+
+	enum xr_code code = load(object, err);
+
+	if (code != XR_OK)
+		object->tables = NULL;
+	return code;
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return XR_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* Notices on the way if the build has sorted the table already. */
+static uint64_t scan(struct xr_table *table, uint64_t from)
+{
+	uint64_t best = UINT64_MAX, previous = 0;
+	bool sorted = true;
+
+	XR_EACH (address, &table->addresses) {
+		sorted &= previous <= *address;
+		previous = *address;
+		if (*address >= from && *address < best)
+			best = *address;
+	}
+	table->sorted = sorted;
+	return best;
+}
+
+uint64_t xr_table_next(struct xr_table *table, uint64_t from)
+{
+	if (!table->sorted && table->scans++ < SCANS_BEFORE_SORT)
+		return scan(table, from);
+	if (!table->sorted)
+		XR_SORT(&table->addresses, compare_addresses);
+	table->sorted = true;
+
+	size_t low = 0, high = table->addresses.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->addresses.items[middle] < from)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < table->addresses.count ? table->addresses.items[low] : UINT64_MAX;
+}
+
+bool xr_ftrace_site_in(const struct xr_object *object, struct xr_range range, uint64_t *out)
+{
+	struct xr_table *records = &object->tables->of[XR_TABLE_FTRACE];
+
+	if (!records->addresses.count)
+		return false;
+
+	const struct xr_kprobe_rules *rules = &object->arch.abi->kprobes;
+	uint64_t reach = rules->ftrace_site_size + (rules->ftrace_site_offset ? MAX_SITE_OFFSET : 0);
+
+	for (uint64_t record = xr_table_next(records, range.start > reach ? range.start - reach + 1 : 1);
+	     record < range.end; record = xr_table_next(records, record + 1)) {
+		uint64_t site = record;
+
+		if (rules->ftrace_site_offset)
+			site += rules->ftrace_site_offset(xr_object_bytes(object, record), object->arch.big_endian);
+		if (site < range.end && site + rules->ftrace_site_size > range.start) {
+			*out = site;
+			return true;
+		}
+	}
+	return false;
+}

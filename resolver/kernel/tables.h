@@ -1,0 +1,55 @@
+/* The lists of code addresses that the kernel keeps, and consults before it takes a probe. */
+#pragma once
+
+#include "object/object.h"
+
+enum xr_table_kind {
+	XR_TABLE_FTRACE, /* as recorded: see xr_ftrace_site_in */
+	XR_TABLE_BLACKLIST,
+	XR_TABLE_JUMP_LABELS,
+	XR_TABLE_STATIC_CALLS,
+	XR_TABLE_BUGS,
+	XR_TABLE_EXCEPTIONS,
+	XR_TABLE_CFI_TRAPS,
+	XR_TABLE_COUNT,
+};
+
+struct xr_table {
+	xr_addresses addresses;
+	bool unreadable; /* it exists, or may, but the files do not hold it */
+	bool sorted;
+	unsigned scans;
+};
+
+struct xr_range {
+	uint64_t start, end;
+};
+
+static inline bool xr_range_holds(struct xr_range range, uint64_t address)
+{
+	return address >= range.start && address < range.end;
+}
+
+struct xr_banned_range {
+	struct xr_range range;
+	const char *name; /* of its first symbol, or its section */
+};
+
+struct xr_kernel_tables {
+	struct xr_table of[XR_TABLE_COUNT];
+	struct xr_range text, init_text; /* of vmlinux; empty if its symbols do not say */
+	XR_VEC(struct xr_banned_range) banned;
+};
+
+/* Loads object->tables, once. */
+enum xr_code xr_load_kernel_tables(struct xr_object *object, struct xr_error *err);
+/* The lowest address in the table that is at least `from`, or UINT64_MAX. */
+uint64_t xr_table_next(struct xr_table *table, uint64_t from);
+
+static inline bool xr_table_has(const struct xr_object *object, enum xr_table_kind kind, uint64_t address)
+{
+	return xr_table_next(&object->tables->of[kind], address) == address;
+}
+
+/* The first ftrace site that overlaps the range. */
+bool xr_ftrace_site_in(const struct xr_object *object, struct xr_range range, uint64_t *out);
