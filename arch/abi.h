@@ -56,7 +56,7 @@ struct xr_function_code {
 struct xr_instruction {
 	uint8_t length;	       /* 0 if it cannot be decoded */
 	bool inert;	       /* a nop or landing pad: changes no register, memory or control flow */
-	bool is_branch;	       /* a direct jump or branch; told on RISC-V alone */
+	bool is_branch;	       /* a direct jump or branch, conditional or not, that is not a call */
 	int32_t branch_offset; /* of its target, from the instruction */
 	const char *refusal;   /* why the kernel will not probe it, or NULL */
 	const char *caution;   /* why a probe on it is a risk though accepted, or NULL */
@@ -108,6 +108,7 @@ struct xr_calling_convention {
 	bool even_pairs;		/* a two-word integer starts at an even slot */
 	bool stack_only_variants;	/* asmlinkage and variadic functions take everything on the stack */
 	uint8_t max_register_aggregate; /* the largest struct that is passed as plain words; 0 if none is certain */
+	uint8_t max_result_aggregate;	/* likewise for a result that needs no hidden pointer argument */
 };
 
 /* ---- Names ---- */
@@ -153,6 +154,8 @@ struct xr_abi {
 	uint8_t result_register;
 	uint8_t second_result_register; /* the word of a two-word result that follows in memory */
 	bool stack_pointer_as_stack;	/* write $stack: older kernels give a wrong value for the register */
+	bool retval_may_be_negated; /* $retval is not always the result register: the kernel treats it as a syscall's */
+	bool left_justifies_aggregates; /* if big-endian, a struct narrower than its register is in the high bytes */
 	const struct xr_calling_convention *kernel_calls, *user_calls;
 	/* Where in struct pt_regs a syscall wrapper finds its six arguments; NULL if there are never wrappers. */
 	const uint16_t *syscall_argument_offsets;
@@ -168,6 +171,8 @@ struct xr_abi {
 	struct xr_instruction (*decode)(const struct xr_function_code *code, size_t offset);
 	struct xr_kprobe_rules kprobes;
 
+	/* Dynamic tags that lay out a GOT with no relocations; 0 where it has them. */
+	uint32_t first_got_symbol_tag, local_got_slots_tag;
 	uint8_t uprobe_align;
 	xr_operand_parser *parse_operand; /* for the arguments of SDT notes */
 };

@@ -51,6 +51,7 @@ static const struct xr_calling_convention calls = {
 	.argument_register_count = XR_COUNT(argument_registers),
 	.has_stack_arguments = true,
 	.even_pairs = true,
+	.max_result_aggregate = 4,
 };
 
 static const char *const syscall_prefixes[] = { "", "__se_", NULL };
@@ -90,6 +91,7 @@ const struct xr_abi xr_abi_arm = {
 	.stack_pointer = 13,
 	.result_register = 0,
 	.second_result_register = 1,
+	.left_justifies_aggregates = true,
 	.kernel_calls = &calls,
 	.user_calls = &calls,
 	.relocations = relocations,

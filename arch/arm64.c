@@ -29,6 +29,7 @@ static const struct xr_calling_convention calls = {
 	.has_stack_arguments = true,
 	.even_pairs = true,
 	.max_register_aggregate = 16,
+	.max_result_aggregate = 16,
 };
 
 static const char *const syscall_prefixes[] = { "__arm64_", "", NULL };
@@ -84,6 +85,7 @@ const struct xr_abi xr_abi_arm64 = {
 	.stack_pointer = 31,
 	.result_register = 0,
 	.second_result_register = 1,
+	.left_justifies_aggregates = true,
 	.kernel_calls = &calls,
 	.user_calls = &calls,
 	.syscall_argument_offsets = syscall_argument_offsets,

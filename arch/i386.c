@@ -24,6 +24,7 @@ static const struct xr_calling_convention kernel_calls = {
 	.has_stack_arguments = true,
 	.stack_arguments_offset = 4,
 	.stack_only_variants = true,
+	.max_result_aggregate = 8,
 };
 static const struct xr_calling_convention user_calls = {
 	.has_stack_arguments = true,

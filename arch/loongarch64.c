@@ -54,6 +54,7 @@ static const struct xr_calling_convention calls = {
 	.argument_register_count = XR_COUNT(argument_registers),
 	.has_stack_arguments = true,
 	.max_register_aggregate = 16,
+	.max_result_aggregate = 16,
 };
 
 static const char *const syscall_prefixes[] = { "", "__se_", NULL };

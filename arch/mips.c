@@ -44,6 +44,7 @@ static const struct xr_calling_convention n64_calls = {
 	.argument_register_count = XR_COUNT(n64_argument_registers),
 	.has_stack_arguments = true,
 	.even_pairs = true,
+	.max_result_aggregate = 16,
 };
 
 static const char *const syscall_prefixes[] = { "", "__se_", NULL };
@@ -102,6 +103,8 @@ const struct xr_abi xr_abi_mips32 = {
 	.stack_pointer = 29,
 	.result_register = 2,
 	.second_result_register = 3,
+	.retval_may_be_negated = true,
+	.left_justifies_aggregates = true,
 	.kernel_calls = &o32_calls,
 	.user_calls = &o32_calls,
 	.relocations = relocations,
@@ -109,6 +112,8 @@ const struct xr_abi xr_abi_mips32 = {
 	.kprobes.blacklisted = xr_no_ranges,
 	.kprobes.ftrace_site_size = 4,
 	.kprobes.disable_ftrace_site = disable_ftrace_site,
+	.first_got_symbol_tag = DT_MIPS_GOTSYM,
+	.local_got_slots_tag = DT_MIPS_LOCAL_GOTNO,
 	.uprobe_align = 4,
 	.parse_operand = xr_mips_operand,
 };
@@ -129,6 +134,8 @@ const struct xr_abi xr_abi_mips64 = {
 	.stack_pointer = 29,
 	.result_register = 2,
 	.second_result_register = 3,
+	.retval_may_be_negated = true,
+	.left_justifies_aggregates = true,
 	.kernel_calls = &n64_calls,
 	.user_calls = &n64_calls,
 	.relocations = relocations,
@@ -137,6 +144,8 @@ const struct xr_abi xr_abi_mips64 = {
 	.kprobes.blacklisted = xr_no_ranges,
 	.kprobes.ftrace_site_size = 4,
 	.kprobes.disable_ftrace_site = disable_ftrace_site,
+	.first_got_symbol_tag = DT_MIPS_GOTSYM,
+	.local_got_slots_tag = DT_MIPS_LOCAL_GOTNO,
 	.uprobe_align = 4,
 	.parse_operand = xr_mips_operand,
 };

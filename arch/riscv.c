@@ -33,12 +33,14 @@ static const struct xr_calling_convention calls_32 = {
 	.argument_register_count = XR_COUNT(argument_registers),
 	.has_stack_arguments = true,
 	.max_register_aggregate = 8,
+	.max_result_aggregate = 8,
 };
 static const struct xr_calling_convention calls_64 = {
 	.argument_registers = argument_registers,
 	.argument_register_count = XR_COUNT(argument_registers),
 	.has_stack_arguments = true,
 	.max_register_aggregate = 16,
+	.max_result_aggregate = 16,
 };
 
 static const char *const syscall_prefixes[] = { "__riscv_", "", "__se_", NULL };

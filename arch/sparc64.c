@@ -55,6 +55,7 @@ const struct xr_abi xr_abi_sparc64 = {
 	.stack_pointer = 14,
 	.result_register = 8,
 	.second_result_register = 9,
+	.left_justifies_aggregates = true,
 	.kernel_calls = &calls,
 	.user_calls = &calls,
 	.separate_user_memory = true,

@@ -24,6 +24,7 @@ static const struct xr_calling_convention calls = {
 	.has_stack_arguments = true,
 	.stack_arguments_offset = 8,
 	.max_register_aggregate = 16,
+	.max_result_aggregate = 16,
 };
 
 static const char *const syscall_prefixes[] = { "__x64_", "", NULL };
