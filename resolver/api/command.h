@@ -11,7 +11,7 @@ struct xr_result {
 	xr_strings inputs;
 };
 
-/* `input` is whatever the public function passed on. run->messages are the result's. */
+/* `input` is whatever the public function passed on. What it says in run->messages joins the result. */
 typedef enum xr_code xr_command(struct xr_run *run, const void *input, struct xr_result *result);
 
 /* `target` is NULL for a command that opens its own; otherwise its notes and inputs join the result. */

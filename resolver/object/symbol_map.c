@@ -127,7 +127,7 @@ struct map_reader {
 	struct xr_symbol_map *map;
 	struct xr_map module_numbers; /* name to a size_t */
 	char *names;		      /* one block, since the names together are shorter than the file */
-	size_t widest_address;
+	size_t widest_address, code_rows, dot_rows;
 	uint64_t address_bits;
 };
 
@@ -167,7 +167,8 @@ static void add_row(struct map_reader *reader, const struct row *row)
 		return;
 	reader->widest_address = XR_MAX(reader->widest_address, row->digits);
 	reader->address_bits |= row->address;
-	reader->map->hints.has_dot_symbols |= name[0] == '.' && xr_symbol_is_code(&symbol);
+	reader->code_rows += xr_symbol_is_code(&symbol) && !xr_is_linker_mark(name);
+	reader->dot_rows += xr_symbol_is_code(&symbol) && name[0] == '.';
 	xr_symbol_list *symbols = row->module.length ? module_rows(reader, row->module) : &reader->map->kernel;
 
 	XR_PUSH(reader->arena, symbols, symbol);
@@ -245,6 +246,7 @@ enum xr_code xr_symbol_map_read(struct xr_arena *arena, const struct xr_file *fi
 	if (truncation)
 		return xr_fail(err, XR_E_FORMAT, file->name, "truncated symbol map: %s; copy the file again",
 			       truncation);
+	out->hints.has_dot_symbols = reader.dot_rows * 4 > reader.code_rows; /* any kernel may have a stray one */
 	/* A kernel hides its own symbol table, which System.map shows. */
 	out->is_kallsyms |= !reader.address_bits || (seen.kallsyms_code && !seen.kallsyms_data);
 	if (reader.address_bits || reader.widest_address > 8) /* some 64-bit kernels hide an address as 8 zeros */

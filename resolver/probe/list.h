@@ -15,7 +15,8 @@ struct xr_entry {
 struct xr_list {
 	struct xr_arena *arena;
 	XR_VEC(struct xr_entry) entries;
-	xr_strings inputs; /* the files on disk that it came from */
+	xr_strings inputs;    /* the files on disk that it came from */
+	unsigned loose_specs; /* how many came from no file */
 };
 
 /* `file` is NULL for a spec from the command line, which has no comments. */

@@ -24,3 +24,8 @@ void xr_explain_outcomes(struct xr_run *run, const xr_outcomes *outcomes);
 bool xr_site_is_printed(const struct xr_run *run, const struct xr_outcome *outcome, const struct xr_site *site);
 /* The refused sites that count against a spec: not those of a glob, nor those in init text. */
 size_t xr_count_refused_sites(const struct xr_resolution *resolution);
+bool xr_refusal_is_expected(const struct xr_resolution *resolution, const struct xr_site *site);
+/* Why --strict fails a spec that resolved, or NULL. */
+const char *xr_strict_objection(const struct xr_resolution *resolution);
+/* Why a spec's sites are refused: the one verdict, or a count for each reason and an example. */
+const char *xr_describe_refusals(struct xr_run *run, const struct xr_resolution *resolution);

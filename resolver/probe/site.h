@@ -56,9 +56,12 @@ struct xr_site {
 	XR_VEC(struct xr_arg) args;
 	const char *args_problem; /* why a value cannot be read here, and what would work; or NULL */
 
+	/* From xr_place_site; NULL if nothing can name it. */
+	const char *place;
+
 	/* From xr_define_sites. */
-	const char *group, *event, *place;
-	const char *definition; /* the whole line; NULL if none can be written */
+	const char *group, *event;
+	const char *definition; /* the whole line; NULL unless it is printed */
 };
 
 typedef XR_VEC(struct xr_site) xr_sites;
@@ -97,5 +100,5 @@ void xr_resolution_note(struct xr_run *run, struct xr_resolution *resolution, en
 /* It has a line that the target is not known to refuse. */
 static inline bool xr_site_is_usable(const struct xr_site *site)
 {
-	return site->definition && !site->args_problem && !xr_verdict_refuses(&site->verdict);
+	return site->place && !site->args_problem && !xr_verdict_refuses(&site->verdict);
 }

@@ -33,3 +33,7 @@ struct xr_spec {
 const char *xr_spec_parse(struct xr_arena *arena, const char *text, struct xr_spec *out);
 /* The point as it could be typed again, for messages. */
 const char *xr_point_text(struct xr_arena *arena, const struct xr_point *point);
+/* Where the point at the start of `text` ends. A pattern may hold spaces and `#`. */
+const char *xr_spec_point_end(const char *text);
+/* NULL, or why the kernel would not take this as a group's name. */
+const char *xr_group_problem(struct xr_arena *arena, const char *group);

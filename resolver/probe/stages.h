@@ -15,6 +15,8 @@ enum xr_code xr_find_sites(struct xr_run *run, struct xr_resolution *resolution)
 
 /* symbol_sites.c: adds what one object's symbols give for an entry, offset or address. Ignores point->file. */
 void xr_symbol_sites(struct xr_run *run, struct xr_object *object, const struct xr_point *point, xr_sites *out);
+/* symbol_sites.c: whether calls to its source function arrive at this symbol first. */
+bool xr_symbol_is_entry(const struct xr_symtab *tab, const struct xr_symbol *symbol);
 /* symbol_sites.c: fails the resolution as missing, with the nearest names in the symbol tables. */
 enum xr_code xr_fail_unknown_function(struct xr_run *run, struct xr_resolution *resolution);
 
@@ -29,6 +31,8 @@ enum xr_code xr_resolve_args(struct xr_run *run, struct xr_resolution *resolutio
 
 /* place.c: sets site->place, or refuses the site if nothing can name it. */
 enum xr_code xr_place_site(struct xr_run *run, struct xr_site *site);
+/* place.c: why an object's symbols have no addresses, and what would work. */
+const char *xr_why_no_addresses(struct xr_run *run, const struct xr_object *object);
 /* user_place.c: the same for a user binary: PATH:OFFSET, with the semaphore. */
 enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site);
 /* user_place.c: the default group of a user binary's site. */

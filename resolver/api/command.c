@@ -1,0 +1,113 @@
+#include "api/command.h"
+
+#include "api/options.h"
+#include "probe/spec.h"
+
+enum {
+	KNOWN_FLAGS = XR_FORCE | XR_STRICT | XR_NO_INLINES | XR_EXTERNS | XR_RANGES | XR_TERMINAL | XR_COLOR
+};
+
+struct call {
+	xr_command *command;
+	const void *input;
+	struct xr_target *target;
+	struct xr_opts opts;
+	struct xr_arena *work, *kept;
+	struct xr_result *result;
+};
+
+static enum xr_code check_options(struct xr_arena *arena, const struct xr_opts *opts, struct xr_error *err)
+{
+	const char *problem = opts->group ? xr_group_problem(arena, opts->group) : NULL;
+
+	if (problem)
+		return xr_fail(err, XR_E_USAGE, NULL, "%s", problem);
+	if (opts->flags & ~(size_t)KNOWN_FLAGS)
+		return xr_fail(err, XR_E_USAGE, NULL, "the options set a flag that libxresolve %s does not have",
+			       xr_version());
+	return XR_OK;
+}
+
+static enum xr_code make_call(void *context, struct xr_error *err)
+{
+	struct call *call = context;
+
+	call->work = xr_arena_new();
+	call->kept = xr_arena_new();
+	struct xr_result *result = call->result = XR_NEW(call->kept, struct xr_result, 1);
+	struct xr_messages said = { .arena = call->work };
+	struct xr_run run = { call->work, call->target, &call->opts, &said, err };
+
+	result->arena = result->text.arena = result->messages.arena = call->kept;
+	XR_TRY(check_options(call->work, &call->opts, err));
+	XR_TRY(call->command(&run, call->input, result));
+	/* Afterwards, since a command makes its target load more files. */
+	if (call->target) {
+		xr_say_all(&result->messages, &call->target->messages);
+		xr_result_add_inputs(result, &call->target->inputs);
+	}
+	xr_say_all(&result->messages, &said);
+	xr_sort_unique(&result->inputs);
+	return XR_OK;
+}
+
+enum xr_code xr_run_command(xr_command *command, const void *input, struct xr_target *target,
+			    const struct xr_opts *opts, struct xr_result **out, struct xr_error *err)
+{
+	struct call call = { .command = command, .input = input, .target = target };
+
+	*out = NULL;
+	XR_TRY(xr_accept_options(&call.opts, sizeof(call.opts), opts, err));
+	enum xr_code code = xr_guard(make_call, &call, err);
+
+	xr_arena_free(call.work);
+	if (code == XR_OK)
+		*out = call.result;
+	else
+		xr_arena_free(call.kept);
+	return code;
+}
+
+void xr_result_add_inputs(struct xr_result *result, const xr_strings *paths)
+{
+	XR_EACH (path, paths)
+		XR_PUSH(result->arena, &result->inputs, xr_strdup(result->arena, *path));
+}
+
+enum xr_code xr_require_text_format(const struct xr_run *run, const char *command)
+{
+	if (run->opts->format && !xr_equal(run->opts->format, "text"))
+		return xr_fail(run->err, XR_E_USAGE, NULL, "%s has no format '%s'; it prints text", command,
+			       run->opts->format);
+	return XR_OK;
+}
+
+enum xr_status xr_result_status(const struct xr_result *result)
+{
+	return result->status;
+}
+
+const char *xr_result_text(const struct xr_result *result)
+{
+	return xr_text_string(&result->text);
+}
+
+const char *xr_result_message(const struct xr_result *result, size_t index, enum xr_level *level)
+{
+	if (index >= result->messages.list.count)
+		return NULL;
+	if (level)
+		*level = result->messages.list.items[index].level;
+	return result->messages.list.items[index].text;
+}
+
+const char *xr_result_input(const struct xr_result *result, size_t index)
+{
+	return index < result->inputs.count ? result->inputs.items[index] : NULL;
+}
+
+void xr_result_free(struct xr_result *result)
+{
+	if (result)
+		xr_arena_free(result->arena);
+}

@@ -1,0 +1,86 @@
+#include "api/command.h"
+#include "base/filter.h"
+#include "object/symbol_name.h"
+#include "probe/stages.h"
+#include "probe/user_sites.h"
+
+struct listing {
+	struct xr_run *run;
+	const struct xr_filter *filter;
+	xr_strings names;
+	size_t refused;
+};
+
+/* Judged as the main job would judge the plain name. */
+static enum xr_code list_function(struct listing *listing, struct xr_object *object, const struct xr_symbol *symbol)
+{
+	struct xr_run *run = listing->run;
+	const char *function = xr_source_name(run->arena, symbol->name);
+	const char *name = object->kind == XR_OBJECT_USER ? xr_user_display_name(run->arena, function) : function;
+
+	if (!xr_filter_takes(listing->filter, name))
+		return XR_OK;
+	struct xr_spec spec = { .text = name, .point = { .kind = XR_POINT_ENTRY, .function = function } };
+	struct xr_site site = { .kind = XR_SITE_ENTRY,
+				.object = object,
+				.origin = symbol->address,
+				.symbol = symbol,
+				.function = function };
+
+	XR_TRY(xr_settle_site(run, &spec, &site));
+	if (site.verdict.judgement == XR_UNKNOWN && site.verdict.text)
+		xr_say(run->messages, XR_NOTE, "%s", site.verdict.text);
+	if (xr_verdict_refuses(&site.verdict) && !xr_run_has(run, XR_FORCE))
+		listing->refused++;
+	else
+		XR_PUSH(run->arena, &listing->names, name);
+	return XR_OK;
+}
+
+static enum xr_code list_object(struct listing *listing, struct xr_object *object)
+{
+	XR_EACH (symbol, &object->symtab->symbols)
+		if (xr_symbol_is_entry(object->symtab, symbol) && !xr_is_linker_mark(symbol->name))
+			XR_TRY(list_function(listing, object, symbol));
+	if (object->kind != XR_OBJECT_USER)
+		return XR_OK;
+	xr_strings markers = xr_user_marker_names(listing->run->arena, object);
+
+	XR_EACH (marker, &markers)
+		if (xr_filter_takes(listing->filter, *marker) ||
+		    xr_filter_takes(listing->filter, *marker + strlen("%")))
+			XR_PUSH(listing->run->arena, &listing->names, *marker);
+	return XR_OK;
+}
+
+static enum xr_code list_functions(struct xr_run *run, const void *input, struct xr_result *result)
+{
+	struct listing listing = { .run = run };
+	xr_objects objects = { 0 };
+
+	(void)input;
+	XR_TRY(xr_require_text_format(run, "funcs"));
+	XR_TRY(xr_filter_parse(run->arena, run->opts->filter, &listing.filter, run->err));
+	XR_TRY(xr_target_objects(run->arena, run->target, "*", &objects, run->err));
+	XR_EACH (object, &objects)
+		XR_TRY(list_object(&listing, *object));
+	xr_sort_unique(&listing.names);
+	XR_EACH (name, &listing.names)
+		xr_text_format(&result->text, "%s\n", xr_escaped(run->arena, *name));
+	if (listing.refused)
+		xr_say(run->messages, listing.names.count ? XR_DETAIL : XR_NOTE,
+		       "left out %zu function%s that cannot be probed; --force lists them too", listing.refused,
+		       xr_plural(listing.refused));
+	if (!listing.names.count) {
+		xr_say(run->messages, XR_ERROR, "no function of %s that can be probed matches '%s'",
+		       run->target->opts.label, run->opts->filter ? run->opts->filter : "*");
+		result->status = XR_FAILED;
+	}
+	return XR_OK;
+}
+
+enum xr_code xr_funcs(struct xr_target *target, const struct xr_opts *opts, struct xr_result **out,
+		      struct xr_error *err)
+{
+	return xr_run_command(list_functions, NULL, target, opts, out, err);
+}

@@ -1,0 +1,73 @@
+#include "probe/list.h"
+
+#include "input/file.h"
+
+struct addition {
+	struct xr_list *list;
+	const char *text;
+	struct xr_arena *arena;
+};
+
+static enum xr_code make_list(void *context, struct xr_error *err)
+{
+	struct addition *addition = context;
+
+	(void)err;
+	addition->arena = xr_arena_new();
+	addition->list = XR_NEW(addition->arena, struct xr_list, 1);
+	addition->list->arena = addition->arena;
+	return XR_OK;
+}
+
+enum xr_code xr_list_new(struct xr_list **out, struct xr_error *err)
+{
+	struct addition addition = { 0 };
+	enum xr_code code = xr_guard(make_list, &addition, err);
+
+	if (code != XR_OK)
+		xr_arena_free(addition.arena);
+	*out = addition.list;
+	return code;
+}
+
+static enum xr_code add_spec(void *context, struct xr_error *err)
+{
+	struct addition *addition = context;
+
+	(void)err;
+	xr_list_add_line(addition->list, addition->text, NULL, ++addition->list->loose_specs);
+	return XR_OK;
+}
+
+enum xr_code xr_list_add(struct xr_list *list, const char *spec, struct xr_error *err)
+{
+	return xr_guard(add_spec, &(struct addition){ .list = list, .text = spec }, err);
+}
+
+static enum xr_code add_file(void *context, struct xr_error *err)
+{
+	struct addition *addition = context;
+	struct xr_list *list = addition->list;
+	struct xr_file file;
+
+	addition->arena = xr_arena_new();
+	XR_TRY(xr_file_load(addition->arena, addition->text, &file, err));
+	if (file.path)
+		XR_PUSH(list->arena, &list->inputs, xr_strdup(list->arena, file.path));
+	return xr_list_add_text(list, file.bytes, file.name, err);
+}
+
+enum xr_code xr_list_read(struct xr_list *list, const char *path, struct xr_error *err)
+{
+	struct addition addition = { .list = list, .text = path };
+	enum xr_code code = xr_guard(add_file, &addition, err);
+
+	xr_arena_free(addition.arena);
+	return code;
+}
+
+void xr_list_free(struct xr_list *list)
+{
+	if (list)
+		xr_arena_free(list->arena);
+}

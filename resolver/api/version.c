@@ -1,0 +1,6 @@
+#include "xresolve.h"
+
+const char *xr_version(void)
+{
+	return XR_VERSION;
+}

@@ -1,0 +1,73 @@
+/* The command line. Unlike the library it prints, and gives up by exiting. */
+#pragma once
+
+#include "xresolve.h"
+
+#include <stdbool.h>
+
+enum {
+	EXIT_TROUBLE = 2 /* bad usage, unreadable input or unwritable output */
+};
+
+enum command {
+	COMMAND_RESOLVE,
+	COMMAND_CHECK,
+	COMMAND_LINT,
+	COMMAND_FUNCS,
+	COMMAND_LINES,
+	COMMAND_VARS,
+	COMMAND_WHERE,
+	COMMAND_INFO,
+};
+
+/* `items` ends with NULL, and has room for every word of the command line. */
+struct words {
+	const char **items;
+	size_t count;
+};
+
+struct target_request {
+	struct xr_target_opts opts;
+	struct words paths;
+};
+
+/* A spec, or a file of them. Their order is the order of the output. */
+struct spec_source {
+	const char *text;
+	bool is_file;
+};
+
+struct request {
+	enum command command;
+	struct xr_opts opts;
+	struct target_request *targets;
+	size_t target_count;
+	struct spec_source *specs;
+	size_t spec_count;
+	struct words operands; /* what follows TARGET, for a command that takes no specs */
+	const char *output, *depfile;
+	enum xr_level least_shown;
+};
+
+/* options.c */
+void parse_options(int argc, char **argv, struct request *request);
+
+/* help.c */
+extern const char help_text[];
+
+/* console.c */
+void say(enum xr_level level, const char *text);
+__attribute__((format(printf, 1, 2))) _Noreturn void give_up(const char *format, ...);
+__attribute__((format(printf, 1, 2))) _Noreturn void bad_usage(const char *format, ...);
+/* Both live until the process ends. */
+void *allocate(size_t count, size_t size);
+__attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
+void show_progress(void *context, size_t done, size_t total, const char *label);
+void catch_signals(void);
+
+/* output.c */
+void write_standard_output(const char *text);
+/* Replaces the file whole, or leaves it as it was. */
+void replace_file(const char *path, const char *text, bool executable);
+/* Writes -o and --depfile. */
+void write_output_files(const struct request *request, const struct xr_result *result);

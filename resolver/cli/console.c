@@ -1,0 +1,129 @@
+/* Standard error, and the ways in which the process ends early. */
+#include "cli/cli.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+	MAX_MESSAGE = 16384,
+	MAX_PROGRESS_LABEL = 48,
+};
+
+static const char erase_line[] = "\r\033[K";
+
+void say(enum xr_level level, const char *text)
+{
+	static const char *const labels[] = {
+		[XR_DETAIL] = "note", [XR_NOTE] = "note", [XR_WARNING] = "warning", [XR_ERROR] = "error"
+	};
+
+	fprintf(stderr, "xresolve: %s: %s\n", labels[level], text);
+}
+
+__attribute__((format(printf, 1, 0))) static void say_error(const char *format, va_list args)
+{
+	char raw[MAX_MESSAGE], printable[MAX_MESSAGE];
+
+	vsnprintf(raw, sizeof(raw), format, args);
+	xr_printable(printable, sizeof(printable), raw);
+	say(XR_ERROR, printable);
+}
+
+void give_up(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say_error(format, args);
+	va_end(args);
+	_exit(EXIT_TROUBLE);
+}
+
+void bad_usage(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say_error(format, args);
+	va_end(args);
+	fputs("Try 'xresolve --help'.\n", stderr);
+	_exit(EXIT_TROUBLE);
+}
+
+void *allocate(size_t count, size_t size)
+{
+	/* Chained, so that a leak checker sees them as still in use. */
+	static struct block {
+		struct block *previous;
+		max_align_t data[];
+	} *volatile newest;
+	struct block *block = calloc(1, sizeof(*block) + count * size);
+
+	if (!block)
+		give_up("out of memory");
+	block->previous = newest;
+	newest = block;
+	return block->data;
+}
+
+char *formatted(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+
+	va_end(args);
+	char *text = allocate(size, 1);
+
+	va_start(args, format);
+	vsnprintf(text, size, format, args);
+	va_end(args);
+	return text;
+}
+
+void show_progress(void *context, size_t done, size_t total, const char *label)
+{
+	char printable[MAX_PROGRESS_LABEL];
+
+	(void)context;
+	xr_printable(printable, sizeof(printable), label ? label : "");
+	fputs(erase_line, stderr);
+	if (done < total)
+		fprintf(stderr, "checked %zu of %zu targets: %s", done, total, printable);
+}
+
+static void say_from_handler(const char *text)
+{
+	ssize_t written = write(STDERR_FILENO, text, strlen(text));
+
+	(void)written; /* there is nowhere else to say it */
+}
+
+static void on_lost_page(int number)
+{
+	(void)number;
+	say_from_handler("xresolve: error: an input file was cut short or became unreadable while it was being read\n");
+	_exit(EXIT_TROUBLE);
+}
+
+static void on_interrupt(int number)
+{
+	say_from_handler("xresolve: error: interrupted\n");
+	signal(number, SIG_DFL);
+	raise(number); /* a shell stops its loop only if the command died of the signal */
+}
+
+void catch_signals(void)
+{
+	/* These become errors from write(). */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGBUS, on_lost_page);
+	if (signal(SIGINT, on_interrupt) == SIG_IGN)
+		signal(SIGINT, SIG_IGN);
+}

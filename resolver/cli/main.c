@@ -1,0 +1,112 @@
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void require(enum xr_code code, const struct xr_error *err)
+{
+	if (code == XR_OK)
+		return;
+	if (*err->file)
+		give_up("%s: %s", err->file, err->message);
+	give_up("%s", err->message);
+}
+
+static struct xr_list *read_specs(const struct request *request)
+{
+	struct xr_list *list;
+	struct xr_error err;
+
+	require(xr_list_new(&list, &err), &err);
+	for (size_t i = 0; i < request->spec_count; i++)
+		require((request->specs[i].is_file ? xr_list_read : xr_list_add)(list, request->specs[i].text, &err),
+			&err);
+	return list;
+}
+
+static enum xr_code check_targets(const struct request *request, const struct xr_list *list, struct xr_result **out,
+				  struct xr_error *err)
+{
+	const struct xr_target_opts **targets = allocate(request->target_count + 1, sizeof(void *));
+
+	for (size_t i = 0; i < request->target_count; i++)
+		targets[i] = &request->targets[i].opts;
+	return xr_check(targets, list, &request->opts, out, err);
+}
+
+static enum xr_code run_on_target(const struct request *request, struct xr_target *target, const struct xr_list *list,
+				  struct xr_result **out, struct xr_error *err)
+{
+	const struct xr_opts *opts = &request->opts;
+	const char *const *operands = request->operands.items;
+
+	switch (request->command) {
+	case COMMAND_LINT:
+		return xr_lint(target, operands[0], opts, out, err);
+	case COMMAND_FUNCS:
+		return xr_funcs(target, opts, out, err);
+	case COMMAND_LINES:
+		return xr_lines(target, operands[0], opts, out, err);
+	case COMMAND_VARS:
+		return xr_vars(target, operands[0], opts, out, err);
+	case COMMAND_WHERE:
+		return xr_where(target, operands, opts, out, err);
+	case COMMAND_INFO:
+		return xr_info(target, opts, out, err);
+	default:
+		return xr_resolve(target, list, opts, out, err);
+	}
+}
+
+static void adapt_to_terminal(struct request *request)
+{
+	const char *no_color = getenv("NO_COLOR");
+
+	if (!request->output && isatty(STDOUT_FILENO))
+		request->opts.flags |= XR_TERMINAL | (no_color && *no_color ? 0 : XR_COLOR);
+	if (request->least_shown <= XR_NOTE && isatty(STDERR_FILENO))
+		request->opts.progress = show_progress;
+}
+
+static void deliver(const struct request *request, const struct xr_result *result)
+{
+	/* Half a list of definitions must never be deployed, but a report of failures is the point of a report. */
+	enum xr_status worst_written = request->command == COMMAND_RESOLVE ? XR_PASSED : XR_FAILED;
+	enum xr_level level;
+	const char *text;
+
+	if (!request->output)
+		write_standard_output(xr_result_text(result));
+	for (size_t i = 0; (text = xr_result_message(result, i, &level)); i++)
+		if (level >= request->least_shown)
+			say(level, text);
+	if (request->output && xr_result_status(result) <= worst_written)
+		write_output_files(request, result);
+}
+
+int main(int argc, char **argv)
+{
+	struct request request;
+	struct xr_target *target = NULL;
+	struct xr_result *result;
+	struct xr_error err;
+
+	catch_signals();
+	parse_options(argc, argv, &request);
+	adapt_to_terminal(&request);
+	struct xr_list *list = read_specs(&request);
+
+	if (request.command == COMMAND_CHECK) {
+		require(check_targets(&request, list, &result, &err), &err);
+	} else {
+		require(xr_target_open(&request.targets[0].opts, &target, &err), &err);
+		require(run_on_target(&request, target, list, &result, &err), &err);
+	}
+	deliver(&request, result);
+	int status = (int)xr_result_status(result);
+
+	xr_result_free(result);
+	xr_target_close(target);
+	xr_list_free(list);
+	return status;
+}

@@ -1,0 +1,462 @@
+/* Words on the command line to a request. */
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+	OPERAND = 1, /* getopt's code for a word that is no option */
+	OPTION_ALLOW = 256,
+	OPTION_ANCHOR,
+	OPTION_ARCH,
+	OPTION_BASELINE,
+	OPTION_BOOTCONFIG,
+	OPTION_DEBUG_DIR,
+	OPTION_DEPFILE,
+	OPTION_EXTERNS,
+	OPTION_FAIL_ON,
+	OPTION_FILTER,
+	OPTION_FORCE,
+	OPTION_FORMAT,
+	OPTION_GROUP,
+	OPTION_MAX_PROBES,
+	OPTION_NO_INLINES,
+	OPTION_RANGE,
+	OPTION_STRICT,
+	OPTION_SYSROOT,
+	OPTION_TARGET,
+	OPTION_TARGET_PATH,
+	OPTION_VERSION,
+	OPTION_WITH,
+};
+
+static const char short_options[] = "-:D:F::L:V:f:hj:k:m:o:qs:vx:";
+static const struct option long_options[] = {
+	{ "allow", required_argument, NULL, OPTION_ALLOW },
+	{ "anchor", required_argument, NULL, OPTION_ANCHOR },
+	{ "arch", required_argument, NULL, OPTION_ARCH },
+	{ "baseline", required_argument, NULL, OPTION_BASELINE },
+	{ "bootconfig", no_argument, NULL, OPTION_BOOTCONFIG },
+	{ "debug-dir", required_argument, NULL, OPTION_DEBUG_DIR },
+	{ "definition", required_argument, NULL, 'D' },
+	{ "depfile", required_argument, NULL, OPTION_DEPFILE },
+	{ "exec", required_argument, NULL, 'x' },
+	{ "externs", no_argument, NULL, OPTION_EXTERNS },
+	{ "fail-on", required_argument, NULL, OPTION_FAIL_ON },
+	{ "filter", required_argument, NULL, OPTION_FILTER },
+	{ "force", no_argument, NULL, OPTION_FORCE },
+	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "funcs", optional_argument, NULL, 'F' },
+	{ "group", required_argument, NULL, OPTION_GROUP },
+	{ "help", no_argument, NULL, 'h' },
+	{ "jobs", required_argument, NULL, 'j' },
+	{ "line", required_argument, NULL, 'L' },
+	{ "max-probes", required_argument, NULL, OPTION_MAX_PROBES },
+	{ "module", required_argument, NULL, 'm' },
+	{ "no-inlines", no_argument, NULL, OPTION_NO_INLINES },
+	{ "output", required_argument, NULL, 'o' },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "range", no_argument, NULL, OPTION_RANGE },
+	{ "source", required_argument, NULL, 's' },
+	{ "strict", no_argument, NULL, OPTION_STRICT },
+	{ "symfs", required_argument, NULL, OPTION_SYSROOT },
+	{ "sysroot", required_argument, NULL, OPTION_SYSROOT },
+	{ "target", required_argument, NULL, OPTION_TARGET },
+	{ "target-path", required_argument, NULL, OPTION_TARGET_PATH },
+	{ "vars", required_argument, NULL, 'V' },
+	{ "verbose", no_argument, NULL, 'v' },
+	{ "version", no_argument, NULL, OPTION_VERSION },
+	{ "vmlinux", required_argument, NULL, 'k' },
+	{ "with", required_argument, NULL, OPTION_WITH },
+	{ 0 },
+};
+
+static const struct {
+	const char *name;
+	const char *operand; /* what follows TARGET, for messages */
+	size_t fewest, most;
+} commands[] = {
+	[COMMAND_RESOLVE] = { "xresolve", "SPEC", 0, SIZE_MAX }, [COMMAND_CHECK] = { "check", "TARGET", 0, SIZE_MAX },
+	[COMMAND_LINT] = { "lint", "DEFINITIONS", 1, 1 },	 [COMMAND_FUNCS] = { "funcs", "GLOB", 0, 1 },
+	[COMMAND_LINES] = { "lines", "FUNC or FILE", 1, 1 },	 [COMMAND_VARS] = { "vars", "POINT", 1, 1 },
+	[COMMAND_WHERE] = { "where", "PLACE", 1, SIZE_MAX },	 [COMMAND_INFO] = { "info", "", 0, 0 },
+};
+
+struct parser {
+	struct request *request;
+	size_t room;
+	struct words positional, debug_dirs;
+	/* Options ahead of any --target apply to every target. Their --with paths follow the target's own. */
+	struct target_request common;
+	struct words given;	 /* by -k, -x and -m FILE, in place of TARGET */
+	size_t module_files;	 /* how many of those came from -m */
+	const char *module_file; /* the last of them */
+	bool has_subcommand, lists_like_perf;
+};
+
+static struct words new_words(const struct parser *parser)
+{
+	return (struct words){ .items = allocate(parser->room, sizeof(const char *)) };
+}
+
+static void add_word(struct words *words, const char *word)
+{
+	words->items[words->count++] = word;
+}
+
+static void add_words(struct words *words, const struct words *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		add_word(words, more->items[i]);
+}
+
+static struct target_request *add_target(struct parser *parser)
+{
+	struct target_request *target = &parser->request->targets[parser->request->target_count++];
+
+	target->paths = new_words(parser);
+	return target;
+}
+
+static void add_labelled_target(struct parser *parser, const char *value)
+{
+	const char *equals = strchr(value, '=');
+
+	if (!equals || equals == value || !equals[1])
+		bad_usage("--target takes LABEL=PATH, not '%s'", value);
+	const char *label = formatted("%.*s", (int)(equals - value), value);
+
+	for (size_t i = 0; i < parser->request->target_count; i++)
+		if (strcmp(parser->request->targets[i].opts.label, label) == 0)
+			bad_usage("two targets have the label '%s'", label);
+	struct target_request *target = add_target(parser);
+
+	target->opts.label = label;
+	add_word(&target->paths, equals + 1);
+}
+
+/* The latest --target owns the --with, --arch and --baseline that follow it. */
+static struct target_request *owner(struct parser *parser)
+{
+	struct request *request = parser->request;
+
+	return request->target_count ? &request->targets[request->target_count - 1] : &parser->common;
+}
+
+static size_t positive_number(const char *option, const char *value)
+{
+	char *end;
+
+	errno = 0;
+	unsigned long number = strtoul(value, &end, 10);
+
+	if (*value < '0' || *value > '9' || *end || errno || !number)
+		bad_usage("%s takes a whole number from 1 up, not '%s'", option, value);
+	return number;
+}
+
+static void choose_command(struct parser *parser, enum command command, const char *operand)
+{
+	struct request *request = parser->request;
+
+	if (request->command != command && request->command != COMMAND_RESOLVE)
+		bad_usage("%s cannot be combined with %s", commands[command].name, commands[request->command].name);
+	request->command = command;
+	if (operand)
+		add_word(&request->operands, operand);
+}
+
+static void take_module(struct parser *parser, const char *value)
+{
+	if (!strchr(value, '/') && !strstr(value, ".ko")) {
+		parser->common.opts.module = value;
+		return;
+	}
+	add_word(&parser->given, value);
+	parser->module_file = value;
+	parser->module_files++;
+	parser->common.opts.flags |= XR_TARGET_KERNEL;
+}
+
+static bool take_target_option(struct parser *parser, int option, const char *value)
+{
+	struct xr_target_opts *common = &parser->common.opts;
+
+	switch (option) {
+	case OPTION_TARGET:
+		add_labelled_target(parser, value);
+		return true;
+	case OPTION_WITH:
+		add_word(&owner(parser)->paths, value);
+		return true;
+	case OPTION_ARCH:
+		owner(parser)->opts.arch = value;
+		return true;
+	case OPTION_BASELINE:
+		owner(parser)->opts.baseline = value;
+		return true;
+	case OPTION_SYSROOT:
+		common->sysroot = value;
+		return true;
+	case OPTION_DEBUG_DIR:
+		add_word(&parser->debug_dirs, value);
+		return true;
+	case OPTION_TARGET_PATH:
+		common->target_path = value;
+		return true;
+	case 'k':
+	case 'x':
+		add_word(&parser->given, value);
+		common->flags |= option == 'k' ? XR_TARGET_KERNEL : XR_TARGET_USER;
+		return true;
+	case 'm':
+		take_module(parser, value);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool take_setting(struct request *request, int option, const char *value)
+{
+	struct xr_opts *opts = &request->opts;
+	const struct {
+		int option;
+		const char **field;
+	} texts[] = {
+		{ OPTION_ALLOW, &opts->allow },	    { OPTION_ANCHOR, &opts->anchor },
+		{ OPTION_FAIL_ON, &opts->fail_on }, { OPTION_FILTER, &opts->filter },
+		{ OPTION_FORMAT, &opts->format },   { OPTION_GROUP, &opts->group },
+		{ 's', &opts->source_dir },	    { OPTION_DEPFILE, &request->depfile },
+		{ 'o', &request->output },
+	};
+	static const struct {
+		int option;
+		enum xr_flag flag;
+	} flags[] = {
+		{ OPTION_FORCE, XR_FORCE },	{ OPTION_STRICT, XR_STRICT }, { OPTION_NO_INLINES, XR_NO_INLINES },
+		{ OPTION_EXTERNS, XR_EXTERNS }, { OPTION_RANGE, XR_RANGES },
+	};
+
+	for (size_t i = 0; i < sizeof(texts) / sizeof(texts[0]); i++)
+		if (texts[i].option == option) {
+			const char *earlier = *texts[i].field;
+			bool adds_up = earlier && (option == OPTION_ALLOW || option == OPTION_FAIL_ON);
+
+			*texts[i].field = adds_up ? formatted("%s,%s", earlier, value) : value;
+			return true;
+		}
+	for (size_t i = 0; i < sizeof(flags) / sizeof(flags[0]); i++)
+		if (flags[i].option == option) {
+			opts->flags |= flags[i].flag;
+			return true;
+		}
+	return false;
+}
+
+static _Noreturn void print_and_exit(const char *text)
+{
+	write_standard_output(text);
+	_exit(EXIT_SUCCESS);
+}
+
+static void take_option(struct parser *parser, int option, const char *value, const char *word)
+{
+	struct request *request = parser->request;
+
+	if (take_target_option(parser, option, value) || take_setting(request, option, value))
+		return;
+	switch (option) {
+	case OPERAND:
+		add_word(&parser->positional, value);
+		request->specs[request->spec_count++] = (struct spec_source){ NULL, false }; /* keeps its turn */
+		break;
+	case 'D':
+	case 'f':
+		request->specs[request->spec_count++] = (struct spec_source){ value, option == 'f' };
+		break;
+	case 'F':
+		parser->lists_like_perf = !parser->has_subcommand;
+		choose_command(parser, COMMAND_FUNCS, value);
+		break;
+	case 'L':
+	case 'V':
+		choose_command(parser, option == 'L' ? COMMAND_LINES : COMMAND_VARS, value);
+		break;
+	case OPTION_BOOTCONFIG:
+		request->opts.format = "bootconfig";
+		break;
+	case OPTION_MAX_PROBES:
+		request->opts.max_probes = positive_number("--max-probes", value);
+		break;
+	case 'j':
+		request->opts.jobs = parser->common.opts.jobs = positive_number("-j", value);
+		break;
+	case 'q':
+	case 'v':
+		request->least_shown = option == 'q' ? XR_ERROR : XR_DETAIL;
+		break;
+	case 'h':
+		print_and_exit(help_text);
+	case OPTION_VERSION:
+		print_and_exit(formatted("xresolve %s\n", xr_version()));
+	case ':':
+		bad_usage("%s needs a value", word);
+	default:
+		if (optopt && strncmp(word, "--", 2) != 0)
+			bad_usage("unknown option '-%c'", optopt);
+		bad_usage("unknown option '%s'", word);
+	}
+}
+
+/* Returns how many of the positional words were targets. */
+static size_t take_targets(struct parser *parser)
+{
+	struct request *request = parser->request;
+	size_t taken = 0;
+
+	if (parser->given.count && request->target_count)
+		bad_usage("-k, -m FILE and -x stand in place of TARGET, and cannot be combined with --target");
+	if ((parser->common.opts.flags & XR_TARGET_USER) && (parser->common.opts.flags & XR_TARGET_KERNEL))
+		bad_usage("-x names a user binary, and cannot be combined with -k or -m");
+	if (parser->given.count)
+		add_words(&add_target(parser)->paths, &parser->given);
+	/* As in perf, `-k vmlinux -m foo.ko` is about that module. */
+	if (parser->module_files == 1 && !parser->common.opts.module)
+		parser->common.opts.module = parser->module_file;
+	while (taken < parser->positional.count && (request->command == COMMAND_CHECK || !request->target_count))
+		add_word(&add_target(parser)->paths, parser->positional.items[taken++]);
+	if (!request->target_count)
+		bad_usage("no TARGET: name a vmlinux, System.map, module, program, boot image, package or folder");
+	if (request->target_count > 1 && request->command != COMMAND_CHECK)
+		bad_usage("only check takes several targets; run the command once for each");
+	return taken;
+}
+
+static void complete_target(const struct parser *parser, struct target_request *target)
+{
+	struct xr_target_opts own = target->opts;
+
+	add_words(&target->paths, &parser->common.paths);
+	target->opts = parser->common.opts;
+	target->opts.size = sizeof(target->opts);
+	target->opts.paths = target->paths.items;
+	target->opts.debug_dirs = parser->debug_dirs.items;
+	target->opts.label = own.label;
+	if (own.arch)
+		target->opts.arch = own.arch;
+	if (own.baseline)
+		target->opts.baseline = own.baseline;
+}
+
+/* The positional words that are not targets are specs of the main job, and operands of other commands. */
+static void take_operands(struct parser *parser, size_t target_words)
+{
+	struct request *request = parser->request;
+	size_t kept = 0, position = 0;
+
+	for (size_t i = 0; i < request->spec_count; i++) {
+		struct spec_source source = request->specs[i];
+		bool is_positional = !source.text;
+
+		if (is_positional)
+			source.text = parser->positional.items[position++];
+		if (is_positional && position <= target_words)
+			continue;
+		if (is_positional && request->command != COMMAND_RESOLVE)
+			add_word(&request->operands, source.text);
+		else
+			request->specs[kept++] = source;
+	}
+	request->spec_count = kept;
+}
+
+static void check_operands(const struct request *request)
+{
+	const char *name = commands[request->command].name, *operand = commands[request->command].operand;
+	bool takes_specs = request->command == COMMAND_RESOLVE || request->command == COMMAND_CHECK;
+
+	if (takes_specs && !request->spec_count)
+		bad_usage(request->command == COMMAND_CHECK
+				  ? "check needs a probe list: -f LIST"
+				  : "no SPEC: name a function after the TARGET, or give -f LIST");
+	if (!takes_specs && request->spec_count)
+		bad_usage("%s takes no specs, so -f and -D do not apply", name);
+	if (request->operands.count < commands[request->command].fewest)
+		bad_usage("%s needs %s after the TARGET", name, operand);
+	if (request->operands.count > commands[request->command].most)
+		bad_usage("%s does not expect '%s'", name, request->operands.items[commands[request->command].most]);
+}
+
+static void check_combinations(const struct request *request)
+{
+	size_t from_standard_input = request->command == COMMAND_LINT && strcmp(request->operands.items[0], "-") == 0;
+	bool has_baseline = false;
+
+	for (size_t i = 0; i < request->spec_count; i++)
+		from_standard_input += request->specs[i].is_file && strcmp(request->specs[i].text, "-") == 0;
+	for (size_t i = 0; i < request->target_count; i++) {
+		const struct xr_target_opts *target = &request->targets[i].opts;
+
+		for (const char *const *path = target->paths; *path; path++)
+			from_standard_input += strcmp(*path, "-") == 0;
+		from_standard_input += target->baseline && strcmp(target->baseline, "-") == 0;
+		has_baseline |= target->baseline != NULL;
+	}
+	if (from_standard_input > 1)
+		bad_usage("standard input (-) can be read only once");
+	if (request->command != COMMAND_CHECK && (has_baseline || request->opts.fail_on || request->opts.allow))
+		bad_usage("--baseline, --fail-on and --allow apply to check alone");
+	if (request->depfile && !request->output)
+		bad_usage("--depfile needs -o FILE, to name in its rule");
+}
+
+static void choose_function_filter(const struct parser *parser)
+{
+	struct request *request = parser->request;
+	const char *glob = request->operands.items[0], *filter = request->opts.filter;
+
+	if (glob)
+		request->opts.filter = filter ? formatted("(%s) & (%s)", glob, filter) : glob;
+	else if (!filter && parser->lists_like_perf)
+		request->opts.filter = "!_* & !*@plt";
+}
+
+void parse_options(int argc, char **argv, struct request *request)
+{
+	struct parser parser = { .request = request, .room = (size_t)argc + 1 };
+
+	*request = (struct request){
+		.opts.size = sizeof(request->opts),
+		.targets = allocate(parser.room, sizeof(*request->targets)),
+		.specs = allocate(parser.room, sizeof(*request->specs)),
+		.operands = new_words(&parser),
+		.least_shown = XR_NOTE,
+	};
+	parser.positional = new_words(&parser);
+	parser.debug_dirs = new_words(&parser);
+	parser.given = new_words(&parser);
+	parser.common.paths = new_words(&parser);
+	for (enum command command = COMMAND_CHECK; argc > 1 && command <= COMMAND_INFO; command++)
+		if (strcmp(argv[1], commands[command].name) == 0)
+			request->command = command;
+	parser.has_subcommand = request->command != COMMAND_RESOLVE;
+	optind = 1 + parser.has_subcommand;
+	for (int option; (option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1;)
+		take_option(&parser, option, optarg, argv[optind - 1]);
+	for (; optind < argc; optind++) /* after -- */
+		take_option(&parser, OPERAND, argv[optind], argv[optind]);
+	if (request->output && strcmp(request->output, "-") == 0)
+		request->output = NULL;
+	take_operands(&parser, take_targets(&parser));
+	for (size_t i = 0; i < request->target_count; i++)
+		complete_target(&parser, &request->targets[i]);
+	check_operands(request);
+	check_combinations(request);
+	if (request->command == COMMAND_FUNCS)
+		choose_function_filter(&parser);
+}

@@ -1,0 +1,155 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool write_all(int fd, const char *text)
+{
+	for (size_t left = strlen(text); left;) {
+		ssize_t written = write(fd, text, left);
+
+		if (written < 0 && errno != EINTR)
+			return false;
+		if (written > 0) {
+			text += written;
+			left -= (size_t)written;
+		}
+	}
+	return true;
+}
+
+void write_standard_output(const char *text)
+{
+	if (!write_all(STDOUT_FILENO, text))
+		give_up("cannot write to standard output: %s", strerror(errno));
+}
+
+static mode_t default_mode(bool executable)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return (executable ? 0777 : 0666) & ~mask;
+}
+
+/* Returns 0 or an errno. */
+static int write_and_rename(const char *path, const char *text, mode_t mode)
+{
+	char *draft = formatted("%s.XXXXXX", path);
+	int fd = mkstemp(draft);
+
+	if (fd < 0)
+		return errno;
+	int error = write_all(fd, text) && fchmod(fd, mode) == 0 ? 0 : errno;
+
+	if (close(fd) != 0 && !error)
+		error = errno;
+	if (!error && rename(draft, path) != 0)
+		error = errno;
+	if (error)
+		unlink(draft);
+	return error;
+}
+
+void replace_file(const char *path, const char *text, bool executable)
+{
+	struct stat old;
+	bool exists = stat(path, &old) == 0;
+	char real[PATH_MAX];
+	sigset_t all, before;
+	int error;
+
+	if (exists && !S_ISREG(old.st_mode)) { /* a device or a pipe must not be replaced */
+		int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+		error = fd >= 0 && write_all(fd, text) && close(fd) == 0 ? 0 : errno;
+	} else {
+		/* An interrupt waits, so that no draft is left behind. */
+		sigfillset(&all);
+		sigprocmask(SIG_BLOCK, &all, &before);
+		error = write_and_rename(exists && realpath(path, real) ? real : path, text,
+					 exists ? old.st_mode & 0777 : default_mode(executable));
+		sigprocmask(SIG_SETMASK, &before, NULL);
+	}
+	if (error)
+		give_up("%s: cannot write: %s", path, strerror(error));
+}
+
+static void print_for_make(FILE *out, const char *path, bool is_target)
+{
+	if (strpbrk(path, "\n\t;=|") || (*path && path[strlen(path) - 1] == '\\'))
+		give_up("%s: make cannot read this name in a --depfile; rename it", path);
+	for (; *path; path++) {
+		if (strchr(" #:*?[", *path) || (*path == '%' && is_target))
+			fputc('\\', out);
+		if (*path == '$')
+			fputc('$', out);
+		fputc(*path, out);
+	}
+}
+
+/* With an empty rule for each input, as `cc -MP` writes, so that make survives its removal. */
+static char *dependency_rules(const char *output, const struct xr_result *result)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	const char *input;
+
+	if (!out)
+		give_up("out of memory");
+	print_for_make(out, output, true);
+	fputc(':', out);
+	for (size_t i = 0; (input = xr_result_input(result, i)); i++) {
+		fputs(" \\\n  ", out);
+		print_for_make(out, input, false);
+	}
+	fputc('\n', out);
+	for (size_t i = 0; (input = xr_result_input(result, i)); i++) {
+		print_for_make(out, input, true);
+		fputs(":\n", out);
+	}
+	if (fclose(out) != 0)
+		give_up("out of memory");
+	return text;
+}
+
+static void refuse_to_overwrite_input(const char *path, const struct request *request, const struct xr_result *result)
+{
+	struct stat output, other;
+	const char *input;
+
+	if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
+		return;
+	for (size_t i = 0; (input = xr_result_input(result, i)); i++) {
+		bool is_baseline = false; /* a report may replace the one that it was compared with */
+
+		for (size_t j = 0; j < request->target_count; j++)
+			is_baseline |= request->targets[j].opts.baseline &&
+				       strcmp(request->targets[j].opts.baseline, input) == 0;
+		if (!is_baseline && stat(input, &other) == 0 && other.st_dev == output.st_dev &&
+		    other.st_ino == output.st_ino)
+			give_up("%s: this is an input too, and would be overwritten; write to another file", path);
+	}
+}
+
+void write_output_files(const struct request *request, const struct xr_result *result)
+{
+	refuse_to_overwrite_input(request->output, request, result);
+	refuse_to_overwrite_input(request->depfile, request, result);
+	if (request->depfile) {
+		char *rules = dependency_rules(request->output, result);
+
+		replace_file(request->depfile, rules, false);
+		free(rules);
+	}
+	replace_file(request->output, xr_result_text(result),
+		     request->opts.format && strcmp(request->opts.format, "sh") == 0);
+}

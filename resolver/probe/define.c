@@ -1,0 +1,189 @@
+#include "probe/define.h"
+
+#include "kernel/features.h"
+#include "kernel/limits.h"
+#include "probe/stages.h"
+
+#include <inttypes.h>
+
+struct namer {
+	struct xr_run *run;
+	struct xr_arena *scratch;
+	struct xr_map taken;	    /* GROUP/EVENT */
+	struct xr_map last_numbers; /* GROUP/STEM to the last size_t that was appended to it */
+	bool can_share;
+};
+
+static void add_args(struct xr_text *text, const struct xr_site *site)
+{
+	XR_EACH (arg, &site->args)
+		xr_text_format(text, " %s%s%s%s%s", arg->name ? arg->name : "", arg->name ? "=" : "", arg->fetch,
+			       arg->type ? ":" : "", arg->type ? arg->type : "");
+}
+
+const char *xr_definition_line(struct xr_arena *arena, const struct xr_spec *spec, const struct xr_site *site)
+{
+	struct xr_text line = { .arena = arena };
+
+	xr_text_format(&line, "%c:%s/%s %s", spec->point.is_return ? 'r' : 'p', site->group, site->event, site->place);
+	add_args(&line, site);
+	return xr_text_string(&line);
+}
+
+/* As perf does: no leading dot, and nothing from the next dot or @ on. Other punctuation becomes _. */
+static const char *identifier_from(struct xr_arena *arena, const char *function)
+{
+	struct xr_text name = { .arena = arena };
+	bool gap = false;
+
+	for (const char *at = function + (*function == '.'); *at && *at != '.' && *at != '@'; at++) {
+		if (!xr_is_name_char(*at)) {
+			gap = name.chars.count > 0;
+			continue;
+		}
+		if (gap || (!name.chars.count && xr_is_digit(*at)))
+			xr_text_add(&name, "_");
+		xr_text_append(&name, at, 1);
+		gap = false;
+	}
+	return name.chars.count ? xr_text_string(&name) : "event";
+}
+
+static const char *fitted(struct xr_arena *arena, const char *stem, const char *suffix)
+{
+	return xr_format(arena, "%.*s%s", (int)(XR_MAX_EVENT_NAME - strlen(suffix)), stem, suffix);
+}
+
+/* The event's name before __return or a number is added. `spec` is the entry's first alternative. */
+static const char *stem_of(struct xr_arena *arena, const struct xr_spec *spec, const struct xr_site *site)
+{
+	const struct xr_point *point = &spec->point;
+
+	if (spec->event)
+		return spec->event;
+	bool as_typed = point->function && !xr_is_glob(point->function) && site->object->kind != XR_OBJECT_USER;
+	const char *found = site->function ? site->function : site->symbol ? site->symbol->name : "";
+	const char *stem = identifier_from(arena, as_typed ? point->function : found);
+
+	if (point->kind == XR_POINT_LINE && point->function)
+		return fitted(arena, stem, xr_format(arena, "_L%" PRIu64, point->number));
+	return stem;
+}
+
+static const char *group_of(struct xr_run *run, const struct xr_outcome *outcome, const struct xr_site *site)
+{
+	const char *const given[] = { outcome->entry->alternatives.items[0].group, outcome->chosen->spec->group,
+				      run->opts->group };
+
+	for (size_t i = 0; i < XR_COUNT(given); i++)
+		if (given[i])
+			return given[i];
+	return site && site->object->kind == XR_OBJECT_USER ? xr_user_group(run, outcome->chosen, site) : "probe";
+}
+
+static const char *first_choice(struct xr_arena *arena, const struct xr_outcome *outcome, const char *stem)
+{
+	return fitted(arena, stem, outcome->chosen->spec->point.is_return ? "__return" : "");
+}
+
+static const char *full_name(struct namer *namer, const char *group, const char *event)
+{
+	return xr_format(namer->scratch, "%s/%s", group, event);
+}
+
+/* An explicit name is claimed before any other is chosen, whether or not its spec works on this target. */
+static void claim_explicit_name(struct namer *namer, struct xr_outcome *outcome)
+{
+	struct xr_resolution *chosen = outcome->chosen;
+
+	if (!chosen->spec || !outcome->entry->alternatives.items[0].event)
+		return;
+	const char *name =
+		full_name(namer, group_of(namer->run, outcome, chosen->sites.count ? chosen->sites.items : NULL),
+			  first_choice(namer->scratch, outcome, outcome->entry->alternatives.items[0].event));
+	const struct xr_outcome *owner = xr_map_get(&namer->taken, name);
+
+	if (!owner) {
+		xr_map_put(namer->scratch, &namer->taken, name, outcome);
+		return;
+	}
+	chosen->failure = XR_RESOLVED;
+	chosen->sites.count = 0;
+	xr_resolution_fail(namer->run, chosen, XR_INVALID,
+			   "the event name %s is already asked for by %s; give it another", name,
+			   xr_entry_title(namer->scratch, owner->entry));
+}
+
+static const char *unused_name(struct namer *namer, struct xr_outcome *outcome, const char *group, const char *stem)
+{
+	struct xr_arena *arena = namer->run->arena;
+	const char *event = first_choice(arena, outcome, stem);
+	const void *owner = xr_map_get(&namer->taken, full_name(namer, group, event));
+
+	/* A claim names the outcome; a name in use names the namer. */
+	while (owner && owner != outcome) {
+		const char *key = full_name(namer, group, fitted(namer->scratch, stem, ""));
+		void **number = xr_map_slot(namer->scratch, &namer->last_numbers, key, strlen(key));
+
+		if (!*number)
+			*number = XR_NEW(namer->scratch, size_t, 1);
+		event = fitted(arena, stem, xr_format(namer->scratch, "_%zu", ++*(size_t *)*number));
+		owner = xr_map_get(&namer->taken, full_name(namer, group, event));
+	}
+	xr_map_put(namer->scratch, &namer->taken, full_name(namer, group, event), namer);
+	return event;
+}
+
+/* The kernel lets sites share an event only if their arguments have the same names and types, in order. */
+static const char *layout_key(struct xr_arena *arena, const char *stem, const struct xr_site *site)
+{
+	struct xr_text key = { .arena = arena };
+
+	xr_text_format(&key, "%s/%s", site->group, stem);
+	XR_EACH (arg, &site->args)
+		xr_text_format(&key, " %s:%s", arg->name ? arg->name : "", arg->type ? arg->type : "");
+	return xr_text_string(&key);
+}
+
+static void define_outcome(struct namer *namer, struct xr_outcome *outcome, struct xr_map *events, bool refused_ones)
+{
+	XR_EACH (site, &outcome->chosen->sites) {
+		if (!xr_site_is_printed(namer->run, outcome, site) ||
+		    xr_verdict_refuses(&site->verdict) != refused_ones)
+			continue;
+		const char *stem = stem_of(namer->scratch, &outcome->entry->alternatives.items[0], site);
+
+		site->group = group_of(namer->run, outcome, site);
+		const char *key = layout_key(namer->scratch, stem, site);
+
+		site->event = namer->can_share ? xr_map_get(events, key) : NULL;
+		if (!site->event) {
+			site->event = unused_name(namer, outcome, site->group, stem);
+			xr_map_put(namer->scratch, events, key, (void *)site->event);
+		}
+		site->definition = xr_definition_line(namer->run->arena, outcome->chosen->spec, site);
+	}
+}
+
+static bool has_several_sites(const xr_outcomes *outcomes)
+{
+	XR_EACH (outcome, outcomes)
+		if (outcome->chosen->sites.count > 1)
+			return true;
+	return false;
+}
+
+void xr_define_sites(struct xr_run *run, xr_outcomes *outcomes)
+{
+	XR_SCRATCH(scratch);
+	struct namer namer = { .run = run, .scratch = scratch };
+	struct xr_map *events = XR_NEW(scratch, struct xr_map, outcomes->count);
+
+	namer.can_share = has_several_sites(outcomes) && xr_kernel_has(run->target, XR_FEATURE_SHARED_EVENTS) != XR_NO;
+	XR_EACH (outcome, outcomes)
+		claim_explicit_name(&namer, outcome);
+	/* Forced lines are named last, so that --force renames no other. */
+	for (int refused_ones = 0; refused_ones <= 1; refused_ones++)
+		for (size_t i = 0; i < outcomes->count; i++)
+			define_outcome(&namer, &outcomes->items[i], &events[i], refused_ones);
+}

@@ -1,0 +1,214 @@
+#include "probe/resolve.h"
+
+#include "object/symbol_name.h"
+#include "probe/define.h"
+#include "probe/stages.h"
+
+#include <inttypes.h>
+
+enum {
+	DEFAULT_MAX_PROBES = 65536
+};
+
+static bool is_glob_spec(const struct xr_resolution *resolution)
+{
+	const char *function = resolution->spec ? resolution->spec->point.function : NULL;
+
+	return function && xr_is_glob(function);
+}
+
+bool xr_refusal_is_expected(const struct xr_resolution *resolution, const struct xr_site *site)
+{
+	return is_glob_spec(resolution) || (site->verdict.reason && xr_equal(site->verdict.reason, "not-text"));
+}
+
+size_t xr_count_refused_sites(const struct xr_resolution *resolution)
+{
+	size_t count = 0;
+
+	XR_EACH (site, &resolution->sites)
+		count += xr_verdict_refuses(&site->verdict) && !xr_refusal_is_expected(resolution, site);
+	return count;
+}
+
+bool xr_site_is_printed(const struct xr_run *run, const struct xr_outcome *outcome, const struct xr_site *site)
+{
+	enum xr_failure failure = outcome->chosen->failure;
+
+	if (failure == XR_RESOLVED && xr_site_is_usable(site))
+		return true;
+	return xr_run_has(run, XR_FORCE) && (failure == XR_RESOLVED || failure == XR_REFUSED) && site->place &&
+	       !site->args_problem;
+}
+
+/* The kernel takes func+N however large N is, but beyond its end that is no longer the function asked for. */
+static void refuse_offset_past_end(struct xr_run *run, const struct xr_point *point, struct xr_site *site)
+{
+	if (point->kind != XR_POINT_OFFSET || !site->symbol || site->symbol->address == site->origin - point->number ||
+	    xr_is_linker_mark(point->function) || xr_verdict_refuses(&site->verdict))
+		return;
+	site->verdict = (struct xr_verdict){
+		.judgement = XR_UNSAFE,
+		.reason = "past-end",
+		.text = xr_format(
+			run->arena, "offset %" PRIu64 " lies past the end of %s; to probe that place, ask for %s",
+			point->number, site->function, xr_object_describe(run->arena, site->object, site->origin)),
+	};
+}
+
+/* Sites that settle on one address are one probe: the kernel refuses an exact repeat. */
+static enum xr_code settle_sites(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map seen = { 0 };
+	size_t kept = 0;
+
+	XR_EACH (site, &resolution->sites) {
+		XR_TRY(xr_settle_site(run, resolution->spec, site));
+		refuse_offset_past_end(run, &resolution->spec->point, site);
+		const uint64_t key[] = { (uintptr_t)site->object, site->address };
+		void **slot = xr_map_slot(scratch, &seen, key, sizeof(key));
+
+		if (!*slot || !site->object->symtab->has_addresses)
+			resolution->sites.items[kept++] = *site;
+		*slot = &seen;
+	}
+	resolution->sites.count = kept;
+	return XR_OK;
+}
+
+/* Names are chosen once the whole list is known, so the line is judged under a stand-in. */
+static enum xr_code judge_line(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site)
+{
+	XR_SCRATCH(scratch);
+	struct xr_site draft = *site;
+	struct xr_verdict verdict;
+
+	draft.group = "probe";
+	draft.event = "draft";
+	XR_TRY(xr_judge_line(scratch, run->target, xr_definition_line(scratch, spec, &draft), &verdict, run->err));
+	if (verdict.judgement > site->verdict.judgement)
+		site->verdict = (struct xr_verdict){ .judgement = verdict.judgement,
+						     .reason = xr_strdup(run->arena, verdict.reason),
+						     .text = xr_strdup(run->arena, verdict.text) };
+	return XR_OK;
+}
+
+static void fail_without_usable_site(struct xr_run *run, struct xr_resolution *resolution)
+{
+	const struct xr_site *unreadable = NULL;
+
+	XR_EACH (site, &resolution->sites) {
+		if (xr_site_is_usable(site))
+			return;
+		if (!unreadable && site->args_problem && !xr_verdict_refuses(&site->verdict))
+			unreadable = site;
+	}
+	if (unreadable)
+		xr_resolution_fail(run, resolution, XR_ARG_UNAVAILABLE, "%s", unreadable->args_problem);
+	else
+		xr_resolution_fail(run, resolution, XR_REFUSED, "%s", xr_describe_refusals(run, resolution));
+}
+
+static enum xr_code resolve_spec(struct xr_run *run, struct xr_resolution *resolution)
+{
+	size_t most = run->opts->max_probes ? run->opts->max_probes : DEFAULT_MAX_PROBES;
+
+	XR_TRY(xr_find_sites(run, resolution));
+	if (resolution->sites.count > most) {
+		xr_resolution_fail(run, resolution, XR_INVALID,
+				   "it has %zu sites, more than the limit of %zu; narrow it, or raise --max-probes",
+				   resolution->sites.count, most);
+		resolution->sites.count = 0;
+	}
+	if (resolution->failure != XR_RESOLVED)
+		return XR_OK;
+	XR_TRY(settle_sites(run, resolution));
+	XR_TRY(xr_resolve_args(run, resolution));
+	if (resolution->failure != XR_RESOLVED)
+		return XR_OK;
+	XR_EACH (site, &resolution->sites) {
+		XR_TRY(xr_place_site(run, site));
+		if (xr_site_is_usable(site))
+			XR_TRY(judge_line(run, resolution->spec, site));
+	}
+	fail_without_usable_site(run, resolution);
+	return XR_OK;
+}
+
+static struct xr_resolution *choose(const struct xr_outcome *outcome)
+{
+	struct xr_resolution *last = &outcome->tried.items[outcome->tried.count - 1];
+
+	if (last->failure == XR_RESOLVED || last->failure == XR_INVALID)
+		return last;
+	XR_EACH (resolution, &outcome->tried)
+		if (resolution->failure != XR_MISSING)
+			return resolution;
+	return &outcome->tried.items[0];
+}
+
+static enum xr_code resolve_entry(struct xr_run *run, struct xr_outcome *outcome)
+{
+	const struct xr_entry *entry = outcome->entry;
+
+	if (entry->problem)
+		XR_PUSH(run->arena, &outcome->tried,
+			(struct xr_resolution){ .failure = XR_INVALID, .why = entry->problem });
+	for (size_t i = 0; !entry->problem && i < entry->alternatives.count; i++) {
+		struct xr_resolution resolution = { .spec = &entry->alternatives.items[i] };
+
+		XR_TRY(resolve_spec(run, &resolution));
+		XR_PUSH(run->arena, &outcome->tried, resolution);
+		if (resolution.failure == XR_RESOLVED || resolution.failure == XR_INVALID)
+			break;
+	}
+	outcome->chosen = choose(outcome);
+	return XR_OK;
+}
+
+const char *xr_strict_objection(const struct xr_resolution *resolution)
+{
+	if (xr_count_refused_sites(resolution))
+		return "some of its sites are refused";
+	XR_EACH (site, &resolution->sites) {
+		if (xr_site_is_usable(site) && site->verdict.judgement == XR_UNKNOWN)
+			return "these files cannot tell whether the target accepts it";
+		if (site->args_problem && !xr_verdict_refuses(&site->verdict) && !is_glob_spec(resolution))
+			return "a value cannot be read at some of its sites";
+	}
+	return NULL;
+}
+
+static enum xr_code expect_points(struct xr_run *run, const struct xr_list *list)
+{
+	xr_points points = { 0 };
+
+	XR_EACH (entry, &list->entries)
+		for (size_t i = 0; !entry->problem && i < entry->alternatives.count; i++)
+			XR_PUSH(run->arena, &points, &entry->alternatives.items[i].point);
+	return xr_expect_points(run, &points);
+}
+
+enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_outcomes *out)
+{
+	*out = (xr_outcomes){ 0 };
+	XR_TRY(expect_points(run, list));
+	XR_RESERVE(run->arena, out, list->entries.count);
+	XR_EACH (entry, &list->entries) {
+		struct xr_outcome outcome = { .entry = entry };
+
+		XR_TRY(resolve_entry(run, &outcome));
+		XR_PUSH(run->arena, out, outcome);
+	}
+	xr_define_sites(run, out);
+	XR_EACH (outcome, out) {
+		enum xr_failure failure = outcome->chosen->failure;
+
+		outcome->excused = failure == XR_MISSING && outcome->entry->optional;
+		outcome->failed = failure == XR_RESOLVED
+					  ? xr_run_has(run, XR_STRICT) && xr_strict_objection(outcome->chosen)
+					  : !outcome->excused;
+	}
+	return XR_OK;
+}

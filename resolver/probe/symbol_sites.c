@@ -1,0 +1,236 @@
+/* The sites that a symbol table alone can give. */
+#include "base/suggest.h"
+#include "object/symbol_name.h"
+#include "probe/stages.h"
+
+#include <inttypes.h>
+
+enum {
+	SUGGESTIONS_SHOWN = 5
+};
+
+static const char syscall_stem[] = "sys_";
+
+static bool has_whole_copy(const struct xr_symtab *tab, const char *name)
+{
+	for (const struct xr_symbol *kin = xr_symtab_family(tab, name); kin; kin = xr_symtab_family_next(tab, kin))
+		if (xr_symbol_is_code(kin) && xr_symbol_role(kin->name) <= XR_ROLE_CLONE)
+			return true;
+	return false;
+}
+
+bool xr_symbol_is_entry(const struct xr_symtab *tab, const struct xr_symbol *symbol)
+{
+	if (!xr_symbol_is_code(symbol))
+		return false;
+	enum xr_symbol_role role = xr_symbol_role(symbol->name);
+
+	/* A .part is reached through its function: probing both would count one call twice. */
+	return role <= XR_ROLE_CLONE || (role == XR_ROLE_PART && !has_whole_copy(tab, symbol->name));
+}
+
+/* "openat" for __x64_sys_openat, or NULL. */
+static const char *syscall_of(const struct xr_object *object, const char *function)
+{
+	if (object->kind != XR_OBJECT_KERNEL)
+		return NULL;
+	for (const char *const *prefix = object->arch.abi->syscall_prefixes; prefix && *prefix; prefix++)
+		if (xr_starts_with(function, *prefix) && xr_starts_with(function + strlen(*prefix), syscall_stem))
+			return function + strlen(*prefix) + strlen(syscall_stem);
+	return NULL;
+}
+
+struct search {
+	struct xr_run *run;
+	struct xr_object *object;
+	const struct xr_point *point;
+	size_t prefix_length; /* of the syscall wrapper's prefix, which the user did not type */
+	xr_sites *out;
+};
+
+static void add_site(const struct search *search, const struct xr_symbol *symbol)
+{
+	const char *function = xr_source_name(search->run->arena, symbol->name);
+	struct xr_site site = {
+		.kind = XR_SITE_ENTRY,
+		.object = search->object,
+		.origin = symbol->address,
+		.symbol = symbol,
+		.function = function + search->prefix_length,
+		.syscall = syscall_of(search->object, function),
+	};
+
+	if (search->point->kind == XR_POINT_OFFSET) {
+		site.kind = XR_SITE_OFFSET;
+		site.origin += search->point->number;
+		site.syscall = NULL;
+		const struct xr_symbol *holder = xr_object_symbol_at(search->object, site.origin);
+
+		if (holder && holder->address != symbol->address)
+			site.symbol = holder;
+	}
+	XR_PUSH(search->run->arena, search->out, site);
+}
+
+static void add_named(const struct search *search, const char *name)
+{
+	const struct xr_symtab *tab = search->object->symtab;
+	bool names_one_copy = xr_symbol_role(name) != XR_ROLE_WHOLE;
+
+	for (const struct xr_symbol *kin = xr_symtab_family(tab, name); kin; kin = xr_symtab_family_next(tab, kin)) {
+		bool is_that_copy = xr_equal(kin->name + (kin->name[0] == '.'), name + (name[0] == '.'));
+
+		if (names_one_copy ? is_that_copy && xr_symbol_is_code(kin) : xr_symbol_is_entry(tab, kin))
+			add_site(search, kin);
+	}
+}
+
+static bool matches(struct xr_arena *scratch, const struct xr_symtab *tab, const struct xr_symbol *symbol,
+		    const char *glob)
+{
+	const char *name = symbol->name + (symbol->name[0] == '.');
+
+	if (!xr_symbol_is_code(symbol) || (xr_is_name_char(*glob) && *glob != *name))
+		return false;
+	/* A glob that spells out a suffix, as `*.isra.*` does, is about symbols and not about source names. */
+	bool found = xr_glob_matches(glob, xr_source_name(scratch, name)) ||
+		     (strchr(glob, '.') && xr_glob_matches(glob, name));
+
+	return found && xr_symbol_is_entry(tab, symbol) && !xr_is_linker_mark(name);
+}
+
+static void add_matching(const struct search *search, const char *glob)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_symtab *tab = search->object->symtab;
+	const struct xr_symbol *previous = NULL;
+
+	glob += glob[0] == '.';
+	XR_EACH (symbol, &tab->symbols) {
+		if (!matches(scratch, tab, symbol, glob))
+			continue;
+		/* Aliases are one function: keep the first, unless the kernel prefers a later one. */
+		if (previous && tab->has_addresses && previous->address == symbol->address) {
+			if (symbol != xr_symtab_containing(tab, symbol->address))
+				continue;
+			search->out->count--;
+		}
+		add_site(search, symbol);
+		previous = symbol;
+	}
+}
+
+static void add_functions(const struct search *search, const char *function)
+{
+	(xr_is_glob(function) ? add_matching : add_named)(search, function);
+}
+
+static void add_address(struct xr_run *run, struct xr_object *object, uint64_t address, xr_sites *out)
+{
+	const struct xr_elf *layout = xr_object_layout(object);
+	const struct xr_symbol *symbol = xr_object_symbol_at(object, address);
+
+	/* A module's file has no addresses until it is loaded, and nothing bounds a map's last symbol. */
+	if (!symbol || (layout && layout->type == ET_REL) ||
+	    (address != symbol->address && xr_object_symbol_end(object, symbol) == UINT64_MAX))
+		return;
+	if (object->kind == XR_OBJECT_MODULE && !xr_symbol_is_code(symbol))
+		return;
+	XR_PUSH(run->arena, out,
+		(struct xr_site){ .kind = XR_SITE_OFFSET,
+				  .object = object,
+				  .origin = address,
+				  .symbol = symbol,
+				  .function = xr_source_name(run->arena, symbol->name) });
+}
+
+void xr_symbol_sites(struct xr_run *run, struct xr_object *object, const struct xr_point *point, xr_sites *out)
+{
+	struct search search = { .run = run, .object = object, .point = point, .out = out };
+	size_t before = out->count;
+
+	if (point->kind == XR_POINT_ADDRESS) {
+		add_address(run, object, point->number, out);
+		return;
+	}
+	if (object->kind == XR_OBJECT_KERNEL && xr_starts_with(point->function, syscall_stem))
+		for (const char *const *prefix = object->arch.abi->syscall_prefixes; prefix && *prefix; prefix++) {
+			search.prefix_length = strlen(*prefix);
+			add_functions(&search, xr_format(run->arena, "%s%s", *prefix, point->function));
+			if (out->count > before)
+				return;
+		}
+	search.prefix_length = 0;
+	add_functions(&search, point->function);
+}
+
+static void offer_functions(struct xr_arena *scratch, const struct xr_object *object, struct xr_suggester *near)
+{
+	bool wants_syscall = xr_starts_with(near->wanted, syscall_stem);
+
+	XR_EACH (symbol, &object->symtab->symbols) {
+		if (!xr_symbol_is_code(symbol) || xr_symbol_role(symbol->name) > XR_ROLE_PART)
+			continue;
+		const char *name = xr_source_name(scratch, symbol->name);
+		const char *syscall = wants_syscall ? syscall_of(object, name) : NULL;
+
+		xr_suggest_offer(near, syscall ? syscall - strlen(syscall_stem) : name);
+	}
+}
+
+static bool names_data(const xr_objects *objects, const char *name)
+{
+	XR_EACH (object, objects) {
+		const struct xr_symbol *symbol = xr_symtab_find((*object)->symtab, name);
+
+		if (symbol && symbol->kind == XR_SYMBOL_DATA)
+			return true;
+	}
+	return false;
+}
+
+static void fail_unknown_address(struct xr_run *run, struct xr_resolution *resolution)
+{
+	const struct xr_object *kernel = run->target->main;
+
+	if (kernel && !kernel->symtab->has_addresses)
+		xr_resolution_fail(run, resolution, XR_INVALID, "%s", xr_why_no_addresses(run, kernel));
+	else
+		xr_resolution_fail(run, resolution, XR_MISSING,
+				   "no symbol of %s holds the address 0x%" PRIx64
+				   "; give it as linked, without a KASLR or load shift, or as SYMBOL+OFFSET",
+				   run->target->opts.label, resolution->spec->point.number);
+}
+
+enum xr_code xr_fail_unknown_function(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_SCRATCH(scratch);
+	const char *name = resolution->spec->point.function, *module = run->target->opts.module;
+	const char *scope = module ? xr_format(scratch, "the module %s", module) : run->target->opts.label;
+	struct xr_suggester near = { .wanted = name };
+	xr_objects objects = { 0 };
+
+	if (!name) {
+		fail_unknown_address(run, resolution);
+		return XR_OK;
+	}
+	if (xr_is_glob(name)) {
+		xr_resolution_fail(run, resolution, XR_MISSING, "no function of %s matches '%s'", scope, name);
+		return XR_OK;
+	}
+	XR_TRY(xr_target_objects(scratch, run->target, NULL, &objects, run->err));
+	if (names_data(&objects, name)) {
+		xr_resolution_fail(run, resolution, XR_MISSING, "'%s' is data, not a function; fetch it as an argument",
+				   name);
+		return XR_OK;
+	}
+	XR_EACH (object, &objects)
+		offer_functions(scratch, *object, &near);
+	resolution->suggestions = xr_suggestions(run->arena, &near);
+	xr_strings shown = resolution->suggestions;
+
+	shown.count = XR_MIN(shown.count, (size_t)SUGGESTIONS_SHOWN);
+	xr_resolution_fail(run, resolution, XR_MISSING, "no function '%s' in %s%s%s", name, scope,
+			   shown.count ? "; near names: " : "", xr_join(scratch, &shown, shown.count));
+	return XR_OK;
+}
