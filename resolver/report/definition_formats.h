@@ -3,12 +3,14 @@
 
 #include "report/definitions.h"
 
-/* A line that is printed, and the spec that asked for it. */
-struct xr_printed {
-	struct xr_outcome *outcome;
-	const struct xr_site *site;
-};
+typedef XR_VEC(const struct xr_site *) xr_printed_sites;
 
-typedef XR_VEC(struct xr_printed) xr_printed_lines;
+xr_printed_sites xr_printed_sites_of(struct xr_run *run, const struct xr_outcome *outcome);
+/* Says why the format cannot carry a spec, and fails it. */
+void xr_fail_outcome(struct xr_run *run, struct xr_outcome *outcome, const char *why);
+/* What follows the place in a site's definition: nothing, or each argument after a space. */
+const char *xr_definition_args(const struct xr_site *site);
 
-xr_printed_lines xr_printed_lines_of(struct xr_run *run, xr_outcomes *outcomes);
+typedef enum xr_code xr_definition_writer(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out);
+
+xr_definition_writer xr_write_definitions_json, xr_write_script, xr_write_bootconfig, xr_write_cmdline;

@@ -1,0 +1,191 @@
+/* The `sh` format: a script that installs the probes, and only on the build that they were made for. */
+#include "report/definition_formats.h"
+#include "report/script_body.h"
+
+#include <inttypes.h>
+#include <zlib.h>
+
+struct script {
+	struct xr_run *run;
+	struct xr_text definitions, kernel_checks, binary_checks, symbols;
+	struct xr_map written; /* checks and rows of `symbols` */
+	struct xr_map guards;  /* each object's check, or "" if nothing identifies it */
+	bool has_kernel_identity;
+	const struct xr_symbol *text_start; /* set if only the layout of its symbols identifies the kernel */
+};
+
+static const char *quoted(struct xr_arena *arena, const char *string)
+{
+	struct xr_text text = { .arena = arena };
+
+	xr_text_add(&text, "'");
+	for (const char *c = string ? string : ""; *c; c++)
+		if (*c == '\'')
+			xr_text_add(&text, "'\\''");
+		else
+			xr_text_append(&text, c, 1);
+	xr_text_add(&text, "'");
+	return xr_text_string(&text);
+}
+
+static void add_once(struct script *script, struct xr_text *text, const char *line)
+{
+	if (xr_set_add(script->run->arena, &script->written, line))
+		xr_text_add(text, line);
+}
+
+static void add_symbol(struct script *script, const struct xr_symbol *symbol)
+{
+	if (symbol)
+		add_once(script, &script->symbols,
+			 xr_format(script->run->arena, "%s %" PRIu32 "\n", xr_escaped(script->run->arena, symbol->name),
+				   (uint32_t)(symbol->address - script->text_start->address)));
+}
+
+static void guard_kernel(struct script *script)
+{
+	struct xr_arena *arena = script->run->arena;
+	struct xr_target *target = script->run->target;
+	const struct xr_object *kernel = target->main;
+	const char *banner = kernel ? xr_target_banner(target) : NULL;
+
+	if (kernel && (kernel->build_id.size || banner)) {
+		xr_text_format(&script->kernel_checks, "\trequire_kernel '%s' %s\n", xr_hex(arena, kernel->build_id),
+			       quoted(arena, banner ? xr_strndup(arena, banner, strcspn(banner, "\n")) : NULL));
+		script->has_kernel_identity = true;
+		return;
+	}
+	if (target->release)
+		xr_text_format(&script->kernel_checks, "\trequire_release %s\n", quoted(arena, target->release));
+	if (kernel && kernel->symtab->has_addresses)
+		script->text_start = xr_symtab_find(kernel->symtab, "_stext");
+	if (script->text_start)
+		add_symbol(script, xr_symtab_find(kernel->symtab, "_etext"));
+}
+
+static const char *module_check(struct xr_arena *arena, const struct xr_object *module)
+{
+	const char *source_version = module->elf ? xr_elf_modinfo(module->elf, "srcversion") : NULL;
+
+	if (!module->build_id.size && !source_version)
+		return "";
+	return xr_format(arena, "\trequire_module %s '%s' %s\n", quoted(arena, module->name),
+			 xr_hex(arena, module->build_id), quoted(arena, source_version));
+}
+
+static const char *binary_check(struct xr_arena *arena, const struct xr_site *site)
+{
+	const struct xr_object *binary = site->object;
+	const char *path =
+		quoted(arena, xr_strndup(arena, site->place, (size_t)(strrchr(site->place, ':') - site->place)));
+	uint8_t sum[8];
+
+	if (!binary->elf)
+		return "";
+	struct xr_bytes file = binary->elf->file.bytes, id = binary->build_id;
+	/* The note is loaded, so stripping does not move it. */
+	struct xr_bytes note = id.size ? xr_bytes_find(file, id.data, id.size) : (struct xr_bytes){ 0 };
+
+	if (note.data)
+		return xr_format(arena, "\trequire_binary %s %s %td\n", path, xr_hex(arena, id), note.data - file.data);
+	xr_store_uint(sum, 4, false, crc32_z(0, file.data, file.size));
+	xr_store_uint(sum + 4, 4, false, file.size);
+	return xr_format(arena, "\trequire_checksum %s %s\n", path,
+			 xr_hex(arena, (struct xr_bytes){ sum, sizeof(sum) }));
+}
+
+/* False if the files give no way to recognise the site's binary. */
+static bool guard_site(struct script *script, const struct xr_site *site)
+{
+	struct xr_arena *arena = script->run->arena;
+	const struct xr_object *object = site->object;
+
+	if (object->kind == XR_OBJECT_KERNEL) {
+		if (script->text_start)
+			add_symbol(script, site->symbol);
+		return script->has_kernel_identity || script->text_start;
+	}
+	const char *check = xr_map_get(&script->guards, object->name);
+
+	if (!check) {
+		check = object->kind == XR_OBJECT_USER ? binary_check(arena, site) : module_check(arena, object);
+		xr_map_put(arena, &script->guards, object->name, (void *)check);
+		xr_text_add(&script->binary_checks, check);
+	}
+	return *check != '\0';
+}
+
+/* Such a line means the same on every build. */
+static bool is_name_alone(const struct xr_site *site)
+{
+	return xr_ends_with(site->place, "+0") && !site->args.count;
+}
+
+static void add_outcome(struct script *script, struct xr_outcome *outcome)
+{
+	struct xr_run *run = script->run;
+	xr_printed_sites sites = xr_printed_sites_of(run, outcome);
+
+	XR_EACH (site, &sites) {
+		const char *name = (*site)->object->name;
+
+		if (guard_site(script, *site))
+			continue;
+		if (is_name_alone(*site)) {
+			xr_say(run->messages, XR_WARNING,
+			       "the script cannot check %s: these files hold no build id for it", name);
+			continue;
+		}
+		xr_fail_outcome(
+			run, outcome,
+			xr_format(run->arena,
+				  "a script could not tell this %s from another build, where the line would be unsafe; "
+				  "add its ELF file with --with, or use --format text",
+				  name));
+		if (!xr_run_has(run, XR_FORCE))
+			return;
+	}
+	XR_EACH (site, &sites)
+		xr_text_format(&script->definitions, "%s\n", (*site)->definition);
+}
+
+static void write_function(struct xr_text *out, const char *name, const struct xr_text *body)
+{
+	xr_text_format(out, "%s() {\n%s}\n\n", name, body->chars.count ? xr_text_string(body) : "\t:\n");
+}
+
+enum xr_code xr_write_script(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out)
+{
+	struct xr_text empty = { .arena = run->arena };
+	struct script script = {
+		.run = run, .definitions = empty, .kernel_checks = empty, .binary_checks = empty, .symbols = empty
+	};
+	struct xr_target *target = run->target;
+	bool is_user = xr_target_is_user(target);
+	const char *name = is_user ? target->main->name : target->release;
+
+	if (!is_user)
+		guard_kernel(&script);
+	XR_EACH (outcome, outcomes)
+		add_outcome(&script, outcome);
+	if (script.symbols.chars.count)
+		xr_text_format(&script.kernel_checks, "\trequire_symbols <<'EOF'\n%sEOF\n",
+			       xr_text_string(&script.symbols));
+
+	xr_text_format(out,
+		       "#!/bin/sh\n"
+		       "# Probes for %s on %s, written by xresolve.\n"
+		       "# Usage: sh SCRIPT [install|remove|status]\n"
+		       "# Exit status: 0 done, 1 failed, 2 bad usage, 3 made for another build.\n"
+		       "# shellcheck disable=SC2317,SC2329 # each_row calls functions by name\n"
+		       "set -fu\n"
+		       "export LC_ALL=C\n\n"
+		       "events_file=%s\n\n"
+		       "definitions() {\n\tcat <<'EOF'\n%sEOF\n}\n\n",
+		       name ? xr_escaped(run->arena, name) : "one kernel", xr_arch_name(target->arch),
+		       is_user ? "uprobe_events" : "kprobe_events", xr_text_string(&script.definitions));
+	write_function(out, "check_kernel", &script.kernel_checks);
+	write_function(out, "check_binaries", &script.binary_checks);
+	xr_write_script_body(out);
+	return XR_OK;
+}
