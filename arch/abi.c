@@ -122,3 +122,11 @@ const char *xr_arch_names(struct xr_arena *arena)
 	xr_sort_unique(&names);
 	return xr_join(arena, &names, names.count);
 }
+
+const char *xr_kernel_arch_shown_by(bool (*has_symbol)(const void *context, const char *name), const void *context)
+{
+	for (size_t i = 0; i < XR_COUNT(abis); i++)
+		if (has_symbol(context, abis[i]->kernel_witness))
+			return abis[i]->kernel_arch;
+	return NULL;
+}

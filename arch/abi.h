@@ -47,18 +47,19 @@ struct xr_function_code {
 	struct xr_bytes bytes;
 	bool big_endian;
 	bool thumb;
-	bool user;	  /* judge by the rules of uprobes, not kprobes */
-	unsigned version; /* XR_KERNEL_VERSION, for rules that leave no other trace; 0 if unknown */
+	bool user;	    /* judge by the rules of uprobes, not kprobes */
+	uint32_t elf_flags; /* e_flags, which tell one MIPS processor from another; 0 if unknown */
+	unsigned version;   /* XR_KERNEL_VERSION, for rules that leave no other trace; 0 if unknown */
 };
 
 #define XR_KERNEL_VERSION(major, minor) ((unsigned)(major) << 8 | (unsigned)(minor))
 
 struct xr_instruction {
 	uint8_t length;	       /* 0 if it cannot be decoded */
-	bool inert;	       /* a nop or landing pad: changes no register, memory or control flow */
+	bool inert;	       /* a nop or landing pad: changes no argument, memory or control flow */
 	bool is_branch;	       /* a direct jump or branch, conditional or not, that is not a call */
 	int32_t branch_offset; /* of its target, from the instruction */
-	const char *refusal;   /* why the kernel will not probe it, or NULL */
+	const char *refusal;   /* what it is, if the kernel will not probe that: "a trap"; else NULL */
 	const char *caution;   /* why a probe on it is a risk though accepted, or NULL */
 };
 
@@ -128,6 +129,7 @@ struct xr_abi {
 	const char *name;		     /* as `info` prints it, in the usual byte order */
 	const char *swapped_name;	     /* in the other byte order; NULL if there is none */
 	const char *kernel_arch;	     /* the folder in the kernel's arch/ */
+	const char *kernel_witness;	     /* a symbol that kernels from that folder have, and no others */
 	const struct xr_spelling *spellings; /* all that --arch takes, those above too; ends with NULL */
 	uint16_t machine;
 	/* Tells ABIs of one machine and word size apart. NULL: any header will do. */
@@ -202,3 +204,5 @@ bool xr_arch_name_is_known(const char *name);
 bool xr_arch_has_name(struct xr_arch arch, const char *name);
 /* The main names, joined for a message. */
 const char *xr_arch_names(struct xr_arena *arena);
+/* The kernel_arch that a list of a kernel's symbols gives away, or NULL. */
+const char *xr_kernel_arch_shown_by(bool (*has_symbol)(const void *context, const char *name), const void *context);

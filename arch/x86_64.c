@@ -58,6 +58,7 @@ static uint8_t landing_pad(struct xr_bytes function_start)
 const struct xr_abi xr_abi_x86_64 = {
 	.name = "x86_64",
 	.kernel_arch = "x86",
+	.kernel_witness = "x86_init_noop",
 	.spellings = spellings,
 	.machine = EM_X86_64,
 	.word_size = 8,
@@ -75,6 +76,7 @@ const struct xr_abi xr_abi_x86_64 = {
 	.entry_cfa_offset = 8,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
+	.decode = xr_x86_64_decode,
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.no_return_probe = "__switch_to",
 	.kprobes.variable_length = true,

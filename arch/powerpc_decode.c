@@ -1,0 +1,83 @@
+/* PowerPC. Kprobes and uprobes refuse the same instructions: those that cannot be single-stepped. */
+#include "arch/encoding.h"
+
+enum primary_opcode {
+	PREFIX = 1,
+	TDI = 2,
+	TWI = 3,
+	BC = 16,
+	SC = 17,
+	B = 18,
+	CONTROL_GROUP = 19,
+	REGISTER_GROUP = 31,
+};
+
+#define TRAP "a trap"
+#define RETURN "a return from an interrupt"
+#define SLEEP "a power-saving instruction"
+#define MSR_WRITE "a write to the machine state register"
+
+static const struct {
+	uint8_t primary;
+	uint16_t extended;
+	const char *refusal;
+} extended_opcodes[] = {
+	{ CONTROL_GROUP, 18, RETURN },	    /* rfid */
+	{ CONTROL_GROUP, 38, RETURN },	    /* rfmci */
+	{ CONTROL_GROUP, 39, RETURN },	    /* rfdi */
+	{ CONTROL_GROUP, 50, RETURN },	    /* rfi */
+	{ CONTROL_GROUP, 51, RETURN },	    /* rfci */
+	{ CONTROL_GROUP, 82, RETURN },	    /* rfscv */
+	{ CONTROL_GROUP, 274, RETURN },	    /* hrfid */
+	{ CONTROL_GROUP, 306, RETURN },	    /* urfid */
+	{ CONTROL_GROUP, 370, SLEEP },	    /* stop */
+	{ CONTROL_GROUP, 402, SLEEP },	    /* doze */
+	{ CONTROL_GROUP, 434, SLEEP },	    /* nap */
+	{ CONTROL_GROUP, 466, SLEEP },	    /* sleep */
+	{ CONTROL_GROUP, 498, SLEEP },	    /* rvwinkle */
+	{ REGISTER_GROUP, 4, TRAP },	    /* tw */
+	{ REGISTER_GROUP, 68, TRAP },	    /* td */
+	{ REGISTER_GROUP, 146, MSR_WRITE }, /* mtmsr */
+	{ REGISTER_GROUP, 178, MSR_WRITE }, /* mtmsrd */
+};
+
+/* lwarx and ldarx; stwcx. and stdcx. */
+static const struct xr_atomic_sequence reservation = {
+	.load = "011111 ..... ..... ..... 000.010100",
+	.store = "011111 ..... ..... ..... 001.010110 1",
+	.longest = 8,
+};
+
+static const char *refusal_of(uint32_t word)
+{
+	uint32_t primary = xr_field(word, 31, 26);
+
+	if (primary == TDI || primary == TWI)
+		return TRAP;
+	if (primary == SC)
+		return "a system or hypervisor call";
+	for (size_t i = 0; i < XR_COUNT(extended_opcodes); i++)
+		if (extended_opcodes[i].primary == primary && extended_opcodes[i].extended == xr_field(word, 10, 1))
+			return extended_opcodes[i].refusal;
+	return NULL;
+}
+
+struct xr_instruction xr_powerpc_decode(const struct xr_function_code *code, size_t offset)
+{
+	const uint32_t nop = 0x60000000;
+	uint32_t word = xr_code_word(code->bytes, offset, code->big_endian), primary = xr_field(word, 31, 26);
+	bool is_relative_jump = xr_field(word, 1, 0) == 0; /* neither absolute nor a call */
+	struct xr_instruction instruction = { .length = primary == PREFIX ? 8 : 4,
+					      .inert = word == nop,
+					      .refusal = refusal_of(word) };
+
+	if (!xr_code_has(code, offset, instruction.length))
+		return (struct xr_instruction){ 0 };
+	if (offset >= 4 && xr_field(xr_code_word(code->bytes, offset - 4, code->big_endian), 31, 26) == PREFIX)
+		instruction.refusal = "the second word of a prefixed instruction";
+	if (xr_inside_atomic_sequence(&reservation, code->bytes, offset, code->big_endian))
+		instruction.caution = XR_ATOMIC_CAUTION;
+	if ((primary == B || primary == BC) && is_relative_jump)
+		xr_set_branch(&instruction, word >> 2, primary == B ? 24 : 14, 4, 0);
+	return instruction;
+}

@@ -1,0 +1,96 @@
+/* RISC-V. Kprobes and uprobes refuse the same instructions. */
+#include "arch/encoding.h"
+
+enum major_opcode {
+	MISC_MEM = 0x0f,
+	BRANCH = 0x63,
+	JAL = 0x6f,
+	SYSTEM = 0x73,
+};
+
+static struct xr_instruction decode_full(uint32_t word)
+{
+	const uint32_t nop = 0x00000013;
+	uint32_t major = xr_field(word, 6, 0), sign = xr_field(word, 31, 31), link_register = xr_field(word, 11, 7);
+	struct xr_instruction instruction = { .length = 4, .inert = word == nop };
+
+	if (major == SYSTEM)
+		instruction.refusal = "a system instruction or CSR access";
+	else if (major == MISC_MEM)
+		instruction.refusal = "a fence";
+	else if (major == BRANCH)
+		xr_set_branch(&instruction,
+			      sign << 11 | xr_field(word, 7, 7) << 10 | xr_field(word, 30, 25) << 4 |
+				      xr_field(word, 11, 8),
+			      12, 2, 0);
+	else if (major == JAL && !link_register)
+		xr_set_branch(&instruction,
+			      sign << 19 | xr_field(word, 19, 12) << 11 | xr_field(word, 20, 20) << 10 |
+				      xr_field(word, 30, 21),
+			      20, 2, 0);
+	return instruction;
+}
+
+/* `places` says where each bit of the number is in the instruction, from the highest. */
+static uint32_t gather(uint32_t half, const uint8_t *places, size_t count)
+{
+	uint32_t number = 0;
+
+	for (size_t i = 0; i < count; i++)
+		number = number << 1 | (half >> places[i] & 1);
+	return number;
+}
+
+static void find_compressed_branch(struct xr_instruction *instruction, uint32_t half)
+{
+	static const uint8_t jump_bits[] = { 12, 8, 10, 9, 6, 7, 2, 11, 5, 4, 3 };
+	static const uint8_t branch_bits[] = { 12, 6, 5, 2, 11, 10, 4, 3 };
+
+	if (xr_matches(half << 16, "101. .... .... ..01")) /* c.j */
+		xr_set_branch(instruction, gather(half, jump_bits, sizeof(jump_bits)), sizeof(jump_bits), 2, 0);
+	else if (xr_matches(half << 16, "11.. .... .... ..01")) /* c.beqz, c.bnez */
+		xr_set_branch(instruction, gather(half, branch_bits, sizeof(branch_bits)), sizeof(branch_bits), 2, 0);
+}
+
+static struct xr_instruction decode_compressed(uint32_t half, bool is_64_bit, unsigned version)
+{
+	const uint32_t nop = 0x0001, ebreak = 0x9002;
+	struct xr_instruction instruction = { .length = 2, .inert = half == nop };
+	bool is_jal_or_addiw = xr_matches(half << 16, "001. .... .... ..01");
+	bool is_indirect = xr_matches(half << 16, "100. .... .000 0010"); /* c.jr, c.jalr */
+
+	find_compressed_branch(&instruction, half);
+	if (half == ebreak) {
+		instruction.refusal = "a breakpoint";
+	} else if (is_jal_or_addiw && !is_64_bit) {
+		instruction.refusal = "a compressed call";
+	} else if (is_jal_or_addiw || is_indirect || instruction.is_branch) {
+		if (!version)
+			instruction.caution = "kernels before 6.6 refuse this compressed instruction";
+		else if (version < XR_KERNEL_VERSION(6, 6))
+			instruction.refusal = is_jal_or_addiw ? "c.addiw, which this kernel takes for a compressed call"
+							      : "a compressed jump or branch";
+	}
+	return instruction;
+}
+
+static struct xr_instruction decode(const struct xr_function_code *code, size_t offset, bool is_64_bit)
+{
+	struct xr_reader reader = { .bytes = code->bytes, .position = offset };
+	uint32_t low = (uint32_t)xr_read_uint(&reader, 2);
+	struct xr_instruction instruction = xr_field(low, 1, 0) == 3
+						    ? decode_full((uint32_t)xr_read_uint(&reader, 2) << 16 | low)
+						    : decode_compressed(low, is_64_bit, code->version);
+
+	return reader.overrun ? (struct xr_instruction){ 0 } : instruction;
+}
+
+struct xr_instruction xr_riscv32_decode(const struct xr_function_code *code, size_t offset)
+{
+	return decode(code, offset, false);
+}
+
+struct xr_instruction xr_riscv64_decode(const struct xr_function_code *code, size_t offset)
+{
+	return decode(code, offset, true);
+}
