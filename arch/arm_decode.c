@@ -108,6 +108,7 @@ static const struct xr_encoding stores_at_unknown_depth[] = {
 	{ ".... 011. ...0 .... .... .... .... 1101", XR_ARM_DEEP_STORE },
 	{ ".... 000. .0.0 1101 .... .... 1.11", XR_ARM_DEEP_STORE },
 	{ ".... 000. .0.0 .... .... .... 1.11 1101", XR_ARM_DEEP_STORE },
+	{ ".... 1000 00.0 1101 0000 0000 0000 0000", XR_ARM_DEEP_STORE }, /* stmda of nothing */
 	{ NULL, NULL },
 };
 
