@@ -1,0 +1,197 @@
+#include "debug/dwarf_mentions.h"
+
+#include <dwarf.h>
+
+enum {
+	/* Past this, false candidates cost more than decoding every unit. */
+	MAX_NEEDLES = 24,
+};
+
+/* ---- Needles ---- */
+
+static void add_needle(struct xr_arena *arena, struct xr_mentions *mentions, struct xr_needle needle)
+{
+	if (mentions->needles.count == MAX_NEEDLES)
+		mentions->everywhere = true;
+	else
+		XR_PUSH(arena, &mentions->needles, needle);
+}
+
+/* The low four bytes serve for 64-bit DWARF too. The lowest two vary the most. */
+static void add_offset(struct xr_arena *arena, struct xr_mentions *mentions, uint64_t offset)
+{
+	uint8_t *bytes = xr_alloc(arena, 4, 1);
+	bool big_endian = mentions->file->big_endian;
+
+	xr_store_uint(bytes, 4, big_endian, offset);
+	add_needle(arena, mentions, (struct xr_needle){ { bytes, 4 }, big_endian ? 2 : 0 });
+}
+
+/* With its NUL. The anchor avoids the start, where names share prefixes. */
+static struct xr_needle needle_of(const char *string)
+{
+	size_t length = strlen(string);
+
+	return (struct xr_needle){ { (const uint8_t *)string, length + 1 }, (length - 1) / 2 };
+}
+
+/*
+ * Linkers let a string be the tail of a longer one, so every occurrence counts. With `as_path`, so does every
+ * string that ends with it.
+ */
+static void add_offsets_in(struct xr_arena *arena, struct xr_mentions *mentions, struct xr_bytes strings,
+			   struct xr_needle needle, bool as_path)
+{
+	xr_needles one = { &needle, 1, 1 };
+
+	for (size_t at = 0; !mentions->everywhere && (at = xr_search(strings, at, &one)) != SIZE_MAX; at++) {
+		size_t start = at - needle.anchor;
+
+		add_offset(arena, mentions, start);
+		if (!as_path || !start || strings.data[start - 1] != '/')
+			continue;
+		while (!mentions->everywhere && start && strings.data[start - 1])
+			add_offset(arena, mentions, --start);
+	}
+}
+
+static void add_string(struct xr_arena *arena, struct xr_mentions *mentions, const char *string)
+{
+	const struct xr_dwarf_file *file = mentions->file;
+
+	if (!*string) {
+		mentions->everywhere = true;
+		return;
+	}
+	struct xr_needle needle = needle_of(string);
+
+	add_needle(arena, mentions, needle);
+	add_offsets_in(arena, mentions, file->sections[XR_DEBUG_STR], needle, false);
+	add_offsets_in(arena, mentions, file->sections[XR_DEBUG_LINE_STR], needle, false);
+	if (file->common)
+		add_offsets_in(arena, mentions, file->common->sections[XR_DEBUG_STR], needle, false);
+}
+
+/* ---- Units that mention a name through one of their tables ---- */
+
+struct table_user {
+	uint64_t table; /* where it begins in its section */
+	size_t unit;
+};
+
+typedef XR_VEC(struct table_user) table_users;
+
+static int compare_users(const void *a, const void *b)
+{
+	return XR_ORDER(((const struct table_user *)a)->table, ((const struct table_user *)b)->table);
+}
+
+/* A table reaches to the start of the next one. */
+static void mark_users(struct xr_mentions *mentions, table_users *users, enum xr_debug_section section,
+		       const xr_needles *needles)
+{
+	struct xr_bytes bytes = mentions->file->sections[section];
+
+	XR_SORT(users, compare_users);
+	for (size_t first = 0, next = 0; first < users->count; first = next) {
+		uint64_t start = users->items[first].table;
+
+		while (next < users->count && users->items[next].table == start)
+			next++;
+		uint64_t end = next < users->count ? XR_MIN(users->items[next].table, bytes.size) : bytes.size;
+
+		if (xr_search(xr_slice(bytes, start, end - start), 0, needles) == SIZE_MAX)
+			continue;
+		for (size_t i = first; i < next; i++)
+			mentions->by_unit[users->items[i].unit] = true;
+	}
+}
+
+/* clang's DIEs hold an index into the unit's table of string offsets. */
+static enum xr_code mark_indexed_mentions(struct xr_mentions *mentions, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	struct xr_die_reader *reader = xr_die_reader_new(scratch);
+	table_users users = { 0 };
+
+	for (size_t i = 0; i < mentions->file->units.count; i++) {
+		const struct xr_unit_view *view;
+
+		XR_TRY(xr_view_unit(reader, &mentions->file->units.items[i], &view, err));
+		XR_PUSH(scratch, &users, (struct table_user){ view->str_offsets_base, i });
+	}
+	mark_users(mentions, &users, XR_DEBUG_STR_OFFSETS, &mentions->needles);
+	return XR_OK;
+}
+
+/* After LTO or dwz, a copy's origin may be in another unit. The abbreviations show which units do that. */
+static void mark_foreign_origins(struct xr_mentions *mentions)
+{
+	XR_SCRATCH(scratch);
+	static const uint8_t attributes[] = { DW_AT_abstract_origin, DW_AT_specification };
+	static const struct {
+		uint8_t size, uleb[2];
+	} forms[] = {
+		{ 1, { DW_FORM_ref_addr } },
+		{ 1, { DW_FORM_indirect } },
+		{ 2, { (DW_FORM_GNU_ref_alt & 0x7f) | 0x80, DW_FORM_GNU_ref_alt >> 7 } },
+		{ 1, { DW_FORM_ref_sup4 } },
+		{ 1, { DW_FORM_ref_sup8 } },
+	};
+	size_t form_count = mentions->file->common ? XR_COUNT(forms) : 2;
+	xr_needles needles = { 0 };
+	table_users users = { 0 };
+
+	for (size_t i = 0; i < XR_COUNT(attributes); i++) {
+		for (size_t j = 0; j < form_count; j++) {
+			const uint8_t spec[] = { attributes[i], forms[j].uleb[0], forms[j].uleb[1] };
+			struct xr_bytes bytes = { xr_memdup(scratch, spec, sizeof(spec)), 1U + forms[j].size };
+
+			XR_PUSH(scratch, &needles, (struct xr_needle){ bytes, 0 });
+		}
+	}
+	for (size_t i = 0; i < mentions->file->units.count; i++)
+		XR_PUSH(scratch, &users, (struct table_user){ mentions->file->units.items[i].abbrev_offset, i });
+	mark_users(mentions, &users, XR_DEBUG_ABBREV, &needles);
+}
+
+enum xr_code xr_name_mentions(struct xr_arena *arena, const struct xr_dwarf_file *file, const xr_strings *names,
+			      bool through_origins, struct xr_mentions *out, struct xr_error *err)
+{
+	*out = (struct xr_mentions){ .file = file, .everywhere = 2 * names->count > MAX_NEEDLES };
+	XR_EACH (name, names)
+		if (!out->everywhere)
+			add_string(arena, out, *name);
+	if (out->everywhere)
+		return XR_OK;
+	out->by_unit = XR_NEW(arena, bool, file->units.count);
+	if (through_origins)
+		mark_foreign_origins(out);
+	return file->sections[XR_DEBUG_STR_OFFSETS].size ? mark_indexed_mentions(out, err) : XR_OK;
+}
+
+bool xr_bytes_may_mention(const struct xr_mentions *mentions, struct xr_bytes bytes)
+{
+	return mentions->everywhere || xr_search(bytes, 0, &mentions->needles) != SIZE_MAX;
+}
+
+bool xr_unit_may_mention(const struct xr_mentions *mentions, const struct xr_unit *unit)
+{
+	const struct xr_dwarf_file *file = mentions->file;
+
+	if (mentions->everywhere || unit->file != file || mentions->by_unit[unit - file->units.items])
+		return true;
+	return xr_bytes_may_mention(mentions,
+				    xr_slice(file->sections[XR_DEBUG_INFO], unit->root, unit->end - unit->root));
+}
+
+struct xr_mentions xr_file_mentions(struct xr_arena *arena, const struct xr_dwarf_file *file, const char *base_name)
+{
+	struct xr_mentions mentions = { .file = file, .everywhere = !*base_name };
+
+	if (*base_name) {
+		add_needle(arena, &mentions, needle_of(base_name));
+		add_offsets_in(arena, &mentions, file->sections[XR_DEBUG_LINE_STR], needle_of(base_name), true);
+	}
+	return mentions;
+}

@@ -1,0 +1,28 @@
+/* From DWARF to the source: file names, and the line of an address. Strings live as long as the object. */
+#pragma once
+
+#include "debug/dwarf_scope.h"
+
+struct xr_source_line {
+	const char *path; /* NULL if the DWARF does not say */
+	unsigned line;
+};
+
+enum xr_code xr_dwarf_source_of(struct xr_dwarf *dwarf, struct xr_coordinates place, struct xr_source_line *out,
+				struct xr_error *err);
+/* The line that the instruction at `address` belongs to. */
+enum xr_code xr_dwarf_line_at(struct xr_dwarf *dwarf, uint64_t address, struct xr_source_line *out,
+			      struct xr_error *err);
+/* The file that was compiled to make the unit, or NULL. */
+const char *xr_dwarf_unit_path(struct xr_arena *arena, struct xr_dwarf *dwarf, const struct xr_unit *unit);
+
+/* A kernel's path from the top of its source tree, so that it reads the same wherever that was built. */
+const char *xr_dwarf_short_path(struct xr_dwarf *dwarf, const char *path);
+/*
+ * Whether a user's `wanted` (see xr_wanted_path) means this path: it is the path's last components, or a longer path
+ * to the same file of a kernel's tree. Threads may call it once xr_dwarf_find_source_root has run.
+ */
+bool xr_dwarf_path_matches(struct xr_dwarf *dwarf, const char *path, const char *wanted);
+void xr_dwarf_find_source_root(struct xr_dwarf *dwarf);
+/* A path as typed, without `.` and `..`. */
+const char *xr_wanted_path(struct xr_arena *arena, const char *typed);
