@@ -1,10 +1,23 @@
 #include "probe/signature.h"
 
+#include "probe/arg_scope.h"
+
 enum xr_code xr_site_signature(struct xr_run *run, const struct xr_site *site, struct xr_signature *out)
 {
-	(void)run;
-	(void)site;
+	XR_SCRATCH(scratch);
+	struct xr_arg_scope scope;
+
 	*out = (struct xr_signature){ 0 };
+	XR_TRY(xr_arg_scope_open(scratch, run, site, false, &scope));
+	if (!scope.has_prototype)
+		return XR_OK;
+	out->known = true;
+	out->return_type = xr_strdup(run->arena, xr_type_text(scratch, scope.prototype.result));
+	out->variadic = scope.prototype.variadic;
+	XR_EACH (parameter, &scope.prototype.parameters)
+		XR_PUSH(run->arena, &out->parameters,
+			(struct xr_parameter){ xr_strdup(run->arena, parameter->name),
+					       xr_strdup(run->arena, xr_type_text(scratch, parameter->type)) });
 	return XR_OK;
 }
 

@@ -1,0 +1,166 @@
+#include "api/command.h"
+#include "base/filter.h"
+#include "probe/arg_scope.h"
+#include "probe/stages.h"
+
+#include <inttypes.h>
+
+/* What EXPORT_SYMBOL leaves in every unit. */
+static const char default_filter[] = "!__k???tab_* & !__crc_* & !__UNIQUE_ID_* & !__addressable_*";
+
+struct listing {
+	struct xr_run *run;
+	const struct xr_filter *filter;
+	struct xr_text *out;
+	size_t rows; /* of the current site */
+};
+
+/* As perf prints them: @<func+[0-72,96-114]>, and another such group for a part that lies elsewhere. */
+static void write_spans(struct xr_arg_scope *scope, const xr_spans *spans, struct xr_text *out)
+{
+	const struct xr_symbol *current = NULL;
+
+	XR_EACH (span, spans) {
+		const struct xr_symbol *symbol = xr_object_symbol_at(scope->site->object, span->start);
+
+		if (!symbol)
+			continue;
+		if (symbol == current)
+			xr_text_add(out, ",");
+		else
+			xr_text_format(out, "%s@<%s+[", current ? "]> " : "\t", xr_escaped(scope->arena, symbol->name));
+		xr_text_format(out, "%" PRIu64 "-%" PRIu64, span->start - symbol->address, span->end - symbol->address);
+		current = symbol;
+	}
+	if (current)
+		xr_text_add(out, "]>");
+}
+
+/* `binding` is NULL for a global. */
+static void list_value(struct listing *listing, struct xr_arg_scope *scope, const struct xr_value *value,
+		       const struct xr_binding *binding)
+{
+	bool with_ranges = xr_run_has(listing->run, XR_RANGES);
+	bool readable = xr_value_is_readable(scope, value) || (binding && binding->marker && !binding->marker->problem);
+	const char *tag = binding ? "[VAL]\t" : "[EXT]\t";
+
+	if (!xr_filter_takes(listing->filter, value->text) || (!readable && !(with_ranges && binding)))
+		return;
+	if (!readable)
+		tag = "[INV]\t";
+	xr_text_format(listing->out, "\t\t%s%s\t%s", with_ranges ? tag : "",
+		       xr_escaped(scope->arena, xr_type_text(scope->arena, value->type)),
+		       xr_escaped(scope->arena, value->text));
+	if (with_ranges && binding && !scope->is_return) {
+		xr_spans spans = xr_readable_spans(scope, binding);
+
+		write_spans(scope, &spans, listing->out);
+	}
+	xr_text_add(listing->out, "\n");
+	listing->rows++;
+}
+
+static void list_result(struct listing *listing, struct xr_arg_scope *scope)
+{
+	static const struct xr_binding unplaced;
+	struct xr_request request = { .form = XR_ARG_EXPRESSION, .expression = "$retval", .root = "$retval" };
+	struct xr_value value;
+
+	if (xr_evaluate_request(scope, &request, &value))
+		list_value(listing, scope, &value, &unplaced);
+}
+
+static void list_globals(struct listing *listing, struct xr_arg_scope *scope)
+{
+	xr_variables globals = xr_frame_globals(&scope->frame);
+	struct xr_value value;
+
+	XR_EACH (global, &globals)
+		if (!xr_find_binding(scope, global->name) && xr_filter_takes(listing->filter, global->name) &&
+		    xr_unit_global_value(scope, global, &value))
+			list_value(listing, scope, &value, NULL);
+}
+
+static enum xr_code list_site(struct listing *listing, struct xr_resolution *resolution, const struct xr_site *site)
+{
+	XR_SCRATCH(scratch);
+	struct xr_run *run = listing->run;
+	struct xr_arg_scope scope;
+
+	XR_TRY(xr_arg_scope_open(scratch, run, site, resolution->spec->point.is_return, &scope));
+	if (!scope.has_prototype && site->kind != XR_SITE_MARKER) {
+		xr_arg_fail_undescribed(&scope);
+		xr_resolution_fail(run, resolution, scope.failure, "%s", scope.why);
+		return XR_OK;
+	}
+	if (!listing->out->chars.count)
+		xr_text_format(listing->out, "Available variables at %s\n",
+			       xr_escaped(scratch, xr_point_text(scratch, &resolution->spec->point)));
+	xr_text_format(listing->out, "\t@<%s>\n",
+		       xr_escaped(scratch, xr_object_describe(scratch, site->object, site->address)));
+	listing->rows = 0;
+	if (scope.is_return)
+		list_result(listing, &scope);
+	XR_EACH (binding, &scope.bindings) {
+		if (binding->is_listed && xr_find_binding(&scope, binding->name) == binding) {
+			struct xr_value value = xr_binding_value(&scope, binding);
+
+			list_value(listing, &scope, &value, binding);
+		}
+	}
+	if (xr_run_has(run, XR_EXTERNS) && scope.frame.scope.addr)
+		list_globals(listing, &scope);
+	if (!listing->rows)
+		xr_text_add(listing->out, "\t\t(No matched variables)\n");
+	return scope.code;
+}
+
+static enum xr_code list_sites(struct listing *listing, struct xr_resolution *resolution)
+{
+	struct xr_run *run = listing->run;
+	struct xr_spec spec = *resolution->spec;
+
+	/* A probe that wants variables may be placed later than one that does not. */
+	XR_PUSH(run->arena, &spec.args, "$vars");
+	XR_EACH (site, &resolution->sites) {
+		XR_TRY(xr_settle_site(run, &spec, site));
+		if (xr_verdict_refuses(&site->verdict))
+			xr_say(run->messages, XR_WARNING, "%s cannot be probed: %s",
+			       xr_object_describe(run->arena, site->object, site->address), site->verdict.text);
+		XR_TRY(list_site(listing, resolution, site));
+	}
+	return XR_OK;
+}
+
+static enum xr_code list_variables(struct xr_run *run, const void *input, struct xr_result *result)
+{
+	struct listing listing = { .run = run, .out = &result->text };
+	struct xr_spec spec;
+	struct xr_resolution resolution = { .spec = &spec };
+	const char *point = input;
+
+	XR_TRY(xr_require_text_format(run, "vars"));
+	XR_TRY(xr_filter_parse(run->arena, run->opts->filter ? run->opts->filter : default_filter, &listing.filter,
+			       run->err));
+	const char *problem = xr_spec_parse(run->arena, point, &spec);
+
+	if (problem || spec.args.count)
+		return xr_fail(run->err, XR_E_USAGE, NULL, "%s: %s", point,
+			       problem ? problem : "vars takes a point without arguments");
+	XR_TRY(xr_find_sites(run, &resolution));
+	if (resolution.failure == XR_RESOLVED)
+		XR_TRY(list_sites(&listing, &resolution));
+	if (resolution.failure == XR_RESOLVED)
+		return XR_OK;
+	result->status = result->text.chars.count ? XR_PASSED : XR_FAILED;
+	xr_say(run->messages, result->status == XR_FAILED ? XR_ERROR : XR_NOTE, "%s: %s%s%s%s", point, resolution.why,
+	       resolution.suggestions.count ? "; did you mean " : "", xr_join(run->arena, &resolution.suggestions, 3),
+	       resolution.suggestions.count ? "?" : "");
+	return XR_OK;
+}
+
+enum xr_code xr_vars(struct xr_target *target, const char *point, const struct xr_opts *opts, struct xr_result **out,
+		     struct xr_error *err)
+{
+	return xr_run_command(list_variables, point, target, opts, out, err);
+}
