@@ -37,7 +37,7 @@ static void write_spans(struct xr_arg_scope *scope, const xr_spans *spans, struc
 }
 
 /* `binding` is NULL for a global. */
-static void list_value(struct listing *listing, struct xr_arg_scope *scope, const struct xr_value *value,
+static void list_value(struct listing *listing, struct xr_arg_scope *scope, const struct xr_c_value *value,
 		       const struct xr_binding *binding)
 {
 	bool with_ranges = xr_run_has(listing->run, XR_RANGES);
@@ -64,7 +64,7 @@ static void list_result(struct listing *listing, struct xr_arg_scope *scope)
 {
 	static const struct xr_binding unplaced;
 	struct xr_request request = { .form = XR_ARG_EXPRESSION, .expression = "$retval", .root = "$retval" };
-	struct xr_value value;
+	struct xr_c_value value;
 
 	if (xr_evaluate_request(scope, &request, &value))
 		list_value(listing, scope, &value, &unplaced);
@@ -73,7 +73,7 @@ static void list_result(struct listing *listing, struct xr_arg_scope *scope)
 static void list_globals(struct listing *listing, struct xr_arg_scope *scope)
 {
 	xr_variables globals = xr_frame_globals(&scope->frame);
-	struct xr_value value;
+	struct xr_c_value value;
 
 	XR_EACH (global, &globals)
 		if (!xr_find_binding(scope, global->name) && xr_filter_takes(listing->filter, global->name) &&
@@ -103,7 +103,7 @@ static enum xr_code list_site(struct listing *listing, struct xr_resolution *res
 		list_result(listing, &scope);
 	XR_EACH (binding, &scope.bindings) {
 		if (binding->is_listed && xr_find_binding(&scope, binding->name) == binding) {
-			struct xr_value value = xr_binding_value(&scope, binding);
+			struct xr_c_value value = xr_binding_value(&scope, binding);
 
 			list_value(listing, &scope, &value, binding);
 		}

@@ -1,6 +1,6 @@
 #include "debug/cfi.h"
-#include "debug/die.h"
 #include "debug/frame.h"
+#include "debug/libdw_die.h"
 
 #define NOT_SET_UP "lives in a stack frame that is not set up here"
 

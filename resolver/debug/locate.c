@@ -3,8 +3,8 @@
  * instructions badly, so an entry has rules of its own.
  */
 #include "debug/convention.h"
-#include "debug/die.h"
 #include "debug/frame.h"
+#include "debug/libdw_die.h"
 
 #define OPTIMISED_OUT "is optimised out here"
 
@@ -49,8 +49,7 @@ static bool made_by_gcc(const struct xr_frame *frame)
 	Dwarf_Die function = frame->function;
 	Dwarf_Die unit;
 
-	return dwarf_diecu(&function, &unit, NULL, NULL) &&
-	       xr_starts_with(xr_die_string(&unit, DW_AT_producer), "GNU ");
+	return dwarf_diecu(&function, &unit, NULL, NULL) && xr_starts_with(xr_dw_string(&unit, DW_AT_producer), "GNU ");
 }
 
 bool xr_is_inert_run(const struct xr_object *object, uint64_t from, uint64_t to)
@@ -188,7 +187,7 @@ static xr_location described_location(const struct xr_frame *frame, const struct
 /* C++ passes some classes by reference, however small; other languages have conventions of their own. */
 static bool language_follows_abi(const struct xr_frame *frame, const struct xr_prototype *prototype)
 {
-	Dwarf_Die source = xr_die_source(&frame->function);
+	Dwarf_Die source = xr_dw_source(&frame->function);
 	Dwarf_Die unit;
 	int language = dwarf_diecu(&source, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
 
@@ -215,14 +214,14 @@ static bool same_register(const xr_location *a, const xr_location *b)
 static bool parameters_follow_abi(const struct xr_frame *frame, const struct xr_prototype *prototype)
 {
 	const struct xr_calling_convention *convention = xr_convention_of(frame->object);
-	bool may_lose_parameters = !made_by_gcc(frame) && !xr_die_has(&frame->function, DW_AT_external);
+	bool may_lose_parameters = !made_by_gcc(frame) && !xr_dw_has(&frame->function, DW_AT_external);
 	xr_variables variables = xr_frame_variables(frame);
 	bool seen_in_register = false;
 
 	XR_EACH (other, &variables) {
 		if (!other->is_parameter)
 			continue;
-		if (may_lose_parameters && !xr_die_has(&other->die, DW_AT_location))
+		if (may_lose_parameters && !xr_dw_has(&other->die, DW_AT_location))
 			return false;
 		xr_location described = described_location(frame, other);
 		xr_location expected = xr_parameter_location(frame->arena, convention, prototype, other->position);
@@ -243,13 +242,13 @@ static bool abi_is_certain(const struct xr_frame *frame, const struct xr_variabl
 {
 	Dwarf_Word convention = DW_CC_normal;
 
-	xr_die_number(&frame->function, DW_AT_calling_convention, &convention);
+	xr_dw_number(&frame->function, DW_AT_calling_convention, &convention);
 	if (frame->is_clone || convention != DW_CC_normal || !language_follows_abi(frame, prototype))
 		return false;
-	if (!made_by_gcc(frame) && !xr_die_has(&variable->die, DW_AT_location))
+	if (!made_by_gcc(frame) && !xr_dw_has(&variable->die, DW_AT_location))
 		return false;
 	/* Where the ABI uses no registers, compilers do so all the same for a static function. */
-	if (!xr_convention_of(frame->object)->argument_register_count && !xr_die_has(&frame->function, DW_AT_external))
+	if (!xr_convention_of(frame->object)->argument_register_count && !xr_dw_has(&frame->function, DW_AT_external))
 		return false;
 	return parameters_follow_abi(frame, prototype);
 }
@@ -287,7 +286,7 @@ xr_location xr_locate(const struct xr_frame *frame, const struct xr_variable *va
 xr_spans xr_variable_spans(const struct xr_frame *frame, const struct xr_variable *variable)
 {
 	xr_spans spans = { 0 };
-	bool everywhere = xr_die_has(&variable->die, DW_AT_const_value);
+	bool everywhere = xr_dw_has(&variable->die, DW_AT_const_value);
 	struct list_walk walk;
 
 	if (start_walk(frame, &variable->die, &walk)) {

@@ -1,4 +1,4 @@
-#include "debug/die.h"
+#include "debug/libdw_die.h"
 #include "debug/type_formats.h"
 
 enum {
@@ -33,7 +33,7 @@ static bool has_signed_encoding(const Dwarf_Die *die)
 {
 	Dwarf_Word encoding;
 
-	return xr_die_number(die, DW_AT_encoding, &encoding) &&
+	return xr_dw_number(die, DW_AT_encoding, &encoding) &&
 	       (encoding == DW_ATE_signed || encoding == DW_ATE_signed_char);
 }
 
@@ -41,7 +41,7 @@ static void describe_base(struct xr_type_info *info)
 {
 	Dwarf_Word encoding = 0;
 
-	xr_die_number(&info->self.die, DW_AT_encoding, &encoding);
+	xr_dw_number(&info->self.die, DW_AT_encoding, &encoding);
 	bool is_float =
 		encoding == DW_ATE_float || encoding == DW_ATE_complex_float || encoding == DW_ATE_decimal_float;
 
@@ -66,7 +66,7 @@ static void describe_pointer(struct xr_type_info *info)
 	info->kind = XR_TYPE_POINTER;
 	info->size = info->self.arch.abi->word_size;
 	XR_EACH_CHILD(child, &info->self.die)
-	if (xr_die_tag(&child) == TAG_LLVM_ANNOTATION && xr_equal(xr_die_string(&child, DW_AT_const_value), "user"))
+	if (xr_dw_tag(&child) == TAG_LLVM_ANNOTATION && xr_equal(xr_dw_string(&child, DW_AT_const_value), "user"))
 		info->points_to_user = true;
 }
 
@@ -74,9 +74,9 @@ static uint64_t subrange_count(const Dwarf_Die *subrange, unsigned word_size)
 {
 	Dwarf_Word bound;
 
-	if (xr_die_number(subrange, DW_AT_count, &bound))
+	if (xr_dw_number(subrange, DW_AT_count, &bound))
 		return bound;
-	if (!xr_die_number(subrange, DW_AT_upper_bound, &bound))
+	if (!xr_dw_number(subrange, DW_AT_upper_bound, &bound))
 		return 0;
 	/* Older compilers give a zero-length array the bound -1, as an unsigned word. */
 	return word_size == 4 ? (uint32_t)(bound + 1) : bound + 1;
@@ -90,7 +90,7 @@ static void describe_array(struct xr_type_info *info)
 	info->kind = XR_TYPE_ARRAY;
 	XR_EACH_CHILD(child, &info->self.die)
 	{
-		if (xr_die_tag(&child) != DW_TAG_subrange_type)
+		if (xr_dw_tag(&child) != DW_TAG_subrange_type)
 			continue;
 		if (dimension > info->self.dimension) {
 			info->target = info->self;
@@ -113,11 +113,11 @@ void xr_dwarf_describe_type(struct xr_type_info *info)
 	Dwarf_Die *die = &info->self.die;
 	Dwarf_Word size = 0;
 
-	xr_die_number(die, DW_AT_byte_size, &size);
+	xr_dw_number(die, DW_AT_byte_size, &size);
 	info->size = size;
-	info->name = xr_die_name_or_empty(die);
+	info->name = xr_dw_name(die);
 	info->target = xr_type_of_die(info->self.arch, die);
-	switch (xr_die_tag(die)) {
+	switch (xr_dw_tag(die)) {
 	case DW_TAG_base_type:
 		describe_base(info);
 		break;
@@ -135,7 +135,7 @@ void xr_dwarf_describe_type(struct xr_type_info *info)
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
 	case DW_TAG_union_type:
-		info->kind = xr_die_tag(die) == DW_TAG_union_type ? XR_TYPE_UNION : XR_TYPE_STRUCT;
+		info->kind = xr_dw_tag(die) == DW_TAG_union_type ? XR_TYPE_UNION : XR_TYPE_STRUCT;
 		info->incomplete = dwarf_hasattr(die, DW_AT_declaration);
 		break;
 	case DW_TAG_subroutine_type:
@@ -186,17 +186,17 @@ static bool place_member(Dwarf_Die *member, struct xr_field *field)
 	Dwarf_Word container;
 	uint64_t byte_offset;
 
-	xr_die_number(member, DW_AT_bit_size, &bits);
+	xr_dw_number(member, DW_AT_bit_size, &bits);
 	field->bit_size = (unsigned)bits;
-	if (xr_die_number(member, DW_AT_data_bit_offset, &field->bit_offset))
+	if (xr_dw_number(member, DW_AT_data_bit_offset, &field->bit_offset))
 		return true;
 	if (!member_byte_offset(member, &byte_offset))
 		return false;
 	field->bit_offset = byte_offset * 8;
-	if (!xr_die_number(member, DW_AT_bit_offset, &from_top))
+	if (!xr_dw_number(member, DW_AT_bit_offset, &from_top))
 		return true;
 	/* The older form counts from the container's most significant bit, and is negative in a packed struct. */
-	if (!xr_die_number(member, DW_AT_byte_size, &container))
+	if (!xr_dw_number(member, DW_AT_byte_size, &container))
 		container = xr_type_size(field->type);
 	field->bit_offset += field->type.arch.big_endian ? from_top : container * 8 - from_top - bits;
 	return true;
@@ -209,13 +209,12 @@ xr_fields xr_dwarf_members(struct xr_arena *arena, struct xr_type type)
 
 	XR_EACH_CHILD(child, &type.die)
 	{
-		int tag = xr_die_tag(&child);
+		int tag = xr_dw_tag(&child);
 
 		/* A declaration is a static member of a class. */
 		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) || dwarf_hasattr(&child, DW_AT_declaration))
 			continue;
-		struct xr_field member = { .name = xr_die_name_or_empty(&child),
-					   .type = xr_type_of_die(type.arch, &child) };
+		struct xr_field member = { .name = xr_dw_name(&child), .type = xr_type_of_die(type.arch, &child) };
 
 		if (place_member(&child, &member))
 			XR_PUSH(arena, &members, member);
@@ -225,16 +224,16 @@ xr_fields xr_dwarf_members(struct xr_arena *arena, struct xr_type type)
 
 void xr_dwarf_parameters(struct xr_arena *arena, struct xr_type function, struct xr_prototype *out)
 {
-	Dwarf_Die source = xr_die_source(&function.die);
+	Dwarf_Die source = xr_dw_source(&function.die);
 	Dwarf_Die child;
 
 	XR_EACH_CHILD(child, &source)
 	{
-		int tag = xr_die_tag(&child);
+		int tag = xr_dw_tag(&child);
 
 		if (tag == DW_TAG_formal_parameter)
 			XR_PUSH(arena, &out->parameters,
-				(struct xr_field){ .name = xr_die_name_or_empty(&child),
+				(struct xr_field){ .name = xr_dw_name(&child),
 						   .type = xr_type_of_die(function.arch, &child) });
 		/* The expanded arguments of a C++ template are not listed one by one, so they count as `...`. */
 		if (tag == DW_TAG_unspecified_parameters || tag == DW_TAG_GNU_formal_parameter_pack)

@@ -1,4 +1,4 @@
-#include "debug/die.h"
+#include "debug/libdw_die.h"
 #include "debug/type.h"
 
 static const struct {
@@ -31,10 +31,10 @@ static void search_unit(struct query *query, struct xr_arch arch, const Dwarf_Di
 
 	XR_EACH_CHILD(child, unit)
 	{
-		int tag = xr_die_tag(&child);
+		int tag = xr_dw_tag(&child);
 
 		if ((tag == tags[0] || tag == tags[1]) && !dwarf_hasattr(&child, DW_AT_declaration) &&
-		    xr_equal(xr_die_name_or_empty(&child), query->name)) {
+		    xr_equal(xr_dw_name(&child), query->name)) {
 			found(query, xr_type_at_die(arch, &child));
 			return;
 		}

@@ -1,6 +1,6 @@
 #include "base/map.h"
-#include "debug/die.h"
 #include "debug/frame.h"
+#include "debug/libdw_die.h"
 
 enum {
 	MAX_BLOCK_DEPTH = 256
@@ -16,14 +16,14 @@ struct collector {
 
 static bool has_place(const Dwarf_Die *die)
 {
-	return xr_die_has(die, DW_AT_location) || xr_die_has(die, DW_AT_const_value);
+	return xr_dw_has(die, DW_AT_location) || xr_dw_has(die, DW_AT_const_value);
 }
 
 static void collect(struct collector *collector, const Dwarf_Die *die)
 {
-	struct xr_variable variable = { .name = xr_die_name_or_empty(die),
+	struct xr_variable variable = { .name = xr_dw_name(die),
 					.die = *die,
-					.is_parameter = xr_die_tag(die) == DW_TAG_formal_parameter,
+					.is_parameter = xr_dw_tag(die) == DW_TAG_formal_parameter,
 					.position = collector->parameter_count };
 	const size_t *place = xr_map_get(&collector->places, variable.name);
 
@@ -45,7 +45,7 @@ static void collect_children(struct collector *collector, const Dwarf_Die *scope
 	Dwarf_Die child;
 
 	XR_EACH_CHILD(child, scope)
-	if (xr_die_tag(&child) == DW_TAG_variable || xr_die_tag(&child) == DW_TAG_formal_parameter)
+	if (xr_dw_tag(&child) == DW_TAG_variable || xr_dw_tag(&child) == DW_TAG_formal_parameter)
 		collect(collector, &child);
 }
 
@@ -65,7 +65,7 @@ static bool enter_block(Dwarf_Die *scope, uint64_t pc)
 
 	XR_EACH_CHILD(child, scope)
 	{
-		if (xr_die_tag(&child) == DW_TAG_lexical_block && dwarf_haspc(&child, pc) > 0) {
+		if (xr_dw_tag(&child) == DW_TAG_lexical_block && dwarf_haspc(&child, pc) > 0) {
 			*scope = child;
 			return true;
 		}
@@ -80,7 +80,7 @@ xr_variables xr_frame_variables(const struct xr_frame *frame)
 	int depth = 0;
 
 	do {
-		Dwarf_Die source = xr_die_source(&scope);
+		Dwarf_Die source = xr_dw_source(&scope);
 
 		collect_scope(frame->arena, &scope, &source, &variables);
 	} while (++depth < MAX_BLOCK_DEPTH && enter_block(&scope, frame->address - xr_dwarf_bias(frame->dwarf)));
@@ -91,7 +91,7 @@ xr_variables xr_frame_globals(const struct xr_frame *frame)
 {
 	xr_variables variables = { 0 };
 	Dwarf_Die scope = frame->scope;
-	Dwarf_Die source = xr_die_source(&scope);
+	Dwarf_Die source = xr_dw_source(&scope);
 	Dwarf_Die unit;
 	Dwarf_Die source_unit;
 

@@ -13,7 +13,7 @@ enum {
 
 struct fetcher {
 	struct xr_arg_scope *scope;
-	const struct xr_value *whole; /* what was asked for */
+	const struct xr_c_value *whole; /* what was asked for */
 	const struct xr_store *store;
 	xr_args args;
 };
@@ -46,7 +46,7 @@ static unsigned container_for(unsigned bits)
 static const char *add_arg(struct fetcher *fetcher, const char *name, const struct xr_word *word, const char *type)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
-	const struct xr_value *whole = fetcher->whole;
+	const struct xr_c_value *whole = fetcher->whole;
 	struct xr_arg arg = { .source = whole->text,
 			      .name = name,
 			      .type = type,
@@ -122,7 +122,7 @@ static const char *scalar_in_word(struct xr_arch arch, struct xr_piece piece, st
 }
 
 /* `unit` is the size in bits of a bitfield's declared type, or 0. */
-static const char *find_scalar(struct xr_arch arch, const struct xr_value *value, uint64_t bits, unsigned unit,
+static const char *find_scalar(struct xr_arch arch, const struct xr_c_value *value, uint64_t bits, unsigned unit,
 			       struct scalar *out)
 {
 	struct xr_slice slice = xr_location_slice(&value->location, arch, value->bit_offset, bits);
@@ -159,7 +159,7 @@ static unsigned stored_bits(const struct fetcher *fetcher)
 	return fetcher->store->word_sized ? fetcher->scope->arch.abi->word_size * 8U : fetcher->store->bits;
 }
 
-static const char *scalar_type(struct fetcher *fetcher, const struct xr_value *value, const struct scalar *scalar,
+static const char *scalar_type(struct fetcher *fetcher, const struct xr_c_value *value, const struct scalar *scalar,
 			       bool is_signed)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
@@ -179,7 +179,7 @@ static const char *scalar_type(struct fetcher *fetcher, const struct xr_value *v
 	return value->untyped && !store->text ? NULL : integer_type(fetcher, is_signed, scalar->width);
 }
 
-static const char *fetch_bits(struct fetcher *fetcher, const struct xr_value *value, uint64_t bits, bool is_signed,
+static const char *fetch_bits(struct fetcher *fetcher, const struct xr_c_value *value, uint64_t bits, bool is_signed,
 			      const char *name)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
@@ -215,13 +215,14 @@ static const char *part_name(struct fetcher *fetcher, const char *name, const ch
 	return xr_format(fetcher->scope->arena, "%.*s_%s", room, name ? name : "retval", part);
 }
 
-static const char *fetch_halves(struct fetcher *fetcher, const struct xr_value *value, uint64_t bits, const char *name)
+static const char *fetch_halves(struct fetcher *fetcher, const struct xr_c_value *value, uint64_t bits,
+				const char *name)
 {
 	static const struct xr_store natural;
 	struct fetcher halves = { fetcher->scope, fetcher->whole, &natural, { 0 } };
 
 	for (int high = 0; high <= 1; high++) {
-		struct xr_value half = *value;
+		struct xr_c_value half = *value;
 
 		half.bit_offset += high != fetcher->scope->arch.big_endian ? bits / 2 : 0;
 		const char *why =
@@ -237,7 +238,7 @@ static const char *fetch_halves(struct fetcher *fetcher, const struct xr_value *
 	return NULL;
 }
 
-static const char *fetch_number(struct fetcher *fetcher, struct xr_value value, const char *name)
+static const char *fetch_number(struct fetcher *fetcher, struct xr_c_value value, const char *name)
 {
 	struct xr_arch arch = fetcher->scope->arch;
 	struct xr_type_info info = xr_type_resolve(value.type);
@@ -257,7 +258,7 @@ static const char *fetch_number(struct fetcher *fetcher, struct xr_value value, 
 	return why;
 }
 
-static const char *string_type(struct fetcher *fetcher, const struct xr_value *value, struct xr_piece *memory)
+static const char *string_type(struct fetcher *fetcher, const struct xr_c_value *value, struct xr_piece *memory)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
 	bool asked_user = xr_equal(fetcher->store->element, "ustring");
@@ -286,7 +287,7 @@ static const char *string_type(struct fetcher *fetcher, const struct xr_value *v
 }
 
 /* The memory that an array fills, or that a pointer leads to; other values are their own bytes. */
-static const char *find_memory(struct fetcher *fetcher, struct xr_value value, struct xr_piece *out)
+static const char *find_memory(struct fetcher *fetcher, struct xr_c_value value, struct xr_piece *out)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
 
@@ -316,7 +317,7 @@ static bool leads_to_characters(struct xr_type type)
 	       (element.kind == XR_TYPE_VOID || (element.kind == XR_TYPE_INTEGER && element.size == 1));
 }
 
-static const char *fetch_string(struct fetcher *fetcher, const struct xr_value *value, const char *name)
+static const char *fetch_string(struct fetcher *fetcher, const struct xr_c_value *value, const char *name)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
 	struct xr_piece memory;
@@ -335,7 +336,7 @@ static const char *fetch_string(struct fetcher *fetcher, const struct xr_value *
 	return why ? why : add_arg(fetcher, name, &memory.word, type);
 }
 
-static const char *element_type(struct fetcher *fetcher, const struct xr_value *value, struct xr_piece *memory)
+static const char *element_type(struct fetcher *fetcher, const struct xr_c_value *value, struct xr_piece *memory)
 {
 	struct xr_type_info info = xr_type_resolve(value->type);
 	struct xr_type_info element = xr_type_resolve(info.target);
@@ -350,7 +351,7 @@ static const char *element_type(struct fetcher *fetcher, const struct xr_value *
 	return integer_type(fetcher, element.is_signed, element.size * 8);
 }
 
-static const char *fetch_array(struct fetcher *fetcher, const struct xr_value *value, const char *name)
+static const char *fetch_array(struct fetcher *fetcher, const struct xr_c_value *value, const char *name)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
 	struct xr_type_info info = xr_type_resolve(value->type);
@@ -379,7 +380,7 @@ static const char *fetch_array(struct fetcher *fetcher, const struct xr_value *v
 		   : add_arg(fetcher, name, &memory.word, xr_format(scope->arena, "%s[%" PRIu64 "]", type, count));
 }
 
-static const char *fetch(struct fetcher *fetcher, const struct xr_value *value, const char *name, int depth);
+static const char *fetch(struct fetcher *fetcher, const struct xr_c_value *value, const char *name, int depth);
 
 static const char *too_large(struct fetcher *fetcher)
 {
@@ -394,7 +395,7 @@ static const char *too_large(struct fetcher *fetcher)
 }
 
 /* One argument for each member; of a union, for the first that fills it. */
-static const char *spread_members(struct fetcher *fetcher, const struct xr_value *value, const char *name, int depth)
+static const char *spread_members(struct fetcher *fetcher, const struct xr_c_value *value, const char *name, int depth)
 {
 	struct xr_arena *arena = fetcher->scope->arena;
 	struct xr_type_info info = xr_type_resolve(value->type);
@@ -405,7 +406,7 @@ static const char *spread_members(struct fetcher *fetcher, const struct xr_value
 	if (depth == MAX_SPREAD_DEPTH || members.count > MAX_SPREAD_MEMBERS)
 		return too_large(fetcher);
 	XR_EACH (member, &members) {
-		struct xr_value part = *value;
+		struct xr_c_value part = *value;
 		uint64_t size = xr_type_size(member->type);
 
 		if (!size ||
@@ -426,7 +427,7 @@ static const char *spread_members(struct fetcher *fetcher, const struct xr_value
 	return fetcher->args.count ? NULL : "has no members to record";
 }
 
-static const char *fetch(struct fetcher *fetcher, const struct xr_value *value, const char *name, int depth)
+static const char *fetch(struct fetcher *fetcher, const struct xr_c_value *value, const char *name, int depth)
 {
 	struct xr_type_info info = xr_type_resolve(value->type);
 	uint64_t bits = xr_type_size(value->type) * 8;
@@ -451,7 +452,7 @@ static const char *fetch(struct fetcher *fetcher, const struct xr_value *value, 
 	return spread_members(fetcher, value, name, depth);
 }
 
-bool xr_fetch_value(struct xr_arg_scope *scope, const struct xr_value *value, const struct xr_store *store,
+bool xr_fetch_value(struct xr_arg_scope *scope, const struct xr_c_value *value, const struct xr_store *store,
 		    const char *name, xr_args *out)
 {
 	struct fetcher fetcher = { scope, value, store, { 0 } };

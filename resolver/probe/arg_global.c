@@ -1,5 +1,5 @@
 /* Variables with a fixed address: finding them, and naming that address in a way that survives loading. */
-#include "debug/die.h"
+#include "debug/libdw_die.h"
 #include "kernel/features.h"
 #include "object/user_layout.h"
 #include "probe/arg_scope.h"
@@ -50,10 +50,10 @@ static xr_location location_of_extern(struct xr_arg_scope *scope, const char *na
 	return xr_location_missing(scope->arena, "is defined in none of the files given");
 }
 
-bool xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global, struct xr_value *out)
+bool xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global, struct xr_c_value *out)
 {
-	*out = (struct xr_value){ .text = global->name, .type = xr_type_of_die(scope->arch, &global->die) };
-	if (xr_die_has(&global->die, DW_AT_location) || !xr_die_has(&global->die, DW_AT_external))
+	*out = (struct xr_c_value){ .text = global->name, .type = xr_type_of_die(scope->arch, &global->die) };
+	if (xr_dw_has(&global->die, DW_AT_location) || !xr_dw_has(&global->die, DW_AT_external))
 		out->location = xr_locate(&scope->frame, global);
 	else
 		out->location = location_of_extern(scope, global->name);
@@ -86,7 +86,7 @@ static bool type_of_global(struct xr_arg_scope *scope, struct xr_object *object,
 
 /* One that the unit of the site never mentions. */
 static bool foreign_global_value(struct xr_arg_scope *scope, struct xr_object *object, const char *name,
-				 struct xr_value *out)
+				 struct xr_c_value *out)
 {
 	size_t namesakes;
 	const struct xr_symbol *symbol = data_symbol(object, name, &namesakes);
@@ -97,7 +97,7 @@ static bool foreign_global_value(struct xr_arg_scope *scope, struct xr_object *o
 				   name, namesakes);
 	if (!symbol)
 		return false;
-	*out = (struct xr_value){ .text = name, .location = location_of_symbol(scope, object, symbol) };
+	*out = (struct xr_c_value){ .text = name, .location = location_of_symbol(scope, object, symbol) };
 	if (type_of_global(scope, object, name, &out->type))
 		return true;
 	if (scope->code != XR_OK)
@@ -112,7 +112,7 @@ static bool foreign_global_value(struct xr_arg_scope *scope, struct xr_object *o
 			   xr_text_string(&fetch));
 }
 
-bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_value *out)
+bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out)
 {
 	struct xr_object *object = scope->site->object;
 	struct xr_object *kernel = scope->run->target->main;

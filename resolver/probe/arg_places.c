@@ -29,7 +29,7 @@ static struct xr_arg_scope moved_to(const struct xr_arg_scope *scope, struct xr_
 	return moved;
 }
 
-bool xr_value_is_readable(const struct xr_arg_scope *scope, const struct xr_value *value)
+bool xr_value_is_readable(const struct xr_arg_scope *scope, const struct xr_c_value *value)
 {
 	static const struct xr_store natural;
 	XR_SCRATCH(scratch);
@@ -38,7 +38,7 @@ bool xr_value_is_readable(const struct xr_arg_scope *scope, const struct xr_valu
 
 	/* An aggregate that is too large for $vars still has members to name. */
 	struct xr_type_info info = xr_type_resolve(value->type);
-	struct xr_value start = *value;
+	struct xr_c_value start = *value;
 
 	if (xr_fetch_value(&trial, value, &natural, "", &args))
 		return true;
@@ -87,7 +87,7 @@ xr_spans xr_readable_spans(const struct xr_arg_scope *scope, const struct xr_bin
 	XR_EACH (span, &spans) {
 		XR_SCRATCH(scratch);
 		struct xr_arg_scope there = moved_to(scope, scratch, span->start);
-		struct xr_value value = xr_binding_value(&there, binding);
+		struct xr_c_value value = xr_binding_value(&there, binding);
 		struct xr_span *last = readable.count ? &readable.items[readable.count - 1] : NULL;
 
 		if (!xr_value_is_readable(&there, &value))
@@ -104,7 +104,7 @@ static bool works_at(const struct xr_arg_scope *scope, const struct xr_request *
 {
 	XR_SCRATCH(scratch);
 	struct xr_arg_scope there = moved_to(scope, scratch, address);
-	struct xr_value value;
+	struct xr_c_value value;
 	xr_args args = { 0 };
 
 	return xr_evaluate_request(&there, request, &value) &&

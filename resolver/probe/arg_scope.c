@@ -2,7 +2,7 @@
 
 #include "base/suggest.h"
 #include "debug/convention.h"
-#include "debug/die.h"
+#include "debug/libdw_die.h"
 #include "kernel/features.h"
 #include "object/symbol_name.h"
 
@@ -118,7 +118,7 @@ static void bind_variables(struct xr_arg_scope *scope, const Dwarf_Die *owner, b
 
 static bool is_function_scope(const Dwarf_Die *die)
 {
-	return xr_die_tag(die) == DW_TAG_subprogram || xr_die_tag(die) == DW_TAG_inlined_subroutine;
+	return xr_dw_tag(die) == DW_TAG_subprogram || xr_dw_tag(die) == DW_TAG_inlined_subroutine;
 }
 
 /* The functions around the site, from the out-of-line one inwards. */
@@ -130,13 +130,13 @@ static xr_dies functions_around(struct xr_arg_scope *scope)
 
 	if (!site->has_scope || site->kind == XR_SITE_OFFSET)
 		scopes = xr_dwarf_scopes_at(scope->arena, scope->frame.dwarf, site->address);
-	else if (xr_die_tag(&site->scope) == DW_TAG_subprogram)
+	else if (xr_dw_tag(&site->scope) == DW_TAG_subprogram)
 		XR_PUSH(scope->arena, &scopes, site->scope);
 	else
 		scopes = xr_dwarf_scopes_of(scope->arena, scope->frame.dwarf, &site->scope);
 
 	for (size_t i = scopes.count; i > 0; i--) {
-		if (xr_die_tag(&scopes.items[i - 1]) == DW_TAG_subprogram)
+		if (xr_dw_tag(&scopes.items[i - 1]) == DW_TAG_subprogram)
 			functions.count = 0;
 		if (is_function_scope(&scopes.items[i - 1]))
 			XR_PUSH(scope->arena, &functions, scopes.items[i - 1]);
@@ -158,7 +158,7 @@ static void bind_dwarf(struct xr_arg_scope *scope)
 	else
 		frame->scope = site->kind == XR_SITE_ENTRY ? frame->function : functions.items[functions.count - 1];
 	frame->at_inlined_entry = site->kind == XR_SITE_INLINED;
-	Dwarf_Die source = xr_die_source(&frame->scope);
+	Dwarf_Die source = xr_dw_source(&frame->scope);
 
 	dwarf_diecu(&source, &scope->types.unit, NULL, NULL);
 	scope->has_prototype = true;
@@ -330,9 +330,9 @@ static xr_location location_at_return(struct xr_arg_scope *scope, const struct x
 	return saved;
 }
 
-struct xr_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_binding *binding)
+struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_binding *binding)
 {
-	struct xr_value value = {
+	struct xr_c_value value = {
 		.text = binding->name, .type = binding->type, .location = binding->location, .user = binding->user
 	};
 

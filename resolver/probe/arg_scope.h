@@ -46,7 +46,7 @@ struct xr_arg_scope {
 };
 
 /* An object, or part of one. */
-struct xr_value {
+struct xr_c_value {
 	const char *text; /* how the user would write it */
 	struct xr_type type;
 	bool untyped; /* a word of which nothing is known */
@@ -73,7 +73,7 @@ XR_PRINTF(3, 4) void xr_arg_note(struct xr_arg_scope *scope, enum xr_level level
 /* Keeps an error code in the scope; true for XR_OK. */
 bool xr_arg_check(struct xr_arg_scope *scope, enum xr_code code);
 const struct xr_binding *xr_find_binding(const struct xr_arg_scope *scope, const char *name);
-struct xr_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_binding *binding);
+struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_binding *binding);
 /* The frame in which to locate a binding that DWARF describes. */
 struct xr_frame xr_binding_frame(const struct xr_arg_scope *scope, const struct xr_binding *binding);
 
@@ -87,23 +87,23 @@ bool xr_is_named_like_user_pointer(const struct xr_arg_scope *scope, const char 
 /* ---- arg_global.c ---- */
 
 /* False if there is no such global; then scope->failure says whether something else is to be said. */
-bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_value *out);
-bool xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global, struct xr_value *out);
+bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out);
+bool xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global, struct xr_c_value *out);
 /* Adds the fetch that reads memory at this address. NULL, or why there is none. */
 const char *xr_write_global_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
 				 struct xr_text *out);
 
 /* ---- arg_value.c ---- */
 
-bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *request, struct xr_value *out);
+bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *request, struct xr_c_value *out);
 bool xr_resolve_type_name(struct xr_arg_scope *scope, const struct xr_type_name *name, struct xr_type *out);
 /* Turns a pointer into the object `index` places on from where it points. */
-bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_value *value, int64_t index);
+bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, int64_t index);
 
 /* ---- arg_fetch.c ---- */
 
 /* Adds the argument that records the value, or several if no one fetch can. `name` may be NULL. */
-bool xr_fetch_value(struct xr_arg_scope *scope, const struct xr_value *value, const struct xr_store *store,
+bool xr_fetch_value(struct xr_arg_scope *scope, const struct xr_c_value *value, const struct xr_store *store,
 		    const char *name, xr_args *out);
 
 /* ---- arg_text.c ---- */
@@ -116,6 +116,6 @@ const char *xr_write_fetch(struct xr_arg_scope *scope, const struct xr_word *wor
 /* "; the nearest place where it can be read is f+12", or "" if there is none. */
 const char *xr_nearest_place_hint(struct xr_arg_scope *scope, const struct xr_request *request);
 /* Whether $vars could record it here. */
-bool xr_value_is_readable(const struct xr_arg_scope *scope, const struct xr_value *value);
+bool xr_value_is_readable(const struct xr_arg_scope *scope, const struct xr_c_value *value);
 /* The stretches of code in which that is so, in order. */
 xr_spans xr_readable_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding);

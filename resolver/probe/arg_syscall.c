@@ -3,7 +3,7 @@
  * into an entry that takes either plain longs or one pointer to the saved registers.
  */
 #include "debug/convention.h"
-#include "debug/die.h"
+#include "debug/libdw_die.h"
 #include "object/symbol_name.h"
 #include "probe/arg_scope.h"
 
@@ -15,7 +15,7 @@ static const char body_prefix[] = "__do_sys_";
 
 static bool is_syscall_body(const Dwarf_Die *die)
 {
-	return xr_die_tag(die) == DW_TAG_subprogram && xr_starts_with(xr_die_name_or_empty(die), body_prefix);
+	return xr_dw_tag(die) == DW_TAG_subprogram && xr_starts_with(xr_dw_name(die), body_prefix);
 }
 
 static bool parameters_from_dwarf(struct xr_arg_scope *scope, xr_fields *out)
@@ -27,7 +27,7 @@ static bool parameters_from_dwarf(struct xr_arg_scope *scope, xr_fields *out)
 	XR_EACH_CHILD(child, &scope->types.unit)
 	{
 		if (is_syscall_body(&child) &&
-		    xr_equal(xr_die_name_or_empty(&child) + strlen(body_prefix), scope->site->syscall)) {
+		    xr_equal(xr_dw_name(&child) + strlen(body_prefix), scope->site->syscall)) {
 			*out = xr_type_prototype(scope->arena, xr_type_at_die(scope->arch, &child)).parameters;
 			return true;
 		}

@@ -1,6 +1,6 @@
 /* Follows a request from its variable through each step, keeping the C type and the location together. */
 #include "debug/convention.h"
-#include "debug/die.h"
+#include "debug/libdw_die.h"
 #include "probe/arg_scope.h"
 
 #include <inttypes.h>
@@ -10,7 +10,7 @@ static const char *type_text(struct xr_arg_scope *scope, struct xr_type type)
 	return xr_type_text(scope->arena, type);
 }
 
-static bool misuse(struct xr_arg_scope *scope, const struct xr_value *value, const char *advice)
+static bool misuse(struct xr_arg_scope *scope, const struct xr_c_value *value, const char *advice)
 {
 	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE, "'%s' has the type '%s', %s", value->text,
 			   type_text(scope, value->type), advice);
@@ -52,16 +52,16 @@ static bool complete(struct xr_arg_scope *scope, struct xr_type *type)
 	return !info.incomplete || find_type(scope, info.kind, info.name, type);
 }
 
-static struct xr_value untyped_value(struct xr_arg_scope *scope, const char *text, struct xr_word word)
+static struct xr_c_value untyped_value(struct xr_arg_scope *scope, const char *text, struct xr_word word)
 {
-	struct xr_value value = { .text = text, .untyped = true };
+	struct xr_c_value value = { .text = text, .untyped = true };
 
 	xr_builtin_type(scope->arch, "unsigned long", &value.type);
 	value.location = xr_location_of_value(scope->arena, word, scope->arch.abi->word_size);
 	return value;
 }
 
-static bool result_value(struct xr_arg_scope *scope, struct xr_value *out)
+static bool result_value(struct xr_arg_scope *scope, struct xr_c_value *out)
 {
 	const struct xr_abi *abi = scope->arch.abi;
 	struct xr_word word = abi->retval_may_be_negated ? xr_register_word(abi->result_register)
@@ -77,7 +77,7 @@ static bool result_value(struct xr_arg_scope *scope, struct xr_value *out)
 	if (xr_type_resolve(scope->prototype.result).kind == XR_TYPE_VOID)
 		return xr_arg_unavailable(scope, "$retval", "does not exist: the function returns void");
 	if (scope->frame.function.addr)
-		xr_die_number(&scope->frame.function, DW_AT_calling_convention, &convention);
+		xr_dw_number(&scope->frame.function, DW_AT_calling_convention, &convention);
 	if (convention == DW_CC_nocall || (scope->site->symbol && strstr(scope->site->symbol->name, ".isra")))
 		xr_arg_note(
 			scope, XR_WARNING,
@@ -108,7 +108,7 @@ static bool fail_unknown_variable(struct xr_arg_scope *scope, const char *name)
 				   &names);
 }
 
-static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_value *out)
+static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out)
 {
 	const struct xr_binding *binding = xr_find_binding(scope, name);
 
@@ -130,7 +130,7 @@ static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_v
 	return scope->failure == XR_RESOLVED && fail_unknown_variable(scope, name);
 }
 
-static void move_to(struct xr_value *value, struct xr_type type, xr_location location)
+static void move_to(struct xr_c_value *value, struct xr_type type, xr_location location)
 {
 	value->type = type;
 	value->untyped = false;
@@ -140,7 +140,7 @@ static void move_to(struct xr_value *value, struct xr_type type, xr_location loc
 }
 
 /* The reason names the operand that it is about, since later steps change value->text. */
-static xr_location lost(struct xr_arg_scope *scope, const struct xr_value *value, const char *why)
+static xr_location lost(struct xr_arg_scope *scope, const struct xr_c_value *value, const char *why)
 {
 	if (xr_starts_with(why, "needs '"))
 		return xr_location_missing(scope->arena, why);
@@ -148,7 +148,7 @@ static xr_location lost(struct xr_arg_scope *scope, const struct xr_value *value
 }
 
 /* An unreadable pointer leads to an unreadable object, so that a misspelt member further on is still found out. */
-static void follow_pointer(struct xr_arg_scope *scope, struct xr_value *value, struct xr_type target, int64_t offset)
+static void follow_pointer(struct xr_arg_scope *scope, struct xr_c_value *value, struct xr_type target, int64_t offset)
 {
 	struct xr_piece pointer =
 		xr_location_slice(&value->location, scope->arch, value->bit_offset, scope->arch.abi->word_size * 8ULL)
@@ -171,7 +171,7 @@ static void follow_pointer(struct xr_arg_scope *scope, struct xr_value *value, s
 	}
 }
 
-static bool element_of_array(struct xr_arg_scope *scope, struct xr_value *value, const struct xr_type_info *array,
+static bool element_of_array(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_type_info *array,
 			     int64_t index)
 {
 	/* A bound of 0 or 1 is the old way to write a flexible array. */
@@ -182,7 +182,7 @@ static bool element_of_array(struct xr_arg_scope *scope, struct xr_value *value,
 	return true;
 }
 
-bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_value *value, int64_t index)
+bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, int64_t index)
 {
 	struct xr_type_info info = xr_type_resolve(value->type);
 
@@ -201,7 +201,7 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_value *value, in
 	return true;
 }
 
-static bool select_member(struct xr_arg_scope *scope, struct xr_value *value, const char *name)
+static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, const char *name)
 {
 	if (!complete(scope, &value->type))
 		return false;
@@ -225,7 +225,7 @@ static bool select_member(struct xr_arg_scope *scope, struct xr_value *value, co
 	return xr_arg_fail_unknown(scope, xr_format(scope->arena, "%s has no member", owner), name, "members", &names);
 }
 
-static bool take_member(struct xr_arg_scope *scope, struct xr_value *value, const struct xr_step *step)
+static bool take_member(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_step *step)
 {
 	struct xr_type_info info = xr_type_resolve(value->type);
 	bool is_struct = xr_kind_has_members(info.kind);
@@ -243,7 +243,7 @@ static bool take_member(struct xr_arg_scope *scope, struct xr_value *value, cons
 	return (is_struct || xr_value_dereference(scope, value, 0)) && select_member(scope, value, step->member);
 }
 
-static bool take_address(struct xr_arg_scope *scope, struct xr_value *value, struct xr_type pointer_type)
+static bool take_address(struct xr_arg_scope *scope, struct xr_c_value *value, struct xr_type pointer_type)
 {
 	if (value->bit_size)
 		return xr_arg_unavailable(scope, value->text, "is a bitfield, which has no address");
@@ -258,7 +258,7 @@ static bool take_address(struct xr_arg_scope *scope, struct xr_value *value, str
 	return true;
 }
 
-static bool cast(struct xr_arg_scope *scope, struct xr_value *value, const struct xr_type_name *name)
+static bool cast(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_type_name *name)
 {
 	struct xr_type_info from = xr_type_resolve(value->type);
 	struct xr_type type;
@@ -283,7 +283,7 @@ static bool cast(struct xr_arg_scope *scope, struct xr_value *value, const struc
 	return true;
 }
 
-static bool take_step(struct xr_arg_scope *scope, struct xr_value *value, const struct xr_step *step)
+static bool take_step(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_step *step)
 {
 	switch (step->kind) {
 	case XR_STEP_DOT:
@@ -299,7 +299,7 @@ static bool take_step(struct xr_arg_scope *scope, struct xr_value *value, const 
 	}
 }
 
-bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *request, struct xr_value *out)
+bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *request, struct xr_c_value *out)
 {
 	if (!root_value(scope, request->root, out))
 		return false;

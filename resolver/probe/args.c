@@ -49,15 +49,7 @@ static bool is_reserved(const char *name)
 
 static bool parse_requests(struct job *job)
 {
-	const xr_strings *texts = &job->resolution->spec->args;
-
-	if (texts->count > XR_MAX_ARGS) {
-		xr_resolution_fail(job->run, job->resolution, XR_INVALID,
-				   "it has %zu arguments, and the kernel allows %d; split it into several events",
-				   texts->count, XR_MAX_ARGS);
-		return false;
-	}
-	XR_EACH (text, texts) {
+	XR_EACH (text, &job->resolution->spec->args) {
 		struct tally tally = { 0 };
 		const char *problem = xr_request_parse(job->arena, *text, &tally.request);
 		const char *name = tally.request.name;
@@ -126,7 +118,7 @@ static bool add_marker_arg(struct xr_arg_scope *scope, const struct xr_binding *
 static bool add_binding(struct xr_arg_scope *scope, const struct xr_binding *binding, xr_args *out)
 {
 	static const struct xr_store natural;
-	struct xr_value value = xr_binding_value(scope, binding);
+	struct xr_c_value value = xr_binding_value(scope, binding);
 	size_t count_before = out->count;
 
 	if (!add_marker_arg(scope, binding, binding->name, out) &&
@@ -155,7 +147,7 @@ static bool add_every_variable(struct job *job, struct xr_arg_scope *scope, cons
 
 static bool add_request(struct job *job, struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out)
 {
-	struct xr_value value;
+	struct xr_c_value value;
 
 	if (request->form == XR_ARG_PARAMS || request->form == XR_ARG_VARS)
 		return add_every_variable(job, scope, request, out);

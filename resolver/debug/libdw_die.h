@@ -10,32 +10,32 @@
 	for (int last_ = dwarf_child((Dwarf_Die *)(parent), &(child)); last_ == 0;                                     \
 	     last_ = dwarf_siblingof(&(child), &(child)))
 
-static inline int xr_die_tag(const Dwarf_Die *die)
+static inline int xr_dw_tag(const Dwarf_Die *die)
 {
 	return dwarf_tag((Dwarf_Die *)die);
 }
 
 /* These look through DW_AT_abstract_origin and DW_AT_specification. */
-static inline const char *xr_die_name_or_empty(const Dwarf_Die *die)
+static inline const char *xr_dw_name(const Dwarf_Die *die)
 {
 	const char *name = dwarf_diename((Dwarf_Die *)die);
 
 	return name ? name : "";
 }
 
-static inline bool xr_die_has(const Dwarf_Die *die, unsigned attribute)
+static inline bool xr_dw_has(const Dwarf_Die *die, unsigned attribute)
 {
 	return dwarf_hasattr_integrate((Dwarf_Die *)die, attribute) > 0;
 }
 
-static inline bool xr_die_number(const Dwarf_Die *die, unsigned attribute, Dwarf_Word *out)
+static inline bool xr_dw_number(const Dwarf_Die *die, unsigned attribute, Dwarf_Word *out)
 {
 	Dwarf_Attribute found;
 
 	return dwarf_formudata(dwarf_attr_integrate((Dwarf_Die *)die, attribute, &found), out) == 0;
 }
 
-static inline const char *xr_die_string(const Dwarf_Die *die, unsigned attribute)
+static inline const char *xr_dw_string(const Dwarf_Die *die, unsigned attribute)
 {
 	Dwarf_Attribute found;
 	const char *string = dwarf_formstring(dwarf_attr_integrate((Dwarf_Die *)die, attribute, &found));
@@ -44,7 +44,7 @@ static inline const char *xr_die_string(const Dwarf_Die *die, unsigned attribute
 }
 
 /* The entry in the source that a concrete one was made from; the entry itself if there is none. */
-static inline Dwarf_Die xr_die_source(const Dwarf_Die *die)
+static inline Dwarf_Die xr_dw_source(const Dwarf_Die *die)
 {
 	Dwarf_Die source = *die;
 	Dwarf_Attribute origin;
