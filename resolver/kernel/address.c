@@ -198,13 +198,10 @@ static struct xr_verdict judge_return(const struct xr_function *function, uint64
 	const char *name = function->symbol->name;
 	uint64_t offset = address - function->extent.start;
 
-	if (!xr_function_is_entry(function, address)) {
-		if (!function->code.data && function->rules->landing_pad && offset == 4)
-			return accepted; /* only the code shows a landing pad */
+	if (!xr_function_may_be_entry(function, address))
 		return xr_verdict_of(function->arena, XR_REJECT, "not-entry",
 				     "a return probe must be at a function's entry, and %s is not; put it on %s",
 				     describe(function, address), name);
-	}
 	if (function->rules->no_return_probe && xr_equal(name, function->rules->no_return_probe))
 		return xr_verdict_of(
 			function->arena, XR_REJECT, "blacklisted",

@@ -232,13 +232,18 @@ static enum xr_answer detect(struct xr_target *target, enum xr_feature feature)
 	return answer;
 }
 
+static struct xr_kernel *kernel_of(struct xr_target *target)
+{
+	if (!target->kernel)
+		target->kernel = XR_NEW(target->arena, struct xr_kernel, 1);
+	return target->kernel;
+}
+
 enum xr_answer xr_kernel_has(struct xr_target *target, enum xr_feature feature)
 {
 	if (xr_target_is_user(target))
 		return XR_CANNOT_TELL;
-	if (!target->kernel)
-		target->kernel = XR_NEW(target->arena, struct xr_kernel, 1);
-	if (!target->kernel->asked[feature]) {
+	if (!kernel_of(target)->asked[feature]) {
 		target->kernel->answers[feature] = detect(target, feature);
 		target->kernel->asked[feature] = true;
 	}

@@ -2,6 +2,10 @@
 
 #include "kernel/features.h"
 
+enum {
+	LANDING_PAD = 4
+};
+
 /* A Thumb-2 kernel decodes all of its code as Thumb, labels that ELF does not mark included. */
 static bool is_thumb(const struct xr_function *function)
 {
@@ -56,13 +60,15 @@ static bool probes_ftrace_sites(const struct xr_function *function)
 	return xr_kernel_has(function->target, XR_FEATURE_KPROBES_ON_FTRACE) != XR_NO;
 }
 
-bool xr_function_is_entry(const struct xr_function *function, uint64_t address)
+bool xr_function_may_be_entry(const struct xr_function *function, uint64_t address)
 {
 	uint64_t offset = address - function->extent.start;
 	unsigned window = function->rules->entry_window;
 
 	if (window)
 		return offset <= (probes_ftrace_sites(function) ? window : window / 2);
+	if (!function->code.data && function->rules->landing_pad)
+		return !offset || offset == LANDING_PAD;
 	return !offset || offset == xr_function_landing_pad(function);
 }
 

@@ -24,8 +24,8 @@ bool xr_function_at(struct xr_arena *arena, struct xr_target *target, struct xr_
 bool xr_function_local_entry(const struct xr_function *function, uint8_t *out);
 /* The size of the landing pad at its start, which the kernel steps over by itself. */
 uint8_t xr_function_landing_pad(const struct xr_function *function);
-/* Whether the kernel takes this for the entry, as return probes and $argN need. */
-bool xr_function_is_entry(const struct xr_function *function, uint64_t address);
+/* Whether the kernel takes this for the entry, as return probes and $argN need. True if only the code could say. */
+bool xr_function_may_be_entry(const struct xr_function *function, uint64_t address);
 /* Where the kernel puts a probe that is written as SYM+0. */
 uint64_t xr_function_named_entry(const struct xr_function *function);
 
