@@ -21,8 +21,11 @@ static struct listing list_up_to(struct xr_arena *scratch, const struct xr_funct
 	const struct xr_object *object = function->object;
 	struct listing listing = {
 		.function = function,
-		.code = { function->code, object->arch.big_endian, function->thumb,
-			  xr_kernel_version(function->target) },
+		.code = { .bytes = function->code,
+			  .big_endian = object->arch.big_endian,
+			  .thumb = function->thumb,
+			  .elf_flags = object->elf ? object->elf->flags : 0,
+			  .version = xr_kernel_version(function->target) },
 		.base = function->extent.start,
 		.walks = function->rules->variable_length || function->thumb,
 	};
