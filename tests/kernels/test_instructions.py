@@ -1,0 +1,66 @@
+"""Each form of instruction in a real kernel gets the verdict that the booted kernel gives it."""
+
+import random
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from harness import Kernel, xresolve
+
+FORMS_TO_BOOT = 1500
+TRIES_FOR_A_FORM = 4  # some of its places are in functions that cannot be probed at all
+DECIDED_BY_THE_INSTRUCTION = {"-", "bad-instruction", "mid-instruction"}
+
+ROW = re.compile(r" *([0-9a-f]+): +\t(\S+)([^<@;]*)")
+# Ordinary registers and numbers. The stack pointer, pc and system registers stay as they are.
+DETAIL = re.compile(r"\b0x\w+|\d+|%[re]?(?:[a-d][xlh]|[sd]il?|bpl?)\b|%r\d+[dwb]?|\b[ast]\d+\b|\{.*\}")
+
+
+def disassemble(kernel: Kernel, start: int, stop: int) -> Iterator[tuple[int, str, str]]:
+    """The address, mnemonic and operands of each instruction."""
+    command = ["llvm-objdump-19", "-d", "--no-show-raw-insn", f"--start-address={start:#x}",
+               f"--stop-address={stop:#x}", str(kernel.vmlinux)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as objdump:
+        for row in objdump.stdout or ():
+            if (found := ROW.match(row)) and found[2][0].isalpha():
+                yield int(found[1], 16), found[2], found[3].partition(" # ")[0]
+    assert objdump.returncode == 0
+
+
+def places_by_form(kernel: Kernel, start: int, stop: int) -> dict[str, list[int]]:
+    """Following a given mnemonic is a form too, for the sake of delay slots and atomic sequences."""
+    places = defaultdict(list)
+    previous = ""
+    for address, mnemonic, operands in disassemble(kernel, start, stop):
+        places[f"{mnemonic} {DETAIL.sub('_', operands).strip()}"].append(address)
+        places[f"after {previous}"].append(address)
+        previous = mnemonic
+    return places
+
+
+def lint(kernel: Kernel, lines: list[str]) -> list[list[str]]:
+    run = xresolve("lint", kernel.vmlinux, "-", stdin="\n".join(lines) + "\n", status=(0, 1))
+    assert len(run.lines) == len(lines)
+    return [row.split(maxsplit=3) for row in run.lines]
+
+
+def test_every_form(kernel: Kernel, rng: random.Random, figure: Callable[[str, object], None]) -> None:
+    text = {name: address for address, _, name in kernel.symbols if name in ("_stext", "_etext")}
+    tries = [(form, address)
+             for form, places in places_by_form(kernel, text["_stext"], text["_etext"]).items()
+             for address in rng.sample(places, min(len(places), TRIES_FOR_A_FORM))]
+    lines = [f"p:forms/e{n} _stext+{address - text['_stext']}" for n, (_, address) in enumerate(tries)]
+    by_form = {form: (form, line, row) for (form, _), line, row in zip(tries, lines, lint(kernel, lines))
+               if row[2] in DECIDED_BY_THE_INSTRUCTION}
+    chosen = rng.sample(list(by_form.values()), min(len(by_form), FORMS_TO_BOOT))
+
+    probes = kernel.boot([line for _, line, _ in chosen], enable=False)["probes"]
+    wrong = [f"{form}: {line}: kernel {probe['errno'] or 'accepts'}, xresolve {' '.join(row[1:])}"
+             for (form, line, row), probe in zip(chosen, probes, strict=True)
+             if probe["accepted"] != (row[1] != "reject")]
+    refused = sum(not probe["accepted"] for probe in probes)
+    figure("forms", f"{len(chosen)} of {len(by_form)} booted, {refused} refused, {len(wrong)} judged wrongly")
+    assert len(chosen) > 100
+    assert refused
+    assert not wrong, "\n".join(wrong)
