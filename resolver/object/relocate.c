@@ -228,9 +228,14 @@ enum xr_code xr_relocated_bytes(struct xr_arena *arena, const struct xr_elf *elf
 				struct xr_bytes *out, struct xr_error *err)
 {
 	const struct xr_section *section = xr_elf_section_at(elf, address);
-	uint64_t offset = section ? address - section->address : 0;
 
-	*out = section ? xr_slice(section->bytes, offset, size) : (struct xr_bytes){ 0 };
+	*out = (struct xr_bytes){ 0 };
+	if (!section)
+		return XR_OK;
+
+	uint64_t offset = address - section->address;
+
+	*out = xr_slice(section->bytes, offset, size);
 	if (!out->size || !has_tables(elf, section))
 		return XR_OK;
 
