@@ -1,4 +1,5 @@
 /* Writes a kernel address as a place that the target resolves to that address and no other. */
+#include "kernel/kallsyms.h"
 #include "object/symbol_name.h"
 #include "probe/stages.h"
 
@@ -30,28 +31,18 @@ static bool can_be_spelled(const char *name)
 	return !xr_is_digit(*name);
 }
 
-/* Some kernels built with clang's LTO compare names without the .llvm.HASH, and others with it. */
-static bool has_lto_namesake(const struct xr_symtab *tab, const char *name)
+/* Whether the kernel, given this symbol's name, finds this symbol and no other. */
+static enum xr_code is_nameable(struct xr_run *run, struct xr_object *object, const struct xr_symbol *symbol, bool *out)
 {
-	for (const struct xr_symbol *kin = xr_symtab_family(tab, name); kin; kin = xr_symtab_family_next(tab, kin))
-		if (strstr(kin->name, ".llvm."))
-			return true;
-	return false;
-}
+	struct xr_name_match match;
 
-/* Whether the kernel, given this symbol's name, is sure to find this symbol. */
-static enum xr_code is_nameable(struct xr_run *run, const struct xr_object *object, const struct xr_symbol *symbol,
-				bool *out)
-{
-	size_t count = xr_symtab_count(object->symtab, symbol->name);
-
-	*out = count == 1 && symbol->kind != XR_SYMBOL_ABSOLUTE && can_be_spelled(symbol->name);
+	*out = xr_symtab_count(object->symtab, symbol->name) == 1 && symbol->kind != XR_SYMBOL_ABSOLUTE &&
+	       can_be_spelled(symbol->name);
 	if (!*out || object->kind == XR_OBJECT_MODULE)
 		return XR_OK;
 	/* A plain name is counted across vmlinux and every loaded module. */
-	XR_TRY(xr_target_count_symbol(run->target, symbol->name, &count, run->err));
-	*out = count == 1 && !has_lto_namesake(object->symtab, symbol->name) &&
-	       xr_kallsyms_lists(run->target, symbol) != XR_REJECT;
+	XR_TRY(xr_kallsyms_find(run->arena, run->target, symbol->name, &match, run->err));
+	*out = match.count == 1 && match.symbol == symbol && !(match.doubtful && strstr(symbol->name, ".llvm."));
 	return XR_OK;
 }
 
