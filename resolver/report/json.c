@@ -7,13 +7,18 @@ static void release(void *document)
 	json_decref(document);
 }
 
+void xr_json_keep(struct xr_arena *arena, json_t *value)
+{
+	xr_arena_defer(arena, release, value);
+}
+
 json_t *xr_json_document(struct xr_arena *arena, const char *format, int version)
 {
 	json_t *document = json_pack("{ss si}", "format", format, "version", version);
 
 	if (!document)
 		xr_out_of_memory();
-	xr_arena_defer(arena, release, document);
+	xr_json_keep(arena, document);
 	return document;
 }
 

@@ -5,6 +5,8 @@
 
 #include <jansson.h>
 
+/* Ties a value to the arena. */
+void xr_json_keep(struct xr_arena *arena, json_t *value);
 /* A document's outermost object, with its `format` and `version`. The arena owns it. */
 json_t *xr_json_document(struct xr_arena *arena, const char *format, int version);
 void xr_json_write(struct xr_text *out, const json_t *document);

@@ -1,6 +1,7 @@
 /* The `sh` format: a script that installs the probes, and only on the build that they were made for. */
 #include "report/definition_formats.h"
 #include "report/script_body.h"
+#include "report/substitute.h"
 
 #include <inttypes.h>
 #include <zlib.h>
@@ -16,16 +17,9 @@ struct script {
 
 static const char *quoted(struct xr_arena *arena, const char *string)
 {
-	struct xr_text text = { .arena = arena };
+	static const char *const escapes[128] = { ['\''] = "'\\''" };
 
-	xr_text_add(&text, "'");
-	for (const char *c = string ? string : ""; *c; c++)
-		if (*c == '\'')
-			xr_text_add(&text, "'\\''");
-		else
-			xr_text_append(&text, c, 1);
-	xr_text_add(&text, "'");
-	return xr_text_string(&text);
+	return xr_format(arena, "'%s'", xr_substituted(arena, string ? string : "", escapes));
 }
 
 static void add_once(struct script *script, struct xr_text *text, const char *line)
