@@ -1,0 +1,203 @@
+#!/usr/bin/env bats
+# The formats of the main job. Scripts run against a mock /proc and /sys alone: see on_mock.
+# shellcheck disable=SC2016  # specs hold dollar signs
+load helper
+
+KERNEL=$FIXTURES/x86_64/vmlinux
+TRACING=root/sys/kernel/tracing
+
+# save_notes ELF PATH
+save_notes() {
+    mkdir -p "${2%/*}"
+    python3 - "$(readelf -n "$1" | awk '/Build ID/ { print $NF }')" >"$2" <<'END'
+import struct, sys
+id = bytes.fromhex(sys.argv[1])
+sys.stdout.buffer.write(struct.pack("<III4s", 4, len(id), 3, b"GNU") + id)
+END
+}
+
+# The script writes to the kernel through a bare `cat`, so a stand-in for cat can play the kernel.
+mock_kernel() {
+    mkdir -p $TRACING/events root/proc bin
+    touch $TRACING/{kprobe_events,uprobe_events,error_log}
+    echo 1 >$TRACING/tracing_on
+    save_notes "$KERNEL" root/sys/kernel/notes
+    cat >bin/cat <<END
+#!/bin/bash
+if (( \$# )) || [[ \$(readlink /proc/\$\$/fd/1) != *probe_events ]]; then exec /bin/cat "\$@"; fi
+read -r line
+event=\${line#*:} event=\${event%% *}
+cd "$PWD/$TRACING"
+case \$line in
+-:*) rm -r "events/\$event"; sed -i "\\|:\$event |d" ?probe_events ;;
+*refuse_me*) echo 'trace_kprobe: error: Mock refusal' >>error_log; exit 1 ;;
+*) mkdir -p "events/\$event"; echo 0 >"events/\$event/enable"; printf '%s\n' "\$line" ;;
+esac
+END
+    chmod +x bin/cat
+}
+
+# on_mock STATUS ARGS...: runs ./script
+on_mock() {
+    run --separate-stderr env XRESOLVE_ROOT="$PWD/root" PATH="$PWD/bin:$PATH" sh script "${@:2}"
+    assert_equal "$status" "$1"
+}
+
+defined_are() {
+    assert_equal "$(cat $TRACING/?probe_events)" "$(printf '%s\n' "$@")"
+}
+
+@test "sh: installs, reports and removes its own probes alone" {
+    mock_kernel
+    echo 'p:probe/theirs do_fork' >$TRACING/kprobe_events
+    xr 0 --format sh -o script "$KERNEL" 'vfs_read count' 'vfs_write%return $retval'
+    shellcheck script
+    on_mock 1 status
+    output_is 'absent probe/vfs_read' 'absent probe/vfs_write__return'
+    on_mock 0
+    on_mock 0 install
+    defined_are 'p:probe/theirs do_fork' 'p:probe/vfs_read vfs_read+0 count=%dx:x64' 'r:probe/vfs_write__return vfs_write+0 $retval'
+    on_mock 0 status
+    echo 0 >$TRACING/events/probe/vfs_read/enable
+    on_mock 1 status
+    output_is 'disabled probe/vfs_read' 'enabled probe/vfs_write__return'
+    on_mock 0 remove
+    defined_are 'p:probe/theirs do_fork'
+    on_mock 2 uninstall
+}
+
+@test "sh: an event of the same name is not its own" {
+    mock_kernel
+    echo 'p:probe/vfs_write vfs_write n=%dx' >$TRACING/kprobe_events
+    xr 0 --format sh -o script "$KERNEL" vfs_read vfs_write
+    on_mock 1
+    stderr_has 'probe/vfs_write exists'
+    on_mock 0 remove
+    defined_are 'p:probe/vfs_write vfs_write n=%dx'
+}
+
+@test "sh: a refused line shows error_log and undoes the install" {
+    mock_kernel
+    xr 0 --format sh -o script "$KERNEL" vfs_read t_show refuse_me=vfs_write
+    on_mock 1
+    stderr_has 'Mock refusal'
+    defined_are
+}
+
+@test "sh: knows its kernel by build id, or else by all of /proc/version" {
+    mock_kernel
+    xr 0 --format sh -o script "$KERNEL" vfs_read
+    strings "$KERNEL" | grep -m 1 '^Linux version' >root/proc/version
+    save_notes "$FIXTURES/check/new/vmlinux" root/sys/kernel/notes
+    on_mock 3
+    rm root/sys/kernel/notes
+    on_mock 1 status
+    sed -i 's/$/ again/' root/proc/version
+    on_mock 3
+    defined_are
+}
+
+@test "sh: from System.map, knows its kernel by where the symbols lie, wherever it was loaded" {
+    mock_kernel
+    xr 0 --format sh -o script --arch x86_64 "$FIXTURES/x86_64/System.map" vfs_read
+    sed 's/^ffffffff8/ffffffffa/' "$FIXTURES/x86_64/System.map" >kallsyms
+    for edit in '/ vfs_read$/s/. /f /' '/ vfs_read$/d' 's/^[^ ]*/0000000000000000/'; do
+        sed "$edit" kallsyms >root/proc/kallsyms
+        on_mock 3
+    done
+    cp kallsyms root/proc/kallsyms
+    on_mock 0
+}
+
+@test "sh: refuses another build of a loaded module, but still removes" {
+    mock_kernel
+    xr 0 --format sh -o script --with "$FIXTURES/x86_64/demo.ko" "$KERNEL" demo_read
+    on_mock 0
+    stderr_has 'demo is not loaded'
+    save_notes "$FIXTURES/x86_64/demo.ko" root/sys/module/demo/notes/.note.gnu.build-id
+    on_mock 0
+    stderr_is_empty
+    save_notes "$FIXTURES/i386/demo.ko" root/sys/module/demo/notes/.note.gnu.build-id
+    on_mock 3
+    on_mock 0 remove
+    defined_are
+}
+
+@test "sh: knows a user binary by build id, or else by checksum, whatever its path holds" {
+    mock_kernel
+    path=$PWD/\''$(>oops)`>oops`"'
+    for program in program program-without-id; do
+        xr 0 --format sh -o script --target-path "$path" "$FIXTURES/check/$program" sock_copy
+        cp "$FIXTURES/check/other-$program" "$path"
+        on_mock 3
+        cp "$FIXTURES/check/$program" "$path"
+        on_mock 0
+        defined_are "$("$XRESOLVE" --target-path "$path" "$FIXTURES/check/$program" sock_copy)"
+        rm "$path"
+        on_mock 0 remove
+        defined_are
+    done
+    [[ ! -e oops ]]
+}
+
+@test "sh: a line that could go stale needs a guard" {
+    printf '%s\n' 'ffffffff81000100 T vfs_read' 'ffffffff81000200 T vfs_write' 'ffffffff81000300 T vfs_open' >map
+    xr 0 --format sh --arch x86_64 map vfs_read
+    stderr_has 'cannot check vmlinux'
+    xr 1 --format sh --arch x86_64 map vfs_read+16
+    output_lacks vfs_read+16
+}
+
+@test "bootconfig: uses the keys that the kernel reads" {
+    xr 0 --format bootconfig "$KERNEL" 'vfs_read%return $retval' 'vfs_write s=\"text"'
+    output_is 'ftrace.event.kprobes.vfs_read__return.probes = "vfs_read+0%return $retval"' \
+        'ftrace.event.kprobes.vfs_read__return.enable' \
+        "ftrace.event.kprobes.vfs_write.probes = 'vfs_write+0 s=\\\"text\"'" \
+        'ftrace.event.kprobes.vfs_write.enable'
+    xr 0 --format bootconfig "$KERNEL" t_show
+    output_matches '^ftrace.event.kprobes.t_show.probes \+= "_stext'
+}
+
+@test "bootconfig: what it cannot carry fails alone" {
+    for spec in enable=vfs_read "$(printf 'e%.0s' {1..54})=vfs_read" other:vfs_write=vfs_read \
+        "vfs_read$(printf ' $stack%d' {10..40})" "vfs_read s=\\\"it's\""; do
+        xr 1 --format bootconfig "$KERNEL" vfs_write "$spec"
+        stderr_has bootconfig
+        output_is 'ftrace.event.kprobes.vfs_write.probes = "vfs_write+0"' 'ftrace.event.kprobes.vfs_write.enable'
+    done
+    printf 'event%d=vfs_read\n' {1..500} >list
+    xr 1 --format bootconfig -f list "$KERNEL"
+    ((${#output} > 32600 && ${#output} < 32767))
+}
+
+@test "cmdline: one parameter, which is never too long for the kernel" {
+    xr 0 --format cmdline "$KERNEL" 'vfs_read count' vfs_write%return
+    output_is 'kprobe_event=p:probe/vfs_read,vfs_read+0,count=%dx:x64;r:probe/vfs_write__return,vfs_write+0'
+    xr 1 --format cmdline "$KERNEL" 'vfs_read s=\"a,b"'
+    output_is
+    printf 'event%d=vfs_read\n' {1..100} >list
+    printf '%s\n' 'c0000000 T _stext' 'c0000100 T vfs_read' 'c0000200 T _etext' 'c0001000 D boot_command_line' 'c0001400 D next' >map
+    xr 1 --format cmdline -f list --arch arm map
+    stderr_has '1023 bytes'
+    ((${#output} > 990 && ${#output} < 1024))
+}
+
+@test "uprobes cannot be defined at boot" {
+    xr 2 --format cmdline "$FIXTURES/check/program" sock_copy
+    xr 2 --format bootconfig "$FIXTURES/check/program" sock_copy
+}
+
+@test "json: passes its schema, and holds the lines that text prints" {
+    specs=('vfs_read file->f_flags $stack' t_show do_trap $'no"such\x01<$(id)>\xff' 'vfs_read+')
+    "$XRESOLVE" --format json "$KERNEL" "${specs[@]}" >json || true
+    xr 1 "$KERNEL" "${specs[@]}"
+    python3 - "$ROOT/docs/definitions.schema.json" "$output" <<'END'
+import json, sys, jsonschema
+report = json.load(open("json"))
+jsonschema.validate(report, json.load(open(sys.argv[1])))
+sites = [site for spec in report["specs"] for site in spec["sites"]]
+assert [site["definition"] for site in sites] == [*sys.argv[2].splitlines(), None]
+assert sites[-1]["reason"] == "blacklisted"
+assert [spec["failed"] for spec in report["specs"]] == [False, False, True, True, True]
+END
+}
