@@ -1,5 +1,6 @@
 #include "probe/renames.h"
 
+#include "debug/dwarf_source.h"
 #include "object/symbol_name.h"
 #include "probe/drift.h"
 #include "probe/source_file.h"
@@ -178,6 +179,7 @@ static void offer_by_words(struct search *search, struct xr_object *object)
 static enum xr_code site_of(struct search *search, struct xr_object *object, const struct xr_symbol *symbol,
 			    struct xr_site *out)
 {
+	struct xr_source_line source;
 	struct xr_dwarf *dwarf;
 
 	*out = (struct xr_site){
@@ -188,13 +190,16 @@ static enum xr_code site_of(struct search *search, struct xr_object *object, con
 		.function = xr_source_name(search->scratch, symbol->name),
 	};
 	XR_TRY(xr_dwarf_of(search->run->target, object, &dwarf, search->run->err));
-	xr_dies scopes = dwarf ? xr_dwarf_scopes_at(search->scratch, dwarf, symbol->address) : (xr_dies){ 0 };
+	if (!dwarf)
+		return XR_OK;
+	XR_TRY(xr_dwarf_line_at(dwarf, symbol->address, &source, search->run->err));
+	out->file = source.path ? xr_dwarf_short_path(dwarf, source.path) : NULL;
+	xr_dies scopes = xr_dwarf_scopes_at(search->scratch, dwarf, symbol->address);
 
 	XR_EACH (scope, &scopes)
 		if (dwarf_tag(scope) == DW_TAG_subprogram) {
 			out->has_scope = true;
 			out->scope = *scope;
-			out->file = dwarf_decl_file(scope);
 		}
 	return XR_OK;
 }
@@ -216,7 +221,7 @@ static enum xr_code offer_newcomers(struct search *search, struct xr_object *obj
 		if (!symbol || examined++ >= MAX_EXAMINED)
 			continue;
 		XR_TRY(site_of(search, object, symbol, &site));
-		if (!is_in_old_file(search, &site))
+		if (!site.has_scope || !is_in_old_file(search, &site))
 			continue;
 		xr_strings names = xr_functions_beside(search->scratch, &site.scope);
 

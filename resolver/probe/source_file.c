@@ -1,6 +1,6 @@
 #include "probe/source_file.h"
 
-#include <dwarf.h>
+#include "debug/libdw_die.h"
 
 const char *xr_path_tail(const char *path)
 {
@@ -25,22 +25,19 @@ const char *xr_single_spaced(struct xr_arena *arena, const char *text)
 	return spaced;
 }
 
+/* Files are compared by their numbers in the unit, since their names would cost libdw a whole line table. */
 xr_strings xr_functions_beside(struct xr_arena *arena, const Dwarf_Die *function)
 {
-	Dwarf_Die copy = *function, unit, die;
-	const char *file = dwarf_decl_file(&copy);
+	Dwarf_Die source = xr_dw_source(function), unit, die;
+	Dwarf_Word file, its_file;
 	xr_strings names = { 0 };
 
-	if (!file || !dwarf_diecu(&copy, &unit, NULL, NULL) || dwarf_child(&unit, &die))
+	if (!xr_dw_number(&source, DW_AT_decl_file, &file) || !dwarf_diecu(&source, &unit, NULL, NULL))
 		return names;
-	do {
-		if (dwarf_tag(&die) != DW_TAG_subprogram || dwarf_hasattr(&die, DW_AT_declaration))
-			continue;
-		const char *name = dwarf_diename(&die), *its_file = dwarf_decl_file(&die);
-
-		if (name && its_file && xr_equal(its_file, file))
-			XR_PUSH(arena, &names, name);
-	} while (!dwarf_siblingof(&die, &die));
+	XR_EACH_CHILD(die, &unit)
+	if (dwarf_tag(&die) == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration) &&
+	    xr_dw_number(&die, DW_AT_decl_file, &its_file) && its_file == file && dwarf_diename(&die))
+		XR_PUSH(arena, &names, dwarf_diename(&die));
 	xr_sort_unique(&names);
 	return names;
 }

@@ -21,7 +21,7 @@ static bool is_in_file(const struct survey *survey, Dwarf_Line *row)
 {
 	const char *file = dwarf_linesrc(row, NULL, NULL);
 
-	return file && survey->file && xr_equal(file, survey->file);
+	return file && survey->file && xr_equal(xr_base_name(file), xr_base_name(survey->file));
 }
 
 static void add_landmark(struct survey *survey, const char *name, int line)
@@ -104,21 +104,20 @@ enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_run *run, c
 				   struct xr_statement **out)
 {
 	Dwarf_Die function = site->scope;
-	struct survey survey = { .arena = arena };
+	struct survey survey = { .arena = arena, .file = site->file };
 	const char *name = site->has_scope ? dwarf_diename(&function) : NULL;
 
 	*out = NULL;
 	if (!name || !dwarf_diecu(&function, &survey.unit, NULL, NULL) ||
 	    dwarf_decl_line(&function, &survey.first_line) || site->line < (unsigned)survey.first_line)
 		return XR_OK;
-	survey.file = dwarf_decl_file(&function);
 	*out = survey.statement = XR_NEW(arena, struct xr_statement, 1);
 	survey.statement->function = xr_escaped(arena, name);
 	survey.statement->offset = site->line - (unsigned)survey.first_line;
 	survey.statement->column = statement_column(&survey, site->line);
 	add_landmarks(&survey, &function, 0);
 	xr_sort_landmarks(survey.statement);
-	(void)run; // SOURCE
+	(void)run;
 	return XR_OK;
 }
 
