@@ -78,6 +78,8 @@ struct xr_kprobe_rules {
 	bool checks_boundaries; /* and the kernel does that decoding itself */
 
 	uint8_t ftrace_site_size;
+	/* A record that lies this far before a function stands for that function's start. */
+	uint8_t ftrace_record_lead;
 	/* How far the site lies past the address that the ftrace table records. NULL: 0. */
 	uint8_t (*ftrace_site_offset)(struct xr_bytes code_at_record, bool big_endian);
 	/* Writes what a running kernel has at a site that is not being traced. NULL: no change that matters. */

@@ -54,20 +54,15 @@ static bool are_two_nops(struct xr_bytes code, size_t offset)
 	return xr_code_word(code, offset, false) == nop && xr_code_word(code, offset + 4, false) == nop;
 }
 
-/*
- * The table records a call to _mcount, or else two nops of which the second is the site. With CALL_OPS it
- * records two further nops before the function, and a bti may come between the pairs.
- */
+/* The table records a call to _mcount, or else two nops of which the second is the site. A bti may come first. */
 static uint8_t ftrace_site_offset(struct xr_bytes code, bool big_endian)
 {
 	const uint32_t bti_c = 0xd503245f;
 
 	(void)big_endian;
-	if (!are_two_nops(code, 0))
-		return 0;
-	if (xr_code_word(code, 8, false) == bti_c && are_two_nops(code, 12))
-		return 16;
-	return are_two_nops(code, 8) ? 12 : 4;
+	if (are_two_nops(code, 0))
+		return 4;
+	return xr_code_word(code, 0, false) == bti_c && are_two_nops(code, 4) ? 8 : 0;
 }
 
 const struct xr_abi xr_abi_arm64 = {
@@ -95,6 +90,7 @@ const struct xr_abi xr_abi_arm64 = {
 	.decode = xr_arm64_decode,
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.ftrace_site_size = 4,
+	.kprobes.ftrace_record_lead = 8, /* with CALL_OPS */
 	.kprobes.ftrace_site_offset = ftrace_site_offset,
 	.kprobes.patchable_entries_are_sites = true,
 	.kprobes.refuses_exception_sites = true,

@@ -202,14 +202,13 @@ static void test_ftrace_site_offsets(void **state)
 	const uint32_t nop = 0xd503201f, bti = 0xd503245f, paciasp = 0xd503233f, bl = 0x94000010, ori = 0x60000000;
 	const struct {
 		const char *name, *arch;
-		uint32_t words[5];
+		uint32_t words[4];
 		unsigned want;
 	} rows[] = {
 		{ "mcount", "arm64", { bl }, 0 },
 		{ "patchable", "arm64", { nop, nop, paciasp }, 4 },
-		{ "patchable, then a jump label", "arm64", { nop, nop, nop, paciasp }, 4 },
-		{ "CALL_OPS", "arm64", { nop, nop, nop, nop, paciasp }, 12 },
-		{ "CALL_OPS and BTI", "arm64", { nop, nop, bti, nop, nop }, 16 },
+		{ "patchable, then jump labels", "arm64", { nop, nop, nop, nop }, 4 },
+		{ "BTI", "arm64", { bti, nop, nop }, 8 },
 		{ "mcount", "ppc64le", { 0x48000011, ori }, 0 },
 		{ "patchable", "ppc64le", { ori, ori }, 4 },
 	};
