@@ -41,6 +41,11 @@ static inline bool xr_same_die(struct xr_die_place a, struct xr_die_place b)
 	return a.unit == b.unit && a.offset == b.offset;
 }
 
+static inline struct xr_die_place xr_scope_die(const struct xr_scope *scope)
+{
+	return scope ? scope->die : (struct xr_die_place){ 0 };
+}
+
 /* Takes the functions and inlined copies whose name, or else linkage name, passes. Threads share it. */
 struct xr_scope_filter {
 	bool (*wants)(const void *context, const char *name, const char *linkage_name);

@@ -36,7 +36,7 @@ struct xr_dwarf {
 	xr_unit_ranges listed_ranges, root_ranges;
 	struct xr_name_index *names;
 	struct xr_map definitions;
-	struct xr_bytes *line_headers; /* one for each unit */
+	struct xr_line_header *line_headers; /* one for each unit */
 	struct xr_map units_by_file;
 	const char *source_root;
 };

@@ -181,10 +181,10 @@ enum xr_code xr_find_copies(struct xr_run *run, struct xr_arena *arena, struct x
 	return XR_OK;
 }
 
-void xr_describe_site(struct xr_dwarf *dwarf, struct xr_site *site, const struct xr_scope *scope,
+void xr_describe_site(struct xr_dwarf *dwarf, struct xr_site *site, struct xr_die_place scope,
 		      struct xr_source_line source)
 {
-	site->has_scope = scope && xr_dwarf_die(dwarf, scope->die, &site->scope);
+	site->has_scope = scope.unit && xr_dwarf_die(dwarf, scope, &site->scope);
 	site->file = source.path ? xr_dwarf_short_path(dwarf, source.path) : NULL;
 	site->line = source.line;
 }
@@ -224,6 +224,12 @@ enum xr_code xr_fail_no_copies(struct xr_run *run, struct xr_resolution *resolut
 
 	if (trail->lacks_dwarf_for_symbol) {
 		xr_fail_without_dwarf(run, resolution, bare, point->file ? "a function by its file" : "a line");
+		return XR_OK;
+	}
+	if (trail->undescribed) {
+		xr_resolution_fail(run, resolution, XR_MISSING,
+				   "the DWARF does not say which lines are %s's; probe its entry, or give FILE:LINE",
+				   trail->undescribed);
 		return XR_OK;
 	}
 	if (trail->other_files.count) {

@@ -29,8 +29,8 @@ enum xr_code xr_find_copies(struct xr_run *run, struct xr_arena *arena, struct x
 /* Whether xr_find_copies will search the DWARF for this point's name. */
 bool xr_point_searches_dwarf(struct xr_run *run, struct xr_object *object, const struct xr_point *point);
 
-/* Sets the site's scope, which may be NULL, and its place in the source. */
-void xr_describe_site(struct xr_dwarf *dwarf, struct xr_site *site, const struct xr_scope *scope,
+/* Sets the site's scope, unless its unit is NULL, and its place in the source. */
+void xr_describe_site(struct xr_dwarf *dwarf, struct xr_site *site, struct xr_die_place scope,
 		      struct xr_source_line source);
 
 /* What searching a target's objects for one point met, so that finding no site can be explained. */
@@ -38,6 +38,7 @@ struct xr_search_trail {
 	const struct xr_object *lacks_dwarf; /* the first that had the name, or might have had it, but no DWARF */
 	bool lacks_dwarf_for_symbol;	     /* it had the name */
 	bool saw_dwarf;
+	const char *undescribed; /* a function that has a symbol, but is not in the DWARF */
 	xr_strings other_files;
 };
 

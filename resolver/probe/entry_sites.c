@@ -142,7 +142,7 @@ static enum xr_code add_site(struct search *search, struct xr_dwarf *dwarf, cons
 			site.symbol = holder;
 		XR_TRY(xr_describe_offset_site(search->run, &site, false));
 	} else if (dwarf) {
-		xr_describe_site(dwarf, &site, copy->scope, copy->declared);
+		xr_describe_site(dwarf, &site, xr_scope_die(copy->scope), copy->declared);
 	}
 	XR_PUSH(search->run->arena, &search->resolution->sites, site);
 	return XR_OK;

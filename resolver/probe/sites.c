@@ -38,8 +38,8 @@ enum xr_code xr_describe_offset_site(struct xr_run *run, struct xr_site *site, b
 		return XR_OK;
 	XR_TRY(xr_dwarf_scope_at(dwarf, site->origin, &scope, run->err));
 	XR_TRY(xr_dwarf_line_at(dwarf, site->origin, &source, run->err));
-	xr_describe_site(dwarf, site, scope && !innermost ? xr_scope_outermost(scope) : xr_scope_function(scope),
-			 source);
+	scope = scope && !innermost ? xr_scope_outermost(scope) : xr_scope_function(scope);
+	xr_describe_site(dwarf, site, xr_scope_die(scope), source);
 	return XR_OK;
 }
 

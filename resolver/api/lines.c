@@ -1,0 +1,250 @@
+/* `lines`: a function's or a file's source, with numbers on the lines that can be probed. */
+#include "api/command.h"
+#include "debug/dwarf_source.h"
+#include "probe/code_lines.h"
+#include "probe/source_text.h"
+#include "probe/stages.h"
+
+#include <inttypes.h>
+
+enum {
+	TAB_WIDTH = 8,
+	MAX_LINES_TO_BRACE = 40,
+};
+
+struct listing {
+	struct xr_run *run;
+	struct xr_text *out;
+	struct xr_sources sources;
+	struct xr_spec spec;
+	uint64_t first, last; /* as they are printed: for a function, counted from its declaration */
+	size_t probed_count;
+	const char *refusal; /* of the first line that has code but cannot be probed */
+};
+
+/* ---- FUNC[@FILE] or FILE, then [:FIRST[+COUNT|-LAST]] ---- */
+
+static bool parse_numbers(struct listing *listing, char *text)
+{
+	char *sign = text + strcspn(text, "+-");
+	char kind = *sign;
+	uint64_t second;
+
+	*sign = '\0';
+	if (!xr_parse_uint(text, 10, &listing->first) || listing->first > INT32_MAX)
+		return false;
+	if (!kind)
+		return true;
+	if (!xr_parse_uint(sign + 1, 10, &second) || second > INT32_MAX || (kind == '+' && !second))
+		return false;
+	listing->last = kind == '+' ? listing->first + second - 1 : second;
+	return listing->last >= listing->first;
+}
+
+/* Clones and Go's functions have dots in their names too. */
+static bool names_file(const struct xr_target *target, const char *word)
+{
+	if (strchr(word, '@') || !strpbrk(word + (*word == '.'), "./"))
+		return false;
+	return !xr_is_digit(word[strlen(word) - 1]) && !(target->main && xr_symtab_find(target->main->symtab, word));
+}
+
+static enum xr_code parse_range(struct listing *listing, const char *range)
+{
+	struct xr_run *run = listing->run;
+	char *head = xr_strndup(run->arena, range, strlen(range)), *colon = strrchr(head, ':');
+	struct xr_point *point = &listing->spec.point;
+	const char *problem = NULL;
+
+	listing->last = UINT32_MAX;
+	if (colon && (colon == head || colon[-1] != ':')) {
+		*colon = '\0';
+		if (!parse_numbers(listing, colon + 1))
+			problem = "lines are written FIRST, FIRST-LAST or FIRST+COUNT";
+	}
+	if (*head && names_file(run->target, head))
+		point->file = head;
+	else if (!problem)
+		problem = xr_spec_parse(run->arena, head, &listing->spec);
+	if (!problem && (point->kind != XR_POINT_ENTRY || point->is_return || listing->spec.args.count))
+		problem = "give a function, FUNCTION@FILE or a file";
+	point->kind = XR_POINT_LINE;
+	return problem ? xr_fail(run->err, XR_E_USAGE, NULL, "lines cannot list '%s': %s", range, problem) : XR_OK;
+}
+
+/* ---- Printing ---- */
+
+static void print_row(struct listing *listing, uint64_t number, bool can_be_probed, const char *source)
+{
+	XR_SCRATCH(scratch);
+	struct xr_text expanded = { .arena = scratch };
+
+	for (const char *at = source; at && *at; at++) {
+		if (*at != '\t')
+			xr_text_append(&expanded, at, 1);
+		else
+			xr_text_format(&expanded, "%*s", (int)(TAB_WIDTH - expanded.chars.count % TAB_WIDTH), "");
+	}
+	if (can_be_probed)
+		xr_text_format(listing->out, "%7" PRIu64, number);
+	if (expanded.chars.count)
+		xr_text_format(listing->out, "%*s%s", can_be_probed ? 2 : 9, "",
+			       xr_escaped(scratch, xr_text_string(&expanded)));
+	xr_text_add(listing->out, "\n");
+}
+
+/* The DWARF does not say where a function ends: take the next brace that is indented like its declaration. */
+static uint64_t closing_line(const struct xr_source_text *text, unsigned declared, unsigned last_with_code)
+{
+	const char *declaration = xr_source_line(text, declared), *line;
+
+	if (!declaration || last_with_code == declared)
+		return last_with_code;
+	size_t indent = strspn(declaration, " \t");
+
+	for (uint64_t number = last_with_code;
+	     number < (uint64_t)last_with_code + MAX_LINES_TO_BRACE && (line = xr_source_line(text, number)); number++)
+		if (strspn(line, " \t") == indent && line[indent] == '}')
+			return number;
+	return last_with_code;
+}
+
+static enum xr_code judge(struct listing *listing, const struct xr_code_line *line, bool *can_be_probed)
+{
+	struct xr_site site;
+
+	if (*can_be_probed || !xr_code_line_site(listing->run, line, &site))
+		return XR_OK;
+	XR_TRY(xr_settle_site(listing->run, &listing->spec, &site));
+	*can_be_probed = !xr_verdict_refuses(&site.verdict) || xr_run_has(listing->run, XR_FORCE);
+	if (!*can_be_probed && !listing->refusal)
+		listing->refusal = site.verdict.text;
+	return XR_OK;
+}
+
+static void print_heading(struct listing *listing, const struct xr_code_line *line, uint64_t first)
+{
+	struct xr_arena *arena = listing->run->arena;
+	const char *path = xr_dwarf_short_path(line->dwarf, line->statement->path);
+	const char *name = line->function ? xr_format(arena, "%s@%s", line->function, path) : path;
+
+	xr_text_format(listing->out, "%s<%s:%" PRIu64 ">\n", listing->out->chars.count ? "\n" : "",
+		       xr_escaped(arena, name), first);
+}
+
+/* The lines from `line` to `end` are those of one function or file, in order. */
+static enum xr_code print_block(struct listing *listing, const struct xr_code_line *line,
+				const struct xr_code_line *end)
+{
+	const struct xr_source_text *text;
+	const unsigned base = line->base, last_with_code = end[-1].statement->line;
+
+	XR_TRY(xr_source_text_of(&listing->sources, line->statement->path, &text));
+	uint64_t last = base ? closing_line(text, base, last_with_code) : XR_MAX(text->lines.count, last_with_code);
+	uint64_t number = XR_MAX(listing->first, base ? 0U : 1U);
+
+	if (!text->found_at)
+		xr_say(listing->run->messages, XR_NOTE, "the text of %s was not found; give the source tree with -s",
+		       xr_dwarf_short_path(line->dwarf, line->statement->path));
+	print_heading(listing, line, number);
+	for (last = XR_MIN(last - base, listing->last); number <= last; number++) {
+		const char *source = xr_source_line(text, base + number);
+		bool can_be_probed = false;
+
+		for (; line < end && xr_code_line_number(line) <= number; line++)
+			if (xr_code_line_number(line) == number)
+				XR_TRY(judge(listing, line, &can_be_probed));
+		listing->probed_count += can_be_probed;
+		if (source || can_be_probed)
+			print_row(listing, number, can_be_probed, source);
+		if (!source && line < end)
+			number = xr_code_line_number(line) - 1;
+	}
+	return XR_OK;
+}
+
+static int compare_blocks(const struct xr_code_line *first, const struct xr_code_line *second)
+{
+	int by_path = strcmp(first->statement->path, second->statement->path);
+
+	return by_path ? by_path : XR_ORDER(first->base, second->base);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	const struct xr_code_line *first = a, *second = b;
+	int by_block = compare_blocks(first, second);
+
+	if (by_block || first->statement->line != second->statement->line)
+		return by_block ? by_block : XR_ORDER(first->statement->line, second->statement->line);
+	return XR_ORDER(first->statement->address, second->statement->address);
+}
+
+/* ---- The command ---- */
+
+static enum xr_code find_lines(struct xr_run *run, struct xr_resolution *resolution, xr_code_lines *out)
+{
+	xr_objects objects = { 0 };
+
+	XR_TRY(xr_target_objects(run->arena, run->target, resolution->spec->point.function, &objects, run->err));
+	return xr_find_code_lines(run, run->arena, resolution, &objects, out);
+}
+
+/* A user binary's function may be named in ways that only the full search knows: demangled, or with a version. */
+static enum xr_code find_lines_by_symbol(struct listing *listing, xr_code_lines *out)
+{
+	struct xr_spec spec = listing->spec;
+	struct xr_resolution entries = { .spec = &spec };
+
+	spec.point.kind = XR_POINT_ENTRY;
+	XR_TRY(xr_find_sites(listing->run, &entries));
+	spec.point = (struct xr_point){ .kind = XR_POINT_LINE };
+	XR_EACH (site, &entries.sites) {
+		struct xr_resolution resolution = { .spec = &spec };
+		size_t before = out->count;
+
+		if (site->kind != XR_SITE_ENTRY || !site->symbol)
+			continue;
+		spec.point.function = site->symbol->name;
+		XR_TRY(find_lines(listing->run, &resolution, out));
+		for (size_t i = before; i < out->count; i++)
+			out->items[i].function = listing->spec.point.function;
+	}
+	return XR_OK;
+}
+
+static enum xr_code list_lines(struct xr_run *run, const void *input, struct xr_result *result)
+{
+	struct listing listing = { run, &result->text, .sources = { .run = run, .arena = run->arena } };
+	struct xr_resolution resolution = { .spec = &listing.spec };
+	const char *range = input;
+	xr_code_lines lines = { 0 };
+
+	XR_TRY(xr_require_text_format(run, "lines"));
+	XR_TRY(parse_range(&listing, range));
+	XR_TRY(find_lines(run, &resolution, &lines));
+	if (!lines.count && listing.spec.point.function && xr_target_is_user(run->target))
+		XR_TRY(find_lines_by_symbol(&listing, &lines));
+	XR_SORT(&lines, compare_lines);
+	for (size_t first = 0, next = 0; first < lines.count; first = next) {
+		while (next < lines.count && !compare_blocks(&lines.items[first], &lines.items[next]))
+			next++;
+		XR_TRY(print_block(&listing, &lines.items[first], &lines.items[next]));
+	}
+	if (!lines.count)
+		xr_say(run->messages, XR_ERROR, "%s: %s", range, resolution.why);
+	else if (!listing.probed_count)
+		xr_say(run->messages, XR_ERROR, "%s: no line can be probed: %s", range,
+		       listing.refusal ? listing.refusal : "none has code");
+	else if (listing.refusal)
+		xr_say(run->messages, XR_NOTE, "%s: some lines have code but no number, such as one where %s", range,
+		       listing.refusal);
+	result->status = listing.probed_count ? XR_PASSED : XR_FAILED;
+	return XR_OK;
+}
+
+enum xr_code xr_lines(struct xr_target *target, const char *range, const struct xr_opts *opts, struct xr_result **out,
+		      struct xr_error *err)
+{
+	return xr_run_command(list_lines, range, target, opts, out, err);
+}

@@ -1,0 +1,109 @@
+#include "probe/source_text.h"
+
+#include "input/sysroot.h"
+#include "object/debug_file.h"
+
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+static bool is_file(const char *path)
+{
+	struct stat status;
+
+	return path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* The build's own folders are cut from the front, one by one, until the rest is there. */
+static const char *find_below(struct xr_arena *arena, const char *folder, const char *path)
+{
+	for (const char *rest = path; rest; rest = strchr(rest, '/')) {
+		rest += strspn(rest, "/");
+		const char *candidate = xr_format(arena, "%s/%s", folder, rest);
+
+		if (!xr_starts_with(rest, "../") && is_file(candidate))
+			return candidate;
+	}
+	return NULL;
+}
+
+static const char *find_source(const struct xr_sources *sources, const char *path)
+{
+	const char *sysroot = sources->run->target->opts.sysroot;
+
+	if (sources->run->opts->source_dir)
+		return find_below(sources->arena, sources->run->opts->source_dir, path);
+	const char *in_sysroot = sysroot ? xr_sysroot_resolve(sources->arena, sysroot, path) : NULL;
+
+	if (is_file(in_sysroot))
+		return in_sysroot;
+	/* Only what looks like source: a damaged name must not lead into /proc or /sys. */
+	return strchr(xr_base_name(path), '.') && !xr_starts_with(path, "/proc/") && !xr_starts_with(path, "/sys/") &&
+			       is_file(path)
+		       ? path
+		       : NULL;
+}
+
+/* Compilers end a line at LF, CRLF or a lone CR. */
+static void split_lines(struct xr_arena *arena, struct xr_bytes bytes, xr_strings *out)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+
+	if (xr_bytes_start_with(bytes, byte_order_mark, strlen(byte_order_mark)))
+		bytes = xr_slice_from(bytes, strlen(byte_order_mark));
+	if (!bytes.size)
+		return;
+	char *text = xr_strndup(arena, (const char *)bytes.data, bytes.size), *end = text + bytes.size;
+
+	for (char *line = text, *at = text; line < end; line = ++at) {
+		while (at < end && *at != '\n' && *at != '\r')
+			at++;
+		bool is_pair = at[0] == '\r' && at[1] == '\n';
+
+		*at = '\0';
+		at += is_pair;
+		XR_PUSH(arena, out, line);
+	}
+}
+
+enum xr_code xr_source_text_of(struct xr_sources *sources, const char *path, const struct xr_source_text **out)
+{
+	XR_SCRATCH(scratch);
+	struct xr_file file;
+
+	*out = xr_map_get(&sources->by_path, path);
+	if (*out)
+		return XR_OK;
+	struct xr_source_text *text = XR_NEW(sources->arena, struct xr_source_text, 1);
+
+	text->found_at = find_source(sources, path);
+	if (text->found_at) {
+		XR_TRY(xr_file_map(scratch, text->found_at, &file, sources->run->err));
+		split_lines(sources->arena, file.bytes, &text->lines);
+		xr_note_debug_input(sources->run->target, text->found_at);
+	}
+	xr_map_put(sources->arena, &sources->by_path, path, text);
+	*out = text;
+	return XR_OK;
+}
+
+const char *xr_source_line(const struct xr_source_text *text, uint64_t number)
+{
+	return number && number <= text->lines.count ? text->lines.items[number - 1] : NULL;
+}
+
+static const char *without_space(struct xr_arena *arena, const char *string)
+{
+	char *copy = xr_alloc(arena, strlen(string) + 1, 1), *out = copy;
+
+	for (; *string; string++)
+		if (!xr_is_space(*string))
+			*out++ = *string;
+	return copy;
+}
+
+bool xr_line_matches(const char *pattern, const char *line)
+{
+	XR_SCRATCH(scratch);
+
+	return fnmatch(without_space(scratch, pattern), without_space(scratch, line), 0) == 0;
+}
