@@ -310,6 +310,18 @@ uint64_t xr_table_next(struct xr_table *table, uint64_t from)
 	return low < table->addresses.count ? table->addresses.items[low] : UINT64_MAX;
 }
 
+static uint64_t site_of_record(const struct xr_object *object, uint64_t record)
+{
+	const struct xr_kprobe_rules *rules = &object->arch.abi->kprobes;
+	const struct xr_symbol *ahead =
+		rules->ftrace_record_lead ? xr_object_symbol_at(object, record + rules->ftrace_record_lead) : NULL;
+	uint64_t site = ahead && ahead->address == record + rules->ftrace_record_lead ? ahead->address : record;
+
+	if (rules->ftrace_site_offset)
+		site += rules->ftrace_site_offset(xr_object_bytes(object, site), object->arch.big_endian);
+	return site;
+}
+
 bool xr_ftrace_site_in(const struct xr_object *object, struct xr_range range, uint64_t *out)
 {
 	struct xr_table *records = &object->tables->of[XR_TABLE_FTRACE];
@@ -322,10 +334,8 @@ bool xr_ftrace_site_in(const struct xr_object *object, struct xr_range range, ui
 
 	for (uint64_t record = xr_table_next(records, range.start > reach ? range.start - reach + 1 : 1);
 	     record < range.end; record = xr_table_next(records, record + 1)) {
-		uint64_t site = record;
+		uint64_t site = site_of_record(object, record);
 
-		if (rules->ftrace_site_offset)
-			site += rules->ftrace_site_offset(xr_object_bytes(object, record), object->arch.big_endian);
 		if (site < range.end && site + rules->ftrace_site_size > range.start) {
 			*out = site;
 			return true;
