@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Under AddressSanitizer every allocation gets a block of its own, so that overruns show. */
 #if defined(__has_feature)
@@ -17,8 +18,14 @@
 #define SHARED_BLOCK_SIZE 16384
 #endif
 
+enum {
+	HUGE_PAGE = 2 << 20
+};
+
 struct block {
 	struct block *next;
+	void *mapping; /* NULL if it came from calloc */
+	size_t mapping_size;
 	max_align_t data[];
 };
 
@@ -55,7 +62,10 @@ void xr_arena_free(struct xr_arena *arena)
 	}
 	for (struct block *block = arena->blocks, *next; block; block = next) {
 		next = block->next;
-		free(block);
+		if (block->mapping)
+			munmap(block->mapping, block->mapping_size);
+		else
+			free(block);
 	}
 	free(arena);
 }
@@ -90,9 +100,26 @@ void xr_arena_defer(struct xr_arena *arena, void (*release)(void *), void *resou
 	arena->deferred = call;
 }
 
+/* Faulting a kernel's tables in 4 KiB at a time would cost more than filling them. */
+static struct block *map_huge_block(size_t size)
+{
+	size_t mapping_size = size + 2 * (size_t)HUGE_PAGE;
+	char *mapping = mmap(NULL, mapping_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (mapping == MAP_FAILED)
+		return NULL;
+	madvise(mapping, mapping_size, MADV_HUGEPAGE);
+	struct block *block = (void *)(mapping + (-(uintptr_t)mapping & (HUGE_PAGE - 1)));
+
+	block->mapping = mapping;
+	block->mapping_size = mapping_size;
+	return block;
+}
+
 static void *add_block(struct xr_arena *arena, size_t size)
 {
-	struct block *block = calloc(1, sizeof(*block) + size);
+	bool is_huge = SHARED_BLOCK_SIZE && size >= HUGE_PAGE / 2;
+	struct block *block = is_huge ? map_huge_block(sizeof(*block) + size) : calloc(1, sizeof(*block) + size);
 
 	if (!block)
 		xr_out_of_memory();

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct xr_bytes {
 	const uint8_t *data; /* NULL when there are none */
@@ -26,8 +27,19 @@ static inline struct xr_bytes xr_slice_from(struct xr_bytes bytes, uint64_t offs
 /* For a range whose bounds the caller has checked. `width` is 1 to 8. */
 static inline uint64_t xr_load_uint(const uint8_t *data, size_t width, bool big_endian)
 {
+	bool swapped = big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	uint64_t value = 0;
+	uint32_t half;
 
+	/* Compilers do not turn the loop into one load. */
+	if (width == sizeof(value)) {
+		memcpy(&value, data, sizeof(value));
+		return swapped ? __builtin_bswap64(value) : value;
+	}
+	if (width == sizeof(half)) {
+		memcpy(&half, data, sizeof(half));
+		return swapped ? __builtin_bswap32(half) : half;
+	}
 	for (size_t i = 0; i < width; i++)
 		value = value << 8 | data[big_endian ? i : width - 1 - i];
 	return value;

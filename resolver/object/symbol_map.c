@@ -23,14 +23,29 @@ struct row {
 	struct word name, module;
 };
 
+static const uint64_t each_byte = 0x0101010101010101;
+
+/* Looks at eight bytes at a time, since names are most of a map. */
+static const char *word_end(const char *at, const char *end)
+{
+	for (; end - at >= 8; at += 8) {
+		uint64_t bytes = xr_load_uint((const uint8_t *)at, 8, false);
+
+		if ((bytes - each_byte * (' ' + 1)) & ~bytes & each_byte * 0x80)
+			break;
+	}
+	while (at < end && (unsigned char)*at > ' ')
+		at++;
+	return at;
+}
+
 static struct word next_word(const char **cursor, const char *end)
 {
 	const char *start = *cursor;
 
 	while (start < end && xr_is_space(*start))
 		start++;
-	for (*cursor = start; *cursor < end && (unsigned char)**cursor > ' ';)
-		++*cursor;
+	*cursor = word_end(start, end);
 	return (struct word){ start, (size_t)(*cursor - start) };
 }
 
@@ -167,7 +182,7 @@ static void add_row(struct map_reader *reader, const struct row *row)
 		return;
 	reader->widest_address = XR_MAX(reader->widest_address, row->digits);
 	reader->address_bits |= row->address;
-	reader->code_rows += xr_symbol_is_code(&symbol) && !xr_is_linker_mark(name);
+	reader->code_rows += xr_symbol_is_code(&symbol) && name[0] != '_'; /* which leaves the linker's marks out */
 	reader->dot_rows += xr_symbol_is_code(&symbol) && name[0] == '.';
 	xr_symbol_list *symbols = row->module.length ? module_rows(reader, row->module) : &reader->map->kernel;
 

@@ -64,36 +64,48 @@ static bool is_local_label(const char *name)
 	       (name[0] == 'L' && name[1] == '0' && (unsigned char)name[2] < ' ');
 }
 
-static bool is_build_record(const char *name)
+/* The rest is asked of every symbol of a kernel, so one character rules most names out before a string is compared. */
+
+static bool has_prefix(const char *name, const char *prefix)
 {
-	return name[0] == '_' && name[1] == '_' &&
-	       (xr_starts_with(name, "__crc_") || xr_starts_with(name, "__kstrtab_") ||
-		xr_starts_with(name, "__kstrtabns_") || xr_starts_with(name, "__efistub_") ||
-		xr_starts_with(name, "__kcfi_typeid_"));
+	return name[0] == prefix[0] && xr_starts_with(name, prefix);
+}
+
+/* `stem` follows two underscores. */
+static bool is_build_record(const char *stem)
+{
+	return has_prefix(stem, "crc_") || has_prefix(stem, "kstrtab_") || has_prefix(stem, "kstrtabns_") ||
+	       has_prefix(stem, "efistub_") || has_prefix(stem, "kcfi_typeid_") ||
+	       (stem[0] >= 'A' && stem[0] <= 'Z' && strstr(stem, "Thunk_"));
+}
+
+static bool has_suffix(const char *name, size_t length, const char *suffix)
+{
+	return length >= strlen(suffix) && memcmp(name + length - strlen(suffix), suffix, strlen(suffix)) == 0;
 }
 
 static bool is_linker_stub(const char *name)
 {
 	size_t length = strlen(name);
-	char last = name[length - 1];
 
-	/* These are checked for every symbol of a kernel, so one character decides most of them. */
 	if (xr_is_digit(name[0]))
 		return strstr(name, ".long_branch.") || strstr(name, ".plt_branch.") || strstr(name, ".plt_call.");
-	if (name[0] == '_' && name[1] == '_' && name[2] >= 'A' && name[2] <= 'Z' && strstr(name, "Thunk_"))
-		return true;
-	return (last == 'r' && xr_ends_with(name, "_veneer")) || (last == 'm' && xr_ends_with(name, "_from_arm")) ||
-	       (last == 'b' && xr_ends_with(name, "_from_thumb"));
+	return has_suffix(name, length, "_veneer") || has_suffix(name, length, "_from_arm") ||
+	       has_suffix(name, length, "_from_thumb");
 }
 
 bool xr_kallsyms_omits(const char *name)
 {
-	/* arm64 links two more copies of some code under these prefixes. */
-	if (name[0] == '_' && xr_starts_with(name, "__pi_"))
-		name += strlen("__pi_");
-	else if (name[0] == '_' && xr_starts_with(name, "__kvm_nvhe_"))
-		name += strlen("__kvm_nvhe_");
-	return !*name || is_local_label(name) || is_build_record(name) || is_linker_stub(name);
+	if (name[0] == '_' && name[1] == '_') {
+		/* arm64 links two more copies of some code under these prefixes. */
+		if (has_prefix(name + 2, "pi_"))
+			name += strlen("__pi_");
+		else if (has_prefix(name + 2, "kvm_nvhe_"))
+			name += strlen("__kvm_nvhe_");
+		if (name[0] == '_' && name[1] == '_' && is_build_record(name + 2))
+			return true;
+	}
+	return !*name || is_local_label(name) || is_linker_stub(name);
 }
 
 bool xr_is_linker_mark(const char *name)
@@ -102,7 +114,7 @@ bool xr_is_linker_mark(const char *name)
 
 	if (name[0] != '_')
 		return false;
-	for (size_t i = 0; i < XR_COUNT(bounds); i++)
+	for (size_t i = 0; name[1] != '_' && i < XR_COUNT(bounds); i++)
 		if (xr_equal(name, bounds[i]))
 			return true;
 	return name[1] == '_' && (xr_ends_with(name, "_text_start") || xr_ends_with(name, "_text_end") ||

@@ -16,63 +16,103 @@ static bool is_sorted(const xr_symbol_list *symbols)
 	return true;
 }
 
-/* A radix sort: stable, which keeps aliases in the kernel's order, and several times faster than qsort. */
-static void sort_by_address(xr_symbol_list *symbols)
-{
-	XR_SCRATCH(scratch);
-	struct xr_symbol *from = symbols->items, *to = XR_NEW(scratch, struct xr_symbol, symbols->count);
-	uint64_t varying = 0;
-
-	XR_EACH (symbol, symbols)
-		varying |= symbol->address ^ symbols->items[0].address;
-	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
-		uint32_t starts[DIGIT_VALUES + 1] = { 0 };
-
-		if (!(varying >> shift & (DIGIT_VALUES - 1)))
-			continue;
-		for (size_t i = 0; i < symbols->count; i++)
-			starts[(from[i].address >> shift & (DIGIT_VALUES - 1)) + 1]++;
-		for (size_t digit = 0; digit < DIGIT_VALUES; digit++)
-			starts[digit + 1] += starts[digit];
-		for (size_t i = 0; i < symbols->count; i++)
-			to[starts[from[i].address >> shift & (DIGIT_VALUES - 1)]++] = from[i];
-		struct xr_symbol *sorted = to;
-
-		to = from;
-		from = sorted;
-	}
-	if (from != symbols->items)
-		memcpy(symbols->items, from, symbols->count * sizeof(*from));
-}
-
 /* Symbols are chained by source name, so that one chain holds a function's clones and its dot symbol. */
-static size_t bucket_of(const struct xr_symtab *tab, const char *name)
+static uint32_t bucket_of(const struct xr_symtab *tab, const char *name)
 {
 	size_t length;
 	const char *source = xr_source_name_span(name, &length);
 
-	return (size_t)xr_hash(source, length) & (tab->bucket_count - 1);
+	return (uint32_t)(xr_hash(source, length) & (tab->bucket_count - 1));
+}
+
+/* Half of a symbol's address, so that sorting moves little. */
+struct sort_key {
+	uint32_t half, index;
+};
+
+/* A radix sort: stable, which keeps aliases in the kernel's order, and several times faster than qsort. */
+static void sort_keys(struct sort_key **keys, struct sort_key **spare, size_t count)
+{
+	enum {
+		DIGITS = (32 + DIGIT_BITS - 1) / DIGIT_BITS
+	};
+	uint32_t starts[DIGITS][DIGIT_VALUES] = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		for (unsigned digit = 0; digit < DIGITS; digit++)
+			starts[digit][(*keys)[i].half >> digit * DIGIT_BITS & (DIGIT_VALUES - 1)]++;
+	for (unsigned digit = 0; digit < DIGITS; digit++) {
+		struct sort_key *from = *keys, *to = *spare;
+		uint32_t *next = starts[digit];
+
+		for (uint32_t value = 0, total = 0; value < DIGIT_VALUES; value++) {
+			total += next[value];
+			next[value] = total - next[value];
+		}
+		for (size_t i = 0; i < count; i++)
+			to[next[from[i].half >> digit * DIGIT_BITS & (DIGIT_VALUES - 1)]++] = from[i];
+		*keys = to;
+		*spare = from;
+	}
+}
+
+static bool is_in_order(const struct xr_symbol *symbols, const struct sort_key *keys, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (symbols[keys[i - 1].index].address > symbols[keys[i].index].address)
+			return false;
+	return true;
+}
+
+/* `buckets` has an entry for each symbol, and moves with it. */
+static void sort_by_address(xr_symbol_list *symbols, uint32_t *buckets)
+{
+	XR_SCRATCH(scratch);
+	size_t count = symbols->count;
+	/* One block, since a large one is cheaper to fault in than several small ones. */
+	struct xr_symbol *unsorted = xr_alloc(scratch, count, sizeof(*unsorted) + 2 * sizeof(struct sort_key));
+	struct sort_key *keys = (void *)(unsorted + count), *spare = keys + count;
+
+	memcpy(unsorted, symbols->items, count * sizeof(*unsorted));
+	for (size_t i = 0; i < count; i++)
+		keys[i] = (struct sort_key){ (uint32_t)unsorted[i].address, (uint32_t)i };
+	sort_keys(&keys, &spare, count);
+	if (!is_in_order(unsorted, keys, count)) { /* in most kernels the low halves decide */
+		for (size_t i = 0; i < count; i++)
+			keys[i].half = (uint32_t)(unsorted[keys[i].index].address >> 32);
+		sort_keys(&keys, &spare, count);
+	}
+	for (size_t i = 0; i < count; i++) {
+		symbols->items[i] = unsorted[keys[i].index];
+		keys[i].half = buckets[keys[i].index];
+	}
+	for (size_t i = 0; i < count; i++)
+		buckets[i] = keys[i].half;
 }
 
 struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols)
 {
 	struct xr_symtab *tab = XR_NEW(arena, struct xr_symtab, 1);
 
-	if (!is_sorted(&symbols))
-		sort_by_address(&symbols);
-	tab->symbols = symbols;
-	tab->has_addresses = !symbols.count || symbols.items[symbols.count - 1].address != 0;
 	for (tab->bucket_count = 1; tab->bucket_count < symbols.count;)
 		tab->bucket_count *= 2;
-	tab->buckets = XR_NEW(arena, uint32_t, tab->bucket_count);
-	tab->next_in_bucket = XR_NEW(arena, uint32_t, symbols.count);
-	/* Links are an index plus one. Going backwards leaves each chain in order of address. */
-	for (size_t link = symbols.count; link; link--) {
-		uint32_t *head = &tab->buckets[bucket_of(tab, symbols.items[link - 1].name)];
+	tab->buckets = XR_NEW(arena, uint32_t, tab->bucket_count + symbols.count);
+	uint32_t *links = tab->next_in_bucket = tab->buckets + tab->bucket_count;
 
-		tab->next_in_bucket[link - 1] = *head;
-		*head = (uint32_t)link;
+	/* Before sorting, the names are read in the order in which they lie in memory. */
+	for (size_t i = 0; i < symbols.count; i++)
+		links[i] = bucket_of(tab, symbols.items[i].name);
+	if (!is_sorted(&symbols))
+		sort_by_address(&symbols, links);
+	/* Each bucket number becomes a link: an index plus one. Going backwards leaves chains in order of address. */
+	for (size_t i = symbols.count; i--;) {
+		uint32_t *head = &tab->buckets[links[i]];
+
+		links[i] = *head;
+		*head = (uint32_t)i + 1;
 	}
+	tab->symbols = symbols;
+	tab->has_addresses = !symbols.count || symbols.items[symbols.count - 1].address != 0;
 	return tab;
 }
 
