@@ -11,7 +11,7 @@
 #include <zstd.h>
 
 enum {
-	HEADER_SIZE = 14, /* enough to recognise every format */
+	HEADER_SIZE = 32, /* enough to recognise every format */
 	CHUNK_SIZE = 128 * 1024,
 	LZ4_LEGACY_BLOCK_SIZE = 8 << 20,
 };

@@ -134,9 +134,24 @@ enum xr_code xr_stream_skip(struct xr_stream *stream, uint64_t size, struct xr_e
 	return XR_OK;
 }
 
+enum xr_code xr_stream_drain(struct xr_stream *stream, struct xr_error *err)
+{
+	do {
+		xr_stream_consume(stream, stream->pending.size);
+		XR_TRY(xr_stream_peek(stream, 1, err));
+	} while (stream->pending.size);
+	return XR_OK;
+}
+
+void xr_buffer_release(struct xr_buffer *buffer)
+{
+	free(buffer->data);
+	*buffer = (struct xr_buffer){ 0 };
+}
+
 static void free_buffer(void *buffer)
 {
-	free(((struct xr_buffer *)buffer)->data);
+	xr_buffer_release(buffer);
 }
 
 struct xr_buffer *xr_buffer_new(struct xr_arena *arena)

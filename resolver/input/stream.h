@@ -26,6 +26,7 @@ enum xr_code xr_stream_peek(struct xr_stream *stream, size_t size, struct xr_err
 /* `size` is at most stream->pending.size. */
 void xr_stream_consume(struct xr_stream *stream, size_t size);
 enum xr_code xr_stream_skip(struct xr_stream *stream, uint64_t size, struct xr_error *err);
+enum xr_code xr_stream_drain(struct xr_stream *stream, struct xr_error *err);
 
 /* A block that grows without leaving its old copies in the arena. Setting `size` to 0 reuses it. */
 struct xr_buffer {
@@ -34,6 +35,8 @@ struct xr_buffer {
 };
 
 struct xr_buffer *xr_buffer_new(struct xr_arena *arena);
+/* Gives its memory back before the arena goes. */
+void xr_buffer_release(struct xr_buffer *buffer);
 /* Appends the rest of the stream, up to XR_MAX_UNPACKED_SIZE. */
 enum xr_code xr_stream_append_to(struct xr_stream *stream, struct xr_buffer *buffer, struct xr_error *err);
 /* The rest of the stream, as writable memory that lives as long as `arena`. */

@@ -1,5 +1,6 @@
 #include "object/object.h"
 
+#include "input/package.h"
 #include "object/relocate.h"
 
 #include <inttypes.h>
@@ -7,6 +8,20 @@
 const struct xr_elf *xr_object_layout(const struct xr_object *object)
 {
 	return object->elf ? object->elf : object->debug;
+}
+
+enum xr_code xr_object_unpack_debug(struct xr_object *object, struct xr_error *err)
+{
+	struct xr_file file;
+
+	if (!object->packed_debug || (object->debug && xr_elf_has_dwarf(object->debug)))
+		return XR_OK;
+	XR_SCRATCH(scratch);
+	XR_TRY(xr_member_load(object->arena, object->packed_debug, &file, err));
+	XR_TRY(xr_elf_open(object->arena, &file, &object->debug, err));
+	if (object->elf && object->elf->type == ET_REL)
+		xr_elf_adopt_layout(scratch, object->debug, object->elf);
+	return XR_OK;
 }
 
 bool xr_object_has_code(const struct xr_object *object)

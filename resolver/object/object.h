@@ -28,16 +28,20 @@ struct xr_object {
 	XR_VEC(struct xr_region) regions; /* used when there is no `elf`; already relocated */
 	const struct xr_symtab *symtab;	  /* never NULL */
 	struct xr_bytes btf;
+	const struct xr_member *packed_debug; /* a file with its DWARF that is still in its package */
 
 	/* Higher layers keep what they load on demand here. */
 	struct xr_dwarf *dwarf;
 	struct xr_btf *btf_types;
 	struct xr_frames *frames;
 	struct xr_kernel_tables *tables;
+	struct xr_user_cache *user;
 };
 
 /* The file whose section headers describe it: `elf`, else `debug`, else NULL. */
 const struct xr_elf *xr_object_layout(const struct xr_object *object);
+/* Sets `debug` from `packed_debug`, if that is all there is. */
+enum xr_code xr_object_unpack_debug(struct xr_object *object, struct xr_error *err);
 bool xr_object_has_code(const struct xr_object *object);
 /* From `address` to the end of its section or region, as in the file. Empty if the files lack it. */
 struct xr_bytes xr_object_bytes(const struct xr_object *object, uint64_t address);

@@ -16,6 +16,14 @@ struct xr_target {
 	xr_strings inputs;	     /* every file on disk that was read, for --depfile */
 	struct xr_messages messages; /* notes from loading; every command passes them on */
 
+	const char *symbols_file; /* the file that gave `main` its symbols */
+	const char *arch_file;
+	const char *config_file;
+	const char *image_format; /* the wrappers of the boot image that was unpacked, or NULL */
+	struct xr_modules *modules;
+	struct xr_map *settings; /* `config` by name, once it was asked for */
+	const char *banner;
+
 	/* Higher layers keep what they load on demand here. */
 	struct xr_kernel *kernel;
 };
@@ -44,3 +52,5 @@ enum xr_code xr_target_count_symbol(struct xr_target *target, const char *name, 
 const char *xr_target_config(struct xr_target *target, const char *name);
 /* The text of /proc/version, or NULL. */
 const char *xr_target_banner(struct xr_target *target);
+/* The names of all its modules, sorted. Opens none. */
+xr_strings xr_target_module_names(struct xr_arena *arena, const struct xr_target *target);

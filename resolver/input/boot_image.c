@@ -1,0 +1,249 @@
+#include "input/boot_image.h"
+
+#include "input/decompress.h"
+#include "input/fit.h"
+#include "input/limits.h"
+
+enum {
+	MAX_CANDIDATES = 64, /* places in a self-extracting image that look like compressed data */
+	UIMAGE_HEADER_SIZE = 64,
+	UIMAGE_MULTI_FILE = 4,
+};
+
+static uint64_t field(struct xr_bytes bytes, uint64_t offset, size_t width, bool big_endian)
+{
+	struct xr_reader reader = { .bytes = bytes, .big_endian = big_endian, .position = offset };
+
+	return xr_read_uint(&reader, width);
+}
+
+/* Each of these returns no bytes if the header points outside the file. */
+
+static struct xr_bytes bzimage_payload(struct xr_bytes bytes)
+{
+	uint64_t setup_sectors = field(bytes, 0x1f1, 1, false);
+	uint64_t code = ((setup_sectors ? setup_sectors : 4) + 1) * 512;
+
+	return xr_slice(bytes, code + field(bytes, 0x248, 4, false), field(bytes, 0x24c, 4, false));
+}
+
+static struct xr_bytes zboot_payload(struct xr_bytes bytes)
+{
+	return xr_slice(bytes, field(bytes, 8, 4, false), field(bytes, 12, 4, false));
+}
+
+static struct xr_bytes android_payload(struct xr_bytes bytes)
+{
+	uint64_t version = field(bytes, 40, 4, false);
+	/* Before headers had versions, vendors kept the size of a device tree in that field. */
+	bool has_fixed_pages = version >= 3 && version < 64;
+
+	return xr_slice(bytes, has_fixed_pages ? 4096 : field(bytes, 36, 4, false), field(bytes, 8, 4, false));
+}
+
+static struct xr_bytes uimage_payload(struct xr_bytes bytes)
+{
+	struct xr_bytes data = xr_slice(bytes, UIMAGE_HEADER_SIZE, field(bytes, 12, 4, true));
+	struct xr_reader sizes = { .bytes = data, .big_endian = true };
+
+	if (field(bytes, 30, 1, true) != UIMAGE_MULTI_FILE)
+		return data;
+	uint64_t first = xr_read_uint(&sizes, 4);
+
+	while (xr_read_uint(&sizes, 4))
+		continue;
+	return xr_read_bytes(&sizes, first);
+}
+
+static const char *uimage_arch(struct xr_bytes bytes)
+{
+	static const char *const names[] = {
+		[2] = "arm",  [3] = "i386",	[5] = "mips",	[6] = "mips64",	 [7] = "powerpc",
+		[8] = "s390", [11] = "sparc64", [22] = "arm64", [24] = "x86_64", [26] = "riscv",
+	};
+	uint64_t number = field(bytes, 29, 1, true);
+
+	return number < XR_COUNT(names) ? names[number] : NULL;
+}
+
+static const struct wrapper {
+	const char *name;
+	size_t magic_offset;
+	const char *magic;
+	const char *arch;
+	struct xr_bytes (*payload)(struct xr_bytes bytes); /* NULL: the kernel itself, or one that extracts itself */
+	const char *(*read_arch)(struct xr_bytes bytes);
+} wrappers[] = {
+	{ "uImage", 0, "\x27\x05\x19\x56", NULL, uimage_payload, uimage_arch },
+	{ "FIT", 0, "\xd0\x0d\xfe\xed", NULL, xr_fit_kernel, NULL },
+	{ "Android boot image", 0, "ANDROID!", NULL, android_payload, NULL },
+	{ "EFI zboot", 4, "zimg", NULL, zboot_payload, NULL },
+	{ "bzImage", 0x1fe, "\x55\xaa\xeb", NULL, bzimage_payload, NULL },
+	{ "zImage", 0x24, "\x18\x28\x6f\x01", "arm", NULL, NULL },
+	{ "zImage", 0x24, "\x01\x6f\x28\x18", "arm", NULL, NULL },
+	{ "Image", 0x38, "ARM\x64", "arm64", NULL, NULL },
+	{ "Image", 0x38, "RSC\x05", "riscv", NULL, NULL },
+	{ "s390 image", 0x10008, "S390EP", "s390x", NULL, NULL },
+	{ "EFI image", 0x38, "\xcd\x23\x82\x81", NULL, NULL, NULL },
+};
+
+static const struct wrapper *wrapper_of(struct xr_bytes bytes)
+{
+	for (const struct wrapper *wrapper = wrappers; wrapper < wrappers + XR_COUNT(wrappers); wrapper++) {
+		struct xr_bytes magic = xr_slice_from(bytes, wrapper->magic_offset);
+
+		if (!xr_bytes_start_with(magic, wrapper->magic, strlen(wrapper->magic)))
+			continue;
+		/* Disk images share the boot sector's mark, and device trees share FIT's. */
+		if (wrapper->payload == bzimage_payload && !xr_bytes_start_with(xr_slice_from(magic, 4), "HdrS", 4))
+			continue;
+		if (wrapper->payload != xr_fit_kernel || xr_is_fit(bytes))
+			return wrapper;
+	}
+	return NULL;
+}
+
+bool xr_has_boot_header(struct xr_bytes bytes)
+{
+	return wrapper_of(bytes);
+}
+
+static const char banner_start[] = "Linux version ";
+
+/* The length of the banner that `bytes` start with, or 0. */
+static size_t banner_length(struct xr_bytes bytes)
+{
+	const char *text = (const char *)bytes.data;
+	size_t most = XR_MIN(bytes.size, XR_MAX_BANNER), length = strnlen(text, most);
+
+	if (length == most || !xr_is_digit(text[strlen(banner_start)]) || !strstr(text, " ("))
+		return 0;
+	return strcspn(text, "\n");
+}
+
+const char *xr_find_banner(struct xr_arena *arena, struct xr_bytes bytes)
+{
+	const char *banner = NULL;
+
+	for (unsigned i = 0; i < MAX_CANDIDATES; i++, bytes = xr_slice_from(bytes, 1)) {
+		bytes = xr_bytes_find(bytes, banner_start, strlen(banner_start));
+		size_t length = bytes.data ? banner_length(bytes) : 0;
+
+		if (!length)
+			continue;
+		banner = xr_strndup(arena, (const char *)bytes.data, length);
+		/* Since 6.1 a kernel also holds a draft, made before the build had its number. */
+		if (!strstr(banner, ") # "))
+			break;
+	}
+	return banner;
+}
+
+const char *xr_banner_release(struct xr_arena *arena, const char *banner)
+{
+	if (!banner)
+		return NULL;
+	banner += strlen(banner_start);
+	return xr_strndup(arena, banner, strcspn(banner, " "));
+}
+
+struct unwrapping {
+	struct xr_arena *arena;
+	const char *name;
+	struct xr_boot_image image;
+};
+
+static void note_layer(struct unwrapping *state, const char *layer)
+{
+	const char *outer = state->image.format;
+
+	state->image.format = outer ? xr_format(state->arena, "%s, %s", outer, layer) : layer;
+}
+
+/* A decompressor may quote the banner, but only the kernel has the format of /proc/version too. */
+static bool is_kernel(struct xr_bytes bytes)
+{
+	static const char format[] = "%s version %s";
+	XR_SCRATCH(scratch);
+
+	return xr_find_banner(scratch, bytes) &&
+	       (xr_bytes_find(bytes, format, strlen(format)).data || !xr_find_compressed(bytes).data);
+}
+
+static void release_arena(void *arena)
+{
+	xr_arena_free(arena);
+}
+
+/* No header says where a self-extracting image keeps its kernel, so try each place that looks compressed. */
+static enum xr_code search_payload(struct unwrapping *state, struct xr_error *err)
+{
+	struct xr_bytes rest = state->image.kernel;
+	enum xr_code code = XR_OK;
+
+	for (unsigned i = 0; i < MAX_CANDIDATES && (rest = xr_find_compressed(rest)).data; i++) {
+		XR_SCRATCH(trial);
+		struct xr_bytes unpacked;
+		struct xr_error failure;
+		enum xr_code tried = xr_decompress(trial, state->name, rest, 1, &unpacked, &failure);
+
+		if (tried == XR_OK && xr_find_banner(trial, unpacked)) {
+			struct xr_arena *kept = trial;
+
+			trial = NULL;
+			xr_arena_defer(state->arena, release_arena, kept);
+			note_layer(state, xr_compression_of(rest));
+			state->image.kernel = unpacked;
+			return XR_OK;
+		}
+		/* The last failure is the likeliest to be the payload's: the decompressor's own constants come first.
+		 */
+		if (tried != XR_OK) {
+			*err = failure;
+			code = tried;
+		}
+		if (tried == XR_E_LIMIT || tried == XR_E_MEMORY)
+			return tried;
+		rest = xr_slice_from(rest, 1);
+	}
+	XR_SCRATCH(scratch);
+	if (xr_find_banner(scratch, state->image.kernel))
+		return XR_OK;
+	return xr_fail(err, XR_E_FORMAT, state->name, "no Linux kernel was found in this %s%s%s",
+		       state->image.format ? state->image.format : "file", code != XR_OK ? "; " : "",
+		       code != XR_OK ? xr_strdup(scratch, err->message) : "");
+}
+
+enum xr_code xr_boot_image_unwrap(struct xr_arena *arena, const struct xr_file *file, struct xr_boot_image *out,
+				  struct xr_error *err)
+{
+	struct unwrapping state = { arena, file->name, { .kernel = file->bytes } };
+	struct xr_boot_image *image = &state.image;
+
+	for (unsigned depth = 0;; depth++) {
+		if (xr_compression_of(image->kernel))
+			note_layer(&state, xr_compression_of(image->kernel));
+		XR_TRY(xr_decompress(arena, file->name, image->kernel, 1, &image->kernel, err));
+		const struct wrapper *wrapper = wrapper_of(image->kernel);
+
+		if (!wrapper)
+			break;
+		const char *arch = wrapper->read_arch ? wrapper->read_arch(image->kernel) : wrapper->arch;
+
+		note_layer(&state, wrapper->name);
+		image->arch = arch ? arch : image->arch;
+		if (!wrapper->payload)
+			break;
+		if (depth == XR_MAX_NESTING)
+			return xr_fail(err, XR_E_LIMIT, file->name, "its wrappers nest more than %d deep",
+				       XR_MAX_NESTING);
+		image->kernel = wrapper->payload(image->kernel);
+		if (!image->kernel.size)
+			return xr_fail(err, XR_E_FORMAT, file->name,
+				       "this %s is truncated, or does not hold exactly one kernel", wrapper->name);
+	}
+	if (!is_kernel(image->kernel))
+		XR_TRY(search_payload(&state, err));
+	*out = *image;
+	return XR_OK;
+}

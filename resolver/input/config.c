@@ -1,0 +1,101 @@
+#include "input/config.h"
+
+#include "input/decompress.h"
+#include "input/text_file.h"
+
+enum {
+	HEAD_SIZE = 4096,
+	MAX_MARKERS = 8, /* a kernel holds the marker once or twice */
+};
+
+static const char prefix[] = "CONFIG_";
+
+static struct xr_bytes bytes_of(struct xr_line line)
+{
+	return (struct xr_bytes){ (const uint8_t *)line.text, line.length };
+}
+
+static struct xr_lines head_of(struct xr_bytes bytes)
+{
+	return xr_lines_of(xr_slice(bytes, 0, XR_MIN(bytes.size, HEAD_SIZE)));
+}
+
+/* The length of NAME in CONFIG_NAME=VALUE, or 0. */
+static size_t setting_name_length(struct xr_line line)
+{
+	size_t end = strlen(prefix);
+
+	if (!xr_bytes_start_with(bytes_of(line), prefix, end))
+		return 0;
+	while (end < line.length && xr_is_name_char(line.text[end]))
+		end++;
+	return end < line.length && line.text[end] == '=' ? end - strlen(prefix) : 0;
+}
+
+bool xr_is_config(struct xr_bytes bytes)
+{
+	struct xr_lines lines = head_of(bytes);
+	struct xr_line line;
+
+	if (!lines.rest.size || memchr(lines.rest.data, 0, lines.rest.size))
+		return false;
+	while (xr_next_line(&lines, &line))
+		if (setting_name_length(line))
+			return true;
+	return false;
+}
+
+const char *xr_config_arch(struct xr_arena *arena, struct xr_bytes config)
+{
+	static const char heading[] = "# Linux/";
+	struct xr_lines lines = head_of(config);
+	struct xr_line line;
+
+	while (xr_next_line(&lines, &line)) {
+		if (!xr_bytes_start_with(bytes_of(line), heading, strlen(heading)))
+			continue;
+		char *name = xr_strndup(arena, line.text + strlen(heading), line.length - strlen(heading));
+
+		name[strcspn(name, " \t")] = '\0';
+		return name;
+	}
+	return NULL;
+}
+
+struct xr_map *xr_config_settings(struct xr_arena *arena, struct xr_bytes config)
+{
+	struct xr_map *settings = XR_NEW(arena, struct xr_map, 1);
+	struct xr_lines lines = xr_lines_of(config);
+	struct xr_line line;
+
+	while (xr_next_line(&lines, &line)) {
+		size_t name_length = setting_name_length(line);
+
+		if (!name_length)
+			continue;
+		char *name = xr_strndup(arena, line.text, line.length) + strlen(prefix);
+		char *value = name + name_length + 1;
+
+		name[name_length] = '\0';
+		if (value[0] == '"' && xr_ends_with(value + 1, "\"")) {
+			value++;
+			value[strlen(value) - 1] = '\0';
+		}
+		xr_map_put(arena, settings, name, value);
+	}
+	return settings;
+}
+
+struct xr_bytes xr_embedded_config(struct xr_arena *arena, struct xr_bytes bytes)
+{
+	static const char marker[] = "IKCFG_ST\x1f\x8b";
+	struct xr_bytes config;
+	struct xr_error ignored;
+
+	for (unsigned i = 0; i < MAX_MARKERS && (bytes = xr_bytes_find(bytes, marker, strlen(marker))).data; i++) {
+		bytes = xr_slice_from(bytes, strlen("IKCFG_ST"));
+		if (xr_decompress(arena, NULL, bytes, 1, &config, &ignored) == XR_OK && xr_is_config(config))
+			return config;
+	}
+	return (struct xr_bytes){ 0 };
+}

@@ -1,0 +1,20 @@
+/* The files below a folder. */
+#pragma once
+
+#include "base/text.h"
+
+struct xr_folder_entry {
+	const char *path;
+	unsigned depth; /* 0 for a file of the folder itself */
+};
+
+typedef XR_VEC(struct xr_folder_entry) xr_folder_entries;
+
+bool xr_is_folder(const char *path);
+/*
+ * The regular files whose name `wanted` takes, shallowest first and then by path. Hidden folders and links to
+ * folders are not entered, and links to this machine's own kernel are not followed.
+ */
+enum xr_code xr_folder_list(struct xr_arena *arena, const char *folder,
+			    bool (*wanted)(const char *name, unsigned depth), xr_folder_entries *out,
+			    struct xr_error *err);

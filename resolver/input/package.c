@@ -1,0 +1,272 @@
+/*
+ * libarchive reads the tar or cpio. The payload is found and decompressed here, because libarchive decodes xz on
+ * one thread and cannot return to a member.
+ */
+#include "input/package.h"
+
+#include "input/decompress.h"
+#include "input/libarchive.h"
+#include "input/limits.h"
+#include "input/xz_seek.h"
+
+enum {
+	CHUNK_SIZE = 128 * 1024,
+	AR_HEADER_SIZE = 60,
+	RPM_LEAD_SIZE = 96,
+	TAR_MAGIC_OFFSET = 257,
+};
+
+static bool is_deb(struct xr_bytes bytes)
+{
+	return xr_bytes_start_with(bytes, "!<arch>\ndebian-binary", 21);
+}
+
+static bool is_rpm(struct xr_bytes bytes)
+{
+	return xr_bytes_start_with(bytes, "\xed\xab\xee\xdb", 4);
+}
+
+bool xr_is_package(struct xr_bytes header)
+{
+	return is_deb(header) || is_rpm(header) || xr_bytes_start_with(header, "07070", 5) ||
+	       xr_bytes_start_with(xr_slice_from(header, TAR_MAGIC_OFFSET), "ustar", 5);
+}
+
+static struct xr_bytes deb_payload(struct xr_bytes bytes)
+{
+	struct xr_reader reader = { .bytes = bytes, .position = 8 };
+
+	for (struct xr_bytes header; (header = xr_read_bytes(&reader, AR_HEADER_SIZE)).data;) {
+		uint64_t size = 0;
+
+		for (size_t i = 48; i < 58 && xr_is_digit((char)header.data[i]); i++)
+			size = size * 10 + header.data[i] - '0';
+		if (xr_bytes_start_with(header, "data.tar", 8))
+			return xr_read_bytes(&reader, size);
+		reader.position += size + size % 2;
+	}
+	return (struct xr_bytes){ 0 };
+}
+
+static void skip_rpm_header(struct xr_reader *reader)
+{
+	xr_read_bytes(reader, 8);
+	uint64_t entries = xr_read_uint(reader, 4), data_size = xr_read_uint(reader, 4);
+
+	reader->position += 16 * entries + data_size;
+}
+
+static struct xr_bytes rpm_payload(struct xr_bytes bytes)
+{
+	struct xr_reader reader = { .bytes = bytes, .big_endian = true, .position = RPM_LEAD_SIZE };
+
+	skip_rpm_header(&reader); /* the signature, which is padded */
+	reader.position += -reader.position % 8;
+	skip_rpm_header(&reader);
+	return reader.overrun ? (struct xr_bytes){ 0 } : xr_slice_from(bytes, reader.position);
+}
+
+static struct xr_bytes payload_of(struct xr_bytes bytes)
+{
+	if (is_deb(bytes))
+		return deb_payload(bytes);
+	return is_rpm(bytes) ? rpm_payload(bytes) : bytes;
+}
+
+struct archive_reader {
+	struct xr_libarchive library;
+	struct archive *archive;
+	struct xr_stream *payload;
+	struct xr_error *err; /* what made the payload fail, which libarchive cannot carry */
+	enum xr_code failure;
+	uint8_t chunk[CHUNK_SIZE];
+};
+
+static enum xr_code advance_payload(void *context, struct xr_error *err)
+{
+	return xr_stream_peek(((struct archive_reader *)context)->payload, 1, err);
+}
+
+static la_ssize_t supply_payload(struct archive *archive, void *context, const void **chunk)
+{
+	struct archive_reader *reader = context;
+
+	(void)archive;
+	/* Running out of memory must not unwind through libarchive. */
+	reader->failure = xr_guard(advance_payload, reader, reader->err);
+	if (reader->failure != XR_OK)
+		return -1;
+	struct xr_bytes pending = reader->payload->pending;
+
+	xr_stream_consume(reader->payload, pending.size);
+	*chunk = pending.data;
+	return (la_ssize_t)pending.size;
+}
+
+static enum xr_code fail_archive(const struct archive_reader *reader, struct xr_error *err)
+{
+	const char *cause = reader->library.error_string(reader->archive);
+
+	if (reader->failure != XR_OK) {
+		*err = *reader->err;
+		return reader->failure;
+	}
+	return xr_fail(err, XR_E_FORMAT, reader->payload->name, "the package is truncated or damaged: %s",
+		       cause ? cause : "it cannot be read");
+}
+
+static void release_archive(void *resource)
+{
+	const struct archive_reader *reader = resource;
+
+	reader->library.read_free(reader->archive);
+}
+
+static enum xr_code open_archive(struct xr_stream *payload, struct archive_reader **out, struct xr_error *err)
+{
+	struct archive_reader *reader = *out = XR_NEW(payload->arena, struct archive_reader, 1);
+	const struct xr_libarchive *library = &reader->library;
+
+	XR_TRY(xr_libarchive_load(payload->arena, payload->name, &reader->library, err));
+	reader->payload = payload;
+	reader->err = XR_NEW(payload->arena, struct xr_error, 1);
+	reader->archive = library->read_new();
+	if (!reader->archive)
+		xr_out_of_memory();
+	xr_arena_defer(payload->arena, release_archive, reader);
+	library->read_support_format_tar(reader->archive);
+	library->read_support_format_cpio(reader->archive);
+	if (library->read_open(reader->archive, reader, NULL, supply_payload, NULL) != ARCHIVE_OK)
+		return fail_archive(reader, err);
+	return XR_OK;
+}
+
+/* `*entry` is NULL at the end. */
+static enum xr_code next_entry(struct archive_reader *reader, struct archive_entry **entry, struct xr_error *err)
+{
+	int status = reader->library.read_next_header(reader->archive, entry);
+
+	if (status == ARCHIVE_EOF)
+		*entry = NULL;
+	else if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+		return fail_archive(reader, err);
+	return XR_OK;
+}
+
+struct member_stream {
+	struct xr_stream stream;
+	struct archive_reader *reader;
+};
+
+static enum xr_code fill_from_member(struct xr_stream *stream, struct xr_bytes *chunk, struct xr_error *err)
+{
+	struct archive_reader *reader = ((struct member_stream *)stream)->reader;
+	la_ssize_t size = reader->library.read_data(reader->archive, reader->chunk, sizeof(reader->chunk));
+
+	if (size < 0)
+		return fail_archive(reader, err);
+	*chunk = (struct xr_bytes){ reader->chunk, (size_t)size };
+	return XR_OK;
+}
+
+static struct xr_stream *member_contents(struct xr_arena *arena, struct archive_reader *reader, const char *name)
+{
+	struct member_stream *contents = XR_NEW(arena, struct member_stream, 1);
+
+	contents->stream =
+		(struct xr_stream){ .arena = arena, .name = name, .fill = fill_from_member, .source = reader->payload };
+	contents->reader = reader;
+	return &contents->stream;
+}
+
+const char *xr_member_name(struct xr_arena *arena, const struct xr_member *member)
+{
+	return xr_format(arena, "%s(%s)", member->package->name, member->path);
+}
+
+static enum xr_code visit_entry(struct archive_reader *reader, const struct xr_package *package,
+				struct archive_entry *entry, xr_member_visitor *visit, void *context,
+				struct xr_error *err)
+{
+	const struct xr_libarchive *library = &reader->library;
+	const char *path = library->entry_pathname(entry);
+
+	if (!path || library->entry_filetype(entry) != AE_IFREG || library->entry_size(entry) <= 0)
+		return XR_OK;
+	XR_SCRATCH(scratch);
+	path += xr_starts_with(path, "./");
+	struct xr_member member = { package, xr_format(scratch, "/%s", path + strspn(path, "/")),
+				    (uint64_t)library->read_header_position(reader->archive) };
+
+	return visit(context, &member, member_contents(scratch, reader, xr_member_name(scratch, &member)), err);
+}
+
+static enum xr_code open_payload(struct xr_arena *arena, const struct xr_package *package, struct xr_stream **out,
+				 struct xr_error *err)
+{
+	return xr_stream_decompress(xr_stream_of_bytes(arena, package->name, package->payload), package->jobs, out,
+				    err);
+}
+
+/* A .deb or .rpm that was compressed as a whole has to be unpacked before its payload can be found. */
+static enum xr_code find_payload(struct xr_arena *arena, struct xr_package *package, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	struct xr_stream *stream;
+
+	XR_TRY(xr_stream_decompress(xr_stream_of_bytes(scratch, package->name, package->payload), 1, &stream, err));
+	if (stream->source && (is_deb(stream->pending) || is_rpm(stream->pending)))
+		XR_TRY(xr_stream_read_all(arena, stream, &package->payload, err));
+	package->payload = payload_of(package->payload);
+	if (!package->payload.size)
+		return xr_fail(err, XR_E_FORMAT, package->name, "the package is truncated: its files are missing");
+	return XR_OK;
+}
+
+enum xr_code xr_package_walk(struct xr_arena *arena, const struct xr_file *file, size_t jobs, xr_member_visitor *visit,
+			     void *context, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	struct xr_package *package = XR_NEW(arena, struct xr_package, 1);
+	struct archive_reader *reader;
+	struct xr_stream *payload;
+
+	*package = (struct xr_package){ file->name, file->bytes, jobs };
+	XR_TRY(find_payload(arena, package, err));
+	XR_TRY(open_payload(scratch, package, &payload, err));
+	XR_TRY(open_archive(payload, &reader, err));
+	for (size_t count = 0; count < XR_MAX_ENTRIES; count++) {
+		struct archive_entry *entry;
+
+		XR_TRY(next_entry(reader, &entry, err));
+		/* The checksum of compressed data comes at its very end. */
+		if (!entry)
+			return xr_stream_drain(payload, err);
+		XR_TRY(visit_entry(reader, package, entry, visit, context, err));
+	}
+	return xr_fail(err, XR_E_LIMIT, file->name, "it holds over %d files", XR_MAX_ENTRIES);
+}
+
+enum xr_code xr_member_load(struct xr_arena *arena, const struct xr_member *member, struct xr_file *out,
+			    struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_package *package = member->package;
+	uint64_t start = 0;
+	struct xr_stream *stream = xr_xz_seek(scratch, package->name, package->payload, member->offset, &start);
+	struct archive_reader *reader;
+	struct archive_entry *entry;
+
+	*out = (struct xr_file){ .name = xr_member_name(arena, member) };
+	if (!stream)
+		XR_TRY(open_payload(scratch, package, &stream, err));
+	XR_TRY(xr_stream_skip(stream, member->offset - start, err));
+	XR_TRY(open_archive(stream, &reader, err));
+	XR_TRY(next_entry(reader, &entry, err));
+	const char *path = entry ? reader->library.entry_pathname(entry) : NULL;
+
+	if (!path || !xr_ends_with(path, member->path + 1))
+		return xr_fail(err, XR_E_FORMAT, out->name, "it cannot be found again; unpack the package first");
+	XR_TRY(xr_stream_decompress(member_contents(scratch, reader, out->name), 1, &stream, err));
+	return xr_stream_read_all(arena, stream, &out->bytes, err);
+}

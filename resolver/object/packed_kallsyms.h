@@ -1,0 +1,21 @@
+/* The compressed symbol table that CONFIG_KALLSYMS builds into a kernel, in the layouts of 4.x to 6.12. */
+#pragma once
+
+#include "object/symtab.h"
+
+/* Where the parts of one table lie in `bytes`, before anything is known of its addresses. */
+struct xr_packed_kallsyms {
+	struct xr_bytes bytes;
+	bool big_endian;
+	size_t count;
+	size_t count_at, names_at, tokens_at, token_index_at;
+};
+
+/* True only if the tokens, their index, the markers, the names and their count all agree. */
+bool xr_packed_kallsyms_find(struct xr_bytes bytes, struct xr_packed_kallsyms *out);
+/*
+ * The symbols in their order, with link addresses; the bytes must be relocated by now. hints->word_size is 0 if it
+ * is not known, and is set. False unless exactly one word size gives sorted addresses around the kernel's text.
+ */
+bool xr_packed_kallsyms_read(struct xr_arena *arena, const struct xr_packed_kallsyms *table,
+			     struct xr_arch_hints *hints, xr_symbol_list *out);
