@@ -18,3 +18,10 @@ struct xr_uprobe_place {
 /* For any target: XR_UNKNOWN if the path names a file that the target does not hold. Sets no column. */
 enum xr_code xr_judge_uprobe_place(struct xr_arena *arena, struct xr_target *target,
 				   const struct xr_uprobe_place *place, struct xr_verdict *out, struct xr_error *err);
+
+/* The function that holds `address`, by its size: in a stripped file the nearest symbol is often another's. */
+const struct xr_symbol *xr_user_function_at(const struct xr_object *object, uint64_t address);
+/* The code from `address` on, to be decoded by the rules of uprobes. */
+struct xr_function_code xr_user_code_at(const struct xr_object *object, uint64_t address);
+/* What to say of a debug file that came without its binary. */
+const char *xr_binary_is_needed(struct xr_arena *arena, const struct xr_object *object);

@@ -9,12 +9,5 @@
  */
 enum xr_code xr_load_user_symbols(struct xr_target *target, struct xr_object *object, struct xr_error *err);
 
-struct xr_symbol_version {
-	const char *version;
-	bool is_default;
-};
-
-typedef XR_VEC(struct xr_symbol_version) xr_symbol_versions;
-
-/* The versions in which the object exports `name`. */
-xr_symbol_versions xr_user_symbol_versions(struct xr_arena *arena, const struct xr_object *object, const char *name);
+/* Whether the files name only what the binary exports. */
+bool xr_user_is_stripped(const struct xr_object *object);

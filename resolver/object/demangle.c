@@ -1,0 +1,176 @@
+#include "object/demangle.h"
+
+#include <libiberty/demangle.h>
+
+enum {
+	/* A short name can stand for an exponentially long one. */
+	MAX_DEMANGLED = 16384,
+};
+
+/* Not an arena: running out of memory must not unwind through libiberty. */
+struct buffer {
+	char text[MAX_DEMANGLED];
+	size_t length; /* past the size if the name did not fit */
+};
+
+static void append(const char *piece, size_t length, void *context)
+{
+	struct buffer *buffer = context;
+
+	if (buffer->length + length <= sizeof(buffer->text))
+		memcpy(buffer->text + buffer->length, piece, length);
+	buffer->length = XR_MIN(buffer->length + length, sizeof(buffer->text) + 1);
+}
+
+bool xr_is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
+const char *xr_demangle(struct xr_arena *arena, const char *name, bool parameters)
+{
+	struct buffer buffer;
+
+	if (!xr_is_mangled(name))
+		return NULL;
+	/* Rust's older scheme is valid C++ too, so it is tried first. */
+	buffer.length = 0;
+	if (!rust_demangle_callback(name, DMGL_NO_OPTS, append, &buffer)) {
+		buffer.length = 0;
+		if (!cplus_demangle_v3_callback(name, DMGL_ANSI | (parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0),
+						append, &buffer))
+			return NULL;
+	}
+	return buffer.length <= sizeof(buffer.text) ? xr_strndup(arena, buffer.text, buffer.length) : NULL;
+}
+
+/* The length of `operator` and its signs, whose brackets pair with nothing; 0 for any other name. */
+static size_t operator_length(const char *text)
+{
+	static const char *const signs[] = { "()", "<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "<", ">" };
+	size_t length = strlen("operator");
+
+	if (!xr_starts_with(text, "operator"))
+		return 0;
+	length += text[length] == ' ';
+	for (size_t i = 0; i < XR_COUNT(signs); i++)
+		if (xr_starts_with(text + length, signs[i]))
+			return length + strlen(signs[i]);
+	return 0;
+}
+
+/* Where the part at `text` ends: at `::`, or at the parameters, outside any brackets. */
+static const char *end_of_part(const char *text)
+{
+	const char *at = text + operator_length(text);
+
+	for (size_t depth = 0; *at; at++) {
+		if (!depth && (xr_starts_with(at, "::") || (*at == '(' && at > text)))
+			break;
+		if (strchr("<({[", *at))
+			depth++;
+		else if (depth && strchr(">)}]", *at) && !(*at == '>' && at[-1] == '-'))
+			depth--;
+	}
+	return at;
+}
+
+/* Past the parenthesis that closes the one at `text`, and the qualifiers that follow. */
+static const char *end_of_parameters(const char *text)
+{
+	size_t depth = 0;
+
+	do {
+		depth += *text == '(';
+		depth -= *text == ')';
+	} while (*++text && (depth || !xr_starts_with(text, "::")));
+	return text;
+}
+
+static const char *plain_copy(struct xr_arena *arena, const char *from, const char *to)
+{
+	char *copy = xr_alloc(arena, (size_t)(to - from) + 1, 1);
+
+	for (size_t length = 0; from < to; from++) {
+		if (xr_starts_with(from, "[abi:"))
+			from += strcspn(from, "]");
+		else if (!xr_is_space(*from))
+			copy[length++] = *from;
+	}
+	return copy;
+}
+
+struct xr_qualified_name xr_split_name(struct xr_arena *arena, const char *text)
+{
+	struct xr_qualified_name name = { .is_absolute = xr_starts_with(text, "::") };
+
+	for (text += name.is_absolute ? 2 : 0;; text += strlen("::")) {
+		const char *end = end_of_part(text);
+
+		XR_PUSH(arena, &name.parts, plain_copy(arena, text, end));
+		/* A function can be a scope, as in `f(int)::Local::g()`; its parameters are then dropped. */
+		text = *end == '(' ? end_of_parameters(end) : end;
+		if (*text)
+			continue;
+		name.parameters = *end ? plain_copy(arena, end, text) : NULL;
+		return name;
+	}
+}
+
+/* Rust's `<T as Trait>` has no name ahead of its brackets, and stays whole. */
+static size_t length_without_arguments(const char *part)
+{
+	size_t start = XR_MAX(operator_length(part), (size_t)(*part == '<' ? strlen(part) : 0));
+
+	return start + strcspn(part + start, "<");
+}
+
+/* Rust's newer scheme writes `f::<T>`, which gives a part that holds the arguments alone. */
+static size_t count_named_parts(const struct xr_qualified_name *name)
+{
+	size_t count = name->parts.count;
+
+	return count > 1 && name->parts.items[count - 1][0] == '<' ? count - 1 : count;
+}
+
+const char *xr_unqualified_name(struct xr_arena *arena, const struct xr_qualified_name *name)
+{
+	const char *last = name->parts.items[count_named_parts(name) - 1];
+
+	return xr_strndup(arena, last, length_without_arguments(last));
+}
+
+static bool part_fits(const char *wanted, const char *part)
+{
+	size_t length = strlen(wanted);
+
+	return xr_equal(wanted, part) ||
+	       (length == length_without_arguments(part) && memcmp(wanted, part, length) == 0);
+}
+
+static bool parameters_fit(const char *wanted, const char *parameters)
+{
+	if (!wanted || !parameters)
+		return !wanted;
+	if (xr_starts_with(wanted, "(void)"))
+		return xr_starts_with(parameters, "()") && (!wanted[6] || xr_equal(wanted + 6, parameters + 2));
+	return xr_ends_with(wanted, ")") ? xr_starts_with(parameters, wanted) : xr_equal(parameters, wanted);
+}
+
+enum xr_name_fit xr_name_fit(const struct xr_qualified_name *wanted, const struct xr_qualified_name *name)
+{
+	size_t left = wanted->parts.count;
+	size_t i = count_named_parts(wanted) == left ? count_named_parts(name) : name->parts.count;
+
+	if (!parameters_fit(wanted->parameters, name->parameters))
+		return XR_FIT_NONE;
+	while (i--) {
+		const char *part = name->parts.items[i];
+
+		if (left && part_fits(wanted->parts.items[left - 1], part))
+			left--;
+		else if (!xr_equal(part, "(anonymousnamespace)"))
+			return left || wanted->is_absolute ? XR_FIT_NONE : XR_FIT_TAIL;
+	}
+	return left ? XR_FIT_NONE : XR_FIT_WHOLE;
+}

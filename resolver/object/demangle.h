@@ -1,0 +1,29 @@
+/* C++ and Rust names: reading the mangled ones, and matching the ones that people type. */
+#pragma once
+
+#include "base/text.h"
+
+bool xr_is_mangled(const char *name);
+
+/* `ns::f<int>`, or with `parameters` `ns::f<int>(char const*) const`. No return type or hash. NULL if not mangled. */
+const char *xr_demangle(struct xr_arena *arena, const char *name, bool parameters);
+
+/* A demangled or typed name in pieces, without white space or ABI tags. */
+struct xr_qualified_name {
+	xr_strings parts;	/* `ns`, `f<int>` */
+	const char *parameters; /* from the parenthesis on; NULL if there is none */
+	bool is_absolute;	/* it began with `::` */
+};
+
+struct xr_qualified_name xr_split_name(struct xr_arena *arena, const char *text);
+/* The last part without its template arguments. */
+const char *xr_unqualified_name(struct xr_arena *arena, const struct xr_qualified_name *name);
+
+enum xr_name_fit {
+	XR_FIT_NONE,
+	XR_FIT_TAIL, /* `wanted` leaves out the outer scopes */
+	XR_FIT_WHOLE,
+};
+
+/* `wanted` may leave out template arguments, and parameters or the qualifiers that follow them. */
+enum xr_name_fit xr_name_fit(const struct xr_qualified_name *wanted, const struct xr_qualified_name *name);

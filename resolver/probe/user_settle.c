@@ -1,0 +1,77 @@
+#include "probe/user_settle.h"
+
+#include "debug/prologue.h"
+#include "kernel/uprobe_verdict.h"
+
+#include <inttypes.h>
+
+/* Anything but the kernel's own syntax, which is passed through. */
+static bool wants_variables(const struct xr_spec *spec)
+{
+	XR_EACH (arg, &spec->args) {
+		const char *equals = strchr(*arg, '=');
+		const char *value = equals ? equals + 1 : *arg;
+
+		if (!strchr("%@+-\\$", *value) || xr_starts_with(value, "$params") || xr_starts_with(value, "$vars"))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the function jumps back to `address` from there or beyond, so that it is reached more than once a call. */
+static bool is_loop_head(const struct xr_object *object, const struct xr_symbol *function, uint64_t address)
+{
+	struct xr_function_code code = xr_user_code_at(object, function->address);
+	uint64_t head = address - function->address;
+	uint64_t end = XR_MIN(xr_object_symbol_end(object, function) - function->address, code.bytes.size);
+
+	for (uint64_t offset = head; offset < end;) {
+		struct xr_instruction instruction = object->arch.abi->decode(&code, (size_t)offset);
+
+		if (instruction.is_branch && offset + (uint64_t)instruction.branch_offset == head)
+			return true;
+		offset += instruction.length ? instruction.length : object->arch.abi->instruction_align;
+	}
+	return false;
+}
+
+/* Unoptimised code gives each parameter one location, a stack slot, which is right only after the prologue. */
+static enum xr_code skip_prologue(struct xr_run *run, const struct xr_symbol *function, struct xr_site *site)
+{
+	struct xr_dwarf *dwarf;
+	uint64_t body;
+
+	if (function->thumb)
+		return XR_OK;
+	XR_TRY(xr_dwarf_of(run->target, site->object, &dwarf, run->err));
+	if (dwarf && xr_unoptimised_body(dwarf, site->address, &body) && !is_loop_head(site->object, function, body))
+		site->address = body;
+	return XR_OK;
+}
+
+enum xr_code xr_settle_user_site(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site)
+{
+	const struct xr_symbol *function = xr_user_function_at(site->object, site->origin);
+	bool may_move = function && site->kind != XR_SITE_OFFSET && site->kind != XR_SITE_MARKER;
+	bool at_entry = may_move && site->origin - function->address <= function->local_entry;
+
+	site->address = at_entry ? function->address + function->local_entry : site->origin;
+	if (!function && spec->point.kind == XR_POINT_OFFSET) {
+		site->verdict = (struct xr_verdict){
+			.judgement = XR_UNSAFE,
+			.reason = "past-end",
+			.text = xr_format(run->arena, "offset %" PRIu64 " lies past the end of %s", spec->point.number,
+					  site->function),
+		};
+		return XR_OK;
+	}
+	XR_TRY(xr_judge_user_address(run->arena, run->target, site->object, site->address, spec->point.is_return,
+				     &site->verdict, run->err));
+	if (!at_entry || site->kind == XR_SITE_INLINED || spec->point.is_return || !wants_variables(spec))
+		return XR_OK;
+	XR_TRY(skip_prologue(run, function, site));
+	if (xr_verdict_refuses(&site->verdict))
+		return XR_OK;
+	return xr_judge_user_address(run->arena, run->target, site->object, site->address, false, &site->verdict,
+				     run->err);
+}
