@@ -246,7 +246,7 @@ static struct xr_elf *open_first(struct xr_arena *arena, struct xr_target *targe
 
 enum xr_code xr_find_debug_file(struct xr_target *target, struct xr_object *object, struct xr_error *err)
 {
-	(void)err;
+	XR_TRY(xr_object_unpack_debug(object, err));
 	if (object->debug)
 		return XR_OK;
 	XR_SCRATCH(scratch);
