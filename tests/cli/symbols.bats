@@ -73,7 +73,7 @@ write_map() {
 
 @test "sys_NAME finds the target's syscall entry" {
     for row in x86_64:__x64_sys_read i386:__ia32_sys_read arm64:__arm64_sys_read s390x:__s390x_sys_read \
-        arm:sys_read ppc64:.sys_read mips:sys_read; do
+        arm:sys_read ppc64:.sys_read sparc64:sys_read; do
         xr 0 "$FIXTURES/${row%:*}/vmlinux" sys_read
         output_is "p:probe/sys_read ${row#*:}+0"
     done
