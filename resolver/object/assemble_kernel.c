@@ -237,13 +237,12 @@ static enum xr_code recover_symbols(struct xr_target *target, struct xr_image *i
 
 static enum xr_code place_image(struct xr_target *target, const struct xr_image *image, struct xr_error *err)
 {
-	if (xr_image_place(target->arena, image, target->main))
-		return XR_OK;
-	if (target->symbols_file != image->name)
+	if (!xr_image_place(target->arena, image, target->main))
 		return xr_fail(err, XR_E_MISMATCH, image->name, "the addresses in %s do not fit this image",
 			       target->symbols_file);
-	xr_say(&target->messages, XR_NOTE, "%s: nothing shows where this image is loaded, so only its symbols are used",
-	       image->name);
+	if (!xr_object_has_code(target->main))
+		xr_say(&target->messages, XR_NOTE,
+		       "%s: nothing shows where this image is loaded, so only its symbols are used", image->name);
 	return XR_OK;
 }
 
@@ -286,6 +285,7 @@ enum xr_code xr_assemble_kernel(struct xr_target *target, xr_pieces *pieces, con
 			       "add its System.map or vmlinux with --with");
 	kernel->arch = target->arch;
 	if (image) {
+		target->image_file = image->name;
 		target->image_format = image->format;
 		target->banner = image->banner;
 	}

@@ -26,8 +26,8 @@ struct xr_image *xr_image_of_elf(struct xr_arena *arena, struct xr_elf *elf);
 enum xr_code xr_image_recover(struct xr_arena *arena, struct xr_image *image, const char *arch_name,
 			      struct xr_error *err);
 /*
- * Gives `kernel`, which has its symbols, the image's bytes at their link addresses, and its build id and BTF.
- * False if the symbols do not fit the bytes.
+ * Gives `kernel`, which has its symbols, the image's bytes at their link addresses, and its build id and BTF, as far as
+ * they can be found. False if the symbols do not fit the bytes.
  */
 bool xr_image_place(struct xr_arena *arena, const struct xr_image *image, struct xr_object *kernel);
 

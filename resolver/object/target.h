@@ -19,6 +19,7 @@ struct xr_target {
 	const char *symbols_file; /* the file that gave `main` its symbols */
 	const char *arch_file;
 	const char *config_file;
+	const char *image_file;
 	const char *image_format; /* the wrappers of the boot image that was unpacked, or NULL */
 	struct xr_modules *modules;
 	struct xr_map *settings; /* `config` by name, once it was asked for */

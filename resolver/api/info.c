@@ -1,0 +1,203 @@
+/* What a target's files hold, what they lack, and what each missing piece would add. */
+#include "api/command.h"
+#include "kernel/features.h"
+#include "object/debug_file.h"
+#include "report/json.h"
+
+enum {
+	MODULES_LISTED = 16
+};
+
+struct fact {
+	const char *key, *value; /* `value` is NULL where the files do not say */
+};
+
+struct lack {
+	const char *key, *remedy;
+};
+
+struct description {
+	struct xr_arena *arena;
+	XR_VEC(struct fact) facts;
+	XR_VEC(struct lack) lacks;
+	xr_strings modules;
+};
+
+static void add_fact(struct description *description, const char *key, const char *value)
+{
+	XR_PUSH(description->arena, &description->facts, { key, value });
+}
+
+/* `file` is where the piece was found, or NULL. */
+static void add_piece(struct description *description, const char *key, const char *file, const char *remedy)
+{
+	add_fact(description, key, file);
+	if (!file && remedy)
+		XR_PUSH(description->arena, &description->lacks, { key, remedy });
+}
+
+static const char *kind_of(const struct xr_target *target)
+{
+	if (!target->main)
+		return "modules";
+	return xr_target_is_user(target) ? "user binary" : "kernel";
+}
+
+static const char *describe_symbols(struct xr_arena *arena, const struct xr_object *object, const char *file)
+{
+	const struct xr_symtab *symtab = object->symtab;
+	const char *source = symtab->from_kallsyms ? "kallsyms" : "System.map";
+
+	return xr_format(arena, "%zu from %s (%s%s)", symtab->symbols.count, file, symtab->from_elf ? "ELF" : source,
+			 symtab->has_addresses ? "" : ", without addresses");
+}
+
+static const char *dwarf_file_of(const struct xr_object *object)
+{
+	return object->debug && xr_elf_has_dwarf(object->debug) ? object->debug->file.name : NULL;
+}
+
+static const char *code_file_of(const struct xr_target *target, const struct xr_object *object)
+{
+	if (object->elf)
+		return object->elf->file.name;
+	return object->regions.count ? target->image_file : NULL;
+}
+
+static void describe_binary(struct description *description, const struct xr_target *target,
+			    const struct xr_object *object)
+{
+	struct xr_arena *arena = description->arena;
+	bool is_user = object->kind == XR_OBJECT_USER;
+
+	add_fact(description, "build-id", object->build_id.size ? xr_hex(arena, object->build_id) : NULL);
+	add_fact(description, "symbols",
+		 describe_symbols(arena, object, object == target->main ? target->symbols_file : object->file_name));
+	if (!object->symtab->has_addresses)
+		XR_PUSH(arena, &description->lacks,
+			{ "addresses",
+			  "kallsyms saved as root would tell functions of one name apart, and allow offsets" });
+	add_piece(description, "code", code_file_of(target, object),
+		  is_user ? "the binary itself would give the file offsets that uprobes need"
+			  : "the file that the target loads (vmlinux, its boot image or the module) would show which "
+			    "probes it refuses");
+	add_piece(description, "dwarf", dwarf_file_of(object),
+		  "a debug file or debug package would add source lines, inlined functions and local variables");
+	if (!is_user)
+		add_piece(description, "btf", object->btf.size ? xr_format(arena, "%zu bytes", object->btf.size) : NULL,
+			  dwarf_file_of(object)
+				  ? NULL
+				  : "a copy from /sys/kernel/btf would add arguments by name at function entries");
+}
+
+static void describe_kernel(struct description *description, struct xr_target *target)
+{
+	const struct xr_object *kernel = xr_vmlinux(target);
+
+	if (!kernel)
+		XR_PUSH(description->arena, &description->lacks,
+			{ "kernel",
+			  "vmlinux or the boot image would add the kernel's own functions, and show what it accepts" });
+	else if (kernel->symtab->from_kallsyms && !xr_symtab_find(kernel->symtab, "linux_banner"))
+		XR_PUSH(description->arena, &description->lacks,
+			{ "data-symbols",
+			  "System.map would add global variables, and locate the tables of what cannot be probed" });
+	add_piece(description, "config", xr_target_config(target, "KPROBES") ? target->config_file : NULL,
+		  kernel && kernel->symtab->from_elf && xr_object_has_code(kernel)
+			  ? NULL
+			  : "the .config would show which kinds of probe the kernel was built with");
+	description->modules = xr_target_module_names(description->arena, target);
+	if (!description->modules.count)
+		XR_PUSH(description->arena, &description->lacks,
+			{ "modules",
+			  "/lib/modules/RELEASE or the kernel's package would add the functions of modules" });
+}
+
+/* With -m, or with one module and no kernel, that module is what the user asks about. */
+static enum xr_code find_subject(struct xr_run *run, struct xr_object **out)
+{
+	struct xr_target *target = run->target;
+	xr_strings modules = xr_target_module_names(run->arena, target);
+	const char *module = target->opts.module;
+
+	*out = target->main;
+	if (!module && !target->main && modules.count == 1)
+		module = modules.items[0];
+	if (module)
+		XR_TRY(xr_target_module(target, module, out, run->err));
+	return *out ? xr_find_debug_file(target, *out, run->err) : XR_OK;
+}
+
+static enum xr_code describe(struct xr_run *run, struct description *description)
+{
+	struct xr_target *target = run->target;
+	struct xr_object *subject;
+
+	XR_TRY(find_subject(run, &subject));
+	add_fact(description, "kind", subject && subject->kind == XR_OBJECT_MODULE ? "module" : kind_of(target));
+	add_fact(description, "name", subject ? subject->name : NULL);
+	add_fact(description, "arch", xr_arch_name(target->arch));
+	if (!xr_target_is_user(target)) {
+		add_fact(description, "release", target->release);
+		add_fact(description, "banner", xr_target_banner(target));
+		add_fact(description, "image", target->image_format);
+	}
+	if (subject)
+		describe_binary(description, target, subject);
+	if (!xr_target_is_user(target))
+		describe_kernel(description, target);
+	return XR_OK;
+}
+
+static void write_row(struct xr_arena *arena, struct xr_text *out, const char *key, const char *value)
+{
+	xr_text_format(out, "%-9s %s\n", xr_format(arena, "%s:", key), xr_escaped(arena, value));
+}
+
+static void write_text(const struct description *description, struct xr_text *out)
+{
+	struct xr_arena *arena = description->arena;
+	const xr_strings *modules = &description->modules;
+
+	XR_EACH (fact, &description->facts)
+		if (fact->value)
+			write_row(arena, out, fact->key, fact->value);
+	if (modules->count)
+		write_row(arena, out, "modules",
+			  xr_format(arena, "%zu (%s)", modules->count, xr_join(arena, modules, MODULES_LISTED)));
+	XR_EACH (lack, &description->lacks)
+		write_row(arena, out, "missing", xr_format(arena, "%s: %s", lack->key, lack->remedy));
+}
+
+static void write_json(const struct description *description, struct xr_text *out)
+{
+	struct xr_arena *arena = description->arena;
+	json_t *document = xr_json_document(arena, "xresolve-info", 1);
+
+	XR_EACH (fact, &description->facts)
+		xr_json_set(document, fact->key, xr_json_text(arena, fact->value));
+	xr_json_set_texts(arena, document, "modules", &description->modules);
+	json_t *missing = xr_json_set(document, "missing", json_object());
+
+	XR_EACH (lack, &description->lacks)
+		xr_json_set(missing, lack->key, xr_json_text(arena, lack->remedy));
+	xr_json_write(out, document);
+}
+
+static enum xr_code report_target(struct xr_run *run, const void *input, struct xr_result *result)
+{
+	struct description description = { .arena = run->arena };
+	const char *format = run->opts->format ? run->opts->format : "text";
+
+	(void)input;
+	if (!xr_equal(format, "text") && !xr_equal(format, "json"))
+		return xr_fail(run->err, XR_E_USAGE, NULL, "info has no format '%s'; use text or json", format);
+	XR_TRY(describe(run, &description));
+	(xr_equal(format, "json") ? write_json : write_text)(&description, &result->text);
+	return XR_OK;
+}
+
+enum xr_code xr_info(struct xr_target *target, const struct xr_opts *opts, struct xr_result **out, struct xr_error *err)
+{
+	return xr_run_command(report_target, NULL, target, opts, out, err);
+}
