@@ -370,6 +370,12 @@ static const char *fetch_array(struct fetcher *fetcher, const struct xr_c_value 
 		return xr_format(scope->arena,
 				 "has the type '%s', which %s kernel cannot record as an array; name one element",
 				 xr_type_text(scope->arena, value->type), type && count ? "this" : "the");
+	/* The kernel has no +u for an array of numbers, so it has to tell user memory by the address. */
+	if (memory.user && !fetcher->store->is_string && scope->site->object->kind != XR_OBJECT_USER) {
+		if (scope->arch.abi->separate_user_memory)
+			return "is in user memory, from which this kernel reads no array of numbers; name each element";
+		memory.user = false;
+	}
 	if (count > XR_MAX_ARRAY_LENGTH) {
 		count = XR_MAX_ARRAY_LENGTH;
 		xr_arg_note(scope, XR_NOTE, "only the first %" PRIu64 " elements of '%s' are recorded", count,

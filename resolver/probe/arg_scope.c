@@ -336,6 +336,8 @@ struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_b
 		.text = binding->name, .type = binding->type, .location = binding->location, .user = binding->user
 	};
 
+	/* A marker's note gives a size and a sign, so any word may be a pointer. */
+	value.untyped = binding->marker && xr_type_size(value.type) == scope->arch.abi->word_size;
 	if (!value.location.count) {
 		struct xr_frame frame = xr_binding_frame(scope, binding);
 
