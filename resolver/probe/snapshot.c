@@ -10,6 +10,7 @@ struct camera {
 	bool for_comparison;
 	struct xr_snapshot *snapshot;
 	struct xr_map files_seen;
+	struct xr_sources sources;
 	struct xr_rename_finder renames;
 };
 
@@ -105,7 +106,7 @@ static enum xr_code add_functions(struct camera *camera, const struct xr_resolut
 		if (!spec->functions.items[*position].values.count && !site->args_problem)
 			add_values(camera, site, &spec->functions.items[*position]);
 		if (!spec->statement && resolution->spec->point.kind == XR_POINT_LINE)
-			XR_TRY(xr_describe_statement(camera->arena, camera->run, site, &spec->statement));
+			XR_TRY(xr_describe_statement(camera->arena, &camera->sources, site, &spec->statement));
 	}
 	return XR_OK;
 }
@@ -202,6 +203,7 @@ enum xr_code xr_take_snapshot(struct xr_arena *arena, struct xr_run *run, const 
 		.baseline = baseline,
 		.for_comparison = for_comparison,
 		.snapshot = out,
+		.sources = { .run = run, .arena = run->arena },
 		.renames = { .run = run, .baseline = baseline },
 	};
 	const struct xr_object *main = run->target->main;

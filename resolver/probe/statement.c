@@ -100,7 +100,22 @@ static unsigned statement_column(struct survey *survey, unsigned line)
 	return (unsigned)first;
 }
 
-enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_run *run, const struct xr_site *site,
+/* Only from a folder that the user named: the one where it was built may hold a later build's sources by now. */
+static enum xr_code add_text(struct xr_arena *arena, struct xr_sources *sources, const struct xr_site *site,
+			     struct xr_statement *statement)
+{
+	const struct xr_source_text *source;
+
+	if (!sources->run->opts->source_dir || !site->file)
+		return XR_OK;
+	XR_TRY(xr_source_text_of(sources, site->file, &source));
+	const char *line = xr_source_line(source, site->line);
+
+	statement->text = line ? xr_escaped(arena, xr_single_spaced(sources->arena, line)) : NULL;
+	return XR_OK;
+}
+
+enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_sources *sources, const struct xr_site *site,
 				   struct xr_statement **out)
 {
 	Dwarf_Die function = site->scope;
@@ -117,8 +132,7 @@ enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_run *run, c
 	survey.statement->column = statement_column(&survey, site->line);
 	add_landmarks(&survey, &function, 0);
 	xr_sort_landmarks(survey.statement);
-	(void)run;
-	return XR_OK;
+	return add_text(arena, sources, site, survey.statement);
 }
 
 static int compare_landmarks(const void *a, const void *b)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probe/site.h"
+#include "probe/source_text.h"
 
 /* A function that is called, or a variable that is declared, so many lines below a function's declaration. */
 struct xr_landmark {
@@ -18,7 +19,7 @@ struct xr_statement {
 };
 
 /* The statement at a line's site, escaped, in `arena`. `*out` is NULL if the DWARF does not place it in a function. */
-enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_run *run, const struct xr_site *site,
+enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_sources *sources, const struct xr_site *site,
 				   struct xr_statement **out);
 /* By name and then offset, without repeats. */
 void xr_sort_landmarks(struct xr_statement *statement);

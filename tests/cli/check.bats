@@ -43,7 +43,7 @@ passes_schema() {
     gives 0 'vfs_[rc]*' '' "$KERNEL"
     gives 0 'sock_touch' 'partly-refused partly-inlined' "$NEW"
     gives 1 'sock_touch' 'partly-refused partly-inlined' --strict "$NEW"
-    gives 1 'sock_scale factor' arg-unavailable "$NEW"
+    gives 1 'sock_scale factor' 'arg-unavailable inlined' "$NEW"
 }
 
 @test "a row has five fields, and one bad line hides no other" {
@@ -111,7 +111,7 @@ passes_schema() {
 }
 
 @test "line tables tell that a line is another statement" {
-    gives 0 sock_close:3 '' --baseline "$OLD" "$NEW"
+    gives 0 sock_error:3 '' --baseline "$OLD" "$NEW"
     gives 0 sock_close:5 line-changed --baseline "$OLD" "$NEW"
     output_has 'seems to be at sock_close:6'
 }
@@ -226,13 +226,14 @@ passes_schema() {
     passes_schema json
     python3 - "$spec" <<'END'
 import json, sys
-from junitparser import JUnitXml
+from xml.etree import ElementTree
 spec, label = sys.argv[1] + r"\x01\xff", r'l,i:s"t<\x0a\x1b[1m\xff.elf'
 target = json.load(open("json"))["targets"][0]
 assert (target["label"], target["specs"][0]["spec"]) == (label, spec)
-readable, gone = JUnitXml.fromfile("junit")
-assert (readable.name, readable.tests, readable.failures, gone.errors) == (label, 2, 1, 1)
-assert [(case.name, len(case.result)) for case in readable] == [(spec, 1), ('vfs_read s=\\"<&>"', 0)]
+readable, gone = ElementTree.parse("junit").getroot()
+assert readable.attrib == {"name": label, "tests": "2", "failures": "1", "errors": "0", "skipped": "0"}
+assert gone.find("testcase/error").get("type") == "unreadable"
+assert [(case.get("name"), len(case.findall("failure"))) for case in readable] == [(spec, 1), ('vfs_read s=\\"<&>"', 0)]
 END
     assert_equal "$(grep -v '^#' text | awk -F '\t' '{ print NF }' | xargs)" '5 5'
     grep -qF '::error file=l%2Ci%3As"t<\x0a\x1b[1m\xff,line=1,title=' github

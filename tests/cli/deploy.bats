@@ -50,13 +50,13 @@ defined_are() {
 @test "sh: installs, reports and removes its own probes alone" {
     mock_kernel
     echo 'p:probe/theirs do_fork' >$TRACING/kprobe_events
-    xr 0 --format sh -o script "$KERNEL" 'vfs_read count' 'vfs_write%return $retval'
+    xr 0 --format sh -o script "$KERNEL" 'vfs_read count' 'vfs_write%return $retval:s64'
     shellcheck script
     on_mock 1 status
     output_is 'absent probe/vfs_read' 'absent probe/vfs_write__return'
     on_mock 0
     on_mock 0 install
-    defined_are 'p:probe/theirs do_fork' 'p:probe/vfs_read vfs_read+0 count=%dx:x64' 'r:probe/vfs_write__return vfs_write+0 $retval'
+    defined_are 'p:probe/theirs do_fork' 'p:probe/vfs_read vfs_read+0 count=%dx:x64' 'r:probe/vfs_write__return vfs_write+0 $retval:s64'
     on_mock 0 status
     echo 0 >$TRACING/events/probe/vfs_read/enable
     on_mock 1 status
@@ -149,8 +149,8 @@ defined_are() {
 }
 
 @test "bootconfig: uses the keys that the kernel reads" {
-    xr 0 --format bootconfig "$KERNEL" 'vfs_read%return $retval' 'vfs_write s=\"text"'
-    output_is 'ftrace.event.kprobes.vfs_read__return.probes = "vfs_read+0%return $retval"' \
+    xr 0 --format bootconfig "$KERNEL" 'vfs_read%return $retval:s64' 'vfs_write s=\"text"'
+    output_is 'ftrace.event.kprobes.vfs_read__return.probes = "vfs_read+0%return $retval:s64"' \
         'ftrace.event.kprobes.vfs_read__return.enable' \
         "ftrace.event.kprobes.vfs_write.probes = 'vfs_write+0 s=\\\"text\"'" \
         'ftrace.event.kprobes.vfs_write.enable'
