@@ -27,6 +27,14 @@ bool xr_is_mangled(const char *name)
 	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
 }
 
+/* `[abi:cxx11]` is not in the source, and its colon would start a line number. */
+static char *without_abi_tags(char *name)
+{
+	for (char *tag = name, *end; (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
+		memmove(tag, end + 1, strlen(end));
+	return name;
+}
+
 const char *xr_demangle(struct xr_arena *arena, const char *name, bool parameters)
 {
 	struct buffer buffer;
@@ -41,7 +49,8 @@ const char *xr_demangle(struct xr_arena *arena, const char *name, bool parameter
 						append, &buffer))
 			return NULL;
 	}
-	return buffer.length <= sizeof(buffer.text) ? xr_strndup(arena, buffer.text, buffer.length) : NULL;
+	return buffer.length <= sizeof(buffer.text) ? without_abi_tags(xr_strndup(arena, buffer.text, buffer.length))
+						    : NULL;
 }
 
 /* The length of `operator` and its signs, whose brackets pair with nothing; 0 for any other name. */
@@ -91,13 +100,10 @@ static const char *plain_copy(struct xr_arena *arena, const char *from, const ch
 {
 	char *copy = xr_alloc(arena, (size_t)(to - from) + 1, 1);
 
-	for (size_t length = 0; from < to; from++) {
-		if (xr_starts_with(from, "[abi:"))
-			from += strcspn(from, "]");
-		else if (!xr_is_space(*from))
+	for (size_t length = 0; from < to; from++)
+		if (!xr_is_space(*from))
 			copy[length++] = *from;
-	}
-	return copy;
+	return without_abi_tags(copy);
 }
 
 struct xr_qualified_name xr_split_name(struct xr_arena *arena, const char *text)

@@ -5,7 +5,8 @@
 
 bool xr_is_mangled(const char *name);
 
-/* `ns::f<int>`, or with `parameters` `ns::f<int>(char const*) const`. No return type or hash. NULL if not mangled. */
+/* `ns::f<int>`, or with `parameters` `ns::f<int>(char const*) const`. No return type, ABI tag or hash. NULL if not
+ * mangled. */
 const char *xr_demangle(struct xr_arena *arena, const char *name, bool parameters);
 
 /* A demangled or typed name in pieces, without white space or ABI tags. */

@@ -26,17 +26,28 @@ struct xr_demangled_index {
 
 typedef XR_VEC(const struct function *) functions;
 
+/* Thunks and the like only lead to a function, and would count its calls twice. They keep their mangled names. */
+static bool is_special(const char *mangled)
+{
+	return xr_starts_with(mangled, "_ZT") || xr_starts_with(mangled, "_ZG");
+}
+
 const char *xr_user_display_name(struct xr_arena *arena, const char *symbol_name)
 {
-	const char *name = xr_demangle(arena, xr_source_name(arena, symbol_name), false);
+	const char *mangled = xr_source_name(arena, symbol_name);
+	const char *name = is_special(mangled) || strchr(mangled, '@') ? NULL : xr_demangle(arena, mangled, false);
 
 	return name ? name : symbol_name;
 }
 
-/* Thunks and the like only lead to a function, and would count its calls twice. */
-static bool is_special(const char *mangled)
+const char *xr_user_name_as_typed(struct xr_arena *arena, const char *display_name)
 {
-	return xr_starts_with(mangled, "_ZT") || xr_starts_with(mangled, "_ZG");
+	XR_SCRATCH(scratch);
+	struct xr_spec spec;
+	bool parses = !xr_spec_parse(scratch, display_name, &spec) && !spec.args.count && spec.point.function &&
+		      (xr_equal(spec.point.function, display_name) || strchr(display_name, '@'));
+
+	return parses ? display_name : xr_format(arena, "\"%s\"", display_name);
 }
 
 static const struct xr_demangled_index *index_of(struct xr_object *object)
@@ -68,22 +79,9 @@ static const struct xr_demangled_index *index_of(struct xr_object *object)
 	return cache->demangled = index;
 }
 
-static bool has_code_symbol(const struct xr_object *object, const char *name)
+bool xr_has_mangled_names(struct xr_object *object)
 {
-	for (const struct xr_symbol *kin = xr_symtab_family(object->symtab, name); kin;
-	     kin = xr_symtab_family_next(object->symtab, kin))
-		if (xr_symbol_is_code(kin))
-			return true;
-	return false;
-}
-
-bool xr_may_be_qualified(struct xr_user_search *user)
-{
-	const char *name = user->resolution->spec->point.function;
-
-	if (!xr_is_glob(name) && has_code_symbol(user->object, name))
-		return false;
-	return strstr(name, "::") || index_of(user->object)->all.count;
+	return index_of(object)->all.count > 0;
 }
 
 /* ---- By symbol ---- */
@@ -193,34 +191,6 @@ static const char *name_of_site(struct xr_arena *arena, const struct xr_site *si
 	return name ? name : name_from_scopes(arena, site->object->dwarf, die);
 }
 
-static enum xr_code collect_by_dwarf_name(struct xr_user_search *user, const char *name, xr_sites *out)
-{
-	struct xr_point point = user->resolution->spec->point;
-	struct xr_resolution *part;
-
-	point.function = name;
-	point.is_return = false;
-	XR_TRY(xr_search_part(user, &point, &part));
-	XR_EACH (site, &part->sites)
-		XR_PUSH(user->run->arena, out, *site);
-	return XR_OK;
-}
-
-static enum xr_code collect_namesakes(struct xr_user_search *user, const struct xr_qualified_name *wanted,
-				      xr_sites *out)
-{
-	const char *name = xr_unqualified_name(user->run->arena, wanted);
-	const struct function *namesake = first_namesake(user, wanted);
-	bool may_be_generic = !namesake;
-
-	if (!*name || xr_is_glob(name))
-		return XR_OK;
-	XR_TRY(collect_by_dwarf_name(user, name, out));
-	for (; namesake; namesake = namesake->next)
-		may_be_generic |= xr_ends_with(namesake->display, ">") || strstr(namesake->mangled, "17h");
-	return may_be_generic ? collect_by_dwarf_name(user, xr_format(user->run->arena, "%s<*", name), out) : XR_OK;
-}
-
 /* Keeps the sites that fit best, if that is no worse than `*best`. */
 static void keep_fitting(struct xr_arena *arena, const struct xr_qualified_name *wanted, xr_sites *sites,
 			 enum xr_name_fit *best)
@@ -241,6 +211,36 @@ static void keep_fitting(struct xr_arena *arena, const struct xr_qualified_name 
 		}
 	}
 	sites->count = kept;
+}
+
+/* Adds the sites of every function with this unqualified name or glob, then keeps those that fit. */
+static enum xr_code collect_fitting(struct xr_user_search *user, const struct xr_qualified_name *wanted,
+				    const char *name, xr_sites *out, enum xr_name_fit *best)
+{
+	struct xr_point point = user->resolution->spec->point;
+	struct xr_resolution *part;
+
+	point.function = name;
+	point.is_return = false;
+	XR_TRY(xr_search_part(user, &point, &part));
+	XR_EACH (site, &part->sites)
+		XR_PUSH(user->run->arena, out, *site);
+	keep_fitting(user->run->arena, wanted, out, best);
+	return XR_OK;
+}
+
+static enum xr_code find_in_dwarf(struct xr_user_search *user, const struct xr_qualified_name *wanted, xr_sites *out,
+				  enum xr_name_fit *best)
+{
+	const char *name = xr_unqualified_name(user->run->arena, wanted);
+	struct xr_dwarf *dwarf;
+
+	XR_TRY(xr_dwarf_of(user->run->target, user->object, &dwarf, user->run->err));
+	if (!dwarf || !*name || xr_is_glob(name))
+		return XR_OK;
+	XR_TRY(collect_fitting(user, wanted, name, out, best));
+	/* A template's name there includes its arguments. A glob costs a pass over all units, so it comes second. */
+	return out->count ? XR_OK : collect_fitting(user, wanted, xr_format(user->run->arena, "%s<*", name), out, best);
 }
 
 static void merge_dwarf_sites(struct xr_user_search *user, const xr_sites *sites)
@@ -333,16 +333,45 @@ static enum xr_code find_unfitted(struct xr_user_search *user, const struct xr_q
 	return XR_OK;
 }
 
+static bool has_code_symbol(const struct xr_symtab *symtab, const char *name)
+{
+	for (const struct xr_symbol *kin = xr_symtab_family(symtab, name); kin;
+	     kin = xr_symtab_family_next(symtab, kin))
+		if (xr_symbol_is_code(kin))
+			return true;
+	return false;
+}
+
+static bool is_in_a_scope(struct xr_user_search *user, const struct xr_site *site, const void *wanted)
+{
+	const char *name = name_of_site(user->run->arena, site, false);
+
+	return name && fit_of(wanted, name) == XR_FIT_TAIL;
+}
+
+/* The C function `open` is meant, though the DWARF gives `File::open` that name too. */
+static enum xr_code find_unmangled(struct xr_user_search *user, const struct xr_qualified_name *wanted)
+{
+	struct xr_resolution *part;
+
+	XR_TRY(xr_search_part(user, &user->resolution->spec->point, &part));
+	xr_drop_namesakes(user, part, is_in_a_scope, wanted);
+	xr_merge_part(user, part, NULL);
+	return XR_OK;
+}
+
 enum xr_code xr_find_qualified(struct xr_user_search *user)
 {
 	struct xr_qualified_name wanted = xr_split_name(user->run->arena, user->resolution->spec->point.function);
+
+	if (has_code_symbol(user->object->symtab, user->resolution->spec->point.function))
+		return find_unmangled(user, &wanted);
 	enum xr_name_fit symbol_fit;
 	functions found = fitting_functions(user, &wanted, &symbol_fit);
 	enum xr_name_fit best = symbol_fit;
 	xr_sites sites = { 0 };
 
-	XR_TRY(collect_namesakes(user, &wanted, &sites));
-	keep_fitting(user->run->arena, &wanted, &sites, &best);
+	XR_TRY(find_in_dwarf(user, &wanted, &sites, &best));
 	if (best == XR_FIT_NONE)
 		return find_unfitted(user, &wanted);
 	if (best == symbol_fit) {

@@ -1,4 +1,5 @@
 #include "kernel/limits.h"
+#include "kernel/uprobe_hazards.h"
 #include "kernel/uprobe_verdict.h"
 #include "object/user_layout.h"
 #include "object/user_markers.h"
@@ -33,7 +34,8 @@ static const char *path_problem(struct xr_arena *arena, const struct xr_object *
 
 static enum xr_code refuse(struct xr_site *site, const char *reason, const char *text)
 {
-	site->verdict = (struct xr_verdict){ .judgement = XR_REJECT, .reason = reason, .text = text };
+	if (!xr_verdict_refuses(&site->verdict))
+		site->verdict = (struct xr_verdict){ .judgement = XR_REJECT, .reason = reason, .text = text };
 	return XR_OK;
 }
 
@@ -58,6 +60,8 @@ enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
 			site, "bad-semaphore",
 			"the marker's semaphore has no bytes in the file, so the kernel cannot set it; define it in "
 			"the section .probes");
+	if (site->semaphore && site->verdict.judgement == XR_ACCEPT && !site->verdict.text)
+		site->verdict = xr_judge_semaphore_page(object->elf, semaphore);
 	site->place = site->semaphore ? xr_format(run->arena, "%s:%" PRIu64 "(%" PRIu64 ")", path, offset, semaphore)
 				      : xr_format(run->arena, "%s:%" PRIu64, path, offset);
 	return XR_OK;

@@ -10,6 +10,22 @@ enum xr_code xr_search_part(struct xr_user_search *user, const struct xr_point *
 	return user->search(user->run, *out);
 }
 
+void xr_drop_namesakes(struct xr_user_search *user, struct xr_resolution *part,
+		       bool (*is_other)(struct xr_user_search *user, const struct xr_site *site, const void *context),
+		       const void *context)
+{
+	size_t kept = 0;
+
+	XR_EACH (site, &part->sites)
+		if (!is_other(user, site, context))
+			part->sites.items[kept++] = *site;
+	if (kept == part->sites.count || !kept)
+		return;
+	part->sites.count = kept;
+	/* What the search had to say was about those too. */
+	part->namesakes.count = part->inlined_in.count = part->notes.count = 0;
+}
+
 static void add_words(struct xr_arena *arena, xr_strings *words, const xr_strings *more)
 {
 	XR_EACH (word, more)

@@ -43,29 +43,20 @@ static bool is_in_code_of(const struct xr_site *site, const char *name)
 }
 
 /* In the source an old version often keeps the plain name, which the search then finds too. */
-static void drop_other_versions(struct xr_user_search *user, struct xr_resolution *part, const definitions *all,
-				const struct xr_dynamic_symbol *wanted)
+static bool is_another_version(struct xr_user_search *user, const struct xr_site *site, const void *context)
 {
-	size_t kept = 0;
+	const struct xr_dynamic_symbol *wanted = context;
+	definitions all = definitions_of(user, wanted->row.name);
 
-	XR_EACH (site, &part->sites) {
-		bool is_other = false;
-
-		XR_EACH (other, all)
-			is_other |= (*other)->row.value != wanted->row.value && (*other)->hidden &&
-				    is_in_code_of(site, xr_versioned_name(user->run->arena, *other));
-		if (!is_other)
-			part->sites.items[kept++] = *site;
-	}
-	if (kept == part->sites.count || !kept)
-		return;
-	part->sites.count = kept;
-	/* What the search said of namesakes was about those. */
-	part->namesakes.count = part->notes.count = 0;
+	XR_EACH (other, &all)
+		if ((*other)->hidden && (*other)->row.value != wanted->row.value &&
+		    is_in_code_of(site, xr_versioned_name(user->run->arena, *other)))
+			return true;
+	return false;
 }
 
-static enum xr_code search_version(struct xr_user_search *user, const definitions *all,
-				   const struct xr_dynamic_symbol *wanted, const char *file)
+static enum xr_code search_version(struct xr_user_search *user, const struct xr_dynamic_symbol *wanted,
+				   const char *file)
 {
 	struct xr_point point = user->resolution->spec->point;
 	struct xr_resolution *part;
@@ -73,7 +64,7 @@ static enum xr_code search_version(struct xr_user_search *user, const definition
 	point.function = xr_versioned_name(user->run->arena, wanted);
 	point.file = file;
 	XR_TRY(xr_search_part(user, &point, &part));
-	drop_other_versions(user, part, all, wanted);
+	xr_drop_namesakes(user, part, is_another_version, wanted);
 	xr_merge_part(user, part, xr_user_display_name(user->run->arena, wanted->row.name));
 	return XR_OK;
 }
@@ -85,7 +76,7 @@ static enum xr_code find_explicit_version(struct xr_user_search *user, const def
 
 	XR_EACH (symbol, all) {
 		if (xr_equal((*symbol)->version, typed + must_be_default) && !(must_be_default && (*symbol)->hidden))
-			return search_version(user, all, *symbol, NULL);
+			return search_version(user, *symbol, NULL);
 		XR_PUSH(user->run->arena, &spellings, spelling_of(user->run->arena, *symbol));
 	}
 	user->resolution->suggestions = spellings;
@@ -107,7 +98,7 @@ static enum xr_code find_default_version(struct xr_user_search *user, const defi
 			chosen = *symbol;
 	XR_EACH (symbol, all) {
 		if (!chosen || *symbol == chosen)
-			XR_TRY(search_version(user, all, *symbol, file));
+			XR_TRY(search_version(user, *symbol, file));
 		else if ((*symbol)->row.value != chosen->row.value)
 			XR_PUSH(user->run->arena, &bypassed, spelling_of(user->run->arena, *symbol));
 	}
@@ -158,7 +149,7 @@ static enum xr_code find_function(struct xr_user_search *user)
 		XR_TRY(find_explicit_version(user, &all, point->file));
 	else if (all.count > 1 || (all.count && all.items[0]->hidden))
 		XR_TRY(find_default_version(user, &all));
-	else if (xr_may_be_qualified(user))
+	else if (strstr(point->function, "::") || xr_has_mangled_names(user->object))
 		XR_TRY(xr_find_qualified(user));
 	else
 		return user->search(user->run, user->resolution);
