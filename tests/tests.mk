@@ -28,9 +28,12 @@ test-kernels: $(BUILD)/xresolve fixtures
 	$(TEST_ENV) $(PYTEST) $(sort $(wildcard $(TOPICS:%=tests/kernels/test_%.py))) -c tests/kernels/pytest.ini \
 		$(KERNELS:%=--kernel=%) $(SEED:%=--seed=%) $(if $(QUICK),-m quick) $(PYTEST_FLAGS)
 
+bench: $(BUILD)/xresolve
+	$(TEST_ENV) scripts/bench $(BENCH_FLAGS)
+
 test-hosts:
 	for host in $(HOSTS); do scripts/test-host $$host || exit; done
 
 -include $(wildcard $(BUILD)/tests/unit/*.d)
 
-.PHONY: test-programs test test-kernels test-hosts
+.PHONY: test-programs test test-kernels test-hosts bench
