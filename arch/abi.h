@@ -57,6 +57,7 @@ struct xr_function_code {
 struct xr_instruction {
 	uint8_t length;	       /* 0 if it cannot be decoded */
 	bool inert;	       /* a nop or landing pad: changes no argument, memory or control flow */
+	bool is_replaceable;   /* refused only for something that patching at boot may remove */
 	bool is_branch;	       /* a direct jump or branch, conditional or not, that is not a call */
 	int32_t branch_offset; /* of its target, from the instruction */
 	const char *refusal;   /* what it is, if the kernel will not probe that: "a trap"; else NULL */
@@ -76,6 +77,8 @@ struct xr_kprobe_rules {
 	/* Only decoding from the symbol's start finds the boundaries. Thumb code is like this too. */
 	bool variable_length;
 	bool checks_boundaries; /* and the kernel does that decoding itself */
+	bool ignores_alignment; /* the kernel takes a probe between two instructions' addresses */
+	bool has_alternatives;	/* code is patched at boot to suit the processor */
 
 	uint8_t ftrace_site_size;
 	/* A record that lies this far before a function stands for that function's start. */

@@ -75,6 +75,16 @@ static struct xr_code_address code_address(uint64_t value, uint8_t st_other)
 	return (struct xr_code_address){ .address = value & ~UINT64_C(1), .thumb = value & 1 };
 }
 
+/* The bl becomes `add.w sp, sp, #4`, to undo the push before it. Here the first halfword is the low one. */
+static void disable_thumb_ftrace_site(uint8_t *site, size_t room, bool big_endian)
+{
+	const uint32_t bl_mask = 0xd000f800, bl = 0xd000f000, add_sp_4 = 0x0d04f10d;
+
+	(void)big_endian;
+	if (room >= 4 && (xr_load_uint(site, 4, false) & bl_mask) == bl)
+		xr_store_uint(site, 4, false, add_sp_4);
+}
+
 const struct xr_abi xr_abi_arm = {
 	.name = "arm",
 	.swapped_name = "armeb",
@@ -100,6 +110,7 @@ const struct xr_abi xr_abi_arm = {
 	.decode = xr_arm_decode,
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.ftrace_site_size = 4,
+	.kprobes.disable_ftrace_site = disable_thumb_ftrace_site,
 	.kprobes.thumb_witness = "thumb16_probes_decode_insn",
 	.uprobe_align = 4,
 	.parse_operand = xr_arm_operand,

@@ -89,6 +89,7 @@ const struct xr_abi xr_abi_arm64 = {
 	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_arm64_decode,
 	.kprobes.blacklisted = blacklisted,
+	.kprobes.has_alternatives = true,
 	.kprobes.ftrace_site_size = 4,
 	.kprobes.ftrace_record_lead = 8, /* with CALL_OPS */
 	.kprobes.ftrace_site_offset = ftrace_site_offset,

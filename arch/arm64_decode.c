@@ -1,6 +1,7 @@
 /* A64. The kernel steps most instructions out of line, and emulates the plain branches and literal loads. */
 #include "arch/encoding.h"
 
+#define EXCLUSIVE_PATTERN "..00 1000 0"
 #define AUTHENTICATED_BRANCH "a branch with pointer authentication"
 
 static const struct xr_encoding encodings[] = {
@@ -20,7 +21,7 @@ static const struct xr_encoding encodings[] = {
 	{ "1101 0101 0000 0011 0010 .... ...1 1111", "a hint that cannot be stepped, such as wfi or autiasp" },
 
 	{ "1101 1000", "a prefetch of a literal" },
-	{ "..00 1000 0", "an exclusive load or store" },
+	{ EXCLUSIVE_PATTERN, "an exclusive load or store" },
 	{ "..01 1.01 ..0. .... .... 01", "a memory copy or set" },
 	{ NULL, NULL },
 };
@@ -59,10 +60,13 @@ struct xr_instruction xr_arm64_decode(const struct xr_function_code *code, size_
 					      .refusal = xr_refusal_in(encodings, word) };
 
 	find_branch(&instruction, word);
+	/* At boot, exclusives may become LSE atomics, and ldar may become ldapr. */
+	instruction.is_replaceable = !code->user && xr_matches(word, EXCLUSIVE_PATTERN);
 	if (instruction.refusal)
 		return instruction;
 	if (!code->user) {
-		if (xr_inside_atomic_sequence(&as_kprobes_see_it, code->bytes, offset, false))
+		instruction.is_replaceable = xr_inside_atomic_sequence(&as_kprobes_see_it, code->bytes, offset, false);
+		if (instruction.is_replaceable)
 			instruction.refusal = "one within 128 bytes after an exclusive or acquiring load";
 	} else if (xr_matches(word, "..01 1000")) {
 		instruction.refusal = "a load of a literal";

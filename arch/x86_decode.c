@@ -152,12 +152,22 @@ static bool is_emulated(const ZydisDecodedInstruction *decoded)
 	return is_jump(decoded) || is_loop(opcode) || memchr(opcodes, opcode, sizeof(opcodes));
 }
 
+/* A call through a fixed address, which the kernel makes direct at boot if it is a paravirt operation. */
+static bool may_be_paravirt_call(const ZydisDecodedInstruction *decoded)
+{
+	return first_opcode_byte(decoded) == INDIRECT_GROUP && decoded->raw.modrm.reg == 2 &&
+	       decoded->raw.modrm.mod == 0 &&
+	       (decoded->raw.modrm.rm == 5 ||
+		(decoded->raw.modrm.rm == 4 && decoded->raw.sib.base == 5 && decoded->raw.sib.index == 4));
+}
+
 static struct xr_instruction judge(const ZydisDecodedInstruction *decoded, const struct xr_function_code *code)
 {
 	struct xr_instruction instruction = {
 		.length = decoded->length,
 		.inert = decoded->mnemonic == ZYDIS_MNEMONIC_NOP || decoded->mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
 			 decoded->mnemonic == ZYDIS_MNEMONIC_ENDBR32,
+		.is_replaceable = !code->user && may_be_paravirt_call(decoded),
 	};
 
 	if (loads_ss(decoded))

@@ -227,6 +227,32 @@ static void test_ftrace_site_offsets(void **state)
 	}
 }
 
+static void test_disabled_ftrace_sites(void **state)
+{
+	static const struct {
+		const char *name, *arch;
+		uint8_t before[8], after[8];
+	} rows[] = {
+		{ "bl", "thumb2", { 0xff, 0xf7, 0xfe, 0xff }, { 0x0d, 0xf1, 0x04, 0x0d } },
+		{ "nop.w", "thumb2", { 0xaf, 0xf3, 0x00, 0x80 }, { 0xaf, 0xf3, 0x00, 0x80 } },
+		{ "jal", "mips64el", { 0x10, 0x00, 0x04, 0x0c }, { 0 } },
+		{ "lui", "mips64", { 0x3c, 0x03, 0x00, 0x00 }, { 0x10, 0x00, 0x00, 0x05 } },
+		{ "c.nop", "riscv64", { 1, 0, 1, 0, 1, 0, 1, 0 }, { 0x13, 0, 0, 0, 0x13, 0, 0, 0 } },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < XR_COUNT(rows); i++) {
+		struct xr_arch arch = arch_named(rows[i].arch);
+		uint8_t site[sizeof(rows[i].before)];
+
+		memcpy(site, rows[i].before, sizeof(site));
+		arch.abi->kprobes.disable_ftrace_site(site, 3, arch.big_endian);
+		assert_row_int(rows[i].name, memcmp(site, rows[i].before, sizeof(site)), 0);
+		arch.abi->kprobes.disable_ftrace_site(site, sizeof(site), arch.big_endian);
+		assert_row_int(rows[i].name, memcmp(site, rows[i].after, sizeof(site)), 0);
+	}
+}
+
 static bool is_the_symbol(const void *context, const char *name)
 {
 	return xr_equal(context, name);

@@ -13,6 +13,7 @@ enum {
 	RISKY = 1 << 4,
 	INERT = 1 << 5,
 	BRANCH = 1 << 6,
+	REPLACEABLE = 1 << 7,
 };
 
 /* Of several instructions, the last is judged. */
@@ -40,6 +41,8 @@ static const struct row x86_64_rows[] = {
 	{ "callq *%rax", "ffd0", 2, 0, 0 },
 	{ "callq *8(%rax)", "ff5008", 3, REFUSED, 0 },
 	{ "callq *8(%rax)", "ff5008", 3, USER, 0 },
+	{ "callq *16(%rip)", "ff1510000000", 6, REFUSED | REPLACEABLE, 0 },
+	{ "callq *16", "ff142510000000", 7, REFUSED | REPLACEABLE, 0 },
 	{ "jmpq *(%rax)", "ff20", 2, REFUSED, 0 },
 	{ "incl (%rax)", "ff00", 2, 0, 0 },
 	{ "int3", "cc", 1, REFUSED, 0 },
@@ -152,9 +155,9 @@ static const struct row arm64_rows[] = {
 	{ "mrs x0, sp_el0", "004138d5", 4, 0, 0 },
 	{ "msr daifset, #3", "df4303d5", 4, REFUSED, 0 },
 	{ "msr tpidr_el0, x0", "40d01bd5", 4, REFUSED, 0 },
-	{ "ldxr x0, [x1]", "207c5fc8", 4, REFUSED, 0 },
+	{ "ldxr x0, [x1]", "207c5fc8", 4, REFUSED | REPLACEABLE, 0 },
 	{ "ldar x0, [x1]", "20fcdfc8", 4, 0, 0 },
-	{ "ldar x0, [x1]; add x0, x0, #1", "20fcdfc800040091", 4, REFUSED, 0 },
+	{ "ldar x0, [x1]; add x0, x0, #1", "20fcdfc800040091", 4, REFUSED | REPLACEABLE, 0 },
 	{ "ldar x0, [x1]; add x0, x0, #1", "20fcdfc800040091", 4, USER, 0 },
 	{ "ldxr x0, [x1]; add x0, x0, #1", "207c5fc800040091", 4, USER | RISKY, 0 },
 	{ "ldxr x0, [x1]; stxr w2, x0, [x1]; add x0, x0, #1", "207c5fc8207c02c800040091", 4, 0, 0 },
@@ -328,10 +331,10 @@ static void check_row(const struct group *group, const struct row *row)
 	size_t offset = code.bytes.size - row->length;
 	struct xr_instruction got = arch.abi->decode(&code, offset);
 	unsigned flags = (got.refusal ? REFUSED : 0) | (got.caution ? RISKY : 0) | (got.inert ? INERT : 0) |
-			 (got.is_branch ? BRANCH : 0);
+			 (got.is_branch ? BRANCH : 0) | (got.is_replaceable ? REPLACEABLE : 0);
 
 	assert_row_int(name, got.length, row->length);
-	assert_row_int(name, flags, row->flags & (REFUSED | RISKY | INERT | BRANCH));
+	assert_row_int(name, flags, row->flags & ~(USER | OLD_KERNEL | UNKNOWN_KERNEL));
 	assert_row_int(name, got.branch_offset, row->branch_offset);
 
 	code.bytes.size--;
