@@ -271,7 +271,8 @@ int main(void)
 		cmocka_unit_test(test_names_with_hints),    cmocka_unit_test(test_which_names_fit_an_elf),
 		cmocka_unit_test(test_elf_headers),	    cmocka_unit_test(test_tables_are_whole),
 		cmocka_unit_test(test_registers_by_role),   cmocka_unit_test(test_code_addresses),
-		cmocka_unit_test(test_ftrace_site_offsets), cmocka_unit_test(test_witnesses),
+		cmocka_unit_test(test_ftrace_site_offsets), cmocka_unit_test(test_disabled_ftrace_sites),
+		cmocka_unit_test(test_witnesses),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
