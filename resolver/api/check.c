@@ -95,7 +95,7 @@ static enum xr_code add_targets(struct check *check, const struct xr_target_opts
 
 /* `peers` subjects are being read, which share the cores. */
 static enum xr_code photograph(struct check *check, struct subject *subject, const struct xr_opts *opts, size_t peers,
-			       bool for_comparison, struct xr_error *err)
+			       struct xr_snapshot_needs needs, struct xr_error *err)
 {
 	XR_SCRATCH(target_arena);
 	XR_SCRATCH(work);
@@ -103,7 +103,7 @@ static enum xr_code photograph(struct check *check, struct subject *subject, con
 
 	subject->opts.jobs = XR_MAX(check->workers / peers, (size_t)1);
 	XR_TRY(xr_target_load(target_arena, &subject->opts, &run.target, err));
-	XR_TRY(xr_take_snapshot(subject->arena, &run, check->list, subject->old, for_comparison, &subject->snapshot));
+	XR_TRY(xr_take_snapshot(subject->arena, &run, check->list, needs, &subject->snapshot));
 	xr_say_all(&subject->messages, &run.target->messages);
 	XR_EACH (path, &run.target->inputs)
 		XR_PUSH(subject->arena, &subject->inputs, xr_strdup(subject->arena, *path));
@@ -133,7 +133,8 @@ static enum xr_code read_baseline(struct check *check, struct subject *baseline,
 		return read_report(baseline, &file, err);
 	}
 	opts.source_dir = NULL; /* those are the new build's sources */
-	enum xr_code code = photograph(check, baseline, &opts, check->baselines.count, true, err);
+	enum xr_code code = photograph(check, baseline, &opts, check->baselines.count,
+				       (struct xr_snapshot_needs){ .history = true }, err);
 
 	if (code != XR_OK && xr_file_load(scratch, path, &file, &ignored) == XR_OK && xr_looks_like_json(file.bytes))
 		return read_report(baseline, &file, err);
@@ -168,8 +169,9 @@ static enum xr_code read_target(struct check *check, struct subject *target, str
 		return xr_fail(err, cause->code, cause->file, "as a baseline: %s", cause->message);
 	}
 	target->old = target->baseline ? old_snapshot(target) : NULL;
-	return photograph(check, target, check->run->opts, check->targets.count,
-			  target->old || check->is_saved_for_later, err);
+	struct xr_snapshot_needs needs = { target->old || check->is_saved_for_later, true, target->old };
+
+	return photograph(check, target, check->run->opts, check->targets.count, needs, err);
 }
 
 /* A subject that cannot be read is a result, which does not stop the others. */

@@ -37,8 +37,8 @@ static void add_failure(struct xr_arena *arena, const struct xr_spec_facts *spec
 	case XR_RESOLVED:
 		if (spec->refused_count)
 			add(arena, out, XR_STATUS_PARTLY_REFUSED,
-			    xr_format(arena, "%zu of %zu sites get no line, such as %s", spec->refused_count,
-				      spec->site_count, spec->refusal));
+			    xr_format(arena, "%zu of %zu sites get no line; %s", spec->refused_count, spec->site_count,
+				      spec->refusal));
 		break;
 	case XR_MISSING:
 		add(arena, out, XR_STATUS_MISSING, missing_detail(arena, spec));
@@ -98,6 +98,8 @@ static void add_history(struct xr_arena *arena, const struct xr_spec_facts *old,
 			XR_PUSH(arena, &finding->changes, shape);
 			shape_is_due = false;
 		}
+		if (status == XR_STATUS_MISSING && new->function_is_missing && !old->functions.count)
+			finding->detail = xr_format(arena, "%s; the baseline lacks it too", finding->detail);
 		if (status == XR_STATUS_MISSING && new->function_is_missing && old->functions.count == 1 &&
 		    old->functions.items->signature.known) {
 			const struct xr_function_facts *function = old->functions.items;

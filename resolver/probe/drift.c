@@ -76,9 +76,15 @@ static const char *parameter_change(struct xr_arena *arena, const struct xr_sign
 	if (position < new->parameters.count &&
 	    xr_same_c_type(arena, was->c_type, new->parameters.items[position].c_type))
 		return NULL;
-	if (position >= new->parameters.count || (!now && *was->name))
+	if (position >= new->parameters.count)
 		return xr_format(arena, "%s is gone", name);
-	return xr_format(arena, "%s has another type", name);
+	if (now || !*was->name)
+		return xr_format(arena, "%s has another type", name);
+	const char *successor = new->parameters.items[position].name;
+
+	if (!*successor || find_parameter(old, successor))
+		return xr_format(arena, "%s is gone", name);
+	return xr_format(arena, "%s gave way to %s", name, successor);
 }
 
 static void compare_signatures(struct drift *drift, const char *name, const struct xr_signature *old,

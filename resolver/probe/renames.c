@@ -20,7 +20,7 @@ enum {
 	EXISTED_BEFORE = -60,
 	LOWEST_SCORE_BY_NAME = 62,
 	LOWEST_SCORE_WITH_HISTORY = 85,
-	LARGEST_GAP_TO_BEST = 25,
+	LARGEST_GAP_TO_BEST = 15,
 };
 
 struct words {
@@ -105,6 +105,20 @@ int xr_name_likeness(const char *a, const char *b)
 		prefix++;
 	return (int)((100 * shared_words(&a_words, b_words) + 20 * prefix) / (a_words.count + b_words.count) +
 		     80 * shared_letters(a, a_length, b, b_length) / (a_length + b_length));
+}
+
+/*
+ * A name with another first word is most often another subsystem's: xfs_file_open did not become ext4_file_open.
+ * It counts only if words were just added or dropped, or a key slipped.
+ */
+static bool is_related(const char *a, const char *b)
+{
+	size_t a_length = strnlen(a, MAX_COMPARED_LENGTH), b_length = strnlen(b, MAX_COMPARED_LENGTH);
+	struct words a_words = words_of(a, a_length), b_words = words_of(b, b_length);
+
+	return a_words.hashes[0] == b_words.hashes[0] ||
+	       shared_words(&a_words, b_words) == XR_MIN(a_words.count, b_words.count) ||
+	       shared_letters(a, a_length, b, b_length) + 1 >= XR_MAX(a_length, b_length);
 }
 
 static uint64_t word_mask(const char *name, size_t length)
@@ -280,6 +294,8 @@ static int compare_candidates(const void *a, const void *b)
 
 static enum xr_code offer_by_name(struct search *search, const struct xr_resolution *missing, struct xr_object *home)
 {
+	size_t kept = 0;
+
 	XR_EACH (name, &missing->suggestions) {
 		xr_objects objects = { 0 };
 
@@ -289,8 +305,12 @@ static enum xr_code offer_by_name(struct search *search, const struct xr_resolut
 	}
 	if (home)
 		offer_by_words(search, home);
+	XR_EACH (candidate, &search->candidates)
+		if (is_related(search->wanted, candidate->name))
+			search->candidates.items[kept++] = *candidate;
+	search->candidates.count = kept;
 	XR_SORT(&search->candidates, compare_candidates);
-	search->candidates.count = XR_MIN(search->candidates.count, (size_t)MAX_EXAMINED);
+	search->candidates.count = XR_MIN(kept, (size_t)MAX_EXAMINED);
 	search->offered = (struct xr_map){ 0 };
 	XR_EACH (candidate, &search->candidates)
 		xr_set_add(search->scratch, &search->offered, candidate->name);

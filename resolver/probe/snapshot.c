@@ -6,8 +6,7 @@
 struct camera {
 	struct xr_arena *arena; /* the snapshot's */
 	struct xr_run *run;
-	const struct xr_snapshot *baseline;
-	bool for_comparison;
+	struct xr_snapshot_needs needs;
 	struct xr_snapshot *snapshot;
 	struct xr_map files_seen;
 	struct xr_sources sources;
@@ -66,7 +65,9 @@ static void add_values(struct camera *camera, const struct xr_site *site, struct
 
 static void add_file(struct camera *camera, const struct xr_site *site)
 {
-	if (!site->has_scope || !site->file || !xr_set_add(camera->run->arena, &camera->files_seen, site->file))
+	/* A unit keeps only those of a header's functions that it uses, so their absence would prove nothing. */
+	if (!site->has_scope || !site->file || xr_ends_with(site->file, ".h") ||
+	    !xr_set_add(camera->run->arena, &camera->files_seen, site->file))
 		return;
 	xr_strings names = xr_functions_beside(camera->run->arena, &site->scope);
 
@@ -111,6 +112,13 @@ static enum xr_code add_functions(struct camera *camera, const struct xr_resolut
 	return XR_OK;
 }
 
+static const char *with_place(struct xr_arena *arena, const struct xr_site *site, const char *problem)
+{
+	const char *place = xr_object_describe(arena, site->object, site->address);
+
+	return xr_starts_with(problem, place) ? problem : xr_format(arena, "%s: %s", place, problem);
+}
+
 static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome, struct xr_spec_facts *spec)
 {
 	xr_strings doubts = { 0 };
@@ -120,10 +128,7 @@ static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome
 		const char *problem = xr_verdict_refuses(&site->verdict) ? site->verdict.text : site->args_problem;
 
 		if (problem && !xr_refusal_is_expected(outcome->chosen, site) && !spec->refused_count++)
-			spec->refusal = keep(
-				camera, xr_format(camera->run->arena, "%s: %s",
-						  xr_object_describe(camera->run->arena, site->object, site->address),
-						  problem));
+			spec->refusal = keep(camera, with_place(camera->run->arena, site, problem));
 		if (!xr_site_is_printed(camera->run, outcome, site))
 			continue;
 		XR_PUSH(camera->arena, &spec->definitions, keep(camera, site->definition));
@@ -138,7 +143,8 @@ static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome
 static enum xr_code add_renames(struct camera *camera, const struct xr_resolution *resolution,
 				struct xr_spec_facts *spec)
 {
-	const struct xr_spec_facts *old = camera->baseline ? xr_snapshot_counterpart(camera->baseline, spec) : NULL;
+	const struct xr_spec_facts *old =
+		camera->needs.baseline ? xr_snapshot_counterpart(camera->needs.baseline, spec) : NULL;
 	bool has_history = old && old->functions.count && old->chosen && xr_equal(old->chosen, spec->chosen);
 	xr_renames found = { 0 };
 
@@ -185,9 +191,9 @@ static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *
 		spec.is_return = chosen->spec->point.is_return;
 		spec.fetches = chosen->spec->args.count != 0;
 		add_verdicts(camera, outcome, &spec);
-		if (camera->for_comparison)
+		if (camera->needs.history)
 			XR_TRY(add_functions(camera, chosen, &spec));
-		if (spec.function_is_missing)
+		if (spec.function_is_missing && camera->needs.renames)
 			XR_TRY(add_renames(camera, chosen, &spec));
 	}
 	XR_PUSH(camera->arena, &camera->snapshot->specs, spec);
@@ -195,16 +201,15 @@ static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *
 }
 
 enum xr_code xr_take_snapshot(struct xr_arena *arena, struct xr_run *run, const struct xr_list *list,
-			      const struct xr_snapshot *baseline, bool for_comparison, struct xr_snapshot *out)
+			      struct xr_snapshot_needs needs, struct xr_snapshot *out)
 {
 	struct camera camera = {
 		.arena = arena,
 		.run = run,
-		.baseline = baseline,
-		.for_comparison = for_comparison,
+		.needs = needs,
 		.snapshot = out,
 		.sources = { .run = run, .arena = run->arena },
-		.renames = { .run = run, .baseline = baseline },
+		.renames = { .run = run, .baseline = needs.baseline },
 	};
 	const struct xr_object *main = run->target->main;
 	xr_outcomes outcomes = { 0 };

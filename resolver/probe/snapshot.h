@@ -65,12 +65,16 @@ struct xr_snapshot {
 	struct xr_map spec_by_text, spec_by_chosen, file_by_path;
 };
 
-/*
- * Resolves the list on run->target, and keeps the facts in `arena`. Types and statements cost time, so they are kept
- * only `for_comparison`. `baseline` helps to rank renames, and may be NULL.
- */
+/* What costs time, and so is gathered only if it will be used. */
+struct xr_snapshot_needs {
+	bool history; /* functions, statements and files, to compare now or later */
+	bool renames;
+	const struct xr_snapshot *baseline; /* helps to rank renames; may be NULL */
+};
+
+/* Resolves the list on run->target, and keeps the facts in `arena`. */
 enum xr_code xr_take_snapshot(struct xr_arena *arena, struct xr_run *run, const struct xr_list *list,
-			      const struct xr_snapshot *baseline, bool for_comparison, struct xr_snapshot *out);
+			      struct xr_snapshot_needs needs, struct xr_snapshot *out);
 
 /* Fills in the maps, once the vectors are whole. */
 void xr_snapshot_index(struct xr_arena *arena, struct xr_snapshot *snapshot);

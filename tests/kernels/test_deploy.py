@@ -152,7 +152,8 @@ def test_modules_and_the_kernels_own_spelling(kernel, tmp_path):
     assert steps["stale"][0] == 3 and "module loop" in steps["stale"][1]
 
 
-BOOT_SPECS = ["vfs_write count buf:ustring", "vfs_read%return $retval:x32", "do_sys_openat2 filename:ustring", "t_show"]
+BOOT_SPECS = ["vfs_write count buf:ustring", "vfs_read%return $retval:x32", "do_sys_openat2 filename:ustring",
+              "vfs_fsync_range"]
 
 
 def check_boot_probes(kernel, group, *options):

@@ -41,6 +41,7 @@ static void test_signatures(void **state)
 		{ "one put first", "int,int=a", "int,long=n,int=a", "a moved from position 1 to 2" },
 		{ "one put last", "int,int=a", "int,int=a,int=b", "1 parameter became 2" },
 		{ "dropped", "int,int=a,int=b", "int,int=a", "b is gone" },
+		{ "replaced", "int,int=a", "int,long=b", "a gave way to b" },
 		{ "unnamed", "int,int=", "int,long=", "parameter 1 has another type" },
 		{ "result", "int", "void", "returns another type" },
 		{ "variadic", "int,int=a", "int,int=a,...", "became variadic" },
