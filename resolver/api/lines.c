@@ -132,6 +132,17 @@ static void print_heading(struct listing *listing, const struct xr_code_line *li
 		       xr_escaped(arena, name), first);
 }
 
+static void warn_of_other_version(struct listing *listing, const struct xr_code_line *line,
+				  const struct xr_code_line *end, const struct xr_source_text *text)
+{
+	const char *difference = NULL;
+
+	for (; line < end && !difference; line++)
+		difference = xr_why_source_differs(listing->run->arena, line, text);
+	if (difference)
+		xr_say(listing->run->messages, XR_WARNING, "%s; the numbers are right, but not the text", difference);
+}
+
 /* The lines from `line` to `end` are those of one function or file, in order. */
 static enum xr_code print_block(struct listing *listing, const struct xr_code_line *line,
 				const struct xr_code_line *end)
@@ -146,6 +157,7 @@ static enum xr_code print_block(struct listing *listing, const struct xr_code_li
 	if (!text->found_at)
 		xr_say(listing->run->messages, XR_NOTE, "the text of %s was not found; give the source tree with -s",
 		       xr_dwarf_short_path(line->dwarf, line->statement->path));
+	warn_of_other_version(listing, line, end, text);
 	print_heading(listing, line, number);
 	for (last = XR_MIN(last - base, listing->last); number <= last; number++) {
 		const char *source = xr_source_line(text, base + number);

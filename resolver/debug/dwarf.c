@@ -297,6 +297,9 @@ bool xr_dwarf_die(struct xr_dwarf *dwarf, struct xr_die_place place, Dwarf_Die *
 		    dwarf_cu_info(root.cu, NULL, NULL, NULL, &split_root, NULL, NULL, NULL) != 0 || !split_root.cu)
 			return false;
 		handle = dwarf_cu_getdwarf(split_root.cu);
+		uintptr_t key = (uintptr_t)handle;
+
+		*xr_map_slot(dwarf->arena, &dwarf->split_units, &key, sizeof(key)) = (void *)place.unit;
 	}
 	return dwarf_offdie(handle, place.offset, out) != NULL;
 }
@@ -330,14 +333,11 @@ xr_dies xr_dwarf_scopes_at(struct xr_arena *arena, struct xr_dwarf *dwarf, uint6
 
 static const struct xr_unit *unit_of_die(const struct xr_dwarf *dwarf, Dwarf_Die *die)
 {
-	Dwarf_Die skeleton;
-	bool is_split = dwarf_cu_getdwarf(die->cu) != dwarf->file->handle;
+	Dwarf *handle = dwarf_cu_getdwarf(die->cu);
+	uintptr_t key = (uintptr_t)handle;
 
-	if (is_split && (dwarf_cu_info(die->cu, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL) != 0 || !skeleton.cu))
-		return NULL;
-	const struct xr_unit *unit = xr_unit_holding(dwarf->file, dwarf_dieoffset(is_split ? &skeleton : die));
-
-	return unit ? dwarf->units.items[unit - dwarf->file->units.items] : NULL;
+	return handle == dwarf->file->handle ? xr_unit_holding(dwarf->file, dwarf_dieoffset(die))
+					     : xr_map_find(&dwarf->split_units, &key, sizeof(key));
 }
 
 xr_dies xr_dwarf_scopes_of(struct xr_arena *arena, struct xr_dwarf *dwarf, const Dwarf_Die *die)

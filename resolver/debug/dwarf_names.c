@@ -3,6 +3,8 @@
 #include "debug/dwarf_search.h"
 #include "debug/dwarf_state.h"
 
+#include <dwarf.h>
+
 struct query {
 	const char *pattern;
 	struct query *next; /* the next glob with the same prefix */
@@ -159,14 +161,12 @@ struct definition_search {
 	struct xr_dwarf *dwarf;
 	unsigned tag;
 	const char *name;
-	struct xr_die_place found;
+	struct xr_die_place found, declared;
 };
 
 /* A variable that was declared earlier takes its name from that declaration. */
-static bool defines(const struct xr_unit_view *view, struct xr_die *die, const char *wanted)
+static bool is_named(const struct xr_unit_view *view, struct xr_die *die, const char *wanted)
 {
-	if (xr_die_number(die, XR_AT_DECLARATION))
-		return false;
 	if (!xr_die_has(die, XR_AT_NAME) && xr_die_has(die, XR_AT_ORIGIN) && !xr_follow_origin(&view, die))
 		return false;
 	const char *name = xr_die_string(view, die, XR_AT_NAME);
@@ -182,11 +182,16 @@ static enum xr_code find_in_unit(struct definition_search *search, const struct 
 	XR_TRY(xr_view_unit(search->dwarf->reader, unit, &walk.view, err));
 	while (xr_next_top_die(&walk, search->tag, &die)) {
 		struct xr_die_place place = { unit, die.offset };
+		bool is_declaration = xr_die_number(&die, XR_AT_DECLARATION);
 
-		if (defines(walk.view, &die, search->name)) {
+		if (!is_named(walk.view, &die, search->name))
+			continue;
+		if (!is_declaration) {
 			search->found = place;
 			break;
 		}
+		if (!search->declared.unit && search->tag == DW_TAG_variable)
+			search->declared = place;
 	}
 	return walk.damaged ? xr_fail_damaged_dwarf(err, unit->file, XR_DEBUG_INFO, walk.position) : XR_OK;
 }
@@ -220,7 +225,8 @@ enum xr_code xr_dwarf_find_definition(struct xr_dwarf *dwarf, int tag, const cha
 		struct definition_search search = { .dwarf = dwarf, .tag = (unsigned)tag, .name = name };
 
 		XR_TRY(find_definition(&search, err));
-		place = xr_memdup(dwarf->arena, &search.found, sizeof(search.found));
+		place = xr_memdup(dwarf->arena, search.found.unit ? &search.found : &search.declared,
+				  sizeof(search.found));
 		xr_map_put(dwarf->arena, &dwarf->definitions, key, place);
 	}
 	*found = place->unit && xr_dwarf_die(dwarf, *place, out);

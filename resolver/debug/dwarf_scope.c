@@ -92,6 +92,7 @@ static bool read_frame(struct search *search, struct frame *frame, const struct 
 		return true;
 	XR_EACH (range, &scope.ranges)
 		*range = (struct xr_range){ range->start + search->dwarf->bias, range->end + search->dwarf->bias };
+	scope.has_marked_entry = xr_die_has(&die, XR_AT_ENTRY_PC);
 	scope.parent = is_function ? NULL : parent;
 	if (scope.kind != XR_SCOPE_BLOCK && !describe_function(search->view, &die, &scope))
 		return false;

@@ -27,6 +27,7 @@ struct xr_scope {
 	const struct xr_scope *parent; /* NULL for a function, even a nested one */
 	uint64_t entry;		       /* the object's addresses, as are the ranges */
 	xr_ranges ranges;
+	bool has_marked_entry; /* it is DW_AT_entry_pc, and not just where its code starts */
 
 	/* Not for a block. */
 	const char *name, *linkage_name; /* or NULL */

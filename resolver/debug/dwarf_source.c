@@ -90,8 +90,10 @@ enum xr_code xr_dwarf_line_at(struct xr_dwarf *dwarf, uint64_t address, struct x
 		XR_TRY(index_lines(dwarf, cache, err));
 	const struct line_span *span = XR_FIND_RANGE(&cache->line_index->spans, address);
 
-	return span ? xr_dwarf_source_of(dwarf, (struct xr_coordinates){ unit, span->file, span->line, 0 }, out, err)
-		    : XR_OK;
+	/* Line 0 is code that belongs to no line. */
+	return span && span->line
+		       ? xr_dwarf_source_of(dwarf, (struct xr_coordinates){ unit, span->file, span->line, 0 }, out, err)
+		       : XR_OK;
 }
 
 const char *xr_dwarf_unit_path(struct xr_arena *arena, struct xr_dwarf *dwarf, const struct xr_unit *unit)

@@ -32,6 +32,7 @@ struct xr_dwarf {
 
 	struct xr_die_reader *reader;
 	struct xr_map unit_caches;
+	struct xr_map split_units; /* by libdw's handle, for those whose DIEs it was given */
 	bool has_listed_ranges, has_root_ranges;
 	xr_unit_ranges listed_ranges, root_ranges;
 	struct xr_name_index *names;

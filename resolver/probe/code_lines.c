@@ -169,6 +169,18 @@ enum xr_code xr_find_code_lines(struct xr_run *run, struct xr_arena *arena, stru
 	return XR_OK;
 }
 
+const char *xr_why_source_differs(struct xr_arena *arena, const struct xr_code_line *line,
+				  const struct xr_source_text *text)
+{
+	const struct xr_statement *statement = line->statement;
+
+	if (!statement->is_declaration || !statement->function ||
+	    !xr_source_has_moved(text, statement->function, statement->line))
+		return NULL;
+	return xr_format(arena, "%s is another version than was compiled, which had %s on line %u", text->found_at,
+			 statement->function, statement->line);
+}
+
 bool xr_code_line_site(struct xr_run *run, const struct xr_code_line *line, struct xr_site *out)
 {
 	const struct xr_statement *statement = line->statement;

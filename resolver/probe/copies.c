@@ -95,6 +95,41 @@ static void add_function(const struct search *search, struct xr_map *by_address,
 	}
 }
 
+/* Whether it lies in the later part of a function that gcc split, be that out of line or inlined again. */
+static bool is_behind_split(const struct xr_object *object, const struct xr_scope *scope)
+{
+	for (scope = xr_scope_function(scope->parent); scope->parent; scope = xr_scope_function(scope->parent))
+		if (xr_scope_continues_call(scope))
+			return true;
+	return kind_of(own_symbol(object, scope)) == XR_COPY_PART;
+}
+
+static void **call_slot(struct xr_arena *arena, struct xr_map *calls, const struct xr_scope *scope)
+{
+	const uint64_t key[] = { (uintptr_t)scope->die.unit, scope->definition.offset,
+				 xr_scope_function(scope->parent)->definition.offset, scope->called.line,
+				 scope->called.column };
+
+	return xr_map_slot(arena, calls, key, sizeof(key));
+}
+
+/* A split may cut through an inlined copy. Both halves then have a DIE, but only the first has its entry marked. */
+static void add_inlined(const struct search *search, const xr_scopes *scopes)
+{
+	struct xr_map begun = { 0 };
+
+	XR_EACH (scope, scopes)
+		if ((*scope)->parent && (*scope)->has_marked_entry && !is_behind_split(search->object, *scope))
+			*call_slot(search->arena, &begun, *scope) = &begun;
+	XR_EACH (scope, scopes) {
+		if (!(*scope)->parent || xr_scope_continues_call(*scope))
+			continue;
+		if ((*scope)->has_marked_entry || !is_behind_split(search->object, *scope) ||
+		    !*call_slot(search->arena, &begun, *scope))
+			add_copy(search, *scope, XR_COPY_INLINED, (*scope)->entry);
+	}
+}
+
 static enum xr_code add_from_dwarf(const struct search *search, const char *pattern)
 {
 	struct xr_copies *out = search->out;
@@ -105,12 +140,10 @@ static enum xr_code add_from_dwarf(const struct search *search, const char *patt
 	for (size_t i = 0; i < out->list.count; i++)
 		*xr_map_slot(search->arena, &by_address, &out->list.items[i].site.origin, sizeof(uint64_t)) =
 			xr_memdup(search->arena, &i, sizeof(i));
-	XR_EACH (scope, &scopes) {
+	XR_EACH (scope, &scopes)
 		if ((*scope)->kind == XR_SCOPE_FUNCTION)
 			add_function(search, &by_address, *scope);
-		else if (!xr_scope_continues_call(*scope))
-			add_copy(search, *scope, XR_COPY_INLINED, (*scope)->entry);
-	}
+	add_inlined(search, &scopes);
 	return XR_OK;
 }
 
@@ -131,28 +164,44 @@ static enum xr_code complete(const struct search *search, struct xr_copy *copy)
 	return XR_OK;
 }
 
+/* 2 for the whole path from the top of the tree, 1 for its end, 0 for neither. */
+static unsigned path_fit(struct xr_dwarf *dwarf, const char *path, const char *wanted)
+{
+	if (!xr_dwarf_path_matches(dwarf, path, wanted))
+		return 0;
+	return xr_equal(xr_dwarf_short_path(dwarf, path), wanted) ? 2 : 1;
+}
+
 /*
- * The file may be the one that declares it or the one that was compiled. The latter wins, as it tells apart the
- * functions of a file that is compiled twice: fs/compat_binfmt_elf.c includes fs/binfmt_elf.c.
+ * The file may be the one that declares it or the one that was compiled. The latter fits better, as it tells apart
+ * the functions of a file that is compiled twice: fs/compat_binfmt_elf.c includes fs/binfmt_elf.c.
  */
+static unsigned file_fit(const struct search *search, const struct xr_copy *copy, const char *wanted)
+{
+	struct xr_dwarf *dwarf = search->out->dwarf;
+	const char *unit = copy->scope ? xr_dwarf_unit_path(search->arena, dwarf, copy->scope->definition.unit) : NULL;
+	unsigned declared_fit = path_fit(dwarf, copy->declared.path, wanted);
+	/* The units that dwz makes have no name. */
+	unsigned unit_fit = unit || !xr_ends_with(wanted, ".c") ? path_fit(dwarf, unit, wanted) : declared_fit;
+
+	return XR_MAX(2 * declared_fit, unit_fit ? 2 * unit_fit + 1 : 0);
+}
+
 static void keep_in_file(const struct search *search, const char *typed)
 {
 	struct xr_copies *out = search->out;
 	const char *wanted = xr_wanted_path(search->arena, typed);
-	const char **units = XR_NEW(search->arena, const char *, out->list.count);
-	bool names_a_unit = false;
+	unsigned *fits = XR_NEW(search->arena, unsigned, out->list.count), best = 1;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < out->list.count; i++) {
-		const struct xr_scope *scope = out->list.items[i].scope;
-
-		units[i] = scope ? xr_dwarf_unit_path(search->arena, out->dwarf, scope->definition.unit) : NULL;
-		names_a_unit |= xr_dwarf_path_matches(out->dwarf, units[i], wanted);
+		fits[i] = file_fit(search, &out->list.items[i], wanted);
+		best = XR_MAX(best, fits[i]);
 	}
 	for (size_t i = 0; i < out->list.count; i++) {
 		const char *declared = out->list.items[i].declared.path;
 
-		if (xr_dwarf_path_matches(out->dwarf, names_a_unit && units[i] ? units[i] : declared, wanted))
+		if (fits[i] == best)
 			out->list.items[kept++] = out->list.items[i];
 		else if (declared)
 			XR_PUSH(search->arena, &out->other_files, xr_dwarf_short_path(out->dwarf, declared));

@@ -79,7 +79,14 @@ static enum xr_code add_matching(struct search *search, xr_strings *missing)
 
 		XR_TRY(xr_source_text_of(&sources, line->statement->path, &text));
 		const char *source = xr_source_line(text, line->statement->line);
+		const char *difference = xr_why_source_differs(search->scratch, line, text);
 
+		if (difference) {
+			search->resolution->sites.count = 0;
+			xr_resolution_fail(search->run, search->resolution, XR_INVALID,
+					   "%s; give its own source with -s", difference);
+			break;
+		}
 		if (!text->found_at)
 			XR_PUSH(search->scratch, missing, xr_dwarf_short_path(line->dwarf, line->statement->path));
 		else if (source && xr_line_matches(search->point->pattern, source))

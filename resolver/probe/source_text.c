@@ -6,6 +6,10 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+enum {
+	MAX_MOVE = 500 /* lines, for a function to be recognised in another version of its file */
+};
+
 static bool is_file(const char *path)
 {
 	struct stat status;
@@ -36,11 +40,7 @@ static const char *find_source(const struct xr_sources *sources, const char *pat
 
 	if (is_file(in_sysroot))
 		return in_sysroot;
-	/* Only what looks like source: a damaged name must not lead into /proc or /sys. */
-	return strchr(xr_base_name(path), '.') && !xr_starts_with(path, "/proc/") && !xr_starts_with(path, "/sys/") &&
-			       is_file(path)
-		       ? path
-		       : NULL;
+	return is_file(path) && !xr_starts_with(path, "/proc/") && !xr_starts_with(path, "/sys/") ? path : NULL;
 }
 
 /* Compilers end a line at LF, CRLF or a lone CR. */
@@ -89,6 +89,31 @@ enum xr_code xr_source_text_of(struct xr_sources *sources, const char *path, con
 const char *xr_source_line(const struct xr_source_text *text, uint64_t number)
 {
 	return number && number <= text->lines.count ? text->lines.items[number - 1] : NULL;
+}
+
+static const char *find_word(const char *line, const char *word)
+{
+	for (const char *at = line; (at = strstr(at, word)); at++)
+		if ((at == line || !xr_is_name_char(at[-1])) && !xr_is_name_char(at[strlen(word)]))
+			return at;
+	return NULL;
+}
+
+/* A name that a macro made up is on no line, which shows nothing. */
+bool xr_source_has_moved(const struct xr_source_text *text, const char *function, unsigned line)
+{
+	const char *declaration = xr_source_line(text, line);
+
+	if (!*function || (declaration && find_word(declaration, function)))
+		return false;
+	for (uint64_t number = line > MAX_MOVE ? line - MAX_MOVE : 1; number <= (uint64_t)line + MAX_MOVE; number++) {
+		const char *other = xr_source_line(text, number);
+		const char *name = other && xr_is_name_char(*other) ? find_word(other, function) : NULL;
+
+		if (name && name[strlen(function)] == '(' && xr_ends_with(other, ")"))
+			return true;
+	}
+	return false;
 }
 
 static const char *without_space(struct xr_arena *arena, const char *string)

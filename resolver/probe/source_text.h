@@ -19,5 +19,7 @@ struct xr_sources {
 enum xr_code xr_source_text_of(struct xr_sources *sources, const char *path, const struct xr_source_text **out);
 /* NULL past the end. */
 const char *xr_source_line(const struct xr_source_text *text, uint64_t number);
+/* Whether the text defines this function near that line but not on it, and so is not what was compiled. */
+bool xr_source_has_moved(const struct xr_source_text *text, const char *function, unsigned line);
 /* Whether the whole line matches the glob, white space aside. */
 bool xr_line_matches(const char *pattern, const char *line);
