@@ -10,6 +10,7 @@ enum {
 
 struct fact {
 	const char *key, *value; /* `value` is NULL where the files do not say */
+	size_t number;		 /* what `value` spells, if not 0 */
 };
 
 struct lack {
@@ -25,7 +26,18 @@ struct description {
 
 static void add_fact(struct description *description, const char *key, const char *value)
 {
-	XR_PUSH(description->arena, &description->facts, { key, value });
+	XR_PUSH(description->arena, &description->facts, { key, value, 0 });
+}
+
+static void add_number(struct description *description, const char *key, size_t number)
+{
+	XR_PUSH(description->arena, &description->facts,
+		{ key, number ? xr_format(description->arena, "%zu", number) : NULL, number });
+}
+
+static void add_lack(struct description *description, const char *key, const char *remedy)
+{
+	XR_PUSH(description->arena, &description->lacks, { key, remedy });
 }
 
 /* `file` is where the piece was found, or NULL. */
@@ -33,7 +45,7 @@ static void add_piece(struct description *description, const char *key, const ch
 {
 	add_fact(description, key, file);
 	if (!file && remedy)
-		XR_PUSH(description->arena, &description->lacks, { key, remedy });
+		add_lack(description, key, remedy);
 }
 
 static const char *kind_of(const struct xr_target *target)
@@ -43,13 +55,11 @@ static const char *kind_of(const struct xr_target *target)
 	return xr_target_is_user(target) ? "user binary" : "kernel";
 }
 
-static const char *describe_symbols(struct xr_arena *arena, const struct xr_object *object, const char *file)
+static const char *kind_of_table(const struct xr_symtab *symtab)
 {
-	const struct xr_symtab *symtab = object->symtab;
-	const char *source = symtab->from_kallsyms ? "kallsyms" : "System.map";
-
-	return xr_format(arena, "%zu from %s (%s%s)", symtab->symbols.count, file, symtab->from_elf ? "ELF" : source,
-			 symtab->has_addresses ? "" : ", without addresses");
+	if (symtab->from_elf)
+		return "ELF";
+	return symtab->from_kallsyms ? "kallsyms" : "System.map";
 }
 
 static const char *dwarf_file_of(const struct xr_object *object)
@@ -71,23 +81,24 @@ static void describe_binary(struct description *description, const struct xr_tar
 	bool is_user = object->kind == XR_OBJECT_USER;
 
 	add_fact(description, "build-id", object->build_id.size ? xr_hex(arena, object->build_id) : NULL);
-	add_fact(description, "symbols",
-		 describe_symbols(arena, object, object == target->main ? target->symbols_file : object->file_name));
+	add_fact(description, "symbols", object == target->main ? target->symbols_file : object->file_name);
+	add_fact(description, "symbol-table", kind_of_table(object->symtab));
+	add_number(description, "symbol-count", object->symtab->symbols.count);
 	if (!object->symtab->has_addresses)
-		XR_PUSH(arena, &description->lacks,
-			{ "addresses",
-			  "kallsyms saved as root would tell functions of one name apart, and allow offsets" });
+		add_lack(description, "addresses",
+			 "kallsyms saved as root would tell functions of one name apart, and allow offsets");
 	add_piece(description, "code", code_file_of(target, object),
 		  is_user ? "the binary itself would give the file offsets that uprobes need"
 			  : "the file that the target loads (vmlinux, its boot image or the module) would show which "
 			    "probes it refuses");
 	add_piece(description, "dwarf", dwarf_file_of(object),
 		  "a debug file or debug package would add source lines, inlined functions and local variables");
-	if (!is_user)
-		add_piece(description, "btf", object->btf.size ? xr_format(arena, "%zu bytes", object->btf.size) : NULL,
-			  dwarf_file_of(object)
-				  ? NULL
-				  : "a copy from /sys/kernel/btf would add arguments by name at function entries");
+	if (is_user)
+		return;
+	add_number(description, "btf-size", object->btf.size);
+	if (!object->btf.size && !dwarf_file_of(object))
+		add_lack(description, "btf",
+			 "a copy from /sys/kernel/btf would add arguments by name at function entries");
 }
 
 static void describe_kernel(struct description *description, struct xr_target *target)
@@ -95,22 +106,19 @@ static void describe_kernel(struct description *description, struct xr_target *t
 	const struct xr_object *kernel = xr_vmlinux(target);
 
 	if (!kernel)
-		XR_PUSH(description->arena, &description->lacks,
-			{ "kernel",
-			  "vmlinux or the boot image would add the kernel's own functions, and show what it accepts" });
+		add_lack(description, "kernel",
+			 "vmlinux or the boot image would add the kernel's own functions, and show what it accepts");
 	else if (kernel->symtab->from_kallsyms && !xr_symtab_find(kernel->symtab, "linux_banner"))
-		XR_PUSH(description->arena, &description->lacks,
-			{ "data-symbols",
-			  "System.map would add global variables, and locate the tables of what cannot be probed" });
+		add_lack(description, "data-symbols",
+			 "System.map would add global variables, and locate the tables of what cannot be probed");
 	add_piece(description, "config", xr_target_config(target, "KPROBES") ? target->config_file : NULL,
 		  kernel && kernel->symtab->from_elf && xr_object_has_code(kernel)
 			  ? NULL
 			  : "the .config would show which kinds of probe the kernel was built with");
 	description->modules = xr_target_module_names(description->arena, target);
 	if (!description->modules.count)
-		XR_PUSH(description->arena, &description->lacks,
-			{ "modules",
-			  "/lib/modules/RELEASE or the kernel's package would add the functions of modules" });
+		add_lack(description, "modules",
+			 "/lib/modules/RELEASE or the kernel's package would add the functions of modules");
 }
 
 /* With -m, or with one module and no kernel, that module is what the user asks about. */
@@ -151,7 +159,7 @@ static enum xr_code describe(struct xr_run *run, struct description *description
 
 static void write_row(struct xr_arena *arena, struct xr_text *out, const char *key, const char *value)
 {
-	xr_text_format(out, "%-9s %s\n", xr_format(arena, "%s:", key), xr_escaped(arena, value));
+	xr_text_format(out, "%-13s %s\n", xr_format(arena, "%s:", key), xr_escaped(arena, value));
 }
 
 static void write_text(const struct description *description, struct xr_text *out)
@@ -175,7 +183,8 @@ static void write_json(const struct description *description, struct xr_text *ou
 	json_t *document = xr_json_document(arena, "xresolve-info", 1);
 
 	XR_EACH (fact, &description->facts)
-		xr_json_set(document, fact->key, xr_json_text(arena, fact->value));
+		xr_json_set(document, fact->key,
+			    fact->number ? json_integer((json_int_t)fact->number) : xr_json_text(arena, fact->value));
 	xr_json_set_texts(arena, document, "modules", &description->modules);
 	json_t *missing = xr_json_set(document, "missing", json_object());
 

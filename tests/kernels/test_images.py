@@ -1,0 +1,162 @@
+"""Boot images alone: the recovered symbols are the guest's, and lines made from them fire."""
+
+import gzip
+import json
+import lzma
+import struct
+import subprocess
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from harness import BUILD, Kernel, Report, Run, tool, xresolve
+
+Row = tuple[int, bool, str]  # address, whether it is code, name
+FUNCTIONS = ["vfs_write", "vfs_read", "do_sys_openat2", "kernel_clone"]
+BTF_SPEC = "written=vfs_write count file->f_flags"
+# Seven bytes, to a file opened O_WRONLY | O_APPEND.
+WORKLOAD = "echo abcdef >>/tmp/file; cat /tmp/file >/dev/null"
+O_ACCMODE, O_WRONLY, O_APPEND = 0o3, 0o1, 0o2000
+RECORDS_NO_EVENTS = {"riscv64"}  # its kprobes count hits, but the ring buffer drops their records
+
+
+def recovered(image: Path) -> Counter[Row]:
+    rows = map(str.split, tool(BUILD / "tests/kernels/print_symbols", image).splitlines())
+    return Counter((int(address, 16), kind == "code", name) for address, kind, name in rows)
+
+
+@dataclass
+class Guest:
+    report: Report
+    kallsyms: Path
+    run: Run
+
+
+@pytest.fixture(scope="module")
+def guest(kernel: Kernel, tmp_path_factory: pytest.TempPathFactory) -> Guest:
+    specs = FUNCTIONS + [BTF_SPEC] * kernel.has("DEBUG_INFO_BTF")
+    if kernel.name == "arm-thumb2":  # a stock kernel oopses on a 16-bit push, so keep to one that has none
+        specs = ["vfs_write"]
+    run = kernel.resolve(specs, target=kernel.image)
+    kallsyms = tmp_path_factory.mktemp("guest") / "kallsyms"
+    return Guest(kernel.boot(run.lines, f"--save-kallsyms={kallsyms}", run=WORKLOAD), kallsyms, run)
+
+
+def test_symbols_equal_the_guests(kernel: Kernel, guest: Guest, figure: Callable[[str, object], None]) -> None:
+    shift = int(guest.report["kaslr_shift"], 16)
+    rows = [row for row in map(str.split, guest.kallsyms.read_text().splitlines()) if len(row) == 3]
+    listed = Counter((int(address, 16) - (0 if kind == "A" else shift), kind in "tTwW", name)
+                     for address, kind, name in rows)
+    assert recovered(kernel.image) == listed
+    figure("symbols equal to the guest's", listed.total())
+
+
+def test_lines_are_accepted_and_fire(guest: Guest) -> None:
+    probes = guest.report["probes"]
+    assert len(probes) == len(guest.run.lines) > 0
+    assert [probe["listed_as"] for probe in probes if not (probe["accepted"] and probe["hits"])] == []
+
+
+@pytest.mark.kernels("x86_64", "x86_64-6.12", "arm64", "riscv64")
+def test_btf_gives_arguments(kernel: Kernel, guest: Guest) -> None:
+    probe = guest.report["probes"][-1]
+    assert probe["event"] == "probe/written"
+    if kernel.name in RECORDS_NO_EVENTS:
+        assert probe["accepted"]
+        assert guest.run.lines[-1:] == kernel.resolve([BTF_SPEC]).lines  # as DWARF has it
+        return
+    records = [dict(word.split("=") for word in row.split() if "=" in word) for row in probe["trace"]]
+    flags = [int(record["f_flags"], 0) for record in records if int(record["count"], 0) == len("abcdef\n")]
+    assert O_WRONLY | O_APPEND in [value & (O_ACCMODE | O_APPEND) for value in flags]
+
+
+def test_saved_kallsyms_is_taken_with_its_image(kernel: Kernel, guest: Guest) -> None:
+    alone = kernel.resolve(["vfs_write"], target=kernel.image)
+    assert kernel.resolve(["vfs_write"], "--with", guest.kallsyms, target=kernel.image).lines == alone.lines
+
+
+def test_info_agrees_with_vmlinux(kernel: Kernel) -> None:
+    image, vmlinux = (json.loads(xresolve("info", "--format=json", file).stdout)
+                      for file in (kernel.image, kernel.vmlinux))
+    assert image["release"] == kernel.release
+    assert image["build-id"] in tool("readelf", "--notes", kernel.vmlinux).split()
+    for key in ("arch", "banner", "btf-size"):
+        assert image[key] == vmlinux[key]
+    assert image["code"] == str(kernel.image)
+    assert (image["btf-size"] is not None) == kernel.has("DEBUG_INFO_BTF")
+    assert (image["config"] is not None) == kernel.has("IKCONFIG")
+
+
+def test_relocated_tables_refuse_what_vmlinux_refuses(kernel: Kernel) -> None:
+    specs = ["vfs_*", "_copy_*", "kprobe_*", "do_[a-f]*"]
+    options = ["--max-probes=4096", "--no-inlines"]
+
+    def events(run: Run) -> set[str]:
+        return {line.split()[1] for line in run.lines if "_stext" not in line}
+
+    from_image = events(kernel.resolve(specs, *options, "--with", kernel.system_map, target=kernel.image))
+    from_vmlinux = events(kernel.resolve(specs, *options))
+    # DWARF and ELF know some names better, so compare the functions that the image's lines are in.
+    functions = {place.partition("+")[0] for place in from_vmlinux}
+    assert len(from_image) > 100
+    assert {place.partition("+")[0] for place in from_image} <= functions
+    assert len(from_image) > 0.9 * len(functions)
+
+
+def zboot(image: bytes) -> bytes:
+    payload = gzip.compress(image, 1)
+    header = b"MZ\0\0zimg" + struct.pack("<II8x32s", 4096, len(payload), b"gzip") + b"\xcd\x23\x82\x81"
+    return header.ljust(4096, b"\0") + payload + struct.pack("<I", len(image))
+
+
+def piped(*command: str) -> Callable[[bytes], bytes]:
+    return lambda image: subprocess.run(command, input=image, stdout=subprocess.PIPE, check=True).stdout
+
+
+PACKERS: dict[str, Callable[[bytes], bytes]] = {
+    "gzip with a device tree appended": lambda image: gzip.compress(image, 1) + b"\xd0\x0d\xfe\xed" + bytes(99),
+    "xz": lambda image: lzma.compress(image, preset=0),
+    "lzma": lambda image: lzma.compress(image, lzma.FORMAT_ALONE, preset=0),
+    "zstd": piped("zstd", "-1"),
+    "lz4": piped("lz4"),
+    "legacy lz4": piped("lz4", "-l"),
+    "zboot": zboot,
+}
+WRAPPERS = {
+    "uImage": "mkimage -A arm64 -O linux -T kernel -C gzip -d Image.gz out",
+    "multi-file uImage": "mkimage -A arm64 -O linux -T multi -C gzip -d Image.gz:ramdisk out",
+    "FIT": "mkimage -f auto -A arm64 -O linux -T kernel -C gzip -d Image.gz -i ramdisk out",
+    "FIT with external data": "mkimage -E -f auto -A arm64 -O linux -T kernel -C gzip -d Image.gz out",
+    **{f"Android version {version}": f"mkbootimg --header_version {version} --kernel Image.gz --ramdisk ramdisk -o out"
+       for version in (0, 1, 3)},
+}
+
+
+@pytest.mark.kernels("arm64-clang")
+@pytest.mark.parametrize("packer", PACKERS)
+def test_compressed(kernel: Kernel, packer: str, tmp_path: Path) -> None:
+    (tmp_path / "out").write_bytes(PACKERS[packer](kernel.image.read_bytes()))
+    assert recovered(tmp_path / "out") == recovered(kernel.image)
+
+
+@pytest.mark.kernels("arm64-clang")
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+def test_wrapped_by_the_vendors_tools(kernel: Kernel, wrapper: str, tmp_path: Path) -> None:
+    (tmp_path / "Image.gz").write_bytes(gzip.compress(kernel.image.read_bytes(), 1))
+    (tmp_path / "ramdisk").write_bytes(gzip.compress(b"not a kernel"))
+    subprocess.run(WRAPPERS[wrapper].split(), cwd=tmp_path, stdout=subprocess.DEVNULL, check=True)
+    assert recovered(tmp_path / "out") == recovered(kernel.image)
+
+
+@pytest.mark.kernels("arm64", "s390x", "mips64el", "ppc64")
+def test_stripped_vmlinux(kernel: Kernel, tmp_path: Path) -> None:
+    tool("llvm-objcopy-19", "--strip-all", kernel.vmlinux, tmp_path / "stripped")
+    assert recovered(tmp_path / "stripped") == recovered(kernel.image)
+
+
+@pytest.mark.kernels("ppc64", "arm-thumb2", "mips64el")
+def test_copy_of_memory_without_a_header(kernel: Kernel, tmp_path: Path) -> None:
+    tool("llvm-objcopy-19", "-O", "binary", "-R", ".vectors*", "-R", ".stubs", kernel.vmlinux, tmp_path / "raw")
+    assert recovered(tmp_path / "raw") == recovered(kernel.image)
