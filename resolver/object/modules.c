@@ -65,7 +65,8 @@ static enum xr_code add_file(struct xr_target *target, struct xr_object *object,
 	}
 	XR_TRY(xr_object_add_elf(target, object, elf, err));
 	if (!known) {
-		object->name = name_of(target->arena, piece, elf);
+		if (xr_elf_modinfo(elf, "name")) /* a file in a large tree was listed by its own name */
+			object->name = name_of(target->arena, piece, elf);
 		check_release(target, elf);
 	}
 	if (piece->whole)

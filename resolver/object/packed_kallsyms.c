@@ -291,8 +291,12 @@ static bool read_for_word_size(const struct xr_packed_kallsyms *table, size_t wo
 	for (unsigned variant = 0; variant < 4; variant++) {
 		struct address_layout layout = { word_size, variant & 1, variant < 2 };
 
-		/* Slots that await relocation are all zero, and so sorted. */
-		if (read_addresses(table, layout, addresses) && addresses[text_start] < addresses[table->count - 1])
+		if (!read_addresses(table, layout, addresses))
+			continue;
+		/* Slots that await relocation are sorted too, being all zero, and so are narrow ones read in pairs. */
+		uint64_t span = addresses[table->count - 1] - addresses[text_start];
+
+		if (span && span <= UINT32_MAX)
 			return true;
 	}
 	return false;

@@ -1,0 +1,87 @@
+# Boot images, made up around a table of each layout. tests/kernels/test_images.py has the real ones.
+load helper
+
+make_image() {
+    "$ROOT/fixtures/images/make_image.py" image map "$@"
+}
+
+symbols_match_map() {
+    assert_equal "$("$XR_BUILD/tests/kernels/print_symbols" image)" \
+        "$(sed -E 's/^0+([0-9a-f])/\1/; s/ [tT] / code /; s/ A / other /' map)"
+}
+
+@test "every layout of kallsyms gives the symbols that were put in" {
+    while read -ra layout; do
+        echo "${layout[*]}"
+        make_image "${layout[@]}"
+        symbols_match_map
+    done <<'END'
+32 little 4.4 absolute
+32 big 4.4 absolute
+64 little 4.4 absolute
+64 big 4.4 absolute
+32 little 4.9 relative
+64 big 4.9 relative
+64 little 4.9 percpu
+32 big 5.10 relative
+64 big 5.10 relative
+64 big 5.10 absolute
+64 little 5.10 percpu
+32 little 6.2 relative
+64 little 6.2 relative
+32 little 6.12 relative
+32 big 6.12 relative
+64 little 6.12 relative
+64 big 6.12 relative
+64 little 6.12 percpu
+64 little 6.6 absolute
+END
+}
+
+@test "wrappers are told by content, and a truncated one says so" {
+    for wrapper in bzImage zboot uImage android self-extracting; do
+        make_image 32 big 6.12 relative $wrapper
+        symbols_match_map
+        truncate -s -500 image
+        xr 2 info image
+        [[ $wrapper == self-extracting ]] || stderr_has truncated
+    done
+}
+
+@test "info shows what an image holds and lacks" {
+    make_image 64 little 6.12 relative uImage
+    xr 0 info --format json image
+    assert_equal "$(jq -c '[.arch, .release, .image, .code, .config, .dwarf, .["symbol-count"]]' <<<"$output")" \
+        "[\"mips64el\",\"6.12.0-tiny\",\"uImage, gzip\",\"image\",\"image\",null,$(wc -l <map)]"
+    xr 0 info image
+    output_matches '^missing: +dwarf: .*source lines'
+}
+
+@test "a damaged table is never guessed at, and System.map stands in for it" {
+    make_image 32 big 5.10 relative
+    cp image whole
+    # An offset, the count, and a name's length. The table starts at 16384, with 703 offsets and their base.
+    for offset in 16500 19203 19204; do
+        cp whole image
+        printf '\177' | dd of=image bs=1 seek=$offset conv=notrunc status=none
+        xr 2 funcs image
+        stderr_has "no kallsyms table could be recovered"
+    done
+    xr 0 where --with map image 0xc1000014
+    output_has vfs_write+4
+}
+
+@test "an image disagrees with another build's map, and with a wrong --arch" {
+    make_image 32 big 5.10 relative
+    sed -E '300,$s/0 (. )/4 \1/' map >rebuilt
+    xr 2 info --with rebuilt image
+    stderr_has "rebuilt: this is from another build than image"
+    xr 2 info --arch s390x image
+    stderr_has s390x
+}
+
+@test "a bomb inside an image is refused" {
+    { printf code; head -c 200M /dev/zero | zstd -1; } >image
+    xr 2 info image
+    stderr_has "unpacks to over 100 times its size"
+}

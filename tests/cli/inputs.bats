@@ -1,0 +1,285 @@
+# Files, compression, folders and packages, and putting a target together from them.
+load helper
+
+K=$FIXTURES/x86_64
+objcopy() { llvm-objcopy-19 "$@"; }
+
+# same_as_plain ARGS...: these arguments give the lines that vmlinux and demo.ko give.
+same_as_plain() {
+    local specs=('vfs_read count' rw_verify_area demo_read) want
+    want=$("$XRESOLVE" --with "$K/demo.ko" "$K/vmlinux" "${specs[@]}" 2>/dev/null)
+    [[ $want == *demo:demo_read* ]]
+    xr 0 "$@" "${specs[@]}"
+    assert_equal "$output" "$want"
+}
+
+# other_build FROM TO: a copy with another build id.
+other_build() {
+    python3 - "$@" <<'END'
+import pathlib, sys
+data = bytearray(pathlib.Path(sys.argv[1]).read_bytes())
+data[data.index(b"\x14\0\0\0\3\0\0\0GNU\0") + 12] ^= 1
+pathlib.Path(sys.argv[2]).write_bytes(data)
+END
+}
+
+release() { "$XRESOLVE" info --format json "$K/vmlinux" | jq -r .release; }
+
+# install_kernel ROOT DEBUG_ROOT: the files of an image package, and of its debug package.
+install_kernel() {
+    local r
+    r=$(release)
+    mkdir -p "$1"/{boot,"lib/modules/$r/kernel"} "$2"/usr/lib/debug/{boot,"lib/modules/$r/kernel"}
+    objcopy --strip-debug "$K/vmlinux" "$1/boot/vmlinux-$r"
+    objcopy --strip-debug "$K/demo.ko" - | xz >"$1/lib/modules/$r/kernel/demo.ko.xz"
+    echo 'ffffffffffffffff B The real System.map is in the linux-image-<version>-dbg package' >"$1/boot/System.map-$r"
+    objcopy --only-keep-debug "$K/vmlinux" "$2/usr/lib/debug/boot/vmlinux-$r"
+    objcopy --only-keep-debug "$K/demo.ko" "$2/usr/lib/debug/lib/modules/$r/kernel/demo.ko"
+}
+
+# make_deb ROOT OPTION...
+make_deb() {
+    mkdir -p "$1/DEBIAN"
+    printf 'Package: k\nVersion: 1\nArchitecture: all\nMaintainer: k\nDescription: k\n' >"$1/DEBIAN/control"
+    dpkg-deb "${@:2}" --build "$1" "$1.deb" >/dev/null
+}
+
+# many_modules FOLDER: more than are searched outright, each with a function of its own.
+many_modules() {
+    mkdir -p "$1"
+    python3 - "$K/demo.ko" "$1" <<'END'
+import pathlib, sys
+data = pathlib.Path(sys.argv[1]).read_bytes()
+for number in range(40):
+    pathlib.Path(sys.argv[2], f"m{number:03}.ko").write_bytes(data.replace(b"demo", b"m%03d" % number))
+END
+}
+
+@test "every compression is told by content, in a file and on a pipe" {
+    for packer in gzip xz 'xz --format=lzma' zstd lz4 'lz4 -l'; do
+        $packer <"$K/vmlinux" >kernel
+        $packer <"$K/demo.ko" >module
+        same_as_plain --with module kernel
+        same_as_plain --with <(cat module) - <kernel
+        truncate -s -100 kernel
+        xr 2 kernel vfs_read
+        stderr_has "kernel: the file is truncated"
+    done
+}
+
+@test "concatenated frames, layers and a module's signature change nothing" {
+    { head -c 5000 "$K/vmlinux" | gzip; tail -c +5001 "$K/vmlinux" | gzip; } | zstd >kernel
+    { cat "$K/demo.ko"; head -c 333 "$K/System.map"; echo '~Module signature appended~'; } >signed
+    same_as_plain --with signed kernel
+}
+
+@test "limits on unpacking" {
+    gzip <"$K/vmlinux" | gzip | gzip | gzip | gzip >deep
+    xr 2 info deep
+    stderr_has "compressed more than 4 times"
+    head -c 200M /dev/zero | zstd -1 | gzip >bomb
+    xr 2 info bomb
+    stderr_has "bomb: it unpacks to over 100 times its size"
+    mkdir tree
+    truncate -s 60G tree/vmlinux
+    tar --sparse -cf sparse.tar tree
+    xr 2 info sparse.tar
+    stderr_has "unpacks to over 100 times its size"
+    mkdir -p "nest/$(printf 'a/%.0s' {1..70})"
+    xr 2 info nest
+    stderr_has "nest more than 64 deep"
+}
+
+@test "unusable input exits 2 with the cause" {
+    : >empty
+    head -c 9000 "$K/vmlinux" >short
+    mkdir folder
+    echo hello | tee text >folder/README
+    tar -cf nothing.tar folder
+    echo 'ffffffffffffffff B The real System.map is in the linux-image-<version>-dbg package' >placeholder
+    mkdir boot && cp placeholder boot/System.map-6.1.0
+    printf 'CONFIG_KPROBES=y\n' >config
+    printf 'BZh91AY&SY....' >bzip2
+    gzip <"$K/vmlinux" >damaged
+    printf 'junk' | dd of=damaged bs=1 seek=2000 conv=notrunc status=none
+    while IFS='|' read -r file cause; do
+        xr 2 --arch x86_64 "$file" vfs_read
+        stderr_has "$file"
+        stderr_has "$cause"
+        output_is
+    done <<END
+absent|No such file
+empty|the file is empty
+short|truncated ELF file
+folder|this folder holds nothing usable
+nothing.tar|this package holds nothing usable
+text|not an ELF file
+placeholder|-dbg package
+boot|-dbg package
+config|has no symbols
+bzip2|compressed with bzip2
+damaged|gzip data is damaged
+$FIXTURES/objects/x86_64/fs.o|never linked
+END
+}
+
+@test "the architecture comes from any file that says it, and all must agree" {
+    xr 2 "$K/System.map" vfs_read
+    stderr_has "add --arch"
+    xr 0 info --with "$FIXTURES/mips64el/demo.ko" "$FIXTURES/mips64el/System.map"
+    output_matches '^arch: +mips64el$'
+    printf '#\r\n# Linux/mips 6.1.0 Kernel Configuration\r\nCONFIG_CPU_LITTLE_ENDIAN=y\r\n' >config
+    xr 0 info --with config "$FIXTURES/mips64el/System.map"
+    output_matches '^arch: +mips64el$'
+    xr 2 --with config "$K/vmlinux" vfs_read
+    stderr_has "config: this is for mips, but $K/vmlinux is for x86_64"
+    xr 2 --arch arm64 "$K/vmlinux" vfs_read
+    stderr_has "this is for x86_64, but --arch says arm64"
+    xr 2 --arch i386 "$K/System.map" vfs_read
+    stderr_has "64-bit addresses"
+    sed 's/ vfs_write$/ x86_init_noop/' "$K/System.map" >map
+    xr 2 --arch arm64 map vfs_read
+    stderr_has "a kernel for x86"
+    xr 2 --with "$FIXTURES/arm64/demo.ko" "$K/vmlinux" vfs_read
+    stderr_has "$FIXTURES/arm64/demo.ko"
+    stderr_has "$K/vmlinux"
+}
+
+@test "a stripped file and its debug file are one, in either order" {
+    objcopy --strip-all "$K/vmlinux" kernel
+    objcopy --only-keep-debug "$K/vmlinux" kernel-debug
+    objcopy --strip-debug "$K/demo.ko" module
+    objcopy --only-keep-debug "$K/demo.ko" module-debug
+    same_as_plain --with kernel-debug --with module --with module-debug kernel
+    same_as_plain --with module-debug --with kernel --with module kernel-debug
+}
+
+@test "files of different builds are an error that names both" {
+    other_build "$K/vmlinux" other
+    xr 2 --with other "$K/vmlinux" vfs_read
+    stderr_has "other: this is from another build than $K/vmlinux"
+    other_build "$K/demo.ko" other.ko
+    xr 2 --with other.ko "$K/demo.ko" demo_read
+    stderr_has "other.ko: this is from another build than $K/demo.ko"
+    sed -E 's/^[0-9a-f]+( T vfs_write)$/ffffffff81fffff0\1/' "$K/System.map" >map
+    xr 2 --with map "$K/vmlinux" vfs_read
+    stderr_has "map: this is from another build than $K/vmlinux"
+}
+
+@test "kallsyms may be shifted as a whole, and a module's file overrides all its rows" {
+    sed 's/^ffffffff8/ffffffff9/' "$K/System.map" >kallsyms
+    printf 'ffffffffc0001000 t %s\t[%s]\n' stale demo demo_read demo other_read other >>kallsyms
+    same_as_plain --with kallsyms --with "$K/demo.ko" "$K/vmlinux"
+    xr 1 --with kallsyms --with "$K/demo.ko" "$K/vmlinux" stale other_read
+    output_is "p:probe/other_read other:other_read+0"
+}
+
+@test "a root file system, a sysroot and a build tree are each one target" {
+    install_kernel root root
+    same_as_plain root
+    same_as_plain --sysroot root "/boot/vmlinux-$(release)"
+    mkdir -p build/{drivers,tools,arch/x86/boot}
+    cp "$K"/{vmlinux,System.map} "$FIXTURES/objects/x86_64/fs.o" build
+    cp "$K/demo.ko" build/drivers
+    other_build "$K/vmlinux" build/.tmp_vmlinux1
+    echo CONFIG_FRAGMENT=y >build/tools/config
+    same_as_plain build
+    xr 0 info build
+    output_lacks tools/config
+}
+
+@test "a folder with several kernels lists them, and naming one picks its modules" {
+    install_kernel root root
+    mkdir -p root/lib/modules/9.9.9 two/{a,b}
+    other_build "$K/demo.ko" root/lib/modules/9.9.9/demo.ko
+    xr 2 root/lib/modules demo_read
+    stderr_has "holds 2 kernels: $(release), 9.9.9"
+    same_as_plain --with root "root/boot/vmlinux-$(release)"
+    xr 2 --with root/lib/modules/9.9.9 "$K/vmlinux" vfs_read
+    stderr_has "this is of release 9.9.9, but $K/vmlinux is of $(release)"
+    cp "$K/vmlinux" two/a
+    other_build "$K/vmlinux" two/b/vmlinux
+    xr 2 two vfs_read
+    stderr_has "holds 2 kernels: two/a/vmlinux, two/b/vmlinux"
+}
+
+@test "a module in updates/ wins, as it does for modprobe" {
+    mkdir -p tree/{kernel,updates}
+    cp "$K/demo.ko" tree/kernel
+    other_build "$K/demo.ko" tree/updates/demo.ko
+    xr 0 info tree
+    output_matches '^code: +tree/updates/demo.ko$'
+}
+
+@test "in a large tree a function is found in whichever module has it" {
+    many_modules tree
+    xz tree/m017.ko
+    truncate -s 100 tree/m030.ko
+    xr 0 -m tree/m017.ko.xz 'm017_read'
+    named=$output
+    for jobs in 1 4; do
+        xr 0 -j $jobs tree 'm017_read'
+        assert_equal "$output" "$named"
+        stderr_has "a module is left out: tree/m030.ko"
+    done
+    xr 0 funcs tree 'm01[12]_read'
+    output_is m011_read m012_read
+    xr 2 -m m017x tree m017_read
+    stderr_has "no module named"
+}
+
+@test "an image package and its debug package are one target" {
+    install_kernel image debug
+    for compression in xz zstd gzip none; do
+        make_deb image -Z$compression
+        make_deb debug -Z$compression
+        same_as_plain --with debug.deb image.deb
+    done
+    same_as_plain --with debug.deb - <image.deb
+    mkdir both && cp image.deb debug.deb both
+    same_as_plain both
+    tar -czf both.tgz both
+    same_as_plain both.tgz
+    truncate -s -1000 image.deb
+    xr 2 info image.deb
+    stderr_has "image.deb: the package is truncated"
+}
+
+@test "a module's DWARF is read again from any block of a package" {
+    many_modules "tree/$(printf 'long%.0s' {1..40})"
+    xr 0 tree 'm000_read $params' 'm039_read $params'
+    want=$output
+    output_has =
+    tar -c tree | xz -0 --block-size=20000 >blocks
+    tar -c --format=pax tree | zstd >whole
+    find tree | busybox cpio -o -H newc >cpio
+    for package in blocks whole cpio; do
+        xr 0 $package 'm000_read $params' 'm039_read $params'
+        assert_equal "$output" "$want"
+    done
+}
+
+@test "member names never become paths" {
+    mkdir -p inner/out
+    tar -cPf inner/out/evil.tar -C "$K" --transform='s,^,../../escaped/,' vmlinux demo.ko
+    cd inner/out
+    same_as_plain evil.tar
+    assert_equal "$(cd ../.. && find . -name 'escaped*' -o -name 'vmlinux')" ""
+}
+
+@test "a program in a package keeps its path on the target" {
+    mkdir -p root/usr/bin
+    echo 'void _start(void) { for (;;); }' >program.c
+    clang-19 --target=aarch64-linux-gnu -nostdlib -static -fuse-ld=lld -Wl,--build-id program.c -o root/usr/bin/one
+    tar -C root -cf one.tar .
+    xr 0 one.tar _start
+    output_has " /usr/bin/one:0x"
+    other_build root/usr/bin/one root/usr/bin/two
+    tar -C root -cf two.tar .
+    xr 2 two.tar _start
+    stderr_has "2 programs or libraries"
+    xr 0 --target-path /usr/bin/two two.tar _start
+    output_has " /usr/bin/two:0x"
+    xr 2 --with "$K/demo.ko" root/usr/bin/one _start
+    stderr_has "this belongs to a kernel, but root/usr/bin/one is a user program"
+}
