@@ -137,12 +137,14 @@ static enum xr_code recover_from_memory(struct xr_arena *arena, struct xr_image 
 	struct xr_arch_hints hints = { .word_size = word_size_of_name(name) };
 	struct xr_arch arch;
 
+	if (!hints.word_size)
+		hints.word_size = xr_image_word_size(image->bytes, table->big_endian);
 	if (xr_arch_in_order(name, hints, table->big_endian, &arch))
 		image->lacks_relocations = !xr_relocate_image(image->bytes, arch);
-	if (!xr_packed_kallsyms_read(arena, table, &hints, &image->symbols))
+	if (!xr_packed_kallsyms_read(arena, table, &hints, &image->symbols) && !hints.word_size)
 		return XR_OK;
 	/* A base of zero that was never relocated reads as well as a real one. */
-	if (image->lacks_relocations && !image->symbols.items[0].address)
+	if (image->lacks_relocations && image->symbols.count && !image->symbols.items[0].address)
 		image->symbols.count = 0;
 	if (!xr_arch_in_order(name, hints, table->big_endian, &image->arch))
 		return xr_fail(err, XR_E_MISMATCH, image->name,

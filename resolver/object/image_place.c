@@ -18,17 +18,17 @@ enum {
  * An empty list is two pointers to itself, and a kernel's data has thousands. Each votes for the address of the
  * image's first byte, until one address is far enough ahead of all others together.
  */
-static bool find_link_address(struct xr_bytes bytes, struct xr_arch arch, uint64_t *out)
+static bool find_link_address(struct xr_bytes bytes, size_t word, bool big_endian, uint64_t *out)
 {
-	size_t word = arch.abi->word_size, lead = 0;
+	size_t lead = 0;
 
 	for (size_t end = bytes.size / word * word; end >= 2 * word && lead < CONVINCING_LEAD; end -= word) {
 		size_t offset = end - 2 * word;
 		const uint8_t *next = bytes.data + offset, *previous = next + word;
 
-		if (next[arch.big_endian ? word - 1 : 0] != (uint8_t)offset || memcmp(next, previous, word) != 0)
+		if (next[big_endian ? word - 1 : 0] != (uint8_t)offset || memcmp(next, previous, word) != 0)
 			continue;
-		uint64_t pointer = xr_load_uint(next, word, arch.big_endian);
+		uint64_t pointer = xr_load_uint(next, word, big_endian);
 
 		if (!pointer || pointer < offset || (pointer - offset) % PAGE_SIZE)
 			continue;
@@ -37,6 +37,15 @@ static bool find_link_address(struct xr_bytes bytes, struct xr_arch arch, uint64
 		lead = *out == pointer - offset ? lead + 1 : lead - 1;
 	}
 	return lead == CONVINCING_LEAD;
+}
+
+uint8_t xr_image_word_size(struct xr_bytes bytes, bool big_endian)
+{
+	uint64_t address = 0;
+
+	if (find_link_address(bytes, 8, big_endian, &address))
+		return 8;
+	return find_link_address(bytes, 4, big_endian, &address) ? 4 : 0;
 }
 
 static void add_regions(struct xr_arena *arena, const struct xr_image *image, struct xr_object *kernel)
@@ -49,7 +58,8 @@ static void add_regions(struct xr_arena *arena, const struct xr_image *image, st
 				XR_PUSH(arena, &kernel->regions,
 					{ segment->address,
 					  xr_slice(image->bytes, segment->offset, segment->file_size) });
-	} else if (!image->lacks_relocations && find_link_address(image->bytes, kernel->arch, &address)) {
+	} else if (!image->lacks_relocations &&
+		   find_link_address(image->bytes, kernel->arch.abi->word_size, kernel->arch.big_endian, &address)) {
 		XR_PUSH(arena, &kernel->regions, { address, image->bytes });
 	}
 }

@@ -6,8 +6,8 @@ make_image() {
 }
 
 symbols_match_map() {
-    assert_equal "$("$XR_BUILD/tests/kernels/print_symbols" image)" \
-        "$(sed -E 's/^0+([0-9a-f])/\1/; s/ [tT] / code /; s/ A / other /' map)"
+    "$XR_BUILD/tests/kernels/print_symbols" image >symbols
+    sed -E 's/^0+([0-9a-f])/\1/; s/ [tT] / code /; s/ A / other /' map | cmp - symbols
 }
 
 @test "every layout of kallsyms gives the symbols that were put in" {

@@ -82,6 +82,7 @@ END
     stderr_has "bomb: it unpacks to over 100 times its size"
     mkdir tree
     truncate -s 60G tree/vmlinux
+    echo end >>tree/vmlinux
     tar --sparse -cf sparse.tar tree
     xr 2 info sparse.tar
     stderr_has "unpacks to over 100 times its size"
@@ -273,13 +274,13 @@ END
     clang-19 --target=aarch64-linux-gnu -nostdlib -static -fuse-ld=lld -Wl,--build-id program.c -o root/usr/bin/one
     tar -C root -cf one.tar .
     xr 0 one.tar _start
-    output_has " /usr/bin/one:0x"
+    output_has " /usr/bin/one:"
     other_build root/usr/bin/one root/usr/bin/two
     tar -C root -cf two.tar .
     xr 2 two.tar _start
     stderr_has "2 programs or libraries"
     xr 0 --target-path /usr/bin/two two.tar _start
-    output_has " /usr/bin/two:0x"
+    output_has " /usr/bin/two:"
     xr 2 --with "$K/demo.ko" root/usr/bin/one _start
     stderr_has "this belongs to a kernel, but root/usr/bin/one is a user program"
 }

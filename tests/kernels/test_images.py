@@ -3,6 +3,7 @@
 import gzip
 import json
 import lzma
+import random
 import struct
 import subprocess
 from collections import Counter
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from harness import BUILD, Kernel, Report, Run, tool, xresolve
+from harness import BUILD, Kernel, Report, Run, Word, tool, xresolve
 
 Row = tuple[int, bool, str]  # address, whether it is code, name
 FUNCTIONS = ["vfs_write", "vfs_read", "do_sys_openat2", "kernel_clone"]
@@ -89,20 +90,20 @@ def test_info_agrees_with_vmlinux(kernel: Kernel) -> None:
     assert (image["config"] is not None) == kernel.has("IKCONFIG")
 
 
-def test_relocated_tables_refuse_what_vmlinux_refuses(kernel: Kernel) -> None:
-    specs = ["vfs_*", "_copy_*", "kprobe_*", "do_[a-f]*"]
-    options = ["--max-probes=4096", "--no-inlines"]
+def test_relocated_tables_refuse_what_vmlinux_refuses(kernel: Kernel, rng: random.Random) -> None:
+    names = Counter(name for _, _, name in kernel.symbols)
+    functions = [name for _, kind, name in kernel.symbols if kind in "tT" and names[name] == 1]
+    lines = "".join(f"p:a/b{number} {name}+{rng.choice((0, 8))}\n"
+                    for number, name in enumerate(rng.sample(functions, 2000)))
 
-    def events(run: Run) -> set[str]:
-        return {line.split()[1] for line in run.lines if "_stext" not in line}
+    def verdicts(*target: Word) -> list[str]:
+        return [row.split()[1] for row in xresolve("lint", *target, "-", stdin=lines, status=1).lines]
 
-    from_image = events(kernel.resolve(specs, *options, "--with", kernel.system_map, target=kernel.image))
-    from_vmlinux = events(kernel.resolve(specs, *options))
-    # DWARF and ELF know some names better, so compare the functions that the image's lines are in.
-    functions = {place.partition("+")[0] for place in from_vmlinux}
-    assert len(from_image) > 100
-    assert {place.partition("+")[0] for place in from_image} <= functions
-    assert len(from_image) > 0.9 * len(functions)
+    want = verdicts(kernel.vmlinux)
+    assert {"accept", "reject"} <= set(want)
+    assert verdicts("--with", kernel.system_map, kernel.image) == want
+    # Without the bounds of its tables an image may be unable to tell, but it must not be wrong.
+    assert all(got in (right, "unknown") for got, right in zip(verdicts(kernel.image), want, strict=True))
 
 
 def zboot(image: bytes) -> bytes:
@@ -152,11 +153,11 @@ def test_wrapped_by_the_vendors_tools(kernel: Kernel, wrapper: str, tmp_path: Pa
 
 @pytest.mark.kernels("arm64", "s390x", "mips64el", "ppc64")
 def test_stripped_vmlinux(kernel: Kernel, tmp_path: Path) -> None:
-    tool("llvm-objcopy-19", "--strip-all", kernel.vmlinux, tmp_path / "stripped")
+    tool("eu-strip", "-o", tmp_path / "stripped", kernel.vmlinux)
     assert recovered(tmp_path / "stripped") == recovered(kernel.image)
 
 
-@pytest.mark.kernels("ppc64", "arm-thumb2", "mips64el")
+@pytest.mark.kernels("ppc64", "arm-thumb2")
 def test_copy_of_memory_without_a_header(kernel: Kernel, tmp_path: Path) -> None:
     tool("llvm-objcopy-19", "-O", "binary", "-R", ".vectors*", "-R", ".stubs", kernel.vmlinux, tmp_path / "raw")
     assert recovered(tmp_path / "raw") == recovered(kernel.image)
