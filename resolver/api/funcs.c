@@ -33,7 +33,8 @@ static enum xr_code list_function(struct listing *listing, struct xr_object *obj
 	if (xr_verdict_refuses(&site.verdict) && !xr_run_has(run, XR_FORCE))
 		listing->refused++;
 	else
-		XR_PUSH(run->arena, &listing->names, name);
+		XR_PUSH(run->arena, &listing->names,
+			object->kind == XR_OBJECT_USER ? xr_user_name_as_typed(run->arena, name) : name);
 	return XR_OK;
 }
 

@@ -3,7 +3,8 @@
 #include "base/text.h"
 
 enum {
-	MAX_COMPARED_LENGTH = 128,
+	MAX_COMPARED_LENGTH = 127,
+	MOST_EDITS = 4,
 	SHORTEST_STEM = 5,
 };
 
@@ -33,16 +34,28 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 	return rows[a_length % 3][b_length];
 }
 
-/* Whether two names can be within `most` edits, judged by their letters alone. */
+/* Each letter of `b` that `a` lacks takes an edit, which rules most names out at little cost. */
 static bool letters_are_close(const char *a, const char *b, size_t most)
 {
-	uint64_t in_a = 0, in_b = 0;
+	int8_t surplus[64] = { 0 };
+	size_t unmatched = 0;
 
 	for (; *a; a++)
-		in_a |= 1ULL << (*a & 63);
+		surplus[*a & 63]++;
 	for (; *b; b++)
-		in_b |= 1ULL << (*b & 63);
-	return (size_t)__builtin_popcountll(in_a & ~in_b) <= most && (size_t)__builtin_popcountll(in_b & ~in_a) <= most;
+		if (surplus[*b & 63]-- <= 0 && ++unmatched > most)
+			return false;
+	return true;
+}
+
+/* Whether they differ in the last word alone, as security_bpf_map_alloc and security_bpf_map_create do. */
+static bool shares_long_stem(const char *wanted, const char *name)
+{
+	size_t same = 0;
+
+	while (wanted[same] && wanted[same] == name[same])
+		same++;
+	return same >= 3 * SHORTEST_STEM && !strchr(wanted + same, '_') && !strchr(name + same, '_');
 }
 
 /* Lower is nearer; 0 means too far. */
@@ -50,7 +63,7 @@ static unsigned distance(const char *wanted, const char *name, size_t worst_kept
 {
 	size_t wanted_length = strlen(wanted), length = strlen(name);
 	size_t gap = XR_MAX(wanted_length, length) - XR_MIN(wanted_length, length);
-	size_t most = XR_MIN(XR_MAX(wanted_length / 3, (size_t)1), worst_kept);
+	size_t most = XR_MIN(XR_MAX(wanted_length / 3, (size_t)1), XR_MIN(worst_kept, (size_t)MOST_EDITS));
 
 	if (XR_MAX(wanted_length, length) > MAX_COMPARED_LENGTH)
 		return 0;
@@ -58,11 +71,13 @@ static unsigned distance(const char *wanted, const char *name, size_t worst_kept
 	if (gap > 2 && XR_MIN(wanted_length, length) >= XR_MAX((size_t)SHORTEST_STEM, gap) &&
 	    (length > wanted_length ? strstr(name, wanted) : strstr(wanted, name)))
 		return (unsigned)(2 + gap / 4);
-	if (gap > most || !letters_are_close(wanted, name, most))
-		return 0;
-	size_t edits = edit_distance(wanted, wanted_length, name, length, most);
+	if (gap <= most && letters_are_close(wanted, name, most)) {
+		size_t edits = edit_distance(wanted, wanted_length, name, length, most);
 
-	return edits <= most ? (unsigned)edits : 0;
+		if (edits <= most)
+			return (unsigned)edits;
+	}
+	return shares_long_stem(wanted, name) ? MOST_EDITS : 0;
 }
 
 void xr_suggest_offer(struct xr_suggester *near, const char *name)

@@ -169,7 +169,9 @@ static void offer_functions(struct xr_arena *scratch, const struct xr_object *ob
 	bool wants_syscall = xr_starts_with(near->wanted, syscall_stem);
 
 	XR_EACH (symbol, &object->symtab->symbols) {
-		if (!xr_symbol_is_code(symbol) || xr_symbol_role(symbol->name) > XR_ROLE_PART)
+		/* Other roles share their function's source name. */
+		if (!xr_symbol_is_code(symbol) ||
+		    (symbol->name[0] == '_' && xr_symbol_role(symbol->name) == XR_ROLE_PADDING))
 			continue;
 		const char *name = xr_source_name(scratch, symbol->name);
 		const char *syscall = wants_syscall ? syscall_of(object, name) : NULL;

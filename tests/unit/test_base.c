@@ -71,14 +71,16 @@ static void test_filters(void **state)
 
 static void test_suggestions(void **state)
 {
-	static const char *const names[] = { "schedule", "vfs_readv", "vfs_read", "vfs_read",
-					     "kmem_cache_alloc_noprof" };
+	static const char *const names[] = {
+		"schedule", "vfs_readv", "vfs_read", "vfs_read", "kmem_cache_alloc_noprof", "security_bpf_map_create"
+	};
 	static const struct {
 		const char *wanted, *want;
 	} rows[] = {
 		{ "vfs_raed", "vfs_read, vfs_readv" },
 		{ "__vfs_read", "vfs_read, vfs_readv" },
 		{ "kmem_cache_alloc", "kmem_cache_alloc_noprof" },
+		{ "security_bpf_map_alloc", "security_bpf_map_create" },
 		{ "tcp_sendmsg", "" },
 	};
 	XR_SCRATCH(arena);
