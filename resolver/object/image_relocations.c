@@ -136,27 +136,32 @@ static size_t find_symbols(const struct table *table)
 	return table->start;
 }
 
+/* 0 unless the symbol is one of the image's own. */
+static uint64_t value_of(const struct table *table, size_t symbols, uint32_t number, uint64_t base)
+{
+	uint64_t symbol = symbols + (uint64_t)number * sizeof(Elf64_Sym);
+	uint64_t value = symbol < table->start ? word_at(table, symbol + offsetof(Elf64_Sym, st_value)) : 0;
+
+	/* .bss lies past the end of the file. */
+	return value - base <= UINT32_MAX ? value : 0;
+}
+
 static bool apply(const struct table *table, uint64_t base)
 {
-	size_t symbols = find_symbols(table), symbol_count = (table->start - symbols) / sizeof(Elf64_Sym);
-	bool complete = true;
+	size_t symbols = find_symbols(table), unresolved = 0;
 
 	for (size_t offset = table->start; offset < table->end; offset += ROW_SIZE) {
 		struct row row = row_at(table, offset);
 		struct xr_bytes slot = xr_slice(table->image, row.place - base, WORD);
+		uint64_t value = row.symbol ? value_of(table, symbols, row.symbol, base) : 0;
 
-		if (!row.rule || !slot.data)
-			continue;
-		if (row.symbol && row.symbol >= symbol_count) {
-			complete = false;
-			continue;
-		}
-		uint64_t symbol = symbols + (uint64_t)row.symbol * sizeof(Elf64_Sym);
-		uint64_t value = row.symbol ? word_at(table, symbol + offsetof(Elf64_Sym, st_value)) : 0;
-
-		xr_store_uint((uint8_t *)slot.data, WORD, table->arch.big_endian, value + row.addend);
+		if (row.symbol && !value)
+			unresolved++;
+		else if (row.rule && slot.data)
+			xr_store_uint((uint8_t *)slot.data, WORD, table->arch.big_endian, value + row.addend);
 	}
-	return complete;
+	/* Weak references to what was not built stay zero. More than a few mean that the symbols were not found. */
+	return unresolved <= (table->end - table->start) / ROW_SIZE / 1000;
 }
 
 bool xr_relocate_image(struct xr_bytes image, struct xr_arch arch)

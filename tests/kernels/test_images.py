@@ -28,6 +28,16 @@ def recovered(image: Path) -> Counter[Row]:
     return Counter((int(address, 16), kind == "code", name) for address, kind, name in rows)
 
 
+@pytest.fixture(scope="module")
+def image(kernel: Kernel, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """The kernel's image, without the symbol table that one of them keeps."""
+    if kernel.name != "ppc64":
+        return kernel.image
+    stripped = tmp_path_factory.mktemp("image") / "image"
+    tool("eu-strip", "-o", stripped, kernel.image)
+    return stripped
+
+
 @dataclass
 class Guest:
     report: Report
@@ -36,21 +46,21 @@ class Guest:
 
 
 @pytest.fixture(scope="module")
-def guest(kernel: Kernel, tmp_path_factory: pytest.TempPathFactory) -> Guest:
+def guest(kernel: Kernel, image: Path, tmp_path_factory: pytest.TempPathFactory) -> Guest:
     specs = FUNCTIONS + [BTF_SPEC] * kernel.has("DEBUG_INFO_BTF")
     if kernel.name == "arm-thumb2":  # a stock kernel oopses on a 16-bit push, so keep to one that has none
         specs = ["vfs_write"]
-    run = kernel.resolve(specs, target=kernel.image)
+    run = kernel.resolve(specs, target=image)
     kallsyms = tmp_path_factory.mktemp("guest") / "kallsyms"
     return Guest(kernel.boot(run.lines, f"--save-kallsyms={kallsyms}", run=WORKLOAD), kallsyms, run)
 
 
-def test_symbols_equal_the_guests(kernel: Kernel, guest: Guest, figure: Callable[[str, object], None]) -> None:
+def test_symbols_equal_the_guests(kernel: Kernel, image: Path, guest: Guest, figure: Callable[[str, object], None]) -> None:
     shift = int(guest.report["kaslr_shift"], 16)
     rows = [row for row in map(str.split, guest.kallsyms.read_text().splitlines()) if len(row) == 3]
     listed = Counter((int(address, 16) - (0 if kind == "A" else shift), kind in "tTwW", name)
                      for address, kind, name in rows)
-    assert recovered(kernel.image) == listed
+    assert recovered(image) == listed
     figure("symbols equal to the guest's", listed.total())
 
 
@@ -73,24 +83,24 @@ def test_btf_gives_arguments(kernel: Kernel, guest: Guest) -> None:
     assert O_WRONLY | O_APPEND in [value & (O_ACCMODE | O_APPEND) for value in flags]
 
 
-def test_saved_kallsyms_is_taken_with_its_image(kernel: Kernel, guest: Guest) -> None:
-    alone = kernel.resolve(["vfs_write"], target=kernel.image)
-    assert kernel.resolve(["vfs_write"], "--with", guest.kallsyms, target=kernel.image).lines == alone.lines
+def test_saved_kallsyms_is_taken_with_its_image(kernel: Kernel, image: Path, guest: Guest) -> None:
+    alone = kernel.resolve(["vfs_write"], target=image)
+    assert kernel.resolve(["vfs_write"], "--with", guest.kallsyms, target=image).lines == alone.lines
 
 
-def test_info_agrees_with_vmlinux(kernel: Kernel) -> None:
-    image, vmlinux = (json.loads(xresolve("info", "--format=json", file).stdout)
-                      for file in (kernel.image, kernel.vmlinux))
-    assert image["release"] == kernel.release
-    assert image["build-id"] in tool("readelf", "--notes", kernel.vmlinux).split()
+def test_info_agrees_with_vmlinux(kernel: Kernel, image: Path) -> None:
+    alone, vmlinux = (json.loads(xresolve("info", "--format=json", file).stdout)
+                      for file in (image, kernel.vmlinux))
+    assert alone["release"] == kernel.release
+    assert alone["build-id"] in tool("readelf", "--notes", kernel.vmlinux).split()
     for key in ("arch", "banner", "btf-size"):
-        assert image[key] == vmlinux[key]
-    assert image["code"] == str(kernel.image)
-    assert (image["btf-size"] is not None) == kernel.has("DEBUG_INFO_BTF")
-    assert (image["config"] is not None) == kernel.has("IKCONFIG")
+        assert alone[key] == vmlinux[key]
+    assert alone["code"] == str(image)
+    assert (alone["btf-size"] is not None) == kernel.has("DEBUG_INFO_BTF")
+    assert (alone["config"] is not None) == kernel.has("IKCONFIG")
 
 
-def test_relocated_tables_refuse_what_vmlinux_refuses(kernel: Kernel, rng: random.Random) -> None:
+def test_relocated_tables_refuse_what_vmlinux_refuses(kernel: Kernel, image: Path, rng: random.Random) -> None:
     names = Counter(name for _, _, name in kernel.symbols)
     functions = [name for _, kind, name in kernel.symbols if kind in "tT" and names[name] == 1]
     lines = "".join(f"p:a/b{number} {name}+{rng.choice((0, 8))}\n"
@@ -101,9 +111,9 @@ def test_relocated_tables_refuse_what_vmlinux_refuses(kernel: Kernel, rng: rando
 
     want = verdicts(kernel.vmlinux)
     assert {"accept", "reject"} <= set(want)
-    assert verdicts("--with", kernel.system_map, kernel.image) == want
+    assert verdicts("--with", kernel.system_map, image) == want
     # Without the bounds of its tables an image may be unable to tell, but it must not be wrong.
-    assert all(got in (right, "unknown") for got, right in zip(verdicts(kernel.image), want, strict=True))
+    assert all(got in (right, "unknown") for got, right in zip(verdicts(image), want, strict=True))
 
 
 def zboot(image: bytes) -> bytes:
@@ -137,27 +147,27 @@ WRAPPERS = {
 
 @pytest.mark.kernels("arm64-clang")
 @pytest.mark.parametrize("packer", PACKERS)
-def test_compressed(kernel: Kernel, packer: str, tmp_path: Path) -> None:
-    (tmp_path / "out").write_bytes(PACKERS[packer](kernel.image.read_bytes()))
-    assert recovered(tmp_path / "out") == recovered(kernel.image)
+def test_compressed(kernel: Kernel, image: Path, packer: str, tmp_path: Path) -> None:
+    (tmp_path / "out").write_bytes(PACKERS[packer](image.read_bytes()))
+    assert recovered(tmp_path / "out") == recovered(image)
 
 
 @pytest.mark.kernels("arm64-clang")
 @pytest.mark.parametrize("wrapper", WRAPPERS)
-def test_wrapped_by_the_vendors_tools(kernel: Kernel, wrapper: str, tmp_path: Path) -> None:
-    (tmp_path / "Image.gz").write_bytes(gzip.compress(kernel.image.read_bytes(), 1))
+def test_wrapped_by_the_vendors_tools(kernel: Kernel, image: Path, wrapper: str, tmp_path: Path) -> None:
+    (tmp_path / "Image.gz").write_bytes(gzip.compress(image.read_bytes(), 1))
     (tmp_path / "ramdisk").write_bytes(gzip.compress(b"not a kernel"))
     subprocess.run(WRAPPERS[wrapper].split(), cwd=tmp_path, stdout=subprocess.DEVNULL, check=True)
-    assert recovered(tmp_path / "out") == recovered(kernel.image)
+    assert recovered(tmp_path / "out") == recovered(image)
 
 
 @pytest.mark.kernels("arm64", "s390x", "mips64el", "ppc64")
-def test_stripped_vmlinux(kernel: Kernel, tmp_path: Path) -> None:
+def test_stripped_vmlinux(kernel: Kernel, image: Path, tmp_path: Path) -> None:
     tool("eu-strip", "-o", tmp_path / "stripped", kernel.vmlinux)
-    assert recovered(tmp_path / "stripped") == recovered(kernel.image)
+    assert recovered(tmp_path / "stripped") == recovered(image)
 
 
 @pytest.mark.kernels("ppc64", "arm-thumb2")
-def test_copy_of_memory_without_a_header(kernel: Kernel, tmp_path: Path) -> None:
+def test_copy_of_memory_without_a_header(kernel: Kernel, image: Path, tmp_path: Path) -> None:
     tool("llvm-objcopy-19", "-O", "binary", "-R", ".vectors*", "-R", ".stubs", kernel.vmlinux, tmp_path / "raw")
-    assert recovered(tmp_path / "raw") == recovered(kernel.image)
+    assert recovered(tmp_path / "raw") == recovered(image)
