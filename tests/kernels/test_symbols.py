@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -15,8 +15,6 @@ SOURCES = ["vmlinux", "System.map"]
 COPY = re.compile(r"\.?([A-Za-z_]\w*)((?:\.(?:isra|constprop|part|llvm)\.\d+)*)")
 ELF_FUNCTION = re.compile(r"(?m)^ *\d+: (\w+) +\w+ FUNC .*?(?:<localentry>: (\d+)\].*)? (\S+)$")
 SYMBOL_ERROR = re.compile("not unique|Invalid probed address or symbol")
-# Where System.map cannot show the offset at which a probe fires.
-NEEDS_VMLINUX = {"ppc64le", "riscv64"}
 
 
 @dataclass
@@ -26,6 +24,16 @@ class Functions:
     exact: dict[str, set[int]]  # the addresses that bear a name
     copies: dict[str, set[int]]  # those, and the compiler's copies of it
     local_entries: dict[int, int]
+
+
+def code_address(kernel: Kernel, address: int) -> int:
+    """Without the bit that marks Thumb code."""
+    return address & ~1 if kernel.arch == "arm" else address
+
+
+def needs_vmlinux(kernel: Kernel, source: str) -> bool:
+    """System.map shows neither local entries nor ftrace sites, so xresolve may ask for vmlinux instead."""
+    return source == "System.map" and kernel.arch in ("ppc64le", "riscv64")
 
 
 @cache
@@ -38,9 +46,9 @@ def functions_of(kernel: Kernel) -> Functions:
         name = COPY.fullmatch(symbol)
         # __pfx_ and __cfi_ symbols are the padding before a function.
         if name and symbol.lstrip(".") in typed and not symbol.startswith(("__pfx_", "__cfi_")):
-            found.copies[name[1]].add(address & ~1 if kernel.arch == "arm" else address)
+            found.copies[name[1]].add(code_address(kernel, address))
             if not name[2] and bounds["_stext"] <= address < bounds["_etext"]:
-                found.exact[name[1]].add(address & ~1 if kernel.arch == "arm" else address)
+                found.exact[name[1]].add(code_address(kernel, address))
     return found
 
 
@@ -61,62 +69,64 @@ def entry_offsets(kernel: Kernel, function: int, definition: str) -> set[int]:
 
 
 def is_at_entry(kernel: Kernel, name: str, probe: Report) -> bool:
-    address = int(probe["link_address"], 16)
-    address &= ~1 if kernel.arch == "arm" else ~0
+    address = code_address(kernel, int(probe["link_address"], 16))
     return any(address - function in entry_offsets(kernel, function, probe["definition"])
-               for function in functions_of(kernel).copies[name] if 0 <= address - function <= 16)
+               for function in functions_of(kernel).copies[name])
 
 
-@pytest.mark.parametrize("source", [pytest.param("vmlinux", marks=pytest.mark.quick), "System.map"])
-def test_random_and_duplicated_names(kernel: Kernel, source: str, rng: random.Random,
+def places_of(run: Run, names: list[str]) -> list[tuple[str, str]]:
+    """The name that each line was asked for, and the line's place."""
+    return [(names[int(index)], place) for index, place in re.findall(r"(?m)^p:probe/f(\d+)\w* (\S+)$", run.stdout)]
+
+
+@pytest.mark.quick
+def test_random_and_duplicated_names(kernel: Kernel, rng: random.Random,
                                      figure: Callable[[str, object], None]) -> None:
     exact = functions_of(kernel).exact
-    unique = sorted(name for name in exact if len(exact[name]) == 1)
-    duplicated = sorted(name for name in exact if len(exact[name]) > 1)
-    names = rng.sample(unique, 500) + rng.sample(duplicated, min(50, len(duplicated)))
+    names = rng.sample(sorted(name for name in exact if len(exact[name]) == 1), 500)
+    names += rng.sample(sorted(name for name in exact if len(exact[name]) > 1), 50)
     specs = [f"f{index}={name}" for index, name in enumerate(names)]
+    printed = {source: places_of(resolve(kernel, source, specs), names) for source in SOURCES}
+    # --force adds the lines that xresolve expects a refusal for. Even those must name their place well.
+    forced = {source: places_of(resolve(kernel, source, specs, "--force"), names) for source in SOURCES}
 
-    def name_of(line: str) -> str:
-        return names[int(re.findall(r"/f(\d+)", line)[0])]
+    places = sorted({place for lines in [*printed.values(), *forced.values()] for _, place in lines})
+    report = kernel.boot([f"p:probe/f{index} {place}" for index, place in enumerate(places)], enable=False)
+    probes = dict(zip(places, report["probes"], strict=True))
 
-    # Forced lines are those that xresolve expects a refusal for; even they must name their place well.
-    printed = resolve(kernel, source, specs, "--max-probes=1000").lines
-    forced = resolve(kernel, source, specs, "--max-probes=1000", "--force")
-    held_back = [line for line in forced.lines if line not in printed]
-    probes = kernel.boot(printed + [line.replace(":probe/", ":forced/") for line in held_back], enable=False)["probes"]
-    accepted = [probe for probe in probes[:len(printed)] if probe["accepted"]]
-    figure(f"from {source}", f"{len(names)} names, {len(printed)} lines printed, {len(accepted)} accepted, "
-                             f"{len(held_back)} held back")
-
-    assert [probe["definition"] for probe in probes
-            if probe["pending"] or probe["errno"] in ("ENOENT", "EADDRNOTAVAIL")
-            or SYMBOL_ERROR.search(" ".join(probe["error_log"]))] == []
-    assert [(name_of(probe["definition"]), probe["definition"], probe["place"]) for probe in accepted
-            if not is_at_entry(kernel, name_of(probe["definition"]), probe)] == []
-
-    lines_for = defaultdict(int)
-    for line in forced.lines:
-        lines_for[name_of(line)] += 1
-    assert [name for name in names if lines_for[name] < len(exact[name])] == []
-    if source == "System.map" and kernel.arch in NEEDS_VMLINUX:
-        assert "vmlinux" in forced.stderr
-    else:
-        assert len(accepted) > len(names) / 2
+    faults = [f"{place} is unknown or not unique" for place, probe in probes.items()
+              if probe["pending"] or probe["errno"] in ("ENOENT", "EADDRNOTAVAIL")
+              or SYMBOL_ERROR.search(" ".join(probe["error_log"]))]
+    for source in SOURCES:
+        accepted = [(name, place) for name, place in printed[source] if probes[place]["accepted"]]
+        figure(f"from {source}", f"{len(printed[source])} lines printed, {len(accepted)} accepted")
+        faults += [f"{source}: {name} gave {place}, which is at {probes[place]['place']}" for name, place in accepted
+                   if not is_at_entry(kernel, name, probes[place])]
+        counts = Counter(name for name, _ in forced[source])
+        faults += [f"{source}: {name} has {len(exact[name])} symbols but {counts[name]} lines" for name in names
+                   if counts[name] < len(exact[name])]
+        if not needs_vmlinux(kernel, source) and len(accepted) < len(names) / 2:
+            faults.append(f"{source}: only {len(accepted)} lines were accepted")
+    assert not faults, "\n".join(faults)
 
 
-@pytest.mark.parametrize("source", SOURCES)
-def test_lines_fire(kernel: Kernel, source: str) -> None:
-    runs = {
-        "plain": resolve(kernel, source, ["plain=vfs_write"]),
-        "anchored": resolve(kernel, source, ["anchored=vfs_write"], "--anchor", "_stext"),
-        "module": resolve(kernel, source, ["module=lo_ioctl"], "--with", kernel.module("loop")),
+def test_lines_fire(kernel: Kernel) -> None:
+    cases: dict[str, tuple[str, list[Word]]] = {
+        "plain": ("vfs_write", []),
+        "anchored": ("vfs_write", ["--anchor", "_stext"]),
+        "module": ("lo_ioctl", ["--with", kernel.module("loop")]),
     }
+    runs = {}
+    for source in SOURCES:
+        for case, (function, options) in cases.items():
+            event = f"{case}_{source.replace('.', '_')}"
+            runs[source, f"probe/{event}"] = resolve(kernel, source, [f"{event}={function}"], *options)
     report = kernel.boot([line for run in runs.values() for line in run.lines], modules=["loop"],
                          run="echo hello >/tmp/file; losetup /dev/loop0 /tmp/file")
     fired = {probe["event"] for probe in report["probes"] if probe["hits"]}
-    for event, run in runs.items():
-        if f"probe/{event}" not in fired:
-            assert source == "System.map" and kernel.arch in NEEDS_VMLINUX, (run, report["probes"])
+    for (source, event), run in runs.items():
+        if event not in fired:
+            assert needs_vmlinux(kernel, source), (event, run, report["probes"])
             assert "vmlinux" in run.stderr
 
 
