@@ -12,6 +12,7 @@ struct xr_frame {
 	uint64_t address;
 	bool at_entry;	       /* of `function`: its arguments and the stack pointer are as the caller left them */
 	bool at_inlined_entry; /* of `scope` */
+	bool at_any_byte;      /* the address is not known to begin a statement, so it may lie in the prologue */
 	bool is_clone;	       /* so the parameters in the source are not those that are passed */
 };
 
@@ -45,6 +46,9 @@ typedef XR_VEC(struct xr_span) xr_spans;
 
 /* locate.c: the stretches of code for which the variable has a location of some kind. */
 xr_spans xr_variable_spans(const struct xr_frame *frame, const struct xr_variable *variable);
+
+/* locate.c: where the function's prologue ends; 0 if the line table does not show it. */
+uint64_t xr_frame_prologue_end(const struct xr_frame *frame);
 
 /* One DWARF expression, with the attribute that holds it. */
 struct xr_expression {

@@ -6,6 +6,8 @@
 #include "debug/frame.h"
 #include "debug/libdw_die.h"
 
+#include <stdlib.h>
+
 #define OPTIMISED_OUT "is optimised out here"
 
 enum {
@@ -106,6 +108,18 @@ static bool holds_at_entry(const struct xr_frame *frame, const struct xr_piece *
 	return made_by_gcc(frame) && offset >= xr_convention_of(frame->object)->stack_arguments_offset;
 }
 
+uint64_t xr_frame_prologue_end(const struct xr_frame *frame)
+{
+	Dwarf_Die function = frame->function;
+	Dwarf_Addr *ends = NULL;
+	/* Only a function in one piece has its prologue below all the rest. */
+	bool known = dwarf_hasattr(&function, DW_AT_low_pc) && dwarf_entry_breakpoints(&function, &ends) > 0;
+	uint64_t end = known ? ends[0] + xr_dwarf_bias(frame->dwarf) : 0;
+
+	free(ends);
+	return end;
+}
+
 static const char *why_premature(const struct xr_frame *frame, const struct xr_variable *variable,
 				 const struct xr_piece *piece, bool listed)
 {
@@ -115,6 +129,8 @@ static const char *why_premature(const struct xr_frame *frame, const struct xr_v
 		return "has no value yet at the function's entry";
 	if (frame->at_entry && !holds_at_entry(frame, piece, listed))
 		return "has not reached the place that the debug information gives for it";
+	if (frame->at_any_byte && !frame->at_entry && !listed && frame->address < xr_frame_prologue_end(frame))
+		return "may not be in its place yet, inside the function's prologue";
 	if (frame->at_inlined_entry && variable->is_parameter && !listed && piece->kind == XR_PIECE_MEMORY)
 		return "may not be stored yet where the inlined copy begins";
 	return NULL;

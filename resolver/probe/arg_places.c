@@ -26,6 +26,7 @@ static struct xr_arg_scope moved_to(const struct xr_arg_scope *scope, struct xr_
 	moved.frame.address = address;
 	moved.frame.at_entry = address >= entry && address - entry <= (symbol ? symbol->local_entry : 0U);
 	moved.frame.at_inlined_entry = false;
+	moved.frame.at_any_byte = true;
 	return moved;
 }
 
@@ -34,14 +35,13 @@ bool xr_value_is_readable(const struct xr_arg_scope *scope, const struct xr_c_va
 	static const struct xr_store natural;
 	XR_SCRATCH(scratch);
 	struct xr_arg_scope trial = moved_to(scope, scratch, scope->frame.address);
-	xr_args args = { 0 };
-
-	/* An aggregate that is too large for $vars still has members to name. */
 	struct xr_type_info info = xr_type_resolve(value->type);
 	struct xr_c_value start = *value;
+	xr_args args = { 0 };
 
 	if (xr_fetch_value(&trial, value, &natural, "", &args))
 		return true;
+	/* An aggregate that is too large to record whole still has parts to name. */
 	xr_builtin_type(scope->arch, "char", &start.type);
 	return (info.kind == XR_TYPE_ARRAY || xr_kind_has_members(info.kind)) &&
 	       xr_fetch_value(&trial, &start, &natural, "", &args);
@@ -55,7 +55,15 @@ static int compare_spans(const void *left, const void *right)
 	return a->start != b->start ? XR_ORDER(a->start, b->start) : XR_ORDER(a->end, b->end);
 }
 
-/* A place on the stack may be readable for only part of its range, so ranges are cut where the frame changes. */
+static void cut_span(struct xr_arena *arena, struct xr_span *rest, uint64_t at, xr_spans *out)
+{
+	if (rest->start < at && at < rest->end) {
+		XR_PUSH(arena, out, (struct xr_span){ rest->start, at });
+		rest->start = at;
+	}
+}
+
+/* A range that starts at the entry may hold for only part of its length, so it is cut wherever the frame changes. */
 static xr_spans candidate_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding)
 {
 	struct xr_frame frame = xr_binding_frame(scope, binding);
@@ -65,13 +73,14 @@ static xr_spans candidate_spans(const struct xr_arg_scope *scope, const struct x
 	XR_EACH (span, &whole) {
 		if (moved_to(scope, scope->arena, span->start).frame.at_entry) {
 			xr_cfa_rows rows = xr_cfa_rows_at(scope->arena, frame.object, frame.dwarf, span->start);
+			uint64_t body = xr_frame_prologue_end(&frame);
 
 			XR_EACH (row, &rows) {
-				if (row->start > span->start && row->start < span->end) {
-					XR_PUSH(scope->arena, &spans, (struct xr_span){ span->start, row->start });
-					span->start = row->start;
-				}
+				if (body < row->end)
+					cut_span(scope->arena, span, body, &spans);
+				cut_span(scope->arena, span, row->end, &spans);
 			}
+			cut_span(scope->arena, span, body, &spans);
 		}
 		XR_PUSH(scope->arena, &spans, *span);
 	}

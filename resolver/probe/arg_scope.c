@@ -158,6 +158,7 @@ static void bind_dwarf(struct xr_arg_scope *scope)
 	else
 		frame->scope = site->kind == XR_SITE_ENTRY ? frame->function : functions.items[functions.count - 1];
 	frame->at_inlined_entry = site->kind == XR_SITE_INLINED;
+	frame->at_any_byte = site->kind == XR_SITE_OFFSET;
 	Dwarf_Die source = xr_dw_source(&frame->scope);
 
 	dwarf_diecu(&source, &scope->types.unit, NULL, NULL);
@@ -314,6 +315,8 @@ static xr_location location_at_return(struct xr_arg_scope *scope, const struct x
 			continue;
 		if (!binding->is_parameter)
 			return xr_location_missing(scope->arena, "is gone once the function has returned");
+		if (piece->kind == XR_PIECE_IMPLICIT_POINTER)
+			return xr_location_missing(scope->arena, "is not passed to this copy of the function");
 		if (word->base != XR_WORD_REGISTER)
 			continue;
 		if (object->kind == XR_OBJECT_USER ||

@@ -115,7 +115,7 @@ const char *xr_write_fetch(struct xr_arg_scope *scope, const struct xr_word *wor
 
 /* "; the nearest place where it can be read is f+12", or "" if there is none. */
 const char *xr_nearest_place_hint(struct xr_arg_scope *scope, const struct xr_request *request);
-/* Whether $vars could record it here. */
+/* Whether it, or at least its start, can be recorded here. */
 bool xr_value_is_readable(const struct xr_arg_scope *scope, const struct xr_c_value *value);
 /* The stretches of code in which that is so, in order. */
 xr_spans xr_readable_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding);

@@ -8,8 +8,10 @@
 static struct xr_arch arch_named(const char *name)
 {
 	struct xr_arch arch;
+	/* The name alone leaves the size of mipsel open. */
+	struct xr_arch_hints hints = { .word_size = xr_equal(name, "mipsel") ? 4 : 0 };
 
-	assert_true(xr_arch_from_name(name, (struct xr_arch_hints){ 0 }, &arch));
+	assert_true(xr_arch_from_name(name, hints, &arch));
 	return arch;
 }
 

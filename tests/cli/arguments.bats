@@ -1,0 +1,149 @@
+load helper
+
+# Offsets and registers follow from fixtures/values/program.c, fixtures/kernel/ and each ABI's specification.
+# tests/kernels/test_values.py runs the same program.
+
+# args ABI SPEC WANT: in the program with known values, SPEC has one line, with these arguments.
+args() {
+    xr 0 --target-path /program "$FIXTURES/values/$1/program" "$2"
+    assert_equal "$(cut -d' ' -f3- <<<"$output")" "$3"
+}
+
+# refused ABI SPEC TEXT
+refused() {
+    xr 1 --target-path /program "$FIXTURES/values/$1/program" "$2"
+    output_is
+    stderr_has "$3"
+}
+
+kernel_args() {
+    xr 0 "$FIXTURES/$1/vmlinux" "$2"
+    assert_equal "$(cut -d' ' -f3- <<<"$output")" "$3"
+}
+
+@test "members, elements, strings and casts" {
+    args x86_64 'pointers node->id node->next->tail node->grid[1][2]' 'id=+8(%di):s16 tail=+13(+0(%di)):x8 grid=+52(%di):s32'
+    args x86_64 'pointers node->name:string node->label:string text:string' \
+        'name=+16(%di):string label=+0(+24(%di)):string text_string=+0(%dx):string'
+    args x86_64 'pointers ((struct node *)erased)->id *number &node->next list:string[2]' \
+        'id=+8(%si):s16 number=+0(%cx):s32 next=%di:x64 list_string=+0(%r8):string[2]'
+}
+
+@test "bitfields count from the low end in both byte orders" {
+    args x86_64 'pointers node->flags.second node->flags.wide' 'second=+56(%di):b5@3/8 wide=+56(%di):b19@8/32'
+    args s390x 'pointers node->flags.second node->flags.wide' 'second=+56(%r2):b5@0/8 wide=+56(%r2):b19@5/32'
+}
+
+@test "a signed bitfield warns that its sign is lost" {
+    xr 0 --target-path /program "$FIXTURES/values/x86_64/program" 'pointers node->flags.negative'
+    stderr_has "records its 6 bits unsigned"
+}
+
+@test "a narrow value is at the end of a big-endian stack slot" {
+    args s390x 'integers u32 u32:u8' 'u32=+164(%r15):x32 u32_u8=+167(%r15):u8'
+    args x86_64 'integers word far_s16' 'word=+8(%sp):s64 far_s16=+32(%sp):s16'
+}
+
+@test "a type wider than the value is cut down to it" {
+    args x86_64 'pointers node->id:u64' 'id=+8(%di):u16'
+    stderr_has "recorded as u16, not u64"
+}
+
+@test "a register pair is recorded in halves" {
+    args arm 'wide big' 'big_lo=%r2:x32 big_hi=%r3:x32'
+    args arm 'wide%return $retval' 'retval_lo=$retval:x32 retval_hi=%r1:x32'
+    args i386 'wide big' 'big=+8($stack):s64'
+}
+
+@test "\$retval has its real type" {
+    args x86_64 'aggregates%return $retval' '$retval:s32'
+    args x86_64 'pointers%return $retval->id' 'id=+8($retval):s16'
+    args ppc64le 'aggregates%return $retval' '%gpr3:s32'
+    refused x86_64 'keep%return $retval' "returns void"
+    refused x86_64 'floating%return $retval' "not returned in general registers"
+    refused x86_64 'keep $retval' "only in a return probe"
+    refused x86_64 'keep%return value' "record it in a probe on the entry"
+}
+
+@test "a parameter that lives in the frame is not read from there at the entry" {
+    args x86_64 'addressed stored' 'stored=%di:s32'
+}
+
+@test "what cannot be expressed is refused with the reason" {
+    refused x86_64 'pointers &node->id' "cannot do arithmetic"
+    refused x86_64 'floating real' "floating-point"
+    refused x86_64 'pointers node->grid[2]' "no element 2"
+    refused x86_64 'pointers number:string' "which is no string"
+    refused x86_64 'pointers *erased' "has no value"
+    refused x86_64 'pointers node.id' "so write node->id"
+    refused x86_64 "pointers node$(printf -- '->next%.0s' {1..16})" "more memory reads"
+    refused ppc64le "pointers node$(printf -- '->next%.0s' {1..12})->label:string" "the kernel allows 63"
+    refused x86_64 'locals on_stack' "the nearest place where it can be read is locals+"
+}
+
+@test "\$params leaves out what it cannot read, and says so" {
+    args x86_64 'floating $params' 'beside=%di:s32'
+    stderr_has "left out of \$params: 'real'"
+}
+
+@test "a misspelt name lists the real ones" {
+    refused x86_64 'wide bog' "before, big, after"
+    refused x86_64 'pointers node->lable' "struct node has no member 'lable'"
+    stderr_has "colour"
+    refused x86_64 'pointers ((struct nod *)erased)->id' "do not define the type 'struct nod'"
+}
+
+@test "names never clash" {
+    args x86_64 'pointers node->id node->next->id id_1=text' 'id=+8(%di):s16 id_2=+8(+0(%di)):s16 id_1=%dx:x64'
+    refused x86_64 'pointers a=node a=text' "an earlier argument has that name"
+    refused x86_64 'pointers common_pid=node' "keeps that name"
+}
+
+@test "system calls have their parameters by name" {
+    kernel_args x86_64 'sys_write count buf:string' 'count=+96(%di):x64 buf_string=+0(+104(%di)):ustring'
+    kernel_args s390x 'sys_write count buf[1]' 'count=+56(%r2):x64 buf=+u1(+48(%r2)):x8'
+    kernel_args arm 'sys_write $params' 'fd=%r0:x32 buf=%r1:x32 count=%r2:x32'
+}
+
+@test "a likely user pointer read as a kernel string warns on s390x" {
+    xr 0 "$FIXTURES/s390x/vmlinux" 'vfs_write buf:string'
+    stderr_has "buf:ustring"
+}
+
+@test "BTF gives the line that DWARF gives" {
+    local spec='vfs_write $params file->f_inode->i_mode file->f_name:ustring'
+    xr 0 "$FIXTURES/arm64/vmlinux" "$spec" 'vfs_read%return $retval'
+    local from_dwarf=$output
+    pahole --btf_encode_detached=types.btf "$FIXTURES/arm64/vmlinux"
+    xr 0 --arch arm64 --with types.btf "$FIXTURES/arm64/System.map" "$spec" 'vfs_read%return $retval'
+    output_is "$from_dwarf"
+}
+
+@test "without types, variables are refused and raw arguments pass" {
+    xr 1 --arch x86_64 "$FIXTURES/x86_64/System.map" 'vfs_write count'
+    stderr_has "need DWARF or BTF"
+    xr 0 --arch x86_64 "$FIXTURES/x86_64/System.map" 'vfs_write%return n=+8(%di):u32 $retval:s32'
+    output_has ' n=+8(%di):u32 $retval:s32'
+}
+
+@test "vars lists what can be read" {
+    xr 0 vars "$FIXTURES/values/x86_64/program" floating
+    output_is "Available variables at floating" $'\t@<floating+0>' $'\t\tint\tbeside'
+    xr 0 vars --range --externs --filter '!words' "$FIXTURES/values/x86_64/program" floating
+    output_has $'[INV]\tdouble\treal'
+    output_has $'[VAL]\tint\tbeside\t@<floating+[0-'
+    output_has $'[EXT]\tvolatile short[4]\ttable'
+    output_lacks words
+    xr 1 vars "$FIXTURES/values/x86_64/program" floatin
+    stderr_has floating
+}
+
+@test "an offset inside an unoptimised prologue has no parameter in the frame yet" {
+    echo 'int twice(int number) { return 2 * number; }' >twice.c
+    clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -O0 -g -nostdlib -static -e twice twice.c -o twice
+    # push %rbp; mov %rsp,%rbp; mov %edi,-4(%rbp)
+    xr 1 --target-path /twice twice 'twice+4 number'
+    stderr_has "inside the function's prologue"
+    xr 0 --target-path /twice twice 'twice+7 number'
+    output_has 'number=-4(%bp):s32'
+}

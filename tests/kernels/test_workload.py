@@ -1,0 +1,106 @@
+"""One list of specs records a workload's file names, sizes, modes and pids on every kernel."""
+
+import re
+from collections.abc import Callable
+
+import pytest
+from harness import Kernel, kernel_names
+from recorded import Values, values_in
+
+WORKLOAD = """
+cd /tmp; echo "shell=$$"; echo 31111 >/proc/sys/kernel/pid_max
+umask 027
+echo XR >greeting
+dd if=/dev/zero of=known-file bs=1234 count=1 2>&-
+dd if=known-file of=/dev/null bs=321 skip=2 count=1 2>&-
+chmod 641 known-file
+chown 1234:5678 known-file
+mv known-file renamed-file
+rm renamed-file
+dd if=/dev/null of=sparse-file bs=1 seek=5000000001 2>&-
+mkdir known-folder
+ln -s link-target known-link
+/bin/echo first second >/dev/null
+trap : TERM; kill -TERM $$
+(exit 42) & echo "child=$!"; wait
+ip link set lo up 2>&- && ping -c 1 -s 77 127.0.0.1 >/dev/null
+cd /sys/kernel/tracing; echo 0 >tracing_on; cat trace
+"""
+NAME = "d_name.name:string"
+
+
+def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
+    """A set holds the values that are right for one C library or another."""
+    create = 0x301 if kernel.arch == "mips64el" else 0x241  # O_WRONLY | O_CREAT | O_TRUNC
+    large_file = {"i386": 0x8000, "arm": 0x20000}.get(kernel.arch, 0)
+    specs: dict[str, Values] = {
+        "sys_openat filename:ustring flags":
+            {"filename_ustring": "known-file", "flags": {create, create | large_file}},
+        "sys_openat dfd filename:string mode": {"dfd": -100, "filename_string": "greeting", "mode": 0o666},
+        "sys_write fd count buf[1]": {"fd": 1, "count": 3, "buf": ord("R")},
+        "sys_umask $params": {"mask": 0o27},
+        "sys_kill pid sig": {"pid": shell, "sig": 15},
+        "sys_exit_group error_code": {"error_code": 42},
+        "sys_execve filename:ustring argv:ustring[3]":
+            {"filename_ustring": "/bin/echo", "argv_ustring": ["/bin/echo", "first", "second"]},
+        "do_sys_openat2 filename:ustring how->mode": {"filename_ustring": "known-file", "mode": 0o666},
+        f"vfs_write count file->f_path.dentry->{NAME}": {"count": 1234, "name": "known-file"},
+        "vfs_write *buf@user next=buf[1]@user $comm": {"buf": ord("X"), "next": ord("R"), "arg3": "sh"},
+        "vfs_read count *pos file->f_inode->i_size": {"count": 321, "pos": 642, "i_size": 1234},
+        "vfs_read%return $retval": {"arg1": 321},
+        f"chmod_common mode:u path->dentry->{NAME}": {"mode_u": {0o641, 0o100641}, "name": "known-file"},
+        "chown_common user group": {"user": 1234, "group": 5678},
+        f"vfs_rename old=rd->old_dentry->{NAME} new=rd->new_dentry->{NAME}":
+            {"old": "known-file", "new": "renamed-file"},
+        "vfs_unlink dentry->d_inode->i_mode dentry->d_inode->i_uid.val dentry->d_inode->i_gid dentry->d_name.len":
+            {"i_mode": 0o100641, "val": 1234, "i_gid": 5678, "len": 12},
+        "vfs_unlink ((struct qstr *)&dentry->d_name)->name:string dentry->d_iname[1]":
+            {"name": "renamed-file", "d_iname": ord("e")},
+        f"do_truncate length dentry->{NAME}": {"length": 5000000001, "name": "sparse-file"},
+        f"vfs_mkdir dentry->{NAME} dir->i_sb->s_blocksize_bits:u":
+            {"name": "known-folder", "s_blocksize_bits": {12, 14, 16}},
+        f"vfs_symlink oldname:string dentry->{NAME}": {"oldname_string": "link-target", "name": "known-link"},
+        f"do_filp_open%return $retval->f_path.dentry->{NAME} $retval->f_inode->i_mode":
+            {"name": "greeting", "i_mode": 0o100640},
+        "wake_up_new_task p->pid parent=p->real_parent->tgid p->comm:string":
+            {"pid": child, "parent": shell, "comm": "sh"},
+        "kernel_clone%return pid=$retval": {"pid": child},
+        "do_exit code": {"code": 42 << 8},
+        "setup_new_exec bprm->filename:string bprm->argc bprm->point_of_no_return bprm->secureexec":
+            {"filename": "/bin/echo", "argc": 3, "point_of_no_return": 1, "secureexec": 0},
+        "vfs_symlink pid_max init_uts_ns.name.sysname:string init_task.real_parent->pid":
+            {"pid_max": 31111, "sysname": "Linux", "pid": 0},
+        "do_mkdirat mode name->name:string": {"mode": 0o777, "name": "known-folder"},
+    }
+    if kernel.arch != "s390x":
+        specs["sys_write buf:u8[3]"] = {"buf_u8": list(b"XR\n")}
+    if kernel.has("INET"):
+        specs["icmp_rcv skb->len skb->pkt_type skb->ip_summed skb->dev->name:string"] = {
+            "len": 85, "pkt_type": 0, "ip_summed": {0, 1}, "name": "lo"}
+    if not kernel.release.startswith("6.1."):
+        specs[f"vfs_read%return count file->f_path.dentry->{NAME} $retval"] = {
+            "count": 321, "name": "known-file", "arg3": 321}
+    return specs
+
+
+def matches(got: Values, want: Values) -> bool:
+    return got.keys() == want.keys() and all(
+        got[name] in value if isinstance(value, set) else got[name] == value for name, value in want.items())
+
+
+@pytest.mark.quick
+@pytest.mark.kernels(*(name for name in kernel_names() if name != "riscv64"))  # which records no kprobe event
+def test_workload(kernel: Kernel, figure: Callable[[str, object], None]) -> None:
+    specs = list(expectations(kernel, 0, 0))
+    report = kernel.boot(kernel.resolve(f"e{i}={spec}" for i, spec in enumerate(specs)).lines, run=WORKLOAD)
+    assert [p["definition"] for p in report["probes"] if not p["accepted"]] == []
+    output = report["run_output"]
+    pids = dict(re.findall(r"(?m)^(shell|child)=(\d+)$", output))
+    rows: dict[int, list[Values]] = {}
+    for number, row in re.findall(r": e(\d+)\w*: (.*)", output):
+        rows.setdefault(int(number), []).append(values_in(row))
+    wanted = expectations(kernel, int(pids["shell"]), int(pids["child"]))
+    unrecorded = [f"{spec}: {rows.get(i, [])[-6:]}" for i, (spec, want) in enumerate(wanted.items())
+                  if not any(matches(got, want) for got in rows.get(i, []))]
+    assert not unrecorded, "\n".join(unrecorded)
+    figure("specs that recorded the known values", len(specs))
