@@ -3,8 +3,11 @@
 #include <dwarf.h>
 
 enum {
-	VARIABLE_SIZE = -1,
-	MAX_REMEMBERED_UNITS = 16,
+	/* Few enough that their memory is reused, and stays in the processor's cache. */
+	MAX_REMEMBERED_TABLES = 4,
+	MAX_REMEMBERED_UNITS = 256,
+	PREFETCH_DISTANCE = 2048,
+	CACHE_LINE = 64,
 	/* Compilers stay below 30. Attributes of no size would otherwise make reading quadratic. */
 	MAX_ATTRIBUTES = 255,
 };
@@ -19,11 +22,11 @@ struct attribute_spec {
 struct abbrev {
 	uint32_t first_spec, present;
 	uint16_t tag;
-	int16_t size; /* of all its attributes, or VARIABLE_SIZE */
+	int16_t size; /* of all its attributes, or XR_VARIABLE_SIZE */
 	uint8_t spec_count;
 	bool has_children;
 	bool is_code;
-	bool is_skippable; /* in C, no code lies below it, and it says where its sibling is */
+	bool is_skippable; /* in C no code lies below it, and its last four bytes say where its sibling is */
 };
 
 /* Parsed only as far as the codes that were asked for. */
@@ -39,131 +42,14 @@ struct xr_die_reader {
 	struct xr_map views, tables;
 };
 
-/* ---- Values ---- */
-
-static inline uint64_t read_uleb(struct xr_reader *reader)
-{
-	if (reader->position < reader->bytes.size && reader->bytes.data[reader->position] < 0x80)
-		return reader->bytes.data[reader->position++];
-	return xr_read_uleb(reader);
-}
-
-/* Constant widths let the compiler make single loads of the commonest sizes. */
-static inline uint64_t read_fixed(struct xr_reader *reader, size_t size)
-{
-	const uint8_t *at = xr_read_bytes(reader, size).data;
-
-	if (!at || size > 8)
-		return 0;
-	if (size == 1)
-		return at[0];
-	if (size != 4)
-		return xr_load_uint(at, size, reader->big_endian);
-	if (reader->big_endian)
-		return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
-	return (uint32_t)at[3] << 24 | (uint32_t)at[2] << 16 | (uint32_t)at[1] << 8 | at[0];
-}
-
-static int8_t form_size(const struct xr_unit *unit, uint64_t form)
-{
-	switch (form) {
-	case DW_FORM_flag_present:
-	case DW_FORM_implicit_const:
-		return 0;
-	case DW_FORM_data1:
-	case DW_FORM_flag:
-	case DW_FORM_ref1:
-	case DW_FORM_strx1:
-	case DW_FORM_addrx1:
-		return 1;
-	case DW_FORM_data2:
-	case DW_FORM_ref2:
-	case DW_FORM_strx2:
-	case DW_FORM_addrx2:
-		return 2;
-	case DW_FORM_strx3:
-	case DW_FORM_addrx3:
-		return 3;
-	case DW_FORM_data4:
-	case DW_FORM_ref4:
-	case DW_FORM_ref_sup4:
-	case DW_FORM_strx4:
-	case DW_FORM_addrx4:
-		return 4;
-	case DW_FORM_data8:
-	case DW_FORM_ref8:
-	case DW_FORM_ref_sig8:
-	case DW_FORM_ref_sup8:
-		return 8;
-	case DW_FORM_data16:
-		return 16;
-	case DW_FORM_addr:
-		return (int8_t)unit->address_size;
-	case DW_FORM_ref_addr:
-		return (int8_t)(unit->version == 2 ? unit->address_size : unit->offset_size);
-	case DW_FORM_strp:
-	case DW_FORM_strp_sup:
-	case DW_FORM_line_strp:
-	case DW_FORM_sec_offset:
-	case DW_FORM_GNU_ref_alt:
-	case DW_FORM_GNU_strp_alt:
-		return (int8_t)unit->offset_size;
-	default:
-		return VARIABLE_SIZE;
-	}
-}
-
-static uint64_t read_variable(struct xr_reader *reader, unsigned form)
-{
-	uint64_t start = reader->position;
-
-	switch (form) {
-	case DW_FORM_udata:
-	case DW_FORM_ref_udata:
-	case DW_FORM_strx:
-	case DW_FORM_addrx:
-	case DW_FORM_loclistx:
-	case DW_FORM_rnglistx:
-	case DW_FORM_GNU_addr_index:
-	case DW_FORM_GNU_str_index:
-		return read_uleb(reader);
-	case DW_FORM_sdata:
-		return (uint64_t)xr_read_sleb(reader);
-	case DW_FORM_string:
-		xr_read_string(reader);
-		return start;
-	case DW_FORM_block:
-	case DW_FORM_exprloc:
-		xr_read_bytes(reader, read_uleb(reader));
-		return start;
-	case DW_FORM_block1:
-	case DW_FORM_block2:
-	case DW_FORM_block4:
-		xr_read_bytes(reader, read_fixed(reader, form == DW_FORM_block1 ? 1 : form == DW_FORM_block2 ? 2 : 4));
-		return start;
-	default:
-		reader->overrun = true;
-		return 0;
-	}
-}
-
-bool xr_read_value(struct xr_reader *reader, const struct xr_unit *unit, unsigned form, struct xr_value *out)
-{
-	if (form == DW_FORM_indirect)
-		form = (unsigned)read_uleb(reader);
-	int8_t size = form_size(unit, form);
-
-	out->form = (uint16_t)form;
-	out->number = size == VARIABLE_SIZE ? read_variable(reader, form) : read_fixed(reader, (size_t)size);
-	return !reader->overrun;
-}
+/* ---- Strings ---- */
 
 static const char *indexed_string(const struct xr_unit_view *view, uint64_t index)
 {
 	const struct xr_unit *unit = view->unit;
 	struct xr_reader offsets =
 		xr_section_reader(unit->file, XR_DEBUG_STR_OFFSETS, view->str_offsets_base + index * unit->offset_size);
-	uint64_t offset = read_fixed(&offsets, unit->offset_size);
+	uint64_t offset = xr_take_fixed(&offsets, unit->offset_size);
 
 	return offsets.overrun ? NULL : xr_string_at(unit->file->sections[XR_DEBUG_STR], offset);
 }
@@ -247,7 +133,7 @@ static uint8_t attribute_of(uint64_t name)
 	}
 }
 
-static void classify(struct abbrev *abbrev)
+static void classify(struct abbrev *abbrev, bool ends_with_sibling)
 {
 	switch (abbrev->tag) {
 	case DW_TAG_subprogram:
@@ -256,29 +142,34 @@ static void classify(struct abbrev *abbrev)
 	case DW_TAG_try_block:
 	case DW_TAG_catch_block:
 		abbrev->is_code = abbrev->present & (1U << XR_AT_LOW_PC | 1U << XR_AT_RANGES | 1U << XR_AT_ENTRY_PC);
+		abbrev->is_skippable =
+			ends_with_sibling && !abbrev->is_code && (abbrev->present & 1U << XR_AT_DECLARATION);
 		break;
 	case DW_TAG_structure_type:
 	case DW_TAG_union_type:
 	case DW_TAG_enumeration_type:
+	case DW_TAG_array_type:
 	case DW_TAG_subroutine_type:
-		abbrev->is_skippable = abbrev->has_children && (abbrev->present & 1U << XR_AT_SIBLING);
+	case DW_TAG_call_site:
+	case DW_TAG_GNU_call_site:
+		abbrev->is_skippable = ends_with_sibling;
 		break;
 	default:
 		break;
 	}
 }
 
-static bool parse_abbrev(const struct xr_unit_view *view, struct abbrev *out)
+static bool parse_abbrev(const struct xr_unit_view *view, struct xr_reader *reader, struct abbrev *out)
 {
 	struct xr_abbrev_table *table = view->abbrevs;
-	struct xr_reader *reader = &table->unread;
+	bool ends_with_sibling = false;
 
-	*out = (struct abbrev){ .first_spec = (uint32_t)table->specs.count, .tag = (uint16_t)read_uleb(reader) };
-	out->has_children = read_fixed(reader, 1);
+	*out = (struct abbrev){ .first_spec = (uint32_t)table->specs.count, .tag = (uint16_t)xr_take_uleb(reader) };
+	out->has_children = xr_take_fixed(reader, 1);
 	for (;;) {
-		uint64_t name = read_uleb(reader), form = read_uleb(reader);
+		uint64_t name = xr_take_uleb(reader), form = xr_take_uleb(reader);
 		struct attribute_spec spec = { form == DW_FORM_flag_present, (uint16_t)form, attribute_of(name),
-					       form_size(view->unit, form) };
+					       xr_form_size(view->unit, form) };
 
 		if (!name && !form)
 			break;
@@ -287,11 +178,12 @@ static bool parse_abbrev(const struct xr_unit_view *view, struct abbrev *out)
 		if (form == DW_FORM_implicit_const)
 			spec.constant = (uint64_t)xr_read_sleb(reader);
 		out->present |= 1U << spec.attribute;
-		if (out->size != VARIABLE_SIZE)
-			out->size = (int16_t)(spec.size == VARIABLE_SIZE ? VARIABLE_SIZE : out->size + spec.size);
+		ends_with_sibling = name == DW_AT_sibling && form == DW_FORM_ref4;
+		if (out->size != XR_VARIABLE_SIZE)
+			out->size = (int16_t)(spec.size == XR_VARIABLE_SIZE ? XR_VARIABLE_SIZE : out->size + spec.size);
 		XR_PUSH(view->reader->cache, &table->specs, spec);
 	}
-	classify(out);
+	classify(out, ends_with_sibling);
 	return !reader->overrun && out->tag;
 }
 
@@ -301,11 +193,15 @@ static const struct abbrev *parse_up_to(const struct xr_unit_view *view, uint64_
 	struct xr_abbrev_table *table = view->abbrevs;
 	const struct abbrev *found = xr_map_find(&table->out_of_order, &wanted, sizeof(wanted));
 
+	if (!table->in_order.count) {
+		XR_RESERVE(cache, &table->in_order, 192);
+		XR_RESERVE(cache, &table->specs, 1024);
+	}
 	while (!found) {
-		uint64_t code = read_uleb(&table->unread);
+		uint64_t code = xr_take_uleb(&table->unread);
 		struct abbrev abbrev, *kept;
 
-		if (!code || !parse_abbrev(view, &abbrev)) {
+		if (!code || !parse_abbrev(view, &table->unread, &abbrev)) {
 			table->unread.position = table->unread.bytes.size;
 			return NULL;
 		}
@@ -319,6 +215,28 @@ static const struct abbrev *parse_up_to(const struct xr_unit_view *view, uint64_
 		found = code == wanted ? kept : NULL;
 	}
 	return found;
+}
+
+/* Many units are opened only for their root, whose abbreviation gcc puts among the last. This keeps no other. */
+static bool parse_only(const struct xr_unit_view *view, uint64_t wanted, struct abbrev *out)
+{
+	struct xr_reader reader = xr_section_reader(view->unit->file, XR_DEBUG_ABBREV, view->unit->abbrev_offset);
+
+	for (uint64_t code; (code = xr_take_uleb(&reader));) {
+		uint64_t name, form;
+
+		if (code == wanted)
+			return parse_abbrev(view, &reader, out);
+		xr_take_uleb(&reader);
+		reader.position++;
+		do {
+			name = xr_take_uleb(&reader);
+			form = xr_take_uleb(&reader);
+			if (form == DW_FORM_implicit_const)
+				xr_take_uleb(&reader);
+		} while (name || form);
+	}
+	return false;
 }
 
 static inline const struct abbrev *find_abbrev(const struct xr_unit_view *view, uint64_t code)
@@ -345,14 +263,14 @@ static void read_attributes(const struct xr_unit_view *view, const struct abbrev
 		const struct attribute_spec *spec = &view->abbrevs->specs.items[abbrev->first_spec + i];
 		struct xr_value *value = &out->values[spec->attribute];
 
-		if (spec->size == VARIABLE_SIZE)
+		if (spec->size == XR_VARIABLE_SIZE)
 			xr_read_value(reader, view->unit, spec->form, value);
 		else if (spec->attribute == XR_AT_OTHER)
 			reader->position += (uint64_t)spec->size;
 		else
-			*value =
-				(struct xr_value){ spec->size ? read_fixed(reader, (size_t)spec->size) : spec->constant,
-						   spec->form };
+			*value = (struct xr_value){ spec->size ? xr_take_fixed(reader, (size_t)spec->size)
+							       : spec->constant,
+						    spec->form };
 	}
 	reader->overrun |= reader->position > reader->bytes.size;
 	out->end = reader->position;
@@ -365,7 +283,7 @@ bool xr_read_die(const struct xr_unit_view *view, uint64_t offset, struct xr_die
 {
 	static const struct abbrev end_of_siblings;
 	struct xr_reader reader = unit_reader(view->unit, offset);
-	uint64_t code = read_uleb(&reader);
+	uint64_t code = xr_take_uleb(&reader);
 	const struct abbrev *abbrev = code ? find_abbrev(view, code) : &end_of_siblings;
 
 	if (!abbrev)
@@ -375,10 +293,27 @@ bool xr_read_die(const struct xr_unit_view *view, uint64_t offset, struct xr_die
 	return !reader.overrun;
 }
 
+static bool read_root(struct xr_unit_view *view)
+{
+	struct xr_reader reader = unit_reader(view->unit, view->unit->root);
+	struct abbrev abbrev;
+
+	view->root.offset = view->unit->root;
+	if (!xr_reader_has_more(&reader))
+		return true;
+	/* A table that units share is worth keeping. */
+	if (view->abbrevs->specs.count)
+		return xr_read_die(view, view->unit->root, &view->root);
+	if (!parse_only(view, xr_take_uleb(&reader), &abbrev))
+		return false;
+	read_attributes(view, &abbrev, &reader, &view->root);
+	return !reader.overrun;
+}
+
 uint64_t xr_die_attribute_position(const struct xr_unit_view *view, uint64_t offset, enum xr_attribute attribute)
 {
 	struct xr_reader reader = unit_reader(view->unit, offset);
-	const struct abbrev *abbrev = find_abbrev(view, read_uleb(&reader));
+	const struct abbrev *abbrev = find_abbrev(view, xr_take_uleb(&reader));
 	struct xr_value skipped;
 
 	for (size_t i = 0; abbrev && i < abbrev->spec_count; i++) {
@@ -406,6 +341,28 @@ static uint64_t sibling_of(const struct xr_unit *unit, const struct xr_die *die)
 	return sibling >= die->end && sibling <= unit->end ? sibling : 0;
 }
 
+/* Jumps over types defeat the processor's own prefetching. */
+static inline void prefetch(const struct xr_reader *reader, uint64_t *done)
+{
+	uint64_t end = XR_MIN(reader->position + PREFETCH_DISTANCE, reader->bytes.size);
+
+	for (*done = XR_MAX(*done, reader->position); *done < end; *done += CACHE_LINE)
+		__builtin_prefetch(reader->bytes.data + *done);
+}
+
+/* After a skippable DIE. False, without moving, if its sibling is not sound. */
+static inline bool jump_to_sibling(struct xr_reader *reader, const struct xr_unit *unit)
+{
+	uint64_t end = reader->position;
+
+	reader->position -= 4;
+	uint64_t sibling = unit->offset + xr_take_fixed(reader, 4);
+	bool is_sound = sibling >= end && sibling <= unit->end;
+
+	reader->position = is_sound ? sibling : end;
+	return is_sound;
+}
+
 bool xr_next_code_die(struct xr_die_walk *walk, struct xr_die *out, size_t *depth_out, size_t *shallowest_passed)
 {
 	const struct xr_unit_view *view = walk->view;
@@ -413,7 +370,7 @@ bool xr_next_code_die(struct xr_die_walk *walk, struct xr_die *out, size_t *dept
 	size_t depth = walk->depth, shallowest = depth;
 
 	while (xr_reader_has_more(&reader)) {
-		uint64_t offset = reader.position, code = read_uleb(&reader), sibling;
+		uint64_t offset = reader.position, code = xr_take_uleb(&reader);
 
 		if (!code) {
 			depth -= depth > 0;
@@ -423,11 +380,12 @@ bool xr_next_code_die(struct xr_die_walk *walk, struct xr_die *out, size_t *dept
 		const struct abbrev *abbrev = find_abbrev(view, code);
 
 		walk->position = offset;
-		if (!abbrev)
+		if (!abbrev) {
+			reader.overrun = true;
 			break;
-		bool skip = abbrev->is_skippable && view->is_c;
-
-		if (abbrev->size != VARIABLE_SIZE && !abbrev->is_code && !skip)
+		}
+		prefetch(&reader, &walk->prefetched);
+		if (abbrev->size != XR_VARIABLE_SIZE && !abbrev->is_code)
 			reader.position += (uint64_t)abbrev->size;
 		else
 			read_attributes(view, abbrev, &reader, out);
@@ -439,9 +397,7 @@ bool xr_next_code_die(struct xr_die_walk *walk, struct xr_die *out, size_t *dept
 			walk->depth = depth + abbrev->has_children;
 			return true;
 		}
-		if (skip && (sibling = sibling_of(view->unit, out)))
-			reader.position = sibling;
-		else
+		if (!abbrev->is_skippable || !view->is_c || !jump_to_sibling(&reader, view->unit))
 			depth += abbrev->has_children;
 	}
 	walk->damaged = reader.overrun || reader.position != view->unit->end;
@@ -496,8 +452,6 @@ static struct xr_abbrev_table *table_of(struct xr_die_reader *reader, const stru
 		struct xr_abbrev_table *table = XR_NEW(reader->cache, struct xr_abbrev_table, 1);
 
 		table->unread = xr_section_reader(unit->file, XR_DEBUG_ABBREV, unit->abbrev_offset);
-		XR_RESERVE(reader->cache, &table->in_order, 192);
-		XR_RESERVE(reader->cache, &table->specs, 1024);
 		*slot = table;
 	}
 	return *slot;
@@ -545,8 +499,7 @@ static const struct xr_unit_view *view_with(struct xr_die_reader *reader, const 
 		return view;
 	view = XR_NEW(reader->cache, struct xr_unit_view, 1);
 	*view = (struct xr_unit_view){ .unit = unit, .reader = reader, .abbrevs = table_of(reader, unit) };
-	view->root.offset = unit->root;
-	if (unit->root < unit->end && !xr_read_die(view, unit->root, &view->root))
+	if (!read_root(view))
 		return NULL;
 	describe_unit(view, skeleton);
 	*xr_map_slot(reader->cache, &reader->views, &key, sizeof(key)) = view;
@@ -562,8 +515,9 @@ enum xr_code xr_view_unit(struct xr_die_reader *reader, const struct xr_unit *un
 			  struct xr_error *err)
 {
 	uintptr_t key = (uintptr_t)unit;
+	bool is_full = reader->tables.count >= MAX_REMEMBERED_TABLES || reader->views.count >= MAX_REMEMBERED_UNITS;
 
-	if (reader->views.count >= MAX_REMEMBERED_UNITS && !xr_map_find(&reader->views, &key, sizeof(key))) {
+	if (is_full && !xr_map_find(&reader->views, &key, sizeof(key))) {
 		xr_arena_free(reader->cache);
 		*reader = (struct xr_die_reader){ 0 };
 	}

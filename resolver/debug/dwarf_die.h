@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "debug/dwarf_file.h"
+#include "debug/dwarf_form.h"
 
 /* The attributes that searches need. All others are skipped. */
 enum xr_attribute {
@@ -35,11 +35,6 @@ enum xr_attribute {
 	XR_AT_DWO_NAME,
 	XR_AT_DWO_ID,
 	XR_AT_COUNT,
-};
-
-struct xr_value {
-	uint64_t number; /* for a string or block that is stored in place, its position */
-	uint16_t form;
 };
 
 struct xr_die {
@@ -89,7 +84,6 @@ enum xr_code xr_view_unit(struct xr_die_reader *reader, const struct xr_unit *un
 
 /* These return false for damaged DWARF. */
 bool xr_read_die(const struct xr_unit_view *view, uint64_t offset, struct xr_die *out);
-bool xr_read_value(struct xr_reader *reader, const struct xr_unit *unit, unsigned form, struct xr_value *out);
 /* Replaces `die` and `view` by what its XR_AT_ORIGIN refers to, in whichever unit or file. */
 bool xr_follow_origin(const struct xr_unit_view **view, struct xr_die *die);
 
@@ -104,6 +98,7 @@ struct xr_die_walk {
 	const struct xr_unit_view *view;
 	uint64_t position; /* start at view->root.offset */
 	size_t depth;	   /* of the DIE at `position`; the root's is 0 */
+	uint64_t prefetched;
 	bool damaged;
 };
 

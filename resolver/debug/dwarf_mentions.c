@@ -86,6 +86,15 @@ static int compare_users(const void *a, const void *b)
 	return XR_ORDER(((const struct table_user *)a)->table, ((const struct table_user *)b)->table);
 }
 
+/* In abbreviations, what follows two zeros is the next one's code and tag, which may look like an attribute. */
+static bool holds_needle(struct xr_bytes table, enum xr_debug_section section, const xr_needles *needles)
+{
+	for (size_t at = 0; (at = xr_search(table, at, needles)) != SIZE_MAX; at++)
+		if (section != XR_DEBUG_ABBREV || at < 2 || table.data[at - 1] || table.data[at - 2])
+			return true;
+	return false;
+}
+
 /* A table reaches to the start of the next one. */
 static void mark_users(struct xr_mentions *mentions, table_users *users, enum xr_debug_section section,
 		       const xr_needles *needles)
@@ -100,7 +109,7 @@ static void mark_users(struct xr_mentions *mentions, table_users *users, enum xr
 			next++;
 		uint64_t end = next < users->count ? XR_MIN(users->items[next].table, bytes.size) : bytes.size;
 
-		if (xr_search(xr_slice(bytes, start, end - start), 0, needles) == SIZE_MAX)
+		if (!holds_needle(xr_slice(bytes, start, end - start), section, needles))
 			continue;
 		for (size_t i = first; i < next; i++)
 			mentions->by_unit[users->items[i].unit] = true;

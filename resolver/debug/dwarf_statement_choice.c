@@ -324,6 +324,7 @@ static void add_statement(struct choice *choice, const struct mark *mark, bool i
 	if (function) {
 		statement.is_inlined = function->head->caller != NULL;
 		statement.is_at_entry = !statement.is_inlined && mark->address == function->holder->scope->entry;
+		statement.is_wrapped = is_declaration && shares_declaration(function, function->caller);
 		statement.function = function->scope->name;
 		statement.scope = function->scope->die;
 		statement.call = function->head->scope->die;
@@ -408,9 +409,8 @@ static void add_declarations(struct choice *choice)
 	XR_EACH (function, &choice->functions) {
 		const struct xr_scope *scope = function->scope;
 		struct mark entry = { scope->entry, function->path, scope->declared.line, .function = function };
-		bool is_wrapped = shares_declaration(function, function->caller) && function->caller->is_wrapper;
 
-		if (entry.path && entry.line && begins_call(function) && !is_wrapped)
+		if (entry.path && entry.line && begins_call(function))
 			add_statement(choice, &entry, true);
 	}
 }

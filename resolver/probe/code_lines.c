@@ -121,8 +121,9 @@ static enum xr_code add_file_lines(struct search *search, struct xr_object *obje
 	XR_TRY(xr_dwarf_statements(none.dwarf, &units, wanted, lists, search->run->err));
 	for (size_t i = 0; i < units.count; i++)
 		XR_EACH (statement, &lists[i])
-			XR_PUSH(search->arena, search->out,
-				(struct xr_code_line){ object, none.dwarf, statement, NULL, 0 });
+			if (!statement->is_wrapped)
+				XR_PUSH(search->arena, search->out,
+					(struct xr_code_line){ object, none.dwarf, statement, NULL, 0 });
 	return XR_OK;
 }
 
