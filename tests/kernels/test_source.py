@@ -1,0 +1,411 @@
+"""Probing by source on real kernels: inlined copies, lines, split functions and debug files."""
+
+import json
+import os
+import random
+import re
+import subprocess
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+import source_oracle as oracle
+from harness import BUILD, Kernel, tool, xresolve
+from source_oracle import Die, Symbols, source_name
+
+Figure = Callable[[str, object], None]
+Site = dict[str, Any]
+
+# gdb and perf take about a second for each function.
+PEER_SAMPLE = int(os.environ.get("XR_PEER_SAMPLE", "12"))
+# An entry probe moves past a global entry or an ftrace site.
+MAX_MOVE = 16
+
+
+@dataclass
+class Binary:
+    path: Path
+    symbols: Symbols
+    is_module: bool
+
+    def sites(self, specs: Iterable[str]) -> dict[str, list[Site]]:
+        """Every site of each spec, refused ones too, with its address as LLVM's tools have it."""
+        run = xresolve("--format=json", "--force", "-f", "-", self.path, stdin="\n".join(specs),
+                       status=(0, 1))
+        found = {spec["spec"]: spec["sites"] for spec in json.loads(run.stdout)["specs"]}
+        for site in (site for sites in found.values() for site in sites):
+            if self.is_module:
+                name, _, offset = site["place"].partition(":")[2].partition("+")
+                site["at"] = self.symbols.named[name][0] + int(offset)
+            else:
+                site["at"] = int(site["address"], 16)
+        return found
+
+    def stands_for(self, site: Site, address: int) -> bool:
+        """Whether the site is at this address, or both are at the start of one function."""
+        return site["at"] == address or any(
+            0 <= site["at"] - start <= MAX_MOVE and 0 <= address - start <= 8
+            for start in self.symbols.named.get(site["symbol"], []))
+
+
+def vmlinux_of(kernel: Kernel) -> Binary:
+    return Binary(kernel.vmlinux, Symbols(kernel.system_map.read_text()), False)
+
+
+def modules_of(kernel: Kernel) -> list[Binary]:
+    paths = [path for name in ("loop", "nf_conntrack") for path in kernel.folder.glob(f"debug/{name}.ko")]
+    return [Binary(path, oracle.symbols_of_module(path), True) for path in paths]
+
+
+def sample(rng: random.Random, population: Iterable[Any], count: int) -> list[Any]:
+    items = sorted(population)
+    return rng.sample(items, min(count, len(items)))
+
+
+# ---- Functions ----
+
+@dataclass
+class Functions:
+    binary: Binary
+    only_inlined: list[str]
+    instances: dict[str, list[Die]]
+    sites: dict[str, list[Site]]
+
+
+def sample_functions(binary: Binary, rng: random.Random) -> Functions:
+    # `sys_NAME` means a system call's entry, whatever has that name.
+    with_symbols = {name for name in binary.symbols.source_names
+                    if re.fullmatch(r"(?!sys_|__pfx_|__cfi_)[A-Za-z_]\w*", name)}
+    inlined = sample(rng, oracle.only_inlined_names(binary.path, binary.symbols, rng), 100)
+    names = inlined + sample(rng, with_symbols, 200)
+    instances: dict[str, list[Die]] = {name: [] for name in names}
+    seen = set()
+    for die in oracle.dump_dies(binary.path, "--show-parents", *(f"--name={name}" for name in names)):
+        if die.name in instances and die.entry is not None and die.offset not in seen:
+            seen.add(die.offset)
+            instances[die.name].append(die)
+    return Functions(binary, inlined, instances, binary.sites(names))
+
+
+@pytest.fixture(scope="module")
+def functions(kernel: Kernel, seed: str) -> Functions:
+    return sample_functions(vmlinux_of(kernel), random.Random(f"{seed} {kernel.name}"))
+
+
+def is_behind_split(binary: Binary, die: Die) -> bool:
+    while die.caller and die.tag != "subprogram":
+        die = die.caller
+        if die.caller and die.caller.name == die.name:
+            return True
+    return any(".part." in name for name in binary.symbols.names_near(die.entry or 0))
+
+
+def why_no_site(binary: Binary, die: Die) -> str | None:
+    """The reason, if there is one, that an instance must not be probed."""
+    assert die.entry is not None and die.holder.entry is not None
+    symbols = [name for name in binary.symbols.names_near(die.entry) if source_name(name) == die.name]
+    if not binary.is_module and die.holder.entry < binary.symbols.starts[0]:
+        return "discarded by the linker"
+    if die.tag == "subprogram":
+        if any(".part." in name for name in symbols):
+            return "a .part, reached through its function"
+        return None if symbols else "a weak function that was replaced"
+    if not die.holder.holds(die.entry):
+        return "an empty copy at the end of its caller"
+    if die.caller and die.caller.name == die.name:
+        return "the rest of a split function, inlined again"
+    if "entry_pc" not in die.values and is_behind_split(binary, die):
+        return "the second half of a copy that a split cut through"
+    return None
+
+
+def compare_with_llvm(found: Functions) -> Counter[str]:
+    kinds: Counter[str] = Counter()
+    binary = found.binary
+    for name, instances in found.instances.items():
+        sites = found.sites[name]
+        by_address = {site["at"]: site for site in sites}
+        matched = set()
+        for die in instances:
+            assert die.entry is not None
+            site = by_address.get(die.entry) or next((s for s in sites if binary.stands_for(s, die.entry)), None)
+            kind = "agree" if site else why_no_site(binary, die)
+            assert kind, f"{name}: no site at {die.entry:#x}"
+            kinds[kind] += 1
+            matched.add(site and site["at"])
+        for site in sites:
+            if site["at"] not in matched:
+                assert site["kind"] == "entry" and source_name(site["symbol"]) == name, f"{name}: {site}"
+                kinds["a symbol alone: an alias or assembly"] += 1
+    return kinds
+
+
+def test_functions_agree_with_llvm(functions: Functions, figure: Figure) -> None:
+    assert len(functions.only_inlined) == 100 and len(functions.instances) == 300
+    assert all(functions.sites[name] for name in functions.only_inlined)
+    figure("instances of 300 functions", dict(compare_with_llvm(functions)))
+
+
+def test_functions_of_modules_agree_with_llvm(kernel: Kernel, rng: random.Random, figure: Figure) -> None:
+    samples = [sample_functions(module, rng) for module in modules_of(kernel)]
+    kinds = sum(map(compare_with_llvm, samples), Counter())
+    assert kinds["agree"] > 50
+    figure("instances in modules", {"functions": sum(len(s.instances) for s in samples), **kinds})
+
+
+def test_fast_paths_agree_with_libdw(kernel: Kernel, figure: Figure) -> None:
+    output = tool(BUILD / "tests/unit/test_dwarf", kernel.vmlinux, kernel.debug_module("loop"))
+    figure("instances equal to libdw's", sum(map(int, re.findall(r"instances: (\d+)", output))))
+
+
+# ---- gdb and perf ----
+
+def peer_names(functions: Functions, rng: random.Random) -> list[str]:
+    """gdb reads each unit that has a copy, and perf stops at 128 sites."""
+    few = {name for name, instances in functions.instances.items() if 0 < len(instances) <= 24}
+    inlined = sample(rng, few & set(functions.only_inlined), PEER_SAMPLE // 2)
+    return inlined + sample(rng, few - set(functions.only_inlined), PEER_SAMPLE - len(inlined))
+
+
+def has_site(functions: Functions, die: Die) -> bool:
+    return any(functions.binary.stands_for(site, die.entry or 0) for site in functions.sites[die.name])
+
+
+def test_differences_from_gdb(functions: Functions, rng: random.Random, figure: Figure) -> None:
+    names = peer_names(functions, rng)
+    commands = [f"-ex={command}" for name in names
+                for command in (f"echo @{name}\\n", f"break {name}", "info breakpoints", "delete")]
+    output = tool("gdb-multiarch", "-nx", "-batch", "-iex=set auto-load off", "-iex=set width 0", *commands,
+                  functions.binary.path)
+    kinds: Counter[str] = Counter()
+    for name, text in re.findall(r"^@(\w+)\n([^@]*)", output, re.MULTILINE):
+        addresses = {int(word, 16) for word in re.findall(r" y +(0x[0-9a-f]+)", text)}
+        instances = functions.instances[name]
+        for address in addresses:
+            assert any(die.holder.holds(address) for die in instances), f"{name}: gdb has {address:#x}"
+        for die in instances:
+            in_gdb = any(die.holds(address) or address == die.entry for address in addresses)
+            if not has_site(functions, die):
+                kinds[f"gdb alone: {why_no_site(functions.binary, die)}"] += in_gdb
+            elif in_gdb:
+                kinds["same address" if die.entry in addresses else "gdb stops later in the same copy"] += 1
+            elif all(start == end for start, end in die.ranges):
+                kinds["gdb lacks a copy that has no instructions"] += 1
+            else:
+                assert any(die.holder.holds(address) for address in addresses), f"{name}: {die.entry:#x}"
+                kinds["gdb stops elsewhere in the same caller"] += 1
+    assert kinds
+    figure(f"gdb, {len(names)} functions", dict(+kinds))
+
+
+def perf_addresses(binary: Binary, name: str) -> set[int]:
+    run = subprocess.run(["perf", "probe", "-k", binary.path, "-D", name], capture_output=True, text=True,
+                         check=False)
+    return {start + int(offset) for symbol, offset in re.findall(r"^p:\S+ (\S+)\+(\d+)", run.stdout, re.MULTILINE)
+            for start in binary.symbols.named.get(symbol) or binary.symbols.named.get(f".{symbol}", [])}
+
+
+def test_differences_from_perf(functions: Functions, rng: random.Random, figure: Figure) -> None:
+    """perf's lines stand for addresses here; whether the kernel takes them is another matter."""
+    names = peer_names(functions, rng)
+    kinds: Counter[str] = Counter()
+    for name in names:
+        addresses = perf_addresses(functions.binary, name)
+        for die in functions.instances[name]:
+            assert die.entry is not None
+            if die.entry in addresses:
+                kinds["same address" if has_site(functions, die)
+                      else f"perf alone: {why_no_site(functions.binary, die)}"] += 1
+            elif has_site(functions, die):
+                kinds[why_not_in_perf(functions.binary, die, addresses)] += 1
+    assert kinds
+    figure(f"perf, {len(names)} functions", dict(kinds))
+
+
+def why_not_in_perf(binary: Binary, die: Die, addresses: set[int]) -> str:
+    assert die.entry is not None
+    start = binary.symbols.start_of(die.entry)
+    if not addresses:
+        return "perf prints nothing for the function"
+    if any(binary.symbols.start_of(address) == start for address in addresses):
+        return "perf has another address in the same symbol"
+    return "perf lacks the copy"
+
+
+# ---- Lines ----
+
+def is_entry_for_line(site: Site, binary: Binary, dies: list[Die]) -> bool:
+    """Whether an inlined call on the site's line begins there, or a function declared on it."""
+    return any(die.entry is not None and binary.stands_for(site, die.entry) and
+               (die.number("call_line") == site["line"] or site["kind"] in ("entry", "inlined"))
+               for die in dies)
+
+
+def dies_around(binary: Binary, sites: list[Site]) -> list[Die]:
+    """A look-up by address reads one unit, and one by name reads them all."""
+    addresses = {binary.symbols.start_of(site["at"]): site["at"] for site in sites}
+    if not sites or (len(addresses) <= 16 and not binary.is_module):
+        return [die for address in addresses.values()
+                for die in oracle.dump_dies(binary.path, "--show-children", f"--lookup={address}")]
+    names = {site["symbol"] for site in sites} | {name for start in addresses for name in binary.symbols.at[start]}
+    return oracle.dump_dies(binary.path, "--show-children", *{f"--name={source_name(name)}" for name in names})
+
+
+def compare_lines(binary: Binary, rng: random.Random, one_in: int) -> tuple[Counter[str], list[Site]]:
+    rows = oracle.statements(binary.path, rng, one_in)
+    by_base_name: dict[oracle.Line, set[int]] = defaultdict(set)
+    for (path, line), addresses in rows.items():
+        by_base_name[os.path.basename(path), line] |= addresses
+    lowest = 0 if binary.is_module else binary.symbols.starts[0]
+    lines = sample(rng, (line for line, addresses in rows.items() if max(addresses) >= lowest), 300)
+    found = binary.sites(f"{path}:{line}" for path, line in lines)
+    kinds = Counter({"lines": len(lines), "lines without a site": sum(not sites for sites in found.values())})
+    others = []
+    for path, line in lines:
+        addresses = by_base_name[os.path.basename(path), line]
+        for site in found[f"{path}:{line}"]:
+            assert (os.path.basename(site["file"]), site["line"]) == (os.path.basename(path), line)
+            if site["at"] in addresses or any(binary.stands_for(site, address) for address in addresses):
+                kinds["sites at a statement row"] += 1
+            else:
+                others.append(site)
+    by_entry = defaultdict(list)
+    for die in dies_around(binary, others):
+        by_entry[die.entry].append(die)
+    for site in others:
+        near = [die for move in range(-8, MAX_MOVE + 1) for die in by_entry[site["at"] - move]]
+        assert is_entry_for_line(site, binary, near), site
+        kinds["sites at the entry of a call or declaration"] += 1
+    return kinds, [site for sites in found.values() for site in sites]
+
+
+def test_lines_are_statements(kernel: Kernel, rng: random.Random, figure: Figure) -> None:
+    kinds, sites = compare_lines(vmlinux_of(kernel), rng, 97)
+    assert kinds["lines"] == 300 and kinds["lines without a site"] <= 6
+    module_kinds, module_sites = compare_lines(modules_of(kernel)[0], rng, 2)
+    assert not [site for site in sites + module_sites if site["reason"] == "mid-instruction"]
+    figure("lines", dict(kinds))
+    figure("lines of loop.ko", dict(module_kinds))
+
+    def usable(candidates: list[Site], count: int) -> list[str]:
+        return sample(rng, {site["place"] for site in candidates if site["verdict"] == "accept"}, count)
+
+    places = usable(sites, 400) + usable(module_sites, 100)
+    report = kernel.boot([f"p:line/l{i} {place}" for i, place in enumerate(places)], enable=False,
+                         modules=[kernel.module("loop")])
+    assert len(places) > 200
+    assert not [probe for probe in report["probes"] if not probe["accepted"]]
+    figure("line sites that the kernel accepted", len(places))
+
+
+# ---- One call, one hit ----
+
+@pytest.mark.quick
+def test_hits_are_those_of_the_workload(kernel: Kernel, figure: Figure) -> None:
+    """Nothing else in the guest makes these calls, and none of these functions goes round a loop."""
+    calls = 7
+    once_each = ["__do_sys_sethostname", "fsnotify_mkdir", "vfs_mkdir", "do_mkdirat"]
+    lines = [f"{function}:{number}" for function in ("sys_sethostname", "vfs_mkdir", "do_mkdirat", "vfs_rmdir")
+             for number in re.findall(r"^ {0,6}(\d+)", xresolve("lines", kernel.vmlinux, function).stdout,
+                                      re.MULTILINE) if number != "0"]
+    specs = once_each + lines
+    printed = kernel.resolve(f"e{i}={spec}" for i, spec in enumerate(specs)).lines
+    # The kernel counts hits by probe, and reports them by name.
+    report = kernel.boot([f"p:hits/p{i} {line.split()[1]}" for i, line in enumerate(printed)],
+                         run=f"for i in $(seq {calls}); do hostname x; mkdir /tmp/d; rmdir /tmp/d; done")
+    hits: Counter[str] = Counter()
+    for line, probe in zip(printed, report["probes"], strict=True):
+        assert probe["accepted"], probe
+        hits[specs[int(re.findall(r"/e(\d+)", line)[0])]] += probe["hits"]
+    assert {spec: hits[spec] for spec in once_each} == dict.fromkeys(once_each, calls)
+    assert not {line: hits[line] for line in lines if hits[line] not in (0, calls)}
+    reached = sum(hits[line] == calls for line in lines)
+    assert reached > len(lines) / 2
+    figure("lines hit once for each call, and never", (reached, len(lines) - reached))
+
+
+# ---- Debug files ----
+
+def split_debug_file(whole: Path, folder: Path) -> Path:
+    stripped, debug = folder / whole.name, folder / f"{whole.name}.debug"
+    tool(f"llvm-objcopy{oracle.LLVM}", "--only-keep-debug", whole, debug)
+    tool(f"llvm-objcopy{oracle.LLVM}", "--strip-debug", f"--add-gnu-debuglink={debug}", whole, stripped)
+    return stripped
+
+
+def test_stripped_files_print_the_same(kernel: Kernel, tmp_path: Path) -> None:
+    for whole, specs in [
+        (kernel.vmlinux, ["vfs_read file->f_flags count", "file_start_write", "vfs_write:4", "tcp_v4_*"]),
+        (kernel.debug_module("loop"), ["loop_add i", "lo_*", "loop_add:1"]),
+    ]:
+        want = kernel.resolve(specs, target=whole, status=(0, 1))
+        stripped = split_debug_file(whole, tmp_path)
+        assert len(want.lines) > 5
+        assert kernel.resolve(specs, target=stripped, status=want.status).stdout == want.stdout
+        for path in tmp_path.iterdir():
+            path.unlink()
+
+
+def test_shipped_module_finds_its_debug_file(kernel: Kernel) -> None:
+    specs = ["lo_*", "loop_add:1"]
+    want = kernel.resolve(specs, target=kernel.debug_module("loop"), status=(0, 1))
+    got = kernel.resolve(specs, "--debug-dir", kernel.folder / "debug", target=kernel.module("loop"),
+                         status=want.status)
+    assert got.stdout == want.stdout and "loop_add_L1 " in got.stdout
+
+
+# ---- Faults that users of other tools have reported ----
+
+def test_function_with_a_cold_part_below_its_entry(kernel: Kernel) -> None:
+    if "clear_tasks_mm_cpumask" not in vmlinux_of(kernel).symbols.source_names:
+        pytest.skip("it is built only with CONFIG_HOTPLUG_CPU")
+    for line in kernel.resolve(["clear_tasks_mm_cpumask", "clear_tasks_mm_cpumask:1"]).lines:
+        assert re.fullmatch(r"p:probe/clear_tasks_mm_cpumask(_L1)? \.?clear_tasks_mm_cpumask\+\d\d?", line)
+
+
+def test_inlined_copy_in_init_text_of_a_module(kernel: Kernel) -> None:
+    if not (kernel.folder / "debug/test_bpf.ko").exists():
+        pytest.skip("this kernel has no test_bpf")
+    run = xresolve("-m", kernel.debug_module("test_bpf"), "skb_is_nonlinear")
+    assert any(re.fullmatch(r"p:probe/skb_is_nonlinear test_bpf:\.?\w+\+\d+", line) for line in run.lines)
+    assert "before" in run.stderr or "test_bpf_init" not in run.stdout
+
+
+def places(kernel: Kernel, spec: str, *options: str) -> list[str]:
+    return [line.split()[1] for line in kernel.resolve([spec], *options, status=(0, 1)).lines]
+
+
+@pytest.mark.kernels("x86_64")
+def test_clones(kernel: Kernel) -> None:
+    run = kernel.resolve(["finish_task_switch"])
+    assert run.lines == ["p:probe/finish_task_switch finish_task_switch.isra.0+0"]
+    assert "clone" in run.stderr
+    kern_mount = places(kernel, "vfs_kern_mount")
+    assert "vfs_kern_mount+0" in kern_mount and not [place for place in kern_mount if ".part." in place]
+    # vfs_submount calls it once, but was itself split in the middle of that copy.
+    assert sum(place.startswith("vfs_submount+") for place in kern_mount) == 1
+
+
+@pytest.mark.kernels("x86_64")
+def test_inlining(kernel: Kernel) -> None:
+    assert len(places(kernel, "blk_account_io_start")) > 1
+    run = kernel.resolve(["blk_account_io_start%return"], status=1)
+    assert not run.lines and "inlined everywhere" in run.stderr
+    run = kernel.resolve(["ip_local_out%return"])
+    assert run.lines == ["r:probe/ip_local_out__return ip_local_out+0"]
+    assert "misses the calls from" in run.stderr and "ip_send_skb" in run.stderr
+
+
+@pytest.mark.kernels("x86_64")
+def test_duplicated_names(kernel: Kernel) -> None:
+    symbols = vmlinux_of(kernel).symbols
+    for name, file in [("load_elf_phdrs", "fs/binfmt_elf.c"), ("load_elf_phdrs", "compat_binfmt_elf.c"),
+                       ("t_show", "kernel/trace/ftrace.c")]:
+        anchored = [f"_stext+{address - symbols.named['_stext'][0]}" for address in symbols.named[name]]
+        # Every t_show is notrace.
+        assert len(anchored) > 1 and places(kernel, name, "--force") == anchored
+        (picked,) = places(kernel, f"{name}@{file}", "--force")
+        assert picked in anchored
