@@ -65,7 +65,6 @@ const char *xr_value_string(const struct xr_unit_view *view, struct xr_bytes sec
 		return xr_string_at(file->sections[XR_DEBUG_STR], value.number);
 	case DW_FORM_line_strp:
 		return xr_string_at(xr_unit_linked_file(view->unit)->sections[XR_DEBUG_LINE_STR], value.number);
-	case DW_FORM_strp_sup:
 	case DW_FORM_GNU_strp_alt:
 		return file->common ? xr_string_at(file->common->sections[XR_DEBUG_STR], value.number) : NULL;
 	case DW_FORM_strx:

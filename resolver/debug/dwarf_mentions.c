@@ -144,15 +144,12 @@ static void mark_foreign_origins(struct xr_mentions *mentions)
 		{ 1, { DW_FORM_ref_addr } },
 		{ 1, { DW_FORM_indirect } },
 		{ 2, { (DW_FORM_GNU_ref_alt & 0x7f) | 0x80, DW_FORM_GNU_ref_alt >> 7 } },
-		{ 1, { DW_FORM_ref_sup4 } },
-		{ 1, { DW_FORM_ref_sup8 } },
 	};
-	size_t form_count = mentions->file->common ? XR_COUNT(forms) : 2;
 	xr_needles needles = { 0 };
 	table_users users = { 0 };
 
 	for (size_t i = 0; i < XR_COUNT(attributes); i++) {
-		for (size_t j = 0; j < form_count; j++) {
+		for (size_t j = 0; j < XR_COUNT(forms); j++) {
 			const uint8_t spec[] = { attributes[i], forms[j].uleb[0], forms[j].uleb[1] };
 			struct xr_bytes bytes = { xr_memdup(scratch, spec, sizeof(spec)), 1U + forms[j].size };
 

@@ -176,26 +176,9 @@ static struct identity identity_of(const struct xr_object *object)
 	return identity;
 }
 
-/* A dwz file of DWARF 5 has its id in .debug_sup: version, a flag, a file name and the id. */
-static struct xr_bytes read_debug_sup(const struct xr_elf *elf, bool is_common_file, const char **name)
-{
-	const struct xr_section *section = xr_elf_section(elf, ".debug_sup");
-	struct xr_reader reader = { section ? section->bytes : (struct xr_bytes){ 0 }, elf->arch.big_endian, false, 2 };
-
-	if (!section || (xr_read_uint(&reader, 1) != 0) != is_common_file)
-		return (struct xr_bytes){ 0 };
-	*name = xr_read_string(&reader);
-	return xr_read_bytes(&reader, xr_read_uleb(&reader));
-}
-
 static bool is_stale(const struct identity *wanted, const struct xr_elf *elf, uint32_t checksum)
 {
-	const char *unused;
-
-	if (!wanted->build_id.size)
-		return checksum != wanted->checksum;
-	return !xr_bytes_equal(wanted->build_id,
-			       elf->build_id.size ? elf->build_id : read_debug_sup(elf, true, &unused));
+	return wanted->build_id.size ? !xr_bytes_equal(wanted->build_id, elf->build_id) : checksum != wanted->checksum;
 }
 
 void xr_note_debug_input(struct xr_target *target, const char *path)
@@ -295,9 +278,13 @@ enum xr_code xr_find_dwz_file(struct xr_arena *arena, struct xr_target *target, 
 	struct identity identity = { 0 };
 
 	*out = NULL;
-	identity.build_id = name ? xr_slice_from(link->bytes, strlen(name) + 1) : read_debug_sup(debug, false, &name);
+	/* libdw 0.188 follows that format's references into the wrong file, with no error. */
+	if (xr_elf_section(debug, ".debug_sup"))
+		return xr_fail(err, XR_E_FORMAT, debug->file.name,
+			       "the format of `dwz --dwarf-5` is not supported; run dwz without that option");
 	if (!name)
 		return XR_OK;
+	identity.build_id = xr_slice_from(link->bytes, strlen(name) + 1);
 	try_build_id(&places, identity.build_id);
 	try_dwz_name(&places, debug, name);
 	if (identity.build_id.size)

@@ -110,7 +110,7 @@ bool xr_source_has_moved(const struct xr_source_text *text, const char *function
 		const char *other = xr_source_line(text, number);
 		const char *name = other && xr_is_name_char(*other) ? find_word(other, function) : NULL;
 
-		if (name && name[strlen(function)] == '(' && xr_ends_with(other, ")"))
+		if (name && name[strlen(function)] == '(' && !strchr(other, ';'))
 			return true;
 	}
 	return false;

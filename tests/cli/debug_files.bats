@@ -105,18 +105,23 @@ same_lines() {
     split_kernel
     common=/usr/lib/debug/.dwz/xresolve-fixture.debug
     mkdir -p "root${common%/*}"
-    for format in '' --dwarf-5; do
-        cp "$WHOLE" one
-        cp "$WHOLE" two
-        # shellcheck disable=SC2086  # no word at all for the default format
-        dwz $format -m "root$common" -M "$common" one two
-        same_lines one --sysroot root
-        xr 2 one everywhere
-        stderr_has "$common, which was not found"
-        cp "$WHOLE" "root$common"
-        xr 2 one --sysroot root everywhere
-        stderr_has "another build"
-    done
+    cp "$WHOLE" one
+    cp "$WHOLE" two
+    dwz -m "root$common" -M "$common" one two
+    same_lines one --sysroot root
+    xr 2 one everywhere
+    stderr_has "$common, which was not found"
+    cp "$WHOLE" "root$common"
+    xr 2 one --sysroot root everywhere
+    stderr_has "another build"
+}
+
+@test "the format of dwz --dwarf-5 is refused" {
+    cp "$WHOLE" one
+    cp "$WHOLE" two
+    dwz --dwarf-5 -m common one two
+    xr 2 one everywhere
+    stderr_has "run dwz without that option"
 }
 
 @test "split DWARF is found after the build folder has moved, and stale files are refused" {
