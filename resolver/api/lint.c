@@ -60,7 +60,7 @@ static enum xr_code lint(struct xr_run *run, const void *path, struct xr_result 
 			continue;
 		XR_TRY(xr_sequence_add(sequence, text, line.number, &verdict, run->err));
 		add_row(run, &line, text, &verdict, &result->text);
-		if (xr_verdict_refuses(&verdict) || (verdict.judgement == XR_UNKNOWN && xr_run_has(run, XR_STRICT)))
+		if (xr_verdict_refuses(&verdict) || (xr_verdict_is_undecided(&verdict) && xr_run_has(run, XR_STRICT)))
 			result->status = XR_FAILED;
 		judged++;
 	}

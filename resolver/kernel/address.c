@@ -240,7 +240,8 @@ static struct xr_verdict judge_without_code(const struct xr_function *function, 
 	unsigned align = object->arch.abi && !function->rules->thumb_witness ? object->arch.abi->instruction_align : 1;
 
 	if (align > 1 && address % align)
-		return xr_verdict_of(function->arena, XR_REJECT, "mid-instruction",
+		return xr_verdict_of(function->arena, function->rules->ignores_alignment ? XR_UNSAFE : XR_REJECT,
+				     "mid-instruction",
 				     "%s is inside an instruction: they start at multiples of %u, such as %s",
 				     describe(function, address), align, describe(function, address - address % align));
 	if (address == function->extent.start && function->rules->ftrace_site_at_entry &&

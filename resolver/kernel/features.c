@@ -88,7 +88,7 @@ static struct xr_bytes read_only_data(const struct xr_object *vmlinux)
 
 	if (section)
 		return at_most(section->bytes, MAX_RODATA_SEARCH);
-	if (xr_object_address_of(vmlinux, "__start_rodata", &start))
+	if (xr_object_address_of(vmlinux, "__start_rodata", &start) || xr_object_address_of(vmlinux, "_etext", &start))
 		return at_most(xr_object_bytes(vmlinux, start), MAX_RODATA_SEARCH);
 	return (struct xr_bytes){ 0 };
 }
@@ -174,7 +174,7 @@ static enum xr_answer has_notrace_rule(struct xr_target *target)
 {
 	const struct xr_object *vmlinux = xr_vmlinux(target);
 
-	if (lists_whole_kernel(vmlinux) && !xr_symtab_find(vmlinux->symtab, "__start_mcount_loc"))
+	if (lists_whole_kernel(vmlinux) && !has_function(vmlinux, "ftrace_set_filter_ip"))
 		return XR_NO;
 	if (has_function(vmlinux, "__within_notrace_func"))
 		return XR_YES;

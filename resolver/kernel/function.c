@@ -104,11 +104,15 @@ struct xr_verdict xr_verdict_needs_code(struct xr_arena *arena, const struct xr_
 				     "%s does not hold the code of module %s, so it cannot show whether the kernel "
 				     "takes a probe there; add %s.ko with --with",
 				     object->file_name, object->name, object->name);
-	return xr_verdict_of(
-		arena, XR_UNKNOWN, "needs-file",
-		"%s does not hold the kernel's code and tables, so it cannot show whether the kernel takes "
-		"a probe; add vmlinux%s with --with",
-		object->file_name, object->regions.count ? "" : " or the boot image");
+	if (xr_object_has_code(object))
+		return xr_verdict_of(arena, XR_UNKNOWN, "needs-file",
+				     "%s does not show where the kernel's tables are, which decide whether it takes a "
+				     "probe; add System.map or vmlinux with --with",
+				     object->file_name);
+	return xr_verdict_of(arena, XR_UNKNOWN, "needs-file",
+			     "%s does not hold the kernel's code and tables, so it cannot show whether the kernel "
+			     "takes a probe; add vmlinux or the boot image with --with",
+			     object->file_name);
 }
 
 struct xr_verdict xr_verdict_needs_kernel(void)

@@ -1,9 +1,11 @@
 #include "kernel/instruction.h"
 
+#include "kernel/boot_patches.h"
 #include "kernel/features.h"
 
 enum {
 	WORD = 4,	 /* an instruction, where all have one length */
+	LOOK_BACK = 128, /* how far back an instruction can make another one refused */
 	LOOK_AHEAD = 96, /* how far to seek an offset that works */
 	MAX_LENGTH = 16,
 };
@@ -30,7 +32,8 @@ static struct listing list_up_to(struct xr_arena *scratch, const struct xr_funct
 		.walks = function->rules->variable_length || function->thumb,
 	};
 
-	if (!function->rules->disable_ftrace_site || !function->has_ftrace_site)
+	if (!function->rules->disable_ftrace_site || !function->has_ftrace_site ||
+	    (function->rules->thumb_witness && !function->thumb))
 		return listing;
 
 	size_t size = (size_t)XR_MIN(function->code.size, address - listing.base + LOOK_AHEAD + MAX_LENGTH);
@@ -128,6 +131,73 @@ static struct xr_verdict judge_tables(const struct xr_object *object, uint64_t a
 	return (struct xr_verdict){ 0 };
 }
 
+/* The instruction at `address` as it is on a processor that takes every replacement near it. */
+static struct xr_instruction decode_patched(const struct listing *listing, uint64_t address,
+					    const xr_boot_patches *patches)
+{
+	uint8_t bytes[LOOK_BACK + MAX_LENGTH];
+	struct listing patched = *listing;
+
+	patched.base = address - XR_MIN(address - listing->base, (uint64_t)LOOK_BACK);
+
+	struct xr_bytes built = xr_slice_from(listing->code.bytes, patched.base - listing->base);
+
+	patched.code.bytes = (struct xr_bytes){ bytes, XR_MIN(built.size, sizeof(bytes)) };
+	if (!built.size)
+		return (struct xr_instruction){ 0 };
+	memcpy(bytes, built.data, patched.code.bytes.size);
+	XR_EACH (patch, patches) {
+		struct xr_bytes replacement = xr_object_bytes(listing->function->object, patch->replacement);
+
+		for (size_t i = 0; i < XR_MIN(replacement.size, patch->replacement_length); i++)
+			if (patch->address + i - patched.base < patched.code.bytes.size)
+				bytes[patch->address + i - patched.base] = replacement.data[i];
+	}
+	return decode(&patched, address);
+}
+
+static struct xr_verdict judge_kind(const struct listing *listing, uint64_t address, struct xr_instruction built)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_function *function = listing->function;
+	struct xr_range near = { listing->walks ? address
+						: address - XR_MIN(address - listing->base, (uint64_t)LOOK_BACK),
+				 address + 1 };
+	/* Nothing is patched up to the ftrace site, which spares most probes the search. */
+	bool in_prologue = function->has_ftrace_site && address <= function->ftrace_site;
+	xr_boot_patches patches =
+		in_prologue ? (xr_boot_patches){ 0 } : xr_boot_patches_in(scratch, function->object, near);
+	bool is_paravirt = false;
+
+	XR_EACH (patch, &patches) {
+		if (listing->walks && patch->address != address)
+			return refusal(XR_REJECT, "patched-site",
+				       "lies within code that the kernel rewrites at boot to suit the processor");
+		is_paravirt |= listing->walks && built.is_replaceable;
+	}
+	if (is_paravirt) /* always made a direct call, or inlined */
+		return (struct xr_verdict){ 0 };
+
+	struct xr_instruction patched = patches.count ? decode_patched(listing, address, &patches) : built;
+
+	if (built.refusal && built.is_replaceable && !patched.refusal)
+		return xr_verdict_of(
+			function->arena, XR_ACCEPT, "processor",
+			"can be probed only if the processor lets the kernel patch in newer instructions at "
+			"boot; on an older one it is refused as %s",
+			built.refusal);
+	if (built.refusal)
+		return xr_verdict_of(function->arena, XR_REJECT, "bad-instruction",
+				     "is an instruction that kprobes will not take (%s)", built.refusal);
+	if (patched.refusal)
+		return xr_verdict_of(
+			function->arena, XR_REJECT, "patched-site",
+			"is rewritten at boot, on most processors, to an instruction that kprobes will not "
+			"take (%s)",
+			patched.refusal);
+	return (struct xr_verdict){ 0 };
+}
+
 /* At a boundary. The text of a refusal or caution lacks its subject. */
 static struct xr_verdict judge_start(const struct listing *listing, uint64_t address)
 {
@@ -140,9 +210,9 @@ static struct xr_verdict judge_start(const struct listing *listing, uint64_t add
 
 	struct xr_instruction instruction = decode(listing, address);
 
-	if (instruction.refusal)
-		return xr_verdict_of(function->arena, XR_REJECT, "bad-instruction",
-				     "is an instruction that kprobes will not take (%s)", instruction.refusal);
+	xr_verdict_merge(&verdict, judge_kind(listing, address, instruction));
+	if (verdict.judgement == XR_REJECT)
+		return verdict;
 	if (!instruction.length)
 		return refusal(XR_REJECT, "bad-instruction", "holds no valid instruction");
 	if (is_cfi_check(function->object, address, instruction.length))
@@ -152,7 +222,7 @@ static struct xr_verdict judge_start(const struct listing *listing, uint64_t add
 	return verdict;
 }
 
-/* Only Thumb lets a probe in here. It ignores bit 0, and decodes from any halfword. */
+/* Thumb ignores bit 0 and decodes from any halfword, and MIPS from any byte. The others refuse. */
 static struct xr_verdict judge_inside(const struct listing *listing, uint64_t start, uint64_t address)
 {
 	const struct xr_function *function = listing->function;
@@ -167,7 +237,8 @@ static struct xr_verdict judge_inside(const struct listing *listing, uint64_t st
 		return verdict;
 	}
 
-	bool taken = function->thumb && !decode(listing, halfword).refusal &&
+	bool taken = (function->thumb || function->rules->ignores_alignment) &&
+		     !decode(listing, function->thumb ? halfword : address).refusal &&
 		     !xr_table_has(function->object, XR_TABLE_JUMP_LABELS, start);
 
 	return refusal(taken ? XR_UNSAFE : XR_REJECT, "mid-instruction",
@@ -176,10 +247,11 @@ static struct xr_verdict judge_inside(const struct listing *listing, uint64_t st
 
 static bool works(const struct listing *listing, uint64_t address)
 {
+	struct xr_verdict verdict = judge_start(listing, address);
 	uint8_t local_entry;
 
 	xr_function_local_entry(listing->function, &local_entry);
-	return address - listing->base >= local_entry && judge_start(listing, address).judgement <= XR_UNKNOWN;
+	return address - listing->base >= local_entry && (verdict.judgement == XR_UNKNOWN || !verdict.text);
 }
 
 static const char *describe(const struct xr_function *function, uint64_t address)

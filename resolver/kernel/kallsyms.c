@@ -37,7 +37,8 @@ enum xr_judgement xr_kallsyms_lists(struct xr_target *target, const struct xr_sy
 		return XR_ACCEPT;
 	if (symbol->kind == XR_SYMBOL_ABSOLUTE)
 		return XR_REJECT;
-	if (xr_starts_with(symbol->name, "__start_") || xr_starts_with(symbol->name, "__stop_"))
+	if ((xr_starts_with(symbol->name, "__start_") || xr_starts_with(symbol->name, "__stop_")) &&
+	    xr_kernel_since(target, 6, 12) == XR_YES)
 		return XR_ACCEPT;
 	return judgement_of(xr_kernel_has(target, XR_FEATURE_KALLSYMS_ALL));
 }

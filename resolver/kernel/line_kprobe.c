@@ -7,6 +7,10 @@
 
 #include <inttypes.h>
 
+enum {
+	FIRST_PAGE = 4096 /* holds no code on any architecture */
+};
+
 struct place {
 	unsigned column;
 	const char *written; /* [MOD:]SYM */
@@ -226,6 +230,10 @@ static bool parse_bare_address(struct xr_line_parser *parser, struct place *plac
 		return false;
 	if (!place->address)
 		return xr_line_rejects(parser, "not-text", place->column, "there is no code at address 0");
+	if (place->address < FIRST_PAGE)
+		return xr_line_says(parser, XR_UNSAFE, "not-text", place->column,
+				    "the kernel takes the place for an address, where it waits for ever for a module; "
+				    "put a symbol before the offset");
 	place->object = xr_vmlinux(parser->target);
 	if (place->object && xr_kernel_has(parser->target, XR_FEATURE_KASLR) == XR_NO)
 		return judge_place(parser, place);

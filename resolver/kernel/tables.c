@@ -47,28 +47,37 @@ static const struct source {
 	[XR_TABLE_CFI_TRAPS] = { "__start___kcfi_traps", "__stop___kcfi_traps", "__kcfi_traps", { { 4, 0, true } } },
 };
 
-struct contents {
-	const struct xr_object *object;
-	uint64_t address;
-	struct xr_bytes bytes;
+static const struct source alternatives = {
+	"__alt_instructions",
+	"__alt_instructions_end",
+	".altinstructions",
+	{ { 12, 0, true }, { 14, 0, true }, { 13, 0, true } },
 };
 
-static size_t entry_size(const struct contents *contents, struct layout layout)
+static const struct source paravirt_calls = {
+	"__parainstructions",
+	"__parainstructions_end",
+	".parainstructions",
+	{ { 0, 2, false } },
+};
+
+static void set_layout(struct xr_table_contents *contents, struct layout layout)
 {
-	return layout.bytes + (size_t)layout.words * contents->object->arch.abi->word_size;
+	contents->entry_size = layout.bytes + (size_t)layout.words * contents->object->arch.abi->word_size;
+	contents->relative = layout.relative;
 }
 
-static uint64_t entry_at(const struct contents *contents, struct layout layout, size_t offset)
+uint64_t xr_table_address_at(const struct xr_table_contents *contents, size_t offset)
 {
 	struct xr_arch arch = contents->object->arch;
-	const uint8_t *entry = contents->bytes.data + offset;
+	const uint8_t *field = contents->bytes.data + offset;
 
-	if (!layout.relative)
-		return arch.abi->word_size == 8 ? xr_load_uint(entry, 8, arch.big_endian)
-						: xr_load_uint(entry, 4, arch.big_endian);
+	if (!contents->relative)
+		return arch.abi->word_size == 8 ? xr_load_uint(field, 8, arch.big_endian)
+						: xr_load_uint(field, 4, arch.big_endian);
 
 	uint64_t address =
-		contents->address + offset + (uint64_t)xr_sign_extend(xr_load_uint(entry, 4, arch.big_endian), 32);
+		contents->address + offset + (uint64_t)xr_sign_extend(xr_load_uint(field, 4, arch.big_endian), 32);
 
 	return arch.abi->word_size == 8 ? address : (uint32_t)address;
 }
@@ -86,41 +95,39 @@ static bool is_code(const struct xr_object *object, uint64_t address)
 	return section && section->flags & SHF_EXECINSTR;
 }
 
-/* The share of the first entries that point at code when read this way, out of SAMPLE. */
-static size_t fitness(const struct contents *contents, struct layout layout)
+/* The share of the first entries that point at code, out of SAMPLE. */
+static size_t fitness(const struct xr_table_contents *contents)
 {
-	size_t size = entry_size(contents, layout);
-
-	if (!size || contents->bytes.size < size)
+	if (!contents->entry_size || contents->bytes.size < contents->entry_size)
 		return 0;
 
-	size_t count = XR_MIN(contents->bytes.size / size, (size_t)SAMPLE), hits = 0;
+	size_t count = XR_MIN(contents->bytes.size / contents->entry_size, (size_t)SAMPLE), hits = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		uint64_t address = entry_at(contents, layout, i * size);
+		uint64_t address = xr_table_address_at(contents, i * contents->entry_size);
 
 		/* A small number that is no address, read as a relative one, points back at the table. */
 		hits += address - contents->address > contents->bytes.size && is_code(contents->object, address);
 	}
-	return hits * SAMPLE / count;
+	/* In a table of one entry, only its size tells layouts apart. */
+	return hits * SAMPLE / count / (contents->bytes.size % contents->entry_size ? 2 : 1);
 }
 
-static struct layout choose_layout(const struct contents *contents, const struct layout *layouts)
+static void choose_layout(struct xr_table_contents *contents, const struct layout *layouts)
 {
-	struct layout best = layouts[0];
-	size_t best_fitness = 0;
+	size_t best = 0, best_fitness = 0;
 
-	if (!entry_size(contents, layouts[1]))
-		return best;
 	for (size_t i = 0; i < MAX_LAYOUTS && best_fitness < SAMPLE; i++) {
-		size_t fit = fitness(contents, layouts[i]);
+		set_layout(contents, layouts[i]);
+
+		size_t fit = fitness(contents);
 
 		if (fit > best_fitness) {
-			best = layouts[i];
+			best = i;
 			best_fitness = fit;
 		}
 	}
-	return best;
+	set_layout(contents, layouts[best]);
 }
 
 static bool symbol_range(const struct xr_object *object, const char *start, const char *end, struct xr_range *out)
@@ -144,48 +151,69 @@ static bool section_range(const struct xr_object *object, const char *name, stru
 	return section;
 }
 
-static bool locate(const struct xr_object *object, enum xr_table_kind kind, struct xr_range *out)
+static bool locate(const struct xr_object *object, const struct source *source, struct xr_range *out)
 {
-	const struct xr_kprobe_rules *rules = &object->arch.abi->kprobes;
-
-	if ((kind == XR_TABLE_EXCEPTIONS && !rules->refuses_exception_sites) ||
-	    (kind == XR_TABLE_CFI_TRAPS && !rules->refuses_cfi_checks))
-		return false;
-	if (object->kind == XR_OBJECT_KERNEL)
-		return symbol_range(object, sources[kind].start, sources[kind].stop, out);
-	return section_range(object, sources[kind].section, out) ||
-	       (kind == XR_TABLE_FTRACE && rules->patchable_entries_are_sites &&
+	if (object->kind == XR_OBJECT_KERNEL && symbol_range(object, source->start, source->stop, out))
+		return true;
+	return section_range(object, source->section, out) ||
+	       (source == &sources[XR_TABLE_FTRACE] && object->kind == XR_OBJECT_MODULE &&
+		object->arch.abi->kprobes.patchable_entries_are_sites &&
 		section_range(object, "__patchable_function_entries", out));
+}
+
+/* A kallsyms that lists only text lacks the bounds of every table. */
+static bool would_show_tables(const struct xr_object *object)
+{
+	if (object->kind == XR_OBJECT_MODULE)
+		return xr_object_layout(object);
+	return !object->symtab->from_kallsyms || xr_symtab_find(object->symtab, "__start_rodata");
+}
+
+static enum xr_code read_contents(struct xr_arena *arena, const struct xr_object *object, const struct source *source,
+				  struct xr_table_contents *out, bool *unreadable, struct xr_error *err)
+{
+	struct xr_range range;
+	bool found = locate(object, source, &range);
+
+	*unreadable = !found && !would_show_tables(object);
+	if (!found || range.start == range.end)
+		return XR_OK;
+	*out = (struct xr_table_contents){ .object = object, .address = range.start };
+	/* A linked file has relocations only for pointers, and looking through them is slow. */
+	if (object->kind == XR_OBJECT_KERNEL && source->layouts[0].relative) {
+		out->bytes = xr_slice(xr_object_bytes(object, range.start), 0, range.end - range.start);
+		choose_layout(out, source->layouts);
+		if (out->relative && fitness(out))
+			return XR_OK;
+	}
+	XR_TRY(xr_object_table(arena, object, range.start, range.end - range.start, &out->bytes, err));
+	*unreadable = !out->bytes.data;
+	choose_layout(out, source->layouts);
+	return XR_OK;
 }
 
 static enum xr_code load_table(struct xr_object *object, enum xr_table_kind kind, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
+	const struct xr_abi *abi = object->arch.abi;
 	struct xr_table *table = &object->tables->of[kind];
-	struct xr_range range;
+	struct xr_table_contents contents = { 0 };
 
-	if (!locate(object, kind, &range) || range.start == range.end) {
-		table->unreadable = object->kind == XR_OBJECT_MODULE && !xr_object_layout(object);
+	if ((kind == XR_TABLE_EXCEPTIONS && !abi->kprobes.refuses_exception_sites) ||
+	    (kind == XR_TABLE_CFI_TRAPS && !abi->kprobes.refuses_cfi_checks))
 		return XR_OK;
-	}
-
-	struct contents contents = { .object = object, .address = range.start };
-
-	XR_TRY(xr_object_table(scratch, object, range.start, range.end - range.start, &contents.bytes, err));
-	table->unreadable = !contents.bytes.data;
-	if (table->unreadable)
+	XR_TRY(read_contents(scratch, object, &sources[kind], &contents, &table->unreadable, err));
+	if (!contents.bytes.size)
 		return XR_OK;
 
-	struct layout layout = choose_layout(&contents, sources[kind].layouts);
-	size_t size = entry_size(&contents, layout), count = contents.bytes.size / size;
+	size_t count = contents.bytes.size / contents.entry_size;
 	/* Pointers to Thumb code have bit 0 set. ftrace clears it; the blacklist does not. */
-	uint64_t mask =
-		kind != XR_TABLE_BLACKLIST && object->arch.abi->instruction_align > 1 ? ~UINT64_C(1) : UINT64_MAX;
+	uint64_t mask = kind != XR_TABLE_BLACKLIST && abi->instruction_align > 1 ? ~UINT64_C(1) : UINT64_MAX;
 
 	table->addresses.items = XR_NEW(object->arena, uint64_t, count);
 	table->addresses.count = table->addresses.capacity = count;
 	for (size_t i = 0; i < count; i++)
-		table->addresses.items[i] = entry_at(&contents, layout, i * size) & mask;
+		table->addresses.items[i] = xr_table_address_at(&contents, i * contents.entry_size) & mask;
 	return XR_OK;
 }
 
@@ -245,14 +273,22 @@ static void load_ranges(struct xr_object *object)
 
 static enum xr_code load(struct xr_object *object, struct xr_error *err)
 {
+	struct xr_kernel_tables *tables = object->tables;
+	const struct xr_abi *abi = object->arch.abi;
+	bool unreadable;
+
 	load_ranges(object);
 	for (enum xr_table_kind kind = 0; kind < XR_TABLE_COUNT; kind++) {
-		if (object->arch.abi)
+		tables->of[kind].unreadable = !abi;
+		if (abi)
 			XR_TRY(load_table(object, kind, err));
-		else
-			object->tables->of[kind].unreadable = true;
 	}
-	return object->arch.abi && object->arch.abi->descriptor_section ? follow_descriptors(object, err) : XR_OK;
+	if (abi && abi->kprobes.has_alternatives) {
+		XR_TRY(read_contents(object->arena, object, &alternatives, &tables->alternatives, &unreadable, err));
+		XR_TRY(read_contents(object->arena, object, &paravirt_calls, &tables->paravirt_calls, &unreadable,
+				     err));
+	}
+	return abi && abi->descriptor_section ? follow_descriptors(object, err) : XR_OK;
 }
 
 enum xr_code xr_load_kernel_tables(struct xr_object *object, struct xr_error *err)

@@ -35,7 +35,21 @@ struct xr_banned_range {
 	const char *name; /* of its first symbol, or its section */
 };
 
+/* A table's bytes, whose entries each begin with a code address. */
+struct xr_table_contents {
+	const struct xr_object *object;
+	uint64_t address;
+	struct xr_bytes bytes;
+	size_t entry_size;
+	bool relative; /* that address is a self-relative s32, not a pointer */
+};
+
+/* The address in the field that starts `offset` bytes into the table. */
+uint64_t xr_table_address_at(const struct xr_table_contents *contents, size_t offset);
+
 struct xr_kernel_tables {
+	struct xr_table_contents alternatives, paravirt_calls; /* see boot_patches.h */
+	struct xr_boot_patch_index *boot_patches;
 	struct xr_table of[XR_TABLE_COUNT];
 	struct xr_range text, init_text; /* of vmlinux; empty if its symbols do not say */
 	XR_VEC(struct xr_banned_range) banned;

@@ -26,6 +26,12 @@ static inline bool xr_verdict_refuses(const struct xr_verdict *verdict)
 	return verdict->judgement >= XR_UNSAFE;
 }
 
+/* What --strict fails: the files lack the evidence, or the answer depends on the processor that boots them. */
+static inline bool xr_verdict_is_undecided(const struct xr_verdict *verdict)
+{
+	return verdict->judgement == XR_UNKNOWN || (verdict->reason && xr_equal(verdict->reason, "processor"));
+}
+
 /* Keeps the worse of the two; of two equally bad ones, the first that has something to say. */
 static inline void xr_verdict_merge(struct xr_verdict *verdict, struct xr_verdict other)
 {
