@@ -160,6 +160,7 @@ struct xr_abi {
 	uint8_t stack_pointer;		    /* DWARF numbers, as are the next two */
 	uint8_t result_register;
 	uint8_t second_result_register; /* the word of a two-word result that follows in memory */
+	const char *program_counter;	/* its tracefs name; NULL if the kernel has none */
 	bool stack_pointer_as_stack;	/* write $stack: older kernels give a wrong value for the register */
 	bool retval_may_be_negated; /* $retval is not always the result register: the kernel treats it as a syscall's */
 	bool left_justifies_aggregates; /* if big-endian, a struct narrower than its register is in the high bytes */

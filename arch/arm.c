@@ -100,6 +100,7 @@ const struct xr_abi xr_abi_arm = {
 	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers,
 	.stack_pointer = 13,
+	.program_counter = "pc",
 	.result_register = 0,
 	.second_result_register = 1,
 	.left_justifies_aggregates = true,

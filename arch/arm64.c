@@ -79,6 +79,7 @@ const struct xr_abi xr_abi_arm64 = {
 	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers,
 	.stack_pointer = 31,
+	.program_counter = "pc",
 	.result_register = 0,
 	.second_result_register = 1,
 	.left_justifies_aggregates = true,

@@ -60,6 +60,7 @@ const struct xr_abi xr_abi_i386 = {
 	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers,
 	.stack_pointer = 4,
+	.program_counter = "ip",
 	.result_register = 0,
 	.second_result_register = 2,
 	.stack_pointer_as_stack = true,

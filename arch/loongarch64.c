@@ -102,6 +102,7 @@ const struct xr_abi xr_abi_loongarch64 = {
 	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers,
 	.stack_pointer = 3,
+	.program_counter = "csr_era",
 	.result_register = 4,
 	.second_result_register = 5,
 	.kernel_calls = &calls,

@@ -81,3 +81,61 @@ struct xr_instruction xr_powerpc_decode(const struct xr_function_code *code, siz
 		xr_set_branch(&instruction, word >> 2, primary == B ? 24 : 14, 4, 0);
 	return instruction;
 }
+
+/* Of the integer instructions, those whose result goes to the register in the first field. */
+static const char *const writes_first[] = {
+	"000111",
+	"001000",
+	"0011..", /* mulli, subfic, addic, addi, addis */
+	"1000..",
+	"1010..",
+	"111010",			       /* loads */
+	"011111 ..... ..... ..... .....01111", /* isel */
+	"011111 ..... ..... ..... .....010..", /* the arithmetic group */
+	"011111 ..... ..... ..... 0.0..101..", /* indexed loads */
+	"011111 ..... ..... ..... 1.00.101.0", /* byte-reversed loads */
+	"011111 ..... ..... ..... 0.0.010011", /* mfcr, mfspr */
+	NULL,
+};
+
+/* And those that write the second. */
+static const char *const writes_second[] = {
+	"0101..",
+	"011.0.",
+	"011010",
+	"011011",
+	"011110", /* rotates, and logic with an immediate */
+	"10...1",
+	"111.10 ..... ..... .............. 01", /* loads and stores with update */
+	"011111 ..... ..... ..... 0...1101.1",	/* the same, indexed */
+	"011111 ..... ..... ..... .....110..",	/* shifts, counts and sign extension */
+	"011111 ..... ..... ..... 0....11100",	/* logic, and so mr */
+	NULL,
+};
+
+static bool writes_saved_register(uint32_t word, const char *const *patterns, unsigned field)
+{
+	enum {
+		FIRST_SAVED = 14
+	};
+
+	for (; *patterns && xr_field(word, field + 4, field) >= FIRST_SAVED; patterns++)
+		if (xr_matches(word, *patterns))
+			return true;
+	return false;
+}
+
+/* A 64-bit kernel emulates a probed instruction in its copy of the registers, but does not reload r14 to r31. */
+struct xr_instruction xr_powerpc64_decode(const struct xr_function_code *code, size_t offset)
+{
+	struct xr_instruction instruction = xr_powerpc_decode(code, offset);
+
+	if (!code->user || !instruction.length || instruction.refusal)
+		return instruction;
+
+	uint32_t word = xr_code_word(code->bytes, offset + instruction.length - 4, code->big_endian);
+
+	if (writes_saved_register(word, writes_first, 21) || writes_saved_register(word, writes_second, 16))
+		instruction.refusal = "a write to r14 to r31, which the kernel emulates and then loses";
+	return instruction;
+}

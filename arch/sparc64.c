@@ -54,6 +54,7 @@ const struct xr_abi xr_abi_sparc64 = {
 	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers,
 	.stack_pointer = 14,
+	.program_counter = "pc",
 	.result_register = 8,
 	.second_result_register = 9,
 	.left_justifies_aggregates = true,

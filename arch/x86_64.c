@@ -68,6 +68,7 @@ const struct xr_abi xr_abi_x86_64 = {
 	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers,
 	.stack_pointer = 7,
+	.program_counter = "ip",
 	.result_register = 0,
 	.second_result_register = 1,
 	.kernel_calls = &calls,

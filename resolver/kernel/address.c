@@ -196,7 +196,6 @@ static const char *suggest_neighbour(const struct xr_function *function)
 static struct xr_verdict judge_return(const struct xr_function *function, uint64_t address)
 {
 	const char *name = function->symbol->name;
-	uint64_t offset = address - function->extent.start;
 
 	if (!xr_function_may_be_entry(function, address))
 		return xr_verdict_of(function->arena, XR_REJECT, "not-entry",

@@ -167,12 +167,13 @@ static struct xr_verdict judge_kind(const struct listing *listing, uint64_t addr
 	bool in_prologue = function->has_ftrace_site && address <= function->ftrace_site;
 	xr_boot_patches patches =
 		in_prologue ? (xr_boot_patches){ 0 } : xr_boot_patches_in(scratch, function->object, near);
-	bool is_paravirt = false;
+	bool is_paravirt = false, all_single = true;
 
 	XR_EACH (patch, &patches) {
 		if (listing->walks && patch->address != address)
 			return refusal(XR_REJECT, "patched-site",
 				       "lies within code that the kernel rewrites at boot to suit the processor");
+		all_single &= patch->length == WORD;
 		is_paravirt |= listing->walks && built.is_replaceable;
 	}
 	if (is_paravirt) /* always made a direct call, or inlined */
@@ -189,6 +190,11 @@ static struct xr_verdict judge_kind(const struct listing *listing, uint64_t addr
 	if (built.refusal)
 		return xr_verdict_of(function->arena, XR_REJECT, "bad-instruction",
 				     "is an instruction that kprobes will not take (%s)", built.refusal);
+	/* A lone load that becomes an acquiring one works round an erratum, which few processors have. */
+	if (patched.refusal && patched.is_replaceable && all_single)
+		return xr_verdict_of(function->arena, XR_ACCEPT, "processor",
+				     "is refused on a processor whose errata make the kernel patch it at boot, as %s",
+				     patched.refusal);
 	if (patched.refusal)
 		return xr_verdict_of(
 			function->arena, XR_REJECT, "patched-site",
@@ -222,6 +228,32 @@ static struct xr_verdict judge_start(const struct listing *listing, uint64_t add
 	return verdict;
 }
 
+static bool is_relocated(const struct xr_elf *elf, struct xr_range range)
+{
+	const struct xr_section *code = xr_elf_section_at(elf, range.start + WORD);
+	size_t word = elf->arch.abi->word_size;
+
+	XR_EACH (section, &elf->sections) {
+		size_t size = section->type == SHT_RELA ? 3 * word : 2 * word;
+
+		if (!code || (section->type != SHT_REL && section->type != SHT_RELA) ||
+		    section->info != (size_t)(code - elf->sections.items))
+			continue;
+		for (size_t at = 0; section->bytes.size - at >= size; at += size)
+			if (xr_range_holds(range, code->address + xr_load_uint(section->bytes.data + at, word,
+									       elf->arch.big_endian)))
+				return true;
+	}
+	return false;
+}
+
+/* An operand that is filled in later reads as an opcode from the wrong byte, so nothing can be said of it. */
+static bool may_differ_when_running(const struct xr_object *object, struct xr_range range)
+{
+	return xr_table_next(&object->tables->of[XR_TABLE_JUMP_LABELS], range.start) < range.end ||
+	       (object->kind == XR_OBJECT_MODULE && object->elf && is_relocated(object->elf, range));
+}
+
 /* Thumb ignores bit 0 and decodes from any halfword, and MIPS from any byte. The others refuse. */
 static struct xr_verdict judge_inside(const struct listing *listing, uint64_t start, uint64_t address)
 {
@@ -237,9 +269,12 @@ static struct xr_verdict judge_inside(const struct listing *listing, uint64_t st
 		return verdict;
 	}
 
-	bool taken = (function->thumb || function->rules->ignores_alignment) &&
-		     !decode(listing, function->thumb ? halfword : address).refusal &&
-		     !xr_table_has(function->object, XR_TABLE_JUMP_LABELS, start);
+	bool taken = function->thumb
+			     ? !decode(listing, halfword).refusal &&
+				       !xr_table_has(function->object, XR_TABLE_JUMP_LABELS, start)
+			     : function->rules->ignores_alignment && !decode(listing, address).refusal &&
+				       !may_differ_when_running(function->object,
+								(struct xr_range){ start - WORD, start + 2 * WORD });
 
 	return refusal(taken ? XR_UNSAFE : XR_REJECT, "mid-instruction",
 		       taken ? "is inside an instruction, which a probe would corrupt" : "is inside an instruction");

@@ -113,7 +113,7 @@ class Lines:
 
     def module(self) -> str:
         module, function = self.rng.choice(self.in_modules)
-        offset = self.offset_in(function) if self.chance(0.5) else 0
+        offset = self.offset_in(function) if self.chance(0.25) else 0
         kind = "r" if self.chance(0.15) else "p"
         prefix = f"{module}:" if self.chance(0.9) else ""
         slip = "x" if self.chance(0.02) else ""
