@@ -96,13 +96,14 @@ static const char *name_of_arch(struct xr_arena *arena, const struct xr_image *i
 
 	if (vdso.abi && (!name || xr_arch_has_name(vdso, name) || xr_equal(vdso.abi->kernel_arch, name)))
 		return xr_arch_name(vdso);
-	/* The user's name may settle what the wrapper's leaves open. */
-	if (given &&
-	    (!name || (xr_arch_from_name(given, (struct xr_arch_hints){ 0 }, &own) && xr_arch_has_name(own, name))))
-		return given;
 	if (!name)
 		name = xr_config_arch(arena, xr_embedded_config(arena, image->bytes));
-	return name && xr_arch_name_is_known(name) ? name : NULL;
+	if (!name || !xr_arch_name_is_known(name))
+		return given;
+	/* The user's name may settle what the image's leaves open. */
+	return given && xr_arch_from_name(given, (struct xr_arch_hints){ 0 }, &own) && xr_arch_has_name(own, name)
+		       ? given
+		       : name;
 }
 
 /* ---- Symbols ---- */
@@ -134,11 +135,11 @@ static enum xr_code recover_from_memory(struct xr_arena *arena, struct xr_image 
 		return xr_fail(err, XR_E_USAGE, image->name,
 			       "this image does not say its architecture; add --arch with one of %s",
 			       xr_arch_names(arena));
-	struct xr_arch_hints hints = { .word_size = word_size_of_name(name) };
+	struct xr_arch_hints hints = { .word_size = xr_image_word_size(image->bytes, table->big_endian) };
 	struct xr_arch arch;
 
-	if (!hints.word_size)
-		hints.word_size = xr_image_word_size(image->bytes, table->big_endian);
+	if (!hints.word_size) /* its pointers may await relocation */
+		hints.word_size = word_size_of_name(name);
 	if (xr_arch_in_order(name, hints, table->big_endian, &arch))
 		image->lacks_relocations = !xr_relocate_image(image->bytes, arch);
 	if (!xr_packed_kallsyms_read(arena, table, &hints, &image->symbols) && !hints.word_size)

@@ -116,14 +116,11 @@ static bool find_names(struct xr_packed_kallsyms *table, const struct markers *m
 	     back <= markers->at && back < known_size + MAX_MARKER_STEP && attempts < MAX_ATTEMPTS; back += 4) {
 		table->count_at = markers->at - (size_t)back;
 		table->count = (size_t)number_at(table, table->count_at, 4);
-		/* What follows the markers may pass for one more. */
-		size_t needed = table->count / NAMES_PER_MARKER + (table->count % NAMES_PER_MARKER != 0);
-
-		if (needed != markers->count && needed + 1 != markers->count)
+		if (table->count / NAMES_PER_MARKER + (table->count % NAMES_PER_MARKER != 0) != markers->count)
 			continue;
 		attempts++;
 		table->names_at = table->count_at + (number_at(table, table->count_at + 4, 1) ? 4 : 8);
-		if (table->count > NAMES_PER_MARKER && names_fit_markers(table, markers))
+		if (names_fit_markers(table, markers))
 			return true;
 	}
 	return false;
@@ -148,7 +145,7 @@ static bool leaves_right_gap(const struct xr_packed_kallsyms *table, const struc
 	uint64_t gap = table->tokens_at - (markers->at + markers->count * markers->width);
 	uint64_t names = (uint64_t)markers->count * NAMES_PER_MARKER;
 
-	return gap < 8 || (gap >= 3 * (names - 2 * (uint64_t)NAMES_PER_MARKER) && gap <= 4 * names + 16);
+	return gap < 8 || (gap >= 3 * (names - NAMES_PER_MARKER) && gap <= 4 * names + 16);
 }
 
 static bool find_markers(struct xr_packed_kallsyms *table)
@@ -161,12 +158,16 @@ static bool find_markers(struct xr_packed_kallsyms *table)
 
 			if (marker(table, &markers, 0) != 0)
 				continue;
-			markers.count = count_markers(table, &markers);
-			if (markers.count < 2 || !leaves_right_gap(table, &markers))
-				continue;
-			if (find_names(table, &markers))
-				return true;
-			attempts++;
+			size_t most = count_markers(table, &markers);
+
+			/* What follows the markers may pass for one or two more. */
+			for (markers.count = most; markers.count >= 2 && markers.count + 2 >= most; markers.count--) {
+				if (!leaves_right_gap(table, &markers))
+					continue;
+				if (find_names(table, &markers))
+					return true;
+				attempts++;
+			}
 		}
 	}
 	return false;

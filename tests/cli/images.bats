@@ -67,7 +67,7 @@ END
         xr 2 funcs image
         stderr_has "no kallsyms table could be recovered"
     done
-    xr 0 where --with map image 0xc1000014
+    xr 0 where --arch mips --with map image 0xc1000014
     output_has vfs_write+4
 }
 
