@@ -61,6 +61,10 @@ const struct xr_symbol *xr_user_function_at(const struct xr_object *object, uint
 			label = label ? label : symbol;
 			continue;
 		}
+		const struct xr_symbol *alias = xr_symtab_containing(object->symtab, symbol->address);
+
+		if (xr_symbol_is_code(alias) && !alias->label && alias->size >= symbol->size)
+			symbol = alias;
 		bool covers = symbol->size ? address - symbol->address < symbol->size
 					   : address == symbol->address || !xr_user_is_stripped(object);
 

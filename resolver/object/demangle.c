@@ -1,25 +1,40 @@
 #include "object/demangle.h"
 
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 
 enum {
 	/* A short name can stand for an exponentially long one. */
 	MAX_DEMANGLED = 16384,
 };
 
-/* Not an arena: running out of memory must not unwind through libiberty. */
+/* libiberty writes through a callback that cannot ask it to stop. In this form it holds no memory meanwhile. */
 struct buffer {
 	char text[MAX_DEMANGLED];
-	size_t length; /* past the size if the name did not fit */
+	size_t length;
+	jmp_buf too_long;
 };
 
 static void append(const char *piece, size_t length, void *context)
 {
 	struct buffer *buffer = context;
 
-	if (buffer->length + length <= sizeof(buffer->text))
-		memcpy(buffer->text + buffer->length, piece, length);
-	buffer->length = XR_MIN(buffer->length + length, sizeof(buffer->text) + 1);
+	if (length > sizeof(buffer->text) - buffer->length)
+		longjmp(buffer->too_long, 1);
+	memcpy(buffer->text + buffer->length, piece, length);
+	buffer->length += length;
+}
+
+static bool demangle_into(struct buffer *buffer, const char *name, int options)
+{
+	if (setjmp(buffer->too_long))
+		return false;
+	/* Rust's older scheme is valid C++ too, so it is tried first. */
+	buffer->length = 0;
+	if (rust_demangle_callback(name, DMGL_NO_OPTS, append, buffer))
+		return true;
+	buffer->length = 0;
+	return cplus_demangle_v3_callback(name, options, append, buffer);
 }
 
 bool xr_is_mangled(const char *name)
@@ -39,18 +54,10 @@ const char *xr_demangle(struct xr_arena *arena, const char *name, bool parameter
 {
 	struct buffer buffer;
 
-	if (!xr_is_mangled(name))
+	if (!xr_is_mangled(name) ||
+	    !demangle_into(&buffer, name, DMGL_ANSI | (parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0)))
 		return NULL;
-	/* Rust's older scheme is valid C++ too, so it is tried first. */
-	buffer.length = 0;
-	if (!rust_demangle_callback(name, DMGL_NO_OPTS, append, &buffer)) {
-		buffer.length = 0;
-		if (!cplus_demangle_v3_callback(name, DMGL_ANSI | (parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0),
-						append, &buffer))
-			return NULL;
-	}
-	return buffer.length <= sizeof(buffer.text) ? without_abi_tags(xr_strndup(arena, buffer.text, buffer.length))
-						    : NULL;
+	return without_abi_tags(xr_strndup(arena, buffer.text, buffer.length));
 }
 
 /* The length of `operator` and its signs, whose brackets pair with nothing; 0 for any other name. */

@@ -5,6 +5,8 @@
 
 struct xr_user_cache {
 	const char *path;
+	bool is_outside_sysroot;
+	const struct xr_got_slots *got_slots;
 	const struct xr_dynamic_symbols *dynamic_symbols;
 	const struct xr_markers *markers;
 	const struct xr_demangled_index *demangled;

@@ -20,3 +20,7 @@ struct xr_user_global {
 
 /* Both are addresses of the object. False if the file that will run is not at hand. */
 bool xr_user_global_at(const struct xr_object *object, uint64_t probe, uint64_t address, struct xr_user_global *out);
+
+/* Why `@+N` is the last resort. */
+#define XR_FILE_OFFSET_CAUTION                                                                                         \
+	"kernels before 6.1.178 and 6.12.97 add the offset of @+N twice, and record a wrong value"

@@ -28,6 +28,7 @@ static const char *find_path(struct xr_arena *arena, const struct xr_target *tar
 		return NULL;
 	const char *inside = sysroot ? xr_sysroot_target_path(arena, sysroot, real) : NULL;
 
+	xr_user_cache_of(target->main)->is_outside_sysroot = sysroot && !inside;
 	return inside ? inside : xr_strdup(arena, real);
 }
 

@@ -1,6 +1,6 @@
 #include "probe/user_marker_args.h"
 
-#include "object/user_layout.h"
+#include "object/user_globals.h"
 
 #include <inttypes.h>
 
@@ -49,14 +49,12 @@ static const char *fetch_global(struct xr_arena *arena, const struct xr_site *si
 {
 	const struct xr_symtab *symtab = site->object->symtab;
 	const struct xr_symbol *symbol = xr_symtab_find(symtab, operand->symbol);
-	uint64_t offset;
 
-	if (!symbol || xr_symtab_find_next(symtab, symbol) || !site->object->elf ||
-	    !xr_file_offset_of(site->object->elf, site->address, &offset))
+	if (!symbol || xr_symtab_find_next(symtab, symbol))
 		return NULL;
 	/* The operand is what the code itself would read, so the GOT has no part in it. */
-	offset += symbol->address + (uint64_t)operand->number - site->address;
-	return xr_format(arena, "@+%" PRId64, (int64_t)offset);
+	return xr_fetch_address(arena, site->object, site->address, false, symbol->address + (uint64_t)operand->number)
+		.text;
 }
 
 /* Sets `fetch`, or returns why the operand cannot be read. */

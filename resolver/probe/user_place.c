@@ -1,6 +1,7 @@
 #include "kernel/limits.h"
 #include "kernel/uprobe_hazards.h"
 #include "kernel/uprobe_verdict.h"
+#include "object/user_cache.h"
 #include "object/user_layout.h"
 #include "object/user_markers.h"
 #include "object/user_path.h"
@@ -51,6 +52,10 @@ enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
 
 	if (problem)
 		return refuse(site, "bad-path", problem);
+	if (!run->target->opts.target_path && xr_user_cache_of(site->object)->is_outside_sysroot)
+		xr_say(run->messages, XR_WARNING,
+		       "%s is not in the sysroot, so its path here is printed; --target-path gives another",
+		       object->file_name);
 	if (!xr_file_offset_of(object->elf, site->address, &offset))
 		return refuse(site, "not-text",
 			      xr_format(run->arena, "no segment of %s holds the address 0x%" PRIx64, object->file_name,

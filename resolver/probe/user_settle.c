@@ -35,17 +35,24 @@ static bool is_loop_head(const struct xr_object *object, const struct xr_symbol 
 	return false;
 }
 
-/* Unoptimised code gives each parameter one location, a stack slot, which is right only after the prologue. */
+/*
+ * Unoptimised code gives each parameter one location, a stack slot, which is right only after the prologue.
+ * A probe that cannot move there stays at the entry, where the calling convention places the parameters.
+ */
 static enum xr_code skip_prologue(struct xr_run *run, const struct xr_symbol *function, struct xr_site *site)
 {
 	struct xr_dwarf *dwarf;
+	struct xr_verdict verdict;
 	uint64_t body;
 
-	if (function->thumb)
-		return XR_OK;
 	XR_TRY(xr_dwarf_of(run->target, site->object, &dwarf, run->err));
-	if (dwarf && xr_unoptimised_body(dwarf, site->address, &body) && !is_loop_head(site->object, function, body))
+	if (!dwarf || !xr_unoptimised_body(dwarf, site->address, &body) || is_loop_head(site->object, function, body))
+		return XR_OK;
+	XR_TRY(xr_judge_user_address(run->arena, run->target, site->object, body, false, &verdict, run->err));
+	if (!xr_verdict_refuses(&verdict)) {
 		site->address = body;
+		site->verdict = verdict;
+	}
 	return XR_OK;
 }
 
@@ -67,11 +74,8 @@ enum xr_code xr_settle_user_site(struct xr_run *run, const struct xr_spec *spec,
 	}
 	XR_TRY(xr_judge_user_address(run->arena, run->target, site->object, site->address, spec->point.is_return,
 				     &site->verdict, run->err));
-	if (!at_entry || site->kind == XR_SITE_INLINED || spec->point.is_return || !wants_variables(spec))
+	if (!at_entry || site->kind == XR_SITE_INLINED || spec->point.is_return || xr_verdict_refuses(&site->verdict) ||
+	    !wants_variables(spec))
 		return XR_OK;
-	XR_TRY(skip_prologue(run, function, site));
-	if (xr_verdict_refuses(&site->verdict))
-		return XR_OK;
-	return xr_judge_user_address(run->arena, run->target, site->object, site->address, false, &site->verdict,
-				     run->err);
+	return skip_prologue(run, function, site);
 }
