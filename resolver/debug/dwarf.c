@@ -193,7 +193,7 @@ static void read_listed_ranges(struct xr_dwarf *dwarf)
 		const struct xr_unit *unit = xr_unit_holding(file, xr_read_uint(&set, offset_size));
 
 		if (version == 2 && unit && xr_read_uint(&set, 1) == unit->address_size && !xr_read_uint(&set, 1)) {
-			uint64_t pair_size = 2 * (uint64_t)unit->address_size;
+			uint64_t pair_size = unit->address_size == 8 ? 16 : 8;
 
 			set.position = start + (set.position - start + pair_size - 1) / pair_size * pair_size;
 			while (xr_reader_has_more(&set)) {

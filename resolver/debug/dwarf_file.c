@@ -59,11 +59,11 @@ struct copies {
 /* Old linkers name a compressed section .zdebug_*, and a split unit's sections end in .dwo. */
 static bool is_named(const char *name, const char *plain)
 {
-	const char *stem = name + (xr_starts_with(name, ".z") ? 2 : 1);
-	size_t length = strlen(plain + 1);
+	if (name[0] != '.')
+		return false;
+	const char *stem = name + (name[1] == 'z' ? 2 : 1), *wanted = plain + 1;
 
-	return name[0] == '.' && strncmp(stem, plain + 1, length) == 0 &&
-	       (!stem[length] || xr_equal(stem + length, ".dwo"));
+	return xr_starts_with(stem, wanted) && (!stem[strlen(wanted)] || xr_equal(stem + strlen(wanted), ".dwo"));
 }
 
 static const struct xr_section *find_section(const struct xr_elf *elf, const char *plain)

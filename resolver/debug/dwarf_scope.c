@@ -25,6 +25,7 @@ struct search {
 	const struct xr_scope_filter *filter;
 	struct frame frames[MAX_NESTING];
 	size_t frame_count;
+	uint64_t ranges_left; /* DIEs may share a list, but not so often that a small file fills the memory */
 	/* The filter's answers by origin, as a unit has many copies of few functions. */
 	struct verdict {
 		struct xr_value origin;
@@ -83,8 +84,10 @@ static bool read_frame(struct search *search, struct frame *frame, const struct 
 
 	if (!is_function && !parent)
 		return true;
-	if (!xr_die_ranges(search->arena, search->view, &die, &scope.ranges))
+	if (!xr_die_ranges(search->arena, search->view, &die, &scope.ranges) ||
+	    scope.ranges.count > search->ranges_left)
 		return false;
+	search->ranges_left -= scope.ranges.count;
 	/* An entry of 0 lies in no function, which is how a copy without code is told later. */
 	if (xr_die_entry(search->view, &die, &scope.ranges, &scope.entry))
 		scope.entry += search->dwarf->bias;
@@ -141,6 +144,8 @@ enum xr_code xr_read_scopes(struct xr_arena *arena, const struct xr_dwarf *dwarf
 	struct xr_die die;
 	size_t depth, shallowest;
 
+	search.ranges_left = view->unit->end - view->unit->offset + view->unit->file->sections[XR_DEBUG_RNGLISTS].size +
+			     xr_unit_linked_file(view->unit)->sections[XR_DEBUG_RANGES].size;
 	while (xr_next_code_die(&walk, &die, &depth, &shallowest)) {
 		uint64_t offset = die.offset;
 

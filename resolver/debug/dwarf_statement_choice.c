@@ -141,7 +141,8 @@ static enum xr_code add_function(struct choice *choice, const struct xr_scope *s
 		caller->is_wrapper = true;
 	if (!caller)
 		XR_EACH (range, &scope->ranges)
-			XR_PUSH(choice->scratch, &choice->ranges, (struct function_range){ *range, function });
+			if (range->start < range->end)
+				XR_PUSH(choice->scratch, &choice->ranges, (struct function_range){ *range, function });
 	return XR_OK;
 }
 

@@ -76,7 +76,9 @@ static void add_copy(const struct search *search, const struct xr_scope *scope, 
 /* A weak function that another one replaced keeps its code and its DWARF, but loses its symbol. */
 static bool is_replaced(const struct xr_object *object, const struct xr_scope *function)
 {
-	return object->kind != XR_OBJECT_USER && !own_symbol(object, function);
+	const struct xr_symbol *winner = function->name ? xr_symtab_find(object->symtab, function->name) : NULL;
+
+	return winner && winner->global && !own_symbol(object, function);
 }
 
 static void add_function(const struct search *search, struct xr_map *by_address, const struct xr_scope *scope)

@@ -227,6 +227,11 @@ static void explain_copies(const struct search *search)
 		xr_resolution_note(run, resolution, search->point->is_return ? XR_NOTE : XR_DETAIL,
 				   "this misses the calls from %s, which inlined it",
 				   some(search, &resolution->inlined_in));
+	if (search->point->is_return && search->inlined_count && xr_is_glob(search->point->function))
+		xr_resolution_note(
+			run, resolution, XR_NOTE,
+			"this misses the calls that were inlined, in %zu place%s; a spec for one function names them",
+			search->inlined_count, xr_plural(search->inlined_count));
 	if (resolution->namesakes.count && !search->point->file)
 		xr_resolution_note(run, resolution, XR_NOTE, "%zu different functions have this name (%s); %s",
 				   resolution->namesakes.count, some(search, &resolution->namesakes),
@@ -239,14 +244,14 @@ static void explain_copies(const struct search *search)
 /* An offset looks at symbols alone, so finding none leaves open whether the function exists. */
 static enum xr_code look_for_inlined(struct search *search, const xr_objects *objects)
 {
-	const struct xr_point *point = search->point;
-	struct xr_point entry = *point;
+	struct xr_point entry = *search->point;
+	struct search by_name = *search;
 
 	entry.kind = XR_POINT_ENTRY;
-	search->point = &entry;
+	by_name.point = &entry;
 	XR_EACH (object, objects)
-		XR_TRY(search_object(search, *object));
-	search->point = point;
+		XR_TRY(search_object(&by_name, *object));
+	search->inlined_count = by_name.inlined_count;
 	search->resolution->sites.count = 0;
 	return XR_OK;
 }

@@ -69,18 +69,12 @@ static int compare_sites(const void *a, const void *b)
 	return XR_ORDER(first->index, second->index);
 }
 
-/* The kernel refuses a repeated line, but a glob may match two functions that begin at one address. */
 static bool is_repeated(const struct xr_site *site, const xr_sites *kept)
 {
-	for (size_t i = kept->count; site->object->symtab->has_addresses && i--;) {
-		const struct xr_site *earlier = &kept->items[i];
+	const struct xr_site *last = kept->count ? &kept->items[kept->count - 1] : NULL;
 
-		if (earlier->object != site->object || earlier->origin != site->origin)
-			break;
-		if (site->kind == XR_SITE_LINE || xr_equal(earlier->function, site->function))
-			return true;
-	}
-	return false;
+	return last && last->object == site->object && last->origin == site->origin &&
+	       site->object->symtab->has_addresses;
 }
 
 static void put_in_order(struct xr_run *run, xr_sites *sites)

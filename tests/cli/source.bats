@@ -75,6 +75,8 @@ address_of() {
     xr 0 "$GCC" both%return
     output_is "r:probe/both__return both+0"
     stderr_has "misses the calls from calls_both"
+    xr 0 "$GCC" 'bot?%return'
+    stderr_has "misses the calls that were inlined"
     xr 1 "$GCC" everywhere%return
     stderr_has "everywhere is inlined everywhere (into elsewhere, plain)"
     xr 1 "$GCC" everywhere+4

@@ -248,8 +248,9 @@ def dies_around(binary: Binary, sites: list[Site]) -> list[Die]:
     """A look-up by address reads one unit, and one by name reads them all."""
     addresses = {binary.symbols.start_of(site["at"]): site["at"] for site in sites}
     if not sites or (len(addresses) <= 16 and not binary.is_module):
-        return [die for address in addresses.values()
-                for die in oracle.dump_dies(binary.path, "--show-children", f"--lookup={address}")]
+        holders = [die for at in addresses.values() for die in oracle.dump_dies(binary.path, f"--lookup={at}")]
+        return [die for holder in holders
+                for die in oracle.dump_dies(binary.path, "--show-children", f"--debug-info={holder.offset}")]
     names = {site["symbol"] for site in sites} | {name for start in addresses for name in binary.symbols.at[start]}
     return oracle.dump_dies(binary.path, "--show-children", *{f"--name={source_name(name)}" for name in names})
 

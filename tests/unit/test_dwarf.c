@@ -107,11 +107,12 @@ static void open_subject(struct subject *subject)
 	uint8_t type;
 
 	if (xr_target_load(subject->arena, &opts, &target, &err) ||
-	    xr_target_objects(subject->arena, target, NULL, &objects, &err) ||
-	    xr_dwarf_of(target, objects.items[0], &subject->dwarf, &err))
+	    xr_target_objects(subject->arena, target, NULL, &objects, &err))
 		fail_msg("%s: %s", subject->path, err.message);
+	XR_EACH (object, &objects)
+		subject->object = *object;
+	assert_row_int(subject->path, xr_dwarf_of(target, subject->object, &subject->dwarf, &err), XR_OK);
 	assert_non_null(subject->dwarf);
-	subject->object = objects.items[0];
 	for (Dwarf_CU *unit = NULL;
 	     dwarf_get_units(xr_dwarf_handle(subject->dwarf), unit, &unit, NULL, &type, &root, &split) == 0;) {
 		XR_PUSH(subject->arena, &subject->units, root);
@@ -136,8 +137,9 @@ static void compare(struct subject *subject, const char *pattern, const instance
 
 		if (!xr_is_glob(pattern) && (!(*scope)->name || !xr_equal((*scope)->name, pattern)))
 			continue; /* found by its linkage name */
-		assert_row_int(row, count < want->count, true);
-		const struct instance *instance = &want->items[count++];
+		if (count++ >= want->count)
+			continue;
+		const struct instance *instance = &want->items[count - 1];
 
 		assert_row_string(row, (*scope)->name, instance->name);
 		assert_row_int(row, (*scope)->die.offset, instance->offset);
