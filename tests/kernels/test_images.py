@@ -45,14 +45,16 @@ class Guest:
     run: Run
 
 
-@pytest.fixture(scope="module")
-def guest(kernel: Kernel, image: Path, tmp_path_factory: pytest.TempPathFactory) -> Guest:
-    specs = FUNCTIONS + [BTF_SPEC] * kernel.has("DEBUG_INFO_BTF")
-    if kernel.name == "arm-thumb2":  # a stock kernel oopses on a 16-bit push, so keep to one that has none
-        specs = ["vfs_write"]
-    run = kernel.resolve(specs, target=image)
-    kallsyms = tmp_path_factory.mktemp("guest") / "kallsyms"
-    return Guest(kernel.boot(run.lines, f"--save-kallsyms={kallsyms}", run=WORKLOAD), kallsyms, run)
+GUESTS: dict[str, Guest] = {}  # pytest leaves a kernel and returns to it, which would boot it again
+
+
+@pytest.fixture
+def guest(kernel: Kernel, image: Path, tmp_path: Path) -> Guest:
+    if kernel.name not in GUESTS:
+        run = kernel.resolve(FUNCTIONS + [BTF_SPEC] * kernel.has("DEBUG_INFO_BTF"), target=image)
+        report = kernel.boot(run.lines, f"--save-kallsyms={tmp_path / 'kallsyms'}", run=WORKLOAD)
+        GUESTS[kernel.name] = Guest(report, tmp_path / "kallsyms", run)
+    return GUESTS[kernel.name]
 
 
 def test_symbols_equal_the_guests(kernel: Kernel, image: Path, guest: Guest, figure: Callable[[str, object], None]) -> None:
