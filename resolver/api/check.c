@@ -276,6 +276,8 @@ static enum xr_code check_all(struct xr_run *run, const void *input, struct xr_r
 		*run->err = *check.targets.items[0]->error;
 		return run->err->code;
 	}
+	if (!request->list->entries.count)
+		xr_say(run->messages, XR_WARNING, "the list holds no spec, so nothing was checked");
 	assess(&check, &policy, &report, result);
 	write_report(&report, &result->text);
 	xr_result_add_inputs(result, &request->list->inputs);

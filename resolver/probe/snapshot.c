@@ -79,8 +79,9 @@ static void add_file(struct camera *camera, const struct xr_site *site)
 static enum xr_code add_functions(struct camera *camera, const struct xr_resolution *resolution,
 				  struct xr_spec_facts *spec)
 {
-	struct xr_arena *scratch = camera->run->arena;
-	struct xr_map positions = { 0 };
+	XR_SCRATCH(scratch);
+	XR_VEC(struct xr_function_facts *) functions = { 0 };
+	struct xr_map known = { 0 };
 
 	XR_EACH (site, &resolution->sites) {
 		const char *name = site->function ? site->function : site->symbol ? site->symbol->name : NULL;
@@ -88,27 +89,26 @@ static enum xr_code add_functions(struct camera *camera, const struct xr_resolut
 		if (!name)
 			continue;
 		const char *key = xr_format(scratch, "%s %s", name, site->file ? xr_path_tail(site->file) : "");
-		size_t *position = xr_map_get(&positions, key);
+		struct xr_function_facts *function = xr_map_get(&known, key);
 
-		if (!position) {
-			struct xr_function_facts function = {
-				.name = keep(camera, name),
-				.module = site->object->kind == XR_OBJECT_MODULE ? keep(camera, site->object->name)
-										 : NULL,
-				.file = keep(camera, site->file),
-			};
-
-			position = xr_memdup(scratch, &spec->functions.count, sizeof(*position));
-			xr_map_put(scratch, &positions, key, position);
-			XR_TRY(add_signature(camera, site, &function.signature));
-			XR_PUSH(camera->arena, &spec->functions, function);
+		if (!function) {
+			function = XR_NEW(scratch, struct xr_function_facts, 1);
+			function->name = keep(camera, name);
+			function->module =
+				site->object->kind == XR_OBJECT_MODULE ? keep(camera, site->object->name) : NULL;
+			function->file = keep(camera, site->file);
+			XR_TRY(add_signature(camera, site, &function->signature));
+			xr_map_put(scratch, &known, key, function);
+			XR_PUSH(scratch, &functions, function);
 			add_file(camera, site);
 		}
-		if (!spec->functions.items[*position].values.count && !site->args_problem)
-			add_values(camera, site, &spec->functions.items[*position]);
+		if (!function->values.count && !site->args_problem)
+			add_values(camera, site, function);
 		if (!spec->statement && resolution->spec->point.kind == XR_POINT_LINE)
 			XR_TRY(xr_describe_statement(camera->arena, &camera->sources, site, &spec->statement));
 	}
+	XR_EACH (function, &functions)
+		XR_PUSH(camera->arena, &spec->functions, **function);
 	return XR_OK;
 }
 

@@ -69,6 +69,11 @@ passes_schema() {
     stderr_has 'using vfs_read'
 }
 
+@test "an empty list does not pass in silence" {
+    gives 0 '# nothing' '' "$KERNEL"
+    stderr_has 'no spec'
+}
+
 @test "--fail-on and --allow" {
     gives 1 t_show ambiguous --fail-on cloned,ambiguous "$KERNEL"
     gives 0 do_trap refused --allow 'missing, refused' "$KERNEL"

@@ -176,8 +176,8 @@ defined_are() {
     xr 1 --format cmdline "$KERNEL" 'vfs_read s=\"a,b"'
     output_is
     printf 'event%d=vfs_read\n' {1..100} >list
-    printf '%s\n' 'c0000000 T _stext' 'c0000100 T vfs_read' 'c0000200 T _etext' 'c0001000 D boot_command_line' 'c0001400 D next' >map
-    xr 1 --format cmdline -f list --arch arm map
+    printf '%s\n' 'c0000000 T _stext' 'c0000100 T vfs_read' 'c0000200 T _etext' 'c0001000 D boot_command_line' 'c0001400 D next' >small.map
+    xr 1 --format cmdline -f list --arch arm small.map
     stderr_has '1023 bytes'
     ((${#output} > 990 && ${#output} < 1024))
 }
@@ -189,7 +189,8 @@ defined_are() {
 
 @test "json: passes its schema, and holds the lines that text prints" {
     specs=('vfs_read file->f_flags $stack' t_show do_trap $'no"such\x01<$(id)>\xff' 'vfs_read+')
-    "$XRESOLVE" --format json "$KERNEL" "${specs[@]}" >json || true
+    xr 1 --format json "$KERNEL" "${specs[@]}"
+    printf '%s\n' "$output" >json
     xr 1 "$KERNEL" "${specs[@]}"
     python3 - "$ROOT/docs/definitions.schema.json" "$output" <<'END'
 import json, sys, jsonschema

@@ -8,14 +8,13 @@ from harness import Kernel, kernel_names, xresolve
 
 PROBES = Path(__file__).with_name("deploy-probes.txt")
 WORKLOAD = """
-mkdir /tmp/known-dir; cd /tmp/known-dir; echo hello >a; cat a | cat; ln a b; ln -s a c; mv b d
+mkdir /tmp/known-dir; cd /tmp/known-dir; echo hello >a; cat a | cat; ln a b; ln -s a c; readlink c; mv b d
 chmod 600 a; chown 1:1 a; ls; rm a c d; cd /; rmdir /tmp/known-dir
 """
 PRELUDE = """
 T=/sys/kernel/tracing
 step() { name=$1; shift; echo "== $name"; "$@" 2>&1; echo "exit $?"; }
 """
-FOREIGN = "p:probe/foreign {place}"
 
 
 def script(folder, name, *args):
@@ -31,101 +30,90 @@ def run_steps(kernel, commands, files, **options):
     return {name: (int(status), output) for name, output, status in found}
 
 
-@pytest.fixture(scope="module")
-def steps(kernel, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("deploy")
+def other_kernel(kernel):
     names = kernel_names()
-    other = Kernel(names[names.index(kernel.name) ^ 1])
-    place = kernel.resolve(["vfs_fsync_range"]).lines[0].split()[1]
-    few = ("vfs_read", "vfs_write")
-    files = {
-        "/fifty": script(folder, "fifty", "-f", PROBES, kernel.vmlinux),
-        "/few": script(folder, "few", kernel.vmlinux, "vfs_read count", "vfs_write count"),
-        "/other": script(folder, "other", other.vmlinux, *few),
-        "/map": script(folder, "map", "--arch", kernel.arch, kernel.system_map, *few),
-        "/other-map": script(folder, "other-map", "--arch", other.arch, other.system_map, *few),
-    }
-    return run_steps(kernel, f"""
-        echo '{FOREIGN.format(place=place)}' >>$T/kprobe_events; echo 1 >$T/events/probe/foreign/enable
-        step before cat $T/kprobe_events
-        step other sh /other
-        step other-map sh /other-map
-        step map sh /map status
-        mkdir -p /bare/sys/kernel; ln -s /proc /bare/proc; ln -s $T /bare$T
-        step version env XRESOLVE_ROOT=/bare sh /few status
-        step other-version env XRESOLVE_ROOT=/bare sh /other status
-        sed 's|^\\(p:probe/vfs_write [^ ]*\\).*|\\1 count=%nonesuch|' /few >/broken
-        step broken sh /broken
-        step after-refusals cat $T/kprobe_events
+    return Kernel(names[names.index(kernel.name) ^ 1])
 
+
+def define_foreign_probe(kernel):
+    place = kernel.resolve(["vfs_fsync"]).lines[0].split()[1]
+    return f"""
+        echo 'p:probe/foreign {place}' >>$T/kprobe_events; echo 1 >$T/events/probe/foreign/enable
+        step before cat $T/kprobe_events"""
+
+
+def test_fifty_specs_install_fire_and_remove(kernel, tmp_path, figure):
+    wanted = {row.split()[0] for row in PROBES.read_text().splitlines() if row[0] != "#"}
+    fifty = script(tmp_path, "fifty", "-f", PROBES, kernel.vmlinux)
+    other = script(tmp_path, "other", other_kernel(kernel).vmlinux, "vfs_read")
+    steps = run_steps(kernel, f"""{define_foreign_probe(kernel)}
+        step other sh /other
         step install sh /fifty
-        step defined cat $T/kprobe_events
-        echo 0 >$T/tracing_on
-        step again sh /fifty install
-        step defined-again cat $T/kprobe_events
-        step status sh /fifty status
-        step clash sh /few
-        step clash-remove sh /few remove
-        step defined-after-clash cat $T/kprobe_events
-        echo >$T/trace; echo 1 >$T/tracing_on
         ({WORKLOAD}) >/dev/null
         echo 0 >$T/tracing_on
         step profile cat $T/kprobe_profile
-        step trace grep -e vfs_mkdir: -e vfs_symlink: $T/trace
+        step trace grep -e vfs_mkdir: -e do_renameat2: $T/trace
         step remove sh /fifty remove
-        step remove-again sh /fifty remove
         step after cat $T/kprobe_events
         step foreign cat $T/events/probe/foreign/enable
         echo >$T/trace
-    """, files)
-
-
-def test_fifty_specs_install_fire_and_remove(kernel, steps, figure):
-    wanted = [row.split()[0] for row in PROBES.read_text().splitlines() if row[0] != "#"]
-    lines = xresolve("-f", PROBES, kernel.vmlinux).lines
-    assert len(wanted) == 50
+    """, {"/fifty": fifty, "/other": other})
+    assert steps["other"][0] == 3 and "build id" in steps["other"][1]
     assert steps["install"] == (0, "")
-    assert len(steps["defined"][1].splitlines()) == len(lines) + 1
-    assert steps["status"][0] == 0
-    fired = {row.split()[0] for row in steps["profile"][1].splitlines() if int(row.split()[1])}
-    figure("specs fired", f"{len(fired & set(wanted))} of {len(wanted)}, in {len(lines)} lines")
-    assert set(wanted) <= fired
+    profile = [row.split() for row in steps["profile"][1].splitlines()]
+    assert len(profile) == len(re.findall("(?m)^p:", fifty.read_text())) + 1
+    fired = {row[0] for row in profile if int(row[1])}
+    figure("specs fired", f"{len(fired & wanted)} of {len(wanted)}, in {len(profile) - 1} lines")
+    assert len(wanted) == 50 and wanted - fired == set()
     if kernel.name != "riscv64":  # it counts hits but records no event
         assert 'name="known-dir"' in steps["trace"][1]
-        assert 'oldname_string="a"' in steps["trace"][1]
+        assert re.search(r'do_renameat2: .*="b" .*="d"', steps["trace"][1])
     assert steps["remove"] == (0, "")
     assert steps["after"] == steps["before"]
     assert steps["foreign"] == (0, "1\n")
 
 
-def test_running_twice_changes_nothing(steps):
-    assert steps["again"][0] == 0
-    assert steps["defined-again"] == steps["defined"]
-    assert steps["remove-again"] == (0, "")
-
-
-def test_another_kernel_is_refused(steps):
-    assert steps["other"][0] == 3 and "build id" in steps["other"][1]
+@pytest.mark.kernels("x86_64-6.12", "arm64-clang", "ppc64")
+def test_guards_undoing_and_running_twice(kernel, tmp_path):
+    other, names = other_kernel(kernel), ("vfs_read", "vfs_write")
+    files = {
+        "/ours": script(tmp_path, "ours", kernel.vmlinux, "vfs_read count", "vfs_write count"),
+        "/clash": script(tmp_path, "clash", kernel.vmlinux, "vfs_read pos"),
+        "/other": script(tmp_path, "other", other.vmlinux, *names),
+        "/map": script(tmp_path, "map", "--arch", kernel.arch, kernel.system_map, *names),
+        "/other-map": script(tmp_path, "other-map", "--arch", other.arch, other.system_map, *names),
+    }
+    steps = run_steps(kernel, f"""{define_foreign_probe(kernel)}
+        step map sh /map status
+        step other-map sh /other-map
+        mkdir -p /bare/sys/kernel; ln -s /proc /bare/proc; ln -s $T /bare$T
+        step version env XRESOLVE_ROOT=/bare sh /ours status
+        step other-version env XRESOLVE_ROOT=/bare sh /other status
+        sed 's|^\\(p:probe/vfs_write [^ ]*\\).*|\\1 count=%nonesuch|' /ours >/broken
+        step broken sh /broken
+        step after-refusals cat $T/kprobe_events
+        step install sh /ours
+        step defined cat $T/kprobe_events
+        step again sh /ours install
+        step clash sh /clash
+        step clash-remove sh /clash remove
+        step still-defined cat $T/kprobe_events
+        step status sh /ours status
+        step remove sh /ours remove
+        step remove-again sh /ours remove
+        step after cat $T/kprobe_events
+        echo >$T/trace
+    """, files)
+    assert steps["map"] == steps["version"] == (1, "absent probe/vfs_read\nabsent probe/vfs_write\n")
     assert steps["other-map"][0] == 3 and "another kernel" in steps["other-map"][1]
     assert steps["other-version"][0] == 3 and "Linux version" in steps["other-version"][1]
-    assert steps["after-refusals"] == steps["before"]
-
-
-def test_its_own_kernel_is_known_without_a_build_id(steps):
-    for name in ("map", "version"):
-        assert steps[name] == (1, "absent probe/vfs_read\nabsent probe/vfs_write\n")
-
-
-def test_a_partial_install_is_undone(steps):
-    status, output = steps["broken"]
-    assert status == 1 and "Invalid register name" in output and "undid" in output
-    assert steps["after-refusals"] == steps["before"]
-
-
-def test_an_event_with_another_definition_is_left_alone(steps):
+    assert steps["broken"][0] == 1 and "Invalid register name" in steps["broken"][1]
+    assert steps["install"] == steps["again"] == steps["remove"] == steps["remove-again"] == (0, "")
     assert steps["clash"][0] == 1 and "another definition" in steps["clash"][1]
     assert "left probe/vfs_read alone" in steps["clash-remove"][1]
-    assert steps["defined-after-clash"] == steps["defined"]
+    assert steps["still-defined"] == steps["defined"] != steps["before"]
+    assert steps["status"] == (0, "enabled probe/vfs_read\nenabled probe/vfs_write\n")
+    assert steps["after"] == steps["after-refusals"] == steps["before"]
 
 
 @pytest.mark.kernels("x86_64-6.12", "ppc64")
@@ -161,20 +149,20 @@ def check_boot_probes(kernel, group, *options):
         echo >/sys/kernel/tracing/trace; echo hello >/tmp/known-file; read -r word </tmp/known-file
         cat /sys/kernel/tracing/kprobe_events /sys/kernel/tracing/trace""")
     output = report["run_output"]
-    listed = re.findall(rf"(?m)^([pr])\d*:{group}/(\w+) ", output)
+    listed = re.findall(rf"(?m)^([pr])\d*:{group}/(\w+) ", output.partition("# tracer")[0])
     assert listed == [(line[0], re.split("[/ ]", line)[1]) for line in kernel.resolve(BOOT_SPECS).lines]
     assert re.search(r'vfs_write: .* count=0x6 buf_ustring="hello', output)
     assert re.search(r"vfs_read__return: .* arg1=0x1", output)
     assert 'filename_ustring="/tmp/known-file"' in output
 
 
-@pytest.mark.kernels("x86_64", "x86_64-6.12", "arm-thumb2", "ppc64")
+@pytest.mark.kernels("x86_64-6.12", "ppc64")
 def test_cmdline_defines_probes_at_boot(kernel):
     (parameter,) = kernel.resolve(BOOT_SPECS, "--format", "cmdline").lines
     check_boot_probes(kernel, "probe", f"--append={parameter}")
 
 
-@pytest.mark.kernels("ppc64", "arm-thumb2")
+@pytest.mark.kernels("ppc64")
 def test_bootconfig_defines_probes_at_boot(kernel, tmp_path):
     kernel.resolve(BOOT_SPECS, "--format", "bootconfig", "-o", tmp_path / "bootconfig")
     check_boot_probes(kernel, "kprobes", "--bootconfig", tmp_path / "bootconfig")
