@@ -197,6 +197,8 @@ static enum xr_answer from_reasoning(struct xr_target *target, enum xr_feature f
 	case XR_FEATURE_NOTRACE_RULE:
 		return has_notrace_rule(target);
 	case XR_FEATURE_KPROBES_ON_FTRACE:
+		if (has_function(vmlinux, "start_kernel") && has_function(vmlinux, "register_kprobe"))
+			return XR_NO; /* its handler would be beside them */
 		return abi && abi->kprobes.always_probes_ftrace_sites ? XR_YES : XR_CANNOT_TELL;
 	case XR_FEATURE_BTF_ARGS:
 		return lists_whole_kernel(vmlinux) && !has_function(vmlinux, "print_type_char") ? XR_NO
