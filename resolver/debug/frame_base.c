@@ -72,20 +72,35 @@ static bool register_of(const Dwarf_Op *op, struct xr_word *out)
 	return true;
 }
 
+/* The CFA, or in newer clang the CFA plus a constant. */
+static bool is_relative_to_cfa(const Dwarf_Op *ops, size_t count, int64_t *offset)
+{
+	bool adds = count == 3 && ops[1].atom == DW_OP_consts && ops[2].atom == DW_OP_plus;
+
+	*offset = adds ? (int64_t)ops[1].number : 0;
+	return ops->atom == DW_OP_call_frame_cfa && (count == 1 || adds);
+}
+
 const char *xr_frame_base(const struct xr_frame *frame, struct xr_word *out)
 {
 	Dwarf_Die function = frame->function;
 	Dwarf_Attribute attribute;
 	Dwarf_Op *ops;
 	size_t count;
+	int64_t offset;
 
 	if (!dwarf_attr(&function, DW_AT_frame_base, &attribute) ||
 	    dwarf_getlocation_addr(&attribute, frame->address - xr_dwarf_bias(frame->dwarf), &ops, &count, 1) != 1 ||
-	    count != 1)
+	    !count)
 		return "lives on the stack, and the debug information gives no frame base here";
-	if (ops->atom == DW_OP_call_frame_cfa)
-		return xr_frame_cfa(frame, out);
-	if (!register_of(ops, out))
+	if (is_relative_to_cfa(ops, count, &offset)) {
+		const char *why = xr_frame_cfa(frame, out);
+
+		if (!why)
+			xr_word_add(out, offset);
+		return why;
+	}
+	if (count != 1 || !register_of(ops, out))
 		return "lives in a stack frame whose address would have to be computed";
 	/* A list follows the prologue step by step. */
 	if (dwarf_getlocation(&attribute, &ops, &count) != 0)

@@ -96,16 +96,19 @@ static bool uses_register(const struct xr_piece *piece)
 }
 
 /* A location that is given for the whole function, or by clang, may hold only once the prologue has run. */
-static bool holds_at_entry(const struct xr_frame *frame, const struct xr_piece *piece, bool listed)
+static bool holds_at_entry(const struct xr_frame *frame, const struct xr_piece *piece, const struct list_walk *walk)
 {
 	const struct xr_abi *abi = frame->object->arch.abi;
 	const struct xr_word *word = &piece->word;
 
 	if (word->number != abi->stack_pointer)
-		return listed || xr_argument_register_number(abi->kernel_calls, word->number);
+		return !is_everywhere(&walk->span) || xr_argument_register_number(abi->kernel_calls, word->number);
 	int64_t offset = word->read_count ? word->reads[0].offset : word->addend;
+	/* A frame base that is not set up yet has been refused already. */
+	bool tracks_prologue =
+		made_by_gcc(frame) || (walk->expression.count == 1 && walk->expression.ops->atom == DW_OP_fbreg);
 
-	return made_by_gcc(frame) && offset >= xr_convention_of(frame->object)->stack_arguments_offset;
+	return tracks_prologue && offset >= xr_convention_of(frame->object)->stack_arguments_offset;
 }
 
 uint64_t xr_frame_prologue_end(const struct xr_frame *frame)
@@ -121,13 +124,15 @@ uint64_t xr_frame_prologue_end(const struct xr_frame *frame)
 }
 
 static const char *why_premature(const struct xr_frame *frame, const struct xr_variable *variable,
-				 const struct xr_piece *piece, bool listed)
+				 const struct xr_piece *piece, const struct list_walk *walk)
 {
+	bool listed = !is_everywhere(&walk->span);
+
 	if (!uses_register(piece))
 		return NULL;
 	if (frame->at_entry && !variable->is_parameter && !listed)
 		return "has no value yet at the function's entry";
-	if (frame->at_entry && !holds_at_entry(frame, piece, listed))
+	if (frame->at_entry && !holds_at_entry(frame, piece, walk))
 		return "has not reached the place that the debug information gives for it";
 	if (frame->at_any_byte && !frame->at_entry && !listed && frame->address < xr_frame_prologue_end(frame))
 		return "may not be in its place yet, inside the function's prologue";
@@ -144,7 +149,7 @@ static xr_location evaluate(const struct xr_frame *frame, const struct xr_variab
 	xr_location location = xr_evaluate_location(frame, &walk->expression, xr_type_size(type.self));
 
 	XR_EACH (piece, &location) {
-		const char *why = why_premature(frame, variable, piece, !is_everywhere(&walk->span));
+		const char *why = why_premature(frame, variable, piece, walk);
 
 		if (piece->kind == XR_PIECE_VALUE && uses_register(piece) && xr_kind_has_members(type.kind) &&
 		    location.count == 1 && arch.big_endian && type.size < arch.abi->word_size &&

@@ -1,7 +1,7 @@
 /* Variables with a fixed address: finding them, and naming that address in a way that survives loading. */
 #include "debug/libdw_die.h"
 #include "kernel/features.h"
-#include "object/user_layout.h"
+#include "object/user_globals.h"
 #include "probe/arg_scope.h"
 
 #include <inttypes.h>
@@ -216,14 +216,14 @@ static const char *write_module_read(struct xr_arg_scope *scope, const struct xr
 
 static const char *write_user_read(struct xr_arg_scope *scope, uint64_t address, struct xr_text *out)
 {
-	struct xr_user_global global;
+	struct xr_global_fetch fetch =
+		xr_fetch_variable(scope->arena, scope->site->object, scope->frame.address, scope->is_return, address);
 
-	if (!xr_user_global_at(scope->site->object, scope->site->address, address, &global))
+	if (!fetch.text)
 		return "has no known file offset without the binary itself";
-	if (global.indirect)
-		xr_text_format(out, "+%" PRIu64 "(@+%" PRId64 ")", global.offset, global.file_offset);
-	else
-		xr_text_format(out, "@+%" PRId64, global.file_offset);
+	if (fetch.caution)
+		xr_arg_note(scope, XR_WARNING, "%s", fetch.caution);
+	xr_text_add(out, fetch.text);
 	return NULL;
 }
 

@@ -93,11 +93,12 @@ def test_known_values(kernel: Kernel, tmp_path: Path, figure: Callable[[str, obj
         # Compilers lose track of a few values. Any other refusal is a failure.
         run = kernel.resolve(required, *options, target=path, status=(0, 1))
         lost = re.findall(r"error: .*? \w+_(\d+)=.*(?:optimised out|no longer held|not be stored yet)", run.stderr)
-        assert len(lost) == run.stderr.count("error: ") <= 5, run.stderr
+        assert len(lost) == run.stderr.count("error: ") <= len(REQUIRED) // 3, run.stderr
         undescribed |= {(name, int(i)) for i in lost}
         lines += run.lines
+    for name in ("gcc", "clang"):
         sweep = [f"{name}_L{point.partition(':')[2]}={point} $params" for point in body_lines()]
-        swept = kernel.resolve(sweep, *options, target=path, status=(0, 1)).lines
+        swept = kernel.resolve(sweep, "--target-path", f"/{name}", target=built[name], status=(0, 1)).lines
         lines += {row.partition(" ")[2]: row for row in swept if "=" in row}.values()
     show = "cd /sys/kernel/tracing; echo 0 >tracing_on; cat trace"
     report = kernel.boot(lines, files={f"/{name}": path for name, path in built.items()},
