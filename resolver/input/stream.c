@@ -61,6 +61,13 @@ struct xr_stream *xr_stream_of_descriptor(struct xr_arena *arena, const char *na
 	return &input->stream;
 }
 
+enum xr_code xr_fail_expansion(const char *name, struct xr_error *err)
+{
+	return xr_fail(err, XR_E_LIMIT, name,
+		       "it unpacks to over %d times its size, which no kernel does; if it is sound, unpack it first",
+		       XR_MAX_EXPANSION_RATIO);
+}
+
 /* Measured against the outermost bytes, so that nesting does not multiply the ratio. */
 static enum xr_code check_expansion(const struct xr_stream *stream, struct xr_error *err)
 {
@@ -70,9 +77,7 @@ static enum xr_code check_expansion(const struct xr_stream *stream, struct xr_er
 		outermost = outermost->source;
 	if (stream->produced <= XR_EXPANSION_ALLOWANCE + XR_MAX_EXPANSION_RATIO * outermost->produced)
 		return XR_OK;
-	return xr_fail(err, XR_E_LIMIT, stream->name,
-		       "it unpacks to over %d times its size, which no kernel does; if it is sound, unpack it first",
-		       XR_MAX_EXPANSION_RATIO);
+	return xr_fail_expansion(stream->name, err);
 }
 
 static enum xr_code next_chunk(struct xr_stream *stream, struct xr_bytes *chunk, struct xr_error *err)

@@ -28,6 +28,9 @@ void xr_stream_consume(struct xr_stream *stream, size_t size);
 enum xr_code xr_stream_skip(struct xr_stream *stream, uint64_t size, struct xr_error *err);
 enum xr_code xr_stream_drain(struct xr_stream *stream, struct xr_error *err);
 
+/* The refusal of a decompression bomb. Every stream makes it by itself. */
+enum xr_code xr_fail_expansion(const char *name, struct xr_error *err);
+
 /* A block that grows without leaving its old copies in the arena. Setting `size` to 0 reuses it. */
 struct xr_buffer {
 	uint8_t *data;

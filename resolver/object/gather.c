@@ -18,6 +18,7 @@ struct gatherer {
 	enum xr_piece_rank rank;
 	unsigned package_depth;
 	struct xr_buffer *member; /* reused for each member that may not be kept */
+	uint64_t *allowance;	  /* what the outermost package may still unpack to; NULL outside one */
 };
 
 static struct xr_piece new_piece(const struct gatherer *gatherer, const char *place)
@@ -36,6 +37,23 @@ static void note_input(const struct gatherer *gatherer, const struct xr_file *fi
 {
 	if (file->path)
 		XR_PUSH(gatherer->arena, &gatherer->target->inputs, file->path);
+}
+
+/* Each member is held to the limit on expansion, but a package of many small bombs must be too. */
+static enum xr_code charge(const struct gatherer *gatherer, uint64_t size, struct xr_error *err)
+{
+	if (!gatherer->allowance)
+		return XR_OK;
+	if (size > *gatherer->allowance)
+		return xr_fail_expansion(gatherer->origin, err);
+	*gatherer->allowance -= size;
+	return XR_OK;
+}
+
+/* Korean translations end in .ko too. */
+static bool is_translation(const char *path_from_root)
+{
+	return strstr(path_from_root, "usr/share/") && xr_named_like_module(xr_base_name(path_from_root));
 }
 
 static bool holds_banner(struct xr_bytes bytes)
@@ -58,6 +76,7 @@ static enum xr_code add_found(struct gatherer *gatherer, struct xr_piece piece, 
 {
 	XR_TRY(xr_decompress(gatherer->arena, piece.file.name, piece.file.bytes, gatherer->target->opts.jobs,
 			     &piece.file.bytes, err));
+	XR_TRY(charge(gatherer, piece.file.bytes.size, err));
 	XR_TRY(xr_piece_recognise(gatherer->arena, &piece, err));
 	if (piece.kind == XR_PIECE_UNKNOWN && !piece.elf && may_be_raw && holds_banner(piece.file.bytes))
 		piece.kind = XR_PIECE_IMAGE;
@@ -90,6 +109,7 @@ static enum xr_code add_elf_member(struct gatherer *gatherer, const struct xr_me
 
 	buffer->size = 0;
 	XR_TRY(xr_stream_append_to(contents, buffer, err));
+	XR_TRY(charge(gatherer, buffer->size, err));
 	piece.file.bytes = (struct xr_bytes){ buffer->data, buffer->size };
 	enum xr_code code = xr_piece_recognise(scratch, &piece, err);
 
@@ -128,7 +148,8 @@ static enum xr_code add_member(void *context, const struct xr_member *member, st
 	bool is_elf = xr_is_elf(head) && !xr_ends_with(name, ".o");
 	bool is_package = named_like_archive(name) && xr_is_package(head);
 
-	if (!is_elf && !is_module && !is_kernel_file && !is_package && !xr_has_boot_header(head))
+	if (is_translation(member->path) ||
+	    (!is_elf && !is_module && !is_kernel_file && !is_package && !xr_has_boot_header(head)))
 		return XR_OK;
 	struct xr_piece piece = new_piece(gatherer, xr_strdup(gatherer->arena, member->path));
 
@@ -136,10 +157,11 @@ static enum xr_code add_member(void *context, const struct xr_member *member, st
 	if (is_elf && !is_kernel_file)
 		return add_elf_member(gatherer, member, piece, contents, err);
 	XR_TRY(xr_stream_read_all(gatherer->arena, contents, &piece.file.bytes, err));
+	if (!is_package && !is_module)
+		return add_found(gatherer, piece, true, err);
+	XR_TRY(charge(gatherer, piece.file.bytes.size, err));
 	if (is_package)
 		return add_package(gatherer, &piece.file, err);
-	if (!is_module)
-		return add_found(gatherer, piece, true, err);
 	piece.kind = XR_PIECE_MODULE; /* it stays compressed until it is wanted */
 	XR_PUSH(gatherer->arena, gatherer->pieces, piece);
 	return XR_OK;
@@ -148,10 +170,12 @@ static enum xr_code add_member(void *context, const struct xr_member *member, st
 static enum xr_code add_package(struct gatherer *gatherer, const struct xr_file *file, struct xr_error *err)
 {
 	struct gatherer inner = *gatherer;
+	uint64_t allowance = XR_EXPANSION_ALLOWANCE + XR_MAX_EXPANSION_RATIO * (uint64_t)file->bytes.size;
 
 	if (++inner.package_depth > XR_MAX_NESTING)
 		return xr_fail(err, XR_E_LIMIT, file->name, "packages nest more than %d deep", XR_MAX_NESTING);
 	inner.rank = XR_RANK_FOUND;
+	inner.allowance = inner.allowance ? inner.allowance : &allowance;
 	inner.member = xr_buffer_new(gatherer->arena);
 	note_input(gatherer, file);
 	XR_TRY(xr_package_walk(gatherer->arena, file, gatherer->target->opts.jobs, add_member, &inner, err));
@@ -229,6 +253,8 @@ static enum xr_code add_folder(struct gatherer *gatherer, const char *folder, st
 	gatherer->rank = XR_RANK_FOUND;
 	XR_TRY(xr_folder_list(gatherer->arena, folder, is_candidate_name, &entries, err));
 	XR_EACH (entry, &entries) {
+		if (is_translation(entry->path + strlen(folder)))
+			continue;
 		if (xr_named_like_module(xr_base_name(entry->path)))
 			list_module(gatherer, entry->path);
 		else

@@ -149,8 +149,8 @@ static const char *name_by_build_id(struct xr_arena *arena, const xr_pieces *pie
 {
 	if (piece->elf && piece->elf->build_id.size && !xr_elf_modinfo(piece->elf, "name"))
 		XR_EACH (other, pieces)
-			if (other->kind == XR_PIECE_MODULE && other->elf && xr_elf_has_code(other->elf) &&
-			    xr_bytes_equal(other->elf->build_id, piece->elf->build_id))
+			if (other->kind == XR_PIECE_MODULE && other->elf &&
+			    xr_bytes_equal(other->elf->build_id, piece->elf->build_id) && xr_elf_has_code(other->elf))
 				return name_of(arena, other, other->elf);
 	return name_of(arena, piece, piece->elf);
 }

@@ -1,4 +1,5 @@
 # Files, compression, folders and packages, and putting a target together from them.
+# shellcheck disable=SC2016  # $params is a spec's word
 load helper
 
 K=$FIXTURES/x86_64
@@ -6,9 +7,9 @@ objcopy() { llvm-objcopy-19 "$@"; }
 
 # same_as_plain ARGS...: these arguments give the lines that vmlinux and demo.ko give.
 same_as_plain() {
-    local specs=('vfs_read count' rw_verify_area demo_read) want
+    local specs=('vfs_read count' rw_verify_area 'demo_read $params') want
     want=$("$XRESOLVE" --with "$K/demo.ko" "$K/vmlinux" "${specs[@]}" 2>/dev/null)
-    [[ $want == *demo:demo_read* ]]
+    [[ $want == *demo:demo_read*=* ]]
     xr 0 "$@" "${specs[@]}"
     assert_equal "$output" "$want"
 }
@@ -86,6 +87,11 @@ END
     tar --sparse -cf sparse.tar tree
     xr 2 info sparse.tar
     stderr_has "unpacks to over 100 times its size"
+    rm tree/vmlinux
+    head -c 30M /dev/zero | zstd -1 | tee tree/config-{1..9} >/dev/null
+    tar -cf bombs.tar tree
+    xr 2 info bombs.tar
+    stderr_has "bombs.tar: it unpacks to over 100 times its size"
     mkdir -p "nest/$(printf 'a/%.0s' {1..70})"
     xr 2 info nest
     stderr_has "nest more than 64 deep"
@@ -177,6 +183,7 @@ END
 
 @test "a root file system, a sysroot and a build tree are each one target" {
     install_kernel root root
+    mkdir root/usr/share && echo Korean >root/usr/share/tutor.ko
     same_as_plain root
     same_as_plain --sysroot root "/boot/vmlinux-$(release)"
     mkdir -p build/{drivers,tools,arch/x86/boot}
