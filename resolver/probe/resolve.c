@@ -172,7 +172,7 @@ const char *xr_strict_objection(const struct xr_resolution *resolution)
 	if (xr_count_refused_sites(resolution))
 		return "some of its sites are refused";
 	XR_EACH (site, &resolution->sites) {
-		if (xr_site_is_usable(site) && site->verdict.judgement == XR_UNKNOWN)
+		if (xr_site_is_usable(site) && xr_verdict_is_undecided(&site->verdict))
 			return "these files cannot tell whether the target accepts it";
 		if (site->args_problem && !xr_verdict_refuses(&site->verdict) && !is_glob_spec(resolution))
 			return "a value cannot be read at some of its sites";
