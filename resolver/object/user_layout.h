@@ -11,16 +11,6 @@ bool xr_file_offset_of(const struct xr_elf *elf, uint64_t address, uint64_t *out
 /* The binary's addresses less those of a debug file that was made before prelinking moved it. */
 uint64_t xr_prelink_bias(const struct xr_elf *binary, const struct xr_elf *debug);
 
-/* How a uprobe reaches a global: it is at `@+file_offset`, or if `indirect` at `+offset(@+file_offset)`. */
-struct xr_user_global {
-	int64_t file_offset; /* may be negative, which the kernel takes as `@+-N` */
-	bool indirect;	     /* a program may have its own copy of a library's variable, and the GOT says where */
-	uint64_t offset;
-};
-
-/* Both are addresses of the object. False if the file that will run is not at hand. */
-bool xr_user_global_at(const struct xr_object *object, uint64_t probe, uint64_t address, struct xr_user_global *out);
-
 /* Why `@+N` is the last resort. */
 #define XR_FILE_OFFSET_CAUTION                                                                                         \
 	"kernels before 6.1.178 and 6.12.97 add the offset of @+N twice, and record a wrong value"

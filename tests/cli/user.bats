@@ -114,11 +114,25 @@ make_sysroot() {
 }
 
 @test "a static is read at its distance from the probe, and an exported variable through the GOT" {
-    local shift slot
-    shift=$(($(offset_of "$LIBRARY" known_add) - $(address_of "$LIBRARY" known_add)))
+    local probe slot
+    probe=$(address_of "$LIBRARY" known_add)
     slot=0x$(llvm-readelf-19 -r "$LIBRARY" | awk '/GLOB_DAT.*known_counter/ { print $1 }')
     xr 0 "$LIBRARY" 'known_add secret known_counter'
-    output_has " secret=@+$(($(address_of "$LIBRARY" secret) + shift)):s32 known_counter=+0(@+$((slot + shift))):s32"
+    output_has " secret=+$(($(address_of "$LIBRARY" secret) - probe))(%ip):s32"
+    output_has " known_counter=+0(+$((slot - probe))(%ip)):s32"
+    stderr_is_empty
+    xr 0 "$BUILT/x86_64/whole/fixed" 'scale%return program_total'
+    output_has " program_total=@$(printf %#x "$(address_of "$BUILT/x86_64/whole/fixed" program_total)"):s64"
+}
+
+@test "with no program counter to go by, a global is read by file offset, with a warning" {
+    local library=$BUILT/s390x/whole/libknown.so
+    xr 0 "$LIBRARY" 'known_add%return secret'
+    output_has " secret=@+$(offset_of "$LIBRARY" secret):s32"
+    stderr_has "add the offset of @+N twice"
+    xr 0 "$library" 'known_add secret'
+    output_has " secret=@+$(offset_of "$library" secret):s32"
+    stderr_has "write @+$(($(offset_of "$library" secret) / 2)) for"
 }
 
 @test "a stripped library has its exports, and says what the rest needs" {
@@ -159,6 +173,8 @@ make_sysroot() {
         xr 0 --sysroot root/ "$typed" 'enqueue request->id'
         output_is "p:probe_libknown/enqueue /usr/lib/libknown.so.1.2:$(offset_of "$LIBRARY" enqueue) id=+0(%di):s32"
     done
+    xr 0 --sysroot root "$LIBRARY" known_add
+    stderr_has "is not in the sysroot"
     ln -s "$LIBRARY" root/outside.so
     xr 2 --sysroot root root/outside.so known_add
     ln -s /loop root/loop

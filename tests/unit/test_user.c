@@ -73,6 +73,24 @@ static void test_demangling(void **state)
 	}
 }
 
+/* Each template argument is a pair of the one before, so the name doubles 34 times. */
+static void test_exponential_name_is_given_up(void **state)
+{
+	XR_SCRATCH(arena);
+	struct xr_text name = { .arena = arena };
+
+	(void)state;
+	xr_text_add(&name, "_Z1fI1PIiiE");
+	for (const char *last = "123456789ABCDEFGHIJKLMNOPQRSTUVWXY"; *last; last++) {
+		xr_text_format(&name, "S0_IS%c_S%c_E", *last, *last);
+		if (*last == '1')
+			assert_string_equal(xr_demangle(arena, xr_format(arena, "%sEvv", xr_text_string(&name)), false),
+					    "f<P<int, int>, P<P<int, int>, P<int, int> > >");
+	}
+	xr_text_add(&name, "Evv");
+	assert_null(xr_demangle(arena, xr_text_string(&name), false));
+}
+
 static void test_names_fit(void **state)
 {
 	static const struct {
@@ -120,6 +138,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_marker_arguments),
 		cmocka_unit_test(test_demangling),
+		cmocka_unit_test(test_exponential_name_is_given_up),
 		cmocka_unit_test(test_names_fit),
 	};
 
