@@ -17,7 +17,8 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_SHARED_EVENTS] = { "Create/append/", "trace_probe_append", SINCE(5, 4), .decisive = true },
 	[XR_FEATURE_HEX_TYPES] = { "x8/16/32/64", "print_type_x8", SINCE(4, 9), .decisive = true },
 	[XR_FEATURE_COMM] = { "$comm", "print_type_x8", SINCE(4, 8) },
-	[XR_FEATURE_ARG_N] = { "$arg<N>", .option = "HAVE_FUNCTION_ARG_ACCESS_API", SINCE(4, 20), .optional = true },
+	[XR_FEATURE_ARG_N] = { "$comm, $arg<N>", .option = "HAVE_FUNCTION_ARG_ACCESS_API", SINCE(4, 20),
+			       .optional = true },
 	[XR_FEATURE_ARRAYS] = { "<array-size>", "print_type_symbol", SINCE(4, 20), .decisive = true },
 	[XR_FEATURE_USER_ACCESS] = { "ustring", "trace_probe_append", SINCE(5, 3) },
 	[XR_FEATURE_IMMEDIATES] = { "imm-value", "trace_probe_append", SINCE(5, 4), .decisive = true },
@@ -222,6 +223,11 @@ static enum xr_answer detect(struct xr_target *target, enum xr_feature feature)
 {
 	const struct evidence *signs = &evidence[feature];
 	const struct xr_object *vmlinux = xr_vmlinux(target);
+
+	/* The README promises these even where there is no $argN. */
+	if (feature == XR_FEATURE_ENTRY_ARGS_AT_RETURN && xr_kernel_has(target, XR_FEATURE_ARG_N) == XR_NO)
+		return XR_NO;
+
 	enum xr_answer answer = vmlinux ? from_image(target->kernel, vmlinux, signs) : XR_CANNOT_TELL;
 
 	if (answer == XR_CANNOT_TELL)

@@ -2,6 +2,7 @@
 #include "kernel/function.h"
 #include "kernel/kallsyms.h"
 #include "kernel/line_parser.h"
+#include "object/user_layout.h"
 
 #include <inttypes.h>
 
@@ -187,6 +188,8 @@ static bool parse_memory(struct xr_line_parser *parser, struct xr_word word, str
 		return xr_line_malformed(parser, word.column, "only a uprobe can read at a file offset");
 	} else if (!xr_line_signed(parser, word.text + 2, &offset)) {
 		return xr_line_malformed(parser, word.column, "the file offset after @+ is not a number");
+	} else {
+		xr_line_says(parser, XR_ACCEPT, NULL, word.column, XR_FILE_OFFSET_CAUTION);
 	}
 	return ends_with(out, XR_FETCH_MEMORY, 2);
 }

@@ -1,0 +1,277 @@
+"""Verdicts against the booted kernels, the kernel's own list of bad lines, and perf."""
+
+import mmap
+import random
+import re
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from harness import SCRIPTS, Kernel, Word, tool, xresolve
+from verdict_lines import Lines, functions_of, modules_of
+
+Figure = Callable[[str, object], None]
+
+INLINED = ["list_del", "spin_unlock", "atomic_inc", "kzalloc", "copy_from_user", "static_key_false",
+           "rcu_read_lock", "put_page"]
+SITES_OF_A_KIND = 300
+PERF_FUNCTIONS = 15
+# Removing a probe costs more than defining it, so the lines stay defined: one sequence, as lint sees it.
+DEFINE_ALL = """cd /sys/kernel/tracing; while read -r line; do
+    case $line in [ft]*) file=dynamic_events;; *) file=kprobe_events;; esac
+    echo "$line" >>$file; echo $?
+done </lines 2>/dev/null"""
+
+
+@dataclass
+class Row:
+    verdict: str
+    reason: str
+    text: str
+
+    @property
+    def column(self) -> int | None:
+        found = re.match(r"column (\d+):", self.text)
+        return int(found[1]) if found else None
+
+
+@dataclass
+class Trial:
+    kind: str
+    line: str
+    accepted: bool  # by the kernel
+
+    def agrees_with(self, row: Row) -> bool:
+        return row.verdict != "unknown" and (row.verdict != "reject") == self.accepted
+
+
+@dataclass
+class Sample:
+    trials: list[Trial]
+    printed: set[str]  # the places that the main job prints for the sampled specs, unforced
+
+
+def lint(target: Word, lines: Iterable[str], *options: Word) -> list[Row]:
+    run = xresolve("lint", *options, target, "-", stdin="\n".join(lines) + "\n", status=(0, 1))
+    return [Row(*(row.split(" ", 3) + [""])[1:4]) for row in run.lines]
+
+
+def with_modules(kernel: Kernel) -> list[Word]:
+    return [word for name in modules_of(kernel) for word in ("--with", kernel.module(name))]
+
+
+def judge(kernel: Kernel, trials: list[Trial], target: Word, *options: Word) -> list[tuple[Trial, Row]]:
+    rows = lint(target, [trial.line for trial in trials], *with_modules(kernel), *options)
+    return list(zip(trials, rows, strict=True))
+
+
+def boot(kernel: Kernel, lines: dict[str, list[str]]) -> list[Trial]:
+    flat = [(kind, line) for kind, some in lines.items() for line in some]
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.writelines(f"{line}\n" for _, line in flat)
+        file.flush()
+        report = kernel.boot([], "--timeout", str(900 + len(flat) // 2), run=DEFINE_ALL,
+                             modules=modules_of(kernel), files={"/lines": file.name})
+    return [Trial(kind, line, status == "0")
+            for (kind, line), status in zip(flat, report["run_output"].split(), strict=True)]
+
+
+def listing(pairs: list[tuple[Trial, Row]]) -> str:
+    return "\n".join(f"{trial.line}: the kernel says {trial.accepted}, lint {row}" for trial, row in pairs[:30])
+
+
+def places(kernel: Kernel, specs: list[str], *options: Word) -> list[str]:
+    run = kernel.resolve(specs, "--max-probes", "100000", *options, status=(0, 1))
+    return [line.split()[1] for line in run.lines]
+
+
+def source_names(kernel: Kernel) -> list[str]:
+    names = {function.name.lstrip(".") for function in functions_of(kernel)}
+    return sorted(name for name in names if name.isidentifier() and not name.startswith("__pfx_"))
+
+
+def perf_lines(kernel: Kernel, names: list[str]) -> list[str]:
+    perf = tool(SCRIPTS / "get-perf").strip()
+    runs = [subprocess.run([perf, "probe", "-k", kernel.vmlinux, "-D", name], capture_output=True,
+                           text=True, check=False) for name in names]
+    return [line for run in runs for line in run.stdout.splitlines() if line.startswith("p:")]
+
+
+@pytest.fixture(scope="module")
+def sample(kernel: Kernel, seed: str) -> Sample:
+    """One boot for all of a kernel's tests."""
+    rng = random.Random(f"{seed} {kernel.name}")
+    maker, names = Lines(kernel, rng), source_names(kernel)
+    lines, printed = maker.sample(), set()
+    source_lines = [f"{name}:{rng.randrange(2, 12)}" for name in rng.sample(names, 900)]
+    for kind, specs in (("inlined", INLINED), ("line", source_lines)):
+        forced = sorted(set(places(kernel, specs, "--force")))
+        lines[kind] = [f"p:{maker.event()} {place}" for place in rng.sample(forced, SITES_OF_A_KIND)]
+        printed |= set(places(kernel, specs))
+    return Sample(boot(kernel, lines), printed)
+
+
+def check_agreement(pairs: list[tuple[Trial, Row]], figure: Figure, label: str) -> None:
+    unknown = [(trial, row) for trial, row in pairs if row.verdict == "unknown"]
+    wrong = [(trial, row) for trial, row in pairs if row.verdict != "unknown" and not trial.agrees_with(row)]
+    let_through = [(trial, row) for trial, row in wrong if not trial.accepted]
+    figure(label, {"lines": len(pairs), "refused": sum(not trial.accepted for trial, _ in pairs),
+                   "unsafe": sum(row.verdict == "unsafe" for _, row in pairs),
+                   "wrongly accepted": len(let_through), "wrongly rejected": len(wrong) - len(let_through),
+                   "unknown": len(unknown)})
+    print(listing(wrong + unknown))
+    assert not let_through, listing(let_through)
+    assert len(wrong) <= len(pairs) / 1000, listing(wrong)
+    assert len(unknown) < len(pairs) / 1000, listing(unknown)
+
+
+def test_verdicts_agree_with_the_kernel(kernel: Kernel, sample: Sample, figure: Figure) -> None:
+    assert len(sample.trials) >= 5000
+    for kind in ("entry", "return", "offset", "module", "arguments", "malformed", "shared"):
+        outcomes = Counter(trial.accepted for trial in sample.trials if trial.kind == kind)
+        assert outcomes[False], f"the kernel refuses no line of the kind {kind}"
+        assert outcomes[True] or (kind, kernel.arch) == ("return", "riscv64")
+    check_agreement(judge(kernel, sample.trials, kernel.vmlinux), figure, "vmlinux")
+
+
+@pytest.mark.parametrize("file", ["System.map", "image"])
+def test_lesser_files_say_unknown_and_never_guess(kernel: Kernel, sample: Sample, figure: Figure,
+                                                  file: str) -> None:
+    pairs = judge(kernel, sample.trials, kernel.folder / file, "--arch", kernel.arch)
+    decided = [(trial, row) for trial, row in pairs if row.verdict != "unknown"]
+    wrong = [(trial, row) for trial, row in decided if not trial.agrees_with(row)]
+    figure(file, {"unknown": len(pairs) - len(decided), "wrong": len(wrong)})
+    assert len(decided) > len(pairs) / 10
+    assert len(wrong) <= len(pairs) / 500, listing(wrong)
+
+
+def test_printed_lines_are_accepted(sample: Sample, figure: Figure) -> None:
+    ours = [trial for trial in sample.trials
+            if trial.kind in ("inlined", "line") and trial.line.split()[1] in sample.printed]
+    assert len(ours) > SITES_OF_A_KIND
+    assert [trial.line for trial in ours if not trial.accepted] == []
+    figure("printed", len(ours))
+
+
+def test_beside_perf(kernel: Kernel, rng: random.Random, figure: Figure) -> None:
+    """Each line gets an event of its own, so that only its place can be refused."""
+    names = rng.sample(source_names(kernel), PERF_FUNCTIONS)
+    found = {"perf": [line.split()[1] for line in perf_lines(kernel, names)], "ours": places(kernel, names)}
+    trials = boot(kernel, {kind: [f"p:{kind}{number} {place}" for number, place in enumerate(some)]
+                           for kind, some in found.items()})
+    for kind, some in found.items():
+        assert some
+        figure(kind, {"lines": len(some), "refused": sum(t.kind == kind and not t.accepted for t in trials)})
+    assert [trial.line for trial in trials if trial.kind == "ours" and not trial.accepted] == []
+
+
+@pytest.mark.kernels("arm-thumb2")
+def test_every_function(kernel: Kernel, figure: Figure) -> None:
+    stext = next(address for address, _, name in kernel.symbols if name == "_stext")
+    functions = [function for function in functions_of(kernel) if function.address >= stext]
+    trials = boot(kernel, {"entry": [f"p:e{number} _stext+{function.address - stext}"
+                                     for number, function in enumerate(functions)]})
+    check_agreement(judge(kernel, trials, kernel.vmlinux), figure, "every function")
+
+    listed = set(xresolve("funcs", "--filter", "*", kernel.vmlinux).lines)
+    working = {name for function, trial in zip(functions, trials, strict=True) if trial.accepted
+               for name in (function.name, function.name.partition(".")[0])}
+    assert len(listed) > len(functions) / 2
+    assert listed - working == set()
+
+
+@pytest.mark.kernels("x86_64")
+def test_module_init_text_fires_if_defined_before_loading(kernel: Kernel) -> None:
+    line = "p:early loop:loop_init+0"
+    [row] = lint(kernel.vmlinux, [line], "--with", kernel.module("loop"))
+    assert row.verdict == "accept" and "before loading" in row.text
+    assert kernel.boot([line], run="insmod /modules/loop.ko")["probes"][0]["hits"] == 1
+
+
+def must_fail_lines(kernel: Kernel, script: Path, folder: Path) -> list[tuple[str, str]]:
+    """Runs a selftest with its checker replaced, for each bad line and what was defined before it."""
+    with kernel.vmlinux.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as image:
+        start = image.find(b"tracing mini-HOWTO")
+        (folder / "tracing").mkdir()
+        (folder / "tracing/README").write_bytes(image[start:image.find(b"\0", start)])
+    (folder / "kprobes").mkdir()
+    (folder / "kprobes/list").write_text("FTRACE" if kernel.has("KPROBES_ON_FTRACE") else "")
+    checker = f"""
+        ftrace_errlog_check() {{ printf '%s\\t%s\\n' "$(cat "$3" 2>/dev/null)" "$2"; }}
+        uname() {{ echo {kernel.arch}; }}
+        FUNCTION_FORK=kernel_clone
+        cd "$1" && . "$2"
+    """
+    rows = tool("sh", "-c", checker, "sh", folder / "tracing", script).splitlines()
+    return [(row.partition("\t")[0], row.partition("\t")[2]) for row in rows]
+
+
+def test_the_kernels_own_bad_lines_are_rejected(kernel: Kernel, tmp_path: Path, figure: Figure) -> None:
+    series = ".".join(kernel.release.split(".")[:2])
+    tests = Path(tool(SCRIPTS / "get-selftests", series).strip())
+    cases = must_fail_lines(kernel, tests / "kprobe/kprobe_syntax_errors.tc", tmp_path)
+    assert len(cases) > 40
+
+    # Each case starts afresh, as the removals of the selftest's group see to.
+    lines = [line for earlier, case in cases
+             for line in (earlier or "-:kprobes/", case.replace("^", ""), "-:kprobes/")]
+    rows = lint(kernel.vmlinux, lines)[1::3]
+    assert [case for (_, case), row in zip(cases, rows, strict=True) if row.verdict != "reject"] == []
+    figure("selftest lines rejected", len(cases))
+
+    # Elsewhere vfs_read itself may be refused first.
+    if kernel.arch == "x86_64":
+        for (_, case), row in zip(cases, rows, strict=True):
+            assert row.column is not None
+            word = case.replace("^", "")[:row.column - 1].count(" ")
+            assert word == case[:case.index("^")].count(" "), f"{case}: {row}"
+
+
+@pytest.mark.kernels("x86_64")
+@pytest.mark.parametrize(("spec", "words"), [
+    ("do_trap", ["blacklisted"]),
+    ("_copy_from_iter", ["CONFIG_KPROBE_EVENTS_ON_NOTRACE"]),
+    ("vfs_caches_init", ["init code"]),
+    ("vfs_read+1", ["inside an instruction", "vfs_read+0", "vfs_read+5"]),
+    ("__switch_to%return", ["__switch_to"]),
+    ("blk_account_io_start%return", ["inlined"]),
+])
+def test_refusals_say_why(kernel: Kernel, spec: str, words: list[str]) -> None:
+    run = kernel.resolve([spec], status=1)
+    assert run.stdout == ""
+    assert [word for word in words if word not in run.stderr] == [], run.stderr
+
+
+@pytest.mark.kernels("x86_64")
+def test_a_glob_drops_init_text(kernel: Kernel) -> None:
+    run = kernel.resolve(["vfs_*"], "--no-inlines", "--max-probes", "1000")
+    assert " vfs_read+0" in run.stdout
+    assert "vfs_caches_init" not in run.stdout
+
+
+@pytest.mark.kernels("ppc64le")
+def test_the_global_entry_is_unsafe_because_it_misses_calls(kernel: Kernel) -> None:
+    address = {name: address for address, _, name in kernel.symbols}
+    at_global = f"p:at_global _stext+{address['do_sys_openat2'] - address['_stext']}"
+    [row] = lint(kernel.vmlinux, [at_global])
+    assert (row.verdict, row.reason) == ("unsafe", "global-entry")
+
+    ours = [*kernel.resolve(["named=do_sys_openat2 dfd", "named=do_sys_openat2%return"]).lines,
+            *kernel.resolve(["anchored=do_sys_openat2 dfd", "anchored=do_sys_openat2%return"],
+                            "--anchor", "_stext").lines]
+    missing, *firing = kernel.boot([at_global, *ours])["probes"]
+    assert missing["accepted"] and missing["hits"] == 0
+    assert [probe["hits"] > 0 for probe in firing] == [True] * 4
+
+
+@pytest.mark.kernels("riscv64")
+def test_an_entry_steps_past_a_refused_ftrace_site(kernel: Kernel) -> None:
+    [line] = kernel.resolve(["vfs_write"]).lines
+    assert kernel.boot([line])["probes"][0]["hits"] > 0
+    assert "CONFIG_KPROBES_ON_FTRACE" in kernel.resolve(["close_fd%return"], status=1).stderr
+    from_map = kernel.resolve(["close_fd"], "--arch", "riscv64", target=kernel.system_map, status=1)
+    assert from_map.stdout == "" and "vmlinux" in from_map.stderr
