@@ -109,22 +109,18 @@ const char *xr_dwarf_unit_path(struct xr_arena *arena, struct xr_dwarf *dwarf, c
 /* The top of the tree is the folder that holds include/linux. */
 static const char *root_by_unit(struct xr_dwarf *dwarf, const struct xr_unit *unit)
 {
-	const char *const landmark = "include/linux";
+	XR_SCRATCH(scratch);
 	struct xr_unit_cache *cache;
 	struct xr_error ignored;
 
 	if (load_table(dwarf, unit, &cache, &ignored) != XR_OK)
 		return NULL;
-	const xr_strings *folders = &cache->line_table->folders;
+	for (size_t i = 0; i < cache->line_table->files.count; i++) {
+		const char *path = xr_line_file_path(scratch, cache->line_table, i);
+		const char *landmark = path ? strstr(path, "include/linux/") : NULL;
 
-	for (size_t i = 1; i < folders->count; i++) {
-		if (!folders->items[i] || !xr_ends_with(folders->items[i], landmark) ||
-		    strstr(folders->items[i], "tools/include"))
-			continue;
-		const char *path = xr_clean_path(dwarf->arena, folders->items[0], folders->items[i]);
-
-		if (xr_ends_with(path, landmark))
-			return xr_strndup(dwarf->arena, path, strlen(path) - strlen(landmark));
+		if (landmark && (landmark == path || landmark[-1] == '/') && !strstr(path, "tools/include/"))
+			return xr_strndup(dwarf->arena, path, (size_t)(landmark - path));
 	}
 	return NULL;
 }

@@ -248,7 +248,8 @@ def dies_around(binary: Binary, sites: list[Site]) -> list[Die]:
     """A look-up by address reads one unit, and one by name reads them all."""
     addresses = {binary.symbols.start_of(site["at"]): site["at"] for site in sites}
     if not sites or (len(addresses) <= 16 and not binary.is_module):
-        holders = [die for at in addresses.values() for die in oracle.dump_dies(binary.path, f"--lookup={at}")]
+        holders = [die for at in addresses.values()
+                   for die in oracle.dump_dies(binary.path, "--show-parents", f"--lookup={at}") if not die.caller]
         return [die for holder in holders
                 for die in oracle.dump_dies(binary.path, "--show-children", f"--debug-info={holder.offset}")]
     names = {site["symbol"] for site in sites} | {name for start in addresses for name in binary.symbols.at[start]}
@@ -278,7 +279,7 @@ def compare_lines(binary: Binary, rng: random.Random, one_in: int) -> tuple[Coun
         by_entry[die.entry].append(die)
     for site in others:
         near = [die for move in range(-8, MAX_MOVE + 1) for die in by_entry[site["at"] - move]]
-        assert is_entry_for_line(site, binary, near), site
+        assert is_entry_for_line(site, binary, near), f"{site['file']}:{site['line']}: {site['place']}"
         kinds["sites at the entry of a call or declaration"] += 1
     return kinds, [site for sites in found.values() for site in sites]
 
@@ -373,6 +374,10 @@ def test_inlined_copy_in_init_text_of_a_module(kernel: Kernel) -> None:
     run = xresolve("-m", kernel.debug_module("test_bpf"), "skb_is_nonlinear")
     assert any(re.fullmatch(r"p:probe/skb_is_nonlinear test_bpf:\.?\w+\+\d+", line) for line in run.lines)
     assert "before" in run.stderr or "test_bpf_init" not in run.stdout
+
+
+def test_paths_start_at_the_top_of_the_tree(kernel: Kernel) -> None:
+    assert " vfs_write at fs/read_write.c:" in xresolve("where", kernel.vmlinux, "vfs_write+16").stdout
 
 
 def places(kernel: Kernel, spec: str, *options: str) -> list[str]:
