@@ -257,11 +257,11 @@ END
     many_modules "tree/$(printf 'long%.0s' {1..40})"
     xr 0 tree 'm000_read $params' 'm039_read $params'
     want=$output
-    output_has =
+    output_has '='
     tar -c tree | xz -0 --block-size=20000 >blocks
     tar -c --format=pax tree | zstd >whole
-    find tree | busybox cpio -o -H newc >cpio
-    for package in blocks whole cpio; do
+    find tree | busybox cpio -o -H newc >newc
+    for package in blocks whole newc; do
         xr 0 $package 'm000_read $params' 'm039_read $params'
         assert_equal "$output" "$want"
     done

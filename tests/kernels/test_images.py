@@ -57,7 +57,7 @@ def guest(kernel: Kernel, image: Path, tmp_path: Path) -> Guest:
     return GUESTS[kernel.name]
 
 
-def test_symbols_equal_the_guests(kernel: Kernel, image: Path, guest: Guest, figure: Callable[[str, object], None]) -> None:
+def test_symbols_equal_the_guests(image: Path, guest: Guest, figure: Callable[[str, object], None]) -> None:
     shift = int(guest.report["kaslr_shift"], 16)
     rows = [row for row in map(str.split, guest.kallsyms.read_text().splitlines()) if len(row) == 3]
     listed = Counter((int(address, 16) - (0 if kind == "A" else shift), kind in "tTwW", name)
