@@ -141,20 +141,40 @@ static const char *why_premature(const struct xr_frame *frame, const struct xr_v
 	return NULL;
 }
 
+/* On a big-endian target it matters which end of a word a narrower value is at. */
+static const char *why_misplaced(const struct xr_frame *frame, const struct xr_type_info *type,
+				 const struct xr_piece *piece, const struct list_walk *walk)
+{
+	struct xr_arch arch = frame->object->arch;
+	uint64_t size = piece->bits == UINT64_MAX ? type->size : piece->bits / 8;
+
+	if (!arch.big_endian || !uses_register(piece) || !size || size >= arch.abi->word_size)
+		return NULL;
+	if (piece->kind == XR_PIECE_VALUE && !piece->word.read_count) {
+		bool is_whole_struct = xr_kind_has_members(type->kind) && size == type->size;
+
+		return is_whole_struct && (arch.abi->left_justifies_aggregates || (size & (size - 1)))
+			       ? "is a struct narrower than its register, and DWARF does not say which end it is at"
+			       : NULL;
+	}
+	/* clang gives the start of the slot, whether it spilled the whole register or only the value. */
+	return !is_everywhere(&walk->span) && !made_by_gcc(frame)
+		       ? "is narrower than the stack slot that it was spilled to, and clang does not say which end it "
+			 "is at"
+		       : NULL;
+}
+
 static xr_location evaluate(const struct xr_frame *frame, const struct xr_variable *variable,
 			    const struct list_walk *walk)
 {
-	struct xr_arch arch = frame->object->arch;
-	struct xr_type_info type = xr_type_resolve(xr_type_of_die(arch, &variable->die));
+	struct xr_type_info type = xr_type_resolve(xr_type_of_die(frame->object->arch, &variable->die));
 	xr_location location = xr_evaluate_location(frame, &walk->expression, xr_type_size(type.self));
 
 	XR_EACH (piece, &location) {
 		const char *why = why_premature(frame, variable, piece, walk);
 
-		if (piece->kind == XR_PIECE_VALUE && uses_register(piece) && xr_kind_has_members(type.kind) &&
-		    location.count == 1 && arch.big_endian && type.size < arch.abi->word_size &&
-		    (arch.abi->left_justifies_aggregates || (type.size & (type.size - 1))))
-			why = "is a struct narrower than its register, and DWARF does not say which end it is at";
+		if (!why)
+			why = why_misplaced(frame, &type, piece, walk);
 		if (why)
 			*piece = (struct xr_piece){ .kind = XR_PIECE_MISSING, .bits = piece->bits, .why = why };
 	}
@@ -264,6 +284,8 @@ static bool abi_is_certain(const struct xr_frame *frame, const struct xr_variabl
 	Dwarf_Word convention = DW_CC_normal;
 
 	xr_dw_number(&frame->function, DW_AT_calling_convention, &convention);
+	if (variable->position >= prototype->parameters.count)
+		return false;
 	if (frame->is_clone || convention != DW_CC_normal || !language_follows_abi(frame, prototype))
 		return false;
 	if (!made_by_gcc(frame) && !xr_dw_has(&variable->die, DW_AT_location))

@@ -2,6 +2,7 @@
 
 enum {
 	WORD_SIZED = 0,
+	MAX_PARAMETERS = 128,	      /* as many as one probe can record */
 	MAX_MEMBERS_VISITED = 100000, /* anonymous members of a damaged file can nest without end */
 };
 
@@ -126,6 +127,10 @@ struct xr_prototype xr_type_prototype(struct xr_arena *arena, struct xr_type fun
 
 	if (info.kind == XR_TYPE_FUNCTION)
 		(info.self.btf ? xr_btf_parameters : xr_dwarf_parameters)(arena, info.self, &prototype);
+	if (prototype.parameters.count > MAX_PARAMETERS) {
+		prototype.parameters.count = MAX_PARAMETERS;
+		prototype.variadic = true;
+	}
 	return prototype;
 }
 

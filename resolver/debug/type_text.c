@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 enum {
-	MAX_STEPS = 256, /* for the whole text, parameters of function pointers included */
+	MAX_STEPS = 512, /* for the whole text, parameters of function pointers included */
 	CONST = 1,
 	VOLATILE = 2,
 };
@@ -13,7 +13,7 @@ static const char *const qualifier_words[] = { "", "const", "volatile", "const v
 
 struct speller {
 	struct xr_arena *arena;
-	unsigned steps;
+	size_t steps;
 };
 
 static const char *spell(struct speller *speller, struct xr_type type);
@@ -33,6 +33,7 @@ static const char *parameter_list(struct speller *speller, struct xr_type functi
 	struct xr_prototype prototype = xr_type_prototype(speller->arena, function);
 	struct xr_text text = { .arena = speller->arena };
 
+	speller->steps += prototype.parameters.count;
 	XR_EACH (parameter, &prototype.parameters)
 		xr_text_format(&text, "%s%s", text.chars.count ? ", " : "", spell(speller, parameter->type));
 	if (prototype.variadic)

@@ -83,7 +83,8 @@ static struct xr_slice as_memory(struct xr_arch arch, struct xr_slice value)
 	struct xr_read last = word.reads[--word.read_count];
 
 	word.shift = word.width = 0;
-	xr_word_add(&word, last.offset + first_bit / 8);
+	xr_word_add(&word, last.offset);
+	xr_word_add(&word, first_bit / 8);
 	return (struct xr_slice){ { .kind = XR_PIECE_MEMORY, .bits = width, .word = word, .user = last.user },
 				  first_bit % 8 };
 }

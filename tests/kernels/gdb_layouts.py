@@ -1,10 +1,7 @@
-"""Runs inside gdb: prints the members of 500 random structs as JSON, with bit offsets and widths."""
+"""Runs inside gdb: prints the members of $STRUCTS as JSON, with bit offsets and widths."""
 
 import json
 import os
-import random
-import re
-from collections import Counter
 
 import gdb
 
@@ -22,6 +19,4 @@ def members(owner: gdb.Type, start: int) -> list[tuple[str, int, int, bool]]:
     return found
 
 
-places = Counter(re.findall(r"(?m)^\d+:\s+(struct \w+);$", gdb.execute("info types .", to_string=True)))
-names = random.Random(os.environ["SEED"]).sample(sorted(name for name in places if places[name] == 1), 500)
-print(json.dumps({name: members(gdb.lookup_type(name), 0) for name in names}))
+print(json.dumps({name: members(gdb.lookup_type(name), 0) for name in os.environ["STRUCTS"].split(",")}))

@@ -1,7 +1,6 @@
 """$params on random functions: how often it is complete, and whether BTF and DWARF agree."""
 
 import json
-import os
 import random
 import re
 import subprocess
@@ -12,16 +11,9 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, SCRIPTS, Kernel, tool
+from list_dwarf import list_dwarf
 
 Args = dict[str, str]  # name -> fetch:type
-
-
-@cache
-def parameter_lister() -> Path:
-    program = BUILD / "list_parameters"
-    tool(os.environ.get("CC", "cc").split()[-1], "-O1", Path(__file__).with_name("list_parameters.c"),
-         "-ldw", "-o", program)
-    return program
 
 
 @cache
@@ -32,7 +24,7 @@ def functions(kernel: Kernel) -> dict[str, list[str]]:
              if kind in "tT" and at["_stext"] <= address < at["_etext"]]
     stems = Counter(name.partition(".")[0] for name in names if ".cold" not in name)
     plain = {name for name in names if stems[name] == 1 and "sys_" not in name}
-    rows = [row.split() for row in tool(parameter_lister(), kernel.vmlinux).splitlines()]
+    rows = list_dwarf("functions", kernel.vmlinux)
     bodies = Counter(row[0] for row in rows)
     return {name: rest for name, *rest in rows if rest and name in plain and bodies[name] == 1}
 

@@ -92,7 +92,7 @@ def test_known_values(kernel: Kernel, tmp_path: Path, figure: Callable[[str, obj
         required = [f"{name}_{i}={spec}" for i, spec in enumerate(REQUIRED)]
         # Compilers lose track of a few values. Any other refusal is a failure.
         run = kernel.resolve(required, *options, target=path, status=(0, 1))
-        lost = re.findall(r"error: .*? \w+_(\d+)=.*(?:optimised out|no longer held|not be stored yet)", run.stderr)
+        lost = re.findall(r"error: .*? \w+_(\d+)=.*(?:optimised out|no longer held|not be stored yet|which end|delay slot)", run.stderr)
         assert len(lost) == run.stderr.count("error: ") <= len(REQUIRED) // 3, run.stderr
         undescribed |= {(name, int(i)) for i in lost}
         lines += run.lines

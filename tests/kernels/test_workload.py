@@ -56,10 +56,8 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
             {"i_mode": 0o100641, "val": 1234, "i_gid": 5678, "len": 12},
         "vfs_unlink ((struct qstr *)&dentry->d_name)->name:string dentry->d_iname[1]":
             {"name": "renamed-file", "d_iname": ord("e")},
-        f"do_truncate length dentry->{NAME}": {"length": 5000000001, "name": "sparse-file"},
         f"vfs_mkdir dentry->{NAME} dir->i_sb->s_blocksize_bits:u":
             {"name": "known-folder", "s_blocksize_bits": {12, 14, 16}},
-        f"vfs_symlink oldname:string dentry->{NAME}": {"oldname_string": "link-target", "name": "known-link"},
         f"do_filp_open%return $retval->f_path.dentry->{NAME} $retval->f_inode->i_mode":
             {"name": "greeting", "i_mode": 0o100640},
         "wake_up_new_task p->pid parent=p->real_parent->tgid p->comm:string":
@@ -68,10 +66,15 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
         "do_exit code": {"code": 42 << 8},
         "setup_new_exec bprm->filename:string bprm->argc bprm->point_of_no_return bprm->secureexec":
             {"filename": "/bin/echo", "argc": 3, "point_of_no_return": 1, "secureexec": 0},
-        "vfs_symlink pid_max init_uts_ns.name.sysname:string init_task.real_parent->pid":
-            {"pid_max": 31111, "sysname": "Linux", "pid": 0},
         "do_mkdirat mode name->name:string": {"mode": 0o777, "name": "known-folder"},
     }
+    if not kernel.has("LTO_CLANG"):  # which inlines these where they cannot be probed or read
+        specs |= {
+            f"do_truncate length dentry->{NAME}": {"length": 5000000001, "name": "sparse-file"},
+            f"vfs_symlink oldname:string dentry->{NAME}": {"oldname_string": "link-target", "name": "known-link"},
+            "vfs_symlink pid_max init_uts_ns.name.sysname:string init_task.real_parent->pid":
+                {"pid_max": 31111, "sysname": "Linux", "pid": 0},
+        }
     if kernel.arch != "s390x":
         specs["sys_write buf:u8[3]"] = {"buf_u8": list(b"XR\n")}
     if kernel.has("INET"):
