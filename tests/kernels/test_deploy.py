@@ -25,7 +25,7 @@ def script(folder, name, *args):
 
 def run_steps(kernel, commands, files, **options):
     """Each step's exit status and output, by name."""
-    report = kernel.boot(run=PRELUDE + commands, files=files, **options)
+    report = kernel.boot([], "--timeout=1200", run=PRELUDE + commands, files=files, **options)
     found = re.findall(r"(?ms)^== (\S+)\n(.*?)^exit (\d+)$", report["run_output"])
     return {name: (int(status), output) for name, output, status in found}
 
