@@ -24,6 +24,18 @@ static enum xr_symbol_role suffix_role(const char *dot)
 	return XR_ROLE_WHOLE;
 }
 
+/* The dot that begins the suffixes, or the end of the name. */
+static const char *first_suffix(const char *name)
+{
+	const char *dot = strchrnul(name, '.');
+
+	if (*dot && strchr(name, '@')) /* the dots of memcpy@GLIBC_2.2.5 belong to its version */
+		return dot + strlen(dot);
+	while (*dot && suffix_role(dot) == XR_ROLE_WHOLE)
+		dot = strchrnul(dot + 1, '.');
+	return dot;
+}
+
 enum xr_symbol_role xr_symbol_role(const char *name)
 {
 	enum xr_symbol_role role = XR_ROLE_WHOLE;
@@ -31,7 +43,7 @@ enum xr_symbol_role xr_symbol_role(const char *name)
 	name += *name == '.';
 	if (xr_starts_with(name, "__pfx_") || xr_starts_with(name, "__cfi_"))
 		return XR_ROLE_PADDING;
-	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
+	for (const char *dot = first_suffix(name); *dot; dot = strchrnul(dot + 1, '.')) {
 		enum xr_symbol_role given = suffix_role(dot);
 
 		role = XR_MAX(role, given);
@@ -42,11 +54,7 @@ enum xr_symbol_role xr_symbol_role(const char *name)
 const char *xr_source_name_span(const char *name, size_t *length)
 {
 	name += *name == '.';
-	const char *end = strchrnul(name, '.');
-
-	while (*end && suffix_role(end) == XR_ROLE_WHOLE)
-		end = strchrnul(end + 1, '.');
-	*length = (size_t)(end - name);
+	*length = (size_t)(first_suffix(name) - name);
 	return name;
 }
 
