@@ -27,6 +27,7 @@ install -D -m $(call field,1,$1) $(call field,2,$1) "$(DESTDIR)$(call field,3,$1
 endef
 
 install: all
+	$(RM) $(BUILD)/xresolve.pc
 	sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(XR_LIBS)|' \
 		$(PACKAGING)/xresolve.pc.in >$(BUILD)/xresolve.pc
 	$(foreach file,$(INSTALLED),$(call install_file,$(file)))
