@@ -17,8 +17,8 @@ DRIFT = {
     "vfs_read file->f_flags file->f_inode->i_ino": "field-moved",
     "tcp_connect sk->sk_sndbuf sk->sk_mark": "field-moved",
     "vfs_unlink dentry": "signature-changed",
-    "vfs_read:3": "ok",
-    "do_sys_openat2:7": "line-changed",
+    "vfs_read:6": "ok",
+    "vfs_mkdir:21": "line-changed",
     "security_bpf_map_alloc || security_bpf_map_create": "ok",
 }
 
