@@ -293,7 +293,9 @@ def test_lines_are_statements(kernel: Kernel, rng: random.Random, figure: Figure
     figure("lines of loop.ko", dict(module_kinds))
 
     def usable(candidates: list[Site], count: int) -> list[str]:
-        return sample(rng, {site["place"] for site in candidates if site["verdict"] == "accept"}, count)
+        """Without those that come with a caution: the module's init text is gone once it has loaded."""
+        return sample(rng, {site["place"] for site in candidates
+                            if site["verdict"] == "accept" and not site["detail"]}, count)
 
     places = usable(sites, 400) + usable(module_sites, 100)
     report = kernel.boot([f"p:line/l{i} {place}" for i, place in enumerate(places)], enable=False,
