@@ -59,6 +59,9 @@ struct xr_instruction {
 	bool inert;	       /* a nop or landing pad: changes no argument, memory or control flow */
 	bool is_replaceable;   /* refused only for something that patching at boot may remove */
 	bool is_branch;	       /* a direct jump or branch, conditional or not, that is not a call */
+	bool has_delay_slot;   /* a branch whose next instruction runs before it takes effect */
+	bool is_fatal;	       /* the kernel takes a probe on it, and `caution` says how that crashes */
+	uint32_t address_bits; /* those that KASLR may rewrite; told only where ignores_alignment is set */
 	int32_t branch_offset; /* of its target, from the instruction */
 	const char *refusal;   /* what it is, if the kernel will not probe that: "a trap"; else NULL */
 	const char *caution;   /* why a probe on it is a risk though accepted, or NULL */
@@ -76,7 +79,6 @@ struct xr_kprobe_rules {
 
 	/* Only decoding from the symbol's start finds the boundaries. Thumb code is like this too. */
 	bool variable_length;
-	bool checks_boundaries; /* and the kernel does that decoding itself */
 	bool ignores_alignment; /* the kernel takes a probe between two instructions' addresses */
 	bool has_alternatives;	/* code is patched at boot to suit the processor */
 
@@ -142,7 +144,8 @@ struct xr_abi {
 	uint8_t word_size;
 	bool sign_extends_addresses; /* so that a 32-bit kernel's System.map may have 16 digits */
 	bool big_endian;	     /* the usual order */
-	uint8_t instruction_align;   /* the smallest that the ABI has */
+	bool has_delay_slots;
+	uint8_t instruction_align; /* the smallest that the ABI has */
 
 	/* ppc64 ELFv1: `foo` is a descriptor in this section, and its code is named code_prefix + `foo`. */
 	const char *descriptor_section;

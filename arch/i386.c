@@ -74,7 +74,6 @@ const struct xr_abi xr_abi_i386 = {
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.no_return_probe = "__switch_to",
 	.kprobes.variable_length = true,
-	.kprobes.checks_boundaries = true,
 	.kprobes.has_alternatives = true,
 	.kprobes.ftrace_site_size = 5,
 	.kprobes.has_arg_access = true,

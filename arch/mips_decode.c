@@ -83,6 +83,13 @@ struct xr_instruction xr_mips_decode(const struct xr_function_code *code, size_t
 					      .inert = word == 0,
 					      .refusal = refusal_of(code, offset, word) };
 
+	instruction.has_delay_slot =
+		xr_matches(word, "010001") ? xr_matches(word, "010001 01000") : has_delay_slot(word, code);
+	/* The kernel moves by multiples of 64 KiB. */
+	if (xr_matches(word, "00001.")) /* j, jal */
+		instruction.address_bits = 0x03ffc000;
+	else if (xr_matches(word, "001111")) /* lui */
+		instruction.address_bits = 0x0000ffff;
 	if (xr_inside_atomic_sequence(&linked, code->bytes, offset, code->big_endian))
 		instruction.caution = XR_ATOMIC_CAUTION;
 	/* j is left out: its target depends on its own address. */

@@ -68,7 +68,6 @@ const struct xr_abi xr_abi_s390x = {
 	.decode = xr_s390_decode,
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.variable_length = true,
-	.kprobes.checks_boundaries = true,
 	.kprobes.ftrace_site_size = 6,
 	.kprobes.has_arg_access = true,
 	.kprobes.ftrace_site_at_entry = true,

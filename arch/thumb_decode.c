@@ -184,7 +184,11 @@ static struct xr_instruction decode_narrow(uint32_t half)
 		.refusal = xr_refusal_in(narrow, word),
 	};
 
-	if (xr_matches(word, "1011 010"))
+	instruction.is_fatal = xr_matches(word, "1011 .10") && __builtin_popcount(xr_field(half, 8, 0)) == 1;
+	if (instruction.is_fatal)
+		instruction.caution = "the kernel turns a 16-bit push or pop of one register into an unpredictable "
+				      "instruction, and may oops";
+	else if (xr_matches(word, "1011 010"))
 		instruction.caution = "some Thumb-2 kernels built by gcc oops when they emulate a 16-bit push";
 	else if (xr_matches(word, "1011 .0.1"))
 		xr_set_branch(&instruction, xr_field(half, 9, 9) << 5 | xr_field(half, 7, 3), 7, 2, 4);
@@ -209,6 +213,7 @@ struct xr_instruction xr_thumb_decode(const struct xr_function_code *code, size_
 	if (code->user) {
 		instruction.refusal = "Thumb code";
 		instruction.caution = NULL;
+		instruction.is_fatal = false;
 	}
 	return instruction;
 }

@@ -81,7 +81,6 @@ const struct xr_abi xr_abi_x86_64 = {
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.no_return_probe = "__switch_to",
 	.kprobes.variable_length = true,
-	.kprobes.checks_boundaries = true,
 	.kprobes.has_alternatives = true,
 	.kprobes.ftrace_site_size = 5,
 	.kprobes.landing_pad = landing_pad,

@@ -62,14 +62,17 @@ static bool is_in_blacklist_table(const struct xr_function *function, uint64_t a
 	return false;
 }
 
-/* A map lacks the table's contents, but names each of its slots after the function. */
-static bool has_blacklist_slot(const struct xr_function *function)
+static bool is_marked(const struct xr_function *function, uint64_t address)
 {
 	const struct xr_symtab *tab = function->object->symtab;
+
+	if (!function->object->tables->of[XR_TABLE_BLACKLIST].unreadable)
+		return is_in_blacklist_table(function, address);
+
+	/* A map lacks the table's contents, but names each of its slots after the function. */
 	const char *name = xr_source_name(function->arena, function->symbol->name);
 
-	return function->object->tables->of[XR_TABLE_BLACKLIST].unreadable &&
-	       xr_symtab_find(tab, xr_format(function->arena, "_kbl_addr_%s", name)) &&
+	return xr_symtab_find(tab, xr_format(function->arena, "_kbl_addr_%s", name)) &&
 	       xr_symtab_count(tab, function->symbol->name) == 1;
 }
 
@@ -79,12 +82,12 @@ static const char *own_ban(const struct xr_function *function, uint64_t address)
 	XR_EACH (banned, &function->object->tables->banned)
 		if (xr_range_holds(banned->range, address))
 			return xr_format(function->arena, "it lies in the code that begins at %s", banned->name);
-	if (!is_in_blacklist_table(function, address) &&
-	    (!function->object->tables->of[XR_TABLE_BLACKLIST].unreadable || !has_blacklist_slot(function)))
-		return NULL;
-	if (function->thumb && address == function->extent.start && !is_in_blacklist_table(function, address + 1))
-		return "on Thumb-2 the ban on the function before it runs one byte over, so add 1 to the offset";
-	return "it is marked NOKPROBE_SYMBOL";
+	if (function->thumb && address == function->extent.start) {
+		bool spills = is_in_blacklist_table(function, address);
+
+		return spills ? "on Thumb-2 the ban on the function before it runs one byte over" : NULL;
+	}
+	return is_marked(function, address) ? "it is marked NOKPROBE_SYMBOL" : NULL;
 }
 
 /* For `foo.suffix`, the kernel also asks about whichever `foo` it finds first. */
@@ -119,7 +122,7 @@ static struct xr_verdict judge_blacklist(const struct xr_function *function, uin
 	if (why)
 		return xr_verdict_of(function->arena, XR_REJECT, "blacklisted", "%s is blacklisted for kprobes: %s",
 				     function->symbol->name, why);
-	if (function->thumb && is_in_blacklist_table(function, address | 1))
+	if (function->thumb && is_marked(function, address | 1))
 		return xr_verdict_of(
 			function->arena, XR_UNSAFE, "blacklisted",
 			"%s is marked NOKPROBE_SYMBOL; a Thumb-2 kernel misses that for its first byte, and a "
@@ -259,7 +262,7 @@ static bool lacks_a_table(const struct xr_object *object)
 	for (size_t i = 0; i < XR_TABLE_COUNT; i++)
 		if (object->tables->of[i].unreadable)
 			return true;
-	return false;
+	return object->tables->lacks_a_bound;
 }
 
 static struct xr_verdict judge(const struct xr_function *function, uint64_t address, bool is_return)
@@ -319,13 +322,21 @@ enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, 
 	return XR_OK;
 }
 
-static bool entry_is_refused_site(const struct xr_function *function, uint64_t entry)
+static bool entry_is_refused_site(const struct xr_function *function, const struct xr_function_entry *entry)
 {
-	return function->has_ftrace_site && function->ftrace_site == entry &&
+	return function->has_ftrace_site && function->ftrace_site == entry->address &&
+	       (entry->verdict.judgement != XR_REJECT || xr_equal(entry->verdict.reason, "ftrace-site")) &&
 	       xr_kernel_has(function->target, XR_FEATURE_KPROBES_ON_FTRACE) != XR_YES;
 }
 
-/* The site is nops that change no register, so the instruction after it sees the call as it arrived. */
+/* Thumb's site is a push of lr and an instruction that undoes it, and the push is not safe to probe. */
+static bool entry_is_fatal_push(const struct xr_function *function, const struct xr_function_entry *entry)
+{
+	return function->thumb && function->has_ftrace_site && function->ftrace_site == entry->address + 2 &&
+	       entry->verdict.judgement == XR_UNSAFE && xr_equal(entry->verdict.reason, "bad-instruction");
+}
+
+/* The site as a whole changes no register, so the instruction after it sees the call as it arrived. */
 static void step_past_ftrace_site(const struct xr_function *function, bool is_return, struct xr_function_entry *entry)
 {
 	const char *name = function->symbol->name;
@@ -341,7 +352,7 @@ static void step_past_ftrace_site(const struct xr_function *function, bool is_re
 				name);
 		return;
 	}
-	entry->address += function->rules->ftrace_site_size;
+	entry->address = function->ftrace_site + function->rules->ftrace_site_size;
 	entry->verdict = judge(function, entry->address, false);
 	if (xr_branches_to(function, entry->address))
 		xr_verdict_merge(&entry->verdict,
@@ -368,8 +379,7 @@ enum xr_code xr_judge_entry(struct xr_arena *arena, struct xr_target *target, st
 		out->needs_own_name = !xr_function_local_entry(&function, &local_entry);
 	out->address = symbol->address + local_entry;
 	XR_TRY(xr_judge_address(arena, target, object, out->address, is_return, &out->verdict, err));
-	if (is_known && entry_is_refused_site(&function, out->address) &&
-	    (out->verdict.judgement != XR_REJECT || xr_equal(out->verdict.reason, "ftrace-site")))
+	if (is_known && (entry_is_refused_site(&function, out) || entry_is_fatal_push(&function, out)))
 		step_past_ftrace_site(&function, is_return, out);
 	return XR_OK;
 }

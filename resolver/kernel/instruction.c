@@ -164,7 +164,8 @@ static struct xr_verdict judge_kind(const struct listing *listing, uint64_t addr
 						: address - XR_MIN(address - listing->base, (uint64_t)LOOK_BACK),
 				 address + 1 };
 	/* Nothing is patched up to the ftrace site, which spares most probes the search. */
-	bool in_prologue = function->has_ftrace_site && address <= function->ftrace_site;
+	bool in_prologue = function->has_ftrace_site && address <= function->ftrace_site &&
+			   function->ftrace_site - listing->base <= MAX_LENGTH;
 	xr_boot_patches patches =
 		in_prologue ? (xr_boot_patches){ 0 } : xr_boot_patches_in(scratch, function->object, near);
 	bool is_paravirt = false, all_single = true;
@@ -223,14 +224,17 @@ static struct xr_verdict judge_start(const struct listing *listing, uint64_t add
 		return refusal(XR_REJECT, "bad-instruction", "holds no valid instruction");
 	if (is_cfi_check(function->object, address, instruction.length))
 		return refusal(XR_REJECT, "bad-instruction", "is part of the CFI check before an indirect call");
+	if (instruction.is_fatal)
+		return xr_verdict_of(function->arena, XR_UNSAFE, "bad-instruction", "is not safe to probe: %s",
+				     instruction.caution);
 	if (instruction.caution && !verdict.text)
 		verdict = xr_verdict_of(function->arena, XR_ACCEPT, NULL, "is a risk: %s", instruction.caution);
 	return verdict;
 }
 
-static bool is_relocated(const struct xr_elf *elf, struct xr_range range)
+static bool is_relocated(const struct xr_elf *elf, uint64_t address)
 {
-	const struct xr_section *code = xr_elf_section_at(elf, range.start + WORD);
+	const struct xr_section *code = xr_elf_section_at(elf, address);
 	size_t word = elf->arch.abi->word_size;
 
 	XR_EACH (section, &elf->sections) {
@@ -240,18 +244,42 @@ static bool is_relocated(const struct xr_elf *elf, struct xr_range range)
 		    section->info != (size_t)(code - elf->sections.items))
 			continue;
 		for (size_t at = 0; section->bytes.size - at >= size; at += size)
-			if (xr_range_holds(range, code->address + xr_load_uint(section->bytes.data + at, word,
-									       elf->arch.big_endian)))
+			if (code->address + xr_load_uint(section->bytes.data + at, word, elf->arch.big_endian) ==
+			    address)
 				return true;
 	}
 	return false;
 }
 
-/* An operand that is filled in later reads as an opcode from the wrong byte, so nothing can be said of it. */
-static bool may_differ_when_running(const struct xr_object *object, struct xr_range range)
+/* Whether a byte of a fixed-length instruction may be another in the running kernel. */
+static bool is_unsettled(const struct listing *listing, uint64_t address)
 {
-	return xr_table_next(&object->tables->of[XR_TABLE_JUMP_LABELS], range.start) < range.end ||
-	       (object->kind == XR_OBJECT_MODULE && object->elf && is_relocated(object->elf, range));
+	const struct xr_object *object = listing->function->object;
+	uint64_t start = address & ~(uint64_t)(WORD - 1);
+	unsigned index = (unsigned)(address - start), shift = 8 * (object->arch.big_endian ? WORD - 1 - index : index);
+	uint32_t bits = decode(listing, start).address_bits;
+
+	if (xr_table_has(object, XR_TABLE_JUMP_LABELS, start))
+		return true;
+	if (object->kind == XR_OBJECT_MODULE)
+		return (shift < 16 || bits >> shift) && object->elf && is_relocated(object->elf, start);
+	return (bits >> shift & 0xff) && xr_kernel_has(listing->function->target, XR_FEATURE_KASLR) != XR_NO;
+}
+
+/* The kernel reads other instructions' operands as the opcodes of this word and the one before. */
+static bool takes_misaligned(const struct listing *listing, uint64_t start, uint64_t address)
+{
+	uint64_t opcode = address + (listing->code.big_endian ? 0 : WORD - 1);
+	struct listing shifted = *listing;
+	struct xr_bytes from_before = xr_object_bytes(listing->function->object, address - WORD);
+
+	if (address - listing->base < WORD && from_before.data) {
+		shifted.base = address - WORD;
+		shifted.code.bytes = from_before;
+	}
+	return !decode(&shifted, address).refusal &&
+	       !xr_table_has(listing->function->object, XR_TABLE_JUMP_LABELS, start) &&
+	       !is_unsettled(listing, opcode) && !is_unsettled(listing, opcode - WORD);
 }
 
 /* Thumb ignores bit 0 and decodes from any halfword, and MIPS from any byte. The others refuse. */
@@ -269,12 +297,9 @@ static struct xr_verdict judge_inside(const struct listing *listing, uint64_t st
 		return verdict;
 	}
 
-	bool taken = function->thumb
-			     ? !decode(listing, halfword).refusal &&
-				       !xr_table_has(function->object, XR_TABLE_JUMP_LABELS, start)
-			     : function->rules->ignores_alignment && !decode(listing, address).refusal &&
-				       !may_differ_when_running(function->object,
-								(struct xr_range){ start - WORD, start + 2 * WORD });
+	bool taken = function->thumb ? !decode(listing, halfword).refusal &&
+					       !xr_table_has(function->object, XR_TABLE_JUMP_LABELS, start)
+				     : function->rules->ignores_alignment && takes_misaligned(listing, start, address);
 
 	return refusal(taken ? XR_UNSAFE : XR_REJECT, "mid-instruction",
 		       taken ? "is inside an instruction, which a probe would corrupt" : "is inside an instruction");

@@ -12,6 +12,7 @@ enum {
 
 struct probe {
 	struct xr_definition definition;
+	const char *listed_place;
 	unsigned number;
 	bool removed;
 };
@@ -176,9 +177,11 @@ static const char *listed_place(struct xr_sequence *sequence, const struct xr_de
 }
 
 /* Further words of a removal pick among an event's probes, and must be spelled as the kernel lists them. */
-static bool is_picked(struct xr_sequence *sequence, const xr_words *words, const struct xr_definition *definition)
+static bool is_picked(const xr_words *words, const struct probe *probe)
 {
-	if (words->count > 1 && !xr_equal(words->items[1].text, listed_place(sequence, definition)))
+	const struct xr_definition *definition = &probe->definition;
+
+	if (words->count > 1 && !xr_equal(words->items[1].text, probe->listed_place))
 		return false;
 	for (size_t i = 2; i < words->count; i++) {
 		const struct xr_event_field *field =
@@ -202,7 +205,7 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 
 		if (probe->removed)
 			continue;
-		probe->removed = is_picked(sequence, &removal->words, &probe->definition);
+		probe->removed = is_picked(&removal->words, probe);
 		if (probe->removed)
 			removed++;
 		else
@@ -236,7 +239,9 @@ enum xr_code xr_sequence_add(struct xr_sequence *sequence, const char *line, uns
 	xr_verdict_merge(out, judge_sharing(sequence, definition));
 	if (definition->kind == XR_DEFINES_UPROBE)
 		xr_verdict_merge(out, judge_semaphore(sequence, definition));
-	if (out->judgement != XR_REJECT)
-		file_probe(sequence, probe);
+	if (out->judgement == XR_REJECT)
+		return XR_OK;
+	probe->listed_place = listed_place(sequence, definition);
+	file_probe(sequence, probe);
 	return XR_OK;
 }

@@ -169,6 +169,18 @@ static bool would_show_tables(const struct xr_object *object)
 	return !object->symtab->from_kallsyms || xr_symtab_find(object->symtab, "__start_rodata");
 }
 
+/* Looking through a kernel's relocations is slow, and needed only for pointers that the linker left at zero. */
+static bool is_filled_in(const struct xr_table_contents *contents)
+{
+	if (!fitness(contents))
+		return false;
+	for (size_t at = 0; !contents->relative && contents->bytes.size - at >= contents->entry_size;
+	     at += contents->entry_size)
+		if (!xr_table_address_at(contents, at))
+			return false;
+	return true;
+}
+
 static enum xr_code read_contents(struct xr_arena *arena, const struct xr_object *object, const struct source *source,
 				  struct xr_table_contents *out, bool *unreadable, struct xr_error *err)
 {
@@ -179,11 +191,10 @@ static enum xr_code read_contents(struct xr_arena *arena, const struct xr_object
 	if (!found || range.start == range.end)
 		return XR_OK;
 	*out = (struct xr_table_contents){ .object = object, .address = range.start };
-	/* A linked file has relocations only for pointers, and looking through them is slow. */
-	if (object->kind == XR_OBJECT_KERNEL && source->layouts[0].relative) {
+	if (object->kind == XR_OBJECT_KERNEL) {
 		out->bytes = xr_slice(xr_object_bytes(object, range.start), 0, range.end - range.start);
 		choose_layout(out, source->layouts);
-		if (out->relative && fitness(out))
+		if (is_filled_in(out))
 			return XR_OK;
 	}
 	XR_TRY(xr_object_table(arena, object, range.start, range.end - range.start, &out->bytes, err));
@@ -221,31 +232,36 @@ static enum xr_code load_table(struct xr_object *object, enum xr_table_kind kind
 static enum xr_code follow_descriptors(struct xr_object *object, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
+	struct xr_table *blacklist = &object->tables->of[XR_TABLE_BLACKLIST];
 	size_t word = object->arch.abi->word_size;
-	struct xr_range range;
+	struct xr_range span = { UINT64_MAX, 0 };
 	struct xr_bytes descriptors;
 
-	if (!section_range(object, object->arch.abi->descriptor_section, &range) &&
-	    !symbol_range(object, "__start_opd", "__end_opd", &range))
-		range = (struct xr_range){ 0 };
-	XR_EACH (entry, &object->tables->of[XR_TABLE_BLACKLIST].addresses) {
-		if (range.end ? !xr_range_holds(range, *entry) : is_code(object, *entry))
-			continue;
-		descriptors = xr_slice(xr_object_bytes(object, *entry), 0, word);
-		if (!descriptors.data || object->kind == XR_OBJECT_MODULE ||
-		    !xr_load_uint(descriptors.data, word, object->arch.big_endian))
-			XR_TRY(xr_object_table(scratch, object, *entry, word, &descriptors, err));
-		if (descriptors.data)
-			*entry = xr_load_uint(descriptors.data, word, object->arch.big_endian);
+	XR_EACH (entry, &blacklist->addresses) {
+		if (*entry && !is_code(object, *entry))
+			span = (struct xr_range){ XR_MIN(span.start, *entry), XR_MAX(span.end, *entry + word) };
+	}
+	if (span.end <= span.start)
+		return XR_OK;
+	XR_TRY(xr_object_table(scratch, object, span.start, span.end - span.start, &descriptors, err));
+	blacklist->unreadable = !descriptors.data;
+	XR_EACH (entry, &blacklist->addresses) {
+		struct xr_bytes descriptor = xr_slice(descriptors, *entry - span.start, word);
+
+		if (descriptor.data)
+			*entry = xr_load_uint(descriptor.data, word, object->arch.big_endian);
 	}
 	return XR_OK;
 }
 
 static void ban_symbol_ranges(struct xr_object *object, const struct xr_symbol_range *names)
 {
-	for (struct xr_range range; names && names->start; names++)
+	for (struct xr_range range; names && names->start; names++) {
 		if (symbol_range(object, names->start, names->end, &range))
 			XR_PUSH(object->arena, &object->tables->banned, { range, names->start });
+		else if (object->symtab->from_kallsyms && xr_symtab_find(object->symtab, names->start))
+			object->tables->lacks_a_bound = true;
+	}
 }
 
 static void load_ranges(struct xr_object *object)

@@ -53,6 +53,7 @@ struct xr_kernel_tables {
 	struct xr_table of[XR_TABLE_COUNT];
 	struct xr_range text, init_text; /* of vmlinux; empty if its symbols do not say */
 	XR_VEC(struct xr_banned_range) banned;
+	bool lacks_a_bound; /* of a banned range: the kernel's build can drop a symbol from kallsyms */
 };
 
 /* Loads object->tables, once. */

@@ -275,3 +275,11 @@ def test_an_entry_steps_past_a_refused_ftrace_site(kernel: Kernel) -> None:
     assert "CONFIG_KPROBES_ON_FTRACE" in kernel.resolve(["close_fd%return"], status=1).stderr
     from_map = kernel.resolve(["close_fd"], "--arch", "riscv64", target=kernel.system_map, status=1)
     assert from_map.stdout == "" and "vmlinux" in from_map.stderr
+
+
+@pytest.mark.kernels("arm-thumb2")
+def test_an_entry_steps_past_a_push_that_would_oops(kernel: Kernel) -> None:
+    [row] = lint(kernel.vmlinux, ["p vfs_open+0"])
+    assert (row.verdict, row.reason) == ("unsafe", "bad-instruction")
+    [probe] = kernel.boot(kernel.resolve(["vfs_open path->dentry->d_name.name:string"]).lines)["probes"]
+    assert "known-file" in probe["trace"][0]

@@ -94,7 +94,7 @@ class Lines:
 
     def offset_in(self, function: Function) -> int:
         offset = self.rng.randrange(min(function.size, 24) if self.chance(0.2) else function.size)
-        return offset if self.chance(0.05) else offset - offset % self.step
+        return offset if self.chance(0.01) else offset - offset % self.step
 
     def entry(self) -> str:
         return f"p:{self.event()} {self.place(self.rng.choice(self.functions), 0)}"

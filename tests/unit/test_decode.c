@@ -115,6 +115,8 @@ static const struct row thumb_rows[] = {
 	{ "nop", "00bf", 2, INERT, 0 },
 	{ "nop.w", "aff30080", 4, INERT, 0 },
 	{ "push {r4, lr}", "10b5", 2, RISKY, 0 },
+	{ "pop {r4, pc}", "10bd", 2, 0, 0 },
+	{ "pop {pc}", "00bd", 2, RISKY, 0 },
 	{ "push.w {r4, r8, lr}", "2de91041", 4, 0, 0 },
 	{ "adds r0, #1", "0130", 2, USER | REFUSED, 0 },
 	{ "cpsid i", "72b6", 2, REFUSED, 0 },
