@@ -5,8 +5,9 @@ import re
 import subprocess
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from typing import Literal
 
-from harness import Kernel, xresolve
+from harness import Kernel, tool, xresolve
 
 FORMS_TO_BOOT = 1500
 TRIES_FOR_A_FORM = 4  # some of its places are in functions that cannot be probed at all
@@ -39,6 +40,20 @@ def places_by_form(kernel: Kernel, start: int, stop: int) -> dict[str, list[int]
     return places
 
 
+def rewritten_at_boot(kernel: Kernel) -> set[int]:
+    """The addresses that .altinstructions points at. Its layout varies, so every halfword is tried."""
+    headers = tool("llvm-readelf-19", "-SW", kernel.vmlinux)
+    if not (found := re.search(r" \.altinstructions +\w+ +(\w+) (\w+) (\w+)", headers)):
+        return set()
+    address, offset, size = (int(field, 16) for field in found.groups())
+    with kernel.vmlinux.open("rb") as file:
+        order: Literal["big", "little"] = "big" if file.read(6)[5] == 2 else "little"
+        file.seek(offset)
+        table = file.read(size)
+    return {address + at + int.from_bytes(table[at:at + 4], order, signed=True)
+            for at in range(0, size - 3, 2)}
+
+
 def lint(kernel: Kernel, lines: list[str]) -> list[list[str]]:
     run = xresolve("lint", kernel.vmlinux, "-", stdin="\n".join(lines) + "\n", status=(0, 1))
     assert len(run.lines) == len(lines)
@@ -51,16 +66,24 @@ def test_every_form(kernel: Kernel, rng: random.Random, figure: Callable[[str, o
              for form, places in places_by_form(kernel, text["_stext"], text["_etext"]).items()
              for address in rng.sample(places, min(len(places), TRIES_FOR_A_FORM))]
     lines = [f"p:forms/e{n} _stext+{address - text['_stext']}" for n, (_, address) in enumerate(tries)]
-    by_form = {form: (form, line, row) for (form, _), line, row in zip(tries, lines, lint(kernel, lines))
+    by_form = {form: (form, address, line, row)
+               for (form, address), line, row in zip(tries, lines, lint(kernel, lines))
                if row[2] in DECIDED_BY_THE_INSTRUCTION}
     chosen = rng.sample(list(by_form.values()), min(len(by_form), FORMS_TO_BOOT))
 
-    probes = kernel.boot([line for _, line, _ in chosen], enable=False)["probes"]
-    wrong = [f"{form}: {line}: kernel {probe['errno'] or 'accepts'}, xresolve {' '.join(row[1:])}"
-             for (form, line, row), probe in zip(chosen, probes, strict=True)
-             if probe["accepted"] != (row[1] != "reject")]
+    probes = kernel.boot([line for _, _, line, _ in chosen], enable=False)["probes"]
+    rewritten = rewritten_at_boot(kernel)
+    wrong, cautious = [], 0
+    for (form, address, line, row), probe in zip(chosen, probes, strict=True):
+        if probe["accepted"] == (row[1] != "reject"):
+            continue
+        if probe["accepted"] and address in rewritten:
+            cautious += 1  # another processor would keep the instruction, and refuse it
+        else:
+            wrong.append(f"{form}: {line}: kernel {probe['errno'] or 'accepts'}, xresolve {' '.join(row[1:])}")
     refused = sum(not probe["accepted"] for probe in probes)
-    figure("forms", f"{len(chosen)} of {len(by_form)} booted, {refused} refused, {len(wrong)} judged wrongly")
+    figure("forms", f"{len(chosen)} of {len(by_form)} booted, {refused} refused, {len(wrong)} judged wrongly, "
+                    f"{cautious} refused for other processors' sake")
     assert len(chosen) > 100
     assert refused
     assert not wrong, "\n".join(wrong)
