@@ -342,14 +342,16 @@ static void step_past_ftrace_site(const struct xr_function *function, bool is_re
 	const char *name = function->symbol->name;
 
 	if (is_return) {
-		if (entry->verdict.judgement == XR_REJECT && xr_equal(entry->verdict.reason, "ftrace-site"))
-			entry->verdict.text = xr_format(
-				function->arena,
-				"a return probe must be at the very entry of %s, but that is its ftrace site, which "
-				"this kernel refuses as it lacks CONFIG_KPROBES_ON_FTRACE; probe the lines that "
-				"return, "
-				"or the caller",
-				name);
+		if (xr_verdict_refuses(&entry->verdict))
+			entry->verdict.text =
+				xr_format(function->arena,
+					  "a return probe must be at the very entry of %s, but that is %s; probe the "
+					  "lines that return, or the caller",
+					  name,
+					  function->thumb ? "a push of one register, which the kernel emulates with an "
+							    "unpredictable instruction and may oops on"
+							  : "its ftrace site, which this kernel refuses as it lacks "
+							    "CONFIG_KPROBES_ON_FTRACE");
 		return;
 	}
 	entry->address = function->ftrace_site + function->rules->ftrace_site_size;
