@@ -7,8 +7,10 @@
 #include <Zydis/Zydis.h>
 
 enum opcode {
+	POP_ES = 0x07,
 	TWO_BYTE_ESCAPE = 0x0f,
 	POP_SS = 0x17,
+	POP_DS = 0x1f,
 	MOV_TO_SEGMENT = 0x8e,
 	FAR_CALL = 0x9a,
 	INT3 = 0xcc,
@@ -65,12 +67,12 @@ static bool is_loop(uint8_t opcode)
 	return is_between(opcode, 0xe0, 0xe3);
 }
 
-/* These hold back the trap that would end the step. */
-static bool loads_ss(const ZydisDecodedInstruction *decoded)
+/* A load of ss holds back the trap that would end the step. The kernel has pop ds down as pop ss. */
+static bool is_taken_for_ss_load(const ZydisDecodedInstruction *decoded)
 {
 	uint8_t opcode = first_opcode_byte(decoded);
 
-	return opcode == POP_SS || (opcode == MOV_TO_SEGMENT && decoded->raw.modrm.reg == 2);
+	return opcode == POP_DS || (opcode == MOV_TO_SEGMENT && decoded->raw.modrm.reg == 2);
 }
 
 static const char *indirect_refusal(const ZydisDecodedInstruction *decoded)
@@ -115,8 +117,8 @@ static bool has_prefix(const ZydisDecodedInstruction *decoded, const char *prefi
 /* Only a vector instruction can have one of these opcodes in 64-bit code. */
 static bool is_32_bit_only(uint8_t opcode)
 {
-	static const uint8_t opcodes[] = { 0x06, 0x07, 0x0e, 0x16, 0x1e, 0x1f, 0x27, 0x2f, 0x37, 0x3f,
-					   0x60, 0x61, 0x62, 0x82, 0x9a, 0xd4, 0xd5, 0xd6, 0xea };
+	static const uint8_t opcodes[] = { 0x06, 0x0e, 0x16, 0x1e, 0x27, 0x2f, 0x37, 0x3f, 0x60,
+					   0x61, 0x62, 0x82, 0x9a, 0xd4, 0xd5, 0xd6, 0xea };
 
 	return memchr(opcodes, opcode, sizeof(opcodes)) != NULL;
 }
@@ -133,7 +135,7 @@ static const char *uprobe_refusal(const ZydisDecodedInstruction *decoded)
 		return INTERRUPT;
 	if (is_port_access || opcode == HLT || opcode == CLI || opcode == STI)
 		return "a privileged instruction";
-	if (opcode == 0x07 || opcode == 0x1f)
+	if (opcode == POP_ES || opcode == POP_SS)
 		return "a load of a segment register";
 	if (decoded->stack_width == 64 && is_32_bit_only(opcode))
 		return MISTAKEN;
@@ -170,8 +172,8 @@ static struct xr_instruction judge(const ZydisDecodedInstruction *decoded, const
 		.is_replaceable = !code->user && may_be_paravirt_call(decoded),
 	};
 
-	if (loads_ss(decoded))
-		instruction.refusal = "a load of the stack segment";
+	if (is_taken_for_ss_load(decoded))
+		instruction.refusal = "a load of a segment register";
 	else
 		instruction.refusal = code->user ? uprobe_refusal(decoded) : kprobe_refusal(decoded, code->version);
 

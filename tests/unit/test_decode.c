@@ -68,13 +68,13 @@ static const struct row x86_64_rows[] = {
 	{ "pxor %xmm0, %xmm0", "660fefc0", 4, USER, 0 },
 	{ "vmovdqu %ymm0, (%rdi)", "c5fe7f07", 4, RISKY, 0 },
 	{ "vmovdqu %ymm0, (%rdi)", "c5fe7f07", 4, USER | REFUSED, 0 },
-	{ "vptest %ymm0, %ymm0", "c4e27d17c0", 5, REFUSED, 0 },
+	{ "vptest %ymm0, %ymm0", "c4e27d17c0", 5, USER | REFUSED, 0 },
 };
 
 static const struct row i386_rows[] = {
 	{ "incl %eax", "40", 1, 0, 0 },
-	{ "popl %ss", "17", 1, REFUSED, 0 },
-	{ "popl %ds", "1f", 1, 0, 0 },
+	{ "popl %ss", "17", 1, USER | REFUSED, 0 },
+	{ "popl %ds", "1f", 1, REFUSED, 0 },
 	{ "popl %ds", "1f", 1, USER | REFUSED, 0 },
 	{ "pushal", "60", 1, USER, 0 },
 	{ "lcall $8, $0", "9a000000000800", 7, REFUSED, 0 },
