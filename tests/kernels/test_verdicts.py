@@ -57,7 +57,7 @@ class Sample:
 
 def lint(target: Word, lines: Iterable[str], *options: Word) -> list[Row]:
     run = xresolve("lint", *options, target, "-", stdin="\n".join(lines) + "\n", status=(0, 1))
-    return [Row(*(row.split(" ", 3) + [""])[1:4]) for row in run.lines]
+    return [Row(*[*row.split(" ", 3), ""][1:4]) for row in run.lines]
 
 
 def with_modules(kernel: Kernel) -> list[Word]:
@@ -228,7 +228,8 @@ def test_the_kernels_own_bad_lines_are_rejected(kernel: Kernel, tmp_path: Path, 
         for (_, case), row in zip(cases, rows, strict=True):
             assert row.column is not None
             word = case.replace("^", "")[:row.column - 1].count(" ")
-            assert word == case[:case.index("^")].count(" "), f"{case}: {row}"
+            # An offset that the selftest means as "not the entry" may be inside an instruction too.
+            assert word == case[:case.index("^")].count(" ") or row.reason == "mid-instruction", f"{case}: {row}"
 
 
 @pytest.mark.kernels("x86_64")

@@ -169,7 +169,8 @@ class Lines:
         name = self.rng.choice(self.functions).name
         place = self.rng.choice([name, name, f"{name}%return", f"{name}+4", "vfs_rea*", "vfs_read"])
         if self.chance(0.2):
-            return f"t:{self.event()} {self.one_of('sched_switch kfree no-such')} {self.one_of('$arg1 prev $retval @0')}"
+            tracepoint = self.one_of("sched_switch kfree no-such")
+            return f"t:{self.event()} {tracepoint} {self.one_of('$arg1 prev $retval @0')}"
         return f"{self.one_of('f f f f10')}:{self.event()} {place} {self.argument(0) if self.chance(0.4) else ''}"
 
     def sample(self) -> dict[str, list[str]]:
