@@ -11,7 +11,8 @@
 #define OPTIMISED_OUT "is optimised out here"
 
 enum {
-	MAX_INERT_RUN = 32 /* bytes */
+	MAX_INERT_RUN = 32, /* bytes */
+	MAX_DELAY_DISTANCE = 4096,
 };
 
 struct list_walk {
@@ -54,25 +55,55 @@ static bool made_by_gcc(const struct xr_frame *frame)
 	return dwarf_diecu(&function, &unit, NULL, NULL) && xr_starts_with(xr_dw_string(&unit, DW_AT_producer), "GNU ");
 }
 
-bool xr_is_inert_run(const struct xr_object *object, uint64_t from, uint64_t to)
+/* Of length 0 if the files do not have it. */
+static struct xr_instruction instruction_at(const struct xr_object *object, uint64_t address)
 {
-	const struct xr_symbol *symbol = xr_object_symbol_at(object, from);
+	const struct xr_symbol *symbol = xr_object_symbol_at(object, address);
 
-	if (!symbol || !object->arch.abi->decode || to - from > MAX_INERT_RUN)
-		return false;
+	if (!symbol)
+		return (struct xr_instruction){ 0 };
 	struct xr_function_code code = { .bytes = xr_object_bytes(object, symbol->address),
 					 .big_endian = object->arch.big_endian,
 					 .thumb = symbol->thumb,
 					 .user = object->kind == XR_OBJECT_USER };
 
-	while (from < to && from - symbol->address < code.bytes.size) {
-		struct xr_instruction instruction = object->arch.abi->decode(&code, (size_t)(from - symbol->address));
+	if (address - symbol->address >= code.bytes.size)
+		return (struct xr_instruction){ 0 };
+	return object->arch.abi->decode(&code, (size_t)(address - symbol->address));
+}
+
+bool xr_is_inert_run(const struct xr_object *object, uint64_t from, uint64_t to)
+{
+	while (from < to && to - from <= MAX_INERT_RUN) {
+		struct xr_instruction instruction = instruction_at(object, from);
 
 		if (!instruction.inert || !instruction.length)
 			return false;
 		from += instruction.length;
 	}
 	return from == to;
+}
+
+/*
+ * When an instruction is moved down into a delay slot, the range that it opens starts too early: at the branch
+ * with gcc, and at the instruction's old place with clang.
+ */
+static bool may_await_delay_slot(const struct xr_frame *frame, const struct xr_span *span)
+{
+	const struct xr_object *object = frame->object;
+
+	if (!object->arch.abi->has_delay_slots || frame->at_entry || is_everywhere(span))
+		return false;
+	if (made_by_gcc(frame))
+		return span->start == frame->address && instruction_at(object, frame->address).has_delay_slot;
+	const struct xr_symbol *symbol = xr_object_symbol_at(object, span->start);
+
+	if (symbol && symbol->address == span->start)
+		return false;
+	for (uint64_t at = span->start; at < frame->address; at += object->arch.abi->instruction_align)
+		if (at - span->start > MAX_DELAY_DISTANCE || instruction_at(object, at).has_delay_slot)
+			return false;
+	return true;
 }
 
 static bool entry_applies(const struct xr_frame *frame, const struct xr_variable *variable, const struct xr_span *span)
@@ -134,6 +165,8 @@ static const char *why_premature(const struct xr_frame *frame, const struct xr_v
 		return "has no value yet at the function's entry";
 	if (frame->at_entry && !holds_at_entry(frame, piece, walk))
 		return "has not reached the place that the debug information gives for it";
+	if (may_await_delay_slot(frame, &walk->span))
+		return "may not be in its place until the delay slot of the next branch has run";
 	if (frame->at_any_byte && !frame->at_entry && !listed && frame->address < xr_frame_prologue_end(frame))
 		return "may not be in its place yet, inside the function's prologue";
 	if (frame->at_inlined_entry && variable->is_parameter && !listed && piece->kind == XR_PIECE_MEMORY)

@@ -83,6 +83,8 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
     if not kernel.release.startswith("6.1."):
         specs[f"vfs_read%return count file->f_path.dentry->{NAME} $retval"] = {
             "count": 321, "name": "known-file", "arg3": 321}
+    if kernel.has("THUMB2_KERNEL"):  # these begin with `push {lr}`, on which a kprobe oopses
+        return {spec: want for spec, want in specs.items() if not spec.startswith(("sys_write", "sys_umask"))}
     return specs
 
 
