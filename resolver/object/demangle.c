@@ -45,8 +45,17 @@ bool xr_is_mangled(const char *name)
 /* `[abi:cxx11]` is not in the source, and its colon would start a line number. */
 static char *without_abi_tags(char *name)
 {
-	for (char *tag = name, *end; (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
-		memmove(tag, end + 1, strlen(end));
+	char *to = name;
+
+	for (const char *from = name; *from; from++) {
+		const char *end = xr_starts_with(from, "[abi:") ? strchr(from, ']') : NULL;
+
+		if (end)
+			from = end;
+		else
+			*to++ = *from;
+	}
+	*to = '\0';
 	return name;
 }
 

@@ -26,16 +26,16 @@ struct xr_demangled_index {
 
 typedef XR_VEC(const struct function *) functions;
 
-/* Thunks and the like only lead to a function, and would count its calls twice. They keep their mangled names. */
+/* These keep their mangled names: old versions, and thunks and the like, which would count a call twice. */
 static bool is_special(const char *mangled)
 {
-	return xr_starts_with(mangled, "_ZT") || xr_starts_with(mangled, "_ZG");
+	return xr_starts_with(mangled, "_ZT") || xr_starts_with(mangled, "_ZG") || strchr(mangled, '@');
 }
 
 const char *xr_user_display_name(struct xr_arena *arena, const char *symbol_name)
 {
 	const char *mangled = xr_source_name(arena, symbol_name);
-	const char *name = is_special(mangled) || strchr(mangled, '@') ? NULL : xr_demangle(arena, mangled, false);
+	const char *name = is_special(mangled) ? NULL : xr_demangle(arena, mangled, false);
 
 	return name ? name : symbol_name;
 }
@@ -153,26 +153,39 @@ static enum xr_code search_functions(struct xr_user_search *user, const function
 
 /* ---- By DWARF, which alone knows inlined copies, and only by their unqualified names ---- */
 
-/* Internal functions may have no linkage name: theirs is put together from the scopes of the declaration. */
-static const char *name_from_scopes(struct xr_arena *arena, struct xr_dwarf *dwarf, Dwarf_Die die)
+/* The child of `scope` that is, or holds, the entry at `offset`. Children lie in order of their offsets. */
+static bool step_towards(Dwarf_Die *scope, Dwarf_Off offset)
 {
-	Dwarf_Attribute attribute;
+	Dwarf_Die child;
+	bool found = false;
+
+	for (int end = dwarf_child(scope, &child); !end && dwarf_dieoffset(&child) <= offset;
+	     end = dwarf_siblingof(&child, &child)) {
+		*scope = child;
+		found = true;
+	}
+	return found;
+}
+
+/* gcc gives internal functions no linkage name: theirs is put together from the scopes of the declaration. */
+static const char *name_from_scopes(struct xr_arena *arena, Dwarf_Die die)
+{
+	struct xr_text text = { .arena = arena };
 	const char *name = dwarf_diename(&die);
+	Dwarf_Attribute attribute;
+	Dwarf_Die scope;
 
 	for (int i = 0; i < MAX_ORIGIN_CHAIN; i++)
 		if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &die) &&
 		    !dwarf_formref_die(dwarf_attr(&die, DW_AT_specification, &attribute), &die))
 			break;
-	xr_dies scopes = xr_dwarf_scopes_of(arena, dwarf, &die);
-
-	/* The first is the function and the last its unit. */
-	for (size_t i = 1; name && i + 1 < scopes.count; i++) {
-		const char *scope = dwarf_diename(&scopes.items[i]);
-
-		if (scope)
-			name = xr_format(arena, "%s::%s", scope, name);
-	}
-	return name;
+	if (!name || !dwarf_diecu(&die, &scope, NULL, NULL))
+		return name;
+	while (step_towards(&scope, dwarf_dieoffset(&die)) && dwarf_dieoffset(&scope) != dwarf_dieoffset(&die))
+		if (dwarf_diename(&scope))
+			xr_text_format(&text, "%s::", dwarf_diename(&scope));
+	xr_text_add(&text, name);
+	return xr_text_string(&text);
 }
 
 static const char *name_of_site(struct xr_arena *arena, const struct xr_site *site, bool parameters)
@@ -188,7 +201,7 @@ static const char *name_of_site(struct xr_arena *arena, const struct xr_site *si
 		mangled = xr_source_name(arena, site->symbol->name);
 	const char *name = mangled ? xr_demangle(arena, mangled, parameters) : NULL;
 
-	return name ? name : name_from_scopes(arena, site->object->dwarf, die);
+	return name ? name : name_from_scopes(arena, die);
 }
 
 /* Keeps the sites that fit best, if that is no worse than `*best`. */
@@ -243,6 +256,21 @@ static enum xr_code find_in_dwarf(struct xr_user_search *user, const struct xr_q
 	return out->count ? XR_OK : collect_fitting(user, wanted, xr_format(user->run->arena, "%s<*", name), out, best);
 }
 
+/* A search by symbol cannot see the inlined copies of a function with no linkage name, which lead to its .part. */
+static void drop_parts(struct xr_resolution *resolution)
+{
+	xr_sites *sites = &resolution->sites;
+	size_t kept = 0;
+
+	XR_EACH (site, sites)
+		if (site->kind != XR_SITE_ENTRY || !site->symbol || xr_symbol_role(site->symbol->name) != XR_ROLE_PART)
+			sites->items[kept++] = *site;
+	/* They say that calls are missed. */
+	if (kept < sites->count)
+		resolution->notes.count = 0;
+	sites->count = kept;
+}
+
 static void merge_dwarf_sites(struct xr_user_search *user, const xr_sites *sites)
 {
 	struct xr_resolution part = { 0 };
@@ -255,6 +283,8 @@ static void merge_dwarf_sites(struct xr_user_search *user, const xr_sites *sites
 		if (site->kind != XR_SITE_INLINED || !is_return)
 			XR_PUSH(user->run->arena, &part.sites, *site);
 	}
+	if (part.inlined_in.count && !is_return)
+		drop_parts(user->resolution);
 	xr_merge_part(user, &part, NULL);
 	if (sites->count && !user->resolution->sites.count) {
 		user->resolution->only_inlined = true;
@@ -374,10 +404,10 @@ enum xr_code xr_find_qualified(struct xr_user_search *user)
 	XR_TRY(find_in_dwarf(user, &wanted, &sites, &best));
 	if (best == XR_FIT_NONE)
 		return find_unfitted(user, &wanted);
-	if (best == symbol_fit) {
-		XR_TRY(search_functions(user, &found));
-		note_overloads(user, &found);
-	}
+	if (best != symbol_fit)
+		found.count = 0;
+	XR_TRY(search_functions(user, &found));
 	merge_dwarf_sites(user, &sites);
+	note_overloads(user, &found);
 	return XR_OK;
 }

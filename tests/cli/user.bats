@@ -1,5 +1,5 @@
 # Programs and libraries. The expected offsets come from llvm's tools; tests/kernels/test_uprobes.py runs the lines.
-# shellcheck disable=SC2016  # $retval and $params are xresolve's
+# shellcheck disable=SC2016,SC2001  # $retval is xresolve's, and sed edits each of several lines
 load helper
 
 BUILT=$FIXTURES/user
@@ -302,7 +302,7 @@ ROWS
     xr 0 "$NAMES" geo::touch
     assert_equal "${#lines[@]}" 1
     xr 0 "$NAMES" touch
-    assert_equal "${#lines[@]}" 2
+    assert_equal "${#lines[@]}" 3
     xr 1 "$NAMES" geo::touch%return
     stderr_has inlined
     xr 0 vars "$NAMES" 'geo::area(int)'
@@ -311,6 +311,12 @@ ROWS
     output_has '3 * radius * radius'
     xr 0 "$BUILT/ppc64/names" 'geo::Circle::area this->radius'
     output_has 'radius=+0(%gpr3):s32'
+}
+
+@test "an internal C++ function, which gcc gives no linkage name, is found by its scopes" {
+    xr 0 "$BUILT/x86_64-gnu/names" 'inner::touch mark'
+    output_matches '^p:probe_names/inner_touch [^ ]* mark=\\6:s32$'
+    assert_equal "${#lines[@]}" 1
 }
 
 @test "an ifunc is refused, with its implementations" {

@@ -165,6 +165,13 @@ def test_every_version_in_debians_libc() -> None:
     assert run.lines == [f"p:probe_libc/e{i} {libc}:{address}" for i, address in enumerate(want.values())]
 
 
+def test_every_listed_function_of_debians_libc_resolves() -> None:
+    root, libc = debian_libc("amd64")
+    names = xresolve("funcs", "--sysroot", root, libc).lines
+    assert "realpath@GLIBC_2.2.5" in names
+    assert len(xresolve("--sysroot", root, "--no-inlines", "-f", "-", libc, stdin="\n".join(names)).lines) >= len(names)
+
+
 @pytest.mark.parametrize("form", ["whole", "split"])
 def test_vars_in_libunwind(form: str, tmp_path: Path) -> None:
     library = Path(tool(SCRIPTS / "get-userland", "libunwind").strip())
