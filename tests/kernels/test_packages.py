@@ -94,14 +94,18 @@ def test_with_debug_package(kernel: Kernel, image_deb: Path, debug_deb: Path, pr
            check_against_dpkg(probes, [image_deb, debug_deb], "--with", debug_deb, image_deb))
 
 
-def test_rpm(kernel: Kernel, image_deb: Path, root: Path, probes: Path, figure: Figure) -> None:
+def test_rpm(kernel: Kernel, root: Path, probes: Path, figure: Figure) -> None:
     work = probes.parent
     (work / "kernel.spec").write_text(RPM_SPEC.format(root=root))
     tool("rpmbuild", "--quiet", "-bb", f"--define=_topdir {work}", f"--define=_dbpath {work}/db",
          "--define=_binary_payload w1T2.xzdio", work / "kernel.spec")
     rpm = next(work.glob("RPMS/*/*.rpm"))
     assert kernel.resolve(SPECS, target=rpm).lines == lines_from_unpacked(kernel, kernel.image, kernel.module)
-    figure("check on an .rpm of the same files", check_against_dpkg(probes, [image_deb], rpm))
+    # dpkg-deb cannot read an .rpm, so it gets the same files at the same level of xz.
+    (root / "DEBIAN").mkdir()
+    (root / "DEBIAN/control").write_text("Package: k\nVersion: 1\nArchitecture: all\nMaintainer: k\nDescription: k\n")
+    tool("dpkg-deb", "-Zxz", "-z1", "--build", root, work / "same.deb")
+    figure("check on an .rpm", check_against_dpkg(probes, [work / "same.deb"], rpm))
 
 
 def test_lookup_across_the_module_tree(kernel: Kernel, root: Path, rng: random.Random, figure: Figure) -> None:
