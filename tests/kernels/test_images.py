@@ -30,8 +30,8 @@ def recovered(image: Path) -> Counter[Row]:
 
 @pytest.fixture(scope="module")
 def image(kernel: Kernel, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """The kernel's image, without the symbol table that one of them keeps."""
-    if kernel.name != "ppc64":
+    """The kernel's image, without the symbol table that two of them keep."""
+    if kernel.name not in ("ppc64", "ppc64le"):
         return kernel.image
     stripped = tmp_path_factory.mktemp("image") / "image"
     tool("eu-strip", "-o", stripped, kernel.image)
