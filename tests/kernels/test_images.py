@@ -109,7 +109,8 @@ def test_relocated_tables_refuse_what_vmlinux_refuses(kernel: Kernel, image: Pat
                     for number, name in enumerate(rng.sample(functions, 2000)))
 
     def verdicts(*target: Word) -> list[str]:
-        return [row.split()[1] for row in xresolve("lint", *target, "-", stdin=lines, status=1).lines]
+        rows = xresolve("lint", *target, "-", stdin=lines, status=1).lines
+        return [row.split()[1].replace("unsafe", "reject") for row in rows]  # either keeps the line out
 
     want = verdicts(kernel.vmlinux)
     assert {"accept", "reject"} <= set(want)
