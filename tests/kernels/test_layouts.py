@@ -9,7 +9,6 @@ import pytest
 from harness import Kernel, tool
 from list_dwarf import list_dwarf
 
-
 Member = tuple[str, int, int]  # its name, first bit and width; the width is 0 unless one number holds it
 
 

@@ -44,7 +44,9 @@ def our_args(kernel: Kernel, names: list[str], *options: str | Path,
              target: Path | None = None) -> tuple[dict[str, Args], str]:
     run = kernel.resolve([f"{name} $params" for name in names], "--force", "--no-inlines", *options,
                          target=target, status=(0, 1))
-    return entry_args(run.lines), run.stderr
+    # A function that shares its name with data is written as an offset from _stext.
+    lines = [re.sub(r"/(\w+) _stext", r"/\1 \1", line) for line in run.lines]
+    return entry_args(lines), run.stderr
 
 
 def perf_args(kernel: Kernel, names: list[str]) -> dict[str, Args]:
@@ -80,7 +82,7 @@ def test_share(kernel: Kernel, rng: random.Random, figure: Callable[[str, object
     figure("complete of 300, xresolve", len(names) - len(short))
     figure("complete of 300, perf", perf_whole)
     assert [name for name in short if f"{name} $params: left out" not in said] == []
-    assert len(short) <= len(names) // 10
+    assert len(short) <= len(names) // (4 if kernel.has("LTO_CLANG") else 50)  # LTO drops unused parameters
 
 
 def difference(dwarf: str, btf: str) -> str | None:
@@ -96,12 +98,16 @@ def difference(dwarf: str, btf: str) -> str | None:
 @pytest.mark.kernels("x86_64", "x86_64-6.12", "arm64", "riscv64")
 def test_btf_agrees_with_dwarf(kernel: Kernel, rng: random.Random, tmp_path: Path,
                                figure: Callable[[str, object], None]) -> None:
-    stripped = tmp_path / "vmlinux"
-    tool("llvm-objcopy-19", "--strip-debug", kernel.vmlinux, stripped)
+    section = re.search(r" \.BTF +\w+ +\w+ (\w+) (\w+)", tool("llvm-readelf-19", "-SW", kernel.vmlinux))
+    assert section
+    with kernel.vmlinux.open("rb") as file:
+        file.seek(int(section[1], 16))
+        (tmp_path / "btf").write_bytes(file.read(int(section[2], 16)))
     names = sample(kernel, rng, 1100)
     from_dwarf, _ = our_args(kernel, names)
-    from_btf, said = our_args(kernel, names, target=stripped)
-    assert [name for name in names if name not in from_btf and f"BTF does not describe {name}+" not in said] == []
+    from_btf, said = our_args(kernel, names, "--arch", kernel.arch, "--with", tmp_path / "btf",
+                              target=kernel.system_map)
+    assert [name for name in names if name not in from_btf and f"{name} $params: " not in said] == []
     both = [name for name in names if name in from_btf][:1000]
     assert len(both) == 1000
     outcomes: Counter[str] = Counter()

@@ -59,6 +59,7 @@ REQUIRED: dict[str, Values] = {
     f"{line('inlined')} inner->id amount": {"id": 1, "amount": -77777},
     "floating beside": {"beside": 14},
 }
+LOST = "optimised out|no longer held|not be stored yet|which end|delay slot"
 # Whichever parameters $params offers, on any line, must have these values.
 PARAMETERS: Values = INTEGERS | WIDE | {
     "id": 1000, "id_value": 1000, "pair_left": -1, "pair_right": 2, "following": 13, "stored": 555, "seed": 100,
@@ -92,7 +93,7 @@ def test_known_values(kernel: Kernel, tmp_path: Path, figure: Callable[[str, obj
         required = [f"{name}_{i}={spec}" for i, spec in enumerate(REQUIRED)]
         # Compilers lose track of a few values. Any other refusal is a failure.
         run = kernel.resolve(required, *options, target=path, status=(0, 1))
-        lost = re.findall(r"error: .*? \w+_(\d+)=.*(?:optimised out|no longer held|not be stored yet|which end|delay slot)", run.stderr)
+        lost = re.findall(rf"error: .*? \w+_(\d+)=.*(?:{LOST})", run.stderr)
         assert len(lost) == run.stderr.count("error: ") <= len(REQUIRED) // 3, run.stderr
         undescribed |= {(name, int(i)) for i in lost}
         lines += run.lines
