@@ -53,7 +53,7 @@ class Die:
 
     @property
     def ranges(self) -> list[tuple[int, int]]:
-        low = self.number("low_pc") if "dead" not in self.values.get("low_pc", "") else 0
+        low = self.number("low_pc") if "dead code" not in self.values.get("low_pc", "") else 0
         return self.listed_ranges if low is None else [(low, self.number("high_pc") or low)]
 
     @property

@@ -131,7 +131,8 @@ def compare_with_llvm(found: Functions) -> Counter[str]:
         matched = set()
         for die in instances:
             assert die.entry is not None
-            site = by_address.get(die.entry) or next((s for s in sites if binary.stands_for(s, die.entry)), None)
+            near = (by_address.get(die.entry + move) for move in (0, *range(-8, MAX_MOVE + 1)))
+            site = next((site for site in near if site and binary.stands_for(site, die.entry)), None)
             kind = "agree" if site else why_no_site(binary, die)
             assert kind, f"{name}: no site at {die.entry:#x}"
             kinds[kind] += 1
