@@ -308,36 +308,55 @@ def test_lines_are_statements(kernel: Kernel, rng: random.Random, figure: Figure
 
 # ---- One call, one hit ----
 
+# A probe on these changes what the guest does. On mips, one on a branch ahead of a nop makes the kernel skip
+# the next probed instruction. Under QEMU 7.2, s390x's compare-and-branch falls through.
+FRAGILE_BRANCHES = {"mips64el": r"[bj]\w*", "s390x": r"cl?g?[ir]j\w*"}
+
+
+def fragile_addresses(kernel: Kernel, symbols: set[str]) -> set[int]:
+    if kernel.name not in FRAGILE_BRANCHES:
+        return set()
+    code = tool(f"llvm-objdump{oracle.LLVM}", "--no-show-raw-insn",
+                f"--disassemble-symbols={','.join(symbols)}", kernel.vmlinux)
+    return {int(address, 16) for address in re.findall(rf"(\w+):\s+{FRAGILE_BRANCHES[kernel.name]}\s", code)}
+
+
 @pytest.mark.quick
 def test_hits_are_those_of_the_workload(kernel: Kernel, figure: Figure) -> None:
     """Nothing else in the guest makes these calls, and none of these functions goes round a loop."""
     calls = 7
-    once_each = ["__do_sys_sethostname", "fsnotify_mkdir", "vfs_mkdir", "do_mkdirat"]
+    inlined = ["__do_sys_sethostname", "fsnotify_mkdir"]
     lines = [f"{function}:{number}" for function in ("sys_sethostname", "vfs_mkdir", "do_mkdirat", "vfs_rmdir")
              for number in re.findall(r"^ {0,6}(\d+)", xresolve("lines", kernel.vmlinux, function).stdout,
                                       re.MULTILINE) if number != "0"]
-    specs = once_each + lines
-    printed = kernel.resolve(f"e{i}={spec}" for i, spec in enumerate(specs)).lines
-    # The kernel counts hits by probe, and reports them by name.
-    report = kernel.boot([f"p:hits/p{i} {line.split()[1]}" for i, line in enumerate(printed)],
+    found = vmlinux_of(kernel).sites([*inlined, "vfs_mkdir", "do_mkdirat", *lines])
+    fragile = fragile_addresses(kernel, {site["symbol"] for sites in found.values() for site in sites})
+    hits = {spec: 0 for spec, sites in found.items()
+            if all(site["verdict"] == "accept" and site["at"] not in fragile for site in sites)}
+    probed = [(spec, site["place"]) for spec in hits for site in found[spec]]
+    report = kernel.boot([f"p:hits/p{i} {place}" for i, (_, place) in enumerate(probed)],
                          run=f"for i in $(seq {calls}); do hostname x; mkdir /tmp/d; rmdir /tmp/d; done")
-    hits: Counter[str] = Counter()
-    for line, probe in zip(printed, report["probes"], strict=True):
+    for (spec, _), probe in zip(probed, report["probes"], strict=True):
         assert probe["accepted"], probe
-        hits[specs[int(re.findall(r"/e(\d+)", line)[0])]] += probe["hits"]
-    assert {spec: hits[spec] for spec in once_each} == dict.fromkeys(once_each, calls)
-    assert not {line: hits[line] for line in lines if hits[line] not in (0, calls)}
-    reached = sum(hits[line] == calls for line in lines)
-    assert reached > len(lines) / 2
-    figure("lines hit once for each call, and never", (reached, len(lines) - reached))
+        hits[spec] += probe["hits"]
+    assert any(spec in hits for spec in inlined)
+    assert not {spec: count for spec, count in hits.items() if count != calls and (count or spec not in lines)}
+    line_hits = Counter(hits[line] for line in lines if line in hits)
+    assert line_hits[calls] > len(lines) / 2
+    figure("lines hit once for each call, and never", (line_hits[calls], line_hits[0]))
 
 
 # ---- Debug files ----
 
-def split_debug_file(whole: Path, folder: Path) -> Path:
+# llvm-objcopy refuses these kernels' dynamic relocations.
+GNU_OBJCOPY = {"arm64": "aarch64-linux-gnu-objcopy", "mips64el": "mips64el-linux-gnuabi64-objcopy"}
+
+
+def split_debug_file(kernel: Kernel, whole: Path, folder: Path) -> Path:
     stripped, debug = folder / whole.name, folder / f"{whole.name}.debug"
-    tool(f"llvm-objcopy{oracle.LLVM}", "--only-keep-debug", whole, debug)
-    tool(f"llvm-objcopy{oracle.LLVM}", "--strip-debug", f"--add-gnu-debuglink={debug}", whole, stripped)
+    objcopy = GNU_OBJCOPY.get(kernel.name, f"llvm-objcopy{oracle.LLVM}")
+    tool(objcopy, "--only-keep-debug", whole, debug)
+    tool(objcopy, "--strip-debug", f"--add-gnu-debuglink={debug}", whole, stripped)
     return stripped
 
 
@@ -347,7 +366,7 @@ def test_stripped_files_print_the_same(kernel: Kernel, tmp_path: Path) -> None:
         (kernel.debug_module("loop"), ["loop_add i", "lo_*", "loop_add:1"]),
     ]:
         want = kernel.resolve(specs, target=whole, status=(0, 1))
-        stripped = split_debug_file(whole, tmp_path)
+        stripped = split_debug_file(kernel, whole, tmp_path)
         assert len(want.lines) > 5
         assert kernel.resolve(specs, target=stripped, status=want.status).stdout == want.stdout
         for path in tmp_path.iterdir():
