@@ -308,8 +308,8 @@ def test_lines_are_statements(kernel: Kernel, rng: random.Random, figure: Figure
 
 # ---- One call, one hit ----
 
-# A probe on these changes what the guest does. On mips, one on a branch ahead of a nop makes the kernel skip
-# the next probed instruction. Under QEMU 7.2, s390x's compare-and-branch falls through.
+# A probe on these changes what the guest does: the mips kernel crashes after one on a branch or jump, and
+# under QEMU 7.2 s390x's compare-and-branch falls through.
 FRAGILE_BRANCHES = {"mips64el": r"[bj]\w*", "s390x": r"cl?g?[ir]j\w*"}
 
 
