@@ -9,6 +9,7 @@ enum {
 	TYPICAL_ROW_BYTES = 32,
 	/* A shorter map is taken for an extract that somebody made, not for a whole one that was cut. */
 	ROWS_OF_A_WHOLE_MAP = 200,
+	NEARBY_BITS = 20, /* no kernel shares a megabyte with a module */
 };
 
 struct word {
@@ -70,7 +71,7 @@ static size_t read_address(const char *text, const char *end, uint64_t *address)
 	return (size_t)(digit - text);
 }
 
-/* ADDRESS TYPE NAME [MODULE]. Anything else is a prompt, a title or a console message. */
+/* ADDRESS [SIZE] TYPE NAME [MODULE]. Anything else is a prompt, a title or a console message. */
 static bool parse_row(const struct xr_line *line, struct row *row)
 {
 	static const char hidden[] = "(null)"; /* old kernels show it for the address */
@@ -84,16 +85,23 @@ static bool parse_row(const struct xr_line *line, struct row *row)
 	if (cursor == end || !xr_is_space(*cursor))
 		return false;
 	struct word type = next_word(&cursor, end);
+	uint64_t size;
 
+	if (type.length >= 8 && read_address(type.text, end, &size) == type.length) /* as `nm -S` prints it */
+		type = next_word(&cursor, end);
 	row->name = next_word(&cursor, end);
 	row->module = next_word(&cursor, end);
 	if (type.length != 1 || !row->name.length)
 		return false;
 	row->type = *type.text;
-	if (row->module.length > 2 && row->module.text[0] == '[' && row->module.text[row->module.length - 1] == ']')
-		row->module = (struct word){ row->module.text + 1, row->module.length - 2 };
-	else
+	if (!row->module.length || row->module.text[0] != '[') {
 		row->module.length = 0;
+		return true;
+	}
+	/* A module's row that was cut short must not pass for one of vmlinux. */
+	if (row->module.length <= 2 || row->module.text[row->module.length - 1] != ']')
+		return false;
+	row->module = (struct word){ row->module.text + 1, row->module.length - 2 };
 	return true;
 }
 
@@ -240,7 +248,8 @@ enum xr_code xr_symbol_map_read(struct xr_arena *arena, const struct xr_file *fi
 	XR_TRY(xr_require_text(file->bytes, file->name, "a symbol map", err));
 	struct map_reader reader = { .arena = arena, .map = out, .names = xr_alloc(arena, file->bytes.size + 1, 1) };
 	struct xr_lines lines = xr_lines_of(file->bytes);
-	bool last_row_is_partial = false;
+	bool last_row_is_partial = false, in_modules = false;
+	uint64_t previous_address = 0;
 	struct xr_line line;
 	struct row row;
 
@@ -251,7 +260,12 @@ enum xr_code xr_symbol_map_read(struct xr_arena *arena, const struct xr_file *fi
 
 		if (is_row)
 			add_row(&reader, &row);
-		last_row_is_partial = !is_row && (row.digits >= 8 || row.digits == line.length);
+		/* A row that lies beside a module's but names no module has lost its end. */
+		last_row_is_partial = is_row ? in_modules && !row.module.length &&
+						       row.address >> NEARBY_BITS == previous_address >> NEARBY_BITS
+					     : row.digits >= 8 || row.digits == line.length;
+		in_modules = is_row && row.module.length;
+		previous_address = row.address;
 	}
 	if (!out->kernel.count && !out->modules.count)
 		return xr_fail(err, XR_E_FORMAT, file->name, "this symbol map lists no symbol that can be probed");
@@ -269,6 +283,16 @@ enum xr_code xr_symbol_map_read(struct xr_arena *arena, const struct xr_file *fi
 	return XR_OK;
 }
 
+/* A map types a weak function's descriptor W, just as it does the code. */
+static void mark_weak_descriptors(struct xr_symtab *tab, const char *code_prefix)
+{
+	XR_SCRATCH(scratch);
+
+	XR_EACH (symbol, &tab->symbols)
+		if (symbol->weak && xr_symtab_find(tab, xr_format(scratch, "%s%s", code_prefix, symbol->name)))
+			symbol->kind = XR_SYMBOL_DATA;
+}
+
 struct xr_symtab *xr_symtab_of_rows(struct xr_arena *arena, struct xr_arch arch, xr_symbol_list rows, bool is_kallsyms)
 {
 	if (arch.abi->code_address)
@@ -283,5 +307,7 @@ struct xr_symtab *xr_symtab_of_rows(struct xr_arena *arena, struct xr_arch arch,
 	struct xr_symtab *tab = xr_symtab_new(arena, rows);
 
 	tab->from_kallsyms = is_kallsyms;
+	if (arch.abi->descriptor_section)
+		mark_weak_descriptors(tab, arch.abi->code_prefix);
 	return tab;
 }

@@ -29,6 +29,8 @@ expect_clean_result() {
     expect_clean_result carriage-returns
     sort -r clean | gzip >reversed.gz
     expect_clean_result reversed.gz
+    sed -E '/vfs_read|t_show/s/ / 00000100 /' clean >with-sizes
+    expect_clean_result with-sizes
 }
 
 @test "init text between _stext and _etext is refused" {
@@ -66,4 +68,23 @@ expect_clean_result() {
     stderr_has --arch
     xr 2 --arch arm64 clean vfs_read
     stderr_has arm64
+}
+
+@test "a kallsyms that stops in a module's row is truncated, but a missing last newline is harmless" {
+    for lost in 2 5 8; do
+        head -c -$lost clean >cut
+        xr 2 --arch arm cut vfs_read
+        stderr_has 'last row is incomplete'
+    done
+    head -c -1 clean >whole
+    expect_clean_result whole
+    { grep -v _etext clean && printf 'c0020000 T _etext'; } >kernel-row-last
+    expect_clean_result kernel-row-last
+}
+
+@test "a weak function's descriptor is not code" {
+    printf '%s\n' '0000000000000000 T _stext' '0000000000000000 W .arch_idle' '0000000000000000 T .vfs_read' \
+        '0000000000000000 T _etext' '0000000000000000 W arch_idle' '0000000000000000 D vfs_read' >zeros
+    xr 0 --arch ppc64 zeros arch_idle
+    output_is 'p:probe/arch_idle .arch_idle+0'
 }
