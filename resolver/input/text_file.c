@@ -4,8 +4,6 @@ static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 struct xr_lines xr_lines_of(struct xr_bytes bytes)
 {
-	if (xr_bytes_start_with(bytes, byte_order_mark, strlen(byte_order_mark)))
-		bytes = xr_slice_from(bytes, strlen(byte_order_mark));
 	return (struct xr_lines){ .rest = bytes };
 }
 
@@ -31,6 +29,11 @@ bool xr_next_line(struct xr_lines *lines, struct xr_line *out)
 {
 	while (lines->rest.size) {
 		struct xr_bytes raw = take_raw_line(lines);
+
+		/* Files that were joined have a mark at the start of each. */
+		if (raw.size && raw.data[0] == (uint8_t)byte_order_mark[0] &&
+		    xr_bytes_start_with(raw, byte_order_mark, strlen(byte_order_mark)))
+			raw = xr_slice_from(raw, strlen(byte_order_mark));
 		const char *text = (const char *)raw.data;
 		size_t start = 0, end = raw.size;
 

@@ -149,6 +149,7 @@ static void test_lists(void **state)
 		  "\xef\xbb\xbf"
 		  "a\r\n\r\nb\r\n",
 		  "1 a\n3 b\n" },
+		{ "joined files", "a\n\xef\xbb\xbf# b\n\xef\xbb\xbf\n\xef\xbb\xbf?c", "1 a\n4 ?c\n" },
 		{ "bare CRs", "a\r\rb", "1 a\n3 b\n" },
 		{ "no-break spaces", "\xc2\xa0\na\xc2\xa0# b\n", "2 a\n" },
 		{ "# in a pattern", "f;* #x* n # why\n", "1 f;* #x* n\n" },
