@@ -79,6 +79,8 @@ static enum xr_code place_on_chosen_anchor(struct xr_run *run, struct xr_site *s
 		reason = "not-unique", problem = "does not name one symbol of this kernel";
 	else if (anchor->address > site->address)
 		reason = "syntax", problem = "lies above this place, and the kernel takes no negative offset";
+	else if (site->address - anchor->address > UINT32_MAX)
+		reason = "syntax", problem = "lies over 4 GiB below this place, more than an offset can hold";
 	if (problem)
 		refuse(site, XR_REJECT, reason,
 		       xr_format(run->arena, "the anchor %s %s%s", name, problem,

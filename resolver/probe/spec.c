@@ -256,15 +256,32 @@ static const char *parse_args(struct xr_arena *arena, const char *text, xr_strin
 	return NULL;
 }
 
+/* What people write for a spec by mistake, and would otherwise be told something beside the point about. */
+static const char *likely_slip(const char *point, const char *rest)
+{
+	const char *after_kind = point + (*point != '\0');
+	const char *bars = find_in_point(point, "|;");
+
+	after_kind += strspn(after_kind, "0123456789");
+	if (*point && strchr("pr", *point) && *after_kind == ':' && after_kind[1] != ':' &&
+	    !xr_is_digit(after_kind[1]) && !strchr(point, '=') && *skip_spaces(rest))
+		return "this is a finished definition, not a spec; `xresolve lint` judges those";
+	if (xr_starts_with(bars, "||") && !strstr(point, "operator"))
+		return "|| needs a space before it";
+	if (xr_starts_with(skip_spaces(rest), "%return"))
+		return "%return follows the function with no space before it";
+	return NULL;
+}
+
 const char *xr_spec_parse(struct xr_arena *arena, const char *text, struct xr_spec *out)
 {
 	*out = (struct xr_spec){ .text = xr_strdup(arena, skip_spaces(text)) };
 	const char *rest = xr_spec_point_end(out->text);
 	const char *point = xr_strndup(arena, out->text, (size_t)(rest - out->text));
 	const char *equals = find_in_point(point, "=;@+%");
-	const char *problem = NULL;
+	const char *problem = likely_slip(point, rest);
 
-	if (*equals == '=') {
+	if (!problem && *equals == '=') {
 		problem = parse_event(arena, point, equals, out);
 		point = equals + 1;
 	}

@@ -220,6 +220,13 @@ enum xr_code xr_fail_unknown_function(struct xr_run *run, struct xr_resolution *
 		xr_resolution_fail(run, resolution, XR_MISSING, "no function of %s matches '%s'", scope, name);
 		return XR_OK;
 	}
+	if (strchr(name, '/') || xr_ends_with(name, ".ko")) {
+		xr_resolution_fail(
+			run, resolution, XR_MISSING,
+			"no function '%s' in %s; if that is another file of the target, put --with before it", name,
+			scope);
+		return XR_OK;
+	}
 	XR_TRY(xr_target_objects(scratch, run->target, NULL, &objects, run->err));
 	if (names_data(&objects, name)) {
 		xr_resolution_fail(run, resolution, XR_MISSING, "'%s' is data, not a function; fetch it as an argument",

@@ -128,6 +128,8 @@ write_map() {
     stderr_has 'near names: vfs_read'
     stderr_has 'not an offset'
     stderr_has "'init_task' is data"
+    xr 1 "$X86/vmlinux" "$X86/demo.ko" vfs_write
+    stderr_has 'put --with before it'
 }
 
 @test "lists have optional lines and alternatives, and errors give file and line" {
@@ -147,6 +149,10 @@ write_map() {
     stderr_has 'does not name one symbol'
     xr 1 --anchor _etext "$X86/vmlinux" vfs_read
     stderr_has 'negative offset'
+    write_map first
+    echo '0000000000001000 D __start_per_cpu' >>System.map
+    xr 1 --arch x86_64 --anchor __start_per_cpu System.map first
+    stderr_has 'over 4 GiB below'
 }
 
 @test "where System.map cannot show the offset, vmlinux is asked for" {
