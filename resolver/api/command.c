@@ -36,7 +36,9 @@ static enum xr_code make_call(void *context, struct xr_error *err)
 	call->kept = xr_arena_new();
 	struct xr_result *result = call->result = XR_NEW(call->kept, struct xr_result, 1);
 	struct xr_messages said = { .arena = call->work };
-	struct xr_run run = { call->work, call->target, &call->opts, &said, err };
+	struct xr_run run = {
+		.arena = call->work, .target = call->target, .opts = &call->opts, .messages = &said, .err = err
+	};
 
 	result->arena = result->text.arena = result->messages.arena = call->kept;
 	XR_TRY(check_options(call->work, &call->opts, err));

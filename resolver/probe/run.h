@@ -9,6 +9,7 @@ struct xr_run {
 	const struct xr_opts *opts; /* has the current size */
 	struct xr_messages *messages;
 	struct xr_error *err;
+	size_t unknown_functions; /* how many names were found in no symbol table */
 };
 
 static inline bool xr_run_has(const struct xr_run *run, enum xr_flag flag)

@@ -6,7 +6,9 @@
 #include <inttypes.h>
 
 enum {
-	SUGGESTIONS_SHOWN = 5
+	SUGGESTIONS_SHOWN = 5,
+	/* Each search reads every symbol, which for a long list of misses would take minutes. */
+	MOST_NEAR_NAME_SEARCHES = 200,
 };
 
 static const char syscall_stem[] = "sys_";
@@ -233,8 +235,12 @@ enum xr_code xr_fail_unknown_function(struct xr_run *run, struct xr_resolution *
 				   name);
 		return XR_OK;
 	}
-	XR_EACH (object, &objects)
-		offer_functions(scratch, *object, &near);
+	if (++run->unknown_functions > MOST_NEAR_NAME_SEARCHES)
+		xr_say(run->messages, XR_NOTE, "near names are sought for the first %d missing functions only",
+		       MOST_NEAR_NAME_SEARCHES);
+	else
+		XR_EACH (object, &objects)
+			offer_functions(scratch, *object, &near);
 	resolution->suggestions = xr_suggestions(run->arena, &near);
 	xr_strings shown = resolution->suggestions;
 

@@ -191,3 +191,10 @@ write_map() {
     xr 0 --force wide.ko f65999+1
     output_is 'p:probe/f65999 wide:f65999+1'
 }
+
+@test "near names are sought for a bounded number of misses" {
+    seq 201 | sed 's/.*/vfs_raed/' >list
+    xr 1 "$X86/vmlinux" -f list
+    assert_equal "$(grep -c 'no function' <<<"$stderr") $(grep -c 'near names: ' <<<"$stderr")" '201 200'
+    stderr_has 'first 200 missing functions only'
+}
