@@ -21,7 +21,7 @@ static void add_args(struct xr_text *text, const struct xr_site *site)
 			       arg->type ? ":" : "", arg->type ? arg->type : "");
 }
 
-const char *xr_definition_line(struct xr_arena *arena, const struct xr_spec *spec, const struct xr_site *site)
+static const char *definition_line(struct xr_arena *arena, const struct xr_spec *spec, const struct xr_site *site)
 {
 	struct xr_text line = { .arena = arena };
 
@@ -70,15 +70,25 @@ static const char *stem_of(struct xr_arena *arena, const struct xr_spec *spec, c
 	return stem;
 }
 
-static const char *group_of(struct xr_run *run, const struct xr_outcome *outcome, const struct xr_site *site)
+static const char *group_of(struct xr_run *run, const struct xr_entry *entry, const struct xr_resolution *resolution,
+			    const struct xr_site *site)
 {
-	const char *const given[] = { outcome->entry->alternatives.items[0].group, outcome->chosen->spec->group,
-				      run->opts->group };
+	const char *const given[] = { entry->alternatives.items[0].group, resolution->spec->group, run->opts->group };
 
 	for (size_t i = 0; i < XR_COUNT(given); i++)
 		if (given[i])
 			return given[i];
-	return site && site->object->kind == XR_OBJECT_USER ? xr_user_group(run, outcome->chosen, site) : "probe";
+	return site && site->object->kind == XR_OBJECT_USER ? xr_user_group(run, resolution, site) : "probe";
+}
+
+const char *xr_draft_line(struct xr_run *run, struct xr_arena *arena, const struct xr_entry *entry,
+			  const struct xr_resolution *resolution, const struct xr_site *site)
+{
+	struct xr_site draft = *site;
+
+	draft.group = group_of(run, entry, resolution, site);
+	draft.event = fitted(arena, stem_of(arena, &entry->alternatives.items[0], site), "__return");
+	return definition_line(arena, resolution->spec, &draft);
 }
 
 static const char *first_choice(struct xr_arena *arena, const struct xr_outcome *outcome, const char *stem)
@@ -98,9 +108,9 @@ static void claim_explicit_name(struct namer *namer, struct xr_outcome *outcome)
 
 	if (!chosen->spec || !outcome->entry->alternatives.items[0].event)
 		return;
-	const char *name =
-		full_name(namer, group_of(namer->run, outcome, chosen->sites.count ? chosen->sites.items : NULL),
-			  first_choice(namer->scratch, outcome, outcome->entry->alternatives.items[0].event));
+	const char *name = full_name(
+		namer, group_of(namer->run, outcome->entry, chosen, chosen->sites.count ? chosen->sites.items : NULL),
+		first_choice(namer->scratch, outcome, outcome->entry->alternatives.items[0].event));
 	const struct xr_outcome *owner = xr_map_get(&namer->taken, name);
 
 	if (!owner) {
@@ -153,7 +163,7 @@ static void define_outcome(struct namer *namer, struct xr_outcome *outcome, stru
 			continue;
 		const char *stem = stem_of(namer->scratch, &outcome->entry->alternatives.items[0], site);
 
-		site->group = group_of(namer->run, outcome, site);
+		site->group = group_of(namer->run, outcome->entry, outcome->chosen, site);
 		const char *key = layout_key(namer->scratch, stem, site);
 
 		site->event = namer->can_share ? xr_map_get(events, key) : NULL;
@@ -161,7 +171,7 @@ static void define_outcome(struct namer *namer, struct xr_outcome *outcome, stru
 			site->event = unused_name(namer, outcome, site->group, stem);
 			xr_map_put(namer->scratch, events, key, (void *)site->event);
 		}
-		site->definition = xr_definition_line(namer->run->arena, outcome->chosen->spec, site);
+		site->definition = definition_line(namer->run->arena, outcome->chosen->spec, site);
 	}
 }
 

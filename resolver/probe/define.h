@@ -3,7 +3,8 @@
 
 #include "probe/resolve.h"
 
-/* The site's line, under whatever group and event it has. */
-const char *xr_definition_line(struct xr_arena *arena, const struct xr_spec *spec, const struct xr_site *site);
+/* Names are chosen once the whole list is known, so a line is judged under one at least as long as it will get. */
+const char *xr_draft_line(struct xr_run *run, struct xr_arena *arena, const struct xr_entry *entry,
+			  const struct xr_resolution *resolution, const struct xr_site *site);
 /* Names the events of a whole list, so that none collide, and writes each printed site's definition. */
 void xr_define_sites(struct xr_run *run, xr_outcomes *outcomes);

@@ -24,20 +24,23 @@ static const char *refusal_text(struct xr_arena *arena, const struct xr_site *si
 }
 
 /* "3 notrace, 1 blacklisted" */
-static const char *count_reasons(struct xr_arena *arena, const struct xr_resolution *resolution)
+static const char *count_reasons(struct xr_arena *arena, const struct xr_resolution *resolution, bool expected_only)
 {
 	struct xr_text text = { .arena = arena };
-	xr_strings reasons = { 0 };
+	xr_strings given = { 0 }, reasons = { 0 };
 
 	XR_EACH (site, &resolution->sites)
-		if (xr_verdict_refuses(&site->verdict))
+		if (xr_verdict_refuses(&site->verdict) &&
+		    (!expected_only || xr_refusal_is_expected(resolution, site))) {
+			XR_PUSH(arena, &given, reason_of(site));
 			XR_PUSH(arena, &reasons, reason_of(site));
+		}
 	xr_sort_unique(&reasons);
 	XR_EACH (reason, &reasons) {
 		size_t count = 0;
 
-		XR_EACH (site, &resolution->sites)
-			count += xr_verdict_refuses(&site->verdict) && xr_equal(reason_of(site), *reason);
+		XR_EACH (other, &given)
+			count += xr_equal(*other, *reason);
 		xr_text_format(&text, "%s%zu %s", text.chars.count ? ", " : "", count, *reason);
 	}
 	return xr_text_string(&text);
@@ -52,7 +55,7 @@ const char *xr_describe_refusals(struct xr_run *run, const struct xr_resolution 
 	if (resolution->sites.count == 1)
 		return refusal_text(run->arena, first);
 	return xr_format(run->arena, "all %zu sites are refused (%s); %s is %s", resolution->sites.count,
-			 count_reasons(run->arena, resolution), site_title(run->arena, first),
+			 count_reasons(run->arena, resolution, false), site_title(run->arena, first),
 			 refusal_text(run->arena, first));
 }
 
@@ -87,7 +90,7 @@ static void explain_dropped_sites(struct xr_run *run, const struct xr_resolution
 		       title, unexpected, resolution->sites.count);
 	if (expected.count)
 		xr_say(run->messages, XR_NOTE, "%s: %s %zu site%s that cannot be probed (%s): %s", title, fate,
-		       expected.count, xr_plural(expected.count), count_reasons(scratch, resolution),
+		       expected.count, xr_plural(expected.count), count_reasons(scratch, resolution, true),
 		       xr_join(scratch, &expected, SITES_SHOWN));
 }
 

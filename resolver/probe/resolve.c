@@ -77,16 +77,14 @@ static enum xr_code settle_sites(struct xr_run *run, struct xr_resolution *resol
 	return XR_OK;
 }
 
-/* Names are chosen once the whole list is known, so the line is judged under a stand-in. */
-static enum xr_code judge_line(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site)
+static enum xr_code judge_line(struct xr_run *run, const struct xr_entry *entry, const struct xr_resolution *resolution,
+			       struct xr_site *site)
 {
 	XR_SCRATCH(scratch);
-	struct xr_site draft = *site;
 	struct xr_verdict verdict;
 
-	draft.group = "probe";
-	draft.event = "draft";
-	XR_TRY(xr_judge_line(scratch, run->target, xr_definition_line(scratch, spec, &draft), &verdict, run->err));
+	XR_TRY(xr_judge_line(scratch, run->target, xr_draft_line(run, scratch, entry, resolution, site), &verdict,
+			     run->err));
 	if (verdict.judgement > site->verdict.judgement)
 		site->verdict = (struct xr_verdict){ .judgement = verdict.judgement,
 						     .reason = xr_strdup(run->arena, verdict.reason),
@@ -110,7 +108,18 @@ static void fail_without_usable_site(struct xr_run *run, struct xr_resolution *r
 		xr_resolution_fail(run, resolution, XR_REFUSED, "%s", xr_describe_refusals(run, resolution));
 }
 
-static enum xr_code resolve_spec(struct xr_run *run, struct xr_resolution *resolution)
+/* The kernel gives each system call that it was built without a weak entry, which only returns ENOSYS. */
+static void warn_of_absent_syscall(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_EACH (site, &resolution->sites)
+		if (site->syscall && site->symbol && site->symbol->weak && !is_glob_spec(resolution))
+			xr_resolution_note(run, resolution, XR_WARNING,
+					   "this kernel lacks the system call %s: %s is a stub that returns ENOSYS, "
+					   "and other absent calls may share it",
+					   site->syscall, site->symbol->name);
+}
+
+static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entry, struct xr_resolution *resolution)
 {
 	size_t most = run->opts->max_probes ? run->opts->max_probes : DEFAULT_MAX_PROBES;
 
@@ -130,8 +139,9 @@ static enum xr_code resolve_spec(struct xr_run *run, struct xr_resolution *resol
 	XR_EACH (site, &resolution->sites) {
 		XR_TRY(xr_place_site(run, site));
 		if (xr_site_is_usable(site))
-			XR_TRY(judge_line(run, resolution->spec, site));
+			XR_TRY(judge_line(run, entry, resolution, site));
 	}
+	warn_of_absent_syscall(run, resolution);
 	fail_without_usable_site(run, resolution);
 	return XR_OK;
 }
@@ -158,7 +168,7 @@ static enum xr_code resolve_entry(struct xr_run *run, struct xr_outcome *outcome
 	for (size_t i = 0; !entry->problem && i < entry->alternatives.count; i++) {
 		struct xr_resolution resolution = { .spec = &entry->alternatives.items[i] };
 
-		XR_TRY(resolve_spec(run, &resolution));
+		XR_TRY(resolve_spec(run, entry, &resolution));
 		XR_PUSH(run->arena, &outcome->tried, resolution);
 		if (resolution.failure == XR_RESOLVED || resolution.failure == XR_INVALID)
 			break;
