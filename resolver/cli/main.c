@@ -80,8 +80,12 @@ static void deliver(const struct request *request, const struct xr_result *resul
 	for (size_t i = 0; (text = xr_result_message(result, i, &level)); i++)
 		if (level >= request->least_shown)
 			say(level, text);
-	if (request->output && xr_result_status(result) <= worst_written)
+	if (!request->output)
+		return;
+	if (xr_result_status(result) <= worst_written)
 		write_output_files(request, result);
+	else if (request->least_shown <= XR_NOTE)
+		say(XR_NOTE, "because of these errors, the file of -o was not written");
 }
 
 int main(int argc, char **argv)

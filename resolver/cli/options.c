@@ -34,8 +34,9 @@ enum {
 	OPTION_WITH,
 };
 
-static const char short_options[] = "-:D:F::L:V:f:hj:k:m:o:qs:vx:";
+static const char short_options[] = "-:D:F::L:V:a:f:hj:k:m:o:qs:vx:";
 static const struct option long_options[] = {
+	{ "add", required_argument, NULL, 'a' },
 	{ "allow", required_argument, NULL, OPTION_ALLOW },
 	{ "anchor", required_argument, NULL, OPTION_ANCHOR },
 	{ "arch", required_argument, NULL, OPTION_ARCH },
@@ -173,6 +174,8 @@ static void choose_command(struct parser *parser, enum command command, const ch
 static void take_module(struct parser *parser, const char *value)
 {
 	if (!strchr(value, '/') && !strstr(value, ".ko")) {
+		if (parser->common.opts.module && strcmp(parser->common.opts.module, value) != 0)
+			bad_usage("-m NAME keeps to one module; give it once, or leave it out to search them all");
 		parser->common.opts.module = value;
 		return;
 	}
@@ -300,6 +303,9 @@ static void take_option(struct parser *parser, int option, const char *value, co
 	case 'v':
 		request->least_shown = option == 'q' ? XR_ERROR : XR_DETAIL;
 		break;
+	case 'a':
+		bad_usage("xresolve prints definitions and adds none; use -D SPEC, or --format sh for a script that "
+			  "adds them");
 	case 'h':
 		print_and_exit(help_text);
 	case OPTION_VERSION:
@@ -307,10 +313,23 @@ static void take_option(struct parser *parser, int option, const char *value, co
 	case ':':
 		bad_usage("%s needs a value", word);
 	default:
+		if (optopt >= OPTION_ALLOW)
+			bad_usage("%.*s takes no value", (int)strcspn(word, "="), word);
 		if (optopt && strncmp(word, "--", 2) != 0)
 			bad_usage("unknown option '-%c'", optopt);
 		bad_usage("unknown option '%s'", word);
 	}
+}
+
+static void refuse_late_subcommand(const struct parser *parser)
+{
+	const char *word = parser->positional.items[0];
+
+	if (parser->has_subcommand || !word || parser->given.count || parser->request->target_count)
+		return;
+	for (enum command command = COMMAND_CHECK; command <= COMMAND_INFO; command++)
+		if (strcmp(word, commands[command].name) == 0 && access(word, F_OK) != 0)
+			bad_usage("the command %s must be the first word, ahead of any option", word);
 }
 
 /* Returns how many of the positional words were targets. */
@@ -411,8 +430,14 @@ static void check_combinations(const struct request *request)
 		bad_usage("standard input (-) can be read only once");
 	if (request->command != COMMAND_CHECK && (has_baseline || request->opts.fail_on || request->opts.allow))
 		bad_usage("--baseline, --fail-on and --allow apply to check alone");
+	if (request->opts.filter && request->command != COMMAND_FUNCS && request->command != COMMAND_VARS)
+		bad_usage("--filter applies to funcs and vars alone");
+	if (request->opts.flags & (XR_EXTERNS | XR_RANGES) && request->command != COMMAND_VARS)
+		bad_usage("--externs and --range apply to vars alone");
 	if (request->depfile && !request->output)
 		bad_usage("--depfile needs -o FILE, to name in its rule");
+	if (request->depfile && strcmp(request->depfile, request->output) == 0)
+		bad_usage("--depfile and -o name the same file");
 }
 
 static void choose_function_filter(const struct parser *parser)
@@ -452,6 +477,7 @@ void parse_options(int argc, char **argv, struct request *request)
 		take_option(&parser, OPERAND, argv[optind], argv[optind]);
 	if (request->output && strcmp(request->output, "-") == 0)
 		request->output = NULL;
+	refuse_late_subcommand(&parser);
 	take_operands(&parser, take_targets(&parser));
 	for (size_t i = 0; i < request->target_count; i++)
 		complete_target(&parser, &request->targets[i]);

@@ -58,6 +58,13 @@ static int write_and_rename(const char *path, const char *text, mode_t mode)
 	return error;
 }
 
+static bool is_standard_output(const struct stat *file)
+{
+	struct stat out;
+
+	return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev && out.st_ino == file->st_ino;
+}
+
 void replace_file(const char *path, const char *text, bool executable)
 {
 	struct stat old;
@@ -66,7 +73,9 @@ void replace_file(const char *path, const char *text, bool executable)
 	sigset_t all, before;
 	int error;
 
-	if (exists && !S_ISREG(old.st_mode)) { /* a device or a pipe must not be replaced */
+	if (exists && is_standard_output(&old)) { /* `-o /dev/stdout >>log` must not replace the log */
+		error = write_all(STDOUT_FILENO, text) ? 0 : errno;
+	} else if (exists && !S_ISREG(old.st_mode)) { /* a device or a pipe must not be replaced */
 		int fd = open(path, O_WRONLY | O_CLOEXEC);
 
 		error = fd >= 0 && write_all(fd, text) && close(fd) == 0 ? 0 : errno;

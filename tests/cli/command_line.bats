@@ -38,6 +38,13 @@ check -f - --target a=k --target a=k|label 'a'
 --target a=k --target b=k vfs_read|only check
 -k k -x k f|cannot be combined
 k -f absent|absent
+k vfs_* --filter !vfs_read|funcs and vars alone
+k vfs_read --range|vars alone
+k vfs_read -m a -m b|one module
+k vfs_read -o a --depfile a|same file
+k vfs_read --force=1|--force takes no value
+-k k -a vfs_read|use -D SPEC
+-q funcs k|must be the first word
 ROWS
 }
 
@@ -75,9 +82,16 @@ ROWS
     ln -s real out
     xr 1 "$KERNEL" vfs_read gone -o out
     assert_equal "$(cat real)" earlier
+    stderr_has 'was not written'
     xr 0 "$KERNEL" vfs_read -o out
     output_is
     assert_equal "$(cat real) $(stat -c %a real) $(readlink out) $(echo real*)" "$LINE 640 real real"
+}
+
+@test "-o /dev/stdout keeps what the shell appends to" {
+    echo earlier >log
+    "$XRESOLVE" "$KERNEL" vfs_read -o /dev/stdout >>log
+    assert_equal "$(cat log)" $'earlier\n'"$LINE"
 }
 
 @test "-o never overwrites an input" {
