@@ -2,6 +2,7 @@
 
 import random
 import re
+import struct
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from harness import Kernel, Report, Run, Word, tool, xresolve
 SOURCES = ["vmlinux", "System.map"]
 COPY = re.compile(r"\.?([A-Za-z_]\w*)((?:\.(?:isra|constprop|part|llvm)\.\d+)*)")
 ELF_FUNCTION = re.compile(r"(?m)^ *\d+: (\w+) +\w+ FUNC .*?(?:<localentry>: (\d+)\].*)? (\S+)$")
+TEXT_SECTION = re.compile(r"\] \.text +PROGBITS +(\w+) (\w+) (\w+)")
 SYMBOL_ERROR = re.compile("not unique|Invalid probed address or symbol")
 
 
@@ -57,7 +59,27 @@ def resolve(kernel: Kernel, source: str, specs: list[str], *options: Word) -> Ru
     return kernel.resolve(specs, "--no-inlines", *arch, *options, target=kernel.folder / source, status=(0, 1))
 
 
-def entry_offsets(kernel: Kernel, function: int, definition: str) -> set[int]:
+@cache
+def text_of(kernel: Kernel) -> tuple[int, bytes]:
+    """The address and contents of .text."""
+    section = TEXT_SECTION.search(tool("readelf", "-SW", kernel.vmlinux))
+    assert section
+    address, offset, size = (int(field, 16) for field in section.groups())
+    with kernel.vmlinux.open("rb") as file:
+        file.seek(offset)
+        return address, file.read(size)
+
+
+def starts_with_thumb_mcount_call(kernel: Kernel, function: int) -> bool:
+    """Whether it starts with `push {lr}; bl`. A probe on that push may oops, so the entry is past both."""
+    start, text = text_of(kernel)
+    if not start <= function <= start + len(text) - 6:
+        return False
+    push, high, low = struct.unpack_from("<3H", text, function - start)
+    return bool(push == 0xB500 and high & 0xF800 == 0xF000 and low & 0xD000 == 0xD000)
+
+
+def entry_offsets(kernel: Kernel, source: str, function: int, definition: str) -> set[int]:
     """How far past the symbol at `function` the kernel may place a probe on its entry."""
     if kernel.arch == "ppc64le":
         local = functions_of(kernel).local_entries.get(function, 0)
@@ -65,12 +87,14 @@ def entry_offsets(kernel: Kernel, function: int, definition: str) -> set[int]:
         return {local, local + 4, local + 8} if definition.endswith("+0") else {local}
     if kernel.arch == "riscv64":
         return {0, 8}
+    if source == "vmlinux" and kernel.has("THUMB2_KERNEL") and starts_with_thumb_mcount_call(kernel, function):
+        return {6}
     return {0, 4} if kernel.has("X86_KERNEL_IBT") else {0}
 
 
-def is_at_entry(kernel: Kernel, name: str, probe: Report) -> bool:
+def is_at_entry(kernel: Kernel, source: str, name: str, probe: Report) -> bool:
     address = code_address(kernel, int(probe["link_address"], 16))
-    return any(address - function in entry_offsets(kernel, function, probe["definition"])
+    return any(address - function in entry_offsets(kernel, source, function, probe["definition"])
                for function in functions_of(kernel).copies[name])
 
 
@@ -101,7 +125,7 @@ def test_random_and_duplicated_names(kernel: Kernel, rng: random.Random,
         accepted = [(name, place) for name, place in printed[source] if probes[place]["accepted"]]
         figure(f"from {source}", f"{len(printed[source])} lines printed, {len(accepted)} accepted")
         faults += [f"{source}: {name} gave {place}, which is at {probes[place]['place']}" for name, place in accepted
-                   if not is_at_entry(kernel, name, probes[place])]
+                   if not is_at_entry(kernel, source, name, probes[place])]
         counts = Counter(name for name, _ in forced[source])
         faults += [f"{source}: {name} has {len(exact[name])} symbols but {counts[name]} lines" for name in names
                    if counts[name] < len(exact[name])]
