@@ -34,9 +34,8 @@ enum {
 	OPTION_WITH,
 };
 
-static const char short_options[] = "-:D:F::L:V:a:f:hj:k:m:o:qs:vx:";
+static const char short_options[] = "-:D:F::L:V:f:hj:k:m:o:qs:vx:";
 static const struct option long_options[] = {
-	{ "add", required_argument, NULL, 'a' },
 	{ "allow", required_argument, NULL, OPTION_ALLOW },
 	{ "anchor", required_argument, NULL, OPTION_ANCHOR },
 	{ "arch", required_argument, NULL, OPTION_ARCH },
@@ -303,9 +302,6 @@ static void take_option(struct parser *parser, int option, const char *value, co
 	case 'v':
 		request->least_shown = option == 'q' ? XR_ERROR : XR_DETAIL;
 		break;
-	case 'a':
-		bad_usage("xresolve prints definitions and adds none; use -D SPEC, or --format sh for a script that "
-			  "adds them");
 	case 'h':
 		print_and_exit(help_text);
 	case OPTION_VERSION:
@@ -313,6 +309,10 @@ static void take_option(struct parser *parser, int option, const char *value, co
 	case ':':
 		bad_usage("%s needs a value", word);
 	default:
+		if (optopt == 'a' || strcmp(word, "--add") == 0 || strncmp(word, "--add=", strlen("--add=")) == 0)
+			bad_usage("xresolve prints definitions and adds none; use -D SPEC, or --format sh for a script "
+				  "that "
+				  "adds them");
 		if (optopt >= OPTION_ALLOW)
 			bad_usage("%.*s takes no value", (int)strcspn(word, "="), word);
 		if (optopt && strncmp(word, "--", 2) != 0)
