@@ -100,6 +100,7 @@ ROWS
     assert_equal "$(cat list)" vfs_read
 }
 
+# shellcheck disable=SC2016  # the $ belongs to the name
 @test "make rebuilds from --depfile when an input changes" {
     cp "$KERNEL" 'my $kernel#1'
     echo vfs_read >list

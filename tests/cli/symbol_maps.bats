@@ -72,8 +72,8 @@ expect_clean_result() {
 
 @test "a kallsyms that stops in a module's row is truncated, but a missing last newline is harmless" {
     for lost in 2 5 8; do
-        head -c -$lost clean >cut
-        xr 2 --arch arm cut vfs_read
+        head -c -$lost clean >cut-short
+        xr 2 --arch arm cut-short vfs_read
         stderr_has 'last row is incomplete'
     done
     head -c -1 clean >whole

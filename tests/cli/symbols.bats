@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Specs to lines, from symbol tables.
+# shellcheck disable=SC2154  # bats sets stderr
 load helper
 
 X86=$FIXTURES/x86_64
