@@ -113,6 +113,8 @@ enum xr_code xr_load_user_symbols(struct xr_target *target, struct xr_object *ob
 	struct collector collector = { .object = object };
 
 	XR_TRY(xr_find_debug_file(target, object, err));
+	if (object->elf && object->debug)
+		xr_borrow_sections(object->arena, object->elf, object->debug);
 	XR_TRY(xr_symbol_converter_for(object->arena, xr_object_layout(object), &collector.converter, err));
 	add_dynamic_symbols(&collector);
 	if (symtab_of(object->elf))

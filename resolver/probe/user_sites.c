@@ -132,6 +132,12 @@ static void explain_missing(struct xr_user_search *user)
 		resolution->why = xr_format(user->run->arena,
 					    "%s only imports '%s'; give the library that defines it as the target",
 					    user->object->file_name, name);
+	} else if (!xr_object_layout(user->object)->sections.count) {
+		resolution->why =
+			xr_format(user->run->arena,
+				  "%s; the file has no section headers, so even what it exports needs its debug "
+				  "file (--with, --sysroot or --debug-dir)",
+				  resolution->why);
 	} else if (xr_user_is_stripped(user->object)) {
 		resolution->why = xr_format(user->run->arena,
 					    "%s; the file is stripped, so what it does not export needs its debug file "
