@@ -112,6 +112,19 @@ static const char *end_of_parameters(const char *text)
 	return text;
 }
 
+const char *xr_rust_method_path(struct xr_arena *arena, const char *name)
+{
+	if (name[0] != '<' || !xr_is_name_char(name[1]))
+		return NULL;
+	const char *rest = end_of_part(name), *end = name + 1;
+
+	for (size_t depth = 0; end < rest - 1 && (depth || !xr_starts_with(end, " as ")); end++) {
+		depth += *end == '<';
+		depth -= depth && *end == '>' && end[-1] != '-';
+	}
+	return *rest ? xr_format(arena, "%.*s%s", (int)(end - name - 1), name + 1, rest) : NULL;
+}
+
 static const char *plain_copy(struct xr_arena *arena, const char *from, const char *to)
 {
 	char *copy = xr_alloc(arena, (size_t)(to - from) + 1, 1);
@@ -186,13 +199,17 @@ enum xr_name_fit xr_name_fit(const struct xr_qualified_name *wanted, const struc
 
 	if (!parameters_fit(wanted->parameters, name->parameters))
 		return XR_FIT_NONE;
+	bool omits_qualifiers =
+		wanted->parameters && xr_ends_with(wanted->parameters, ")") && !xr_ends_with(name->parameters, ")");
+	enum xr_name_fit tail = omits_qualifiers ? XR_FIT_TAIL_BUT_QUALIFIERS : XR_FIT_TAIL;
+
 	while (i--) {
 		const char *part = name->parts.items[i];
 
 		if (left && part_fits(wanted->parts.items[left - 1], part))
 			left--;
 		else if (!xr_equal(part, "(anonymousnamespace)"))
-			return left || wanted->is_absolute ? XR_FIT_NONE : XR_FIT_TAIL;
+			return left || wanted->is_absolute ? XR_FIT_NONE : tail;
 	}
-	return left ? XR_FIT_NONE : XR_FIT_WHOLE;
+	return left ? XR_FIT_NONE : omits_qualifiers ? XR_FIT_BUT_QUALIFIERS : XR_FIT_WHOLE;
 }

@@ -9,6 +9,9 @@ bool xr_is_mangled(const char *name);
  * mangled. */
 const char *xr_demangle(struct xr_arena *arena, const char *name, bool parameters);
 
+/* `a::T::m` for Rust's `<a::T>::m` and `<a::T as Trait>::m`; NULL for any other name. */
+const char *xr_rust_method_path(struct xr_arena *arena, const char *name);
+
 /* A demangled or typed name in pieces, without white space or ABI tags. */
 struct xr_qualified_name {
 	xr_strings parts;	/* `ns`, `f<int>` */
@@ -22,7 +25,9 @@ const char *xr_unqualified_name(struct xr_arena *arena, const struct xr_qualifie
 
 enum xr_name_fit {
 	XR_FIT_NONE,
-	XR_FIT_TAIL, /* `wanted` leaves out the outer scopes */
+	XR_FIT_TAIL_BUT_QUALIFIERS,
+	XR_FIT_TAIL,	       /* `wanted` leaves out the outer scopes */
+	XR_FIT_BUT_QUALIFIERS, /* `f()` for `f() const`, which yields to a plain `f()` */
 	XR_FIT_WHOLE,
 };
 

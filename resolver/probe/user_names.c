@@ -97,8 +97,19 @@ static enum xr_name_fit fit_of(const struct xr_qualified_name *wanted, const cha
 {
 	XR_SCRATCH(scratch);
 	struct xr_qualified_name name = xr_split_name(scratch, text);
+	enum xr_name_fit fit = xr_name_fit(wanted, &name);
+	const char *method = xr_rust_method_path(scratch, text);
 
-	return xr_name_fit(wanted, &name);
+	if (!method)
+		return fit;
+	/* As in Rust, a type's own method comes before a trait's. */
+	enum xr_name_fit most = strstr(text, " as ") ? XR_FIT_TAIL : XR_FIT_WHOLE;
+
+	name = xr_split_name(scratch, method);
+	enum xr_name_fit method_fit = xr_name_fit(wanted, &name);
+
+	method_fit = XR_MIN(method_fit, most);
+	return XR_MAX(fit, method_fit);
 }
 
 static const struct function *first_namesake(struct xr_user_search *user, const struct xr_qualified_name *wanted)
@@ -307,10 +318,14 @@ static void note_overloads(struct xr_user_search *user, const functions *found)
 	xr_sort_unique(&signatures);
 	if (signatures.count < 2)
 		return;
+	xr_strings typed = { 0 };
+
+	XR_EACH (signature, &signatures)
+		XR_PUSH(arena, &typed, xr_user_name_as_typed(arena, *signature));
 	user->resolution->namesakes = signatures;
 	xr_resolution_note(user->run, user->resolution, XR_NOTE,
 			   "%zu functions have this name: %s; write one of these to probe it alone", signatures.count,
-			   xr_join(arena, &signatures, NAMES_SHOWN));
+			   xr_join(arena, &typed, NAMES_SHOWN));
 }
 
 static void fail_unknown_name(struct xr_user_search *user, const struct xr_qualified_name *wanted)
@@ -330,6 +345,8 @@ static void fail_unknown_name(struct xr_user_search *user, const struct xr_quali
 	}
 	if (!names.count && user->failed)
 		return;
+	XR_EACH (name, &names)
+		*name = xr_user_name_as_typed(arena, *name);
 	resolution->suggestions = names;
 	xr_resolution_fail(user->run, resolution, XR_MISSING, "no function '%s' in %s%s%s", near.wanted,
 			   user->run->target->opts.label, names.count ? "; near names: " : "",
