@@ -1,5 +1,6 @@
 #include "kernel/uprobe_hazards.h"
 
+#include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "object/user_layout.h"
 #include "object/user_symtab.h"
@@ -109,14 +110,35 @@ static bool is_go_code(const struct xr_object *object, uint64_t address)
 	       xr_elf_section(object->elf, ".gopclntab");
 }
 
-static bool saves_return_address(const char *stem)
+static bool is_one_of(const char *name, const char *const *names)
 {
-	static const char *const names[] = { "setjmp", "sigsetjmp", "getcontext", "swapcontext" };
+	while (*names && !xr_equal(name, *names))
+		names++;
+	return *names != NULL;
+}
 
-	for (size_t i = 0; i < XR_COUNT(names); i++)
-		if (xr_equal(stem, names[i]))
-			return true;
-	return false;
+/* What the C library's conventions say of a function with this name. */
+static struct xr_verdict judge_return_by_name(struct xr_arena *arena, const char *name)
+{
+	static const char *const never_called[] = { "_start",	    "__start",	       "__restore",
+						    "__restore_rt", "__start_context", NULL };
+	static const char *const saving[] = { "setjmp", "sigsetjmp", "getcontext", "swapcontext", NULL };
+	static const char *const asking[] = { "dlopen", "dlmopen", "dlsym", "dlvsym", NULL };
+	const char *stem = stem_of(arena, name);
+
+	if (is_one_of(name + (*name == '.'), never_called))
+		return unsafe("not-entry",
+			      "this code is entered without a call, so a return probe would overwrite something other "
+			      "than a return address; probe its entry");
+	if (is_one_of(stem, saving))
+		return unsafe("returns-twice", "this function saves its return address for later, when a return "
+					       "probe's is no longer valid and kills the program; probe its entry");
+	if (is_one_of(stem, asking))
+		return (struct xr_verdict){
+			.text = "this function finds its caller by the return address, which a return "
+				"probe replaces: RTLD_NEXT and the caller's RUNPATH stop working"
+		};
+	return (struct xr_verdict){ 0 };
 }
 
 struct xr_verdict xr_judge_entry_hazards(struct xr_arena *arena, const struct xr_object *object,
@@ -133,20 +155,14 @@ struct xr_verdict xr_judge_entry_hazards(struct xr_arena *arena, const struct xr
 		return unsafe("go-return",
 			      "a return probe crashes a Go program as soon as the runtime walks or moves that "
 			      "stack; probe the lines of the function's return statements");
-	XR_EACH (alias, &aliases) {
-		if (xr_equal(stem_of(arena, alias->name), "start") && alias->name[strspn(alias->name, ".")] == '_')
-			return unsafe("not-entry",
-				      "a program's entry point is not called, so a return probe would overwrite "
-				      "something other than a return address; probe main");
-		if (saves_return_address(stem_of(arena, alias->name)))
-			return unsafe("returns-twice",
-				      "this function saves its return address for later, when a return "
-				      "probe's is no longer valid and kills the program; probe its entry");
-	}
-	if (xr_starts_with(function->name + (*function->name == '.'), "_Z"))
-		return (struct xr_verdict){ .text = "an exception or panic that unwinds through a function with a "
-						    "return probe ends the program" };
-	return (struct xr_verdict){ 0 };
+	struct xr_verdict verdict = { 0 };
+
+	if (xr_is_mangled(function->name + (*function->name == '.')))
+		verdict.text =
+			"an exception or panic that unwinds through a function with a return probe ends the program";
+	XR_EACH (alias, &aliases)
+		xr_verdict_merge(&verdict, judge_return_by_name(arena, alias->name));
+	return verdict;
 }
 
 /* ---- Semaphores ---- */

@@ -1,6 +1,7 @@
 #include "kernel/uprobe_verdict.h"
 
 #include "input/sysroot.h"
+#include "kernel/function.h"
 #include "kernel/uprobe_hazards.h"
 #include "object/symbol_name.h"
 #include "object/user_layout.h"
@@ -18,19 +19,6 @@ struct uprobe {
 	const struct xr_marker *marker;	  /* NULL unless it is one's address */
 	const char *name;		  /* for messages */
 };
-
-XR_PRINTF(4, 5)
-static struct xr_verdict verdict(struct xr_arena *arena, enum xr_judgement judgement, const char *reason,
-				 const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	const char *text = xr_vformat(arena, format, args);
-
-	va_end(args);
-	return (struct xr_verdict){ .judgement = judgement, .reason = reason, .text = text };
-}
 
 const char *xr_binary_is_needed(struct xr_arena *arena, const struct xr_object *object)
 {
@@ -83,10 +71,11 @@ struct xr_function_code xr_user_code_at(const struct xr_object *object, uint64_t
 
 static struct xr_verdict lacks_symbols(const struct uprobe *probe)
 {
-	return verdict(probe->arena, XR_UNKNOWN, "no-symbol",
-		       "no symbol of %s covers some places, so instruction boundaries and function entries are not "
-		       "known there; its debug file would decide (--with, --sysroot or --debug-dir)",
-		       probe->object->file_name);
+	return xr_verdict_of(
+		probe->arena, XR_UNKNOWN, "no-symbol",
+		"no symbol of %s covers some places, so instruction boundaries and function entries are not "
+		"known there; its debug file would decide (--with, --sysroot or --debug-dir)",
+		probe->object->file_name);
 }
 
 static struct xr_verdict judge_boundary(const struct uprobe *probe, const struct xr_function_code *code, uint64_t start)
@@ -98,14 +87,16 @@ static struct xr_verdict judge_boundary(const struct uprobe *probe, const struct
 		uint8_t length = abi->decode(code, (size_t)offset).length;
 
 		if (!length)
-			return verdict(probe->arena, XR_UNKNOWN, "undecodable",
-				       "some code of %s cannot be decoded, so its instruction boundaries are not known",
-				       probe->object->file_name);
+			return xr_verdict_of(
+				probe->arena, XR_UNKNOWN, "undecodable",
+				"some code of %s cannot be decoded, so its instruction boundaries are not known",
+				probe->object->file_name);
 		if (offset + length > wanted)
-			return verdict(probe->arena, XR_UNSAFE, "mid-instruction",
-				       "%s is inside an instruction, which a uprobe would corrupt; the boundaries are "
-				       "+%" PRIu64 " and +%" PRIu64,
-				       probe->name, offset, offset + length);
+			return xr_verdict_of(
+				probe->arena, XR_UNSAFE, "mid-instruction",
+				"%s is inside an instruction, which a uprobe would corrupt; the boundaries are "
+				"+%" PRIu64 " and +%" PRIu64,
+				probe->name, offset, offset + length);
 		offset += length;
 	}
 	return (struct xr_verdict){ 0 };
@@ -121,12 +112,13 @@ static struct xr_verdict judge_instruction(const struct uprobe *probe)
 
 	/* Without a symbol, a marker still shows Thumb code: its nop does not decode as one. */
 	if (probe->function ? probe->function->thumb : probe->marker && !abi->decode(&code, 0).inert)
-		return verdict(probe->arena, XR_UNSAFE, "thumb",
-			       "%s is Thumb code, and the kernel's uprobes know only Arm code: a breakpoint there "
-			       "corrupts the program; rebuild it with -marm",
-			       probe->name);
+		return xr_verdict_of(
+			probe->arena, XR_UNSAFE, "thumb",
+			"%s is Thumb code, and the kernel's uprobes know only Arm code: a breakpoint there "
+			"corrupts the program; rebuild it with -marm",
+			probe->name);
 	if (misalignment && !abi->kprobes.variable_length)
-		return verdict(
+		return xr_verdict_of(
 			probe->arena, XR_UNSAFE, "mid-instruction",
 			"%s is inside an instruction, so the probe cannot be enabled; the boundaries are +%" PRIu64
 			" and +%" PRIu64,
@@ -142,9 +134,10 @@ static struct xr_verdict judge_instruction(const struct uprobe *probe)
 	struct xr_instruction instruction = abi->decode(&code, (size_t)offset);
 
 	if (instruction.refusal)
-		return verdict(probe->arena, XR_UNSAFE, "bad-instruction",
-			       "a uprobe does not work on the instruction at %s (%s); the next one is at +%" PRIu64,
-			       probe->name, instruction.refusal, offset + instruction.length);
+		return xr_verdict_of(
+			probe->arena, XR_UNSAFE, "bad-instruction",
+			"a uprobe does not work on the instruction at %s (%s); the next one is at +%" PRIu64,
+			probe->name, instruction.refusal, offset + instruction.length);
 	return (struct xr_verdict){ .text = instruction.caution };
 }
 
@@ -157,15 +150,17 @@ static struct xr_verdict judge_entry(const struct uprobe *probe, bool is_return)
 	uint64_t offset = probe->address - function->address;
 
 	if (offset < function->local_entry)
-		return verdict(probe->arena, XR_UNSAFE, "global-entry",
-			       "calls from within %s skip %s, so the probe would miss them; the local entry is %s+%u",
-			       probe->object->name, probe->name, function->name, function->local_entry);
+		return xr_verdict_of(
+			probe->arena, XR_UNSAFE, "global-entry",
+			"calls from within %s skip %s, so the probe would miss them; the local entry is %s+%u",
+			probe->object->name, probe->name, function->name, function->local_entry);
 	if (is_return && xr_symbol_role(function->name) == XR_ROLE_COLD)
-		return verdict(probe->arena, XR_UNSAFE, "not-entry",
-			       "%s is jumped to and not called, so a return probe would corrupt the stack; probe %s",
-			       function->name, xr_source_name(probe->arena, function->name));
+		return xr_verdict_of(
+			probe->arena, XR_UNSAFE, "not-entry",
+			"%s is jumped to and not called, so a return probe would corrupt the stack; probe %s",
+			function->name, xr_source_name(probe->arena, function->name));
 	if (is_return && offset != function->local_entry)
-		return verdict(
+		return xr_verdict_of(
 			probe->arena, XR_UNSAFE, "not-entry",
 			"%s is not a function's entry, so a return probe would overwrite something other than the "
 			"return address; the entry is %s+%u",
@@ -173,13 +168,6 @@ static struct xr_verdict judge_entry(const struct uprobe *probe, bool is_return)
 	return offset == function->local_entry
 		       ? xr_judge_entry_hazards(probe->arena, probe->object, function, is_return)
 		       : (struct xr_verdict){ 0 };
-}
-
-/* The first, unless the second is worse or alone has something to say. */
-static struct xr_verdict worse(struct xr_verdict first, struct xr_verdict second)
-{
-	return second.judgement > first.judgement || (second.judgement == first.judgement && !first.text) ? second
-													  : first;
 }
 
 static struct xr_verdict judge_address(struct xr_arena *arena, struct xr_object *object, uint64_t address,
@@ -195,18 +183,21 @@ static struct xr_verdict judge_address(struct xr_arena *arena, struct xr_object 
 			     ? xr_format(arena, "%s+%" PRIu64, probe.function->name, address - probe.function->address)
 			     : xr_format(arena, "0x%" PRIx64, address);
 	if (!object->elf)
-		return verdict(arena, XR_UNKNOWN, "no-binary", "%s", xr_binary_is_needed(arena, object));
+		return xr_verdict_of(arena, XR_UNKNOWN, "no-binary", "%s", xr_binary_is_needed(arena, object));
 	if (!segment || !(segment->flags & PF_X) || (section && !(section->flags & SHF_EXECINSTR)))
-		return verdict(arena, XR_UNSAFE, "not-text",
-			       "%s is not in the code of %s, so the probe would never fire, and may change data",
-			       probe.name, object->file_name);
+		return xr_verdict_of(arena, XR_UNSAFE, "not-text",
+				     "%s is not in the code of %s, so the probe would never fire, and may change data",
+				     probe.name, object->file_name);
 	if (segment->flags & PF_W)
-		return verdict(arena, XR_UNSAFE, "writable-text",
-			       "%s is in a writable segment, where the kernel sets no uprobes; link without -N",
-			       probe.name);
+		return xr_verdict_of(arena, XR_UNSAFE, "writable-text",
+				     "%s is in a writable segment, where the kernel sets no uprobes; link without -N",
+				     probe.name);
 	if (!section)
 		return lacks_symbols(&probe);
-	return worse(judge_instruction(&probe), judge_entry(&probe, is_return));
+	struct xr_verdict verdict = judge_instruction(&probe);
+
+	xr_verdict_merge(&verdict, judge_entry(&probe, is_return));
+	return verdict;
 }
 
 enum xr_code xr_judge_user_address(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
@@ -228,17 +219,18 @@ static struct xr_verdict judge_semaphore(struct xr_arena *arena, struct xr_objec
 	if (marker && marker->semaphore)
 		xr_file_offset_of(object->elf, marker->semaphore, &own);
 	if (!semaphore)
-		return own ? verdict(arena, XR_UNSAFE, "no-semaphore",
+		return own ? xr_verdict_of(
+				     arena, XR_UNSAFE, "no-semaphore",
 				     "the program skips the marker %s:%s unless its semaphore is set; append (%" PRIu64
 				     ")",
 				     marker->provider, marker->name, own)
 			   : (struct xr_verdict){ 0 };
 	if (!segment || !(segment->flags & PF_W) || semaphore % 2)
-		return verdict(arena, XR_UNSAFE, "bad-semaphore",
-			       "the semaphore's offset is not that of an aligned, writable 16-bit counter in %s",
-			       object->file_name);
+		return xr_verdict_of(arena, XR_UNSAFE, "bad-semaphore",
+				     "the semaphore's offset is not that of an aligned, writable 16-bit counter in %s",
+				     object->file_name);
 	if (marker && semaphore != own)
-		return verdict(
+		return xr_verdict_of(
 			arena, XR_UNSAFE, "bad-semaphore",
 			"this is not the semaphore of the marker %s:%s, so the kernel would change other data; %s",
 			marker->provider, marker->name,
@@ -268,31 +260,32 @@ static struct xr_verdict judge_place(struct xr_arena *arena, struct xr_target *t
 	struct xr_object *object = target->main;
 
 	if (!xr_target_is_user(target))
-		return verdict(arena, XR_UNKNOWN, "other-file",
-			       "a uprobe's place is decided by its binary; give that as the target");
+		return xr_verdict_of(arena, XR_UNKNOWN, "other-file",
+				     "a uprobe's place is decided by its binary; give that as the target");
 	if (!names_the_binary(arena, target, place->path))
-		return verdict(
+		return xr_verdict_of(
 			arena, XR_UNKNOWN, "other-file",
 			"%s does not seem to be %s; give that file as the target, or say with --target-path that it is",
 			place->path, object->file_name);
 	if (!object->elf)
-		return verdict(arena, XR_UNKNOWN, "no-binary", "%s", xr_binary_is_needed(arena, object));
+		return xr_verdict_of(arena, XR_UNKNOWN, "no-binary", "%s", xr_binary_is_needed(arena, object));
 	const struct xr_segment *segment = xr_segment_at_offset(object->elf, place->offset);
 
 	if (!segment) {
 		uint64_t offset;
 		bool is_address = xr_file_offset_of(object->elf, place->offset, &offset);
 
-		return verdict(
+		return xr_verdict_of(
 			arena, XR_UNSAFE, "not-text",
 			"no segment of %s holds this file offset, so the probe would never fire%s", object->file_name,
 			is_address ? xr_format(arena, "; if it is an address, its file offset is %" PRIu64, offset)
 				   : "");
 	}
 	uint64_t address = place->offset - segment->offset + segment->address;
+	struct xr_verdict verdict = judge_address(arena, object, address, place->is_return);
 
-	return worse(judge_address(arena, object, address, place->is_return),
-		     judge_semaphore(arena, object, address, place->semaphore));
+	xr_verdict_merge(&verdict, judge_semaphore(arena, object, address, place->semaphore));
+	return verdict;
 }
 
 enum xr_code xr_judge_uprobe_place(struct xr_arena *arena, struct xr_target *target,

@@ -40,6 +40,11 @@ void xr_find_marker_sites(struct xr_run *run, struct xr_object *object, struct x
 {
 	const struct xr_point *point = &resolution->spec->point;
 
+	if (xr_ends_with(point->function, "%return")) {
+		xr_resolution_fail(run, resolution, XR_INVALID,
+				   "a marker is not a function, so it has no return to probe");
+		return;
+	}
 	XR_EACH (marker, &xr_markers_of(object)->list)
 		if (xr_glob_matches(point->provider, marker->provider) &&
 		    xr_glob_matches(point->function, marker->name))
