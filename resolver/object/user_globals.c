@@ -127,12 +127,12 @@ struct xr_global_fetch xr_fetch_address(struct xr_arena *arena, const struct xr_
 
 	/* The kernel takes the whole file to be mapped as the probe's own segment is. */
 	int64_t offset = (int64_t)(address - probe + probe_offset);
-	const char *remedy =
-		offset % 2 ? ""
-			   : xr_format(arena, "; on those, write @+%" PRId64 " for @+%" PRId64, offset / 2, offset);
+	const char *remedy = offset % 2 ? xr_format(arena, "nothing reads @+%" PRId64, offset)
+					: xr_format(arena, "write @+%" PRId64 " for @+%" PRId64, offset / 2, offset);
 
 	return (struct xr_global_fetch){ .text = xr_format(arena, "@+%" PRId64, offset),
-					 .caution = xr_format(arena, "%s%s", XR_FILE_OFFSET_CAUTION, remedy) };
+					 .caution = xr_format(arena, "on a kernel that adds this offset twice, %s",
+							      remedy) };
 }
 
 struct xr_global_fetch xr_fetch_variable(struct xr_arena *arena, struct xr_object *object, uint64_t probe,

@@ -40,6 +40,22 @@ static enum xr_code refuse(struct xr_site *site, const char *reason, const char 
 	return XR_OK;
 }
 
+/* Whether `@+N` reads the right bytes depends on the target's kernel, which is not among the files. */
+static void doubt_file_offsets(struct xr_run *run, struct xr_site *site)
+{
+	XR_EACH (arg, &site->args) {
+		if (site->verdict.judgement != XR_ACCEPT || !strstr(arg->fetch, "@+"))
+			continue;
+		/* A verdict has room for one text. */
+		if (site->verdict.text)
+			xr_say(run->messages, XR_WARNING, "%s: %s",
+			       xr_object_describe(run->arena, site->object, site->address), site->verdict.text);
+		site->verdict = (struct xr_verdict){ .judgement = XR_UNKNOWN,
+						     .reason = "kernel-version",
+						     .text = XR_FILE_OFFSET_CAUTION };
+	}
+}
+
 enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
 {
 	const struct xr_object *object = site->object;
@@ -67,6 +83,7 @@ enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
 			"the section .probes");
 	if (site->semaphore && site->verdict.judgement == XR_ACCEPT && !site->verdict.text)
 		site->verdict = xr_judge_semaphore_page(object->elf, semaphore);
+	doubt_file_offsets(run, site);
 	site->place = site->semaphore ? xr_format(run->arena, "%s:%" PRIu64 "(%" PRIu64 ")", path, offset, semaphore)
 				      : xr_format(run->arena, "%s:%" PRIu64, path, offset);
 	return XR_OK;

@@ -59,13 +59,15 @@ make_sysroot() {
 }
 
 @test "a stripped or prelinked library gives the lines of the whole one" {
-    local folder form want
+    local folder form want strict
     local specs=('enqueue request->id secret' 'known_add%return $retval' weigh known_version@KNOWN_1 %sdt_known:request)
     for folder in "$BUILT"/*/whole; do
-        xr 0 --strict --target-path /lib/l.so "$folder/libknown.so" "${specs[@]}"
+        strict=(--strict)
+        [[ $folder != */s390x/* ]] || strict=() # its globals need @+N
+        xr 0 "${strict[@]}" --target-path /lib/l.so "$folder/libknown.so" "${specs[@]}"
         want=$output
         for form in split prelinked; do
-            xr 0 --strict --target-path /lib/l.so "$folder/../$form/libknown.so" "${specs[@]}"
+            xr 0 "${strict[@]}" --target-path /lib/l.so "$folder/../$form/libknown.so" "${specs[@]}"
             assert_equal "$output" "$want"
         done
     done
@@ -133,6 +135,33 @@ make_sysroot() {
     xr 0 "$library" 'known_add secret'
     output_has " secret=@+$(offset_of "$library" secret):s32"
     stderr_has "write @+$(($(offset_of "$library" secret) / 2)) for"
+}
+
+@test "a read by file offset is undecided, for --strict and for check" {
+    local spec
+    for spec in 'known_add%return secret' 'known_add raw=+0(@+8)'; do
+        xr 1 --strict "$LIBRARY" "$spec"
+        xr 0 check -f - "$LIBRARY" <<<"$spec"
+        output_matches '^unverified.*add the offset of @\+N twice'
+        xr 1 check --strict -f - "$LIBRARY" <<<"$spec"
+    done
+    xr 0 "$NAMES" 'File::open%return raw=@+8'
+    stderr_has "unwinds"
+    stderr_has "@+N twice"
+}
+
+@test "a library with no section headers gives the lines of the whole one, from its debug file" {
+    local folder want
+    local specs=('known_add left known_counter secret' enqueue%return known_version@KNOWN_1 %sdt_known:request)
+    for folder in "$BUILT"/*/whole; do
+        xr 0 --target-path /l "$folder/libknown.so" "${specs[@]}"
+        want=$output
+        llvm-objcopy-19 --strip-sections "$folder/libknown.so" bare.so
+        xr 0 --target-path /l --with "$folder/../split/libknown.so.debug" bare.so "${specs[@]}"
+        assert_equal "$output" "$want"
+    done
+    xr 1 bare.so known_add
+    stderr_has "has no section headers"
 }
 
 @test "a stripped library has its exports, and says what the rest needs" {
@@ -248,6 +277,8 @@ make_sysroot() {
     stderr_has "%sdt_known:request"
     xr 1 "$NAMES" %sdt_known:request
     stderr_has "has no SDT markers"
+    xr 1 "$library" %sdt_known:request%return
+    stderr_has "no return to probe"
 }
 
 @test "a semaphore on a page that lld maps twice gets a warning" {
@@ -293,6 +324,47 @@ ROWS
         xr 1 "$program" geo::aera
         stderr_has "near names: geo::area"
     done
+}
+
+# library_with SYMBOL...: named.so, with one function for each.
+library_with() {
+    local symbol
+    for symbol; do
+        printf '.globl "%s"; .type "%s", @function; "%s": nop; ret; .size "%s", 2\n' "$symbol"{,,,}
+    done | clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -nostdlib -shared -x assembler - -o named.so
+}
+
+@test "each overload that a note offers can be typed, and means that one alone" {
+    library_with _ZN1a1fEv _ZNK1a1fEv _ZNK1a1gEv
+    xr 0 named.so a::f
+    stderr_has 'a::f(), "a::f() const"; write one'
+    xr 0 named.so 'a::f()' 'f()' 'a::g()'
+    offsets_are named.so _ZN1a1fEv _ZN1a1fEv _ZNK1a1gEv
+    xr 0 named.so '"a::f() const"'
+    offsets_are named.so _ZNK1a1fEv
+}
+
+@test "a Rust method is found by its type, in both mangling schemes" {
+    # <shop::Cart>::total, <shop::Cart as shop::Sum>::total and <shop::Cart as shop::Show>::show
+    local own=_RNvMCs1_4shopNtCs1_4shop4Cart5total by_trait=_RNvXCs1_4shopNtCs1_4shop4CartNtCs1_4shop3Sum5total
+    local legacy='_ZN41_$LT$shop..Cart$u20$as$u20$shop..Show$GT$4show17h0123456789abcdefE'
+    library_with "$own" "$by_trait" "$legacy"
+    xr 0 named.so shop::Cart::total Cart::show
+    offsets_are named.so "$own" "$legacy"
+    xr 0 named.so Cart::total
+    offsets_are named.so "$own" "$by_trait"
+    xr 0 named.so shop::Cart::total%return
+    stderr_has "panic"
+}
+
+@test "return probes heed what the C library does with return addresses" {
+    library_with _start __restore_rt dlsym start restore
+    xr 1 named.so _start%return __restore_rt%return
+    output_is
+    xr 0 named.so dlsym%return
+    stderr_has RTLD_NEXT
+    xr 0 named.so start%return restore%return dlsym
+    stderr_is_empty
 }
 
 @test "C++ functions take arguments and lines, and are found where they are inlined" {

@@ -56,7 +56,9 @@ def recorded(report: Report) -> dict[str, list[str]]:
 
 def resolve(kernel: Kernel, binary: Path, path: str, specs: list[str]) -> list[str]:
     """The lines, changed only as xresolve's warning says to for kernels that add @+N twice."""
-    run = kernel.resolve(specs, "--strict", "--target-path", path, target=binary)
+    run = kernel.resolve(specs, "--target-path", path, target=binary)
+    decided = [spec for spec in specs if f"{spec}: on a kernel that adds" not in run.stderr]
+    kernel.resolve(decided, "--strict", "--target-path", path, target=binary)
     version = re.search(r"Linux/\w+ 6\.(\d+)\.(\d+)", kernel.config.read_text())
     assert version
     if int(version[2]) >= {"1": 178, "12": 97}[version[1]]:
