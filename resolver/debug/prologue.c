@@ -31,15 +31,20 @@ static bool has_one_stack_slot(Dwarf_Die *variable)
 	return operations->atom == DW_OP_fbreg || (operations->atom >= DW_OP_breg0 && operations->atom <= DW_OP_breg31);
 }
 
+/* With no parameters there is nothing to wait for, and nothing to show that the code is unoptimised. */
 static bool keeps_parameters_on_stack(Dwarf_Die *function)
 {
 	Dwarf_Die child;
+	bool any = false;
 
-	for (int end = dwarf_child(function, &child); !end; end = dwarf_siblingof(&child, &child))
-		if (dwarf_tag(&child) == DW_TAG_formal_parameter && dwarf_hasattr(&child, DW_AT_location) &&
-		    !has_one_stack_slot(&child))
+	for (int end = dwarf_child(function, &child); !end; end = dwarf_siblingof(&child, &child)) {
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter || !dwarf_hasattr(&child, DW_AT_location))
+			continue;
+		if (!has_one_stack_slot(&child))
 			return false;
-	return true;
+		any = true;
+	}
+	return any;
 }
 
 /* The index of the first row at or above `address`. libdw sorts them. */

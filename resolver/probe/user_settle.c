@@ -18,21 +18,22 @@ static bool wants_variables(const struct xr_spec *spec)
 	return false;
 }
 
-/* Whether the function jumps back to `address` from there or beyond, so that it is reached more than once a call. */
-static bool is_loop_head(const struct xr_object *object, const struct xr_symbol *function, uint64_t address)
+/* False if a loop leads back to `address`, or a branch comes first, as in optimised code that does not say it is. */
+static bool is_reached_once(const struct xr_object *object, const struct xr_symbol *function, uint64_t address)
 {
 	struct xr_function_code code = xr_user_code_at(object, function->address);
 	uint64_t head = address - function->address;
 	uint64_t end = XR_MIN(xr_object_symbol_end(object, function) - function->address, code.bytes.size);
 
-	for (uint64_t offset = head; offset < end;) {
+	for (uint64_t offset = 0; offset < end;) {
 		struct xr_instruction instruction = object->arch.abi->decode(&code, (size_t)offset);
+		uint64_t target = offset + (uint64_t)instruction.branch_offset;
 
-		if (instruction.is_branch && offset + (uint64_t)instruction.branch_offset == head)
-			return true;
+		if (instruction.is_branch && (offset < head || target == head))
+			return false;
 		offset += instruction.length ? instruction.length : object->arch.abi->instruction_align;
 	}
-	return false;
+	return true;
 }
 
 /*
@@ -46,7 +47,8 @@ static enum xr_code skip_prologue(struct xr_run *run, const struct xr_symbol *fu
 	uint64_t body;
 
 	XR_TRY(xr_dwarf_of(run->target, site->object, &dwarf, run->err));
-	if (!dwarf || !xr_unoptimised_body(dwarf, site->address, &body) || is_loop_head(site->object, function, body))
+	if (!dwarf || !xr_unoptimised_body(dwarf, site->address, &body) ||
+	    !is_reached_once(site->object, function, body))
 		return XR_OK;
 	XR_TRY(xr_judge_user_address(run->arena, run->target, site->object, body, false, &verdict, run->err));
 	if (!xr_verdict_refuses(&verdict)) {

@@ -115,6 +115,26 @@ make_sysroot() {
     output_has 'turns=%di:s32'
 }
 
+@test "a probe does not move to where only some calls arrive" {
+    local parameters
+    for parameters in void 'int unused'; do
+        printf '%s\n' 'static volatile int on; int work(void);' "void early($parameters) { if (on) {" \
+            'on = work() + work(); } }' >early.c
+        x86_64-linux-gnu-gcc -m32 -O2 -g -gno-record-gcc-switches -gno-column-info -fno-pic -no-pie -nostdlib \
+            -Wl,-e,early,--unresolved-symbols=ignore-all early.c -o early
+        xr 0 early 'early on'
+        offsets_are early early
+    done
+}
+
+@test "an unoptimised variadic function, whose prologue branches, has its named parameters" {
+    echo 'int sum(int count, ...) { __builtin_va_list all; __builtin_va_start(all, count); return count; }' |
+        x86_64-linux-gnu-gcc -g -nostdlib -shared -fPIC -xc - -o sum.so
+    xr 0 sum.so 'sum count'
+    offsets_are sum.so sum
+    output_has 'count=%di:s32'
+}
+
 @test "a static is read at its distance from the probe, and an exported variable through the GOT" {
     local probe slot
     probe=$(address_of "$LIBRARY" known_add)
