@@ -73,6 +73,14 @@ static const char *refusal_of(const struct xr_function_code *code, size_t offset
 	return code->user ? xr_refusal_in(traps, word) : NULL;
 }
 
+/* Kprobes note that there is no slot to step in a flag that only the next probed branch clears. */
+static bool skips_delay_slot(const struct xr_function_code *code, size_t offset, uint32_t word)
+{
+	bool is_likely = xr_matches(word, "0101..") || xr_matches(word, "000001 ..... .001.");
+
+	return is_likely || (xr_code_has(code, offset, 8) && !xr_code_word(code->bytes, offset + 4, code->big_endian));
+}
+
 struct xr_instruction xr_mips_decode(const struct xr_function_code *code, size_t offset)
 {
 	if (!xr_code_has(code, offset, 4))
@@ -85,12 +93,16 @@ struct xr_instruction xr_mips_decode(const struct xr_function_code *code, size_t
 
 	instruction.has_delay_slot =
 		xr_matches(word, "010001") ? xr_matches(word, "010001 01000") : has_delay_slot(word, code);
+	instruction.is_fatal = !code->user && instruction.has_delay_slot && skips_delay_slot(code, offset, word);
+	if (instruction.is_fatal)
+		instruction.caution = "after a probe on a branch whose delay slot is not run, the kernel skips the "
+				      "next probed instruction too";
 	/* The kernel moves by multiples of 64 KiB. */
 	if (xr_matches(word, "00001.")) /* j, jal */
 		instruction.address_bits = 0x03ffc000;
 	else if (xr_matches(word, "001111")) /* lui */
 		instruction.address_bits = 0x0000ffff;
-	if (xr_inside_atomic_sequence(&linked, code->bytes, offset, code->big_endian))
+	if (!instruction.is_fatal && xr_inside_atomic_sequence(&linked, code->bytes, offset, code->big_endian))
 		instruction.caution = XR_ATOMIC_CAUTION;
 	/* j is left out: its target depends on its own address. */
 	if (is_relative_branch(word, code->elf_flags))

@@ -254,7 +254,26 @@ static struct xr_verdict judge_without_code(const struct xr_function *function, 
 			"this kernel refuses a probe on the ftrace site that begins each traceable function, "
 			"and %s cannot show how far to step past it; add %s%s with --with",
 			object->file_name, object->name, object->kind == XR_OBJECT_MODULE ? ".ko" : "");
-	return xr_verdict_needs_code(function->arena, object);
+
+	struct xr_verdict verdict = xr_verdict_needs_code(function->arena, object);
+
+	if (function->thumb && address == function->extent.start)
+		verdict.text = xr_format(function->arena,
+					 "%s. On Thumb-2 that matters: a function may begin with a push on which a "
+					 "probe oopses the kernel",
+					 verdict.text);
+	return verdict;
+}
+
+/* The kernel rewrites the site at boot, so without the table the file's first instructions prove nothing. */
+static bool may_be_unseen_ftrace_site(const struct xr_function *function, uint64_t address)
+{
+	enum {
+		FURTHEST_SITE = 40
+	};
+
+	return function->rules->disable_ftrace_site && function->object->tables->of[XR_TABLE_FTRACE].unreadable &&
+	       address - function->extent.start <= FURTHEST_SITE;
 }
 
 static bool lacks_a_table(const struct xr_object *object)
@@ -286,7 +305,8 @@ static struct xr_verdict judge(const struct xr_function *function, uint64_t addr
 		xr_verdict_merge(&verdict, judge_without_code(function, address));
 		return verdict;
 	}
-	xr_verdict_merge(&verdict, xr_judge_instruction(function, address));
+	if (!may_be_unseen_ftrace_site(function, address))
+		xr_verdict_merge(&verdict, xr_judge_instruction(function, address));
 	if (lacks_a_table(function->object))
 		xr_verdict_merge(&verdict, xr_verdict_needs_code(function->arena, function->object));
 	return verdict;

@@ -189,7 +189,7 @@ static bool parse_memory(struct xr_line_parser *parser, struct xr_word word, str
 	} else if (!xr_line_signed(parser, word.text + 2, &offset)) {
 		return xr_line_malformed(parser, word.column, "the file offset after @+ is not a number");
 	} else {
-		xr_line_says(parser, XR_ACCEPT, NULL, word.column, XR_FILE_OFFSET_CAUTION);
+		xr_line_says(parser, XR_UNKNOWN, "kernel-version", word.column, XR_FILE_OFFSET_CAUTION);
 	}
 	return ends_with(out, XR_FETCH_MEMORY, 2);
 }

@@ -51,7 +51,7 @@ def modules_of(kernel: Kernel) -> list[str]:
 def module_functions(path: Path) -> list[Function]:
     """Without init text, which is gone by the time that the lines are defined."""
     rows = [[cell.strip() for cell in row.split("|")]
-            for row in tool("llvm-nm", "--format=sysv", "--defined-only", path).splitlines()]
+            for row in tool("llvm-nm-19", "--format=sysv", "--defined-only", path).splitlines()]
     names = [row[0] for row in rows if len(row) == 7 and row[6].startswith(".init")]
     return [Function(row[0], int(row[1], 16), int(row[4], 16)) for row in rows
             if len(row) == 7 and row[3] == "FUNC" and row[0] not in names and int(row[4], 16)]

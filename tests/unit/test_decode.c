@@ -256,6 +256,7 @@ static const struct row mips_rows[] = {
 	{ "teq $2, $0", "00400034", 4, 0, 0 },
 	{ "teq $2, $0", "00400034", 4, USER | REFUSED, 0 },
 	{ "bne $4, $5, -16", "1485fffc", 4, BRANCH, -12 },
+	{ "bnel $4, $5, -16", "5485fffc", 4, BRANCH | RISKY, -12 },
 };
 
 static const struct row mips64el_rows[] = {
