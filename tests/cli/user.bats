@@ -157,10 +157,12 @@ make_sysroot() {
     stderr_has "write @+$(($(offset_of "$library" secret) / 2)) for"
 }
 
-@test "a read by file offset is undecided, for --strict and for check" {
+@test "a read by file offset is undecided, for --strict, check and lint" {
     local spec
     for spec in 'known_add%return secret' 'known_add raw=+0(@+8)'; do
         xr 1 --strict "$LIBRARY" "$spec"
+        xr 1 lint --strict "$LIBRARY" - <<<"$output"
+        output_has "1 unknown kernel-version"
         xr 0 check -f - "$LIBRARY" <<<"$spec"
         output_matches '^unverified.*add the offset of @\+N twice'
         xr 1 check --strict -f - "$LIBRARY" <<<"$spec"
