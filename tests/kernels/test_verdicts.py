@@ -134,7 +134,7 @@ def test_verdicts_agree_with_the_kernel(kernel: Kernel, sample: Sample, figure: 
     for kind in ("entry", "return", "offset", "module", "arguments", "malformed", "shared"):
         outcomes = Counter(trial.accepted for trial in sample.trials if trial.kind == kind)
         assert outcomes[False], f"the kernel refuses no line of the kind {kind}"
-        assert outcomes[True] or (kind, kernel.arch) == ("return", "riscv64")
+        assert outcomes[True] or (kernel.arch == "riscv64" and kind in ("entry", "return"))  # all at +0
     check_agreement(judge(kernel, sample.trials, kernel.vmlinux), figure, "vmlinux")
 
 
