@@ -16,10 +16,12 @@ enum {
 	BLOCK = 64
 };
 
+/* The caller has checked that a byte follows `position`. */
 static bool matches_at(struct xr_bytes haystack, size_t position, const xr_needles *needles)
 {
 	XR_EACH (needle, needles)
-		if (haystack.data[position] == needle->bytes.data[needle->anchor] && position >= needle->anchor &&
+		if (memcmp(haystack.data + position, needle->bytes.data + needle->anchor, 2) == 0 &&
+		    position >= needle->anchor &&
 		    xr_bytes_start_with(xr_slice_from(haystack, position - needle->anchor), needle->bytes.data,
 					needle->bytes.size))
 			return true;
@@ -28,7 +30,7 @@ static bool matches_at(struct xr_bytes haystack, size_t position, const xr_needl
 
 static size_t search_bytewise(struct xr_bytes haystack, size_t from, size_t to, const xr_needles *needles)
 {
-	for (size_t position = from; position < to; position++)
+	for (size_t position = from; position < XR_MIN(to, haystack.size - 1); position++)
 		if (matches_at(haystack, position, needles))
 			return position;
 	return SIZE_MAX;
@@ -81,9 +83,10 @@ AVX2 static struct nibble_tables make_tables(const xr_needles *needles, size_t b
 
 	for (size_t i = 0; i < needles->count; i++) {
 		uint8_t byte = needles->items[i].bytes.data[needles->items[i].anchor + byte_of_pair];
+		uint8_t bit = (uint8_t)(1 << i * 8 / needles->count); /* neighbours share one */
 
-		low[byte & 15] |= (uint8_t)(1 << i % 8);
-		high[byte >> 4] |= (uint8_t)(1 << i % 8);
+		low[byte & 15] |= bit;
+		high[byte >> 4] |= bit;
 	}
 	return (struct nibble_tables){ _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)low)),
 				       _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)high)) };

@@ -1,5 +1,7 @@
 #include "debug/dwarf_die.h"
 
+#include "debug/byte_search.h"
+
 #include <dwarf.h>
 
 enum {
@@ -8,6 +10,7 @@ enum {
 	MAX_REMEMBERED_UNITS = 256,
 	PREFETCH_DISTANCE = 2048,
 	CACHE_LINE = 64,
+	MAX_ULEB_SIZE = 10,
 	/* Compilers stay below 30. Attributes of no size would otherwise make reading quadratic. */
 	MAX_ATTRIBUTES = 255,
 };
@@ -216,26 +219,28 @@ static const struct abbrev *parse_up_to(const struct xr_unit_view *view, uint64_
 	return found;
 }
 
-/* Many units are opened only for their root, whose abbreviation gcc puts among the last. This keeps no other. */
-static bool parse_only(const struct xr_unit_view *view, uint64_t wanted, struct abbrev *out)
+/*
+ * Many units are opened only for their root, whose abbreviation gcc puts among the last. Two zeros and then
+ * anything else can only be the end of one abbreviation and the code of the next, so a search skips the others.
+ */
+static bool parse_only(const struct xr_unit_view *view, struct xr_reader *root, struct abbrev *out)
 {
 	struct xr_reader reader = xr_section_reader(view->unit->file, XR_DEBUG_ABBREV, view->unit->abbrev_offset);
+	uint64_t code = xr_take_uleb(root);
+	uint8_t start[2 + MAX_ULEB_SIZE] = { 0 };
+	struct xr_needle needle = { { start, 2 }, 1 };
 
-	for (uint64_t code; (code = xr_take_uleb(&reader));) {
-		uint64_t name, form;
+	if (xr_take_uleb(&reader) == code)
+		return parse_abbrev(view, &reader, out);
+	for (uint64_t rest = code; rest; rest >>= 7)
+		start[needle.bytes.size++] = (uint8_t)((rest & 0x7f) | (rest > 0x7f ? 0x80 : 0));
+	size_t found =
+		code ? xr_search(reader.bytes, (size_t)reader.position, &(xr_needles){ &needle, 1, 1 }) : SIZE_MAX;
 
-		if (code == wanted)
-			return parse_abbrev(view, &reader, out);
-		xr_take_uleb(&reader);
-		reader.position++;
-		do {
-			name = xr_take_uleb(&reader);
-			form = xr_take_uleb(&reader);
-			if (form == DW_FORM_implicit_const)
-				xr_take_uleb(&reader);
-		} while (name || form);
-	}
-	return false;
+	if (found == SIZE_MAX)
+		return false;
+	reader.position = found - needle.anchor + needle.bytes.size;
+	return parse_abbrev(view, &reader, out);
 }
 
 static inline const struct abbrev *find_abbrev(const struct xr_unit_view *view, uint64_t code)
@@ -303,7 +308,7 @@ static bool read_root(struct xr_unit_view *view)
 	/* A table that units share is worth keeping. */
 	if (view->abbrevs->specs.count)
 		return xr_read_die(view, view->unit->root, &view->root);
-	if (!parse_only(view, xr_take_uleb(&reader), &abbrev))
+	if (!parse_only(view, &reader, &abbrev))
 		return false;
 	read_attributes(view, &abbrev, &reader, &view->root);
 	return !reader.overrun;

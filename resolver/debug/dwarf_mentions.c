@@ -3,8 +3,11 @@
 #include <dwarf.h>
 
 enum {
-	/* Past this, false candidates cost more than decoding every unit. */
-	MAX_NEEDLES = 24,
+	/* Past these, false candidates cost more than decoding every unit. A glob's strings lie close together. */
+	MAX_NAMES = 12,
+	MAX_NEEDLES = 160,
+	FEW_NEEDLES = 24,
+	SHORTEST_GLOB_PREFIX = 4,
 };
 
 /* ---- Needles ---- */
@@ -55,21 +58,68 @@ static void add_offsets_in(struct xr_arena *arena, struct xr_mentions *mentions,
 	}
 }
 
+/* The text that every match of a glob starts with. */
+static struct xr_needle needle_of_glob(const char *glob)
+{
+	size_t length = strcspn(glob, "*?[\\");
+
+	return (struct xr_needle){ { (const uint8_t *)glob, length }, length < 2 ? 0 : length - 2 };
+}
+
+static void add_matches_in(struct xr_arena *arena, struct xr_mentions *mentions, struct xr_bytes strings,
+			   const char *glob)
+{
+	struct xr_needle needle = needle_of_glob(glob);
+	xr_needles one = { &needle, 1, 1 };
+
+	for (size_t at = 0; !mentions->everywhere && (at = xr_search(strings, at, &one)) != SIZE_MAX; at++) {
+		const char *string = xr_string_at(strings, at - needle.anchor);
+
+		if (string && xr_glob_matches(glob, string))
+			add_offset(arena, mentions, at - needle.anchor);
+	}
+}
+
+static void add_matches_of(struct xr_arena *arena, struct xr_mentions *mentions, struct xr_bytes strings,
+			   const char *name)
+{
+	if (xr_is_glob(name))
+		add_matches_in(arena, mentions, strings, name);
+	else
+		add_offsets_in(arena, mentions, strings, needle_of(name), false);
+}
+
 static void add_string(struct xr_arena *arena, struct xr_mentions *mentions, const char *string)
 {
 	const struct xr_dwarf_file *file = mentions->file;
 
-	if (!*string) {
+	struct xr_needle needle = xr_is_glob(string) ? needle_of_glob(string) : needle_of(string);
+
+	if (needle.bytes.size < (xr_is_glob(string) ? SHORTEST_GLOB_PREFIX : 2)) {
 		mentions->everywhere = true;
 		return;
 	}
-	struct xr_needle needle = needle_of(string);
-
 	add_needle(arena, mentions, needle);
-	add_offsets_in(arena, mentions, file->sections[XR_DEBUG_STR], needle, false);
-	add_offsets_in(arena, mentions, file->sections[XR_DEBUG_LINE_STR], needle, false);
+	add_matches_of(arena, mentions, file->sections[XR_DEBUG_STR], string);
+	add_matches_of(arena, mentions, file->sections[XR_DEBUG_LINE_STR], string);
 	if (file->common)
-		add_offsets_in(arena, mentions, file->common->sections[XR_DEBUG_STR], needle, false);
+		add_matches_of(arena, mentions, file->common->sections[XR_DEBUG_STR], string);
+}
+
+static int compare_anchors(const void *a, const void *b)
+{
+	const struct xr_needle *left = a, *right = b;
+
+	return memcmp(left->bytes.data + left->anchor, right->bytes.data + right->anchor, 2);
+}
+
+/* Many offsets differ too much in their lowest byte for the search's tables, but share the two above it. */
+static void anchor_on_middle_bytes(xr_needles *needles)
+{
+	XR_EACH (needle, needles)
+		if (needle->bytes.size == 4)
+			needle->anchor = 1;
+	XR_SORT(needles, compare_anchors);
 }
 
 /* ---- Units that mention a name through one of their tables ---- */
@@ -164,12 +214,14 @@ static void mark_foreign_origins(struct xr_mentions *mentions)
 enum xr_code xr_name_mentions(struct xr_arena *arena, const struct xr_dwarf_file *file, const xr_strings *names,
 			      bool through_origins, struct xr_mentions *out, struct xr_error *err)
 {
-	*out = (struct xr_mentions){ .file = file, .everywhere = 2 * names->count > MAX_NEEDLES };
+	*out = (struct xr_mentions){ .file = file, .everywhere = names->count > MAX_NAMES };
 	XR_EACH (name, names)
 		if (!out->everywhere)
 			add_string(arena, out, *name);
 	if (out->everywhere)
 		return XR_OK;
+	if (out->needles.count > FEW_NEEDLES)
+		anchor_on_middle_bytes(&out->needles);
 	out->by_unit = XR_NEW(arena, bool, file->units.count);
 	if (through_origins)
 		mark_foreign_origins(out);

@@ -15,7 +15,7 @@ struct xr_mentions {
 	bool *by_unit; /* those that may mention it without holding a needle */
 };
 
-/* For DIEs with one of these names. With `through_origins`, also for DIEs that take it from another unit. */
+/* For DIEs with one of these names or globs. With `through_origins`, also for DIEs that take it from another unit. */
 enum xr_code xr_name_mentions(struct xr_arena *arena, const struct xr_dwarf_file *file, const xr_strings *names,
 			      bool through_origins, struct xr_mentions *out, struct xr_error *err);
 bool xr_unit_may_mention(const struct xr_mentions *mentions, const struct xr_unit *unit);

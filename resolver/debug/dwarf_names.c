@@ -123,17 +123,13 @@ static enum xr_code answer_pending(struct xr_dwarf *dwarf, struct xr_error *err)
 	xr_strings names = { 0 };
 
 	XR_EACH (query, &dwarf->names->pending) {
-		if (xr_is_glob((*query)->pattern)) {
+		if (xr_is_glob((*query)->pattern))
 			add_glob(scratch, &pass.set, *query);
-		} else {
+		else
 			xr_map_put(scratch, &pass.set.names, (*query)->pattern, *query);
-			XR_PUSH(scratch, &names, (*query)->pattern);
-		}
+		XR_PUSH(scratch, &names, (*query)->pattern);
 	}
-	if (pass.set.globs.count)
-		pass.mentions.everywhere = true;
-	else
-		XR_TRY(xr_name_mentions(scratch, dwarf->file, &names, true, &pass.mentions, err));
+	XR_TRY(xr_name_mentions(scratch, dwarf->file, &names, true, &pass.mentions, err));
 	XR_TRY(xr_for_units(dwarf, &dwarf->units, search_unit, &pass, err));
 	for (size_t i = 0; i < dwarf->units.count; i++)
 		XR_EACH (scope, &pass.found[i])

@@ -4,6 +4,10 @@
 #include "object/relocate.h"
 #include "object/symbol_name.h"
 
+enum {
+	PREFETCHED_ROWS = 16
+};
+
 static size_t row_size(const struct xr_elf *elf)
 {
 	return elf->arch.abi->word_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
@@ -163,6 +167,17 @@ static void add_descriptor_code(const struct xr_symbol_converter *converter, con
 			XR_PUSH(converter->arena, out, code);
 }
 
+/* Linkers do not keep names in the order of their rows. Either class has st_name first. */
+static void prefetch_name(const struct xr_elf_symbols *rows, size_t index)
+{
+	if (index >= rows->count)
+		return;
+	uint64_t name = xr_load_uint(rows->rows.data + index * row_size(rows->elf), 4, rows->elf->arch.big_endian);
+
+	if (name < rows->names.size)
+		__builtin_prefetch(rows->names.data + name);
+}
+
 enum xr_code xr_elf_collect_symbols(struct xr_arena *arena, const struct xr_elf *elf, const struct xr_section *table,
 				    const struct xr_elf *code, xr_symbol_list *out, struct xr_error *err)
 {
@@ -174,6 +189,7 @@ enum xr_code xr_elf_collect_symbols(struct xr_arena *arena, const struct xr_elf 
 	XR_TRY(xr_symbol_converter_for(arena, code ? code : elf, &converter, err));
 	XR_RESERVE(arena, out, rows.count);
 	for (size_t i = 1; i < rows.count; i++) {
+		prefetch_name(&rows, i + PREFETCHED_ROWS);
 		if (!xr_elf_symbol(&rows, i, &row))
 			return xr_fail(err, XR_E_FORMAT, elf->file.name,
 				       "damaged ELF file: symbol %zu of %s has no valid name or section", i,

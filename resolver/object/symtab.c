@@ -4,6 +4,7 @@
 #include "object/symbol_name.h"
 
 enum {
+	PREFETCHED_NAMES = 16,
 	DIGIT_BITS = 11,
 	DIGIT_VALUES = 1 << DIGIT_BITS,
 };
@@ -99,9 +100,11 @@ struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols)
 	tab->buckets = XR_NEW(arena, uint32_t, tab->bucket_count + symbols.count);
 	uint32_t *links = tab->next_in_bucket = tab->buckets + tab->bucket_count;
 
-	/* Before sorting, the names are read in the order in which they lie in memory. */
-	for (size_t i = 0; i < symbols.count; i++)
+	/* Before sorting, the names lie more nearly in order in memory. */
+	for (size_t i = 0; i < symbols.count; i++) {
+		__builtin_prefetch(symbols.items[XR_MIN(i + PREFETCHED_NAMES, symbols.count - 1)].name);
 		links[i] = bucket_of(tab, symbols.items[i].name);
+	}
 	if (!is_sorted(&symbols))
 		sort_by_address(&symbols, links);
 	/* Each bucket number becomes a link: an index plus one. Going backwards leaves chains in order of address. */

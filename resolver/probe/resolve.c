@@ -148,14 +148,15 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 
 static struct xr_resolution *choose(const struct xr_outcome *outcome)
 {
-	struct xr_resolution *last = &outcome->tried.items[outcome->tried.count - 1];
+	struct xr_resolution *chosen = outcome->tried.items;
 
-	if (last->failure == XR_RESOLVED || last->failure == XR_INVALID)
-		return last;
-	XR_EACH (resolution, &outcome->tried)
-		if (resolution->failure != XR_MISSING)
-			return resolution;
-	return &outcome->tried.items[0];
+	XR_EACH (resolution, &outcome->tried) {
+		bool is_final = resolution->failure == XR_RESOLVED || resolution->failure == XR_INVALID;
+
+		if (is_final || (chosen->failure == XR_MISSING && resolution->failure != XR_MISSING))
+			chosen = resolution;
+	}
+	return chosen;
 }
 
 static enum xr_code resolve_entry(struct xr_run *run, struct xr_outcome *outcome)
