@@ -167,15 +167,12 @@ static void add_descriptor_code(const struct xr_symbol_converter *converter, con
 			XR_PUSH(converter->arena, out, code);
 }
 
-/* Linkers do not keep names in the order of their rows. Either class has st_name first. */
-static void prefetch_name(const struct xr_elf_symbols *rows, size_t index)
+/* For prefetching, as linkers do not keep names in the order of their rows. Either class has st_name first. */
+static const uint8_t *name_of_row(const struct xr_elf_symbols *rows, size_t index)
 {
-	if (index >= rows->count)
-		return;
-	uint64_t name = xr_load_uint(rows->rows.data + index * row_size(rows->elf), 4, rows->elf->arch.big_endian);
+	const uint8_t *row = rows->rows.data + XR_MIN(index, rows->count - 1) * row_size(rows->elf);
 
-	if (name < rows->names.size)
-		__builtin_prefetch(rows->names.data + name);
+	return xr_slice_from(rows->names, xr_load_uint(row, 4, rows->elf->arch.big_endian)).data;
 }
 
 enum xr_code xr_elf_collect_symbols(struct xr_arena *arena, const struct xr_elf *elf, const struct xr_section *table,
@@ -189,7 +186,7 @@ enum xr_code xr_elf_collect_symbols(struct xr_arena *arena, const struct xr_elf 
 	XR_TRY(xr_symbol_converter_for(arena, code ? code : elf, &converter, err));
 	XR_RESERVE(arena, out, rows.count);
 	for (size_t i = 1; i < rows.count; i++) {
-		prefetch_name(&rows, i + PREFETCHED_ROWS);
+		__builtin_prefetch(name_of_row(&rows, i + PREFETCHED_ROWS));
 		if (!xr_elf_symbol(&rows, i, &row))
 			return xr_fail(err, XR_E_FORMAT, elf->file.name,
 				       "damaged ELF file: symbol %zu of %s has no valid name or section", i,

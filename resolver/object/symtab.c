@@ -4,7 +4,7 @@
 #include "object/symbol_name.h"
 
 enum {
-	PREFETCHED_NAMES = 16,
+	PREFETCH_DISTANCE = 16,
 	DIGIT_BITS = 11,
 	DIGIT_VALUES = 1 << DIGIT_BITS,
 };
@@ -57,16 +57,8 @@ static void sort_keys(struct sort_key **keys, struct sort_key **spare, size_t co
 	}
 }
 
-static bool is_in_order(const struct xr_symbol *symbols, const struct sort_key *keys, size_t count)
-{
-	for (size_t i = 1; i < count; i++)
-		if (symbols[keys[i - 1].index].address > symbols[keys[i].index].address)
-			return false;
-	return true;
-}
-
-/* `buckets` has an entry for each symbol, and moves with it. */
-static void sort_by_address(xr_symbol_list *symbols, uint32_t *buckets)
+/* By the half of the address at `shift`. `buckets` has an entry for each symbol, and moves with it. */
+static void sort_by_half(xr_symbol_list *symbols, uint32_t *buckets, unsigned shift)
 {
 	XR_SCRATCH(scratch);
 	size_t count = symbols->count;
@@ -74,16 +66,13 @@ static void sort_by_address(xr_symbol_list *symbols, uint32_t *buckets)
 	struct xr_symbol *unsorted = xr_alloc(scratch, count, sizeof(*unsorted) + 2 * sizeof(struct sort_key));
 	struct sort_key *keys = (void *)(unsorted + count), *spare = keys + count;
 
-	memcpy(unsorted, symbols->items, count * sizeof(*unsorted));
-	for (size_t i = 0; i < count; i++)
-		keys[i] = (struct sort_key){ (uint32_t)unsorted[i].address, (uint32_t)i };
-	sort_keys(&keys, &spare, count);
-	if (!is_in_order(unsorted, keys, count)) { /* in most kernels the low halves decide */
-		for (size_t i = 0; i < count; i++)
-			keys[i].half = (uint32_t)(unsorted[keys[i].index].address >> 32);
-		sort_keys(&keys, &spare, count);
-	}
 	for (size_t i = 0; i < count; i++) {
+		unsorted[i] = symbols->items[i];
+		keys[i] = (struct sort_key){ (uint32_t)(unsorted[i].address >> shift), (uint32_t)i };
+	}
+	sort_keys(&keys, &spare, count);
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(&unsorted[keys[XR_MIN(i + PREFETCH_DISTANCE, count - 1)].index]);
 		symbols->items[i] = unsorted[keys[i].index];
 		keys[i].half = buckets[keys[i].index];
 	}
@@ -102,11 +91,11 @@ struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols)
 
 	/* Before sorting, the names lie more nearly in order in memory. */
 	for (size_t i = 0; i < symbols.count; i++) {
-		__builtin_prefetch(symbols.items[XR_MIN(i + PREFETCHED_NAMES, symbols.count - 1)].name);
+		__builtin_prefetch(symbols.items[XR_MIN(i + PREFETCH_DISTANCE, symbols.count - 1)].name);
 		links[i] = bucket_of(tab, symbols.items[i].name);
 	}
-	if (!is_sorted(&symbols))
-		sort_by_address(&symbols, links);
+	for (unsigned shift = 0; shift < 64 && !is_sorted(&symbols); shift += 32) /* mostly the low half decides */
+		sort_by_half(&symbols, links, shift);
 	/* Each bucket number becomes a link: an index plus one. Going backwards leaves chains in order of address. */
 	for (size_t i = symbols.count; i--;) {
 		uint32_t *head = &tab->buckets[links[i]];

@@ -45,10 +45,10 @@ bool xr_site_is_printed(const struct xr_run *run, const struct xr_outcome *outco
 static void refuse_offset_past_end(struct xr_run *run, const struct xr_point *point, struct xr_site *site)
 {
 	if (point->kind != XR_POINT_OFFSET || !site->symbol || site->symbol->address == site->origin - point->number ||
-	    xr_is_linker_mark(point->function) || xr_verdict_refuses(&site->verdict))
+	    xr_is_linker_mark(point->function))
 		return;
 	site->verdict = (struct xr_verdict){
-		.judgement = XR_UNSAFE,
+		.judgement = XR_MAX(site->verdict.judgement, XR_UNSAFE),
 		.reason = "past-end",
 		.text = xr_format(
 			run->arena, "offset %" PRIu64 " lies past the end of %s; to probe that place, ask for %s",
