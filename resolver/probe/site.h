@@ -80,6 +80,7 @@ struct xr_resolution {
 	xr_sites sites; /* by object, then address; refused ones stay, with their verdicts */
 	enum xr_failure failure;
 	const char *why;		 /* of the failure, with what would work */
+	const char *absence;		 /* `why` without its near names, if the function itself is unknown */
 	xr_strings suggestions;		 /* near names, for XR_MISSING */
 	XR_VEC(struct xr_message) notes; /* about this spec; not escaped yet, and without its title */
 
@@ -93,6 +94,9 @@ struct xr_resolution {
 XR_PRINTF(4, 5)
 void xr_resolution_fail(struct xr_run *run, struct xr_resolution *resolution, enum xr_failure failure,
 			const char *format, ...);
+/* Fails it because `scope` has no such function, and names the first `shown` of its suggestions. */
+void xr_resolution_lacks_function(struct xr_run *run, struct xr_resolution *resolution, const char *scope,
+				  size_t shown);
 XR_PRINTF(4, 5)
 void xr_resolution_note(struct xr_run *run, struct xr_resolution *resolution, enum xr_level level, const char *format,
 			...);

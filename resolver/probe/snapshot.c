@@ -155,21 +155,10 @@ static enum xr_code add_renames(struct camera *camera, const struct xr_resolutio
 	return XR_OK;
 }
 
-/* The failure without its near names, if the function itself is unknown. */
-static const char *no_such_function(struct xr_arena *arena, const struct xr_resolution *resolution)
-{
-	if (resolution->failure != XR_MISSING || !xr_starts_with(resolution->why, "no function '"))
-		return NULL;
-	const char *near = strstr(resolution->why, "; near names: ");
-
-	return near ? xr_strndup(arena, resolution->why, (size_t)(near - resolution->why)) : resolution->why;
-}
-
 static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *outcome)
 {
 	const struct xr_entry *entry = outcome->entry;
 	const struct xr_resolution *chosen = outcome->chosen;
-	const char *unknown = no_such_function(camera->run->arena, chosen);
 	struct xr_spec_facts spec = {
 		.text = keep_spec(camera, entry->text + (entry->optional && entry->text[0] == '?')),
 		.list = keep(camera, entry->list),
@@ -177,8 +166,8 @@ static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *
 		.optional = entry->optional,
 		.excused = outcome->excused,
 		.failure = chosen->failure,
-		.why = keep(camera, unknown ? unknown : chosen->why),
-		.function_is_missing = unknown != NULL,
+		.why = keep(camera, chosen->absence ? chosen->absence : chosen->why),
+		.function_is_missing = chosen->absence != NULL,
 		.only_inlined = chosen->only_inlined,
 		.inlined_in = keep_all(camera, &chosen->inlined_in),
 		.clones = keep_all(camera, &chosen->clones),

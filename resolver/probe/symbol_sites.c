@@ -242,10 +242,6 @@ enum xr_code xr_fail_unknown_function(struct xr_run *run, struct xr_resolution *
 		XR_EACH (object, &objects)
 			offer_functions(scratch, *object, &near);
 	resolution->suggestions = xr_suggestions(run->arena, &near);
-	xr_strings shown = resolution->suggestions;
-
-	shown.count = XR_MIN(shown.count, (size_t)SUGGESTIONS_SHOWN);
-	xr_resolution_fail(run, resolution, XR_MISSING, "no function '%s' in %s%s%s", name, scope,
-			   shown.count ? "; near names: " : "", xr_join(scratch, &shown, shown.count));
+	xr_resolution_lacks_function(run, resolution, scope, SUGGESTIONS_SHOWN);
 	return XR_OK;
 }
