@@ -27,6 +27,8 @@ typedef XR_VEC(struct xr_variable) xr_variables;
 
 /* variables.c: the parameters in the source's order, then the locals. A name that is hidden comes before its hider. */
 xr_variables xr_frame_variables(const struct xr_frame *frame);
+/* variables.c: whether any block of the function declares this name. */
+bool xr_frame_has_inner_variable(const struct xr_frame *frame, const char *name);
 /* variables.c: the variables that the function's unit defines or declares. */
 xr_variables xr_frame_globals(const struct xr_frame *frame);
 /* variables.c: NULL if there is none. The last of a name wins. */

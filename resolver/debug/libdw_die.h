@@ -58,3 +58,10 @@ static inline Dwarf_Die xr_dw_source(const Dwarf_Die *die)
 	}
 	return source;
 }
+
+static inline bool xr_dw_is_c(const Dwarf_Die *unit)
+{
+	int language = dwarf_srclang((Dwarf_Die *)unit);
+
+	return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+}

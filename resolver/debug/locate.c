@@ -263,10 +263,13 @@ static bool language_follows_abi(const struct xr_frame *frame, const struct xr_p
 {
 	Dwarf_Die source = xr_dw_source(&frame->function);
 	Dwarf_Die unit;
-	int language = dwarf_diecu(&source, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
 
-	if (language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11)
+	if (!dwarf_diecu(&source, &unit, NULL, NULL))
+		return false;
+	if (xr_dw_is_c(&unit))
 		return true;
+	int language = dwarf_srclang(&unit);
+
 	if (language != DW_LANG_C_plus_plus && language != DW_LANG_C_plus_plus_11 && language != DW_LANG_C_plus_plus_14)
 		return false;
 	XR_EACH (parameter, &prototype->parameters)

@@ -172,3 +172,44 @@ xr_fields xr_type_named_members(struct xr_arena *arena, struct xr_type type)
 	add_named_members(&walk, type, 0, 0);
 	return walk.named;
 }
+
+/* What pointers lead to is compared by name alone, since each source file knows the members of only some structs. */
+static bool same_outline(struct xr_type a, struct xr_type b)
+{
+	struct xr_type_info ours = xr_type_resolve(a);
+	struct xr_type_info theirs = xr_type_resolve(b);
+
+	for (int depth = 0; depth < XR_MAX_TYPE_DEPTH && ours.kind == theirs.kind &&
+			    (ours.kind == XR_TYPE_POINTER || ours.kind == XR_TYPE_ARRAY);
+	     depth++) {
+		ours = xr_type_resolve(ours.target);
+		theirs = xr_type_resolve(theirs.target);
+	}
+	if (ours.kind != theirs.kind || (xr_kind_has_members(ours.kind) && !xr_equal(ours.name, theirs.name)))
+		return false;
+	return ours.incomplete || theirs.incomplete || ours.size == theirs.size;
+}
+
+bool xr_types_agree(struct xr_type a, struct xr_type b)
+{
+	XR_SCRATCH(scratch);
+
+	if (!same_outline(a, b))
+		return false;
+	if (xr_type_resolve(a).incomplete || xr_type_resolve(b).incomplete)
+		return true;
+	xr_fields ours = xr_type_named_members(scratch, a);
+	xr_fields theirs = xr_type_named_members(scratch, b);
+
+	if (ours.count != theirs.count)
+		return false;
+	for (size_t i = 0; i < ours.count; i++) {
+		const struct xr_field *our = &ours.items[i];
+		const struct xr_field *their = &theirs.items[i];
+
+		if (our->bit_offset != their->bit_offset || our->bit_size != their->bit_size ||
+		    !xr_equal(our->name, their->name) || !same_outline(our->type, their->type))
+			return false;
+	}
+	return true;
+}

@@ -83,6 +83,8 @@ struct xr_prototype xr_type_prototype(struct xr_arena *arena, struct xr_type fun
 xr_fields xr_type_members(struct xr_arena *arena, struct xr_type type);
 /* Every member that C can name, those of anonymous members included. */
 xr_fields xr_type_named_members(struct xr_arena *arena, struct xr_type type);
+/* Whether two types of one name would be read alike. One that is only declared agrees with any. */
+bool xr_types_agree(struct xr_type a, struct xr_type b);
 /* "const char *", "int (*)(void *)": one spelling for gcc, clang and BTF. */
 const char *xr_type_text(struct xr_arena *arena, struct xr_type type);
 
@@ -110,6 +112,11 @@ enum xr_type_search {
 	XR_TYPE_AMBIGUOUS,
 };
 
+struct xr_type_definition {
+	enum xr_type_search search;
+	struct xr_type type, rival; /* the first, and one that differs from it */
+};
+
 /* The definition of a struct, union, enum or typedef. */
 enum xr_code xr_find_type(const struct xr_type_scope *scope, enum xr_type_kind kind, const char *name,
-			  struct xr_type *out, enum xr_type_search *search, struct xr_error *err);
+			  struct xr_type_definition *out, struct xr_error *err);

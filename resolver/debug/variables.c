@@ -87,6 +87,30 @@ xr_variables xr_frame_variables(const struct xr_frame *frame)
 	return variables;
 }
 
+static bool declares(const Dwarf_Die *scope, const char *name, int depth)
+{
+	Dwarf_Die child;
+
+	XR_EACH_CHILD(child, scope)
+	{
+		int tag = xr_dw_tag(&child);
+
+		if (tag == DW_TAG_variable && !xr_dw_has(&child, DW_AT_declaration) &&
+		    xr_equal(xr_dw_name(&child), name))
+			return true;
+		if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH && declares(&child, name, depth + 1))
+			return true;
+	}
+	return false;
+}
+
+bool xr_frame_has_inner_variable(const struct xr_frame *frame, const char *name)
+{
+	Dwarf_Die source = xr_dw_source(&frame->scope);
+
+	return declares(&source, name, 0) || declares(&frame->scope, name, 0);
+}
+
 xr_variables xr_frame_globals(const struct xr_frame *frame)
 {
 	xr_variables variables = { 0 };

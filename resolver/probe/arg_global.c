@@ -1,4 +1,5 @@
 /* Variables with a fixed address: finding them, and naming that address in a way that survives loading. */
+#include "debug/definitions.h"
 #include "debug/libdw_die.h"
 #include "kernel/features.h"
 #include "object/user_globals.h"
@@ -60,7 +61,8 @@ bool xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *
 	return true;
 }
 
-static bool type_of_global(struct xr_arg_scope *scope, struct xr_object *object, const char *name, struct xr_type *out)
+static bool type_of_global(struct xr_arg_scope *scope, struct xr_object *object, const struct xr_symbol *symbol,
+			   struct xr_type *out)
 {
 	struct xr_run *run = scope->run;
 	struct xr_dwarf *dwarf;
@@ -71,15 +73,14 @@ static bool type_of_global(struct xr_arg_scope *scope, struct xr_object *object,
 	if (!xr_arg_check(scope, xr_dwarf_of(run->target, object, &dwarf, run->err)))
 		return false;
 	if (dwarf) {
-		if (!xr_arg_check(scope,
-				  xr_dwarf_find_definition(dwarf, DW_TAG_variable, name, &die, &found, run->err)))
+		if (!xr_arg_check(scope, xr_dwarf_find_variable(dwarf, symbol, &die, &found, run->err)))
 			return false;
 		if (found)
 			*out = xr_type_of_die(scope->arch, &die);
 	} else {
 		if (!xr_arg_check(scope, xr_btf_of(run->target, object, &btf, run->err)))
 			return false;
-		found = btf && xr_btf_variable(scope->arch, btf, name, out);
+		found = btf && xr_btf_variable(scope->arch, btf, symbol->name, out);
 	}
 	return found;
 }
@@ -98,8 +99,14 @@ static bool foreign_global_value(struct xr_arg_scope *scope, struct xr_object *o
 	if (!symbol)
 		return false;
 	*out = (struct xr_c_value){ .text = name, .location = location_of_symbol(scope, object, symbol) };
-	if (type_of_global(scope, object, name, &out->type))
+	if (type_of_global(scope, object, symbol, &out->type)) {
+		if (!symbol->global)
+			xr_arg_note(scope, XR_NOTE,
+				    "'%s' is not in scope here, so it is the variable that is private to another "
+				    "source file",
+				    name);
 		return true;
+	}
 	if (scope->code != XR_OK)
 		return false;
 	struct xr_text fetch = { .arena = scope->arena };
@@ -124,6 +131,11 @@ bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_v
 
 		if (global)
 			return xr_unit_global_value(scope, global, out);
+		/* The function's own variable is meant, not one that another file happens to call the same. */
+		if (xr_frame_has_inner_variable(&scope->frame, name))
+			return xr_arg_unavailable(scope, name,
+						  "belongs to a block of the function that this place is outside; "
+						  "probe a line of that block");
 	}
 	/* Where the function's own names are unknown, this one may well be among them. */
 	if (!scope->has_prototype && scope->site->kind != XR_SITE_MARKER)

@@ -4,6 +4,7 @@
 #include "probe/arg_scope.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const char *type_text(struct xr_arg_scope *scope, struct xr_type type)
 {
@@ -16,21 +17,35 @@ static bool misuse(struct xr_arg_scope *scope, const struct xr_c_value *value, c
 			   type_text(scope, value->type), advice);
 }
 
+static const char *unit_name(struct xr_type type)
+{
+	Dwarf_Die unit;
+
+	return dwarf_diecu(&type.die, &unit, NULL, NULL) && *xr_dw_name(&unit) ? xr_dw_name(&unit) : "an unnamed file";
+}
+
 static bool find_type(struct xr_arg_scope *scope, enum xr_type_kind kind, const char *name, struct xr_type *out)
 {
 	static const char *const keywords[] = { [XR_TYPE_STRUCT] = "struct ",
 						[XR_TYPE_UNION] = "union ",
 						[XR_TYPE_ENUM] = "enum ",
 						[XR_TYPE_TYPEDEF] = "" };
-	enum xr_type_search search;
+	struct xr_type_definition found;
 
-	if (!xr_arg_check(scope, xr_find_type(&scope->types, kind, name, out, &search, scope->run->err)))
+	if (!xr_arg_check(scope, xr_find_type(&scope->types, kind, name, &found, scope->run->err)))
 		return false;
-	if (search == XR_TYPE_AMBIGUOUS)
+	if (found.search == XR_TYPE_AMBIGUOUS && found.type.btf)
 		return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
 				   "several different types are called '%s%s'; give the DWARF with --with",
 				   keywords[kind], name);
-	return search == XR_TYPE_FOUND ||
+	if (found.search == XR_TYPE_AMBIGUOUS)
+		return xr_arg_fail(
+			scope, XR_ARG_UNAVAILABLE,
+			"'%s%s' is not defined here, and %s and %s define it differently; probe a function of the "
+			"file that you mean, or fetch by offset",
+			keywords[kind], name, unit_name(found.type), unit_name(found.rival));
+	*out = found.type;
+	return found.search == XR_TYPE_FOUND ||
 	       xr_arg_fail(scope, XR_MISSING, "the files do not define the type '%s%s'", keywords[kind], name);
 }
 
@@ -44,11 +59,31 @@ bool xr_resolve_type_name(struct xr_arg_scope *scope, const struct xr_type_name 
 	return true;
 }
 
+/* In C++, one that is declared in a class or a namespace is not the one of that name outside. */
+static bool is_nested(struct xr_type type)
+{
+	Dwarf_Die unit;
+	Dwarf_Die *scopes = NULL;
+
+	if (!type.die.addr || !dwarf_diecu(&type.die, &unit, NULL, NULL) || xr_dw_is_c(&unit))
+		return false;
+	bool nested = dwarf_getscopes_die(&type.die, &scopes) > 2;
+
+	free(scopes);
+	return nested;
+}
+
 /* A unit that only passes a pointer on may never have seen the struct's members. */
 static bool complete(struct xr_arg_scope *scope, struct xr_type *type)
 {
 	struct xr_type_info info = xr_type_resolve(*type);
 
+	if (info.incomplete && is_nested(info.self))
+		return xr_arg_fail(
+			scope, XR_ARG_UNAVAILABLE,
+			"'%s' is only declared here, inside a class or namespace; probe a function of the file "
+			"that defines it",
+			info.name);
 	return !info.incomplete || find_type(scope, info.kind, info.name, type);
 }
 

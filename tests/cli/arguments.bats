@@ -147,3 +147,50 @@ kernel_args() {
     xr 0 --target-path /twice twice 'twice+7 number'
     output_has 'number=-4(%bp):s32'
 }
+
+# link FILE...: a program that starts at `probed`, with its files in this order.
+link() {
+    clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -O1 -g -nostdlib -static -e probed "$@" -o program
+}
+
+@test "a struct that is only declared needs every definition to agree" {
+    echo 'struct state; int probed(struct state *state) { return !state; }' >probed.c
+    echo 'struct state { int a, b; }; int one(struct state *s) { return s->b; }' >one.c
+    echo 'struct state { int a, b; }; int same(struct state *s) { return s->b; }' >same.c
+    echo 'struct state { int b, a; }; int other(struct state *s) { return s->b; }' >other.c
+    link probed.c one.c same.c
+    xr 0 program 'probed state->b'
+    output_has 'b=+4(%di):s32'
+    link probed.c one.c same.c other.c
+    xr 1 program 'probed state->b'
+    stderr_has "one.c and other.c define it differently"
+    xr 0 program 'other s->b'
+    output_has 'b=+0(%di):s32'
+}
+
+@test "a class's own struct is not the one of that name outside it" {
+    echo 'struct Box { struct Impl; }; extern "C" int probed(Box::Impl *impl) { return !impl; }' >probed.cc
+    echo 'struct Impl { int a, b; }; int other(Impl *impl) { return impl->b; }' >other.cc
+    link probed.cc other.cc
+    xr 1 program 'probed impl->b'
+    stderr_has "inside a class or namespace"
+}
+
+@test "a global has its own type, not that of a namesake that was optimised out" {
+    echo 'int probed(void) { return 0; }' >probed.c
+    echo 'static const char limit = 3; int early(void) { return limit; }' >early.c
+    echo 'long limit = 5;' >late.c
+    link probed.c early.c late.c
+    xr 0 program 'probed limit'
+    output_matches 'limit=@.*:s64$'
+}
+
+@test "another file's static never stands in for a local, and is pointed out" {
+    echo 'volatile int sink; int probed(int n) { if (sink) { int total = sink; sink = total * n; } return 0; }' >probed.c
+    echo 'static int total, calls; int other(int n) { calls++; return total += n * calls; }' >other.c
+    link probed.c other.c
+    xr 1 program 'probed total'
+    stderr_has "belongs to a block of the function"
+    xr 0 program 'probed calls'
+    stderr_has "private to another source file"
+}
