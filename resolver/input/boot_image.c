@@ -175,17 +175,33 @@ static void release_arena(void *arena)
 	xr_arena_free(arena);
 }
 
+/* Adds what it unpacks to `*work`, even if it then fails. */
+static enum xr_code unpack_candidate(struct xr_arena *arena, const char *name, struct xr_bytes bytes, uint64_t *work,
+				     struct xr_bytes *out, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	struct xr_stream *stream;
+
+	XR_TRY(xr_stream_decompress(xr_stream_of_bytes(scratch, name, bytes), 1, &stream, err));
+	enum xr_code code = xr_stream_read_all(arena, stream, out, err);
+
+	*work += stream->produced;
+	return code;
+}
+
 /* No header says where a self-extracting image keeps its kernel, so try each place that looks compressed. */
 static enum xr_code search_payload(struct unwrapping *state, struct xr_error *err)
 {
 	struct xr_bytes rest = state->image.kernel;
+	uint64_t work = 0, most_work = XR_EXPANSION_ALLOWANCE + XR_MAX_EXPANSION_RATIO * (uint64_t)rest.size;
 	enum xr_code code = XR_OK;
 
 	for (unsigned i = 0; i < MAX_CANDIDATES && (rest = xr_find_compressed(rest)).data; i++) {
 		XR_SCRATCH(trial);
 		struct xr_bytes unpacked;
 		struct xr_error failure;
-		enum xr_code tried = xr_decompress(trial, state->name, rest, 1, &unpacked, &failure);
+		uint64_t earlier_work = work;
+		enum xr_code tried = unpack_candidate(trial, state->name, rest, &work, &unpacked, &failure);
 
 		if (tried == XR_OK && xr_find_banner(trial, unpacked)) {
 			struct xr_arena *kept = trial;
@@ -196,14 +212,16 @@ static enum xr_code search_payload(struct unwrapping *state, struct xr_error *er
 			state->image.kernel = unpacked;
 			return XR_OK;
 		}
-		/* The last failure is the likeliest to be the payload's: the decompressor's own constants come first.
-		 */
+		/* The last failure is the likeliest to be the payload's: the decompressor's constants come first. */
 		if (tried != XR_OK) {
 			*err = failure;
 			code = tried;
 		}
-		if (tried == XR_E_LIMIT || tried == XR_E_MEMORY)
+		/* A magic number among those constants may seem to ask for any window, but yields nothing. */
+		if ((tried == XR_E_LIMIT || tried == XR_E_MEMORY) && work > earlier_work)
 			return tried;
+		if (work > most_work)
+			return xr_fail_expansion(state->name, err);
 		rest = xr_slice_from(rest, 1);
 	}
 	XR_SCRATCH(scratch);

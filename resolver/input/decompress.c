@@ -9,6 +9,7 @@
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum {
 	HEADER_SIZE = 32, /* enough to recognise every format */
@@ -22,6 +23,7 @@ enum progress {
 	GOING,
 	FINISHED,
 	DAMAGED,
+	UNSUPPORTED,
 	TOO_LARGE,
 	NO_MEMORY,
 };
@@ -129,6 +131,8 @@ static enum progress step_lzma(struct decoder *decoder, struct transfer *transfe
 		return GOING;
 	case LZMA_STREAM_END:
 		return FINISHED;
+	case LZMA_OPTIONS_ERROR:
+		return UNSUPPORTED;
 	case LZMA_MEMLIMIT_ERROR:
 		return TOO_LARGE;
 	case LZMA_MEM_ERROR:
@@ -142,7 +146,8 @@ static bool start_zstd(struct decoder *decoder)
 {
 	if (!decoder->zstd)
 		decoder->zstd = ZSTD_createDCtx();
-	return decoder->zstd;
+	return decoder->zstd && !ZSTD_isError(ZSTD_DCtx_setParameter(decoder->zstd, ZSTD_d_windowLogMax,
+								     __builtin_ctzll(XR_MAX_DECODER_MEMORY)));
 }
 
 static enum progress step_zstd(struct decoder *decoder, struct transfer *transfer)
@@ -153,9 +158,16 @@ static enum progress step_zstd(struct decoder *decoder, struct transfer *transfe
 
 	transfer->read = input.pos;
 	transfer->written = output.pos;
-	if (ZSTD_isError(wanted))
+	switch (ZSTD_getErrorCode(wanted)) {
+	case ZSTD_error_no_error:
+		return wanted ? GOING : FINISHED;
+	case ZSTD_error_frameParameter_windowTooLarge:
+		return TOO_LARGE;
+	case ZSTD_error_memory_allocation:
+		return NO_MEMORY;
+	default:
 		return DAMAGED;
-	return wanted ? GOING : FINISHED;
+	}
 }
 
 static bool start_lz4(struct decoder *decoder)
@@ -188,6 +200,9 @@ static enum xr_code fail_decoding(const struct decoder *decoder, enum progress p
 
 	if (progress == NO_MEMORY)
 		return xr_fail(err, XR_E_MEMORY, file, "out of memory for its %s data", codec);
+	if (progress == UNSUPPORTED)
+		return xr_fail(err, XR_E_FORMAT, file, "its %s data needs a filter that this machine's liblzma lacks",
+			       codec);
 	if (progress == TOO_LARGE)
 		return xr_fail(err, XR_E_LIMIT, file, "its %s data asks for a window over the limit of %u MiB", codec,
 			       (unsigned)(XR_MAX_DECODER_MEMORY / XR_MIB));

@@ -10,7 +10,7 @@
 /* Unpacking may yield the allowance, plus the ratio times what it has read. Debug packages reach about 10. */
 #define XR_EXPANSION_ALLOWANCE (64 * XR_MIB)
 #define XR_MAX_EXPANSION_RATIO 100
-/* The window that an xz or lzma header may ask for. */
+/* The window that an xz, lzma or zstd header may ask for. */
 #define XR_MAX_DECODER_MEMORY (512 * XR_MIB)
 
 enum {

@@ -31,6 +31,11 @@ bool xr_named_like_module(const char *name)
 	return name[0] != '.' && stem_ends_with(name, ".ko");
 }
 
+bool xr_named_like_package(const char *name)
+{
+	return xr_ends_with(name, ".deb") || xr_ends_with(name, ".ddeb") || xr_ends_with(name, ".rpm");
+}
+
 /* What follows a well-known name: nothing, a suffix, or a dash and the release. NULL for any other name. */
 static const char *after_known_name(const char *name)
 {
@@ -51,7 +56,8 @@ bool xr_named_like_kernel_file(const char *name)
 
 	if (stem_ends_with(name, ".btf") || stem_ends_with(name, ".itb") || stem_ends_with(name, ".kallsyms"))
 		return name[0] != '.';
-	if (!rest)
+	if (!rest || xr_named_like_package(name) || stem_ends_with(name, ".tar") || xr_ends_with(name, ".tgz") ||
+	    xr_ends_with(name, ".tar.bz2"))
 		return false;
 	if (rest[0] == '-')
 		return xr_is_digit(rest[1]) || xr_starts_with(name, "vmlinu");

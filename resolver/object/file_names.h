@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 bool xr_named_like_module(const char *name);
+bool xr_named_like_package(const char *name);
 /* vmlinux, System.map, .config, a boot image and so on. */
 bool xr_named_like_kernel_file(const char *name);
 /* The release in .../lib/modules/RELEASE/... or in a name such as vmlinuz-RELEASE; NULL if there is none. */

@@ -17,19 +17,27 @@ struct gatherer {
 	const char *origin;
 	enum xr_piece_rank rank;
 	unsigned package_depth;
-	struct xr_buffer *member; /* reused for each member that may not be kept */
-	uint64_t *allowance;	  /* what the outermost package may still unpack to; NULL outside one */
+	struct xr_buffer *member;	/* reused for each member that may not be kept */
+	struct xr_allowance *allowance; /* of the outermost package, or else of the folder */
 };
+
+static enum xr_piece_rank rank_of(const struct gatherer *gatherer, const char *place)
+{
+	const char *tree = strstr(place, "/lib/modules/");
+
+	if (gatherer->rank == XR_RANK_NAMED || !strstr(tree ? tree : place, "/updates/"))
+		return gatherer->rank;
+	return gatherer->rank == XR_RANK_SYSROOT ? XR_RANK_SYSROOT_UPDATE : XR_RANK_UPDATE;
+}
 
 static struct xr_piece new_piece(const struct gatherer *gatherer, const char *place)
 {
-	bool is_update = gatherer->rank == XR_RANK_FOUND && strstr(place, "/updates/");
-
 	return (struct xr_piece){
-		.rank = is_update ? XR_RANK_UPDATE : gatherer->rank,
+		.rank = rank_of(gatherer, place),
 		.origin = gatherer->origin,
 		.place = place,
 		.release = xr_release_in_path(gatherer->arena, place),
+		.allowance = gatherer->allowance,
 	};
 }
 
@@ -39,15 +47,21 @@ static void note_input(const struct gatherer *gatherer, const struct xr_file *fi
 		XR_PUSH(gatherer->arena, &gatherer->target->inputs, file->path);
 }
 
-/* Each member is held to the limit on expansion, but a package of many small bombs must be too. */
-static enum xr_code charge(const struct gatherer *gatherer, uint64_t size, struct xr_error *err)
+static struct xr_allowance *package_allowance(struct xr_arena *arena, uint64_t packed_size)
 {
-	if (!gatherer->allowance)
-		return XR_OK;
-	if (size > *gatherer->allowance)
-		return xr_fail_expansion(gatherer->origin, err);
-	*gatherer->allowance -= size;
-	return XR_OK;
+	struct xr_allowance *allowance = XR_NEW(arena, struct xr_allowance, 1);
+
+	allowance->size = XR_EXPANSION_ALLOWANCE + XR_MAX_EXPANSION_RATIO * packed_size;
+	return allowance;
+}
+
+/* The sizes of a folder's files are not known until each is opened. */
+static struct xr_allowance *folder_allowance(struct xr_arena *arena)
+{
+	struct xr_allowance *allowance = package_allowance(arena, 0);
+
+	allowance->free_ratio = XR_MAX_EXPANSION_RATIO;
+	return allowance;
 }
 
 /* Korean translations end in .ko too. */
@@ -74,11 +88,10 @@ static bool is_worth_keeping(const struct gatherer *gatherer, const struct xr_pi
 /* `may_be_raw`: its name suggests a kernel, so it is searched even if it has no header. */
 static enum xr_code add_found(struct gatherer *gatherer, struct xr_piece piece, bool may_be_raw, struct xr_error *err)
 {
-	XR_TRY(xr_decompress(gatherer->arena, piece.file.name, piece.file.bytes, gatherer->target->opts.jobs,
-			     &piece.file.bytes, err));
-	XR_TRY(charge(gatherer, piece.file.bytes.size, err));
+	XR_TRY(xr_piece_decompress(gatherer->arena, &piece, gatherer->target->opts.jobs, err));
 	XR_TRY(xr_piece_recognise(gatherer->arena, &piece, err));
-	if (piece.kind == XR_PIECE_UNKNOWN && !piece.elf && may_be_raw && holds_banner(piece.file.bytes))
+	if (piece.kind == XR_PIECE_UNKNOWN && !piece.elf && may_be_raw && !xr_is_package(piece.file.bytes) &&
+	    holds_banner(piece.file.bytes))
 		piece.kind = XR_PIECE_IMAGE;
 	if (is_worth_keeping(gatherer, &piece))
 		XR_PUSH(gatherer->arena, gatherer->pieces, piece);
@@ -109,7 +122,7 @@ static enum xr_code add_elf_member(struct gatherer *gatherer, const struct xr_me
 
 	buffer->size = 0;
 	XR_TRY(xr_stream_append_to(contents, buffer, err));
-	XR_TRY(charge(gatherer, buffer->size, err));
+	XR_TRY(xr_piece_charge(&piece, 0, buffer->size, err));
 	piece.file.bytes = (struct xr_bytes){ buffer->data, buffer->size };
 	enum xr_code code = xr_piece_recognise(scratch, &piece, err);
 
@@ -131,11 +144,6 @@ static enum xr_code add_elf_member(struct gatherer *gatherer, const struct xr_me
 	return XR_OK;
 }
 
-static bool named_like_archive(const char *name)
-{
-	return xr_ends_with(name, ".deb") || xr_ends_with(name, ".ddeb") || xr_ends_with(name, ".rpm");
-}
-
 static enum xr_code add_member(void *context, const struct xr_member *member, struct xr_stream *contents,
 			       struct xr_error *err)
 {
@@ -146,7 +154,7 @@ static enum xr_code add_member(void *context, const struct xr_member *member, st
 	XR_TRY(xr_stream_peek(contents, XR_PACKAGE_HEADER_SIZE, err));
 	struct xr_bytes head = contents->pending;
 	bool is_elf = xr_is_elf(head) && !xr_ends_with(name, ".o");
-	bool is_package = named_like_archive(name) && xr_is_package(head);
+	bool is_package = xr_named_like_package(name) && xr_is_package(head);
 
 	if (is_translation(member->path) ||
 	    (!is_elf && !is_module && !is_kernel_file && !is_package && !xr_has_boot_header(head)))
@@ -157,9 +165,9 @@ static enum xr_code add_member(void *context, const struct xr_member *member, st
 	if (is_elf && !is_kernel_file)
 		return add_elf_member(gatherer, member, piece, contents, err);
 	XR_TRY(xr_stream_read_all(gatherer->arena, contents, &piece.file.bytes, err));
+	XR_TRY(xr_piece_charge(&piece, 0, piece.file.bytes.size, err));
 	if (!is_package && !is_module)
 		return add_found(gatherer, piece, true, err);
-	XR_TRY(charge(gatherer, piece.file.bytes.size, err));
 	if (is_package)
 		return add_package(gatherer, &piece.file, err);
 	piece.kind = XR_PIECE_MODULE; /* it stays compressed until it is wanted */
@@ -170,12 +178,12 @@ static enum xr_code add_member(void *context, const struct xr_member *member, st
 static enum xr_code add_package(struct gatherer *gatherer, const struct xr_file *file, struct xr_error *err)
 {
 	struct gatherer inner = *gatherer;
-	uint64_t allowance = XR_EXPANSION_ALLOWANCE + XR_MAX_EXPANSION_RATIO * (uint64_t)file->bytes.size;
 
 	if (++inner.package_depth > XR_MAX_NESTING)
 		return xr_fail(err, XR_E_LIMIT, file->name, "packages nest more than %d deep", XR_MAX_NESTING);
 	inner.rank = XR_RANK_FOUND;
-	inner.allowance = inner.allowance ? inner.allowance : &allowance;
+	if (!gatherer->package_depth)
+		inner.allowance = package_allowance(gatherer->arena, file->bytes.size);
 	inner.member = xr_buffer_new(gatherer->arena);
 	note_input(gatherer, file);
 	XR_TRY(xr_package_walk(gatherer->arena, file, gatherer->target->opts.jobs, add_member, &inner, err));
@@ -251,6 +259,7 @@ static enum xr_code add_folder(struct gatherer *gatherer, const char *folder, st
 	xr_pieces packed = { 0 };
 
 	gatherer->rank = XR_RANK_FOUND;
+	gatherer->allowance = folder_allowance(gatherer->arena);
 	XR_TRY(xr_folder_list(gatherer->arena, folder, is_candidate_name, &entries, err));
 	XR_EACH (entry, &entries) {
 		if (is_translation(entry->path + strlen(folder)))
@@ -292,8 +301,7 @@ static enum xr_code add_named_file(struct gatherer *gatherer, const char *path, 
 	XR_TRY(check_for_package(&piece.file, &is_package, err));
 	if (is_package)
 		return add_package(gatherer, &piece.file, err);
-	XR_TRY(xr_decompress(gatherer->arena, piece.file.name, piece.file.bytes, gatherer->target->opts.jobs,
-			     &piece.file.bytes, err));
+	XR_TRY(xr_piece_decompress(gatherer->arena, &piece, gatherer->target->opts.jobs, err));
 	XR_TRY(xr_piece_recognise(gatherer->arena, &piece, err));
 	if (piece.kind == XR_PIECE_UNKNOWN)
 		XR_TRY(piece.elf ? xr_piece_refuse(&piece, err) : try_as_image(gatherer, &piece, err));
@@ -356,6 +364,7 @@ enum xr_code xr_gather_sysroot_modules(struct xr_target *target, xr_pieces *out,
 	struct gatherer gatherer = { .target = target, .arena = target->arena, .pieces = out, .rank = XR_RANK_SYSROOT };
 
 	gatherer.origin = target->opts.sysroot;
+	gatherer.allowance = folder_allowance(target->arena);
 	for (size_t i = 0; target->release && i < XR_COUNT(trees); i++) {
 		const char *tree = xr_format(target->arena, "%s/%s", trees[i], target->release);
 		const char *folder = xr_sysroot_resolve(target->arena, target->opts.sysroot, tree);

@@ -125,15 +125,48 @@ enum xr_code xr_piece_refuse(const struct xr_piece *piece, struct xr_error *err)
 		       "this is not an ELF file, a System.map or kallsyms, a boot image, a package, a .config or BTF");
 }
 
+enum xr_code xr_piece_charge(const struct xr_piece *piece, uint64_t packed, uint64_t unpacked, struct xr_error *err)
+{
+	struct xr_allowance *allowance = piece->allowance;
+
+	if (!allowance || unpacked <= allowance->free_ratio * packed)
+		return XR_OK;
+	/* In KiB, since a 32-bit host may have no wider atomic. */
+	size_t cost = (size_t)((unpacked - allowance->free_ratio * packed) / 1024);
+
+	if (atomic_fetch_add(&allowance->spent_kib, cost) + (uint64_t)cost > allowance->size / 1024)
+		return xr_fail_expansion(piece->origin, err);
+	return XR_OK;
+}
+
+enum xr_code xr_piece_decompress(struct xr_arena *arena, struct xr_piece *piece, size_t jobs, struct xr_error *err)
+{
+	struct xr_bytes packed = piece->file.bytes;
+
+	if (!xr_compression_of(packed))
+		return XR_OK;
+	XR_SCRATCH(scratch);
+	struct xr_stream *stream;
+
+	XR_TRY(xr_stream_decompress(xr_stream_of_bytes(scratch, piece->file.name, packed), jobs, &stream, err));
+	enum xr_code code = xr_stream_read_all(arena, stream, &piece->file.bytes, err);
+
+	/* Data that is damaged at its very end has cost as much as sound data. */
+	if (code == XR_OK || code == XR_E_FORMAT)
+		XR_TRY(xr_piece_charge(piece, packed.size, stream->produced, err));
+	return code;
+}
+
 enum xr_code xr_piece_open_module(struct xr_arena *arena, const struct xr_piece *piece, struct xr_elf **out,
 				  struct xr_error *err)
 {
-	struct xr_piece opened = { .file = piece->file, .elf = piece->elf };
+	struct xr_piece opened = *piece;
 
 	if (!opened.elf) {
 		if (opened.file.path)
 			XR_TRY(xr_file_map(arena, opened.file.path, &opened.file, err));
-		XR_TRY(xr_decompress(arena, opened.file.name, opened.file.bytes, 1, &opened.file.bytes, err));
+		XR_TRY(xr_piece_decompress(arena, &opened, 1, err));
+		opened.kind = XR_PIECE_UNKNOWN;
 		XR_TRY(xr_piece_recognise(arena, &opened, err));
 		if (opened.kind != XR_PIECE_MODULE)
 			return xr_fail(err, XR_E_FORMAT, piece->file.name, "%s",
@@ -145,7 +178,10 @@ enum xr_code xr_piece_open_module(struct xr_arena *arena, const struct xr_piece 
 
 enum xr_code xr_piece_unpack_image(struct xr_arena *arena, struct xr_piece *piece, struct xr_error *err)
 {
-	return piece->image ? XR_OK : xr_image_open(arena, &piece->file, piece->elf, &piece->image, err);
+	if (piece->image)
+		return XR_OK;
+	XR_TRY(xr_image_open(arena, &piece->file, piece->elf, &piece->image, err));
+	return xr_piece_charge(piece, piece->file.bytes.size, piece->image->bytes.size, err);
 }
 
 const char *xr_elf_banner(struct xr_arena *arena, const struct xr_elf *kernel)

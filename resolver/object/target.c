@@ -125,14 +125,19 @@ static enum xr_code read_maps(struct xr_target *target, xr_pieces *pieces, xr_sy
 static enum xr_code open_first_module(struct xr_target *target, xr_pieces *pieces, const char **release,
 				      struct xr_error *err)
 {
+	enum xr_code code = XR_OK;
+
 	XR_EACH (piece, pieces) {
 		if (piece->kind != XR_PIECE_MODULE)
 			continue;
-		XR_TRY(xr_piece_open_module(target->arena, piece, &piece->elf, err));
+		code = xr_piece_open_module(target->arena, piece, &piece->elf, err);
+		if (code == XR_E_FORMAT || code == XR_E_IO)
+			continue; /* it is reported with the rest of its tree */
+		XR_TRY(code);
 		*release = xr_module_release(target->arena, piece->elf);
 		return xr_agree_on_arch(target, piece->elf->arch, piece->file.name, err);
 	}
-	return XR_OK;
+	return code;
 }
 
 static const char *release_in_names(const xr_pieces *pieces)

@@ -80,7 +80,18 @@ END
     stderr_has s390x
 }
 
+@test "a magic number in the decompressor does not hide the kernel" {
+    make_image 32 big 6.12 relative self-extracting
+    { printf 'code\x28\xb5\x2f\xfd\x00\xa8code'; cat image; } >longer
+    mv longer image
+    symbols_match_map
+}
+
 @test "a bomb inside an image is refused" {
+    head -c 30M /dev/zero | zstd -1 >frame
+    for _ in {1..9}; do printf code; cat frame; done >image
+    xr 2 info image
+    stderr_has "unpacks to over 100 times its size"
     { printf code; head -c 200M /dev/zero | zstd -1; } >image
     xr 2 info image
     stderr_has "unpacks to over 100 times its size"

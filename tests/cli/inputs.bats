@@ -97,6 +97,40 @@ END
     stderr_has "nest more than 64 deep"
 }
 
+@test "many small bombs are refused together, as modules or as images" {
+    mkdir sound damaged images
+    { cat "$K/demo.ko"; head -c 30M /dev/zero; } | zstd -1 | tee sound/m{1..40}.ko.zst >/dev/null
+    head -c -1 sound/m1.ko.zst | tee damaged/m{1..40}.ko.zst >/dev/null
+    cp "$K/demo.ko" damaged
+    { printf '%36s\x18\x28\x6f\x01' ''; { printf 'Linux version 6.1.0 (a) #1\n'; head -c 30M /dev/zero; } | zstd -1; } |
+        tee images/vmlinuz-{1..9} >/dev/null
+    for folder in sound damaged images; do
+        tar -czf $folder.tgz $folder
+        for target in $folder $folder.tgz; do
+            xr 2 "$target" demo_read
+            stderr_has "$target: it unpacks to over 100 times its size"
+        done
+    done
+}
+
+@test "a window or a filter that cannot be had is not called damage" {
+    zstd -1 --long=28 <"$K/vmlinux" >kernel
+    same_as_plain --with "$K/demo.ko" kernel
+    zstd -1 --long=30 <"$K/vmlinux" >kernel
+    xr 2 info kernel
+    stderr_has "window over the limit of 512 MiB"
+    python3 - <<'END'
+import lzma, pathlib, zlib
+data = bytearray(lzma.compress(b"kernel", filters=[{"id": lzma.FILTER_X86}, {"id": lzma.FILTER_LZMA2, "preset": 0}]))
+end = 12 + 4 * data[12]
+data[14] = 0x3F  # the first filter of the first block
+data[end:end + 4] = zlib.crc32(data[12:end]).to_bytes(4, "little")
+pathlib.Path("kernel").write_bytes(data)
+END
+    xr 2 info kernel
+    stderr_has "needs a filter"
+}
+
 @test "unusable input exits 2 with the cause" {
     : >empty
     head -c 9000 "$K/vmlinux" >short
@@ -217,17 +251,24 @@ END
     other_build "$K/demo.ko" tree/updates/demo.ko
     xr 0 info tree
     output_matches '^code: +tree/updates/demo.ko$'
+    mkdir -p updates/lib/modules
+    mv tree "updates/lib/modules/$(release)"
+    for option in --with --sysroot; do
+        xr 0 info -m demo $option ./updates "$K/vmlinux"
+        output_matches "^code: .*/$(release)/updates/demo.ko$"
+    done
 }
 
 @test "in a large tree a function is found in whichever module has it" {
     many_modules tree
     xz tree/m017.ko
-    truncate -s 100 tree/m030.ko
+    truncate -s 100 tree/m000.ko tree/m030.ko
     xr 0 -m tree/m017.ko.xz 'm017_read'
     named=$output
     for jobs in 1 4; do
         xr 0 -j $jobs tree 'm017_read'
         assert_equal "$output" "$named"
+        stderr_has "a module is left out: tree/m000.ko"
         stderr_has "a module is left out: tree/m030.ko"
     done
     xr 0 funcs tree 'm01[12]_read'
@@ -260,10 +301,18 @@ END
     output_has '='
     tar -c tree | xz -0 --block-size=20000 >blocks
     tar -c --format=pax tree | zstd >whole
-    find tree | busybox cpio -o -H newc >newc
-    for package in blocks whole newc; do
+    find tree | busybox cpio -o -H newc >cpio.newc
+    for package in blocks whole cpio.newc; do
         xr 0 $package 'm000_read $params' 'm039_read $params'
         assert_equal "$output" "$want"
+    done
+}
+
+@test "a package in a folder may be named like a kernel" {
+    for name in kernel-6.1.tar kernel-6.1.tar.gz vmlinux-6.1.tgz; do
+        mkdir "in-$name"
+        tar -C "$K" -caf "in-$name/$name" vmlinux demo.ko
+        same_as_plain "in-$name"
     done
 }
 
