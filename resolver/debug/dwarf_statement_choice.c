@@ -6,6 +6,7 @@
  * mark for it is a copy that the optimiser made. Other tables start a row wherever the line changes, so only the
  * first can be trusted.
  */
+#include "debug/dwarf_calls.h"
 #include "debug/dwarf_line_table.h"
 #include "debug/dwarf_source.h"
 #include "debug/dwarf_state.h"
@@ -47,6 +48,7 @@ struct file_list {
 
 struct choice {
 	struct xr_arena *arena, *scratch;
+	const struct xr_object *object;
 	struct xr_dwarf *dwarf;
 	struct xr_die_reader *reader;
 	const char *wanted;
@@ -54,6 +56,7 @@ struct choice {
 	struct xr_map file_lists, paths;
 
 	XR_VEC(struct function) functions;
+	struct xr_begun_calls begun;
 	XR_VEC(struct function_range) ranges;
 	xr_line_rows rows;
 	XR_VEC(struct mark) marks;
@@ -160,6 +163,7 @@ static enum xr_code read_functions(struct choice *choice, const struct xr_unit *
 		if ((*scope)->kind != XR_SCOPE_BLOCK)
 			XR_TRY(add_function(choice, *scope, &by_scope));
 	XR_SORT(&choice->ranges, xr_compare_ranges);
+	choice->begun = xr_find_begun_calls(choice->scratch, choice->object, &scopes);
 	return XR_OK;
 }
 
@@ -293,10 +297,10 @@ static void mark_rows(struct choice *choice, const struct file_list *files)
 	}
 }
 
-static bool begins_call(const struct function *function)
+static bool begins_call(const struct choice *choice, const struct function *function)
 {
-	return function->head == function &&
-	       (!function->caller || xr_ranges_hold(&function->holder->scope->ranges, function->scope->entry));
+	return !function->caller || (xr_ranges_hold(&function->holder->scope->ranges, function->scope->entry) &&
+				     xr_copy_begins_call(&choice->begun, function->scope));
 }
 
 /* A line that only calls an inlined function may have no row at all. */
@@ -306,7 +310,7 @@ static enum xr_code mark_calls(struct choice *choice)
 		const struct xr_coordinates *called = &function->scope->called;
 		struct mark mark = { function->scope->entry, NULL, called->line, called->column, .is_call = true };
 
-		if (!function->caller || !called->line || !begins_call(function))
+		if (!function->caller || !called->line || !begins_call(choice, function))
 			continue;
 		XR_TRY(path_of(choice, *called, &mark.path));
 		if (mark.path)
@@ -411,17 +415,17 @@ static void add_declarations(struct choice *choice)
 		const struct xr_scope *scope = function->scope;
 		struct mark entry = { scope->entry, function->path, scope->declared.line, .function = function };
 
-		if (entry.path && entry.line && begins_call(function))
+		if (entry.path && entry.line && begins_call(choice, function))
 			add_statement(choice, &entry, true);
 	}
 }
 
-enum xr_code xr_choose_statements(struct xr_arena *arena, struct xr_dwarf *dwarf, struct xr_die_reader *reader,
+enum xr_code xr_choose_statements(struct xr_arena *arena, const struct xr_object *object, struct xr_die_reader *reader,
 				  const struct xr_unit *unit, const char *wanted, xr_statements *out,
 				  struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
-	struct choice choice = { arena, scratch, dwarf, reader, wanted, err, .out = out };
+	struct choice choice = { arena, scratch, object, object->dwarf, reader, wanted, err, .out = out };
 	const struct file_list *files;
 
 	XR_TRY(files_of(&choice, unit, &files));

@@ -59,7 +59,7 @@ enum xr_code xr_dwarf_units_naming(struct xr_dwarf *dwarf, const char *wanted, x
 }
 
 struct reading {
-	struct xr_dwarf *dwarf;
+	const struct xr_object *object;
 	const char *wanted;
 	xr_units units;
 	xr_statements *lists;
@@ -69,15 +69,16 @@ static enum xr_code read_unit(void *context, size_t index, const struct xr_unit_
 {
 	const struct reading *reading = context;
 
-	return xr_choose_statements(worker->arena, reading->dwarf, worker->reader, reading->units.items[index],
+	return xr_choose_statements(worker->arena, reading->object, worker->reader, reading->units.items[index],
 				    reading->wanted, &reading->lists[index], err);
 }
 
-enum xr_code xr_dwarf_statements(struct xr_dwarf *dwarf, const xr_units *units, const char *wanted, xr_statements *out,
-				 struct xr_error *err)
+enum xr_code xr_dwarf_statements(const struct xr_object *object, const xr_units *units, const char *wanted,
+				 xr_statements *out, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
-	struct reading reading = { .dwarf = dwarf, .wanted = wanted };
+	struct xr_dwarf *dwarf = object->dwarf;
+	struct reading reading = { .object = object, .wanted = wanted };
 
 	XR_EACH (unit, units)
 		if (!xr_map_get(&xr_unit_cache(dwarf, *unit)->statements, wanted))

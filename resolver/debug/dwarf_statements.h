@@ -20,11 +20,11 @@ typedef XR_VEC(struct xr_statement) xr_statements;
 
 /* The units whose line tables may name a file that `wanted` matches (see xr_dwarf_path_matches). */
 enum xr_code xr_dwarf_units_naming(struct xr_dwarf *dwarf, const char *wanted, xr_units *out, struct xr_error *err);
-/* `out` gets a list for each unit, of its statements in the files that `wanted` matches. */
-enum xr_code xr_dwarf_statements(struct xr_dwarf *dwarf, const xr_units *units, const char *wanted, xr_statements *out,
-				 struct xr_error *err);
+/* `out` gets a list for each unit, of its statements in the files that `wanted` matches. The DWARF is open. */
+enum xr_code xr_dwarf_statements(const struct xr_object *object, const xr_units *units, const char *wanted,
+				 xr_statements *out, struct xr_error *err);
 
 /* dwarf_statement_choice.c: the same for one unit, on any thread. */
-enum xr_code xr_choose_statements(struct xr_arena *arena, struct xr_dwarf *dwarf, struct xr_die_reader *reader,
+enum xr_code xr_choose_statements(struct xr_arena *arena, const struct xr_object *object, struct xr_die_reader *reader,
 				  const struct xr_unit *unit, const char *wanted, xr_statements *out,
 				  struct xr_error *err);

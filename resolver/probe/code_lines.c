@@ -38,12 +38,13 @@ static void join_group(struct xr_arena *arena, struct file_group *group, struct 
 	*xr_map_slot(arena, &group->copies, key, sizeof(key)) = copy;
 }
 
-static enum xr_code add_group(struct search *search, struct xr_dwarf *dwarf, const struct file_group *group)
+static enum xr_code add_group(struct search *search, struct xr_object *object, struct xr_dwarf *dwarf,
+			      const struct file_group *group)
 {
 	xr_statements *lists = XR_NEW(search->arena, xr_statements, group->units.count);
 	uint64_t key[2];
 
-	XR_TRY(xr_dwarf_statements(dwarf, &group->units, group->path, lists, search->run->err));
+	XR_TRY(xr_dwarf_statements(object, &group->units, group->path, lists, search->run->err));
 	for (size_t i = 0; i < group->units.count; i++) {
 		XR_EACH (statement, &lists[i]) {
 			const struct xr_copy *copy =
@@ -51,7 +52,7 @@ static enum xr_code add_group(struct search *search, struct xr_dwarf *dwarf, con
 
 			if (copy && statement->line >= copy->declared.line && xr_equal(statement->path, group->path))
 				XR_PUSH(search->arena, search->out,
-					(struct xr_code_line){ copy->site.object, dwarf, statement, copy->site.function,
+					(struct xr_code_line){ object, dwarf, statement, copy->site.function,
 							       copy->declared.line });
 		}
 	}
@@ -100,7 +101,7 @@ static enum xr_code add_function_lines(struct search *search, struct xr_object *
 		join_group(search->arena, group, copy);
 	}
 	XR_EACH (group, &groups)
-		XR_TRY(add_group(search, copies.dwarf, *group));
+		XR_TRY(add_group(search, object, copies.dwarf, *group));
 	return XR_OK;
 }
 
@@ -118,7 +119,7 @@ static enum xr_code add_file_lines(struct search *search, struct xr_object *obje
 	XR_TRY(xr_dwarf_units_naming(none.dwarf, wanted, &units, search->run->err));
 	xr_statements *lists = XR_NEW(search->arena, xr_statements, units.count);
 
-	XR_TRY(xr_dwarf_statements(none.dwarf, &units, wanted, lists, search->run->err));
+	XR_TRY(xr_dwarf_statements(object, &units, wanted, lists, search->run->err));
 	for (size_t i = 0; i < units.count; i++)
 		XR_EACH (statement, &lists[i])
 			if (!statement->is_wrapped)

@@ -1,5 +1,6 @@
 #include "probe/copies.h"
 
+#include "debug/dwarf_calls.h"
 #include "debug/dwarf_search.h"
 #include "object/symbol_name.h"
 #include "probe/stages.h"
@@ -36,22 +37,6 @@ bool xr_point_searches_dwarf(struct xr_run *run, struct xr_object *object, const
 	return !sites.count || !sites.items[0].syscall;
 }
 
-static bool is_symbol_of(const struct xr_symbol *symbol, const struct xr_scope *scope)
-{
-	size_t length;
-	const char *name = xr_source_name_span(symbol->name, &length);
-
-	return scope->name && strlen(scope->name) == length && memcmp(name, scope->name, length) == 0;
-}
-
-/* The DWARF's entry may lie past its symbol, behind padding for ftrace or by a Thumb bit. */
-static const struct xr_symbol *own_symbol(const struct xr_object *object, const struct xr_scope *function)
-{
-	const struct xr_symbol *symbol = xr_object_symbol_at(object, function->entry);
-
-	return symbol && (symbol->address == function->entry || is_symbol_of(symbol, function)) ? symbol : NULL;
-}
-
 static enum xr_copy_kind kind_of(const struct xr_symbol *symbol)
 {
 	return symbol && xr_symbol_role(symbol->name) == XR_ROLE_PART ? XR_COPY_PART : XR_COPY_WHOLE;
@@ -78,12 +63,12 @@ static bool is_replaced(const struct xr_object *object, const struct xr_scope *f
 {
 	const struct xr_symbol *winner = function->name ? xr_symtab_find(object->symtab, function->name) : NULL;
 
-	return winner && winner->global && !own_symbol(object, function);
+	return winner && winner->global && !xr_scope_symbol(object, function);
 }
 
 static void add_function(const struct search *search, struct xr_map *by_address, const struct xr_scope *scope)
 {
-	const struct xr_symbol *symbol = own_symbol(search->object, scope);
+	const struct xr_symbol *symbol = xr_scope_symbol(search->object, scope);
 	uint64_t address = symbol ? symbol->address : scope->entry;
 	void **slot = xr_map_slot(search->arena, by_address, &address, sizeof(address));
 
@@ -97,39 +82,13 @@ static void add_function(const struct search *search, struct xr_map *by_address,
 	}
 }
 
-/* Whether it lies in the later part of a function that gcc split, be that out of line or inlined again. */
-static bool is_behind_split(const struct xr_object *object, const struct xr_scope *scope)
-{
-	for (scope = xr_scope_function(scope->parent); scope->parent; scope = xr_scope_function(scope->parent))
-		if (xr_scope_continues_call(scope))
-			return true;
-	return kind_of(own_symbol(object, scope)) == XR_COPY_PART;
-}
-
-static void **call_slot(struct xr_arena *arena, struct xr_map *calls, const struct xr_scope *scope)
-{
-	const uint64_t key[] = { (uintptr_t)scope->die.unit, scope->definition.offset,
-				 xr_scope_function(scope->parent)->definition.offset, scope->called.line,
-				 scope->called.column };
-
-	return xr_map_slot(arena, calls, key, sizeof(key));
-}
-
-/* A split may cut through an inlined copy. Both halves then have a DIE, but only the first has its entry marked. */
 static void add_inlined(const struct search *search, const xr_scopes *scopes)
 {
-	struct xr_map begun = { 0 };
+	const struct xr_begun_calls begun = xr_find_begun_calls(search->arena, search->object, scopes);
 
 	XR_EACH (scope, scopes)
-		if ((*scope)->parent && (*scope)->has_marked_entry && !is_behind_split(search->object, *scope))
-			*call_slot(search->arena, &begun, *scope) = &begun;
-	XR_EACH (scope, scopes) {
-		if (!(*scope)->parent || xr_scope_continues_call(*scope))
-			continue;
-		if ((*scope)->has_marked_entry || !is_behind_split(search->object, *scope) ||
-		    !*call_slot(search->arena, &begun, *scope))
+		if ((*scope)->parent && xr_copy_begins_call(&begun, *scope))
 			add_copy(search, *scope, XR_COPY_INLINED, (*scope)->entry);
-	}
 }
 
 static enum xr_code add_from_dwarf(const struct search *search, const char *pattern)

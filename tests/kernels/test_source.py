@@ -415,6 +415,8 @@ def test_clones(kernel: Kernel) -> None:
     assert "vfs_kern_mount+0" in kern_mount and not [place for place in kern_mount if ".part." in place]
     # vfs_submount calls it once, but was itself split in the middle of that copy.
     assert sum(place.startswith("vfs_submount+") for place in kern_mount) == 1
+    (site,) = vmlinux_of(kernel).sites(["vfs_kern_mount%return"])["vfs_kern_mount%return"]
+    assert places(kernel, f"{site['file']}:{site['line']}") == kern_mount
 
 
 @pytest.mark.kernels("x86_64")
