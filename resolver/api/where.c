@@ -111,6 +111,23 @@ static enum xr_code find_objects(struct query *query, xr_objects *out)
 	return XR_OK;
 }
 
+static enum xr_code explain_if_inlined(struct query *query, struct xr_object *object)
+{
+	struct xr_run *run = query->run;
+	struct xr_dwarf *dwarf;
+	xr_scopes copies = { 0 };
+
+	XR_TRY(xr_dwarf_of(run->target, object, &dwarf, run->err));
+	if (dwarf)
+		XR_TRY(xr_dwarf_find_functions(dwarf, query->place.symbol, &copies, run->err));
+	if (copies.count && copies.items[0]->kind == XR_SCOPE_INLINED)
+		query->problem = xr_format(run->arena,
+					   "%s is inlined everywhere, so it has no symbol; give it as a spec to get "
+					   "the places of its copies",
+					   query->place.symbol);
+	return XR_OK;
+}
+
 static enum xr_code find_spots(struct query *query)
 {
 	const struct xr_printed_place *place = &query->place;
@@ -123,6 +140,9 @@ static enum xr_code find_spots(struct query *query)
 		(place->symbol ? find_symbol : find_address)(query, *object);
 	if (place->size)
 		check_size(query);
+	XR_EACH (object, &objects)
+		if (place->symbol && !query->spots.count && !query->problem)
+			XR_TRY(explain_if_inlined(query, *object));
 	if (query->spots.count || query->problem)
 		return XR_OK;
 	XR_TRY(xr_fail_unknown_function(query->run, &resolution));

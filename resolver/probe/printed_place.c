@@ -37,9 +37,10 @@ static char *cut_last(char *text, char sign)
 	return at + 1;
 }
 
+/* Not the start of a definition's argument, such as `size=+8(%di)`. */
 static bool is_name(const char *text)
 {
-	return (xr_is_name_char(*text) || *text == '.' || *text == '$') && !xr_is_digit(*text);
+	return (xr_is_name_char(*text) || *text == '.' || *text == '$') && !xr_is_digit(*text) && !strchr(text, '=');
 }
 
 /* [MODULE:]SYMBOL. x86 puts the code segment where a module would be: `RIP: 0010:vfs_read+0x1a/0x300`. */
@@ -55,9 +56,14 @@ static bool parse_symbol(char *text, struct xr_printed_place *out)
 static bool parse_symbol_and_offset(char *text, struct xr_printed_place *out)
 {
 	char *offset = cut_last(text, '+');
-	const char *size = offset ? cut_last(offset, '/') : NULL;
 
-	return offset && xr_parse_uint(offset, 0, &out->number) && (!size || xr_parse_uint(size, 0, &out->size)) &&
+	if (!offset)
+		return false;
+	/* A message may go on after it: `vfs_read+0x1a/0x300: text`. */
+	offset[strcspn(offset, ":;")] = '\0';
+	const char *size = cut_last(offset, '/');
+
+	return xr_parse_uint(offset, 0, &out->number) && (!size || xr_parse_uint(size, 0, &out->size)) &&
 	       parse_symbol(text, out);
 }
 

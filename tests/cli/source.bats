@@ -259,7 +259,8 @@ address_of() {
     size=$(printf '0x%x' $(($(address_of "$GCC" both+0) - $(address_of "$GCC" plain+0))))
     for place in "$address" "${address#0x}" "[<${address#0x}>]" plain+26 plain+0x1a " ? plain+0x1a/$size" \
         "RIP: 0010:plain+0x1a/$size" "[   12.345678] pc : plain+0x1a/$size"$'\r' \
-        "sh-71 [000] ..... 5.1: e: (plain+0x1a/$size <- report)" "p:probe/e _stext+$((address - $(address_of "$GCC" _stext+0)))"; do
+        "sh-71 [000] ..... 5.1: e: (plain+0x1a/$size <- report)" "p:probe/e _stext+$((address - $(address_of "$GCC" _stext+0)))" \
+        "p:probe/e $address size=+8(%di):u64" "warning: plain+0x1a/$size: text"; do
         xr 0 where "$GCC" "$place"
         assert_equal "${lines[0]}" "plain+26 at $address"
         stderr_is_empty
@@ -278,10 +279,11 @@ address_of() {
 }
 
 @test "where handles the other places when one fails" {
-    xr 1 where "$GCC" 'no place' 0x10 xfs:xfs_iget+4 plain+0x7fffff plain
+    xr 1 where "$GCC" 'no place' 0x10 xfs:xfs_iget+4 plain+0x7fffff everywhere plain
     output_has "plain+0 at "
     stderr_has "this is no place"
     stderr_has "holds the address 0x10"
     stderr_has "the module xfs was not given"
     stderr_has "past the end"
+    stderr_has "everywhere is inlined everywhere"
 }
