@@ -227,6 +227,15 @@ static struct xr_elf *open_first(struct xr_arena *arena, struct xr_target *targe
 
 /* ---- The searches ---- */
 
+/* A mistyped folder would otherwise just lose the inlined copies. */
+static void warn_of_missing_folders(struct xr_target *target)
+{
+	for (const char *const *folder = target->opts.debug_dirs; folder && *folder; folder++)
+		if (!has_mode(*folder, S_IFDIR))
+			xr_say(&target->messages, XR_WARNING, "--debug-dir %s is not a folder%s", *folder,
+			       has_mode(*folder, S_IFREG) ? "; give a debug file itself with --with" : "");
+}
+
 enum xr_code xr_find_debug_file(struct xr_target *target, struct xr_object *object, struct xr_error *err)
 {
 	XR_TRY(xr_object_unpack_debug(object, err));
@@ -236,6 +245,7 @@ enum xr_code xr_find_debug_file(struct xr_target *target, struct xr_object *obje
 	struct places places = { .arena = scratch, .target = target };
 	struct identity identity = identity_of(object);
 
+	warn_of_missing_folders(target);
 	try_build_id(&places, identity.build_id);
 	if (identity.link)
 		try_debuglink(&places, object, identity.link);

@@ -54,6 +54,13 @@ same_lines() {
     done
 }
 
+@test "a --debug-dir that is no folder gets a warning" {
+    split_kernel
+    xr 0 vmlinux --debug-dir mistyped --debug-dir kept/debug plain
+    stderr_has "--debug-dir mistyped is not a folder"
+    stderr_has "--debug-dir kept/debug is not a folder; give a debug file itself with --with"
+}
+
 @test "an absolute link stays inside the sysroot, and the file found is a dependency" {
     split_kernel
     install -D kept/debug root/opt/kernel.debug
