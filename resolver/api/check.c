@@ -216,6 +216,15 @@ static void pass_on(struct xr_run *run, const struct subject *subject, const cha
 
 static void remark_on(struct xr_run *run, const struct xr_assessment *target, const char *prefix)
 {
+	const char *arch = target->snapshot ? target->snapshot->arch : NULL;
+	const char *old_arch = target->baseline ? target->baseline->arch : NULL;
+
+	if (arch && old_arch && !xr_equal(arch, old_arch))
+		xr_say(run->messages, XR_WARNING,
+		       "%sthe baseline is for %s and the target for %s, so types and offsets may differ for that "
+		       "reason "
+		       "alone; give each --target its own --baseline",
+		       prefix, old_arch, arch);
 	XR_EACH (spec, &target->specs)
 		if (spec->facts->failure == XR_RESOLVED && !xr_equal(spec->facts->text, spec->facts->chosen))
 			xr_say(run->messages, XR_NOTE, "%s%s: %s: using %s", prefix,

@@ -176,6 +176,13 @@ passes_schema() {
     gives 0 vfs_read no-baseline --baseline old.json "$NEW"
 }
 
+@test "a baseline of another architecture does not pass in silence" {
+    gives 0 vfs_read '' --baseline "$KERNEL" "$KERNEL"
+    assert_equal "$stderr" ''
+    xr 0 check -f list --baseline "$KERNEL" "$FIXTURES/arm/vmlinux"
+    stderr_has 'the baseline is for x86_64 and the target for arm'
+}
+
 @test "a fleet matches its report by label" {
     list inet_accept
     xr 0 check -f list --format json -o fleet.json --target "a=$OLD" --target "b=$NEW"
