@@ -42,7 +42,7 @@ static uint32_t word_at(const struct xr_btf *btf, size_t offset)
 
 const char *xr_btf_string(const struct xr_btf *btf, uint32_t offset)
 {
-	if (offset < btf->first_string)
+	if (btf->base && offset < btf->first_string)
 		btf = btf->base;
 	/* read_header saw to it that the last string ends. */
 	offset -= btf->first_string;

@@ -25,9 +25,3 @@ typedef XR_VEC(Dwarf_Die) xr_dies;
 xr_dies xr_dwarf_scopes_at(struct xr_arena *arena, struct xr_dwarf *dwarf, uint64_t address);
 /* The same from `die` outwards, itself included. */
 xr_dies xr_dwarf_scopes_of(struct xr_arena *arena, struct xr_dwarf *dwarf, const Dwarf_Die *die);
-/*
- * The first definition (not a declaration) with this tag and name in any unit: a struct, a typedef, a variable.
- * A variable that the linker or assembly defines gets its first declaration.
- */
-enum xr_code xr_dwarf_find_definition(struct xr_dwarf *dwarf, int tag, const char *name, Dwarf_Die *out, bool *found,
-				      struct xr_error *err);

@@ -3,8 +3,6 @@
 #include "debug/dwarf_search.h"
 #include "debug/dwarf_state.h"
 
-#include <dwarf.h>
-
 struct query {
 	const char *pattern;
 	struct query *next; /* the next glob with the same prefix */
@@ -148,83 +146,5 @@ enum xr_code xr_dwarf_find_functions(struct xr_dwarf *dwarf, const char *pattern
 	if (!query->is_answered)
 		XR_TRY(answer_pending(dwarf, err));
 	*out = query->found;
-	return XR_OK;
-}
-
-/* ---- Types and variables ---- */
-
-struct definition_search {
-	struct xr_dwarf *dwarf;
-	unsigned tag;
-	const char *name;
-	struct xr_die_place found, declared;
-};
-
-/* A variable that was declared earlier takes its name from that declaration. */
-static bool is_named(const struct xr_unit_view *view, struct xr_die *die, const char *wanted)
-{
-	if (!xr_die_has(die, XR_AT_NAME) && xr_die_has(die, XR_AT_ORIGIN) && !xr_follow_origin(&view, die))
-		return false;
-	const char *name = xr_die_string(view, die, XR_AT_NAME);
-
-	return name && xr_equal(name, wanted);
-}
-
-static enum xr_code find_in_unit(struct definition_search *search, const struct xr_unit *unit, struct xr_error *err)
-{
-	struct xr_die_walk walk = { .position = unit->root };
-	struct xr_die die;
-
-	XR_TRY(xr_view_unit(search->dwarf->reader, unit, &walk.view, err));
-	while (xr_next_top_die(&walk, search->tag, &die)) {
-		struct xr_die_place place = { unit, die.offset };
-		bool is_declaration = xr_die_number(&die, XR_AT_DECLARATION);
-
-		if (!is_named(walk.view, &die, search->name))
-			continue;
-		if (!is_declaration) {
-			search->found = place;
-			break;
-		}
-		if (!search->declared.unit && search->tag == DW_TAG_variable)
-			search->declared = place;
-	}
-	return walk.damaged ? xr_fail_damaged_dwarf(err, unit->file, XR_DEBUG_INFO, walk.position) : XR_OK;
-}
-
-static enum xr_code find_definition(struct definition_search *search, struct xr_error *err)
-{
-	XR_SCRATCH(scratch);
-	const struct xr_dwarf_file *file = search->dwarf->file;
-	const xr_strings names = { &search->name, 1, 1 };
-	struct xr_mentions mentions;
-
-	XR_TRY(xr_name_mentions(scratch, file, &names, true, &mentions, err));
-	XR_EACH (unit, &search->dwarf->units)
-		if (!search->found.unit && xr_unit_may_mention(&mentions, *unit))
-			XR_TRY(find_in_unit(search, *unit, err));
-	if (file->common)
-		XR_EACH (unit, &file->common->units)
-			if (!search->found.unit)
-				XR_TRY(find_in_unit(search, unit, err));
-	return XR_OK;
-}
-
-enum xr_code xr_dwarf_find_definition(struct xr_dwarf *dwarf, int tag, const char *name, Dwarf_Die *out, bool *found,
-				      struct xr_error *err)
-{
-	XR_SCRATCH(scratch);
-	const char *key = xr_format(scratch, "%d %s", tag, name);
-	struct xr_die_place *place = xr_map_get(&dwarf->definitions, key);
-
-	if (!place) {
-		struct definition_search search = { .dwarf = dwarf, .tag = (unsigned)tag, .name = name };
-
-		XR_TRY(find_definition(&search, err));
-		place = xr_memdup(dwarf->arena, search.found.unit ? &search.found : &search.declared,
-				  sizeof(search.found));
-		xr_map_put(dwarf->arena, &dwarf->definitions, key, place);
-	}
-	*found = place->unit && xr_dwarf_die(dwarf, *place, out);
 	return XR_OK;
 }

@@ -187,7 +187,7 @@ static const char *fetch_bits(struct fetcher *fetcher, const struct xr_c_value *
 	uint64_t declared = xr_type_size(value->type) * 8;
 	/* A signed field of whole bytes is read as such, because only then does it keep its sign. */
 	bool as_field = value->bit_size && is_plain_width(declared) && !(is_signed && is_plain_width(bits));
-	struct scalar scalar;
+	struct scalar scalar = { 0 };
 	const char *why = find_scalar(scope->arch, value, bits, as_field ? (unsigned)declared : 0, &scalar);
 
 	if (why)

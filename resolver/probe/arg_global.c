@@ -114,9 +114,11 @@ static bool foreign_global_value(struct xr_arg_scope *scope, struct xr_object *o
 
 	if (why)
 		return xr_arg_unavailable(scope, name, why);
+	bool has_plain_size = symbol->size && symbol->size <= 8 && !(symbol->size & (symbol->size - 1));
+
 	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
-			   "the files have no type for the global '%s'; give one yourself, as in %s=%s:u32", name, name,
-			   xr_text_string(&fetch));
+			   "the files have no type for the global '%s'; give one yourself, as in %s=%s:u%u", name, name,
+			   xr_text_string(&fetch), 8U * (has_plain_size ? symbol->size : scope->arch.abi->word_size));
 }
 
 bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out)
@@ -202,15 +204,12 @@ static const char *write_kernel_read(struct xr_arg_scope *scope, const struct xr
 }
 
 /* Each section of a module is placed on its own, so only a symbol in the same one will do. */
-static const char *write_module_read(struct xr_arg_scope *scope, const struct xr_object *module, uint64_t address,
-				     struct xr_text *out)
+static const struct xr_symbol *module_anchor(struct xr_arg_scope *scope, const struct xr_object *module,
+					     uint64_t address, const char *part_of_name)
 {
 	const struct xr_elf *elf = xr_object_layout(module);
 	const struct xr_section *section = elf ? xr_elf_section_at(elf, address) : NULL;
 	const struct xr_symtab *symtab = module->symtab;
-
-	if (xr_kernel_has(scope->run->target, XR_FEATURE_KALLSYMS_ALL) == XR_NO)
-		return "is a module's data, which has no name in a kernel without CONFIG_KALLSYMS_ALL";
 	size_t above = xr_symtab_lower_bound(symtab, address + 1);
 
 	/* The nearest below, then the nearest above, and so on outwards. */
@@ -218,12 +217,32 @@ static const char *write_module_read(struct xr_arg_scope *scope, const struct xr
 		size_t index = tried % 2 ? above + tried / 2 : above - 1 - tried / 2;
 		const struct xr_symbol *symbol = index < symtab->symbols.count ? &symtab->symbols.items[index] : NULL;
 
-		if (symbol && symbol->address - section->address < section->size && can_name(scope, symbol, 40)) {
-			write_symbol_read(out, symbol->name, (int64_t)(address - symbol->address));
-			return NULL;
-		}
+		if (symbol && symbol->address - section->address < section->size &&
+		    strstr(symbol->name, part_of_name) && can_name(scope, symbol, 40))
+			return symbol;
 	}
-	return "has no symbol with a unique name in its section of the module";
+	return NULL;
+}
+
+/* Modules that were not given may be loaded too, and names recur: loop, nbd and brd each have a max_part. */
+static const char *write_module_read(struct xr_arg_scope *scope, const struct xr_object *module, uint64_t address,
+				     struct xr_text *out)
+{
+	if (xr_kernel_has(scope->run->target, XR_FEATURE_KALLSYMS_ALL) == XR_NO)
+		return "is a module's data, which has no name in a kernel without CONFIG_KALLSYMS_ALL";
+	const struct xr_symbol *symbol = module_anchor(scope, module, address, module->name);
+
+	if (!symbol) {
+		symbol = module_anchor(scope, module, address, "");
+		if (!symbol)
+			return "has no symbol with a unique name in its section of the module";
+		xr_arg_note(scope, XR_NOTE,
+			    "@%s is right only if no other loaded module has a symbol of that name; only those that "
+			    "were given are checked",
+			    symbol->name);
+	}
+	write_symbol_read(out, symbol->name, (int64_t)(address - symbol->address));
+	return NULL;
 }
 
 static const char *write_user_read(struct xr_arg_scope *scope, uint64_t address, struct xr_text *out)

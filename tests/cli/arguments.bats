@@ -1,3 +1,5 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016  # $retval and $params are xresolve's
 load helper
 
 # Offsets and registers follow from fixtures/values/program.c, fixtures/kernel/ and each ABI's specification.
@@ -193,4 +195,17 @@ link() {
     stderr_has "belongs to a block of the function"
     xr 0 program 'probed calls'
     stderr_has "private to another source file"
+}
+
+@test "a module's global is counted from a name that other modules are unlikely to have" {
+    xr 0 --with "$FIXTURES/x86_64/demo.ko" "$FIXTURES/x86_64/vmlinux" 'demo_read demo_total'
+    output_has 'demo_total=@demo_total:s64'
+    stderr_lacks "other loaded module"
+    llvm-objcopy-19 --redefine-sym demo_total=total --redefine-sym demo_key=key "$FIXTURES/x86_64/demo.ko" plain.ko
+    xr 0 --with plain.ko "$FIXTURES/x86_64/vmlinux" 'demo_read demo_total'
+    output_has 'demo_total=@total:s64'
+    stderr_has "@total is right only if no other loaded module"
+    llvm-objcopy-19 --redefine-sym demo_total=total "$FIXTURES/x86_64/demo.ko" mixed.ko
+    xr 0 --with mixed.ko "$FIXTURES/x86_64/vmlinux" 'demo_read demo_total'
+    output_matches 'demo_total=@demo_key[-+][0-9]+:s64'
 }

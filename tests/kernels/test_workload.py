@@ -83,8 +83,8 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
     if not kernel.release.startswith("6.1."):
         specs[f"vfs_read%return count file->f_path.dentry->{NAME} $retval"] = {
             "count": 321, "name": "known-file", "arg3": 321}
-    if kernel.has("THUMB2_KERNEL"):  # these begin with `push {lr}`, on which a kprobe oopses
-        return {spec: want for spec, want in specs.items() if not spec.startswith(("sys_write", "sys_umask"))}
+    if kernel.has("THUMB2_KERNEL"):  # kprobes take neither of its first two instructions
+        del specs["sys_umask $params"]
     return specs
 
 
@@ -109,3 +109,17 @@ def test_workload(kernel: Kernel, figure: Callable[[str, object], None]) -> None
                   if not any(matches(got, want) for got in rows.get(i, []))]
     assert not unrecorded, "\n".join(unrecorded)
     figure("specs that recorded the known values", len(specs))
+
+
+@pytest.mark.kernels("ppc64")  # which has CONFIG_KALLSYMS_ALL
+def test_module_globals(kernel: Kernel) -> None:
+    """The values are loop.c's initialisers and the parameters that it is loaded with."""
+    spec = "lo_ioctl max_part max_loop hw_queue_depth loop_misc.minor loop_misc.name:string pid_max"
+    lines = kernel.resolve([spec], "--with", kernel.debug_module("loop")).lines
+    report = kernel.boot(lines, files={"/loop.ko": kernel.module("loop")}, run="""
+        echo 31111 >/proc/sys/kernel/pid_max; insmod /loop.ko max_part=7 max_loop=3
+        echo hello >/tmp/file; losetup /dev/loop0 /tmp/file; cat /sys/kernel/tracing/trace""")
+    rows = re.findall(r": lo_ioctl: (.*)", report["run_output"])
+    assert rows, report
+    assert values_in(rows[0]) == {"max_part": 7, "max_loop": 3, "hw_queue_depth": 128, "minor": 237,
+                                  "name": "loop-control", "pid_max": 31111}
