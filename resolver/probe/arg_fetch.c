@@ -318,6 +318,13 @@ static bool leads_to_characters(struct xr_type type)
 	       (element.kind == XR_TYPE_VOID || (element.kind == XR_TYPE_INTEGER && element.size == 1));
 }
 
+static bool can_hold_address(struct xr_type type)
+{
+	struct xr_type_info info = xr_type_resolve(type);
+
+	return xr_kind_is_integral(info.kind) && info.size >= type.arch.abi->word_size;
+}
+
 static const char *fetch_string(struct fetcher *fetcher, const struct xr_c_value *value, const char *name)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
@@ -325,8 +332,9 @@ static const char *fetch_string(struct fetcher *fetcher, const struct xr_c_value
 
 	if (!value->untyped && !leads_to_characters(value->type))
 		return xr_format(scope->arena,
-				 "has the type '%s', which is no string; if it is one, write (char *)%s:%s",
-				 xr_type_text(scope->arena, value->type), value->text, fetcher->store->element);
+				 "has the type '%s', which is no string; if it is one, write (char *)%s%s:%s",
+				 xr_type_text(scope->arena, value->type), can_hold_address(value->type) ? "" : "&",
+				 value->text, fetcher->store->element);
 	const char *why = find_memory(fetcher, *value, &memory);
 
 	if (why)

@@ -76,6 +76,8 @@ kernel_args() {
     refused x86_64 'floating real' "floating-point"
     refused x86_64 'pointers node->grid[2]' "no element 2"
     refused x86_64 'pointers number:string' "which is no string"
+    refused x86_64 'pointers node->flags:string' "write (char *)&node->flags:string"
+    args x86_64 'pointers (char *)&node->flags:string' 'flags=+56(%di):string'
     refused x86_64 'pointers *erased' "has no value"
     refused x86_64 'pointers node.id' "so write node->id"
     refused x86_64 "pointers node$(printf -- '->next%.0s' {1..16})" "more memory reads"
