@@ -96,12 +96,13 @@ enum xr_code xr_object_load_symbols(struct xr_target *target, struct xr_object *
 	if (!symbol_table_of(object->elf) && !object->debug)
 		XR_TRY(xr_find_debug_file(target, object, err));
 	const struct xr_elf *elf = symbol_table_of(object->elf) ? object->elf : object->debug;
+	size_t jobs = target->opts.jobs;
 	xr_symbol_list symbols = { 0 };
 
 	if (!symbol_table_of(elf))
 		return XR_OK;
-	XR_TRY(xr_elf_collect_symbols(object->arena, elf, symbol_table_of(elf), object->elf, &symbols, err));
-	struct xr_symtab *symtab = xr_symtab_new(object->arena, symbols);
+	XR_TRY(xr_elf_collect_symbols(object->arena, elf, symbol_table_of(elf), object->elf, jobs, &symbols, err));
+	struct xr_symtab *symtab = xr_symtab_new(object->arena, symbols, jobs);
 
 	symtab->from_elf = true;
 	object->symtab = symtab;

@@ -1,6 +1,7 @@
 #include "object/elf_symtab.h"
 
 #include "base/map.h"
+#include "base/parallel.h"
 #include "object/relocate.h"
 #include "object/symbol_name.h"
 
@@ -175,26 +176,51 @@ static const uint8_t *name_of_row(const struct xr_elf_symbols *rows, size_t inde
 	return xr_slice_from(rows->names, xr_load_uint(row, 4, rows->elf->arch.big_endian)).data;
 }
 
-enum xr_code xr_elf_collect_symbols(struct xr_arena *arena, const struct xr_elf *elf, const struct xr_section *table,
-				    const struct xr_elf *code, xr_symbol_list *out, struct xr_error *err)
-{
-	struct xr_elf_symbols rows = xr_elf_symbols(elf, table);
+/* Each batch of rows fills its own part of `symbols`, and the gaps are closed afterwards. */
+struct collection {
+	struct xr_elf_symbols rows;
 	struct xr_symbol_converter converter;
-	struct xr_elf_symbol row;
-	struct xr_symbol symbol;
+	struct xr_symbol *symbols;
+	size_t *kept; /* by each batch */
+};
 
-	XR_TRY(xr_symbol_converter_for(arena, code ? code : elf, &converter, err));
-	XR_RESERVE(arena, out, rows.count);
-	for (size_t i = 1; i < rows.count; i++) {
-		__builtin_prefetch(name_of_row(&rows, i + PREFETCHED_ROWS));
-		if (!xr_elf_symbol(&rows, i, &row))
-			return xr_fail(err, XR_E_FORMAT, elf->file.name,
-				       "damaged ELF file: symbol %zu of %s has no valid name or section", i,
-				       table->name);
-		if (xr_convert_symbol(&converter, &row, &symbol) && !xr_kallsyms_omits(symbol.name))
-			XR_PUSH(arena, out, symbol);
+static enum xr_code collect_batch(void *context, size_t batch, size_t worker, struct xr_error *err)
+{
+	const struct collection *collection = context;
+	size_t first = batch * XR_SYMBOLS_FOR_A_THREAD;
+	struct xr_symbol *next = collection->symbols + first;
+	struct xr_elf_symbol row;
+
+	(void)worker;
+	for (size_t i = XR_MAX(first, (size_t)1); i < XR_MIN(first + XR_SYMBOLS_FOR_A_THREAD, collection->rows.count);
+	     i++) {
+		__builtin_prefetch(name_of_row(&collection->rows, i + PREFETCHED_ROWS));
+		if (!xr_elf_symbol(&collection->rows, i, &row))
+			return xr_fail(err, XR_E_FORMAT, collection->rows.elf->file.name,
+				       "damaged ELF file: symbol %zu has no valid name or section", i);
+		next += xr_convert_symbol(&collection->converter, &row, next) && !xr_kallsyms_omits(row.name);
 	}
-	if (converter.descriptors.size)
-		add_descriptor_code(&converter, &rows, out);
+	collection->kept[batch] = (size_t)(next - (collection->symbols + first));
+	return XR_OK;
+}
+
+enum xr_code xr_elf_collect_symbols(struct xr_arena *arena, const struct xr_elf *elf, const struct xr_section *table,
+				    const struct xr_elf *code, size_t jobs, xr_symbol_list *out, struct xr_error *err)
+{
+	struct collection collection = { .rows = xr_elf_symbols(elf, table) };
+	size_t batches = (collection.rows.count + XR_SYMBOLS_FOR_A_THREAD - 1) / XR_SYMBOLS_FOR_A_THREAD;
+
+	XR_TRY(xr_symbol_converter_for(arena, code ? code : elf, &collection.converter, err));
+	XR_RESERVE(arena, out, collection.rows.count);
+	collection.symbols = out->items + out->count;
+	collection.kept = XR_NEW(arena, size_t, batches);
+	XR_TRY(xr_parallel(jobs, batches, collect_batch, &collection, err));
+	for (size_t batch = 0; batch < batches; batch++) {
+		memmove(out->items + out->count, collection.symbols + batch * XR_SYMBOLS_FOR_A_THREAD,
+			collection.kept[batch] * sizeof(*out->items));
+		out->count += collection.kept[batch];
+	}
+	if (collection.converter.descriptors.size)
+		add_descriptor_code(&collection.converter, &collection.rows, out);
 	return XR_OK;
 }

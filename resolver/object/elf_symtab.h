@@ -25,4 +25,4 @@ bool xr_convert_descriptor(const struct xr_symbol_converter *converter, const st
  * debug-only one; it may be NULL.
  */
 enum xr_code xr_elf_collect_symbols(struct xr_arena *arena, const struct xr_elf *elf, const struct xr_section *table,
-				    const struct xr_elf *code, xr_symbol_list *out, struct xr_error *err);
+				    const struct xr_elf *code, size_t jobs, xr_symbol_list *out, struct xr_error *err);

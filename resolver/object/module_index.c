@@ -41,7 +41,7 @@ static enum xr_code read_symbols(struct xr_arena *scratch, const struct xr_modul
 	if (!module->files.count)
 		return XR_OK;
 	XR_TRY(xr_piece_open_module(scratch, module->files.items[0], &elf, err));
-	return xr_elf_collect_symbols(scratch, elf, xr_elf_section_of_type(elf, SHT_SYMTAB), elf, out, err);
+	return xr_elf_collect_symbols(scratch, elf, xr_elf_section_of_type(elf, SHT_SYMTAB), elf, 1, out, err);
 }
 
 static enum xr_code index_module(void *context, size_t number, size_t worker, struct xr_error *err)

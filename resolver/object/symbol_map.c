@@ -304,7 +304,7 @@ struct xr_symtab *xr_symtab_of_rows(struct xr_arena *arena, struct xr_arch arch,
 			symbol->address = code.address;
 			symbol->thumb = code.thumb;
 		}
-	struct xr_symtab *tab = xr_symtab_new(arena, rows);
+	struct xr_symtab *tab = xr_symtab_new(arena, rows, 1);
 
 	tab->from_kallsyms = is_kallsyms;
 	if (arch.abi->descriptor_section)

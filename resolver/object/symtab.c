@@ -1,6 +1,7 @@
 #include "object/symtab.h"
 
 #include "base/map.h"
+#include "base/parallel.h"
 #include "object/symbol_name.h"
 
 enum {
@@ -57,45 +58,101 @@ static void sort_keys(struct sort_key **keys, struct sort_key **spare, size_t co
 	}
 }
 
-/* By the half of the address at `shift`. `buckets` has an entry for each symbol, and moves with it. */
-static void sort_by_half(xr_symbol_list *symbols, uint32_t *buckets, unsigned shift)
-{
-	XR_SCRATCH(scratch);
-	size_t count = symbols->count;
-	/* One block, since a large one is cheaper to fault in than several small ones. */
-	struct xr_symbol *unsorted = xr_alloc(scratch, count, sizeof(*unsorted) + 2 * sizeof(struct sort_key));
-	struct sort_key *keys = (void *)(unsorted + count), *spare = keys + count;
+/* Hashing the names and sorting the addresses do not depend on each other, so each may have a thread. */
+struct indexing {
+	struct xr_symtab *tab;
+	unsigned shift; /* of the half of the address to sort by */
+	struct xr_symbol *unsorted;
+	struct sort_key *keys, *spare;
+};
 
-	for (size_t i = 0; i < count; i++) {
-		unsorted[i] = symbols->items[i];
-		keys[i] = (struct sort_key){ (uint32_t)(unsorted[i].address >> shift), (uint32_t)i };
+/* Leaves each symbol's bucket in next_in_bucket. Before sorting, the names lie more nearly in order in memory. */
+static void hash_names(struct xr_symtab *tab)
+{
+	const xr_symbol_list *symbols = &tab->symbols;
+
+	for (size_t i = 0; i < symbols->count; i++) {
+		__builtin_prefetch(symbols->items[XR_MIN(i + PREFETCH_DISTANCE, symbols->count - 1)].name);
+		tab->next_in_bucket[i] = bucket_of(tab, symbols->items[i].name);
 	}
-	sort_keys(&keys, &spare, count);
-	for (size_t i = 0; i < count; i++) {
-		__builtin_prefetch(&unsorted[keys[XR_MIN(i + PREFETCH_DISTANCE, count - 1)].index]);
-		symbols->items[i] = unsorted[keys[i].index];
-		keys[i].half = buckets[keys[i].index];
-	}
-	for (size_t i = 0; i < count; i++)
-		buckets[i] = keys[i].half;
 }
 
-struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols)
+static void find_order(struct indexing *indexing)
+{
+	const xr_symbol_list *symbols = &indexing->tab->symbols;
+
+	for (size_t i = 0; i < symbols->count; i++) {
+		indexing->unsorted[i] = symbols->items[i];
+		indexing->keys[i] =
+			(struct sort_key){ (uint32_t)(symbols->items[i].address >> indexing->shift), (uint32_t)i };
+	}
+	sort_keys(&indexing->keys, &indexing->spare, symbols->count);
+}
+
+static enum xr_code hash_or_find_order(void *context, size_t task, size_t worker, struct xr_error *err)
+{
+	struct indexing *indexing = context;
+
+	(void)worker;
+	(void)err;
+	if (task)
+		find_order(indexing);
+	else
+		hash_names(indexing->tab);
+	return XR_OK;
+}
+
+/* Each symbol's bucket moves with it. */
+static void put_in_order(const struct indexing *indexing)
+{
+	struct xr_symtab *tab = indexing->tab;
+	struct sort_key *keys = indexing->keys;
+	size_t count = tab->symbols.count;
+
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(&indexing->unsorted[keys[XR_MIN(i + PREFETCH_DISTANCE, count - 1)].index]);
+		tab->symbols.items[i] = indexing->unsorted[keys[i].index];
+		keys[i].half = tab->next_in_bucket[keys[i].index];
+	}
+	for (size_t i = 0; i < count; i++)
+		tab->next_in_bucket[i] = keys[i].half;
+}
+
+static void hash_and_sort(struct xr_symtab *tab, size_t jobs)
+{
+	XR_SCRATCH(scratch);
+	size_t count = tab->symbols.count;
+	struct indexing indexing = { .tab = tab };
+	struct xr_error err;
+
+	/* One block, since a large one is cheaper to fault in than several small ones. */
+	indexing.unsorted = xr_alloc(scratch, count, sizeof(struct xr_symbol) + 2 * sizeof(struct sort_key));
+	indexing.keys = (void *)(indexing.unsorted + count);
+	indexing.spare = indexing.keys + count;
+	if (xr_parallel(count < XR_SYMBOLS_FOR_A_THREAD ? 1 : jobs, 2, hash_or_find_order, &indexing, &err) != XR_OK)
+		xr_out_of_memory(); /* nothing else can fail */
+	put_in_order(&indexing);
+	if (is_sorted(&tab->symbols)) /* in most kernels the low halves decide */
+		return;
+	indexing.shift = 32;
+	find_order(&indexing);
+	put_in_order(&indexing);
+}
+
+struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols, size_t jobs)
 {
 	struct xr_symtab *tab = XR_NEW(arena, struct xr_symtab, 1);
 
+	tab->symbols = symbols;
 	for (tab->bucket_count = 1; tab->bucket_count < symbols.count;)
 		tab->bucket_count *= 2;
 	tab->buckets = XR_NEW(arena, uint32_t, tab->bucket_count + symbols.count);
 	uint32_t *links = tab->next_in_bucket = tab->buckets + tab->bucket_count;
 
-	/* Before sorting, the names lie more nearly in order in memory. */
-	for (size_t i = 0; i < symbols.count; i++) {
-		__builtin_prefetch(symbols.items[XR_MIN(i + PREFETCH_DISTANCE, symbols.count - 1)].name);
-		links[i] = bucket_of(tab, symbols.items[i].name);
-	}
-	for (unsigned shift = 0; shift < 64 && !is_sorted(&symbols); shift += 32) /* mostly the low half decides */
-		sort_by_half(&symbols, links, shift);
+	if (is_sorted(&symbols))
+		hash_names(tab);
+	else
+		hash_and_sort(tab, jobs);
 	/* Each bucket number becomes a link: an index plus one. Going backwards leaves chains in order of address. */
 	for (size_t i = symbols.count; i--;) {
 		uint32_t *head = &tab->buckets[links[i]];
@@ -103,7 +160,6 @@ struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols)
 		links[i] = *head;
 		*head = (uint32_t)i + 1;
 	}
-	tab->symbols = symbols;
 	tab->has_addresses = !symbols.count || symbols.items[symbols.count - 1].address != 0;
 	return tab;
 }

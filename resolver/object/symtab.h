@@ -24,6 +24,10 @@ struct xr_symbol {
 
 typedef XR_VEC(struct xr_symbol) xr_symbol_list;
 
+enum {
+	XR_SYMBOLS_FOR_A_THREAD = 8192 /* fewer are not worth starting one */
+};
+
 struct xr_symtab {
 	xr_symbol_list symbols; /* by address, then in the order given */
 	bool has_addresses;	/* false for kallsyms saved without root */
@@ -34,7 +38,7 @@ struct xr_symtab {
 };
 
 /* Takes over `symbols`, sorts and indexes them. The caller sets the `from_` fields. */
-struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols);
+struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols, size_t jobs);
 
 /* The lowest symbol of exactly this name, and the next one after a given one; NULL if there is none. */
 const struct xr_symbol *xr_symtab_find(const struct xr_symtab *tab, const char *name);

@@ -125,7 +125,7 @@ enum xr_code xr_load_user_symbols(struct xr_target *target, struct xr_object *ob
 		XR_TRY(add_mini_debug_info(&collector, err));
 	drop_repeats(&collector.symbols);
 
-	struct xr_symtab *symtab = xr_symtab_new(object->arena, collector.symbols);
+	struct xr_symtab *symtab = xr_symtab_new(object->arena, collector.symbols, 1);
 
 	symtab->from_elf = true;
 	object->symtab = symtab;

@@ -37,7 +37,7 @@ static void test_marker_arguments(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < XR_COUNT(rows); i++) {
-		struct xr_object object = { .symtab = xr_symtab_new(arena, (xr_symbol_list){ 0 }) };
+		struct xr_object object = { .symtab = xr_symtab_new(arena, (xr_symbol_list){ 0 }, 1) };
 		struct xr_site site = { .object = &object, .marker_args = rows[i].note };
 		struct xr_text got = { .arena = arena };
 
