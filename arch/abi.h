@@ -99,6 +99,11 @@ struct xr_kprobe_rules {
 	uint8_t (*local_entry)(struct xr_bytes function_start, bool big_endian);
 	uint8_t entry_window; /* offsets up to this count as the entry; half of it without KPROBES_ON_FTRACE */
 
+	/* Kernels before this release step vmlinux's instructions in one page, which has this many slots. */
+	unsigned slots_limited_before;
+	uint16_t slot_count;
+
+	const char *hazard; /* a risk that every kprobe runs, said once for a target; or NULL */
 	bool refuses_exception_sites;
 	bool refuses_cfi_checks;   /* the instructions that test a kCFI type before an indirect call */
 	const char *thumb_witness; /* a symbol that only a Thumb-2 kernel has, or NULL */

@@ -34,6 +34,7 @@ struct xr_definition {
 	const char *group, *event; /* a removal's may be NULL, for any */
 	const char *place;	   /* as the kernel lists it, without a semaphore */
 	uint64_t semaphore;
+	uint64_t stepped_address; /* of a kprobe in vmlinux that is not on an ftrace site; else 0 */
 	XR_VEC(struct xr_event_field) fields;
 };
 

@@ -208,6 +208,9 @@ static bool judge_place(struct xr_line_parser *parser, struct place *place)
 	    xr_function_at(parser->arena, parser->target, place->object, place->address, &function)) {
 		if (place->written && !place->offset)
 			place->address = xr_function_named_entry(&function);
+		if (place->object->kind == XR_OBJECT_KERNEL && !place->object->tables->of[XR_TABLE_FTRACE].unreadable &&
+		    !(function.has_ftrace_site && function.ftrace_site == place->address))
+			parser->definition->stepped_address = place->address;
 		parser->at_entry = xr_function_may_be_entry(&function, place->address);
 		if (xr_symbol_role(function.symbol->name) == XR_ROLE_COLD)
 			parser->not_called = function.symbol->name;

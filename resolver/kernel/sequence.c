@@ -24,6 +24,8 @@ struct xr_sequence {
 	struct xr_arena *arena;
 	struct xr_target *target;
 	size_t searches_left;
+	struct xr_map slots; /* how many probes each stepped address has */
+	size_t slots_used;
 	struct xr_map lists; /* of probe_list, by the keys that file_probe makes */
 };
 
@@ -88,6 +90,16 @@ static void file_probe(struct xr_sequence *sequence, struct probe *probe)
 		}
 		XR_PUSH(arena, list, probe);
 	}
+}
+
+static size_t *slot_users(struct xr_sequence *sequence, const struct xr_definition *definition)
+{
+	void **slot = xr_map_slot(sequence->arena, &sequence->slots, &definition->stepped_address,
+				  sizeof(definition->stepped_address));
+
+	if (!*slot)
+		*slot = XR_NEW(sequence->arena, size_t, 1);
+	return *slot;
 }
 
 static struct xr_verdict at_column(struct xr_verdict verdict, unsigned column)
@@ -157,6 +169,20 @@ static struct xr_verdict judge_semaphore(struct xr_sequence *sequence, const str
 			 new->words.items[1].column);
 }
 
+static struct xr_verdict judge_room(struct xr_sequence *sequence, const struct xr_definition *new)
+{
+	const struct xr_abi *abi = sequence->target->arch.abi;
+
+	if (!abi || xr_kernel_version(sequence->target) >= abi->kprobes.slots_limited_before ||
+	    sequence->slots_used < abi->kprobes.slot_count || *slot_users(sequence, new))
+		return (struct xr_verdict){ 0 };
+	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, "limit",
+				       "earlier lines use all of the kernel's %u slots for probes in vmlinux; only a "
+				       "function's ftrace site needs none",
+				       abi->kprobes.slot_count),
+			 new->words.items[1].column);
+}
+
 static const char *listed_place(struct xr_sequence *sequence, const struct xr_definition *definition)
 {
 	const struct xr_abi *abi = sequence->target->arch.abi;
@@ -206,6 +232,8 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 		if (probe->removed)
 			continue;
 		probe->removed = is_picked(&removal->words, probe);
+		if (probe->removed && probe->definition.stepped_address)
+			sequence->slots_used -= !--*slot_users(sequence, &probe->definition);
 		if (probe->removed)
 			removed++;
 		else
@@ -239,8 +267,12 @@ enum xr_code xr_sequence_add(struct xr_sequence *sequence, const char *line, uns
 	xr_verdict_merge(out, judge_sharing(sequence, definition));
 	if (definition->kind == XR_DEFINES_UPROBE)
 		xr_verdict_merge(out, judge_semaphore(sequence, definition));
+	if (definition->stepped_address)
+		xr_verdict_merge(out, judge_room(sequence, definition));
 	if (out->judgement == XR_REJECT)
 		return XR_OK;
+	if (definition->stepped_address)
+		sequence->slots_used += !(*slot_users(sequence, definition))++;
 	probe->listed_place = listed_place(sequence, definition);
 	file_probe(sequence, probe);
 	return XR_OK;

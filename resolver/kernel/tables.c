@@ -110,7 +110,7 @@ static size_t fitness(const struct xr_table_contents *contents)
 		hits += address - contents->address > contents->bytes.size && is_code(contents->object, address);
 	}
 	/* In a table of one entry, only its size tells layouts apart. */
-	return hits * SAMPLE / count / (contents->bytes.size % contents->entry_size ? 2 : 1);
+	return hits * SAMPLE / XR_MAX(count, (size_t)1) / (contents->bytes.size % contents->entry_size ? 2 : 1);
 }
 
 static void choose_layout(struct xr_table_contents *contents, const struct layout *layouts)

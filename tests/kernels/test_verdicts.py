@@ -109,6 +109,8 @@ def sample(kernel: Kernel, seed: str) -> Sample:
     lines, printed = maker.sample(), set()
     source_lines = [f"{name}:{rng.randrange(2, 12)}" for name in rng.sample(names, 900)]
     for kind, specs in (("inlined", INLINED), ("line", source_lines)):
+        if kernel.arch == "s390x":  # it has room for few probes at a time
+            lines[f"before {kind}"] = ["-:kprobes/"]
         forced = sorted(set(places(kernel, specs, "--force")))
         lines[kind] = [f"p:{maker.event()} {place}" for place in rng.sample(forced, SITES_OF_A_KIND)]
         printed |= set(places(kernel, specs))
@@ -285,3 +287,11 @@ def test_an_entry_steps_past_a_push_that_would_oops(kernel: Kernel) -> None:
     assert (row.verdict, row.reason) == ("unsafe", "bad-instruction")
     [probe] = kernel.boot(kernel.resolve(["vfs_open path->dentry->d_name.name:string"]).lines)["probes"]
     assert "known-file" in probe["trace"][0]
+
+
+@pytest.mark.kernels("s390x")
+def test_a_sequence_runs_out_of_instruction_slots(kernel: Kernel) -> None:
+    lines = [f"p:e{number} {name}+6" for number, name in enumerate(source_names(kernel)[5000:6100])]
+    pairs = judge(kernel, boot(kernel, {"offset": lines}), kernel.vmlinux)
+    assert any(row.reason == "limit" for _, row in pairs)
+    assert [trial.line for trial, row in pairs if not trial.agrees_with(row)] == []
