@@ -328,7 +328,8 @@ static void add_statement(struct choice *choice, const struct mark *mark, bool i
 
 	if (function) {
 		statement.is_inlined = function->head->caller != NULL;
-		statement.is_at_entry = !statement.is_inlined && mark->address == function->holder->scope->entry;
+		statement.is_at_entry =
+			!statement.is_inlined && (is_declaration || mark->address == function->holder->scope->entry);
 		statement.is_wrapped = is_declaration && shares_declaration(function, function->caller);
 		statement.function = function->scope->name;
 		statement.scope = function->scope->die;
@@ -415,8 +416,13 @@ static void add_declarations(struct choice *choice)
 		const struct xr_scope *scope = function->scope;
 		struct mark entry = { scope->entry, function->path, scope->declared.line, .function = function };
 
-		if (entry.path && entry.line && begins_call(choice, function))
-			add_statement(choice, &entry, true);
+		if (!entry.path || !entry.line || !begins_call(choice, function))
+			continue;
+		const struct xr_symbol *symbol = function->caller ? NULL : xr_scope_symbol(choice->object, scope);
+
+		if (symbol)
+			entry.address = symbol->address;
+		add_statement(choice, &entry, true);
 	}
 }
 

@@ -221,13 +221,16 @@ def test_differences_from_perf(functions: Functions, rng: random.Random, figure:
                 kinds["same address" if has_site(functions, die)
                       else f"perf alone: {why_no_site(functions.binary, die)}"] += 1
             elif has_site(functions, die):
-                kinds[why_not_in_perf(functions.binary, die, addresses)] += 1
+                kinds[why_not_in_perf(functions, die, addresses)] += 1
     assert kinds
     figure(f"perf, {len(names)} functions", dict(kinds))
 
 
-def why_not_in_perf(binary: Binary, die: Die, addresses: set[int]) -> str:
+def why_not_in_perf(functions: Functions, die: Die, addresses: set[int]) -> str:
     assert die.entry is not None
+    binary = functions.binary
+    if any(site["line"] == die.number("call_line") for site in functions.sites[die.name]):
+        return "perf skips a copy that is called on its own declaration's line, as in one macro"
     start = binary.symbols.start_of(die.entry)
     if not addresses:
         return "perf prints nothing for the function"
@@ -406,6 +409,12 @@ def places(kernel: Kernel, spec: str, *options: str) -> list[str]:
     return [line.split()[1] for line in kernel.resolve([spec], *options, status=(0, 1)).lines]
 
 
+def test_declaration_line_is_the_entry(kernel: Kernel) -> None:
+    """Also where the DWARF's entry is behind padding for ftrace, or a split cut through a copy."""
+    for name, sites in vmlinux_of(kernel).sites(["vfs_read", "vfs_kern_mount"]).items():
+        assert places(kernel, f"{sites[0]['file']}:{sites[0]['line']}") == places(kernel, name)
+
+
 @pytest.mark.kernels("x86_64")
 def test_clones(kernel: Kernel) -> None:
     run = kernel.resolve(["finish_task_switch"])
@@ -415,8 +424,6 @@ def test_clones(kernel: Kernel) -> None:
     assert "vfs_kern_mount+0" in kern_mount and not [place for place in kern_mount if ".part." in place]
     # vfs_submount calls it once, but was itself split in the middle of that copy.
     assert sum(place.startswith("vfs_submount+") for place in kern_mount) == 1
-    (site,) = vmlinux_of(kernel).sites(["vfs_kern_mount%return"])["vfs_kern_mount%return"]
-    assert places(kernel, f"{site['file']}:{site['line']}") == kern_mount
 
 
 @pytest.mark.kernels("x86_64")
