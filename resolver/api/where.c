@@ -1,5 +1,6 @@
 /* `where`: from a place back to its symbol, the chain of inlined calls, and their lines. */
 #include "api/command.h"
+#include "debug/dwarf_calls.h"
 #include "debug/dwarf_search.h"
 #include "debug/dwarf_source.h"
 #include "object/user_layout.h"
@@ -8,6 +9,10 @@
 #include "probe/user_sites.h"
 
 #include <inttypes.h>
+
+enum {
+	MAX_ENTRY_PADDING = 16
+};
 
 struct spot {
 	struct xr_object *object;
@@ -172,7 +177,23 @@ static const char *name_of(struct xr_arena *arena, const struct xr_scope *functi
 	return shown && (!function->name || !xr_equal(shown, linked)) ? shown : function->name;
 }
 
-static enum xr_code print_chain(struct query *query, struct xr_object *object, uint64_t address, const char *symbol)
+/* The padding for ftrace may lie ahead of the DWARF's entry, and the line table gives it to the function before. */
+static enum xr_code describe_padding(struct xr_run *run, struct xr_object *object, const struct xr_symbol *symbol,
+				     uint64_t address, const struct xr_scope **scope, struct xr_source_line *source)
+{
+	uint64_t behind = XR_MIN(symbol->address + MAX_ENTRY_PADDING, xr_object_symbol_end(object, symbol) - 1);
+	const struct xr_scope *function;
+
+	XR_TRY(xr_dwarf_scope_at(object->dwarf, behind, &function, run->err));
+	function = function ? xr_scope_outermost(function) : NULL;
+	if (!function || address >= function->entry || function->entry > behind || !xr_scope_symbol(object, function))
+		return XR_OK;
+	*scope = function;
+	return xr_dwarf_source_of(object->dwarf, function->declared, source, run->err);
+}
+
+static enum xr_code print_chain(struct query *query, struct xr_object *object, uint64_t address,
+				const struct xr_symbol *symbol)
 {
 	struct xr_run *run = query->run;
 	const struct xr_scope *scope;
@@ -186,8 +207,10 @@ static enum xr_code print_chain(struct query *query, struct xr_object *object, u
 	}
 	XR_TRY(xr_dwarf_scope_at(dwarf, address, &scope, run->err));
 	XR_TRY(xr_dwarf_line_at(dwarf, address, &source, run->err));
+	if (!scope)
+		XR_TRY(describe_padding(run, object, symbol, address, &scope, &source));
 	if (!scope && source.path)
-		print_frame(query, dwarf, symbol, source, false);
+		print_frame(query, dwarf, symbol->name, source, false);
 	for (scope = xr_scope_function(scope); scope; scope = xr_scope_function(scope->parent)) {
 		print_frame(query, dwarf, name_of(run->arena, scope), source, scope->kind == XR_SCOPE_INLINED);
 		XR_TRY(xr_dwarf_source_of(dwarf, scope->called, &source, run->err));
@@ -216,7 +239,7 @@ static enum xr_code print_spot(struct query *query, const struct spot *spot)
 	if (!is_relocatable(object))
 		xr_text_format(query->out, " at 0x%" PRIx64, spot->address);
 	xr_text_add(query->out, "\n");
-	return xr_symbol_is_code(holder) ? print_chain(query, object, inside, holder->name) : XR_OK;
+	return xr_symbol_is_code(holder) ? print_chain(query, object, inside, holder) : XR_OK;
 }
 
 static enum xr_code answer(struct query *query)

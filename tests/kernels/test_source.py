@@ -405,6 +405,13 @@ def test_paths_start_at_the_top_of_the_tree(kernel: Kernel) -> None:
     assert " vfs_write at fs/read_write.c:" in xresolve("where", kernel.vmlinux, "vfs_write+16").stdout
 
 
+def test_where_puts_an_entry_in_its_own_function(kernel: Kernel) -> None:
+    """The line table gives the padding for ftrace to the function before."""
+    site = vmlinux_of(kernel).sites(["vfs_read"])["vfs_read"][0]
+    found = re.search(r"vfs_read at fs/read_write.c:(\d+)", xresolve("where", kernel.vmlinux, "vfs_read+0").stdout)
+    assert found and 0 <= int(found[1]) - site["line"] <= 6
+
+
 def places(kernel: Kernel, spec: str, *options: str) -> list[str]:
     return [line.split()[1] for line in kernel.resolve([spec], *options, status=(0, 1)).lines]
 
