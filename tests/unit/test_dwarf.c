@@ -14,6 +14,7 @@
 #include <glob.h>
 
 enum {
+	GLOBS_ALONE = 12,
 	NAMES_ALONE = 48,
 	NAMES_TOGETHER = 300,
 	FILES_SOUGHT = 48,
@@ -162,6 +163,20 @@ static void compare_name(struct subject *subject, const char *name)
 	compare(subject, name, xr_map_get(&subject->by_name, name));
 }
 
+/* A glob is sought through the strings that it matches: few for a long prefix, many for a short one. */
+static void compare_prefix(struct subject *subject, const char *name, size_t length)
+{
+	const char *prefix = xr_strndup(subject->arena, name, XR_MIN(length, strlen(name)));
+	instances want = { 0 };
+
+	if (!xr_is_identifier(prefix))
+		return;
+	XR_EACH (instance, &subject->all)
+		if (xr_starts_with(instance->name, prefix))
+			XR_PUSH(subject->arena, &want, *instance);
+	compare(subject, xr_format(subject->arena, "%s*", prefix), &want);
+}
+
 /* Answers are remembered, so each name takes the first of these paths that asks for it. */
 static void check_names(struct subject *subject)
 {
@@ -173,6 +188,8 @@ static void check_names(struct subject *subject)
 			compare_name(subject, *name);
 	for (size_t i = 0; i < names->count; i += alone)
 		compare_name(subject, names->items[i]);
+	for (size_t i = 0, turn = 0; i < names->count; i += stride(names->count, GLOBS_ALONE))
+		compare_prefix(subject, names->items[i], 4 + turn++ % 6);
 	for (size_t i = 1; i < names->count; i += together)
 		xr_dwarf_expect_function(subject->dwarf, names->items[i]);
 	for (size_t i = 1; i < names->count; i += together)
