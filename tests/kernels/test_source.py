@@ -248,12 +248,17 @@ def is_entry_for_line(site: Site, binary: Binary, dies: list[Die]) -> bool:
                for die in dies)
 
 
+def dies_at(binary: Binary, address: int) -> list[Die]:
+    return oracle.dump_dies(binary.path, "--show-parents", f"--lookup={address}")
+
+
 def dies_around(binary: Binary, sites: list[Site]) -> list[Die]:
     """A look-up by address reads one unit, and one by name reads them all."""
     addresses = {binary.symbols.start_of(site["at"]): site["at"] for site in sites}
     if not sites or (len(addresses) <= 16 and not binary.is_module):
-        holders = [die for at in addresses.values()
-                   for die in oracle.dump_dies(binary.path, "--show-parents", f"--lookup={at}") if not die.caller]
+        # An entry's site may lie in the padding for ftrace, ahead of the DWARF's range.
+        holders = [die for at in addresses.values() for die in dies_at(binary, at) or dies_at(binary, at + 8)
+                   if not die.caller]
         return [die for holder in holders
                 for die in oracle.dump_dies(binary.path, "--show-children", f"--debug-info={holder.offset}")]
     names = {site["symbol"] for site in sites} | {name for start in addresses for name in binary.symbols.at[start]}
