@@ -172,3 +172,12 @@ def test_unusable_input_is_refused_with_its_cause(kernel: Kernel, tmp_path: Path
         assert run.stdout == ""
         assert str(args[-1]) in run.stderr
         assert re.search(cause, run.stderr.replace(str(args[-1]), ""))
+
+
+@pytest.mark.kernels("s390x")
+def test_more_lines_than_the_kernel_has_slots(kernel: Kernel) -> None:
+    """arch/s390/kernel/kprobes.c keeps one page of instruction slots for probes in vmlinux."""
+    many = xresolve(kernel.vmlinux, "spin_lock")
+    assert len(many.lines) > 4096 // 6
+    assert "cannot hold all these lines at once" in many.stderr
+    assert "cannot hold" not in xresolve(kernel.vmlinux, "--no-inlines", "tcp_*", "ip*").stderr
