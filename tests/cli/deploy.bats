@@ -182,6 +182,13 @@ defined_are() {
     ((${#output} > 990 && ${#output} < 1024))
 }
 
+@test "a hazard of every kprobe is said once" {
+    xr 0 "$FIXTURES/mips/vmlinux" vfs_read vfs_write
+    assert_equal "$(grep -c rcutree.use_softirq=0 <<<"$stderr")" 1
+    xr 0 "$KERNEL" vfs_read vfs_write
+    assert_equal "$stderr" ''
+}
+
 @test "uprobes cannot be defined at boot" {
     xr 2 --format cmdline "$FIXTURES/check/program" sock_copy
     xr 2 --format bootconfig "$FIXTURES/check/program" sock_copy
