@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import Kernel, kernel_names, xresolve
+from harness import Kernel, kernel_names, tool, xresolve
 
 PROBES = Path(__file__).with_name("deploy-probes.txt")
 WORKLOAD = """
@@ -42,9 +42,19 @@ def define_foreign_probe(kernel):
         step before cat $T/kprobe_events"""
 
 
+def emulator_steps_wrongly(kernel):
+    """Before 9.1, QEMU loses the condition code and the branch of an s390x instruction that is single-stepped."""
+    if kernel.arch != "s390x":
+        return False
+    version = re.search(r"version (\d+)\.(\d+)", tool("qemu-system-s390x", "--version"))
+    return (int(version[1]), int(version[2])) < (9, 1)
+
+
 def test_fifty_specs_install_fire_and_remove(kernel, tmp_path, figure):
     wanted = {row.split()[0] for row in PROBES.read_text().splitlines() if row[0] != "#"}
-    fifty = script(tmp_path, "fifty", "-f", PROBES, kernel.vmlinux)
+    # Entries are ftrace sites there, which are not stepped.
+    options = ["--no-inlines"] if emulator_steps_wrongly(kernel) else []
+    fifty = script(tmp_path, "fifty", *options, "-f", PROBES, kernel.vmlinux)
     other = script(tmp_path, "other", other_kernel(kernel).vmlinux, "vfs_read")
     steps = run_steps(kernel, f"""{define_foreign_probe(kernel)}
         step other sh /other
@@ -138,6 +148,17 @@ def test_modules_and_the_kernels_own_spelling(kernel, tmp_path):
     assert int(steps["profile"][1].split()[1]) == 1
     assert steps["again"] == steps["remove"] == steps["after"] == (0, "")
     assert steps["stale"][0] == 3 and "module loop" in steps["stale"][1]
+
+
+@pytest.mark.kernels("mips64el")
+def test_a_probe_outlives_tasks_being_freed(kernel):
+    """This oopses the kernel within seconds, unless it boots with the parameter that xresolve names."""
+    run = kernel.resolve(["vfs_read"])
+    report = kernel.boot(run.lines, run="""
+        echo 0 >/sys/kernel/tracing/tracing_on; cat /proc/cmdline
+        dd if=/dev/zero of=/dev/null bs=1 & for i in $(seq 40); do (usleep 50000); /bin/busybox true; done; kill $!""")
+    assert re.search(r"boot it with (\S+)", run.stderr)[1] in report["run_output"].split()
+    assert report["probes"][0]["hits"] > 1000
 
 
 BOOT_SPECS = ["vfs_write count buf:ustring", "vfs_read%return $retval:x32", "do_sys_openat2 filename:ustring",
