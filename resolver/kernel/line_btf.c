@@ -65,6 +65,9 @@ static const char *names_of(struct xr_arena *arena, const xr_fields *fields)
 /* `at` points at what follows the variable's name. */
 static bool follow_members(struct xr_line_parser *parser, struct xr_word word, const char *at, struct xr_fetch *out)
 {
+	/* A kernel's structs have hundreds of members, too many to keep for each line of a list. */
+	XR_SCRATCH(scratch);
+
 	for (bool first = true; *at; first = false) {
 		unsigned column = word.column + (unsigned)(at - word.text);
 		struct xr_type_info owner = xr_type_resolve(out->typed.type);
@@ -82,7 +85,7 @@ static bool follow_members(struct xr_line_parser *parser, struct xr_word word, c
 		at += is_arrow ? 2 : 1;
 
 		size_t length = strcspn(at, ".-");
-		xr_fields members = xr_type_named_members(parser->arena, owner.self);
+		xr_fields members = xr_type_named_members(scratch, owner.self);
 		const struct xr_field *member = find_field(&members, at, length);
 
 		if (!member)
