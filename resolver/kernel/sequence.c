@@ -45,6 +45,12 @@ static const char *name_key(struct xr_arena *arena, const char *group, const cha
 	return xr_format(arena, "name %s %s", group ? group : "#", event ? event : "#");
 }
 
+/* So that a removal that names a place need not read all of an event's probes. */
+static const char *pick_key(struct xr_arena *arena, const char *group, const char *event, const char *listed_place)
+{
+	return xr_format(arena, "%s %s", name_key(arena, group, event), listed_place);
+}
+
 static const char *place_key(struct xr_arena *arena, const struct xr_definition *definition)
 {
 	return xr_format(arena, "place %s", definition->place);
@@ -77,6 +83,9 @@ static void file_probe(struct xr_sequence *sequence, struct probe *probe)
 		name_key(arena, definition->group, definition->event),
 		name_key(arena, NULL, definition->event),
 		name_key(arena, definition->group, NULL),
+		pick_key(arena, definition->group, definition->event, probe->listed_place),
+		pick_key(arena, NULL, definition->event, probe->listed_place),
+		pick_key(arena, definition->group, NULL, probe->listed_place),
 		place_key(arena, definition),
 		probe_key(arena, definition),
 	};
@@ -202,13 +211,11 @@ static const char *listed_place(struct xr_sequence *sequence, const struct xr_de
 	return xr_text_string(&text);
 }
 
-/* Further words of a removal pick among an event's probes, and must be spelled as the kernel lists them. */
+/* A removal's arguments pick among the probes at its place, and must be spelled as the kernel lists them. */
 static bool is_picked(const xr_words *words, const struct probe *probe)
 {
 	const struct xr_definition *definition = &probe->definition;
 
-	if (words->count > 1 && !xr_equal(words->items[1].text, probe->listed_place))
-		return false;
 	for (size_t i = 2; i < words->count; i++) {
 		const struct xr_event_field *field =
 			i - 2 < definition->fields.count ? &definition->fields.items[i - 2] : NULL;
@@ -223,7 +230,11 @@ static bool is_picked(const xr_words *words, const struct probe *probe)
 
 static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struct xr_definition *removal)
 {
-	probe_list *list = xr_map_get(&sequence->lists, name_key(sequence->arena, removal->group, removal->event));
+	struct xr_arena *arena = sequence->arena;
+	const char *name = name_key(arena, removal->group, removal->event);
+	const char *place = removal->words.count > 1 ? removal->words.items[1].text : NULL;
+	probe_list *list =
+		xr_map_get(&sequence->lists, place ? pick_key(arena, removal->group, removal->event, place) : name);
 	size_t kept = 0, removed = 0;
 
 	for (size_t i = 0; list && i < list->count; i++) {
@@ -243,10 +254,20 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 		list->count = kept;
 	if (removed)
 		return (struct xr_verdict){ 0 };
+
+	const struct probe *other = place ? latest(sequence, name) : NULL;
+
+	if (other)
+		return at_column(
+			xr_verdict_of(arena, XR_REJECT, "not-found",
+				      "no earlier line leaves such a probe; spell the place and arguments as the "
+				      "kernel lists them, which for line %u begins %s",
+				      other->number, other->listed_place),
+			removal->words.items[1].column);
 	return at_column(
-		xr_verdict_of(sequence->arena, XR_REJECT, "not-found",
+		xr_verdict_of(arena, XR_REJECT, "not-found",
 			      "no earlier line leaves such a probe, so this fails unless the target has it already"),
-		removal->words.items[kept ? 1 : 0].column);
+		removal->words.items[0].column);
 }
 
 enum xr_code xr_sequence_add(struct xr_sequence *sequence, const char *line, unsigned number, struct xr_verdict *out,
