@@ -101,7 +101,9 @@ static bool parse(struct xr_line_parser *parser)
 		return xr_line_says(parser, XR_UNKNOWN, "unsupported", 0,
 				    "synthetic events, event probes and user events are not judged");
 	if (!strchr("prft", letter))
-		return xr_line_malformed(parser, head.column, "a definition begins with p, r, f, t or -");
+		return xr_line_malformed(parser, head.column,
+					 "a definition begins with p, r, f, t or -; lint reads the lines that are "
+					 "written to tracefs, not specs or shell commands");
 	if (words->count < 2)
 		return xr_line_malformed(parser, head.column + (unsigned)strlen(head.text),
 					 "the place to probe is missing");

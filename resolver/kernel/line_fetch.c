@@ -145,7 +145,7 @@ static bool parse_register(struct xr_line_parser *parser, struct xr_word word, s
 		if (xr_equal(*name, word.text + 1))
 			return true;
 	return xr_line_malformed(parser, word.column, "the kernel has no register %s on %s, only %s", word.text,
-				 xr_arch_name(parser->target->arch), xr_join(parser->arena, &names, 16));
+				 xr_arch_name(parser->target->arch), xr_join(parser->arena, &names, names.count));
 }
 
 static bool parse_symbol(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)

@@ -76,6 +76,9 @@ static bool judge_function(struct xr_line_parser *parser, const char *pattern, u
 	if (best == NO_FUNCTION && strpbrk(pattern, "+:"))
 		return xr_line_malformed(parser, column,
 					 "an fprobe's place is a function alone, with no offset or module");
+	if (best == NO_FUNCTION && xr_is_glob(pattern) && xr_vmlinux(parser->target))
+		return xr_line_rejects(parser, "not-found", column,
+				       "no function matches %s, unless in a module that was not given", pattern);
 	if (best == NO_FUNCTION)
 		return xr_line_lacks_symbol(parser, NULL, pattern, NULL, column);
 	if (best == UNTRACEABLE)

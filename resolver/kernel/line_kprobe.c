@@ -47,6 +47,8 @@ bool xr_line_lacks_symbol(struct xr_line_parser *parser, struct xr_object *objec
 {
 	struct xr_object *vmlinux = xr_vmlinux(parser->target);
 
+	if (!*name && (object || vmlinux))
+		return xr_line_rejects(parser, "not-found", column, "the symbol's name is missing");
 	if (unlisted && strstr(name, ".llvm."))
 		return xr_line_rejects(
 			parser, "not-found", column,

@@ -152,6 +152,26 @@ reject not-text,reject not-unique,reject blacklisted,reject notrace"
     output_matches '^2 reject limit'
 }
 
+@test "a removal that names a place takes only the probes there, and a miss shows the kernel's spelling" {
+    for name in g/e e; do
+        lint_lines 1 x86_64 "p:g/e absent:f+0x10 a=%di" "p:g/e absent:f+0x10 a=%si" "p:g/e absent:f+32 a=%di" \
+            "-:$name absent:f+0x20" "-:$name absent:f+16 a=%si" "-:$name absent:f+16 a=%si" "-:$name absent:f+16" \
+            "-:$name absent:f+16" "-:$name" "-:$name absent:f+32"
+        assert_equal "$(tail -n +4 <<<"$output" | cut -d' ' -f2 | paste -sd,)" \
+            reject,accept,reject,accept,reject,accept,reject
+        output_matches '^4 reject not-found .* line 3 begins absent:f\+32$'
+        output_matches '^10 reject not-found column 1:'
+    done
+}
+
+@test "lint names every register, a missing symbol, and what kind of line it reads" {
+    lint_lines 1 x86_64 "p vfs_read %rip" "p %return" "vfs_read count"
+    output_matches '^1 reject syntax .* ip\b'
+    output_lacks " more"
+    output_matches "^2 reject not-found column 3: the symbol's name is missing"
+    output_matches '^3 reject syntax .*not specs'
+}
+
 @test "lint exits 2 on what is no list of definitions, and warns of an empty one" {
     xr 2 lint "$FIXTURES/x86_64/vmlinux" missing
     stderr_has missing
