@@ -31,9 +31,12 @@ test-kernels: $(BUILD)/xresolve fixtures
 bench: $(BUILD)/xresolve
 	$(TEST_ENV) scripts/bench $(BENCH_FLAGS)
 
+test-races:
+	$(MAKE) test-kernels TOPICS=threads BUILD=build/races CC=clang-19 CFLAGS='-O1 -g1 -fsanitize=thread'
+
 test-hosts:
 	for host in $(HOSTS); do scripts/test-host $$host || exit; done
 
 -include $(wildcard $(BUILD)/tests/unit/*.d)
 
-.PHONY: test-programs test test-kernels test-hosts bench
+.PHONY: test-programs test test-kernels test-races test-hosts bench
