@@ -88,8 +88,10 @@ static size_t printable_length(const unsigned char *s)
 	}
 	bool surrogate = code >= 0xd800 && code <= 0xdfff;
 	bool noncharacter = code == 0xfffe || code == 0xffff; /* XML forbids them */
+	bool reorders =
+		(code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069); /* the text around it */
 
-	return code >= lowest[length] && code <= 0x10ffff && !surrogate && !noncharacter ? length : 0;
+	return code >= lowest[length] && code <= 0x10ffff && !surrogate && !noncharacter && !reorders ? length : 0;
 }
 
 void xr_printable(char *buffer, size_t size, const char *text)

@@ -31,6 +31,7 @@ static void test_text_stays_text(void **state)
 		{ "escape sequence", "a\033[2Jb\n", "a\\x1b[2Jb\\x0a" },
 		{ "UTF-8", "caf\xc3\xa9 \xf0\x9f\x99\x82", "caf\xc3\xa9 \xf0\x9f\x99\x82" },
 		{ "C1 control", "\xc2\x9b", "\\xc2\\x9b" },
+		{ "right-to-left override", "\xe2\x80\xae", "\\xe2\\x80\\xae" },
 		{ "overlong", "\xc0\xaf", "\\xc0\\xaf" },
 		{ "surrogate", "\xed\xa0\x80", "\\xed\\xa0\\x80" },
 		{ "cut short", "\xe2\x82", "\\xe2\\x82" },
