@@ -74,6 +74,7 @@ void xr_finish_merging(struct xr_user_search *user)
 	if (!whole->sites.count) {
 		if (user->failed) {
 			xr_resolution_fail(user->run, whole, user->failed->failure, "%s", user->failed->why);
+			whole->absence = user->failed->absence;
 			whole->suggestions = user->failed->suggestions;
 		}
 		return;

@@ -122,7 +122,7 @@ static bool names_a_version(struct xr_user_search *user, const char *word)
 static void explain_missing(struct xr_user_search *user)
 {
 	struct xr_resolution *resolution = user->resolution;
-	const char *name = resolution->spec->point.function;
+	const char *name = resolution->spec->point.function, *why = resolution->why;
 	const struct xr_dynamic_symbol *dynamic = xr_map_get(&xr_dynamic_symbols_of(user->object)->by_name, name);
 
 	if (resolution->failure != XR_MISSING || xr_symtab_family(user->object->symtab, name))
@@ -144,6 +144,8 @@ static void explain_missing(struct xr_user_search *user)
 					    "(--with, --sysroot or --debug-dir)",
 					    resolution->why);
 	}
+	if (resolution->why != why)
+		resolution->absence = NULL; /* or `check` would drop the advice */
 }
 
 static enum xr_code find_function(struct xr_user_search *user)

@@ -178,7 +178,7 @@ passes_schema() {
 
 @test "a baseline of another architecture does not pass in silence" {
     gives 0 vfs_read '' --baseline "$KERNEL" "$KERNEL"
-    assert_equal "$stderr" ''
+    stderr_is_empty
     xr 0 check -f list --baseline "$KERNEL" "$FIXTURES/arm/vmlinux"
     stderr_has 'the baseline is for x86_64 and the target for arm'
 }

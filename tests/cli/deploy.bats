@@ -184,9 +184,10 @@ defined_are() {
 
 @test "a hazard of every kprobe is said once" {
     xr 0 "$FIXTURES/mips/vmlinux" vfs_read vfs_write
+    # shellcheck disable=SC2154  # xr sets it
     assert_equal "$(grep -c rcutree.use_softirq=0 <<<"$stderr")" 1
     xr 0 "$KERNEL" vfs_read vfs_write
-    assert_equal "$stderr" ''
+    stderr_is_empty
 }
 
 @test "uprobes cannot be defined at boot" {
