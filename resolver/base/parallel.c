@@ -15,6 +15,7 @@ struct queue {
 	void *context;
 	size_t count;
 	atomic_size_t next;
+	cpu_set_t cores; /* that the caller may use; none if it cannot be told */
 };
 
 struct worker {
@@ -54,6 +55,33 @@ static void *work(void *context)
 	return NULL;
 }
 
+static void *work_on_any_core(void *context)
+{
+	const struct worker *worker = context;
+
+	sched_setaffinity(0, sizeof(worker->queue->cores), &worker->queue->cores);
+	return work(context);
+}
+
+/* The scheduler may leave a new thread waiting behind its parent for longer than these jobs last. */
+static bool start_on_another_core(struct worker *worker)
+{
+	cpu_set_t others = worker->queue->cores;
+	int current = sched_getcpu();
+	pthread_attr_t attributes;
+
+	if (pthread_attr_init(&attributes) != 0)
+		return false;
+	if (current >= 0)
+		CPU_CLR(current, &others);
+	if (CPU_COUNT(&others))
+		pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
+	bool started = pthread_create(&worker->thread, &attributes, work_on_any_core, worker) == 0;
+
+	pthread_attr_destroy(&attributes);
+	return started;
+}
+
 enum xr_code xr_parallel(size_t jobs, size_t count, xr_task *task, void *context, struct xr_error *err)
 {
 	if (!count)
@@ -68,8 +96,10 @@ enum xr_code xr_parallel(size_t jobs, size_t count, xr_task *task, void *context
 		workers[i].queue = &queue;
 		workers[i].number = i;
 	}
+	if (wanted > 1)
+		sched_getaffinity(0, sizeof(queue.cores), &queue.cores);
 	/* A thread that cannot start only leaves more for the others. */
-	while (started < wanted && pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+	while (started < wanted && start_on_another_core(&workers[started]))
 		started++;
 	work(&workers[0]);
 	for (size_t i = 0; i < started; i++) {

@@ -13,6 +13,8 @@ enum {
 	COMPRESS_ZSTD = 2,
 	/* Real DWARF shrinks less than tenfold. This is deflate's own limit; zstd's is far higher. */
 	MAX_INFLATION = 1032,
+	TOUCHED_PIECE = 8 << 20,
+	PAGES_OF_A_FAULT = 64 << 10, /* in bytes, by Linux's default */
 	SMALL_SECTION = 1 << 20,
 };
 
@@ -214,6 +216,24 @@ static bool read_unit_header(const struct xr_dwarf_file *file, uint64_t offset, 
 	return !reader.overrun && version >= 2 && version <= 5 && (unit->address_size == 4 || unit->address_size == 8);
 }
 
+static enum xr_code touch_piece(void *context, size_t piece, size_t worker, struct xr_error *err)
+{
+	const struct xr_bytes *info = context;
+
+	(void)worker;
+	(void)err;
+	for (size_t at = piece * TOUCHED_PIECE; at < (piece + 1) * TOUCHED_PIECE; at += PAGES_OF_A_FAULT)
+		(void)*(const volatile uint8_t *)(info->data + at);
+	return XR_OK;
+}
+
+/* Walking the unit headers faults in most of the section, on one thread. This lets all of them share that. */
+static enum xr_code fault_in(struct xr_bytes info, size_t jobs, struct xr_error *err)
+{
+	return xr_worker_count(jobs) > 1 ? xr_parallel(jobs, info.size / TOUCHED_PIECE, touch_piece, &info, err)
+					 : XR_OK;
+}
+
 enum xr_code xr_dwarf_file_load(struct xr_arena *arena, const struct xr_elf *elf, size_t jobs,
 				struct xr_dwarf_file **out, struct xr_error *err)
 {
@@ -223,6 +243,7 @@ enum xr_code xr_dwarf_file_load(struct xr_arena *arena, const struct xr_elf *elf
 	file->elf = elf;
 	file->big_endian = elf->arch.big_endian;
 	XR_TRY(load_sections(arena, file, jobs, err));
+	XR_TRY(fault_in(file->sections[XR_DEBUG_INFO], jobs, err));
 	for (uint64_t offset = 0; offset < file->sections[XR_DEBUG_INFO].size; offset = unit.end) {
 		if (!read_unit_header(file, offset, &unit))
 			return xr_fail_damaged_dwarf(err, file, XR_DEBUG_INFO, offset);
