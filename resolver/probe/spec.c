@@ -232,6 +232,15 @@ static const char *parse_point(struct xr_arena *arena, const char *text, struct 
 										      : NULL;
 }
 
+/* A raw argument is printed as typed, and must stay text. */
+static bool has_control_character(const char *arg)
+{
+	for (; *arg; arg++)
+		if (((unsigned char)*arg < ' ' && *arg != '\t') || *arg == 0x7f)
+			return true;
+	return false;
+}
+
 /* Spaces in parentheses stay inside an argument, as in ((struct foo *)p)->x. */
 static const char *parse_args(struct xr_arena *arena, const char *text, xr_strings *args)
 {
@@ -248,6 +257,8 @@ static const char *parse_args(struct xr_arena *arena, const char *text, xr_strin
 
 		if (depth)
 			return xr_format(arena, "the parentheses of '%s' do not match", arg);
+		if (has_control_character(arg))
+			return xr_format(arena, "the argument '%s' holds a control character", arg);
 		if (args->count == XR_MAX_ARGS)
 			return xr_format(arena, "the kernel takes at most %d arguments", XR_MAX_ARGS);
 		XR_PUSH(arena, args, arg);

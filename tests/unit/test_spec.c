@@ -113,6 +113,8 @@ static void test_malformed_specs_name_the_cause(void **state)
 		{ "a/b:c=f", "group name 'a/b'" },
 		{ "a234567890123456789012345678901234567890123456789012345678901234=f", "limit of 63" },
 		{ "f +8(%di", "parentheses" },
+		{ "f \\\"\033[2J\"", "control character" },
+		{ "f +0(\n%di)", "control character" },
 	};
 	XR_SCRATCH(arena);
 
