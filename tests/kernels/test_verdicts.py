@@ -285,7 +285,8 @@ def test_an_entry_steps_past_a_refused_ftrace_site(kernel: Kernel) -> None:
 def test_an_entry_steps_past_a_push_that_would_oops(kernel: Kernel) -> None:
     [row] = lint(kernel.vmlinux, ["p vfs_open+0"])
     assert (row.verdict, row.reason) == ("unsafe", "bad-instruction")
-    [probe] = kernel.boot(kernel.resolve(["vfs_open path->dentry->d_name.name:string"]).lines)["probes"]
+    lines = kernel.resolve(["vfs_open path->dentry->d_name.name:string"], "--no-inlines").lines
+    [probe] = kernel.boot(lines)["probes"]
     assert "known-file" in probe["trace"][0]
 
 
