@@ -287,7 +287,7 @@ def test_an_entry_steps_past_a_push_that_would_oops(kernel: Kernel) -> None:
     assert (row.verdict, row.reason) == ("unsafe", "bad-instruction")
     lines = kernel.resolve(["vfs_open path->dentry->d_name.name:string"], "--no-inlines").lines
     [probe] = kernel.boot(lines)["probes"]
-    assert "known-file" in probe["trace"][0]
+    assert probe["trace"][0].endswith('name="busybox"')  # the workload first opens its shell
 
 
 @pytest.mark.kernels("s390x")
