@@ -94,8 +94,11 @@ enum xr_code xr_piece_recognise(struct xr_arena *arena, struct xr_piece *piece, 
 	struct xr_bytes bytes = piece->file.bytes;
 
 	if (xr_is_elf(bytes)) {
-		XR_TRY(xr_elf_open(arena, &piece->file, &piece->elf, err));
-		piece->kind = kind_of_elf(piece->elf);
+		struct xr_elf *elf;
+
+		XR_TRY(xr_elf_open(arena, &piece->file, &elf, err));
+		piece->elf = elf;
+		piece->kind = kind_of_elf(elf);
 	} else if (xr_has_boot_header(bytes)) {
 		piece->kind = XR_PIECE_IMAGE;
 	} else if (is_btf(bytes)) {
@@ -178,10 +181,13 @@ enum xr_code xr_piece_open_module(struct xr_arena *arena, const struct xr_piece 
 
 enum xr_code xr_piece_unpack_image(struct xr_arena *arena, struct xr_piece *piece, struct xr_error *err)
 {
+	struct xr_image *image;
+
 	if (piece->image)
 		return XR_OK;
-	XR_TRY(xr_image_open(arena, &piece->file, piece->elf, &piece->image, err));
-	return xr_piece_charge(piece, piece->file.bytes.size, piece->image->bytes.size, err);
+	XR_TRY(xr_image_open(arena, &piece->file, piece->elf, &image, err));
+	piece->image = image;
+	return xr_piece_charge(piece, piece->file.bytes.size, image->bytes.size, err);
 }
 
 const char *xr_elf_banner(struct xr_arena *arena, const struct xr_elf *kernel)

@@ -32,6 +32,7 @@ static bool find_type(struct xr_arg_scope *scope, enum xr_type_kind kind, const 
 						[XR_TYPE_TYPEDEF] = "" };
 	struct xr_type_definition found;
 
+	*out = found.type;
 	if (!xr_arg_check(scope, xr_find_type(&scope->types, kind, name, &found, scope->run->err)))
 		return false;
 	if (found.search == XR_TYPE_AMBIGUOUS && found.type.btf)
@@ -44,7 +45,6 @@ static bool find_type(struct xr_arg_scope *scope, enum xr_type_kind kind, const 
 			"'%s%s' is not defined here, and %s and %s define it differently; probe a function of the "
 			"file that you mean, or fetch by offset",
 			keywords[kind], name, unit_name(found.type), unit_name(found.rival));
-	*out = found.type;
 	return found.search == XR_TYPE_FOUND ||
 	       xr_arg_fail(scope, XR_MISSING, "the files do not define the type '%s%s'", keywords[kind], name);
 }
