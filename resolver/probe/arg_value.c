@@ -32,9 +32,9 @@ static bool find_type(struct xr_arg_scope *scope, enum xr_type_kind kind, const 
 						[XR_TYPE_TYPEDEF] = "" };
 	struct xr_type_definition found;
 
-	*out = found.type;
 	if (!xr_arg_check(scope, xr_find_type(&scope->types, kind, name, &found, scope->run->err)))
 		return false;
+	*out = found.type;
 	if (found.search == XR_TYPE_AMBIGUOUS && found.type.btf)
 		return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
 				   "several different types are called '%s%s'; give the DWARF with --with",
