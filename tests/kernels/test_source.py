@@ -186,7 +186,12 @@ def test_differences_from_gdb(functions: Functions, rng: random.Random, figure: 
         addresses = {int(word, 16) for word in re.findall(r" y +(0x[0-9a-f]+)", text)}
         instances = functions.instances[name]
         for address in addresses:
-            assert any(die.holder.holds(address) for die in instances), f"{name}: gdb has {address:#x}"
+            if any(die.holder.holds(address) for die in instances):
+                continue
+            # DWARF begins a function after the nops that ftrace patches; its symbol begins before them.
+            assert address in functions.binary.symbols.named.get(name, []), f"{name}: gdb has {address:#x}"
+            assert any(die.tag == "subprogram" and die.holds(address + 8) for die in instances), name
+            kinds["gdb also stops in the padding ahead of the function"] += 1
         for die in instances:
             in_gdb = any(die.holds(address) or address == die.entry for address in addresses)
             if not has_site(functions, die):
