@@ -13,8 +13,7 @@ enum {
 	COMPRESS_ZSTD = 2,
 	/* Real DWARF shrinks less than tenfold. This is deflate's own limit; zstd's is far higher. */
 	MAX_INFLATION = 1032,
-	TOUCHED_PIECE = 8 << 20,
-	PAGES_OF_A_FAULT = 64 << 10, /* in bytes, by Linux's default */
+	LONGEST_UNIT_HEADER = 40,
 	SMALL_SECTION = 1 << 20,
 };
 
@@ -193,8 +192,12 @@ uint8_t xr_read_initial_length(struct xr_reader *reader)
 
 static bool read_unit_header(const struct xr_dwarf_file *file, uint64_t offset, struct xr_unit *unit)
 {
-	struct xr_reader reader = xr_section_reader(file, XR_DEBUG_INFO, offset);
+	struct xr_bytes rest = xr_slice_from(file->sections[XR_DEBUG_INFO], offset);
+	uint8_t header[LONGEST_UNIT_HEADER] = { 0 };
+	/* It has the size of the rest, so that the unit's length is checked, but reads no further than a header. */
+	struct xr_reader reader = { { header, rest.size }, file->big_endian, false, 0 };
 
+	xr_file_peek(&file->elf->file, xr_slice(rest, 0, XR_MIN(rest.size, sizeof(header))), header);
 	*unit = (struct xr_unit){ .file = file, .offset = offset, .type = DW_UT_compile };
 	unit->offset_size = xr_read_initial_length(&reader);
 	uint64_t version = xr_read_uint(&reader, 2);
@@ -211,27 +214,9 @@ static bool read_unit_header(const struct xr_dwarf_file *file, uint64_t offset, 
 	if (unit->type == DW_UT_type || unit->type == DW_UT_split_type)
 		xr_read_bytes(&reader, 8U + unit->offset_size);
 	unit->version = (uint8_t)version;
-	unit->root = reader.position;
-	unit->end = reader.bytes.size;
+	unit->root = offset + reader.position;
+	unit->end = offset + reader.bytes.size;
 	return !reader.overrun && version >= 2 && version <= 5 && (unit->address_size == 4 || unit->address_size == 8);
-}
-
-static enum xr_code touch_piece(void *context, size_t piece, size_t worker, struct xr_error *err)
-{
-	const struct xr_bytes *info = context;
-
-	(void)worker;
-	(void)err;
-	for (size_t at = piece * TOUCHED_PIECE; at < (piece + 1) * TOUCHED_PIECE; at += PAGES_OF_A_FAULT)
-		(void)*(const volatile uint8_t *)(info->data + at);
-	return XR_OK;
-}
-
-/* Walking the unit headers faults in most of the section, on one thread. This lets all of them share that. */
-static enum xr_code fault_in(struct xr_bytes info, size_t jobs, struct xr_error *err)
-{
-	return xr_worker_count(jobs) > 1 ? xr_parallel(jobs, info.size / TOUCHED_PIECE, touch_piece, &info, err)
-					 : XR_OK;
 }
 
 enum xr_code xr_dwarf_file_load(struct xr_arena *arena, const struct xr_elf *elf, size_t jobs,
@@ -243,7 +228,6 @@ enum xr_code xr_dwarf_file_load(struct xr_arena *arena, const struct xr_elf *elf
 	file->elf = elf;
 	file->big_endian = elf->arch.big_endian;
 	XR_TRY(load_sections(arena, file, jobs, err));
-	XR_TRY(fault_in(file->sections[XR_DEBUG_INFO], jobs, err));
 	for (uint64_t offset = 0; offset < file->sections[XR_DEBUG_INFO].size; offset = unit.end) {
 		if (!read_unit_header(file, offset, &unit))
 			return xr_fail_damaged_dwarf(err, file, XR_DEBUG_INFO, offset);

@@ -52,12 +52,13 @@ struct header {
 	struct xr_unit sizes;	 /* a table has its own version and size of offsets */
 };
 
-static bool read_fixed_fields(const struct xr_unit_view *view, struct header *header, struct xr_line_table *table)
+static bool read_fixed_fields(const struct xr_unit *unit, uint64_t offset, struct header *header,
+			      struct xr_line_table *table)
 {
 	struct xr_reader *reader = &header->reader;
 
-	*reader = xr_section_reader(xr_unit_linked_file(view->unit), XR_DEBUG_LINE, view->lines_offset);
-	header->sizes = *view->unit;
+	*reader = xr_section_reader(xr_unit_linked_file(unit), XR_DEBUG_LINE, offset);
+	header->sizes = *unit;
 	header->sizes.offset_size = xr_read_initial_length(reader);
 	uint64_t version = xr_read_uint(reader, 2);
 
@@ -150,16 +151,14 @@ static void read_lists(struct xr_arena *arena, const struct xr_unit_view *view, 
 		XR_PUSH(arena, &table->files, read_entry(view, header, &format));
 }
 
-bool xr_line_header_bytes(const struct xr_unit_view *view, struct xr_bytes *out)
+bool xr_line_header_bytes(const struct xr_unit *unit, uint64_t offset, struct xr_bytes *out)
 {
 	struct xr_line_table table;
 	struct entry_format format;
 	struct header header;
 
 	*out = (struct xr_bytes){ 0 };
-	if (!view->has_lines)
-		return true;
-	if (!read_fixed_fields(view, &header, &table))
+	if (!read_fixed_fields(unit, offset, &header, &table))
 		return false;
 	*out = xr_slice_from(header.reader.bytes, header.reader.position);
 	if (header.sizes.version < 5)
@@ -177,7 +176,7 @@ enum xr_code xr_read_line_table(struct xr_arena *arena, const struct xr_unit_vie
 	*out = (struct xr_line_table){ .file = xr_unit_linked_file(view->unit), .comp_dir = view->comp_dir };
 	if (!view->has_lines)
 		return XR_OK;
-	if (!read_fixed_fields(view, &header, out))
+	if (!read_fixed_fields(view->unit, view->lines_offset, &header, out))
 		return xr_fail_damaged_dwarf(err, out->file, XR_DEBUG_LINE, view->lines_offset);
 	if (header.sizes.version < 5)
 		read_old_lists(arena, &header.reader, out);

@@ -29,8 +29,8 @@ struct xr_line_row {
 
 typedef XR_VEC(struct xr_line_row) xr_line_rows;
 
-/* The bytes that list its files, undecoded. False if they cannot be searched for a name, but must be decoded. */
-bool xr_line_header_bytes(const struct xr_unit_view *view, struct xr_bytes *out);
+/* The bytes that list the files of the table at `offset`. False if they cannot be searched, but must be decoded. */
+bool xr_line_header_bytes(const struct xr_unit *unit, uint64_t offset, struct xr_bytes *out);
 /* A unit without a line table gets an empty one. */
 enum xr_code xr_read_line_table(struct xr_arena *arena, const struct xr_unit_view *view, struct xr_line_table *out,
 				struct xr_error *err);

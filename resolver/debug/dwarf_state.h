@@ -37,7 +37,7 @@ struct xr_dwarf {
 	xr_unit_ranges listed_ranges, root_ranges;
 	struct xr_name_index *names;
 	struct xr_map definitions;
-	struct xr_line_header *line_headers; /* one for each unit */
+	uint64_t *line_offsets; /* where each unit's line table is thought to begin */
 	struct xr_map units_by_file;
 	const char *source_root;
 };

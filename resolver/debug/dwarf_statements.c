@@ -5,43 +5,93 @@
 #include "debug/dwarf_source.h"
 #include "debug/dwarf_state.h"
 
-struct xr_line_header {
-	struct xr_bytes bytes;
-	bool is_searchable;
-};
+/* ---- The units whose line tables name a file ---- */
 
-struct header_search {
-	const struct xr_dwarf *dwarf;
-	struct xr_line_header *headers;
-};
+static const uint64_t NO_TABLE = UINT64_MAX;
 
-static enum xr_code find_header(void *context, size_t index, const struct xr_unit_worker *worker, struct xr_error *err)
+/* Linkers keep units and line tables in one order. Pairing them off saves visiting every unit in .debug_info. */
+static bool guess_offsets(const struct xr_dwarf *dwarf, uint64_t *by_unit)
 {
-	const struct header_search *search = context;
+	size_t size = dwarf->file->sections[XR_DEBUG_LINE].size, count = 0;
+	uint64_t offset = 0;
+
+	while (offset < size && count < dwarf->units.count) {
+		struct xr_reader table = xr_section_reader(dwarf->file, XR_DEBUG_LINE, offset);
+
+		xr_read_initial_length(&table);
+		by_unit[count++] = offset;
+		offset = table.bytes.size;
+	}
+	return offset == size && count == dwarf->units.count;
+}
+
+struct offset_reading {
+	const xr_units *units;
+	uint64_t *offsets;
+};
+
+static enum xr_code read_offset(void *context, size_t index, const struct xr_unit_worker *worker, struct xr_error *err)
+{
+	const struct offset_reading *reading = context;
 	const struct xr_unit_view *view;
 
-	XR_TRY(xr_view_unit(worker->reader, search->dwarf->units.items[index], &view, err));
-	search->headers[index].is_searchable = xr_line_header_bytes(view, &search->headers[index].bytes);
+	XR_TRY(xr_view_unit(worker->reader, reading->units->items[index], &view, err));
+	reading->offsets[index] = view->has_lines ? view->lines_offset : NO_TABLE;
+	return XR_OK;
+}
+
+static enum xr_code read_offsets(struct xr_dwarf *dwarf, const xr_units *units, uint64_t *out, struct xr_error *err)
+{
+	return xr_for_units(dwarf, units, read_offset, &(struct offset_reading){ units, out }, err);
+}
+
+static bool table_may_mention(const struct xr_mentions *mentions, const struct xr_unit *unit, uint64_t offset)
+{
+	struct xr_bytes names;
+
+	return offset != NO_TABLE &&
+	       (!xr_line_header_bytes(unit, offset, &names) || xr_bytes_may_mention(mentions, names));
+}
+
+/* `*is_sound` is false if one of the units found does not have the table that `by_unit` gives it. */
+static enum xr_code search_tables(struct xr_dwarf *dwarf, const uint64_t *by_unit, const char *base_name, xr_units *out,
+				  bool *is_sound, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_mentions mentions = xr_file_mentions(scratch, dwarf->file, base_name);
+	XR_VEC(uint64_t) expected = { 0 };
+
+	out->count = 0;
+	for (size_t i = 0; i < dwarf->units.count; i++) {
+		if (table_may_mention(&mentions, dwarf->units.items[i], by_unit[i])) {
+			XR_PUSH(dwarf->arena, out, dwarf->units.items[i]);
+			XR_PUSH(scratch, &expected, by_unit[i]);
+		}
+	}
+	uint64_t *actual = XR_NEW(scratch, uint64_t, out->count);
+
+	XR_TRY(read_offsets(dwarf, out, actual, err));
+	*is_sound = !out->count || memcmp(actual, expected.items, out->count * sizeof(*actual)) == 0;
 	return XR_OK;
 }
 
 static enum xr_code list_units_naming(struct xr_dwarf *dwarf, const char *base_name, xr_units *out,
 				      struct xr_error *err)
 {
-	XR_SCRATCH(scratch);
-	const struct xr_mentions mentions = xr_file_mentions(scratch, dwarf->file, base_name);
+	uint64_t *by_unit = dwarf->line_offsets;
+	bool is_sound = true;
 
-	if (!dwarf->line_headers) {
-		struct header_search search = { dwarf,
-						XR_NEW(dwarf->arena, struct xr_line_header, dwarf->units.count) };
-
-		XR_TRY(xr_for_units(dwarf, &dwarf->units, find_header, &search, err));
-		dwarf->line_headers = search.headers;
+	if (!by_unit) {
+		by_unit = XR_NEW(dwarf->arena, uint64_t, dwarf->units.count);
+		is_sound = guess_offsets(dwarf, by_unit);
 	}
-	for (size_t i = 0; i < dwarf->units.count; i++)
-		if (!dwarf->line_headers[i].is_searchable ||
-		    xr_bytes_may_mention(&mentions, dwarf->line_headers[i].bytes))
-			XR_PUSH(dwarf->arena, out, dwarf->units.items[i]);
+	if (is_sound)
+		XR_TRY(search_tables(dwarf, by_unit, base_name, out, &is_sound, err));
+	if (!is_sound) {
+		XR_TRY(read_offsets(dwarf, &dwarf->units, by_unit, err));
+		XR_TRY(search_tables(dwarf, by_unit, base_name, out, &is_sound, err));
+	}
+	dwarf->line_offsets = by_unit;
 	return XR_OK;
 }
 
@@ -57,6 +107,8 @@ enum xr_code xr_dwarf_units_naming(struct xr_dwarf *dwarf, const char *wanted, x
 	xr_map_put(dwarf->arena, &dwarf->units_by_file, base_name, xr_memdup(dwarf->arena, out, sizeof(*out)));
 	return XR_OK;
 }
+
+/* ---- Their statements ---- */
 
 struct reading {
 	const struct xr_object *object;

@@ -8,6 +8,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+	/* Only so large a file keeps its descriptor, since a target may have thousands of small ones. */
+	WORTH_PEEKING = 32 << 20
+};
+
+struct xr_mapping {
+	struct xr_bytes bytes;
+	int descriptor; /* or -1 */
+};
+
 static void close_descriptor(const int *descriptor)
 {
 	if (*descriptor >= 0)
@@ -16,14 +26,15 @@ static void close_descriptor(const int *descriptor)
 
 static void unmap(void *resource)
 {
-	const struct xr_bytes *mapping = resource;
+	const struct xr_mapping *mapping = resource;
 
-	munmap((void *)mapping->data, mapping->size);
+	munmap((void *)mapping->bytes.data, mapping->bytes.size);
+	close_descriptor(&mapping->descriptor);
 }
 
-static bool map_whole(struct xr_arena *arena, int descriptor, off_t size, struct xr_bytes *out)
+static bool map_whole(struct xr_arena *arena, int descriptor, off_t size, struct xr_file *file)
 {
-	struct xr_bytes *mapping = XR_NEW(arena, struct xr_bytes, 1);
+	struct xr_mapping *mapping = XR_NEW(arena, struct xr_mapping, 1);
 
 	if (!size || (uint64_t)size > SIZE_MAX / 2)
 		return false;
@@ -31,7 +42,9 @@ static bool map_whole(struct xr_arena *arena, int descriptor, off_t size, struct
 
 	if (data == MAP_FAILED)
 		return false;
-	*out = *mapping = (struct xr_bytes){ data, (size_t)size };
+	file->bytes = mapping->bytes = (struct xr_bytes){ data, (size_t)size };
+	file->mapping = mapping;
+	mapping->descriptor = size >= WORTH_PEEKING ? fcntl(descriptor, F_DUPFD_CLOEXEC, 0) : -1;
 	xr_arena_defer(arena, unmap, mapping);
 	return true;
 }
@@ -46,7 +59,7 @@ static enum xr_code take_contents(struct xr_arena *arena, int descriptor, struct
 		return xr_fail(err, XR_E_IO, file->name, "this is a folder, where a file is needed");
 	if (!S_ISREG(status.st_mode))
 		file->path = NULL; /* nothing can depend on a pipe, or lie beside it */
-	else if (lseek(descriptor, 0, SEEK_CUR) == 0 && map_whole(arena, descriptor, status.st_size, &file->bytes))
+	else if (lseek(descriptor, 0, SEEK_CUR) == 0 && map_whole(arena, descriptor, status.st_size, file))
 		return XR_OK;
 	/* Pipes, and the files of /proc and /sys, cannot be mapped. */
 	XR_SCRATCH(scratch);
@@ -72,4 +85,15 @@ enum xr_code xr_file_load(struct xr_arena *arena, const char *path, struct xr_fi
 {
 	XR_TRY(xr_file_map(arena, path, out, err));
 	return xr_decompress(arena, out->name, out->bytes, 1, &out->bytes, err);
+}
+
+void xr_file_peek(const struct xr_file *file, struct xr_bytes part, uint8_t *out)
+{
+	const struct xr_mapping *mapping = file->mapping;
+	/* Bytes that were inflated lie outside the mapping. */
+	uintptr_t offset = mapping ? (uintptr_t)part.data - (uintptr_t)mapping->bytes.data : 0;
+
+	if (!mapping || mapping->descriptor < 0 || offset >= mapping->bytes.size ||
+	    pread(mapping->descriptor, out, part.size, (off_t)offset) != (ssize_t)part.size)
+		memcpy(out, part.data, part.size);
 }

@@ -4,12 +4,15 @@
 #include "base/text.h"
 
 struct xr_file {
-	const char *name;      /* for messages: the path, or PACKAGE(MEMBER) */
-	const char *path;      /* where it lies on disk; NULL for standard input and package members */
-	struct xr_bytes bytes; /* private and writable underneath, because libelf patches headers in place */
+	const char *name;		  /* for messages: the path, or PACKAGE(MEMBER) */
+	const char *path;		  /* where it lies on disk; NULL for standard input and package members */
+	struct xr_bytes bytes;		  /* private and writable underneath, because libelf patches headers in place */
+	const struct xr_mapping *mapping; /* or NULL */
 };
 
 /* Reads `path` ("-" is standard input) through any compression. The bytes live as long as the arena. */
 enum xr_code xr_file_load(struct xr_arena *arena, const char *path, struct xr_file *out, struct xr_error *err);
 /* The same, but as it is on disk. */
 enum xr_code xr_file_map(struct xr_arena *arena, const char *path, struct xr_file *out, struct xr_error *err);
+/* Copies a few of the file's bytes. Reading them in place would map all the pages around them, which costs far more. */
+void xr_file_peek(const struct xr_file *file, struct xr_bytes part, uint8_t *out);
