@@ -14,6 +14,8 @@ SCRIPTS = ROOT / "scripts"
 BUILD = Path(os.environ.get("XR_BUILD", ROOT / "build"))
 FIXTURES = Path(os.environ.get("XR_FIXTURES", ROOT / "build/fixtures"))
 XRESOLVE = Path(os.environ.get("XRESOLVE", BUILD / "xresolve"))
+# How many functions gdb and perf are asked about, since each takes them a second or more.
+PEER_SAMPLE = int(os.environ.get("XR_PEER_SAMPLE", "12"))
 
 Word = str | Path
 Report = dict[str, Any]  # the JSON of boot-probes

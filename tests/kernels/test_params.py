@@ -1,6 +1,5 @@
 """$params on random functions: how often it is complete, and whether BTF and DWARF agree."""
 
-import json
 import random
 import re
 import subprocess
@@ -10,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from harness import BUILD, SCRIPTS, Kernel, tool
+from harness import PEER_SAMPLE, SCRIPTS, Kernel, tool
 from list_dwarf import list_dwarf
 
 Args = dict[str, str]  # name -> fetch:type
@@ -49,16 +48,10 @@ def our_args(kernel: Kernel, names: list[str], *options: str | Path,
     return entry_args(lines), run.stderr
 
 
-def perf_args(kernel: Kernel, names: list[str]) -> dict[str, Args]:
-    """perf takes up to a second for each, so its answers are kept."""
-    path = BUILD / "perf-params" / f"{kernel.name}.json"
-    answers: dict[str, str] = json.loads(path.read_text()) if path.exists() else {}
-    for name in sorted(set(names) - set(answers)):
-        answers[name] = subprocess.run([newest_perf(), "probe", "-k", kernel.vmlinux, "-D", f"{name} $params"],
-                                       capture_output=True, text=True, check=False).stdout
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(json.dumps(answers))
-    return {name: entry_args(answers[name].splitlines()).get(name, {}) for name in names}
+def perf_args(kernel: Kernel, name: str) -> Args:
+    run = subprocess.run([newest_perf(), "probe", "-k", kernel.vmlinux, "-D", f"{name} $params"],
+                         capture_output=True, text=True, check=False)
+    return entry_args(run.stdout.splitlines()).get(name, {})
 
 
 @cache
@@ -76,11 +69,12 @@ def has_all(parameters: list[str], args: Args) -> bool:
 def test_share(kernel: Kernel, rng: random.Random, figure: Callable[[str, object], None]) -> None:
     names = sample(kernel, rng, 300)
     ours, said = our_args(kernel, names)
-    perfs = perf_args(kernel, names)
     short = [name for name in names if not has_all(functions(kernel)[name], ours.get(name, {}))]
-    perf_whole = sum(has_all(functions(kernel)[name], perfs[name]) for name in names)
+    compared = names[:PEER_SAMPLE]
     figure("complete of 300, xresolve", len(names) - len(short))
-    figure("complete of 300, perf", perf_whole)
+    figure(f"complete of the first {len(compared)}", {
+        "xresolve": len(set(compared) - set(short)),
+        "perf": sum(has_all(functions(kernel)[name], perf_args(kernel, name)) for name in compared)})
     assert [name for name in short if f"{name} $params: left out" not in said] == []
     assert len(short) <= len(names) // (4 if kernel.has("LTO_CLANG") else 50)  # LTO drops unused parameters
 

@@ -13,14 +13,12 @@ from typing import Any
 
 import pytest
 import source_oracle as oracle
-from harness import BUILD, Kernel, tool, xresolve
+from harness import BUILD, PEER_SAMPLE, Kernel, tool, xresolve
 from source_oracle import Die, Symbols, source_name
 
 Figure = Callable[[str, object], None]
 Site = dict[str, Any]
 
-# gdb and perf take about a second for each function.
-PEER_SAMPLE = int(os.environ.get("XR_PEER_SAMPLE", "12"))
 # An entry probe moves past a global entry or an ftrace site.
 MAX_MOVE = 16
 
