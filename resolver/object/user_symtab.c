@@ -128,6 +128,7 @@ enum xr_code xr_load_user_symbols(struct xr_target *target, struct xr_object *ob
 	struct xr_symtab *symtab = xr_symtab_new(object->arena, collector.symbols, 1);
 
 	symtab->from_elf = true;
+	symtab->has_addresses = true; /* even if all are 0: only kallsyms hides them */
 	object->symtab = symtab;
 	return XR_OK;
 }

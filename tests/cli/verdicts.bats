@@ -138,6 +138,18 @@ reject not-text,reject not-unique,reject blacklisted,reject notrace"
     done
 }
 
+@test "a program whose only symbol is at address 0 is judged like any other" {
+    printf '%s\n' '.globl f' '.type f, @function' 'f: movl %edi, %eax' 'ret' '.size f, 3' >zero.s
+    echo 'SECTIONS { . = 0; .text : { *(.text) } }' >zero.lds
+    clang-19 --target=x86_64-linux-gnu -c zero.s
+    ld.lld-19 -T zero.lds -e f zero.o -o zero
+    offset=$(($(llvm-readelf-19 -lW zero | awk '$1 == "LOAD" { print $2 }')))
+    xr 0 --target-path /zero zero f
+    output_is "p:probe_zero/f /zero:$offset"
+    xr 1 lint zero - < <(printf 'p:e%s /zero:%s\n' 1 $((offset + 1)) 2 $((offset + 2)))
+    assert_equal "$(words)" "unsafe mid-instruction,accept -"
+}
+
 @test "lint numbers rows and columns as the file does, however it was saved" {
     printf '\xef\xbb\xbf# probes\r\n\r\np:a vfs_read # first\r\n  p:b vfs_read %%rdi\r\n-:a' >lines
     xr 1 lint "$FIXTURES/x86_64/vmlinux" lines
