@@ -1,6 +1,7 @@
 #include "input/fit.h"
 
 #include "base/text.h"
+#include "input/limits.h"
 
 enum token {
 	BEGIN_NODE = 1,
@@ -26,21 +27,28 @@ struct tree {
 	bool has_images, in_images, ambiguous;
 	struct image image;
 	struct xr_bytes kernel;
+	size_t kernel_count;
 };
 
-static void take_property(struct tree *tree, const char *name, struct xr_bytes value)
+/* `name` runs to the end of the file, and is not searched for its own end: many properties may share a long one. */
+static bool is_named(struct xr_bytes name, const char *wanted)
+{
+	return xr_bytes_start_with(name, wanted, strlen(wanted) + 1);
+}
+
+static void take_property(struct tree *tree, struct xr_bytes name, struct xr_bytes value)
 {
 	uint64_t number = value.size == 4 ? xr_load_uint(value.data, 4, true) : 0;
 
-	if (xr_equal(name, "type"))
+	if (is_named(name, "type"))
 		tree->image.is_kernel = xr_bytes_start_with(value, "kernel", 6);
-	else if (xr_equal(name, "data"))
+	else if (is_named(name, "data"))
 		tree->image.data = value;
-	else if (xr_equal(name, "data-size"))
+	else if (is_named(name, "data-size"))
 		tree->image.size = number;
-	else if (xr_equal(name, "data-position"))
+	else if (is_named(name, "data-position"))
 		tree->image.position = number;
-	else if (xr_equal(name, "data-offset"))
+	else if (is_named(name, "data-offset"))
 		tree->image.position = tree->size + -tree->size % 4 + number;
 }
 
@@ -49,8 +57,9 @@ static void finish_image(struct tree *tree)
 	const struct image *image = &tree->image;
 	struct xr_bytes data = image->data.size ? image->data : xr_slice(tree->file, image->position, image->size);
 
-	if (image->is_kernel) {
-		tree->ambiguous |= tree->kernel.size && !xr_bytes_equal(tree->kernel, data);
+	if (image->is_kernel && !tree->ambiguous) {
+		tree->ambiguous = ++tree->kernel_count > XR_MAX_FIT_KERNELS ||
+				  (tree->kernel.size && !xr_bytes_equal(tree->kernel, data));
 		tree->kernel = data;
 	}
 	tree->image = (struct image){ 0 };
@@ -78,10 +87,10 @@ static struct tree read_tree(struct xr_bytes bytes)
 				finish_image(&tree);
 		} else if (token == PROPERTY) {
 			uint64_t size = xr_read_uint(&reader, 4);
-			const char *name = xr_string_at(tree.strings, xr_read_uint(&reader, 4));
+			struct xr_bytes name = xr_slice_from(tree.strings, xr_read_uint(&reader, 4));
 			struct xr_bytes value = xr_read_bytes(&reader, size);
 
-			if (name && depth == IMAGE_DEPTH && tree.in_images)
+			if (depth == IMAGE_DEPTH && tree.in_images)
 				take_property(&tree, name, value);
 		} else if (token != NOP) {
 			break;

@@ -5,5 +5,5 @@
 
 /* False for a device tree that describes hardware. */
 bool xr_is_fit(struct xr_bytes bytes);
-/* Empty if it is truncated, has no kernel, or has several that differ. */
+/* Empty if it is truncated, has no kernel, or has several that differ or are too many to compare. */
 struct xr_bytes xr_fit_kernel(struct xr_bytes bytes);

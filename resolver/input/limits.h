@@ -16,5 +16,7 @@
 enum {
 	XR_MAX_NESTING = 4, /* of compression, of image wrappers, and of packages */
 	XR_MAX_FOLDER_DEPTH = 64,
+	XR_MAX_ELF_OVERLAP = 16,  /* an ELF file's sections, segments or names together, against its size */
+	XR_MAX_FIT_KERNELS = 64,  /* copies of the one kernel, for different boards */
 	XR_MAX_ENTRIES = 2000000, /* in one folder tree or package */
 };

@@ -7,6 +7,8 @@
 
 enum {
 	MAX_NAMED_IMPLEMENTATIONS = 24,
+	MAX_IFUNC_ALIASES = 16,	       /* each costs a pass over the symbols */
+	MAX_IMPLEMENTATION_NAME = 256, /* each of its words costs a lookup */
 	LARGEST_PAGE = 65536,
 };
 
@@ -51,7 +53,8 @@ static bool is_named_after(struct xr_arena *arena, const struct xr_symtab *symta
 	size_t length = strlen(stem);
 
 	name += strspn(name, "._");
-	if (strncmp(name, stem, length) != 0 || (name[length] != '_' && name[length] != '.'))
+	if (strncmp(name, stem, length) != 0 || (name[length] != '_' && name[length] != '.') ||
+	    strlen(name) > MAX_IMPLEMENTATION_NAME)
 		return false;
 	for (const char *end = strchr(name + length + 1, '_'); end; end = strchr(end + 1, '_'))
 		if (is_ifunc(arena, symtab, xr_strndup(arena, name, (size_t)(end - name))))
@@ -64,9 +67,10 @@ static xr_strings implementations_of(struct xr_arena *arena, const struct xr_sym
 				     const xr_symbol_list *aliases)
 {
 	xr_strings names = { 0 };
+	size_t passes = 0;
 
 	XR_EACH (alias, aliases) {
-		if (alias->kind != XR_SYMBOL_IFUNC)
+		if (alias->kind != XR_SYMBOL_IFUNC || passes++ >= MAX_IFUNC_ALIASES)
 			continue;
 		const char *stem = stem_of(arena, alias->name);
 

@@ -1,6 +1,7 @@
 #include "object/elf.h"
 
 #include "base/map.h"
+#include "object/elf_overlap.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -90,6 +91,8 @@ static enum xr_code read_sections(struct xr_arena *arena, struct xr_elf *elf, st
 		return damaged(elf, "the section names", err);
 	struct xr_bytes names = xr_slice(elf->file.bytes, names_header.sh_offset, names_header.sh_size);
 
+	while (names.size && names.data[names.size - 1]) /* or each name would be searched for its end */
+		names.size--;
 	XR_RESERVE(arena, &elf->sections, count);
 	for (size_t i = 0; i < count; i++) {
 		GElf_Shdr header;
@@ -218,6 +221,7 @@ enum xr_code xr_elf_open(struct xr_arena *arena, const struct xr_file *file, str
 	XR_TRY(read_header(elf, err));
 	XR_TRY(read_sections(arena, elf, err));
 	XR_TRY(read_segments(arena, elf, err));
+	XR_TRY(xr_elf_check_overlap(elf, err));
 	if (elf->type == ET_REL)
 		lay_out(elf);
 	index_loaded_sections(arena, elf);

@@ -4,6 +4,7 @@
 
 enum {
 	VERSION_HIDDEN = 0x8000, /* in a row of .gnu.version; the other bits are the version's number */
+	MAX_VERSION_NAME = 1024, /* every symbol of that version has a copy */
 };
 
 static struct xr_reader reader_of(const struct xr_elf *elf, const struct xr_section *section)
@@ -31,10 +32,11 @@ static const char **read_version_names(struct xr_arena *arena, const struct xr_e
 
 		next = xr_read_uint(&reader, 4);
 		reader.position = start + first_name;
-		uint64_t name = xr_read_uint(&reader, 4);
+		struct xr_bytes name =
+			xr_slice_from(elf->sections.items[section->link].bytes, xr_read_uint(&reader, 4));
 
 		if (!reader.overrun && !(flags & VER_FLG_BASE) && number < VERSION_HIDDEN)
-			names[number] = xr_string_at(elf->sections.items[section->link].bytes, name);
+			names[number] = xr_string_at(xr_slice(name, 0, XR_MIN(name.size, MAX_VERSION_NAME)), 0);
 	}
 	return names;
 }

@@ -39,12 +39,29 @@ END
 }
 
 @test "wrappers are told by content, and a truncated one says so" {
-    for wrapper in bzImage zboot uImage android self-extracting; do
+    for wrapper in bzImage zboot uImage FIT-1 FIT-64 android self-extracting; do
         make_image 32 big 6.12 relative $wrapper
         symbols_match_map
         truncate -s -500 image
         xr 2 info image
         [[ $wrapper == self-extracting ]] || stderr_has truncated
+    done
+}
+
+@test "a FIT with too many kernels to compare is refused" {
+    make_image 32 big 6.12 relative FIT-65
+    xr 2 info image
+    stderr_has "does not hold exactly one kernel"
+}
+
+@test "an ELF file may name the same bytes a few times, but not over and over" {
+    for kind in sections segments section-names symbol-names; do
+        "$ROOT/fixtures/images/make_overlaps.py" program $kind 8 100000
+        xr 0 --target-path /program program f
+        output_is "p:probe_program/f /program:64"
+        "$ROOT/fixtures/images/make_overlaps.py" program $kind 32 100000
+        xr 2 program f
+        stderr_has "overlap, and add up to over 16 times the size of the file"
     done
 }
 
