@@ -1,8 +1,7 @@
 #include "object/user_markers.h"
 
+#include "base/search.h"
 #include "object/user_cache.h"
-
-#include <stdlib.h>
 
 #define NOTES ".note.stapsdt"
 
@@ -10,7 +9,8 @@ enum {
 	NOTE_TYPE = 3
 };
 
-static bool read_marker(const struct xr_elf *layout, struct xr_bytes body, struct xr_marker *out)
+static bool read_marker(const struct xr_elf *layout, const struct xr_section *base, struct xr_bytes body,
+			struct xr_marker *out)
 {
 	struct xr_reader reader = { .bytes = body, .big_endian = layout->arch.big_endian };
 	size_t word = layout->arch.abi->word_size;
@@ -25,8 +25,7 @@ static bool read_marker(const struct xr_elf *layout, struct xr_bytes body, struc
 	if (reader.overrun || !out->address)
 		return false;
 
-	/* prelink leaves the notes alone, so each says where this section was when it was written. */
-	const struct xr_section *base = xr_elf_section(layout, ".stapsdt.base");
+	/* prelink leaves the notes alone, so each says where the section `base` was when it was written. */
 	uint64_t bias = base && linked_base ? base->address - linked_base : 0;
 
 	out->address += bias;
@@ -37,11 +36,12 @@ static bool read_marker(const struct xr_elf *layout, struct xr_bytes body, struc
 	return section && (section->flags & SHF_EXECINSTR);
 }
 
+/* Markers share an address where the linker has folded their functions, and then keep the order of their notes. */
 static int by_address(const void *left, const void *right)
 {
 	const struct xr_marker *a = left, *b = right;
 
-	return XR_ORDER(a->address, b->address);
+	return a->address != b->address ? XR_ORDER(a->address, b->address) : XR_ORDER(a->provider, b->provider);
 }
 
 const struct xr_markers *xr_markers_of(struct xr_object *object)
@@ -58,11 +58,12 @@ const struct xr_markers *xr_markers_of(struct xr_object *object)
 		section = xr_elf_section(object->debug, NOTES);
 	struct xr_reader notes = { .bytes = section ? section->bytes : (struct xr_bytes){ 0 },
 				   .big_endian = layout->arch.big_endian };
+	const struct xr_section *base = xr_elf_section(layout, ".stapsdt.base");
 	struct xr_marker marker;
 
 	for (struct xr_note note; xr_next_note(&notes, &note);)
 		if (note.type == NOTE_TYPE && xr_equal(note.owner, "stapsdt") &&
-		    read_marker(layout, note.body, &marker))
+		    read_marker(layout, base, note.body, &marker))
 			XR_PUSH(object->arena, &markers->list, marker);
 	XR_SORT(&markers->list, by_address);
 	return cache->markers = markers;
@@ -71,8 +72,9 @@ const struct xr_markers *xr_markers_of(struct xr_object *object)
 const struct xr_marker *xr_marker_at(struct xr_object *object, uint64_t address)
 {
 	const struct xr_markers *markers = xr_markers_of(object);
-	struct xr_marker key = { .address = address };
+	size_t index = XR_LOWER_BOUND(&markers->list, address, address);
 
-	return markers->list.count ? bsearch(&key, markers->list.items, markers->list.count, sizeof(key), by_address)
-				   : NULL;
+	return index < markers->list.count && markers->list.items[index].address == address
+		       ? &markers->list.items[index]
+		       : NULL;
 }
