@@ -188,12 +188,28 @@ bool xr_is_glob(const char *pattern)
 	return strpbrk(pattern, "*?[") != NULL;
 }
 
+/* Whether `string` holds the name characters that `pattern` starts with. */
+static bool holds_literal(const char *string, const char *pattern)
+{
+	for (; (string = strchr(string, *pattern)); string++) {
+		size_t same = 1;
+
+		while (xr_is_name_char(pattern[same]) && pattern[same] == string[same])
+			same++;
+		if (!xr_is_name_char(pattern[same]))
+			return true;
+	}
+	return false;
+}
+
 bool xr_glob_matches(const char *pattern, const char *string)
 {
-	/* Most candidates differ within the literal prefix, which is much cheaper than fnmatch. */
+	/* Most candidates differ within the first literal, which is much cheaper to test than fnmatch. */
 	for (; xr_is_name_char(*pattern); pattern++, string++)
 		if (*pattern != *string)
 			return false;
+	if (*pattern == '*' && xr_is_name_char(pattern[1]) && !holds_literal(string, pattern + 1))
+		return false;
 	return fnmatch(pattern, string, 0) == 0;
 }
 

@@ -43,8 +43,9 @@ static enum match best_match(struct xr_line_parser *parser, struct xr_object *ob
 		return best;
 	}
 	XR_EACH (symbol, &object->symtab->symbols) {
-		enum match match =
-			xr_glob_matches(pattern, symbol->name) ? classify(parser, object, symbol) : NO_FUNCTION;
+		if (!xr_symbol_is_code(symbol) || !xr_glob_matches(pattern, symbol->name))
+			continue;
+		enum match match = classify(parser, object, symbol);
 
 		best = XR_MAX(best, match);
 		if (best >= MAYBE_TRACEABLE)

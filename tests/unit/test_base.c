@@ -55,6 +55,10 @@ static void test_filters(void **state)
 		{ "(a* | b*) & *z", "ax", false },
 		{ "!!a", "a", true },
 		{ "v[!f]*", "vfs_read", false },
+		{ "*aab", "aaab", true },
+		{ "*read", "vfs_rea", false },
+		{ "*read", "vfs_readv", false },
+		{ "vfs*re?d*", "vfs_rename_read", true },
 	};
 	static const char *const malformed[] = { "", "a &", "(a", "a)", "a b", "!" };
 	const struct xr_filter *filter;
