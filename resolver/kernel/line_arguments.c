@@ -283,7 +283,7 @@ static bool expand_all(struct xr_line_parser *parser, struct xr_word word, xr_wo
 		return xr_line_rejects(parser, "not-entry", word.column, "$arg* works only at a function's entry");
 	if (xr_line_prototype(parser) == XR_CANNOT_TELL) {
 		XR_PUSH(parser->arena, out, { "unknown", word.column });
-		return true;
+		return parser->code == XR_OK;
 	}
 	if (!parser->prototype.parameters.count || parser->prototype.variadic)
 		return xr_line_rejects(parser, "not-found", word.column,
