@@ -16,7 +16,7 @@ struct listing {
 };
 
 /* As perf prints them: @<func+[0-72,96-114]>, and another such group for a part that lies elsewhere. */
-static void write_spans(struct xr_arg_scope *scope, const xr_spans *spans, struct xr_text *out)
+static void write_spans(struct xr_arg_scope *scope, const xr_ranges *spans, struct xr_text *out)
 {
 	const struct xr_symbol *current = NULL;
 
@@ -52,7 +52,7 @@ static void list_value(struct listing *listing, struct xr_arg_scope *scope, cons
 		       xr_escaped(scope->arena, xr_type_text(scope->arena, value->type)),
 		       xr_escaped(scope->arena, value->text));
 	if (with_ranges && binding && !scope->is_return) {
-		xr_spans spans = xr_readable_spans(scope, binding);
+		xr_ranges spans = xr_readable_spans(scope, binding);
 
 		write_spans(scope, &spans, listing->out);
 	}

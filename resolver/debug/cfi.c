@@ -1,5 +1,8 @@
 #include "debug/cfi.h"
 
+#include "base/range.h"
+#include "debug/dwarf_file.h"
+
 #include <dwarf.h>
 
 enum {
@@ -10,7 +13,8 @@ enum {
 };
 
 struct frame_range {
-	uint64_t start, end, position;
+	struct xr_range code; /* first, so that it is found as one */
+	uint64_t position;
 };
 
 struct frame_table {
@@ -47,16 +51,10 @@ struct cie {
 static bool read_entry(const struct frame_table *table, uint64_t position, struct entry *out)
 {
 	struct xr_reader reader = { .bytes = table->bytes, .big_endian = table->arch.big_endian, .position = position };
-	uint64_t length = xr_read_uint(&reader, 4);
-	size_t id_size = 4;
+	size_t offset_size = xr_read_initial_length(&reader), id_size = table->is_eh ? 4 : offset_size;
 
-	if (length == UINT32_MAX) {
-		length = xr_read_uint(&reader, 8);
-		id_size = table->is_eh ? 4 : 8;
-	}
-	if (reader.overrun || !xr_slice(table->bytes, reader.position, length).data)
+	if (reader.overrun)
 		return false;
-	reader.bytes.size = (size_t)(reader.position + length);
 	uint64_t id_position = reader.position;
 	uint64_t id = xr_read_uint(&reader, id_size);
 
@@ -130,9 +128,9 @@ static struct cie read_cie(const struct frame_table *table, uint64_t position)
 	return cie;
 }
 
-static struct frame_range read_range(const struct frame_table *table, const struct cie *cie, struct xr_reader *fde)
+static struct xr_range read_range(const struct frame_table *table, const struct cie *cie, struct xr_reader *fde)
 {
-	struct frame_range range = { .start = read_pointer(table, fde, cie->pointer_encoding) + table->bias };
+	struct xr_range range = { .start = read_pointer(table, fde, cie->pointer_encoding) + table->bias };
 
 	range.end = range.start + read_pointer(table, fde, cie->pointer_encoding & FORMAT_MASK);
 	if (cie->has_augmentation_data)
@@ -145,7 +143,8 @@ static int compare_ranges(const void *left, const void *right)
 	const struct frame_range *a = left;
 	const struct frame_range *b = right;
 
-	return a->start != b->start ? XR_ORDER(a->start, b->start) : XR_ORDER(a->position, b->position);
+	return a->code.start != b->code.start ? XR_ORDER(a->code.start, b->code.start)
+					      : XR_ORDER(a->position, b->position);
 }
 
 static void index_table(struct xr_arena *arena, struct frame_table *table)
@@ -158,11 +157,10 @@ static void index_table(struct xr_arena *arena, struct frame_table *table)
 			continue;
 		if (cie.position != entry.cie_position)
 			cie = read_cie(table, entry.cie_position);
-		struct frame_range range = read_range(table, &cie, &entry.body);
+		struct xr_range range = read_range(table, &cie, &entry.body);
 
-		range.position = position;
 		if (cie.valid && !entry.body.overrun && range.end > range.start)
-			XR_PUSH(arena, &table->ranges, range);
+			XR_PUSH(arena, &table->ranges, (struct frame_range){ range, position });
 	}
 	XR_SORT(&table->ranges, compare_ranges);
 	table->indexed = true;
@@ -303,28 +301,12 @@ static xr_cfa_rows rows_of(struct xr_arena *arena, const struct frame_table *tab
 	if (!read_entry(table, position, &fde))
 		return (xr_cfa_rows){ 0 };
 	struct cie cie = read_cie(table, fde.cie_position);
-	struct frame_range range = read_range(table, &cie, &fde.body);
+	struct xr_range range = read_range(table, &cie, &fde.body);
 	struct machine machine = { .arena = arena, .cie = &cie, .row.start = range.start };
 
 	if (execute_all(&machine, cie.instructions) && execute_all(&machine, fde.body) && machine.row.start < range.end)
 		advance(&machine, range.end - machine.row.start);
 	return machine.rows;
-}
-
-static const struct frame_range *range_at(const struct frame_table *table, uint64_t address)
-{
-	size_t low = 0;
-	size_t high = table->ranges.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->ranges.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < table->ranges.items[low - 1].end ? &table->ranges.items[low - 1] : NULL;
 }
 
 static struct xr_frames *frames_of(struct xr_object *object, struct xr_dwarf *dwarf)
@@ -358,7 +340,7 @@ xr_cfa_rows xr_cfa_rows_at(struct xr_arena *arena, struct xr_object *object, str
 	for (struct frame_table *table = frames->tables; table < frames->tables + XR_COUNT(frames->tables); table++) {
 		if (table->bytes.size && !table->indexed)
 			index_table(object->arena, table);
-		const struct frame_range *range = range_at(table, address);
+		const struct frame_range *range = XR_FIND_RANGE(&table->ranges, address);
 
 		if (range)
 			return rows_of(arena, table, range->position);

@@ -143,32 +143,6 @@ enum xr_code xr_for_units(struct xr_dwarf *dwarf, const xr_units *units, xr_unit
 
 /* ---- Addresses ---- */
 
-int xr_compare_ranges(const void *a, const void *b)
-{
-	const struct xr_range *first = a, *second = b;
-
-	return first->start != second->start ? XR_ORDER(first->start, second->start)
-					     : XR_ORDER(first->end, second->end);
-}
-
-const void *xr_find_range(const void *items, size_t count, size_t item_size, uint64_t address)
-{
-	const struct xr_range *last_below = NULL;
-
-	for (size_t low = 0, high = count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		const struct xr_range *range = (const void *)((const char *)items + middle * item_size);
-
-		if (range->start <= address) {
-			last_below = range;
-			low = middle + 1;
-		} else {
-			high = middle;
-		}
-	}
-	return last_below && address < last_below->end ? last_below : NULL;
-}
-
 bool xr_dwarf_is_code(const struct xr_dwarf *dwarf, uint64_t address)
 {
 	return address && XR_FIND_RANGE(&dwarf->code, address);

@@ -1,6 +1,7 @@
 #include "debug/dwarf_die.h"
 
 #include "debug/byte_search.h"
+#include "debug/language.h"
 
 #include <dwarf.h>
 
@@ -461,14 +462,6 @@ static struct xr_abbrev_table *table_of(struct xr_die_reader *reader, const stru
 	return *slot;
 }
 
-static bool is_c(uint64_t language)
-{
-	const uint64_t c17 = 0x2c;
-
-	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 || language == DW_LANG_C11 ||
-	       language == c17;
-}
-
 static void describe_unit(struct xr_unit_view *view, const struct xr_unit_view *skeleton)
 {
 	const struct xr_unit_view *linked = skeleton ? skeleton : view;
@@ -488,7 +481,7 @@ static void describe_unit(struct xr_unit_view *view, const struct xr_unit_view *
 	view->lines_offset = xr_die_number(&linked->root, XR_AT_STMT_LIST);
 	view->comp_dir = xr_die_string(linked, &linked->root, XR_AT_COMP_DIR);
 	view->name = xr_die_string(view, root, XR_AT_NAME);
-	view->is_c = is_c(xr_die_number(root, XR_AT_LANGUAGE));
+	view->is_c = xr_language_is_c(xr_die_number(root, XR_AT_LANGUAGE));
 	if (xr_die_has(&linked->root, XR_AT_LOW_PC))
 		view->base_address = linked->root.values[XR_AT_LOW_PC];
 }

@@ -130,11 +130,3 @@ bool xr_die_entry(const struct xr_unit_view *view, const struct xr_die *die, con
 	*out = ranges->items[0].start + xr_die_number(die, XR_AT_ENTRY_PC);
 	return true;
 }
-
-bool xr_ranges_hold(const xr_ranges *ranges, uint64_t address)
-{
-	XR_EACH (range, ranges)
-		if (address >= range->start && address < range->end)
-			return true;
-	return false;
-}

@@ -47,11 +47,6 @@ bool xr_dwarf_is_code(const struct xr_dwarf *dwarf, uint64_t address);
 /* `*out` is NULL if no unit covers the address. */
 enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_unit **out,
 			      struct xr_error *err);
-/* For items that begin with a struct xr_range: their order, and the one that holds an address, or NULL. */
-int xr_compare_ranges(const void *a, const void *b);
-const void *xr_find_range(const void *items, size_t count, size_t item_size, uint64_t address);
-#define XR_FIND_RANGE(vec, address)                                                                                    \
-	((const __typeof__(*(vec)->items) *)xr_find_range((vec)->items, (vec)->count, sizeof(*(vec)->items), address))
 
 /* One thread's tools. What it allocates in `arena` lives as long as the DWARF. */
 struct xr_unit_worker {

@@ -173,7 +173,7 @@ static uint64_t distance_to(const struct function *function, uint64_t address)
 	uint64_t entry = function->scope->entry, nearest = address >= entry ? address - entry : UINT64_MAX;
 
 	XR_EACH (range, &function->scope->ranges) {
-		if (address >= range->start && address < range->end)
+		if (xr_range_holds(*range, address))
 			return 0;
 		nearest =
 			XR_MIN(nearest, address >= range->end ? address - range->end + 1 : range->start - address + 1);
@@ -222,8 +222,8 @@ static void add_mark(struct choice *choice, struct mark mark, const struct funct
 		mark.function = function;
 		mark.owner = (size_t)(function->head - choice->functions.items) + 1;
 		XR_EACH (range, &holder->ranges)
-			if (mark.address >= range->start && mark.address < range->end)
-				mark.is_cold = holder->entry < range->start || holder->entry >= range->end;
+			if (xr_range_holds(*range, mark.address))
+				mark.is_cold = !xr_range_holds(*range, holder->entry);
 	}
 	mark.order = choice->marks.count;
 	XR_PUSH(choice->scratch, &choice->marks, mark);

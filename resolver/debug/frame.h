@@ -1,6 +1,7 @@
 /* A function stopped at one address: its variables, and where each of them is. */
 #pragma once
 
+#include "base/range.h"
 #include "debug/location.h"
 
 struct xr_frame {
@@ -40,14 +41,8 @@ xr_location xr_locate(const struct xr_frame *frame, const struct xr_variable *va
 /* locate.c: whether nothing but nops and landing pads lies between the two. */
 bool xr_is_inert_run(const struct xr_object *object, uint64_t from, uint64_t to);
 
-struct xr_span {
-	uint64_t start, end;
-};
-
-typedef XR_VEC(struct xr_span) xr_spans;
-
 /* locate.c: the stretches of code for which the variable has a location of some kind. */
-xr_spans xr_variable_spans(const struct xr_frame *frame, const struct xr_variable *variable);
+xr_ranges xr_variable_spans(const struct xr_frame *frame, const struct xr_variable *variable);
 
 /* locate.c: where the function's prologue ends; 0 if the line table does not show it. */
 uint64_t xr_frame_prologue_end(const struct xr_frame *frame);

@@ -1,9 +1,9 @@
 /* Small questions about a DWARF entry. Entries are passed as const, though libdw caches in them. */
 #pragma once
 
-#include <dwarf.h>
+#include "debug/language.h"
+
 #include <elfutils/libdw.h>
-#include <stdbool.h>
 
 /* `child` is a Dwarf_Die that the caller declares. */
 #define XR_EACH_CHILD(child, parent)                                                                                   \
@@ -61,7 +61,5 @@ static inline Dwarf_Die xr_dw_source(const Dwarf_Die *die)
 
 static inline bool xr_dw_is_c(const Dwarf_Die *unit)
 {
-	int language = dwarf_srclang((Dwarf_Die *)unit);
-
-	return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+	return xr_language_is_c((uint64_t)dwarf_srclang((Dwarf_Die *)unit));
 }

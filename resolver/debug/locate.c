@@ -20,7 +20,7 @@ struct list_walk {
 	uint64_t bias;
 	ptrdiff_t offset; /* negative after an entry that libdw cannot decode */
 	Dwarf_Addr base;
-	struct xr_span span;
+	struct xr_range span;
 };
 
 static bool start_walk(const struct xr_frame *frame, const Dwarf_Die *die, struct list_walk *walk)
@@ -29,7 +29,7 @@ static bool start_walk(const struct xr_frame *frame, const Dwarf_Die *die, struc
 	return dwarf_attr_integrate((Dwarf_Die *)die, DW_AT_location, &walk->expression.attribute) != NULL;
 }
 
-static bool is_everywhere(const struct xr_span *span)
+static bool is_everywhere(const struct xr_range *span)
 {
 	return span->start == 0 && span->end == UINT64_MAX;
 }
@@ -88,7 +88,7 @@ bool xr_is_inert_run(const struct xr_object *object, uint64_t from, uint64_t to)
  * When an instruction is moved down into a delay slot, the range that it opens starts too early: at the branch
  * with gcc, and at the instruction's old place with clang.
  */
-static bool may_await_delay_slot(const struct xr_frame *frame, const struct xr_span *span)
+static bool may_await_delay_slot(const struct xr_frame *frame, const struct xr_range *span)
 {
 	const struct xr_object *object = frame->object;
 
@@ -106,9 +106,9 @@ static bool may_await_delay_slot(const struct xr_frame *frame, const struct xr_s
 	return true;
 }
 
-static bool entry_applies(const struct xr_frame *frame, const struct xr_variable *variable, const struct xr_span *span)
+static bool entry_applies(const struct xr_frame *frame, const struct xr_variable *variable, const struct xr_range *span)
 {
-	if (span->start <= frame->address && frame->address < span->end)
+	if (xr_range_holds(*span, frame->address))
 		return true;
 	if (!variable->is_parameter)
 		return false;
@@ -252,7 +252,7 @@ static xr_location described_location(const struct xr_frame *frame, const struct
 	/* This way libdw steps over the entry that it could not decode. */
 	if (walk.offset < 0 && dwarf_getlocation_addr(&walk.expression.attribute, frame->address - walk.bias,
 						      &walk.expression.ops, &walk.expression.count, 1) == 1) {
-		walk.span = (struct xr_span){ frame->address, frame->address + 1 };
+		walk.span = (struct xr_range){ frame->address, frame->address + 1 };
 		return evaluate(frame, variable, &walk);
 	}
 	return location;
@@ -268,9 +268,7 @@ static bool language_follows_abi(const struct xr_frame *frame, const struct xr_p
 		return false;
 	if (xr_dw_is_c(&unit))
 		return true;
-	int language = dwarf_srclang(&unit);
-
-	if (language != DW_LANG_C_plus_plus && language != DW_LANG_C_plus_plus_11 && language != DW_LANG_C_plus_plus_14)
+	if (!xr_language_is_cxx((uint64_t)dwarf_srclang(&unit)))
 		return false;
 	XR_EACH (parameter, &prototype->parameters)
 		if (xr_kind_has_members(xr_type_resolve(parameter->type).kind))
@@ -362,9 +360,9 @@ xr_location xr_locate(const struct xr_frame *frame, const struct xr_variable *va
 	return xr_location_why_missing(&passed) ? location : passed;
 }
 
-xr_spans xr_variable_spans(const struct xr_frame *frame, const struct xr_variable *variable)
+xr_ranges xr_variable_spans(const struct xr_frame *frame, const struct xr_variable *variable)
 {
-	xr_spans spans = { 0 };
+	xr_ranges spans = { 0 };
 	bool everywhere = xr_dw_has(&variable->die, DW_AT_const_value);
 	struct list_walk walk;
 
@@ -375,9 +373,9 @@ xr_spans xr_variable_spans(const struct xr_frame *frame, const struct xr_variabl
 	}
 	Dwarf_Die scope = frame->scope;
 	Dwarf_Addr base;
-	struct xr_span span;
+	struct xr_range span;
 
 	for (ptrdiff_t at = 0; everywhere && (at = dwarf_ranges(&scope, at, &base, &span.start, &span.end)) > 0;)
-		XR_PUSH(frame->arena, &spans, (struct xr_span){ span.start + walk.bias, span.end + walk.bias });
+		XR_PUSH(frame->arena, &spans, (struct xr_range){ span.start + walk.bias, span.end + walk.bias });
 	return spans;
 }

@@ -1,16 +1,13 @@
 #include "debug/prologue.h"
 
-#include <dwarf.h>
+#include "debug/libdw_die.h"
 
 /* gcc records its options, of which the last -O counts. clang describes calls only when it optimises. */
 static bool is_known_optimised(Dwarf_Die *function, Dwarf_Die *unit)
 {
-	Dwarf_Attribute attribute;
-	const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+	const char *producer = xr_dw_string(unit, DW_AT_producer);
 	bool optimised = false;
 
-	if (!producer)
-		return false;
 	if (strstr(producer, "clang"))
 		return dwarf_hasattr(function, DW_AT_call_all_calls) ||
 		       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
@@ -37,7 +34,7 @@ static bool keeps_parameters_on_stack(Dwarf_Die *function)
 	Dwarf_Die child;
 	bool any = false;
 
-	for (int end = dwarf_child(function, &child); !end; end = dwarf_siblingof(&child, &child)) {
+	XR_EACH_CHILD (child, function) {
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter || !dwarf_hasattr(&child, DW_AT_location))
 			continue;
 		if (!has_one_stack_slot(&child))

@@ -65,9 +65,10 @@ static void describe_pointer(struct xr_type_info *info)
 
 	info->kind = XR_TYPE_POINTER;
 	info->size = info->self.arch.abi->word_size;
-	XR_EACH_CHILD(child, &info->self.die)
-	if (xr_dw_tag(&child) == TAG_LLVM_ANNOTATION && xr_equal(xr_dw_string(&child, DW_AT_const_value), "user"))
-		info->points_to_user = true;
+	XR_EACH_CHILD (child, &info->self.die)
+		if (xr_dw_tag(&child) == TAG_LLVM_ANNOTATION &&
+		    xr_equal(xr_dw_string(&child, DW_AT_const_value), "user"))
+			info->points_to_user = true;
 }
 
 static uint64_t subrange_count(const Dwarf_Die *subrange, unsigned word_size)
@@ -88,8 +89,7 @@ static void describe_array(struct xr_type_info *info)
 	Dwarf_Die child;
 
 	info->kind = XR_TYPE_ARRAY;
-	XR_EACH_CHILD(child, &info->self.die)
-	{
+	XR_EACH_CHILD (child, &info->self.die) {
 		if (xr_dw_tag(&child) != DW_TAG_subrange_type)
 			continue;
 		if (dimension > info->self.dimension) {
@@ -207,8 +207,7 @@ xr_fields xr_dwarf_members(struct xr_arena *arena, struct xr_type type)
 	xr_fields members = { 0 };
 	Dwarf_Die child;
 
-	XR_EACH_CHILD(child, &type.die)
-	{
+	XR_EACH_CHILD (child, &type.die) {
 		int tag = xr_dw_tag(&child);
 
 		/* A declaration is a static member of a class. */
@@ -227,8 +226,7 @@ void xr_dwarf_parameters(struct xr_arena *arena, struct xr_type function, struct
 	Dwarf_Die source = xr_dw_source(&function.die);
 	Dwarf_Die child;
 
-	XR_EACH_CHILD(child, &source)
-	{
+	XR_EACH_CHILD (child, &source) {
 		int tag = xr_dw_tag(&child);
 
 		if (tag == DW_TAG_formal_parameter)

@@ -28,8 +28,7 @@ static void search_unit(struct query *query, struct xr_arch arch, const Dwarf_Di
 	const int *tags = spellings[query->kind].tags;
 	Dwarf_Die child;
 
-	XR_EACH_CHILD(child, unit)
-	{
+	XR_EACH_CHILD (child, unit) {
 		int tag = xr_dw_tag(&child);
 
 		if ((tag == tags[0] || tag == tags[1]) && !dwarf_hasattr(&child, DW_AT_declaration) &&

@@ -44,9 +44,9 @@ static void collect_children(struct collector *collector, const Dwarf_Die *scope
 {
 	Dwarf_Die child;
 
-	XR_EACH_CHILD(child, scope)
-	if (xr_dw_tag(&child) == DW_TAG_variable || xr_dw_tag(&child) == DW_TAG_formal_parameter)
-		collect(collector, &child);
+	XR_EACH_CHILD (child, scope)
+		if (xr_dw_tag(&child) == DW_TAG_variable || xr_dw_tag(&child) == DW_TAG_formal_parameter)
+			collect(collector, &child);
 }
 
 /* The source's entry has the order, the statics and what was optimised out. The concrete one has the places. */
@@ -63,8 +63,7 @@ static bool enter_block(Dwarf_Die *scope, uint64_t pc)
 {
 	Dwarf_Die child;
 
-	XR_EACH_CHILD(child, scope)
-	{
+	XR_EACH_CHILD (child, scope) {
 		if (xr_dw_tag(&child) == DW_TAG_lexical_block && dwarf_haspc(&child, pc) > 0) {
 			*scope = child;
 			return true;
@@ -91,8 +90,7 @@ static bool declares(const Dwarf_Die *scope, const char *name, int depth)
 {
 	Dwarf_Die child;
 
-	XR_EACH_CHILD(child, scope)
-	{
+	XR_EACH_CHILD (child, scope) {
 		int tag = xr_dw_tag(&child);
 
 		if (tag == DW_TAG_variable && !xr_dw_has(&child, DW_AT_declaration) &&

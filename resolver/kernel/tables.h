@@ -1,6 +1,7 @@
 /* The lists of code addresses that the kernel keeps, and consults before it takes a probe. */
 #pragma once
 
+#include "base/range.h"
 #include "object/object.h"
 
 enum xr_table_kind {
@@ -20,15 +21,6 @@ struct xr_table {
 	bool sorted;
 	unsigned scans;
 };
-
-struct xr_range {
-	uint64_t start, end;
-};
-
-static inline bool xr_range_holds(struct xr_range range, uint64_t address)
-{
-	return address >= range.start && address < range.end;
-}
 
 struct xr_banned_range {
 	struct xr_range range;

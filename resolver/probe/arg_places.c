@@ -47,28 +47,20 @@ bool xr_value_is_readable(const struct xr_arg_scope *scope, const struct xr_c_va
 	       xr_fetch_value(&trial, &start, &natural, "", &args);
 }
 
-static int compare_spans(const void *left, const void *right)
-{
-	const struct xr_span *a = left;
-	const struct xr_span *b = right;
-
-	return a->start != b->start ? XR_ORDER(a->start, b->start) : XR_ORDER(a->end, b->end);
-}
-
-static void cut_span(struct xr_arena *arena, struct xr_span *rest, uint64_t at, xr_spans *out)
+static void cut_span(struct xr_arena *arena, struct xr_range *rest, uint64_t at, xr_ranges *out)
 {
 	if (rest->start < at && at < rest->end) {
-		XR_PUSH(arena, out, (struct xr_span){ rest->start, at });
+		XR_PUSH(arena, out, (struct xr_range){ rest->start, at });
 		rest->start = at;
 	}
 }
 
 /* A range that starts at the entry may hold for only part of its length, so it is cut wherever the frame changes. */
-static xr_spans candidate_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding)
+static xr_ranges candidate_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding)
 {
 	struct xr_frame frame = xr_binding_frame(scope, binding);
-	xr_spans whole = xr_variable_spans(&frame, &binding->variable);
-	xr_spans spans = { 0 };
+	xr_ranges whole = xr_variable_spans(&frame, &binding->variable);
+	xr_ranges spans = { 0 };
 
 	XR_EACH (span, &whole) {
 		if (moved_to(scope, scope->arena, span->start).frame.at_entry) {
@@ -84,20 +76,20 @@ static xr_spans candidate_spans(const struct xr_arg_scope *scope, const struct x
 		}
 		XR_PUSH(scope->arena, &spans, *span);
 	}
-	XR_SORT(&spans, compare_spans);
+	XR_SORT(&spans, xr_compare_ranges);
 	return spans;
 }
 
-xr_spans xr_readable_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding)
+xr_ranges xr_readable_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding)
 {
-	xr_spans spans = binding->owner.addr ? candidate_spans(scope, binding) : (xr_spans){ 0 };
-	xr_spans readable = { 0 };
+	xr_ranges spans = binding->owner.addr ? candidate_spans(scope, binding) : (xr_ranges){ 0 };
+	xr_ranges readable = { 0 };
 
 	XR_EACH (span, &spans) {
 		XR_SCRATCH(scratch);
 		struct xr_arg_scope there = moved_to(scope, scratch, span->start);
 		struct xr_c_value value = xr_binding_value(&there, binding);
-		struct xr_span *last = readable.count ? &readable.items[readable.count - 1] : NULL;
+		struct xr_range *last = readable.count ? &readable.items[readable.count - 1] : NULL;
 
 		if (!xr_value_is_readable(&there, &value))
 			continue;
@@ -120,7 +112,7 @@ static bool works_at(const struct xr_arg_scope *scope, const struct xr_request *
 	       xr_fetch_value(&there, &value, &request->store, "", &args);
 }
 
-static bool first_probe_in(struct xr_arg_scope *scope, const struct xr_span *span, uint64_t *out)
+static bool first_probe_in(struct xr_arg_scope *scope, const struct xr_range *span, uint64_t *out)
 {
 	for (*out = span->start; *out < span->end && *out - span->start < MAX_BYTES_INTO_SPAN; ++*out) {
 		struct xr_verdict verdict;
@@ -138,7 +130,7 @@ static bool first_probe_in(struct xr_arg_scope *scope, const struct xr_span *spa
 	return false;
 }
 
-static uint64_t distance(const struct xr_span *span, uint64_t address)
+static uint64_t distance(const struct xr_range *span, uint64_t address)
 {
 	return span->start > address ? span->start - address : address - span->start;
 }
@@ -149,10 +141,10 @@ const char *xr_nearest_place_hint(struct xr_arg_scope *scope, const struct xr_re
 
 	if (!binding || !binding->owner.addr || scope->is_return)
 		return "";
-	xr_spans spans = candidate_spans(scope, binding);
+	xr_ranges spans = candidate_spans(scope, binding);
 
 	for (size_t tried = 0; tried < MAX_PLACES_TRIED && spans.count; tried++) {
-		struct xr_span *nearest = spans.items;
+		struct xr_range *nearest = spans.items;
 		uint64_t address;
 
 		XR_EACH (span, &spans)

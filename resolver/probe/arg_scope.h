@@ -118,4 +118,4 @@ const char *xr_nearest_place_hint(struct xr_arg_scope *scope, const struct xr_re
 /* Whether it, or at least its start, can be recorded here. */
 bool xr_value_is_readable(const struct xr_arg_scope *scope, const struct xr_c_value *value);
 /* The stretches of code in which that is so, in order. */
-xr_spans xr_readable_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding);
+xr_ranges xr_readable_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding);

@@ -24,8 +24,7 @@ static bool parameters_from_dwarf(struct xr_arg_scope *scope, xr_fields *out)
 
 	if (!scope->types.unit.addr)
 		return false;
-	XR_EACH_CHILD(child, &scope->types.unit)
-	{
+	XR_EACH_CHILD (child, &scope->types.unit) {
 		if (is_syscall_body(&child) &&
 		    xr_equal(xr_dw_name(&child) + strlen(body_prefix), scope->site->syscall)) {
 			*out = xr_type_prototype(scope->arena, xr_type_at_die(scope->arch, &child)).parameters;
@@ -179,8 +178,7 @@ bool xr_is_named_like_user_pointer(const struct xr_arg_scope *scope, const char 
 
 	if (!scope->types.unit.addr)
 		return false;
-	XR_EACH_CHILD(child, &scope->types.unit)
-	{
+	XR_EACH_CHILD (child, &scope->types.unit) {
 		if (!is_syscall_body(&child))
 			continue;
 		struct xr_prototype body = xr_type_prototype(scope->arena, xr_type_at_die(scope->arch, &child));

@@ -34,10 +34,10 @@ xr_strings xr_functions_beside(struct xr_arena *arena, const Dwarf_Die *function
 
 	if (!xr_dw_number(&source, DW_AT_decl_file, &file) || !dwarf_diecu(&source, &unit, NULL, NULL))
 		return names;
-	XR_EACH_CHILD(die, &unit)
-	if (dwarf_tag(&die) == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration) &&
-	    xr_dw_number(&die, DW_AT_decl_file, &its_file) && its_file == file && dwarf_diename(&die))
-		XR_PUSH(arena, &names, dwarf_diename(&die));
+	XR_EACH_CHILD (die, &unit)
+		if (dwarf_tag(&die) == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration) &&
+		    xr_dw_number(&die, DW_AT_decl_file, &its_file) && its_file == file && dwarf_diename(&die))
+			XR_PUSH(arena, &names, dwarf_diename(&die));
 	xr_sort_unique(&names);
 	return names;
 }
