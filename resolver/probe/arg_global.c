@@ -4,6 +4,7 @@
 #include "kernel/features.h"
 #include "object/user_globals.h"
 #include "probe/arg_scope.h"
+#include "probe/stages.h"
 
 #include <inttypes.h>
 
@@ -182,7 +183,8 @@ static bool can_name(struct xr_arg_scope *scope, const struct xr_symbol *symbol,
 {
 	size_t count = 0;
 
-	return strlen(symbol->name) <= longest && xr_is_name_char(*symbol->name) &&
+	return strlen(symbol->name) <= longest && xr_is_name_char(*symbol->name) && !xr_is_digit(*symbol->name) &&
+	       xr_can_be_spelled(symbol->name) &&
 	       xr_arg_check(scope, xr_target_count_symbol(scope->run->target, symbol->name, &count, scope->run->err)) &&
 	       count == 1;
 }

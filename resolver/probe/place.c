@@ -22,13 +22,12 @@ static void refuse(struct xr_site *site, enum xr_judgement judgement, const char
 		site->verdict = (struct xr_verdict){ .judgement = judgement, .reason = reason, .text = text };
 }
 
-/* The grammar has no quoting, and reads a place that starts with a digit as an address. */
-static bool can_be_spelled(const char *name)
+bool xr_can_be_spelled(const char *name)
 {
 	for (const char *at = name; *at; at++)
 		if (!xr_is_name_char(*at) && *at != '.' && *at != '$')
 			return false;
-	return !xr_is_digit(*name);
+	return true;
 }
 
 /* Whether the kernel, given this symbol's name, finds this symbol and no other. */
@@ -36,8 +35,9 @@ static enum xr_code is_nameable(struct xr_run *run, struct xr_object *object, co
 {
 	struct xr_name_match match;
 
-	*out = xr_symtab_count(object->symtab, symbol->name) == 1 && symbol->kind != XR_SYMBOL_ABSOLUTE &&
-	       can_be_spelled(symbol->name);
+	/* A place that starts with a digit is read as an address. */
+	*out = xr_symtab_find(object->symtab, symbol->name) == symbol && !xr_symtab_find_next(object->symtab, symbol) &&
+	       symbol->kind != XR_SYMBOL_ABSOLUTE && xr_can_be_spelled(symbol->name) && !xr_is_digit(*symbol->name);
 	if (!*out || object->kind == XR_OBJECT_MODULE)
 		return XR_OK;
 	/* A plain name is counted across vmlinux and every loaded module. */
@@ -140,6 +140,12 @@ enum xr_code xr_place_site(struct xr_run *run, struct xr_site *site)
 
 	if (object->kind == XR_OBJECT_USER)
 		return xr_place_user_site(run, site);
+	if (object->kind == XR_OBJECT_MODULE && !xr_can_be_spelled(object->name)) {
+		refuse(site, XR_REJECT, "syntax",
+		       xr_format(run->arena, "%s calls its module '%s', which no definition can name",
+				 object->file_name, object->name));
+		return XR_OK;
+	}
 	if (has_chosen_anchor && object->symtab->has_addresses)
 		return place_on_chosen_anchor(run, site);
 	if (!has_chosen_anchor)

@@ -31,6 +31,8 @@ enum xr_code xr_resolve_args(struct xr_run *run, struct xr_resolution *resolutio
 
 /* place.c: sets site->place, or refuses the site if nothing can name it. */
 enum xr_code xr_place_site(struct xr_run *run, struct xr_site *site);
+/* place.c: whether a symbol's or module's name can stand in a definition, whose grammar has no quoting. */
+bool xr_can_be_spelled(const char *name);
 /* place.c: why an object's symbols have no addresses, and what would work. */
 const char *xr_why_no_addresses(struct xr_run *run, const struct xr_object *object);
 /* user_place.c: the same for a user binary: PATH:OFFSET, with the semaphore. */

@@ -210,3 +210,15 @@ assert sites[-1]["reason"] == "blacklisted"
 assert [spec["failed"] for spec in report["specs"]] == [False, False, True, True, True]
 END
 }
+
+@test "no name from a file can end a line, even by force" {
+    llvm-objcopy-19 --redefine-sym $'demo_total=demo\nEOF\n\e[2J' "$FIXTURES/x86_64/demo.ko" symbol.ko
+    xr 0 --force --with symbol.ko "$KERNEL" 'demo_read demo_total'
+    assert_equal "${#lines[@]}" 1
+    output_matches 'demo_total=@demo_key[-+][0-9]+:s64$'
+    printf 'name=a\nEOF\nid\0' >modinfo
+    llvm-objcopy-19 --update-section .modinfo=modinfo "$FIXTURES/x86_64/demo.ko" name.ko
+    xr 1 --force --with name.ko "$KERNEL" demo_read
+    output_is
+    stderr_has "calls its module 'a\\x0aEOF\\x0aid'"
+}
