@@ -2,6 +2,7 @@
 #include "api/command.h"
 #include "input/text_file.h"
 #include "kernel/sequence.h"
+#include "probe/whole_list.h"
 
 static const char *const verdict_words[] = {
 	[XR_ACCEPT] = "accept",
@@ -41,7 +42,6 @@ static void add_row(struct xr_run *run, const struct xr_line *line, const char *
 static enum xr_code lint(struct xr_run *run, const void *path, struct xr_result *result)
 {
 	struct xr_sequence *sequence = xr_sequence_new(run->arena, run->target);
-	const struct xr_abi *abi = run->target->arch.abi;
 	struct xr_file file;
 	struct xr_line line;
 	size_t judged = 0;
@@ -65,9 +65,9 @@ static enum xr_code lint(struct xr_run *run, const void *path, struct xr_result 
 			result->status = XR_FAILED;
 		judged++;
 	}
-	if (judged && abi && abi->kprobes.hazard && !xr_target_is_user(run->target))
-		xr_say(run->messages, XR_WARNING, "%s", abi->kprobes.hazard);
-	if (!judged)
+	if (judged)
+		xr_warn_of_hazard(run);
+	else
 		xr_say(run->messages, XR_WARNING, "%s holds no definitions", file.name);
 	return XR_OK;
 }

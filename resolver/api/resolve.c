@@ -1,5 +1,4 @@
 #include "api/command.h"
-#include "probe/room.h"
 #include "report/definitions.h"
 
 static enum xr_code resolve(struct xr_run *run, const void *input, struct xr_result *result)
@@ -10,7 +9,6 @@ static enum xr_code resolve(struct xr_run *run, const void *input, struct xr_res
 	XR_TRY(xr_check_definition_format(run->opts->format, run->err));
 	XR_TRY(xr_resolve_list(run, list, &outcomes));
 	xr_explain_outcomes(run, &outcomes);
-	XR_TRY(xr_check_room(run, &outcomes));
 	if (!outcomes.count)
 		xr_say(run->messages, XR_WARNING, "the list holds no spec, so there is no definition");
 	XR_TRY(xr_report_definitions(run, &outcomes, &result->text));

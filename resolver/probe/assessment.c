@@ -35,7 +35,9 @@ static void add_failure(struct xr_arena *arena, const struct xr_spec_facts *spec
 {
 	switch (spec->failure) {
 	case XR_RESOLVED:
-		if (spec->refused_count)
+		if (spec->crowding)
+			add(arena, out, XR_STATUS_PARTLY_REFUSED, spec->crowding);
+		else if (spec->refused_count)
 			add(arena, out, XR_STATUS_PARTLY_REFUSED,
 			    xr_format(arena, "%zu of %zu sites get no line; %s", spec->refused_count, spec->site_count,
 				      spec->refusal));

@@ -118,6 +118,7 @@ static void claim_explicit_name(struct namer *namer, struct xr_outcome *outcome)
 		return;
 	}
 	chosen->failure = XR_RESOLVED;
+	chosen->absence = NULL;
 	chosen->sites.count = 0;
 	xr_resolution_fail(namer->run, chosen, XR_INVALID,
 			   "the event name %s is already asked for by %s; give it another", name,

@@ -1,5 +1,6 @@
-/* What the main job tells people about each spec. */
+/* What people are told about each spec. */
 #include "probe/resolve.h"
+#include "probe/whole_list.h"
 
 enum {
 	SITES_SHOWN = 3
@@ -94,7 +95,8 @@ static void explain_dropped_sites(struct xr_run *run, const struct xr_resolution
 		       xr_join(scratch, &expected, SITES_SHOWN));
 }
 
-static void explain_printed_sites(struct xr_run *run, const struct xr_resolution *resolution, const char *title)
+static void explain_printed_sites(struct xr_run *run, const struct xr_resolution *resolution, const char *title,
+				  bool with_doubts)
 {
 	size_t cautions = 0;
 
@@ -102,9 +104,9 @@ static void explain_printed_sites(struct xr_run *run, const struct xr_resolution
 		if (!xr_site_is_usable(site) || !site->verdict.text)
 			continue;
 		/* What the files cannot decide is said once for the target, so it has no title. */
-		if (site->verdict.judgement == XR_UNKNOWN)
+		if (site->verdict.judgement == XR_UNKNOWN && with_doubts)
 			xr_say(run->messages, XR_NOTE, "%s", site->verdict.text);
-		else
+		if (site->verdict.judgement != XR_UNKNOWN)
 			xr_say(run->messages, ++cautions <= SITES_SHOWN ? XR_WARNING : XR_DETAIL, "%s: %s", title,
 			       site->verdict.text);
 	}
@@ -140,13 +142,42 @@ static void explain_outcome(struct xr_run *run, const struct xr_outcome *outcome
 	XR_EACH (note, &chosen->notes)
 		xr_say(run->messages, note->level, "%s: %s", title, note->text);
 	if (chosen->failure == XR_RESOLVED)
-		explain_printed_sites(run, chosen, title);
+		explain_printed_sites(run, chosen, title, true);
 	if (chosen->failure == XR_RESOLVED || chosen->sites.count > 1)
 		explain_dropped_sites(run, chosen, title);
+	if (chosen->crowding && !outcome->failed)
+		xr_say(run->messages, XR_WARNING, "%s: %s", title, chosen->crowding);
+}
+
+static void explain_hazard(struct xr_run *run, const xr_outcomes *outcomes)
+{
+	XR_EACH (outcome, outcomes)
+		XR_EACH (site, &outcome->chosen->sites)
+			if (site->definition) {
+				xr_warn_of_hazard(run);
+				return;
+			}
 }
 
 void xr_explain_outcomes(struct xr_run *run, const xr_outcomes *outcomes)
 {
 	XR_EACH (outcome, outcomes)
 		explain_outcome(run, outcome);
+	explain_hazard(run, outcomes);
+}
+
+void xr_explain_risks(struct xr_run *run, const xr_outcomes *outcomes)
+{
+	XR_EACH (outcome, outcomes) {
+		if (outcome->chosen->failure != XR_RESOLVED)
+			continue;
+		XR_SCRATCH(scratch);
+		const char *title = xr_entry_title(scratch, outcome->entry);
+
+		XR_EACH (note, &outcome->chosen->notes)
+			if (note->level >= XR_WARNING)
+				xr_say(run->messages, note->level, "%s: %s", title, note->text);
+		explain_printed_sites(run, outcome->chosen, title, false);
+	}
+	explain_hazard(run, outcomes);
 }

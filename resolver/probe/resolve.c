@@ -3,6 +3,7 @@
 #include "object/symbol_name.h"
 #include "probe/define.h"
 #include "probe/stages.h"
+#include "probe/whole_list.h"
 
 #include <inttypes.h>
 
@@ -180,6 +181,8 @@ static enum xr_code resolve_entry(struct xr_run *run, struct xr_outcome *outcome
 
 const char *xr_strict_objection(const struct xr_resolution *resolution)
 {
+	if (resolution->crowding)
+		return resolution->crowding;
 	if (xr_count_refused_sites(resolution))
 		return "some of its sites are refused";
 	XR_EACH (site, &resolution->sites) {
@@ -213,6 +216,7 @@ enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_
 		XR_PUSH(run->arena, out, outcome);
 	}
 	xr_define_sites(run, out);
+	XR_TRY(xr_find_crowding(run, out));
 	XR_EACH (outcome, out) {
 		enum xr_failure failure = outcome->chosen->failure;
 

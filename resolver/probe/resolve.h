@@ -20,6 +20,8 @@ typedef XR_VEC(struct xr_outcome) xr_outcomes;
 enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_outcomes *out);
 /* Adds the failures, refused sites and notes to run->messages. */
 void xr_explain_outcomes(struct xr_run *run, const xr_outcomes *outcomes);
+/* Adds only the warnings about lines that work, for which `check` has no status. */
+void xr_explain_risks(struct xr_run *run, const xr_outcomes *outcomes);
 /* Whether the main job prints this site's line. */
 bool xr_site_is_printed(const struct xr_run *run, const struct xr_outcome *outcome, const struct xr_site *site);
 /* The refused sites that count against a spec: not those of a glob, nor those in init text. */

@@ -83,6 +83,7 @@ struct xr_resolution {
 	const char *absence;		 /* `why` without its near names, if the function itself is unknown */
 	xr_strings suggestions;		 /* near names, for XR_MISSING */
 	XR_VEC(struct xr_message) notes; /* about this spec; not escaped yet, and without its title */
+	const char *crowding;		 /* why the target has no room for one of its lines, or NULL */
 
 	bool only_inlined;
 	xr_strings inlined_in; /* callers that hold an inlined copy, and so bypass the symbol */

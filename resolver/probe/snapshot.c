@@ -132,7 +132,7 @@ static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome
 		if (!xr_site_is_printed(camera->run, outcome, site))
 			continue;
 		XR_PUSH(camera->arena, &spec->definitions, keep(camera, site->definition));
-		if (site->verdict.judgement == XR_UNKNOWN)
+		if (xr_verdict_is_undecided(&site->verdict))
 			XR_PUSH(camera->run->arena, &doubts,
 				site->verdict.text ? site->verdict.text : "these files cannot tell");
 	}
@@ -168,6 +168,7 @@ static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *
 		.failure = chosen->failure,
 		.why = keep(camera, chosen->absence ? chosen->absence : chosen->why),
 		.function_is_missing = chosen->absence != NULL,
+		.crowding = keep(camera, chosen->crowding),
 		.only_inlined = chosen->only_inlined,
 		.inlined_in = keep_all(camera, &chosen->inlined_in),
 		.clones = keep_all(camera, &chosen->clones),
@@ -182,7 +183,7 @@ static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *
 		add_verdicts(camera, outcome, &spec);
 		if (camera->needs.history)
 			XR_TRY(add_functions(camera, chosen, &spec));
-		if (spec.function_is_missing && camera->needs.renames)
+		if (spec.function_is_missing && camera->needs.advice)
 			XR_TRY(add_renames(camera, chosen, &spec));
 	}
 	XR_PUSH(camera->arena, &camera->snapshot->specs, spec);
@@ -209,6 +210,8 @@ enum xr_code xr_take_snapshot(struct xr_arena *arena, struct xr_run *run, const 
 		.build_id = main && main->build_id.size ? xr_hex(arena, main->build_id) : NULL,
 	};
 	XR_TRY(xr_resolve_list(run, list, &outcomes));
+	if (needs.advice)
+		xr_explain_risks(run, &outcomes);
 	XR_EACH (outcome, &outcomes)
 		XR_TRY(add_outcome(&camera, outcome));
 	xr_snapshot_index(arena, out);

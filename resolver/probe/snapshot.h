@@ -43,8 +43,9 @@ struct xr_spec_facts {
 	xr_renames renames;
 	xr_strings definitions;
 	size_t site_count, refused_count;
-	const char *refusal; /* of the first site that is refused, or cannot give a value */
-	xr_strings doubts;   /* why the files cannot tell whether it is accepted */
+	const char *refusal;  /* of the first site that is refused, or cannot give a value */
+	const char *crowding; /* as in struct xr_resolution */
+	xr_strings doubts;    /* why the files cannot tell whether it is accepted */
 
 	bool only_inlined;
 	xr_strings inlined_in, clones, namesakes;
@@ -67,8 +68,8 @@ struct xr_snapshot {
 
 /* What costs time, and so is gathered only if it will be used. */
 struct xr_snapshot_needs {
-	bool history; /* functions, statements and files, to compare now or later */
-	bool renames;
+	bool history;			    /* functions, statements and files, to compare now or later */
+	bool advice;			    /* renames and warnings, which a baseline can do without */
 	const struct xr_snapshot *baseline; /* helps to rank renames; may be NULL */
 };
 

@@ -60,20 +60,6 @@ enum xr_code xr_check_definition_format(const char *format, struct xr_error *err
 	return find_format(format, &found, err);
 }
 
-static void warn_of_hazard(struct xr_run *run, const xr_outcomes *outcomes)
-{
-	XR_EACH (outcome, outcomes)
-		XR_EACH (site, &outcome->chosen->sites) {
-			const struct xr_abi *abi = site->object->arch.abi;
-
-			if (abi && abi->kprobes.hazard && site->object->kind != XR_OBJECT_USER &&
-			    xr_site_is_printed(run, outcome, site)) {
-				xr_say(run->messages, XR_WARNING, "%s", abi->kprobes.hazard);
-				return;
-			}
-		}
-}
-
 enum xr_code xr_report_definitions(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out)
 {
 	const struct format *format;
@@ -83,6 +69,5 @@ enum xr_code xr_report_definitions(struct xr_run *run, xr_outcomes *outcomes, st
 		return xr_fail(run->err, XR_E_USAGE, run->target->main->file_name,
 			       "the kernel cannot define uprobes at boot; use --format sh in place of %s",
 			       format->name);
-	warn_of_hazard(run, outcomes);
 	return format->write(run, outcomes, out);
 }

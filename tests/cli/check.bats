@@ -257,3 +257,36 @@ END
     xr 1 check -f "$DRIFT" --format json --baseline "$OLD" -o new.json "$NEW"
     passes_schema new.json
 }
+
+@test "the main job's warnings are given too, but not for a baseline" {
+    gives 0 vfs_read '' "$FIXTURES/mips/vmlinux"
+    stderr_has rcutree.use_softirq=0
+    gives 0 vfs_read '' --baseline "$FIXTURES/mips/vmlinux" "$KERNEL"
+    stderr_lacks rcutree.use_softirq=0
+    gives 0 'vfs_write buf:string' '' "$FIXTURES/s390x/vmlinux"
+    stderr_has buf:ustring
+}
+
+@test "a list that the kernel has no room for fails under --strict, as in the main job" {
+    # arch/s390/kernel/kprobes.c has one page of 6-byte slots. Only a probe on an ftrace site needs none.
+    slots=$((4096 / 6))
+    {
+        printf '%s\n' '.text' '.globl _stext, _etext, long_run' _stext: '.type long_run, @function' long_run:
+        printf '%s\n' ".rept $((slots + 8))" 'lr %r1, %r2' .endr 'br %r14' '.size long_run, . - long_run' _etext:
+        printf '%s\n' .data '.globl linux_banner' 'linux_banner: .asciz "Linux version 6.1.0 (a@b) (gcc) #1\n"'
+    } >kernel.s
+    clang-19 --target=s390x-linux-gnu --ld-path=ld.lld-19 -nostdlib -static -e long_run kernel.s -o vmlinux
+    seq -f 'long_run+%g' 8 2 $((8 + 2 * slots)) >list
+    xr 1 --strict -k vmlinux -f list
+    stderr_has "list:$((slots + 1)): long_run+$((8 + 2 * slots)): fails under --strict: the target cannot hold"
+    xr 0 check -f list -k vmlinux
+    output_matches "^partly-refused.*list:$((slots + 1)).*cannot hold all these lines"
+    xr 1 check -f list -k vmlinux --strict --allow unverified
+    sed -i 1d list
+    xr 0 check -f list -k vmlinux --strict --allow unverified
+}
+
+@test "a clash of event names is the detail, even if the function is missing" {
+    gives 1 $'e=vfs_read\ne=nonesuch' invalid "$KERNEL"
+    output_has 'probe/e is already asked for'
+}

@@ -1,4 +1,4 @@
-#include "probe/room.h"
+#include "probe/whole_list.h"
 
 #include "kernel/sequence.h"
 
@@ -11,7 +11,7 @@ static size_t count_sites(const xr_outcomes *outcomes)
 	return count;
 }
 
-enum xr_code xr_check_room(struct xr_run *run, xr_outcomes *outcomes)
+enum xr_code xr_find_crowding(struct xr_run *run, xr_outcomes *outcomes)
 {
 	size_t slots = run->target->arch.abi->kprobes.slot_count;
 
@@ -30,11 +30,18 @@ enum xr_code xr_check_room(struct xr_run *run, xr_outcomes *outcomes)
 			XR_TRY(xr_sequence_add(sequence, site->definition, ++number, &verdict, run->err));
 			if (xr_verdict_refuses(&site->verdict) || !verdict.reason || !xr_equal(verdict.reason, "limit"))
 				continue;
-			outcome->failed |= xr_run_has(run, XR_STRICT);
-			xr_say(run->messages, xr_run_has(run, XR_STRICT) ? XR_ERROR : XR_WARNING,
-			       "%s: the target cannot hold all these lines at once, and refuses line %u: %s",
-			       xr_entry_title(scratch, outcome->entry), number, verdict.text);
+			outcome->chosen->crowding = xr_format(
+				run->arena, "the target cannot hold all these lines at once, and refuses line %u: %s",
+				number, verdict.text);
 			return XR_OK;
 		}
 	return XR_OK;
+}
+
+void xr_warn_of_hazard(struct xr_run *run)
+{
+	const struct xr_abi *abi = run->target->arch.abi;
+
+	if (abi && abi->kprobes.hazard && !xr_target_is_user(run->target))
+		xr_say(run->messages, XR_WARNING, "%s", abi->kprobes.hazard);
 }
