@@ -147,16 +147,17 @@ static void warn_of_other_version(struct listing *listing, const struct xr_code_
 static enum xr_code print_block(struct listing *listing, const struct xr_code_line *line,
 				const struct xr_code_line *end)
 {
+	const char *short_path = xr_dwarf_short_path(line->dwarf, line->statement->path);
 	const struct xr_source_text *text;
 	const unsigned base = line->base, last_with_code = end[-1].statement->line;
 
-	XR_TRY(xr_source_text_of(&listing->sources, line->statement->path, &text));
+	XR_TRY(xr_source_text_of(&listing->sources, line->statement->path, short_path, &text));
 	uint64_t last = base ? closing_line(text, base, last_with_code) : XR_MAX(text->lines.count, last_with_code);
 	uint64_t number = XR_MAX(listing->first, base ? 0U : 1U);
 
 	if (!text->found_at)
 		xr_say(listing->run->messages, XR_NOTE, "the text of %s was not found; give the source tree with -s",
-		       xr_dwarf_short_path(line->dwarf, line->statement->path));
+		       short_path);
 	warn_of_other_version(listing, line, end, text);
 	print_heading(listing, line, number);
 	for (last = XR_MIN(last - base, listing->last); number <= last; number++) {

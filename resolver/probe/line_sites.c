@@ -75,9 +75,10 @@ static enum xr_code add_matching(struct search *search, xr_strings *missing)
 	struct xr_sources sources = { .run = search->run, .arena = search->scratch };
 
 	XR_EACH (line, &search->lines) {
+		const char *short_path = xr_dwarf_short_path(line->dwarf, line->statement->path);
 		const struct xr_source_text *text;
 
-		XR_TRY(xr_source_text_of(&sources, line->statement->path, &text));
+		XR_TRY(xr_source_text_of(&sources, line->statement->path, short_path, &text));
 		const char *source = xr_source_line(text, line->statement->line);
 		const char *difference = xr_why_source_differs(search->scratch, line, text);
 
@@ -88,7 +89,7 @@ static enum xr_code add_matching(struct search *search, xr_strings *missing)
 			break;
 		}
 		if (!text->found_at)
-			XR_PUSH(search->scratch, missing, xr_dwarf_short_path(line->dwarf, line->statement->path));
+			XR_PUSH(search->scratch, missing, short_path);
 		else if (source && xr_line_matches(search->point->pattern, source))
 			add_site(search, line);
 	}

@@ -4,6 +4,8 @@
 #include "object/debug_file.h"
 
 #include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 enum {
@@ -17,25 +19,45 @@ static bool is_file(const char *path)
 	return path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/* The build's own folders are cut from the front, one by one, until the rest is there. */
-static const char *find_below(struct xr_arena *arena, const char *folder, const char *path)
+/*
+ * A kernel's tree repeats its own layout, so kernel/signal.c must not stand in for arch/x86/kernel/signal.c. Its
+ * folders are cut only if `folder` is the last of them, or down to the bare name: the top holds no sources.
+ */
+static bool may_cut_inside_tree(struct xr_arena *arena, const char *folder, const char *path, const char *rest)
 {
+	char real[PATH_MAX];
+	const char *cut = xr_format(arena, "/%.*s", (int)(rest - path), path);
+
+	return !strchr(rest, '/') ||
+	       (realpath(folder, real) && xr_ends_with(cut, xr_format(arena, "/%s/", xr_base_name(real))));
+}
+
+/* The build's own folders are cut from the front, one by one, until the rest is there. */
+static const char *find_below(const struct xr_sources *sources, const char *path, const char *short_path)
+{
+	const char *folder = sources->run->opts->source_dir;
+	bool is_in_tree =
+		!xr_target_is_user(sources->run->target) && *short_path != '/' && !xr_starts_with(short_path, "../");
+
 	for (const char *rest = path; rest; rest = strchr(rest, '/')) {
 		rest += strspn(rest, "/");
-		const char *candidate = xr_format(arena, "%s/%s", folder, rest);
+		const char *candidate = xr_format(sources->arena, "%s/%s", folder, rest);
 
-		if (!xr_starts_with(rest, "../") && is_file(candidate))
+		if (xr_starts_with(rest, "../") || !is_file(candidate))
+			continue;
+		if (!is_in_tree || strlen(rest) >= strlen(short_path) ||
+		    may_cut_inside_tree(sources->arena, folder, path, rest))
 			return candidate;
 	}
 	return NULL;
 }
 
-static const char *find_source(const struct xr_sources *sources, const char *path)
+static const char *find_source(const struct xr_sources *sources, const char *path, const char *short_path)
 {
 	const char *sysroot = sources->run->target->opts.sysroot;
 
 	if (sources->run->opts->source_dir)
-		return find_below(sources->arena, sources->run->opts->source_dir, path);
+		return find_below(sources, path, short_path);
 	const char *in_sysroot = sysroot ? xr_sysroot_resolve(sources->arena, sysroot, path) : NULL;
 
 	if (is_file(in_sysroot))
@@ -65,7 +87,8 @@ static void split_lines(struct xr_arena *arena, struct xr_bytes bytes, xr_string
 	}
 }
 
-enum xr_code xr_source_text_of(struct xr_sources *sources, const char *path, const struct xr_source_text **out)
+enum xr_code xr_source_text_of(struct xr_sources *sources, const char *path, const char *short_path,
+			       const struct xr_source_text **out)
 {
 	XR_SCRATCH(scratch);
 	struct xr_file file;
@@ -75,7 +98,7 @@ enum xr_code xr_source_text_of(struct xr_sources *sources, const char *path, con
 		return XR_OK;
 	struct xr_source_text *text = XR_NEW(sources->arena, struct xr_source_text, 1);
 
-	text->found_at = find_source(sources, path);
+	text->found_at = find_source(sources, path, short_path);
 	if (text->found_at) {
 		XR_TRY(xr_file_map(scratch, text->found_at, &file, sources->run->err));
 		split_lines(sources->arena, file.bytes, &text->lines);

@@ -15,8 +15,12 @@ struct xr_sources {
 	struct xr_map by_path;
 };
 
-/* `path` is the DWARF's. It is sought below the source folder if one was given, else where it was compiled. */
-enum xr_code xr_source_text_of(struct xr_sources *sources, const char *path, const struct xr_source_text **out);
+/*
+ * `path` is the DWARF's, and `short_path` what xr_dwarf_short_path makes of it. It is sought below the source folder
+ * if one was given, else where it was compiled.
+ */
+enum xr_code xr_source_text_of(struct xr_sources *sources, const char *path, const char *short_path,
+			       const struct xr_source_text **out);
 /* NULL past the end. */
 const char *xr_source_line(const struct xr_source_text *text, uint64_t number);
 /* Whether the text defines this function near that line but not on it, and so is not what was compiled. */

@@ -108,7 +108,7 @@ static enum xr_code add_text(struct xr_arena *arena, struct xr_sources *sources,
 
 	if (!sources->run->opts->source_dir || !site->file)
 		return XR_OK;
-	XR_TRY(xr_source_text_of(sources, site->file, &source));
+	XR_TRY(xr_source_text_of(sources, site->file, site->file, &source));
 	const char *line = xr_source_line(source, site->line);
 
 	statement->text = line ? xr_escaped(arena, xr_single_spaced(sources->arena, line)) : NULL;

@@ -195,6 +195,18 @@ address_of() {
     stderr_has "needs the text of fs/first.c"
 }
 
+@test "a file that the source tree lacks is not taken from another of its folders" {
+    mkdir -p tree/kernel arch/kernel flat
+    cp "$SOURCES/kernel/second.c" tree/kernel
+    xr 1 -s tree "$GCC" 'in_arch;*'
+    stderr_has "needs the text of arch/kernel/second.c"
+    cp "$SOURCES/arch/kernel/second.c" arch/kernel
+    cp "$SOURCES/arch/kernel/second.c" flat
+    for folder in . arch flat; do
+        xr 0 -s $folder "$GCC" 'in_arch;*arch_second*'
+    done
+}
+
 @test "another version of the source is noticed" {
     mkdir fs
     { echo; cat "$SOURCES/fs/first.c"; } >fs/first.c
