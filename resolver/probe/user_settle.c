@@ -2,19 +2,19 @@
 
 #include "debug/prologue.h"
 #include "kernel/uprobe_verdict.h"
+#include "probe/arg_syntax.h"
 
 #include <inttypes.h>
 
 /* Anything but the kernel's own syntax, which is passed through. */
 static bool wants_variables(const struct xr_spec *spec)
 {
-	XR_EACH (arg, &spec->args) {
-		const char *equals = strchr(*arg, '=');
-		const char *value = equals ? equals + 1 : *arg;
+	XR_SCRATCH(scratch);
+	struct xr_request request;
 
-		if (!strchr("%@+-\\$", *value) || xr_starts_with(value, "$params") || xr_starts_with(value, "$vars"))
+	XR_EACH (arg, &spec->args)
+		if (!xr_request_parse(scratch, *arg, &request) && request.form != XR_ARG_RAW)
 			return true;
-	}
 	return false;
 }
 
