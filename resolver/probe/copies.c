@@ -77,8 +77,11 @@ static void add_function(const struct search *search, struct xr_map *by_address,
 
 		known->scope = known->scope ? known->scope : scope;
 	} else if (!is_replaced(search->object, scope) && (!symbol || xr_symbol_role(symbol->name) <= XR_ROLE_PART)) {
-		*slot = xr_memdup(search->arena, &search->out->list.count, sizeof(size_t));
+		size_t index = search->out->list.count;
+
 		add_copy(search, scope, kind_of(symbol), address);
+		if (search->out->list.count > index)
+			*slot = xr_memdup(search->arena, &index, sizeof(index));
 	}
 }
 

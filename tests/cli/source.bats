@@ -299,3 +299,14 @@ address_of() {
     stderr_has "past the end"
     stderr_has "everywhere is inlined everywhere"
 }
+
+@test "functions that share an address below every symbol have no site" {
+    echo 'static int bare_one(int n) { return n; } static int bare_two(int n) { return n; }
+        void *linux_banner[] = { bare_one, bare_two }; void _stext(void) {}' >bare.c
+    x86_64-linux-gnu-gcc -O0 -g -S bare.c
+    sed -i -E '/^\.LFB1:/d; s/^\.LFB0:/&\n.LFB1:/' bare.s
+    x86_64-linux-gnu-gcc -nostdlib -static -e _stext bare.s -o vmlinux
+    llvm-objcopy-19 -N bare_one -N bare_two vmlinux
+    xr 1 -k vmlinux 'bare_*'
+    stderr_has "no function of vmlinux matches"
+}
