@@ -46,14 +46,21 @@ static struct subject *new_subject(struct xr_arena *parent, const struct xr_targ
 	return subject;
 }
 
-/* Targets that name the same baseline, to be read in the same way, share it. */
+static bool is_pipe(const char *path)
+{
+	struct stat status;
+
+	return xr_equal(path, "-") || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
+/* Targets that name the same baseline, to be read in the same way, share it. A pipe can be read only once. */
 static struct subject *baseline_of(struct check *check, struct xr_map *known, const struct xr_target_opts *target)
 {
 	struct xr_arena *arena = check->run->arena;
 	const char *parts[] = { target->arch, target->module, target->sysroot, target->target_path };
 	const char *key = target->baseline;
 
-	for (size_t i = 0; i < XR_COUNT(parts) && !xr_equal(key, "-"); i++)
+	for (size_t i = 0; i < XR_COUNT(parts) && !is_pipe(target->baseline); i++)
 		key = xr_format(arena, "%s\n%s", key, parts[i] ? parts[i] : "");
 	struct subject *baseline = xr_map_get(known, key);
 
@@ -125,10 +132,9 @@ static enum xr_code read_baseline(struct check *check, struct subject *baseline,
 	struct xr_opts opts = *check->run->opts;
 	struct xr_error ignored;
 	struct xr_file file;
-	struct stat status;
 
 	/* A pipe can be read only once, so it cannot be tried as both kinds. */
-	if (xr_equal(path, "-") || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))) {
+	if (is_pipe(path)) {
 		XR_TRY(xr_file_load(scratch, path, &file, err));
 		return read_report(baseline, &file, err);
 	}

@@ -414,7 +414,7 @@ static void check_operands(const struct request *request)
 static void check_combinations(const struct request *request)
 {
 	size_t from_standard_input = request->command == COMMAND_LINT && strcmp(request->operands.items[0], "-") == 0;
-	bool has_baseline = false;
+	bool has_baseline = false, has_piped_baseline = false;
 
 	for (size_t i = 0; i < request->spec_count; i++)
 		from_standard_input += request->specs[i].is_file && strcmp(request->specs[i].text, "-") == 0;
@@ -423,10 +423,10 @@ static void check_combinations(const struct request *request)
 
 		for (const char *const *path = target->paths; *path; path++)
 			from_standard_input += strcmp(*path, "-") == 0;
-		from_standard_input += target->baseline && strcmp(target->baseline, "-") == 0;
+		has_piped_baseline |= target->baseline && strcmp(target->baseline, "-") == 0;
 		has_baseline |= target->baseline != NULL;
 	}
-	if (from_standard_input > 1)
+	if (from_standard_input + has_piped_baseline > 1)
 		bad_usage("standard input (-) can be read only once");
 	if (request->command != COMMAND_CHECK && (has_baseline || request->opts.fail_on || request->opts.allow))
 		bad_usage("--baseline, --fail-on and --allow apply to check alone");

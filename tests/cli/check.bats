@@ -290,3 +290,12 @@ END
     gives 1 $'e=vfs_read\ne=nonesuch' invalid "$KERNEL"
     output_has 'probe/e is already asked for'
 }
+
+@test "one piped report serves every target" {
+    list inet_accept
+    xr 0 check -f list --format json -o old.json "$OLD"
+    xr 0 check -f list --baseline - --target "a=$NEW" --target "b=$NEW" <old.json
+    statuses_are signature-changed signature-changed
+    xr 0 check -f list --baseline <(cat old.json) --target "a=$NEW" --target "b=$NEW" --arch x86_64
+    statuses_are signature-changed signature-changed
+}
