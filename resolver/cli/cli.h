@@ -67,7 +67,5 @@ void catch_signals(void);
 
 /* output.c */
 void write_standard_output(const char *text);
-/* Replaces the file whole, or leaves it as it was. */
-void replace_file(const char *path, const char *text, bool executable);
 /* Writes -o and --depfile. */
 void write_output_files(const struct request *request, const struct xr_result *result);

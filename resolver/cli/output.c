@@ -58,14 +58,20 @@ static int write_and_rename(const char *path, const char *text, mode_t mode)
 	return error;
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 static bool is_standard_output(const struct stat *file)
 {
 	struct stat out;
 
-	return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev && out.st_ino == file->st_ino;
+	return fstat(STDOUT_FILENO, &out) == 0 && is_same_file(&out, file);
 }
 
-void replace_file(const char *path, const char *text, bool executable)
+/* Replaces the file whole, or leaves it as it was. */
+static void replace_file(const char *path, const char *text, bool executable)
 {
 	struct stat old;
 	bool exists = stat(path, &old) == 0;
@@ -130,6 +136,28 @@ static char *dependency_rules(const char *output, const struct xr_result *result
 	return text;
 }
 
+static bool holds_json(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	int first;
+
+	if (!file)
+		return false;
+	while ((first = getc(file)) > 0 && strchr("\xef\xbb\xbf \t\r\n", first)) /* a byte-order mark, or space */
+		;
+	fclose(file);
+	return first == '{';
+}
+
+/* A report may replace the one that it was compared with, but not a kernel. */
+static bool is_saved_baseline(const char *input, const struct request *request)
+{
+	for (size_t i = 0; i < request->target_count; i++)
+		if (request->targets[i].opts.baseline && strcmp(request->targets[i].opts.baseline, input) == 0)
+			return holds_json(input);
+	return false;
+}
+
 static void refuse_to_overwrite_input(const char *path, const struct request *request, const struct xr_result *result)
 {
 	struct stat output, other;
@@ -137,16 +165,10 @@ static void refuse_to_overwrite_input(const char *path, const struct request *re
 
 	if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
 		return;
-	for (size_t i = 0; (input = xr_result_input(result, i)); i++) {
-		bool is_baseline = false; /* a report may replace the one that it was compared with */
-
-		for (size_t j = 0; j < request->target_count; j++)
-			is_baseline |= request->targets[j].opts.baseline &&
-				       strcmp(request->targets[j].opts.baseline, input) == 0;
-		if (!is_baseline && stat(input, &other) == 0 && other.st_dev == output.st_dev &&
-		    other.st_ino == output.st_ino)
+	for (size_t i = 0; (input = xr_result_input(result, i)); i++)
+		if (stat(input, &other) == 0 && is_same_file(&other, &output) &&
+		    !(path == request->output && is_saved_baseline(input, request)))
 			give_up("%s: this is an input too, and would be overwritten; write to another file", path);
-	}
 }
 
 void write_output_files(const struct request *request, const struct xr_result *result)

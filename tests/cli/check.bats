@@ -299,3 +299,14 @@ END
     xr 0 check -f list --baseline <(cat old.json) --target "a=$NEW" --target "b=$NEW" --arch x86_64
     statuses_are signature-changed signature-changed
 }
+
+@test "-o may replace the saved report that was the baseline, but not a kernel" {
+    list inet_accept
+    cp "$OLD" old
+    xr 2 check -f list --format json --baseline old -o old "$NEW"
+    cmp old "$OLD"
+    xr 0 check -f list --format json -o saved.json old
+    xr 2 check -f list --baseline saved.json -o report --depfile saved.json "$NEW"
+    xr 0 check -f list --format json --baseline saved.json -o saved.json "$NEW"
+    grep -q accept_arg saved.json
+}
