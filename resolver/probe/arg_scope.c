@@ -282,15 +282,16 @@ enum xr_code xr_arg_scope_open(struct xr_arena *arena, struct xr_run *run, const
 	out->has_types = out->frame.dwarf || btf;
 	if (site->kind == XR_SITE_MARKER)
 		bind_marker(out);
-	return site->syscall && out->frame.at_entry && site->kind != XR_SITE_INLINED ? xr_bind_syscall(out) : XR_OK;
+	if (site->syscall && out->frame.at_entry && site->kind != XR_SITE_INLINED)
+		XR_TRY(xr_bind_syscall(out));
+	XR_EACH (binding, &out->bindings)
+		xr_map_put(arena, &out->binding_by_name, binding->name, binding);
+	return XR_OK;
 }
 
 const struct xr_binding *xr_find_binding(const struct xr_arg_scope *scope, const char *name)
 {
-	for (size_t i = scope->bindings.count; i > 0; i--)
-		if (xr_equal(scope->bindings.items[i - 1].name, name))
-			return &scope->bindings.items[i - 1];
-	return NULL;
+	return xr_map_get(&scope->binding_by_name, name);
 }
 
 struct xr_frame xr_binding_frame(const struct xr_arg_scope *scope, const struct xr_binding *binding)

@@ -34,7 +34,8 @@ struct xr_arg_scope {
 	bool has_types; /* the object has DWARF or BTF */
 	bool has_prototype;
 	struct xr_prototype prototype; /* in the source; of a system call, the named parameters */
-	xr_bindings bindings;	       /* the last of a name wins */
+	xr_bindings bindings;
+	struct xr_map binding_by_name; /* the last of a name wins */
 
 	/* What went wrong with the last request. */
 	enum xr_code code; /* a file cannot be read, and run->err says why */

@@ -15,7 +15,7 @@ static const char *skip_spaces(const char *text)
 
 static bool is_operator_sign(const char *start, const char *at)
 {
-	while (at > start && strchr("<>=-", at[-1]))
+	for (size_t signs = 1; signs < strlen("<<=") && at > start && strchr("<>=-", at[-1]); signs++)
 		at--;
 	return (size_t)(at - start) >= strlen("operator") && xr_starts_with(at - strlen("operator"), "operator");
 }
