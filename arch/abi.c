@@ -95,6 +95,16 @@ bool xr_arch_from_name(const char *name, struct xr_arch_hints hints, struct xr_a
 	return best != CONTRADICTED;
 }
 
+bool xr_arch_in_order(const char *name, struct xr_arch_hints hints, bool big_endian, struct xr_arch *out)
+{
+	struct xr_arch arch;
+
+	if (!xr_arch_from_name(name, hints, &arch) || (big_endian != arch.abi->big_endian && !arch.abi->swapped_name))
+		return false;
+	*out = (struct xr_arch){ arch.abi, big_endian };
+	return true;
+}
+
 bool xr_arch_name_is_known(const char *name)
 {
 	struct xr_arch arch;

@@ -1,7 +1,6 @@
 /*
  * What differs between architectures: one const table for each ABI, with a few pure hooks.
- * The target chooses the table, never the host. To add an ABI, write one file like the others and
- * give it a row in abi.c.
+ * The target chooses the table, never the host. docs/architecture.md says how to add one.
  */
 #pragma once
 
@@ -213,6 +212,8 @@ bool xr_arch_from_elf(uint16_t machine, uint8_t word_size, bool big_endian, uint
  * ("powerpc", "mips"). False if the name is unknown or the hints contradict it.
  */
 bool xr_arch_from_name(const char *name, struct xr_arch_hints hints, struct xr_arch *out);
+/* The same, where something else has shown the byte order. */
+bool xr_arch_in_order(const char *name, struct xr_arch_hints hints, bool big_endian, struct xr_arch *out);
 bool xr_arch_name_is_known(const char *name);
 /* Whether a user may call this architecture by that name. */
 bool xr_arch_has_name(struct xr_arch arch, const char *name);

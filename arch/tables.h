@@ -16,9 +16,7 @@ extern const struct xr_symbol_range xr_no_ranges[];
 /* The four bytes at `offset`, or 0 if they are not all there. */
 static inline uint32_t xr_code_word(struct xr_bytes code, size_t offset, bool big_endian)
 {
-	struct xr_reader reader = { .bytes = code, .big_endian = big_endian, .position = offset };
-
-	return (uint32_t)xr_read_uint(&reader, 4);
+	return (uint32_t)xr_uint_at(code, offset, 4, big_endian);
 }
 
 typedef struct xr_instruction xr_decoder(const struct xr_function_code *code, size_t offset);

@@ -24,6 +24,12 @@ static inline struct xr_bytes xr_slice_from(struct xr_bytes bytes, uint64_t offs
 	return xr_slice(bytes, offset, bytes.size - offset);
 }
 
+/* The first `most` bytes, or all if there are fewer. */
+static inline struct xr_bytes xr_slice_head(struct xr_bytes bytes, uint64_t most)
+{
+	return most < bytes.size ? xr_slice(bytes, 0, most) : bytes;
+}
+
 /* For a range whose bounds the caller has checked. `width` is 1 to 8. */
 static inline uint64_t xr_load_uint(const uint8_t *data, size_t width, bool big_endian)
 {
@@ -43,6 +49,14 @@ static inline uint64_t xr_load_uint(const uint8_t *data, size_t width, bool big_
 	for (size_t i = 0; i < width; i++)
 		value = value << 8 | data[big_endian ? i : width - 1 - i];
 	return value;
+}
+
+/* 0 unless it lies inside. */
+static inline uint64_t xr_uint_at(struct xr_bytes bytes, uint64_t offset, size_t width, bool big_endian)
+{
+	struct xr_bytes field = xr_slice(bytes, offset, width);
+
+	return field.data ? xr_load_uint(field.data, width, big_endian) : 0;
 }
 
 static inline void xr_store_uint(uint8_t *data, size_t width, bool big_endian, uint64_t value)

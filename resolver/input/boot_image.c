@@ -10,43 +10,37 @@ enum {
 	UIMAGE_MULTI_FILE = 4,
 };
 
-static uint64_t field(struct xr_bytes bytes, uint64_t offset, size_t width, bool big_endian)
-{
-	struct xr_reader reader = { .bytes = bytes, .big_endian = big_endian, .position = offset };
-
-	return xr_read_uint(&reader, width);
-}
-
 /* Each of these returns no bytes if the header points outside the file. */
 
 static struct xr_bytes bzimage_payload(struct xr_bytes bytes)
 {
-	uint64_t setup_sectors = field(bytes, 0x1f1, 1, false);
+	uint64_t setup_sectors = xr_uint_at(bytes, 0x1f1, 1, false);
 	uint64_t code = ((setup_sectors ? setup_sectors : 4) + 1) * 512;
 
-	return xr_slice(bytes, code + field(bytes, 0x248, 4, false), field(bytes, 0x24c, 4, false));
+	return xr_slice(bytes, code + xr_uint_at(bytes, 0x248, 4, false), xr_uint_at(bytes, 0x24c, 4, false));
 }
 
 static struct xr_bytes zboot_payload(struct xr_bytes bytes)
 {
-	return xr_slice(bytes, field(bytes, 8, 4, false), field(bytes, 12, 4, false));
+	return xr_slice(bytes, xr_uint_at(bytes, 8, 4, false), xr_uint_at(bytes, 12, 4, false));
 }
 
 static struct xr_bytes android_payload(struct xr_bytes bytes)
 {
-	uint64_t version = field(bytes, 40, 4, false);
+	uint64_t version = xr_uint_at(bytes, 40, 4, false);
 	/* Before headers had versions, vendors kept the size of a device tree in that field. */
 	bool has_fixed_pages = version >= 3 && version < 64;
 
-	return xr_slice(bytes, has_fixed_pages ? 4096 : field(bytes, 36, 4, false), field(bytes, 8, 4, false));
+	return xr_slice(bytes, has_fixed_pages ? 4096 : xr_uint_at(bytes, 36, 4, false),
+			xr_uint_at(bytes, 8, 4, false));
 }
 
 static struct xr_bytes uimage_payload(struct xr_bytes bytes)
 {
-	struct xr_bytes data = xr_slice(bytes, UIMAGE_HEADER_SIZE, field(bytes, 12, 4, true));
+	struct xr_bytes data = xr_slice(bytes, UIMAGE_HEADER_SIZE, xr_uint_at(bytes, 12, 4, true));
 	struct xr_reader sizes = { .bytes = data, .big_endian = true };
 
-	if (field(bytes, 30, 1, true) != UIMAGE_MULTI_FILE)
+	if (xr_uint_at(bytes, 30, 1, true) != UIMAGE_MULTI_FILE)
 		return data;
 	uint64_t first = xr_read_uint(&sizes, 4);
 
@@ -61,7 +55,7 @@ static const char *uimage_arch(struct xr_bytes bytes)
 		[2] = "arm",  [3] = "i386",	[5] = "mips",	[6] = "mips64",	 [7] = "powerpc",
 		[8] = "s390", [11] = "sparc64", [22] = "arm64", [24] = "x86_64", [26] = "riscv",
 	};
-	uint64_t number = field(bytes, 29, 1, true);
+	uint64_t number = xr_uint_at(bytes, 29, 1, true);
 
 	return number < XR_COUNT(names) ? names[number] : NULL;
 }
@@ -139,6 +133,13 @@ const char *xr_find_banner(struct xr_arena *arena, struct xr_bytes bytes)
 	return banner;
 }
 
+bool xr_has_banner(struct xr_bytes bytes)
+{
+	XR_SCRATCH(scratch);
+
+	return xr_find_banner(scratch, bytes);
+}
+
 const char *xr_banner_release(struct xr_arena *arena, const char *banner)
 {
 	if (!banner)
@@ -164,9 +165,8 @@ static void note_layer(struct unwrapping *state, const char *layer)
 static bool is_kernel(struct xr_bytes bytes)
 {
 	static const char format[] = "%s version %s";
-	XR_SCRATCH(scratch);
 
-	return xr_find_banner(scratch, bytes) &&
+	return xr_has_banner(bytes) &&
 	       (xr_bytes_find(bytes, format, strlen(format)).data || !xr_find_compressed(bytes).data);
 }
 
@@ -203,7 +203,7 @@ static enum xr_code search_payload(struct unwrapping *state, struct xr_error *er
 		uint64_t earlier_work = work;
 		enum xr_code tried = unpack_candidate(trial, state->name, rest, &work, &unpacked, &failure);
 
-		if (tried == XR_OK && xr_find_banner(trial, unpacked)) {
+		if (tried == XR_OK && xr_has_banner(unpacked)) {
 			struct xr_arena *kept = trial;
 
 			trial = NULL;
@@ -224,12 +224,11 @@ static enum xr_code search_payload(struct unwrapping *state, struct xr_error *er
 			return xr_fail_expansion(state->name, err);
 		rest = xr_slice_from(rest, 1);
 	}
-	XR_SCRATCH(scratch);
-	if (xr_find_banner(scratch, state->image.kernel))
+	if (xr_has_banner(state->image.kernel))
 		return XR_OK;
 	return xr_fail(err, XR_E_FORMAT, state->name, "no Linux kernel was found in this %s%s%s",
 		       state->image.format ? state->image.format : "file", code != XR_OK ? "; " : "",
-		       code != XR_OK ? xr_strdup(scratch, err->message) : "");
+		       code != XR_OK ? err->message : "");
 }
 
 enum xr_code xr_boot_image_unwrap(struct xr_arena *arena, const struct xr_file *file, struct xr_boot_image *out,

@@ -17,6 +17,7 @@ struct xr_boot_image {
 bool xr_has_boot_header(struct xr_bytes bytes);
 /* "Linux version 6.1.0 (...) ...", without its newline; NULL if `bytes` hold none. */
 const char *xr_find_banner(struct xr_arena *arena, struct xr_bytes bytes);
+bool xr_has_banner(struct xr_bytes bytes);
 /* The release in a banner. NULL stays NULL. */
 const char *xr_banner_release(struct xr_arena *arena, const char *banner);
 

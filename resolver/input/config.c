@@ -17,7 +17,7 @@ static struct xr_bytes bytes_of(struct xr_line line)
 
 static struct xr_lines head_of(struct xr_bytes bytes)
 {
-	return xr_lines_of(xr_slice(bytes, 0, XR_MIN(bytes.size, HEAD_SIZE)));
+	return xr_lines_of(xr_slice_head(bytes, HEAD_SIZE));
 }
 
 /* The length of NAME in CONFIG_NAME=VALUE, or 0. */

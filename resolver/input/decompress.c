@@ -37,7 +37,6 @@ struct transfer {
 
 struct decoder {
 	struct xr_stream stream;
-	struct xr_stream *source;
 	const struct codec *codec;
 	size_t jobs;
 	bool in_frame;
@@ -214,8 +213,8 @@ static const struct codec *codec_of(struct xr_bytes header);
 /* Frames of one format may follow each other, as `cat a.gz b.gz` makes them. */
 static enum xr_code start_next_frame(struct decoder *decoder, struct xr_error *err)
 {
-	XR_TRY(xr_stream_peek(decoder->source, HEADER_SIZE, err));
-	const struct codec *next = codec_of(decoder->source->pending);
+	XR_TRY(xr_stream_peek(decoder->stream.source, HEADER_SIZE, err));
+	const struct codec *next = codec_of(decoder->stream.source->pending);
 
 	if (!next || next->start != decoder->codec->start)
 		return XR_OK;
@@ -237,15 +236,15 @@ static enum xr_code fill_by_steps(struct xr_stream *stream, struct xr_bytes *chu
 			XR_TRY(start_next_frame(decoder, err));
 		if (!decoder->in_frame)
 			break;
-		XR_TRY(xr_stream_peek(decoder->source, 1, err));
-		struct transfer transfer = { decoder->source->pending, decoder->chunk, CHUNK_SIZE, 0, 0 };
+		XR_TRY(xr_stream_peek(decoder->stream.source, 1, err));
+		struct transfer transfer = { decoder->stream.source->pending, decoder->chunk, CHUNK_SIZE, 0, 0 };
 		enum progress progress = decoder->codec->step(decoder, &transfer);
 
 		if (progress != GOING && progress != FINISHED)
 			return fail_decoding(decoder, progress, err);
 		if (progress == GOING && !transfer.input.size && !transfer.written)
 			return fail_truncated(decoder, err);
-		xr_stream_consume(decoder->source, transfer.read);
+		xr_stream_consume(decoder->stream.source, transfer.read);
 		decoder->in_frame = progress == GOING;
 		chunk->size = transfer.written;
 	}
@@ -259,7 +258,7 @@ static enum xr_code fill_by_steps(struct xr_stream *stream, struct xr_bytes *chu
 static enum xr_code fill_lz4_legacy(struct xr_stream *stream, struct xr_bytes *chunk, struct xr_error *err)
 {
 	struct decoder *decoder = (struct decoder *)stream;
-	struct xr_stream *source = decoder->source;
+	struct xr_stream *source = stream->source;
 
 	if (!decoder->chunk)
 		decoder->chunk = xr_alloc(stream->arena, LZ4_LEGACY_BLOCK_SIZE, 1);
@@ -354,7 +353,6 @@ static struct xr_stream *new_decoder(struct xr_stream *source, const struct code
 	decoder->stream = (struct xr_stream){
 		.arena = source->arena, .name = source->name, .fill = codec->fill, .source = source
 	};
-	decoder->source = source;
 	decoder->codec = codec;
 	decoder->jobs = jobs;
 	xr_arena_defer(source->arena, release_decoder, decoder);

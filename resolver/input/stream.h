@@ -8,7 +8,7 @@ struct xr_stream {
 	const char *name;
 	/* The next chunk, valid until the next call; empty at the end. */
 	enum xr_code (*fill)(struct xr_stream *stream, struct xr_bytes *chunk, struct xr_error *err);
-	const struct xr_stream *source; /* what it is unpacked from, or NULL */
+	struct xr_stream *source; /* what it is unpacked from, or NULL */
 	uint64_t produced;
 	struct xr_bytes pending;   /* looked at, but not yet consumed */
 	struct xr_bytes held_back; /* the rest of a chunk whose start was copied to `pending` */

@@ -1,5 +1,7 @@
 #include "kernel/boot_patches.h"
 
+#include "base/search.h"
+
 enum {
 	SCANS_BEFORE_SORT = 32,
 	WIDE_ALTERNATIVE = 14, /* its feature number has 32 bits, not 16 */
@@ -10,8 +12,10 @@ struct xr_boot_patch_index {
 	xr_boot_patches sorted;
 };
 
-/* An alternative is two self-relative addresses, a feature number and two lengths; a call is a pointer, a type and a
- * length. */
+/*
+ * An alternative is two self-relative addresses, a feature number and two lengths.
+ * A call is a pointer, a type and a length.
+ */
 static struct xr_boot_patch patch_at(const struct xr_table_contents *table, size_t offset)
 {
 	const uint8_t *entry = table->bytes.data + offset;
@@ -76,18 +80,10 @@ xr_boot_patches xr_boot_patches_in(struct xr_arena *arena, struct xr_object *obj
 
 	xr_boot_patches found = { 0 };
 	uint64_t earliest = range.start - XR_MIN(range.start, (uint64_t)UINT8_MAX);
-	size_t low = 0, high = index->sorted.count;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (index->sorted.items[middle].address < earliest)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < index->sorted.count && index->sorted.items[low].address < range.end; low++)
-		if (overlaps(&index->sorted.items[low], range))
-			XR_PUSH(arena, &found, index->sorted.items[low]);
+	for (size_t i = XR_LOWER_BOUND(&index->sorted, address, earliest);
+	     i < index->sorted.count && index->sorted.items[i].address < range.end; i++)
+		if (overlaps(&index->sorted.items[i], range))
+			XR_PUSH(arena, &found, index->sorted.items[i]);
 	return found;
 }

@@ -77,20 +77,15 @@ static bool lists_whole_kernel(const struct xr_object *vmlinux)
 	       has_function(vmlinux, "do_exit") && has_function(vmlinux, "panic");
 }
 
-static struct xr_bytes at_most(struct xr_bytes bytes, uint64_t size)
-{
-	return xr_slice(bytes, 0, XR_MIN(bytes.size, size));
-}
-
 static struct xr_bytes read_only_data(const struct xr_object *vmlinux)
 {
 	const struct xr_section *section = vmlinux->elf ? xr_elf_section(vmlinux->elf, ".rodata") : NULL;
 	uint64_t start;
 
 	if (section)
-		return at_most(section->bytes, MAX_RODATA_SEARCH);
+		return xr_slice_head(section->bytes, MAX_RODATA_SEARCH);
 	if (xr_object_address_of(vmlinux, "__start_rodata", &start) || xr_object_address_of(vmlinux, "_etext", &start))
-		return at_most(xr_object_bytes(vmlinux, start), MAX_RODATA_SEARCH);
+		return xr_slice_head(xr_object_bytes(vmlinux, start), MAX_RODATA_SEARCH);
 	return (struct xr_bytes){ 0 };
 }
 
@@ -101,15 +96,15 @@ static struct xr_bytes find_readme(const struct xr_object *vmlinux)
 
 	for (const struct xr_symbol *symbol = xr_symtab_family(vmlinux->symtab, "readme_msg"); symbol && !text.data;
 	     symbol = xr_symtab_family_next(vmlinux->symtab, symbol))
-		text = xr_bytes_find(at_most(xr_object_bytes(vmlinux, symbol->address), MAX_README), title,
+		text = xr_bytes_find(xr_slice_head(xr_object_bytes(vmlinux, symbol->address), MAX_README), title,
 				     sizeof(title) - 1);
 	if (!text.data)
 		text = xr_bytes_find(read_only_data(vmlinux), title, sizeof(title) - 1);
 
-	const char *string = xr_string_at(at_most(text, MAX_README), 0);
+	const char *string = xr_string_at(xr_slice_head(text, MAX_README), 0);
 
 	/* Before 4.8 it said nothing of probes, and so rules nothing out. */
-	return string && strstr(string, "fetcharg") ? at_most(text, strlen(string)) : (struct xr_bytes){ 0 };
+	return string && strstr(string, "fetcharg") ? xr_slice_head(text, strlen(string)) : (struct xr_bytes){ 0 };
 }
 
 static enum xr_answer text_holds(struct xr_bytes text, const char *phrase)
@@ -142,12 +137,11 @@ static enum xr_answer from_config(struct xr_target *target, const char *option)
 
 static size_t symbols_between(const struct xr_object *vmlinux, const char *start_name, const char *end_name)
 {
-	uint64_t start, end;
+	struct xr_range range;
 
-	if (!xr_object_address_of(vmlinux, start_name, &start) || !xr_object_address_of(vmlinux, end_name, &end) ||
-	    end < start)
+	if (!xr_object_range(vmlinux, start_name, end_name, &range))
 		return 0;
-	return xr_symtab_lower_bound(vmlinux->symtab, end) - xr_symtab_lower_bound(vmlinux->symtab, start);
+	return xr_symtab_lower_bound(vmlinux->symtab, range.end) - xr_symtab_lower_bound(vmlinux->symtab, range.start);
 }
 
 /* The length of kallsyms' own array of addresses shows in a map too, and says whether data is in it. */

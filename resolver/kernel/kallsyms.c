@@ -12,11 +12,11 @@ static enum xr_judgement judgement_of(enum xr_answer listed)
 static enum xr_answer lies_between(const struct xr_object *vmlinux, const struct xr_symbol *symbol,
 				   const char *start_name, const char *end_name)
 {
-	uint64_t start, end;
+	struct xr_range range;
 
-	if (!xr_object_address_of(vmlinux, start_name, &start) || !xr_object_address_of(vmlinux, end_name, &end))
+	if (!xr_object_range(vmlinux, start_name, end_name, &range))
 		return XR_CANNOT_TELL;
-	return (symbol->address >= start && symbol->address < end) || xr_equal(symbol->name, end_name) ? XR_YES : XR_NO;
+	return xr_range_holds(range, symbol->address) || xr_equal(symbol->name, end_name) ? XR_YES : XR_NO;
 }
 
 enum xr_judgement xr_kallsyms_lists(struct xr_target *target, const struct xr_symbol *symbol)

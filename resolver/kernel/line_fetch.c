@@ -31,12 +31,11 @@ static uint64_t stack_words(const struct xr_line_parser *parser)
 		{ "__start_init_task", "__end_init_task" },
 	};
 	const struct xr_object *vmlinux = xr_vmlinux(parser->target);
-	uint64_t start, end;
+	struct xr_range stack;
 
 	for (size_t i = 0; vmlinux && vmlinux->arch.abi && i < XR_COUNT(bounds); i++)
-		if (xr_object_address_of(vmlinux, bounds[i].start, &start) &&
-		    xr_object_address_of(vmlinux, bounds[i].end, &end))
-			return (end - start) / vmlinux->arch.abi->word_size;
+		if (xr_object_range(vmlinux, bounds[i].start, bounds[i].end, &stack))
+			return (stack.end - stack.start) / vmlinux->arch.abi->word_size;
 	return 0;
 }
 

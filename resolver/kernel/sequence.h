@@ -1,5 +1,4 @@
-/* Lines that are written one after another, starting from no probes: each may append to, clash with or remove others.
- */
+/* Lines written one after another, starting from no probes: each may append to, clash with or remove others. */
 #pragma once
 
 #include "kernel/verdict.h"

@@ -1,5 +1,7 @@
 #include "kernel/tables.h"
 
+#include "base/search.h"
+
 /* Entries change shape with the release and the configuration, so each table lists the shapes that it has had. */
 struct layout {
 	uint8_t bytes, words; /* an entry's size is the sum */
@@ -130,17 +132,6 @@ static void choose_layout(struct xr_table_contents *contents, const struct layou
 	set_layout(contents, layouts[best]);
 }
 
-static bool symbol_range(const struct xr_object *object, const char *start, const char *end, struct xr_range *out)
-{
-	struct xr_range range;
-
-	if (!xr_object_address_of(object, start, &range.start) || !xr_object_address_of(object, end, &range.end) ||
-	    range.end < range.start)
-		return false;
-	*out = range;
-	return true;
-}
-
 static bool section_range(const struct xr_object *object, const char *name, struct xr_range *out)
 {
 	const struct xr_elf *layout = xr_object_layout(object);
@@ -153,7 +144,7 @@ static bool section_range(const struct xr_object *object, const char *name, stru
 
 static bool locate(const struct xr_object *object, const struct source *source, struct xr_range *out)
 {
-	if (object->kind == XR_OBJECT_KERNEL && symbol_range(object, source->start, source->stop, out))
+	if (object->kind == XR_OBJECT_KERNEL && xr_object_range(object, source->start, source->stop, out))
 		return true;
 	return section_range(object, source->section, out) ||
 	       (source == &sources[XR_TABLE_FTRACE] && object->kind == XR_OBJECT_MODULE &&
@@ -257,7 +248,7 @@ static enum xr_code follow_descriptors(struct xr_object *object, struct xr_error
 static void ban_symbol_ranges(struct xr_object *object, const struct xr_symbol_range *names)
 {
 	for (struct xr_range range; names && names->start; names++) {
-		if (symbol_range(object, names->start, names->end, &range))
+		if (xr_object_range(object, names->start, names->end, &range))
 			XR_PUSH(object->arena, &object->tables->banned, { range, names->start });
 		else if (object->symtab->from_kallsyms && xr_symtab_find(object->symtab, names->start))
 			object->tables->lacks_a_bound = true;
@@ -280,8 +271,8 @@ static void load_ranges(struct xr_object *object)
 				XR_PUSH(object->arena, &object->tables->banned, { range, banned_sections[i] });
 		return;
 	}
-	symbol_range(object, "_stext", "_etext", &object->tables->text);
-	symbol_range(object, "_sinittext", "_einittext", &object->tables->init_text);
+	xr_object_range(object, "_stext", "_etext", &object->tables->text);
+	xr_object_range(object, "_sinittext", "_einittext", &object->tables->init_text);
 	ban_symbol_ranges(object, banned_symbols);
 	if (object->arch.abi)
 		ban_symbol_ranges(object, object->arch.abi->kprobes.blacklisted);
@@ -349,17 +340,9 @@ uint64_t xr_table_next(struct xr_table *table, uint64_t from)
 		XR_SORT(&table->addresses, compare_addresses);
 	table->sorted = true;
 
-	size_t low = 0, high = table->addresses.count;
+	size_t index = xr_lower_bound(table->addresses.items, table->addresses.count, sizeof(from), 0, from);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->addresses.items[middle] < from)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < table->addresses.count ? table->addresses.items[low] : UINT64_MAX;
+	return index < table->addresses.count ? table->addresses.items[index] : UINT64_MAX;
 }
 
 static uint64_t site_of_record(const struct xr_object *object, uint64_t record)

@@ -105,11 +105,11 @@ static struct xr_verdict refuse_ifunc(struct xr_arena *arena, const struct xr_ob
 
 static bool is_go_code(const struct xr_object *object, uint64_t address)
 {
-	uint64_t start, end;
+	struct xr_range text;
 
 	/* With cgo, C functions run on a stack that stays where it is. */
-	if (xr_object_address_of(object, "runtime.text", &start) && xr_object_address_of(object, "runtime.etext", &end))
-		return address >= start && address < end;
+	if (xr_object_range(object, "runtime.text", "runtime.etext", &text))
+		return xr_range_holds(text, address);
 	return xr_elf_section(object->elf, ".go.buildinfo") || xr_elf_section(object->elf, ".note.go.buildid") ||
 	       xr_elf_section(object->elf, ".gopclntab");
 }
@@ -188,10 +188,10 @@ struct xr_verdict xr_judge_semaphore_page(const struct xr_elf *elf, uint64_t sem
 	XR_EACH (segment, &elf->segments)
 		if (segment < own && segment->type == PT_LOAD && (segment->flags & PF_W) && segment->file_size &&
 		    may_share_page(segment, own, semaphore))
-			return (struct xr_verdict){ .text = "two writable segments share the semaphore's page, so the "
-							    "kernel sets it only in "
-							    "processes that are already running when the probe is "
-							    "enabled; with lld, link with "
-							    "-z separate-loadable-segments" };
+			return (struct xr_verdict){
+				.text = "two writable segments share the semaphore's page, so the kernel sets it only "
+					"in processes that are already running when the probe is enabled; with lld, "
+					"link with -z separate-loadable-segments"
+			};
 	return (struct xr_verdict){ 0 };
 }

@@ -5,8 +5,10 @@
 
 bool xr_is_mangled(const char *name);
 
-/* `ns::f<int>`, or with `parameters` `ns::f<int>(char const*) const`. No return type, ABI tag or hash. NULL if not
- * mangled. */
+/*
+ * `ns::f<int>`, or with `parameters` `ns::f<int>(char const*) const`. No return type, ABI tag or hash.
+ * NULL if it is not mangled.
+ */
 const char *xr_demangle(struct xr_arena *arena, const char *name, bool parameters);
 
 /* `a::T::m` for Rust's `<a::T>::m` and `<a::T as Trait>::m`; NULL for any other name. */

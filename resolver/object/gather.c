@@ -70,13 +70,6 @@ static bool is_translation(const char *path_from_root)
 	return strstr(path_from_root, "usr/share/") && xr_named_like_module(xr_base_name(path_from_root));
 }
 
-static bool holds_banner(struct xr_bytes bytes)
-{
-	XR_SCRATCH(scratch);
-
-	return xr_find_banner(scratch, bytes);
-}
-
 /* Source trees are full of fragments named `config`; a kernel's own has a heading. */
 static bool is_worth_keeping(const struct gatherer *gatherer, const struct xr_piece *piece)
 {
@@ -91,7 +84,7 @@ static enum xr_code add_found(struct gatherer *gatherer, struct xr_piece piece, 
 	XR_TRY(xr_piece_decompress(gatherer->arena, &piece, gatherer->target->opts.jobs, err));
 	XR_TRY(xr_piece_recognise(gatherer->arena, &piece, err));
 	if (piece.kind == XR_PIECE_UNKNOWN && !piece.elf && may_be_raw && !xr_is_package(piece.file.bytes) &&
-	    holds_banner(piece.file.bytes))
+	    xr_has_banner(piece.file.bytes))
 		piece.kind = XR_PIECE_IMAGE;
 	if (is_worth_keeping(gatherer, &piece))
 		XR_PUSH(gatherer->arena, gatherer->pieces, piece);

@@ -12,16 +12,6 @@ enum {
 	PAGE_SIZE = 4096,
 };
 
-bool xr_arch_in_order(const char *name, struct xr_arch_hints hints, bool big_endian, struct xr_arch *out)
-{
-	struct xr_arch arch;
-
-	if (!xr_arch_from_name(name, hints, &arch) || (big_endian != arch.abi->big_endian && !arch.abi->swapped_name))
-		return false;
-	*out = (struct xr_arch){ arch.abi, big_endian };
-	return true;
-}
-
 /* ---- Opening ---- */
 
 enum xr_code xr_image_open(struct xr_arena *arena, const struct xr_file *file, const struct xr_elf *elf,

@@ -33,5 +33,3 @@ bool xr_image_place(struct xr_arena *arena, const struct xr_image *image, struct
 
 /* As the pointers in a copy of memory show it; 0 if they do not. */
 uint8_t xr_image_word_size(struct xr_bytes bytes, bool big_endian);
-/* As xr_arch_from_name, where something else has shown the byte order. */
-bool xr_arch_in_order(const char *name, struct xr_arch_hints hints, bool big_endian, struct xr_arch *out);

@@ -27,9 +27,7 @@ struct row {
 
 static uint64_t word_at(const struct table *table, uint64_t offset)
 {
-	struct xr_reader reader = { .bytes = table->image, .big_endian = table->arch.big_endian, .position = offset };
-
-	return xr_read_uint(&reader, WORD);
+	return xr_uint_at(table->image, offset, WORD, table->arch.big_endian);
 }
 
 static bool fills_word(const struct xr_reloc_rule *rule)

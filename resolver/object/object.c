@@ -61,6 +61,17 @@ bool xr_object_address_of(const struct xr_object *object, const char *name, uint
 	return true;
 }
 
+bool xr_object_range(const struct xr_object *object, const char *start, const char *end, struct xr_range *out)
+{
+	struct xr_range range;
+
+	if (!xr_object_address_of(object, start, &range.start) || !xr_object_address_of(object, end, &range.end) ||
+	    range.end < range.start)
+		return false;
+	*out = range;
+	return true;
+}
+
 static const struct xr_section *section_at(const struct xr_object *object, uint64_t address)
 {
 	const struct xr_elf *layout = xr_object_layout(object);

@@ -1,6 +1,7 @@
 /* One binary of a target, with all that its files say of it. */
 #pragma once
 
+#include "base/range.h"
 #include "object/symtab.h"
 
 enum xr_object_kind {
@@ -50,6 +51,8 @@ enum xr_code xr_object_table(struct xr_arena *arena, const struct xr_object *obj
 			     struct xr_bytes *out, struct xr_error *err);
 /* The address of the lowest symbol of this name. */
 bool xr_object_address_of(const struct xr_object *object, const char *name, uint64_t *out);
+/* From one symbol to another. False, leaving `*out` alone, if either is missing or they are out of order. */
+bool xr_object_range(const struct xr_object *object, const char *start, const char *end, struct xr_range *out);
 /* As xr_symtab_containing, but never across the end of a section. */
 const struct xr_symbol *xr_object_symbol_at(const struct xr_object *object, uint64_t address);
 /* Where the symbol ends for the kernel: at the next symbol, or the end of its section. */

@@ -23,9 +23,7 @@ enum {
 
 static uint64_t number_at(const struct xr_packed_kallsyms *table, uint64_t offset, size_t width)
 {
-	struct xr_reader reader = { .bytes = table->bytes, .big_endian = table->big_endian, .position = offset };
-
-	return xr_read_uint(&reader, width);
+	return xr_uint_at(table->bytes, offset, width, table->big_endian);
 }
 
 static uint64_t align_up(uint64_t value, size_t alignment)
@@ -39,7 +37,7 @@ static uint64_t align_up(uint64_t value, size_t alignment)
 static size_t token_end(const struct xr_packed_kallsyms *table, size_t offset)
 {
 	struct xr_bytes rest = xr_slice_from(table->bytes, offset);
-	const char *token = xr_string_at(xr_slice(rest, 0, XR_MIN(rest.size, MAX_NAME)), 0);
+	const char *token = xr_string_at(xr_slice_head(rest, MAX_NAME), 0);
 
 	return token ? offset + strlen(token) + 1 : 0;
 }

@@ -114,7 +114,7 @@ static bool is_placeholder(struct xr_bytes bytes)
 
 bool xr_is_symbol_map(struct xr_bytes bytes)
 {
-	struct xr_lines lines = xr_lines_of(xr_slice(bytes, 0, XR_MIN(bytes.size, (size_t)SNIFFED_BYTES)));
+	struct xr_lines lines = xr_lines_of(xr_slice_head(bytes, SNIFFED_BYTES));
 	struct xr_line line;
 	struct row row;
 

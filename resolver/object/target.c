@@ -226,7 +226,7 @@ const char *xr_target_banner(struct xr_target *target)
 	    xr_object_address_of(target->main, "linux_banner", &address)) {
 		struct xr_bytes bytes = xr_object_bytes(target->main, address);
 
-		target->banner = xr_find_banner(target->arena, xr_slice(bytes, 0, XR_MIN(bytes.size, XR_MAX_BANNER)));
+		target->banner = xr_find_banner(target->arena, xr_slice_head(bytes, XR_MAX_BANNER));
 	}
 	return target->banner;
 }

@@ -13,9 +13,8 @@ uint64_t xr_prelink_bias(const struct xr_elf *binary, const struct xr_elf *debug
 
 /* Why `@+N` is the last resort. */
 #define XR_FILE_OFFSET_CAUTION                                                                                         \
-	"kernels before 6.1.178 and 6.12.97 add the offset of @+N twice, and record a wrong value; these files do "    \
-	"not "                                                                                                         \
-	"show whether the target runs one"
+	"kernels before 6.1.178 and 6.12.97 add the offset of @+N twice, and record a wrong value; these files "       \
+	"do not show whether the target runs one"
 
 /* Gives a binary that has no section headers, as sstrip leaves it, those of its debug file. */
 void xr_borrow_sections(struct xr_arena *arena, struct xr_elf *binary, const struct xr_elf *debug);

@@ -36,7 +36,7 @@ static const char **read_version_names(struct xr_arena *arena, const struct xr_e
 			xr_slice_from(elf->sections.items[section->link].bytes, xr_read_uint(&reader, 4));
 
 		if (!reader.overrun && !(flags & VER_FLG_BASE) && number < VERSION_HIDDEN)
-			names[number] = xr_string_at(xr_slice(name, 0, XR_MIN(name.size, MAX_VERSION_NAME)), 0);
+			names[number] = xr_string_at(xr_slice_head(name, MAX_VERSION_NAME), 0);
 	}
 	return names;
 }
