@@ -2,6 +2,7 @@
 
 #include "kernel/boot_patches.h"
 #include "kernel/features.h"
+#include "object/relocate.h"
 
 enum {
 	WORD = 4,	 /* an instruction, where all have one length */
@@ -232,25 +233,6 @@ static struct xr_verdict judge_start(const struct listing *listing, uint64_t add
 	return verdict;
 }
 
-static bool is_relocated(const struct xr_elf *elf, uint64_t address)
-{
-	const struct xr_section *code = xr_elf_section_at(elf, address);
-	size_t word = elf->arch.abi->word_size;
-
-	XR_EACH (section, &elf->sections) {
-		size_t size = section->type == SHT_RELA ? 3 * word : 2 * word;
-
-		if (!code || (section->type != SHT_REL && section->type != SHT_RELA) ||
-		    section->info != (size_t)(code - elf->sections.items))
-			continue;
-		for (size_t at = 0; section->bytes.size - at >= size; at += size)
-			if (code->address + xr_load_uint(section->bytes.data + at, word, elf->arch.big_endian) ==
-			    address)
-				return true;
-	}
-	return false;
-}
-
 /* Whether a byte of a fixed-length instruction may be another in the running kernel. */
 static bool is_unsettled(const struct listing *listing, uint64_t address)
 {
@@ -262,7 +244,7 @@ static bool is_unsettled(const struct listing *listing, uint64_t address)
 	if (xr_table_has(object, XR_TABLE_JUMP_LABELS, start))
 		return true;
 	if (object->kind == XR_OBJECT_MODULE)
-		return (shift < 16 || bits >> shift) && object->elf && is_relocated(object->elf, start);
+		return (shift < 16 || bits >> shift) && object->elf && xr_is_relocated(object->elf, start);
 	return (bits >> shift & 0xff) && xr_kernel_has(listing->function->target, XR_FEATURE_KASLR) != XR_NO;
 }
 

@@ -1,13 +1,12 @@
 #include "object/relocate.h"
 
-#include <endian.h>
 #include <inttypes.h>
 
 enum {
 	WIDEST_FIELD = 8,
 };
 
-/* The bytes being relocated: a whole section, or a part of one. */
+/* The bytes being relocated: a whole section, or a part of one. Records are applied by their position in it. */
 struct window {
 	const struct xr_elf *elf;
 	const struct xr_section *section;
@@ -16,31 +15,21 @@ struct window {
 	size_t size;
 };
 
-struct record {
-	uint64_t position; /* within the window */
-	uint32_t symbol, type;
-	bool has_addend; /* otherwise the field holds it */
-	uint64_t addend;
-};
-
-/* One load rather than xr_load_uint's loop: a kernel's .rela.dyn has several hundred thousand records. */
 static uint64_t load_word(const uint8_t *data, struct xr_arch arch)
 {
-	uint64_t wide;
-	uint32_t narrow;
-
-	if (arch.abi->word_size == sizeof(wide)) {
-		memcpy(&wide, data, sizeof(wide));
-		return arch.big_endian ? be64toh(wide) : le64toh(wide);
-	}
-	memcpy(&narrow, data, sizeof(narrow));
-	return arch.big_endian ? be32toh(narrow) : le32toh(narrow);
+	return arch.abi->word_size == 8 ? xr_load_uint(data, 8, arch.big_endian)
+					: xr_load_uint(data, 4, arch.big_endian);
 }
 
-static struct record read_record(const uint8_t *row, struct xr_arch arch, bool has_addend, uint64_t position)
+static size_t row_size_of(const struct xr_elf *elf, const struct xr_section *table)
+{
+	return (size_t)elf->arch.abi->word_size * (table->type == SHT_RELA ? 3 : 2);
+}
+
+static struct xr_relocation read_record(const uint8_t *row, struct xr_arch arch, bool has_addend, uint64_t position)
 {
 	size_t word = arch.abi->word_size;
-	struct record record = { .position = position, .has_addend = has_addend };
+	struct xr_relocation record = { .position = position, .has_addend = has_addend };
 
 	if (arch.abi->split_reloc_info) {
 		arch.abi->split_reloc_info(row + word, arch.big_endian, &record.symbol, &record.type);
@@ -55,6 +44,16 @@ static struct record read_record(const uint8_t *row, struct xr_arch arch, bool h
 	return record;
 }
 
+bool xr_relocation_at(const struct xr_elf *elf, const struct xr_section *table, size_t index, struct xr_relocation *out)
+{
+	size_t size = row_size_of(elf, table);
+	const uint8_t *row = xr_slice(table->bytes, (uint64_t)index * size, size).data;
+
+	if (row)
+		*out = read_record(row, elf->arch, table->type == SHT_RELA, load_word(row, elf->arch));
+	return row != NULL;
+}
+
 static const struct xr_reloc_rule *find_rule(const struct xr_abi *abi, uint32_t type)
 {
 	for (size_t i = 0; i < abi->relocation_count; i++)
@@ -63,7 +62,7 @@ static const struct xr_reloc_rule *find_rule(const struct xr_abi *abi, uint32_t 
 	return NULL;
 }
 
-static uint64_t new_value(const struct window *window, const struct record *record, enum xr_reloc_action action,
+static uint64_t new_value(const struct window *window, const struct xr_relocation *record, enum xr_reloc_action action,
 			  uint64_t symbol, uint64_t old)
 {
 	uint64_t addend = record->has_addend ? record->addend : old;
@@ -86,7 +85,7 @@ static uint64_t new_value(const struct window *window, const struct record *reco
 }
 
 /* The field keeps its length. What does not fit is cut off, which the second record of a pair makes good. */
-static bool patch_uleb(const struct window *window, const struct record *record, enum xr_reloc_action action,
+static bool patch_uleb(const struct window *window, const struct xr_relocation *record, enum xr_reloc_action action,
 		       uint64_t symbol)
 {
 	enum {
@@ -104,7 +103,7 @@ static bool patch_uleb(const struct window *window, const struct record *record,
 }
 
 /* False if the field runs past the window. */
-static bool patch(const struct window *window, const struct record *record, const struct xr_reloc_rule *rule,
+static bool patch(const struct window *window, const struct xr_relocation *record, const struct xr_reloc_rule *rule,
 		  uint64_t symbol)
 {
 	struct xr_arch arch = window->elf->arch;
@@ -141,7 +140,7 @@ static bool must_apply_all(const struct window *window)
 }
 
 static enum xr_code apply_record(const struct window *window, const struct xr_elf_symbols *symbols,
-				 const struct record *record, struct xr_error *err)
+				 const struct xr_relocation *record, struct xr_error *err)
 {
 	const struct xr_reloc_rule *rule = find_rule(window->elf->arch.abi, record->type);
 	struct xr_elf_symbol symbol = { 0 };
@@ -167,7 +166,7 @@ static enum xr_code apply_table(const struct window *window, const struct xr_sec
 	const struct xr_arch arch = elf->arch;
 	const struct xr_bytes rows = table->bytes;
 	bool has_addend = table->type == SHT_RELA, strict = must_apply_all(window);
-	size_t row_size = (size_t)arch.abi->word_size * (has_addend ? 3 : 2);
+	size_t row_size = row_size_of(elf, table);
 	/* r_offset counts from the section's start in a relocatable file, and is an address in any other. */
 	uint64_t origin = window->start + (elf->type == ET_REL ? 0 : window->section->address);
 	bool has_symbols = table->link && table->link < elf->sections.count;
@@ -179,7 +178,7 @@ static enum xr_code apply_table(const struct window *window, const struct xr_sec
 		if (position >= window->size && !strict)
 			continue;
 
-		struct record record = read_record(rows.data + at, arch, has_addend, position);
+		struct xr_relocation record = read_record(rows.data + at, arch, has_addend, position);
 
 		if (position < window->size)
 			XR_TRY(apply_record(window, &symbols, &record, err));
@@ -204,6 +203,21 @@ static bool has_tables(const struct xr_elf *elf, const struct xr_section *sectio
 	XR_EACH (table, &elf->sections)
 		if (may_apply_to(elf, table, section))
 			return true;
+	return false;
+}
+
+bool xr_is_relocated(const struct xr_elf *elf, uint64_t address)
+{
+	const struct xr_section *section = xr_elf_section_at(elf, address);
+	struct xr_relocation record;
+
+	XR_EACH (table, &elf->sections) {
+		if (!section || !may_apply_to(elf, table, section))
+			continue;
+		for (size_t i = 0; xr_relocation_at(elf, table, i, &record); i++)
+			if (record.position == address - (elf->type == ET_REL ? section->address : 0))
+				return true;
+	}
 	return false;
 }
 

@@ -3,6 +3,19 @@
 
 #include "object/elf.h"
 
+struct xr_relocation {
+	uint64_t position; /* r_offset */
+	uint32_t symbol, type;
+	bool has_addend; /* otherwise the field holds it */
+	uint64_t addend; /* sign-extended */
+};
+
+/* A row of a REL or RELA section; false past its end. */
+bool xr_relocation_at(const struct xr_elf *elf, const struct xr_section *table, size_t index,
+		      struct xr_relocation *out);
+/* Whether a relocation of any type starts at `address`. */
+bool xr_is_relocated(const struct xr_elf *elf, uint64_t address);
+
 /*
  * Relocates `contents`, the (decompressed) bytes of one section of a relocatable file, in place. Does nothing
  * to other files, whose .rela sections are already applied. Undefined symbols count as 0.

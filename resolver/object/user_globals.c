@@ -1,5 +1,6 @@
 #include "object/user_globals.h"
 
+#include "object/relocate.h"
 #include "object/user_cache.h"
 #include "object/user_layout.h"
 
@@ -26,18 +27,6 @@ static void add_slot(struct xr_arena *arena, const struct xr_elf_symbols *symbol
 		XR_PUSH(arena, &out->list, (struct slot){ address, symbol.value, XR_MAX(symbol.size, 1), addend });
 }
 
-static uint32_t symbol_of_relocation(const struct xr_elf *elf, const uint8_t *info)
-{
-	const struct xr_abi *abi = elf->arch.abi;
-	uint32_t symbol, type;
-
-	if (!abi->split_reloc_info)
-		return (uint32_t)(xr_load_uint(info, abi->word_size, elf->arch.big_endian) >>
-				  (abi->word_size == 8 ? 32 : 8));
-	abi->split_reloc_info(info, elf->arch.big_endian, &symbol, &type);
-	return symbol;
-}
-
 static bool is_in_got(const struct xr_elf *elf, uint64_t address)
 {
 	const struct xr_section *section = xr_elf_section_at(elf, address);
@@ -48,19 +37,11 @@ static bool is_in_got(const struct xr_elf *elf, uint64_t address)
 static void add_relocated_slots(struct xr_arena *arena, const struct xr_elf_symbols *symbols,
 				const struct xr_section *table, struct xr_got_slots *out)
 {
-	const struct xr_elf *elf = symbols->elf;
-	size_t word = elf->arch.abi->word_size;
-	struct xr_reader rows = { .bytes = table->bytes, .big_endian = elf->arch.big_endian };
+	struct xr_relocation row;
 
-	while (xr_reader_has_more(&rows)) {
-		uint64_t address = xr_read_uint(&rows, word);
-		struct xr_bytes info = xr_read_bytes(&rows, word);
-		uint64_t addend = table->type == SHT_RELA ? xr_read_uint(&rows, word) : 0;
-		uint32_t index = rows.overrun ? 0 : symbol_of_relocation(elf, info.data);
-
-		if (index && is_in_got(elf, address))
-			add_slot(arena, symbols, index, address, addend, out);
-	}
+	for (size_t i = 0; xr_relocation_at(symbols->elf, table, i, &row); i++)
+		if (row.symbol && is_in_got(symbols->elf, row.position))
+			add_slot(arena, symbols, row.symbol, row.position, row.addend, out);
 }
 
 static bool dynamic_value(const struct xr_elf *elf, uint64_t tag, uint64_t *out)
