@@ -239,7 +239,7 @@ static struct xr_verdict judge_global_entry(const struct xr_function *function, 
 static struct xr_verdict judge_without_code(const struct xr_function *function, uint64_t address)
 {
 	const struct xr_object *object = function->object;
-	unsigned align = object->arch.abi && !function->rules->thumb_witness ? object->arch.abi->instruction_align : 1;
+	unsigned align = function->rules->thumb_witness ? 1 : object->arch.abi->instruction_align;
 
 	if (align > 1 && address % align)
 		return xr_verdict_of(function->arena, function->rules->ignores_alignment ? XR_UNSAFE : XR_REJECT,
@@ -325,8 +325,10 @@ enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, 
 {
 	struct xr_function function;
 
-	if (object->kind == XR_OBJECT_USER)
-		return xr_judge_user_address(arena, target, object, address, is_return, out, err);
+	if (object->kind == XR_OBJECT_USER) {
+		*out = xr_judge_user_address(arena, object, address, is_return);
+		return XR_OK;
+	}
 	XR_TRY(load_tables(target, object, err));
 	if (xr_kernel_has(target, XR_FEATURE_KPROBE_EVENTS) == XR_NO)
 		*out = xr_verdict_of(

@@ -157,7 +157,7 @@ static enum xr_answer lists_data_symbols(const struct xr_object *vmlinux)
 	size_t text =
 		symbols_between(vmlinux, "_stext", "_etext") + symbols_between(vmlinux, "_sinittext", "_einittext");
 
-	if (!array || !text || !vmlinux->arch.abi || xr_symtab_end(tab, array) == UINT64_MAX)
+	if (!array || !text || xr_symtab_end(tab, array) == UINT64_MAX)
 		return XR_CANNOT_TELL;
 
 	uint64_t listed = (xr_symtab_end(tab, array) - array->address) / (offsets ? 4 : vmlinux->arch.abi->word_size);
@@ -194,14 +194,13 @@ static enum xr_answer from_reasoning(struct xr_target *target, enum xr_feature f
 	case XR_FEATURE_KPROBES_ON_FTRACE:
 		if (has_function(vmlinux, "start_kernel") && has_function(vmlinux, "register_kprobe"))
 			return XR_NO; /* its handler would be beside them */
-		return abi && abi->kprobes.always_probes_ftrace_sites ? XR_YES : XR_CANNOT_TELL;
+		return abi->kprobes.always_probes_ftrace_sites ? XR_YES : XR_CANNOT_TELL;
 	case XR_FEATURE_BTF_ARGS:
 		return lists_whole_kernel(vmlinux) && !has_function(vmlinux, "print_type_char") ? XR_NO
 												: XR_CANNOT_TELL;
 	case XR_FEATURE_ARG_N:
-		return abi && abi->kprobes.has_arg_access &&
-				       (has_function(vmlinux, "trace_probe_create") ||
-					xr_kernel_since(target, 5, 15) == XR_YES)
+		return abi->kprobes.has_arg_access && (has_function(vmlinux, "trace_probe_create") ||
+						       xr_kernel_since(target, 5, 15) == XR_YES)
 			       ? XR_YES
 			       : XR_CANNOT_TELL;
 	case XR_FEATURE_KPROBE_EVENTS: /* spelled so until 4.11 */

@@ -18,7 +18,6 @@ static bool is_thumb(const struct xr_function *function)
 bool xr_function_at(struct xr_arena *arena, struct xr_target *target, struct xr_object *object, uint64_t address,
 		    struct xr_function *out)
 {
-	static const struct xr_kprobe_rules no_rules;
 	const struct xr_symbol *symbol = xr_object_symbol_at(object, address);
 
 	if (!symbol)
@@ -27,7 +26,7 @@ bool xr_function_at(struct xr_arena *arena, struct xr_target *target, struct xr_
 		.arena = arena,
 		.target = target,
 		.object = object,
-		.rules = object->arch.abi ? &object->arch.abi->kprobes : &no_rules,
+		.rules = &object->arch.abi->kprobes,
 		.symbol = symbol,
 		.extent = { symbol->address, xr_object_symbol_end(object, symbol) },
 		.code = xr_object_bytes(object, symbol->address),
@@ -42,7 +41,7 @@ bool xr_function_local_entry(const struct xr_function *function, uint8_t *out)
 	const struct xr_object *object = function->object;
 
 	*out = function->symbol->local_entry;
-	if (!object->arch.abi || !object->arch.abi->has_local_entries || (object->symtab->from_elf && *out))
+	if (!object->arch.abi->has_local_entries || (object->symtab->from_elf && *out))
 		return true;
 	/* The preferred alias may be a plain label, which has no local entry of its own. */
 	if (function->code.data && function->rules->local_entry)
@@ -82,45 +81,4 @@ uint64_t xr_function_named_entry(const struct xr_function *function)
 		return function->ftrace_site;
 	xr_function_local_entry(function, &local_entry);
 	return start + local_entry;
-}
-
-struct xr_verdict xr_verdict_of(struct xr_arena *arena, enum xr_judgement judgement, const char *reason,
-				const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-
-	const char *text = xr_vformat(arena, format, args);
-
-	va_end(args);
-	return (struct xr_verdict){ .judgement = judgement, .reason = reason, .text = text };
-}
-
-struct xr_verdict xr_verdict_needs_code(struct xr_arena *arena, const struct xr_object *object)
-{
-	if (object->kind == XR_OBJECT_MODULE)
-		return xr_verdict_of(arena, XR_UNKNOWN, "needs-file",
-				     "%s does not hold the code of module %s, so it cannot show whether the kernel "
-				     "takes a probe there; add %s.ko with --with",
-				     object->file_name, object->name, object->name);
-	if (xr_object_has_code(object))
-		return xr_verdict_of(arena, XR_UNKNOWN, "needs-file",
-				     "%s does not show where the kernel's tables are, which decide whether it takes a "
-				     "probe; add System.map or vmlinux with --with",
-				     object->file_name);
-	return xr_verdict_of(arena, XR_UNKNOWN, "needs-file",
-			     "%s does not hold the kernel's code and tables, so it cannot show whether the kernel "
-			     "takes a probe; add vmlinux or the boot image with --with",
-			     object->file_name);
-}
-
-struct xr_verdict xr_verdict_needs_kernel(void)
-{
-	return (struct xr_verdict){
-		.judgement = XR_UNKNOWN,
-		.reason = "needs-file",
-		.text = "these files do not show how the kernel was built, which decides this; add vmlinux or its "
-			".config with --with",
-	};
 }

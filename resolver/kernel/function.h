@@ -28,10 +28,3 @@ uint8_t xr_function_landing_pad(const struct xr_function *function);
 bool xr_function_may_be_entry(const struct xr_function *function, uint64_t address);
 /* Where the kernel puts a probe that is written as SYM+0. */
 uint64_t xr_function_named_entry(const struct xr_function *function);
-
-/* The verdict for what the object's files lack. It names no place, so that it is said once. */
-struct xr_verdict xr_verdict_needs_code(struct xr_arena *arena, const struct xr_object *object);
-struct xr_verdict xr_verdict_needs_kernel(void);
-XR_PRINTF(4, 5)
-struct xr_verdict xr_verdict_of(struct xr_arena *arena, enum xr_judgement judgement, const char *reason,
-				const char *format, ...);

@@ -1,6 +1,7 @@
 #include "kernel/kallsyms.h"
 
 #include "kernel/features.h"
+#include "kernel/limits.h"
 #include "object/symbol_name.h"
 
 static enum xr_judgement judgement_of(enum xr_answer listed)
@@ -104,16 +105,13 @@ static const struct xr_symbol *first_in_file(const struct xr_object *module, con
 
 struct xr_name_match xr_kallsyms_find_in(struct xr_target *target, struct xr_object *object, const char *name)
 {
-	char source[512];
-	size_t length;
-	const char *span = xr_source_name_span(name, &length);
 	struct xr_name_match match = { 0 };
+	size_t length;
 
-	if (length >= sizeof(source))
+	xr_source_name_span(name, &length);
+	if (length > XR_MAX_SYMBOL_NAME)
 		return match;
-	memcpy(source, span, length);
-	source[length] = '\0';
-	for (const struct xr_symbol *symbol = xr_symtab_family(object->symtab, source); symbol;
+	for (const struct xr_symbol *symbol = xr_symtab_family(object->symtab, name); symbol;
 	     symbol = xr_symtab_family_next(object->symtab, symbol)) {
 		enum xr_answer named = answers_to(target, object, symbol, name);
 		enum xr_judgement listed = named == XR_NO ? XR_REJECT : lists(target, object, symbol);

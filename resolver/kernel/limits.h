@@ -3,6 +3,7 @@
 
 enum {
 	XR_MAX_EVENT_NAME = 63, /* groups too */
+	XR_MAX_SYMBOL_NAME = 511,
 	XR_MAX_ARG_NAME = 32,
 	XR_MAX_ARG_TEXT = 63, /* after the `=`, with the type */
 	XR_MAX_ARGS = 128,

@@ -40,9 +40,7 @@ bool xr_line_needs(struct xr_line_parser *parser, enum xr_feature feature, unsig
 
 static uint64_t largest_word(const struct xr_line_parser *parser)
 {
-	const struct xr_abi *abi = parser->target->arch.abi;
-
-	return abi && abi->word_size == 4 ? UINT32_MAX : UINT64_MAX;
+	return parser->target->arch.abi->word_size == 4 ? UINT32_MAX : UINT64_MAX;
 }
 
 bool xr_line_unsigned(const struct xr_line_parser *parser, const char *text, int base, uint64_t *out)

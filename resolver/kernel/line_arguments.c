@@ -19,7 +19,7 @@ struct type {
 
 static unsigned word_size(const struct xr_line_parser *parser)
 {
-	return parser->target->arch.abi ? parser->target->arch.abi->word_size : 8;
+	return parser->target->arch.abi->word_size;
 }
 
 static unsigned integer_size(const char *bits)

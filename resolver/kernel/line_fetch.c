@@ -1,5 +1,4 @@
 /* What an argument reads: %REG, $VAR, @SYM, \CONSTANT, +OFFSET(FETCH) or a BTF name. */
-#include "kernel/function.h"
 #include "kernel/kallsyms.h"
 #include "kernel/line_parser.h"
 #include "object/user_layout.h"
@@ -33,7 +32,7 @@ static uint64_t stack_words(const struct xr_line_parser *parser)
 	const struct xr_object *vmlinux = xr_vmlinux(parser->target);
 	struct xr_range stack;
 
-	for (size_t i = 0; vmlinux && vmlinux->arch.abi && i < XR_COUNT(bounds); i++)
+	for (size_t i = 0; vmlinux && i < XR_COUNT(bounds); i++)
 		if (xr_object_range(vmlinux, bounds[i].start, bounds[i].end, &stack))
 			return (stack.end - stack.start) / vmlinux->arch.abi->word_size;
 	return 0;
@@ -121,7 +120,7 @@ static xr_strings register_names(struct xr_arena *arena, const struct xr_abi *ab
 	for (size_t i = 0; i < abi->register_count; i++)
 		if (abi->registers[i])
 			XR_PUSH(arena, &names, abi->registers[i]);
-	for (const char *const *name = abi->other_registers; name && *name; name++)
+	for (const char *const *name = abi->other_registers; *name; name++)
 		XR_PUSH(arena, &names, *name);
 	return names;
 }
@@ -134,9 +133,6 @@ static bool parse_register(struct xr_line_parser *parser, struct xr_word word, s
 	if (kind == XR_DEFINES_FPROBE || kind == XR_DEFINES_TRACEPOINT)
 		return xr_line_malformed(parser, word.column, "f: and t: events have no registers; use $argN");
 	ends_with(out, XR_FETCH_VALUE, 1);
-	if (!abi)
-		return xr_line_says(parser, XR_UNKNOWN, "needs-file", word.column,
-				    "the names of registers depend on the architecture; give it with --arch");
 
 	xr_strings names = register_names(parser->arena, abi);
 

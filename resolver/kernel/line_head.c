@@ -62,7 +62,7 @@ static bool check_builtin_clash(struct xr_line_parser *parser, unsigned column)
 	const struct xr_definition *definition = parser->definition;
 	const struct xr_object *vmlinux = xr_vmlinux(parser->target);
 
-	if (!vmlinux || !vmlinux->arch.abi || xr_starts_with(definition->group, "probe"))
+	if (!vmlinux || xr_starts_with(definition->group, "probe"))
 		return true;
 
 	const struct xr_symbol *event =

@@ -125,10 +125,10 @@ static bool find(struct xr_line_parser *parser, struct xr_object *module, const 
 static bool follow_descriptor(struct xr_line_parser *parser, struct xr_object *module, const struct place *place,
 			      struct xr_name_match *match)
 {
-	const char *prefix = parser->target->arch.abi ? parser->target->arch.abi->code_prefix : NULL;
+	const char *prefix = parser->target->arch.abi->code_prefix;
 	struct xr_name_match code;
 
-	if (!prefix || !*prefix || xr_starts_with(place->name, prefix))
+	if (!prefix || xr_starts_with(place->name, prefix))
 		return true;
 	if (!find(parser, module, xr_format(parser->arena, "%s%s", prefix, place->name), &code))
 		return false;
@@ -165,7 +165,7 @@ static bool set_address(struct xr_line_parser *parser, struct place *place, cons
 	const struct xr_elf *layout = match->object->kind == XR_OBJECT_MODULE ? xr_object_layout(match->object) : NULL;
 
 	place->address = match->symbol->address + place->offset;
-	if (match->object->arch.abi && match->object->arch.abi->word_size == 4)
+	if (match->object->arch.abi->word_size == 4)
 		place->address = (uint32_t)place->address;
 	if (layout && xr_elf_section_at(layout, place->address) != xr_elf_section_at(layout, match->symbol->address))
 		return xr_line_says(parser, XR_UNKNOWN, "past-section", place->column,

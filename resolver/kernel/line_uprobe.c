@@ -57,7 +57,6 @@ bool xr_parse_uprobe(struct xr_line_parser *parser)
 	struct xr_definition *definition = parser->definition;
 	struct xr_word word = definition->words.items[1];
 	struct xr_uprobe_place place = { .is_return = definition->is_return };
-	struct xr_verdict verdict;
 
 	definition->kind = XR_DEFINES_UPROBE;
 	if (!xr_line_needs(parser, XR_FEATURE_UPROBE_EVENTS, definition->words.items[0].column, "uprobe events") ||
@@ -72,7 +71,6 @@ bool xr_parse_uprobe(struct xr_line_parser *parser)
 	return xr_parse_event_name(
 		       parser, "uprobes",
 		       xr_format(parser->arena, "p_%.*s_0x%" PRIx64, (int)strcspn(base, ".-_"), base, place.offset)) &&
-	       xr_line_read(parser,
-			    xr_judge_uprobe_place(parser->arena, parser->target, &place, &verdict, parser->err)) &&
-	       xr_line_takes(parser, verdict, word.column) && xr_parse_arguments(parser);
+	       xr_line_takes(parser, xr_judge_uprobe_place(parser->arena, parser->target, &place), word.column) &&
+	       xr_parse_arguments(parser);
 }

@@ -2,7 +2,6 @@
 
 #include "kernel/definition.h"
 #include "kernel/features.h"
-#include "kernel/function.h"
 
 #include <inttypes.h>
 
@@ -182,7 +181,7 @@ static struct xr_verdict judge_room(struct xr_sequence *sequence, const struct x
 {
 	const struct xr_abi *abi = sequence->target->arch.abi;
 
-	if (!abi || xr_kernel_version(sequence->target) >= abi->kprobes.slots_limited_before ||
+	if (xr_kernel_version(sequence->target) >= abi->kprobes.slots_limited_before ||
 	    sequence->slots_used < abi->kprobes.slot_count || *slot_users(sequence, new))
 		return (struct xr_verdict){ 0 };
 	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, "limit",
@@ -203,7 +202,7 @@ static const char *listed_place(struct xr_sequence *sequence, const struct xr_de
 	const char *digits = strrchr(definition->place, 'x') + 1;
 
 	xr_text_append(&text, definition->place, (size_t)(digits - definition->place));
-	for (size_t i = strlen(digits); i < (abi ? abi->word_size : 8U) * 2U; i++)
+	for (size_t i = strlen(digits); i < (size_t)abi->word_size * 2; i++)
 		xr_text_add(&text, "0");
 	xr_text_add(&text, digits);
 	if (definition->semaphore)

@@ -247,7 +247,7 @@ static enum xr_code follow_descriptors(struct xr_object *object, struct xr_error
 
 static void ban_symbol_ranges(struct xr_object *object, const struct xr_symbol_range *names)
 {
-	for (struct xr_range range; names && names->start; names++) {
+	for (struct xr_range range; names->start; names++) {
 		if (xr_object_range(object, names->start, names->end, &range))
 			XR_PUSH(object->arena, &object->tables->banned, { range, names->start });
 		else if (object->symtab->from_kallsyms && xr_symtab_find(object->symtab, names->start))
@@ -274,8 +274,7 @@ static void load_ranges(struct xr_object *object)
 	xr_object_range(object, "_stext", "_etext", &object->tables->text);
 	xr_object_range(object, "_sinittext", "_einittext", &object->tables->init_text);
 	ban_symbol_ranges(object, banned_symbols);
-	if (object->arch.abi)
-		ban_symbol_ranges(object, object->arch.abi->kprobes.blacklisted);
+	ban_symbol_ranges(object, object->arch.abi->kprobes.blacklisted);
 }
 
 static enum xr_code load(struct xr_object *object, struct xr_error *err)
@@ -285,17 +284,14 @@ static enum xr_code load(struct xr_object *object, struct xr_error *err)
 	bool unreadable;
 
 	load_ranges(object);
-	for (enum xr_table_kind kind = 0; kind < XR_TABLE_COUNT; kind++) {
-		tables->of[kind].unreadable = !abi;
-		if (abi)
-			XR_TRY(load_table(object, kind, err));
-	}
-	if (abi && abi->kprobes.has_alternatives) {
+	for (enum xr_table_kind kind = 0; kind < XR_TABLE_COUNT; kind++)
+		XR_TRY(load_table(object, kind, err));
+	if (abi->kprobes.has_alternatives) {
 		XR_TRY(read_contents(object->arena, object, &alternatives, &tables->alternatives, &unreadable, err));
 		XR_TRY(read_contents(object->arena, object, &paravirt_calls, &tables->paravirt_calls, &unreadable,
 				     err));
 	}
-	return abi && abi->descriptor_section ? follow_descriptors(object, err) : XR_OK;
+	return abi->descriptor_section ? follow_descriptors(object, err) : XR_OK;
 }
 
 enum xr_code xr_load_kernel_tables(struct xr_object *object, struct xr_error *err)

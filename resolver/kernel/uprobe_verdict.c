@@ -1,7 +1,6 @@
 #include "kernel/uprobe_verdict.h"
 
 #include "input/sysroot.h"
-#include "kernel/function.h"
 #include "kernel/uprobe_hazards.h"
 #include "object/symbol_name.h"
 #include "object/user_layout.h"
@@ -170,8 +169,8 @@ static struct xr_verdict judge_entry(const struct uprobe *probe, bool is_return)
 		       : (struct xr_verdict){ 0 };
 }
 
-static struct xr_verdict judge_address(struct xr_arena *arena, struct xr_object *object, uint64_t address,
-				       bool is_return)
+struct xr_verdict xr_judge_user_address(struct xr_arena *arena, struct xr_object *object, uint64_t address,
+					bool is_return)
 {
 	const struct xr_section *section = xr_elf_section_at(xr_object_layout(object), address);
 	const struct xr_segment *segment = object->elf ? xr_segment_at_address(object->elf, address) : NULL;
@@ -198,15 +197,6 @@ static struct xr_verdict judge_address(struct xr_arena *arena, struct xr_object 
 
 	xr_verdict_merge(&verdict, judge_entry(&probe, is_return));
 	return verdict;
-}
-
-enum xr_code xr_judge_user_address(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
-				   uint64_t address, bool is_return, struct xr_verdict *out, struct xr_error *err)
-{
-	(void)target;
-	(void)err;
-	*out = judge_address(arena, object, address, is_return);
-	return XR_OK;
 }
 
 static struct xr_verdict judge_semaphore(struct xr_arena *arena, struct xr_object *object, uint64_t address,
@@ -254,8 +244,8 @@ static bool names_the_binary(struct xr_arena *arena, const struct xr_target *tar
 	return !target->opts.target_path && xr_equal(xr_base_name(path), target->main->name);
 }
 
-static struct xr_verdict judge_place(struct xr_arena *arena, struct xr_target *target,
-				     const struct xr_uprobe_place *place)
+struct xr_verdict xr_judge_uprobe_place(struct xr_arena *arena, struct xr_target *target,
+					const struct xr_uprobe_place *place)
 {
 	struct xr_object *object = target->main;
 
@@ -282,16 +272,8 @@ static struct xr_verdict judge_place(struct xr_arena *arena, struct xr_target *t
 				   : "");
 	}
 	uint64_t address = place->offset - segment->offset + segment->address;
-	struct xr_verdict verdict = judge_address(arena, object, address, place->is_return);
+	struct xr_verdict verdict = xr_judge_user_address(arena, object, address, place->is_return);
 
 	xr_verdict_merge(&verdict, judge_semaphore(arena, object, address, place->semaphore));
 	return verdict;
-}
-
-enum xr_code xr_judge_uprobe_place(struct xr_arena *arena, struct xr_target *target,
-				   const struct xr_uprobe_place *place, struct xr_verdict *out, struct xr_error *err)
-{
-	(void)err;
-	*out = judge_place(arena, target, place);
-	return XR_OK;
 }

@@ -4,8 +4,8 @@
 #include "kernel/verdict.h"
 
 /* xr_judge_address for a user object. */
-enum xr_code xr_judge_user_address(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
-				   uint64_t address, bool is_return, struct xr_verdict *out, struct xr_error *err);
+struct xr_verdict xr_judge_user_address(struct xr_arena *arena, struct xr_object *object, uint64_t address,
+					bool is_return);
 
 /* PATH:OFFSET(SEMAPHORE), parsed. */
 struct xr_uprobe_place {
@@ -16,8 +16,8 @@ struct xr_uprobe_place {
 };
 
 /* For any target: XR_UNKNOWN if the path names a file that the target does not hold. Sets no column. */
-enum xr_code xr_judge_uprobe_place(struct xr_arena *arena, struct xr_target *target,
-				   const struct xr_uprobe_place *place, struct xr_verdict *out, struct xr_error *err);
+struct xr_verdict xr_judge_uprobe_place(struct xr_arena *arena, struct xr_target *target,
+					const struct xr_uprobe_place *place);
 
 /* The function that holds `address`, by its size: in a stripped file the nearest symbol is often another's. */
 const struct xr_symbol *xr_user_function_at(const struct xr_object *object, uint64_t address);

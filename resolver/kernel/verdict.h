@@ -39,6 +39,13 @@ static inline void xr_verdict_merge(struct xr_verdict *verdict, struct xr_verdic
 		*verdict = other;
 }
 
+/* The verdict for what the object's files lack. It names no place, so that it is said once. */
+struct xr_verdict xr_verdict_needs_code(struct xr_arena *arena, const struct xr_object *object);
+struct xr_verdict xr_verdict_needs_kernel(void);
+XR_PRINTF(4, 5)
+struct xr_verdict xr_verdict_of(struct xr_arena *arena, enum xr_judgement judgement, const char *reason,
+				const char *format, ...);
+
 /* A kprobe or uprobe that lands exactly on `address`. */
 enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
 			      uint64_t address, bool is_return, struct xr_verdict *out, struct xr_error *err);

@@ -139,7 +139,7 @@ static enum xr_code read_segments(struct xr_arena *arena, struct xr_elf *elf, st
 			XR_TRY(require_inside(elf, "a segment", header.p_offset, header.p_filesz, err));
 		XR_PUSH(arena, &elf->segments,
 			(struct xr_segment){ header.p_type, header.p_flags, header.p_vaddr, header.p_offset,
-					     header.p_filesz, header.p_memsz });
+					     header.p_filesz });
 	}
 	return XR_OK;
 }

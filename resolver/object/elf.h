@@ -21,7 +21,7 @@ struct xr_section {
 
 struct xr_segment {
 	uint32_t type, flags;
-	uint64_t address, offset, file_size, memory_size;
+	uint64_t address, offset, file_size;
 };
 
 struct xr_elf {

@@ -7,9 +7,9 @@
 typedef XR_VEC(struct xr_object *) xr_objects;
 
 struct xr_target {
-	struct xr_arena *arena;	    /* owns everything, the target included */
-	struct xr_target_opts opts; /* a deep copy; `label` is never NULL */
-	struct xr_arch arch;
+	struct xr_arena *arena;	     /* owns everything, the target included */
+	struct xr_target_opts opts;  /* a deep copy; `label` is never NULL */
+	struct xr_arch arch;	     /* always known once it has loaded, for its objects too */
 	struct xr_object *main;	     /* vmlinux or the user binary; NULL if only modules were given */
 	const char *release;	     /* `uname -r`, or NULL */
 	struct xr_bytes config;	     /* a .config that was given or is embedded; see xr_target_config */

@@ -50,7 +50,7 @@ static enum xr_code skip_prologue(struct xr_run *run, const struct xr_symbol *fu
 	if (!dwarf || !xr_unoptimised_body(dwarf, site->address, &body) ||
 	    !is_reached_once(site->object, function, body))
 		return XR_OK;
-	XR_TRY(xr_judge_user_address(run->arena, run->target, site->object, body, false, &verdict, run->err));
+	XR_TRY(xr_judge_address(run->arena, run->target, site->object, body, false, &verdict, run->err));
 	if (!xr_verdict_refuses(&verdict)) {
 		site->address = body;
 		site->verdict = verdict;
@@ -74,8 +74,8 @@ enum xr_code xr_settle_user_site(struct xr_run *run, const struct xr_spec *spec,
 		};
 		return XR_OK;
 	}
-	XR_TRY(xr_judge_user_address(run->arena, run->target, site->object, site->address, spec->point.is_return,
-				     &site->verdict, run->err));
+	XR_TRY(xr_judge_address(run->arena, run->target, site->object, site->address, spec->point.is_return,
+				&site->verdict, run->err));
 	if (!at_entry || site->kind == XR_SITE_INLINED || spec->point.is_return || xr_verdict_refuses(&site->verdict) ||
 	    !wants_variables(spec))
 		return XR_OK;
