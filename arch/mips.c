@@ -88,79 +88,52 @@ static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
 static const char hazard[] =
 	"a MIPS kernel may oops if an RCU callback interrupts any kprobe; boot it with rcutree.use_softirq=0";
 
+/* What both share. */
+/* clang-format off */
+#define MIPS_FIELDS \
+	.kernel_arch = "mips", \
+	.kernel_witness = "except_vec3_generic", \
+	.machine = EM_MIPS, \
+	.big_endian = true, \
+	.has_delay_slots = true, \
+	.instruction_align = 4, \
+	.syscall_prefixes = syscall_prefixes, \
+	.registers = registers, \
+	.register_count = XR_COUNT(registers), \
+	.other_registers = other_registers, \
+	.stack_pointer = 29, \
+	.program_counter = "c0_epc", \
+	.result_register = 2, \
+	.second_result_register = 3, \
+	.retval_may_be_negated = true, \
+	.left_justifies_aggregates = true, \
+	.relocations = relocations, \
+	.relocation_count = XR_COUNT(relocations), \
+	.decode = xr_mips_decode, \
+	.kprobes.blacklisted = xr_no_ranges, \
+	.kprobes.ignores_alignment = true, \
+	.kprobes.hazard = hazard, \
+	.kprobes.ftrace_site_size = 4, \
+	.kprobes.disable_ftrace_site = disable_ftrace_site, \
+	.first_got_symbol_tag = DT_MIPS_GOTSYM, \
+	.local_got_slots_tag = DT_MIPS_LOCAL_GOTNO, \
+	.uprobe_align = 4, \
+	.parse_operand = xr_mips_operand
+/* clang-format on */
+
 const struct xr_abi xr_abi_mips32 = {
+	MIPS_FIELDS,
 	.name = "mips",
 	.swapped_name = "mipsel",
-	.kernel_arch = "mips",
-	.kernel_witness = "except_vec3_generic",
 	.spellings = o32_spellings,
-	.machine = EM_MIPS,
 	.fits_elf = is_o32,
 	.word_size = 4,
 	.sign_extends_addresses = true,
-	.big_endian = true,
-	.has_delay_slots = true,
-	.instruction_align = 4,
-	.syscall_prefixes = syscall_prefixes,
-	.registers = registers,
-	.register_count = XR_COUNT(registers),
-	.other_registers = other_registers,
-	.stack_pointer = 29,
-	.program_counter = "c0_epc",
-	.result_register = 2,
-	.second_result_register = 3,
-	.retval_may_be_negated = true,
-	.left_justifies_aggregates = true,
 	.kernel_calls = &o32_calls,
 	.user_calls = &o32_calls,
-	.relocations = relocations,
-	.relocation_count = XR_COUNT(relocations),
-	.decode = xr_mips_decode,
-	.kprobes.blacklisted = xr_no_ranges,
-	.kprobes.ignores_alignment = true,
-	.kprobes.hazard = hazard,
-	.kprobes.ftrace_site_size = 4,
-	.kprobes.disable_ftrace_site = disable_ftrace_site,
-	.first_got_symbol_tag = DT_MIPS_GOTSYM,
-	.local_got_slots_tag = DT_MIPS_LOCAL_GOTNO,
-	.uprobe_align = 4,
-	.parse_operand = xr_mips_operand,
 };
 
 const struct xr_abi xr_abi_mips64 = {
-	.name = "mips64",
-	.swapped_name = "mips64el",
-	.kernel_arch = "mips",
-	.kernel_witness = "except_vec3_generic",
-	.spellings = n64_spellings,
-	.machine = EM_MIPS,
-	.word_size = 8,
-	.big_endian = true,
-	.has_delay_slots = true,
-	.instruction_align = 4,
-	.syscall_prefixes = syscall_prefixes,
-	.registers = registers,
-	.register_count = XR_COUNT(registers),
-	.other_registers = other_registers,
-	.stack_pointer = 29,
-	.program_counter = "c0_epc",
-	.result_register = 2,
-	.second_result_register = 3,
-	.retval_may_be_negated = true,
-	.left_justifies_aggregates = true,
-	.kernel_calls = &n64_calls,
-	.user_calls = &n64_calls,
-	.relocations = relocations,
-	.relocation_count = XR_COUNT(relocations),
-	.split_reloc_info = split_n64_info,
-	.decode = xr_mips_decode,
-	.kprobes.blacklisted = xr_no_ranges,
-	.kprobes.ignores_alignment = true,
-	.kprobes.hazard = hazard,
-	.kprobes.ftrace_site_size = 4,
-	.kprobes.disable_ftrace_site = disable_ftrace_site,
-	.first_got_symbol_tag = DT_MIPS_GOTSYM,
-	.local_got_slots_tag = DT_MIPS_LOCAL_GOTNO,
-	.uprobe_align = 4,
-	.parse_operand = xr_mips_operand,
+	MIPS_FIELDS,	.name = "mips64",	    .swapped_name = "mips64el", .spellings = n64_spellings,
+	.word_size = 8, .kernel_calls = &n64_calls, .user_calls = &n64_calls,	.split_reloc_info = split_n64_info,
 };

@@ -128,106 +128,80 @@ static uint8_t elfv2_local_entry(struct xr_bytes function_start, bool big_endian
 	return (first == 0x3c4c || first == 0x3c40) && second == 0x3842 ? 8 : 0;
 }
 
+/* What all three share. */
+/* clang-format off */
+#define POWERPC_FIELDS \
+	.kernel_arch = "powerpc", \
+	.kernel_witness = "generic_calibrate_decr", \
+	.instruction_align = 4, \
+	.syscall_prefixes = syscall_prefixes, \
+	.registers = registers, \
+	.register_count = XR_COUNT(registers), \
+	.stack_pointer = 1, \
+	.program_counter = "nip", \
+	.result_register = 3, \
+	.second_result_register = 4, \
+	.retval_may_be_negated = true, \
+	.kprobes.blacklisted = blacklisted, \
+	.kprobes.ftrace_site_size = 4, \
+	.kprobes.ftrace_site_offset = ftrace_site_offset, \
+	.kprobes.patchable_entries_are_sites = true, \
+	.uprobe_align = 4, \
+	.parse_operand = xr_powerpc_operand
+/* clang-format on */
+
 const struct xr_abi xr_abi_ppc32 = {
+	POWERPC_FIELDS,
 	.name = "ppc32",
-	.kernel_arch = "powerpc",
-	.kernel_witness = "generic_calibrate_decr",
 	.spellings = ppc32_spellings,
 	.machine = EM_PPC,
 	.word_size = 4,
 	.big_endian = true,
-	.instruction_align = 4,
-	.syscall_prefixes = syscall_prefixes,
-	.registers = registers,
-	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers_32,
-	.stack_pointer = 1,
-	.program_counter = "nip",
-	.result_register = 3,
-	.second_result_register = 4,
-	.retval_may_be_negated = true,
 	.kernel_calls = &ppc32_calls,
 	.user_calls = &ppc32_calls,
 	.syscall_argument_offsets = syscall_argument_offsets_32,
 	.relocations = relocations_32,
 	.relocation_count = XR_COUNT(relocations_32),
 	.decode = xr_powerpc_decode,
-	.kprobes.blacklisted = blacklisted,
-	.kprobes.ftrace_site_size = 4,
-	.kprobes.ftrace_site_offset = ftrace_site_offset,
-	.kprobes.patchable_entries_are_sites = true,
-	.uprobe_align = 4,
-	.parse_operand = xr_powerpc_operand,
 };
 
 const struct xr_abi xr_abi_ppc64_elfv1 = {
+	POWERPC_FIELDS,
 	.name = "ppc64",
-	.kernel_arch = "powerpc",
-	.kernel_witness = "generic_calibrate_decr",
 	.spellings = elfv1_spellings,
 	.machine = EM_PPC64,
 	.fits_elf = is_elfv1,
 	.word_size = 8,
 	.big_endian = true,
-	.instruction_align = 4,
 	.descriptor_section = ".opd",
 	.code_prefix = ".",
-	.syscall_prefixes = syscall_prefixes,
-	.registers = registers,
-	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers_64,
-	.stack_pointer = 1,
-	.program_counter = "nip",
-	.result_register = 3,
-	.second_result_register = 4,
-	.retval_may_be_negated = true,
 	.kernel_calls = &elfv1_calls,
 	.user_calls = &elfv1_calls,
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.relocations = relocations_64,
 	.relocation_count = XR_COUNT(relocations_64),
 	.decode = xr_powerpc64_decode,
-	.kprobes.blacklisted = blacklisted,
-	.kprobes.ftrace_site_size = 4,
-	.kprobes.ftrace_site_offset = ftrace_site_offset,
-	.kprobes.patchable_entries_are_sites = true,
-	.uprobe_align = 4,
-	.parse_operand = xr_powerpc_operand,
 };
 
 const struct xr_abi xr_abi_ppc64_elfv2 = {
+	POWERPC_FIELDS,
 	.name = "ppc64le",
 	.swapped_name = "ppc64-elfv2",
-	.kernel_arch = "powerpc",
-	.kernel_witness = "generic_calibrate_decr",
 	.spellings = elfv2_spellings,
 	.machine = EM_PPC64,
 	.fits_elf = is_elfv2,
 	.word_size = 8,
-	.instruction_align = 4,
 	.has_local_entries = true,
 	.code_address = elfv2_code_address,
-	.syscall_prefixes = syscall_prefixes,
-	.registers = registers,
-	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers_64,
-	.stack_pointer = 1,
-	.program_counter = "nip",
-	.result_register = 3,
-	.second_result_register = 4,
-	.retval_may_be_negated = true,
 	.kernel_calls = &elfv2_calls,
 	.user_calls = &elfv2_calls,
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.relocations = relocations_64,
 	.relocation_count = XR_COUNT(relocations_64),
 	.decode = xr_powerpc64_decode,
-	.kprobes.blacklisted = blacklisted,
-	.kprobes.ftrace_site_size = 4,
-	.kprobes.ftrace_site_offset = ftrace_site_offset,
-	.kprobes.patchable_entries_are_sites = true,
 	.kprobes.entry_window = 16,
 	.kprobes.local_entry = elfv2_local_entry,
-	.uprobe_align = 4,
-	.parse_operand = xr_powerpc_operand,
 };

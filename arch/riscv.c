@@ -93,68 +93,52 @@ static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
 		xr_store_uint(site, sizeof(two_nops), false, two_nops);
 }
 
+/* What both share. */
+/* clang-format off */
+#define RISCV_FIELDS \
+	.kernel_arch = "riscv", \
+	.kernel_witness = "riscv_fill_hwcap", \
+	.machine = EM_RISCV, \
+	.instruction_align = 2, \
+	.syscall_prefixes = syscall_prefixes, \
+	.registers = registers, \
+	.register_count = XR_COUNT(registers), \
+	.other_registers = other_registers, \
+	.stack_pointer = 2, \
+	.program_counter = "epc", \
+	.result_register = 10, \
+	.second_result_register = 11, \
+	.relocations = relocations, \
+	.relocation_count = XR_COUNT(relocations), \
+	.kprobes.blacklisted = blacklisted, \
+	.kprobes.variable_length = true, \
+	.kprobes.ftrace_site_size = 8, \
+	.kprobes.patchable_entries_are_sites = true, \
+	.kprobes.has_arg_access = true, \
+	.kprobes.disable_ftrace_site = disable_ftrace_site, \
+	.kprobes.ftrace_site_at_entry = true, \
+	.uprobe_align = 2, \
+	.parse_operand = xr_riscv_operand
+/* clang-format on */
+
 const struct xr_abi xr_abi_riscv32 = {
+	RISCV_FIELDS,
 	.name = "riscv32",
-	.kernel_arch = "riscv",
-	.kernel_witness = "riscv_fill_hwcap",
 	.spellings = spellings_32,
-	.machine = EM_RISCV,
 	.word_size = 4,
-	.instruction_align = 2,
-	.syscall_prefixes = syscall_prefixes,
-	.registers = registers,
-	.register_count = XR_COUNT(registers),
-	.other_registers = other_registers,
-	.stack_pointer = 2,
-	.program_counter = "epc",
-	.result_register = 10,
-	.second_result_register = 11,
 	.kernel_calls = &calls_32,
 	.user_calls = &calls_32,
 	.syscall_argument_offsets = syscall_argument_offsets_32,
-	.relocations = relocations,
-	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_riscv32_decode,
-	.kprobes.blacklisted = blacklisted,
-	.kprobes.variable_length = true,
-	.kprobes.ftrace_site_size = 8,
-	.kprobes.patchable_entries_are_sites = true,
-	.kprobes.has_arg_access = true,
-	.kprobes.disable_ftrace_site = disable_ftrace_site,
-	.kprobes.ftrace_site_at_entry = true,
-	.uprobe_align = 2,
-	.parse_operand = xr_riscv_operand,
 };
 
 const struct xr_abi xr_abi_riscv64 = {
+	RISCV_FIELDS,
 	.name = "riscv64",
-	.kernel_arch = "riscv",
-	.kernel_witness = "riscv_fill_hwcap",
 	.spellings = spellings_64,
-	.machine = EM_RISCV,
 	.word_size = 8,
-	.instruction_align = 2,
-	.syscall_prefixes = syscall_prefixes,
-	.registers = registers,
-	.register_count = XR_COUNT(registers),
-	.other_registers = other_registers,
-	.stack_pointer = 2,
-	.program_counter = "epc",
-	.result_register = 10,
-	.second_result_register = 11,
 	.kernel_calls = &calls_64,
 	.user_calls = &calls_64,
 	.syscall_argument_offsets = syscall_argument_offsets_64,
-	.relocations = relocations,
-	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_riscv64_decode,
-	.kprobes.blacklisted = blacklisted,
-	.kprobes.variable_length = true,
-	.kprobes.ftrace_site_size = 8,
-	.kprobes.patchable_entries_are_sites = true,
-	.kprobes.has_arg_access = true,
-	.kprobes.disable_ftrace_site = disable_ftrace_site,
-	.kprobes.ftrace_site_at_entry = true,
-	.uprobe_align = 2,
-	.parse_operand = xr_riscv_operand,
 };
