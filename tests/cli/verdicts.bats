@@ -150,6 +150,18 @@ reject not-text,reject not-unique,reject blacklisted,reject notrace"
     assert_equal "$(words)" "unsafe mid-instruction,accept -"
 }
 
+@test "of several markers at one address, the first note decides" {
+    printf '%s\n' '.globl f' 'f: nop' 'ret' '.data' 'counter: .short 0' '.section .note.stapsdt, "", @note' >folded.s
+    for name in a b c; do
+        printf '%s\n' '.long 8, 29, 3' '.asciz "stapsdt"' '.quad f, 0, counter' ".asciz \"p\", \"$name\", \"\"" '.balign 4'
+    done >>folded.s
+    clang-19 --target=x86_64-linux-gnu -c folded.s
+    ld.lld-19 -e f folded.o -o folded
+    offset=$(($(llvm-readelf-19 -lW folded | awk '$1 == "LOAD" && / R E / { print $2 }')))
+    xr 1 lint folded - <<<"p /folded:$offset"
+    output_matches '^1 unsafe no-semaphore .* marker p:a '
+}
+
 @test "lint numbers rows and columns as the file does, however it was saved" {
     printf '\xef\xbb\xbf# probes\r\n\r\np:a vfs_read # first\r\n  p:b vfs_read %%rdi\r\n-:a' >lines
     xr 1 lint "$FIXTURES/x86_64/vmlinux" lines
