@@ -40,8 +40,10 @@ static enum xr_code list_function(struct listing *listing, struct xr_object *obj
 
 static enum xr_code list_object(struct listing *listing, struct xr_object *object)
 {
+	struct xr_entry_test entries = { .arena = listing->run->arena, .symtab = object->symtab };
+
 	XR_EACH (symbol, &object->symtab->symbols)
-		if (xr_symbol_is_entry(object->symtab, symbol) && !xr_is_linker_mark(symbol->name))
+		if (xr_symbol_is_entry(&entries, symbol) && !xr_is_linker_mark(symbol->name))
 			XR_TRY(list_function(listing, object, symbol));
 	if (object->kind != XR_OBJECT_USER)
 		return XR_OK;

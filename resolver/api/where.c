@@ -50,12 +50,11 @@ static void add_spot(struct query *query, struct xr_object *object, const struct
 /* A trace prints symbols as they are. Only a name that is no code symbol means what it would in a spec. */
 static void find_symbol(struct query *query, struct xr_object *object)
 {
-	const struct xr_point point = { .kind = XR_POINT_ENTRY, .function = query->place.symbol };
-	const struct xr_symbol *symbol = xr_symtab_find(object->symtab, point.function);
+	const struct xr_symbol *symbol = xr_symtab_find(object->symtab, query->place.symbol);
 	xr_sites entries = { 0 };
 
 	if (!symbol || !xr_symbol_is_code(symbol))
-		xr_symbol_sites(query->run, object, &point, &entries);
+		entries = xr_symbol_entries(query->run, object, query->place.symbol);
 	XR_EACH (entry, &entries)
 		add_spot(query, object, entry->symbol);
 	for (; symbol && !entries.count; symbol = xr_symtab_find_next(object->symtab, symbol))
@@ -64,19 +63,19 @@ static void find_symbol(struct query *query, struct xr_object *object)
 
 static void find_address(struct query *query, struct xr_object *object)
 {
-	struct xr_point point = { .kind = XR_POINT_ADDRESS, .number = query->place.number };
+	uint64_t address = query->place.number;
 	xr_sites sites = { 0 };
 
 	if (query->place.is_file_offset) {
-		const struct xr_segment *segment = object->elf ? xr_segment_at_offset(object->elf, point.number) : NULL;
+		const struct xr_segment *segment = object->elf ? xr_segment_at_offset(object->elf, address) : NULL;
 
 		if (!segment)
 			return;
-		point.number += segment->address - segment->offset;
+		address += segment->address - segment->offset;
 	}
-	xr_symbol_sites(query->run, object, &point, &sites);
+	xr_add_address_site(query->run, object, address, &sites);
 	if (sites.count)
-		XR_PUSH(query->run->arena, &query->spots, (struct spot){ object, NULL, point.number });
+		XR_PUSH(query->run->arena, &query->spots, (struct spot){ object, NULL, address });
 }
 
 static uint64_t size_of(const struct spot *spot)

@@ -16,15 +16,6 @@ struct search {
 	struct xr_copies *out;
 };
 
-static xr_sites symbol_entries(struct xr_run *run, struct xr_object *object, const struct xr_point *point)
-{
-	const struct xr_point entry = { .kind = XR_POINT_ENTRY, .function = point->function };
-	xr_sites sites = { 0 };
-
-	xr_symbol_sites(run, object, &entry, &sites);
-	return sites;
-}
-
 /* `sys_NAME` means the system call's entry, and not some helper that happens to have that name. */
 bool xr_point_searches_dwarf(struct xr_run *run, struct xr_object *object, const struct xr_point *point)
 {
@@ -32,7 +23,7 @@ bool xr_point_searches_dwarf(struct xr_run *run, struct xr_object *object, const
 		return false;
 	if (!xr_starts_with(point->function, "sys_"))
 		return true;
-	xr_sites sites = symbol_entries(run, object, point);
+	xr_sites sites = xr_symbol_entries(run, object, point->function);
 
 	return !sites.count || !sites.items[0].syscall;
 }
@@ -177,7 +168,7 @@ enum xr_code xr_find_copies(struct xr_run *run, struct xr_arena *arena, struct x
 			    const struct xr_point *point, struct xr_copies *out)
 {
 	const struct search search = { run, arena, object, out };
-	xr_sites entries = symbol_entries(run, object, point);
+	xr_sites entries = xr_symbol_entries(run, object, point->function);
 
 	*out = (struct xr_copies){ 0 };
 	XR_EACH (site, &entries)

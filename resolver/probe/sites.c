@@ -46,7 +46,7 @@ enum xr_code xr_describe_offset_site(struct xr_run *run, struct xr_site *site, b
 static enum xr_code address_sites(struct xr_run *run, struct xr_resolution *resolution, const xr_objects *objects)
 {
 	XR_EACH (object, objects)
-		xr_symbol_sites(run, *object, &resolution->spec->point, &resolution->sites);
+		xr_add_address_site(run, *object, resolution->spec->point.number, &resolution->sites);
 	XR_EACH (site, &resolution->sites)
 		XR_TRY(xr_describe_offset_site(run, site, site->origin != site->symbol->address));
 	return resolution->sites.count ? XR_OK : xr_fail_unknown_function(run, resolution);

@@ -8,15 +8,24 @@
 
 typedef XR_VEC(const struct xr_point *) xr_points;
 
+/* Remembers what xr_symbol_is_entry learns of each function. Start with its first two fields. */
+struct xr_entry_test {
+	struct xr_arena *arena;
+	const struct xr_symtab *symtab;
+	struct xr_map wholes;
+};
+
 /* sites.c: announces a list's points, so that one pass over the DWARF serves them all. */
 enum xr_code xr_expect_points(struct xr_run *run, const xr_points *points);
 /* sites.c: fills in the sites of resolution->spec, and the facts about them, or fails it. */
 enum xr_code xr_find_sites(struct xr_run *run, struct xr_resolution *resolution);
 
-/* symbol_sites.c: adds what one object's symbols give for an entry, offset or address. Ignores point->file. */
-void xr_symbol_sites(struct xr_run *run, struct xr_object *object, const struct xr_point *point, xr_sites *out);
+/* symbol_sites.c: the entries that one object's symbols give for a name or glob. */
+xr_sites xr_symbol_entries(struct xr_run *run, struct xr_object *object, const char *function);
+/* symbol_sites.c: adds none unless a symbol of the object holds the address. */
+void xr_add_address_site(struct xr_run *run, struct xr_object *object, uint64_t address, xr_sites *out);
 /* symbol_sites.c: whether calls to its source function arrive at this symbol first. */
-bool xr_symbol_is_entry(const struct xr_symtab *tab, const struct xr_symbol *symbol);
+bool xr_symbol_is_entry(struct xr_entry_test *test, const struct xr_symbol *symbol);
 /* symbol_sites.c: fails the resolution as missing, with the nearest names in the symbol tables. */
 enum xr_code xr_fail_unknown_function(struct xr_run *run, struct xr_resolution *resolution);
 

@@ -13,22 +13,30 @@ enum {
 
 static const char syscall_stem[] = "sys_";
 
-static bool has_whole_copy(const struct xr_symtab *tab, const char *name)
+static bool has_whole_copy(struct xr_entry_test *test, const char *name)
 {
-	for (const struct xr_symbol *kin = xr_symtab_family(tab, name); kin; kin = xr_symtab_family_next(tab, kin))
-		if (xr_symbol_is_code(kin) && xr_symbol_role(kin->name) <= XR_ROLE_CLONE)
-			return true;
-	return false;
+	size_t length;
+	const char *source_name = xr_source_name_span(name, &length);
+	void **known = xr_map_slot(test->arena, &test->wholes, source_name, length);
+
+	if (!*known) {
+		const struct xr_symbol *kin = xr_symtab_family(test->symtab, name);
+
+		while (kin && !(xr_symbol_is_code(kin) && xr_symbol_role(kin->name) <= XR_ROLE_CLONE))
+			kin = xr_symtab_family_next(test->symtab, kin);
+		*known = kin ? (void *)kin : test;
+	}
+	return *known != test;
 }
 
-bool xr_symbol_is_entry(const struct xr_symtab *tab, const struct xr_symbol *symbol)
+bool xr_symbol_is_entry(struct xr_entry_test *test, const struct xr_symbol *symbol)
 {
 	if (!xr_symbol_is_code(symbol))
 		return false;
 	enum xr_symbol_role role = xr_symbol_role(symbol->name);
 
 	/* A .part is reached through its function: probing both would count one call twice. */
-	return role <= XR_ROLE_CLONE || (role == XR_ROLE_PART && !has_whole_copy(tab, symbol->name));
+	return role <= XR_ROLE_CLONE || (role == XR_ROLE_PART && !has_whole_copy(test, symbol->name));
 }
 
 /* "openat" for __x64_sys_openat, or NULL. */
@@ -45,7 +53,7 @@ static const char *syscall_of(const struct xr_object *object, const char *functi
 struct search {
 	struct xr_run *run;
 	struct xr_object *object;
-	const struct xr_point *point;
+	struct xr_entry_test *entries;
 	size_t prefix_length; /* of the syscall wrapper's prefix, which the user did not type */
 	xr_sites *out;
 };
@@ -62,15 +70,6 @@ static void add_site(const struct search *search, const struct xr_symbol *symbol
 		.syscall = syscall_of(search->object, function),
 	};
 
-	if (search->point->kind == XR_POINT_OFFSET) {
-		site.kind = XR_SITE_OFFSET;
-		site.origin += search->point->number;
-		site.syscall = NULL;
-		const struct xr_symbol *holder = xr_object_symbol_at(search->object, site.origin);
-
-		if (holder && holder->address != symbol->address)
-			site.symbol = holder;
-	}
 	XR_PUSH(search->run->arena, search->out, site);
 }
 
@@ -82,12 +81,12 @@ static void add_named(const struct search *search, const char *name)
 	for (const struct xr_symbol *kin = xr_symtab_family(tab, name); kin; kin = xr_symtab_family_next(tab, kin)) {
 		bool is_that_copy = xr_equal(kin->name + (kin->name[0] == '.'), name + (name[0] == '.'));
 
-		if (names_one_copy ? is_that_copy && xr_symbol_is_code(kin) : xr_symbol_is_entry(tab, kin))
+		if (names_one_copy ? is_that_copy && xr_symbol_is_code(kin) : xr_symbol_is_entry(search->entries, kin))
 			add_site(search, kin);
 	}
 }
 
-static bool matches(struct xr_arena *scratch, const struct xr_symtab *tab, const struct xr_symbol *symbol,
+static bool matches(struct xr_arena *scratch, struct xr_entry_test *entries, const struct xr_symbol *symbol,
 		    const char *glob)
 {
 	const char *name = symbol->name + (symbol->name[0] == '.');
@@ -98,7 +97,7 @@ static bool matches(struct xr_arena *scratch, const struct xr_symtab *tab, const
 	bool found = xr_glob_matches(glob, xr_source_name(scratch, name)) ||
 		     (strchr(glob, '.') && xr_glob_matches(glob, name));
 
-	return found && xr_symbol_is_entry(tab, symbol) && !xr_is_linker_mark(name);
+	return found && xr_symbol_is_entry(entries, symbol) && !xr_is_linker_mark(name);
 }
 
 static void add_matching(const struct search *search, const char *glob)
@@ -109,7 +108,7 @@ static void add_matching(const struct search *search, const char *glob)
 
 	glob += glob[0] == '.';
 	XR_EACH (symbol, &tab->symbols) {
-		if (!matches(scratch, tab, symbol, glob))
+		if (!matches(scratch, search->entries, symbol, glob))
 			continue;
 		/* Aliases are one function: keep the first, unless the kernel prefers a later one. */
 		if (previous && tab->has_addresses && previous->address == symbol->address) {
@@ -127,7 +126,7 @@ static void add_functions(const struct search *search, const char *function)
 	(xr_is_glob(function) ? add_matching : add_named)(search, function);
 }
 
-static void add_address(struct xr_run *run, struct xr_object *object, uint64_t address, xr_sites *out)
+void xr_add_address_site(struct xr_run *run, struct xr_object *object, uint64_t address, xr_sites *out)
 {
 	const struct xr_elf *layout = xr_object_layout(object);
 	const struct xr_symbol *symbol = xr_object_symbol_at(object, address);
@@ -146,24 +145,23 @@ static void add_address(struct xr_run *run, struct xr_object *object, uint64_t a
 				  .function = xr_source_name(run->arena, symbol->name) });
 }
 
-void xr_symbol_sites(struct xr_run *run, struct xr_object *object, const struct xr_point *point, xr_sites *out)
+xr_sites xr_symbol_entries(struct xr_run *run, struct xr_object *object, const char *function)
 {
-	struct search search = { .run = run, .object = object, .point = point, .out = out };
-	size_t before = out->count;
+	XR_SCRATCH(scratch);
+	struct xr_entry_test entries = { .arena = scratch, .symtab = object->symtab };
+	xr_sites sites = { 0 };
+	struct search search = { .run = run, .object = object, .entries = &entries, .out = &sites };
 
-	if (point->kind == XR_POINT_ADDRESS) {
-		add_address(run, object, point->number, out);
-		return;
-	}
-	if (object->kind == XR_OBJECT_KERNEL && xr_starts_with(point->function, syscall_stem))
+	if (object->kind == XR_OBJECT_KERNEL && xr_starts_with(function, syscall_stem))
 		for (const char *const *prefix = object->arch.abi->syscall_prefixes; prefix && *prefix; prefix++) {
 			search.prefix_length = strlen(*prefix);
-			add_functions(&search, xr_format(run->arena, "%s%s", *prefix, point->function));
-			if (out->count > before)
-				return;
+			add_functions(&search, xr_format(scratch, "%s%s", *prefix, function));
+			if (sites.count)
+				return sites;
 		}
 	search.prefix_length = 0;
-	add_functions(&search, point->function);
+	add_functions(&search, function);
+	return sites;
 }
 
 static void offer_functions(struct xr_arena *scratch, const struct xr_object *object, struct xr_suggester *near)
