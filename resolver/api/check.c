@@ -85,7 +85,7 @@ static enum xr_code add_targets(struct check *check, const struct xr_target_opts
 	for (; targets && *targets; targets++) {
 		struct xr_target_opts opts;
 
-		XR_TRY(xr_accept_options(&opts, sizeof(opts), *targets, run->err));
+		XR_TRY(xr_accept_target_options(&opts, *targets, run->err));
 		if (!opts.paths || !opts.paths[0])
 			return xr_fail(run->err, XR_E_USAGE, NULL, "a target needs at least one file");
 		opts.label = opts.label ? opts.label : opts.paths[0];

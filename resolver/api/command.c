@@ -3,10 +3,6 @@
 #include "api/options.h"
 #include "probe/spec.h"
 
-enum {
-	KNOWN_FLAGS = XR_FORCE | XR_STRICT | XR_NO_INLINES | XR_EXTERNS | XR_RANGES | XR_TERMINAL | XR_COLOR
-};
-
 struct call {
 	xr_command *command;
 	const void *input;
@@ -16,16 +12,11 @@ struct call {
 	struct xr_result *result;
 };
 
-static enum xr_code check_options(struct xr_arena *arena, const struct xr_opts *opts, struct xr_error *err)
+static enum xr_code check_group(struct xr_arena *arena, const char *group, struct xr_error *err)
 {
-	const char *problem = opts->group ? xr_group_problem(arena, opts->group) : NULL;
+	const char *problem = group ? xr_group_problem(arena, group) : NULL;
 
-	if (problem)
-		return xr_fail(err, XR_E_USAGE, NULL, "%s", problem);
-	if (opts->flags & ~(size_t)KNOWN_FLAGS)
-		return xr_fail(err, XR_E_USAGE, NULL, "the options set a flag that libxresolve %s does not have",
-			       xr_version());
-	return XR_OK;
+	return problem ? xr_fail(err, XR_E_USAGE, NULL, "%s", problem) : XR_OK;
 }
 
 static enum xr_code make_call(void *context, struct xr_error *err)
@@ -41,7 +32,7 @@ static enum xr_code make_call(void *context, struct xr_error *err)
 	};
 
 	result->arena = result->text.arena = result->messages.arena = call->kept;
-	XR_TRY(check_options(call->work, &call->opts, err));
+	XR_TRY(check_group(call->work, call->opts.group, err));
 	XR_TRY(call->command(&run, call->input, result));
 	/* Afterwards, since a command makes its target load more files. */
 	if (call->target) {
@@ -59,7 +50,7 @@ enum xr_code xr_run_command(xr_command *command, const void *input, struct xr_ta
 	struct call call = { .command = command, .input = input, .target = target };
 
 	*out = NULL;
-	XR_TRY(xr_accept_options(&call.opts, sizeof(call.opts), opts, err));
+	XR_TRY(xr_accept_options(&call.opts, opts, err));
 	enum xr_code code = xr_guard(make_call, &call, err);
 
 	xr_arena_free(call.work);

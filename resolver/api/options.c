@@ -1,12 +1,16 @@
 #include "api/options.h"
 
+#include "base/arena.h"
+
 #include <string.h>
 
 enum {
-	MAX_OPTIONS_SIZE = 4096
+	MAX_OPTIONS_SIZE = 4096,
+	KNOWN_FLAGS = XR_FORCE | XR_STRICT | XR_NO_INLINES | XR_EXTERNS | XR_RANGES | XR_TERMINAL | XR_COLOR,
+	KNOWN_TARGET_FLAGS = XR_TARGET_USER | XR_TARGET_KERNEL,
 };
 
-enum xr_code xr_accept_options(void *ours, size_t size, const void *theirs, struct xr_error *err)
+static enum xr_code copy_options(void *ours, size_t size, const void *theirs, struct xr_error *err)
 {
 	memset(ours, 0, size);
 	if (theirs) {
@@ -24,4 +28,25 @@ enum xr_code xr_accept_options(void *ours, size_t size, const void *theirs, stru
 	}
 	*(size_t *)ours = size;
 	return XR_OK;
+}
+
+static enum xr_code check_flags(size_t flags, size_t known, struct xr_error *err)
+{
+	if (flags & ~known)
+		return xr_fail(err, XR_E_USAGE, NULL, "the options set a flag that libxresolve %s does not have",
+			       xr_version());
+	return XR_OK;
+}
+
+enum xr_code xr_accept_options(struct xr_opts *ours, const struct xr_opts *theirs, struct xr_error *err)
+{
+	XR_TRY(copy_options(ours, sizeof(*ours), theirs, err));
+	return check_flags(ours->flags, KNOWN_FLAGS, err);
+}
+
+enum xr_code xr_accept_target_options(struct xr_target_opts *ours, const struct xr_target_opts *theirs,
+				      struct xr_error *err)
+{
+	XR_TRY(copy_options(ours, sizeof(*ours), theirs, err));
+	return check_flags(ours->flags, KNOWN_TARGET_FLAGS, err);
 }

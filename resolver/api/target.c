@@ -21,7 +21,7 @@ enum xr_code xr_target_open(const struct xr_target_opts *opts, struct xr_target 
 	struct opening opening = { 0 };
 
 	*out = NULL;
-	XR_TRY(xr_accept_options(&opening.opts, sizeof(opening.opts), opts, err));
+	XR_TRY(xr_accept_target_options(&opening.opts, opts, err));
 	enum xr_code code = xr_guard(load, &opening, err);
 
 	if (code == XR_OK)
