@@ -190,7 +190,10 @@ static int compare_lines(const void *a, const void *b)
 
 	if (by_block || first->statement->line != second->statement->line)
 		return by_block ? by_block : XR_ORDER(first->statement->line, second->statement->line);
-	return XR_ORDER(first->statement->address, second->statement->address);
+	if (first->statement->address != second->statement->address)
+		return XR_ORDER(first->statement->address, second->statement->address);
+	/* Modules' addresses overlap. */
+	return strcmp(first->object->name, second->object->name);
 }
 
 /* ---- The command ---- */

@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include "base/bytes.h"
+
 #include <string.h>
 
 struct xr_map_slot {
@@ -26,10 +28,10 @@ uint64_t xr_hash(const void *key, size_t size)
 		return mix(mix(hash, word), 0);
 	}
 	for (size_t i = 0; i + sizeof(word) < size; i += sizeof(word)) {
-		memcpy(&word, bytes + i, sizeof(word));
+		word = xr_load_uint(bytes + i, sizeof(word), false);
 		hash = mix(hash, word);
 	}
-	memcpy(&word, bytes + size - sizeof(word), sizeof(word));
+	word = xr_load_uint(bytes + size - sizeof(word), sizeof(word), false);
 	return mix(mix(hash, word), 0);
 }
 

@@ -18,4 +18,5 @@ void *xr_map_get(const struct xr_map *map, const char *key);
 /* For a map used as a set: true if the key was new. */
 bool xr_set_add(struct xr_arena *arena, struct xr_map *set, const char *key);
 
+/* The same on every host, since it narrows the search for renames. */
 uint64_t xr_hash(const void *key, size_t size);

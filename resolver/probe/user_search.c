@@ -56,20 +56,26 @@ void xr_merge_part(struct xr_user_search *user, const struct xr_resolution *part
 	add_words(arena, &whole->namesakes, &part->namesakes);
 }
 
+/* Compares pointers into one array, so that of two equal sites the one that was merged first is kept. */
 static int by_origin(const void *left, const void *right)
 {
-	const struct xr_site *a = left, *b = right;
+	const struct xr_site *a = *(const struct xr_site *const *)left, *b = *(const struct xr_site *const *)right;
 
 	if (a->origin != b->origin)
 		return XR_ORDER(a->origin, b->origin);
-	return a->kind != b->kind ? XR_ORDER(a->kind, b->kind)
-				  : strcmp(a->function ? a->function : "", b->function ? b->function : "");
+	if (a->kind != b->kind)
+		return XR_ORDER(a->kind, b->kind);
+	int by_name = strcmp(a->function ? a->function : "", b->function ? b->function : "");
+
+	return by_name ? by_name : XR_ORDER(a, b);
 }
 
 void xr_finish_merging(struct xr_user_search *user)
 {
+	XR_SCRATCH(scratch);
 	struct xr_resolution *whole = user->resolution;
-	size_t kept = 0;
+	XR_VEC(const struct xr_site *) order = { 0 };
+	xr_sites kept = { 0 };
 
 	if (!whole->sites.count) {
 		if (user->failed) {
@@ -79,14 +85,16 @@ void xr_finish_merging(struct xr_user_search *user)
 		}
 		return;
 	}
-	XR_SORT(&whole->sites, by_origin);
 	whole->only_inlined = true;
 	XR_EACH (site, &whole->sites) {
 		whole->only_inlined &= site->kind == XR_SITE_INLINED;
-		if (!kept || whole->sites.items[kept - 1].origin != site->origin)
-			whole->sites.items[kept++] = *site;
+		XR_PUSH(scratch, &order, site);
 	}
-	whole->sites.count = kept;
+	XR_SORT(&order, by_origin);
+	XR_EACH (site, &order)
+		if (site == order.items || site[-1]->origin != (*site)->origin)
+			XR_PUSH(user->run->arena, &kept, **site);
+	whole->sites = kept;
 	xr_sort_unique(&whole->inlined_in);
 	xr_sort_unique(&whole->clones);
 }
