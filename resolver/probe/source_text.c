@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 
 enum {
-	MAX_MOVE = 500 /* lines, for a function to be recognised in another version of its file */
+	MAX_SOURCE_MIB = 64, /* the DWARF may name any file */
+	MAX_MOVE = 500,	     /* lines, for a function to be recognised in another version of its file */
 };
 
 static bool is_file(const char *path)
@@ -101,6 +102,9 @@ enum xr_code xr_source_text_of(struct xr_sources *sources, const char *path, con
 	text->found_at = find_source(sources, path, short_path);
 	if (text->found_at) {
 		XR_TRY(xr_file_map(scratch, text->found_at, &file, sources->run->err));
+		if (file.bytes.size > (size_t)MAX_SOURCE_MIB << 20)
+			return xr_fail(sources->run->err, XR_E_LIMIT, text->found_at,
+				       "this is larger than the limit of %d MiB for a source file", MAX_SOURCE_MIB);
 		split_lines(sources->arena, file.bytes, &text->lines);
 		xr_note_debug_input(sources->run->target, text->found_at);
 	}

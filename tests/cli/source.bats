@@ -207,6 +207,13 @@ address_of() {
     done
 }
 
+@test "a huge file in the place of a source is refused" {
+    mkdir fs
+    truncate -s 65M fs/first.c
+    xr 2 lines -s . "$GCC" plain
+    stderr_has "fs/first.c: this is larger than the limit"
+}
+
 @test "another version of the source is noticed" {
     mkdir fs
     { echo; cat "$SOURCES/fs/first.c"; } >fs/first.c
