@@ -153,9 +153,7 @@ static enum xr_code list_variables(struct xr_run *run, const void *input, struct
 	if (resolution.failure == XR_RESOLVED)
 		return XR_OK;
 	result->status = result->text.chars.count ? XR_PASSED : XR_FAILED;
-	xr_say(run->messages, result->status == XR_FAILED ? XR_ERROR : XR_NOTE, "%s: %s%s%s%s", point, resolution.why,
-	       resolution.suggestions.count ? "; did you mean " : "", xr_join(run->arena, &resolution.suggestions, 3),
-	       resolution.suggestions.count ? "?" : "");
+	xr_say(run->messages, result->status == XR_FAILED ? XR_ERROR : XR_NOTE, "%s: %s", point, resolution.why);
 	return XR_OK;
 }
 

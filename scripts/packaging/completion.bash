@@ -46,8 +46,8 @@ _xresolve() {
             _xresolve_offer 'text json sh bootconfig cmdline'
         fi ;;
     --allow | --fail-on)
-        _xresolve_offer 'missing refused partly-refused unverified arg-unavailable inlined partly-inlined cloned
-            ambiguous signature-changed type-changed no-baseline field-moved line-changed' ;;
+        _xresolve_offer 'invalid missing refused partly-refused unverified arg-unavailable inlined partly-inlined
+            cloned ambiguous signature-changed type-changed no-baseline field-moved line-changed' ;;
     -D | -L | -V | --definition | --line | --vars | --anchor)
         _xresolve_functions ;;
     *)

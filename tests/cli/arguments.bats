@@ -139,7 +139,8 @@ kernel_args() {
     output_has $'[EXT]\tvolatile short[4]\ttable'
     output_lacks words
     xr 1 vars "$FIXTURES/values/x86_64/program" floatin
-    stderr_has floating
+    # shellcheck disable=SC2154  # xr sets it
+    assert_equal "$(grep -ow floating <<<"$stderr")" floating
 }
 
 @test "an offset inside an unoptimised prologue has no parameter in the frame yet" {

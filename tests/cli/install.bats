@@ -102,3 +102,10 @@ completes() {
     run "$XRESOLVE" info --arch vax "$FIXTURES/sparc64/vmlinux"
     output_has "unknown architecture"
 }
+
+@test "the completions offer every status that --allow takes" {
+    run "$XRESOLVE" check --allow nonesuch -D vfs_read "$FIXTURES/sparc64/vmlinux"
+    taken=$(tr -d , <<<"${output#*; use }" | xargs -n 1 | sort)
+    assert_equal "$(completes check --allow '' | xargs -n 1 | sort)" "$taken"
+    assert_equal "$(grep -oP "statuses\+?='\K[^']*" "$STAGE/share/zsh/site-functions/_xresolve" | xargs -n 1 | sort)" "$taken"
+}
