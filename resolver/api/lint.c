@@ -4,13 +4,6 @@
 #include "kernel/sequence.h"
 #include "probe/whole_list.h"
 
-static const char *const verdict_words[] = {
-	[XR_ACCEPT] = "accept",
-	[XR_UNKNOWN] = "unknown",
-	[XR_UNSAFE] = "unsafe",
-	[XR_REJECT] = "reject",
-};
-
 /* For a person: the line, and a caret under the column. */
 static void add_caret(struct xr_run *run, const char *line, unsigned column, struct xr_text *out)
 {
@@ -28,7 +21,7 @@ static void add_caret(struct xr_run *run, const char *line, unsigned column, str
 static void add_row(struct xr_run *run, const struct xr_line *line, const char *text, const struct xr_verdict *verdict,
 		    struct xr_text *out)
 {
-	xr_text_format(out, "%u %s %s", line->number, verdict_words[verdict->judgement],
+	xr_text_format(out, "%u %s %s", line->number, xr_judgement_word(verdict->judgement),
 		       verdict->reason ? verdict->reason : "-");
 	if (verdict->column)
 		xr_text_format(out, " column %zu:", line->indent + verdict->column);

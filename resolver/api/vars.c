@@ -73,12 +73,13 @@ static void list_result(struct listing *listing, struct xr_arg_scope *scope)
 static void list_globals(struct listing *listing, struct xr_arg_scope *scope)
 {
 	xr_variables globals = xr_frame_globals(&scope->frame);
-	struct xr_c_value value;
 
 	XR_EACH (global, &globals)
-		if (!xr_find_binding(scope, global->name) && xr_filter_takes(listing->filter, global->name) &&
-		    xr_unit_global_value(scope, global, &value))
+		if (!xr_find_binding(scope, global->name) && xr_filter_takes(listing->filter, global->name)) {
+			struct xr_c_value value = xr_unit_global_value(scope, global);
+
 			list_value(listing, scope, &value, NULL);
+		}
 }
 
 static enum xr_code list_site(struct listing *listing, struct xr_resolution *resolution, const struct xr_site *site)

@@ -26,10 +26,28 @@ static inline bool xr_verdict_refuses(const struct xr_verdict *verdict)
 	return verdict->judgement >= XR_UNSAFE;
 }
 
+static inline bool xr_verdict_has_reason(const struct xr_verdict *verdict, const char *reason)
+{
+	return verdict->reason && xr_equal(verdict->reason, reason);
+}
+
+/* The word that scripts match. */
+static inline const char *xr_judgement_word(enum xr_judgement judgement)
+{
+	static const char *const words[] = {
+		[XR_ACCEPT] = "accept",
+		[XR_UNKNOWN] = "unknown",
+		[XR_UNSAFE] = "unsafe",
+		[XR_REJECT] = "reject",
+	};
+
+	return words[judgement];
+}
+
 /* What --strict fails: the files lack the evidence, or the answer depends on the processor that boots them. */
 static inline bool xr_verdict_is_undecided(const struct xr_verdict *verdict)
 {
-	return verdict->judgement == XR_UNKNOWN || (verdict->reason && xr_equal(verdict->reason, "processor"));
+	return verdict->judgement == XR_UNKNOWN || xr_verdict_has_reason(verdict, "processor");
 }
 
 /* Keeps the worse of the two; of two equally bad ones, the first that has something to say. */

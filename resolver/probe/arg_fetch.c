@@ -1,5 +1,4 @@
 /* Chooses the kernel's type for a value, and the exact bits to fetch. */
-#include "kernel/features.h"
 #include "kernel/limits.h"
 #include "probe/arg_scope.h"
 
@@ -23,11 +22,6 @@ struct scalar {
 	struct xr_word word;
 	unsigned container, shift, width;
 };
-
-static bool kernel_lacks(const struct fetcher *fetcher, enum xr_feature feature)
-{
-	return xr_kernel_has(fetcher->scope->run->target, feature) == XR_NO;
-}
 
 static bool is_plain_width(uint64_t bits)
 {
@@ -149,7 +143,7 @@ static const char *integer_type(const struct fetcher *fetcher, bool is_signed, u
 
 	if (!format)
 		format = is_signed ? 's' : 'x';
-	if (format == 'x' && kernel_lacks(fetcher, XR_FEATURE_HEX_TYPES))
+	if (format == 'x' && xr_arg_kernel_lacks(fetcher->scope, XR_FEATURE_HEX_TYPES))
 		format = 'u';
 	return xr_format(fetcher->scope->arena, "%c%" PRIu64, format, bits);
 }
@@ -276,7 +270,7 @@ static const char *string_type(struct fetcher *fetcher, const struct xr_c_value 
 	if (!asked_user && !memory->user)
 		return "string";
 	/* Before ustring, a string could be in either place. xr_write_fetch knows where that is not so. */
-	if (kernel_lacks(fetcher, XR_FEATURE_USER_ACCESS)) {
+	if (xr_arg_kernel_lacks(fetcher->scope, XR_FEATURE_USER_ACCESS)) {
 		memory->user = true;
 		return "string";
 	}
@@ -375,7 +369,7 @@ static const char *fetch_array(struct fetcher *fetcher, const struct xr_c_value 
 	/* Each element of an array of strings is a pointer. */
 	if (fetcher->store->is_string && xr_type_resolve(info.target).kind == XR_TYPE_ARRAY)
 		type = NULL;
-	if (!type || !count || kernel_lacks(fetcher, XR_FEATURE_ARRAYS))
+	if (!type || !count || xr_arg_kernel_lacks(fetcher->scope, XR_FEATURE_ARRAYS))
 		return xr_format(scope->arena,
 				 "has the type '%s', which %s kernel cannot record as an array; name one element",
 				 xr_type_text(scope->arena, value->type), type && count ? "this" : "the");

@@ -1,7 +1,6 @@
 /* Variables with a fixed address: finding them, and naming that address in a way that survives loading. */
 #include "debug/definitions.h"
 #include "debug/libdw_die.h"
-#include "kernel/features.h"
 #include "object/user_globals.h"
 #include "probe/arg_scope.h"
 #include "probe/stages.h"
@@ -52,14 +51,15 @@ static xr_location location_of_extern(struct xr_arg_scope *scope, const char *na
 	return xr_location_missing(scope->arena, "is defined in none of the files given");
 }
 
-bool xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global, struct xr_c_value *out)
+struct xr_c_value xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global)
 {
-	*out = (struct xr_c_value){ .text = global->name, .type = xr_type_of_die(scope->arch, &global->die) };
-	if (xr_dw_has(&global->die, DW_AT_location) || !xr_dw_has(&global->die, DW_AT_external))
-		out->location = xr_locate(&scope->frame, global);
-	else
-		out->location = location_of_extern(scope, global->name);
-	return true;
+	bool is_extern = !xr_dw_has(&global->die, DW_AT_location) && xr_dw_has(&global->die, DW_AT_external);
+
+	return (struct xr_c_value){
+		.text = global->name,
+		.type = xr_type_of_die(scope->arch, &global->die),
+		.location = is_extern ? location_of_extern(scope, global->name) : xr_locate(&scope->frame, global),
+	};
 }
 
 static bool type_of_global(struct xr_arg_scope *scope, struct xr_object *object, const struct xr_symbol *symbol,
@@ -132,8 +132,10 @@ bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_v
 		xr_variables globals = xr_frame_globals(&scope->frame);
 		const struct xr_variable *global = xr_find_variable(&globals, name);
 
-		if (global)
-			return xr_unit_global_value(scope, global, out);
+		if (global) {
+			*out = xr_unit_global_value(scope, global);
+			return true;
+		}
 		/* The function's own variable is meant, not one that another file happens to call the same. */
 		if (xr_frame_has_inner_variable(&scope->frame, name))
 			return xr_arg_unavailable(scope, name,
@@ -230,7 +232,7 @@ static const struct xr_symbol *module_anchor(struct xr_arg_scope *scope, const s
 static const char *write_module_read(struct xr_arg_scope *scope, const struct xr_object *module, uint64_t address,
 				     struct xr_text *out)
 {
-	if (xr_kernel_has(scope->run->target, XR_FEATURE_KALLSYMS_ALL) == XR_NO)
+	if (xr_arg_kernel_lacks(scope, XR_FEATURE_KALLSYMS_ALL))
 		return "is a module's data, which has no name in a kernel without CONFIG_KALLSYMS_ALL";
 	const struct xr_symbol *symbol = module_anchor(scope, module, address, module->name);
 

@@ -3,7 +3,6 @@
 #include "base/suggest.h"
 #include "debug/convention.h"
 #include "debug/libdw_die.h"
-#include "kernel/features.h"
 #include "object/symbol_name.h"
 
 enum {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "debug/frame.h"
+#include "kernel/features.h"
 #include "probe/arg_syntax.h"
 #include "probe/site.h"
 #include "probe/user_marker_args.h"
@@ -58,6 +59,11 @@ struct xr_c_value {
 	XR_VEC(struct xr_member_step) members;
 };
 
+static inline bool xr_arg_kernel_lacks(const struct xr_arg_scope *scope, enum xr_feature feature)
+{
+	return xr_kernel_has(scope->run->target, feature) == XR_NO;
+}
+
 /* ---- arg_scope.c ---- */
 
 enum xr_code xr_arg_scope_open(struct xr_arena *arena, struct xr_run *run, const struct xr_site *site, bool is_return,
@@ -65,7 +71,7 @@ enum xr_code xr_arg_scope_open(struct xr_arena *arena, struct xr_run *run, const
 /* Each returns false, so that a caller can fail in one statement. */
 XR_PRINTF(3, 4) bool xr_arg_fail(struct xr_arg_scope *scope, enum xr_failure failure, const char *format, ...);
 bool xr_arg_unavailable(struct xr_arg_scope *scope, const char *subject, const char *why);
-/* "...; did you mean x?" and the real names. */
+/* Lists the real names, and keeps the nearest as suggestions. */
 bool xr_arg_fail_unknown(struct xr_arg_scope *scope, const char *what, const char *wanted, const char *plural,
 			 const xr_strings *names);
 /* Why no variable at all is known here. */
@@ -89,7 +95,7 @@ bool xr_is_named_like_user_pointer(const struct xr_arg_scope *scope, const char 
 
 /* False if there is no such global; then scope->failure says whether something else is to be said. */
 bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out);
-bool xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global, struct xr_c_value *out);
+struct xr_c_value xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global);
 /* Adds the fetch that reads memory at this address. NULL, or why there is none. */
 const char *xr_write_global_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
 				 struct xr_text *out);

@@ -76,9 +76,7 @@ static bool parameters_from_metadata(struct xr_arg_scope *scope, xr_fields *out)
 	const char *name = next_string(scope, &metadata);
 
 	xr_read_bytes(&metadata, 4); /* its number */
-	/* The count is below 256, so it is the first byte or, in a big-endian int, the last. */
-	struct xr_bytes count_bytes = xr_read_bytes(&metadata, 4);
-	uint64_t count = !count_bytes.data ? 0 : count_bytes.data[0] ? count_bytes.data[0] : count_bytes.data[3];
+	uint64_t count = xr_read_uint(&metadata, 4);
 
 	if (!name || !xr_ends_with(name, scope->site->syscall) || count > MAX_PARAMETERS)
 		return false;

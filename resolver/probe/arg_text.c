@@ -1,14 +1,8 @@
 /* A word in the kernel's fetch syntax, within that kernel's features and limits. */
-#include "kernel/features.h"
 #include "kernel/limits.h"
 #include "probe/arg_scope.h"
 
 #include <inttypes.h>
-
-static bool kernel_lacks(const struct xr_arg_scope *scope, enum xr_feature feature)
-{
-	return xr_kernel_has(scope->run->target, feature) == XR_NO;
-}
 
 static int64_t as_signed_word(const struct xr_arg_scope *scope, uint64_t number)
 {
@@ -38,7 +32,7 @@ static const char *write_constant(const struct xr_arg_scope *scope, uint64_t num
 {
 	uint64_t bits;
 
-	if (kernel_lacks(scope, XR_FEATURE_IMMEDIATES))
+	if (xr_arg_kernel_lacks(scope, XR_FEATURE_IMMEDIATES))
 		return xr_format(scope->arena, "is always %" PRIu64 " here, and this kernel cannot record constants",
 				 number);
 	if (number != as_unsigned_word(scope, number))
@@ -92,7 +86,7 @@ static const char *wrap_in_read(struct xr_arg_scope *scope, const struct xr_read
 
 	if (offset < INT32_MIN || offset > INT32_MAX)
 		return "lies at an offset that does not fit in the kernel's 32 bits";
-	if (user && kernel_lacks(scope, XR_FEATURE_USER_ACCESS)) {
+	if (user && xr_arg_kernel_lacks(scope, XR_FEATURE_USER_ACCESS)) {
 		if (scope->arch.abi->separate_user_memory)
 			return "is in user memory, which this kernel's probes cannot read";
 		user = false;

@@ -153,11 +153,12 @@ static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c
 		*out = untyped_value(scope, name, (struct xr_word){ .base = XR_WORD_TEXT, .text = name });
 		return true;
 	}
-	/* `extern` inside a function. */
-	if (binding && binding->owner.addr && dwarf_hasattr((Dwarf_Die *)&binding->variable.die, DW_AT_declaration))
-		return xr_unit_global_value(scope, &binding->variable, out);
 	if (binding) {
-		*out = xr_binding_value(scope, binding);
+		/* A declaration is an `extern` inside the function. */
+		bool is_extern =
+			binding->owner.addr && dwarf_hasattr((Dwarf_Die *)&binding->variable.die, DW_AT_declaration);
+
+		*out = is_extern ? xr_unit_global_value(scope, &binding->variable) : xr_binding_value(scope, binding);
 		return true;
 	}
 	if (xr_global_value(scope, name, out))

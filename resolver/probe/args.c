@@ -73,7 +73,7 @@ static bool parse_requests(struct job *job)
 static void omit(struct job *job, struct xr_arg_scope *scope, const struct xr_request *request,
 		 const struct xr_binding *binding)
 {
-	const char *function = job->resolution->spec->point.function;
+	bool is_glob = xr_point_is_glob(&job->resolution->spec->point);
 	struct omission *omission = xr_map_get(&job->omitted, binding->name);
 
 	if (!omission) {
@@ -82,7 +82,7 @@ static void omit(struct job *job, struct xr_arg_scope *scope, const struct xr_re
 			.wildcard = request->expression,
 			.why = xr_strdup(job->arena, scope->why),
 			.place = xr_object_describe(job->arena, scope->site->object, scope->site->address),
-			.level = binding->is_parameter && !(function && xr_is_glob(function)) ? XR_NOTE : XR_DETAIL,
+			.level = binding->is_parameter && !is_glob ? XR_NOTE : XR_DETAIL,
 		};
 		if (binding->marker)
 			omission->level = XR_WARNING;

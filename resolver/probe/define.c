@@ -78,7 +78,7 @@ static const char *group_of(struct xr_run *run, const struct xr_entry *entry, co
 	for (size_t i = 0; i < XR_COUNT(given); i++)
 		if (given[i])
 			return given[i];
-	return site && site->object->kind == XR_OBJECT_USER ? xr_user_group(run, resolution, site) : "probe";
+	return site && site->object->kind == XR_OBJECT_USER ? xr_user_group(run, site) : "probe";
 }
 
 const char *xr_draft_line(struct xr_run *run, struct xr_arena *arena, const struct xr_entry *entry,
@@ -156,11 +156,20 @@ static const char *layout_key(struct xr_arena *arena, const char *stem, const st
 	return xr_text_string(&key);
 }
 
+static bool is_printed(const struct xr_run *run, const struct xr_outcome *outcome, const struct xr_site *site)
+{
+	enum xr_failure failure = outcome->chosen->failure;
+
+	if (failure == XR_RESOLVED && xr_site_is_usable(site))
+		return true;
+	return xr_run_has(run, XR_FORCE) && (failure == XR_RESOLVED || failure == XR_REFUSED) && site->place &&
+	       !site->args_problem;
+}
+
 static void define_outcome(struct namer *namer, struct xr_outcome *outcome, struct xr_map *events, bool refused_ones)
 {
 	XR_EACH (site, &outcome->chosen->sites) {
-		if (!xr_site_is_printed(namer->run, outcome, site) ||
-		    xr_verdict_refuses(&site->verdict) != refused_ones)
+		if (!is_printed(namer->run, outcome, site) || xr_verdict_refuses(&site->verdict) != refused_ones)
 			continue;
 		const char *stem = stem_of(namer->scratch, &outcome->entry->alternatives.items[0], site);
 

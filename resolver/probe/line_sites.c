@@ -131,7 +131,7 @@ static void list_namesakes(const struct search *search)
 	struct xr_resolution *resolution = search->resolution;
 	xr_strings files = { 0 };
 
-	if (search->point->function && xr_is_glob(search->point->function))
+	if (xr_point_is_glob(search->point))
 		return;
 	XR_EACH (site, &resolution->sites)
 		XR_PUSH(search->run->arena, &files, site->file);

@@ -82,10 +82,11 @@ enum xr_code xr_list_add_text(struct xr_list *list, struct xr_bytes bytes, const
 		XR_SCRATCH(scratch);
 		const char *text = after_spaces(with_plain_spaces(xr_strndup(scratch, line.text, line.length)));
 
-		if (list->entries.count == MAX_ENTRIES)
+		if (!*text || *text == '#')
+			continue;
+		if (list->entries.count >= MAX_ENTRIES)
 			return xr_fail(err, XR_E_LIMIT, name, "a probe list holds at most %d specs", MAX_ENTRIES);
-		if (*text && *text != '#')
-			xr_list_add_line(list, text, name, line.number);
+		xr_list_add_line(list, text, name, line.number);
 	}
 	return XR_OK;
 }

@@ -11,35 +11,17 @@ enum {
 	DEFAULT_MAX_PROBES = 65536
 };
 
-static bool is_glob_spec(const struct xr_resolution *resolution)
-{
-	const char *function = resolution->spec ? resolution->spec->point.function : NULL;
-
-	return function && xr_is_glob(function);
-}
-
 bool xr_refusal_is_expected(const struct xr_resolution *resolution, const struct xr_site *site)
 {
-	return is_glob_spec(resolution) || (site->verdict.reason && xr_equal(site->verdict.reason, "not-text"));
+	return xr_point_is_glob(&resolution->spec->point) || xr_verdict_has_reason(&site->verdict, "not-text");
 }
 
-size_t xr_count_refused_sites(const struct xr_resolution *resolution)
+static bool has_unexpected_refusal(const struct xr_resolution *resolution)
 {
-	size_t count = 0;
-
 	XR_EACH (site, &resolution->sites)
-		count += xr_verdict_refuses(&site->verdict) && !xr_refusal_is_expected(resolution, site);
-	return count;
-}
-
-bool xr_site_is_printed(const struct xr_run *run, const struct xr_outcome *outcome, const struct xr_site *site)
-{
-	enum xr_failure failure = outcome->chosen->failure;
-
-	if (failure == XR_RESOLVED && xr_site_is_usable(site))
-		return true;
-	return xr_run_has(run, XR_FORCE) && (failure == XR_RESOLVED || failure == XR_REFUSED) && site->place &&
-	       !site->args_problem;
+		if (xr_verdict_refuses(&site->verdict) && !xr_refusal_is_expected(resolution, site))
+			return true;
+	return false;
 }
 
 /* The kernel takes func+N however large N is, but beyond its end that is no longer the function asked for. */
@@ -113,7 +95,7 @@ static void fail_without_usable_site(struct xr_run *run, struct xr_resolution *r
 static void warn_of_absent_syscall(struct xr_run *run, struct xr_resolution *resolution)
 {
 	XR_EACH (site, &resolution->sites)
-		if (site->syscall && site->symbol && site->symbol->weak && !is_glob_spec(resolution))
+		if (site->syscall && site->symbol && site->symbol->weak && !xr_point_is_glob(&resolution->spec->point))
 			xr_resolution_note(run, resolution, XR_WARNING,
 					   "this kernel lacks the system call %s: %s is a stub that returns ENOSYS, "
 					   "and other absent calls may share it",
@@ -183,12 +165,13 @@ const char *xr_strict_objection(const struct xr_resolution *resolution)
 {
 	if (resolution->crowding)
 		return resolution->crowding;
-	if (xr_count_refused_sites(resolution))
+	if (has_unexpected_refusal(resolution))
 		return "some of its sites are refused";
 	XR_EACH (site, &resolution->sites) {
 		if (xr_site_is_usable(site) && xr_verdict_is_undecided(&site->verdict))
 			return "these files cannot tell whether the target accepts it";
-		if (site->args_problem && !xr_verdict_refuses(&site->verdict) && !is_glob_spec(resolution))
+		if (site->args_problem && !xr_verdict_refuses(&site->verdict) &&
+		    !xr_point_is_glob(&resolution->spec->point))
 			return "a value cannot be read at some of its sites";
 	}
 	return NULL;

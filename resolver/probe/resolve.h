@@ -22,10 +22,7 @@ enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_
 void xr_explain_outcomes(struct xr_run *run, const xr_outcomes *outcomes);
 /* Adds only the warnings about lines that work, for which `check` has no status. */
 void xr_explain_risks(struct xr_run *run, const xr_outcomes *outcomes);
-/* Whether the main job prints this site's line. */
-bool xr_site_is_printed(const struct xr_run *run, const struct xr_outcome *outcome, const struct xr_site *site);
-/* The refused sites that count against a spec: not those of a glob, nor those in init text. */
-size_t xr_count_refused_sites(const struct xr_resolution *resolution);
+/* The refused sites of a glob, and those in init text, do not count against a spec. */
 bool xr_refusal_is_expected(const struct xr_resolution *resolution, const struct xr_site *site);
 /* Why --strict fails a spec that resolved, or NULL. */
 const char *xr_strict_objection(const struct xr_resolution *resolution);

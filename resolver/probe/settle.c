@@ -13,11 +13,6 @@ static enum xr_code settle_at_entry(struct xr_run *run, struct xr_site *site, bo
 	return XR_OK;
 }
 
-static bool has_reason(const struct xr_verdict *verdict, const char *reason)
-{
-	return verdict->reason && xr_equal(verdict->reason, reason);
-}
-
 /*
  * A line or an inlined copy moves only over code that every call runs once and that changes none of the
  * program's values: a global entry, or an ftrace site at the start. Anywhere else the next instruction may be
@@ -28,10 +23,10 @@ static enum xr_code move_to_entry(struct xr_run *run, struct xr_site *site)
 	bool at_start = site->symbol && site->origin == site->symbol->address;
 	struct xr_site moved = *site;
 
-	if (!site->symbol || !(at_start || has_reason(&site->verdict, "global-entry")))
+	if (!site->symbol || !(at_start || xr_verdict_has_reason(&site->verdict, "global-entry")))
 		return XR_OK;
 	XR_TRY(settle_at_entry(run, &moved, false));
-	if (!xr_verdict_refuses(&moved.verdict) && !has_reason(&moved.verdict, "loop-head"))
+	if (!xr_verdict_refuses(&moved.verdict) && !xr_verdict_has_reason(&moved.verdict, "loop-head"))
 		*site = moved;
 	return XR_OK;
 }
@@ -45,17 +40,6 @@ enum xr_code xr_settle_site(struct xr_run *run, const struct xr_spec *spec, stru
 	if (site->kind == XR_SITE_ENTRY && site->symbol && site->origin == site->symbol->address)
 		return settle_at_entry(run, site, is_return);
 	site->address = site->origin;
-	if (is_return && site->kind == XR_SITE_INLINED) {
-		site->verdict = (struct xr_verdict){
-			.judgement = XR_REJECT,
-			.reason = "not-entry",
-			.text = xr_format(run->arena,
-					  "the copy at %s is inlined, so it has no return to probe; probe the "
-					  "function around it, or a line",
-					  xr_object_describe(run->arena, site->object, site->origin)),
-		};
-		return XR_OK;
-	}
 	XR_TRY(xr_judge_address(run->arena, run->target, site->object, site->address, is_return, &site->verdict,
 				run->err));
 	if (site->kind != XR_SITE_OFFSET && !is_return && xr_verdict_refuses(&site->verdict))

@@ -129,7 +129,7 @@ static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome
 
 		if (problem && !xr_refusal_is_expected(outcome->chosen, site) && !spec->refused_count++)
 			spec->refusal = keep(camera, with_place(camera->run->arena, site, problem));
-		if (!xr_site_is_printed(camera->run, outcome, site))
+		if (!site->definition)
 			continue;
 		XR_PUSH(camera->arena, &spec->definitions, keep(camera, site->definition));
 		if (xr_verdict_is_undecided(&site->verdict))

@@ -22,6 +22,11 @@ struct xr_point {
 	bool is_return;
 };
 
+static inline bool xr_point_is_glob(const struct xr_point *point)
+{
+	return point->function && xr_is_glob(point->function);
+}
+
 struct xr_spec {
 	const char *text;
 	const char *group, *event; /* NULL unless given */

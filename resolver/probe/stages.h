@@ -47,4 +47,4 @@ const char *xr_why_no_addresses(struct xr_run *run, const struct xr_object *obje
 /* user_place.c: the same for a user binary: PATH:OFFSET, with the semaphore. */
 enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site);
 /* user_place.c: the default group of a user binary's site. */
-const char *xr_user_group(struct xr_run *run, const struct xr_resolution *resolution, const struct xr_site *site);
+const char *xr_user_group(struct xr_run *run, const struct xr_site *site);

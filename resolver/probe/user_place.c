@@ -89,7 +89,7 @@ enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
 	return XR_OK;
 }
 
-const char *xr_user_group(struct xr_run *run, const struct xr_resolution *resolution, const struct xr_site *site)
+const char *xr_user_group(struct xr_run *run, const struct xr_site *site)
 {
 	const struct xr_marker *marker = site->kind == XR_SITE_MARKER ? xr_marker_at(site->object, site->origin) : NULL;
 	const char *path = xr_user_target_path(run->arena, run->target);
@@ -97,7 +97,6 @@ const char *xr_user_group(struct xr_run *run, const struct xr_resolution *resolu
 			     : xr_format(run->arena, "probe_%s", path ? xr_base_name(path) : site->object->name);
 	size_t length = 0;
 
-	(void)resolution;
 	while (xr_is_name_char(group[length]) && length < XR_MAX_EVENT_NAME)
 		length++;
 	group[length] = '\0';

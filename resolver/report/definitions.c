@@ -5,7 +5,7 @@ xr_printed_sites xr_printed_sites_of(struct xr_run *run, const struct xr_outcome
 	xr_printed_sites sites = { 0 };
 
 	XR_EACH (site, &outcome->chosen->sites)
-		if (xr_site_is_printed(run, outcome, site))
+		if (site->definition)
 			XR_PUSH(run->arena, &sites, site);
 	return sites;
 }

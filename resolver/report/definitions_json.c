@@ -21,25 +21,17 @@ static void add_args(struct xr_arena *arena, json_t *array, const struct xr_site
 	}
 }
 
-static void add_site(struct xr_run *run, json_t *array, const struct xr_outcome *outcome, const struct xr_site *site)
+static void add_site(struct xr_arena *arena, json_t *array, const struct xr_site *site)
 {
 	static const char *const kinds[] = {
 		[XR_SITE_ENTRY] = "entry",   [XR_SITE_INLINED] = "inlined", [XR_SITE_LINE] = "line",
 		[XR_SITE_OFFSET] = "offset", [XR_SITE_MARKER] = "marker",
 	};
-	static const char *const verdicts[] = {
-		[XR_ACCEPT] = "accept",
-		[XR_UNKNOWN] = "unknown",
-		[XR_UNSAFE] = "unsafe",
-		[XR_REJECT] = "reject",
-	};
-	struct xr_arena *arena = run->arena;
 	json_t *object = xr_json_append(array, json_object());
 	/* A module's addresses are made up. They are strings, as many readers of JSON keep only 53 bits. */
 	bool has_address = site->object->kind != XR_OBJECT_MODULE && site->object->symtab->has_addresses;
 
-	xr_json_set(object, "definition",
-		    xr_json_text(arena, xr_site_is_printed(run, outcome, site) ? site->definition : NULL));
+	xr_json_set(object, "definition", xr_json_text(arena, site->definition));
 	xr_json_set(object, "group", xr_json_text(arena, site->group));
 	xr_json_set(object, "event", xr_json_text(arena, site->event));
 	xr_json_set(object, "place", xr_json_text(arena, site->place));
@@ -49,7 +41,7 @@ static void add_site(struct xr_run *run, json_t *array, const struct xr_outcome 
 	xr_json_set(object, "address", has_address ? json_sprintf("0x%" PRIx64, site->address) : json_null());
 	xr_json_set(object, "file", xr_json_text(arena, site->file));
 	xr_json_set(object, "line", site->file ? json_integer(site->line) : json_null());
-	xr_json_set(object, "verdict", json_string(verdicts[site->verdict.judgement]));
+	xr_json_set(object, "verdict", json_string(xr_judgement_word(site->verdict.judgement)));
 	xr_json_set(object, "reason", xr_json_text(arena, site->verdict.reason));
 	xr_json_set(object, "detail", xr_json_text(arena, site->verdict.text));
 	xr_json_set(object, "args_problem", xr_json_text(arena, site->args_problem));
@@ -83,7 +75,7 @@ static void add_outcome(struct xr_run *run, json_t *array, const struct xr_outco
 	XR_EACH (note, &chosen->notes)
 		xr_json_append(notes, xr_json_text(arena, note->text));
 	XR_EACH (site, &chosen->sites)
-		add_site(run, sites, outcome, site);
+		add_site(arena, sites, site);
 }
 
 enum xr_code xr_write_definitions_json(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out)
