@@ -23,6 +23,13 @@ bool xr_arch_equal(struct xr_arch a, struct xr_arch b)
 	return a.abi == b.abi && a.big_endian == b.big_endian;
 }
 
+uint64_t xr_arch_address(struct xr_arch arch, uint64_t written)
+{
+	bool is_extended = arch.abi->sign_extends_addresses && written == (uint64_t)xr_sign_extend(written, 32);
+
+	return is_extended ? (uint32_t)written : written;
+}
+
 bool xr_arch_from_elf(uint16_t machine, uint8_t word_size, bool big_endian, uint32_t flags, struct xr_arch *out)
 {
 	for (size_t i = 0; i < XR_COUNT(abis); i++) {

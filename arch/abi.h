@@ -206,6 +206,8 @@ struct xr_arch_hints {
 
 const char *xr_arch_name(struct xr_arch arch);
 bool xr_arch_equal(struct xr_arch a, struct xr_arch b);
+/* Drops the upper half that tools give a 32-bit address where the ABI sign-extends them. */
+uint64_t xr_arch_address(struct xr_arch arch, uint64_t written);
 bool xr_arch_from_elf(uint16_t machine, uint8_t word_size, bool big_endian, uint32_t flags, struct xr_arch *out);
 /*
  * Takes kernel, Debian and `uname -m` spellings. The hints settle what the name leaves open

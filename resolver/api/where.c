@@ -75,7 +75,7 @@ static void find_address(struct query *query, struct xr_object *object)
 	}
 	xr_add_address_site(query->run, object, address, &sites);
 	if (sites.count)
-		XR_PUSH(query->run->arena, &query->spots, (struct spot){ object, NULL, address });
+		XR_PUSH(query->run->arena, &query->spots, (struct spot){ object, NULL, sites.items[0].origin });
 }
 
 static uint64_t size_of(const struct spot *spot)

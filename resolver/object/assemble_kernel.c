@@ -157,13 +157,24 @@ static enum xr_code check_arch_of_symbols(const struct xr_target *target, struct
 		       xr_arch_name(target->arch));
 }
 
+static void narrow_addresses(struct xr_arch arch, const xr_symbol_list *rows)
+{
+	if (arch.abi->sign_extends_addresses)
+		XR_EACH (row, rows)
+			row->address = xr_arch_address(arch, row->address);
+}
+
 static enum xr_code add_maps(struct xr_target *target, const xr_symbol_maps *maps, struct xr_error *err)
 {
 	const struct xr_symbol_map *best = best_map(maps), *used = NULL;
 	uint64_t shift, best_shift = 0;
 
-	XR_EACH (map, maps)
+	XR_EACH (map, maps) {
 		XR_TRY(settle_arch_of_map(target, map, err));
+		narrow_addresses(target->arch, &map->kernel);
+		XR_EACH (module, &map->modules)
+			narrow_addresses(target->arch, &module->symbols);
+	}
 	if (!best)
 		return XR_OK;
 	if (!target->main->symtab) {

@@ -23,7 +23,7 @@ enum xr_code xr_find_sites(struct xr_run *run, struct xr_resolution *resolution)
 /* symbol_sites.c: the entries that one object's symbols give for a name or glob. */
 xr_sites xr_symbol_entries(struct xr_run *run, struct xr_object *object, const char *function);
 /* symbol_sites.c: adds none unless a symbol of the object holds the address. */
-void xr_add_address_site(struct xr_run *run, struct xr_object *object, uint64_t address, xr_sites *out);
+void xr_add_address_site(struct xr_run *run, struct xr_object *object, uint64_t written, xr_sites *out);
 /* symbol_sites.c: whether calls to its source function arrive at this symbol first. */
 bool xr_symbol_is_entry(struct xr_entry_test *test, const struct xr_symbol *symbol);
 /* symbol_sites.c: fails the resolution as missing, with the nearest names in the symbol tables. */

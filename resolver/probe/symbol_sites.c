@@ -126,8 +126,9 @@ static void add_functions(const struct search *search, const char *function)
 	(xr_is_glob(function) ? add_matching : add_named)(search, function);
 }
 
-void xr_add_address_site(struct xr_run *run, struct xr_object *object, uint64_t address, xr_sites *out)
+void xr_add_address_site(struct xr_run *run, struct xr_object *object, uint64_t written, xr_sites *out)
 {
+	uint64_t address = xr_arch_address(object->arch, written);
 	const struct xr_elf *layout = xr_object_layout(object);
 	const struct xr_symbol *symbol = xr_object_symbol_at(object, address);
 

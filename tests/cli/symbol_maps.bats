@@ -88,3 +88,17 @@ expect_clean_result() {
     xr 0 --arch ppc64 zeros arch_idle
     output_is 'p:probe/arch_idle .arch_idle+0'
 }
+
+@test "a 32-bit MIPS map means the same with its addresses sign-extended, as GNU nm prints them" {
+    sed 's/^/ffffffff/' clean >wide
+    xr 0 --arch mips32el wide vfs_read t_show lo_ioctl+4 0xc0010004 0xffffffffc0010008
+    assert_equal "$(cut -d' ' -f2 <<<"$output" | paste -sd' ')" \
+        'vfs_read+0 _stext+32512 _stext+32768 loop:lo_ioctl+4 vfs_read+4 vfs_read+8'
+    xr 0 where --arch mips32el wide 0xc0010004 0xffffffffc0010004
+    output_is 'vfs_read+4 at 0xc0010004' 'vfs_read+4 at 0xc0010004'
+
+    sed 's/^/ffffffff/' "$FIXTURES/mipsel/System.map" >wide
+    llvm-objcopy-19 --strip-all "$FIXTURES/mipsel/vmlinux" stripped
+    xr 0 --strict --with wide stripped vfs_read
+    output_is 'p:probe/vfs_read vfs_read+0'
+}
