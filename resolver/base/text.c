@@ -178,9 +178,14 @@ bool xr_parse_uint(const char *string, int base, uint64_t *out)
 
 	if (!xr_is_name_char(*string)) /* strtoull would take spaces and signs */
 		return false;
+	int earlier = errno; /* kept, as it may be the only trace of an allocation that failed inside libdw */
+
 	errno = 0;
 	*out = strtoull(string, &end, base);
-	return !errno && !*end;
+	bool parsed = !errno && !*end;
+
+	errno = earlier;
+	return parsed;
 }
 
 bool xr_is_glob(const char *pattern)

@@ -1,6 +1,7 @@
 /* Standard error, and the ways in which the process ends early. */
 #include "cli/cli.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -111,6 +112,19 @@ static void on_lost_page(int number)
 	_exit(EXIT_TROUBLE);
 }
 
+static struct sigaction usual_segv, usual_abort; /* a sanitizer has handlers of its own */
+
+/* libdw and libarchive leave some allocations unchecked, and assert that others worked. */
+static void on_crash(int number)
+{
+	if (errno == ENOMEM) {
+		say_from_handler("xresolve: error: out of memory\n");
+		_exit(EXIT_TROUBLE);
+	}
+	sigaction(number, number == SIGSEGV ? &usual_segv : &usual_abort, NULL);
+	raise(number);
+}
+
 static void on_interrupt(int number)
 {
 	say_from_handler("xresolve: error: interrupted\n");
@@ -120,10 +134,14 @@ static void on_interrupt(int number)
 
 void catch_signals(void)
 {
+	const struct sigaction crash = { .sa_handler = on_crash, .sa_flags = SA_ONSTACK };
+
 	/* These become errors from write(). */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGBUS, on_lost_page);
+	sigaction(SIGSEGV, &crash, &usual_segv);
+	sigaction(SIGABRT, &crash, &usual_abort);
 	if (signal(SIGINT, on_interrupt) == SIG_IGN)
 		signal(SIGINT, SIG_IGN);
 }

@@ -131,7 +131,7 @@ static char *dependency_rules(const char *output, const struct xr_result *result
 		print_for_make(out, input, true);
 		fputs(":\n", out);
 	}
-	if (fclose(out) != 0)
+	if (fclose(out) != 0 || !text)
 		give_up("out of memory");
 	return text;
 }

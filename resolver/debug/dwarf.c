@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "debug/dwarf_search.h"
 #include "debug/dwarf_state.h"
+#include "debug/libdw_die.h"
 #include "object/debug_file.h"
 #include "object/user_layout.h"
 
@@ -267,15 +268,16 @@ bool xr_dwarf_die(struct xr_dwarf *dwarf, struct xr_die_place place, Dwarf_Die *
 	Dwarf_Die root, split_root;
 
 	if (skeleton) {
-		if (!dwarf_offdie(dwarf->file->handle, skeleton->root, &root) ||
-		    dwarf_cu_info(root.cu, NULL, NULL, NULL, &split_root, NULL, NULL, NULL) != 0 || !split_root.cu)
+		if (!xr_dw_worked(dwarf_offdie(dwarf->file->handle, skeleton->root, &root) &&
+				  dwarf_cu_info(root.cu, NULL, NULL, NULL, &split_root, NULL, NULL, NULL) == 0 &&
+				  split_root.cu))
 			return false;
 		handle = dwarf_cu_getdwarf(split_root.cu);
 		uintptr_t key = (uintptr_t)handle;
 
 		*xr_map_slot(dwarf->arena, &dwarf->split_units, &key, sizeof(key)) = (void *)place.unit;
 	}
-	return dwarf_offdie(handle, place.offset, out) != NULL;
+	return xr_dw_worked(dwarf_offdie(handle, place.offset, out) != NULL);
 }
 
 static xr_dies dies_outwards(struct xr_arena *arena, struct xr_dwarf *dwarf, const struct xr_scope *innermost)

@@ -1,9 +1,11 @@
 /* Small questions about a DWARF entry. Entries are passed as const, though libdw caches in them. */
 #pragma once
 
+#include "base/error.h"
 #include "debug/language.h"
 
 #include <elfutils/libdw.h>
+#include <errno.h>
 
 /* `child` is a Dwarf_Die that the caller declares. */
 #define XR_EACH_CHILD(child, parent)                                                                                   \
@@ -57,6 +59,19 @@ static inline Dwarf_Die xr_dw_source(const Dwarf_Die *die)
 		source = next;
 	}
 	return source;
+}
+
+/* Some of libdw's calls fail for lack of memory without calling its handler. That must not pass for absent DWARF. */
+static inline bool xr_dw_worked(bool worked)
+{
+	if (!worked && errno == ENOMEM)
+		xr_out_of_memory();
+	return worked;
+}
+
+static inline bool xr_dw_rows(const Dwarf_Die *unit, Dwarf_Lines **rows, size_t *count)
+{
+	return xr_dw_worked(dwarf_getsrclines((Dwarf_Die *)unit, rows, count) == 0);
 }
 
 static inline bool xr_dw_is_c(const Dwarf_Die *unit)

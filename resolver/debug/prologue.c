@@ -69,7 +69,7 @@ static bool find_body(Dwarf_Die *function, Dwarf_Die *unit, Dwarf_Addr entry, Dw
 	size_t count;
 	bool found = false;
 
-	if (dwarf_getsrclines(unit, &rows, &count) != 0)
+	if (!xr_dw_rows(unit, &rows, &count))
 		return false;
 	for (size_t i = first_row_from(rows, count, entry); i < count; i++) {
 		Dwarf_Line *row = dwarf_onesrcline(rows, i);

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "object/elf_overlap.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 
@@ -214,7 +215,10 @@ enum xr_code xr_elf_open(struct xr_arena *arena, const struct xr_file *file, str
 	pthread_once(&started, start_libelf);
 	elf->file = *file;
 	XR_TRY(require_inside(elf, "the header", 0, sizeof(Elf64_Ehdr), err));
+	errno = 0;
 	elf->handle = elf_memory((char *)file->bytes.data, file->bytes.size);
+	if (!elf->handle && errno == ENOMEM)
+		xr_out_of_memory();
 	if (!elf->handle)
 		return damaged(elf, "its header", err);
 	xr_arena_defer(arena, end_elf, elf->handle);

@@ -1,5 +1,6 @@
 #include "probe/statement.h"
 
+#include "debug/libdw_die.h"
 #include "probe/source_file.h"
 
 #include <dwarf.h>
@@ -84,7 +85,8 @@ static unsigned statement_column(struct survey *survey, unsigned line)
 	size_t count;
 	int first = 0;
 
-	if (!producer || !xr_starts_with(producer, "GNU") || dwarf_getsrclines(&survey->unit, &rows, &count))
+	/* The table is read for every producer, so that no later look-up takes a lack of memory for a miss. */
+	if (!xr_dw_rows(&survey->unit, &rows, &count) || !producer || !xr_starts_with(producer, "GNU"))
 		return 0;
 	for (size_t i = 0; i < count; i++) {
 		Dwarf_Line *row = dwarf_onesrcline(rows, i);

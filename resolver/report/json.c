@@ -1,7 +1,5 @@
 #include "report/json.h"
 
-#include <stdlib.h>
-
 static void release(void *document)
 {
 	json_decref(document);
@@ -22,15 +20,17 @@ json_t *xr_json_document(struct xr_arena *arena, const char *format, int version
 	return document;
 }
 
+static int append_to(const char *chars, size_t length, void *text)
+{
+	xr_text_append(text, chars, length);
+	return 0;
+}
+
+/* json_dumps would drop part of a key, and report success, if its buffer could not grow. */
 void xr_json_write(struct xr_text *out, const json_t *document)
 {
-	XR_SCRATCH(scratch);
-	char *text = json_dumps(document, JSON_INDENT(1));
-
-	if (!text)
+	if (json_dump_callback(document, append_to, out, JSON_INDENT(1)))
 		xr_out_of_memory();
-	xr_arena_defer(scratch, free, text);
-	xr_text_add(out, text);
 	xr_text_add(out, "\n");
 }
 

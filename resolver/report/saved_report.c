@@ -3,6 +3,7 @@
 #include "input/text_file.h"
 #include "report/json.h"
 
+#include <errno.h>
 #include <limits.h>
 
 enum {
@@ -237,8 +238,11 @@ enum xr_code xr_read_saved_report(struct xr_arena *arena, const struct xr_file *
 	if (!json.size)
 		return xr_fail(err, XR_E_FORMAT, file->name,
 			       "not a saved report; save one with `xresolve check --format json`");
+	errno = 0;
 	json_t *document = json_loadb((const char *)json.data, json.size, 0, &error);
 
+	if (!document && errno == ENOMEM) /* which jansson calls a syntax error */
+		xr_out_of_memory();
 	if (!document)
 		return xr_fail(err, XR_E_FORMAT, file->name, "damaged JSON at line %d: %s", error.line, error.text);
 	xr_json_keep(scratch, document);

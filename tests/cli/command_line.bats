@@ -134,6 +134,30 @@ ROWS
     mkfifo definitions
     # The target is open by the time that lint opens its definitions.
     timeout 20 sh -c 'exec >definitions; : >vmlinux; echo p:a vfs_read' 3>&- &
-    xr 2 lint vmlinux definitions
+    echo earlier >out
+    xr 2 lint vmlinux definitions -o out
     stderr_has 'cut short'
+    assert_equal "$(cat out*)" earlier
+}
+
+@test "an interrupt is reported, ends the command by its signal and leaves the earlier file whole" {
+    mkfifo list
+    echo earlier >out
+    # A shell has its background jobs ignore SIGINT.
+    env --default-signal=INT "$XRESOLVE" "$KERNEL" -f list -o out 2>said 3>&- &
+    local pid=$! status=0
+    { echo vfs_read; kill -INT $pid; } >list
+    wait $pid || status=$?
+    assert_equal "$status $(cat said out*)" $'130 xresolve: error: interrupted\nearlier'
+}
+
+@test "a crash that is no lack of memory is not reported as one" {
+    mkfifo list
+    ulimit -c 0
+    "$XRESOLVE" "$KERNEL" -f list 2>said 3>&- &
+    local pid=$! status=0
+    kill -ABRT $pid >list
+    wait $pid || status=$?
+    assert_equal "$status" 134
+    run -1 grep memory said
 }
