@@ -58,7 +58,7 @@ static const struct xr_filter *parse_term(struct parser *parser)
 	} else {
 		term = parse_glob(parser);
 	}
-	parser->depth--;
+	parser->depth -= term != NULL; /* after a failure it stays, and tells the cause */
 	return term;
 }
 
@@ -83,6 +83,8 @@ enum xr_code xr_filter_parse(struct xr_arena *arena, const char *text, const str
 	struct parser parser = { .arena = arena, .rest = text };
 
 	*out = text ? parse_chain(&parser, '|') : NULL;
+	if (parser.depth > MAX_FILTER_DEPTH)
+		return xr_fail(err, XR_E_USAGE, NULL, "the filter nests more than %d deep", MAX_FILTER_DEPTH);
 	if (text && (!*out || !take(&parser, '\0')))
 		return xr_fail(err, XR_E_USAGE, NULL,
 			       "bad filter '%s' at column %td: expected globs joined by !, &, | and parentheses", text,

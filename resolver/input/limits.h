@@ -1,4 +1,4 @@
-/* Bounds on what an input may make us do, all well above real kernels. docs/inputs.md lists them. */
+/* Bounds on what an input may make us do, all well above real kernels. docs/limits.md lists them. */
 #pragma once
 
 #include <stdint.h>

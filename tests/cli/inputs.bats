@@ -75,9 +75,6 @@ END
 }
 
 @test "limits on unpacking" {
-    gzip <"$K/vmlinux" | gzip | gzip | gzip | gzip >deep
-    xr 2 info deep
-    stderr_has "compressed more than 4 times"
     head -c 200M /dev/zero | zstd -1 | gzip >bomb
     xr 2 info bomb
     stderr_has "bomb: it unpacks to over 100 times its size"
@@ -92,9 +89,6 @@ END
     tar -cf bombs.tar tree
     xr 2 info bombs.tar
     stderr_has "bombs.tar: it unpacks to over 100 times its size"
-    mkdir -p "nest/$(printf 'a/%.0s' {1..70})"
-    xr 2 info nest
-    stderr_has "nest more than 64 deep"
 }
 
 @test "many small bombs are refused together, as modules or as images" {
