@@ -255,6 +255,7 @@ def test_a_glob_drops_init_text(kernel: Kernel) -> None:
     run = kernel.resolve(["vfs_*"], "--no-inlines", "--max-probes", "1000")
     assert " vfs_read+0" in run.stdout
     assert "vfs_caches_init" not in run.stdout
+    assert sum("vfs_caches_init" in message for message in run.stderr.splitlines()) == 1
 
 
 @pytest.mark.kernels("ppc64le")

@@ -1,0 +1,58 @@
+"""Named functions of real kernels that other tools get wrong, where no other topic has them. Nothing is booted."""
+
+import re
+from pathlib import Path
+
+import pytest
+from harness import Kernel, tool
+
+# The fourth argument of a system call, from each architecture's struct pt_regs and calling convention. It is an int,
+# so on a big-endian machine it lies 4 bytes into its saved register. test_workload.py records such values.
+ACCEPT4_FLAGS = {
+    "x86_64": ("__x64_sys_accept4", "+56(%di)"),  # r10
+    "i386": ("__ia32_sys_accept4", "+12(%ax)"),  # si
+    "arm64": ("__arm64_sys_accept4", "+24(%x0)"),  # regs[3]
+    "arm": ("sys_accept4", "%r3"),
+    "ppc64le": ("sys_accept4", "+48(%gpr3)"),  # gpr[6]
+    "ppc64": (".sys_accept4", "+52(%gpr3)"),
+    "s390x": ("__s390x_sys_accept4", "+68(%r2)"),  # gprs[5]
+    "mips64el": ("sys_accept4", "%r7"),
+    "riscv64": ("__riscv_sys_accept4", "+104(%a0)"),  # a3
+}
+
+
+def test_one_spec_reads_a_system_calls_argument_everywhere(kernel: Kernel) -> None:
+    if not kernel.has("NET"):
+        pytest.skip("this kernel has no accept4")
+    entry, fetch = ACCEPT4_FLAGS[kernel.arch]
+    [line] = kernel.resolve(["sys_accept4 flags"]).lines
+    event, place, argument = line.split()
+    assert (event, argument) == ("p:probe/sys_accept4", f"flags={fetch}:s32")
+    # Of several names for one address, kallsyms may be asked for any.
+    address = {name: address for address, _, name in kernel.symbols}
+    assert address[place.partition("+")[0]] == address[entry]
+
+
+@pytest.mark.kernels("riscv64")
+def test_an_argument_is_read_past_the_ftrace_site(kernel: Kernel) -> None:
+    code = tool("llvm-objdump-19", "--no-show-raw-insn", "--disassemble-symbols=close_fd", kernel.vmlinux)
+    instructions = [(int(address, 16), name) for address, name in re.findall(r"(?m)^(\w+):\s+(\S+)", code)]
+    padding = next(address for address, name in instructions if name != "nop") - instructions[0][0]
+    assert padding
+    assert kernel.resolve(["close_fd fd"]).lines == [f"p:probe/close_fd close_fd+{padding} fd=%a0:x32"]
+
+
+@pytest.mark.kernels("s390x")
+def test_a_user_pointer_read_as_kernel_memory_is_warned_of(kernel: Kernel) -> None:
+    assert re.search("warning: .*filename:ustring", kernel.resolve(["do_sys_openat2 filename:string"]).stderr)
+    assert "warning" not in kernel.resolve(["do_sys_openat2 filename:ustring"]).stderr
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_module_is_read_through_its_compression(kernel: Kernel, tmp_path: Path) -> None:
+    packed, plain = kernel.module("nf_conntrack"), tmp_path / "nf_conntrack.ko"
+    assert packed.suffix == ".xz"
+    tool("sh", "-c", 'xz -dc "$1" >"$2"', "sh", packed, plain)
+    lines = kernel.resolve(["nf_conntrack_*"], target=packed).lines
+    assert "p:probe/nf_conntrack_in nf_conntrack:nf_conntrack_in+0" in lines
+    assert lines == kernel.resolve(["nf_conntrack_*"], target=plain).lines
