@@ -40,7 +40,10 @@ struct xr_arena {
 	struct deferred *deferred;
 	char *spare;
 	size_t spare_size;
+	struct xr_arena *older_scratch;
 };
+
+static _Thread_local struct xr_arena *newest_scratch;
 
 struct xr_arena *xr_arena_new(void)
 {
@@ -70,9 +73,32 @@ void xr_arena_free(struct xr_arena *arena)
 	free(arena);
 }
 
-void xr_arena_drop(struct xr_arena **arena)
+struct xr_arena *xr_scratch_new(void)
 {
-	xr_arena_free(*arena);
+	struct xr_arena *arena = xr_arena_new();
+
+	arena->older_scratch = newest_scratch;
+	return newest_scratch = arena;
+}
+
+struct xr_arena *xr_scratch_newest(void)
+{
+	return newest_scratch;
+}
+
+void xr_scratch_unwind(const struct xr_arena *kept)
+{
+	while (newest_scratch != kept) {
+		struct xr_arena *arena = newest_scratch;
+
+		newest_scratch = arena->older_scratch;
+		xr_arena_free(arena);
+	}
+}
+
+void xr_scratch_drop(struct xr_arena *const *arena)
+{
+	xr_scratch_unwind((*arena)->older_scratch);
 }
 
 static void release_arena(void *arena)
@@ -86,6 +112,12 @@ struct xr_arena *xr_arena_child(struct xr_arena *parent)
 
 	xr_arena_defer(parent, release_arena, child);
 	return child;
+}
+
+void xr_arena_inherit(struct xr_arena *heir, struct xr_arena *arena)
+{
+	*xr_arena_child(heir) = *arena;
+	*arena = (struct xr_arena){ .older_scratch = arena->older_scratch };
 }
 
 void xr_arena_defer(struct xr_arena *arena, void (*release)(void *), void *resource)

@@ -18,12 +18,18 @@ struct xr_arena *xr_arena_new(void);
 void xr_arena_free(struct xr_arena *arena);
 /* An arena that goes when its parent goes: one for each worker thread, made before they start. */
 struct xr_arena *xr_arena_child(struct xr_arena *parent);
+/* Moves all that `arena` holds to `heir`, and leaves it empty. */
+void xr_arena_inherit(struct xr_arena *heir, struct xr_arena *arena);
 /* Ties a mapping or a library's handle to the arena. Calls `release` at once if memory runs out. */
 void xr_arena_defer(struct xr_arena *arena, void (*release)(void *), void *resource);
 
-/* `XR_SCRATCH(name);` declares an arena that goes at the end of its scope. */
-void xr_arena_drop(struct xr_arena **arena);
-#define XR_SCRATCH(name) XR_SCOPED(xr_arena_drop) struct xr_arena *name = xr_arena_new()
+/* `XR_SCRATCH(name);` declares an arena that goes at the end of its scope, or when memory runs out. */
+struct xr_arena *xr_scratch_new(void);
+void xr_scratch_drop(struct xr_arena *const *arena);
+#define XR_SCRATCH(name) XR_SCOPED(xr_scratch_drop) struct xr_arena *const name = xr_scratch_new()
+/* For xr_guard, since longjmp ends no scope: this thread's newest one, and dropping all that came after one. */
+struct xr_arena *xr_scratch_newest(void);
+void xr_scratch_unwind(const struct xr_arena *kept);
 
 /* Zeroed. Large blocks cost memory only where they are written. */
 __attribute__((returns_nonnull, malloc)) void *xr_alloc(struct xr_arena *arena, size_t count, size_t size);

@@ -1,11 +1,18 @@
 #include "base/error.h"
 
+#include "base/arena.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static _Thread_local jmp_buf *innermost_guard;
+struct guard {
+	jmp_buf start;
+	const struct xr_arena *scratch; /* the newest that is older than the guard */
+};
+
+static _Thread_local struct guard *innermost_guard;
 
 void xr_set_error(struct xr_error *err, enum xr_code code, const char *file, const char *format, ...)
 {
@@ -22,10 +29,10 @@ void xr_set_error(struct xr_error *err, enum xr_code code, const char *file, con
 
 enum xr_code xr_guard(enum xr_code (*body)(void *context, struct xr_error *err), void *context, struct xr_error *err)
 {
-	jmp_buf here;
-	jmp_buf *outer = innermost_guard;
+	struct guard here = { .scratch = xr_scratch_newest() };
+	struct guard *outer = innermost_guard;
 
-	if (setjmp(here)) {
+	if (setjmp(here.start)) {
 		innermost_guard = outer;
 		return xr_fail(err, XR_E_MEMORY, NULL, "out of memory");
 	}
@@ -39,5 +46,6 @@ void xr_out_of_memory(void)
 {
 	if (!innermost_guard)
 		abort(); /* a bug: some entry point lacks its guard */
-	longjmp(*innermost_guard, 1);
+	xr_scratch_unwind(innermost_guard->scratch);
+	longjmp(innermost_guard->start, 1);
 }

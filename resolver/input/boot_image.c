@@ -170,11 +170,6 @@ static bool is_kernel(struct xr_bytes bytes)
 	       (xr_bytes_find(bytes, format, strlen(format)).data || !xr_find_compressed(bytes).data);
 }
 
-static void release_arena(void *arena)
-{
-	xr_arena_free(arena);
-}
-
 /* Adds what it unpacks to `*work`, even if it then fails. */
 static enum xr_code unpack_candidate(struct xr_arena *arena, const char *name, struct xr_bytes bytes, uint64_t *work,
 				     struct xr_bytes *out, struct xr_error *err)
@@ -204,10 +199,7 @@ static enum xr_code search_payload(struct unwrapping *state, struct xr_error *er
 		enum xr_code tried = unpack_candidate(trial, state->name, rest, &work, &unpacked, &failure);
 
 		if (tried == XR_OK && xr_has_banner(unpacked)) {
-			struct xr_arena *kept = trial;
-
-			trial = NULL;
-			xr_arena_defer(state->arena, release_arena, kept);
+			xr_arena_inherit(state->arena, trial);
 			note_layer(state, xr_compression_of(rest));
 			state->image.kernel = unpacked;
 			return XR_OK;

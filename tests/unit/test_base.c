@@ -143,6 +143,37 @@ static void test_workers_report_one_error(void **state)
 	assert_int_equal(xr_parallel(4, 8, ask_for_too_much, arena, &err), XR_E_MEMORY);
 }
 
+static void count_release(void *count)
+{
+	++*(int *)count;
+}
+
+static enum xr_code run_out_with_scratch(void *released, struct xr_error *err)
+{
+	XR_SCRATCH(outer);
+	XR_SCRATCH(inner);
+
+	xr_arena_defer(outer, count_release, released);
+	xr_arena_defer(inner, count_release, released);
+	return ask_for_too_much(inner, 0, 0, err);
+}
+
+static void test_running_out_of_memory_drops_the_scopes_it_leaves(void **state)
+{
+	struct xr_error err;
+	int released = 0;
+
+	(void)state;
+	{
+		XR_SCRATCH(callers);
+
+		xr_arena_defer(callers, count_release, &released);
+		assert_int_equal(xr_guard(run_out_with_scratch, &released, &err), XR_E_MEMORY);
+		assert_int_equal(released, 2);
+	}
+	assert_int_equal(released, 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -152,6 +183,7 @@ int main(void)
 		cmocka_unit_test(test_suggestions),
 		cmocka_unit_test(test_map_keeps_every_key),
 		cmocka_unit_test(test_workers_report_one_error),
+		cmocka_unit_test(test_running_out_of_memory_drops_the_scopes_it_leaves),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
