@@ -163,7 +163,14 @@ static bool may_be_paravirt_call(const ZydisDecodedInstruction *decoded)
 		(decoded->raw.modrm.rm == 4 && decoded->raw.sib.base == 5 && decoded->raw.sib.index == 4));
 }
 
-static struct xr_instruction judge(const ZydisDecodedInstruction *decoded, const struct xr_function_code *code)
+/* From the bytes, since Zydis 4.0 reads it in the host's byte order. */
+static uint32_t immediate_of(const ZydisDecodedInstruction *decoded, const uint8_t *bytes)
+{
+	return (uint32_t)xr_load_uint(bytes + decoded->raw.imm[0].offset, decoded->raw.imm[0].size / 8U, false);
+}
+
+static struct xr_instruction judge(const ZydisDecodedInstruction *decoded, const uint8_t *bytes,
+				   const struct xr_function_code *code)
 {
 	struct xr_instruction instruction = {
 		.length = decoded->length,
@@ -179,7 +186,7 @@ static struct xr_instruction judge(const ZydisDecodedInstruction *decoded, const
 
 	if (!is_vector(decoded)) {
 		if (is_jump(decoded) || is_loop(first_opcode_byte(decoded)))
-			xr_set_branch(&instruction, (uint32_t)decoded->raw.imm[0].value.u, decoded->raw.imm[0].size, 1,
+			xr_set_branch(&instruction, immediate_of(decoded, bytes), decoded->raw.imm[0].size, 1,
 				      decoded->length);
 	} else if (instruction.refusal) {
 		instruction.refusal = MISTAKEN;
@@ -217,7 +224,7 @@ static struct xr_instruction decode(const struct xr_function_code *code, size_t 
 	if (prefix)
 		return (struct xr_instruction){ .length = (uint8_t)(prefix + decoded.length),
 						.refusal = "one that the hypervisor emulates" };
-	return judge(&decoded, code);
+	return judge(&decoded, bytes.data, code);
 }
 
 struct xr_instruction xr_x86_64_decode(const struct xr_function_code *code, size_t offset)

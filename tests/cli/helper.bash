@@ -56,3 +56,10 @@ stderr_lacks() {
 stderr_is_empty() {
     assert_equal "$stderr" ""
 }
+
+# run_built PROGRAM ARG...: runs a program that this build's compiler made, maybe for another host.
+run_built() {
+    local emulator
+    read -ra emulator <<<"${XR_EMULATOR:-}"
+    "${emulator[@]}" "$@"
+}

@@ -6,7 +6,7 @@ make_image() {
 }
 
 symbols_match_map() {
-    "$XR_BUILD/tests/kernels/print_symbols" image >symbols
+    run_built "$XR_BUILD/tests/kernels/print_symbols" image >symbols
     sed -E 's/^0+([0-9a-f])/\1/; s/ [tT] / code /; s/ A / other /' map | cmp - symbols
 }
 

@@ -18,9 +18,7 @@ library_flags() {
 }
 
 runs_example() {
-    local emulator
-    read -ra emulator <<<"${XR_EMULATOR:-}"
-    run -0 "${emulator[@]}" ./example "$FIXTURES/ppc64/vmlinux" do_fork
+    run -0 run_built ./example "$FIXTURES/ppc64/vmlinux" do_fork
     output_is "p:example/do_fork .do_fork+0"
 }
 
