@@ -230,6 +230,9 @@ static bool run_standard(struct machine *machine, unsigned opcode)
 	case DW_LNS_negate_stmt:
 		row->is_statement = !row->is_statement;
 		break;
+	case DW_LNS_set_prologue_end:
+		row->ends_prologue = true;
+		break;
 	case DW_LNS_const_add_pc:
 		row->address += (uint64_t)((255U - table->opcode_base) / table->line_range) * table->instruction_size;
 		break;
@@ -266,6 +269,7 @@ enum xr_code xr_read_line_rows(struct xr_arena *arena, const struct xr_line_tabl
 		if (!run_opcode(&machine))
 			continue;
 		XR_PUSH(arena, out, machine.row);
+		machine.row.ends_prologue = false;
 		if (machine.row.ends_sequence)
 			machine.row = first;
 	}

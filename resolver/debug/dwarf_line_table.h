@@ -24,6 +24,7 @@ struct xr_line_row {
 	uint64_t address; /* as the DWARF has it */
 	uint32_t file, line, column;
 	bool is_statement;
+	bool ends_prologue;
 	bool ends_sequence;
 };
 

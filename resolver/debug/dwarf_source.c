@@ -1,5 +1,6 @@
 #include "debug/dwarf_source.h"
 
+#include "base/search.h"
 #include "debug/dwarf_line_table.h"
 #include "debug/dwarf_state.h"
 
@@ -8,13 +9,8 @@ enum {
 	MAX_UNITS_FOR_ROOT = 32,
 };
 
-struct line_span {
-	struct xr_range range;
-	uint32_t file, line;
-};
-
 struct xr_line_index {
-	XR_VEC(struct line_span) spans;
+	xr_source_rows rows;
 };
 
 static enum xr_code load_table(struct xr_dwarf *dwarf, const struct xr_unit *unit, struct xr_unit_cache **out,
@@ -51,8 +47,16 @@ enum xr_code xr_dwarf_source_of(struct xr_dwarf *dwarf, struct xr_coordinates pl
 	return XR_OK;
 }
 
-/* Of several rows at one address, the last describes the instruction. */
-static enum xr_code index_lines(struct xr_dwarf *dwarf, struct xr_unit_cache *cache, struct xr_error *err)
+static int compare_rows(const void *a, const void *b)
+{
+	const struct xr_source_row *first = a, *second = b;
+	int by_code = xr_compare_ranges(a, b);
+
+	return by_code ? by_code : XR_ORDER(first->order, second->order);
+}
+
+static enum xr_code index_lines(struct xr_dwarf *dwarf, const struct xr_unit *unit, struct xr_unit_cache *cache,
+				struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
 	struct xr_line_index index = { 0 };
@@ -60,40 +64,65 @@ static enum xr_code index_lines(struct xr_dwarf *dwarf, struct xr_unit_cache *ca
 	bool is_kept = false;
 
 	XR_TRY(xr_read_line_rows(scratch, cache->line_table, &rows, err));
-	XR_RESERVE(dwarf->arena, &index.spans, rows.count);
+	XR_RESERVE(dwarf->arena, &index.rows, rows.count);
 	for (size_t i = 0; i + 1 < rows.count; i++) {
 		const struct xr_line_row *row = &rows.items[i];
-		struct xr_range range = { row->address + dwarf->bias, row[1].address + dwarf->bias };
+		struct xr_range code = { row->address + dwarf->bias, row[1].address + dwarf->bias };
 
 		if (!i || row[-1].ends_sequence)
-			is_kept = xr_dwarf_is_code(dwarf, range.start);
-		if (is_kept && !row->ends_sequence && range.start < range.end)
-			XR_PUSH(dwarf->arena, &index.spans, (struct line_span){ range, row->file, row->line });
+			is_kept = xr_dwarf_is_code(dwarf, code.start);
+		if (is_kept && !row->ends_sequence && code.start <= code.end)
+			XR_PUSH(dwarf->arena, &index.rows,
+				(struct xr_source_row){ code,
+							{ unit, row->file, row->line, row->column },
+							(uint32_t)i,
+							row->is_statement,
+							row->ends_prologue });
 	}
-	XR_SORT(&index.spans, xr_compare_ranges);
+	XR_SORT(&index.rows, compare_rows);
 	cache->line_index = xr_memdup(dwarf->arena, &index, sizeof(index));
 	return XR_OK;
 }
 
-enum xr_code xr_dwarf_line_at(struct xr_dwarf *dwarf, uint64_t address, struct xr_source_line *out,
-			      struct xr_error *err)
+enum xr_code xr_dwarf_rows_around(struct xr_dwarf *dwarf, uint64_t address, xr_source_rows *out, struct xr_error *err)
 {
 	const struct xr_unit *unit;
 	struct xr_unit_cache *cache;
 
-	*out = (struct xr_source_line){ 0 };
+	*out = (xr_source_rows){ 0 };
 	XR_TRY(xr_dwarf_unit_at(dwarf, address, &unit, err));
 	if (!unit)
 		return XR_OK;
 	XR_TRY(load_table(dwarf, unit, &cache, err));
 	if (!cache->line_index)
-		XR_TRY(index_lines(dwarf, cache, err));
-	const struct line_span *span = XR_FIND_RANGE(&cache->line_index->spans, address);
+		XR_TRY(index_lines(dwarf, unit, cache, err));
+	*out = cache->line_index->rows;
+	return XR_OK;
+}
+
+xr_source_rows xr_dwarf_rows_from(struct xr_dwarf *dwarf, uint64_t address)
+{
+	struct xr_error ignored;
+	xr_source_rows rows;
+
+	if (xr_dwarf_rows_around(dwarf, address, &rows, &ignored) != XR_OK || !rows.count)
+		return (xr_source_rows){ 0 };
+	size_t first = XR_LOWER_BOUND(&rows, code.start, address);
+
+	return (xr_source_rows){ .items = rows.items + first, .count = rows.count - first };
+}
+
+enum xr_code xr_dwarf_line_at(struct xr_dwarf *dwarf, uint64_t address, struct xr_source_line *out,
+			      struct xr_error *err)
+{
+	xr_source_rows rows;
+
+	*out = (struct xr_source_line){ 0 };
+	XR_TRY(xr_dwarf_rows_around(dwarf, address, &rows, err));
+	const struct xr_source_row *row = XR_FIND_RANGE(&rows, address);
 
 	/* Line 0 is code that belongs to no line. */
-	return span && span->line
-		       ? xr_dwarf_source_of(dwarf, (struct xr_coordinates){ unit, span->file, span->line, 0 }, out, err)
-		       : XR_OK;
+	return row && row->place.line ? xr_dwarf_source_of(dwarf, row->place, out, err) : XR_OK;
 }
 
 const char *xr_dwarf_unit_path(struct xr_arena *arena, struct xr_dwarf *dwarf, const struct xr_unit *unit)

@@ -13,6 +13,22 @@ enum xr_code xr_dwarf_source_of(struct xr_dwarf *dwarf, struct xr_coordinates pl
 /* The line that the instruction at `address` belongs to. */
 enum xr_code xr_dwarf_line_at(struct xr_dwarf *dwarf, uint64_t address, struct xr_source_line *out,
 			      struct xr_error *err);
+
+/* A row of a line table, and the code up to the next row. Of several rows at one address, only the last has code. */
+struct xr_source_row {
+	struct xr_range code; /* first, so that it is found as one */
+	struct xr_coordinates place;
+	uint32_t order; /* in its table */
+	bool is_statement, ends_prologue;
+};
+
+typedef XR_VEC(struct xr_source_row) xr_source_rows;
+
+/* The rows of the unit that covers `address`, by address; none if no unit does. */
+enum xr_code xr_dwarf_rows_around(struct xr_dwarf *dwarf, uint64_t address, xr_source_rows *out, struct xr_error *err);
+/* The same, but only those from `address` on. None if the table is damaged. */
+xr_source_rows xr_dwarf_rows_from(struct xr_dwarf *dwarf, uint64_t address);
+
 /* The file that was compiled to make the unit, or NULL. */
 const char *xr_dwarf_unit_path(struct xr_arena *arena, struct xr_dwarf *dwarf, const struct xr_unit *unit);
 

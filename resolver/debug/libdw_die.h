@@ -69,11 +69,6 @@ static inline bool xr_dw_worked(bool worked)
 	return worked;
 }
 
-static inline bool xr_dw_rows(const Dwarf_Die *unit, Dwarf_Lines **rows, size_t *count)
-{
-	return xr_dw_worked(dwarf_getsrclines((Dwarf_Die *)unit, rows, count) == 0);
-}
-
 static inline bool xr_dw_is_c(const Dwarf_Die *unit)
 {
 	return xr_language_is_c((uint64_t)dwarf_srclang((Dwarf_Die *)unit));

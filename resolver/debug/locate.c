@@ -3,10 +3,9 @@
  * instructions badly, so an entry has rules of its own.
  */
 #include "debug/convention.h"
+#include "debug/dwarf_source.h"
 #include "debug/frame.h"
 #include "debug/libdw_die.h"
-
-#include <stdlib.h>
 
 #define OPTIMISED_OUT "is optimised out here"
 
@@ -142,16 +141,24 @@ static bool holds_at_entry(const struct xr_frame *frame, const struct xr_piece *
 	return tracks_prologue && offset >= xr_convention_of(frame->object)->stack_arguments_offset;
 }
 
+/* At the row that the compiler marked, or else at the function's second. */
 uint64_t xr_frame_prologue_end(const struct xr_frame *frame)
 {
 	Dwarf_Die function = frame->function;
-	Dwarf_Addr *ends = NULL;
-	/* Only a function in one piece has its prologue below all the rest. */
-	bool known = dwarf_hasattr(&function, DW_AT_low_pc) && dwarf_entry_breakpoints(&function, &ends) > 0;
-	uint64_t end = known ? ends[0] + xr_dwarf_bias(frame->dwarf) : 0;
+	uint64_t bias = xr_dwarf_bias(frame->dwarf);
+	struct xr_range code;
 
-	free(ends);
-	return end;
+	/* Only a function in one piece has its prologue below all the rest. */
+	if (dwarf_lowpc(&function, &code.start) != 0 || dwarf_highpc(&function, &code.end) != 0)
+		return 0;
+	code = (struct xr_range){ code.start + bias, code.end + bias };
+	xr_source_rows rows = xr_dwarf_rows_from(frame->dwarf, code.start);
+	size_t inside = 0;
+
+	for (; inside < rows.count && rows.items[inside].code.start < code.end; inside++)
+		if (rows.items[inside].ends_prologue)
+			return rows.items[inside].code.start;
+	return inside > 1 ? rows.items[1].code.start : 0;
 }
 
 static const char *why_premature(const struct xr_frame *frame, const struct xr_variable *variable,

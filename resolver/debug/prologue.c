@@ -1,5 +1,6 @@
 #include "debug/prologue.h"
 
+#include "debug/dwarf_source.h"
 #include "debug/libdw_die.h"
 
 /* gcc records its options, of which the last -O counts. clang describes calls only when it optimises. */
@@ -44,46 +45,20 @@ static bool keeps_parameters_on_stack(Dwarf_Die *function)
 	return any;
 }
 
-/* The index of the first row at or above `address`. libdw sorts them. */
-static size_t first_row_from(Dwarf_Lines *rows, size_t count, Dwarf_Addr address)
-{
-	size_t low = 0;
-
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-		Dwarf_Addr found = 0;
-
-		dwarf_lineaddr(dwarf_onesrcline(rows, middle), &found);
-		if (found < address)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
-
 /* The row that the compiler marked, or else the function's second: gcc gives the prologue one row of its own. */
-static bool find_body(Dwarf_Die *function, Dwarf_Die *unit, Dwarf_Addr entry, Dwarf_Addr *out)
+static bool find_body(struct xr_dwarf *dwarf, Dwarf_Die *function, uint64_t entry, uint64_t *out)
 {
-	Dwarf_Lines *rows;
-	size_t count;
+	xr_source_rows rows = xr_dwarf_rows_from(dwarf, entry);
 	bool found = false;
 
-	if (!xr_dw_rows(unit, &rows, &count))
-		return false;
-	for (size_t i = first_row_from(rows, count, entry); i < count; i++) {
-		Dwarf_Line *row = dwarf_onesrcline(rows, i);
-		Dwarf_Addr address;
-		bool marked = false;
-
-		if (dwarf_lineaddr(row, &address) != 0 || dwarf_haspc(function, address) != 1)
+	XR_EACH (row, &rows) {
+		if (dwarf_haspc(function, row->code.start - xr_dwarf_bias(dwarf)) != 1)
 			break;
-		dwarf_lineprologueend(row, &marked);
-		if (marked || (!found && address > entry)) {
-			*out = address;
+		if (row->ends_prologue || (!found && row->code.start > entry)) {
+			*out = row->code.start;
 			found = true;
 		}
-		if (marked)
+		if (row->ends_prologue)
 			break;
 	}
 	return found;
@@ -93,18 +68,14 @@ bool xr_unoptimised_body(struct xr_dwarf *dwarf, uint64_t entry, uint64_t *out)
 {
 	XR_SCRATCH(scratch);
 	xr_dies scopes = xr_dwarf_scopes_at(scratch, dwarf, entry);
-	Dwarf_Addr body = 0;
 
 	XR_EACH (scope, &scopes) {
 		if (dwarf_tag(scope) != DW_TAG_subprogram)
 			continue;
 		Dwarf_Die *unit = &scopes.items[scopes.count - 1];
 
-		if (is_known_optimised(scope, unit) || !keeps_parameters_on_stack(scope) ||
-		    !find_body(scope, unit, entry - xr_dwarf_bias(dwarf), &body))
-			return false;
-		*out = body + xr_dwarf_bias(dwarf);
-		return true;
+		return !is_known_optimised(scope, unit) && keeps_parameters_on_stack(scope) &&
+		       find_body(dwarf, scope, entry, out);
 	}
 	return false;
 }

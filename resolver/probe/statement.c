@@ -1,5 +1,6 @@
 #include "probe/statement.h"
 
+#include "debug/dwarf_source.h"
 #include "debug/libdw_die.h"
 #include "probe/source_file.h"
 
@@ -12,94 +13,88 @@ enum {
 
 struct survey {
 	struct xr_arena *arena;
-	Dwarf_Die unit;
+	struct xr_dwarf *dwarf;
 	const char *file;
 	int first_line;
 	struct xr_statement *statement;
+	struct xr_error *err;
 };
 
-static bool is_in_file(const struct survey *survey, Dwarf_Line *row)
+static bool is_in_file(const struct survey *survey, struct xr_source_line source)
 {
-	const char *file = dwarf_linesrc(row, NULL, NULL);
-
-	return file && survey->file && xr_equal(xr_base_name(file), xr_base_name(survey->file));
+	return source.path && survey->file && xr_equal(xr_base_name(source.path), xr_base_name(survey->file));
 }
 
-static void add_landmark(struct survey *survey, const char *name, int line)
+static void add_landmark(struct survey *survey, const char *name, uint64_t line)
 {
-	if (name && line >= survey->first_line)
+	if (name && line >= (uint64_t)survey->first_line && line <= INT_MAX)
 		XR_PUSH(survey->arena, &survey->statement->landmarks,
-			(struct xr_landmark){ xr_escaped(survey->arena, name), (unsigned)(line - survey->first_line) });
+			(struct xr_landmark){ xr_escaped(survey->arena, name),
+					      (unsigned)((int)line - survey->first_line) });
 }
 
-static void add_call(struct survey *survey, Dwarf_Die *call)
+static enum xr_code add_call(struct survey *survey, Dwarf_Die *call)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Addr after;
 	Dwarf_Die callee;
-	int line;
+	struct xr_source_line source;
 
 	if (!dwarf_attr(call, DW_AT_call_origin, &attribute) && !dwarf_attr(call, DW_AT_abstract_origin, &attribute))
-		return;
+		return XR_OK;
 	if (!dwarf_formref_die(&attribute, &callee))
-		return;
+		return XR_OK;
 	if (!dwarf_attr(call, DW_AT_call_return_pc, &attribute) && !dwarf_attr(call, DW_AT_low_pc, &attribute))
-		return;
-	Dwarf_Line *row = dwarf_formaddr(&attribute, &after) ? NULL : dwarf_getsrc_die(&survey->unit, after - 1);
-
-	if (row && is_in_file(survey, row) && !dwarf_lineno(row, &line))
-		add_landmark(survey, dwarf_diename(&callee), line);
+		return XR_OK;
+	if (dwarf_formaddr(&attribute, &after) != 0)
+		return XR_OK;
+	XR_TRY(xr_dwarf_line_at(survey->dwarf, after - 1 + xr_dwarf_bias(survey->dwarf), &source, survey->err));
+	if (is_in_file(survey, source))
+		add_landmark(survey, dwarf_diename(&callee), source.line);
+	return XR_OK;
 }
 
 /* Calls count whether or not they were inlined, as that is the compiler's choice. */
-static void add_landmarks(struct survey *survey, Dwarf_Die *scope, unsigned depth)
+static enum xr_code add_landmarks(struct survey *survey, Dwarf_Die *scope, unsigned depth)
 {
 	Dwarf_Die die;
 
-	if (depth > MAX_BLOCK_DEPTH || dwarf_child(scope, &die))
-		return;
-	do {
+	XR_EACH_CHILD (die, scope) {
 		const char *name = dwarf_diename(&die);
-		Dwarf_Attribute attribute;
-		Dwarf_Word call_line;
-		int tag = dwarf_tag(&die), line;
+		int tag = dwarf_tag(&die);
+		Dwarf_Word line;
 
-		if (tag == DW_TAG_lexical_block)
-			add_landmarks(survey, &die, depth + 1);
+		if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
+			XR_TRY(add_landmarks(survey, &die, depth + 1));
 		else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
-			add_call(survey, &die);
-		else if (tag == DW_TAG_inlined_subroutine &&
-			 !dwarf_formudata(dwarf_attr(&die, DW_AT_call_line, &attribute), &call_line))
-			add_landmark(survey, name, (int)XR_MIN(call_line, (Dwarf_Word)INT_MAX));
-		else if (tag == DW_TAG_variable && name && name[0] != '_' && !dwarf_decl_line(&die, &line))
+			XR_TRY(add_call(survey, &die));
+		else if (tag == DW_TAG_inlined_subroutine && xr_dw_number(&die, DW_AT_call_line, &line))
+			add_landmark(survey, name, line);
+		else if (tag == DW_TAG_variable && name && name[0] != '_' && xr_dw_number(&die, DW_AT_decl_line, &line))
 			add_landmark(survey, name, line); /* not the temporaries of macros */
-	} while (!dwarf_siblingof(&die, &die));
+	}
+	return XR_OK;
 }
 
 /* Only gcc marks where each statement starts; clang's columns follow the code that survived. */
-static unsigned statement_column(struct survey *survey, unsigned line)
+static enum xr_code add_column(struct survey *survey, const struct xr_site *site, const Dwarf_Die *unit)
 {
-	Dwarf_Attribute attribute;
-	const char *producer = dwarf_formstring(dwarf_attr(&survey->unit, DW_AT_producer, &attribute));
-	Dwarf_Lines *rows;
-	size_t count;
-	int first = 0;
+	unsigned *first = &survey->statement->column;
+	struct xr_source_line source;
+	xr_source_rows rows;
 
-	/* The table is read for every producer, so that no later look-up takes a lack of memory for a miss. */
-	if (!xr_dw_rows(&survey->unit, &rows, &count) || !producer || !xr_starts_with(producer, "GNU"))
-		return 0;
-	for (size_t i = 0; i < count; i++) {
-		Dwarf_Line *row = dwarf_onesrcline(rows, i);
-		int number, column;
-		bool starts;
-
-		if (dwarf_lineno(row, &number) || (unsigned)number != line || dwarf_linebeginstatement(row, &starts) ||
-		    dwarf_linecol(row, &column))
+	if (!xr_starts_with(xr_dw_string(unit, DW_AT_producer), "GNU"))
+		return XR_OK;
+	XR_TRY(xr_dwarf_rows_around(survey->dwarf, site->origin, &rows, survey->err));
+	XR_EACH (row, &rows) {
+		if (row->place.line != site->line || !row->is_statement || !row->place.column ||
+		    (*first && row->place.column >= *first))
 			continue;
-		if (starts && column > 0 && (!first || column < first) && is_in_file(survey, row))
-			first = column;
+		XR_TRY(xr_dwarf_source_of(survey->dwarf, row->place, &source, survey->err));
+		if (is_in_file(survey, source))
+			*first = row->place.column;
 	}
-	return (unsigned)first;
+	return XR_OK;
 }
 
 /* Only from a folder that the user named: the one where it was built may hold a later build's sources by now. */
@@ -120,19 +115,21 @@ static enum xr_code add_text(struct xr_arena *arena, struct xr_sources *sources,
 enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_sources *sources, const struct xr_site *site,
 				   struct xr_statement **out)
 {
-	Dwarf_Die function = site->scope;
-	struct survey survey = { .arena = arena, .file = site->file };
+	Dwarf_Die function = site->scope, unit;
+	struct survey survey = {
+		.arena = arena, .dwarf = site->object->dwarf, .file = site->file, .err = sources->run->err
+	};
 	const char *name = site->has_scope ? dwarf_diename(&function) : NULL;
 
 	*out = NULL;
-	if (!name || !dwarf_diecu(&function, &survey.unit, NULL, NULL) ||
-	    dwarf_decl_line(&function, &survey.first_line) || site->line < (unsigned)survey.first_line)
+	if (!name || !dwarf_diecu(&function, &unit, NULL, NULL) || dwarf_decl_line(&function, &survey.first_line) ||
+	    site->line < (unsigned)survey.first_line)
 		return XR_OK;
 	*out = survey.statement = XR_NEW(arena, struct xr_statement, 1);
 	survey.statement->function = xr_escaped(arena, name);
 	survey.statement->offset = site->line - (unsigned)survey.first_line;
-	survey.statement->column = statement_column(&survey, site->line);
-	add_landmarks(&survey, &function, 0);
+	XR_TRY(add_column(&survey, site, &unit));
+	XR_TRY(add_landmarks(&survey, &function, 0));
 	xr_sort_landmarks(survey.statement);
 	return add_text(arena, sources, site, survey.statement);
 }
