@@ -149,7 +149,9 @@ static enum xr_code find_spots(struct query *query)
 			XR_TRY(explain_if_inlined(query, *object));
 	if (query->spots.count || query->problem)
 		return XR_OK;
-	XR_TRY(xr_fail_unknown_function(query->run, &resolution));
+	const char *module = place->module ? place->module : query->run->target->opts.module;
+
+	XR_TRY(xr_fail_unknown_function(query->run, module, &resolution));
 	query->problem = resolution.why;
 	return XR_OK;
 }

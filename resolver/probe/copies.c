@@ -242,7 +242,7 @@ enum xr_code xr_fail_no_copies(struct xr_run *run, struct xr_resolution *resolut
 				   point->file, xr_join(run->arena, &trail->other_files, FILES_SHOWN));
 		return XR_OK;
 	}
-	XR_TRY(xr_fail_unknown_function(run, resolution));
+	XR_TRY(xr_fail_unknown_function(run, run->target->opts.module, resolution));
 	if (bare && point->function && (!trail->saw_dwarf || bare == run->target->main))
 		xr_resolution_note(run, resolution, XR_NOTE,
 				   "it may be inlined everywhere, which cannot be seen as %s has no DWARF; %s",

@@ -43,6 +43,7 @@ struct xr_site {
 	Dwarf_Die scope;  /* the concrete function or inlined copy that the point means */
 	const char *file; /* where it is in the source, or NULL */
 	unsigned line;
+	const char *provider;	 /* an SDT note's */
 	const char *marker_args; /* an SDT note's argument string */
 	uint64_t semaphore;	 /* an SDT note's, as an address; 0 for none */
 

@@ -49,7 +49,7 @@ static enum xr_code address_sites(struct xr_run *run, struct xr_resolution *reso
 		xr_add_address_site(run, *object, resolution->spec->point.number, &resolution->sites);
 	XR_EACH (site, &resolution->sites)
 		XR_TRY(xr_describe_offset_site(run, site, site->origin != site->symbol->address));
-	return resolution->sites.count ? XR_OK : xr_fail_unknown_function(run, resolution);
+	return resolution->sites.count ? XR_OK : xr_fail_unknown_function(run, run->target->opts.module, resolution);
 }
 
 /* Sites were added object by object, and of those at one address the first added is the outermost. */

@@ -26,8 +26,8 @@ xr_sites xr_symbol_entries(struct xr_run *run, struct xr_object *object, const c
 void xr_add_address_site(struct xr_run *run, struct xr_object *object, uint64_t written, xr_sites *out);
 /* symbol_sites.c: whether calls to its source function arrive at this symbol first. */
 bool xr_symbol_is_entry(struct xr_entry_test *test, const struct xr_symbol *symbol);
-/* symbol_sites.c: fails the resolution as missing, with the nearest names in the symbol tables. */
-enum xr_code xr_fail_unknown_function(struct xr_run *run, struct xr_resolution *resolution);
+/* symbol_sites.c: fails the resolution as missing, with near names. `module` is where it was sought, or NULL. */
+enum xr_code xr_fail_unknown_function(struct xr_run *run, const char *module, struct xr_resolution *resolution);
 
 /* settle.c: chooses site->address (a local entry, past an ftrace site, past a prologue) and judges it. */
 enum xr_code xr_settle_site(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site);

@@ -205,10 +205,10 @@ static void fail_unknown_address(struct xr_run *run, struct xr_resolution *resol
 				   run->target->opts.label, resolution->spec->point.number);
 }
 
-enum xr_code xr_fail_unknown_function(struct xr_run *run, struct xr_resolution *resolution)
+enum xr_code xr_fail_unknown_function(struct xr_run *run, const char *module, struct xr_resolution *resolution)
 {
 	XR_SCRATCH(scratch);
-	const char *name = resolution->spec->point.function, *module = run->target->opts.module;
+	const char *name = resolution->spec->point.function;
 	const char *scope = module ? xr_format(scratch, "the module %s", module) : run->target->opts.label;
 	struct xr_suggester near = { .wanted = name };
 	xr_objects objects = { 0 };

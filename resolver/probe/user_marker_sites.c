@@ -54,6 +54,7 @@ void xr_find_marker_sites(struct xr_run *run, struct xr_object *object, struct x
 						  .origin = marker->address,
 						  .symbol = xr_user_function_at(object, marker->address),
 						  .function = marker->name,
+						  .provider = marker->provider,
 						  .marker_args = marker->args,
 						  .semaphore = marker->semaphore });
 	if (!resolution->sites.count)

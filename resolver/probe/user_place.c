@@ -3,7 +3,6 @@
 #include "kernel/uprobe_verdict.h"
 #include "object/user_cache.h"
 #include "object/user_layout.h"
-#include "object/user_markers.h"
 #include "object/user_path.h"
 #include "probe/stages.h"
 
@@ -91,10 +90,10 @@ enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
 
 const char *xr_user_group(struct xr_run *run, const struct xr_site *site)
 {
-	const struct xr_marker *marker = site->kind == XR_SITE_MARKER ? xr_marker_at(site->object, site->origin) : NULL;
 	const char *path = xr_user_target_path(run->arena, run->target);
-	char *group = marker ? xr_format(run->arena, "sdt_%s", marker->provider)
-			     : xr_format(run->arena, "probe_%s", path ? xr_base_name(path) : site->object->name);
+	char *group = site->provider
+			      ? xr_format(run->arena, "sdt_%s", site->provider)
+			      : xr_format(run->arena, "probe_%s", path ? xr_base_name(path) : site->object->name);
 	size_t length = 0;
 
 	while (xr_is_name_char(group[length]) && length < XR_MAX_EVENT_NAME)

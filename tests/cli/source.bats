@@ -295,6 +295,8 @@ address_of() {
         xr 0 where "$FIXTURES/x86_64/vmlinux" --with "$FIXTURES/x86_64/demo.ko" "$place"
         assert_equal "${lines[0]}" demo:demo_read+0
     done
+    xr 1 where "$FIXTURES/x86_64/vmlinux" --with "$FIXTURES/x86_64/demo.ko" 'nonesuch+0x4 [demo]'
+    stderr_has "no function 'nonesuch' in the module demo"
 }
 
 @test "where handles the other places when one fails" {
