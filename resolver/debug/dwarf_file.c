@@ -143,6 +143,14 @@ static enum xr_code make_copy(void *context, size_t index, size_t worker, struct
 	return xr_relocate_section(copies->elf, copy->section, copy->contents, copy->size, err);
 }
 
+/* libdw 0.188 reads a string up to its NUL, even past the end of its section. So a copy gets one more byte. */
+static bool has_nul_behind(const struct xr_elf *elf, const struct xr_section *section)
+{
+	struct xr_bytes rest = xr_slice_from(elf->file.bytes, section->offset + section->size - 1);
+
+	return memchr(rest.data, 0, rest.size) != NULL;
+}
+
 static enum xr_code load_sections(struct xr_arena *arena, struct xr_dwarf_file *file, size_t jobs, struct xr_error *err)
 {
 	struct copies copies = { .elf = file->elf };
@@ -155,9 +163,9 @@ static enum xr_code load_sections(struct xr_arena *arena, struct xr_dwarf_file *
 			continue;
 		XR_TRY(plan_copy(file->elf, section, &copy, err));
 		file->sections[i] = section->bytes;
-		if (!copy.compression && file->elf->type != ET_REL)
+		if (!copy.compression && file->elf->type != ET_REL && has_nul_behind(file->elf, section))
 			continue;
-		copy.contents = xr_alloc(arena, copy.size, 1);
+		copy.contents = xr_alloc(arena, copy.size + 1, 1);
 		file->sections[i] = (struct xr_bytes){ copy.contents, copy.size };
 		XR_PUSH(arena, &copies.list, copy);
 	}

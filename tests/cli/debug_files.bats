@@ -170,3 +170,11 @@ for _ in range(120):
 assert named > 10
 END
 }
+
+@test "a table of names without its last NUL is not read past its end" {
+    llvm-objcopy-19 --dump-section .debug_str=names "$FIXTURES/x86_64/demo.ko" /dev/null
+    tr '\0' x <names >endless
+    llvm-objcopy-19 --update-section .debug_str=endless "$FIXTURES/x86_64/demo.ko" demo.ko
+    xr 0 vars demo.ko demo_read+0
+    output_matches "$(tail -c 20 endless)\$"
+}
