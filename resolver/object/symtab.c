@@ -18,13 +18,29 @@ static bool is_sorted(const xr_symbol_list *symbols)
 	return true;
 }
 
-/* Symbols are chained by source name, so that one chain holds a function's clones and its dot symbol. */
-static uint32_t bucket_of(const struct xr_symtab *tab, const char *name)
+/* The part of a name that the symbols of one chain share. */
+typedef const char *name_part(const char *name, size_t *length);
+
+static const char *whole_name(const char *name, size_t *length)
+{
+	*length = strlen(name);
+	return name;
+}
+
+static const char *name_before_lto_suffix(const char *name, size_t *length)
+{
+	const char *suffix = strstr(name, ".llvm.");
+
+	*length = suffix ? (size_t)(suffix - name) : strlen(name);
+	return name;
+}
+
+static uint32_t bucket_of(const struct xr_symtab *tab, name_part *part_of, const char *name)
 {
 	size_t length;
-	const char *source = xr_source_name_span(name, &length);
+	const char *part = part_of(name, &length);
 
-	return (uint32_t)(xr_hash(source, length) & (tab->bucket_count - 1));
+	return (uint32_t)(xr_hash(part, length) & (tab->bucket_count - 1));
 }
 
 /* Half of a symbol's address, so that sorting moves little. */
@@ -66,14 +82,18 @@ struct indexing {
 	struct sort_key *keys, *spare;
 };
 
-/* Leaves each symbol's bucket in next_in_bucket. Before sorting, the names lie more nearly in order in memory. */
+/* Leaves each symbol's buckets in place of its links. Before sorting, the names lie more nearly in order in memory. */
 static void hash_names(struct xr_symtab *tab)
 {
 	const xr_symbol_list *symbols = &tab->symbols;
 
 	for (size_t i = 0; i < symbols->count; i++) {
+		const char *name = symbols->items[i].name;
+		bool has_dot = strchr(name, '.') != NULL;
+
 		__builtin_prefetch(symbols->items[XR_MIN(i + PREFETCH_DISTANCE, symbols->count - 1)].name);
-		tab->next_in_bucket[i] = bucket_of(tab, symbols->items[i].name);
+		tab->by_family.next[i] = bucket_of(tab, has_dot ? xr_source_name_span : whole_name, name);
+		tab->by_name.next[i] = has_dot ? bucket_of(tab, name_before_lto_suffix, name) : tab->by_family.next[i];
 	}
 }
 
@@ -102,7 +122,7 @@ static enum xr_code hash_or_find_order(void *context, size_t task, size_t worker
 	return XR_OK;
 }
 
-/* Each symbol's bucket moves with it. */
+/* Each symbol's buckets move with it. The keys, which are done with, hold them on the way. */
 static void put_in_order(const struct indexing *indexing)
 {
 	struct xr_symtab *tab = indexing->tab;
@@ -112,10 +132,12 @@ static void put_in_order(const struct indexing *indexing)
 	for (size_t i = 0; i < count; i++) {
 		__builtin_prefetch(&indexing->unsorted[keys[XR_MIN(i + PREFETCH_DISTANCE, count - 1)].index]);
 		tab->symbols.items[i] = indexing->unsorted[keys[i].index];
-		keys[i].half = tab->next_in_bucket[keys[i].index];
+		keys[i] = (struct sort_key){ tab->by_name.next[keys[i].index], tab->by_family.next[keys[i].index] };
 	}
-	for (size_t i = 0; i < count; i++)
-		tab->next_in_bucket[i] = keys[i].half;
+	for (size_t i = 0; i < count; i++) {
+		tab->by_name.next[i] = keys[i].half;
+		tab->by_family.next[i] = keys[i].index;
+	}
 }
 
 static void hash_and_sort(struct xr_symtab *tab, size_t jobs)
@@ -139,6 +161,17 @@ static void hash_and_sort(struct xr_symtab *tab, size_t jobs)
 	put_in_order(&indexing);
 }
 
+/* Each bucket number becomes a link. Going backwards leaves chains in order of address. */
+static void link_chains(const struct xr_symbol_chains *chains, size_t count)
+{
+	for (size_t i = count; i--;) {
+		uint32_t *head = &chains->buckets[chains->next[i]];
+
+		chains->next[i] = *head;
+		*head = (uint32_t)i + 1;
+	}
+}
+
 struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols, size_t jobs)
 {
 	struct xr_symtab *tab = XR_NEW(arena, struct xr_symtab, 1);
@@ -146,40 +179,56 @@ struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols, 
 	tab->symbols = symbols;
 	for (tab->bucket_count = 1; tab->bucket_count < symbols.count;)
 		tab->bucket_count *= 2;
-	tab->buckets = XR_NEW(arena, uint32_t, tab->bucket_count + symbols.count);
-	uint32_t *links = tab->next_in_bucket = tab->buckets + tab->bucket_count;
+	size_t words = tab->bucket_count + symbols.count;
+	uint32_t *block = XR_NEW(arena, uint32_t, 2 * words);
 
+	tab->by_name = (struct xr_symbol_chains){ block, block + tab->bucket_count };
+	tab->by_family = (struct xr_symbol_chains){ block + words, block + words + tab->bucket_count };
 	if (is_sorted(&symbols))
 		hash_names(tab);
 	else
 		hash_and_sort(tab, jobs);
-	/* Each bucket number becomes a link: an index plus one. Going backwards leaves chains in order of address. */
-	for (size_t i = symbols.count; i--;) {
-		uint32_t *head = &tab->buckets[links[i]];
-
-		links[i] = *head;
-		*head = (uint32_t)i + 1;
-	}
+	link_chains(&tab->by_name, symbols.count);
+	link_chains(&tab->by_family, symbols.count);
 	tab->has_addresses = !symbols.count || symbols.items[symbols.count - 1].address != 0;
 	return tab;
 }
 
-static const struct xr_symbol *first_named(const struct xr_symtab *tab, uint32_t link, const char *name)
+/* The first symbol from `link` on whose name has the same part as `name`. */
+static const struct xr_symbol *first_like(const struct xr_symtab *tab, const struct xr_symbol_chains *chains,
+					  name_part *part_of, uint32_t link, const char *name)
 {
-	for (; link; link = tab->next_in_bucket[link - 1])
-		if (xr_equal(tab->symbols.items[link - 1].name, name))
+	size_t wanted_length, length;
+	const char *wanted = part_of(name, &wanted_length);
+
+	for (; link; link = chains->next[link - 1]) {
+		const char *part = part_of(tab->symbols.items[link - 1].name, &length);
+
+		if (length == wanted_length && memcmp(part, wanted, length) == 0)
 			return &tab->symbols.items[link - 1];
+	}
 	return NULL;
+}
+
+static const struct xr_symbol *next_like(const struct xr_symtab *tab, const struct xr_symbol_chains *chains,
+					 name_part *part_of, const struct xr_symbol *previous)
+{
+	return first_like(tab, chains, part_of, chains->next[previous - tab->symbols.items], previous->name);
+}
+
+static uint32_t chain_of_name(const struct xr_symtab *tab, const char *name)
+{
+	return tab->by_name.buckets[bucket_of(tab, name_before_lto_suffix, name)];
 }
 
 const struct xr_symbol *xr_symtab_find(const struct xr_symtab *tab, const char *name)
 {
-	return first_named(tab, tab->buckets[bucket_of(tab, name)], name);
+	return first_like(tab, &tab->by_name, whole_name, chain_of_name(tab, name), name);
 }
 
 const struct xr_symbol *xr_symtab_find_next(const struct xr_symtab *tab, const struct xr_symbol *previous)
 {
-	return first_named(tab, tab->next_in_bucket[previous - tab->symbols.items], previous->name);
+	return next_like(tab, &tab->by_name, whole_name, previous);
 }
 
 size_t xr_symtab_count(const struct xr_symtab *tab, const char *name)
@@ -191,28 +240,26 @@ size_t xr_symtab_count(const struct xr_symtab *tab, const char *name)
 	return count;
 }
 
-static const struct xr_symbol *first_of_family(const struct xr_symtab *tab, uint32_t link, const char *name)
+const struct xr_symbol *xr_symtab_namesake(const struct xr_symtab *tab, const char *name)
 {
-	size_t wanted_length, length;
-	const char *wanted = xr_source_name_span(name, &wanted_length);
+	return first_like(tab, &tab->by_name, name_before_lto_suffix, chain_of_name(tab, name), name);
+}
 
-	for (; link; link = tab->next_in_bucket[link - 1]) {
-		const char *source = xr_source_name_span(tab->symbols.items[link - 1].name, &length);
-
-		if (length == wanted_length && memcmp(source, wanted, length) == 0)
-			return &tab->symbols.items[link - 1];
-	}
-	return NULL;
+const struct xr_symbol *xr_symtab_namesake_next(const struct xr_symtab *tab, const struct xr_symbol *previous)
+{
+	return next_like(tab, &tab->by_name, name_before_lto_suffix, previous);
 }
 
 const struct xr_symbol *xr_symtab_family(const struct xr_symtab *tab, const char *source_name)
 {
-	return first_of_family(tab, tab->buckets[bucket_of(tab, source_name)], source_name);
+	uint32_t link = tab->by_family.buckets[bucket_of(tab, xr_source_name_span, source_name)];
+
+	return first_like(tab, &tab->by_family, xr_source_name_span, link, source_name);
 }
 
 const struct xr_symbol *xr_symtab_family_next(const struct xr_symtab *tab, const struct xr_symbol *previous)
 {
-	return first_of_family(tab, tab->next_in_bucket[previous - tab->symbols.items], previous->name);
+	return next_like(tab, &tab->by_family, xr_source_name_span, previous);
 }
 
 size_t xr_symtab_lower_bound(const struct xr_symtab *tab, uint64_t address)

@@ -28,12 +28,17 @@ enum {
 	XR_SYMBOLS_FOR_A_THREAD = 8192 /* fewer are not worth starting one */
 };
 
+/* Hash chains in order of address. A link is a symbol's index plus one. */
+struct xr_symbol_chains {
+	uint32_t *buckets, *next;
+};
+
 struct xr_symtab {
 	xr_symbol_list symbols; /* by address, then in the order given */
 	bool has_addresses;	/* false for kallsyms saved without root */
 	bool from_elf;		/* so `size`, `local_entry`, `thumb` and `label` are known */
 	bool from_kallsyms;	/* exactly what the running kernel lists */
-	uint32_t *buckets, *next_in_bucket;
+	struct xr_symbol_chains by_name, by_family;
 	size_t bucket_count;
 };
 
@@ -44,6 +49,9 @@ struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols, 
 const struct xr_symbol *xr_symtab_find(const struct xr_symtab *tab, const char *name);
 const struct xr_symbol *xr_symtab_find_next(const struct xr_symtab *tab, const struct xr_symbol *previous);
 size_t xr_symtab_count(const struct xr_symtab *tab, const char *name);
+/* The same over `foo` and every `foo.llvm.HASH`, which some kernels take for `foo`. */
+const struct xr_symbol *xr_symtab_namesake(const struct xr_symtab *tab, const char *name);
+const struct xr_symbol *xr_symtab_namesake_next(const struct xr_symtab *tab, const struct xr_symbol *previous);
 /* The same over every symbol with this source name: `foo`, `.foo`, `foo.isra.0`, `foo.cold`. */
 const struct xr_symbol *xr_symtab_family(const struct xr_symtab *tab, const char *source_name);
 const struct xr_symbol *xr_symtab_family_next(const struct xr_symtab *tab, const struct xr_symbol *previous);
