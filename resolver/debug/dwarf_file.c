@@ -191,7 +191,7 @@ uint8_t xr_read_initial_length(struct xr_reader *reader)
 
 	if (offset_size == 8)
 		length = xr_read_uint(reader, 8);
-	if (xr_slice(reader->bytes, reader->position, length).data)
+	if (!reader->overrun && xr_slice(reader->bytes, reader->position, length).data)
 		reader->bytes.size = (size_t)(reader->position + length);
 	else
 		reader->overrun = true;

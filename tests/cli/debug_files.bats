@@ -178,3 +178,15 @@ END
     xr 0 vars demo.ko demo_read+0
     output_matches "$(tail -c 20 endless)\$"
 }
+
+@test "stray bytes after the last table of a section do not hang the search" {
+    xr 0 "$WHOLE" plain:2 shared.h:13
+    local want=$output
+    for section in .debug_aranges .debug_line; do
+        llvm-objcopy-19 --dump-section $section=tables "$WHOLE" /dev/null
+        printf '\1\0' >>tables
+        llvm-objcopy-19 --update-section $section=tables "$WHOLE" vmlinux
+        xr 0 vmlinux plain:2 shared.h:13
+        output_is "$want"
+    done
+}
