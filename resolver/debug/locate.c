@@ -3,9 +3,9 @@
  * instructions badly, so an entry has rules of its own.
  */
 #include "debug/convention.h"
-#include "debug/dwarf_source.h"
 #include "debug/frame.h"
 #include "debug/libdw_die.h"
+#include "debug/prologue.h"
 
 #define OPTIMISED_OUT "is optimised out here"
 
@@ -141,24 +141,24 @@ static bool holds_at_entry(const struct xr_frame *frame, const struct xr_piece *
 	return tracks_prologue && offset >= xr_convention_of(frame->object)->stack_arguments_offset;
 }
 
-/* At the row that the compiler marked, or else at the function's second. */
 uint64_t xr_frame_prologue_end(const struct xr_frame *frame)
 {
 	Dwarf_Die function = frame->function;
-	uint64_t bias = xr_dwarf_bias(frame->dwarf);
-	struct xr_range code;
+	Dwarf_Addr entry;
+	uint64_t end = 0;
 
 	/* Only a function in one piece has its prologue below all the rest. */
-	if (dwarf_lowpc(&function, &code.start) != 0 || dwarf_highpc(&function, &code.end) != 0)
-		return 0;
-	code = (struct xr_range){ code.start + bias, code.end + bias };
-	xr_source_rows rows = xr_dwarf_rows_from(frame->dwarf, code.start);
-	size_t inside = 0;
+	if (dwarf_lowpc(&function, &entry) == 0)
+		xr_prologue_end(frame->dwarf, &function, entry + xr_dwarf_bias(frame->dwarf), &end);
+	return end;
+}
 
-	for (; inside < rows.count && rows.items[inside].code.start < code.end; inside++)
-		if (rows.items[inside].ends_prologue)
-			return rows.items[inside].code.start;
-	return inside > 1 ? rows.items[1].code.start : 0;
+/* gcc follows registers through the prologue, so a parameter that it never moves is in place all along. */
+static bool stays_where_it_arrives(const struct xr_frame *frame, const struct xr_variable *variable,
+				   const struct xr_piece *piece)
+{
+	return variable->is_parameter && made_by_gcc(frame) && piece->kind == XR_PIECE_VALUE &&
+	       xr_argument_register_number(frame->object->arch.abi->kernel_calls, piece->word.number);
 }
 
 static const char *why_premature(const struct xr_frame *frame, const struct xr_variable *variable,
@@ -174,7 +174,8 @@ static const char *why_premature(const struct xr_frame *frame, const struct xr_v
 		return "has not reached the place that the debug information gives for it";
 	if (may_await_delay_slot(frame, &walk->span))
 		return "may not be in its place until the delay slot of the next branch has run";
-	if (frame->at_any_byte && !frame->at_entry && !listed && frame->address < xr_frame_prologue_end(frame))
+	if (frame->at_any_byte && !frame->at_entry && !listed && !stays_where_it_arrives(frame, variable, piece) &&
+	    frame->address < xr_frame_prologue_end(frame))
 		return "may not be in its place yet, inside the function's prologue";
 	if (frame->at_inlined_entry && variable->is_parameter && !listed && piece->kind == XR_PIECE_MEMORY)
 		return "may not be stored yet where the inlined copy begins";

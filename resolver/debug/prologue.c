@@ -45,8 +45,8 @@ static bool keeps_parameters_on_stack(Dwarf_Die *function)
 	return any;
 }
 
-/* The row that the compiler marked, or else the function's second: gcc gives the prologue one row of its own. */
-static bool find_body(struct xr_dwarf *dwarf, Dwarf_Die *function, uint64_t entry, uint64_t *out)
+/* gcc marks no row, but gives the prologue one of its own. Several rows may lie at the entry. */
+bool xr_prologue_end(struct xr_dwarf *dwarf, Dwarf_Die *function, uint64_t entry, uint64_t *out)
 {
 	xr_source_rows rows = xr_dwarf_rows_from(dwarf, entry);
 	bool found = false;
@@ -75,7 +75,7 @@ bool xr_unoptimised_body(struct xr_dwarf *dwarf, uint64_t entry, uint64_t *out)
 		Dwarf_Die *unit = &scopes.items[scopes.count - 1];
 
 		return !is_known_optimised(scope, unit) && keeps_parameters_on_stack(scope) &&
-		       find_body(dwarf, scope, entry, out);
+		       xr_prologue_end(dwarf, scope, entry, out);
 	}
 	return false;
 }
