@@ -53,26 +53,45 @@ static bool table_may_mention(const struct xr_mentions *mentions, const struct x
 	       (!xr_line_header_bytes(unit, offset, &names) || xr_bytes_may_mention(mentions, names));
 }
 
-/* `*is_sound` is false if one of the units found does not have the table that `by_unit` gives it. */
+/*
+ * Whether the units that were found have the tables that `by_unit` gives them. Their neighbours are asked too: the
+ * units of one object may share a table, and a table without a unit would hide that from the count.
+ */
+static enum xr_code confirm_offsets(struct xr_dwarf *dwarf, const uint64_t *by_unit, const bool *is_found,
+				    bool *is_sound, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	size_t count = dwarf->units.count;
+	xr_units asked = { 0 };
+	XR_VEC(uint64_t) expected = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		if (is_found[i] || (i && is_found[i - 1]) || (i + 1 < count && is_found[i + 1])) {
+			XR_PUSH(scratch, &asked, dwarf->units.items[i]);
+			XR_PUSH(scratch, &expected, by_unit[i]);
+		}
+	}
+	uint64_t *actual = XR_NEW(scratch, uint64_t, asked.count);
+
+	XR_TRY(read_offsets(dwarf, &asked, actual, err));
+	*is_sound = !asked.count || memcmp(actual, expected.items, asked.count * sizeof(*actual)) == 0;
+	return XR_OK;
+}
+
 static enum xr_code search_tables(struct xr_dwarf *dwarf, const uint64_t *by_unit, const char *base_name, xr_units *out,
 				  bool *is_sound, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
 	const struct xr_mentions mentions = xr_file_mentions(scratch, dwarf->file, base_name);
-	XR_VEC(uint64_t) expected = { 0 };
+	bool *is_found = XR_NEW(scratch, bool, dwarf->units.count);
 
 	out->count = 0;
 	for (size_t i = 0; i < dwarf->units.count; i++) {
-		if (table_may_mention(&mentions, dwarf->units.items[i], by_unit[i])) {
+		is_found[i] = table_may_mention(&mentions, dwarf->units.items[i], by_unit[i]);
+		if (is_found[i])
 			XR_PUSH(dwarf->arena, out, dwarf->units.items[i]);
-			XR_PUSH(scratch, &expected, by_unit[i]);
-		}
 	}
-	uint64_t *actual = XR_NEW(scratch, uint64_t, out->count);
-
-	XR_TRY(read_offsets(dwarf, out, actual, err));
-	*is_sound = !out->count || memcmp(actual, expected.items, out->count * sizeof(*actual)) == 0;
-	return XR_OK;
+	return confirm_offsets(dwarf, by_unit, is_found, is_sound, err);
 }
 
 static enum xr_code list_units_naming(struct xr_dwarf *dwarf, const char *base_name, xr_units *out,

@@ -249,7 +249,10 @@ enum xr_code xr_boot_image_unwrap(struct xr_arena *arena, const struct xr_file *
 		image->kernel = wrapper->payload(image->kernel);
 		if (!image->kernel.size)
 			return xr_fail(err, XR_E_FORMAT, file->name,
-				       "this %s is truncated, or does not hold exactly one kernel", wrapper->name);
+				       "this %s is truncated, or does not hold exactly one kernel%s", wrapper->name,
+				       wrapper->payload == xr_fit_kernel
+					       ? xr_format(arena, " in at most %d copies", XR_MAX_FIT_KERNELS)
+					       : "");
 	}
 	if (!is_kernel(image->kernel))
 		XR_TRY(search_payload(&state, err));

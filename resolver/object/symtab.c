@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/parallel.h"
+#include "base/search.h"
 #include "object/symbol_name.h"
 
 enum {
@@ -264,17 +265,7 @@ const struct xr_symbol *xr_symtab_family_next(const struct xr_symtab *tab, const
 
 size_t xr_symtab_lower_bound(const struct xr_symtab *tab, uint64_t address)
 {
-	size_t low = 0, high = tab->symbols.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (tab->symbols.items[middle].address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return XR_LOWER_BOUND(&tab->symbols, address, address);
 }
 
 static size_t first_above(const struct xr_symtab *tab, uint64_t address)

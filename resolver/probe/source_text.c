@@ -4,8 +4,6 @@
 #include "object/debug_file.h"
 
 #include <fnmatch.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 enum {
@@ -20,25 +18,20 @@ static bool is_file(const char *path)
 	return path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/*
- * A kernel's tree repeats its own layout, so kernel/signal.c must not stand in for arch/x86/kernel/signal.c. Its
- * folders are cut only if `folder` is the last of them, or down to the bare name: the top holds no sources.
- */
-static bool may_cut_inside_tree(struct xr_arena *arena, const char *folder, const char *path, const char *rest)
+static bool is_top_of_kernel_tree(struct xr_arena *arena, const char *folder)
 {
-	char real[PATH_MAX];
-	const char *cut = xr_format(arena, "/%.*s", (int)(rest - path), path);
-
-	return !strchr(rest, '/') ||
-	       (realpath(folder, real) && xr_ends_with(cut, xr_format(arena, "/%s/", xr_base_name(real))));
+	return is_file(xr_format(arena, "%s/include/linux/kernel.h", folder));
 }
 
-/* The build's own folders are cut from the front, one by one, until the rest is there. */
+/*
+ * The build's own folders are cut from the front, one by one, until the rest is there. A kernel's tree repeats its own
+ * layout, so at its top kernel/signal.c must not stand in for a missing arch/x86/kernel/signal.c.
+ */
 static const char *find_below(const struct xr_sources *sources, const char *path, const char *short_path)
 {
 	const char *folder = sources->run->opts->source_dir;
-	bool is_in_tree =
-		!xr_target_is_user(sources->run->target) && *short_path != '/' && !xr_starts_with(short_path, "../");
+	bool needs_short_path = !xr_target_is_user(sources->run->target) && *short_path != '/' &&
+				!xr_starts_with(short_path, "../") && is_top_of_kernel_tree(sources->arena, folder);
 
 	for (const char *rest = path; rest; rest = strchr(rest, '/')) {
 		rest += strspn(rest, "/");
@@ -46,8 +39,7 @@ static const char *find_below(const struct xr_sources *sources, const char *path
 
 		if (xr_starts_with(rest, "../") || !is_file(candidate))
 			continue;
-		if (!is_in_tree || strlen(rest) >= strlen(short_path) ||
-		    may_cut_inside_tree(sources->arena, folder, path, rest))
+		if (!needs_short_path || strlen(rest) >= strlen(short_path) || !strchr(rest, '/'))
 			return candidate;
 	}
 	return NULL;

@@ -42,6 +42,6 @@ void xr_warn_of_hazard(struct xr_run *run)
 {
 	const struct xr_abi *abi = run->target->arch.abi;
 
-	if (abi && abi->kprobes.hazard && !xr_target_is_user(run->target))
+	if (abi->kprobes.hazard && !xr_target_is_user(run->target))
 		xr_say(run->messages, XR_WARNING, "%s", abi->kprobes.hazard);
 }

@@ -196,14 +196,34 @@ address_of() {
 }
 
 @test "a file that the source tree lacks is not taken from another of its folders" {
-    mkdir -p tree/kernel arch/kernel flat
+    mkdir -p tree/kernel tree/include/linux arch/kernel flat
+    touch tree/include/linux/kernel.h
     cp "$SOURCES/kernel/second.c" tree/kernel
     xr 1 -s tree "$GCC" 'in_arch;*'
     stderr_has "needs the text of arch/kernel/second.c"
     cp "$SOURCES/arch/kernel/second.c" arch/kernel
     cp "$SOURCES/arch/kernel/second.c" flat
-    for folder in . arch flat; do
+    cp -r arch renamed
+    for folder in . arch renamed flat; do
         xr 0 -s $folder "$GCC" 'in_arch;*arch_second*'
+    done
+}
+
+@test "a line is found in each of the units that share a line table" {
+    echo 'static inline int shared(volatile int *p) { return *p + 1; }' >shared.h
+    for name in one two; do
+        printf '#include "shared.h"\nint %s(int *p) { return 3 * shared(p); }\n' $name >$name.c
+        clang-19 --target=x86_64-linux-gnu -O1 -gdwarf-4 -c -emit-llvm $name.c
+    done
+    llvm-link-19 one.bc two.bc | llc-19 -o both.s
+    # A table without a unit makes the tables as many as the units.
+    printf '%s\n' '.file 1 "other.c"' '.loc 1 1' nop >other.s
+    for order in 'both.s other.s' 'other.s both.s'; do
+        # shellcheck disable=SC2086  # two files
+        clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -nostdlib -static -e one $order -o program
+        assert_equal "$(llvm-dwarfdump-19 --debug-line program | grep -c '^debug_line')" 2
+        xr 0 --target-path /program program shared.h:1
+        assert_equal "$(wc -l <<<"$output")" 2
     done
 }
 
