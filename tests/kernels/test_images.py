@@ -60,7 +60,10 @@ def guest(kernel: Kernel, image: Path, tmp_path: Path) -> Guest:
 def test_symbols_equal_the_guests(image: Path, guest: Guest, figure: Callable[[str, object], None]) -> None:
     shift = int(guest.report["kaslr_shift"], 16)
     rows = [row for row in map(str.split, guest.kallsyms.read_text().splitlines()) if len(row) == 3]
-    listed = Counter((int(address, 16) - (0 if kind == "A" else shift), kind in "tTwW", name)
+    # A weak function's descriptor has the same letter as its code, whose name has a dot in front.
+    descriptors = {name[1:] for _, kind, name in rows if kind in "wW" and name.startswith(".")}
+    listed = Counter((int(address, 16) - (0 if kind == "A" else shift),
+                      kind in "tT" or (kind in "wW" and name not in descriptors), name)
                      for address, kind, name in rows)
     assert recovered(image) == listed
     figure("symbols equal to the guest's", listed.total())
