@@ -153,12 +153,23 @@ uint64_t xr_frame_prologue_end(const struct xr_frame *frame)
 	return end;
 }
 
-/* gcc follows registers through the prologue, so a parameter that it never moves is in place all along. */
+/* gcc follows the prologue, so a parameter whose one location holds at the entry is in place all along. */
 static bool stays_where_it_arrives(const struct xr_frame *frame, const struct xr_variable *variable,
-				   const struct xr_piece *piece)
+				   const struct list_walk *walk)
 {
-	return variable->is_parameter && made_by_gcc(frame) && piece->kind == XR_PIECE_VALUE &&
-	       xr_argument_register_number(frame->object->arch.abi->kernel_calls, piece->word.number);
+	struct xr_frame entry = *frame;
+
+	if (!variable->is_parameter || !made_by_gcc(frame) || dwarf_lowpc(&entry.function, &entry.address) != 0)
+		return false;
+	entry.address += walk->bias;
+	entry.at_entry = true;
+	uint64_t size = xr_type_size(xr_type_of_die(frame->object->arch, &variable->die));
+	xr_location location = xr_evaluate_location(&entry, &walk->expression, size);
+
+	XR_EACH (piece, &location)
+		if (!uses_register(piece) || !holds_at_entry(&entry, piece, walk))
+			return false;
+	return true;
 }
 
 static const char *why_premature(const struct xr_frame *frame, const struct xr_variable *variable,
@@ -174,8 +185,8 @@ static const char *why_premature(const struct xr_frame *frame, const struct xr_v
 		return "has not reached the place that the debug information gives for it";
 	if (may_await_delay_slot(frame, &walk->span))
 		return "may not be in its place until the delay slot of the next branch has run";
-	if (frame->at_any_byte && !frame->at_entry && !listed && !stays_where_it_arrives(frame, variable, piece) &&
-	    frame->address < xr_frame_prologue_end(frame))
+	if (frame->at_any_byte && !frame->at_entry && !listed && frame->address < xr_frame_prologue_end(frame) &&
+	    !stays_where_it_arrives(frame, variable, walk))
 		return "may not be in its place yet, inside the function's prologue";
 	if (frame->at_inlined_entry && variable->is_parameter && !listed && piece->kind == XR_PIECE_MEMORY)
 		return "may not be stored yet where the inlined copy begins";

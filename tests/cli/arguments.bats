@@ -154,16 +154,16 @@ kernel_args() {
 }
 
 @test "so it is with gcc's optimised code, which has several rows at the entry" {
-    echo 'long last(long a, long b, long c, long d, long e, long f) {
+    echo 'long last(long a, long b, long c, long d, long e, long f, long g) {
               volatile long kept;
               kept = a;
-              return kept + f; }' >last.c
+              return kept + f + g; }' >last.c
     x86_64-linux-gnu-gcc -O2 -g -fcf-protection=none -fno-omit-frame-pointer -nostdlib -static -e last last.c -o last
     # push %rbp; mov %rsp,%rbp; mov %rdi,-8(%rbp)
     xr 1 --target-path /last last 'last+1 kept'
     stderr_has "inside the function's prologue"
-    xr 0 --target-path /last last 'last+1 f'
-    output_has 'f=%r9:s64'
+    xr 0 --target-path /last last 'last+1 f g'
+    output_has 'f=%r9:s64 g=+16(%sp):s64'
 }
 
 # link FILE...: a program that starts at `probed`, with its files in this order.
