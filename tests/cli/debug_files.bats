@@ -176,7 +176,8 @@ END
     tr '\0' x <names >endless
     llvm-objcopy-19 --update-section .debug_str=endless "$FIXTURES/x86_64/demo.ko" demo.ko
     xr 0 vars demo.ko demo_read+0
-    output_matches "$(tail -c 20 endless)\$"
+    # libdw 0.192 drops a string that has no end.
+    output_matches "($(tail -c 20 endless)|No matched variables\))\$"
 }
 
 @test "stray bytes after the last table of a section do not hang the search" {
