@@ -1,7 +1,6 @@
 /* The `sh` format: a script that installs the probes, and only on the build that they were made for. */
 #include "report/definition_formats.h"
 #include "report/script_body.h"
-#include "report/substitute.h"
 
 #include <inttypes.h>
 #include <zlib.h>
@@ -15,11 +14,24 @@ struct script {
 	const struct xr_symbol *text_start; /* set if only the layout of its symbols identifies the kernel */
 };
 
+/* Control characters are spelled out, so that the script can be shown on a terminal. */
 static const char *quoted(struct xr_arena *arena, const char *string)
 {
-	static const char *const escapes[128] = { ['\''] = "'\\''" };
+	struct xr_text text = { .arena = arena };
 
-	return xr_format(arena, "'%s'", xr_substituted(arena, string ? string : "", escapes));
+	xr_text_add(&text, "'");
+	for (; string && *string; string++) {
+		unsigned char c = (unsigned char)*string;
+
+		if (c == '\'')
+			xr_text_add(&text, "'\\''");
+		else if ((c < ' ' && c != '\n') || c == 0x7f)
+			xr_text_format(&text, "'\"$(printf '\\%03o')\"'", c);
+		else
+			xr_text_append(&text, string, 1);
+	}
+	xr_text_add(&text, "'");
+	return xr_text_string(&text);
 }
 
 static void add_once(struct script *script, struct xr_text *text, const char *line)

@@ -3,7 +3,7 @@
 
 static const char guards[] =
 	"say() {\n"
-	"\tprintf '%s: %s\\n' \"${0##*/}\" \"$*\" >&2\n"
+	"\tprintf '%s: %s\\n' \"${0##*/}\" \"$*\" | awk '{ gsub(/[\\001-\\010\\013-\\037\\177]/, \"?\"); print }' >&2\n"
 	"}\n"
 	"\n"
 	"fail() {\n"

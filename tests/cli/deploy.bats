@@ -97,6 +97,19 @@ defined_are() {
     defined_are
 }
 
+@test "sh: a banner's control characters are compared, but reach no terminal" {
+    mock_kernel
+    rm root/sys/kernel/notes
+    LC_ALL=C sed 's/fixture@xresolve/fixture\x1b[2Jsolve/' "$KERNEL" >vmlinux
+    xr 0 --format sh -o script vmlinux vfs_read
+    assert_equal "$(grep -c $'\e' script)" 0
+    echo 'Linux version 1' >root/proc/version
+    on_mock 3
+    stderr_has 'fixture?[2Jsolve'
+    tr '\0' '\n' <vmlinux | grep -a -m 1 '^Linux version' >root/proc/version
+    on_mock 0
+}
+
 @test "sh: from System.map, knows its kernel by where the symbols lie, wherever it was loaded" {
     mock_kernel
     xr 0 --format sh -o script --arch x86_64 "$FIXTURES/x86_64/System.map" vfs_read
