@@ -24,7 +24,7 @@ private_apt() {
     apt=(-o Dir::State::lists="$state/lists" -o Dir::Cache="$state/cache" -o Dir::State::status=/dev/null
          -o Dir::Etc::sourcelist="$state/sources.list" -o Dir::Etc::sourceparts=/dev/null
          -o APT::Architecture="$arch" -o APT::Architectures="$arch" -o APT::Sandbox::User=root)
-    apt-get "${apt[@]}" -qq update >&2
+    flock "$state" apt-get "${apt[@]}" -qq update >&2 # apt fails on its own lock, where this waits
 }
 
 # unpack_packages ROOT ARCH 'SUITE...' PACKAGE...: unpacks the packages and all that they need,
