@@ -59,7 +59,7 @@ static bool read_entry(const struct frame_table *table, uint64_t position, struc
 	uint64_t id = xr_read_uint(&reader, id_size);
 
 	/* An empty entry is padding, and is passed over like a CIE. */
-	out->is_cie = reader.overrun || (table->is_eh ? id == 0 : xr_sign_extend(id, (unsigned)id_size * 8) == -1);
+	out->is_cie = reader.overrun || id == (table->is_eh ? 0 : id_size == 8 ? UINT64_MAX : UINT32_MAX);
 	out->cie_position = table->is_eh ? id_position - id : id;
 	out->body = reader;
 	return true;

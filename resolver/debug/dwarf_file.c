@@ -148,7 +148,7 @@ static bool has_nul_behind(const struct xr_elf *elf, const struct xr_section *se
 {
 	struct xr_bytes rest = xr_slice_from(elf->file.bytes, section->offset + section->size - 1);
 
-	return memchr(rest.data, 0, rest.size) != NULL;
+	return rest.data && memchr(rest.data, 0, rest.size);
 }
 
 static enum xr_code load_sections(struct xr_arena *arena, struct xr_dwarf_file *file, size_t jobs, struct xr_error *err)

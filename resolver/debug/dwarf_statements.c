@@ -63,18 +63,18 @@ static enum xr_code confirm_offsets(struct xr_dwarf *dwarf, const uint64_t *by_u
 	XR_SCRATCH(scratch);
 	size_t count = dwarf->units.count;
 	xr_units asked = { 0 };
-	XR_VEC(uint64_t) expected = { 0 };
+	uint64_t *expected = XR_NEW(scratch, uint64_t, count);
 
 	for (size_t i = 0; i < count; i++) {
 		if (is_found[i] || (i && is_found[i - 1]) || (i + 1 < count && is_found[i + 1])) {
+			expected[asked.count] = by_unit[i];
 			XR_PUSH(scratch, &asked, dwarf->units.items[i]);
-			XR_PUSH(scratch, &expected, by_unit[i]);
 		}
 	}
 	uint64_t *actual = XR_NEW(scratch, uint64_t, asked.count);
 
 	XR_TRY(read_offsets(dwarf, &asked, actual, err));
-	*is_sound = !asked.count || memcmp(actual, expected.items, asked.count * sizeof(*actual)) == 0;
+	*is_sound = !asked.count || memcmp(actual, expected, asked.count * sizeof(*actual)) == 0;
 	return XR_OK;
 }
 

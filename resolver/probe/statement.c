@@ -62,16 +62,16 @@ static enum xr_code add_landmarks(struct survey *survey, Dwarf_Die *scope, unsig
 	XR_EACH_CHILD (die, scope) {
 		const char *name = dwarf_diename(&die);
 		int tag = dwarf_tag(&die);
+		bool is_variable = tag == DW_TAG_variable && name && name[0] != '_'; /* not a macro's temporary */
 		Dwarf_Word line;
 
 		if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
 			XR_TRY(add_landmarks(survey, &die, depth + 1));
 		else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
 			XR_TRY(add_call(survey, &die));
-		else if (tag == DW_TAG_inlined_subroutine && xr_dw_number(&die, DW_AT_call_line, &line))
+		else if ((is_variable || tag == DW_TAG_inlined_subroutine) &&
+			 xr_dw_number(&die, is_variable ? DW_AT_decl_line : DW_AT_call_line, &line))
 			add_landmark(survey, name, line);
-		else if (tag == DW_TAG_variable && name && name[0] != '_' && xr_dw_number(&die, DW_AT_decl_line, &line))
-			add_landmark(survey, name, line); /* not the temporaries of macros */
 	}
 	return XR_OK;
 }
