@@ -55,9 +55,10 @@ def rewritten_at_boot(kernel: Kernel) -> set[int]:
 
 
 def lint(kernel: Kernel, lines: list[str]) -> list[list[str]]:
-    run = xresolve("lint", kernel.vmlinux, "-", stdin="\n".join(lines) + "\n", status=(0, 1))
-    assert len(run.lines) == len(lines)
-    return [row.split(maxsplit=3) for row in run.lines]
+    """Each line is removed before the next, since s390x has room for few probes at a time."""
+    run = xresolve("lint", kernel.vmlinux, "-", stdin="".join(f"{line}\n-:forms/\n" for line in lines), status=(0, 1))
+    assert len(run.lines) == 2 * len(lines)
+    return [row.split(maxsplit=3) for row in run.lines[::2]]
 
 
 def test_every_form(kernel: Kernel, rng: random.Random, figure: Callable[[str, object], None]) -> None:
