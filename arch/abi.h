@@ -156,6 +156,8 @@ struct xr_abi {
 	const char *code_prefix;
 	/* A function may have a local entry, which only its ELF symbol shows. */
 	bool has_local_entries;
+	/* Compilers put data inside functions, and the mapping symbol $d marks it. */
+	bool embeds_data;
 	/* NULL: a function symbol's value is its code address. */
 	struct xr_code_address (*code_address)(uint64_t value, uint8_t st_other);
 	/* `sys_read` is the first of PREFIX + `sys_read` that exists. Ends with NULL; "" is a prefix too. */

@@ -30,6 +30,7 @@ struct xr_event_field {
 struct xr_definition {
 	enum xr_definition_kind kind;
 	bool is_return;
+	bool finds_tracepoint; /* so it attaches at once, and does not wait for a module */
 	xr_words words;
 	const char *group, *event; /* a removal's may be NULL, for any */
 	const char *place;	   /* as the kernel lists it, without a semaphore */

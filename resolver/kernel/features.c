@@ -32,6 +32,7 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 				       .optional = true },
 	[XR_FEATURE_FPROBE_EVENTS] = { "<func-name>", "trace_fprobe_create", .option = "FPROBE_EVENTS", SINCE(6, 5),
 				       .decisive = true, .optional = true },
+	[XR_FEATURE_SHARED_TRACEPOINTS] = { NULL, "tracepoint_user_put", .decisive = true, .optional = true },
 	[XR_FEATURE_MAXACTIVE] = { "r[maxactive]", "print_type_symbol", SINCE(4, 12) },
 	[XR_FEATURE_RETURN_SUFFIX] = { "%return", "trace_probe_create", SINCE(5, 10) },
 	[XR_FEATURE_UNNAMED_EVENTS] = { "/][<event>]", "print_type_char", SINCE(6, 0) },

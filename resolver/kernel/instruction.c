@@ -2,9 +2,11 @@
 
 #include "kernel/boot_patches.h"
 #include "kernel/features.h"
+#include "object/embedded_data.h"
 #include "object/relocate.h"
 
 enum {
+	HALFWORD = 2,
 	WORD = 4,	 /* an instruction, where all have one length */
 	LOOK_BACK = 128, /* how far back an instruction can make another one refused */
 	LOOK_AHEAD = 96, /* how far to seek an offset that works */
@@ -57,10 +59,17 @@ static struct xr_instruction decode(const struct listing *listing, uint64_t addr
 	return listing->function->object->arch.abi->decode(&listing->code, (size_t)(address - listing->base));
 }
 
+static bool is_data(const struct listing *listing, uint64_t address)
+{
+	return xr_is_embedded_data(listing->function->object, listing->function->extent.start, address);
+}
+
 /* 0 if what is there cannot be decoded. */
 static unsigned step(const struct listing *listing, uint64_t address)
 {
-	return listing->walks ? decode(listing, address).length : WORD;
+	if (!listing->walks)
+		return WORD;
+	return is_data(listing, address) ? HALFWORD : decode(listing, address).length;
 }
 
 /* The start of the instruction that holds `address`; false if something before it cannot be decoded. */
@@ -206,6 +215,18 @@ static struct xr_verdict judge_kind(const struct listing *listing, uint64_t addr
 	return (struct xr_verdict){ 0 };
 }
 
+/* The kernel decodes data as it would code, so its answer for a module's pointer depends on the load address. */
+static struct xr_verdict judge_data(const struct listing *listing, uint64_t address)
+{
+	const struct xr_object *object = listing->function->object;
+	struct xr_instruction as_code = decode(listing, address);
+	bool unsettled = object->kind == XR_OBJECT_MODULE && object->elf &&
+			 xr_is_relocated(object->elf, address & ~(uint64_t)(WORD - 1));
+
+	return refusal(unsettled || as_code.refusal || !as_code.length ? XR_REJECT : XR_UNSAFE, "not-text",
+		       "is data within the function, such as a constant or a jump table, which a probe would corrupt");
+}
+
 /* At a boundary. The text of a refusal or caution lacks its subject. */
 static struct xr_verdict judge_start(const struct listing *listing, uint64_t address)
 {
@@ -215,6 +236,8 @@ static struct xr_verdict judge_start(const struct listing *listing, uint64_t add
 	xr_verdict_merge(&verdict, judge_tables(function->object, address));
 	if (verdict.judgement == XR_REJECT)
 		return verdict;
+	if (is_data(listing, address))
+		return judge_data(listing, address);
 
 	struct xr_instruction instruction = decode(listing, address);
 
@@ -354,6 +377,11 @@ bool xr_branches_to(const struct xr_function *function, uint64_t address)
 	struct listing listing = list_up_to(scratch, function, end);
 
 	for (uint64_t at = listing.base; at < end;) {
+		if (is_data(&listing, at)) {
+			at += step(&listing, at);
+			continue;
+		}
+
 		struct xr_instruction instruction = decode(&listing, at);
 
 		if (!instruction.length)

@@ -102,6 +102,7 @@ static bool judge_tracepoint(struct xr_line_parser *parser, const char *name, un
 			  xr_kallsyms_find(parser->arena, parser->target, parser->btf_function, &stub, parser->err)))
 		return false;
 	parser->object = stub.object;
+	parser->definition->finds_tracepoint = stub.symbol != NULL;
 	if (stub.symbol)
 		return true;
 	if (!xr_vmlinux(parser->target))

@@ -52,7 +52,7 @@ static const char *pick_key(struct xr_arena *arena, const char *group, const cha
 
 static const char *place_key(struct xr_arena *arena, const struct xr_definition *definition)
 {
-	return xr_format(arena, "place %s", definition->place);
+	return xr_format(arena, "place %d %s", definition->kind, definition->place);
 }
 
 static const char *probe_key(struct xr_arena *arena, const struct xr_definition *definition)
@@ -177,6 +177,19 @@ static struct xr_verdict judge_semaphore(struct xr_sequence *sequence, const str
 			 new->words.items[1].column);
 }
 
+static struct xr_verdict judge_tracepoint_use(struct xr_sequence *sequence, const struct xr_definition *new)
+{
+	const struct probe *old = latest(sequence, place_key(sequence->arena, new));
+
+	if (!old || xr_kernel_has(sequence->target, XR_FEATURE_SHARED_TRACEPOINTS) != XR_NO)
+		return (struct xr_verdict){ 0 };
+	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, "duplicate",
+				       "line %u probes the tracepoint %s, and this kernel allows one probe on each; "
+				       "add the arguments to that line",
+				       old->number, new->place),
+			 new->words.items[1].column);
+}
+
 static struct xr_verdict judge_room(struct xr_sequence *sequence, const struct xr_definition *new)
 {
 	const struct xr_abi *abi = sequence->target->arch.abi;
@@ -287,6 +300,8 @@ enum xr_code xr_sequence_add(struct xr_sequence *sequence, const char *line, uns
 	xr_verdict_merge(out, judge_sharing(sequence, definition));
 	if (definition->kind == XR_DEFINES_UPROBE)
 		xr_verdict_merge(out, judge_semaphore(sequence, definition));
+	if (definition->finds_tracepoint)
+		xr_verdict_merge(out, judge_tracepoint_use(sequence, definition));
 	if (definition->stepped_address)
 		xr_verdict_merge(out, judge_room(sequence, definition));
 	if (out->judgement == XR_REJECT)

@@ -2,6 +2,7 @@
 
 #include "input/sysroot.h"
 #include "kernel/uprobe_hazards.h"
+#include "object/embedded_data.h"
 #include "object/symbol_name.h"
 #include "object/user_layout.h"
 #include "object/user_markers.h"
@@ -109,6 +110,11 @@ static struct xr_verdict judge_instruction(const struct uprobe *probe)
 	uint64_t offset = probe->address - start;
 	uint64_t misalignment = probe->address % abi->uprobe_align;
 
+	if (probe->function && xr_is_embedded_data(probe->object, start, probe->address))
+		return xr_verdict_of(probe->arena, XR_UNSAFE, "not-text",
+				     "%s is data within the function, such as a constant or a jump table, which a "
+				     "uprobe would corrupt",
+				     probe->name);
 	/* Without a symbol, a marker still shows Thumb code: its nop does not decode as one. */
 	if (probe->function ? probe->function->thumb : probe->marker && !abi->decode(&code, 0).inert)
 		return xr_verdict_of(

@@ -31,6 +31,8 @@ struct xr_object {
 	struct xr_bytes btf;
 	const struct xr_member *packed_debug; /* a file with its DWARF that is still in its package */
 
+	struct xr_code_marks *code_marks; /* loaded on demand: see embedded_data.h */
+
 	/* Higher layers keep what they load on demand here. */
 	struct xr_dwarf *dwarf;
 	struct xr_btf *btf_types;

@@ -445,6 +445,13 @@ library_with() {
     stderr_has "saves its return address"
 }
 
+@test "a uprobe on data inside an Arm function is refused" {
+    xr 1 "$BUILT/arm/hazards.so" pooled+4
+    output_is
+    stderr_has "pooled+4 is data"
+    xr 0 "$BUILT/arm/hazards.so" pooled+8
+}
+
 @test "lint judges the places of uprobe lines" {
     local library=$BUILT/x86_64/hazards.so start
     start=$(offset_of "$library" locked)

@@ -66,6 +66,28 @@ reject not-text,reject not-unique,reject blacklisted,reject notrace"
     done
 }
 
+@test "data inside an Arm function is refused, and the instructions after it are found" {
+    for abi in arm armeb arm-thumb2; do
+        llvm-objdump-19 -d --no-show-raw-insn "$FIXTURES/$abi/demo.ko" |
+            sed -n '/<demo_ioctl>:/,/<demo_fault>:/s/^ *\([0-9a-f]*\): /\1 /p' >listing
+        start=$(awk 'NR == 1 { print $1 }' listing)
+        mapfile -t rows < <(grep -A1 '\.word' listing)
+        lint_lines 1 "$abi" "$(for row in "${rows[@]}"; do echo "p demo:demo_ioctl+$((0x${row%% *} - 0x$start))"; done)"
+        assert_equal "$abi $(words)" "$abi reject not-text,unsafe not-text,accept -"
+    done
+}
+
+@test "a tracepoint takes one probe, unless the kernel can share it" {
+    for name in _stext start_kernel schedule do_exit panic trace_fprobe_create __probestub_kfree __probestub_kmalloc _etext; do
+        printf 'ffffffff81%06x T %s\n' $((++count * 256)) "$name"
+    done >System.map
+    printf '%s\n' "t:a kfree" "t:b kfree" "t:c kmalloc" "-:tracepoints/a" "t:d kfree" >lines
+    xr 1 lint --arch x86_64 System.map lines
+    assert_equal "$(words)" "accept -,reject duplicate,accept -,accept -,accept -"
+    echo "ffffffff81000180 t tracepoint_user_put" >>System.map
+    xr 0 lint --arch x86_64 System.map lines
+}
+
 @test "an offset inside an instruction names the boundaries on each side, and never moves" {
     xr 1 "$FIXTURES/x86_64/vmlinux" vfs_read+1
     output_is

@@ -291,6 +291,26 @@ def test_an_entry_steps_past_a_push_that_would_oops(kernel: Kernel) -> None:
     assert probe["trace"][0].endswith('name="busybox"')  # the workload first opens its shell
 
 
+@pytest.mark.kernels("arm", "arm-thumb2")
+def test_data_inside_functions_is_never_accepted(kernel: Kernel, rng: random.Random) -> None:
+    text = {name: address for address, _, name in kernel.symbols if name in ("_stext", "_etext")}
+    listed = tool("llvm-objdump-19", "-d", "--no-show-raw-insn", f"--start-address={text['_stext']}",
+                  f"--stop-address={text['_etext']}", kernel.vmlinux)
+    words = [int(address, 16) for address in re.findall(r"^([0-9a-f]+):.*\t\.word\t", listed, re.MULTILINE)]
+    lines = [f"p:e{address:x} _stext+{address - text['_stext']}" for address in rng.sample(words, 500)]
+    pairs = judge(kernel, boot(kernel, {"data": lines}), kernel.vmlinux)
+    assert any(trial.accepted for trial, _ in pairs)
+    assert [trial.line for trial, row in pairs if row.verdict == "accept" or not trial.agrees_with(row)] == []
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_tracepoint_takes_one_probe(kernel: Kernel) -> None:
+    lines = ["t:a kfree", "t:b kfree @0", "t:c sched_switch", "t:c kfree", "f:d kfree", "t:e absent", "t:f absent"]
+    pairs = judge(kernel, boot(kernel, {"tracepoint": lines}), kernel.vmlinux)
+    assert [trial.line for trial, _ in pairs if not trial.accepted] == ["t:b kfree @0", "t:c kfree"]
+    assert [trial.line for trial, row in pairs if not trial.agrees_with(row)] == []
+
+
 @pytest.mark.kernels("s390x")
 def test_a_sequence_runs_out_of_instruction_slots(kernel: Kernel) -> None:
     lines = [f"p:e{number} {name}+6" for number, name in enumerate(source_names(kernel)[5000:6100])]
