@@ -215,15 +215,20 @@ static struct xr_verdict judge_kind(const struct listing *listing, uint64_t addr
 	return (struct xr_verdict){ 0 };
 }
 
+/* Whether loading a module changes the word that holds `address`. It reads all of the section's relocations. */
+static bool is_relocated(const struct xr_object *object, uint64_t address)
+{
+	return object->kind == XR_OBJECT_MODULE && object->elf &&
+	       xr_is_relocated(object->elf, address & ~(uint64_t)(WORD - 1));
+}
+
 /* The kernel decodes data as it would code, so its answer for a module's pointer depends on the load address. */
 static struct xr_verdict judge_data(const struct listing *listing, uint64_t address)
 {
-	const struct xr_object *object = listing->function->object;
 	struct xr_instruction as_code = decode(listing, address);
-	bool unsettled = object->kind == XR_OBJECT_MODULE && object->elf &&
-			 xr_is_relocated(object->elf, address & ~(uint64_t)(WORD - 1));
+	bool refused = as_code.refusal || !as_code.length || is_relocated(listing->function->object, address);
 
-	return refusal(unsettled || as_code.refusal || !as_code.length ? XR_REJECT : XR_UNSAFE, "not-text",
+	return refusal(refused ? XR_REJECT : XR_UNSAFE, "not-text",
 		       "is data within the function, such as a constant or a jump table, which a probe would corrupt");
 }
 
@@ -267,7 +272,7 @@ static bool is_unsettled(const struct listing *listing, uint64_t address)
 	if (xr_table_has(object, XR_TABLE_JUMP_LABELS, start))
 		return true;
 	if (object->kind == XR_OBJECT_MODULE)
-		return (shift < 16 || bits >> shift) && object->elf && xr_is_relocated(object->elf, start);
+		return (shift < 16 || bits >> shift) && is_relocated(object, start);
 	return (bits >> shift & 0xff) && xr_kernel_has(listing->function->target, XR_FEATURE_KASLR) != XR_NO;
 }
 

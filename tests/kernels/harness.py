@@ -82,6 +82,12 @@ class Kernel:
         rows = map(str.split, self.system_map.read_text().splitlines())
         return [(int(row[0], 16), row[1], row[2]) for row in rows if len(row) == 3]
 
+    @cached_property
+    def text(self) -> range:
+        """From _stext to _etext."""
+        bounds = {name: address for address, _, name in self.symbols if name in ("_stext", "_etext")}
+        return range(bounds["_stext"], bounds["_etext"])
+
     def resolve(self, specs: Iterable[str], *options: Word, target: Word | None = None,
                 status: int | tuple[int, ...] = 0) -> Run:
         """The main job, on vmlinux unless `target` is given."""

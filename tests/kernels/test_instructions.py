@@ -62,11 +62,10 @@ def lint(kernel: Kernel, lines: list[str]) -> list[list[str]]:
 
 
 def test_every_form(kernel: Kernel, rng: random.Random, figure: Callable[[str, object], None]) -> None:
-    text = {name: address for address, _, name in kernel.symbols if name in ("_stext", "_etext")}
     tries = [(form, address)
-             for form, places in places_by_form(kernel, text["_stext"], text["_etext"]).items()
+             for form, places in places_by_form(kernel, kernel.text.start, kernel.text.stop).items()
              for address in rng.sample(places, min(len(places), TRIES_FOR_A_FORM))]
-    lines = [f"p:forms/e{n} _stext+{address - text['_stext']}" for n, (_, address) in enumerate(tries)]
+    lines = [f"p:forms/e{n} _stext+{address - kernel.text.start}" for n, (_, address) in enumerate(tries)]
     by_form = {form: (form, address, line, row)
                for (form, address), line, row in zip(tries, lines, lint(kernel, lines))
                if row[2] in DECIDED_BY_THE_INSTRUCTION}

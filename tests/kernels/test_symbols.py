@@ -42,14 +42,13 @@ def needs_vmlinux(kernel: Kernel, source: str) -> bool:
 def functions_of(kernel: Kernel) -> Functions:
     elf = ELF_FUNCTION.findall(tool("readelf", "-sW", kernel.vmlinux))
     typed = {name.lstrip(".") for _, _, name in elf}
-    bounds = {name: address for address, _, name in kernel.symbols if name in ("_stext", "_etext")}
     found = Functions(defaultdict(set), defaultdict(set), {int(at, 16): int(local) for at, local, _ in elf if local})
     for address, _, symbol in kernel.symbols:
         name = COPY.fullmatch(symbol)
         # __pfx_ and __cfi_ symbols are the padding before a function.
         if name and symbol.lstrip(".") in typed and not symbol.startswith(("__pfx_", "__cfi_")):
             found.copies[name[1]].add(code_address(kernel, address))
-            if not name[2] and bounds["_stext"] <= address < bounds["_etext"]:
+            if not name[2] and kernel.text.start <= address < kernel.text.stop:
                 found.exact[name[1]].add(code_address(kernel, address))
     return found
 

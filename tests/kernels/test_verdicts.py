@@ -174,7 +174,7 @@ def test_beside_perf(kernel: Kernel, rng: random.Random, figure: Figure) -> None
 
 @pytest.mark.kernels("arm-thumb2")
 def test_every_function(kernel: Kernel, figure: Figure) -> None:
-    stext = next(address for address, _, name in kernel.symbols if name == "_stext")
+    stext = kernel.text.start
     functions = [function for function in functions_of(kernel) if function.address >= stext]
     trials = boot(kernel, {"entry": [f"p:e{number} _stext+{function.address - stext}"
                                      for number, function in enumerate(functions)]})
@@ -293,11 +293,10 @@ def test_an_entry_steps_past_a_push_that_would_oops(kernel: Kernel) -> None:
 
 @pytest.mark.kernels("arm", "arm-thumb2")
 def test_data_inside_functions_is_never_accepted(kernel: Kernel, rng: random.Random) -> None:
-    text = {name: address for address, _, name in kernel.symbols if name in ("_stext", "_etext")}
-    listed = tool("llvm-objdump-19", "-d", "--no-show-raw-insn", f"--start-address={text['_stext']}",
-                  f"--stop-address={text['_etext']}", kernel.vmlinux)
+    listed = tool("llvm-objdump-19", "-d", "--no-show-raw-insn", f"--start-address={kernel.text.start}",
+                  f"--stop-address={kernel.text.stop}", kernel.vmlinux)
     words = [int(address, 16) for address in re.findall(r"^([0-9a-f]+):.*\t\.word\t", listed, re.MULTILINE)]
-    lines = [f"p:e{address:x} _stext+{address - text['_stext']}" for address in rng.sample(words, 500)]
+    lines = [f"p:e{address:x} _stext+{address - kernel.text.start}" for address in rng.sample(words, 500)]
     pairs = judge(kernel, boot(kernel, {"data": lines}), kernel.vmlinux)
     assert any(trial.accepted for trial, _ in pairs)
     assert [trial.line for trial, row in pairs if row.verdict == "accept" or not trial.agrees_with(row)] == []

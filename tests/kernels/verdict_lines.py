@@ -66,7 +66,7 @@ class Lines:
         padding = [f for f in everything if f.name.startswith("__pfx_")]
         self.functions = [f for f in everything if not f.name.startswith("__pfx_")]
         self.functions += rng.sample(padding, len(padding) // 50)
-        self.stext = next(address for address, _, name in kernel.symbols if name == "_stext")
+        self.stext = kernel.text.start
         self.in_modules = [(name, function) for name in modules_of(kernel)
                            for function in module_functions(kernel.debug_module(name))]
         dotted = any(f.name == ".vfs_read" for f in everything)
