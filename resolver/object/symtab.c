@@ -36,12 +36,17 @@ static const char *name_before_lto_suffix(const char *name, size_t *length)
 	return name;
 }
 
+static uint32_t bucket_of_span(const struct xr_symtab *tab, const char *start, size_t length)
+{
+	return (uint32_t)(xr_hash(start, length) & (tab->bucket_count - 1));
+}
+
 static uint32_t bucket_of(const struct xr_symtab *tab, name_part *part_of, const char *name)
 {
 	size_t length;
 	const char *part = part_of(name, &length);
 
-	return (uint32_t)(xr_hash(part, length) & (tab->bucket_count - 1));
+	return bucket_of_span(tab, part, length);
 }
 
 /* Half of a symbol's address, so that sorting moves little. */
@@ -79,7 +84,7 @@ static void sort_keys(struct sort_key **keys, struct sort_key **spare, size_t co
 struct indexing {
 	struct xr_symtab *tab;
 	unsigned shift; /* of the half of the address to sort by */
-	struct xr_symbol *unsorted;
+	struct xr_symbol *sorted;
 	struct sort_key *keys, *spare;
 };
 
@@ -90,11 +95,16 @@ static void hash_names(struct xr_symtab *tab)
 
 	for (size_t i = 0; i < symbols->count; i++) {
 		const char *name = symbols->items[i].name;
-		bool has_dot = strchr(name, '.') != NULL;
+		const char *dot_or_end = strchrnul(name, '.');
 
 		__builtin_prefetch(symbols->items[XR_MIN(i + PREFETCH_DISTANCE, symbols->count - 1)].name);
-		tab->by_family.next[i] = bucket_of(tab, has_dot ? xr_source_name_span : whole_name, name);
-		tab->by_name.next[i] = has_dot ? bucket_of(tab, name_before_lto_suffix, name) : tab->by_family.next[i];
+		if (*dot_or_end) {
+			tab->by_family.next[i] = bucket_of(tab, xr_source_name_span, name);
+			tab->by_name.next[i] = bucket_of(tab, name_before_lto_suffix, name);
+		} else {
+			tab->by_family.next[i] = bucket_of_span(tab, name, (size_t)(dot_or_end - name));
+			tab->by_name.next[i] = tab->by_family.next[i];
+		}
 	}
 }
 
@@ -102,12 +112,16 @@ static void find_order(struct indexing *indexing)
 {
 	const xr_symbol_list *symbols = &indexing->tab->symbols;
 
-	for (size_t i = 0; i < symbols->count; i++) {
-		indexing->unsorted[i] = symbols->items[i];
+	for (size_t i = 0; i < symbols->count; i++)
 		indexing->keys[i] =
 			(struct sort_key){ (uint32_t)(symbols->items[i].address >> indexing->shift), (uint32_t)i };
-	}
 	sort_keys(&indexing->keys, &indexing->spare, symbols->count);
+	const struct sort_key *keys = indexing->keys;
+
+	for (size_t i = 0; i < symbols->count; i++) {
+		__builtin_prefetch(&symbols->items[keys[XR_MIN(i + PREFETCH_DISTANCE, symbols->count - 1)].index]);
+		indexing->sorted[i] = symbols->items[keys[i].index];
+	}
 }
 
 static enum xr_code hash_or_find_order(void *context, size_t task, size_t worker, struct xr_error *err)
@@ -130,11 +144,9 @@ static void put_in_order(const struct indexing *indexing)
 	struct sort_key *keys = indexing->keys;
 	size_t count = tab->symbols.count;
 
-	for (size_t i = 0; i < count; i++) {
-		__builtin_prefetch(&indexing->unsorted[keys[XR_MIN(i + PREFETCH_DISTANCE, count - 1)].index]);
-		tab->symbols.items[i] = indexing->unsorted[keys[i].index];
+	memcpy(tab->symbols.items, indexing->sorted, count * sizeof(*indexing->sorted));
+	for (size_t i = 0; i < count; i++)
 		keys[i] = (struct sort_key){ tab->by_name.next[keys[i].index], tab->by_family.next[keys[i].index] };
-	}
 	for (size_t i = 0; i < count; i++) {
 		tab->by_name.next[i] = keys[i].half;
 		tab->by_family.next[i] = keys[i].index;
@@ -149,8 +161,8 @@ static void hash_and_sort(struct xr_symtab *tab, size_t jobs)
 	struct xr_error err;
 
 	/* One block, since a large one is cheaper to fault in than several small ones. */
-	indexing.unsorted = xr_alloc(scratch, count, sizeof(struct xr_symbol) + 2 * sizeof(struct sort_key));
-	indexing.keys = (void *)(indexing.unsorted + count);
+	indexing.sorted = xr_alloc(scratch, count, sizeof(struct xr_symbol) + 2 * sizeof(struct sort_key));
+	indexing.keys = (void *)(indexing.sorted + count);
 	indexing.spare = indexing.keys + count;
 	if (xr_parallel(count < XR_SYMBOLS_FOR_A_THREAD ? 1 : jobs, 2, hash_or_find_order, &indexing, &err) != XR_OK)
 		xr_out_of_memory(); /* nothing else can fail */
