@@ -1,7 +1,7 @@
 #include "api/command.h"
 
 #include "api/options.h"
-#include "probe/spec.h"
+#include "spec/spec.h"
 
 struct call {
 	xr_command *command;

@@ -1,7 +1,7 @@
 /* What every public command shares: checked options, a guard, and a result to fill in. */
 #pragma once
 
-#include "probe/run.h"
+#include "sites/run.h"
 
 struct xr_result {
 	struct xr_arena *arena;

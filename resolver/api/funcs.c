@@ -1,8 +1,8 @@
 #include "api/command.h"
 #include "base/filter.h"
 #include "object/symbol_name.h"
-#include "probe/stages.h"
-#include "probe/user_sites.h"
+#include "sites/stages.h"
+#include "user/sites.h"
 
 struct listing {
 	struct xr_run *run;

@@ -1,8 +1,8 @@
 /* What a target's files hold, what they lack, and what each missing piece would add. */
 #include "api/command.h"
 #include "kernel/features.h"
-#include "object/debug_file.h"
 #include "report/json.h"
+#include "target/debug_file.h"
 
 enum {
 	MODULES_LISTED = 16

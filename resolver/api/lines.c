@@ -1,9 +1,9 @@
 /* `lines`: a function's or a file's source, with numbers on the lines that can be probed. */
 #include "api/command.h"
-#include "debug/dwarf_source.h"
-#include "probe/code_lines.h"
-#include "probe/source_text.h"
-#include "probe/stages.h"
+#include "dwarf/source.h"
+#include "sites/code_lines.h"
+#include "sites/source_text.h"
+#include "sites/stages.h"
 
 #include <inttypes.h>
 

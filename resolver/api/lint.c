@@ -1,8 +1,8 @@
 /* `lint`: one row for each existing definition line. */
 #include "api/command.h"
 #include "input/text_file.h"
-#include "kernel/sequence.h"
 #include "probe/whole_list.h"
+#include "tracefs/sequence.h"
 
 /* For a person: the line, and a caret under the column. */
 static void add_caret(struct xr_run *run, const char *line, unsigned column, struct xr_text *out)

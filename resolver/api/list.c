@@ -1,4 +1,4 @@
-#include "probe/list.h"
+#include "spec/list.h"
 
 #include "input/file.h"
 

@@ -1,4 +1,4 @@
-#include "object/target.h"
+#include "target/target.h"
 
 #include "api/options.h"
 

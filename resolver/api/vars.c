@@ -1,7 +1,7 @@
 #include "api/command.h"
+#include "args/scope.h"
 #include "base/filter.h"
-#include "probe/arg_scope.h"
-#include "probe/stages.h"
+#include "sites/stages.h"
 
 #include <inttypes.h>
 

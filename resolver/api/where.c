@@ -1,12 +1,12 @@
 /* `where`: from a place back to its symbol, the chain of inlined calls, and their lines. */
 #include "api/command.h"
-#include "debug/dwarf_calls.h"
-#include "debug/dwarf_search.h"
-#include "debug/dwarf_source.h"
+#include "dwarf/calls.h"
+#include "dwarf/search.h"
+#include "dwarf/source.h"
 #include "object/user_layout.h"
-#include "probe/printed_place.h"
-#include "probe/stages.h"
-#include "probe/user_sites.h"
+#include "sites/stages.h"
+#include "spec/printed_place.h"
+#include "user/sites.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* What this build of the kernel has, read from its own image: backports make versions unreliable. */
 #pragma once
 
-#include "object/target.h"
+#include "target/target.h"
 
 enum xr_feature {
 	XR_FEATURE_SHARED_EVENTS, /* several probes under one event name */

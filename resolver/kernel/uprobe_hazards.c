@@ -3,7 +3,7 @@
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "object/user_layout.h"
-#include "object/user_symtab.h"
+#include "target/user_symtab.h"
 
 enum {
 	MAX_NAMED_IMPLEMENTATIONS = 24,

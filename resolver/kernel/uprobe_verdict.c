@@ -6,8 +6,8 @@
 #include "object/symbol_name.h"
 #include "object/user_layout.h"
 #include "object/user_markers.h"
-#include "object/user_path.h"
-#include "object/user_symtab.h"
+#include "target/user_path.h"
+#include "target/user_symtab.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* Would the target accept a probe here, or this line? */
 #pragma once
 
-#include "object/target.h"
+#include "target/target.h"
 
 enum xr_judgement { /* from best to worst */
 	XR_ACCEPT,

@@ -2,7 +2,7 @@
 
 #include "kernel/features.h"
 #include "kernel/limits.h"
-#include "probe/stages.h"
+#include "sites/stages.h"
 
 #include <inttypes.h>
 

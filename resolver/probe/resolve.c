@@ -2,8 +2,8 @@
 
 #include "object/symbol_name.h"
 #include "probe/define.h"
-#include "probe/stages.h"
 #include "probe/whole_list.h"
+#include "sites/stages.h"
 
 #include <inttypes.h>
 

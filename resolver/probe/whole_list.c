@@ -1,6 +1,6 @@
 #include "probe/whole_list.h"
 
-#include "kernel/sequence.h"
+#include "tracefs/sequence.h"
 
 static size_t count_sites(const xr_outcomes *outcomes)
 {

@@ -1,7 +1,7 @@
 /* The reports of `check`. Each format has a file of its own. */
 #pragma once
 
-#include "probe/assessment.h"
+#include "check/assessment.h"
 
 struct xr_check_report {
 	struct xr_arena *arena;

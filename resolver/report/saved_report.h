@@ -1,8 +1,8 @@
 /* Reading a JSON report of `check` back, as a baseline. check_json.c writes it. */
 #pragma once
 
+#include "check/snapshot.h"
 #include "input/file.h"
-#include "probe/snapshot.h"
 
 #define XR_CHECK_FORMAT "xresolve-check"
 /* Readers skip keys that they do not know, so this rises only when an old reader would be misled. */

@@ -1,5 +1,5 @@
 /* Prints the kernel symbols that the library finds in a file, as rows of `ADDRESS code|other NAME`. */
-#include "object/target.h"
+#include "target/target.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "debug/convention.h"
-#include "probe/arg_syntax.h"
+#include "location/convention.h"
+#include "spec/argument.h"
 
 #include <inttypes.h>
 

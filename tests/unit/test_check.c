@@ -1,9 +1,9 @@
 /* Comparing snapshots, without any target. */
 #include "unit.h"
 
-#include "probe/drift.h"
-#include "probe/renames.h"
-#include "probe/source_file.h"
+#include "check/drift.h"
+#include "check/renames.h"
+#include "check/source_file.h"
 
 #include <stdlib.h>
 

@@ -4,11 +4,11 @@
  */
 #include "unit.h"
 
-#include "debug/byte_search.h"
-#include "debug/dwarf_line_table.h"
-#include "debug/dwarf_search.h"
-#include "debug/dwarf_source.h"
-#include "debug/dwarf_statements.h"
+#include "dwarf/byte_search.h"
+#include "dwarf/line_table.h"
+#include "dwarf/search.h"
+#include "dwarf/source.h"
+#include "dwarf/statements.h"
 
 #include <dwarf.h>
 #include <glob.h>

@@ -3,8 +3,8 @@
 #include "input/boot_image.h"
 #include "input/config.h"
 #include "input/stream.h"
-#include "object/file_names.h"
 #include "object/strip.h"
+#include "target/file_names.h"
 
 static struct xr_bytes bytes_of(const char *text)
 {

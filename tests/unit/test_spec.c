@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "probe/list.h"
+#include "spec/list.h"
 
 static void test_points(void **state)
 {

@@ -1,8 +1,8 @@
 /* The pure parts of user-space support: marker operands, and C++ and Rust names. */
 #include "unit.h"
 
+#include "args/marker.h"
 #include "object/demangle.h"
-#include "probe/user_marker_args.h"
 
 /* The operands are spelt as gcc and clang write them; the registers as the kernel's ptrace tables have them. */
 static void test_marker_arguments(void **state)

@@ -1,6 +1,6 @@
 /* The definition grammar. What each row expects follows from the kernel's parser, trace_probe.c. */
 #include "kernel/features.h"
-#include "kernel/sequence.h"
+#include "tracefs/sequence.h"
 #include "unit.h"
 
 struct row {

@@ -1,0 +1,308 @@
+/* The stage that gives each site its arguments. */
+#include "args/scope.h"
+#include "kernel/limits.h"
+#include "sites/stages.h"
+
+enum {
+	/* Of the line's length, $params and $vars leave this much for the event and the place. */
+	ROOM_FOR_PLACE = 1024,
+	/* Finding a better place costs far more than resolving, and few problems are ever shown. */
+	MAX_HINTS = 16,
+};
+
+static const char *const reserved_names[] = { "common_type", "common_flags", "common_preempt_count", "common_pid",
+					      "common_tgid", "__probe_ip",   "__probe_ret_ip",	     "__probe_func" };
+
+/* What became of one request over all the sites. */
+struct tally {
+	struct xr_request request;
+	bool known;		 /* its names exist at some site */
+	enum xr_failure failure; /* else the first site's */
+	const char *why;
+	xr_strings suggestions;
+};
+
+/* A variable that $params or $vars could not record. */
+struct omission {
+	const char *wildcard, *why, *place;
+	enum xr_level level;
+	size_t sites;
+};
+
+struct job {
+	struct xr_run *run;
+	struct xr_arena *arena;
+	struct xr_resolution *resolution;
+	XR_VEC(struct tally) tallies;
+	struct xr_map explicit_names, said, omitted;
+	XR_VEC(struct omission *) omissions;
+	size_t site_count, hints;
+};
+
+static bool is_reserved(const char *name)
+{
+	for (size_t i = 0; i < XR_COUNT(reserved_names); i++)
+		if (xr_equal(name, reserved_names[i]))
+			return true;
+	return false;
+}
+
+static bool parse_requests(struct job *job)
+{
+	XR_EACH (text, &job->resolution->spec->args) {
+		struct tally tally = { 0 };
+		const char *problem = xr_request_parse(job->arena, *text, &tally.request);
+		const char *name = tally.request.name;
+
+		if (!problem && name && is_reserved(name))
+			problem = "the kernel keeps that name for itself";
+		if (!problem && name && xr_map_get(&job->explicit_names, name))
+			problem = "an earlier argument has that name";
+		if (problem) {
+			xr_resolution_fail(job->run, job->resolution, XR_INVALID, "bad argument '%s': %s", *text,
+					   problem);
+			return false;
+		}
+		if (name)
+			xr_map_put(job->arena, &job->explicit_names, name, (void *)name);
+		XR_PUSH(job->arena, &job->tallies, tally);
+	}
+	return true;
+}
+
+static void omit(struct job *job, struct xr_arg_scope *scope, const struct xr_request *request,
+		 const struct xr_binding *binding)
+{
+	bool is_glob = xr_point_is_glob(&job->resolution->spec->point);
+	struct omission *omission = xr_map_get(&job->omitted, binding->name);
+
+	if (!omission) {
+		omission = XR_NEW(job->arena, struct omission, 1);
+		*omission = (struct omission){
+			.wildcard = request->expression,
+			.why = xr_strdup(job->arena, scope->why),
+			.place = xr_object_describe(job->arena, scope->site->object, scope->site->address),
+			.level = binding->is_parameter && !is_glob ? XR_NOTE : XR_DETAIL,
+		};
+		if (binding->marker)
+			omission->level = XR_WARNING;
+		xr_map_put(job->arena, &job->omitted, binding->name, omission);
+		XR_PUSH(job->arena, &job->omissions, omission);
+	}
+	omission->sites++;
+}
+
+static bool fits_in_line(const xr_args *args)
+{
+	size_t length = ROOM_FOR_PLACE;
+
+	XR_EACH (arg, args)
+		length += strlen(" =:") + (arg->name ? strlen(arg->name) : 0) + strlen(arg->fetch) +
+			  (arg->type ? strlen(arg->type) : 0);
+	return args->count <= XR_MAX_ARGS && length <= XR_MAX_LINE;
+}
+
+/* A marker's note gives the type itself, which need not be one that C has. */
+static bool add_marker_arg(struct xr_arg_scope *scope, const struct xr_binding *binding, const char *name, xr_args *out)
+{
+	if (!binding || !binding->marker || binding->marker->problem)
+		return false;
+	XR_PUSH(scope->arena, out,
+		(struct xr_arg){ .source = binding->name,
+				 .name = name,
+				 .fetch = binding->marker->fetch,
+				 .type = binding->marker->type });
+	return true;
+}
+
+static bool add_binding(struct xr_arg_scope *scope, const struct xr_binding *binding, xr_args *out)
+{
+	static const struct xr_store natural;
+	struct xr_c_value value = xr_binding_value(scope, binding);
+	size_t count_before = out->count;
+
+	if (!add_marker_arg(scope, binding, binding->name, out) &&
+	    !xr_fetch_value(scope, &value, &natural, binding->name, out))
+		return false;
+	if (fits_in_line(out))
+		return true;
+	out->count = count_before;
+	return xr_arg_unavailable(scope, binding->name, "does not fit in the line");
+}
+
+static bool add_every_variable(struct job *job, struct xr_arg_scope *scope, const struct xr_request *request,
+			       xr_args *out)
+{
+	if (!scope->has_prototype && scope->site->kind != XR_SITE_MARKER)
+		return xr_arg_fail_undescribed(scope);
+	XR_EACH (binding, &scope->bindings) {
+		bool wanted = binding->is_parameter ||
+			      (request->form == XR_ARG_VARS && xr_find_binding(scope, binding->name) == binding);
+
+		if (wanted && binding->is_listed && !add_binding(scope, binding, out))
+			omit(job, scope, request, binding);
+	}
+	return true;
+}
+
+static bool add_request(struct job *job, struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out)
+{
+	struct xr_c_value value;
+
+	if (request->form == XR_ARG_PARAMS || request->form == XR_ARG_VARS)
+		return add_every_variable(job, scope, request, out);
+	const char *name = xr_request_name(scope->arena, request);
+
+	if (request->form == XR_ARG_RAW) {
+		XR_PUSH(scope->arena, out,
+			(struct xr_arg){ .source = request->expression,
+					 .name = name,
+					 .fetch = request->expression,
+					 .type = request->store.text });
+		return true;
+	}
+	if (!request->steps.count && !request->store.text &&
+	    add_marker_arg(scope, xr_find_binding(scope, request->root), name, out))
+		return true;
+	return xr_evaluate_request(scope, request, &value) && xr_fetch_value(scope, &value, &request->store, name, out);
+}
+
+/* The user's own names stand. Ours give way to those, to each other, and to the argN of an unnamed argument. */
+static void settle_names(struct job *job, struct xr_arena *arena, xr_args *args)
+{
+	struct xr_map taken = { 0 };
+
+	for (size_t i = 0; i < args->count; i++)
+		if (!args->items[i].name)
+			xr_set_add(arena, &taken, xr_format(arena, "arg%zu", i + 1));
+	XR_EACH (arg, args) {
+		const char *stem = arg->name;
+
+		/* The very string that the user typed, not one that reads the same. */
+		if (!stem || xr_map_get(&job->explicit_names, stem) == stem)
+			continue;
+		char *name = xr_format(arena, "%.*s", XR_MAX_ARG_NAME, stem);
+
+		for (char *at = name; *at; at++)
+			if (!xr_is_name_char(*at) || (at == name && xr_is_digit(*at)))
+				*at = '_';
+		stem = arg->name = name;
+		for (unsigned number = 1; is_reserved(arg->name) || xr_map_get(&job->explicit_names, arg->name) ||
+					  !xr_set_add(arena, &taken, arg->name);
+		     number++)
+			arg->name = xr_format(arena, "%.*s_%u", XR_MAX_ARG_NAME - (int)strlen("_999"), stem, number);
+	}
+}
+
+static void keep_args(struct xr_arena *arena, const xr_args *args, struct xr_site *site)
+{
+	XR_EACH (arg, args) {
+		struct xr_arg kept = { xr_strdup(arena, arg->source), xr_strdup(arena, arg->name),
+				       xr_strdup(arena, arg->fetch),  xr_strdup(arena, arg->type),
+				       xr_strdup(arena, arg->c_type), { 0 } };
+
+		XR_EACH (step, &arg->members)
+			XR_PUSH(arena, &kept.members,
+				(struct xr_member_step){ xr_strdup(arena, step->owner), xr_strdup(arena, step->name),
+							 xr_strdup(arena, step->c_type), step->bit_offset });
+		XR_PUSH(arena, &site->args, kept);
+	}
+}
+
+static void record_failure(struct job *job, struct xr_arg_scope *scope, struct tally *tally, struct xr_site *site)
+{
+	struct xr_arena *arena = job->run->arena;
+	const char *why = scope->why;
+
+	if (scope->failure == XR_ARG_UNAVAILABLE) {
+		tally->known = true;
+		if (!site->args_problem && tally->request.root && job->hints++ < MAX_HINTS)
+			why = xr_format(arena, "%s%s", why, xr_nearest_place_hint(scope, &tally->request));
+	} else if (!tally->why) {
+		tally->failure = scope->failure;
+		tally->why = xr_strdup(arena, why);
+		XR_EACH (name, &scope->suggestions)
+			XR_PUSH(arena, &tally->suggestions, xr_strdup(arena, *name));
+	}
+	if (!site->args_problem)
+		site->args_problem = xr_strdup(arena, why);
+}
+
+static bool needs_scope(const struct job *job)
+{
+	XR_EACH (tally, &job->tallies)
+		if (tally->request.form != XR_ARG_RAW)
+			return true;
+	return false;
+}
+
+static enum xr_code resolve_site(struct job *job, struct xr_site *site)
+{
+	XR_SCRATCH(scratch);
+	struct xr_arg_scope scope = { .arena = scratch };
+	xr_args args = { 0 };
+
+	if (needs_scope(job))
+		XR_TRY(xr_arg_scope_open(scratch, job->run, site, job->resolution->spec->point.is_return, &scope));
+	XR_EACH (tally, &job->tallies) {
+		if (add_request(job, &scope, &tally->request, &args))
+			tally->known = true;
+		else
+			record_failure(job, &scope, tally, site);
+		XR_TRY(scope.code);
+	}
+	if (site->args_problem)
+		return XR_OK;
+	settle_names(job, scratch, &args);
+	keep_args(job->run->arena, &args, site);
+	XR_EACH (note, &scope.notes)
+		if (xr_set_add(job->arena, &job->said, note->text))
+			xr_resolution_note(job->run, job->resolution, note->level, "%s", note->text);
+	return XR_OK;
+}
+
+static void conclude(struct job *job)
+{
+	XR_EACH (tally, &job->tallies) {
+		if (tally->known || !tally->why)
+			continue;
+		xr_resolution_fail(job->run, job->resolution, tally->failure, "%s", tally->why);
+		job->resolution->suggestions = tally->suggestions;
+		return;
+	}
+	XR_EACH (entry, &job->omissions) {
+		const struct omission *omission = *entry;
+
+		if (job->site_count == 1)
+			xr_resolution_note(job->run, job->resolution, omission->level, "left out of %s: %s",
+					   omission->wildcard, omission->why);
+		else
+			xr_resolution_note(job->run, job->resolution, omission->level,
+					   "left out of %s at %zu of %zu sites, such as %s: %s", omission->wildcard,
+					   omission->sites, job->site_count, omission->place, omission->why);
+	}
+}
+
+enum xr_code xr_resolve_args(struct xr_run *run, struct xr_resolution *resolution)
+{
+	bool is_marker = resolution->spec->point.kind == XR_POINT_MARKER;
+
+	if (!resolution->spec->args.count && !is_marker)
+		return XR_OK;
+	XR_SCRATCH(scratch);
+	struct job job = { .run = run, .arena = scratch, .resolution = resolution };
+
+	if (!parse_requests(&job))
+		return XR_OK;
+	if (!job.tallies.count)
+		XR_PUSH(scratch, &job.tallies,
+			(struct tally){ .request = { .form = XR_ARG_PARAMS, .expression = "the marker's arguments" } });
+	XR_EACH (site, &resolution->sites) {
+		if (xr_verdict_refuses(&site->verdict) && !xr_run_has(run, XR_FORCE))
+			continue;
+		job.site_count++;
+		XR_TRY(resolve_site(&job, site));
+	}
+	conclude(&job);
+	return XR_OK;
+}

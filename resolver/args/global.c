@@ -1,0 +1,277 @@
+/* Variables with a fixed address: finding them, and naming that address in a way that survives loading. */
+#include "args/scope.h"
+#include "args/user_global.h"
+#include "dwarf/libdw_die.h"
+#include "sites/stages.h"
+#include "types/definitions.h"
+
+#include <inttypes.h>
+
+enum {
+	MAX_ANCHORS_TRIED = 64
+};
+
+/* The one that `extern` means: the global one, or else the only one. */
+static const struct xr_symbol *data_symbol(const struct xr_object *object, const char *name, size_t *namesakes)
+{
+	const struct xr_symbol *only = NULL;
+
+	*namesakes = 0;
+	for (const struct xr_symbol *symbol = xr_symtab_find(object->symtab, name); symbol;
+	     symbol = xr_symtab_find_next(object->symtab, symbol)) {
+		if (symbol->kind != XR_SYMBOL_DATA)
+			continue;
+		if (symbol->global || !only)
+			only = symbol;
+		++*namesakes;
+	}
+	return only && (only->global || *namesakes == 1) ? only : NULL;
+}
+
+static xr_location location_of_symbol(struct xr_arg_scope *scope, const struct xr_object *object,
+				      const struct xr_symbol *symbol)
+{
+	struct xr_word address = { .base = XR_WORD_ADDRESS, .object = object, .number = symbol->address };
+
+	return xr_location_in_memory(scope->arena, address, false);
+}
+
+static xr_location location_of_extern(struct xr_arg_scope *scope, const char *name)
+{
+	const struct xr_object *objects[] = { scope->site->object, scope->run->target->main };
+	size_t namesakes;
+
+	for (size_t i = 0; i < XR_COUNT(objects) && objects[i]; i++) {
+		const struct xr_symbol *symbol = data_symbol(objects[i], name, &namesakes);
+
+		/* A hidden symbol is a local one once it is linked, but no other object's local can be meant. */
+		if (symbol && (symbol->global || i == 0))
+			return location_of_symbol(scope, objects[i], symbol);
+	}
+	return xr_location_missing(scope->arena, "is defined in none of the files given");
+}
+
+struct xr_c_value xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global)
+{
+	bool is_extern = !xr_dw_has(&global->die, DW_AT_location) && xr_dw_has(&global->die, DW_AT_external);
+
+	return (struct xr_c_value){
+		.text = global->name,
+		.type = xr_type_of_die(scope->arch, &global->die),
+		.location = is_extern ? location_of_extern(scope, global->name) : xr_locate(&scope->frame, global),
+	};
+}
+
+static bool type_of_global(struct xr_arg_scope *scope, struct xr_object *object, const struct xr_symbol *symbol,
+			   struct xr_type *out)
+{
+	struct xr_run *run = scope->run;
+	struct xr_dwarf *dwarf;
+	struct xr_btf *btf;
+	Dwarf_Die die;
+	bool found = false;
+
+	if (!xr_arg_check(scope, xr_dwarf_of(run->target, object, &dwarf, run->err)))
+		return false;
+	if (dwarf) {
+		if (!xr_arg_check(scope, xr_dwarf_find_variable(dwarf, symbol, &die, &found, run->err)))
+			return false;
+		if (found)
+			*out = xr_type_of_die(scope->arch, &die);
+	} else {
+		if (!xr_arg_check(scope, xr_btf_of(run->target, object, &btf, run->err)))
+			return false;
+		found = btf && xr_btf_variable(scope->arch, btf, symbol->name, out);
+	}
+	return found;
+}
+
+/* One that the unit of the site never mentions. */
+static bool foreign_global_value(struct xr_arg_scope *scope, struct xr_object *object, const char *name,
+				 struct xr_c_value *out)
+{
+	size_t namesakes;
+	const struct xr_symbol *symbol = data_symbol(object, name, &namesakes);
+
+	if (namesakes > 1)
+		return xr_arg_fail(scope, XR_MISSING,
+				   "'%s' is not in scope here, and %zu variables of other source files have that name",
+				   name, namesakes);
+	if (!symbol)
+		return false;
+	*out = (struct xr_c_value){ .text = name, .location = location_of_symbol(scope, object, symbol) };
+	if (type_of_global(scope, object, symbol, &out->type)) {
+		if (!symbol->global)
+			xr_arg_note(scope, XR_NOTE,
+				    "'%s' is not in scope here, so it is the variable that is private to another "
+				    "source file",
+				    name);
+		return true;
+	}
+	if (scope->code != XR_OK)
+		return false;
+	struct xr_text fetch = { .arena = scope->arena };
+	const char *why = xr_write_global_read(scope, object, symbol->address, &fetch);
+
+	if (why)
+		return xr_arg_unavailable(scope, name, why);
+	bool has_plain_size = symbol->size && symbol->size <= 8 && !(symbol->size & (symbol->size - 1));
+
+	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+			   "the files have no type for the global '%s'; give one yourself, as in %s=%s:u%u", name, name,
+			   xr_text_string(&fetch), 8U * (has_plain_size ? symbol->size : scope->arch.abi->word_size));
+}
+
+bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out)
+{
+	struct xr_object *object = scope->site->object;
+	struct xr_object *kernel = scope->run->target->main;
+
+	scope->failure = XR_RESOLVED;
+	if (scope->frame.scope.addr) {
+		xr_variables globals = xr_frame_globals(&scope->frame);
+		const struct xr_variable *global = xr_find_variable(&globals, name);
+
+		if (global) {
+			*out = xr_unit_global_value(scope, global);
+			return true;
+		}
+		/* The function's own variable is meant, not one that another file happens to call the same. */
+		if (xr_frame_has_inner_variable(&scope->frame, name))
+			return xr_arg_unavailable(scope, name,
+						  "belongs to a block of the function that this place is outside; "
+						  "probe a line of that block");
+	}
+	/* Where the function's own names are unknown, this one may well be among them. */
+	if (!scope->has_prototype && scope->site->kind != XR_SITE_MARKER)
+		return false;
+	if (foreign_global_value(scope, object, name, out))
+		return true;
+	return scope->failure == XR_RESOLVED && kernel && kernel != object &&
+	       foreign_global_value(scope, kernel, name, out);
+}
+
+static bool lies_between(const struct xr_object *object, uint64_t address, const char *first, const char *last)
+{
+	uint64_t start;
+	uint64_t end;
+
+	return xr_object_address_of(object, first, &start) && xr_object_address_of(object, last, &end) &&
+	       start <= address && address < end;
+}
+
+static const char *why_kernel_data_is_unreadable(const struct xr_object *object, uint64_t address)
+{
+	const struct xr_elf *elf = xr_object_layout(object);
+	const struct xr_section *section = elf ? xr_elf_section_at(elf, address) : NULL;
+	const char *name = section ? section->name : "";
+
+	if (strstr(name, "percpu") || lies_between(object, address, "__per_cpu_start", "__per_cpu_end"))
+		return "is a per-CPU variable, which probes cannot reach";
+	if (xr_starts_with(name, ".init") || lies_between(object, address, "__init_begin", "__init_end"))
+		return "is init data, which is freed after start-up";
+	return elf && !section ? "was discarded by the linker" : NULL;
+}
+
+static void write_symbol_read(struct xr_text *out, const char *name, int64_t offset)
+{
+	xr_text_format(out, "@%s", name);
+	if (offset)
+		xr_text_format(out, "%+" PRId64, offset);
+}
+
+/* @SYM takes the first match in kallsyms, whichever object it belongs to. */
+static bool can_name(struct xr_arg_scope *scope, const struct xr_symbol *symbol, size_t longest)
+{
+	size_t count = 0;
+
+	return strlen(symbol->name) <= longest && xr_is_name_char(*symbol->name) && !xr_is_digit(*symbol->name) &&
+	       xr_can_be_spelled(symbol->name) &&
+	       xr_arg_check(scope, xr_target_count_symbol(scope->run->target, symbol->name, &count, scope->run->err)) &&
+	       count == 1;
+}
+
+static const char *write_kernel_read(struct xr_arg_scope *scope, const struct xr_object *kernel, uint64_t address,
+				     struct xr_text *out)
+{
+	const struct xr_symbol *symbol = xr_object_symbol_at(kernel, address);
+	uint64_t text;
+
+	/* A longer name would use up more of the argument's 63 characters than an offset does. */
+	if (symbol && xr_kallsyms_lists(scope->run->target, symbol) == XR_ACCEPT && can_name(scope, symbol, 24))
+		write_symbol_read(out, symbol->name, (int64_t)(address - symbol->address));
+	else if (xr_object_address_of(kernel, "_stext", &text))
+		write_symbol_read(out, "_stext", (int64_t)(address - text));
+	else
+		return "has no symbol that the kernel is known to list, and there is no _stext to count from";
+	return NULL;
+}
+
+/* Each section of a module is placed on its own, so only a symbol in the same one will do. */
+static const struct xr_symbol *module_anchor(struct xr_arg_scope *scope, const struct xr_object *module,
+					     uint64_t address, const char *part_of_name)
+{
+	const struct xr_elf *elf = xr_object_layout(module);
+	const struct xr_section *section = elf ? xr_elf_section_at(elf, address) : NULL;
+	const struct xr_symtab *symtab = module->symtab;
+	size_t above = xr_symtab_lower_bound(symtab, address + 1);
+
+	/* The nearest below, then the nearest above, and so on outwards. */
+	for (size_t tried = 0; section && tried < MAX_ANCHORS_TRIED; tried++) {
+		size_t index = tried % 2 ? above + tried / 2 : above - 1 - tried / 2;
+		const struct xr_symbol *symbol = index < symtab->symbols.count ? &symtab->symbols.items[index] : NULL;
+
+		if (symbol && symbol->address - section->address < section->size &&
+		    strstr(symbol->name, part_of_name) && can_name(scope, symbol, 40))
+			return symbol;
+	}
+	return NULL;
+}
+
+/* Modules that were not given may be loaded too, and names recur: loop, nbd and brd each have a max_part. */
+static const char *write_module_read(struct xr_arg_scope *scope, const struct xr_object *module, uint64_t address,
+				     struct xr_text *out)
+{
+	if (xr_arg_kernel_lacks(scope, XR_FEATURE_KALLSYMS_ALL))
+		return "is a module's data, which has no name in a kernel without CONFIG_KALLSYMS_ALL";
+	const struct xr_symbol *symbol = module_anchor(scope, module, address, module->name);
+
+	if (!symbol) {
+		symbol = module_anchor(scope, module, address, "");
+		if (!symbol)
+			return "has no symbol with a unique name in its section of the module";
+		xr_arg_note(scope, XR_NOTE,
+			    "@%s is right only if no other loaded module has a symbol of that name; only those that "
+			    "were given are checked",
+			    symbol->name);
+	}
+	write_symbol_read(out, symbol->name, (int64_t)(address - symbol->address));
+	return NULL;
+}
+
+static const char *write_user_read(struct xr_arg_scope *scope, uint64_t address, struct xr_text *out)
+{
+	struct xr_global_fetch fetch =
+		xr_fetch_variable(scope->arena, scope->site->object, scope->frame.address, scope->is_return, address);
+
+	if (!fetch.text)
+		return "has no known file offset without the binary itself";
+	if (fetch.caution)
+		xr_arg_note(scope, XR_WARNING, "%s", fetch.caution);
+	xr_text_add(out, fetch.text);
+	return NULL;
+}
+
+const char *xr_write_global_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
+				 struct xr_text *out)
+{
+	if (object->kind == XR_OBJECT_USER)
+		return write_user_read(scope, address, out);
+	if (!object->symtab->has_addresses)
+		return "has no address in these files";
+	const char *why = why_kernel_data_is_unreadable(object, address);
+
+	if (why)
+		return why;
+	return (object->kind == XR_OBJECT_MODULE ? write_module_read : write_kernel_read)(scope, object, address, out);
+}

@@ -1,0 +1,128 @@
+/* What the names in an argument mean at one site, and the steps from a request to the kernel's text. */
+#pragma once
+
+#include "args/marker.h"
+#include "kernel/features.h"
+#include "location/frame.h"
+#include "sites/site.h"
+#include "spec/argument.h"
+
+/* A name that is in scope. */
+struct xr_binding {
+	const char *name;
+	struct xr_type type;
+	bool is_parameter;
+	bool is_listed; /* $params, $vars and `vars` take it */
+	bool user;	/* if it is a pointer, it points into a user program */
+	/* One of these says where it is. */
+	xr_location location;
+	struct xr_variable variable;
+	Dwarf_Die owner; /* of `variable`: a function or an inlined copy */
+	const struct xr_marker_arg *marker;
+};
+
+typedef XR_VEC(struct xr_binding) xr_bindings;
+typedef XR_VEC(struct xr_arg) xr_args;
+
+struct xr_arg_scope {
+	struct xr_run *run;
+	struct xr_arena *arena; /* for everything that is made here */
+	const struct xr_site *site;
+	bool is_return;
+	struct xr_arch arch;
+	struct xr_frame frame; /* its `scope` is zeros if no DWARF covers the site */
+	struct xr_type_scope types;
+	bool has_types; /* the object has DWARF or BTF */
+	bool has_prototype;
+	struct xr_prototype prototype; /* in the source; of a system call, the named parameters */
+	xr_bindings bindings;
+	struct xr_map binding_by_name; /* the last of a name wins */
+
+	/* What went wrong with the last request. */
+	enum xr_code code; /* a file cannot be read, and run->err says why */
+	enum xr_failure failure;
+	const char *why;
+	xr_strings suggestions;
+
+	XR_VEC(struct xr_message) notes;
+};
+
+/* An object, or part of one. */
+struct xr_c_value {
+	const char *text; /* how the user would write it */
+	struct xr_type type;
+	bool untyped; /* a word of which nothing is known */
+	xr_location location;
+	uint64_t bit_offset;
+	unsigned bit_size; /* 0 unless it is a bitfield */
+	bool user;	   /* what it points to is in a user program */
+	XR_VEC(struct xr_member_step) members;
+};
+
+static inline bool xr_arg_kernel_lacks(const struct xr_arg_scope *scope, enum xr_feature feature)
+{
+	return xr_kernel_has(scope->run->target, feature) == XR_NO;
+}
+
+/* ---- scope.c ---- */
+
+enum xr_code xr_arg_scope_open(struct xr_arena *arena, struct xr_run *run, const struct xr_site *site, bool is_return,
+			       struct xr_arg_scope *out);
+/* Each returns false, so that a caller can fail in one statement. */
+XR_PRINTF(3, 4) bool xr_arg_fail(struct xr_arg_scope *scope, enum xr_failure failure, const char *format, ...);
+bool xr_arg_unavailable(struct xr_arg_scope *scope, const char *subject, const char *why);
+/* Lists the real names, and keeps the nearest as suggestions. */
+bool xr_arg_fail_unknown(struct xr_arg_scope *scope, const char *what, const char *wanted, const char *plural,
+			 const xr_strings *names);
+/* Why no variable at all is known here. */
+bool xr_arg_fail_undescribed(struct xr_arg_scope *scope);
+XR_PRINTF(3, 4) void xr_arg_note(struct xr_arg_scope *scope, enum xr_level level, const char *format, ...);
+/* Keeps an error code in the scope; true for XR_OK. */
+bool xr_arg_check(struct xr_arg_scope *scope, enum xr_code code);
+const struct xr_binding *xr_find_binding(const struct xr_arg_scope *scope, const char *name);
+struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_binding *binding);
+/* The frame in which to locate a binding that DWARF describes. */
+struct xr_frame xr_binding_frame(const struct xr_arg_scope *scope, const struct xr_binding *binding);
+
+/* ---- syscall.c ---- */
+
+/* Binds the named parameters of the system call whose entry this is, if the files have them. */
+enum xr_code xr_bind_syscall(struct xr_arg_scope *scope);
+/* Whether a system call in the site's source file has a pointer parameter of this name. */
+bool xr_is_named_like_user_pointer(const struct xr_arg_scope *scope, const char *name);
+
+/* ---- global.c ---- */
+
+/* False if there is no such global; then scope->failure says whether something else is to be said. */
+bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out);
+struct xr_c_value xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global);
+/* Adds the fetch that reads memory at this address. NULL, or why there is none. */
+const char *xr_write_global_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
+				 struct xr_text *out);
+
+/* ---- value.c ---- */
+
+bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *request, struct xr_c_value *out);
+bool xr_resolve_type_name(struct xr_arg_scope *scope, const struct xr_type_name *name, struct xr_type *out);
+/* Turns a pointer into the object `index` places on from where it points. */
+bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, int64_t index);
+
+/* ---- fetch.c ---- */
+
+/* Adds the argument that records the value, or several if no one fetch can. `name` may be NULL. */
+bool xr_fetch_value(struct xr_arg_scope *scope, const struct xr_c_value *value, const struct xr_store *store,
+		    const char *name, xr_args *out);
+
+/* ---- text.c ---- */
+
+/* Fills in arg->fetch, and checks it with arg->type against the kernel's limits. NULL, or why it cannot be done. */
+const char *xr_write_fetch(struct xr_arg_scope *scope, const struct xr_word *word, struct xr_arg *arg);
+
+/* ---- places.c ---- */
+
+/* "; the nearest place where it can be read is f+12", or "" if there is none. */
+const char *xr_nearest_place_hint(struct xr_arg_scope *scope, const struct xr_request *request);
+/* Whether it, or at least its start, can be recorded here. */
+bool xr_value_is_readable(const struct xr_arg_scope *scope, const struct xr_c_value *value);
+/* The stretches of code in which that is so, in order. */
+xr_ranges xr_readable_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding);

@@ -1,0 +1,350 @@
+/* Follows a request from its variable through each step, keeping the C type and the location together. */
+#include "args/scope.h"
+#include "dwarf/libdw_die.h"
+#include "location/convention.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static const char *type_text(struct xr_arg_scope *scope, struct xr_type type)
+{
+	return xr_type_text(scope->arena, type);
+}
+
+static bool misuse(struct xr_arg_scope *scope, const struct xr_c_value *value, const char *advice)
+{
+	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE, "'%s' has the type '%s', %s", value->text,
+			   type_text(scope, value->type), advice);
+}
+
+static const char *unit_name(struct xr_type type)
+{
+	Dwarf_Die unit;
+
+	return dwarf_diecu(&type.die, &unit, NULL, NULL) && *xr_dw_name(&unit) ? xr_dw_name(&unit) : "an unnamed file";
+}
+
+static bool find_type(struct xr_arg_scope *scope, enum xr_type_kind kind, const char *name, struct xr_type *out)
+{
+	static const char *const keywords[] = { [XR_TYPE_STRUCT] = "struct ",
+						[XR_TYPE_UNION] = "union ",
+						[XR_TYPE_ENUM] = "enum ",
+						[XR_TYPE_TYPEDEF] = "" };
+	struct xr_type_definition found;
+
+	if (!xr_arg_check(scope, xr_find_type(&scope->types, kind, name, &found, scope->run->err)))
+		return false;
+	*out = found.type;
+	if (found.search == XR_TYPE_AMBIGUOUS && found.type.btf)
+		return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+				   "several different types are called '%s%s'; give the DWARF with --with",
+				   keywords[kind], name);
+	if (found.search == XR_TYPE_AMBIGUOUS)
+		return xr_arg_fail(
+			scope, XR_ARG_UNAVAILABLE,
+			"'%s%s' is not defined here, and %s and %s define it differently; probe a function of the "
+			"file that you mean, or fetch by offset",
+			keywords[kind], name, unit_name(found.type), unit_name(found.rival));
+	return found.search == XR_TYPE_FOUND ||
+	       xr_arg_fail(scope, XR_MISSING, "the files do not define the type '%s%s'", keywords[kind], name);
+}
+
+bool xr_resolve_type_name(struct xr_arg_scope *scope, const struct xr_type_name *name, struct xr_type *out)
+{
+	if (!(name->kind == XR_TYPE_TYPEDEF && xr_builtin_type(scope->arch, name->name, out)) &&
+	    !find_type(scope, name->kind, name->name, out))
+		return false;
+	for (unsigned i = 0; i < name->pointers; i++)
+		*out = xr_pointer_to(*out);
+	return true;
+}
+
+/* In C++, one that is declared in a class or a namespace is not the one of that name outside. */
+static bool is_nested(struct xr_type type)
+{
+	Dwarf_Die unit;
+	Dwarf_Die *scopes = NULL;
+
+	if (!type.die.addr || !dwarf_diecu(&type.die, &unit, NULL, NULL) || xr_dw_is_c(&unit))
+		return false;
+	bool nested = dwarf_getscopes_die(&type.die, &scopes) > 2;
+
+	free(scopes);
+	return nested;
+}
+
+/* A unit that only passes a pointer on may never have seen the struct's members. */
+static bool complete(struct xr_arg_scope *scope, struct xr_type *type)
+{
+	struct xr_type_info info = xr_type_resolve(*type);
+
+	if (info.incomplete && is_nested(info.self))
+		return xr_arg_fail(
+			scope, XR_ARG_UNAVAILABLE,
+			"'%s' is only declared here, inside a class or namespace; probe a function of the file "
+			"that defines it",
+			info.name);
+	return !info.incomplete || find_type(scope, info.kind, info.name, type);
+}
+
+static struct xr_c_value untyped_value(struct xr_arg_scope *scope, const char *text, struct xr_word word)
+{
+	struct xr_c_value value = { .text = text, .untyped = true };
+
+	xr_builtin_type(scope->arch, "unsigned long", &value.type);
+	value.location = xr_location_of_value(scope->arena, word, scope->arch.abi->word_size);
+	return value;
+}
+
+static bool result_value(struct xr_arg_scope *scope, struct xr_c_value *out)
+{
+	const struct xr_abi *abi = scope->arch.abi;
+	struct xr_word word = abi->retval_may_be_negated ? xr_register_word(abi->result_register)
+							 : (struct xr_word){ .base = XR_WORD_RESULT };
+	Dwarf_Word convention = DW_CC_normal;
+
+	if (!scope->is_return)
+		return xr_arg_fail(scope, XR_INVALID,
+				   "$retval exists only in a return probe; add %%return to the function");
+	*out = untyped_value(scope, "$retval", word);
+	if (!scope->has_prototype)
+		return true;
+	if (xr_type_resolve(scope->prototype.result).kind == XR_TYPE_VOID)
+		return xr_arg_unavailable(scope, "$retval", "does not exist: the function returns void");
+	if (scope->frame.function.addr)
+		xr_dw_number(&scope->frame.function, DW_AT_calling_convention, &convention);
+	if (convention == DW_CC_nocall || (scope->site->symbol && strstr(scope->site->symbol->name, ".isra")))
+		xr_arg_note(
+			scope, XR_WARNING,
+			"the compiler changed how %s is called; if no caller uses its result, $retval is meaningless",
+			scope->site->symbol ? scope->site->symbol->name : scope->site->function);
+	out->untyped = false;
+	out->type = scope->prototype.result;
+	out->location = xr_result_location(scope->arena, xr_convention_of(scope->site->object), out->type, word);
+	return true;
+}
+
+static bool fail_unknown_variable(struct xr_arg_scope *scope, const char *name)
+{
+	const struct xr_site *site = scope->site;
+	xr_strings names = { 0 };
+
+	if (!scope->has_prototype && site->kind != XR_SITE_MARKER)
+		return xr_arg_fail_undescribed(scope);
+	XR_EACH (binding, &scope->bindings)
+		if (binding->is_listed && xr_find_binding(scope, binding->name) == binding)
+			XR_PUSH(scope->arena, &names, binding->name);
+	const char *function = site->function ? site->function : "the function";
+
+	if (scope->frame.scope.addr)
+		return xr_arg_fail_unknown(scope, xr_format(scope->arena, "%s has no variable", function), name,
+					   "variables here", &names);
+	return xr_arg_fail_unknown(scope, xr_format(scope->arena, "%s has no parameter", function), name, "parameters",
+				   &names);
+}
+
+static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out)
+{
+	const struct xr_binding *binding = xr_find_binding(scope, name);
+
+	if (xr_equal(name, "$retval"))
+		return result_value(scope, out);
+	if (!xr_is_name_char(*name)) {
+		*out = untyped_value(scope, name, (struct xr_word){ .base = XR_WORD_TEXT, .text = name });
+		return true;
+	}
+	if (binding) {
+		/* A declaration is an `extern` inside the function. */
+		bool is_extern =
+			binding->owner.addr && dwarf_hasattr((Dwarf_Die *)&binding->variable.die, DW_AT_declaration);
+
+		*out = is_extern ? xr_unit_global_value(scope, &binding->variable) : xr_binding_value(scope, binding);
+		return true;
+	}
+	if (xr_global_value(scope, name, out))
+		return true;
+	return scope->failure == XR_RESOLVED && fail_unknown_variable(scope, name);
+}
+
+static void move_to(struct xr_c_value *value, struct xr_type type, xr_location location)
+{
+	value->type = type;
+	value->untyped = false;
+	value->location = location;
+	value->bit_offset = 0;
+	value->bit_size = 0;
+}
+
+/* The reason names the operand that it is about, since later steps change value->text. */
+static xr_location lost(struct xr_arg_scope *scope, const struct xr_c_value *value, const char *why)
+{
+	if (xr_starts_with(why, "needs '"))
+		return xr_location_missing(scope->arena, why);
+	return xr_location_missing(scope->arena, xr_format(scope->arena, "needs '%s', which %s", value->text, why));
+}
+
+/* An unreadable pointer leads to an unreadable object, so that a misspelt member further on is still found out. */
+static void follow_pointer(struct xr_arg_scope *scope, struct xr_c_value *value, struct xr_type target, int64_t offset)
+{
+	struct xr_piece pointer =
+		xr_location_slice(&value->location, scope->arch, value->bit_offset, scope->arch.abi->word_size * 8ULL)
+			.piece;
+
+	if (pointer.kind == XR_PIECE_IMPLICIT_POINTER) {
+		struct xr_variable variable = { .name = "", .die = pointer.target };
+
+		move_to(value, target, xr_locate(&scope->frame, &variable));
+		value->bit_offset = ((uint64_t)pointer.word.addend + (uint64_t)offset) * 8;
+	} else if (pointer.kind == XR_PIECE_MISSING) {
+		move_to(value, target, lost(scope, value, pointer.why));
+	} else if (pointer.kind == XR_PIECE_MEMORY && !xr_word_read(&pointer.word, pointer.user)) {
+		move_to(value, target, lost(scope, value, "is more memory reads away than the kernel allows"));
+	} else if (xr_word_is_constant(&pointer.word) && !pointer.word.number) {
+		move_to(value, target, lost(scope, value, "is always NULL here"));
+	} else {
+		xr_word_add(&pointer.word, offset);
+		move_to(value, target, xr_location_in_memory(scope->arena, pointer.word, value->user));
+	}
+}
+
+static bool element_of_array(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_type_info *array,
+			     int64_t index)
+{
+	/* A bound of 0 or 1 is the old way to write a flexible array. */
+	if (index < 0 || (array->count > 1 && (uint64_t)index >= array->count))
+		return misuse(scope, value, xr_format(scope->arena, "which has no element %" PRId64, index));
+	value->type = array->target;
+	value->bit_offset += (uint64_t)index * xr_type_size(array->target) * 8;
+	return true;
+}
+
+bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, int64_t index)
+{
+	struct xr_type_info info = xr_type_resolve(value->type);
+
+	if (info.kind == XR_TYPE_ARRAY)
+		return element_of_array(scope, value, &info, index);
+	if (info.kind != XR_TYPE_POINTER)
+		return misuse(scope, value, "which is neither a pointer nor an array; cast it if it holds an address");
+	if (!complete(scope, &info.target))
+		return false;
+	uint64_t size = xr_type_size(info.target);
+
+	if (index && !size)
+		return misuse(scope, value, "whose elements have no size; cast it");
+	value->user |= info.points_to_user;
+	follow_pointer(scope, value, info.target, (int64_t)((uint64_t)index * size));
+	return true;
+}
+
+static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, const char *name)
+{
+	if (!complete(scope, &value->type))
+		return false;
+	struct xr_type_info info = xr_type_resolve(value->type);
+	const char *owner = type_text(scope, *info.name ? info.self : value->type);
+	xr_fields members = xr_type_named_members(scope->arena, value->type);
+	xr_strings names = { 0 };
+
+	XR_EACH (member, &members) {
+		XR_PUSH(scope->arena, &names, member->name);
+		if (!xr_equal(member->name, name))
+			continue;
+		XR_PUSH(scope->arena, &value->members,
+			(struct xr_member_step){ owner, member->name, type_text(scope, member->type),
+						 member->bit_offset });
+		value->type = member->type;
+		value->bit_offset += member->bit_offset;
+		value->bit_size = member->bit_size;
+		return true;
+	}
+	return xr_arg_fail_unknown(scope, xr_format(scope->arena, "%s has no member", owner), name, "members", &names);
+}
+
+static bool take_member(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_step *step)
+{
+	struct xr_type_info info = xr_type_resolve(value->type);
+	bool is_struct = xr_kind_has_members(info.kind);
+	bool leads_to_struct = (info.kind == XR_TYPE_POINTER || info.kind == XR_TYPE_ARRAY) &&
+			       xr_kind_has_members(xr_type_resolve(info.target).kind);
+
+	if (!is_struct && !leads_to_struct)
+		return misuse(scope, value,
+			      xr_format(scope->arena, "which has no members; cast it, as in ((struct NAME *)%s)->%s",
+					value->text, step->member));
+	if (is_struct != (step->kind == XR_STEP_DOT))
+		return misuse(
+			scope, value,
+			xr_format(scope->arena, "so write %s%s%s", value->text, is_struct ? "." : "->", step->member));
+	return (is_struct || xr_value_dereference(scope, value, 0)) && select_member(scope, value, step->member);
+}
+
+static bool take_address(struct xr_arg_scope *scope, struct xr_c_value *value, struct xr_type pointer_type)
+{
+	if (value->bit_size)
+		return xr_arg_unavailable(scope, value->text, "is a bitfield, which has no address");
+	struct xr_piece object = xr_location_slice(&value->location, scope->arch, value->bit_offset, 0).piece;
+
+	if (object.kind == XR_PIECE_MEMORY)
+		move_to(value, pointer_type,
+			xr_location_of_value(scope->arena, object.word, scope->arch.abi->word_size));
+	else
+		move_to(value, pointer_type,
+			lost(scope, value, object.kind == XR_PIECE_MISSING ? object.why : "is not in memory here"));
+	return true;
+}
+
+static bool cast(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_type_name *name)
+{
+	struct xr_type_info from = xr_type_resolve(value->type);
+	struct xr_type type;
+
+	if (!xr_resolve_type_name(scope, name, &type))
+		return false;
+	struct xr_type_info to = xr_type_resolve(type);
+	uint64_t from_bits = value->bit_size ? value->bit_size : from.size * 8;
+
+	value->user |= name->user || from.points_to_user;
+	if (from.kind == XR_TYPE_ARRAY && to.kind == XR_TYPE_POINTER)
+		return take_address(scope, value, type);
+	if (!xr_kind_is_integral(from.kind) || !xr_kind_is_integral(to.kind))
+		return misuse(scope, value, "and casts work only between integers and pointers");
+	if (to.size * 8 > from_bits)
+		return misuse(scope, value,
+			      xr_format(scope->arena, "and probes cannot widen it to '%s'", type_text(scope, type)));
+	value->type = type;
+	value->untyped = false;
+	value->bit_offset += scope->arch.big_endian ? from_bits - to.size * 8 : 0;
+	value->bit_size = 0;
+	return true;
+}
+
+static bool take_step(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_step *step)
+{
+	switch (step->kind) {
+	case XR_STEP_DOT:
+	case XR_STEP_ARROW:
+		return take_member(scope, value, step);
+	case XR_STEP_INDEX:
+	case XR_STEP_STAR:
+		return xr_value_dereference(scope, value, step->index);
+	case XR_STEP_ADDRESS:
+		return take_address(scope, value, xr_pointer_to(value->type));
+	default:
+		return cast(scope, value, &step->type);
+	}
+}
+
+bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *request, struct xr_c_value *out)
+{
+	if (!root_value(scope, request->root, out))
+		return false;
+	out->user |= request->user;
+	XR_EACH (step, &request->steps) {
+		out->text = step->operand;
+		if (!take_step(scope, out, step))
+			return false;
+	}
+	out->text = request->expression;
+	return true;
+}

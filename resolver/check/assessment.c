@@ -1,0 +1,212 @@
+#include "check/assessment.h"
+
+#include "check/drift.h"
+
+enum {
+	MAX_NAMED = 4
+};
+
+static void add(struct xr_arena *arena, xr_findings *findings, enum xr_check_status status, const char *detail)
+{
+	XR_PUSH(arena, findings, (struct xr_finding){ .status = status, .detail = detail });
+}
+
+static const char *missing_detail(struct xr_arena *arena, const struct xr_spec_facts *spec)
+{
+	struct xr_text text = { .arena = arena };
+
+	xr_text_format(&text, "%s%s", spec->excused ? "optional: " : "", spec->why);
+	XR_EACH (rename, &spec->renames) {
+		xr_text_format(&text, "%s%s", rename == spec->renames.items ? "; it may now be " : " or ",
+			       rename->name);
+		if (rename->evidence)
+			xr_text_format(&text, " (%s)", rename->evidence);
+	}
+	return xr_text_string(&text);
+}
+
+/* That is the cause of such a refusal, and has a status of its own. */
+static bool is_refused_as_inlined(const struct xr_spec_facts *spec)
+{
+	return spec->failure == XR_REFUSED && spec->only_inlined && spec->is_return;
+}
+
+static void add_failure(struct xr_arena *arena, const struct xr_spec_facts *spec, xr_findings *out)
+{
+	switch (spec->failure) {
+	case XR_RESOLVED:
+		if (spec->crowding)
+			add(arena, out, XR_STATUS_PARTLY_REFUSED, spec->crowding);
+		else if (spec->refused_count)
+			add(arena, out, XR_STATUS_PARTLY_REFUSED,
+			    xr_format(arena, "%zu of %zu sites get no line; %s", spec->refused_count, spec->site_count,
+				      spec->refusal));
+		break;
+	case XR_MISSING:
+		add(arena, out, XR_STATUS_MISSING, missing_detail(arena, spec));
+		break;
+	case XR_REFUSED:
+		add(arena, out, is_refused_as_inlined(spec) ? XR_STATUS_INLINED : XR_STATUS_REFUSED, spec->why);
+		break;
+	case XR_ARG_UNAVAILABLE:
+		add(arena, out, XR_STATUS_ARG_UNAVAILABLE, spec->why);
+		break;
+	case XR_INVALID:
+		add(arena, out, XR_STATUS_INVALID, spec->why);
+		break;
+	}
+}
+
+static void add_shape(struct xr_arena *arena, const struct xr_spec_facts *spec, xr_findings *out)
+{
+	const char *callers = xr_join(arena, &spec->inlined_in, MAX_NAMED);
+
+	if (spec->only_inlined && !is_refused_as_inlined(spec))
+		add(arena, out, XR_STATUS_INLINED,
+		    xr_format(arena, "only inlined copies remain%s%s", *callers ? ", in " : "", callers));
+	if (!spec->only_inlined && spec->inlined_in.count)
+		add(arena, out, XR_STATUS_PARTLY_INLINED, xr_format(arena, "also inlined in %s", callers));
+	if (spec->clones.count)
+		add(arena, out, XR_STATUS_CLONED,
+		    xr_format(arena, "reached through %s", xr_join(arena, &spec->clones, MAX_NAMED)));
+	if (spec->namesakes.count)
+		add(arena, out, XR_STATUS_AMBIGUOUS,
+		    xr_format(arena, "%zu functions have this name: %s", spec->namesakes.count,
+			      xr_join(arena, &spec->namesakes, MAX_NAMED)));
+}
+
+static const char *shape_text(struct xr_arena *arena, const struct xr_spec_facts *spec)
+{
+	size_t callers = spec->inlined_in.count;
+	const char *body = spec->clones.count ? "cloned" : "out of line";
+
+	if (spec->only_inlined)
+		return "only inlined";
+	return callers ? xr_format(arena, "%s and inlined in %zu caller%s", body, callers, xr_plural(callers)) : body;
+}
+
+/* Puts the baseline beside the findings that the target has on its own. */
+static void add_history(struct xr_arena *arena, const struct xr_spec_facts *old, const struct xr_spec_facts *new,
+			xr_findings *findings)
+{
+	struct xr_change shape = { "code", shape_text(arena, old), shape_text(arena, new) };
+	bool shape_is_due = old->functions.count && !xr_equal(shape.old, shape.new);
+
+	XR_EACH (finding, findings) {
+		enum xr_check_status status = finding->status;
+
+		if (shape_is_due &&
+		    (status == XR_STATUS_INLINED || status == XR_STATUS_PARTLY_INLINED || status == XR_STATUS_CLONED)) {
+			XR_PUSH(arena, &finding->changes, shape);
+			shape_is_due = false;
+		}
+		if (status == XR_STATUS_MISSING && new->function_is_missing && !old->functions.count)
+			finding->detail = xr_format(arena, "%s; the baseline lacks it too", finding->detail);
+		if (status == XR_STATUS_MISSING && new->function_is_missing && old->functions.count == 1 &&
+		    old->functions.items->signature.known) {
+			const struct xr_function_facts *function = old->functions.items;
+
+			XR_PUSH(arena, &finding->changes,
+				(struct xr_change){ function->name,
+						    xr_signature_text(arena, &function->signature, function->name),
+						    "gone" });
+		}
+	}
+}
+
+static bool has_types(const struct xr_spec_facts *spec)
+{
+	XR_EACH (function, &spec->functions)
+		if (function->signature.known)
+			return true;
+	return false;
+}
+
+static void compare(struct xr_arena *arena, struct xr_assessment *target, const struct xr_spec_facts *spec,
+		    xr_findings *out)
+{
+	const struct xr_spec_facts *old = xr_snapshot_counterpart(target->baseline, spec);
+
+	if (!old) {
+		add(arena, out, XR_STATUS_NO_BASELINE,
+		    "the saved report lacks this spec; save it again with this list");
+		return;
+	}
+	/* Each alternative was written for its own function, so they are not held against each other. */
+	if (!old->chosen || !xr_equal(old->chosen, spec->chosen))
+		return;
+	add_history(arena, old, spec, out);
+	xr_find_drift(arena, old, spec, out);
+	if (old->functions.count && spec->functions.count && !(has_types(old) && has_types(spec)))
+		target->uncompared++;
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+	return XR_ORDER(((const struct xr_finding *)a)->status, ((const struct xr_finding *)b)->status);
+}
+
+static void assess_spec(struct xr_arena *arena, struct xr_assessment *target, const struct xr_spec_facts *facts,
+			const struct xr_policy *policy)
+{
+	struct xr_spec_assessment spec = { .facts = facts };
+
+	add_failure(arena, facts, &spec.findings);
+	add_shape(arena, facts, &spec.findings);
+	if (target->baseline && facts->chosen)
+		compare(arena, target, facts, &spec.findings);
+	XR_SORT(&spec.findings, compare_findings);
+	XR_EACH (finding, &spec.findings) {
+		finding->fails =
+			!facts->excused && xr_policy_fails(policy, finding->status, facts->is_return, facts->fetches);
+		spec.fails |= finding->fails;
+		if (facts->is_fallback)
+			finding->detail = xr_format(arena, "as %s: %s", facts->chosen, finding->detail);
+	}
+	target->fails |= spec.fails;
+	XR_PUSH(arena, &target->specs, spec);
+}
+
+static void add_doubts(struct xr_arena *arena, struct xr_assessment *target, const struct xr_policy *policy)
+{
+	struct xr_text detail = { .arena = arena };
+	xr_strings doubts = { 0 };
+	size_t count = 0;
+
+	XR_EACH (spec, &target->snapshot->specs) {
+		count += spec->doubts.count != 0;
+		XR_EACH (doubt, &spec->doubts)
+			XR_PUSH(arena, &doubts, *doubt);
+	}
+	if (!count)
+		return;
+	xr_sort_unique(&doubts);
+	xr_text_format(&detail, "%zu spec%s", count, xr_plural(count));
+	for (size_t i = 0; i < XR_MIN(doubts.count, (size_t)MAX_NAMED); i++)
+		xr_text_format(&detail, "%s %s", i ? ";" : ":", doubts.items[i]);
+	add(arena, &target->findings, XR_STATUS_UNVERIFIED, xr_text_string(&detail));
+	target->findings.items->fails = xr_policy_fails(policy, XR_STATUS_UNVERIFIED, false, false);
+	target->fails |= target->findings.items->fails;
+}
+
+struct xr_assessment xr_assess(struct xr_arena *arena, const char *label, const struct xr_snapshot *snapshot,
+			       const struct xr_snapshot *baseline, const struct xr_policy *policy)
+{
+	struct xr_assessment target = { .label = label, .snapshot = snapshot, .baseline = baseline };
+
+	XR_EACH (facts, &snapshot->specs)
+		assess_spec(arena, &target, facts, policy);
+	add_doubts(arena, &target, policy);
+	return target;
+}
+
+struct xr_assessment xr_assess_unreadable(struct xr_arena *arena, const char *label, const struct xr_error *error)
+{
+	struct xr_assessment target = { .label = label, .fails = true };
+	const char *detail = xr_format(arena, "%s%s%s", error->file, *error->file ? ": " : "", error->message);
+
+	XR_PUSH(arena, &target.findings,
+		(struct xr_finding){
+			.status = XR_STATUS_UNREADABLE, .fails = true, .detail = xr_escaped(arena, detail) });
+	return target;
+}

@@ -1,0 +1,238 @@
+#include "check/snapshot.h"
+
+#include "check/renames.h"
+#include "check/source_file.h"
+
+struct camera {
+	struct xr_arena *arena; /* the snapshot's */
+	struct xr_run *run;
+	struct xr_snapshot_needs needs;
+	struct xr_snapshot *snapshot;
+	struct xr_map files_seen;
+	struct xr_sources sources;
+	struct xr_rename_finder renames;
+};
+
+static const char *keep(const struct camera *camera, const char *string)
+{
+	return string ? xr_escaped(camera->arena, string) : NULL;
+}
+
+static xr_strings keep_all(const struct camera *camera, const xr_strings *strings)
+{
+	xr_strings kept = { 0 };
+
+	XR_EACH (string, strings)
+		XR_PUSH(camera->arena, &kept, keep(camera, *string));
+	return kept;
+}
+
+/* So that a list that is only spaced anew still matches its saved report. */
+static const char *keep_spec(const struct camera *camera, const char *text)
+{
+	return keep(camera, xr_single_spaced(camera->run->arena, text));
+}
+
+static enum xr_code add_signature(struct camera *camera, const struct xr_site *site, struct xr_signature *out)
+{
+	struct xr_signature found = { 0 };
+
+	XR_TRY(xr_site_signature(camera->run, site, &found));
+	*out = (struct xr_signature){ .known = found.known,
+				      .return_type = keep(camera, found.return_type),
+				      .variadic = found.variadic };
+	XR_EACH (parameter, &found.parameters)
+		XR_PUSH(camera->arena, &out->parameters,
+			(struct xr_parameter){ keep(camera, parameter->name), keep(camera, parameter->c_type) });
+	return XR_OK;
+}
+
+static void add_values(struct camera *camera, const struct xr_site *site, struct xr_function_facts *function)
+{
+	XR_EACH (arg, &site->args) {
+		if (!arg->c_type)
+			continue;
+		struct xr_value_facts value = { .expression = keep(camera, arg->source),
+						.c_type = keep(camera, arg->c_type) };
+
+		XR_EACH (step, &arg->members)
+			XR_PUSH(camera->arena, &value.members,
+				(struct xr_member_step){ keep(camera, step->owner), keep(camera, step->name),
+							 keep(camera, step->c_type), step->bit_offset });
+		XR_PUSH(camera->arena, &function->values, value);
+	}
+}
+
+static void add_file(struct camera *camera, const struct xr_site *site)
+{
+	/* A unit keeps only those of a header's functions that it uses, so their absence would prove nothing. */
+	if (!site->has_scope || !site->file || xr_ends_with(site->file, ".h") ||
+	    !xr_set_add(camera->run->arena, &camera->files_seen, site->file))
+		return;
+	xr_strings names = xr_functions_beside(camera->run->arena, &site->scope);
+
+	XR_PUSH(camera->arena, &camera->snapshot->files,
+		(struct xr_file_facts){ keep(camera, site->file), keep_all(camera, &names) });
+}
+
+/* One for each function in the source, however many copies it has. */
+static enum xr_code add_functions(struct camera *camera, const struct xr_resolution *resolution,
+				  struct xr_spec_facts *spec)
+{
+	XR_SCRATCH(scratch);
+	XR_VEC(struct xr_function_facts *) functions = { 0 };
+	struct xr_map known = { 0 };
+
+	XR_EACH (site, &resolution->sites) {
+		const char *name = site->function ? site->function : site->symbol ? site->symbol->name : NULL;
+
+		if (!name)
+			continue;
+		const char *key = xr_format(scratch, "%s %s", name, site->file ? xr_path_tail(site->file) : "");
+		struct xr_function_facts *function = xr_map_get(&known, key);
+
+		if (!function) {
+			function = XR_NEW(scratch, struct xr_function_facts, 1);
+			function->name = keep(camera, name);
+			function->module =
+				site->object->kind == XR_OBJECT_MODULE ? keep(camera, site->object->name) : NULL;
+			function->file = keep(camera, site->file);
+			XR_TRY(add_signature(camera, site, &function->signature));
+			xr_map_put(scratch, &known, key, function);
+			XR_PUSH(scratch, &functions, function);
+			add_file(camera, site);
+		}
+		if (!function->values.count && !site->args_problem)
+			add_values(camera, site, function);
+		if (!spec->statement && resolution->spec->point.kind == XR_POINT_LINE)
+			XR_TRY(xr_describe_statement(camera->arena, &camera->sources, site, &spec->statement));
+	}
+	XR_EACH (function, &functions)
+		XR_PUSH(camera->arena, &spec->functions, **function);
+	return XR_OK;
+}
+
+static const char *with_place(struct xr_arena *arena, const struct xr_site *site, const char *problem)
+{
+	const char *place = xr_object_describe(arena, site->object, site->address);
+
+	return xr_starts_with(problem, place) ? problem : xr_format(arena, "%s: %s", place, problem);
+}
+
+static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome, struct xr_spec_facts *spec)
+{
+	xr_strings doubts = { 0 };
+
+	spec->site_count = outcome->chosen->sites.count;
+	XR_EACH (site, &outcome->chosen->sites) {
+		const char *problem = xr_verdict_refuses(&site->verdict) ? site->verdict.text : site->args_problem;
+
+		if (problem && !xr_refusal_is_expected(outcome->chosen, site) && !spec->refused_count++)
+			spec->refusal = keep(camera, with_place(camera->run->arena, site, problem));
+		if (!site->definition)
+			continue;
+		XR_PUSH(camera->arena, &spec->definitions, keep(camera, site->definition));
+		if (xr_verdict_is_undecided(&site->verdict))
+			XR_PUSH(camera->run->arena, &doubts,
+				site->verdict.text ? site->verdict.text : "these files cannot tell");
+	}
+	xr_sort_unique(&doubts);
+	spec->doubts = keep_all(camera, &doubts);
+}
+
+static enum xr_code add_renames(struct camera *camera, const struct xr_resolution *resolution,
+				struct xr_spec_facts *spec)
+{
+	const struct xr_spec_facts *old =
+		camera->needs.baseline ? xr_snapshot_counterpart(camera->needs.baseline, spec) : NULL;
+	bool has_history = old && old->functions.count && old->chosen && xr_equal(old->chosen, spec->chosen);
+	xr_renames found = { 0 };
+
+	XR_TRY(xr_find_renames(&camera->renames, resolution, has_history ? old->functions.items : NULL, &found));
+	XR_EACH (rename, &found)
+		XR_PUSH(camera->arena, &spec->renames,
+			(struct xr_rename){ keep(camera, rename->name), keep(camera, rename->evidence) });
+	return XR_OK;
+}
+
+static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *outcome)
+{
+	const struct xr_entry *entry = outcome->entry;
+	const struct xr_resolution *chosen = outcome->chosen;
+	struct xr_spec_facts spec = {
+		.text = keep_spec(camera, entry->text + (entry->optional && entry->text[0] == '?')),
+		.list = keep(camera, entry->list),
+		.line = entry->line,
+		.optional = entry->optional,
+		.excused = outcome->excused,
+		.failure = chosen->failure,
+		.why = keep(camera, chosen->absence ? chosen->absence : chosen->why),
+		.function_is_missing = chosen->absence != NULL,
+		.crowding = keep(camera, chosen->crowding),
+		.only_inlined = chosen->only_inlined,
+		.inlined_in = keep_all(camera, &chosen->inlined_in),
+		.clones = keep_all(camera, &chosen->clones),
+		.namesakes = keep_all(camera, &chosen->namesakes),
+	};
+
+	if (chosen->spec) {
+		spec.chosen = keep_spec(camera, chosen->spec->text);
+		spec.is_fallback = chosen != outcome->tried.items;
+		spec.is_return = chosen->spec->point.is_return;
+		spec.fetches = chosen->spec->args.count != 0;
+		add_verdicts(camera, outcome, &spec);
+		if (camera->needs.history)
+			XR_TRY(add_functions(camera, chosen, &spec));
+		if (spec.function_is_missing && camera->needs.advice)
+			XR_TRY(add_renames(camera, chosen, &spec));
+	}
+	XR_PUSH(camera->arena, &camera->snapshot->specs, spec);
+	return XR_OK;
+}
+
+enum xr_code xr_take_snapshot(struct xr_arena *arena, struct xr_run *run, const struct xr_list *list,
+			      struct xr_snapshot_needs needs, struct xr_snapshot *out)
+{
+	struct camera camera = {
+		.arena = arena,
+		.run = run,
+		.needs = needs,
+		.snapshot = out,
+		.sources = { .run = run, .arena = run->arena },
+		.renames = { .run = run, .baseline = needs.baseline },
+	};
+	const struct xr_object *main = run->target->main;
+	xr_outcomes outcomes = { 0 };
+
+	*out = (struct xr_snapshot){
+		.arch = keep(&camera, xr_arch_name(run->target->arch)),
+		.release = keep(&camera, run->target->release),
+		.build_id = main && main->build_id.size ? xr_hex(arena, main->build_id) : NULL,
+	};
+	XR_TRY(xr_resolve_list(run, list, &outcomes));
+	if (needs.advice)
+		xr_explain_risks(run, &outcomes);
+	XR_EACH (outcome, &outcomes)
+		XR_TRY(add_outcome(&camera, outcome));
+	xr_snapshot_index(arena, out);
+	return XR_OK;
+}
+
+void xr_snapshot_index(struct xr_arena *arena, struct xr_snapshot *snapshot)
+{
+	XR_EACH (spec, &snapshot->specs) {
+		xr_map_put(arena, &snapshot->spec_by_text, spec->text, spec);
+		if (spec->chosen)
+			xr_map_put(arena, &snapshot->spec_by_chosen, spec->chosen, spec);
+	}
+	XR_EACH (file, &snapshot->files)
+		xr_map_put(arena, &snapshot->file_by_path, file->path, file);
+}
+
+const struct xr_spec_facts *xr_snapshot_counterpart(const struct xr_snapshot *snapshot,
+						    const struct xr_spec_facts *spec)
+{
+	const struct xr_spec_facts *found = xr_map_get(&snapshot->spec_by_text, spec->text);
+
+	return found || !spec->chosen ? found : xr_map_get(&snapshot->spec_by_chosen, spec->chosen);
+}

@@ -1,0 +1,84 @@
+/*
+ * What `check` learns of one target, as plain data that outlives it. A saved report is read back into the same
+ * structs, so it serves as a baseline just as its kernel does. Every string is already escaped (xr_escaped).
+ */
+#pragma once
+
+#include "args/signature.h"
+#include "check/statement.h"
+#include "probe/resolve.h"
+
+struct xr_value_facts {
+	const char *expression, *c_type;
+	XR_VEC(struct xr_member_step) members;
+};
+
+struct xr_function_facts {
+	const char *name;
+	const char *module; /* NULL outside a module */
+	const char *file;   /* NULL if unknown */
+	struct xr_signature signature;
+	XR_VEC(struct xr_value_facts) values;
+};
+
+struct xr_rename {
+	const char *name;
+	const char *evidence; /* beyond the likeness of the names, or NULL */
+};
+
+typedef XR_VEC(struct xr_rename) xr_renames;
+
+struct xr_spec_facts {
+	const char *text; /* the list's line, with single spaces and without its `?` */
+	const char *list; /* NULL on the command line */
+	unsigned line;
+	bool optional, excused;
+	const char *chosen; /* the alternative that the rest describes; NULL for a malformed line */
+	bool is_fallback;   /* it is not the first */
+	bool is_return, fetches;
+
+	enum xr_failure failure;
+	const char *why;
+	bool function_is_missing; /* not just a line or a variable of it */
+	xr_renames renames;
+	xr_strings definitions;
+	size_t site_count, refused_count;
+	const char *refusal;  /* of the first site that is refused, or cannot give a value */
+	const char *crowding; /* as in struct xr_resolution */
+	xr_strings doubts;    /* why the files cannot tell whether it is accepted */
+
+	bool only_inlined;
+	xr_strings inlined_in, clones, namesakes;
+	XR_VEC(struct xr_function_facts) functions;
+	struct xr_statement *statement; /* for a line; NULL if unknown */
+};
+
+/* The functions that a source file defines: a name that is new there may be a rename. */
+struct xr_file_facts {
+	const char *path;
+	xr_strings functions;
+};
+
+struct xr_snapshot {
+	const char *arch, *release, *build_id; /* each may be NULL */
+	XR_VEC(struct xr_spec_facts) specs;
+	XR_VEC(struct xr_file_facts) files;
+	struct xr_map spec_by_text, spec_by_chosen, file_by_path;
+};
+
+/* What costs time, and so is gathered only if it will be used. */
+struct xr_snapshot_needs {
+	bool history;			    /* functions, statements and files, to compare now or later */
+	bool advice;			    /* renames and warnings, which a baseline can do without */
+	const struct xr_snapshot *baseline; /* helps to rank renames; may be NULL */
+};
+
+/* Resolves the list on run->target, and keeps the facts in `arena`. */
+enum xr_code xr_take_snapshot(struct xr_arena *arena, struct xr_run *run, const struct xr_list *list,
+			      struct xr_snapshot_needs needs, struct xr_snapshot *out);
+
+/* Fills in the maps, once the vectors are whole. */
+void xr_snapshot_index(struct xr_arena *arena, struct xr_snapshot *snapshot);
+/* The same line in another snapshot, or else one that chose the same alternative; or NULL. */
+const struct xr_spec_facts *xr_snapshot_counterpart(const struct xr_snapshot *snapshot,
+						    const struct xr_spec_facts *spec);

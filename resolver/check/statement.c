@@ -1,0 +1,253 @@
+#include "check/statement.h"
+
+#include "check/source_file.h"
+#include "dwarf/libdw_die.h"
+#include "dwarf/source.h"
+
+#include <dwarf.h>
+#include <limits.h>
+
+enum {
+	MAX_BLOCK_DEPTH = 64
+};
+
+struct survey {
+	struct xr_arena *arena;
+	struct xr_dwarf *dwarf;
+	const char *file;
+	int first_line;
+	struct xr_statement *statement;
+	struct xr_error *err;
+};
+
+static bool is_in_file(const struct survey *survey, struct xr_source_line source)
+{
+	return source.path && survey->file && xr_equal(xr_base_name(source.path), xr_base_name(survey->file));
+}
+
+static void add_landmark(struct survey *survey, const char *name, uint64_t line)
+{
+	if (name && line >= (uint64_t)survey->first_line && line <= INT_MAX)
+		XR_PUSH(survey->arena, &survey->statement->landmarks,
+			(struct xr_landmark){ xr_escaped(survey->arena, name),
+					      (unsigned)((int)line - survey->first_line) });
+}
+
+static enum xr_code add_call(struct survey *survey, Dwarf_Die *call)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Addr after;
+	Dwarf_Die callee;
+	struct xr_source_line source;
+
+	if (!dwarf_attr(call, DW_AT_call_origin, &attribute) && !dwarf_attr(call, DW_AT_abstract_origin, &attribute))
+		return XR_OK;
+	if (!dwarf_formref_die(&attribute, &callee))
+		return XR_OK;
+	if (!dwarf_attr(call, DW_AT_call_return_pc, &attribute) && !dwarf_attr(call, DW_AT_low_pc, &attribute))
+		return XR_OK;
+	if (dwarf_formaddr(&attribute, &after) != 0)
+		return XR_OK;
+	XR_TRY(xr_dwarf_line_at(survey->dwarf, after - 1 + xr_dwarf_bias(survey->dwarf), &source, survey->err));
+	if (is_in_file(survey, source))
+		add_landmark(survey, dwarf_diename(&callee), source.line);
+	return XR_OK;
+}
+
+/* Calls count whether or not they were inlined, as that is the compiler's choice. */
+static enum xr_code add_landmarks(struct survey *survey, Dwarf_Die *scope, unsigned depth)
+{
+	Dwarf_Die die;
+
+	XR_EACH_CHILD (die, scope) {
+		const char *name = dwarf_diename(&die);
+		int tag = dwarf_tag(&die);
+		bool is_variable = tag == DW_TAG_variable && name && name[0] != '_'; /* not a macro's temporary */
+		Dwarf_Word line;
+
+		if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
+			XR_TRY(add_landmarks(survey, &die, depth + 1));
+		else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
+			XR_TRY(add_call(survey, &die));
+		else if ((is_variable || tag == DW_TAG_inlined_subroutine) &&
+			 xr_dw_number(&die, is_variable ? DW_AT_decl_line : DW_AT_call_line, &line))
+			add_landmark(survey, name, line);
+	}
+	return XR_OK;
+}
+
+/* Only gcc marks where each statement starts; clang's columns follow the code that survived. */
+static enum xr_code add_column(struct survey *survey, const struct xr_site *site, const Dwarf_Die *unit)
+{
+	unsigned *first = &survey->statement->column;
+	struct xr_source_line source;
+	xr_source_rows rows;
+
+	if (!xr_starts_with(xr_dw_string(unit, DW_AT_producer), "GNU"))
+		return XR_OK;
+	XR_TRY(xr_dwarf_rows_around(survey->dwarf, site->origin, &rows, survey->err));
+	XR_EACH (row, &rows) {
+		if (row->place.line != site->line || !row->is_statement || !row->place.column ||
+		    (*first && row->place.column >= *first))
+			continue;
+		XR_TRY(xr_dwarf_source_of(survey->dwarf, row->place, &source, survey->err));
+		if (is_in_file(survey, source))
+			*first = row->place.column;
+	}
+	return XR_OK;
+}
+
+/* Only from a folder that the user named: the one where it was built may hold a later build's sources by now. */
+static enum xr_code add_text(struct xr_arena *arena, struct xr_sources *sources, const struct xr_site *site,
+			     struct xr_statement *statement)
+{
+	const struct xr_source_text *source;
+
+	if (!sources->run->opts->source_dir || !site->file)
+		return XR_OK;
+	XR_TRY(xr_source_text_of(sources, site->file, site->file, &source));
+	const char *line = xr_source_line(source, site->line);
+
+	statement->text = line ? xr_escaped(arena, xr_single_spaced(sources->arena, line)) : NULL;
+	return XR_OK;
+}
+
+enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_sources *sources, const struct xr_site *site,
+				   struct xr_statement **out)
+{
+	Dwarf_Die function = site->scope, unit;
+	struct survey survey = {
+		.arena = arena, .dwarf = site->object->dwarf, .file = site->file, .err = sources->run->err
+	};
+	const char *name = site->has_scope ? dwarf_diename(&function) : NULL;
+
+	*out = NULL;
+	if (!name || !dwarf_diecu(&function, &unit, NULL, NULL) || dwarf_decl_line(&function, &survey.first_line) ||
+	    site->line < (unsigned)survey.first_line)
+		return XR_OK;
+	*out = survey.statement = XR_NEW(arena, struct xr_statement, 1);
+	survey.statement->function = xr_escaped(arena, name);
+	survey.statement->offset = site->line - (unsigned)survey.first_line;
+	XR_TRY(add_column(&survey, site, &unit));
+	XR_TRY(add_landmarks(&survey, &function, 0));
+	xr_sort_landmarks(survey.statement);
+	return add_text(arena, sources, site, survey.statement);
+}
+
+static int compare_landmarks(const void *a, const void *b)
+{
+	const struct xr_landmark *left = a, *right = b;
+	int order = strcmp(left->name, right->name);
+
+	return order ? order : XR_ORDER(left->offset, right->offset);
+}
+
+void xr_sort_landmarks(struct xr_statement *statement)
+{
+	struct xr_landmark *items = statement->landmarks.items;
+	size_t kept = 0;
+
+	XR_SORT(&statement->landmarks, compare_landmarks);
+	for (size_t i = 0; i < statement->landmarks.count; i++)
+		if (!kept || compare_landmarks(&items[kept - 1], &items[i]))
+			items[kept++] = items[i];
+	statement->landmarks.count = kept;
+}
+
+/* The first landmark of this name, or NULL, and how many there are. */
+static const struct xr_landmark *find_landmarks(const struct xr_statement *statement, const char *name, size_t *count)
+{
+	const struct xr_landmark *items = statement->landmarks.items;
+	size_t bounds[2];
+
+	for (int side = 0; side < 2; side++) {
+		size_t low = 0, high = statement->landmarks.count;
+
+		while (low < high) {
+			size_t middle = low + (high - low) / 2;
+
+			if (strcmp(items[middle].name, name) < side)
+				low = middle + 1;
+			else
+				high = middle;
+		}
+		bounds[side] = low;
+	}
+	*count = bounds[1] - bounds[0];
+	return *count ? &items[bounds[0]] : NULL;
+}
+
+/* A landmark that occurs once in each build, and so ties an old line to a new one. */
+struct tie {
+	bool found;
+	unsigned old, new;
+};
+
+bool xr_statement_follow(const struct xr_statement *old, const struct xr_statement *new, unsigned *offset)
+{
+	struct tie above = { 0 }, below = { 0 };
+
+	if (!xr_equal(old->function, new->function))
+		return false;
+	XR_EACH (landmark, &old->landmarks) {
+		size_t old_count, new_count;
+		const struct xr_landmark *match = find_landmarks(new, landmark->name, &new_count);
+
+		find_landmarks(old, landmark->name, &old_count);
+		if (old_count != 1 || new_count != 1)
+			continue;
+		struct tie tie = { true, landmark->offset, match->offset };
+
+		if (tie.old <= old->offset && (!above.found || tie.old > above.old))
+			above = tie;
+		if (tie.old >= old->offset && (!below.found || tie.old < below.old))
+			below = tie;
+	}
+	/* Between two ties that moved together, the lines are taken to have moved with them. */
+	if (!above.found || !below.found || below.new - above.new != below.old - above.old)
+		return false;
+	*offset = above.new + (old->offset - above.old);
+	return true;
+}
+
+static bool has_landmark_here(const struct xr_statement *statement, const char *name)
+{
+	XR_EACH (landmark, &statement->landmarks)
+		if (landmark->offset == statement->offset && (!name || xr_equal(landmark->name, name)))
+			return true;
+	return false;
+}
+
+bool xr_statement_differs(const struct xr_statement *old, const struct xr_statement *new)
+{
+	unsigned offset;
+
+	if (!xr_equal(old->function, new->function))
+		return true;
+	if (old->text && new->text)
+		return !xr_equal(old->text, new->text);
+	if (xr_statement_follow(old, new, &offset) && offset != new->offset)
+		return true;
+	XR_EACH (landmark, &old->landmarks)
+		if (landmark->offset == old->offset && has_landmark_here(new, landmark->name))
+			return false;
+	if (has_landmark_here(old, NULL) && has_landmark_here(new, NULL))
+		return true;
+	return old->column && new->column && old->column != new->column;
+}
+
+const char *xr_statement_summary(struct xr_arena *arena, const struct xr_statement *statement)
+{
+	xr_strings names = { 0 };
+
+	if (statement->text)
+		return statement->text;
+	XR_EACH (landmark, &statement->landmarks)
+		if (landmark->offset == statement->offset)
+			XR_PUSH(arena, &names, landmark->name);
+	if (names.count)
+		return xr_format(arena, "a statement of %s with %s", statement->function, xr_join(arena, &names, 3));
+	if (statement->column)
+		return xr_format(arena, "a statement of %s at column %u", statement->function, statement->column);
+	return xr_format(arena, "a statement of %s", statement->function);
+}

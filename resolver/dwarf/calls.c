@@ -1,0 +1,69 @@
+#include "dwarf/calls.h"
+
+#include "object/symbol_name.h"
+
+struct call_key {
+	uint64_t unit, callee, caller, line, column;
+};
+
+static bool is_symbol_of(const struct xr_symbol *symbol, const struct xr_scope *scope)
+{
+	size_t length;
+	const char *name = xr_source_name_span(symbol->name, &length);
+
+	return scope->name && strlen(scope->name) == length && memcmp(name, scope->name, length) == 0;
+}
+
+/* The DWARF's entry may lie past its symbol, behind padding for ftrace or by a Thumb bit. */
+const struct xr_symbol *xr_scope_symbol(const struct xr_object *object, const struct xr_scope *function)
+{
+	const struct xr_symbol *symbol = xr_object_symbol_at(object, function->entry);
+
+	return symbol && (symbol->address == function->entry || is_symbol_of(symbol, function)) ? symbol : NULL;
+}
+
+/* Whether it lies in the later part of a function that gcc split, be that out of line or inlined again. */
+static bool is_behind_split(const struct xr_object *object, const struct xr_scope *scope)
+{
+	for (scope = xr_scope_function(scope->parent); scope->parent; scope = xr_scope_function(scope->parent))
+		if (xr_scope_continues_call(scope))
+			return true;
+	const struct xr_symbol *symbol = xr_scope_symbol(object, scope);
+
+	return symbol && xr_symbol_role(symbol->name) == XR_ROLE_PART;
+}
+
+static struct call_key key_of(const struct xr_scope *copy)
+{
+	return (struct call_key){ (uintptr_t)copy->die.unit, copy->definition.offset,
+				  xr_scope_function(copy->parent)->definition.offset, copy->called.line,
+				  copy->called.column };
+}
+
+struct xr_begun_calls xr_find_begun_calls(struct xr_arena *arena, const struct xr_object *object,
+					  const xr_scopes *scopes)
+{
+	struct xr_begun_calls begun = { .object = object };
+
+	XR_EACH (item, scopes) {
+		const struct xr_scope *scope = *item;
+
+		if (scope->kind != XR_SCOPE_INLINED || !scope->parent || !scope->has_marked_entry ||
+		    is_behind_split(object, scope))
+			continue;
+		const struct call_key key = key_of(scope);
+
+		*xr_map_slot(arena, &begun.calls, &key, sizeof(key)) = (void *)scope;
+	}
+	return begun;
+}
+
+/* A split may cut through an inlined copy. Both halves then have a DIE, but only the first has its entry marked. */
+bool xr_copy_begins_call(const struct xr_begun_calls *begun, const struct xr_scope *copy)
+{
+	const struct call_key key = key_of(copy);
+
+	return !xr_scope_continues_call(copy) &&
+	       (copy->has_marked_entry || !xr_map_find(&begun->calls, &key, sizeof(key)) ||
+		!is_behind_split(begun->object, copy));
+}

@@ -1,0 +1,381 @@
+#include "dwarf/file.h"
+
+#include "base/parallel.h"
+#include "object/relocate.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <zstd.h>
+
+enum {
+	COMPRESS_ZLIB = 1,
+	COMPRESS_ZSTD = 2,
+	/* Real DWARF shrinks less than tenfold. This is deflate's own limit; zstd's is far higher. */
+	MAX_INFLATION = 1032,
+	LONGEST_UNIT_HEADER = 40,
+	SMALL_SECTION = 1 << 20,
+};
+
+static const char *const section_names[XR_DEBUG_SECTION_COUNT] = {
+	[XR_DEBUG_INFO] = ".debug_info",
+	[XR_DEBUG_ABBREV] = ".debug_abbrev",
+	[XR_DEBUG_ADDR] = ".debug_addr",
+	[XR_DEBUG_ARANGES] = ".debug_aranges",
+	[XR_DEBUG_FRAME] = ".debug_frame",
+	[XR_DEBUG_LINE] = ".debug_line",
+	[XR_DEBUG_LINE_STR] = ".debug_line_str",
+	[XR_DEBUG_LOC] = ".debug_loc",
+	[XR_DEBUG_LOCLISTS] = ".debug_loclists",
+	[XR_DEBUG_RANGES] = ".debug_ranges",
+	[XR_DEBUG_RNGLISTS] = ".debug_rnglists",
+	[XR_DEBUG_STR] = ".debug_str",
+	[XR_DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+	[XR_DEBUG_TYPES] = ".debug_types",
+};
+
+enum xr_code xr_fail_damaged_dwarf(struct xr_error *err, const struct xr_dwarf_file *file,
+				   enum xr_debug_section section, uint64_t offset)
+{
+	return xr_fail(err, XR_E_FORMAT, file->elf->file.name, "its DWARF is damaged at offset 0x%" PRIx64 " of %s",
+		       offset, section_names[section]);
+}
+
+/* ---- Sections ---- */
+
+/* A section that cannot be used where it lies in the file. */
+struct copy {
+	const struct xr_section *section;
+	uint64_t compression;
+	struct xr_bytes stored;
+	uint8_t *contents;
+	size_t size;
+};
+
+struct copies {
+	const struct xr_elf *elf;
+	XR_VEC(struct copy) list;
+};
+
+/* Old linkers name a compressed section .zdebug_*, and a split unit's sections end in .dwo. */
+static bool is_named(const char *name, const char *plain)
+{
+	if (name[0] != '.')
+		return false;
+	const char *stem = name + (name[1] == 'z' ? 2 : 1), *wanted = plain + 1;
+
+	return xr_starts_with(stem, wanted) && (!stem[strlen(wanted)] || xr_equal(stem + strlen(wanted), ".dwo"));
+}
+
+static const struct xr_section *find_section(const struct xr_elf *elf, const char *plain)
+{
+	const struct xr_section *found = NULL;
+
+	/* Type units may have sections of the same name, in groups or ahead of the real one. */
+	XR_EACH (section, &elf->sections)
+		if (section->bytes.size && !(section->flags & SHF_GROUP) && is_named(section->name, plain) &&
+		    (!found || xr_equal(section->name, found->name)))
+			found = section;
+	return found;
+}
+
+static enum xr_code plan_copy(const struct xr_elf *elf, const struct xr_section *section, struct copy *out,
+			      struct xr_error *err)
+{
+	struct xr_reader header = { section->bytes, elf->arch.big_endian, false, 0 };
+	size_t word = gelf_getclass(elf->handle) == ELFCLASS64 ? 8 : 4;
+	uint64_t size = section->bytes.size;
+
+	*out = (struct copy){ .section = section };
+	if (section->flags & SHF_COMPRESSED) {
+		out->compression = xr_read_uint(&header, 4);
+		header.position = word;
+		size = xr_read_uint(&header, word);
+		xr_read_bytes(&header, word);
+		if (out->compression != COMPRESS_ZLIB && out->compression != COMPRESS_ZSTD)
+			return xr_fail(err, XR_E_FORMAT, elf->file.name, "%s is compressed by neither zlib nor zstd",
+				       section->name);
+	} else if (xr_starts_with(section->name, ".z") && xr_bytes_start_with(section->bytes, "ZLIB", 4)) {
+		header = (struct xr_reader){ section->bytes, true, false, 4 };
+		out->compression = COMPRESS_ZLIB;
+		size = xr_read_uint(&header, 8);
+	}
+	out->stored = xr_slice_from(section->bytes, header.position);
+	if (header.overrun || size > SIZE_MAX / 2 || (size > SMALL_SECTION && size / MAX_INFLATION > out->stored.size))
+		return xr_fail(err, XR_E_FORMAT, elf->file.name, "the compression header of %s is damaged",
+			       section->name);
+	out->size = (size_t)size;
+	return XR_OK;
+}
+
+static bool inflate_zlib(const struct copy *copy)
+{
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+
+	if (!inflater)
+		xr_out_of_memory();
+	enum libdeflate_result result = libdeflate_zlib_decompress(inflater, copy->stored.data, copy->stored.size,
+								   copy->contents, copy->size, NULL);
+
+	libdeflate_free_decompressor(inflater);
+	return result == LIBDEFLATE_SUCCESS;
+}
+
+static bool fill(const struct copy *copy)
+{
+	if (copy->compression == COMPRESS_ZLIB)
+		return inflate_zlib(copy);
+	if (copy->compression == COMPRESS_ZSTD)
+		return ZSTD_decompress(copy->contents, copy->size, copy->stored.data, copy->stored.size) == copy->size;
+	memcpy(copy->contents, copy->stored.data, copy->size);
+	return true;
+}
+
+static enum xr_code make_copy(void *context, size_t index, size_t worker, struct xr_error *err)
+{
+	const struct copies *copies = context;
+	const struct copy *copy = &copies->list.items[index];
+
+	(void)worker;
+	if (!fill(copy))
+		return xr_fail(err, XR_E_FORMAT, copies->elf->file.name, "the compressed data of %s is damaged",
+			       copy->section->name);
+	return xr_relocate_section(copies->elf, copy->section, copy->contents, copy->size, err);
+}
+
+/* libdw 0.188 reads a string up to its NUL, even past the end of its section. So a copy gets one more byte. */
+static bool has_nul_behind(const struct xr_elf *elf, const struct xr_section *section)
+{
+	struct xr_bytes rest = xr_slice_from(elf->file.bytes, section->offset + section->size - 1);
+
+	return rest.data && memchr(rest.data, 0, rest.size);
+}
+
+static enum xr_code load_sections(struct xr_arena *arena, struct xr_dwarf_file *file, size_t jobs, struct xr_error *err)
+{
+	struct copies copies = { .elf = file->elf };
+
+	for (size_t i = 0; i < XR_DEBUG_SECTION_COUNT; i++) {
+		const struct xr_section *section = find_section(file->elf, section_names[i]);
+		struct copy copy;
+
+		if (!section)
+			continue;
+		XR_TRY(plan_copy(file->elf, section, &copy, err));
+		file->sections[i] = section->bytes;
+		if (!copy.compression && file->elf->type != ET_REL && has_nul_behind(file->elf, section))
+			continue;
+		copy.contents = xr_alloc(arena, copy.size + 1, 1);
+		file->sections[i] = (struct xr_bytes){ copy.contents, copy.size };
+		XR_PUSH(arena, &copies.list, copy);
+	}
+	if (file->sections[XR_DEBUG_INFO].size < SMALL_SECTION)
+		jobs = 1;
+	return xr_parallel(jobs, copies.list.count, make_copy, &copies, err);
+}
+
+struct xr_bytes xr_dwarf_file_section(const struct xr_dwarf_file *file, const char *name)
+{
+	for (size_t i = 0; i < XR_DEBUG_SECTION_COUNT; i++)
+		if (xr_equal(section_names[i], name))
+			return file->sections[i];
+	return (struct xr_bytes){ 0 };
+}
+
+/* ---- Units ---- */
+
+uint8_t xr_read_initial_length(struct xr_reader *reader)
+{
+	uint64_t length = xr_read_uint(reader, 4);
+	uint8_t offset_size = length == UINT32_MAX ? 8 : 4;
+
+	if (offset_size == 8)
+		length = xr_read_uint(reader, 8);
+	if (!reader->overrun && xr_slice(reader->bytes, reader->position, length).data)
+		reader->bytes.size = (size_t)(reader->position + length);
+	else
+		reader->overrun = true;
+	return offset_size;
+}
+
+static bool read_unit_header(const struct xr_dwarf_file *file, uint64_t offset, struct xr_unit *unit)
+{
+	struct xr_bytes rest = xr_slice_from(file->sections[XR_DEBUG_INFO], offset);
+	uint8_t header[LONGEST_UNIT_HEADER] = { 0 };
+	/* It has the size of the rest, so that the unit's length is checked, but reads no further than a header. */
+	struct xr_reader reader = { { header, rest.size }, file->big_endian, false, 0 };
+
+	xr_file_peek(&file->elf->file, xr_slice(rest, 0, XR_MIN(rest.size, sizeof(header))), header);
+	*unit = (struct xr_unit){ .file = file, .offset = offset, .type = DW_UT_compile };
+	unit->offset_size = xr_read_initial_length(&reader);
+	uint64_t version = xr_read_uint(&reader, 2);
+
+	if (version >= 5) {
+		unit->type = (uint8_t)xr_read_uint(&reader, 1);
+		unit->address_size = (uint8_t)xr_read_uint(&reader, 1);
+	}
+	unit->abbrev_offset = xr_read_uint(&reader, unit->offset_size);
+	if (version < 5)
+		unit->address_size = (uint8_t)xr_read_uint(&reader, 1);
+	if (unit->type == DW_UT_skeleton || unit->type == DW_UT_split_compile)
+		unit->split_id = xr_read_uint(&reader, 8);
+	if (unit->type == DW_UT_type || unit->type == DW_UT_split_type)
+		xr_read_bytes(&reader, 8U + unit->offset_size);
+	unit->version = (uint8_t)version;
+	unit->root = offset + reader.position;
+	unit->end = offset + reader.bytes.size;
+	return !reader.overrun && version >= 2 && version <= 5 && (unit->address_size == 4 || unit->address_size == 8);
+}
+
+enum xr_code xr_dwarf_file_load(struct xr_arena *arena, const struct xr_elf *elf, size_t jobs,
+				struct xr_dwarf_file **out, struct xr_error *err)
+{
+	struct xr_dwarf_file *file = XR_NEW(arena, struct xr_dwarf_file, 1);
+	struct xr_unit unit;
+
+	file->elf = elf;
+	file->big_endian = elf->arch.big_endian;
+	XR_TRY(load_sections(arena, file, jobs, err));
+	for (uint64_t offset = 0; offset < file->sections[XR_DEBUG_INFO].size; offset = unit.end) {
+		if (!read_unit_header(file, offset, &unit))
+			return xr_fail_damaged_dwarf(err, file, XR_DEBUG_INFO, offset);
+		XR_PUSH(arena, &file->units, unit);
+	}
+	*out = file;
+	return XR_OK;
+}
+
+const struct xr_unit *xr_unit_holding(const struct xr_dwarf_file *file, uint64_t offset)
+{
+	size_t low = 0, high = file->units.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (file->units.items[middle].end <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < file->units.count ? &file->units.items[low] : NULL;
+}
+
+/*
+ * ---- libdw ----
+ *
+ * libdw takes only an ELF file, and neither relocates it nor (in 0.188) inflates zstd. So it gets a made-up
+ * file of headers alone, whose sections are then pointed at ours. That file has no link to a dwz file, which
+ * keeps libdw from searching this machine for one.
+ */
+
+struct image {
+	uint8_t *bytes;
+	size_t size, word;
+	bool big_endian;
+};
+
+enum {
+	IMAGE_SIZE = 4096,
+	IMAGE_NAMES = 2048, /* where the section names begin */
+};
+
+static void put(struct image *image, size_t width, uint64_t value)
+{
+	xr_store_uint(image->bytes + image->size, width, image->big_endian, value);
+	image->size += width;
+}
+
+static void put_file_header(struct image *image, const struct xr_elf *elf, size_t section_count)
+{
+	bool is_64 = image->word == 8;
+	size_t header_size = is_64 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
+
+	memcpy(image->bytes, elf->file.bytes.data, EI_NIDENT);
+	image->size = EI_NIDENT;
+	put(image, 2, ET_EXEC);
+	put(image, 2, elf->arch.abi->machine);
+	put(image, 4, EV_CURRENT);
+	image->size += 2 * image->word; /* no entry point and no segments */
+	put(image, image->word, header_size);
+	put(image, 4, elf->flags);
+	put(image, 2, header_size);
+	image->size += 4;
+	put(image, 2, is_64 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
+	put(image, 2, section_count);
+	put(image, 2, section_count - 1);
+}
+
+static void put_section_header(struct image *image, size_t name, uint32_t type, size_t size)
+{
+	put(image, 4, name);
+	put(image, 4, type);
+	image->size += 2 * image->word; /* no flags and no address */
+	put(image, image->word, IMAGE_NAMES);
+	put(image, image->word, size);
+	image->size += 8 + 2 * image->word;
+}
+
+static struct image make_image(struct xr_arena *arena, const struct xr_dwarf_file *file)
+{
+	struct image image = { xr_alloc(arena, IMAGE_SIZE, 1), 0,
+			       gelf_getclass(file->elf->handle) == ELFCLASS64 ? 8 : 4, file->big_endian };
+	size_t names_size = 1;
+
+	put_file_header(&image, file->elf, XR_DEBUG_SECTION_COUNT + 2);
+	put_section_header(&image, 0, SHT_NULL, 0);
+	for (size_t i = 0; i < XR_DEBUG_SECTION_COUNT; i++) {
+		size_t size = strlen(section_names[i]) + 1;
+
+		put_section_header(&image, names_size, file->sections[i].size ? SHT_PROGBITS : SHT_NOBITS, 1);
+		memcpy(image.bytes + IMAGE_NAMES + names_size, section_names[i], size);
+		names_size += size;
+	}
+	put_section_header(&image, 0, SHT_STRTAB, names_size);
+	return image;
+}
+
+static void point_at(Elf_Data *data, struct xr_bytes bytes)
+{
+	if (data && bytes.size) {
+		data->d_buf = (void *)bytes.data;
+		data->d_size = bytes.size;
+	}
+}
+
+static void end_elf(void *elf)
+{
+	elf_end(elf);
+}
+
+static void end_dwarf(void *dwarf)
+{
+	dwarf_end(dwarf);
+}
+
+/* libdw's own handler prints and exits. */
+__attribute__((noreturn)) static void libdw_out_of_memory(void)
+{
+	xr_out_of_memory();
+}
+
+enum xr_code xr_dwarf_file_begin(struct xr_arena *arena, struct xr_dwarf_file *file, struct xr_error *err)
+{
+	Elf *elf = elf_memory((char *)make_image(arena, file).bytes, IMAGE_SIZE);
+
+	if (!elf)
+		xr_out_of_memory();
+	xr_arena_defer(arena, end_elf, elf);
+	for (size_t i = 0; i < XR_DEBUG_SECTION_COUNT; i++) {
+		Elf_Scn *section = elf_getscn(elf, i + 1);
+
+		/* Which of the two libdw asks for depends on its version. */
+		point_at(elf_getdata(section, NULL), file->sections[i]);
+		point_at(elf_rawdata(section, NULL), file->sections[i]);
+	}
+	file->handle = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!file->handle)
+		return xr_fail(err, XR_E_FORMAT, file->elf->file.name, "cannot read its DWARF: %s", dwarf_errmsg(-1));
+	xr_arena_defer(arena, end_dwarf, file->handle);
+	dwarf_new_oom_handler(file->handle, libdw_out_of_memory);
+	return XR_OK;
+}

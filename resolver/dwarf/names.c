@@ -1,0 +1,150 @@
+/* Finds functions by name or glob: one pass over the units serves every name announced so far. */
+#include "dwarf/mentions.h"
+#include "dwarf/search.h"
+#include "dwarf/state.h"
+
+struct query {
+	const char *pattern;
+	struct query *next; /* the next glob with the same prefix */
+	xr_scopes found;
+	bool is_answered;
+};
+
+/* The queries of one pass. Globs go by the plain text that they start with, so a name meets few of them. */
+struct query_set {
+	struct xr_map names, globs;
+	XR_VEC(size_t) prefix_lengths;
+};
+
+struct xr_name_index {
+	struct xr_map queries;
+	XR_VEC(struct query *) pending;
+};
+
+struct pass {
+	struct xr_dwarf *dwarf;
+	struct query_set set;
+	struct xr_mentions mentions;
+	xr_scopes *found; /* for each unit */
+};
+
+static struct query *query_for(struct xr_dwarf *dwarf, const char *pattern)
+{
+	if (!dwarf->names)
+		dwarf->names = XR_NEW(dwarf->arena, struct xr_name_index, 1);
+	struct query *query = xr_map_get(&dwarf->names->queries, pattern);
+
+	if (!query) {
+		query = XR_NEW(dwarf->arena, struct query, 1);
+		query->pattern = xr_strdup(dwarf->arena, pattern);
+		XR_PUSH(dwarf->arena, &dwarf->names->pending, query);
+		xr_map_put(dwarf->arena, &dwarf->names->queries, pattern, query);
+	}
+	return query;
+}
+
+void xr_dwarf_expect_function(struct xr_dwarf *dwarf, const char *pattern)
+{
+	query_for(dwarf, pattern);
+}
+
+static void add_glob(struct xr_arena *arena, struct query_set *set, struct query *query)
+{
+	size_t length = strcspn(query->pattern, "*?[\\");
+	void **slot = xr_map_slot(arena, &set->globs, query->pattern, length);
+
+	query->next = *slot;
+	*slot = query;
+	XR_EACH (known, &set->prefix_lengths)
+		if (*known == length)
+			return;
+	XR_PUSH(arena, &set->prefix_lengths, length);
+}
+
+/* Gives the scope to the query. Without a scope, only asks whether there is a query. */
+static bool give(struct xr_arena *arena, struct query *query, const struct xr_scope *scope)
+{
+	if (query && scope)
+		XR_PUSH(arena, &query->found, scope);
+	return query != NULL;
+}
+
+static bool offer(struct xr_arena *arena, const struct query_set *set, const char *name, const char *linkage_name,
+		  const struct xr_scope *scope)
+{
+	bool taken = false;
+
+	if (linkage_name && (!name || !xr_equal(name, linkage_name)))
+		taken |= give(arena, xr_map_get(&set->names, linkage_name), scope);
+	if (!name)
+		return taken;
+	size_t name_length = strlen(name);
+
+	taken |= give(arena, xr_map_find(&set->names, name, name_length), scope);
+	XR_EACH (length, &set->prefix_lengths) {
+		struct query *glob = *length <= name_length ? xr_map_find(&set->globs, name, *length) : NULL;
+
+		for (; glob; glob = glob->next)
+			if (xr_glob_matches(glob->pattern, name))
+				taken |= give(arena, glob, scope);
+	}
+	return taken;
+}
+
+static bool is_asked_for(const void *set, const char *name, const char *linkage_name)
+{
+	return offer(NULL, set, name, linkage_name, NULL);
+}
+
+static enum xr_code search_unit(void *context, size_t index, const struct xr_unit_worker *worker, struct xr_error *err)
+{
+	const struct pass *pass = context;
+	const struct xr_unit *unit = pass->dwarf->units.items[index];
+	const struct xr_scope_filter filter = { is_asked_for, &pass->set };
+	const struct xr_unit_view *view;
+
+	if (!xr_unit_may_mention(&pass->mentions, unit))
+		return XR_OK;
+	XR_TRY(xr_view_unit(worker->reader, unit, &view, err));
+	return xr_read_scopes(worker->arena, pass->dwarf, view, &filter, &pass->found[index], err);
+}
+
+static bool has_code(const struct xr_scope *scope)
+{
+	return !scope->parent || xr_ranges_hold(&xr_scope_outermost(scope)->ranges, scope->entry);
+}
+
+static enum xr_code answer_pending(struct xr_dwarf *dwarf, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	struct pass pass = { .dwarf = dwarf, .found = XR_NEW(scratch, xr_scopes, dwarf->units.count) };
+	xr_strings names = { 0 };
+
+	XR_EACH (query, &dwarf->names->pending) {
+		if (xr_is_glob((*query)->pattern))
+			add_glob(scratch, &pass.set, *query);
+		else
+			xr_map_put(scratch, &pass.set.names, (*query)->pattern, *query);
+		XR_PUSH(scratch, &names, (*query)->pattern);
+	}
+	XR_TRY(xr_name_mentions(scratch, dwarf->file, &names, true, &pass.mentions, err));
+	XR_TRY(xr_for_units(dwarf, &dwarf->units, search_unit, &pass, err));
+	for (size_t i = 0; i < dwarf->units.count; i++)
+		XR_EACH (scope, &pass.found[i])
+			if (has_code(*scope))
+				offer(dwarf->arena, &pass.set, (*scope)->name, (*scope)->linkage_name, *scope);
+	XR_EACH (query, &dwarf->names->pending)
+		(*query)->is_answered = true;
+	dwarf->names->pending.count = 0;
+	return XR_OK;
+}
+
+enum xr_code xr_dwarf_find_functions(struct xr_dwarf *dwarf, const char *pattern, xr_scopes *out, struct xr_error *err)
+{
+	const struct query *query = query_for(dwarf, pattern);
+
+	if (!query->is_answered)
+		XR_TRY(answer_pending(dwarf, err));
+	*out = query->found;
+	return XR_OK;
+}

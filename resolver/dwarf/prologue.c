@@ -1,0 +1,81 @@
+#include "dwarf/prologue.h"
+
+#include "dwarf/libdw_die.h"
+#include "dwarf/source.h"
+
+/* gcc records its options, of which the last -O counts. clang describes calls only when it optimises. */
+static bool is_known_optimised(Dwarf_Die *function, Dwarf_Die *unit)
+{
+	const char *producer = xr_dw_string(unit, DW_AT_producer);
+	bool optimised = false;
+
+	if (strstr(producer, "clang"))
+		return dwarf_hasattr(function, DW_AT_call_all_calls) ||
+		       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+	for (const char *option = strstr(producer, " -O"); option; option = strstr(option + 1, " -O"))
+		optimised = option[3] != '0';
+	return optimised;
+}
+
+static bool has_one_stack_slot(Dwarf_Die *variable)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	size_t count;
+
+	/* This fails for a location list. */
+	if (dwarf_getlocation(dwarf_attr(variable, DW_AT_location, &attribute), &operations, &count) != 0 || !count)
+		return false;
+	return operations->atom == DW_OP_fbreg || (operations->atom >= DW_OP_breg0 && operations->atom <= DW_OP_breg31);
+}
+
+/* With no parameters there is nothing to wait for, and nothing to show that the code is unoptimised. */
+static bool keeps_parameters_on_stack(Dwarf_Die *function)
+{
+	Dwarf_Die child;
+	bool any = false;
+
+	XR_EACH_CHILD (child, function) {
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter || !dwarf_hasattr(&child, DW_AT_location))
+			continue;
+		if (!has_one_stack_slot(&child))
+			return false;
+		any = true;
+	}
+	return any;
+}
+
+/* gcc marks no row, but gives the prologue one of its own. Several rows may lie at the entry. */
+bool xr_prologue_end(struct xr_dwarf *dwarf, Dwarf_Die *function, uint64_t entry, uint64_t *out)
+{
+	xr_source_rows rows = xr_dwarf_rows_from(dwarf, entry);
+	bool found = false;
+
+	XR_EACH (row, &rows) {
+		if (dwarf_haspc(function, row->code.start - xr_dwarf_bias(dwarf)) != 1)
+			break;
+		if (row->ends_prologue || (!found && row->code.start > entry)) {
+			*out = row->code.start;
+			found = true;
+		}
+		if (row->ends_prologue)
+			break;
+	}
+	return found;
+}
+
+bool xr_unoptimised_body(struct xr_dwarf *dwarf, uint64_t entry, uint64_t *out)
+{
+	XR_SCRATCH(scratch);
+	xr_dies scopes = xr_dwarf_scopes_at(scratch, dwarf, entry);
+
+	XR_EACH (scope, &scopes) {
+		if (dwarf_tag(scope) != DW_TAG_subprogram)
+			continue;
+		Dwarf_Die *unit = &scopes.items[scopes.count - 1];
+
+		return !is_known_optimised(scope, unit) && keeps_parameters_on_stack(scope) &&
+		       xr_prologue_end(dwarf, scope, entry, out);
+	}
+	return false;
+}

@@ -1,0 +1,10 @@
+/* The addresses of a DIE, as the DWARF has them. */
+#pragma once
+
+#include "base/range.h"
+#include "dwarf/die.h"
+
+/* Appends them in the order listed, empty ones too. False for damaged DWARF. */
+bool xr_die_ranges(struct xr_arena *arena, const struct xr_unit_view *view, const struct xr_die *die, xr_ranges *out);
+/* DW_AT_entry_pc, else the start of the first range: a .cold part may lie lower. False if it has neither. */
+bool xr_die_entry(const struct xr_unit_view *view, const struct xr_die *die, const xr_ranges *ranges, uint64_t *out);

@@ -1,0 +1,17 @@
+/* Finding scopes by name and by address. Results are remembered, and live as long as the object. */
+#pragma once
+
+#include "dwarf/scope.h"
+
+/* Announces a name or glob, so that the next search finds it too. */
+void xr_dwarf_expect_function(struct xr_dwarf *dwarf, const char *pattern);
+/*
+ * Every function and inlined copy whose name matches, in the order of the DWARF. A plain name may be a linkage
+ * name too. A copy that begins outside the function that holds it has no code, and is left out.
+ */
+enum xr_code xr_dwarf_find_functions(struct xr_dwarf *dwarf, const char *pattern, xr_scopes *out, struct xr_error *err);
+/* The innermost scope that covers `address`, or NULL. */
+enum xr_code xr_dwarf_scope_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_scope **out,
+			       struct xr_error *err);
+/* The same DIE, for libdw. */
+bool xr_dwarf_die(struct xr_dwarf *dwarf, struct xr_die_place place, Dwarf_Die *out);

@@ -1,0 +1,65 @@
+/* What the files that read DWARF share. Nothing outside them includes this. */
+#pragma once
+
+#include "dwarf/scope.h"
+
+/* What has been worked out about one unit. Only the calling thread touches it. */
+struct xr_unit_cache {
+	bool has_scopes;
+	xr_scopes scopes;
+	struct xr_line_table *line_table;
+	const char **paths; /* by file number, as they are asked for */
+	struct xr_line_index *line_index;
+	struct xr_map statements; /* by file */
+};
+
+struct xr_unit_range {
+	struct xr_range range; /* first, so that it sorts as one */
+	const struct xr_unit *unit;
+};
+
+typedef XR_VEC(struct xr_unit_range) xr_unit_ranges;
+
+struct xr_dwarf {
+	/* Fixed once it is open, so any thread may read these. */
+	struct xr_arena *arena;
+	struct xr_dwarf_file *file;
+	xr_units units; /* as file->units, with each split unit in place of its skeleton */
+	xr_ranges code; /* the object's code sections, by address */
+	uint64_t bias;
+	size_t jobs;
+	bool is_kernel;
+
+	struct xr_die_reader *reader;
+	struct xr_map unit_caches;
+	struct xr_map split_units; /* by libdw's handle, for those whose DIEs it was given */
+	bool has_listed_ranges, has_root_ranges;
+	xr_unit_ranges listed_ranges, root_ranges;
+	struct xr_name_index *names;
+	struct xr_map definitions;
+	uint64_t *line_offsets; /* where each unit's line table is thought to begin */
+	struct xr_map units_by_file;
+	const char *source_root;
+};
+
+struct xr_unit_cache *xr_unit_cache(struct xr_dwarf *dwarf, const struct xr_unit *unit);
+bool xr_dwarf_is_code(const struct xr_dwarf *dwarf, uint64_t address);
+/* `*out` is NULL if no unit covers the address. */
+enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_unit **out,
+			      struct xr_error *err);
+
+/* One thread's tools. What it allocates in `arena` lives as long as the DWARF. */
+struct xr_unit_worker {
+	struct xr_arena *arena;
+	struct xr_die_reader *reader;
+};
+
+typedef enum xr_code xr_unit_task(void *context, size_t index, const struct xr_unit_worker *worker,
+				  struct xr_error *err);
+
+/* Runs the task for each index of `units`, on several threads if there is enough to do. */
+enum xr_code xr_for_units(struct xr_dwarf *dwarf, const xr_units *units, xr_unit_task *task, void *context,
+			  struct xr_error *err);
+
+/* split.c: finds the .dwo file of each skeleton unit, before libdw is started. */
+enum xr_code xr_load_split_units(struct xr_target *target, struct xr_dwarf *dwarf, struct xr_error *err);

@@ -1,0 +1,400 @@
+/*
+ * Chooses the location that is true at one address. Compilers describe the body of a function well and its first
+ * instructions badly, so an entry has rules of its own.
+ */
+#include "dwarf/libdw_die.h"
+#include "dwarf/prologue.h"
+#include "location/convention.h"
+#include "location/frame.h"
+
+#define OPTIMISED_OUT "is optimised out here"
+
+enum {
+	MAX_INERT_RUN = 32, /* bytes */
+	MAX_DELAY_DISTANCE = 4096,
+};
+
+struct list_walk {
+	struct xr_expression expression;
+	uint64_t bias;
+	ptrdiff_t offset; /* negative after an entry that libdw cannot decode */
+	Dwarf_Addr base;
+	struct xr_range span;
+};
+
+static bool start_walk(const struct xr_frame *frame, const Dwarf_Die *die, struct list_walk *walk)
+{
+	*walk = (struct list_walk){ .bias = xr_dwarf_bias(frame->dwarf) };
+	return dwarf_attr_integrate((Dwarf_Die *)die, DW_AT_location, &walk->expression.attribute) != NULL;
+}
+
+static bool is_everywhere(const struct xr_range *span)
+{
+	return span->start == 0 && span->end == UINT64_MAX;
+}
+
+static bool next_entry(struct list_walk *walk)
+{
+	struct xr_expression *expression = &walk->expression;
+
+	walk->offset = dwarf_getlocations(&expression->attribute, walk->offset, &walk->base, &walk->span.start,
+					  &walk->span.end, &expression->ops, &expression->count);
+	if (walk->offset > 0 && !is_everywhere(&walk->span)) {
+		walk->span.start += walk->bias;
+		walk->span.end += walk->bias;
+	}
+	return walk->offset > 0;
+}
+
+static bool made_by_gcc(const struct xr_frame *frame)
+{
+	Dwarf_Die function = frame->function;
+	Dwarf_Die unit;
+
+	return dwarf_diecu(&function, &unit, NULL, NULL) && xr_starts_with(xr_dw_string(&unit, DW_AT_producer), "GNU ");
+}
+
+/* Of length 0 if the files do not have it. */
+static struct xr_instruction instruction_at(const struct xr_object *object, uint64_t address)
+{
+	const struct xr_symbol *symbol = xr_object_symbol_at(object, address);
+
+	if (!symbol)
+		return (struct xr_instruction){ 0 };
+	struct xr_function_code code = { .bytes = xr_object_bytes(object, symbol->address),
+					 .big_endian = object->arch.big_endian,
+					 .thumb = symbol->thumb,
+					 .user = object->kind == XR_OBJECT_USER };
+
+	if (address - symbol->address >= code.bytes.size)
+		return (struct xr_instruction){ 0 };
+	return object->arch.abi->decode(&code, (size_t)(address - symbol->address));
+}
+
+bool xr_is_inert_run(const struct xr_object *object, uint64_t from, uint64_t to)
+{
+	while (from < to && to - from <= MAX_INERT_RUN) {
+		struct xr_instruction instruction = instruction_at(object, from);
+
+		if (!instruction.inert || !instruction.length)
+			return false;
+		from += instruction.length;
+	}
+	return from == to;
+}
+
+/*
+ * When an instruction is moved down into a delay slot, the range that it opens starts too early: at the branch
+ * with gcc, and at the instruction's old place with clang.
+ */
+static bool may_await_delay_slot(const struct xr_frame *frame, const struct xr_range *span)
+{
+	const struct xr_object *object = frame->object;
+
+	if (!object->arch.abi->has_delay_slots || frame->at_entry || is_everywhere(span))
+		return false;
+	if (made_by_gcc(frame))
+		return span->start == frame->address && instruction_at(object, frame->address).has_delay_slot;
+	const struct xr_symbol *symbol = xr_object_symbol_at(object, span->start);
+
+	if (symbol && symbol->address == span->start)
+		return false;
+	for (uint64_t at = span->start; at < frame->address; at += object->arch.abi->instruction_align)
+		if (at - span->start > MAX_DELAY_DISTANCE || instruction_at(object, at).has_delay_slot)
+			return false;
+	return true;
+}
+
+static bool entry_applies(const struct xr_frame *frame, const struct xr_variable *variable, const struct xr_range *span)
+{
+	if (xr_range_holds(*span, frame->address))
+		return true;
+	if (!variable->is_parameter)
+		return false;
+	/* gcc gives an empty range to a value that the first statement uses up without an instruction of its own. */
+	if (span->start == frame->address)
+		return frame->at_entry || frame->at_inlined_entry;
+	/* clang starts its ranges after the room that it leaves for ftrace. */
+	return frame->at_entry && span->start > frame->address &&
+	       xr_is_inert_run(frame->object, frame->address, span->start);
+}
+
+static bool uses_register(const struct xr_piece *piece)
+{
+	return (piece->kind == XR_PIECE_VALUE || piece->kind == XR_PIECE_MEMORY) &&
+	       piece->word.base == XR_WORD_REGISTER;
+}
+
+/* A location that is given for the whole function, or by clang, may hold only once the prologue has run. */
+static bool holds_at_entry(const struct xr_frame *frame, const struct xr_piece *piece, const struct list_walk *walk)
+{
+	const struct xr_abi *abi = frame->object->arch.abi;
+	const struct xr_word *word = &piece->word;
+
+	if (word->number != abi->stack_pointer)
+		return !is_everywhere(&walk->span) || xr_argument_register_number(abi->kernel_calls, word->number);
+	int64_t offset = word->read_count ? word->reads[0].offset : word->addend;
+	/* A frame base that is not set up yet has been refused already. */
+	bool tracks_prologue =
+		made_by_gcc(frame) || (walk->expression.count == 1 && walk->expression.ops->atom == DW_OP_fbreg);
+
+	return tracks_prologue && offset >= xr_convention_of(frame->object)->stack_arguments_offset;
+}
+
+uint64_t xr_frame_prologue_end(const struct xr_frame *frame)
+{
+	Dwarf_Die function = frame->function;
+	Dwarf_Addr entry;
+	uint64_t end = 0;
+
+	/* Only a function in one piece has its prologue below all the rest. */
+	if (dwarf_lowpc(&function, &entry) == 0)
+		xr_prologue_end(frame->dwarf, &function, entry + xr_dwarf_bias(frame->dwarf), &end);
+	return end;
+}
+
+/* gcc follows the prologue, so a parameter whose one location holds at the entry is in place all along. */
+static bool stays_where_it_arrives(const struct xr_frame *frame, const struct xr_variable *variable,
+				   const struct list_walk *walk)
+{
+	struct xr_frame entry = *frame;
+
+	if (!variable->is_parameter || !made_by_gcc(frame) || dwarf_lowpc(&entry.function, &entry.address) != 0)
+		return false;
+	entry.address += walk->bias;
+	entry.at_entry = true;
+	uint64_t size = xr_type_size(xr_type_of_die(frame->object->arch, &variable->die));
+	xr_location location = xr_evaluate_location(&entry, &walk->expression, size);
+
+	XR_EACH (piece, &location)
+		if (!uses_register(piece) || !holds_at_entry(&entry, piece, walk))
+			return false;
+	return true;
+}
+
+static const char *why_premature(const struct xr_frame *frame, const struct xr_variable *variable,
+				 const struct xr_piece *piece, const struct list_walk *walk)
+{
+	bool listed = !is_everywhere(&walk->span);
+
+	if (!uses_register(piece))
+		return NULL;
+	if (frame->at_entry && !variable->is_parameter && !listed)
+		return "has no value yet at the function's entry";
+	if (frame->at_entry && !holds_at_entry(frame, piece, walk))
+		return "has not reached the place that the debug information gives for it";
+	if (may_await_delay_slot(frame, &walk->span))
+		return "may not be in its place until the delay slot of the next branch has run";
+	if (frame->at_any_byte && !frame->at_entry && !listed && frame->address < xr_frame_prologue_end(frame) &&
+	    !stays_where_it_arrives(frame, variable, walk))
+		return "may not be in its place yet, inside the function's prologue";
+	if (frame->at_inlined_entry && variable->is_parameter && !listed && piece->kind == XR_PIECE_MEMORY)
+		return "may not be stored yet where the inlined copy begins";
+	return NULL;
+}
+
+/* On a big-endian target it matters which end of a word a narrower value is at. */
+static const char *why_misplaced(const struct xr_frame *frame, const struct xr_type_info *type,
+				 const struct xr_piece *piece, const struct list_walk *walk)
+{
+	struct xr_arch arch = frame->object->arch;
+	uint64_t size = piece->bits == UINT64_MAX ? type->size : piece->bits / 8;
+
+	if (!arch.big_endian || !uses_register(piece) || !size || size >= arch.abi->word_size)
+		return NULL;
+	if (piece->kind == XR_PIECE_VALUE && !piece->word.read_count) {
+		bool is_whole_struct = xr_kind_has_members(type->kind) && size == type->size;
+
+		return is_whole_struct && (arch.abi->left_justifies_aggregates || (size & (size - 1)))
+			       ? "is a struct narrower than its register, and DWARF does not say which end it is at"
+			       : NULL;
+	}
+	/* clang gives the start of the slot, whether it spilled the whole register or only the value. */
+	return !is_everywhere(&walk->span) && !made_by_gcc(frame)
+		       ? "is narrower than the stack slot that it was spilled to, and clang does not say which end it "
+			 "is at"
+		       : NULL;
+}
+
+static xr_location evaluate(const struct xr_frame *frame, const struct xr_variable *variable,
+			    const struct list_walk *walk)
+{
+	struct xr_type_info type = xr_type_resolve(xr_type_of_die(frame->object->arch, &variable->die));
+	xr_location location = xr_evaluate_location(frame, &walk->expression, xr_type_size(type.self));
+
+	XR_EACH (piece, &location) {
+		const char *why = why_premature(frame, variable, piece, walk);
+
+		if (!why)
+			why = why_misplaced(frame, &type, piece, walk);
+		if (why)
+			*piece = (struct xr_piece){ .kind = XR_PIECE_MISSING, .bits = piece->bits, .why = why };
+	}
+	return location;
+}
+
+static xr_location constant_location(const struct xr_frame *frame, const Dwarf_Die *die)
+{
+	uint64_t size = xr_type_size(xr_type_of_die(frame->object->arch, die));
+	struct xr_word constant = { .base = XR_WORD_CONSTANT };
+	Dwarf_Attribute attribute;
+	Dwarf_Block block;
+
+	if (!dwarf_attr_integrate((Dwarf_Die *)die, DW_AT_const_value, &attribute))
+		return xr_location_missing(frame->arena, "is optimised out");
+	if (dwarf_formblock(&attribute, &block) != 0) {
+		const char *string = dwarf_formstring(&attribute);
+
+		if (!string && dwarf_formudata(&attribute, &constant.number) == 0)
+			return xr_location_of_value(frame->arena, constant, size);
+		block = (Dwarf_Block){ .length = string ? strlen(string) + 1 : 0, .data = (unsigned char *)string };
+	}
+	return xr_location_of_piece(frame->arena, (struct xr_piece){ .kind = XR_PIECE_BYTES,
+								     .bits = block.length * 8,
+								     .bytes = { block.data, (size_t)block.length } });
+}
+
+static xr_location described_location(const struct xr_frame *frame, const struct xr_variable *variable)
+{
+	xr_location location = xr_location_missing(frame->arena, OPTIMISED_OUT);
+	struct list_walk walk;
+
+	if (!start_walk(frame, &variable->die, &walk))
+		return constant_location(frame, &variable->die);
+	while (next_entry(&walk)) {
+		if (!entry_applies(frame, variable, &walk.span))
+			continue;
+		location = evaluate(frame, variable, &walk);
+		if (!xr_location_why_missing(&location))
+			return location;
+	}
+	/* This way libdw steps over the entry that it could not decode. */
+	if (walk.offset < 0 && dwarf_getlocation_addr(&walk.expression.attribute, frame->address - walk.bias,
+						      &walk.expression.ops, &walk.expression.count, 1) == 1) {
+		walk.span = (struct xr_range){ frame->address, frame->address + 1 };
+		return evaluate(frame, variable, &walk);
+	}
+	return location;
+}
+
+/* C++ passes some classes by reference, however small; other languages have conventions of their own. */
+static bool language_follows_abi(const struct xr_frame *frame, const struct xr_prototype *prototype)
+{
+	Dwarf_Die source = xr_dw_source(&frame->function);
+	Dwarf_Die unit;
+
+	if (!dwarf_diecu(&source, &unit, NULL, NULL))
+		return false;
+	if (xr_dw_is_c(&unit))
+		return true;
+	if (!xr_language_is_cxx((uint64_t)dwarf_srclang(&unit)))
+		return false;
+	XR_EACH (parameter, &prototype->parameters)
+		if (xr_kind_has_members(xr_type_resolve(parameter->type).kind))
+			return false;
+	return !xr_kind_has_members(xr_type_resolve(prototype->result).kind);
+}
+
+static bool same_register(const xr_location *a, const xr_location *b)
+{
+	return b->items->kind == XR_PIECE_VALUE && !b->items->word.read_count &&
+	       a->items->word.number == b->items->word.number;
+}
+
+/*
+ * The other parameters bear witness to the convention. clang also drops parameters without renaming the function,
+ * and leaves them no location: from callers alone if it is external, else from the function too.
+ */
+static bool parameters_follow_abi(const struct xr_frame *frame, const struct xr_prototype *prototype)
+{
+	const struct xr_calling_convention *convention = xr_convention_of(frame->object);
+	bool may_lose_parameters = !made_by_gcc(frame) && !xr_dw_has(&frame->function, DW_AT_external);
+	xr_variables variables = xr_frame_variables(frame);
+	bool seen_in_register = false;
+
+	XR_EACH (other, &variables) {
+		if (!other->is_parameter)
+			continue;
+		if (may_lose_parameters && !xr_dw_has(&other->die, DW_AT_location))
+			return false;
+		xr_location described = described_location(frame, other);
+		xr_location expected = xr_parameter_location(frame->arena, convention, prototype, other->position);
+		const struct xr_piece *first = described.items;
+
+		if (first->kind != XR_PIECE_VALUE || !uses_register(first) || first->word.read_count ||
+		    xr_location_why_missing(&expected))
+			continue;
+		if (!same_register(&described, &expected))
+			return false;
+		seen_in_register = true;
+	}
+	return seen_in_register || !convention->stack_only_variants;
+}
+
+static bool abi_is_certain(const struct xr_frame *frame, const struct xr_variable *variable,
+			   const struct xr_prototype *prototype)
+{
+	Dwarf_Word convention = DW_CC_normal;
+
+	xr_dw_number(&frame->function, DW_AT_calling_convention, &convention);
+	if (variable->position >= prototype->parameters.count)
+		return false;
+	if (frame->is_clone || convention != DW_CC_normal || !language_follows_abi(frame, prototype))
+		return false;
+	if (!made_by_gcc(frame) && !xr_dw_has(&variable->die, DW_AT_location))
+		return false;
+	/* Where the ABI uses no registers, compilers do so all the same for a static function. */
+	if (!xr_convention_of(frame->object)->argument_register_count && !xr_dw_has(&frame->function, DW_AT_external))
+		return false;
+	return parameters_follow_abi(frame, prototype);
+}
+
+static bool is_whole(const xr_location *location, uint64_t size)
+{
+	uint64_t bits = 0;
+
+	XR_EACH (piece, location) {
+		if (piece->kind == XR_PIECE_MISSING)
+			return false;
+		bits += piece->bits;
+	}
+	return bits >= size * 8;
+}
+
+xr_location xr_locate(const struct xr_frame *frame, const struct xr_variable *variable)
+{
+	struct xr_arch arch = frame->object->arch;
+	xr_location location = described_location(frame, variable);
+
+	if (!frame->at_entry || !variable->is_parameter || frame->scope.addr != frame->function.addr ||
+	    is_whole(&location, xr_type_size(xr_type_of_die(arch, &variable->die))))
+		return location;
+	struct xr_prototype prototype = xr_type_prototype(frame->arena, xr_type_at_die(arch, &frame->function));
+
+	if (!abi_is_certain(frame, variable, &prototype))
+		return location;
+	xr_location passed =
+		xr_parameter_location(frame->arena, xr_convention_of(frame->object), &prototype, variable->position);
+
+	return xr_location_why_missing(&passed) ? location : passed;
+}
+
+xr_ranges xr_variable_spans(const struct xr_frame *frame, const struct xr_variable *variable)
+{
+	xr_ranges spans = { 0 };
+	bool everywhere = xr_dw_has(&variable->die, DW_AT_const_value);
+	struct list_walk walk;
+
+	if (start_walk(frame, &variable->die, &walk)) {
+		while (next_entry(&walk) && !(everywhere = is_everywhere(&walk.span)))
+			if (walk.span.start < walk.span.end)
+				XR_PUSH(frame->arena, &spans, walk.span);
+	}
+	Dwarf_Die scope = frame->scope;
+	Dwarf_Addr base;
+	struct xr_range span;
+
+	for (ptrdiff_t at = 0; everywhere && (at = dwarf_ranges(&scope, at, &base, &span.start, &span.end)) > 0;)
+		XR_PUSH(frame->arena, &spans, (struct xr_range){ span.start + walk.bias, span.end + walk.bias });
+	return spans;
+}

@@ -1,0 +1,122 @@
+/* From a point to its sites: chooses the search, and puts what it finds in order. */
+#include "dwarf/search.h"
+#include "sites/copies.h"
+#include "sites/searches.h"
+#include "sites/stages.h"
+#include "user/sites.h"
+
+enum xr_code xr_expect_points(struct xr_run *run, const xr_points *points)
+{
+	XR_EACH (item, points) {
+		XR_SCRATCH(scratch);
+		const struct xr_point *point = *item;
+		xr_objects objects = { 0 };
+		struct xr_dwarf *dwarf;
+
+		if (!point->function || point->kind == XR_POINT_MARKER)
+			continue;
+		XR_TRY(xr_target_objects(scratch, run->target, point->function, &objects, run->err));
+		XR_EACH (object, &objects) {
+			if (!xr_point_searches_dwarf(run, *object, point))
+				continue;
+			XR_TRY(xr_dwarf_of(run->target, *object, &dwarf, run->err));
+			if (dwarf)
+				xr_dwarf_expect_function(dwarf, point->function);
+		}
+	}
+	return XR_OK;
+}
+
+enum xr_code xr_describe_offset_site(struct xr_run *run, struct xr_site *site, bool innermost)
+{
+	const struct xr_scope *scope;
+	struct xr_source_line source;
+	struct xr_dwarf *dwarf;
+
+	XR_TRY(xr_dwarf_of(run->target, site->object, &dwarf, run->err));
+	if (!dwarf)
+		return XR_OK;
+	XR_TRY(xr_dwarf_scope_at(dwarf, site->origin, &scope, run->err));
+	XR_TRY(xr_dwarf_line_at(dwarf, site->origin, &source, run->err));
+	scope = scope && !innermost ? xr_scope_outermost(scope) : xr_scope_function(scope);
+	xr_describe_site(dwarf, site, xr_scope_die(scope), source);
+	return XR_OK;
+}
+
+static enum xr_code address_sites(struct xr_run *run, struct xr_resolution *resolution, const xr_objects *objects)
+{
+	XR_EACH (object, objects)
+		xr_add_address_site(run, *object, resolution->spec->point.number, &resolution->sites);
+	XR_EACH (site, &resolution->sites)
+		XR_TRY(xr_describe_offset_site(run, site, site->origin != site->symbol->address));
+	return resolution->sites.count ? XR_OK : xr_fail_unknown_function(run, run->target->opts.module, resolution);
+}
+
+/* Sites were added object by object, and of those at one address the first added is the outermost. */
+struct ranked_site {
+	size_t object, index;
+	const struct xr_site *site;
+};
+
+static int compare_sites(const void *a, const void *b)
+{
+	const struct ranked_site *first = a, *second = b;
+
+	if (first->object != second->object)
+		return XR_ORDER(first->object, second->object);
+	if (first->site->origin != second->site->origin)
+		return XR_ORDER(first->site->origin, second->site->origin);
+	return XR_ORDER(first->index, second->index);
+}
+
+static bool is_repeated(const struct xr_site *site, const xr_sites *kept)
+{
+	const struct xr_site *last = kept->count ? &kept->items[kept->count - 1] : NULL;
+
+	return last && last->object == site->object && last->origin == site->origin &&
+	       site->object->symtab->has_addresses;
+}
+
+static void put_in_order(struct xr_run *run, xr_sites *sites)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_site *found = xr_memdup(scratch, sites->items, sites->count * sizeof(*found));
+	struct ranked_site *ranked = XR_NEW(scratch, struct ranked_site, sites->count);
+	size_t count = sites->count;
+
+	for (size_t i = 0, object = 0; i < count; i++) {
+		object += i && found[i].object != found[i - 1].object;
+		ranked[i] = (struct ranked_site){ object, i, &found[i] };
+	}
+	xr_sort(ranked, count, sizeof(*ranked), compare_sites);
+	sites->count = 0;
+	for (size_t i = 0; i < count; i++)
+		if (!is_repeated(ranked[i].site, sites))
+			XR_PUSH(run->arena, sites, *ranked[i].site);
+}
+
+static enum xr_code search(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_point *point = &resolution->spec->point;
+	xr_objects objects = { 0 };
+
+	if (point->kind == XR_POINT_MARKER) {
+		xr_resolution_fail(run, resolution, XR_INVALID, "only user programs and libraries have SDT markers");
+		return XR_OK;
+	}
+	XR_TRY(xr_target_objects(scratch, run->target, point->function, &objects, run->err));
+	if (point->kind == XR_POINT_ADDRESS)
+		XR_TRY(address_sites(run, resolution, &objects));
+	else if (point->kind == XR_POINT_LINE || point->kind == XR_POINT_PATTERN)
+		XR_TRY(xr_line_sites(run, resolution, &objects));
+	else
+		XR_TRY(xr_entry_sites(run, resolution, &objects));
+	put_in_order(run, &resolution->sites);
+	return XR_OK;
+}
+
+enum xr_code xr_find_sites(struct xr_run *run, struct xr_resolution *resolution)
+{
+	return xr_target_is_user(run->target) ? xr_find_user_sites(run, resolution, search) : search(run, resolution);
+}

@@ -1,0 +1,48 @@
+/* Chooses where a site's probe lands, and asks whether the kernel takes it there. */
+#include "user/settle.h"
+#include "sites/stages.h"
+
+static enum xr_code settle_at_entry(struct xr_run *run, struct xr_site *site, bool is_return)
+{
+	struct xr_function_entry entry;
+
+	XR_TRY(xr_judge_entry(run->arena, run->target, site->object, site->symbol, is_return, &entry, run->err));
+	site->address = entry.address;
+	site->needs_own_name = entry.needs_own_name;
+	site->verdict = entry.verdict;
+	return XR_OK;
+}
+
+/*
+ * A line or an inlined copy moves only over code that every call runs once and that changes none of the
+ * program's values: a global entry, or an ftrace site at the start. Anywhere else the next instruction may be
+ * reached by other paths, or not at all.
+ */
+static enum xr_code move_to_entry(struct xr_run *run, struct xr_site *site)
+{
+	bool at_start = site->symbol && site->origin == site->symbol->address;
+	struct xr_site moved = *site;
+
+	if (!site->symbol || !(at_start || xr_verdict_has_reason(&site->verdict, "global-entry")))
+		return XR_OK;
+	XR_TRY(settle_at_entry(run, &moved, false));
+	if (!xr_verdict_refuses(&moved.verdict) && !xr_verdict_has_reason(&moved.verdict, "loop-head"))
+		*site = moved;
+	return XR_OK;
+}
+
+enum xr_code xr_settle_site(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site)
+{
+	bool is_return = spec->point.is_return;
+
+	if (site->object->kind == XR_OBJECT_USER)
+		return xr_settle_user_site(run, spec, site);
+	if (site->kind == XR_SITE_ENTRY && site->symbol && site->origin == site->symbol->address)
+		return settle_at_entry(run, site, is_return);
+	site->address = site->origin;
+	XR_TRY(xr_judge_address(run->arena, run->target, site->object, site->address, is_return, &site->verdict,
+				run->err));
+	if (site->kind != XR_SITE_OFFSET && !is_return && xr_verdict_refuses(&site->verdict))
+		return move_to_entry(run, site);
+	return XR_OK;
+}

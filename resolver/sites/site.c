@@ -1,0 +1,36 @@
+#include "sites/site.h"
+
+void xr_resolution_fail(struct xr_run *run, struct xr_resolution *resolution, enum xr_failure failure,
+			const char *format, ...)
+{
+	va_list args;
+
+	if (resolution->failure != XR_RESOLVED)
+		return;
+	resolution->failure = failure;
+	va_start(args, format);
+	resolution->why = xr_vformat(run->arena, format, args);
+	va_end(args);
+}
+
+void xr_resolution_lacks_function(struct xr_run *run, struct xr_resolution *resolution, const char *scope, size_t shown)
+{
+	xr_strings near = resolution->suggestions;
+
+	if (resolution->failure != XR_RESOLVED)
+		return;
+	near.count = XR_MIN(near.count, shown);
+	resolution->absence = xr_format(run->arena, "no function '%s' in %s", resolution->spec->point.function, scope);
+	xr_resolution_fail(run, resolution, XR_MISSING, "%s%s%s", resolution->absence,
+			   near.count ? "; near names: " : "", xr_join(run->arena, &near, near.count));
+}
+
+void xr_resolution_note(struct xr_run *run, struct xr_resolution *resolution, enum xr_level level, const char *format,
+			...)
+{
+	va_list args;
+
+	va_start(args, format);
+	XR_PUSH(run->arena, &resolution->notes, (struct xr_message){ level, xr_vformat(run->arena, format, args) });
+	va_end(args);
+}

@@ -1,0 +1,110 @@
+/* The values that pass between the stages: spec -> sites -> site verdict -> arguments -> definition. */
+#pragma once
+
+#include "dwarf/dwarf.h"
+#include "kernel/verdict.h"
+#include "sites/run.h"
+#include "spec/spec.h"
+
+/* A member that an argument passes through; `check` compares these between kernels. */
+struct xr_member_step {
+	const char *owner; /* "struct file" */
+	const char *name;
+	const char *c_type;
+	uint64_t bit_offset;
+};
+
+struct xr_arg {
+	const char *source; /* the expression that was asked for; for $params and $vars, the variable */
+	const char *name;   /* NULL for a raw argument that was given none */
+	const char *fetch;  /* the kernel's syntax, without the type */
+	const char *type;   /* the kernel's; NULL for its default */
+	const char *c_type; /* NULL for a raw argument */
+	XR_VEC(struct xr_member_step) members;
+};
+
+enum xr_site_kind {
+	XR_SITE_ENTRY,	 /* of an out-of-line function */
+	XR_SITE_INLINED, /* where an inlined copy begins */
+	XR_SITE_LINE,
+	XR_SITE_OFFSET, /* a byte that the user chose, so it never moves */
+	XR_SITE_MARKER,
+};
+
+struct xr_site {
+	/* From the search. */
+	enum xr_site_kind kind;
+	struct xr_object *object;
+	uint64_t origin;		/* the address that was found */
+	const struct xr_symbol *symbol; /* holds `origin`; the alias that was asked for, if one was */
+	const char *function;		/* the source name that matched; names the event of a glob, address or file */
+	const char *syscall;		/* "openat" if `symbol` is that call's entry, or NULL */
+	bool has_scope;
+	Dwarf_Die scope;  /* the concrete function or inlined copy that the point means */
+	const char *file; /* where it is in the source, or NULL */
+	unsigned line;
+	const char *provider;	 /* an SDT note's */
+	const char *marker_args; /* an SDT note's argument string */
+	uint64_t semaphore;	 /* an SDT note's, as an address; 0 for none */
+
+	/* From xr_settle_site. */
+	uint64_t address; /* where the probe lands */
+	/* The kernel finds `address` from SYM+0 by itself, but these files cannot show it, so no anchor will do. */
+	bool needs_own_name;
+	struct xr_verdict verdict;
+
+	/* From xr_resolve_args. */
+	XR_VEC(struct xr_arg) args;
+	const char *args_problem; /* why a value cannot be read here, and what would work; or NULL */
+
+	/* From xr_place_site; NULL if nothing can name it. */
+	const char *place;
+
+	/* From xr_define_sites. */
+	const char *group, *event;
+	const char *definition; /* the whole line; NULL unless it is printed */
+};
+
+typedef XR_VEC(struct xr_site) xr_sites;
+
+enum xr_failure {
+	XR_RESOLVED,
+	XR_MISSING,	    /* no such function, line, variable or member */
+	XR_REFUSED,	    /* the target would refuse every site */
+	XR_ARG_UNAVAILABLE, /* a value can be read at no site */
+	XR_INVALID,	    /* bad syntax, a clashing name, too many sites, or files that cannot answer */
+};
+
+/* What became of one spec. */
+struct xr_resolution {
+	const struct xr_spec *spec;
+	xr_sites sites; /* by object, then address; refused ones stay, with their verdicts */
+	enum xr_failure failure;
+	const char *why;		 /* of the failure, with what would work */
+	const char *absence;		 /* `why` without its near names, if the function itself is unknown */
+	xr_strings suggestions;		 /* near names, for XR_MISSING */
+	XR_VEC(struct xr_message) notes; /* about this spec; not escaped yet, and without its title */
+	const char *crowding;		 /* why the target has no room for one of its lines, or NULL */
+
+	bool only_inlined;
+	xr_strings inlined_in; /* callers that hold an inlined copy, and so bypass the symbol */
+	xr_strings clones;     /* the .isra, .constprop, .part and .llvm symbols that stand for it */
+	xr_strings namesakes;  /* when different functions have this name: each one's file, or its place */
+};
+
+/* Keeps the first failure. */
+XR_PRINTF(4, 5)
+void xr_resolution_fail(struct xr_run *run, struct xr_resolution *resolution, enum xr_failure failure,
+			const char *format, ...);
+/* Fails it because `scope` has no such function, and names the first `shown` of its suggestions. */
+void xr_resolution_lacks_function(struct xr_run *run, struct xr_resolution *resolution, const char *scope,
+				  size_t shown);
+XR_PRINTF(4, 5)
+void xr_resolution_note(struct xr_run *run, struct xr_resolution *resolution, enum xr_level level, const char *format,
+			...);
+
+/* It has a line that the target is not known to refuse. */
+static inline bool xr_site_is_usable(const struct xr_site *site)
+{
+	return site->place && !site->args_problem && !xr_verdict_refuses(&site->verdict);
+}

@@ -1,0 +1,26 @@
+/* Probe lists: specs from files and from the command line. */
+#pragma once
+
+#include "spec/spec.h"
+
+struct xr_entry {
+	const char *text; /* the line without its comment */
+	const char *list; /* its file; NULL on the command line */
+	unsigned line;	  /* in that file, or its place among the command line's specs */
+	bool optional;
+	const char *problem; /* why it cannot be parsed, or NULL */
+	XR_VEC(struct xr_spec) alternatives;
+};
+
+struct xr_list {
+	struct xr_arena *arena;
+	XR_VEC(struct xr_entry) entries;
+	xr_strings inputs;    /* the files on disk that it came from */
+	unsigned loose_specs; /* how many came from no file */
+};
+
+/* `file` is NULL for a spec from the command line, which has no comments. */
+void xr_list_add_line(struct xr_list *list, const char *text, const char *file, unsigned line);
+enum xr_code xr_list_add_text(struct xr_list *list, struct xr_bytes bytes, const char *name, struct xr_error *err);
+/* "FILE:LINE: TEXT", or the text alone, to begin a message. */
+const char *xr_entry_title(struct xr_arena *arena, const struct xr_entry *entry);

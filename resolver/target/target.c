@@ -1,0 +1,282 @@
+#include "target/target.h"
+
+#include "input/boot_image.h"
+#include "input/config.h"
+#include "target/gather.h"
+#include "target/modules.h"
+#include "target/user_symtab.h"
+
+static const char *const *copy_list(struct xr_arena *arena, const char *const *list)
+{
+	xr_strings copy = { 0 };
+
+	for (; list && *list; list++)
+		XR_PUSH(arena, &copy, xr_strdup(arena, *list));
+	XR_PUSH(arena, &copy, NULL);
+	return copy.items;
+}
+
+static struct xr_target_opts copy_opts(struct xr_arena *arena, const struct xr_target_opts *opts)
+{
+	struct xr_target_opts copy = *opts;
+
+	copy.paths = copy_list(arena, opts->paths);
+	copy.debug_dirs = copy_list(arena, opts->debug_dirs);
+	copy.arch = xr_strdup(arena, opts->arch);
+	copy.label = opts->label ? xr_strdup(arena, opts->label) : copy.paths[0];
+	copy.module = xr_strdup(arena, opts->module);
+	copy.sysroot = xr_strdup(arena, opts->sysroot);
+	copy.target_path = xr_strdup(arena, opts->target_path);
+	copy.baseline = xr_strdup(arena, opts->baseline);
+	return copy;
+}
+
+/* ---- A user binary ---- */
+
+static enum xr_code load_program(struct xr_target *target, xr_pieces *pieces, struct xr_error *err)
+{
+	struct xr_object *program = target->main = xr_object_new(target->arena, XR_OBJECT_USER, NULL);
+
+	if (target->opts.flags & XR_TARGET_KERNEL || target->opts.module)
+		return xr_fail(err, XR_E_USAGE, pieces->items[0].file.name,
+			       "this is a user program or library, not a kernel or a module; give it with -x");
+	XR_EACH (piece, pieces) {
+		if (piece->whole) {
+			XR_TRY(xr_member_load(target->arena, piece->whole, &piece->file, err));
+			XR_TRY(xr_elf_open(target->arena, &piece->file, &piece->elf, err));
+		}
+		XR_TRY(xr_object_add_elf(target, program, piece->elf, err));
+	}
+	XR_EACH (piece, pieces) {
+		if (piece->elf != xr_object_layout(program))
+			continue;
+		program->name = *piece->place ? xr_base_name(piece->place) : piece->file.name;
+		if (piece->whole && !target->opts.target_path)
+			target->opts.target_path = piece->place;
+	}
+	target->symbols_file = program->file_name;
+	return xr_load_user_symbols(target, program, err);
+}
+
+/* ---- A kernel ---- */
+
+static enum xr_code take_config(struct xr_target *target, const xr_pieces *pieces, struct xr_error *err)
+{
+	const struct xr_piece *best = NULL;
+
+	XR_EACH (piece, pieces) {
+		if (piece->kind != XR_PIECE_CONFIG)
+			continue;
+		if (best && best->rank == XR_RANK_NAMED && piece->rank == XR_RANK_NAMED &&
+		    !xr_bytes_equal(best->file.bytes, piece->file.bytes))
+			return xr_fail(err, XR_E_MISMATCH, piece->file.name, "this .config differs from %s; give one",
+				       best->file.name);
+		if (!best || piece->rank < best->rank)
+			best = piece;
+	}
+	if (best) {
+		target->config = best->file.bytes;
+		target->config_file = best->file.name;
+	}
+	return XR_OK;
+}
+
+static enum xr_code check_config(struct xr_target *target, struct xr_error *err)
+{
+	const char *name = target->config.size ? xr_config_arch(target->arena, target->config) : NULL;
+
+	if (!name || !xr_arch_name_is_known(name) || xr_arch_has_name(target->arch, name) ||
+	    xr_equal(name, target->arch.abi->kernel_arch))
+		return XR_OK;
+	return xr_fail(err, XR_E_MISMATCH, target->config_file, "this is for %s, but %s is for %s", name,
+		       target->arch_file, xr_arch_name(target->arch));
+}
+
+static bool has_other_symbols(const xr_pieces *pieces, const struct xr_piece *map)
+{
+	XR_EACH (piece, pieces)
+		if (piece != map &&
+		    (piece->kind == XR_PIECE_KERNEL || piece->kind == XR_PIECE_IMAGE || piece->kind == XR_PIECE_MAP))
+			return true;
+	return false;
+}
+
+static enum xr_code read_maps(struct xr_target *target, xr_pieces *pieces, xr_symbol_maps *maps, struct xr_error *err)
+{
+	XR_EACH (piece, pieces) {
+		if (piece->kind != XR_PIECE_MAP)
+			continue;
+		struct xr_symbol_map map;
+		enum xr_code code = xr_symbol_map_read(target->arena, &piece->file, &map, err);
+
+		if (code == XR_OK)
+			XR_PUSH(target->arena, maps, map);
+		else if (piece->rank == XR_RANK_NAMED || !has_other_symbols(pieces, piece))
+			return code;
+		else /* such as the placeholder in Debian's image package */
+			xr_say(&target->messages, XR_DETAIL, "%s is ignored: %s", err->file, err->message);
+		if (code != XR_OK)
+			piece->kind = XR_PIECE_UNKNOWN;
+	}
+	return XR_OK;
+}
+
+/* A module says the architecture that a map cannot, and the release where the kernel's file does not. */
+static enum xr_code open_first_module(struct xr_target *target, xr_pieces *pieces, const char **release,
+				      struct xr_error *err)
+{
+	enum xr_code code = XR_OK;
+
+	XR_EACH (piece, pieces) {
+		if (piece->kind != XR_PIECE_MODULE)
+			continue;
+		code = xr_piece_open_module(target->arena, piece, &piece->elf, err);
+		if (code == XR_E_FORMAT || code == XR_E_IO)
+			continue; /* it is reported with the rest of its tree */
+		XR_TRY(code);
+		*release = xr_module_release(target->arena, piece->elf);
+		return xr_agree_on_arch(target, piece->elf->arch, piece->file.name, err);
+	}
+	return code;
+}
+
+static const char *release_in_names(const xr_pieces *pieces)
+{
+	XR_EACH (piece, pieces)
+		if (piece->release)
+			return piece->release;
+	return NULL;
+}
+
+static void take_btf(struct xr_object *kernel, const xr_pieces *pieces)
+{
+	XR_EACH (piece, pieces)
+		if (piece->kind == XR_PIECE_BTF && !xr_is_split_btf(piece->file.bytes) &&
+		    (!kernel->btf.size || piece->rank == XR_RANK_NAMED))
+			kernel->btf = piece->file.bytes;
+}
+
+static enum xr_code fail_without_symbols(const struct xr_piece *piece, struct xr_error *err)
+{
+	if (piece->kind == XR_PIECE_SHARED_DWARF)
+		return xr_fail(err, XR_E_FORMAT, piece->file.name,
+			       "this holds only DWARF that other files share; give the binary that refers to it");
+	return xr_fail(err, XR_E_FORMAT, piece->file.name,
+		       "%s has no symbols; give it with --with, beside a vmlinux, a boot image or a System.map",
+		       piece->kind == XR_PIECE_BTF ? "BTF" : "a .config");
+}
+
+static enum xr_code load_kernel(struct xr_target *target, xr_pieces *pieces, struct xr_error *err)
+{
+	xr_symbol_maps maps = { 0 };
+	const char *module_release = NULL;
+
+	XR_TRY(take_config(target, pieces, err));
+	XR_TRY(read_maps(target, pieces, &maps, err));
+	XR_TRY(open_first_module(target, pieces, &module_release, err));
+	XR_TRY(xr_assemble_kernel(target, pieces, &maps, err));
+	if (!target->arch.abi)
+		return fail_without_symbols(&pieces->items[0], err);
+	if (target->opts.flags & XR_TARGET_USER)
+		return xr_fail(err, XR_E_USAGE, pieces->items[0].file.name,
+			       "this belongs to a kernel, not to a user program or library; give it without -x");
+	XR_TRY(check_config(target, err));
+	if (target->main)
+		take_btf(target->main, pieces);
+	target->release = xr_banner_release(target->arena, xr_target_banner(target));
+	if (!target->release)
+		target->release = module_release ? module_release : release_in_names(pieces);
+	if (target->opts.sysroot && target->main)
+		XR_TRY(xr_gather_sysroot_modules(target, pieces, err));
+	XR_TRY(xr_modules_load(target, pieces, &maps, err));
+	return target->opts.module ? xr_modules_require_chosen(target, err) : XR_OK;
+}
+
+enum xr_code xr_target_load(struct xr_arena *arena, const struct xr_target_opts *opts, struct xr_target **out,
+			    struct xr_error *err)
+{
+	struct xr_target *target = XR_NEW(arena, struct xr_target, 1);
+	xr_pieces pieces;
+
+	*target = (struct xr_target){ .arena = arena, .opts = copy_opts(arena, opts), .messages.arena = arena };
+	target->modules = XR_NEW(arena, struct xr_modules, 1);
+	if (!target->opts.paths[0])
+		return xr_fail(err, XR_E_USAGE, NULL, "a target needs at least one file");
+	if (opts->arch && !xr_arch_name_is_known(opts->arch))
+		return xr_fail(err, XR_E_USAGE, NULL, "unknown architecture `%s`; use one of %s", opts->arch,
+			       xr_arch_names(arena));
+	XR_TRY(xr_gather(target, &pieces, err));
+	XR_TRY(xr_choose_pieces(target, &pieces, err));
+	XR_EACH (piece, &pieces)
+		if (piece->file.path && piece->kind != XR_PIECE_MODULE)
+			XR_PUSH(arena, &target->inputs, piece->file.path);
+	XR_TRY(pieces.items[0].kind == XR_PIECE_USER ? load_program(target, &pieces, err)
+						     : load_kernel(target, &pieces, err));
+	*out = target;
+	return XR_OK;
+}
+
+/* ---- What the kernel says of itself ---- */
+
+const char *xr_target_banner(struct xr_target *target)
+{
+	uint64_t address;
+
+	if (!target->banner && target->main && target->main->kind == XR_OBJECT_KERNEL &&
+	    xr_object_address_of(target->main, "linux_banner", &address)) {
+		struct xr_bytes bytes = xr_object_bytes(target->main, address);
+
+		target->banner = xr_find_banner(target->arena, xr_slice_head(bytes, XR_MAX_BANNER));
+	}
+	return target->banner;
+}
+
+static struct xr_bytes config_embedded_in(struct xr_arena *arena, const struct xr_object *object)
+{
+	struct xr_bytes config = { 0 };
+	const struct xr_section *rodata = object->elf ? xr_elf_section(object->elf, ".rodata") : NULL;
+	uint64_t address;
+
+	/* Newer kernels put the symbol just after the marker. */
+	if (xr_object_address_of(object, "kernel_config_data", &address))
+		return xr_embedded_config(arena, xr_object_bytes(object, address - XR_MIN(address, 8)));
+	if (object->symtab->from_elf)
+		return config;
+	if (rodata)
+		return xr_embedded_config(arena, rodata->bytes);
+	XR_EACH (region, &object->regions)
+		if (!config.size)
+			config = xr_embedded_config(arena, region->bytes);
+	return config;
+}
+
+static void find_embedded_config(struct xr_target *target)
+{
+	const struct xr_object *holder = target->main;
+	struct xr_object *module = NULL;
+	struct xr_error ignored;
+
+	if (holder && holder->kind == XR_OBJECT_KERNEL)
+		target->config = config_embedded_in(target->arena, holder);
+	if (!target->config.size && xr_target_module(target, "configs", &module, &ignored) == XR_OK && module &&
+	    module->elf) {
+		holder = module;
+		target->config = xr_embedded_config(target->arena, module->elf->file.bytes);
+	}
+	if (holder && target->config.size)
+		target->config_file = holder->file_name;
+}
+
+const char *xr_target_config(struct xr_target *target, const char *name)
+{
+	if (!target->settings) {
+		if (!target->config.size)
+			find_embedded_config(target);
+		target->settings = xr_config_settings(target->arena, target->config);
+	}
+	if (!target->config.size)
+		return NULL;
+	const char *value = xr_map_get(target->settings, name);
+
+	return value ? value : "n";
+}

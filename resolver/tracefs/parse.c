@@ -1,0 +1,150 @@
+/* Splits a definition line into words, and hands it to the parser for its kind. */
+#include "kernel/limits.h"
+#include "tracefs/parser.h"
+
+bool xr_line_takes(struct xr_line_parser *parser, struct xr_verdict verdict, unsigned column)
+{
+	verdict.column = verdict.text && verdict.judgement != XR_UNKNOWN ? column : 0;
+	xr_verdict_merge(&parser->verdict, verdict);
+	return parser->verdict.judgement != XR_REJECT;
+}
+
+bool xr_line_says(struct xr_line_parser *parser, enum xr_judgement judgement, const char *reason, unsigned column,
+		  const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+
+	const char *text = xr_vformat(parser->arena, format, args);
+
+	va_end(args);
+	return xr_line_takes(parser, (struct xr_verdict){ .judgement = judgement, .reason = reason, .text = text },
+			     column);
+}
+
+bool xr_line_needs(struct xr_line_parser *parser, enum xr_feature feature, unsigned column, const char *what)
+{
+	enum xr_answer answer = xr_kernel_has(parser->target, feature);
+
+	if (answer == XR_NO)
+		return xr_line_rejects(parser, "unsupported", column, "this kernel lacks %s, which takes %s", what,
+				       xr_feature_requirement(parser->arena, feature));
+	if (answer == XR_YES || xr_feature_is_assumed(parser->target, feature))
+		return true;
+	return xr_line_says(parser, XR_UNKNOWN, "needs-file", column,
+			    "these files do not show whether the kernel has %s, which takes %s%s", what,
+			    xr_feature_requirement(parser->arena, feature),
+			    xr_target_is_user(parser->target) ? "" : "; add vmlinux with --with");
+}
+
+static uint64_t largest_word(const struct xr_line_parser *parser)
+{
+	return parser->target->arch.abi->word_size == 4 ? UINT32_MAX : UINT64_MAX;
+}
+
+bool xr_line_unsigned(const struct xr_line_parser *parser, const char *text, int base, uint64_t *out)
+{
+	return xr_parse_uint(text + (*text == '+'), base, out) && *out <= largest_word(parser);
+}
+
+bool xr_line_signed(const struct xr_line_parser *parser, const char *text, int64_t *out)
+{
+	bool negative = *text == '-';
+	uint64_t magnitude;
+
+	if (!xr_parse_uint(text + (negative || *text == '+'), 0, &magnitude) ||
+	    magnitude > largest_word(parser) / 2 + negative)
+		return false;
+	*out = (int64_t)(negative ? 0 - magnitude : magnitude);
+	return true;
+}
+
+bool xr_line_symbol_offset(const struct xr_line_parser *parser, const char *text, const char **symbol, int64_t *offset)
+{
+	size_t length = strcspn(text, "+-");
+
+	*symbol = xr_strndup(parser->arena, text, length);
+	*offset = 0;
+	return !text[length] || xr_line_signed(parser, text + length, offset);
+}
+
+/* There is no quoting, and a comment may start anywhere. */
+static xr_words split(struct xr_arena *arena, const char *line)
+{
+	const char *end = line + strcspn(line, "#");
+	xr_words words = { 0 };
+
+	for (const char *at = line; at < end; at++) {
+		const char *start = at;
+
+		while (at < end && !xr_is_space(*at))
+			at++;
+		if (at > start)
+			XR_PUSH(arena, &words,
+				{ xr_strndup(arena, start, (size_t)(at - start)), (unsigned)(start - line) + 1 });
+	}
+	return words;
+}
+
+static bool parse(struct xr_line_parser *parser)
+{
+	const xr_words *words = &parser->definition->words;
+	struct xr_word head = words->items[0];
+	char letter = head.text[0];
+
+	if (letter == '-')
+		return xr_parse_removal(parser);
+	if (strchr("seu", letter) && (head.text[1] == ':' || !head.text[1]))
+		return xr_line_says(parser, XR_UNKNOWN, "unsupported", 0,
+				    "synthetic events, event probes and user events are not judged");
+	if (!strchr("prft", letter))
+		return xr_line_malformed(parser, head.column,
+					 "a definition begins with p, r, f, t or -; lint reads the lines that are "
+					 "written to tracefs, not specs or shell commands");
+	if (words->count < 2)
+		return xr_line_malformed(parser, head.column + (unsigned)strlen(head.text),
+					 "the place to probe is missing");
+	if (letter == 'f' || letter == 't')
+		return xr_parse_fprobe(parser);
+	parser->definition->is_return = letter == 'r';
+	if (strchr(words->items[1].text, '/') && strchr(words->items[1].text, ':'))
+		return xr_parse_uprobe(parser);
+	return xr_parse_kprobe(parser);
+}
+
+enum xr_code xr_judge_definition(struct xr_arena *arena, struct xr_target *target, const char *line,
+				 size_t *searches_left, struct xr_definition *definition, struct xr_verdict *out,
+				 struct xr_error *err)
+{
+	struct xr_line_parser parser = {
+		.arena = arena, .target = target, .err = err, .definition = definition, .searches_left = searches_left
+	};
+	size_t longest = XR_MAX_LINE + 1; /* the limit for what is printed keeps one in hand */
+
+	*definition = (struct xr_definition){ 0 };
+	if (strlen(line) > longest) {
+		xr_line_says(&parser, XR_REJECT, "limit", (unsigned)longest + 1,
+			     "the line has %zu characters, and the kernel reads at most %zu; split its arguments over "
+			     "two events",
+			     strlen(line), longest);
+	} else {
+		definition->words = split(arena, line);
+		if (definition->words.count)
+			parse(&parser);
+	}
+	*out = parser.verdict;
+	return parser.code;
+}
+
+enum xr_code xr_judge_line(struct xr_arena *arena, struct xr_target *target, const char *line, struct xr_verdict *out,
+			   struct xr_error *err)
+{
+	/* A list has thousands of lines, and only the text is worth keeping of each. */
+	XR_SCRATCH(scratch);
+	struct xr_definition definition;
+
+	XR_TRY(xr_judge_definition(scratch, target, line, NULL, &definition, out, err));
+	out->text = xr_strdup(arena, out->text);
+	return XR_OK;
+}

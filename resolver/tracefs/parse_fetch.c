@@ -1,0 +1,276 @@
+/* What an argument reads: %REG, $VAR, @SYM, \CONSTANT, +OFFSET(FETCH) or a BTF name. */
+#include "kernel/kallsyms.h"
+#include "object/user_layout.h"
+#include "tracefs/parser.h"
+
+#include <inttypes.h>
+
+enum { /* words in a kernel stack, over all configurations */
+	SMALLEST_STACK = 1024,
+	LARGEST_STACK = 8192,
+};
+
+static bool is_uprobe(const struct xr_line_parser *parser)
+{
+	return parser->definition->kind == XR_DEFINES_UPROBE;
+}
+
+static bool ends_with(struct xr_fetch *fetch, enum xr_fetch_step last, unsigned slots)
+{
+	fetch->last = last;
+	fetch->slots += slots;
+	return true;
+}
+
+/* The first task's stack lies between two symbols. 0 if the files lack them. */
+static uint64_t stack_words(const struct xr_line_parser *parser)
+{
+	static const struct xr_symbol_range bounds[] = {
+		{ "__start_init_stack", "__end_init_stack" },
+		{ "__start_init_task", "__end_init_task" },
+	};
+	const struct xr_object *vmlinux = xr_vmlinux(parser->target);
+	struct xr_range stack;
+
+	for (size_t i = 0; vmlinux && i < XR_COUNT(bounds); i++)
+		if (xr_object_range(vmlinux, bounds[i].start, bounds[i].end, &stack))
+			return (stack.end - stack.start) / vmlinux->arch.abi->word_size;
+	return 0;
+}
+
+static bool fits_stack(struct xr_line_parser *parser, struct xr_word word, uint64_t index)
+{
+	if (index <= SMALLEST_STACK || is_uprobe(parser))
+		return true;
+
+	uint64_t words = stack_words(parser);
+
+	if (index > (words ? words : LARGEST_STACK))
+		return xr_line_rejects(parser, "limit", word.column, "%s lies beyond the kernel's stack", word.text);
+	return words || xr_line_takes(parser, xr_verdict_needs_kernel(), word.column);
+}
+
+static bool parse_numbered_argument(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+{
+	bool is_return = parser->definition->is_return;
+	uint64_t index;
+
+	if (xr_equal(word.text, "$arg*"))
+		return xr_line_malformed(parser, word.column, "$arg* must stand alone, with no name or dereference");
+	if (!xr_line_unsigned(parser, word.text + strlen("$arg"), 10, &index) || !index)
+		return xr_line_malformed(parser, word.column, "$arg takes a number from 1");
+	if (is_uprobe(parser))
+		return xr_line_rejects(parser, "unsupported", word.column, "a uprobe has no $argN; name the register");
+	if (!xr_line_needs(parser, XR_FEATURE_ARG_N, word.column, "$argN (a register does the same)") ||
+	    !fits_stack(parser, word, index))
+		return false;
+	if (!parser->at_entry)
+		return xr_line_rejects(
+			parser, "not-entry", word.column,
+			"%s works only at a function's entry, named by a symbol; name the register instead", word.text);
+	if (is_return &&
+	    !xr_line_needs(parser, XR_FEATURE_ENTRY_ARGS_AT_RETURN, word.column, "arguments in return probes"))
+		return false;
+	if (parser->not_called)
+		xr_line_says(parser, XR_UNSAFE, "not-entry", word.column,
+			     "%s is jumped to, not called, so %s holds no argument there", parser->not_called,
+			     word.text);
+	if (parser->object && parser->object->kind == XR_OBJECT_MODULE)
+		xr_line_says(parser, XR_ACCEPT, NULL, word.column, "$argN is refused until module %s has loaded",
+			     parser->object->name);
+	return ends_with(out, is_return ? XR_FETCH_SAVED : XR_FETCH_VALUE, 1);
+}
+
+static bool parse_result(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+{
+	if (!parser->has_retval)
+		return xr_line_malformed(parser, word.column,
+					 "$retval works only in a return probe whose place is a symbol or a file");
+	if (!is_uprobe(parser) &&
+	    (xr_kernel_has(parser->target, XR_FEATURE_BTF_ARGS) == XR_YES || !xr_equal(word.text, "$retval")))
+		return xr_parse_btf_fetch(parser, word, out);
+	if (!xr_equal(word.text, "$retval"))
+		return xr_line_malformed(parser, word.column, "a uprobe cannot name the members of $retval");
+	return ends_with(out, XR_FETCH_VALUE, 1);
+}
+
+static bool parse_variable(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+{
+	uint64_t index;
+
+	if (xr_starts_with(word.text, "$retval"))
+		return parse_result(parser, word, out);
+	if (xr_equal(word.text, "$stack"))
+		return ends_with(out, XR_FETCH_SAVED, 1);
+	if (xr_starts_with(word.text, "$stack") && xr_parse_uint(word.text + strlen("$stack"), 10, &index))
+		return fits_stack(parser, word, index) && ends_with(out, XR_FETCH_VALUE, 1);
+	if (xr_equal(word.text, "$comm") || xr_equal(word.text, "$COMM"))
+		return xr_line_needs(parser, XR_FEATURE_COMM, word.column, "$comm") && ends_with(out, XR_FETCH_TEXT, 1);
+	if (xr_starts_with(word.text, "$arg"))
+		return parse_numbered_argument(parser, word, out);
+	return xr_line_malformed(parser, word.column,
+				 "the kernel has no variable %s, only $retval, $argN, $stack, $stackN and $comm",
+				 word.text);
+}
+
+static xr_strings register_names(struct xr_arena *arena, const struct xr_abi *abi)
+{
+	xr_strings names = { 0 };
+
+	for (size_t i = 0; i < abi->register_count; i++)
+		if (abi->registers[i])
+			XR_PUSH(arena, &names, abi->registers[i]);
+	for (const char *const *name = abi->other_registers; *name; name++)
+		XR_PUSH(arena, &names, *name);
+	return names;
+}
+
+static bool parse_register(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+{
+	const struct xr_abi *abi = parser->target->arch.abi;
+	enum xr_definition_kind kind = parser->definition->kind;
+
+	if (kind == XR_DEFINES_FPROBE || kind == XR_DEFINES_TRACEPOINT)
+		return xr_line_malformed(parser, word.column, "f: and t: events have no registers; use $argN");
+	ends_with(out, XR_FETCH_VALUE, 1);
+
+	xr_strings names = register_names(parser->arena, abi);
+
+	XR_EACH (name, &names)
+		if (xr_equal(*name, word.text + 1))
+			return true;
+	return xr_line_malformed(parser, word.column, "the kernel has no register %s on %s, only %s", word.text,
+				 xr_arch_name(parser->target->arch), xr_join(parser->arena, &names, names.count));
+}
+
+static bool parse_symbol(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+{
+	struct xr_name_match match;
+	const char *name;
+	int64_t offset;
+
+	if (is_uprobe(parser))
+		return xr_line_malformed(parser, word.column, "a uprobe cannot read a symbol; write @+FILE_OFFSET");
+	if (!xr_line_symbol_offset(parser, word.text + 1, &name, &offset) || !*name)
+		return xr_line_malformed(parser, word.column, "@ takes an address, or SYMBOL[+-OFFSET]");
+	ends_with(out, XR_FETCH_MEMORY, 3);
+	if (xr_target_is_user(parser->target))
+		return true;
+	if (!xr_line_read(parser, xr_kallsyms_find(parser->arena, parser->target, name, &match, parser->err)))
+		return false;
+	if (!match.symbol)
+		return xr_line_lacks_symbol(parser, NULL, name, match.unlisted, word.column);
+	if (match.doubtful)
+		xr_line_takes(parser, xr_verdict_needs_kernel(), word.column);
+	if (match.count > 1)
+		xr_line_says(parser, XR_ACCEPT, "not-unique", word.column,
+			     "%zu symbols are named %s, and the kernel reads the first", match.count, name);
+	return true;
+}
+
+static bool parse_memory(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+{
+	uint64_t address;
+	int64_t offset;
+
+	if (xr_is_digit(word.text[1])) {
+		if (!xr_line_unsigned(parser, word.text + 1, 0, &address))
+			return xr_line_malformed(parser, word.column,
+						 "the address after @ is not a number that fits a word");
+	} else if (word.text[1] != '+') {
+		return parse_symbol(parser, word, out);
+	} else if (!is_uprobe(parser)) {
+		return xr_line_malformed(parser, word.column, "only a uprobe can read at a file offset");
+	} else if (!xr_line_signed(parser, word.text + 2, &offset)) {
+		return xr_line_malformed(parser, word.column, "the file offset after @+ is not a number");
+	} else {
+		xr_line_says(parser, XR_UNKNOWN, "kernel-version", word.column, XR_FILE_OFFSET_CAUTION);
+	}
+	return ends_with(out, XR_FETCH_MEMORY, 2);
+}
+
+/* The text is at most XR_MAX_ARG_TEXT long, which bounds the recursion. */
+static bool parse_dereference(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+{
+	bool is_user = word.text[1] == 'u';
+	const char *digits = word.text + 1 + is_user, *open = strchr(digits, '(');
+	int64_t offset;
+
+	if (is_user && !xr_line_needs(parser, XR_FEATURE_USER_ACCESS, word.column, "+u"))
+		return false;
+	if (!open)
+		return xr_line_malformed(parser, word.column,
+					 "a memory read is written +OFFSET(FETCH), and ( is missing");
+	if (!xr_line_signed(
+		    parser,
+		    xr_format(parser->arena, "%s%.*s", word.text[0] == '-' ? "-" : "", (int)(open - digits), digits),
+		    &offset))
+		return xr_line_malformed(parser, word.column, "the offset before ( is not a number");
+
+	const char *close = strrchr(open, ')');
+
+	if (!close)
+		return xr_line_malformed(parser, word.column + (unsigned)strlen(word.text), "a ) is missing");
+
+	struct xr_word inner = { xr_strndup(parser->arena, open + 1, (size_t)(close - open - 1)),
+				 word.column + (unsigned)(open + 1 - word.text) };
+
+	if (!xr_parse_fetch(parser, inner, out))
+		return false;
+	if (out->last == XR_FETCH_TEXT)
+		return xr_line_malformed(parser, inner.column, "$comm and quoted text cannot be dereferenced");
+	if (offset < INT32_MIN || offset > INT32_MAX)
+		xr_line_says(parser, XR_UNSAFE, "limit", word.column,
+			     "the kernel cuts the offset %" PRId64 " to 32 bits, and reads elsewhere", offset);
+	if (close[1])
+		xr_line_says(parser, XR_ACCEPT, "syntax", word.column + (unsigned)(close + 1 - word.text),
+			     "the kernel ignores the %s after the last )", close + 1);
+	out->has_type = out->is_opaque = false;
+	return ends_with(out, is_user ? XR_FETCH_USER_MEMORY : XR_FETCH_MEMORY, 1);
+}
+
+static bool parse_constant(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+{
+	const char *text = word.text + 1;
+	uint64_t value;
+	int64_t signed_value;
+
+	if (!xr_line_needs(parser, XR_FEATURE_IMMEDIATES, word.column, "constants"))
+		return false;
+	if (*text == '"') {
+		if (!xr_ends_with(text + 1, "\""))
+			return xr_line_malformed(parser, word.column + (unsigned)strlen(word.text),
+						 "the closing quote is missing; the text can hold no space, : or #");
+		return ends_with(out, XR_FETCH_TEXT, 1);
+	}
+	if (xr_is_digit(*text) ? !xr_line_unsigned(parser, text, 0, &value)
+			       : !xr_line_signed(parser, text + (*text == '+'), &signed_value))
+		return xr_line_malformed(
+			parser, word.column + 1,
+			"a constant is a number that fits a word, with 0x if it is hex, or quoted text");
+	return ends_with(out, XR_FETCH_CONSTANT, 1);
+}
+
+bool xr_parse_fetch(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+{
+	switch (word.text[0]) {
+	case '$':
+		return parse_variable(parser, word, out);
+	case '%':
+		return parse_register(parser, word, out);
+	case '@':
+		return parse_memory(parser, word, out);
+	case '+':
+	case '-':
+		return parse_dereference(parser, word, out);
+	case '\\':
+		return parse_constant(parser, word, out);
+	default:
+		if (!xr_is_name_char(word.text[0]) || xr_is_digit(word.text[0]))
+			return xr_line_malformed(parser, word.column, "a fetch begins with %%, $, @, +, - or \\");
+		if (is_uprobe(parser))
+			return xr_line_rejects(parser, "unsupported", word.column,
+					       "a uprobe cannot name a variable; xresolve turns a name into a fetch");
+		return xr_parse_btf_fetch(parser, word, out);
+	}
+}

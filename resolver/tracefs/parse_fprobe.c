@@ -1,0 +1,158 @@
+/* f: and t: lines. Their place is a pattern for ftrace's filter, or a tracepoint. */
+#include "kernel/function.h"
+#include "kernel/kallsyms.h"
+#include "tracefs/parser.h"
+
+enum match {
+	NO_FUNCTION,
+	UNTRACEABLE,
+	MAYBE_TRACEABLE,
+	TRACEABLE,
+};
+
+/* ftrace knows a site by the name that kallsyms gives its address, so an alias does not match. */
+static enum match classify(struct xr_line_parser *parser, struct xr_object *object, const struct xr_symbol *symbol)
+{
+	struct xr_function function;
+
+	if (!xr_symbol_is_code(symbol))
+		return NO_FUNCTION;
+	if (object->tables->of[XR_TABLE_FTRACE].unreadable)
+		return MAYBE_TRACEABLE;
+	if (!xr_function_at(parser->arena, parser->target, object, symbol->address, &function) ||
+	    function.symbol != symbol || !function.has_ftrace_site || xr_is_module_init(object, symbol->address) ||
+	    xr_range_holds(object->tables->init_text, symbol->address))
+		return UNTRACEABLE;
+	/* A site further in was left by a weak function that has been overridden. */
+	if (function.rules->ftrace_site_at_entry && !xr_function_may_be_entry(&function, function.ftrace_site))
+		return UNTRACEABLE;
+	return TRACEABLE;
+}
+
+static enum match best_match(struct xr_line_parser *parser, struct xr_object *object, const char *pattern)
+{
+	enum match best = NO_FUNCTION;
+
+	if (!xr_is_glob(pattern)) {
+		for (const struct xr_symbol *symbol = xr_symtab_find(object->symtab, pattern); symbol;
+		     symbol = xr_symtab_find_next(object->symtab, symbol)) {
+			enum match match = classify(parser, object, symbol);
+
+			best = XR_MAX(best, match);
+		}
+		return best;
+	}
+	XR_EACH (symbol, &object->symtab->symbols) {
+		if (!xr_symbol_is_code(symbol) || !xr_glob_matches(pattern, symbol->name))
+			continue;
+		enum match match = classify(parser, object, symbol);
+
+		best = XR_MAX(best, match);
+		if (best >= MAYBE_TRACEABLE)
+			break;
+	}
+	return best;
+}
+
+static bool judge_function(struct xr_line_parser *parser, const char *pattern, unsigned column)
+{
+	enum match best = NO_FUNCTION;
+	xr_objects objects = { 0 };
+
+	if (!xr_line_read(parser, xr_target_objects(parser->arena, parser->target,
+						    xr_strndup(parser->arena, pattern, strcspn(pattern, ".")), &objects,
+						    parser->err)))
+		return false;
+	XR_EACH (object, &objects) {
+		if (!xr_line_read(parser, xr_load_kernel_tables(*object, parser->err)))
+			return false;
+
+		enum match match = best_match(parser, *object, pattern);
+
+		if (match > best) {
+			best = match;
+			parser->object = *object;
+		}
+	}
+	if (best == NO_FUNCTION && strpbrk(pattern, "+:"))
+		return xr_line_malformed(parser, column,
+					 "an fprobe's place is a function alone, with no offset or module");
+	if (best == NO_FUNCTION && xr_is_glob(pattern) && xr_vmlinux(parser->target))
+		return xr_line_rejects(parser, "not-found", column,
+				       "no function matches %s, unless in a module that was not given", pattern);
+	if (best == NO_FUNCTION)
+		return xr_line_lacks_symbol(parser, NULL, pattern, NULL, column);
+	if (best == UNTRACEABLE)
+		return xr_line_rejects(parser, "notrace", column,
+				       "ftrace does not list %s: it has no ftrace site, is init code, or is an alias",
+				       pattern);
+	return best == TRACEABLE || xr_line_takes(parser, xr_verdict_needs_code(parser->arena, parser->object), column);
+}
+
+static bool judge_tracepoint(struct xr_line_parser *parser, const char *name, unsigned column)
+{
+	struct xr_name_match stub;
+
+	for (const char *at = name; *at; at++)
+		if (!xr_is_name_char(*at))
+			return xr_line_malformed(parser, column + (unsigned)(at - name),
+						 "a tracepoint's name holds only letters, digits and _");
+	parser->btf_function = xr_format(parser->arena, "__probestub_%s", name);
+	if (!xr_line_read(parser,
+			  xr_kallsyms_find(parser->arena, parser->target, parser->btf_function, &stub, parser->err)))
+		return false;
+	parser->object = stub.object;
+	parser->definition->finds_tracepoint = stub.symbol != NULL;
+	if (stub.symbol)
+		return true;
+	if (!xr_vmlinux(parser->target))
+		return xr_line_takes(parser, xr_verdict_needs_kernel(), column);
+	/* Since 6.12 the kernel waits for a module to bring it. */
+	return xr_line_says(parser, xr_kernel_since(parser->target, 6, 12) == XR_YES ? XR_UNSAFE : XR_REJECT,
+			    "not-found", column, "there is no tracepoint %s, unless in a module that was not given",
+			    name);
+}
+
+static bool mentions_retval(const xr_words *words)
+{
+	for (size_t i = 2; i < words->count; i++) {
+		const char *found = strstr(words->items[i].text, "$retval");
+
+		if (found && !xr_is_name_char(found[strlen("$retval")]))
+			return true;
+	}
+	return false;
+}
+
+bool xr_parse_fprobe(struct xr_line_parser *parser)
+{
+	struct xr_definition *definition = parser->definition;
+	struct xr_word head = definition->words.items[0], word = definition->words.items[1];
+	bool is_tracepoint = head.text[0] == 't';
+	size_t length = strcspn(word.text, "%");
+	const char *name = xr_strndup(parser->arena, word.text, length);
+
+	definition->kind = is_tracepoint ? XR_DEFINES_TRACEPOINT : XR_DEFINES_FPROBE;
+	definition->place = parser->btf_function = name;
+	if (!xr_line_needs(parser, XR_FEATURE_FPROBE_EVENTS, head.column, "f: and t: events"))
+		return false;
+	if (word.text[length] && (is_tracepoint || !xr_equal(word.text + length, "%return")))
+		return xr_line_malformed(parser, word.column + (unsigned)length,
+					 "only %%return may follow the place, and only a function");
+	definition->is_return = !is_tracepoint && (word.text[length] || mentions_retval(&definition->words));
+	parser->has_retval = definition->is_return;
+	parser->at_entry = true;
+
+	const char *fallback =
+		is_tracepoint ? xr_format(parser->arena, "%s%s", xr_is_digit(*name) ? "_" : "", name)
+			      : xr_format(parser->arena, "%s__%s", name, definition->is_return ? "exit" : "entry");
+
+	if (!xr_parse_maxactive(parser) ||
+	    !xr_parse_event_name(parser, is_tracepoint ? "tracepoints" : "fprobes", fallback))
+		return false;
+	if (xr_target_is_user(parser->target))
+		return xr_line_says(parser, XR_UNKNOWN, "needs-file", 0,
+				    "f: and t: events can be judged only against a kernel's files");
+	return (is_tracepoint ? judge_tracepoint : judge_function)(parser, name, word.column) &&
+	       xr_parse_arguments(parser);
+}

@@ -1,0 +1,140 @@
+/* A line's first word: p:GROUP/EVENT, r10:EVENT, -:GROUP/EVENT. */
+#include "kernel/limits.h"
+#include "tracefs/parser.h"
+
+enum {
+	MAX_ACTIVE = 4096,
+};
+
+bool xr_parse_maxactive(struct xr_line_parser *parser)
+{
+	struct xr_word head = parser->definition->words.items[0];
+	uint64_t count;
+
+	if (!xr_is_digit(head.text[1]))
+		return true;
+
+	const char *digits = xr_strndup(parser->arena, head.text + 1, strcspn(head.text + 1, ":"));
+
+	if (!parser->definition->is_return)
+		return xr_line_malformed(parser, head.column + 1, "only a return probe takes MAXACTIVE: write r%s",
+					 digits);
+	if (strlen(digits) > XR_MAX_EVENT_NAME || !xr_parse_uint(digits, 0, &count) || !count || count > MAX_ACTIVE)
+		return xr_line_malformed(parser, head.column + 1, "MAXACTIVE must be a number from 1 to %d",
+					 MAX_ACTIVE);
+	if (head.text[0] == 'f' && xr_kernel_since(parser->target, 6, 14) == XR_YES)
+		return xr_line_rejects(parser, "unsupported", head.column + 1, "since Linux 6.14 f takes no MAXACTIVE");
+	return xr_line_needs(parser, XR_FEATURE_MAXACTIVE, head.column + 1, "MAXACTIVE");
+}
+
+static bool check_name(struct xr_line_parser *parser, const char *what, const char *name, unsigned column)
+{
+	bool is_group = xr_equal(what, "group");
+
+	if (!*name)
+		return xr_line_malformed(parser, column, "the %s name is empty", what);
+	if (strlen(name) > XR_MAX_EVENT_NAME)
+		return xr_line_rejects(parser, "limit", column, "the %s name has %zu characters, and at most %d fit",
+				       what, strlen(name), XR_MAX_EVENT_NAME);
+	for (const char *at = name; *at; at++)
+		if (xr_is_digit(*name) || !(xr_is_name_char(*at) || (is_group && *at == '-')))
+			return xr_line_malformed(
+				parser, column, "the %s name may hold only letters, digits%s and _, and no digit first",
+				what, is_group ? ", -" : "");
+	return true;
+}
+
+/* 0 if the files lack it. */
+static uint64_t pointer_at(struct xr_line_parser *parser, const struct xr_object *vmlinux, uint64_t address)
+{
+	size_t word = vmlinux->arch.abi->word_size;
+	struct xr_bytes bytes;
+
+	if (!xr_line_read(parser, xr_object_table(parser->arena, vmlinux, address, word, &bytes, parser->err)) ||
+	    !bytes.data)
+		return 0;
+	return xr_load_uint(bytes.data, word, vmlinux->arch.big_endian);
+}
+
+/* A built-in event is `event_NAME`: a list head, then its class, which begins with the group's name. */
+static bool check_builtin_clash(struct xr_line_parser *parser, unsigned column)
+{
+	const struct xr_definition *definition = parser->definition;
+	const struct xr_object *vmlinux = xr_vmlinux(parser->target);
+
+	if (!vmlinux || xr_starts_with(definition->group, "probe"))
+		return true;
+
+	const struct xr_symbol *event =
+		xr_symtab_find(vmlinux->symtab, xr_format(parser->arena, "event_%s", definition->event));
+
+	if (!event || xr_symbol_is_code(event))
+		return true;
+
+	uint64_t class = pointer_at(parser, vmlinux, event->address + UINT64_C(2) * vmlinux->arch.abi->word_size);
+	uint64_t name = class ? pointer_at(parser, vmlinux, class) : 0;
+	const char *group = name ? xr_string_at(xr_object_bytes(vmlinux, name), 0) : NULL;
+
+	if (group && xr_equal(group, definition->group))
+		return xr_line_rejects(parser, "name-clash", column,
+				       "the kernel has an event %s/%s of its own; choose another group", group,
+				       definition->event);
+	return parser->code == XR_OK;
+}
+
+static const char *made_up_name(struct xr_arena *arena, const char *fallback)
+{
+	char *name = xr_strndup(arena, fallback, XR_MIN(strlen(fallback), (size_t)XR_MAX_EVENT_NAME));
+
+	for (char *at = name; (at = strpbrk(at, ":.*"));)
+		*at = '_';
+	return name;
+}
+
+bool xr_parse_event_name(struct xr_line_parser *parser, const char *default_group, const char *fallback)
+{
+	struct xr_definition *definition = parser->definition;
+	struct xr_word head = definition->words.items[0];
+	const char *colon = strchr(head.text, ':');
+
+	definition->group = default_group;
+	definition->event = made_up_name(parser->arena, fallback);
+	/* The uprobe parser looks for the colon nowhere else. */
+	if (!colon || (definition->kind == XR_DEFINES_UPROBE && colon != head.text + 1))
+		return true;
+
+	const char *name = colon + 1, *slash = strchr(name, '/') ? strchr(name, '/') : strchr(name, '.');
+	unsigned column = head.column + (unsigned)(name - head.text);
+
+	if (slash) {
+		definition->group = xr_strndup(parser->arena, name, (size_t)(slash - name));
+		if (!check_name(parser, "group", definition->group, column))
+			return false;
+		column += (unsigned)(slash + 1 - name);
+		name = slash + 1;
+		if (!*name)
+			return xr_line_needs(parser, XR_FEATURE_UNNAMED_EVENTS, column,
+					     "a group without an event name");
+	}
+	definition->event = name;
+	return check_name(parser, "event", name, column) && (!slash || check_builtin_clash(parser, column));
+}
+
+bool xr_parse_removal(struct xr_line_parser *parser)
+{
+	struct xr_definition *definition = parser->definition;
+	struct xr_word head = definition->words.items[0];
+
+	definition->kind = XR_DEFINES_REMOVAL;
+	if (head.text[1] != ':' || !head.text[2])
+		return xr_line_malformed(parser, head.column + 1, "a removal is written -:[GROUP/]EVENT");
+
+	const char *name = head.text + 2, *slash = strchr(name, '/');
+
+	definition->group = slash ? xr_strndup(parser->arena, name, (size_t)(slash - name)) : NULL;
+	definition->event = slash ? slash + 1 : name;
+	if (*definition->event)
+		return true;
+	definition->event = NULL;
+	return xr_line_needs(parser, XR_FEATURE_UNNAMED_EVENTS, head.column + 2, "the removal of a whole group");
+}

@@ -1,0 +1,47 @@
+/* BTF, walked in place. A module's is split: its type numbers and strings continue those of vmlinux. */
+#pragma once
+
+#include "target/target.h"
+
+enum xr_btf_kind { /* as in the file */
+	XR_BTF_INVALID,
+	XR_BTF_INT,
+	XR_BTF_POINTER,
+	XR_BTF_ARRAY,
+	XR_BTF_STRUCT,
+	XR_BTF_UNION,
+	XR_BTF_ENUM,
+	XR_BTF_FORWARD,
+	XR_BTF_TYPEDEF,
+	XR_BTF_VOLATILE,
+	XR_BTF_CONST,
+	XR_BTF_RESTRICT,
+	XR_BTF_FUNCTION,
+	XR_BTF_PROTOTYPE,
+	XR_BTF_VARIABLE,
+	XR_BTF_SECTION,
+	XR_BTF_FLOAT,
+	XR_BTF_DECLARATION_TAG,
+	XR_BTF_TYPE_TAG,
+	XR_BTF_ENUM64,
+	XR_BTF_KIND_COUNT,
+};
+
+struct xr_btf;
+
+struct xr_btf_record {
+	enum xr_btf_kind kind; /* XR_BTF_INVALID for void, and for a number that is out of range */
+	const char *name;      /* "" if it has none */
+	uint32_t size_or_type;
+	uint16_t item_count;
+	bool flag;
+	struct xr_reader items; /* what follows the fixed part */
+};
+
+/* Indexes the object's BTF, once. `*out` is NULL if it has none, or if its base is not among the files. */
+enum xr_code xr_btf_of(struct xr_target *target, struct xr_object *object, struct xr_btf **out, struct xr_error *err);
+struct xr_btf_record xr_btf_record(const struct xr_btf *btf, uint32_t id);
+/* "" if the offset is bad. */
+const char *xr_btf_string(const struct xr_btf *btf, uint32_t offset);
+/* A record of this kind and name, not counting the base's; 0 if there is none. `after` is 0 or the previous result. */
+uint32_t xr_btf_find(const struct xr_btf *btf, enum xr_btf_kind kind, const char *name, uint32_t after);

@@ -1,0 +1,428 @@
+/* C++ and Rust functions by the names that they have in the source. */
+#include "base/suggest.h"
+#include "object/demangle.h"
+#include "object/symbol_name.h"
+#include "object/user_cache.h"
+#include "sites/stages.h"
+#include "user/search.h"
+
+#include <dwarf.h>
+
+enum {
+	NAMES_SHOWN = 8,
+	MAX_ORIGIN_CHAIN = 8,
+};
+
+/* One mangled function; its clones share the entry. */
+struct function {
+	const char *mangled, *display;
+	struct function *next; /* with the same unqualified name */
+};
+
+struct xr_demangled_index {
+	XR_VEC(struct function *) all;
+	struct xr_map by_unqualified_name;
+};
+
+typedef XR_VEC(const struct function *) functions;
+
+/* These keep their mangled names: old versions, and thunks and the like, which would count a call twice. */
+static bool is_special(const char *mangled)
+{
+	return xr_starts_with(mangled, "_ZT") || xr_starts_with(mangled, "_ZG") || strchr(mangled, '@');
+}
+
+const char *xr_user_display_name(struct xr_arena *arena, const char *symbol_name)
+{
+	const char *mangled = xr_source_name(arena, symbol_name);
+	const char *name = is_special(mangled) ? NULL : xr_demangle(arena, mangled, false);
+
+	return name ? name : symbol_name;
+}
+
+const char *xr_user_name_as_typed(struct xr_arena *arena, const char *display_name)
+{
+	XR_SCRATCH(scratch);
+	struct xr_spec spec;
+	bool parses = !xr_spec_parse(scratch, display_name, &spec) && !spec.args.count && spec.point.function &&
+		      (xr_equal(spec.point.function, display_name) || strchr(display_name, '@'));
+
+	return parses ? display_name : xr_format(arena, "\"%s\"", display_name);
+}
+
+static const struct xr_demangled_index *index_of(struct xr_object *object)
+{
+	struct xr_user_cache *cache = xr_user_cache_of(object);
+
+	if (cache->demangled)
+		return cache->demangled;
+	XR_SCRATCH(scratch);
+	struct xr_demangled_index *index = XR_NEW(object->arena, struct xr_demangled_index, 1);
+	struct xr_map seen = { 0 };
+
+	XR_EACH (symbol, &object->symtab->symbols) {
+		if (!xr_symbol_is_code(symbol) || !xr_is_mangled(symbol->name + (*symbol->name == '.')))
+			continue;
+		struct function function = { .mangled = xr_source_name(object->arena, symbol->name) };
+
+		if (is_special(function.mangled) || !xr_set_add(scratch, &seen, function.mangled) ||
+		    !(function.display = xr_demangle(object->arena, function.mangled, false)))
+			continue;
+		struct xr_qualified_name name = xr_split_name(scratch, function.display);
+		const char *key = xr_unqualified_name(scratch, &name);
+		void **first = xr_map_slot(object->arena, &index->by_unqualified_name, key, strlen(key));
+
+		function.next = *first;
+		*first = xr_memdup(object->arena, &function, sizeof(function));
+		XR_PUSH(object->arena, &index->all, *first);
+	}
+	return cache->demangled = index;
+}
+
+bool xr_has_mangled_names(struct xr_object *object)
+{
+	return index_of(object)->all.count > 0;
+}
+
+/* ---- By symbol ---- */
+
+static const char *signature_of(struct xr_arena *arena, const struct function *function)
+{
+	const char *signature = xr_demangle(arena, function->mangled, true);
+
+	return signature ? signature : function->display;
+}
+
+static enum xr_name_fit fit_of(const struct xr_qualified_name *wanted, const char *text)
+{
+	XR_SCRATCH(scratch);
+	struct xr_qualified_name name = xr_split_name(scratch, text);
+	enum xr_name_fit fit = xr_name_fit(wanted, &name);
+	const char *method = xr_rust_method_path(scratch, text);
+
+	if (!method)
+		return fit;
+	/* As in Rust, a type's own method comes before a trait's. */
+	enum xr_name_fit most = strstr(text, " as ") ? XR_FIT_TAIL : XR_FIT_WHOLE;
+
+	name = xr_split_name(scratch, method);
+	enum xr_name_fit method_fit = xr_name_fit(wanted, &name);
+
+	method_fit = XR_MIN(method_fit, most);
+	return XR_MAX(fit, method_fit);
+}
+
+static const struct function *first_namesake(struct xr_user_search *user, const struct xr_qualified_name *wanted)
+{
+	const char *key = xr_unqualified_name(user->run->arena, wanted);
+
+	return xr_map_find(&index_of(user->object)->by_unqualified_name, key, strlen(key));
+}
+
+/* Those that fit best, and how well. */
+static functions fitting_functions(struct xr_user_search *user, const struct xr_qualified_name *wanted,
+				   enum xr_name_fit *best)
+{
+	XR_SCRATCH(scratch);
+	functions found = { 0 };
+
+	*best = XR_FIT_NONE;
+	for (const struct function *function = first_namesake(user, wanted); function; function = function->next) {
+		enum xr_name_fit fit =
+			fit_of(wanted, wanted->parameters ? signature_of(scratch, function) : function->display);
+
+		if (fit > *best) {
+			*best = fit;
+			found.count = 0;
+		}
+		if (fit == *best && fit != XR_FIT_NONE)
+			XR_PUSH(user->run->arena, &found, function);
+	}
+	return found;
+}
+
+static enum xr_code search_functions(struct xr_user_search *user, const functions *found)
+{
+	struct xr_arena *arena = user->run->arena;
+	xr_points points = { 0 };
+
+	XR_EACH (function, found) {
+		struct xr_point *point = xr_memdup(arena, &user->resolution->spec->point, sizeof(*point));
+
+		point->function = (*function)->mangled;
+		XR_PUSH(arena, &points, point);
+	}
+	XR_TRY(xr_expect_points(user->run, &points));
+	for (size_t i = 0; i < points.count; i++) {
+		struct xr_resolution *part;
+
+		XR_TRY(xr_search_part(user, points.items[i], &part));
+		xr_merge_part(user, part, found->items[i]->display);
+	}
+	return XR_OK;
+}
+
+/* ---- By DWARF, which alone knows inlined copies, and only by their unqualified names ---- */
+
+/* The child of `scope` that is, or holds, the entry at `offset`. Children lie in order of their offsets. */
+static bool step_towards(Dwarf_Die *scope, Dwarf_Off offset)
+{
+	Dwarf_Die child;
+	bool found = false;
+
+	for (int end = dwarf_child(scope, &child); !end && dwarf_dieoffset(&child) <= offset;
+	     end = dwarf_siblingof(&child, &child)) {
+		*scope = child;
+		found = true;
+	}
+	return found;
+}
+
+/* gcc gives internal functions no linkage name: theirs is put together from the scopes of the declaration. */
+static const char *name_from_scopes(struct xr_arena *arena, Dwarf_Die die)
+{
+	struct xr_text text = { .arena = arena };
+	const char *name = dwarf_diename(&die);
+	Dwarf_Attribute attribute;
+	Dwarf_Die scope;
+
+	for (int i = 0; i < MAX_ORIGIN_CHAIN; i++)
+		if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &die) &&
+		    !dwarf_formref_die(dwarf_attr(&die, DW_AT_specification, &attribute), &die))
+			break;
+	if (!name || !dwarf_diecu(&die, &scope, NULL, NULL))
+		return name;
+	while (step_towards(&scope, dwarf_dieoffset(&die)) && dwarf_dieoffset(&scope) != dwarf_dieoffset(&die))
+		if (dwarf_diename(&scope))
+			xr_text_format(&text, "%s::", dwarf_diename(&scope));
+	xr_text_add(&text, name);
+	return xr_text_string(&text);
+}
+
+static const char *name_of_site(struct xr_arena *arena, const struct xr_site *site, bool parameters)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die die = site->scope;
+
+	if (!site->has_scope)
+		return site->function;
+	const char *mangled = dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &attribute));
+
+	if (!mangled && site->symbol && dwarf_tag(&die) == DW_TAG_subprogram)
+		mangled = xr_source_name(arena, site->symbol->name);
+	const char *name = mangled ? xr_demangle(arena, mangled, parameters) : NULL;
+
+	return name ? name : name_from_scopes(arena, die);
+}
+
+/* Keeps the sites that fit best, if that is no worse than `*best`. */
+static void keep_fitting(struct xr_arena *arena, const struct xr_qualified_name *wanted, xr_sites *sites,
+			 enum xr_name_fit *best)
+{
+	size_t kept = 0;
+
+	XR_EACH (site, sites) {
+		const char *name = name_of_site(arena, site, wanted->parameters);
+		enum xr_name_fit fit = name ? fit_of(wanted, name) : XR_FIT_NONE;
+
+		if (fit > *best) {
+			*best = fit;
+			kept = 0;
+		}
+		if (fit == *best && fit != XR_FIT_NONE) {
+			site->function = name_of_site(arena, site, false);
+			sites->items[kept++] = *site;
+		}
+	}
+	sites->count = kept;
+}
+
+/* Adds the sites of every function with this unqualified name or glob, then keeps those that fit. */
+static enum xr_code collect_fitting(struct xr_user_search *user, const struct xr_qualified_name *wanted,
+				    const char *name, xr_sites *out, enum xr_name_fit *best)
+{
+	struct xr_point point = user->resolution->spec->point;
+	struct xr_resolution *part;
+
+	point.function = name;
+	point.is_return = false;
+	XR_TRY(xr_search_part(user, &point, &part));
+	XR_EACH (site, &part->sites)
+		XR_PUSH(user->run->arena, out, *site);
+	keep_fitting(user->run->arena, wanted, out, best);
+	return XR_OK;
+}
+
+static enum xr_code find_in_dwarf(struct xr_user_search *user, const struct xr_qualified_name *wanted, xr_sites *out,
+				  enum xr_name_fit *best)
+{
+	const char *name = xr_unqualified_name(user->run->arena, wanted);
+	struct xr_dwarf *dwarf;
+
+	XR_TRY(xr_dwarf_of(user->run->target, user->object, &dwarf, user->run->err));
+	if (!dwarf || !*name || xr_is_glob(name))
+		return XR_OK;
+	XR_TRY(collect_fitting(user, wanted, name, out, best));
+	/* A template's name there includes its arguments. A glob costs a pass over all units, so it comes second. */
+	return out->count ? XR_OK : collect_fitting(user, wanted, xr_format(user->run->arena, "%s<*", name), out, best);
+}
+
+/* A search by symbol cannot see the inlined copies of a function with no linkage name, which lead to its .part. */
+static void drop_parts(struct xr_resolution *resolution)
+{
+	xr_sites *sites = &resolution->sites;
+	size_t kept = 0;
+
+	XR_EACH (site, sites)
+		if (site->kind != XR_SITE_ENTRY || !site->symbol || xr_symbol_role(site->symbol->name) != XR_ROLE_PART)
+			sites->items[kept++] = *site;
+	/* They say that calls are missed. */
+	if (kept < sites->count)
+		resolution->notes.count = 0;
+	sites->count = kept;
+}
+
+static void merge_dwarf_sites(struct xr_user_search *user, const xr_sites *sites)
+{
+	struct xr_resolution part = { 0 };
+	bool is_return = user->resolution->spec->point.is_return;
+
+	XR_EACH (site, sites) {
+		if (site->kind == XR_SITE_INLINED && site->symbol)
+			XR_PUSH(user->run->arena, &part.inlined_in,
+				xr_source_name(user->run->arena, site->symbol->name));
+		if (site->kind != XR_SITE_INLINED || !is_return)
+			XR_PUSH(user->run->arena, &part.sites, *site);
+	}
+	if (part.inlined_in.count && !is_return)
+		drop_parts(user->resolution);
+	xr_merge_part(user, &part, NULL);
+	if (sites->count && !user->resolution->sites.count) {
+		user->resolution->only_inlined = true;
+		xr_resolution_fail(
+			user->run, user->resolution, XR_REFUSED,
+			"'%s' is inlined everywhere, so it has no return to probe; probe a caller, or a line",
+			user->resolution->spec->point.function);
+	}
+}
+
+/* ---- The whole search ---- */
+
+static void note_overloads(struct xr_user_search *user, const functions *found)
+{
+	struct xr_arena *arena = user->run->arena;
+	xr_strings signatures = { 0 };
+
+	XR_EACH (function, found)
+		XR_PUSH(arena, &signatures, signature_of(arena, *function));
+	xr_sort_unique(&signatures);
+	if (signatures.count < 2)
+		return;
+	xr_strings typed = { 0 };
+
+	XR_EACH (signature, &signatures)
+		XR_PUSH(arena, &typed, xr_user_name_as_typed(arena, *signature));
+	user->resolution->namesakes = signatures;
+	xr_resolution_note(user->run, user->resolution, XR_NOTE,
+			   "%zu functions have this name: %s; write one of these to probe it alone", signatures.count,
+			   xr_join(arena, &typed, NAMES_SHOWN));
+}
+
+static void fail_unknown_name(struct xr_user_search *user, const struct xr_qualified_name *wanted)
+{
+	struct xr_arena *arena = user->run->arena;
+	struct xr_resolution *resolution = user->resolution;
+	struct xr_suggester near = { .wanted = resolution->spec->point.function };
+	xr_strings names = { 0 };
+
+	for (const struct function *function = first_namesake(user, wanted); function; function = function->next)
+		XR_PUSH(arena, &names, signature_of(arena, function));
+	xr_sort_unique(&names);
+	if (!names.count) {
+		XR_EACH (function, &index_of(user->object)->all)
+			xr_suggest_offer(&near, (*function)->display);
+		names = xr_suggestions(arena, &near);
+	}
+	if (!names.count && user->failed)
+		return;
+	XR_EACH (name, &names)
+		*name = xr_user_name_as_typed(arena, *name);
+	resolution->suggestions = names;
+	xr_resolution_lacks_function(user->run, resolution, user->run->target->opts.label, NAMES_SHOWN);
+	user->failed = NULL;
+}
+
+/* A glob is matched against whole demangled names too; any other name may be a C function's, or nothing's. */
+static enum xr_code find_unfitted(struct xr_user_search *user, const struct xr_qualified_name *wanted)
+{
+	const struct xr_point *point = &user->resolution->spec->point;
+	struct xr_resolution *part;
+	functions found = { 0 };
+
+	XR_TRY(xr_search_part(user, point, &part));
+	XR_EACH (site, &part->sites) {
+		const char *name = name_of_site(user->run->arena, site, false);
+
+		site->function =
+			xr_user_display_name(user->run->arena, name && strstr(name, "::") ? name : site->function);
+	}
+	xr_merge_part(user, part, NULL);
+	if (xr_is_glob(point->function) && !wanted->parameters) {
+		XR_EACH (function, &index_of(user->object)->all)
+			if (xr_glob_matches(point->function, (*function)->display))
+				XR_PUSH(user->run->arena, &found, *function);
+		return search_functions(user, &found);
+	}
+	if (part->failure == XR_MISSING)
+		fail_unknown_name(user, wanted);
+	return XR_OK;
+}
+
+static bool has_code_symbol(const struct xr_symtab *symtab, const char *name)
+{
+	for (const struct xr_symbol *kin = xr_symtab_family(symtab, name); kin;
+	     kin = xr_symtab_family_next(symtab, kin))
+		if (xr_symbol_is_code(kin))
+			return true;
+	return false;
+}
+
+static bool is_in_a_scope(struct xr_user_search *user, const struct xr_site *site, const void *wanted)
+{
+	const char *name = name_of_site(user->run->arena, site, false);
+
+	return name && fit_of(wanted, name) == XR_FIT_TAIL;
+}
+
+/* The C function `open` is meant, though the DWARF gives `File::open` that name too. */
+static enum xr_code find_unmangled(struct xr_user_search *user, const struct xr_qualified_name *wanted)
+{
+	struct xr_resolution *part;
+
+	XR_TRY(xr_search_part(user, &user->resolution->spec->point, &part));
+	xr_drop_namesakes(user, part, is_in_a_scope, wanted);
+	xr_merge_part(user, part, NULL);
+	return XR_OK;
+}
+
+enum xr_code xr_find_qualified(struct xr_user_search *user)
+{
+	struct xr_qualified_name wanted = xr_split_name(user->run->arena, user->resolution->spec->point.function);
+
+	if (has_code_symbol(user->object->symtab, user->resolution->spec->point.function))
+		return find_unmangled(user, &wanted);
+	enum xr_name_fit symbol_fit;
+	functions found = fitting_functions(user, &wanted, &symbol_fit);
+	enum xr_name_fit best = symbol_fit;
+	xr_sites sites = { 0 };
+
+	XR_TRY(find_in_dwarf(user, &wanted, &sites, &best));
+	if (best == XR_FIT_NONE)
+		return find_unfitted(user, &wanted);
+	if (best != symbol_fit)
+		found.count = 0;
+	XR_TRY(search_functions(user, &found));
+	merge_dwarf_sites(user, &sites);
+	note_overloads(user, &found);
+	return XR_OK;
+}

@@ -1,0 +1,103 @@
+#include "kernel/limits.h"
+#include "kernel/uprobe_hazards.h"
+#include "kernel/uprobe_verdict.h"
+#include "object/user_cache.h"
+#include "object/user_layout.h"
+#include "sites/stages.h"
+#include "target/user_path.h"
+
+#include <inttypes.h>
+
+/* The kernel's isspace() follows Latin-1, so it also splits words at this byte, which UTF-8 has in `à`. */
+#define NO_BREAK_SPACE "\xa0"
+
+/* Why no definition can name this path, or NULL. */
+static const char *path_problem(struct xr_arena *arena, const struct xr_object *object, const char *path)
+{
+	if (!path)
+		return xr_format(arena, "%s does not show where it lies on the target; say so with --target-path",
+				 object->file_name);
+	if (path[0] != '/')
+		return xr_format(arena, "the path '%s' is not absolute; give --target-path the full path on the target",
+				 path);
+	for (const char *at = path; *at; at++)
+		if ((unsigned char)*at <= ' ' || strchr("#\x7f" NO_BREAK_SPACE, *at))
+			return xr_format(arena,
+					 "the path '%s' holds %s, and the kernel's definitions have no quoting; make a "
+					 "symlink with a plain name on the target, and give that as --target-path",
+					 path,
+					 *at == '#'		  ? "'#'"
+					 : *at == *NO_BREAK_SPACE ? "the byte 0xa0, which counts as a space"
+								  : "a space or a control character");
+	return NULL;
+}
+
+static enum xr_code refuse(struct xr_site *site, const char *reason, const char *text)
+{
+	if (!xr_verdict_refuses(&site->verdict))
+		site->verdict = (struct xr_verdict){ .judgement = XR_REJECT, .reason = reason, .text = text };
+	return XR_OK;
+}
+
+/* Whether `@+N` reads the right bytes depends on the target's kernel, which is not among the files. */
+static void doubt_file_offsets(struct xr_run *run, struct xr_site *site)
+{
+	XR_EACH (arg, &site->args) {
+		if (site->verdict.judgement != XR_ACCEPT || !strstr(arg->fetch, "@+"))
+			continue;
+		/* A verdict has room for one text. */
+		if (site->verdict.text)
+			xr_say(run->messages, XR_WARNING, "%s: %s",
+			       xr_object_describe(run->arena, site->object, site->address), site->verdict.text);
+		site->verdict = (struct xr_verdict){ .judgement = XR_UNKNOWN,
+						     .reason = "kernel-version",
+						     .text = XR_FILE_OFFSET_CAUTION };
+	}
+}
+
+enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
+{
+	const struct xr_object *object = site->object;
+	uint64_t offset, semaphore;
+
+	if (!object->elf)
+		return refuse(site, "no-binary", xr_binary_is_needed(run->arena, object));
+	const char *path = xr_user_target_path(run->arena, run->target);
+	const char *problem = path_problem(run->arena, object, path);
+
+	if (problem)
+		return refuse(site, "bad-path", problem);
+	if (!run->target->opts.target_path && xr_user_cache_of(site->object)->is_outside_sysroot)
+		xr_say(run->messages, XR_WARNING,
+		       "%s is not in the sysroot, so its path here is printed; --target-path gives another",
+		       object->file_name);
+	if (!xr_file_offset_of(object->elf, site->address, &offset))
+		return refuse(site, "not-text",
+			      xr_format(run->arena, "no segment of %s holds the address 0x%" PRIx64, object->file_name,
+					site->address));
+	if (site->semaphore && !xr_file_offset_of(object->elf, site->semaphore, &semaphore))
+		return refuse(
+			site, "bad-semaphore",
+			"the marker's semaphore has no bytes in the file, so the kernel cannot set it; define it in "
+			"the section .probes");
+	if (site->semaphore && site->verdict.judgement == XR_ACCEPT && !site->verdict.text)
+		site->verdict = xr_judge_semaphore_page(object->elf, semaphore);
+	doubt_file_offsets(run, site);
+	site->place = site->semaphore ? xr_format(run->arena, "%s:%" PRIu64 "(%" PRIu64 ")", path, offset, semaphore)
+				      : xr_format(run->arena, "%s:%" PRIu64, path, offset);
+	return XR_OK;
+}
+
+const char *xr_user_group(struct xr_run *run, const struct xr_site *site)
+{
+	const char *path = xr_user_target_path(run->arena, run->target);
+	char *group = site->provider
+			      ? xr_format(run->arena, "sdt_%s", site->provider)
+			      : xr_format(run->arena, "probe_%s", path ? xr_base_name(path) : site->object->name);
+	size_t length = 0;
+
+	while (xr_is_name_char(group[length]) && length < XR_MAX_EVENT_NAME)
+		length++;
+	group[length] = '\0';
+	return group;
+}

@@ -1,0 +1,83 @@
+#include "user/settle.h"
+
+#include "dwarf/prologue.h"
+#include "kernel/uprobe_verdict.h"
+#include "spec/argument.h"
+
+#include <inttypes.h>
+
+/* Anything but the kernel's own syntax, which is passed through. */
+static bool wants_variables(const struct xr_spec *spec)
+{
+	XR_SCRATCH(scratch);
+	struct xr_request request;
+
+	XR_EACH (arg, &spec->args)
+		if (!xr_request_parse(scratch, *arg, &request) && request.form != XR_ARG_RAW)
+			return true;
+	return false;
+}
+
+/* False if a loop leads back to `address`, or a branch comes first, as in optimised code that does not say it is. */
+static bool is_reached_once(const struct xr_object *object, const struct xr_symbol *function, uint64_t address)
+{
+	struct xr_function_code code = xr_user_code_at(object, function->address);
+	uint64_t head = address - function->address;
+	uint64_t end = XR_MIN(xr_object_symbol_end(object, function) - function->address, code.bytes.size);
+
+	for (uint64_t offset = 0; offset < end;) {
+		struct xr_instruction instruction = object->arch.abi->decode(&code, (size_t)offset);
+		uint64_t target = offset + (uint64_t)instruction.branch_offset;
+
+		if (instruction.is_branch && (offset < head || target == head))
+			return false;
+		offset += instruction.length ? instruction.length : object->arch.abi->instruction_align;
+	}
+	return true;
+}
+
+/*
+ * Unoptimised code gives each parameter one location, a stack slot, which is right only after the prologue.
+ * A probe that cannot move there stays at the entry, where the calling convention places the parameters.
+ */
+static enum xr_code skip_prologue(struct xr_run *run, const struct xr_symbol *function, struct xr_site *site)
+{
+	struct xr_dwarf *dwarf;
+	struct xr_verdict verdict;
+	uint64_t body;
+
+	XR_TRY(xr_dwarf_of(run->target, site->object, &dwarf, run->err));
+	if (!dwarf || !xr_unoptimised_body(dwarf, site->address, &body) ||
+	    !is_reached_once(site->object, function, body))
+		return XR_OK;
+	XR_TRY(xr_judge_address(run->arena, run->target, site->object, body, false, &verdict, run->err));
+	if (!xr_verdict_refuses(&verdict)) {
+		site->address = body;
+		site->verdict = verdict;
+	}
+	return XR_OK;
+}
+
+enum xr_code xr_settle_user_site(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site)
+{
+	const struct xr_symbol *function = xr_user_function_at(site->object, site->origin);
+	bool may_move = function && site->kind != XR_SITE_OFFSET && site->kind != XR_SITE_MARKER;
+	bool at_entry = may_move && site->origin - function->address <= function->local_entry;
+
+	site->address = at_entry ? function->address + function->local_entry : site->origin;
+	if (!function && spec->point.kind == XR_POINT_OFFSET) {
+		site->verdict = (struct xr_verdict){
+			.judgement = XR_UNSAFE,
+			.reason = "past-end",
+			.text = xr_format(run->arena, "offset %" PRIu64 " lies past the end of %s", spec->point.number,
+					  site->function),
+		};
+		return XR_OK;
+	}
+	XR_TRY(xr_judge_address(run->arena, run->target, site->object, site->address, spec->point.is_return,
+				&site->verdict, run->err));
+	if (!at_entry || site->kind == XR_SITE_INLINED || spec->point.is_return || xr_verdict_refuses(&site->verdict) ||
+	    !wants_variables(spec))
+		return XR_OK;
+	return skip_prologue(run, function, site);
+}

@@ -1,0 +1,17 @@
+/* What only user binaries have: SDT markers, symbol versions, ifuncs, and C++ and Rust names. */
+#pragma once
+
+#include "sites/site.h"
+
+/* The search that kernels get: by a source or symbol name, a file or an address. */
+typedef enum xr_code xr_site_search(struct xr_run *run, struct xr_resolution *resolution);
+
+/* xr_find_sites for a user binary. It calls `search` with specs of its own, whose names are symbols. */
+enum xr_code xr_find_user_sites(struct xr_run *run, struct xr_resolution *resolution, xr_site_search *search);
+
+/* How `funcs` shows a symbol, and a spec may name it: demangled, without parameters or a hash. */
+const char *xr_user_display_name(struct xr_arena *arena, const char *symbol_name);
+/* A display name in the double quotes that a spec needs around `operator+=`, or as it is. */
+const char *xr_user_name_as_typed(struct xr_arena *arena, const char *display_name);
+/* "%sdt_PROVIDER:NAME" for each marker, sorted, without repeats. */
+xr_strings xr_user_marker_names(struct xr_arena *arena, struct xr_object *object);
