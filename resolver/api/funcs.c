@@ -1,7 +1,8 @@
 #include "api/command.h"
 #include "base/filter.h"
 #include "object/symbol_name.h"
-#include "sites/stages.h"
+#include "probe/family.h"
+#include "sites/symbols.h"
 #include "user/sites.h"
 
 struct listing {
@@ -27,7 +28,7 @@ static enum xr_code list_function(struct listing *listing, struct xr_object *obj
 				.symbol = symbol,
 				.function = function };
 
-	XR_TRY(xr_settle_site(run, &spec, &site));
+	XR_TRY(xr_family_of(run->target)->settle_site(run, &spec, &site));
 	if (site.verdict.judgement == XR_UNKNOWN && site.verdict.text)
 		xr_say(run->messages, XR_NOTE, "%s", site.verdict.text);
 	if (xr_verdict_refuses(&site.verdict) && !xr_run_has(run, XR_FORCE))

@@ -1,9 +1,9 @@
 /* `lines`: a function's or a file's source, with numbers on the lines that can be probed. */
 #include "api/command.h"
 #include "dwarf/source.h"
+#include "probe/family.h"
 #include "sites/code_lines.h"
 #include "sites/source_text.h"
-#include "sites/stages.h"
 
 #include <inttypes.h>
 
@@ -115,7 +115,7 @@ static enum xr_code judge(struct listing *listing, const struct xr_code_line *li
 
 	if (*can_be_probed || !xr_code_line_site(listing->run, line, &site))
 		return XR_OK;
-	XR_TRY(xr_settle_site(listing->run, &listing->spec, &site));
+	XR_TRY(xr_family_of(listing->run->target)->settle_site(listing->run, &listing->spec, &site));
 	*can_be_probed = !xr_verdict_refuses(&site.verdict) || xr_run_has(listing->run, XR_FORCE);
 	if (!*can_be_probed && !listing->refusal)
 		listing->refusal = site.verdict.text;
@@ -213,7 +213,7 @@ static enum xr_code find_lines_by_symbol(struct listing *listing, xr_code_lines 
 	struct xr_resolution entries = { .spec = &spec };
 
 	spec.point.kind = XR_POINT_ENTRY;
-	XR_TRY(xr_find_sites(listing->run, &entries));
+	XR_TRY(xr_family_of(listing->run->target)->find_sites(listing->run, &entries));
 	spec.point = (struct xr_point){ .kind = XR_POINT_LINE };
 	XR_EACH (site, &entries.sites) {
 		struct xr_resolution resolution = { .spec = &spec };

@@ -1,7 +1,7 @@
 #include "api/command.h"
 #include "args/scope.h"
 #include "base/filter.h"
-#include "sites/stages.h"
+#include "probe/family.h"
 
 #include <inttypes.h>
 
@@ -124,7 +124,7 @@ static enum xr_code list_sites(struct listing *listing, struct xr_resolution *re
 	/* A probe that wants variables may be placed later than one that does not. */
 	XR_PUSH(run->arena, &spec.args, "$vars");
 	XR_EACH (site, &resolution->sites) {
-		XR_TRY(xr_settle_site(run, &spec, site));
+		XR_TRY(xr_family_of(run->target)->settle_site(run, &spec, site));
 		if (xr_verdict_refuses(&site->verdict))
 			xr_say(run->messages, XR_WARNING, "%s cannot be probed: %s",
 			       xr_object_describe(run->arena, site->object, site->address), site->verdict.text);
@@ -148,7 +148,7 @@ static enum xr_code list_variables(struct xr_run *run, const void *input, struct
 	if (problem || spec.args.count)
 		return xr_fail(run->err, XR_E_USAGE, NULL, "%s: %s", point,
 			       problem ? problem : "vars takes a point without arguments");
-	XR_TRY(xr_find_sites(run, &resolution));
+	XR_TRY(xr_family_of(run->target)->find_sites(run, &resolution));
 	if (resolution.failure == XR_RESOLVED)
 		XR_TRY(list_sites(&listing, &resolution));
 	if (resolution.failure == XR_RESOLVED)

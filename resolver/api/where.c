@@ -4,7 +4,8 @@
 #include "dwarf/search.h"
 #include "dwarf/source.h"
 #include "object/user_layout.h"
-#include "sites/stages.h"
+#include "sites/place.h"
+#include "sites/symbols.h"
 #include "spec/printed_place.h"
 #include "user/sites.h"
 

@@ -1,7 +1,7 @@
-/* The stage that gives each site its arguments. */
+#include "args/args.h"
+
 #include "args/scope.h"
 #include "kernel/limits.h"
-#include "sites/stages.h"
 
 enum {
 	/* Of the line's length, $params and $vars leave this much for the event and the place. */

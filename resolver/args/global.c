@@ -2,7 +2,7 @@
 #include "args/scope.h"
 #include "args/user_global.h"
 #include "dwarf/libdw_die.h"
-#include "sites/stages.h"
+#include "sites/place.h"
 #include "types/definitions.h"
 
 #include <inttypes.h>

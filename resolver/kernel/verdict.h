@@ -78,8 +78,5 @@ struct xr_function_entry {
 enum xr_code xr_judge_entry(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
 			    const struct xr_symbol *symbol, bool is_return, struct xr_function_entry *out,
 			    struct xr_error *err);
-/* One definition line on its own: grammar, limits, names and place. */
-enum xr_code xr_judge_line(struct xr_arena *arena, struct xr_target *target, const char *line, struct xr_verdict *out,
-			   struct xr_error *err);
 /* Whether the running kernel's kallsyms lists this symbol of vmlinux: XR_ACCEPT, XR_REJECT or XR_UNKNOWN. */
 enum xr_judgement xr_kallsyms_lists(struct xr_target *target, const struct xr_symbol *symbol);

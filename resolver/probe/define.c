@@ -2,7 +2,7 @@
 
 #include "kernel/features.h"
 #include "kernel/limits.h"
-#include "sites/stages.h"
+#include "probe/family.h"
 
 #include <inttypes.h>
 
@@ -78,7 +78,7 @@ static const char *group_of(struct xr_run *run, const struct xr_entry *entry, co
 	for (size_t i = 0; i < XR_COUNT(given); i++)
 		if (given[i])
 			return given[i];
-	return site && site->object->kind == XR_OBJECT_USER ? xr_user_group(run, site) : "probe";
+	return site ? xr_family_of(run->target)->default_group(run, site) : "probe";
 }
 
 const char *xr_draft_line(struct xr_run *run, struct xr_arena *arena, const struct xr_entry *entry,

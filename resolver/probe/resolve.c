@@ -1,9 +1,12 @@
 #include "probe/resolve.h"
 
+#include "args/args.h"
 #include "object/symbol_name.h"
 #include "probe/define.h"
+#include "probe/family.h"
 #include "probe/whole_list.h"
-#include "sites/stages.h"
+#include "sites/search.h"
+#include "tracefs/definition.h"
 
 #include <inttypes.h>
 
@@ -47,7 +50,7 @@ static enum xr_code settle_sites(struct xr_run *run, struct xr_resolution *resol
 	size_t kept = 0;
 
 	XR_EACH (site, &resolution->sites) {
-		XR_TRY(xr_settle_site(run, resolution->spec, site));
+		XR_TRY(xr_family_of(run->target)->settle_site(run, resolution->spec, site));
 		refuse_offset_past_end(run, &resolution->spec->point, site);
 		const uint64_t key[] = { (uintptr_t)site->object, site->address };
 		void **slot = xr_map_slot(scratch, &seen, key, sizeof(key));
@@ -106,7 +109,7 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 {
 	size_t most = run->opts->max_probes ? run->opts->max_probes : DEFAULT_MAX_PROBES;
 
-	XR_TRY(xr_find_sites(run, resolution));
+	XR_TRY(xr_family_of(run->target)->find_sites(run, resolution));
 	if (resolution->sites.count > most) {
 		xr_resolution_fail(run, resolution, XR_INVALID,
 				   "it has %zu sites, more than the limit of %zu; narrow it, or raise --max-probes",
@@ -120,7 +123,7 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 	if (resolution->failure != XR_RESOLVED)
 		return XR_OK;
 	XR_EACH (site, &resolution->sites) {
-		XR_TRY(xr_place_site(run, site));
+		XR_TRY(xr_family_of(run->target)->place_site(run, site));
 		if (xr_site_is_usable(site))
 			XR_TRY(judge_line(run, entry, resolution, site));
 	}

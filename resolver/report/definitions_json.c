@@ -1,4 +1,5 @@
 /* The main job's `json` format: docs/definitions.schema.json describes it. */
+#include "probe/family.h"
 #include "report/definition_formats.h"
 #include "report/json.h"
 
@@ -91,8 +92,7 @@ enum xr_code xr_write_definitions_json(struct xr_run *run, xr_outcomes *outcomes
 	xr_json_set(identity, "arch", xr_json_text(arena, xr_arch_name(target->arch)));
 	xr_json_set(identity, "release", xr_json_text(arena, target->release));
 	xr_json_set(identity, "build_id", xr_json_text(arena, has_id ? xr_hex(arena, target->main->build_id) : NULL));
-	xr_json_set(identity, "events_file",
-		    json_string(xr_target_is_user(target) ? "uprobe_events" : "kprobe_events"));
+	xr_json_set(identity, "events_file", json_string(xr_family_of(target)->events_file));
 	XR_EACH (outcome, outcomes)
 		add_outcome(run, specs, outcome);
 	xr_json_write(out, document);

@@ -1,4 +1,5 @@
 /* The `sh` format: a script that installs the probes, and only on the build that they were made for. */
+#include "probe/family.h"
 #include "report/definition_formats.h"
 #include "report/script_body.h"
 
@@ -189,7 +190,7 @@ enum xr_code xr_write_script(struct xr_run *run, xr_outcomes *outcomes, struct x
 		       "events_file=%s\n\n"
 		       "definitions() {\n\tcat <<'EOF'\n%sEOF\n}\n\n",
 		       name ? xr_escaped(run->arena, name) : "one kernel", xr_arch_name(target->arch),
-		       is_user ? "uprobe_events" : "kprobe_events", xr_text_string(&script.definitions));
+		       xr_family_of(target)->events_file, xr_text_string(&script.definitions));
 	write_function(out, "check_kernel", &script.kernel_checks);
 	write_function(out, "check_binaries", &script.binary_checks);
 	xr_write_script_body(out);

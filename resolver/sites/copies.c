@@ -3,7 +3,7 @@
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
 #include "object/symbol_name.h"
-#include "sites/stages.h"
+#include "sites/symbols.h"
 
 enum {
 	FILES_SHOWN = 6

@@ -2,7 +2,6 @@
 #include "object/symbol_name.h"
 #include "sites/copies.h"
 #include "sites/searches.h"
-#include "sites/stages.h"
 
 enum {
 	NAMES_SHOWN = 6

@@ -1,7 +1,7 @@
-/* Writes a kernel address as a place that the target resolves to that address and no other. */
+#include "sites/place.h"
+
 #include "kernel/kallsyms.h"
 #include "object/symbol_name.h"
-#include "sites/stages.h"
 
 #include <inttypes.h>
 
@@ -132,14 +132,12 @@ static enum xr_code find_anchor(struct xr_run *run, const struct xr_site *site, 
 	return *out && (*out)->address <= site->address ? XR_OK : find_neighbour(run, site, out);
 }
 
-enum xr_code xr_place_site(struct xr_run *run, struct xr_site *site)
+enum xr_code xr_place_kernel_site(struct xr_run *run, struct xr_site *site)
 {
 	const struct xr_object *object = site->object;
 	bool has_chosen_anchor = run->opts->anchor && object->kind == XR_OBJECT_KERNEL;
 	const struct xr_symbol *anchor = NULL;
 
-	if (object->kind == XR_OBJECT_USER)
-		return xr_place_user_site(run, site);
 	if (object->kind == XR_OBJECT_MODULE && !xr_can_be_spelled(object->name)) {
 		refuse(site, XR_REJECT, "syntax",
 		       xr_format(run->arena, "%s calls its module '%s', which no definition can name",

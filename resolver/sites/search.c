@@ -1,9 +1,10 @@
 /* From a point to its sites: chooses the search, and puts what it finds in order. */
+#include "sites/search.h"
+
 #include "dwarf/search.h"
 #include "sites/copies.h"
 #include "sites/searches.h"
-#include "sites/stages.h"
-#include "user/sites.h"
+#include "sites/symbols.h"
 
 enum xr_code xr_expect_points(struct xr_run *run, const xr_points *points)
 {
@@ -95,7 +96,7 @@ static void put_in_order(struct xr_run *run, xr_sites *sites)
 			XR_PUSH(run->arena, sites, *ranked[i].site);
 }
 
-static enum xr_code search(struct xr_run *run, struct xr_resolution *resolution)
+enum xr_code xr_search_sites(struct xr_run *run, struct xr_resolution *resolution)
 {
 	XR_SCRATCH(scratch);
 	const struct xr_point *point = &resolution->spec->point;
@@ -114,9 +115,4 @@ static enum xr_code search(struct xr_run *run, struct xr_resolution *resolution)
 		XR_TRY(xr_entry_sites(run, resolution, &objects));
 	put_in_order(run, &resolution->sites);
 	return XR_OK;
-}
-
-enum xr_code xr_find_sites(struct xr_run *run, struct xr_resolution *resolution)
-{
-	return xr_target_is_user(run->target) ? xr_find_user_sites(run, resolution, search) : search(run, resolution);
 }

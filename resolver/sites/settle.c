@@ -1,6 +1,4 @@
-/* Chooses where a site's probe lands, and asks whether the kernel takes it there. */
-#include "user/settle.h"
-#include "sites/stages.h"
+#include "sites/settle.h"
 
 static enum xr_code settle_at_entry(struct xr_run *run, struct xr_site *site, bool is_return)
 {
@@ -31,12 +29,10 @@ static enum xr_code move_to_entry(struct xr_run *run, struct xr_site *site)
 	return XR_OK;
 }
 
-enum xr_code xr_settle_site(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site)
+enum xr_code xr_settle_kernel_site(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site)
 {
 	bool is_return = spec->point.is_return;
 
-	if (site->object->kind == XR_OBJECT_USER)
-		return xr_settle_user_site(run, spec, site);
 	if (site->kind == XR_SITE_ENTRY && site->symbol && site->origin == site->symbol->address)
 		return settle_at_entry(run, site, is_return);
 	site->address = site->origin;

@@ -47,7 +47,7 @@ struct xr_site {
 	const char *marker_args; /* an SDT note's argument string */
 	uint64_t semaphore;	 /* an SDT note's, as an address; 0 for none */
 
-	/* From xr_settle_site. */
+	/* From settling. */
 	uint64_t address; /* where the probe lands */
 	/* The kernel finds `address` from SYM+0 by itself, but these files cannot show it, so no anchor will do. */
 	bool needs_own_name;
@@ -57,7 +57,7 @@ struct xr_site {
 	XR_VEC(struct xr_arg) args;
 	const char *args_problem; /* why a value cannot be read here, and what would work; or NULL */
 
-	/* From xr_place_site; NULL if nothing can name it. */
+	/* From placing; NULL if nothing can name it. */
 	const char *place;
 
 	/* From xr_define_sites. */

@@ -1,7 +1,8 @@
-/* The sites that a symbol table alone can give. */
+#include "sites/symbols.h"
+
 #include "base/suggest.h"
 #include "object/symbol_name.h"
-#include "sites/stages.h"
+#include "sites/place.h"
 
 #include <inttypes.h>
 

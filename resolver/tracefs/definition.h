@@ -39,6 +39,9 @@ struct xr_definition {
 	XR_VEC(struct xr_event_field) fields;
 };
 
+/* One definition line on its own: grammar, limits, names and place. */
+enum xr_code xr_judge_line(struct xr_arena *arena, struct xr_target *target, const char *line, struct xr_verdict *out,
+			   struct xr_error *err);
 /*
  * xr_judge_line, which also gives what it parsed. `definition` is whole unless the verdict is XR_REJECT.
  * A search for near names reads every symbol, so each counts `searches_left` down; NULL allows none.

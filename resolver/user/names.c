@@ -3,7 +3,7 @@
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "object/user_cache.h"
-#include "sites/stages.h"
+#include "sites/search.h"
 #include "user/search.h"
 
 #include <dwarf.h>

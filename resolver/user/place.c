@@ -1,9 +1,10 @@
+#include "user/place.h"
+
 #include "kernel/limits.h"
 #include "kernel/uprobe_hazards.h"
 #include "kernel/uprobe_verdict.h"
 #include "object/user_cache.h"
 #include "object/user_layout.h"
-#include "sites/stages.h"
 #include "target/user_path.h"
 
 #include <inttypes.h>

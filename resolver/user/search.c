@@ -7,7 +7,7 @@ enum xr_code xr_search_part(struct xr_user_search *user, const struct xr_point *
 	spec->point = *point;
 	*out = XR_NEW(user->run->arena, struct xr_resolution, 1);
 	(*out)->spec = spec;
-	return user->search(user->run, *out);
+	return xr_search_sites(user->run, *out);
 }
 
 void xr_drop_namesakes(struct xr_user_search *user, struct xr_resolution *part,

@@ -1,13 +1,13 @@
 /* Shared by the searches in user binaries, which are made of ordinary searches under other names. */
 #pragma once
 
+#include "sites/search.h"
 #include "user/sites.h"
 
 struct xr_user_search {
 	struct xr_run *run;
 	struct xr_object *object;
 	struct xr_resolution *resolution;
-	xr_site_search *search;
 	const struct xr_resolution *failed; /* the first part that found nothing */
 };
 

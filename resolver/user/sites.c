@@ -160,7 +160,7 @@ static enum xr_code find_function(struct xr_user_search *user)
 	else if (strstr(point->function, "::") || xr_has_mangled_names(user->object))
 		XR_TRY(xr_find_qualified(user));
 	else
-		return user->search(user->run, user->resolution);
+		return xr_search_sites(user->run, user->resolution);
 	xr_finish_merging(user);
 	return XR_OK;
 }
@@ -171,7 +171,7 @@ static enum xr_code find_address(struct xr_user_search *user)
 	uint64_t address = user->resolution->spec->point.number;
 
 	if (xr_user_function_at(user->object, address) || !xr_elf_section_at(xr_object_layout(user->object), address))
-		return user->search(user->run, user->resolution);
+		return xr_search_sites(user->run, user->resolution);
 	XR_PUSH(user->run->arena, &user->resolution->sites,
 		(struct xr_site){ .kind = XR_SITE_OFFSET,
 				  .object = user->object,
@@ -180,11 +180,9 @@ static enum xr_code find_address(struct xr_user_search *user)
 	return XR_OK;
 }
 
-enum xr_code xr_find_user_sites(struct xr_run *run, struct xr_resolution *resolution, xr_site_search *search)
+enum xr_code xr_find_user_sites(struct xr_run *run, struct xr_resolution *resolution)
 {
-	struct xr_user_search user = {
-		.run = run, .object = run->target->main, .resolution = resolution, .search = search
-	};
+	struct xr_user_search user = { .run = run, .object = run->target->main, .resolution = resolution };
 	const struct xr_point *point = &resolution->spec->point;
 
 	if (point->kind == XR_POINT_MARKER) {
@@ -194,7 +192,7 @@ enum xr_code xr_find_user_sites(struct xr_run *run, struct xr_resolution *resolu
 	if (point->kind == XR_POINT_ADDRESS)
 		return find_address(&user);
 	if (!point->function)
-		return search(run, resolution);
+		return xr_search_sites(run, resolution);
 	XR_TRY(find_function(&user));
 	explain_missing(&user);
 	return XR_OK;

@@ -3,11 +3,8 @@
 
 #include "sites/site.h"
 
-/* The search that kernels get: by a source or symbol name, a file or an address. */
-typedef enum xr_code xr_site_search(struct xr_run *run, struct xr_resolution *resolution);
-
-/* xr_find_sites for a user binary. It calls `search` with specs of its own, whose names are symbols. */
-enum xr_code xr_find_user_sites(struct xr_run *run, struct xr_resolution *resolution, xr_site_search *search);
+/* It runs xr_search_sites on specs of its own, whose names are symbols. */
+enum xr_code xr_find_user_sites(struct xr_run *run, struct xr_resolution *resolution);
 
 /* How `funcs` shows a symbol, and a spec may name it: demangled, without parameters or a hash. */
 const char *xr_user_display_name(struct xr_arena *arena, const char *symbol_name);

@@ -1,5 +1,6 @@
 /* The definition grammar. What each row expects follows from the kernel's parser, trace_probe.c. */
 #include "kernel/features.h"
+#include "tracefs/definition.h"
 #include "tracefs/sequence.h"
 #include "unit.h"
 

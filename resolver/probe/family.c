@@ -1,0 +1,35 @@
+#include "probe/family.h"
+
+#include "sites/place.h"
+#include "sites/search.h"
+#include "sites/settle.h"
+#include "user/place.h"
+#include "user/settle.h"
+#include "user/sites.h"
+
+static const char *kernel_group(struct xr_run *run, const struct xr_site *site)
+{
+	(void)run, (void)site;
+	return "probe";
+}
+
+static const struct xr_family kprobes = {
+	.events_file = "kprobe_events",
+	.find_sites = xr_search_sites,
+	.settle_site = xr_settle_kernel_site,
+	.place_site = xr_place_kernel_site,
+	.default_group = kernel_group,
+};
+
+static const struct xr_family uprobes = {
+	.events_file = "uprobe_events",
+	.find_sites = xr_find_user_sites,
+	.settle_site = xr_settle_user_site,
+	.place_site = xr_place_user_site,
+	.default_group = xr_user_group,
+};
+
+const struct xr_family *xr_family_of(const struct xr_target *target)
+{
+	return xr_target_is_user(target) ? &uprobes : &kprobes;
+}

@@ -1,0 +1,6 @@
+/* Chooses where a kprobe lands, and asks whether the kernel takes it there. */
+#pragma once
+
+#include "sites/site.h"
+
+enum xr_code xr_settle_kernel_site(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site);
