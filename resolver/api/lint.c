@@ -22,7 +22,7 @@ static void add_row(struct xr_run *run, const struct xr_line *line, const char *
 		    struct xr_text *out)
 {
 	xr_text_format(out, "%u %s %s", line->number, xr_judgement_word(verdict->judgement),
-		       verdict->reason ? verdict->reason : "-");
+		       verdict->reason ? xr_reason_word(verdict->reason) : "-");
 	if (verdict->column)
 		xr_text_format(out, " column %zu:", line->indent + verdict->column);
 	if (verdict->text)

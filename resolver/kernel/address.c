@@ -26,19 +26,19 @@ static struct xr_verdict judge_text(const struct xr_function *function, uint64_t
 	const char *name = function->symbol->name;
 
 	if (xr_range_holds(tables->init_text, address) && xr_symbol_is_code(function->symbol))
-		return xr_verdict_of(function->arena, XR_REJECT, "not-text",
+		return xr_verdict_of(function->arena, XR_REJECT, XR_REASON_NOT_TEXT,
 				     "%s is init code, which the kernel frees once it has booted; only a probe that is "
 				     "defined at boot can see it",
 				     name);
 	if (tables->text.end ? !xr_range_holds(tables->text, address) : !is_in_code_section(function, address))
 		return xr_verdict_of(
-			function->arena, XR_REJECT, "not-text",
+			function->arena, XR_REJECT, XR_REASON_NOT_TEXT,
 			is_in_code_section(function, address)
 				? "%s lies outside the kernel's text, in code that is discarded or never run in place"
 				: "%s is not code",
 			describe(function, address));
 	if (xr_is_module_init(function->object, address))
-		return xr_verdict_of(function->arena, XR_ACCEPT, "not-text",
+		return xr_verdict_of(function->arena, XR_ACCEPT, XR_REASON_NOT_TEXT,
 				     "%s is init code, which is freed once %s has loaded: define the probe before "
 				     "loading the module",
 				     name, function->object->name);
@@ -120,11 +120,11 @@ static struct xr_verdict judge_blacklist(const struct xr_function *function, uin
 	if (!why && find_namesake(function, &namesake) && own_ban(&namesake, xr_function_named_entry(&namesake)))
 		why = xr_format(function->arena, "it is a part or copy of %s, which is", namesake.symbol->name);
 	if (why)
-		return xr_verdict_of(function->arena, XR_REJECT, "blacklisted", "%s is blacklisted for kprobes: %s",
-				     function->symbol->name, why);
+		return xr_verdict_of(function->arena, XR_REJECT, XR_REASON_BLACKLISTED,
+				     "%s is blacklisted for kprobes: %s", function->symbol->name, why);
 	if (function->thumb && is_marked(function, address | 1))
 		return xr_verdict_of(
-			function->arena, XR_UNSAFE, "blacklisted",
+			function->arena, XR_UNSAFE, XR_REASON_BLACKLISTED,
 			"%s is marked NOKPROBE_SYMBOL; a Thumb-2 kernel misses that for its first byte, and a "
 			"probe there may crash it",
 			function->symbol->name);
@@ -140,7 +140,7 @@ static struct xr_verdict judge_notrace(const struct xr_function *function)
 		return accepted;
 	switch (xr_kernel_has(function->target, XR_FEATURE_NOTRACE_RULE)) {
 	case XR_YES:
-		return xr_verdict_of(function->arena, XR_REJECT, "notrace",
+		return xr_verdict_of(function->arena, XR_REJECT, XR_REASON_NOTRACE,
 				     "%s has no ftrace site, and this kernel refuses such functions unless it is built "
 				     "with CONFIG_KPROBE_EVENTS_ON_NOTRACE",
 				     function->symbol->name);
@@ -161,7 +161,7 @@ static struct xr_verdict judge_function(const struct xr_function *function, uint
 	if (verdict.judgement == XR_REJECT)
 		return verdict;
 	if (xr_starts_with(name, "__cfi_") || xr_starts_with(name, "__pfx_"))
-		return xr_verdict_of(function->arena, XR_REJECT, "preamble",
+		return xr_verdict_of(function->arena, XR_REJECT, XR_REASON_PREAMBLE,
 				     "%s is padding ahead of a function, which no call enters; probe %s", name,
 				     name + strlen("__pfx_"));
 	xr_verdict_merge(&verdict, judge_blacklist(function, address));
@@ -201,22 +201,22 @@ static struct xr_verdict judge_return(const struct xr_function *function, uint64
 	const char *name = function->symbol->name;
 
 	if (!xr_function_may_be_entry(function, address))
-		return xr_verdict_of(function->arena, XR_REJECT, "not-entry",
+		return xr_verdict_of(function->arena, XR_REJECT, XR_REASON_NOT_ENTRY,
 				     "a return probe must be at a function's entry, and %s is not; put it on %s",
 				     describe(function, address), name);
 	if (function->rules->no_return_probe && xr_equal(name, function->rules->no_return_probe))
 		return xr_verdict_of(
-			function->arena, XR_REJECT, "blacklisted",
+			function->arena, XR_REJECT, XR_REASON_BLACKLISTED,
 			"%s returns on another task's stack, so the kernel refuses a return probe on it; an "
 			"entry probe works",
 			name);
 	if (xr_symbol_role(name) == XR_ROLE_COLD)
 		return xr_verdict_of(
-			function->arena, XR_UNSAFE, "not-entry",
+			function->arena, XR_UNSAFE, XR_REASON_NOT_ENTRY,
 			"%s is jumped to, not called, so a return probe would corrupt the stack; put it on %s", name,
 			xr_source_name(function->arena, name));
 	if (function->rules->entry_window && function->code.data && address > xr_function_named_entry(function))
-		return xr_verdict_of(function->arena, XR_ACCEPT, "not-entry",
+		return xr_verdict_of(function->arena, XR_ACCEPT, XR_REASON_NOT_ENTRY,
 				     "%s may have saved its return address by %s, and then a return probe never fires",
 				     name, describe(function, address));
 	return accepted;
@@ -229,7 +229,7 @@ static struct xr_verdict judge_global_entry(const struct xr_function *function, 
 	if (!xr_function_local_entry(function, &local_entry) || address - function->extent.start >= local_entry)
 		return accepted;
 	return xr_verdict_of(
-		function->arena, XR_UNSAFE, "global-entry",
+		function->arena, XR_UNSAFE, XR_REASON_GLOBAL_ENTRY,
 		"%s is in the global entry, which local callers skip, so the probe would miss their calls; "
 		"use %s",
 		describe(function, address), describe(function, function->extent.start + local_entry));
@@ -243,14 +243,14 @@ static struct xr_verdict judge_without_code(const struct xr_function *function, 
 
 	if (align > 1 && address % align)
 		return xr_verdict_of(function->arena, function->rules->ignores_alignment ? XR_UNSAFE : XR_REJECT,
-				     "mid-instruction",
+				     XR_REASON_MID_INSTRUCTION,
 				     "%s is inside an instruction: they start at multiples of %u, such as %s",
 				     describe(function, address), align, describe(function, address - address % align));
 	if (address == function->extent.start && function->rules->ftrace_site_at_entry &&
 	    object->tables->of[XR_TABLE_FTRACE].unreadable &&
 	    xr_kernel_has(function->target, XR_FEATURE_KPROBES_ON_FTRACE) == XR_NO)
 		return xr_verdict_of(
-			function->arena, XR_REJECT, "ftrace-site",
+			function->arena, XR_REJECT, XR_REASON_FTRACE_SITE,
 			"this kernel refuses a probe on the ftrace site that begins each traceable function, "
 			"and %s cannot show how far to step past it; add %s%s with --with",
 			object->file_name, object->name, object->kind == XR_OBJECT_MODULE ? ".ko" : "");
@@ -292,7 +292,7 @@ static struct xr_verdict judge(const struct xr_function *function, uint64_t addr
 	struct xr_verdict verdict = judge_function(function, address);
 
 	if (verdict.judgement == XR_REJECT) {
-		if (xr_equal(verdict.reason, "notrace") || xr_equal(verdict.reason, "blacklisted"))
+		if (verdict.reason == XR_REASON_NOTRACE || verdict.reason == XR_REASON_BLACKLISTED)
 			verdict.text = xr_format(function->arena, "%s; %s", verdict.text, suggest_neighbour(function));
 		return verdict;
 	}
@@ -332,12 +332,12 @@ enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, 
 	XR_TRY(load_tables(target, object, err));
 	if (xr_kernel_has(target, XR_FEATURE_KPROBE_EVENTS) == XR_NO)
 		*out = xr_verdict_of(
-			arena, XR_REJECT, "unsupported",
+			arena, XR_REJECT, XR_REASON_UNSUPPORTED,
 			"this kernel has no kprobe events; build it with CONFIG_KPROBES and CONFIG_KPROBE_EVENTS");
 	else if (!object->symtab->has_addresses)
 		*out = xr_verdict_needs_code(arena, object);
 	else if (!xr_function_at(arena, target, object, address, &function))
-		*out = xr_verdict_of(arena, XR_REJECT, "not-text", "no function of %s holds this address",
+		*out = xr_verdict_of(arena, XR_REJECT, XR_REASON_NOT_TEXT, "no function of %s holds this address",
 				     object->name);
 	else
 		*out = judge(&function, address, is_return);
@@ -347,7 +347,7 @@ enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, 
 static bool entry_is_refused_site(const struct xr_function *function, const struct xr_function_entry *entry)
 {
 	return function->has_ftrace_site && function->ftrace_site == entry->address &&
-	       (entry->verdict.judgement != XR_REJECT || xr_equal(entry->verdict.reason, "ftrace-site")) &&
+	       (entry->verdict.judgement != XR_REJECT || entry->verdict.reason == XR_REASON_FTRACE_SITE) &&
 	       xr_kernel_has(function->target, XR_FEATURE_KPROBES_ON_FTRACE) != XR_YES;
 }
 
@@ -355,7 +355,7 @@ static bool entry_is_refused_site(const struct xr_function *function, const stru
 static bool entry_is_fatal_push(const struct xr_function *function, const struct xr_function_entry *entry)
 {
 	return function->thumb && function->has_ftrace_site && function->ftrace_site == entry->address + 2 &&
-	       entry->verdict.judgement == XR_UNSAFE && xr_equal(entry->verdict.reason, "bad-instruction");
+	       entry->verdict.judgement == XR_UNSAFE && entry->verdict.reason == XR_REASON_BAD_INSTRUCTION;
 }
 
 /* The site as a whole changes no register, so the instruction after it sees the call as it arrived. */
@@ -380,7 +380,7 @@ static void step_past_ftrace_site(const struct xr_function *function, bool is_re
 	entry->verdict = judge(function, entry->address, false);
 	if (xr_branches_to(function, entry->address))
 		xr_verdict_merge(&entry->verdict,
-				 xr_verdict_of(function->arena, XR_ACCEPT, "loop-head",
+				 xr_verdict_of(function->arena, XR_ACCEPT, XR_REASON_LOOP_HEAD,
 					       "%s loops back to the first instruction past its ftrace site, so one "
 					       "call may fire the probe several times",
 					       name));

@@ -88,7 +88,7 @@ static bool find_start(const struct listing *listing, uint64_t address, uint64_t
 	return true;
 }
 
-static struct xr_verdict refusal(enum xr_judgement judgement, const char *reason, const char *text)
+static struct xr_verdict refusal(enum xr_judgement judgement, enum xr_reason reason, const char *text)
 {
 	return (struct xr_verdict){ .judgement = judgement, .reason = reason, .text = text };
 }
@@ -102,11 +102,11 @@ static struct xr_verdict judge_ftrace_site(const struct xr_function *function, u
 		return (struct xr_verdict){ 0 };
 	if (site != address)
 		return refusal(
-			XR_UNSAFE, "ftrace-site",
+			XR_UNSAFE, XR_REASON_FTRACE_SITE,
 			"is part of the function's ftrace site, which the kernel overwrites when tracing starts");
 	switch (xr_kernel_has(function->target, XR_FEATURE_KPROBES_ON_FTRACE)) {
 	case XR_NO:
-		return refusal(XR_REJECT, "ftrace-site",
+		return refusal(XR_REJECT, XR_REASON_FTRACE_SITE,
 			       "is the function's ftrace site, and this kernel lacks CONFIG_KPROBES_ON_FTRACE");
 	case XR_CANNOT_TELL:
 		return xr_verdict_needs_kernel();
@@ -126,13 +126,16 @@ static struct xr_verdict judge_tables(const struct xr_object *object, uint64_t a
 {
 	static const struct {
 		enum xr_table_kind table;
-		const char *reason, *text;
+		enum xr_reason reason;
+		const char *text;
 	} rules[] = {
-		{ XR_TABLE_JUMP_LABELS, "patched-site",
+		{ XR_TABLE_JUMP_LABELS, XR_REASON_PATCHED_SITE,
 		  "is a static key's jump, which the kernel rewrites as it runs" },
-		{ XR_TABLE_STATIC_CALLS, "patched-site", "is a static call, which the kernel rewrites as it runs" },
-		{ XR_TABLE_BUGS, "bad-instruction", "is the trap of a BUG or WARN" },
-		{ XR_TABLE_EXCEPTIONS, "bad-instruction", "may fault on purpose, and has an exception table entry" },
+		{ XR_TABLE_STATIC_CALLS, XR_REASON_PATCHED_SITE,
+		  "is a static call, which the kernel rewrites as it runs" },
+		{ XR_TABLE_BUGS, XR_REASON_BAD_INSTRUCTION, "is the trap of a BUG or WARN" },
+		{ XR_TABLE_EXCEPTIONS, XR_REASON_BAD_INSTRUCTION,
+		  "may fault on purpose, and has an exception table entry" },
 	};
 
 	for (size_t i = 0; i < XR_COUNT(rules); i++)
@@ -182,7 +185,7 @@ static struct xr_verdict judge_kind(const struct listing *listing, uint64_t addr
 
 	XR_EACH (patch, &patches) {
 		if (listing->walks && patch->address != address)
-			return refusal(XR_REJECT, "patched-site",
+			return refusal(XR_REJECT, XR_REASON_PATCHED_SITE,
 				       "lies within code that the kernel rewrites at boot to suit the processor");
 		all_single &= patch->length == WORD;
 		is_paravirt |= listing->walks && built.is_replaceable;
@@ -194,21 +197,21 @@ static struct xr_verdict judge_kind(const struct listing *listing, uint64_t addr
 
 	if (built.refusal && built.is_replaceable && !patched.refusal)
 		return xr_verdict_of(
-			function->arena, XR_ACCEPT, "processor",
+			function->arena, XR_ACCEPT, XR_REASON_PROCESSOR,
 			"can be probed only if the processor lets the kernel patch in newer instructions at "
 			"boot; on an older one it is refused as %s",
 			built.refusal);
 	if (built.refusal)
-		return xr_verdict_of(function->arena, XR_REJECT, "bad-instruction",
+		return xr_verdict_of(function->arena, XR_REJECT, XR_REASON_BAD_INSTRUCTION,
 				     "is an instruction that kprobes will not take (%s)", built.refusal);
 	/* A lone load that becomes an acquiring one works round an erratum, which few processors have. */
 	if (patched.refusal && patched.is_replaceable && all_single)
-		return xr_verdict_of(function->arena, XR_ACCEPT, "processor",
+		return xr_verdict_of(function->arena, XR_ACCEPT, XR_REASON_PROCESSOR,
 				     "is refused on a processor whose errata make the kernel patch it at boot, as %s",
 				     patched.refusal);
 	if (patched.refusal)
 		return xr_verdict_of(
-			function->arena, XR_REJECT, "patched-site",
+			function->arena, XR_REJECT, XR_REASON_PATCHED_SITE,
 			"is rewritten at boot, on most processors, to an instruction that kprobes will not "
 			"take (%s)",
 			patched.refusal);
@@ -228,7 +231,7 @@ static struct xr_verdict judge_data(const struct listing *listing, uint64_t addr
 	struct xr_instruction as_code = decode(listing, address);
 	bool refused = as_code.refusal || !as_code.length || is_relocated(listing->function->object, address);
 
-	return refusal(refused ? XR_REJECT : XR_UNSAFE, "not-text",
+	return refusal(refused ? XR_REJECT : XR_UNSAFE, XR_REASON_NOT_TEXT,
 		       "is data within the function, such as a constant or a jump table, which a probe would corrupt");
 }
 
@@ -250,14 +253,16 @@ static struct xr_verdict judge_start(const struct listing *listing, uint64_t add
 	if (verdict.judgement == XR_REJECT)
 		return verdict;
 	if (!instruction.length)
-		return refusal(XR_REJECT, "bad-instruction", "holds no valid instruction");
+		return refusal(XR_REJECT, XR_REASON_BAD_INSTRUCTION, "holds no valid instruction");
 	if (is_cfi_check(function->object, address, instruction.length))
-		return refusal(XR_REJECT, "bad-instruction", "is part of the CFI check before an indirect call");
+		return refusal(XR_REJECT, XR_REASON_BAD_INSTRUCTION,
+			       "is part of the CFI check before an indirect call");
 	if (instruction.is_fatal)
-		return xr_verdict_of(function->arena, XR_UNSAFE, "bad-instruction", "is not safe to probe: %s",
+		return xr_verdict_of(function->arena, XR_UNSAFE, XR_REASON_BAD_INSTRUCTION, "is not safe to probe: %s",
 				     instruction.caution);
 	if (instruction.caution && !verdict.text)
-		verdict = xr_verdict_of(function->arena, XR_ACCEPT, NULL, "is a risk: %s", instruction.caution);
+		verdict =
+			xr_verdict_of(function->arena, XR_ACCEPT, XR_REASON_NONE, "is a risk: %s", instruction.caution);
 	return verdict;
 }
 
@@ -302,7 +307,7 @@ static struct xr_verdict judge_inside(const struct listing *listing, uint64_t st
 		struct xr_verdict verdict = judge_start(listing, start);
 
 		/* The odd address escapes the kernel's test for the site. */
-		if (verdict.judgement == XR_REJECT && xr_equal(verdict.reason, "ftrace-site"))
+		if (verdict.judgement == XR_REJECT && verdict.reason == XR_REASON_FTRACE_SITE)
 			return judge_ftrace_site(function, address);
 		return verdict;
 	}
@@ -311,7 +316,7 @@ static struct xr_verdict judge_inside(const struct listing *listing, uint64_t st
 					       !xr_table_has(function->object, XR_TABLE_JUMP_LABELS, start)
 				     : function->rules->ignores_alignment && takes_misaligned(listing, start, address);
 
-	return refusal(taken ? XR_UNSAFE : XR_REJECT, "mid-instruction",
+	return refusal(taken ? XR_UNSAFE : XR_REJECT, XR_REASON_MID_INSTRUCTION,
 		       taken ? "is inside an instruction, which a probe would corrupt" : "is inside an instruction");
 }
 
@@ -363,7 +368,7 @@ struct xr_verdict xr_judge_instruction(const struct xr_function *function, uint6
 	uint64_t start;
 
 	if (!find_start(&listing, address, &start))
-		verdict = refusal(XR_REJECT, "mid-instruction", "lies past bytes that are no instruction");
+		verdict = refusal(XR_REJECT, XR_REASON_MID_INSTRUCTION, "lies past bytes that are no instruction");
 	else if (start != address)
 		verdict = judge_inside(&listing, start, address);
 	else

@@ -12,7 +12,7 @@ enum {
 	LARGEST_PAGE = 65536,
 };
 
-static struct xr_verdict unsafe(const char *reason, const char *text)
+static struct xr_verdict unsafe(enum xr_reason reason, const char *text)
 {
 	return (struct xr_verdict){ .judgement = XR_UNSAFE, .reason = reason, .text = text };
 }
@@ -95,10 +95,11 @@ static struct xr_verdict refuse_ifunc(struct xr_arena *arena, const struct xr_ob
 				   xr_join(arena, &found, MAX_NAMED_IMPLEMENTATIONS));
 	else if (xr_user_is_stripped(object))
 		remedy = "its implementations have names only in the debug file (--with, --sysroot or --debug-dir)";
-	return unsafe("ifunc", xr_format(arena,
-					 "this is an ifunc: a probe would sit on its resolver, which runs once at load "
-					 "and not at each call; %s",
-					 remedy));
+	return unsafe(XR_REASON_IFUNC,
+		      xr_format(arena,
+				"this is an ifunc: a probe would sit on its resolver, which runs once at load "
+				"and not at each call; %s",
+				remedy));
 }
 
 /* ---- Return probes, which replace the return address ---- */
@@ -131,12 +132,13 @@ static struct xr_verdict judge_return_by_name(struct xr_arena *arena, const char
 	const char *stem = stem_of(arena, name);
 
 	if (is_one_of(name + (*name == '.'), never_called))
-		return unsafe("not-entry",
+		return unsafe(XR_REASON_NOT_ENTRY,
 			      "this code is entered without a call, so a return probe would overwrite something other "
 			      "than a return address; probe its entry");
 	if (is_one_of(stem, saving))
-		return unsafe("returns-twice", "this function saves its return address for later, when a return "
-					       "probe's is no longer valid and kills the program; probe its entry");
+		return unsafe(XR_REASON_RETURNS_TWICE,
+			      "this function saves its return address for later, when a return "
+			      "probe's is no longer valid and kills the program; probe its entry");
 	if (is_one_of(stem, asking))
 		return (struct xr_verdict){
 			.text = "this function finds its caller by the return address, which a return "
@@ -156,7 +158,7 @@ struct xr_verdict xr_judge_entry_hazards(struct xr_arena *arena, const struct xr
 	if (!is_return)
 		return (struct xr_verdict){ 0 };
 	if (is_go_code(object, function->address))
-		return unsafe("go-return",
+		return unsafe(XR_REASON_GO_RETURN,
 			      "a return probe crashes a Go program as soon as the runtime walks or moves that "
 			      "stack; probe the lines of the function's return statements");
 	struct xr_verdict verdict = { 0 };

@@ -72,7 +72,7 @@ struct xr_function_code xr_user_code_at(const struct xr_object *object, uint64_t
 static struct xr_verdict lacks_symbols(const struct uprobe *probe)
 {
 	return xr_verdict_of(
-		probe->arena, XR_UNKNOWN, "no-symbol",
+		probe->arena, XR_UNKNOWN, XR_REASON_NO_SYMBOL,
 		"no symbol of %s covers some places, so instruction boundaries and function entries are not "
 		"known there; its debug file would decide (--with, --sysroot or --debug-dir)",
 		probe->object->file_name);
@@ -88,12 +88,12 @@ static struct xr_verdict judge_boundary(const struct uprobe *probe, const struct
 
 		if (!length)
 			return xr_verdict_of(
-				probe->arena, XR_UNKNOWN, "undecodable",
+				probe->arena, XR_UNKNOWN, XR_REASON_UNDECODABLE,
 				"some code of %s cannot be decoded, so its instruction boundaries are not known",
 				probe->object->file_name);
 		if (offset + length > wanted)
 			return xr_verdict_of(
-				probe->arena, XR_UNSAFE, "mid-instruction",
+				probe->arena, XR_UNSAFE, XR_REASON_MID_INSTRUCTION,
 				"%s is inside an instruction, which a uprobe would corrupt; the boundaries are "
 				"+%" PRIu64 " and +%" PRIu64,
 				probe->name, offset, offset + length);
@@ -111,20 +111,20 @@ static struct xr_verdict judge_instruction(const struct uprobe *probe)
 	uint64_t misalignment = probe->address % abi->uprobe_align;
 
 	if (probe->function && xr_is_embedded_data(probe->object, start, probe->address))
-		return xr_verdict_of(probe->arena, XR_UNSAFE, "not-text",
+		return xr_verdict_of(probe->arena, XR_UNSAFE, XR_REASON_NOT_TEXT,
 				     "%s is data within the function, such as a constant or a jump table, which a "
 				     "uprobe would corrupt",
 				     probe->name);
 	/* Without a symbol, a marker still shows Thumb code: its nop does not decode as one. */
 	if (probe->function ? probe->function->thumb : probe->marker && !abi->decode(&code, 0).inert)
 		return xr_verdict_of(
-			probe->arena, XR_UNSAFE, "thumb",
+			probe->arena, XR_UNSAFE, XR_REASON_THUMB,
 			"%s is Thumb code, and the kernel's uprobes know only Arm code: a breakpoint there "
 			"corrupts the program; rebuild it with -marm",
 			probe->name);
 	if (misalignment && !abi->kprobes.variable_length)
 		return xr_verdict_of(
-			probe->arena, XR_UNSAFE, "mid-instruction",
+			probe->arena, XR_UNSAFE, XR_REASON_MID_INSTRUCTION,
 			"%s is inside an instruction, so the probe cannot be enabled; the boundaries are +%" PRIu64
 			" and +%" PRIu64,
 			probe->name, offset - misalignment, offset - misalignment + abi->uprobe_align);
@@ -140,7 +140,7 @@ static struct xr_verdict judge_instruction(const struct uprobe *probe)
 
 	if (instruction.refusal)
 		return xr_verdict_of(
-			probe->arena, XR_UNSAFE, "bad-instruction",
+			probe->arena, XR_UNSAFE, XR_REASON_BAD_INSTRUCTION,
 			"a uprobe does not work on the instruction at %s (%s); the next one is at +%" PRIu64,
 			probe->name, instruction.refusal, offset + instruction.length);
 	return (struct xr_verdict){ .text = instruction.caution };
@@ -156,17 +156,17 @@ static struct xr_verdict judge_entry(const struct uprobe *probe, bool is_return)
 
 	if (offset < function->local_entry)
 		return xr_verdict_of(
-			probe->arena, XR_UNSAFE, "global-entry",
+			probe->arena, XR_UNSAFE, XR_REASON_GLOBAL_ENTRY,
 			"calls from within %s skip %s, so the probe would miss them; the local entry is %s+%u",
 			probe->object->name, probe->name, function->name, function->local_entry);
 	if (is_return && xr_symbol_role(function->name) == XR_ROLE_COLD)
 		return xr_verdict_of(
-			probe->arena, XR_UNSAFE, "not-entry",
+			probe->arena, XR_UNSAFE, XR_REASON_NOT_ENTRY,
 			"%s is jumped to and not called, so a return probe would corrupt the stack; probe %s",
 			function->name, xr_source_name(probe->arena, function->name));
 	if (is_return && offset != function->local_entry)
 		return xr_verdict_of(
-			probe->arena, XR_UNSAFE, "not-entry",
+			probe->arena, XR_UNSAFE, XR_REASON_NOT_ENTRY,
 			"%s is not a function's entry, so a return probe would overwrite something other than the "
 			"return address; the entry is %s+%u",
 			probe->name, function->name, function->local_entry);
@@ -188,13 +188,13 @@ struct xr_verdict xr_judge_user_address(struct xr_arena *arena, struct xr_object
 			     ? xr_format(arena, "%s+%" PRIu64, probe.function->name, address - probe.function->address)
 			     : xr_format(arena, "0x%" PRIx64, address);
 	if (!object->elf)
-		return xr_verdict_of(arena, XR_UNKNOWN, "no-binary", "%s", xr_binary_is_needed(arena, object));
+		return xr_verdict_of(arena, XR_UNKNOWN, XR_REASON_NO_BINARY, "%s", xr_binary_is_needed(arena, object));
 	if (!segment || !(segment->flags & PF_X) || (section && !(section->flags & SHF_EXECINSTR)))
-		return xr_verdict_of(arena, XR_UNSAFE, "not-text",
+		return xr_verdict_of(arena, XR_UNSAFE, XR_REASON_NOT_TEXT,
 				     "%s is not in the code of %s, so the probe would never fire, and may change data",
 				     probe.name, object->file_name);
 	if (segment->flags & PF_W)
-		return xr_verdict_of(arena, XR_UNSAFE, "writable-text",
+		return xr_verdict_of(arena, XR_UNSAFE, XR_REASON_WRITABLE_TEXT,
 				     "%s is in a writable segment, where the kernel sets no uprobes; link without -N",
 				     probe.name);
 	if (!section)
@@ -216,18 +216,18 @@ static struct xr_verdict judge_semaphore(struct xr_arena *arena, struct xr_objec
 		xr_file_offset_of(object->elf, marker->semaphore, &own);
 	if (!semaphore)
 		return own ? xr_verdict_of(
-				     arena, XR_UNSAFE, "no-semaphore",
+				     arena, XR_UNSAFE, XR_REASON_NO_SEMAPHORE,
 				     "the program skips the marker %s:%s unless its semaphore is set; append (%" PRIu64
 				     ")",
 				     marker->provider, marker->name, own)
 			   : (struct xr_verdict){ 0 };
 	if (!segment || !(segment->flags & PF_W) || semaphore % 2)
-		return xr_verdict_of(arena, XR_UNSAFE, "bad-semaphore",
+		return xr_verdict_of(arena, XR_UNSAFE, XR_REASON_BAD_SEMAPHORE,
 				     "the semaphore's offset is not that of an aligned, writable 16-bit counter in %s",
 				     object->file_name);
 	if (marker && semaphore != own)
 		return xr_verdict_of(
-			arena, XR_UNSAFE, "bad-semaphore",
+			arena, XR_UNSAFE, XR_REASON_BAD_SEMAPHORE,
 			"this is not the semaphore of the marker %s:%s, so the kernel would change other data; %s",
 			marker->provider, marker->name,
 			own ? xr_format(arena, "it is at %" PRIu64, own) : "it has none");
@@ -256,15 +256,15 @@ struct xr_verdict xr_judge_uprobe_place(struct xr_arena *arena, struct xr_target
 	struct xr_object *object = target->main;
 
 	if (!xr_target_is_user(target))
-		return xr_verdict_of(arena, XR_UNKNOWN, "other-file",
+		return xr_verdict_of(arena, XR_UNKNOWN, XR_REASON_OTHER_FILE,
 				     "a uprobe's place is decided by its binary; give that as the target");
 	if (!names_the_binary(arena, target, place->path))
 		return xr_verdict_of(
-			arena, XR_UNKNOWN, "other-file",
+			arena, XR_UNKNOWN, XR_REASON_OTHER_FILE,
 			"%s does not seem to be %s; give that file as the target, or say with --target-path that it is",
 			place->path, object->file_name);
 	if (!object->elf)
-		return xr_verdict_of(arena, XR_UNKNOWN, "no-binary", "%s", xr_binary_is_needed(arena, object));
+		return xr_verdict_of(arena, XR_UNKNOWN, XR_REASON_NO_BINARY, "%s", xr_binary_is_needed(arena, object));
 	const struct xr_segment *segment = xr_segment_at_offset(object->elf, place->offset);
 
 	if (!segment) {
@@ -272,7 +272,7 @@ struct xr_verdict xr_judge_uprobe_place(struct xr_arena *arena, struct xr_target
 		bool is_address = xr_file_offset_of(object->elf, place->offset, &offset);
 
 		return xr_verdict_of(
-			arena, XR_UNSAFE, "not-text",
+			arena, XR_UNSAFE, XR_REASON_NOT_TEXT,
 			"no segment of %s holds this file offset, so the probe would never fire%s", object->file_name,
 			is_address ? xr_format(arena, "; if it is an address, its file offset is %" PRIu64, offset)
 				   : "");

@@ -1,6 +1,7 @@
 /* Would the target accept a probe here, or this line? */
 #pragma once
 
+#include "kernel/reason.h"
 #include "target/target.h"
 
 enum xr_judgement { /* from best to worst */
@@ -12,7 +13,7 @@ enum xr_judgement { /* from best to worst */
 
 struct xr_verdict {
 	enum xr_judgement judgement;
-	const char *reason; /* the word that scripts match, such as "notrace"; NULL for none */
+	enum xr_reason reason;
 	/*
 	 * Why, and what would work. For XR_UNKNOWN it names the file that would decide and not the place, so that
 	 * it is said once for a target. For XR_ACCEPT it is a caution, or NULL.
@@ -24,11 +25,6 @@ struct xr_verdict {
 static inline bool xr_verdict_refuses(const struct xr_verdict *verdict)
 {
 	return verdict->judgement >= XR_UNSAFE;
-}
-
-static inline bool xr_verdict_has_reason(const struct xr_verdict *verdict, const char *reason)
-{
-	return verdict->reason && xr_equal(verdict->reason, reason);
 }
 
 /* The word that scripts match. */
@@ -47,7 +43,7 @@ static inline const char *xr_judgement_word(enum xr_judgement judgement)
 /* What --strict fails: the files lack the evidence, or the answer depends on the processor that boots them. */
 static inline bool xr_verdict_is_undecided(const struct xr_verdict *verdict)
 {
-	return verdict->judgement == XR_UNKNOWN || xr_verdict_has_reason(verdict, "processor");
+	return verdict->judgement == XR_UNKNOWN || verdict->reason == XR_REASON_PROCESSOR;
 }
 
 /* Keeps the worse of the two; of two equally bad ones, the first that has something to say. */
@@ -61,7 +57,7 @@ static inline void xr_verdict_merge(struct xr_verdict *verdict, struct xr_verdic
 struct xr_verdict xr_verdict_needs_code(struct xr_arena *arena, const struct xr_object *object);
 struct xr_verdict xr_verdict_needs_kernel(void);
 XR_PRINTF(4, 5)
-struct xr_verdict xr_verdict_of(struct xr_arena *arena, enum xr_judgement judgement, const char *reason,
+struct xr_verdict xr_verdict_of(struct xr_arena *arena, enum xr_judgement judgement, enum xr_reason reason,
 				const char *format, ...);
 
 /* A kprobe or uprobe that lands exactly on `address`. */

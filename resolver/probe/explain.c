@@ -15,7 +15,7 @@ static const char *site_title(struct xr_arena *arena, const struct xr_site *site
 
 static const char *reason_of(const struct xr_site *site)
 {
-	return site->verdict.reason ? site->verdict.reason : "refused";
+	return site->verdict.reason ? xr_reason_word(site->verdict.reason) : "refused";
 }
 
 static const char *refusal_text(struct xr_arena *arena, const struct xr_site *site)

@@ -16,7 +16,7 @@ enum {
 
 bool xr_refusal_is_expected(const struct xr_resolution *resolution, const struct xr_site *site)
 {
-	return xr_point_is_glob(&resolution->spec->point) || xr_verdict_has_reason(&site->verdict, "not-text");
+	return xr_point_is_glob(&resolution->spec->point) || site->verdict.reason == XR_REASON_NOT_TEXT;
 }
 
 static bool has_unexpected_refusal(const struct xr_resolution *resolution)
@@ -35,7 +35,7 @@ static void refuse_offset_past_end(struct xr_run *run, const struct xr_point *po
 		return;
 	site->verdict = (struct xr_verdict){
 		.judgement = XR_MAX(site->verdict.judgement, XR_UNSAFE),
-		.reason = "past-end",
+		.reason = XR_REASON_PAST_END,
 		.text = xr_format(
 			run->arena, "offset %" PRIu64 " lies past the end of %s; to probe that place, ask for %s",
 			point->number, site->function, xr_object_describe(run->arena, site->object, site->origin)),
@@ -73,7 +73,7 @@ static enum xr_code judge_line(struct xr_run *run, const struct xr_entry *entry,
 			     run->err));
 	if (verdict.judgement > site->verdict.judgement)
 		site->verdict = (struct xr_verdict){ .judgement = verdict.judgement,
-						     .reason = xr_strdup(run->arena, verdict.reason),
+						     .reason = verdict.reason,
 						     .text = xr_strdup(run->arena, verdict.text) };
 	return XR_OK;
 }

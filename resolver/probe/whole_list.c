@@ -28,7 +28,7 @@ enum xr_code xr_find_crowding(struct xr_run *run, xr_outcomes *outcomes)
 			if (!site->definition)
 				continue;
 			XR_TRY(xr_sequence_add(sequence, site->definition, ++number, &verdict, run->err));
-			if (xr_verdict_refuses(&site->verdict) || !xr_verdict_has_reason(&verdict, "limit"))
+			if (xr_verdict_refuses(&site->verdict) || verdict.reason != XR_REASON_LIMIT)
 				continue;
 			outcome->chosen->crowding = xr_format(
 				run->arena, "the target cannot hold all these lines at once, and refuses line %u: %s",

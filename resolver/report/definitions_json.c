@@ -43,7 +43,7 @@ static void add_site(struct xr_arena *arena, json_t *array, const struct xr_site
 	xr_json_set(object, "file", xr_json_text(arena, site->file));
 	xr_json_set(object, "line", site->file ? json_integer(site->line) : json_null());
 	xr_json_set(object, "verdict", json_string(xr_judgement_word(site->verdict.judgement)));
-	xr_json_set(object, "reason", xr_json_text(arena, site->verdict.reason));
+	xr_json_set(object, "reason", xr_json_text(arena, xr_reason_word(site->verdict.reason)));
 	xr_json_set(object, "detail", xr_json_text(arena, site->verdict.text));
 	xr_json_set(object, "args_problem", xr_json_text(arena, site->args_problem));
 	add_args(arena, xr_json_set(object, "args", json_array()), site);

@@ -16,7 +16,7 @@ const char *xr_why_no_addresses(struct xr_run *run, const struct xr_object *obje
 			 object->file_name);
 }
 
-static void refuse(struct xr_site *site, enum xr_judgement judgement, const char *reason, const char *text)
+static void refuse(struct xr_site *site, enum xr_judgement judgement, enum xr_reason reason, const char *text)
 {
 	if (!xr_verdict_refuses(&site->verdict))
 		site->verdict = (struct xr_verdict){ .judgement = judgement, .reason = reason, .text = text };
@@ -53,7 +53,7 @@ static void write_place(struct xr_run *run, struct xr_site *site, const struct x
 	site->place = xr_format(run->arena, "%s%s%s+%" PRIu64, in_module ? site->object->name : "",
 				in_module ? ":" : "", anchor->name, site->address - anchor->address);
 	if (site->needs_own_name && anchor != site->symbol)
-		refuse(site, XR_UNSAFE, "not-entry",
+		refuse(site, XR_UNSAFE, XR_REASON_NOT_ENTRY,
 		       xr_format(run->arena,
 				 "%s does not show the local entry of %s, and a probe anchored on %s would miss the "
 				 "callers that enter there; give %s",
@@ -66,7 +66,8 @@ static enum xr_code place_on_chosen_anchor(struct xr_run *run, struct xr_site *s
 	const char *name = run->opts->anchor;
 	const struct xr_symtab *tab = site->object->symtab;
 	const struct xr_symbol *anchor = xr_symtab_find(tab, name);
-	const char *reason = "not-found", *problem = NULL;
+	enum xr_reason reason = XR_REASON_NOT_FOUND;
+	const char *problem = NULL;
 	bool nameable = false;
 
 	if (anchor)
@@ -76,11 +77,11 @@ static enum xr_code place_on_chosen_anchor(struct xr_run *run, struct xr_site *s
 	else if (xr_kallsyms_lists(run->target, anchor) == XR_REJECT)
 		problem = "is missing from the target's kallsyms";
 	else if (!nameable)
-		reason = "not-unique", problem = "does not name one symbol of this kernel";
+		reason = XR_REASON_NOT_UNIQUE, problem = "does not name one symbol of this kernel";
 	else if (anchor->address > site->address)
-		reason = "syntax", problem = "lies above this place, and the kernel takes no negative offset";
+		reason = XR_REASON_SYNTAX, problem = "lies above this place, and the kernel takes no negative offset";
 	else if (site->address - anchor->address > UINT32_MAX)
-		reason = "syntax", problem = "lies over 4 GiB below this place, more than an offset can hold";
+		reason = XR_REASON_SYNTAX, problem = "lies over 4 GiB below this place, more than an offset can hold";
 	if (problem)
 		refuse(site, XR_REJECT, reason,
 		       xr_format(run->arena, "the anchor %s %s%s", name, problem,
@@ -139,7 +140,7 @@ enum xr_code xr_place_kernel_site(struct xr_run *run, struct xr_site *site)
 	const struct xr_symbol *anchor = NULL;
 
 	if (object->kind == XR_OBJECT_MODULE && !xr_can_be_spelled(object->name)) {
-		refuse(site, XR_REJECT, "syntax",
+		refuse(site, XR_REJECT, XR_REASON_SYNTAX,
 		       xr_format(run->arena, "%s calls its module '%s', which no definition can name",
 				 object->file_name, object->name));
 		return XR_OK;
@@ -151,12 +152,12 @@ enum xr_code xr_place_kernel_site(struct xr_run *run, struct xr_site *site)
 	if (anchor)
 		write_place(run, site, anchor);
 	else if (object->symtab->has_addresses)
-		refuse(site, XR_REJECT, "not-unique",
+		refuse(site, XR_REJECT, XR_REASON_NOT_UNIQUE,
 		       xr_format(run->arena,
 				 "its name is not unique in %s, nor is that of any symbol below it in its section",
 				 object->name));
 	else
-		refuse(site, XR_REJECT, has_chosen_anchor ? "not-found" : "not-unique",
+		refuse(site, XR_REJECT, has_chosen_anchor ? XR_REASON_NOT_FOUND : XR_REASON_NOT_UNIQUE,
 		       xr_format(run->arena, "%s needs an address, but %s",
 				 has_chosen_anchor ? "an anchored place" : "a name that is not unique",
 				 xr_why_no_addresses(run, object)));

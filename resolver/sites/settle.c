@@ -21,10 +21,10 @@ static enum xr_code move_to_entry(struct xr_run *run, struct xr_site *site)
 	bool at_start = site->symbol && site->origin == site->symbol->address;
 	struct xr_site moved = *site;
 
-	if (!site->symbol || !(at_start || xr_verdict_has_reason(&site->verdict, "global-entry")))
+	if (!site->symbol || !(at_start || site->verdict.reason == XR_REASON_GLOBAL_ENTRY))
 		return XR_OK;
 	XR_TRY(settle_at_entry(run, &moved, false));
-	if (!xr_verdict_refuses(&moved.verdict) && !xr_verdict_has_reason(&moved.verdict, "loop-head"))
+	if (!xr_verdict_refuses(&moved.verdict) && moved.verdict.reason != XR_REASON_LOOP_HEAD)
 		*site = moved;
 	return XR_OK;
 }

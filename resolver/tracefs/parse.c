@@ -9,7 +9,7 @@ bool xr_line_takes(struct xr_line_parser *parser, struct xr_verdict verdict, uns
 	return parser->verdict.judgement != XR_REJECT;
 }
 
-bool xr_line_says(struct xr_line_parser *parser, enum xr_judgement judgement, const char *reason, unsigned column,
+bool xr_line_says(struct xr_line_parser *parser, enum xr_judgement judgement, enum xr_reason reason, unsigned column,
 		  const char *format, ...)
 {
 	va_list args;
@@ -28,11 +28,11 @@ bool xr_line_needs(struct xr_line_parser *parser, enum xr_feature feature, unsig
 	enum xr_answer answer = xr_kernel_has(parser->target, feature);
 
 	if (answer == XR_NO)
-		return xr_line_rejects(parser, "unsupported", column, "this kernel lacks %s, which takes %s", what,
-				       xr_feature_requirement(parser->arena, feature));
+		return xr_line_rejects(parser, XR_REASON_UNSUPPORTED, column, "this kernel lacks %s, which takes %s",
+				       what, xr_feature_requirement(parser->arena, feature));
 	if (answer == XR_YES || xr_feature_is_assumed(parser->target, feature))
 		return true;
-	return xr_line_says(parser, XR_UNKNOWN, "needs-file", column,
+	return xr_line_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, column,
 			    "these files do not show whether the kernel has %s, which takes %s%s", what,
 			    xr_feature_requirement(parser->arena, feature),
 			    xr_target_is_user(parser->target) ? "" : "; add vmlinux with --with");
@@ -96,7 +96,7 @@ static bool parse(struct xr_line_parser *parser)
 	if (letter == '-')
 		return xr_parse_removal(parser);
 	if (strchr("seu", letter) && (head.text[1] == ':' || !head.text[1]))
-		return xr_line_says(parser, XR_UNKNOWN, "unsupported", 0,
+		return xr_line_says(parser, XR_UNKNOWN, XR_REASON_UNSUPPORTED, 0,
 				    "synthetic events, event probes and user events are not judged");
 	if (!strchr("prft", letter))
 		return xr_line_malformed(parser, head.column,
@@ -124,7 +124,7 @@ enum xr_code xr_judge_definition(struct xr_arena *arena, struct xr_target *targe
 
 	*definition = (struct xr_definition){ 0 };
 	if (strlen(line) > longest) {
-		xr_line_says(&parser, XR_REJECT, "limit", (unsigned)longest + 1,
+		xr_line_says(&parser, XR_REJECT, XR_REASON_LIMIT, (unsigned)longest + 1,
 			     "the line has %zu characters, and the kernel reads at most %zu; split its arguments over "
 			     "two events",
 			     strlen(line), longest);

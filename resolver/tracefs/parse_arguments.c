@@ -76,8 +76,8 @@ static bool parse_type_name(struct xr_line_parser *parser, const char *text, str
 	}
 	if (xr_starts_with(text, "sym") && parser->definition->kind == XR_DEFINES_UPROBE &&
 	    xr_kernel_since(parser->target, 6, 5) != XR_NO)
-		return xr_line_rejects(parser, "unsupported", type->column, "a uprobe cannot record a symbol; use x%u",
-				       word_size(parser) * 8);
+		return xr_line_rejects(parser, XR_REASON_UNSUPPORTED, type->column,
+				       "a uprobe cannot record a symbol; use x%u", word_size(parser) * 8);
 	for (size_t i = 0; i < XR_COUNT(named); i++) {
 		if (!xr_equal(text, named[i].name))
 			continue;
@@ -189,7 +189,7 @@ static bool parse_body(struct xr_line_parser *parser, struct xr_word body, struc
 	if (!*body.text)
 		return xr_line_malformed(parser, body.column, "the argument has nothing to fetch");
 	if (strlen(body.text) > XR_MAX_ARG_TEXT)
-		return xr_line_rejects(parser, "limit", body.column,
+		return xr_line_rejects(parser, XR_REASON_LIMIT, body.column,
 				       "the argument has %zu characters with its type, and at most %d fit",
 				       strlen(body.text), XR_MAX_ARG_TEXT);
 
@@ -211,13 +211,14 @@ static bool parse_body(struct xr_line_parser *parser, struct xr_word body, struc
 	    (!fetch.is_opaque && !check_pairing(parser, &fetch, &type)))
 		return false;
 	if (count_slots(&fetch, &type) > XR_MAX_FETCH_SLOTS)
-		return xr_line_rejects(parser, "limit", body.column, "the argument takes %u steps, and at most %d fit",
-				       count_slots(&fetch, &type), XR_MAX_FETCH_SLOTS);
+		return xr_line_rejects(parser, XR_REASON_LIMIT, body.column,
+				       "the argument takes %u steps, and at most %d fit", count_slots(&fetch, &type),
+				       XR_MAX_FETCH_SLOTS);
 	field->type = type.name;
 	field->count = type.count;
 	*size += type.size * XR_MAX(type.count, 1U);
 	if (*size > MAX_RECORD)
-		return xr_line_rejects(parser, "limit", body.column,
+		return xr_line_rejects(parser, XR_REASON_LIMIT, body.column,
 				       "the arguments so far take %u bytes, and an event holds at most %d", *size,
 				       MAX_RECORD);
 	return true;
@@ -234,11 +235,12 @@ static bool check_name(struct xr_line_parser *parser, const char *name, unsigned
 		return xr_line_malformed(parser, column, "an argument's name must be a C identifier");
 	for (size_t i = 0; i < XR_COUNT(reserved); i++)
 		if (xr_equal(name, reserved[i]))
-			return xr_line_rejects(parser, "name-clash", column, "the kernel keeps the name %s for itself",
-					       name);
+			return xr_line_rejects(parser, XR_REASON_NAME_CLASH, column,
+					       "the kernel keeps the name %s for itself", name);
 	XR_EACH (field, &parser->definition->fields)
 		if (xr_equal(name, field->name))
-			return xr_line_rejects(parser, "name-clash", column, "two arguments are named %s", name);
+			return xr_line_rejects(parser, XR_REASON_NAME_CLASH, column, "two arguments are named %s",
+					       name);
 	return true;
 }
 
@@ -257,7 +259,7 @@ static bool parse_argument(struct xr_line_parser *parser, struct xr_word word, u
 	struct xr_word body = equals ? (struct xr_word){ equals + 1, word.column + (unsigned)length + 1 } : word;
 
 	if (length > XR_MAX_ARG_NAME)
-		return xr_line_rejects(parser, "limit", word.column,
+		return xr_line_rejects(parser, XR_REASON_LIMIT, word.column,
 				       "the argument's name has %zu characters, and at most %d fit", length,
 				       XR_MAX_ARG_NAME);
 	if (!expand_name_type(parser, &body))
@@ -280,13 +282,14 @@ static bool expand_all(struct xr_line_parser *parser, struct xr_word word, xr_wo
 	if (!xr_line_needs(parser, XR_FEATURE_BTF_ARGS, word.column, "$arg*"))
 		return false;
 	if (!parser->at_entry)
-		return xr_line_rejects(parser, "not-entry", word.column, "$arg* works only at a function's entry");
+		return xr_line_rejects(parser, XR_REASON_NOT_ENTRY, word.column,
+				       "$arg* works only at a function's entry");
 	if (xr_line_prototype(parser) == XR_CANNOT_TELL) {
 		XR_PUSH(parser->arena, out, { "unknown", word.column });
 		return parser->code == XR_OK;
 	}
 	if (!parser->prototype.parameters.count || parser->prototype.variadic)
-		return xr_line_rejects(parser, "not-found", word.column,
+		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column,
 				       "$arg* needs the kernel's BTF to name every parameter of %s, and at least one",
 				       parser->btf_function);
 	XR_EACH (parameter, &parser->prototype.parameters)
@@ -307,7 +310,7 @@ static bool expand(struct xr_line_parser *parser, struct xr_word word, xr_words 
 		unsigned long long number = strtoull(word.text + strlen("$arg"), &type, 10);
 
 		if (number > parameters->count)
-			return xr_line_rejects(parser, "not-found", word.column,
+			return xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column,
 					       "%s has %zu parameter%s; NAME=%s would read the slot regardless",
 					       parser->btf_function, parameters->count, xr_plural(parameters->count),
 					       word.text);
@@ -336,7 +339,7 @@ static bool collect(struct xr_line_parser *parser, xr_words *out)
 		for (; first < out->count && parser->has_prototype == XR_YES; first++)
 			expanded += strlen(out->items[first].text) + 1;
 		if (expanded > MAX_EXPANDED_NAMES)
-			return xr_line_rejects(parser, "limit", word.column,
+			return xr_line_rejects(parser, XR_REASON_LIMIT, word.column,
 					       "the parameters' names pass %d characters together; write NAME=$argN",
 					       MAX_EXPANDED_NAMES);
 	}
@@ -353,9 +356,9 @@ bool xr_parse_arguments(struct xr_line_parser *parser)
 	if (words.count > XR_MAX_ARGS) {
 		bool drops = xr_kernel_since(parser->target, 6, 6) == XR_NO;
 
-		if (!xr_line_says(parser, drops ? XR_UNSAFE : XR_REJECT, "limit", words.items[XR_MAX_ARGS].column,
-				  "the line has %zu arguments, and the kernel %s %d", words.count,
-				  drops ? "silently drops all past" : "takes at most", XR_MAX_ARGS))
+		if (!xr_line_says(parser, drops ? XR_UNSAFE : XR_REJECT, XR_REASON_LIMIT,
+				  words.items[XR_MAX_ARGS].column, "the line has %zu arguments, and the kernel %s %d",
+				  words.count, drops ? "silently drops all past" : "takes at most", XR_MAX_ARGS))
 			return false;
 		words.count = XR_MAX_ARGS;
 	}

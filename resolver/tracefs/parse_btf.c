@@ -89,7 +89,7 @@ static bool follow_members(struct xr_line_parser *parser, struct xr_word word, c
 		const struct xr_field *member = find_field(&members, at, length);
 
 		if (!member)
-			return xr_line_rejects(parser, "not-found", word.column + (unsigned)(at - word.text),
+			return xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column + (unsigned)(at - word.text),
 					       "%s has no member %.*s", xr_type_text(parser->arena, owner.self),
 					       (int)length, at);
 		out->typed = *member;
@@ -106,12 +106,12 @@ static bool lacks_prototype(struct xr_line_parser *parser, struct xr_word word, 
 		return false;
 	if (parser->has_prototype == XR_CANNOT_TELL) {
 		out->is_opaque = true;
-		return xr_line_says(parser, XR_UNKNOWN, "needs-file", word.column,
+		return xr_line_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, word.column,
 				    "the kernel checks named arguments and $retval against its BTF, which these files "
 				    "lack; add vmlinux with --with");
 	}
 	return xr_equal(word.text, "$retval") ||
-	       xr_line_rejects(parser, "not-found", word.column,
+	       xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column,
 			       "the kernel's BTF has no function %s, so it cannot find %s; name a register instead",
 			       parser->btf_function, word.text);
 }
@@ -129,7 +129,7 @@ bool xr_parse_btf_fetch(struct xr_line_parser *parser, struct xr_word word, stru
 		return false;
 	if (!parser->at_entry)
 		return xr_line_rejects(
-			parser, "not-entry", word.column,
+			parser, XR_REASON_NOT_ENTRY, word.column,
 			"the kernel finds arguments by name only at a function's entry; xresolve turns them "
 			"into fetches anywhere");
 	out->last = is_saved ? XR_FETCH_SAVED : XR_FETCH_VALUE;
@@ -140,10 +140,10 @@ bool xr_parse_btf_fetch(struct xr_line_parser *parser, struct xr_word word, stru
 	const struct xr_field *parameter = find_field(&parser->prototype.parameters, word.text, length);
 
 	if (is_result && xr_type_describe(parser->prototype.result).kind == XR_TYPE_VOID)
-		return xr_line_rejects(parser, "not-found", word.column,
+		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column,
 				       "%s returns void, so the kernel refuses $retval", parser->btf_function);
 	if (!is_result && !parameter)
-		return xr_line_rejects(parser, "not-found", word.column, "%s has no parameter %.*s; it has %s",
+		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column, "%s has no parameter %.*s; it has %s",
 				       parser->btf_function, (int)length, word.text,
 				       names_of(parser->arena, &parser->prototype.parameters));
 	out->has_type = true;

@@ -46,7 +46,8 @@ static bool fits_stack(struct xr_line_parser *parser, struct xr_word word, uint6
 	uint64_t words = stack_words(parser);
 
 	if (index > (words ? words : LARGEST_STACK))
-		return xr_line_rejects(parser, "limit", word.column, "%s lies beyond the kernel's stack", word.text);
+		return xr_line_rejects(parser, XR_REASON_LIMIT, word.column, "%s lies beyond the kernel's stack",
+				       word.text);
 	return words || xr_line_takes(parser, xr_verdict_needs_kernel(), word.column);
 }
 
@@ -60,24 +61,25 @@ static bool parse_numbered_argument(struct xr_line_parser *parser, struct xr_wor
 	if (!xr_line_unsigned(parser, word.text + strlen("$arg"), 10, &index) || !index)
 		return xr_line_malformed(parser, word.column, "$arg takes a number from 1");
 	if (is_uprobe(parser))
-		return xr_line_rejects(parser, "unsupported", word.column, "a uprobe has no $argN; name the register");
+		return xr_line_rejects(parser, XR_REASON_UNSUPPORTED, word.column,
+				       "a uprobe has no $argN; name the register");
 	if (!xr_line_needs(parser, XR_FEATURE_ARG_N, word.column, "$argN (a register does the same)") ||
 	    !fits_stack(parser, word, index))
 		return false;
 	if (!parser->at_entry)
 		return xr_line_rejects(
-			parser, "not-entry", word.column,
+			parser, XR_REASON_NOT_ENTRY, word.column,
 			"%s works only at a function's entry, named by a symbol; name the register instead", word.text);
 	if (is_return &&
 	    !xr_line_needs(parser, XR_FEATURE_ENTRY_ARGS_AT_RETURN, word.column, "arguments in return probes"))
 		return false;
 	if (parser->not_called)
-		xr_line_says(parser, XR_UNSAFE, "not-entry", word.column,
+		xr_line_says(parser, XR_UNSAFE, XR_REASON_NOT_ENTRY, word.column,
 			     "%s is jumped to, not called, so %s holds no argument there", parser->not_called,
 			     word.text);
 	if (parser->object && parser->object->kind == XR_OBJECT_MODULE)
-		xr_line_says(parser, XR_ACCEPT, NULL, word.column, "$argN is refused until module %s has loaded",
-			     parser->object->name);
+		xr_line_says(parser, XR_ACCEPT, XR_REASON_NONE, word.column,
+			     "$argN is refused until module %s has loaded", parser->object->name);
 	return ends_with(out, is_return ? XR_FETCH_SAVED : XR_FETCH_VALUE, 1);
 }
 
@@ -163,7 +165,7 @@ static bool parse_symbol(struct xr_line_parser *parser, struct xr_word word, str
 	if (match.doubtful)
 		xr_line_takes(parser, xr_verdict_needs_kernel(), word.column);
 	if (match.count > 1)
-		xr_line_says(parser, XR_ACCEPT, "not-unique", word.column,
+		xr_line_says(parser, XR_ACCEPT, XR_REASON_NOT_UNIQUE, word.column,
 			     "%zu symbols are named %s, and the kernel reads the first", match.count, name);
 	return true;
 }
@@ -184,7 +186,7 @@ static bool parse_memory(struct xr_line_parser *parser, struct xr_word word, str
 	} else if (!xr_line_signed(parser, word.text + 2, &offset)) {
 		return xr_line_malformed(parser, word.column, "the file offset after @+ is not a number");
 	} else {
-		xr_line_says(parser, XR_UNKNOWN, "kernel-version", word.column, XR_FILE_OFFSET_CAUTION);
+		xr_line_says(parser, XR_UNKNOWN, XR_REASON_KERNEL_VERSION, word.column, XR_FILE_OFFSET_CAUTION);
 	}
 	return ends_with(out, XR_FETCH_MEMORY, 2);
 }
@@ -220,10 +222,10 @@ static bool parse_dereference(struct xr_line_parser *parser, struct xr_word word
 	if (out->last == XR_FETCH_TEXT)
 		return xr_line_malformed(parser, inner.column, "$comm and quoted text cannot be dereferenced");
 	if (offset < INT32_MIN || offset > INT32_MAX)
-		xr_line_says(parser, XR_UNSAFE, "limit", word.column,
+		xr_line_says(parser, XR_UNSAFE, XR_REASON_LIMIT, word.column,
 			     "the kernel cuts the offset %" PRId64 " to 32 bits, and reads elsewhere", offset);
 	if (close[1])
-		xr_line_says(parser, XR_ACCEPT, "syntax", word.column + (unsigned)(close + 1 - word.text),
+		xr_line_says(parser, XR_ACCEPT, XR_REASON_SYNTAX, word.column + (unsigned)(close + 1 - word.text),
 			     "the kernel ignores the %s after the last )", close + 1);
 	out->has_type = out->is_opaque = false;
 	return ends_with(out, is_user ? XR_FETCH_USER_MEMORY : XR_FETCH_MEMORY, 1);
@@ -269,7 +271,7 @@ bool xr_parse_fetch(struct xr_line_parser *parser, struct xr_word word, struct x
 		if (!xr_is_name_char(word.text[0]) || xr_is_digit(word.text[0]))
 			return xr_line_malformed(parser, word.column, "a fetch begins with %%, $, @, +, - or \\");
 		if (is_uprobe(parser))
-			return xr_line_rejects(parser, "unsupported", word.column,
+			return xr_line_rejects(parser, XR_REASON_UNSUPPORTED, word.column,
 					       "a uprobe cannot name a variable; xresolve turns a name into a fetch");
 		return xr_parse_btf_fetch(parser, word, out);
 	}

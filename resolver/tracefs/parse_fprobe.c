@@ -78,12 +78,12 @@ static bool judge_function(struct xr_line_parser *parser, const char *pattern, u
 		return xr_line_malformed(parser, column,
 					 "an fprobe's place is a function alone, with no offset or module");
 	if (best == NO_FUNCTION && xr_is_glob(pattern) && xr_vmlinux(parser->target))
-		return xr_line_rejects(parser, "not-found", column,
+		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, column,
 				       "no function matches %s, unless in a module that was not given", pattern);
 	if (best == NO_FUNCTION)
 		return xr_line_lacks_symbol(parser, NULL, pattern, NULL, column);
 	if (best == UNTRACEABLE)
-		return xr_line_rejects(parser, "notrace", column,
+		return xr_line_rejects(parser, XR_REASON_NOTRACE, column,
 				       "ftrace does not list %s: it has no ftrace site, is init code, or is an alias",
 				       pattern);
 	return best == TRACEABLE || xr_line_takes(parser, xr_verdict_needs_code(parser->arena, parser->object), column);
@@ -109,8 +109,8 @@ static bool judge_tracepoint(struct xr_line_parser *parser, const char *name, un
 		return xr_line_takes(parser, xr_verdict_needs_kernel(), column);
 	/* Since 6.12 the kernel waits for a module to bring it. */
 	return xr_line_says(parser, xr_kernel_since(parser->target, 6, 12) == XR_YES ? XR_UNSAFE : XR_REJECT,
-			    "not-found", column, "there is no tracepoint %s, unless in a module that was not given",
-			    name);
+			    XR_REASON_NOT_FOUND, column,
+			    "there is no tracepoint %s, unless in a module that was not given", name);
 }
 
 static bool mentions_retval(const xr_words *words)
@@ -151,7 +151,7 @@ bool xr_parse_fprobe(struct xr_line_parser *parser)
 	    !xr_parse_event_name(parser, is_tracepoint ? "tracepoints" : "fprobes", fallback))
 		return false;
 	if (xr_target_is_user(parser->target))
-		return xr_line_says(parser, XR_UNKNOWN, "needs-file", 0,
+		return xr_line_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, 0,
 				    "f: and t: events can be judged only against a kernel's files");
 	return (is_tracepoint ? judge_tracepoint : judge_function)(parser, name, word.column) &&
 	       xr_parse_arguments(parser);

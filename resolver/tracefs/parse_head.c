@@ -23,7 +23,8 @@ bool xr_parse_maxactive(struct xr_line_parser *parser)
 		return xr_line_malformed(parser, head.column + 1, "MAXACTIVE must be a number from 1 to %d",
 					 MAX_ACTIVE);
 	if (head.text[0] == 'f' && xr_kernel_since(parser->target, 6, 14) == XR_YES)
-		return xr_line_rejects(parser, "unsupported", head.column + 1, "since Linux 6.14 f takes no MAXACTIVE");
+		return xr_line_rejects(parser, XR_REASON_UNSUPPORTED, head.column + 1,
+				       "since Linux 6.14 f takes no MAXACTIVE");
 	return xr_line_needs(parser, XR_FEATURE_MAXACTIVE, head.column + 1, "MAXACTIVE");
 }
 
@@ -34,8 +35,9 @@ static bool check_name(struct xr_line_parser *parser, const char *what, const ch
 	if (!*name)
 		return xr_line_malformed(parser, column, "the %s name is empty", what);
 	if (strlen(name) > XR_MAX_EVENT_NAME)
-		return xr_line_rejects(parser, "limit", column, "the %s name has %zu characters, and at most %d fit",
-				       what, strlen(name), XR_MAX_EVENT_NAME);
+		return xr_line_rejects(parser, XR_REASON_LIMIT, column,
+				       "the %s name has %zu characters, and at most %d fit", what, strlen(name),
+				       XR_MAX_EVENT_NAME);
 	for (const char *at = name; *at; at++)
 		if (xr_is_digit(*name) || !(xr_is_name_char(*at) || (is_group && *at == '-')))
 			return xr_line_malformed(
@@ -76,7 +78,7 @@ static bool check_builtin_clash(struct xr_line_parser *parser, unsigned column)
 	const char *group = name ? xr_string_at(xr_object_bytes(vmlinux, name), 0) : NULL;
 
 	if (group && xr_equal(group, definition->group))
-		return xr_line_rejects(parser, "name-clash", column,
+		return xr_line_rejects(parser, XR_REASON_NAME_CLASH, column,
 				       "the kernel has an event %s/%s of its own; choose another group", group,
 				       definition->event);
 	return parser->code == XR_OK;

@@ -48,28 +48,28 @@ bool xr_line_lacks_symbol(struct xr_line_parser *parser, struct xr_object *objec
 	struct xr_object *vmlinux = xr_vmlinux(parser->target);
 
 	if (!*name && (object || vmlinux))
-		return xr_line_rejects(parser, "not-found", column, "the symbol's name is missing");
+		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, column, "the symbol's name is missing");
 	if (unlisted && strstr(name, ".llvm."))
 		return xr_line_rejects(
-			parser, "not-found", column,
+			parser, XR_REASON_NOT_FOUND, column,
 			"before Linux 6.12 the kernel knows %s only without its .llvm suffix; leave that "
 			"out, or write _stext+OFFSET",
 			name);
 	if (unlisted)
 		return xr_line_rejects(
-			parser, "not-found", column,
+			parser, XR_REASON_NOT_FOUND, column,
 			"%s is not in kallsyms, which without CONFIG_KALLSYMS_ALL lists only text; count "
 			"from _stext instead",
 			name);
 	if (object)
-		return xr_line_rejects(parser, "not-found", column, "%s has no symbol %s%s", object->name, name,
+		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, column, "%s has no symbol %s%s", object->name, name,
 				       near_names(parser, object, name));
 	if (!vmlinux)
 		return xr_line_says(
-			parser, XR_UNKNOWN, "needs-file", column,
+			parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, column,
 			"a name that is in none of the modules given may be in the kernel itself; add vmlinux "
 			"with --with");
-	return xr_line_rejects(parser, "not-found", column,
+	return xr_line_rejects(parser, XR_REASON_NOT_FOUND, column,
 			       "no symbol is named %s, unless in a module that was not given%s", name,
 			       near_names(parser, vmlinux, name));
 }
@@ -104,7 +104,7 @@ static bool judge_repeats(struct xr_line_parser *parser, const struct place *pla
 	bool is_checked = xr_kernel_has(parser->target, XR_FEATURE_UNIQUE_NAMES) != XR_NO &&
 			  (!in_module || xr_kernel_since(parser->target, 6, 11) != XR_NO);
 
-	return xr_line_says(parser, is_checked ? XR_REJECT : XR_UNSAFE, "not-unique", place->column,
+	return xr_line_says(parser, is_checked ? XR_REJECT : XR_UNSAFE, XR_REASON_NOT_UNIQUE, place->column,
 			    "%zu symbols are named %s, %s; count from a unique symbol instead, as `xresolve TARGET %s` "
 			    "does",
 			    match->count, place->name,
@@ -135,7 +135,7 @@ static bool follow_descriptor(struct xr_line_parser *parser, struct xr_object *m
 	if (!code.symbol)
 		return true;
 	if (match->symbol && xr_kernel_has(parser->target, XR_FEATURE_NOTRACE_RULE) != XR_NO)
-		return xr_line_rejects(parser, "notrace", place->column,
+		return xr_line_rejects(parser, XR_REASON_NOTRACE, place->column,
 				       "%s names a function descriptor, which the kernel refuses for having no ftrace "
 				       "site; write %s",
 				       place->name, code.symbol->name);
@@ -149,12 +149,12 @@ static bool find_module(struct xr_line_parser *parser, const struct place *place
 	const char *name = xr_strndup(parser->arena, place->written, (size_t)(place->name - place->written) - 1);
 
 	if (!*name)
-		return xr_line_says(parser, XR_UNSAFE, "not-found", place->column,
+		return xr_line_says(parser, XR_UNSAFE, XR_REASON_NOT_FOUND, place->column,
 				    "the module's name is empty, so the probe waits for ever; leave the colon out");
 	if (!xr_line_read(parser, xr_target_module(parser->target, name, out, parser->err)))
 		return false;
 	return *out ||
-	       xr_line_says(parser, XR_UNKNOWN, "needs-file", place->column,
+	       xr_line_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, place->column,
 			    "module %s is not among the files, and until it loads the kernel takes any place in "
 			    "it; add %s.ko with --with",
 			    name, name);
@@ -168,7 +168,7 @@ static bool set_address(struct xr_line_parser *parser, struct place *place, cons
 	if (match->object->arch.abi->word_size == 4)
 		place->address = (uint32_t)place->address;
 	if (layout && xr_elf_section_at(layout, place->address) != xr_elf_section_at(layout, match->symbol->address))
-		return xr_line_says(parser, XR_UNKNOWN, "past-section", place->column,
+		return xr_line_says(parser, XR_UNKNOWN, XR_REASON_PAST_SECTION, place->column,
 				    "an offset runs past the end of its section, and what follows there depends on how "
 				    "the module is loaded");
 	place->object = match->object;
@@ -191,7 +191,7 @@ static bool look_up(struct xr_line_parser *parser, struct place *place)
 		xr_line_takes(parser, xr_verdict_needs_kernel(), 0);
 	if (!module && match.object->kind == XR_OBJECT_MODULE)
 		xr_line_says(
-			parser, XR_ACCEPT, NULL, place->column,
+			parser, XR_ACCEPT, XR_REASON_NONE, place->column,
 			"%s is in a module, so the line is refused until that has loaded; %s:%s can be defined before",
 			place->name, match.object->name, place->name);
 	return set_address(parser, place, &match);
@@ -234,16 +234,16 @@ static bool parse_bare_address(struct xr_line_parser *parser, struct place *plac
 	    !xr_parse_arguments(parser))
 		return false;
 	if (!place->address)
-		return xr_line_rejects(parser, "not-text", place->column, "there is no code at address 0");
+		return xr_line_rejects(parser, XR_REASON_NOT_TEXT, place->column, "there is no code at address 0");
 	if (place->address < FIRST_PAGE)
-		return xr_line_says(parser, XR_UNSAFE, "not-text", place->column,
+		return xr_line_says(parser, XR_UNSAFE, XR_REASON_NOT_TEXT, place->column,
 				    "the kernel takes the place for an address, where it waits for ever for a module; "
 				    "put a symbol before the offset");
 	place->object = xr_vmlinux(parser->target);
 	if (place->object && xr_kernel_has(parser->target, XR_FEATURE_KASLR) == XR_NO)
 		return judge_place(parser, place);
 	return xr_line_says(
-		parser, XR_UNKNOWN, "bare-address", place->column,
+		parser, XR_UNKNOWN, XR_REASON_BARE_ADDRESS, place->column,
 		"what a bare address means changes from boot to boot unless .config shows that KASLR is off; "
 		"write SYMBOL+OFFSET, which `xresolve where` gives");
 }
@@ -272,7 +272,7 @@ bool xr_parse_kprobe(struct xr_line_parser *parser)
 	parser->has_retval = definition->is_return;
 	parser->btf_function = place.written;
 	if (xr_target_is_user(parser->target))
-		xr_line_says(parser, XR_UNKNOWN, "needs-file", 0,
+		xr_line_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, 0,
 			     "a kprobe can be judged only against a kernel's files");
 	else if (!look_up(parser, &place) || (place.object && !judge_place(parser, &place)))
 		return false;

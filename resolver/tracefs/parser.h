@@ -28,11 +28,11 @@ struct xr_line_parser {
 
 /* Adds to the verdict; false if it is now XR_REJECT. */
 XR_PRINTF(5, 6)
-bool xr_line_says(struct xr_line_parser *parser, enum xr_judgement judgement, const char *reason, unsigned column,
+bool xr_line_says(struct xr_line_parser *parser, enum xr_judgement judgement, enum xr_reason reason, unsigned column,
 		  const char *format, ...);
 bool xr_line_takes(struct xr_line_parser *parser, struct xr_verdict verdict, unsigned column);
 #define xr_line_rejects(parser, reason, ...) (xr_line_says(parser, XR_REJECT, reason, __VA_ARGS__), false)
-#define xr_line_malformed(parser, ...) xr_line_rejects(parser, "syntax", __VA_ARGS__)
+#define xr_line_malformed(parser, ...) xr_line_rejects(parser, XR_REASON_SYNTAX, __VA_ARGS__)
 /* `what` is the thing that was written, such as "the type char". */
 bool xr_line_needs(struct xr_line_parser *parser, enum xr_feature feature, unsigned column, const char *what);
 

@@ -145,22 +145,22 @@ static struct xr_verdict judge_sharing(struct xr_sequence *sequence, const struc
 	unsigned difference = first_difference(new, &old->definition);
 
 	if (xr_kernel_has(sequence->target, XR_FEATURE_SHARED_EVENTS) == XR_NO)
-		return at_column(xr_verdict_of(arena, XR_UNSAFE, "name-clash",
+		return at_column(xr_verdict_of(arena, XR_UNSAFE, XR_REASON_NAME_CLASH,
 					       "%s, and this kernel replaces that probe; choose another name", owner),
 				 head);
 	if (old->definition.kind != new->kind || old->definition.is_return != new->is_return)
-		return at_column(xr_verdict_of(arena, XR_REJECT, "name-clash",
+		return at_column(xr_verdict_of(arena, XR_REJECT, XR_REASON_NAME_CLASH,
 					       "%s as another kind of probe; choose another name", owner),
 				 head);
 	if (difference)
-		return at_column(xr_verdict_of(arena, XR_REJECT, "name-clash",
+		return at_column(xr_verdict_of(arena, XR_REJECT, XR_REASON_NAME_CLASH,
 					       "%s with other arguments; give both the same names and types, or choose "
 					       "another name",
 					       owner),
 				 difference);
 	if (same)
-		return at_column(xr_verdict_of(arena, XR_REJECT, "duplicate", "line %u has defined the same probe",
-					       same->number),
+		return at_column(xr_verdict_of(arena, XR_REJECT, XR_REASON_DUPLICATE,
+					       "line %u has defined the same probe", same->number),
 				 head);
 	return (struct xr_verdict){ 0 };
 }
@@ -171,7 +171,7 @@ static struct xr_verdict judge_semaphore(struct xr_sequence *sequence, const str
 
 	if (!old || old->definition.semaphore == new->semaphore)
 		return (struct xr_verdict){ 0 };
-	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, "semaphore-clash",
+	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, XR_REASON_SEMAPHORE_CLASH,
 				       "line %u probes the same offset with another semaphore; they must agree",
 				       old->number),
 			 new->words.items[1].column);
@@ -183,7 +183,7 @@ static struct xr_verdict judge_tracepoint_use(struct xr_sequence *sequence, cons
 
 	if (!old || xr_kernel_has(sequence->target, XR_FEATURE_SHARED_TRACEPOINTS) != XR_NO)
 		return (struct xr_verdict){ 0 };
-	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, "duplicate",
+	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, XR_REASON_DUPLICATE,
 				       "line %u probes the tracepoint %s, and this kernel allows one probe on each; "
 				       "add the arguments to that line",
 				       old->number, new->place),
@@ -197,7 +197,7 @@ static struct xr_verdict judge_room(struct xr_sequence *sequence, const struct x
 	if (xr_kernel_version(sequence->target) >= abi->kprobes.slots_limited_before ||
 	    sequence->slots_used < abi->kprobes.slot_count || *slot_users(sequence, new))
 		return (struct xr_verdict){ 0 };
-	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, "limit",
+	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, XR_REASON_LIMIT,
 				       "earlier lines use all of the kernel's %u slots for probes in vmlinux; only a "
 				       "function's ftrace site needs none",
 				       abi->kprobes.slot_count),
@@ -271,13 +271,13 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 
 	if (other)
 		return at_column(
-			xr_verdict_of(arena, XR_REJECT, "not-found",
+			xr_verdict_of(arena, XR_REJECT, XR_REASON_NOT_FOUND,
 				      "no earlier line leaves such a probe; spell the place and arguments as the "
 				      "kernel lists them, which for line %u begins %s",
 				      other->number, other->listed_place),
 			removal->words.items[1].column);
 	return at_column(
-		xr_verdict_of(arena, XR_REJECT, "not-found",
+		xr_verdict_of(arena, XR_REJECT, XR_REASON_NOT_FOUND,
 			      "no earlier line leaves such a probe, so this fails unless the target has it already"),
 		removal->words.items[0].column);
 }

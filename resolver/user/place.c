@@ -33,7 +33,7 @@ static const char *path_problem(struct xr_arena *arena, const struct xr_object *
 	return NULL;
 }
 
-static enum xr_code refuse(struct xr_site *site, const char *reason, const char *text)
+static enum xr_code refuse(struct xr_site *site, enum xr_reason reason, const char *text)
 {
 	if (!xr_verdict_refuses(&site->verdict))
 		site->verdict = (struct xr_verdict){ .judgement = XR_REJECT, .reason = reason, .text = text };
@@ -51,7 +51,7 @@ static void doubt_file_offsets(struct xr_run *run, struct xr_site *site)
 			xr_say(run->messages, XR_WARNING, "%s: %s",
 			       xr_object_describe(run->arena, site->object, site->address), site->verdict.text);
 		site->verdict = (struct xr_verdict){ .judgement = XR_UNKNOWN,
-						     .reason = "kernel-version",
+						     .reason = XR_REASON_KERNEL_VERSION,
 						     .text = XR_FILE_OFFSET_CAUTION };
 	}
 }
@@ -62,23 +62,23 @@ enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
 	uint64_t offset, semaphore;
 
 	if (!object->elf)
-		return refuse(site, "no-binary", xr_binary_is_needed(run->arena, object));
+		return refuse(site, XR_REASON_NO_BINARY, xr_binary_is_needed(run->arena, object));
 	const char *path = xr_user_target_path(run->arena, run->target);
 	const char *problem = path_problem(run->arena, object, path);
 
 	if (problem)
-		return refuse(site, "bad-path", problem);
+		return refuse(site, XR_REASON_BAD_PATH, problem);
 	if (!run->target->opts.target_path && xr_user_cache_of(site->object)->is_outside_sysroot)
 		xr_say(run->messages, XR_WARNING,
 		       "%s is not in the sysroot, so its path here is printed; --target-path gives another",
 		       object->file_name);
 	if (!xr_file_offset_of(object->elf, site->address, &offset))
-		return refuse(site, "not-text",
+		return refuse(site, XR_REASON_NOT_TEXT,
 			      xr_format(run->arena, "no segment of %s holds the address 0x%" PRIx64, object->file_name,
 					site->address));
 	if (site->semaphore && !xr_file_offset_of(object->elf, site->semaphore, &semaphore))
 		return refuse(
-			site, "bad-semaphore",
+			site, XR_REASON_BAD_SEMAPHORE,
 			"the marker's semaphore has no bytes in the file, so the kernel cannot set it; define it in "
 			"the section .probes");
 	if (site->semaphore && site->verdict.judgement == XR_ACCEPT && !site->verdict.text)

@@ -68,7 +68,7 @@ enum xr_code xr_settle_user_site(struct xr_run *run, const struct xr_spec *spec,
 	if (!function && spec->point.kind == XR_POINT_OFFSET) {
 		site->verdict = (struct xr_verdict){
 			.judgement = XR_UNSAFE,
-			.reason = "past-end",
+			.reason = XR_REASON_PAST_END,
 			.text = xr_format(run->arena, "offset %" PRIu64 " lies past the end of %s", spec->point.number,
 					  site->function),
 		};

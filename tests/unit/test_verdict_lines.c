@@ -44,7 +44,7 @@ static void check_rows(struct xr_target *target, const struct row *rows, size_t 
 			       together ? xr_sequence_add(sequence, line, (unsigned)(row - rows) + 1, &verdict, &err)
 					: xr_judge_line(arena, target, line, &verdict, &err),
 			       XR_OK);
-		assert_row_string(line, verdict.reason, row->reason);
+		assert_row_string(line, xr_reason_word(verdict.reason), row->reason);
 		assert_row_int(line, verdict.judgement, row->want);
 		if (mark)
 			assert_row_int(line, verdict.column, mark - row->line + 1);
