@@ -71,7 +71,7 @@ void xr_list_free(struct xr_list *list);
 
 enum xr_flag {
 	XR_FORCE = 1 << 0,	/* also print lines that are refused or unsafe */
-	XR_STRICT = 1 << 1,	/* what cannot be decided, and partly refused specs, fail too */
+	XR_STRICT = 1 << 1,	/* what cannot be decided fails too */
 	XR_NO_INLINES = 1 << 2, /* skip inlined copies */
 	XR_EXTERNS = 1 << 3,	/* xr_vars: list globals too */
 	XR_RANGES = 1 << 4,	/* xr_vars: show where each variable can be read */
@@ -87,7 +87,7 @@ struct xr_opts {
 	const char *source_dir; /* where the target's sources are */
 	const char *filter;	/* xr_funcs, xr_vars: globs joined by ! & | ( ) */
 	const char *fail_on;	/* xr_check: comma-separated statuses that fail too */
-	const char *allow;	/* xr_check: comma-separated statuses that do not fail */
+	const char *allow;	/* xr_resolve, xr_check: comma-separated statuses that do not fail */
 	size_t max_probes;	/* sites for each spec */
 	size_t flags;		/* enum xr_flag */
 	size_t jobs;		/* xr_check: targets open at once; default: one for each core */

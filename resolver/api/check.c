@@ -106,7 +106,9 @@ static enum xr_code photograph(struct check *check, struct subject *subject, con
 {
 	XR_SCRATCH(target_arena);
 	XR_SCRATCH(work);
-	struct xr_run run = { .arena = work, .opts = opts, .messages = &subject->messages, .err = err };
+	struct xr_run run = {
+		.arena = work, .opts = opts, .policy = check->run->policy, .messages = &subject->messages, .err = err
+	};
 
 	subject->opts.jobs = XR_MAX(check->workers / peers, (size_t)1);
 	XR_TRY(xr_target_load(target_arena, &subject->opts, &run.target, err));
@@ -278,11 +280,9 @@ static enum xr_code check_all(struct xr_run *run, const void *input, struct xr_r
 	struct xr_check_report report = { .arena = run->arena,
 					  .terminal = xr_run_has(run, XR_TERMINAL),
 					  .color = xr_run_has(run, XR_COLOR) };
-	struct xr_policy policy;
 	xr_check_writer *write_report;
 
 	XR_TRY(xr_find_check_writer(run->opts->format, &write_report, run->err));
-	XR_TRY(xr_policy_parse(run->opts, &policy, run->err));
 	XR_TRY(add_targets(&check, request->targets));
 	check.is_saved_for_later = write_report == xr_write_check_json;
 	XR_TRY(xr_parallel(check.workers, check.baselines.count, baseline_task, &check, run->err));
@@ -293,7 +293,7 @@ static enum xr_code check_all(struct xr_run *run, const void *input, struct xr_r
 	}
 	if (!request->list->entries.count)
 		xr_say(run->messages, XR_WARNING, "the list holds no spec, so nothing was checked");
-	assess(&check, &policy, &report, result);
+	assess(&check, &run->policy, &report, result);
 	write_report(&report, &result->text);
 	xr_result_add_inputs(result, &request->list->inputs);
 	return XR_OK;

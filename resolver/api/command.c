@@ -33,6 +33,7 @@ static enum xr_code make_call(void *context, struct xr_error *err)
 
 	result->arena = result->text.arena = result->messages.arena = call->kept;
 	XR_TRY(check_group(call->work, call->opts.group, err));
+	XR_TRY(xr_policy_parse(&call->opts, &run.policy, err));
 	XR_TRY(call->command(&run, call->input, result));
 	/* Afterwards, since a command makes its target load more files. */
 	if (call->target) {

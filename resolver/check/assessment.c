@@ -25,46 +25,41 @@ static const char *missing_detail(struct xr_arena *arena, const struct xr_spec_f
 	return xr_text_string(&text);
 }
 
-/* That is the cause of such a refusal, and has a status of its own. */
-static bool is_refused_as_inlined(const struct xr_spec_facts *spec)
+static bool has_status(const xr_findings *findings, enum xr_check_status status)
 {
-	return spec->failure == XR_REFUSED && spec->only_inlined && spec->is_return;
+	XR_EACH (finding, findings)
+		if (finding->status == status)
+			return true;
+	return false;
+}
+
+static bool is_gap(const struct xr_spec_facts *spec, enum xr_check_status status)
+{
+	XR_EACH (gap, &spec->gaps)
+		if (gap->status == status)
+			return spec->failure == XR_RESOLVED;
+	return false;
 }
 
 static void add_failure(struct xr_arena *arena, const struct xr_spec_facts *spec, xr_findings *out)
 {
-	switch (spec->failure) {
-	case XR_RESOLVED:
-		if (spec->crowding)
-			add(arena, out, XR_STATUS_PARTLY_REFUSED, spec->crowding);
-		else if (spec->refused_count)
-			add(arena, out, XR_STATUS_PARTLY_REFUSED,
-			    xr_format(arena, "%zu of %zu sites get no line; %s", spec->refused_count, spec->site_count,
-				      spec->refusal));
-		break;
-	case XR_MISSING:
-		add(arena, out, XR_STATUS_MISSING, missing_detail(arena, spec));
-		break;
-	case XR_REFUSED:
-		add(arena, out, is_refused_as_inlined(spec) ? XR_STATUS_INLINED : XR_STATUS_REFUSED, spec->why);
-		break;
-	case XR_ARG_UNAVAILABLE:
-		add(arena, out, XR_STATUS_ARG_UNAVAILABLE, spec->why);
-		break;
-	case XR_INVALID:
-		add(arena, out, XR_STATUS_INVALID, spec->why);
-		break;
+	if (spec->failure != XR_RESOLVED) {
+		add(arena, out, xr_failure_status(spec->failure, spec->only_inlined && spec->is_return),
+		    spec->failure == XR_MISSING ? missing_detail(arena, spec) : spec->why);
+		return;
 	}
+	XR_EACH (gap, &spec->gaps)
+		add(arena, out, gap->status, gap->text);
 }
 
 static void add_shape(struct xr_arena *arena, const struct xr_spec_facts *spec, xr_findings *out)
 {
 	const char *callers = xr_join(arena, &spec->inlined_in, MAX_NAMED);
 
-	if (spec->only_inlined && !is_refused_as_inlined(spec))
+	if (spec->only_inlined && !has_status(out, XR_STATUS_INLINED))
 		add(arena, out, XR_STATUS_INLINED,
 		    xr_format(arena, "only inlined copies remain%s%s", *callers ? ", in " : "", callers));
-	if (!spec->only_inlined && spec->inlined_in.count)
+	if (!spec->only_inlined && spec->inlined_in.count && !has_status(out, XR_STATUS_PARTLY_INLINED))
 		add(arena, out, XR_STATUS_PARTLY_INLINED, xr_format(arena, "also inlined in %s", callers));
 	if (spec->clones.count)
 		add(arena, out, XR_STATUS_CLONED,
@@ -157,8 +152,10 @@ static void assess_spec(struct xr_arena *arena, struct xr_assessment *target, co
 		compare(arena, target, facts, &spec.findings);
 	XR_SORT(&spec.findings, compare_findings);
 	XR_EACH (finding, &spec.findings) {
-		finding->fails =
-			!facts->excused && xr_policy_fails(policy, finding->status, facts->is_return, facts->fetches);
+		finding->fails = is_gap(facts, finding->status)
+					 ? xr_policy_fails_gap(policy, finding->status)
+					 : !facts->excused && xr_policy_fails(policy, finding->status, facts->is_return,
+									      facts->fetches);
 		spec.fails |= finding->fails;
 		if (facts->is_fallback)
 			finding->detail = xr_format(arena, "as %s: %s", facts->chosen, finding->detail);

@@ -112,23 +112,13 @@ static enum xr_code add_functions(struct camera *camera, const struct xr_resolut
 	return XR_OK;
 }
 
-static const char *with_place(struct xr_arena *arena, const struct xr_site *site, const char *problem)
-{
-	const char *place = xr_object_describe(arena, site->object, site->address);
-
-	return xr_starts_with(problem, place) ? problem : xr_format(arena, "%s: %s", place, problem);
-}
-
 static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome, struct xr_spec_facts *spec)
 {
 	xr_strings doubts = { 0 };
 
 	spec->site_count = outcome->chosen->sites.count;
 	XR_EACH (site, &outcome->chosen->sites) {
-		const char *problem = xr_verdict_refuses(&site->verdict) ? site->verdict.text : site->args_problem;
-
-		if (problem && !xr_refusal_is_expected(outcome->chosen, site) && !spec->refused_count++)
-			spec->refusal = keep(camera, with_place(camera->run->arena, site, problem));
+		spec->refused_count += xr_site_loss(outcome->chosen, site) != NULL;
 		if (!site->definition)
 			continue;
 		XR_PUSH(camera->arena, &spec->definitions, keep(camera, site->definition));
@@ -136,6 +126,8 @@ static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome
 			XR_PUSH(camera->run->arena, &doubts,
 				site->verdict.text ? site->verdict.text : "these files cannot tell");
 	}
+	XR_EACH (gap, &outcome->chosen->gaps)
+		XR_PUSH(camera->arena, &spec->gaps, (struct xr_gap){ gap->status, keep(camera, gap->text) });
 	xr_sort_unique(&doubts);
 	spec->doubts = keep_all(camera, &doubts);
 }
@@ -168,7 +160,6 @@ static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *
 		.failure = chosen->failure,
 		.why = keep(camera, chosen->absence ? chosen->absence : chosen->why),
 		.function_is_missing = chosen->absence != NULL,
-		.crowding = keep(camera, chosen->crowding),
 		.only_inlined = chosen->only_inlined,
 		.inlined_in = keep_all(camera, &chosen->inlined_in),
 		.clones = keep_all(camera, &chosen->clones),

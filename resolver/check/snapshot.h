@@ -43,9 +43,8 @@ struct xr_spec_facts {
 	xr_renames renames;
 	xr_strings definitions;
 	size_t site_count, refused_count;
-	const char *refusal;  /* of the first site that is refused, or cannot give a value */
-	const char *crowding; /* as in struct xr_resolution */
-	xr_strings doubts;    /* why the files cannot tell whether it is accepted */
+	xr_gaps gaps;
+	xr_strings doubts; /* why the files cannot tell whether it is accepted */
 
 	bool only_inlined;
 	xr_strings inlined_in, clones, namesakes;

@@ -428,8 +428,10 @@ static void check_combinations(const struct request *request)
 	}
 	if (from_standard_input + has_piped_baseline > 1)
 		bad_usage("standard input (-) can be read only once");
-	if (request->command != COMMAND_CHECK && (has_baseline || request->opts.fail_on || request->opts.allow))
-		bad_usage("--baseline, --fail-on and --allow apply to check alone");
+	if (request->command != COMMAND_CHECK && (has_baseline || request->opts.fail_on))
+		bad_usage("--baseline and --fail-on apply to check alone");
+	if (request->command != COMMAND_CHECK && request->command != COMMAND_RESOLVE && request->opts.allow)
+		bad_usage("--allow applies to definitions and to check alone");
 	if (request->opts.filter && request->command != COMMAND_FUNCS && request->command != COMMAND_VARS)
 		bad_usage("--filter applies to funcs and vars alone");
 	if (request->opts.flags & (XR_EXTERNS | XR_RANGES) && request->command != COMMAND_VARS)

@@ -121,7 +121,20 @@ static void explain_alternatives(struct xr_run *run, const struct xr_outcome *ou
 	XR_EACH (resolution, &outcome->tried)
 		if (resolution != outcome->chosen)
 			xr_say(run->messages, outcome->failed && !worked ? XR_ERROR : XR_DETAIL, "%s: %s: %s", title,
-			       resolution->spec->text, resolution->why);
+			       resolution->spec->text,
+			       resolution->why ? resolution->why : resolution->gaps.items->text);
+}
+
+static void explain_gaps(struct xr_run *run, const struct xr_resolution *resolution, const char *title)
+{
+	XR_EACH (gap, &resolution->gaps) {
+		const char *word = xr_status_word(gap->status);
+
+		if (xr_policy_fails_gap(&run->policy, gap->status))
+			xr_say(run->messages, XR_ERROR, "%s: %s; --allow %s accepts that", title, gap->text, word);
+		else
+			xr_say(run->messages, XR_NOTE, "%s: %s, as allowed: %s", title, word, gap->text);
+	}
 }
 
 static void explain_outcome(struct xr_run *run, const struct xr_outcome *outcome)
@@ -129,15 +142,19 @@ static void explain_outcome(struct xr_run *run, const struct xr_outcome *outcome
 	XR_SCRATCH(scratch);
 	const struct xr_resolution *chosen = outcome->chosen;
 	const char *title = xr_entry_title(scratch, outcome->entry);
+	enum xr_level level = outcome->failed ? XR_ERROR : XR_WARNING;
 
 	if (outcome->excused)
 		xr_say(run->messages, XR_NOTE, "%s: optional, and left out: %s", title, chosen->why);
 	else if (chosen->failure != XR_RESOLVED && outcome->tried.count > 1)
-		xr_say(run->messages, XR_ERROR, "%s: %s: %s", title, chosen->spec->text, chosen->why);
+		xr_say(run->messages, level, "%s: %s: %s", title, chosen->spec->text, chosen->why);
 	else if (chosen->failure != XR_RESOLVED)
-		xr_say(run->messages, XR_ERROR, "%s: %s", title, chosen->why);
-	else if (outcome->failed)
-		xr_say(run->messages, XR_ERROR, "%s: fails under --strict: %s", title, xr_strict_objection(chosen));
+		xr_say(run->messages, level, "%s: %s", title, chosen->why);
+	else if (xr_fails_as_undecided(run, chosen))
+		xr_say(run->messages, XR_ERROR,
+		       "%s: fails under --strict: these files cannot tell whether the target accepts it", title);
+	if (chosen->failure == XR_RESOLVED)
+		explain_gaps(run, chosen, title);
 	explain_alternatives(run, outcome, title);
 	XR_EACH (note, &chosen->notes)
 		xr_say(run->messages, note->level, "%s: %s", title, note->text);
@@ -145,8 +162,6 @@ static void explain_outcome(struct xr_run *run, const struct xr_outcome *outcome
 		explain_printed_sites(run, chosen, title, true);
 	if (chosen->failure == XR_RESOLVED || chosen->sites.count > 1)
 		explain_dropped_sites(run, chosen, title);
-	if (chosen->crowding && !outcome->failed)
-		xr_say(run->messages, XR_WARNING, "%s: %s", title, chosen->crowding);
 }
 
 static void explain_hazard(struct xr_run *run, const xr_outcomes *outcomes)

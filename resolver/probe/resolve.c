@@ -19,12 +19,11 @@ bool xr_refusal_is_expected(const struct xr_resolution *resolution, const struct
 	return xr_point_is_glob(&resolution->spec->point) || site->verdict.reason == XR_REASON_NOT_TEXT;
 }
 
-static bool has_unexpected_refusal(const struct xr_resolution *resolution)
+const char *xr_site_loss(const struct xr_resolution *resolution, const struct xr_site *site)
 {
-	XR_EACH (site, &resolution->sites)
-		if (xr_verdict_refuses(&site->verdict) && !xr_refusal_is_expected(resolution, site))
-			return true;
-	return false;
+	if (xr_refusal_is_expected(resolution, site))
+		return NULL;
+	return xr_verdict_refuses(&site->verdict) ? site->verdict.text : site->args_problem;
 }
 
 /* The kernel takes func+N however large N is, but beyond its end that is no longer the function asked for. */
@@ -94,6 +93,24 @@ static void fail_without_usable_site(struct xr_run *run, struct xr_resolution *r
 		xr_resolution_fail(run, resolution, XR_REFUSED, "%s", xr_describe_refusals(run, resolution));
 }
 
+static void count_lost_sites(struct xr_run *run, struct xr_resolution *resolution)
+{
+	const struct xr_site *first = NULL;
+	size_t count = 0;
+
+	XR_EACH (site, &resolution->sites)
+		if (xr_site_loss(resolution, site) && !count++)
+			first = site;
+	if (!first)
+		return;
+	const char *place = xr_object_describe(run->arena, first->object, first->address);
+	const char *why = xr_site_loss(resolution, first);
+
+	xr_resolution_gap(run, resolution, XR_STATUS_PARTLY_REFUSED, "%zu of %zu sites get no line; %s", count,
+			  resolution->sites.count,
+			  xr_starts_with(why, place) ? why : xr_format(run->arena, "%s: %s", place, why));
+}
+
 /* The kernel gives each system call that it was built without a weak entry, which only returns ENOSYS. */
 static void warn_of_absent_syscall(struct xr_run *run, struct xr_resolution *resolution)
 {
@@ -129,19 +146,42 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 	}
 	warn_of_absent_syscall(run, resolution);
 	fail_without_usable_site(run, resolution);
+	if (resolution->failure == XR_RESOLVED)
+		count_lost_sites(run, resolution);
 	return XR_OK;
 }
 
-static struct xr_resolution *choose(const struct xr_outcome *outcome)
+static bool has_failing_gap(const struct xr_run *run, const struct xr_resolution *resolution)
+{
+	XR_EACH (gap, &resolution->gaps)
+		if (xr_policy_fails_gap(&run->policy, gap->status))
+			return true;
+	return false;
+}
+
+enum merit { /* of an alternative */
+	ABSENT,
+	UNUSABLE,
+	INCOMPLETE,
+	FINAL, /* it works, or is the user's mistake, which a later alternative must not hide */
+};
+
+static enum merit merit_of(const struct xr_run *run, const struct xr_resolution *resolution)
+{
+	if (resolution->failure == XR_RESOLVED)
+		return has_failing_gap(run, resolution) ? INCOMPLETE : FINAL;
+	if (resolution->failure == XR_INVALID)
+		return FINAL;
+	return resolution->failure == XR_MISSING ? ABSENT : UNUSABLE;
+}
+
+static struct xr_resolution *choose(const struct xr_run *run, const struct xr_outcome *outcome)
 {
 	struct xr_resolution *chosen = outcome->tried.items;
 
-	XR_EACH (resolution, &outcome->tried) {
-		bool is_final = resolution->failure == XR_RESOLVED || resolution->failure == XR_INVALID;
-
-		if (is_final || (chosen->failure == XR_MISSING && resolution->failure != XR_MISSING))
+	XR_EACH (resolution, &outcome->tried)
+		if (merit_of(run, resolution) > merit_of(run, chosen))
 			chosen = resolution;
-	}
 	return chosen;
 }
 
@@ -157,27 +197,42 @@ static enum xr_code resolve_entry(struct xr_run *run, struct xr_outcome *outcome
 
 		XR_TRY(resolve_spec(run, entry, &resolution));
 		XR_PUSH(run->arena, &outcome->tried, resolution);
-		if (resolution.failure == XR_RESOLVED || resolution.failure == XR_INVALID)
+		if (merit_of(run, &resolution) == FINAL)
 			break;
 	}
-	outcome->chosen = choose(outcome);
+	outcome->chosen = choose(run, outcome);
 	return XR_OK;
 }
 
-const char *xr_strict_objection(const struct xr_resolution *resolution)
+enum xr_check_status xr_failure_status(enum xr_failure failure, bool is_inlined_return)
 {
-	if (resolution->crowding)
-		return resolution->crowding;
-	if (has_unexpected_refusal(resolution))
-		return "some of its sites are refused";
-	XR_EACH (site, &resolution->sites) {
+	static const enum xr_check_status statuses[] = {
+		[XR_MISSING] = XR_STATUS_MISSING,
+		[XR_REFUSED] = XR_STATUS_REFUSED,
+		[XR_ARG_UNAVAILABLE] = XR_STATUS_ARG_UNAVAILABLE,
+		[XR_INVALID] = XR_STATUS_INVALID,
+	};
+
+	return failure == XR_REFUSED && is_inlined_return ? XR_STATUS_INLINED : statuses[failure];
+}
+
+bool xr_fails_as_undecided(const struct xr_run *run, const struct xr_resolution *resolution)
+{
+	if (!xr_policy_fails(&run->policy, XR_STATUS_UNVERIFIED, false, false))
+		return false;
+	XR_EACH (site, &resolution->sites)
 		if (xr_site_is_usable(site) && xr_verdict_is_undecided(&site->verdict))
-			return "these files cannot tell whether the target accepts it";
-		if (site->args_problem && !xr_verdict_refuses(&site->verdict) &&
-		    !xr_point_is_glob(&resolution->spec->point))
-			return "a value cannot be read at some of its sites";
-	}
-	return NULL;
+			return true;
+	return false;
+}
+
+static bool fails(const struct xr_run *run, const struct xr_resolution *resolution)
+{
+	bool is_inlined_return = resolution->only_inlined && resolution->spec->point.is_return;
+
+	if (resolution->failure == XR_RESOLVED)
+		return has_failing_gap(run, resolution) || xr_fails_as_undecided(run, resolution);
+	return !run->policy.allow[xr_failure_status(resolution->failure, is_inlined_return)];
 }
 
 static enum xr_code expect_points(struct xr_run *run, const struct xr_list *list)
@@ -204,12 +259,8 @@ enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_
 	xr_define_sites(run, out);
 	XR_TRY(xr_find_crowding(run, out));
 	XR_EACH (outcome, out) {
-		enum xr_failure failure = outcome->chosen->failure;
-
-		outcome->excused = failure == XR_MISSING && outcome->entry->optional;
-		outcome->failed = failure == XR_RESOLVED
-					  ? xr_run_has(run, XR_STRICT) && xr_strict_objection(outcome->chosen)
-					  : !outcome->excused;
+		outcome->excused = outcome->chosen->failure == XR_MISSING && outcome->entry->optional;
+		outcome->failed = !outcome->excused && fails(run, outcome->chosen);
 	}
 	return XR_OK;
 }

@@ -8,7 +8,7 @@ struct xr_outcome {
 	const struct xr_entry *entry;
 	/* One for each alternative that was tried, in order. A malformed entry has one, with no spec. */
 	XR_VEC(struct xr_resolution) tried;
-	/* The one that worked; if none did, the first that is not missing, else the first. */
+	/* The first that worked in full, else in part, else the first that is not missing, else the first. */
 	struct xr_resolution *chosen;
 	bool excused; /* missing, but optional */
 	bool failed;  /* makes the main job exit with 1 */
@@ -24,7 +24,11 @@ void xr_explain_outcomes(struct xr_run *run, const xr_outcomes *outcomes);
 void xr_explain_risks(struct xr_run *run, const xr_outcomes *outcomes);
 /* The refused sites of a glob, and those in init text, do not count against a spec. */
 bool xr_refusal_is_expected(const struct xr_resolution *resolution, const struct xr_site *site);
-/* Why --strict fails a spec that resolved, or NULL. */
-const char *xr_strict_objection(const struct xr_resolution *resolution);
+/* Why a site that the spec needs gets no line, or NULL. */
+const char *xr_site_loss(const struct xr_resolution *resolution, const struct xr_site *site);
+/* Whether --strict fails a spec that resolved. */
+bool xr_fails_as_undecided(const struct xr_run *run, const struct xr_resolution *resolution);
+/* A return probe on a function that is inlined everywhere is refused for a cause that has a status of its own. */
+enum xr_check_status xr_failure_status(enum xr_failure failure, bool is_inlined_return);
 /* Why a spec's sites are refused: the one verdict, or a count for each reason and an example. */
 const char *xr_describe_refusals(struct xr_run *run, const struct xr_resolution *resolution);

@@ -30,9 +30,11 @@ enum xr_code xr_find_crowding(struct xr_run *run, xr_outcomes *outcomes)
 			XR_TRY(xr_sequence_add(sequence, site->definition, ++number, &verdict, run->err));
 			if (xr_verdict_refuses(&site->verdict) || verdict.reason != XR_REASON_LIMIT)
 				continue;
-			outcome->chosen->crowding = xr_format(
+			const char *text = xr_format(
 				run->arena, "the target cannot hold all these lines at once, and refuses line %u: %s",
 				number, verdict.text);
+
+			xr_resolution_add_gap(run, outcome->chosen, (struct xr_gap){ XR_STATUS_PARTLY_REFUSED, text });
 			return XR_OK;
 		}
 	return XR_OK;

@@ -71,8 +71,15 @@ static void add_outcome(struct xr_run *run, json_t *array, const struct xr_outco
 	xr_json_set_texts(arena, object, "suggestions", &chosen->suggestions);
 
 	json_t *notes = xr_json_set(object, "notes", json_array());
+	json_t *gaps = xr_json_set(object, "gaps", json_array());
 	json_t *sites = xr_json_set(object, "sites", json_array());
 
+	XR_EACH (gap, &chosen->gaps) {
+		json_t *item = xr_json_append(gaps, json_object());
+
+		xr_json_set(item, "status", json_string(xr_status_word(gap->status)));
+		xr_json_set(item, "detail", xr_json_text(arena, gap->text));
+	}
 	XR_EACH (note, &chosen->notes)
 		xr_json_append(notes, xr_json_text(arena, note->text));
 	XR_EACH (site, &chosen->sites)

@@ -202,6 +202,40 @@ static void refuse_inlined(const struct search *search)
 				   some(search, &resolution->inlined_in), why);
 }
 
+/* An offset names a byte of the symbol, and --no-inlines says that only the symbol is meant. */
+static bool means_every_call(const struct search *search)
+{
+	return search->point->kind == XR_POINT_ENTRY && !xr_run_has(search->run, XR_NO_INLINES);
+}
+
+static void explain_probed_parts(const struct search *search)
+{
+	struct xr_resolution *resolution = search->resolution;
+	const char *text = xr_format(search->scratch,
+				     "resolved to the clone %s, which is only the later part of the function: calls "
+				     "that return before it are missed%s",
+				     some(search, &search->probed_parts),
+				     resolution->inlined_in.count ? "" : ", and only DWARF can show where they begin");
+
+	if (means_every_call(search))
+		xr_resolution_gap(search->run, resolution, XR_STATUS_MISSED_HITS, "%s", text);
+	else
+		xr_resolution_note(search->run, resolution, XR_NOTE, "%s", text);
+}
+
+static void explain_skipped_callers(const struct search *search)
+{
+	struct xr_resolution *resolution = search->resolution;
+	const char *text = xr_format(search->scratch, "this misses the calls from %s, which inlined it",
+				     some(search, &resolution->inlined_in));
+
+	if (means_every_call(search))
+		xr_resolution_gap(search->run, resolution, XR_STATUS_PARTLY_INLINED,
+				  "%s; give --no-inlines if only the symbol is meant", text);
+	else
+		xr_resolution_note(search->run, resolution, XR_DETAIL, "%s", text);
+}
+
 static void explain_copies(const struct search *search)
 {
 	struct xr_run *run = search->run;
@@ -212,20 +246,14 @@ static void explain_copies(const struct search *search)
 		xr_resolution_note(run, resolution, XR_NOTE, "resolved to the clone%s %s, whose parameters may differ",
 				   xr_plural(search->probed_clones.count), some(search, &search->probed_clones));
 	if (search->probed_parts.count)
-		xr_resolution_note(run, resolution, XR_NOTE,
-				   "resolved to the clone %s, which is only the later part of the function: calls that "
-				   "return before it are missed%s",
-				   some(search, &search->probed_parts),
-				   callers ? "" : ", and only DWARF can show where they begin");
+		explain_probed_parts(search);
 	if (search->bypassed_parts.count)
 		xr_resolution_note(
 			run, resolution, XR_NOTE,
 			"only its later part is out of line, as %s; the probes are where its callers begin it",
 			some(search, &search->bypassed_parts));
 	if (callers && !search->takes_inlined && !search->probed_parts.count)
-		xr_resolution_note(run, resolution, search->point->is_return ? XR_NOTE : XR_DETAIL,
-				   "this misses the calls from %s, which inlined it",
-				   some(search, &resolution->inlined_in));
+		explain_skipped_callers(search);
 	if (search->point->is_return && search->inlined_count && xr_is_glob(search->point->function))
 		xr_resolution_note(
 			run, resolution, XR_NOTE,

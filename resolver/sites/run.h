@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sites/status.h"
 #include "target/target.h"
 
 /* One command on one target. */
@@ -7,6 +8,7 @@ struct xr_run {
 	struct xr_arena *arena; /* lives as long as the command */
 	struct xr_target *target;
 	const struct xr_opts *opts; /* has the current size */
+	struct xr_policy policy;    /* from `opts` */
 	struct xr_messages *messages;
 	struct xr_error *err;
 	size_t unknown_functions; /* how many names were found in no symbol table */

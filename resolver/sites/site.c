@@ -34,3 +34,28 @@ void xr_resolution_note(struct xr_run *run, struct xr_resolution *resolution, en
 	XR_PUSH(run->arena, &resolution->notes, (struct xr_message){ level, xr_vformat(run->arena, format, args) });
 	va_end(args);
 }
+
+void xr_resolution_add_gap(struct xr_run *run, struct xr_resolution *resolution, struct xr_gap gap)
+{
+	XR_EACH (known, &resolution->gaps)
+		if (known->status == gap.status) {
+			xr_resolution_note(run, resolution, XR_DETAIL, "%s", gap.text);
+			return;
+		}
+	XR_PUSH(run->arena, &resolution->gaps, gap);
+}
+
+void xr_resolution_gap(struct xr_run *run, struct xr_resolution *resolution, enum xr_check_status status,
+		       const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	const char *text = xr_vformat(run->arena, format, args);
+
+	va_end(args);
+	if (xr_point_is_glob(&resolution->spec->point))
+		xr_resolution_note(run, resolution, XR_NOTE, "%s", text);
+	else
+		xr_resolution_add_gap(run, resolution, (struct xr_gap){ status, text });
+}

@@ -75,6 +75,14 @@ enum xr_failure {
 	XR_INVALID,	    /* bad syntax, a clashing name, too many sites, or files that cannot answer */
 };
 
+/* The lines that a spec gets work, but the files show that they miss hits, or add some. It fails unless allowed. */
+struct xr_gap {
+	enum xr_check_status status;
+	const char *text; /* what is off, and what would work */
+};
+
+typedef XR_VEC(struct xr_gap) xr_gaps;
+
 /* What became of one spec. */
 struct xr_resolution {
 	const struct xr_spec *spec;
@@ -84,7 +92,7 @@ struct xr_resolution {
 	const char *absence;		 /* `why` without its near names, if the function itself is unknown */
 	xr_strings suggestions;		 /* near names, for XR_MISSING */
 	XR_VEC(struct xr_message) notes; /* about this spec; not escaped yet, and without its title */
-	const char *crowding;		 /* why the target has no room for one of its lines, or NULL */
+	xr_gaps gaps;			 /* at most one of each status */
 
 	bool only_inlined;
 	xr_strings inlined_in; /* callers that hold an inlined copy, and so bypass the symbol */
@@ -102,6 +110,12 @@ void xr_resolution_lacks_function(struct xr_run *run, struct xr_resolution *reso
 XR_PRINTF(4, 5)
 void xr_resolution_note(struct xr_run *run, struct xr_resolution *resolution, enum xr_level level, const char *format,
 			...);
+/* Later gaps of one status become details. A glob asks for whatever can be had, so there it is only a note. */
+XR_PRINTF(4, 5)
+void xr_resolution_gap(struct xr_run *run, struct xr_resolution *resolution, enum xr_check_status status,
+		       const char *format, ...);
+/* The same, for a glob too. */
+void xr_resolution_add_gap(struct xr_run *run, struct xr_resolution *resolution, struct xr_gap gap);
 
 /* It has a line that the target is not known to refuse. */
 static inline bool xr_site_is_usable(const struct xr_site *site)

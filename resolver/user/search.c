@@ -50,6 +50,8 @@ void xr_merge_part(struct xr_user_search *user, const struct xr_resolution *part
 	}
 	XR_EACH (note, &part->notes)
 		XR_PUSH(arena, &whole->notes, *note);
+	XR_EACH (gap, &part->gaps)
+		xr_resolution_gap(user->run, whole, gap->status, "%s", gap->text);
 	XR_EACH (clone, &part->clones)
 		XR_PUSH(arena, &whole->clones, *clone);
 	add_words(arena, &whole->inlined_in, &part->inlined_in);

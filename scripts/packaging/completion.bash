@@ -47,7 +47,8 @@ _xresolve() {
         fi ;;
     --allow | --fail-on)
         _xresolve_offer 'invalid missing refused partly-refused unverified arg-unavailable inlined partly-inlined
-            cloned ambiguous signature-changed type-changed no-baseline field-moved line-changed' ;;
+            cloned ambiguous signature-changed type-changed no-baseline field-moved line-changed
+            missed-hits extra-hits folded' ;;
     -D | -L | -V | --definition | --line | --vars | --anchor)
         _xresolve_functions ;;
     *)

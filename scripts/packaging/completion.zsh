@@ -23,7 +23,7 @@ local -a subcommands=(
 local arches='x86_64 i386 arm armeb arm64 arm64be ppc32 ppc64 ppc64le s390x mips mipsel mips64 mips64el'
 arches+=' riscv32 riscv64 loongarch64 sparc64'
 local statuses='invalid missing refused partly-refused unverified arg-unavailable inlined partly-inlined cloned'
-statuses+=' ambiguous signature-changed type-changed no-baseline field-moved line-changed'
+statuses+=' ambiguous signature-changed type-changed no-baseline field-moved line-changed missed-hits extra-hits folded'
 local formats='text json sh bootconfig cmdline'
 
 if (( CURRENT > 2 && ${${subcommands%%:*}[(Ie)$words[2]]} )); then

@@ -41,8 +41,10 @@ passes_schema() {
     gives 0 'finish_task_switch' cloned "$KERNEL"
     gives 0 't_show' ambiguous "$KERNEL"
     gives 0 'vfs_[rc]*' '' "$KERNEL"
-    gives 0 'sock_touch' 'partly-refused partly-inlined' "$NEW"
-    gives 1 'sock_touch' 'partly-refused partly-inlined' --strict "$NEW"
+    gives 1 'sock_touch' 'partly-refused partly-inlined' "$NEW"
+    gives 0 'sock_touch' 'partly-refused partly-inlined' --allow partly-refused "$NEW"
+    gives 1 'sock_touch%return' partly-inlined "$NEW"
+    gives 0 'sock_touch%return' partly-inlined --no-inlines "$NEW"
     gives 1 'sock_scale factor' 'arg-unavailable inlined' "$NEW"
 }
 
@@ -267,7 +269,7 @@ END
     stderr_has buf:ustring
 }
 
-@test "a list that the kernel has no room for fails under --strict, as in the main job" {
+@test "a list that the kernel has no room for fails, as in the main job" {
     # arch/s390/kernel/kprobes.c has one page of 6-byte slots. Only a probe on an ftrace site needs none.
     slots=$((4096 / 6))
     {
@@ -277,11 +279,10 @@ END
     } >kernel.s
     clang-19 --target=s390x-linux-gnu --ld-path=ld.lld-19 -nostdlib -static -e long_run kernel.s -o vmlinux
     seq -f 'long_run+%g' 8 2 $((8 + 2 * slots)) >list
-    xr 1 --strict -k vmlinux -f list
-    stderr_has "list:$((slots + 1)): long_run+$((8 + 2 * slots)): fails under --strict: the target cannot hold"
-    xr 0 check -f list -k vmlinux
+    xr 1 -k vmlinux -f list
+    stderr_has "list:$((slots + 1)): long_run+$((8 + 2 * slots)): the target cannot hold"
+    xr 1 check -f list -k vmlinux
     output_matches "^partly-refused.*list:$((slots + 1)).*cannot hold all these lines"
-    xr 1 check -f list -k vmlinux --strict --allow unverified
     sed -i 1d list
     xr 0 check -f list -k vmlinux --strict --allow unverified
 }

@@ -72,7 +72,9 @@ address_of() {
 }
 
 @test "a return probe names the callers that it misses, or is refused" {
-    xr 0 "$GCC" both%return
+    xr 0 "$GCC" --no-inlines both%return
+    xr 0 "$GCC" --allow partly-inlined both%return
+    xr 1 "$GCC" both%return
     output_is "r:probe/both__return both+0"
     stderr_has "misses the calls from calls_both"
     xr 0 "$GCC" 'bot?%return'
@@ -96,7 +98,7 @@ address_of() {
 @test "a function that has only a .part is probed in its callers, but its return in the part" {
     xr 0 "$GCC" split_static
     symbols_are calls_split calls_split_too
-    xr 0 "$GCC" split_static%return
+    xr 1 "$GCC" split_static%return
     output_is "r:probe/split_static__return split_static.part.0+0"
     stderr_has "calls that return before it are missed"
 }

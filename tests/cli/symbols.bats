@@ -64,7 +64,8 @@ write_map() {
 
 @test "a source name finds its clones, never a cold part, and a .part only when nothing else is left" {
     write_map a.cold a.isra.0 a.constprop.0.isra.0 a.isra.0.cold __pfx_b b b.part.0 c.part.0 d.llvm.123 ab
-    xr 0 --arch x86_64 System.map a b c d
+    xr 1 --arch x86_64 System.map c
+    xr 0 --arch x86_64 --no-inlines System.map a b c d
     output_is 'p:probe/a a.isra.0+0' 'p:probe/a a.constprop.0.isra.0+0' 'p:probe/b b+0' 'p:probe/c c.part.0+0' \
         "p:probe/d _stext+$(offset_from System.map _stext d.llvm.123)"
     stderr_has 'a.isra.0'

@@ -32,7 +32,8 @@ reject not-text,reject not-unique,reject blacklisted,reject notrace"
 
 @test "what the main job prints, lint accepts, on every ABI" {
     for abi in $(abis); do
-        xr 0 --with "$FIXTURES/$abi/demo.ko" "$FIXTURES/$abi/vmlinux" vfs_read t_show demo_read rw_verify_area
+        xr 0 --allow partly-refused --with "$FIXTURES/$abi/demo.ko" "$FIXTURES/$abi/vmlinux" \
+            vfs_read t_show demo_read rw_verify_area
         lint_lines 0 "$abi" "${lines[@]}"
         output_lacks unknown
     done
