@@ -35,7 +35,7 @@ test-races:
 	$(MAKE) test-kernels TOPICS=threads BUILD=build/races CC=clang-19 CFLAGS='-O1 -g1 -fsanitize=thread'
 
 test-hosts:
-	for host in $(HOSTS); do scripts/test-host $$host || exit; done
+	for host in $(HOSTS); do tests/tools/test-host $$host || exit; done
 
 -include $(wildcard $(BUILD)/tests/unit/*.d)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-SCRIPTS = ROOT / "scripts"
+TOOLS = ROOT / "tests/tools"
 BUILD = Path(os.environ.get("XR_BUILD", ROOT / "build"))
 FIXTURES = Path(os.environ.get("XR_FIXTURES", ROOT / "build/fixtures"))
 XRESOLVE = Path(os.environ.get("XRESOLVE", BUILD / "xresolve"))
@@ -49,7 +49,7 @@ def xresolve(*args: Word, stdin: str = "", status: int | tuple[int, ...] = 0) ->
 
 @cache
 def kernel_names() -> list[str]:
-    return tool(SCRIPTS / "get-kernel", "--list").split()
+    return tool(TOOLS / "get-kernel", "--list").split()
 
 
 class Kernel:
@@ -58,7 +58,7 @@ class Kernel:
     def __init__(self, name: str) -> None:
         self.name = name
         self.arch = name.partition("-")[0]  # as --arch takes it
-        self.folder = Path(tool(SCRIPTS / "get-kernel", name).strip())
+        self.folder = Path(tool(TOOLS / "get-kernel", name).strip())
         self.vmlinux = self.folder / "vmlinux"
         self.system_map = self.folder / "System.map"
         self.image = self.folder / "image"
@@ -101,7 +101,7 @@ class Kernel:
 
         `files` maps paths in the guest to paths here; `options` go to boot-probes as they are.
         """
-        command = [SCRIPTS / "boot-probes", "--json", self.folder, "-", *options]
+        command = [TOOLS / "boot-probes", "--json", self.folder, "-", *options]
         command += [] if enable else ["--no-enable"]
         command += [] if run is None else [f"--run={run}"]
         command += [f"--module={module}" for module in modules]

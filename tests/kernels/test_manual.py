@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ROOT, SCRIPTS, XRESOLVE, Kernel, tool
+from harness import ROOT, TOOLS, XRESOLVE, Kernel, tool
 
 RUN_EXAMPLES = ROOT / "tests/run-examples"
 
@@ -15,9 +15,9 @@ def files_for(kernel: Kernel) -> dict[str, Path]:
     files = {"vmlinux": kernel.vmlinux, "System.map": kernel.system_map, "modules": kernel.folder / "modules"}
     if kernel.name == "x86_64":
         files |= {"old": kernel.folder, "new": Kernel("x86_64-6.12").folder,
-                  "rootfs": Path(tool(SCRIPTS / "get-userland", "libc", "amd64").strip())}
+                  "rootfs": Path(tool(TOOLS / "get-userland", "libc", "amd64").strip())}
     if kernel.name == "arm64":
-        files["arm64-root"] = Path(tool(SCRIPTS / "get-userland", "libc", "arm64").strip())
+        files["arm64-root"] = Path(tool(TOOLS / "get-userland", "libc", "arm64").strip())
     return files
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from harness import SCRIPTS, XRESOLVE, Kernel, Word, tool, xresolve
+from harness import TOOLS, XRESOLVE, Kernel, Word, tool, xresolve
 
 pytestmark = pytest.mark.kernels("x86_64")
 Figure = Callable[[str, object], None]
@@ -36,7 +36,7 @@ def package(kernel: Kernel, pattern: str, scratch: Path) -> Path:
     folder = Path(os.environ.get("XR_DEBS", kernel.folder.parent / ".debs"))
     name = f"linux-image-{kernel.release}{pattern}_*.deb"
     if not any(folder.glob(name)):  # get-kernel keeps the packages only if it is told where
-        tool("env", f"XR_CORPUS={scratch}", f"XR_DEBS={folder}", SCRIPTS / "get-kernel", kernel.name)
+        tool("env", f"XR_CORPUS={scratch}", f"XR_DEBS={folder}", TOOLS / "get-kernel", kernel.name)
     return next(folder.glob(name))
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from harness import PEER_SAMPLE, SCRIPTS, Kernel, tool
+from harness import PEER_SAMPLE, TOOLS, Kernel, tool
 from list_dwarf import list_dwarf
 
 Args = dict[str, str]  # name -> fetch:type
@@ -56,7 +56,7 @@ def perf_args(kernel: Kernel, name: str) -> Args:
 
 @cache
 def newest_perf() -> str:
-    return tool(SCRIPTS / "get-perf").strip()
+    return tool(TOOLS / "get-perf").strip()
 
 
 def has_all(parameters: list[str], args: Args) -> bool:

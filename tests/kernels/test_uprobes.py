@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, ROOT, SCRIPTS, Kernel, Report, tool, xresolve
+from harness import FIXTURES, ROOT, TOOLS, Kernel, Report, tool, xresolve
 
 # From Debian's libc6-ARCH-cross packages.
 LOADERS = {
@@ -116,7 +116,7 @@ def test_refused_lines_do_not_work(kernel: Kernel) -> None:
 
 def debian_libc(arch: str) -> tuple[Path, str]:
     """A sysroot, and the C library's path in it."""
-    root = Path(tool(SCRIPTS / "get-userland", "libc", arch).strip())
+    root = Path(tool(TOOLS / "get-userland", "libc", arch).strip())
     return root, f"/{next(root.glob('lib/*/libc.so.6')).relative_to(root)}"
 
 
@@ -176,7 +176,7 @@ def test_every_listed_function_of_debians_libc_resolves() -> None:
 
 @pytest.mark.parametrize("form", ["whole", "split"])
 def test_vars_in_libunwind(form: str, tmp_path: Path) -> None:
-    library = Path(tool(SCRIPTS / "get-userland", "libunwind").strip())
+    library = Path(tool(TOOLS / "get-userland", "libunwind").strip())
     if form == "split":
         debug, stripped = tmp_path / "libunwind.debug", tmp_path / library.name
         subprocess.run(["objcopy", "--only-keep-debug", library, debug], check=True)

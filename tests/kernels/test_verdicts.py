@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from harness import SCRIPTS, Kernel, Word, tool, xresolve
+from harness import TOOLS, Kernel, Word, tool, xresolve
 from verdict_lines import Lines, functions_of, modules_of
 
 Figure = Callable[[str, object], None]
@@ -95,7 +95,7 @@ def source_names(kernel: Kernel) -> list[str]:
 
 
 def perf_lines(kernel: Kernel, names: list[str]) -> list[str]:
-    perf = tool(SCRIPTS / "get-perf").strip()
+    perf = tool(TOOLS / "get-perf").strip()
     runs = [subprocess.run([perf, "probe", "-k", kernel.vmlinux, "-D", name], capture_output=True,
                            text=True, check=False) for name in names]
     return [line for run in runs for line in run.stdout.splitlines() if line.startswith("p:")]
@@ -215,7 +215,7 @@ def must_fail_lines(kernel: Kernel, script: Path, folder: Path) -> list[tuple[st
 
 def test_the_kernels_own_bad_lines_are_rejected(kernel: Kernel, tmp_path: Path, figure: Figure) -> None:
     series = ".".join(kernel.release.split(".")[:2])
-    tests = Path(tool(SCRIPTS / "get-selftests", series).strip())
+    tests = Path(tool(TOOLS / "get-selftests", series).strip())
     cases = must_fail_lines(kernel, tests / "kprobe/kprobe_syntax_errors.tc", tmp_path)
     assert len(cases) > 40
 
