@@ -54,7 +54,7 @@ static const char *add_arg(struct fetcher *fetcher, const char *name, const stru
 	return why;
 }
 
-static const char *why_not_in_memory(const struct xr_piece *piece)
+static const char *why_not_in_memory(const struct xr_value_piece *piece)
 {
 	if (piece->kind == XR_PIECE_MISSING)
 		return piece->why;
@@ -62,7 +62,7 @@ static const char *why_not_in_memory(const struct xr_piece *piece)
 }
 
 /* Turns an address into the read that the kernel makes last. */
-static const char *read_from(struct xr_piece *memory)
+static const char *read_from(struct xr_value_piece *memory)
 {
 	return xr_word_read(&memory->word, memory->user) ? NULL : "is more memory reads away than the kernel allows";
 }
@@ -105,7 +105,7 @@ static const char *scalar_in_memory(struct xr_arch arch, struct xr_slice slice, 
 	return why;
 }
 
-static const char *scalar_in_word(struct xr_arch arch, struct xr_piece piece, struct scalar *out)
+static const char *scalar_in_word(struct xr_arch arch, struct xr_value_piece piece, struct scalar *out)
 {
 	unsigned width = piece.word.width ? piece.word.width : (unsigned)piece.bits;
 
@@ -253,7 +253,7 @@ static const char *fetch_number(struct fetcher *fetcher, struct xr_c_value value
 	return why;
 }
 
-static const char *string_type(struct fetcher *fetcher, const struct xr_c_value *value, struct xr_piece *memory)
+static const char *string_type(struct fetcher *fetcher, const struct xr_c_value *value, struct xr_value_piece *memory)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
 	bool asked_user = xr_equal(fetcher->store->element, "ustring");
@@ -282,7 +282,7 @@ static const char *string_type(struct fetcher *fetcher, const struct xr_c_value 
 }
 
 /* The memory that an array fills, or that a pointer leads to; other values are their own bytes. */
-static const char *find_memory(struct fetcher *fetcher, struct xr_c_value value, struct xr_piece *out)
+static const char *find_memory(struct fetcher *fetcher, struct xr_c_value value, struct xr_value_piece *out)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
 
@@ -322,7 +322,7 @@ static bool can_hold_address(struct xr_type type)
 static const char *fetch_string(struct fetcher *fetcher, const struct xr_c_value *value, const char *name)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
-	struct xr_piece memory;
+	struct xr_value_piece memory;
 
 	if (!value->untyped && !leads_to_characters(value->type))
 		return xr_format(scope->arena,
@@ -339,7 +339,7 @@ static const char *fetch_string(struct fetcher *fetcher, const struct xr_c_value
 	return why ? why : add_arg(fetcher, name, &memory.word, type);
 }
 
-static const char *element_type(struct fetcher *fetcher, const struct xr_c_value *value, struct xr_piece *memory)
+static const char *element_type(struct fetcher *fetcher, const struct xr_c_value *value, struct xr_value_piece *memory)
 {
 	struct xr_type_info info = xr_type_resolve(value->type);
 	struct xr_type_info element = xr_type_resolve(info.target);
@@ -359,7 +359,7 @@ static const char *fetch_array(struct fetcher *fetcher, const struct xr_c_value 
 	struct xr_arg_scope *scope = fetcher->scope;
 	struct xr_type_info info = xr_type_resolve(value->type);
 	uint64_t count = fetcher->store->count ? fetcher->store->count : info.count;
-	struct xr_piece memory;
+	struct xr_value_piece memory;
 	const char *why = find_memory(fetcher, *value, &memory);
 
 	if (why)

@@ -186,7 +186,7 @@ static xr_location lost(struct xr_arg_scope *scope, const struct xr_c_value *val
 /* An unreadable pointer leads to an unreadable object, so that a misspelt member further on is still found out. */
 static void follow_pointer(struct xr_arg_scope *scope, struct xr_c_value *value, struct xr_type target, int64_t offset)
 {
-	struct xr_piece pointer =
+	struct xr_value_piece pointer =
 		xr_location_slice(&value->location, scope->arch, value->bit_offset, scope->arch.abi->word_size * 8ULL)
 			.piece;
 
@@ -283,7 +283,7 @@ static bool take_address(struct xr_arg_scope *scope, struct xr_c_value *value, s
 {
 	if (value->bit_size)
 		return xr_arg_unavailable(scope, value->text, "is a bitfield, which has no address");
-	struct xr_piece object = xr_location_slice(&value->location, scope->arch, value->bit_offset, 0).piece;
+	struct xr_value_piece object = xr_location_slice(&value->location, scope->arch, value->bit_offset, 0).piece;
 
 	if (object.kind == XR_PIECE_MEMORY)
 		move_to(value, pointer_type,

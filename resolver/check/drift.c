@@ -187,8 +187,8 @@ static void pair_functions(struct drift *drift, const struct xr_spec_facts *old,
 	}
 }
 
-static void compare_statements(struct xr_arena *arena, const struct xr_statement *old, const struct xr_statement *new,
-			       xr_findings *out)
+static void compare_statements(struct xr_arena *arena, const struct xr_statement_facts *old,
+			       const struct xr_statement_facts *new, xr_findings *out)
 {
 	struct xr_finding finding = { .status = XR_STATUS_LINE_CHANGED, .detail = "the line is another statement now" };
 	unsigned offset;

@@ -49,7 +49,7 @@ struct xr_spec_facts {
 	bool only_inlined;
 	xr_strings inlined_in, clones, namesakes;
 	XR_VEC(struct xr_function_facts) functions;
-	struct xr_statement *statement; /* for a line; NULL if unknown */
+	struct xr_statement_facts *statement; /* for a line; NULL if unknown */
 };
 
 /* The functions that a source file defines: a name that is new there may be a rename. */

@@ -16,7 +16,7 @@ struct survey {
 	struct xr_dwarf *dwarf;
 	const char *file;
 	int first_line;
-	struct xr_statement *statement;
+	struct xr_statement_facts *statement;
 	struct xr_error *err;
 };
 
@@ -99,7 +99,7 @@ static enum xr_code add_column(struct survey *survey, const struct xr_site *site
 
 /* Only from a folder that the user named: the one where it was built may hold a later build's sources by now. */
 static enum xr_code add_text(struct xr_arena *arena, struct xr_sources *sources, const struct xr_site *site,
-			     struct xr_statement *statement)
+			     struct xr_statement_facts *statement)
 {
 	const struct xr_source_text *source;
 
@@ -113,7 +113,7 @@ static enum xr_code add_text(struct xr_arena *arena, struct xr_sources *sources,
 }
 
 enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_sources *sources, const struct xr_site *site,
-				   struct xr_statement **out)
+				   struct xr_statement_facts **out)
 {
 	Dwarf_Die function = site->scope, unit;
 	struct survey survey = {
@@ -125,7 +125,7 @@ enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_sources *so
 	if (!name || !dwarf_diecu(&function, &unit, NULL, NULL) || dwarf_decl_line(&function, &survey.first_line) ||
 	    site->line < (unsigned)survey.first_line)
 		return XR_OK;
-	*out = survey.statement = XR_NEW(arena, struct xr_statement, 1);
+	*out = survey.statement = XR_NEW(arena, struct xr_statement_facts, 1);
 	survey.statement->function = xr_escaped(arena, name);
 	survey.statement->offset = site->line - (unsigned)survey.first_line;
 	XR_TRY(add_column(&survey, site, &unit));
@@ -142,7 +142,7 @@ static int compare_landmarks(const void *a, const void *b)
 	return order ? order : XR_ORDER(left->offset, right->offset);
 }
 
-void xr_sort_landmarks(struct xr_statement *statement)
+void xr_sort_landmarks(struct xr_statement_facts *statement)
 {
 	struct xr_landmark *items = statement->landmarks.items;
 	size_t kept = 0;
@@ -155,7 +155,8 @@ void xr_sort_landmarks(struct xr_statement *statement)
 }
 
 /* The first landmark of this name, or NULL, and how many there are. */
-static const struct xr_landmark *find_landmarks(const struct xr_statement *statement, const char *name, size_t *count)
+static const struct xr_landmark *find_landmarks(const struct xr_statement_facts *statement, const char *name,
+						size_t *count)
 {
 	const struct xr_landmark *items = statement->landmarks.items;
 	size_t bounds[2];
@@ -183,7 +184,7 @@ struct tie {
 	unsigned old, new;
 };
 
-bool xr_statement_follow(const struct xr_statement *old, const struct xr_statement *new, unsigned *offset)
+bool xr_statement_follow(const struct xr_statement_facts *old, const struct xr_statement_facts *new, unsigned *offset)
 {
 	struct tie above = { 0 }, below = { 0 };
 
@@ -210,7 +211,7 @@ bool xr_statement_follow(const struct xr_statement *old, const struct xr_stateme
 	return true;
 }
 
-static bool has_landmark_here(const struct xr_statement *statement, const char *name)
+static bool has_landmark_here(const struct xr_statement_facts *statement, const char *name)
 {
 	XR_EACH (landmark, &statement->landmarks)
 		if (landmark->offset == statement->offset && (!name || xr_equal(landmark->name, name)))
@@ -218,7 +219,7 @@ static bool has_landmark_here(const struct xr_statement *statement, const char *
 	return false;
 }
 
-bool xr_statement_differs(const struct xr_statement *old, const struct xr_statement *new)
+bool xr_statement_differs(const struct xr_statement_facts *old, const struct xr_statement_facts *new)
 {
 	unsigned offset;
 
@@ -236,7 +237,7 @@ bool xr_statement_differs(const struct xr_statement *old, const struct xr_statem
 	return old->column && new->column && old->column != new->column;
 }
 
-const char *xr_statement_summary(struct xr_arena *arena, const struct xr_statement *statement)
+const char *xr_statement_summary(struct xr_arena *arena, const struct xr_statement_facts *statement)
 {
 	xr_strings names = { 0 };
 

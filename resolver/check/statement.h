@@ -10,7 +10,7 @@ struct xr_landmark {
 	unsigned offset;
 };
 
-struct xr_statement {
+struct xr_statement_facts {
 	const char *function;
 	unsigned offset;		      /* lines below the function's declaration */
 	unsigned column;		      /* where the statement starts; 0 if unknown */
@@ -20,13 +20,13 @@ struct xr_statement {
 
 /* The statement at a line's site, escaped, in `arena`. `*out` is NULL if the DWARF does not place it in a function. */
 enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_sources *sources, const struct xr_site *site,
-				   struct xr_statement **out);
+				   struct xr_statement_facts **out);
 /* By name and then offset, without repeats. */
-void xr_sort_landmarks(struct xr_statement *statement);
+void xr_sort_landmarks(struct xr_statement_facts *statement);
 
 /* False also where nothing can tell. */
-bool xr_statement_differs(const struct xr_statement *old, const struct xr_statement *new);
+bool xr_statement_differs(const struct xr_statement_facts *old, const struct xr_statement_facts *new);
 /* The offset that the old statement has in the new function, if the landmarks show it. */
-bool xr_statement_follow(const struct xr_statement *old, const struct xr_statement *new, unsigned *offset);
+bool xr_statement_follow(const struct xr_statement_facts *old, const struct xr_statement_facts *new, unsigned *offset);
 /* Its text, or else what is known of it. */
-const char *xr_statement_summary(struct xr_arena *arena, const struct xr_statement *statement);
+const char *xr_statement_summary(struct xr_arena *arena, const struct xr_statement_facts *statement);

@@ -63,7 +63,8 @@ static xr_location pair_of(struct xr_arena *arena, struct xr_word first, struct 
 {
 	xr_location location = xr_location_of_value(arena, first, word_size);
 
-	XR_PUSH(arena, &location, (struct xr_piece){ .kind = XR_PIECE_VALUE, .bits = word_size * 8, .word = second });
+	XR_PUSH(arena, &location,
+		(struct xr_value_piece){ .kind = XR_PIECE_VALUE, .bits = word_size * 8, .word = second });
 	return location;
 }
 

@@ -17,7 +17,7 @@ struct machine {
 	Dwarf_Attribute attribute;
 	struct xr_word stack[STACK_SIZE];
 	size_t depth;
-	struct xr_piece piece; /* XR_PIECE_MEMORY until an operation says otherwise */
+	struct xr_value_piece piece; /* XR_PIECE_MEMORY until an operation says otherwise */
 };
 
 /* Each operation returns NULL, or why the piece is missing. */
@@ -268,8 +268,8 @@ static const char *execute(struct machine *machine, const Dwarf_Op *op)
 	}
 }
 
-static struct xr_piece evaluate_piece(const struct xr_frame *frame, const struct xr_expression *expression,
-				      size_t first, size_t end)
+static struct xr_value_piece evaluate_piece(const struct xr_frame *frame, const struct xr_expression *expression,
+					    size_t first, size_t end)
 {
 	struct machine machine = { .frame = frame,
 				   .arch = frame->object->arch,
@@ -285,15 +285,15 @@ static struct xr_piece evaluate_piece(const struct xr_frame *frame, const struct
 		else
 			why = DAMAGED;
 	}
-	return why ? (struct xr_piece){ .kind = XR_PIECE_MISSING, .why = why } : machine.piece;
+	return why ? (struct xr_value_piece){ .kind = XR_PIECE_MISSING, .why = why } : machine.piece;
 }
 
-static void size_piece(struct xr_piece *piece, struct xr_arch arch, const Dwarf_Op *op)
+static void size_piece(struct xr_value_piece *piece, struct xr_arch arch, const Dwarf_Op *op)
 {
 	piece->bits = op->atom == DW_OP_piece ? op->number * 8 : op->number;
 	if (op->atom == DW_OP_bit_piece && op->number2 && piece->kind != XR_PIECE_MISSING &&
 	    (piece->kind != XR_PIECE_VALUE || !xr_word_take_bits(&piece->word, arch, op->number2, op->number)))
-		*piece = (struct xr_piece){ .kind = XR_PIECE_MISSING, .bits = piece->bits, .why = COMPUTED };
+		*piece = (struct xr_value_piece){ .kind = XR_PIECE_MISSING, .bits = piece->bits, .why = COMPUTED };
 }
 
 xr_location xr_evaluate_location(const struct xr_frame *frame, const struct xr_expression *expression, uint64_t size)
@@ -305,7 +305,7 @@ xr_location xr_evaluate_location(const struct xr_frame *frame, const struct xr_e
 		const Dwarf_Op *op = &expression->ops[i];
 
 		if (op->atom == DW_OP_piece || op->atom == DW_OP_bit_piece) {
-			struct xr_piece piece = evaluate_piece(frame, expression, first, i);
+			struct xr_value_piece piece = evaluate_piece(frame, expression, first, i);
 
 			size_piece(&piece, frame->object->arch, op);
 			XR_PUSH(frame->arena, &pieces, piece);
@@ -314,7 +314,7 @@ xr_location xr_evaluate_location(const struct xr_frame *frame, const struct xr_e
 	}
 	if (pieces.count)
 		return pieces;
-	struct xr_piece whole = evaluate_piece(frame, expression, 0, expression->count);
+	struct xr_value_piece whole = evaluate_piece(frame, expression, 0, expression->count);
 
 	whole.bits = whole.kind == XR_PIECE_MEMORY || whole.kind == XR_PIECE_MISSING ? UINT64_MAX : size * 8;
 	return xr_location_of_piece(frame->arena, whole);

@@ -119,14 +119,15 @@ static bool entry_applies(const struct xr_frame *frame, const struct xr_variable
 	       xr_is_inert_run(frame->object, frame->address, span->start);
 }
 
-static bool uses_register(const struct xr_piece *piece)
+static bool uses_register(const struct xr_value_piece *piece)
 {
 	return (piece->kind == XR_PIECE_VALUE || piece->kind == XR_PIECE_MEMORY) &&
 	       piece->word.base == XR_WORD_REGISTER;
 }
 
 /* A location that is given for the whole function, or by clang, may hold only once the prologue has run. */
-static bool holds_at_entry(const struct xr_frame *frame, const struct xr_piece *piece, const struct list_walk *walk)
+static bool holds_at_entry(const struct xr_frame *frame, const struct xr_value_piece *piece,
+			   const struct list_walk *walk)
 {
 	const struct xr_abi *abi = frame->object->arch.abi;
 	const struct xr_word *word = &piece->word;
@@ -173,7 +174,7 @@ static bool stays_where_it_arrives(const struct xr_frame *frame, const struct xr
 }
 
 static const char *why_premature(const struct xr_frame *frame, const struct xr_variable *variable,
-				 const struct xr_piece *piece, const struct list_walk *walk)
+				 const struct xr_value_piece *piece, const struct list_walk *walk)
 {
 	bool listed = !is_everywhere(&walk->span);
 
@@ -195,7 +196,7 @@ static const char *why_premature(const struct xr_frame *frame, const struct xr_v
 
 /* On a big-endian target it matters which end of a word a narrower value is at. */
 static const char *why_misplaced(const struct xr_frame *frame, const struct xr_type_info *type,
-				 const struct xr_piece *piece, const struct list_walk *walk)
+				 const struct xr_value_piece *piece, const struct list_walk *walk)
 {
 	struct xr_arch arch = frame->object->arch;
 	uint64_t size = piece->bits == UINT64_MAX ? type->size : piece->bits / 8;
@@ -228,7 +229,7 @@ static xr_location evaluate(const struct xr_frame *frame, const struct xr_variab
 		if (!why)
 			why = why_misplaced(frame, &type, piece, walk);
 		if (why)
-			*piece = (struct xr_piece){ .kind = XR_PIECE_MISSING, .bits = piece->bits, .why = why };
+			*piece = (struct xr_value_piece){ .kind = XR_PIECE_MISSING, .bits = piece->bits, .why = why };
 	}
 	return location;
 }
@@ -249,9 +250,10 @@ static xr_location constant_location(const struct xr_frame *frame, const Dwarf_D
 			return xr_location_of_value(frame->arena, constant, size);
 		block = (Dwarf_Block){ .length = string ? strlen(string) + 1 : 0, .data = (unsigned char *)string };
 	}
-	return xr_location_of_piece(frame->arena, (struct xr_piece){ .kind = XR_PIECE_BYTES,
-								     .bits = block.length * 8,
-								     .bytes = { block.data, (size_t)block.length } });
+	return xr_location_of_piece(frame->arena,
+				    (struct xr_value_piece){ .kind = XR_PIECE_BYTES,
+							     .bits = block.length * 8,
+							     .bytes = { block.data, (size_t)block.length } });
 }
 
 static xr_location described_location(const struct xr_frame *frame, const struct xr_variable *variable)
@@ -319,7 +321,7 @@ static bool parameters_follow_abi(const struct xr_frame *frame, const struct xr_
 			return false;
 		xr_location described = described_location(frame, other);
 		xr_location expected = xr_parameter_location(frame->arena, convention, prototype, other->position);
-		const struct xr_piece *first = described.items;
+		const struct xr_value_piece *first = described.items;
 
 		if (first->kind != XR_PIECE_VALUE || !uses_register(first) || first->word.read_count ||
 		    xr_location_why_missing(&expected))

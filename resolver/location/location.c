@@ -1,27 +1,28 @@
 #include "location/location.h"
 
-xr_location xr_location_of_piece(struct xr_arena *arena, struct xr_piece piece)
+xr_location xr_location_of_piece(struct xr_arena *arena, struct xr_value_piece piece)
 {
 	return (xr_location){ .items = xr_memdup(arena, &piece, sizeof(piece)), .count = 1, .capacity = 1 };
 }
 
 xr_location xr_location_missing(struct xr_arena *arena, const char *why)
 {
-	return xr_location_of_piece(arena,
-				    (struct xr_piece){ .kind = XR_PIECE_MISSING, .bits = UINT64_MAX, .why = why });
+	return xr_location_of_piece(
+		arena, (struct xr_value_piece){ .kind = XR_PIECE_MISSING, .bits = UINT64_MAX, .why = why });
 }
 
 /* It has no end, since a flexible array runs past the size of its struct. */
 xr_location xr_location_in_memory(struct xr_arena *arena, struct xr_word address, bool user)
 {
 	return xr_location_of_piece(
-		arena, (struct xr_piece){ .kind = XR_PIECE_MEMORY, .bits = UINT64_MAX, .word = address, .user = user });
+		arena,
+		(struct xr_value_piece){ .kind = XR_PIECE_MEMORY, .bits = UINT64_MAX, .word = address, .user = user });
 }
 
 xr_location xr_location_of_value(struct xr_arena *arena, struct xr_word value, uint64_t size)
 {
 	return xr_location_of_piece(arena,
-				    (struct xr_piece){ .kind = XR_PIECE_VALUE, .bits = size * 8, .word = value });
+				    (struct xr_value_piece){ .kind = XR_PIECE_VALUE, .bits = size * 8, .word = value });
 }
 
 const char *xr_location_why_missing(const xr_location *location)
@@ -78,7 +79,7 @@ static struct xr_slice missing(const char *why)
 	return (struct xr_slice){ .piece = { .kind = XR_PIECE_MISSING, .why = why } };
 }
 
-static struct xr_slice slice_value(struct xr_piece piece, struct xr_arch arch, uint64_t offset, uint64_t bits)
+static struct xr_slice slice_value(struct xr_value_piece piece, struct xr_arch arch, uint64_t offset, uint64_t bits)
 {
 	uint64_t room = xr_word_is_constant(&piece.word) ? 64 : arch.abi->word_size * 8U;
 
@@ -93,7 +94,7 @@ static struct xr_slice slice_value(struct xr_piece piece, struct xr_arch arch, u
 static struct xr_slice slice_bytes(struct xr_bytes bytes, struct xr_arch arch, uint64_t offset, uint64_t bits)
 {
 	struct xr_bytes part = xr_slice(bytes, offset / 8, (offset % 8 + bits + 7) / 8);
-	struct xr_piece value = { .kind = XR_PIECE_VALUE, .bits = part.size * 8 };
+	struct xr_value_piece value = { .kind = XR_PIECE_VALUE, .bits = part.size * 8 };
 
 	if (!part.size || part.size > 8)
 		return missing("is a constant here, which has no place in memory");
@@ -112,7 +113,7 @@ static bool same_chain(const struct xr_word *a, const struct xr_word *b)
 }
 
 /* Compilers describe the two halves of a wide integer apart, even when one follows the other. */
-static bool continues(const struct xr_piece *first, const struct xr_piece *next)
+static bool continues(const struct xr_value_piece *first, const struct xr_value_piece *next)
 {
 	struct xr_word end = first->word;
 
@@ -123,14 +124,14 @@ static bool continues(const struct xr_piece *first, const struct xr_piece *next)
 
 struct xr_slice xr_location_slice(const xr_location *location, struct xr_arch arch, uint64_t bit_offset, uint64_t bits)
 {
-	const struct xr_piece *next = location->items;
-	const struct xr_piece *end = location->items + location->count;
+	const struct xr_value_piece *next = location->items;
+	const struct xr_value_piece *end = location->items + location->count;
 
 	for (; next < end && bit_offset >= next->bits; next++)
 		bit_offset -= next->bits;
 	if (next == end)
 		return missing("is optimised out here");
-	struct xr_piece piece = *next++;
+	struct xr_value_piece piece = *next++;
 
 	for (; next < end && continues(&piece, next); next++)
 		piece.bits += next->bits;

@@ -31,7 +31,7 @@ struct xr_word {
 	uint8_t shift, width; /* from the least significant bit, zero-extended; width 0 means the whole word */
 };
 
-enum xr_piece_kind {
+enum xr_value_piece_kind {
 	XR_PIECE_MISSING,	   /* for the reason `why` */
 	XR_PIECE_VALUE,		   /* the low bits of `word` */
 	XR_PIECE_MEMORY,	   /* at the address `word` */
@@ -40,8 +40,8 @@ enum xr_piece_kind {
 				    */
 };
 
-struct xr_piece {
-	enum xr_piece_kind kind;
+struct xr_value_piece {
+	enum xr_value_piece_kind kind;
 	uint64_t bits;
 	const char *why; /* follows the value's name: "is optimised out here" */
 	struct xr_word word;
@@ -51,9 +51,9 @@ struct xr_piece {
 };
 
 /* The pieces of an object, in memory order. Never empty. */
-typedef XR_VEC(struct xr_piece) xr_location;
+typedef XR_VEC(struct xr_value_piece) xr_location;
 
-xr_location xr_location_of_piece(struct xr_arena *arena, struct xr_piece piece);
+xr_location xr_location_of_piece(struct xr_arena *arena, struct xr_value_piece piece);
 xr_location xr_location_missing(struct xr_arena *arena, const char *why);
 xr_location xr_location_in_memory(struct xr_arena *arena, struct xr_word address, bool user);
 xr_location xr_location_of_value(struct xr_arena *arena, struct xr_word value, uint64_t size);
@@ -77,8 +77,8 @@ bool xr_word_take_bits(struct xr_word *word, struct xr_arch arch, uint64_t shift
 
 /* Some bits of an object, which lie in one piece. */
 struct xr_slice {
-	struct xr_piece piece; /* a value's `word` is already cut down; never XR_PIECE_BYTES */
-	unsigned first_bit;    /* in memory: 0 to 7, in memory order */
+	struct xr_value_piece piece; /* a value's `word` is already cut down; never XR_PIECE_BYTES */
+	unsigned first_bit;	     /* in memory: 0 to 7, in memory order */
 };
 
 /* A missing piece says so if the bits are scattered. For memory, `bits` may be 0, which yields the address. */

@@ -54,7 +54,7 @@ static void add_function(json_t *array, const struct xr_function_facts *function
 	}
 }
 
-static void add_statement(json_t *spec, const struct xr_statement *statement)
+static void add_statement(json_t *spec, const struct xr_statement_facts *statement)
 {
 	if (!statement) {
 		xr_json_set(spec, "statement", json_null());

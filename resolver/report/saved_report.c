@@ -136,11 +136,11 @@ static struct xr_function_facts read_function(struct reader *reader, const json_
 	return function;
 }
 
-static struct xr_statement *read_statement(struct reader *reader, const json_t *object)
+static struct xr_statement_facts *read_statement(struct reader *reader, const json_t *object)
 {
 	if (!object)
 		return NULL;
-	struct xr_statement *statement = XR_NEW(reader->arena, struct xr_statement, 1);
+	struct xr_statement_facts *statement = XR_NEW(reader->arena, struct xr_statement_facts, 1);
 	json_values landmarks = items(reader, object, "landmarks", SIZE_MAX);
 
 	statement->function = text(reader, object, "function");

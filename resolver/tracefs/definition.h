@@ -3,12 +3,12 @@
 
 #include "kernel/verdict.h"
 
-struct xr_word {
+struct xr_token {
 	const char *text;
 	unsigned column; /* from 1 */
 };
 
-typedef XR_VEC(struct xr_word) xr_words;
+typedef XR_VEC(struct xr_token) xr_tokens;
 
 enum xr_definition_kind {
 	XR_DEFINES_NOTHING, /* a blank line, a comment, or a kind of event that is not judged */
@@ -31,7 +31,7 @@ struct xr_definition {
 	enum xr_definition_kind kind;
 	bool is_return;
 	bool finds_tracepoint; /* so it attaches at once, and does not wait for a module */
-	xr_words words;
+	xr_tokens tokens;
 	const char *group, *event; /* a removal's may be NULL, for any */
 	const char *place;	   /* as the kernel lists it, without a semaphore */
 	uint64_t semaphore;

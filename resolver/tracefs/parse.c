@@ -1,16 +1,16 @@
-/* Splits a definition line into words, and hands it to the parser for its kind. */
+/* Splits a definition line into tokens, and hands it to the parser for its kind. */
 #include "kernel/limits.h"
 #include "tracefs/parser.h"
 
-bool xr_line_takes(struct xr_line_parser *parser, struct xr_verdict verdict, unsigned column)
+bool xr_parser_takes(struct xr_parser *parser, struct xr_verdict verdict, unsigned column)
 {
 	verdict.column = verdict.text && verdict.judgement != XR_UNKNOWN ? column : 0;
 	xr_verdict_merge(&parser->verdict, verdict);
 	return parser->verdict.judgement != XR_REJECT;
 }
 
-bool xr_line_says(struct xr_line_parser *parser, enum xr_judgement judgement, enum xr_reason reason, unsigned column,
-		  const char *format, ...)
+bool xr_parser_says(struct xr_parser *parser, enum xr_judgement judgement, enum xr_reason reason, unsigned column,
+		    const char *format, ...)
 {
 	va_list args;
 
@@ -19,36 +19,36 @@ bool xr_line_says(struct xr_line_parser *parser, enum xr_judgement judgement, en
 	const char *text = xr_vformat(parser->arena, format, args);
 
 	va_end(args);
-	return xr_line_takes(parser, (struct xr_verdict){ .judgement = judgement, .reason = reason, .text = text },
-			     column);
+	return xr_parser_takes(parser, (struct xr_verdict){ .judgement = judgement, .reason = reason, .text = text },
+			       column);
 }
 
-bool xr_line_needs(struct xr_line_parser *parser, enum xr_feature feature, unsigned column, const char *what)
+bool xr_parser_needs(struct xr_parser *parser, enum xr_feature feature, unsigned column, const char *what)
 {
 	enum xr_answer answer = xr_kernel_has(parser->target, feature);
 
 	if (answer == XR_NO)
-		return xr_line_rejects(parser, XR_REASON_UNSUPPORTED, column, "this kernel lacks %s, which takes %s",
-				       what, xr_feature_requirement(parser->arena, feature));
+		return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, column, "this kernel lacks %s, which takes %s",
+					 what, xr_feature_requirement(parser->arena, feature));
 	if (answer == XR_YES || xr_feature_is_assumed(parser->target, feature))
 		return true;
-	return xr_line_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, column,
-			    "these files do not show whether the kernel has %s, which takes %s%s", what,
-			    xr_feature_requirement(parser->arena, feature),
-			    xr_target_is_user(parser->target) ? "" : "; add vmlinux with --with");
+	return xr_parser_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, column,
+			      "these files do not show whether the kernel has %s, which takes %s%s", what,
+			      xr_feature_requirement(parser->arena, feature),
+			      xr_target_is_user(parser->target) ? "" : "; add vmlinux with --with");
 }
 
-static uint64_t largest_word(const struct xr_line_parser *parser)
+static uint64_t largest_word(const struct xr_parser *parser)
 {
 	return parser->target->arch.abi->word_size == 4 ? UINT32_MAX : UINT64_MAX;
 }
 
-bool xr_line_unsigned(const struct xr_line_parser *parser, const char *text, int base, uint64_t *out)
+bool xr_parser_unsigned(const struct xr_parser *parser, const char *text, int base, uint64_t *out)
 {
 	return xr_parse_uint(text + (*text == '+'), base, out) && *out <= largest_word(parser);
 }
 
-bool xr_line_signed(const struct xr_line_parser *parser, const char *text, int64_t *out)
+bool xr_parser_signed(const struct xr_parser *parser, const char *text, int64_t *out)
 {
 	bool negative = *text == '-';
 	uint64_t magnitude;
@@ -60,20 +60,20 @@ bool xr_line_signed(const struct xr_line_parser *parser, const char *text, int64
 	return true;
 }
 
-bool xr_line_symbol_offset(const struct xr_line_parser *parser, const char *text, const char **symbol, int64_t *offset)
+bool xr_parser_symbol_offset(const struct xr_parser *parser, const char *text, const char **symbol, int64_t *offset)
 {
 	size_t length = strcspn(text, "+-");
 
 	*symbol = xr_strndup(parser->arena, text, length);
 	*offset = 0;
-	return !text[length] || xr_line_signed(parser, text + length, offset);
+	return !text[length] || xr_parser_signed(parser, text + length, offset);
 }
 
 /* There is no quoting, and a comment may start anywhere. */
-static xr_words split(struct xr_arena *arena, const char *line)
+static xr_tokens split(struct xr_arena *arena, const char *line)
 {
 	const char *end = line + strcspn(line, "#");
-	xr_words words = { 0 };
+	xr_tokens tokens = { 0 };
 
 	for (const char *at = line; at < end; at++) {
 		const char *start = at;
@@ -81,34 +81,34 @@ static xr_words split(struct xr_arena *arena, const char *line)
 		while (at < end && !xr_is_space(*at))
 			at++;
 		if (at > start)
-			XR_PUSH(arena, &words,
+			XR_PUSH(arena, &tokens,
 				{ xr_strndup(arena, start, (size_t)(at - start)), (unsigned)(start - line) + 1 });
 	}
-	return words;
+	return tokens;
 }
 
-static bool parse(struct xr_line_parser *parser)
+static bool parse(struct xr_parser *parser)
 {
-	const xr_words *words = &parser->definition->words;
-	struct xr_word head = words->items[0];
+	const xr_tokens *tokens = &parser->definition->tokens;
+	struct xr_token head = tokens->items[0];
 	char letter = head.text[0];
 
 	if (letter == '-')
 		return xr_parse_removal(parser);
 	if (strchr("seu", letter) && (head.text[1] == ':' || !head.text[1]))
-		return xr_line_says(parser, XR_UNKNOWN, XR_REASON_UNSUPPORTED, 0,
-				    "synthetic events, event probes and user events are not judged");
+		return xr_parser_says(parser, XR_UNKNOWN, XR_REASON_UNSUPPORTED, 0,
+				      "synthetic events, event probes and user events are not judged");
 	if (!strchr("prft", letter))
-		return xr_line_malformed(parser, head.column,
-					 "a definition begins with p, r, f, t or -; lint reads the lines that are "
-					 "written to tracefs, not specs or shell commands");
-	if (words->count < 2)
-		return xr_line_malformed(parser, head.column + (unsigned)strlen(head.text),
-					 "the place to probe is missing");
+		return xr_parser_malformed(parser, head.column,
+					   "a definition begins with p, r, f, t or -; lint reads the lines that are "
+					   "written to tracefs, not specs or shell commands");
+	if (tokens->count < 2)
+		return xr_parser_malformed(parser, head.column + (unsigned)strlen(head.text),
+					   "the place to probe is missing");
 	if (letter == 'f' || letter == 't')
 		return xr_parse_fprobe(parser);
 	parser->definition->is_return = letter == 'r';
-	if (strchr(words->items[1].text, '/') && strchr(words->items[1].text, ':'))
+	if (strchr(tokens->items[1].text, '/') && strchr(tokens->items[1].text, ':'))
 		return xr_parse_uprobe(parser);
 	return xr_parse_kprobe(parser);
 }
@@ -117,20 +117,21 @@ enum xr_code xr_judge_definition(struct xr_arena *arena, struct xr_target *targe
 				 size_t *searches_left, struct xr_definition *definition, struct xr_verdict *out,
 				 struct xr_error *err)
 {
-	struct xr_line_parser parser = {
+	struct xr_parser parser = {
 		.arena = arena, .target = target, .err = err, .definition = definition, .searches_left = searches_left
 	};
 	size_t longest = XR_MAX_LINE + 1; /* the limit for what is printed keeps one in hand */
 
 	*definition = (struct xr_definition){ 0 };
 	if (strlen(line) > longest) {
-		xr_line_says(&parser, XR_REJECT, XR_REASON_LIMIT, (unsigned)longest + 1,
-			     "the line has %zu characters, and the kernel reads at most %zu; split its arguments over "
-			     "two events",
-			     strlen(line), longest);
+		xr_parser_says(
+			&parser, XR_REJECT, XR_REASON_LIMIT, (unsigned)longest + 1,
+			"the line has %zu characters, and the kernel reads at most %zu; split its arguments over "
+			"two events",
+			strlen(line), longest);
 	} else {
-		definition->words = split(arena, line);
-		if (definition->words.count)
+		definition->tokens = split(arena, line);
+		if (definition->tokens.count)
 			parse(&parser);
 	}
 	*out = parser.verdict;

@@ -17,7 +17,7 @@ struct type {
 	bool is_given, is_string, is_bitfield;
 };
 
-static unsigned word_size(const struct xr_line_parser *parser)
+static unsigned word_size(const struct xr_parser *parser)
 {
 	return parser->target->arch.abi->word_size;
 }
@@ -32,7 +32,7 @@ static unsigned integer_size(const char *bits)
 	return 0;
 }
 
-static bool parse_bitfield(struct xr_line_parser *parser, const char *text, struct type *type)
+static bool parse_bitfield(struct xr_parser *parser, const char *text, struct type *type)
 {
 	const char *at = strchr(text, '@'), *slash = strchr(text, '/');
 	uint64_t width, offset, container;
@@ -40,20 +40,21 @@ static bool parse_bitfield(struct xr_line_parser *parser, const char *text, stru
 	if (!at || !slash || slash < at ||
 	    !xr_parse_uint(xr_strndup(parser->arena, text + 1, (size_t)(at - text - 1)), 0, &width) ||
 	    !xr_parse_uint(xr_strndup(parser->arena, at + 1, (size_t)(slash - at - 1)), 0, &offset) ||
-	    !xr_line_unsigned(parser, slash + 1, 0, &container) || container > 64 ||
+	    !xr_parser_unsigned(parser, slash + 1, 0, &container) || container > 64 ||
 	    !integer_size(xr_format(parser->arena, "%u", (unsigned)container)))
-		return xr_line_malformed(
+		return xr_parser_malformed(
 			parser, type->column,
 			"a bitfield is written bWIDTH@OFFSET/CONTAINER, in a container of 8, 16, 32 or 64");
 	if (!width || width > container || offset > container - width)
-		return xr_line_malformed(parser, type->column, "the bitfield is empty, or does not fit its container");
+		return xr_parser_malformed(parser, type->column,
+					   "the bitfield is empty, or does not fit its container");
 	type->name = xr_format(parser->arena, "u%u", (unsigned)container);
 	type->size = (unsigned)container / 8;
 	type->is_bitfield = true;
 	return true;
 }
 
-static bool parse_type_name(struct xr_line_parser *parser, const char *text, struct type *type)
+static bool parse_type_name(struct xr_parser *parser, const char *text, struct type *type)
 {
 	static const struct {
 		const char *name;
@@ -72,29 +73,30 @@ static bool parse_type_name(struct xr_line_parser *parser, const char *text, str
 		return parse_bitfield(parser, text, type);
 	if (*text && strchr("usx", *text) && integer_size(text + 1)) {
 		type->size = integer_size(text + 1);
-		return *text != 'x' || xr_line_needs(parser, XR_FEATURE_HEX_TYPES, type->column, "the types x8 to x64");
+		return *text != 'x' ||
+		       xr_parser_needs(parser, XR_FEATURE_HEX_TYPES, type->column, "the types x8 to x64");
 	}
 	if (xr_starts_with(text, "sym") && parser->definition->kind == XR_DEFINES_UPROBE &&
 	    xr_kernel_since(parser->target, 6, 5) != XR_NO)
-		return xr_line_rejects(parser, XR_REASON_UNSUPPORTED, type->column,
-				       "a uprobe cannot record a symbol; use x%u", word_size(parser) * 8);
+		return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, type->column,
+					 "a uprobe cannot record a symbol; use x%u", word_size(parser) * 8);
 	for (size_t i = 0; i < XR_COUNT(named); i++) {
 		if (!xr_equal(text, named[i].name))
 			continue;
 		type->size = named[i].size ? named[i].size : word_size(parser);
 		type->is_string = named[i].size == STRING_FIELD;
 		return named[i].feature == XR_FEATURE_COUNT ||
-		       xr_line_needs(parser, named[i].feature, type->column,
-				     xr_format(parser->arena, "the type %s", text));
+		       xr_parser_needs(parser, named[i].feature, type->column,
+				       xr_format(parser->arena, "the type %s", text));
 	}
-	return xr_line_malformed(
+	return xr_parser_malformed(
 		parser, type->column,
 		"the kernel has no type \"%s\"; it has u8 to u64, s8 to s64, x8 to x64, string, ustring, "
 		"symbol and bitfields",
 		text);
 }
 
-static bool parse_type(struct xr_line_parser *parser, char *text, struct type *type)
+static bool parse_type(struct xr_parser *parser, char *text, struct type *type)
 {
 	char *open = strchr(text, '['), *close = open ? strchr(open, ']') : NULL;
 	uint64_t count;
@@ -105,16 +107,16 @@ static bool parse_type(struct xr_line_parser *parser, char *text, struct type *t
 	unsigned column = type->column + (unsigned)(open + 1 - text);
 
 	if (!close)
-		return xr_line_malformed(parser, type->column + (unsigned)strlen(text), "a ] is missing");
+		return xr_parser_malformed(parser, type->column + (unsigned)strlen(text), "a ] is missing");
 	if (close[1])
-		return xr_line_malformed(parser, type->column + (unsigned)(close + 1 - text),
-					 "nothing may follow the ]");
+		return xr_parser_malformed(parser, type->column + (unsigned)(close + 1 - text),
+					   "nothing may follow the ]");
 	*open = *close = '\0';
-	if (!xr_line_unsigned(parser, open + 1, 0, &count) || !count || count > XR_MAX_ARRAY_LENGTH)
-		return xr_line_malformed(parser, column, "an array's length is a number from 1 to %d",
-					 XR_MAX_ARRAY_LENGTH);
+	if (!xr_parser_unsigned(parser, open + 1, 0, &count) || !count || count > XR_MAX_ARRAY_LENGTH)
+		return xr_parser_malformed(parser, column, "an array's length is a number from 1 to %d",
+					   XR_MAX_ARRAY_LENGTH);
 	type->count = (unsigned)count;
-	return xr_line_needs(parser, XR_FEATURE_ARRAYS, column, "arrays") && parse_type_name(parser, text, type);
+	return xr_parser_needs(parser, XR_FEATURE_ARRAYS, column, "arrays") && parse_type_name(parser, text, type);
 }
 
 static bool is_memory(const struct xr_fetch *fetch)
@@ -122,22 +124,23 @@ static bool is_memory(const struct xr_fetch *fetch)
 	return fetch->last == XR_FETCH_MEMORY || fetch->last == XR_FETCH_USER_MEMORY;
 }
 
-static bool check_pairing(struct xr_line_parser *parser, const struct xr_fetch *fetch, const struct type *type)
+static bool check_pairing(struct xr_parser *parser, const struct xr_fetch *fetch, const struct type *type)
 {
 	bool is_symstr = xr_equal(type->name, "symstr");
 
 	if (fetch->last == XR_FETCH_TEXT && (type->count || !xr_equal(type->name, "string")))
-		return xr_line_malformed(parser, type->column, "$comm and quoted text can only have the type string");
+		return xr_parser_malformed(parser, type->column, "$comm and quoted text can only have the type string");
 	if (is_symstr && (type->count || (fetch->last != XR_FETCH_VALUE && fetch->last != XR_FETCH_MEMORY)))
-		return xr_line_malformed(parser, type->column,
-					 "symstr takes one value from a register, the stack or kernel memory");
+		return xr_parser_malformed(parser, type->column,
+					   "symstr takes one value from a register, the stack or kernel memory");
 	if (!is_symstr && type->is_string && (fetch->last == XR_FETCH_VALUE || fetch->last == XR_FETCH_SAVED))
-		return xr_line_malformed(parser, type->column, "a string is read from memory: write +0(FETCH):%s",
-					 type->name);
+		return xr_parser_malformed(parser, type->column, "a string is read from memory: write +0(FETCH):%s",
+					   type->name);
 	if (type->count && (type->is_string ? !is_memory(fetch) : fetch->last != XR_FETCH_MEMORY))
-		return xr_line_malformed(parser, type->column,
-					 "an array is read from memory, and unless it holds strings not with +u: write "
-					 "+0(FETCH)");
+		return xr_parser_malformed(
+			parser, type->column,
+			"an array is read from memory, and unless it holds strings not with +u: write "
+			"+0(FETCH)");
 	return true;
 }
 
@@ -149,7 +152,7 @@ static unsigned count_slots(const struct xr_fetch *fetch, const struct type *typ
 	return fetch->slots + !replaces_read + type->is_bitfield + (type->count > 0);
 }
 
-static bool apply_btf_type(struct xr_line_parser *parser, struct xr_fetch *fetch, struct type *type, unsigned column)
+static bool apply_btf_type(struct xr_parser *parser, struct xr_fetch *fetch, struct type *type, unsigned column)
 {
 	if (type->is_given)
 		return !strstr(type->name, "string") || xr_btf_as_string(parser, column, fetch);
@@ -165,15 +168,15 @@ static bool apply_btf_type(struct xr_line_parser *parser, struct xr_fetch *fetch
 }
 
 /* %pd and %pD stand for the reads that lead from a dentry or a file to its name. */
-static bool expand_name_type(struct xr_line_parser *parser, struct xr_word *body)
+static bool expand_name_type(struct xr_parser *parser, struct xr_token *body)
 {
 	bool is_file = xr_ends_with(body->text, ":%pD");
 	int length = (int)(strlen(body->text) - strlen(":%pd"));
 
 	if ((!is_file && !xr_ends_with(body->text, ":%pd")) || parser->definition->kind == XR_DEFINES_UPROBE)
 		return true;
-	if (!xr_line_needs(parser, XR_FEATURE_DENTRY_TYPES, body->column + (unsigned)length + 1,
-			   "the types %pd and %pD"))
+	if (!xr_parser_needs(parser, XR_FEATURE_DENTRY_TYPES, body->column + (unsigned)length + 1,
+			     "the types %pd and %pD"))
 		return false;
 	/* Only the offsets' lengths matter here. */
 	body->text = xr_format(parser->arena, "+0x0(+0x28(%s%.*s%s)):string", is_file ? "+0x48(" : "", length,
@@ -181,17 +184,17 @@ static bool expand_name_type(struct xr_line_parser *parser, struct xr_word *body
 	return true;
 }
 
-static bool parse_body(struct xr_line_parser *parser, struct xr_word body, struct xr_event_field *field, unsigned *size)
+static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr_event_field *field, unsigned *size)
 {
 	struct xr_fetch fetch = { 0 };
 	struct type type = { .size = word_size(parser), .column = body.column };
 
 	if (!*body.text)
-		return xr_line_malformed(parser, body.column, "the argument has nothing to fetch");
+		return xr_parser_malformed(parser, body.column, "the argument has nothing to fetch");
 	if (strlen(body.text) > XR_MAX_ARG_TEXT)
-		return xr_line_rejects(parser, XR_REASON_LIMIT, body.column,
-				       "the argument has %zu characters with its type, and at most %d fit",
-				       strlen(body.text), XR_MAX_ARG_TEXT);
+		return xr_parser_rejects(parser, XR_REASON_LIMIT, body.column,
+					 "the argument has %zu characters with its type, and at most %d fit",
+					 strlen(body.text), XR_MAX_ARG_TEXT);
 
 	char *text = xr_strdup(parser->arena, body.text), *colon = strchr(text, ':');
 
@@ -203,7 +206,7 @@ static bool parse_body(struct xr_line_parser *parser, struct xr_word body, struc
 		if (!parse_type(parser, colon + 1, &type))
 			return false;
 	}
-	if (!xr_parse_fetch(parser, (struct xr_word){ text, body.column }, &fetch))
+	if (!xr_parse_fetch(parser, (struct xr_token){ text, body.column }, &fetch))
 		return false;
 	if (fetch.last == XR_FETCH_TEXT && !type.is_given)
 		type = (struct type){ .name = "string", .size = STRING_FIELD, .is_string = true };
@@ -211,20 +214,20 @@ static bool parse_body(struct xr_line_parser *parser, struct xr_word body, struc
 	    (!fetch.is_opaque && !check_pairing(parser, &fetch, &type)))
 		return false;
 	if (count_slots(&fetch, &type) > XR_MAX_FETCH_SLOTS)
-		return xr_line_rejects(parser, XR_REASON_LIMIT, body.column,
-				       "the argument takes %u steps, and at most %d fit", count_slots(&fetch, &type),
-				       XR_MAX_FETCH_SLOTS);
+		return xr_parser_rejects(parser, XR_REASON_LIMIT, body.column,
+					 "the argument takes %u steps, and at most %d fit", count_slots(&fetch, &type),
+					 XR_MAX_FETCH_SLOTS);
 	field->type = type.name;
 	field->count = type.count;
 	*size += type.size * XR_MAX(type.count, 1U);
 	if (*size > MAX_RECORD)
-		return xr_line_rejects(parser, XR_REASON_LIMIT, body.column,
-				       "the arguments so far take %u bytes, and an event holds at most %d", *size,
-				       MAX_RECORD);
+		return xr_parser_rejects(parser, XR_REASON_LIMIT, body.column,
+					 "the arguments so far take %u bytes, and an event holds at most %d", *size,
+					 MAX_RECORD);
 	return true;
 }
 
-static bool check_name(struct xr_line_parser *parser, const char *name, unsigned column)
+static bool check_name(struct xr_parser *parser, const char *name, unsigned column)
 {
 	static const char *const reserved[] = {
 		"common_type", "common_flags", "common_preempt_count", "common_pid",
@@ -232,19 +235,19 @@ static bool check_name(struct xr_line_parser *parser, const char *name, unsigned
 	};
 
 	if (!xr_is_identifier(name))
-		return xr_line_malformed(parser, column, "an argument's name must be a C identifier");
+		return xr_parser_malformed(parser, column, "an argument's name must be a C identifier");
 	for (size_t i = 0; i < XR_COUNT(reserved); i++)
 		if (xr_equal(name, reserved[i]))
-			return xr_line_rejects(parser, XR_REASON_NAME_CLASH, column,
-					       "the kernel keeps the name %s for itself", name);
+			return xr_parser_rejects(parser, XR_REASON_NAME_CLASH, column,
+						 "the kernel keeps the name %s for itself", name);
 	XR_EACH (field, &parser->definition->fields)
 		if (xr_equal(name, field->name))
-			return xr_line_rejects(parser, XR_REASON_NAME_CLASH, column, "two arguments are named %s",
-					       name);
+			return xr_parser_rejects(parser, XR_REASON_NAME_CLASH, column, "two arguments are named %s",
+						 name);
 	return true;
 }
 
-static const char *default_name(struct xr_line_parser *parser, const char *text)
+static const char *default_name(struct xr_parser *parser, const char *text)
 {
 	const char *variable = xr_strndup(parser->arena, text, strcspn(text, ":"));
 
@@ -252,118 +255,119 @@ static const char *default_name(struct xr_line_parser *parser, const char *text)
 					  : xr_format(parser->arena, "arg%zu", parser->definition->fields.count + 1);
 }
 
-static bool parse_argument(struct xr_line_parser *parser, struct xr_word word, unsigned *size)
+static bool parse_argument(struct xr_parser *parser, struct xr_token token, unsigned *size)
 {
-	const char *equals = strchr(word.text, '=');
-	size_t length = equals ? (size_t)(equals - word.text) : 0;
-	struct xr_word body = equals ? (struct xr_word){ equals + 1, word.column + (unsigned)length + 1 } : word;
+	const char *equals = strchr(token.text, '=');
+	size_t length = equals ? (size_t)(equals - token.text) : 0;
+	struct xr_token body = equals ? (struct xr_token){ equals + 1, token.column + (unsigned)length + 1 } : token;
 
 	if (length > XR_MAX_ARG_NAME)
-		return xr_line_rejects(parser, XR_REASON_LIMIT, word.column,
-				       "the argument's name has %zu characters, and at most %d fit", length,
-				       XR_MAX_ARG_NAME);
+		return xr_parser_rejects(parser, XR_REASON_LIMIT, token.column,
+					 "the argument's name has %zu characters, and at most %d fit", length,
+					 XR_MAX_ARG_NAME);
 	if (!expand_name_type(parser, &body))
 		return false;
 
 	struct xr_event_field field = {
-		.name = equals ? xr_strndup(parser->arena, word.text, length) : default_name(parser, body.text),
+		.name = equals ? xr_strndup(parser->arena, token.text, length) : default_name(parser, body.text),
 		.body = body.text,
-		.column = word.column,
+		.column = token.column,
 	};
 
-	if (!check_name(parser, field.name, word.column) || !parse_body(parser, body, &field, size))
+	if (!check_name(parser, field.name, token.column) || !parse_body(parser, body, &field, size))
 		return false;
 	XR_PUSH(parser->arena, &parser->definition->fields, field);
 	return true;
 }
 
-static bool expand_all(struct xr_line_parser *parser, struct xr_word word, xr_words *out)
+static bool expand_all(struct xr_parser *parser, struct xr_token token, xr_tokens *out)
 {
-	if (!xr_line_needs(parser, XR_FEATURE_BTF_ARGS, word.column, "$arg*"))
+	if (!xr_parser_needs(parser, XR_FEATURE_BTF_ARGS, token.column, "$arg*"))
 		return false;
 	if (!parser->at_entry)
-		return xr_line_rejects(parser, XR_REASON_NOT_ENTRY, word.column,
-				       "$arg* works only at a function's entry");
-	if (xr_line_prototype(parser) == XR_CANNOT_TELL) {
-		XR_PUSH(parser->arena, out, { "unknown", word.column });
+		return xr_parser_rejects(parser, XR_REASON_NOT_ENTRY, token.column,
+					 "$arg* works only at a function's entry");
+	if (xr_parser_prototype(parser) == XR_CANNOT_TELL) {
+		XR_PUSH(parser->arena, out, { "unknown", token.column });
 		return parser->code == XR_OK;
 	}
 	if (!parser->prototype.parameters.count || parser->prototype.variadic)
-		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column,
-				       "$arg* needs the kernel's BTF to name every parameter of %s, and at least one",
-				       parser->btf_function);
+		return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, token.column,
+					 "$arg* needs the kernel's BTF to name every parameter of %s, and at least one",
+					 parser->btf_function);
 	XR_EACH (parameter, &parser->prototype.parameters)
-		XR_PUSH(parser->arena, out, { parameter->name, word.column });
+		XR_PUSH(parser->arena, out, { parameter->name, token.column });
 	return true;
 }
 
 /* With BTF, the kernel rewrites an unnamed $argN or $arg* to the parameters' names before it parses them. */
-static bool expand(struct xr_line_parser *parser, struct xr_word word, xr_words *out)
+static bool expand(struct xr_parser *parser, struct xr_token token, xr_tokens *out)
 {
 	const xr_fields *parameters = &parser->prototype.parameters;
 	char *type;
 
-	if (xr_starts_with(word.text, "$arg*"))
-		return expand_all(parser, word, out);
-	if (parser->at_entry && xr_is_digit(word.text[strlen("$arg")]) && xr_line_prototype(parser) == XR_YES &&
+	if (xr_starts_with(token.text, "$arg*"))
+		return expand_all(parser, token, out);
+	if (parser->at_entry && xr_is_digit(token.text[strlen("$arg")]) && xr_parser_prototype(parser) == XR_YES &&
 	    parameters->count) {
-		unsigned long long number = strtoull(word.text + strlen("$arg"), &type, 10);
+		unsigned long long number = strtoull(token.text + strlen("$arg"), &type, 10);
 
 		if (number > parameters->count)
-			return xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column,
-					       "%s has %zu parameter%s; NAME=%s would read the slot regardless",
-					       parser->btf_function, parameters->count, xr_plural(parameters->count),
-					       word.text);
+			return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, token.column,
+						 "%s has %zu parameter%s; NAME=%s would read the slot regardless",
+						 parser->btf_function, parameters->count, xr_plural(parameters->count),
+						 token.text);
 		if (number && (!*type || *type == ':'))
-			word.text = xr_format(parser->arena, "%s%s", parameters->items[number - 1].name, type);
+			token.text = xr_format(parser->arena, "%s%s", parameters->items[number - 1].name, type);
 	}
-	XR_PUSH(parser->arena, out, word);
+	XR_PUSH(parser->arena, out, token);
 	return parser->code == XR_OK;
 }
 
-static bool collect(struct xr_line_parser *parser, xr_words *out)
+static bool collect(struct xr_parser *parser, xr_tokens *out)
 {
-	const xr_words *words = &parser->definition->words;
+	const xr_tokens *tokens = &parser->definition->tokens;
 	size_t expanded = 0;
 
-	for (size_t i = 2; i < words->count; i++) {
-		struct xr_word word = words->items[i];
+	for (size_t i = 2; i < tokens->count; i++) {
+		struct xr_token token = tokens->items[i];
 		size_t first = out->count;
 
-		if (!xr_starts_with(word.text, "$arg") || parser->definition->kind == XR_DEFINES_UPROBE) {
-			XR_PUSH(parser->arena, out, word);
+		if (!xr_starts_with(token.text, "$arg") || parser->definition->kind == XR_DEFINES_UPROBE) {
+			XR_PUSH(parser->arena, out, token);
 			continue;
 		}
-		if (!expand(parser, word, out))
+		if (!expand(parser, token, out))
 			return false;
 		for (; first < out->count && parser->has_prototype == XR_YES; first++)
 			expanded += strlen(out->items[first].text) + 1;
 		if (expanded > MAX_EXPANDED_NAMES)
-			return xr_line_rejects(parser, XR_REASON_LIMIT, word.column,
-					       "the parameters' names pass %d characters together; write NAME=$argN",
-					       MAX_EXPANDED_NAMES);
+			return xr_parser_rejects(parser, XR_REASON_LIMIT, token.column,
+						 "the parameters' names pass %d characters together; write NAME=$argN",
+						 MAX_EXPANDED_NAMES);
 	}
 	return true;
 }
 
-bool xr_parse_arguments(struct xr_line_parser *parser)
+bool xr_parse_arguments(struct xr_parser *parser)
 {
-	xr_words words = { 0 };
+	xr_tokens tokens = { 0 };
 	unsigned size = 0;
 
-	if (!collect(parser, &words))
+	if (!collect(parser, &tokens))
 		return false;
-	if (words.count > XR_MAX_ARGS) {
+	if (tokens.count > XR_MAX_ARGS) {
 		bool drops = xr_kernel_since(parser->target, 6, 6) == XR_NO;
 
-		if (!xr_line_says(parser, drops ? XR_UNSAFE : XR_REJECT, XR_REASON_LIMIT,
-				  words.items[XR_MAX_ARGS].column, "the line has %zu arguments, and the kernel %s %d",
-				  words.count, drops ? "silently drops all past" : "takes at most", XR_MAX_ARGS))
+		if (!xr_parser_says(parser, drops ? XR_UNSAFE : XR_REJECT, XR_REASON_LIMIT,
+				    tokens.items[XR_MAX_ARGS].column,
+				    "the line has %zu arguments, and the kernel %s %d", tokens.count,
+				    drops ? "silently drops all past" : "takes at most", XR_MAX_ARGS))
 			return false;
-		words.count = XR_MAX_ARGS;
+		tokens.count = XR_MAX_ARGS;
 	}
-	XR_EACH (word, &words)
-		if (!parse_argument(parser, *word, &size))
+	XR_EACH (token, &tokens)
+		if (!parse_argument(parser, *token, &size))
 			return false;
 	return true;
 }

@@ -1,12 +1,12 @@
 /* Arguments that the kernel looks up in its own BTF: `file->f_path.dentry`, `$retval->flags`. */
 #include "tracefs/parser.h"
 
-static enum xr_answer search(struct xr_line_parser *parser, struct xr_object *object)
+static enum xr_answer search(struct xr_parser *parser, struct xr_object *object)
 {
 	struct xr_btf *btf;
 	struct xr_type function;
 
-	if (!object || !xr_line_read(parser, xr_btf_of(parser->target, object, &btf, parser->err)) || !btf)
+	if (!object || !xr_parser_read(parser, xr_btf_of(parser->target, object, &btf, parser->err)) || !btf)
 		return XR_CANNOT_TELL;
 	if (!xr_btf_function(object->arch, btf, parser->btf_function, &function))
 		return XR_NO;
@@ -22,7 +22,7 @@ static enum xr_answer search(struct xr_line_parser *parser, struct xr_object *ob
 	return XR_YES;
 }
 
-static enum xr_answer find_prototype(struct xr_line_parser *parser)
+static enum xr_answer find_prototype(struct xr_parser *parser)
 {
 	enum xr_answer answer = xr_kernel_has(parser->target, XR_FEATURE_BTF_ARGS);
 
@@ -37,7 +37,7 @@ static enum xr_answer find_prototype(struct xr_line_parser *parser)
 	return answer;
 }
 
-enum xr_answer xr_line_prototype(struct xr_line_parser *parser)
+enum xr_answer xr_parser_prototype(struct xr_parser *parser)
 {
 	if (!parser->prototype_sought)
 		parser->has_prototype = find_prototype(parser);
@@ -63,25 +63,25 @@ static const char *names_of(struct xr_arena *arena, const xr_fields *fields)
 }
 
 /* `at` points at what follows the variable's name. */
-static bool follow_members(struct xr_line_parser *parser, struct xr_word word, const char *at, struct xr_fetch *out)
+static bool follow_members(struct xr_parser *parser, struct xr_token token, const char *at, struct xr_fetch *out)
 {
 	/* A kernel's structs have hundreds of members, too many to keep for each line of a list. */
 	XR_SCRATCH(scratch);
 
 	for (bool first = true; *at; first = false) {
-		unsigned column = word.column + (unsigned)(at - word.text);
+		unsigned column = token.column + (unsigned)(at - token.text);
 		struct xr_type_info owner = xr_type_resolve(out->typed.type);
 		bool is_arrow = xr_starts_with(at, "->");
 
 		if (!is_arrow && (*at != '.' || first))
-			return xr_line_malformed(parser, column, "a member of an argument is reached with ->");
+			return xr_parser_malformed(parser, column, "a member of an argument is reached with ->");
 		if (is_arrow && owner.kind == XR_TYPE_POINTER)
 			owner = xr_type_resolve(owner.target);
 		else if (is_arrow)
 			owner.kind = XR_TYPE_UNKNOWN;
 		if (!xr_kind_has_members(owner.kind))
-			return xr_line_malformed(parser, column, "%s does not suit %s", is_arrow ? "->" : "a dot",
-						 xr_type_text(parser->arena, out->typed.type));
+			return xr_parser_malformed(parser, column, "%s does not suit %s", is_arrow ? "->" : "a dot",
+						   xr_type_text(parser->arena, out->typed.type));
 		at += is_arrow ? 2 : 1;
 
 		size_t length = strcspn(at, ".-");
@@ -89,9 +89,9 @@ static bool follow_members(struct xr_line_parser *parser, struct xr_word word, c
 		const struct xr_field *member = find_field(&members, at, length);
 
 		if (!member)
-			return xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column + (unsigned)(at - word.text),
-					       "%s has no member %.*s", xr_type_text(parser->arena, owner.self),
-					       (int)length, at);
+			return xr_parser_rejects(parser, XR_REASON_NOT_FOUND,
+						 token.column + (unsigned)(at - token.text), "%s has no member %.*s",
+						 xr_type_text(parser->arena, owner.self), (int)length, at);
 		out->typed = *member;
 		out->last = XR_FETCH_MEMORY;
 		out->slots += is_arrow;
@@ -100,55 +100,56 @@ static bool follow_members(struct xr_line_parser *parser, struct xr_word word, c
 	return true;
 }
 
-static bool lacks_prototype(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+static bool lacks_prototype(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
 	if (parser->code != XR_OK)
 		return false;
 	if (parser->has_prototype == XR_CANNOT_TELL) {
 		out->is_opaque = true;
-		return xr_line_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, word.column,
-				    "the kernel checks named arguments and $retval against its BTF, which these files "
-				    "lack; add vmlinux with --with");
+		return xr_parser_says(
+			parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, token.column,
+			"the kernel checks named arguments and $retval against its BTF, which these files "
+			"lack; add vmlinux with --with");
 	}
-	return xr_equal(word.text, "$retval") ||
-	       xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column,
-			       "the kernel's BTF has no function %s, so it cannot find %s; name a register instead",
-			       parser->btf_function, word.text);
+	return xr_equal(token.text, "$retval") ||
+	       xr_parser_rejects(parser, XR_REASON_NOT_FOUND, token.column,
+				 "the kernel's BTF has no function %s, so it cannot find %s; name a register instead",
+				 parser->btf_function, token.text);
 }
 
-bool xr_parse_btf_fetch(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+bool xr_parse_btf_fetch(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
-	size_t length = strcspn(word.text, ".-");
-	bool is_result = length == strlen("$retval") && xr_starts_with(word.text, "$retval");
+	size_t length = strcspn(token.text, ".-");
+	bool is_result = length == strlen("$retval") && xr_starts_with(token.text, "$retval");
 	bool is_saved = parser->definition->is_return && !is_result;
 
-	if (!xr_line_needs(parser, XR_FEATURE_BTF_ARGS, word.column,
-			   "arguments by name (xresolve turns them into fetches)") ||
+	if (!xr_parser_needs(parser, XR_FEATURE_BTF_ARGS, token.column,
+			     "arguments by name (xresolve turns them into fetches)") ||
 	    (is_saved &&
-	     !xr_line_needs(parser, XR_FEATURE_ENTRY_ARGS_AT_RETURN, word.column, "arguments in return probes")))
+	     !xr_parser_needs(parser, XR_FEATURE_ENTRY_ARGS_AT_RETURN, token.column, "arguments in return probes")))
 		return false;
 	if (!parser->at_entry)
-		return xr_line_rejects(
-			parser, XR_REASON_NOT_ENTRY, word.column,
+		return xr_parser_rejects(
+			parser, XR_REASON_NOT_ENTRY, token.column,
 			"the kernel finds arguments by name only at a function's entry; xresolve turns them "
 			"into fetches anywhere");
 	out->last = is_saved ? XR_FETCH_SAVED : XR_FETCH_VALUE;
 	out->slots++;
-	if (xr_line_prototype(parser) != XR_YES)
-		return lacks_prototype(parser, word, out);
+	if (xr_parser_prototype(parser) != XR_YES)
+		return lacks_prototype(parser, token, out);
 
-	const struct xr_field *parameter = find_field(&parser->prototype.parameters, word.text, length);
+	const struct xr_field *parameter = find_field(&parser->prototype.parameters, token.text, length);
 
 	if (is_result && xr_type_describe(parser->prototype.result).kind == XR_TYPE_VOID)
-		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column,
-				       "%s returns void, so the kernel refuses $retval", parser->btf_function);
+		return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, token.column,
+					 "%s returns void, so the kernel refuses $retval", parser->btf_function);
 	if (!is_result && !parameter)
-		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, word.column, "%s has no parameter %.*s; it has %s",
-				       parser->btf_function, (int)length, word.text,
-				       names_of(parser->arena, &parser->prototype.parameters));
+		return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, token.column,
+					 "%s has no parameter %.*s; it has %s", parser->btf_function, (int)length,
+					 token.text, names_of(parser->arena, &parser->prototype.parameters));
 	out->has_type = true;
 	out->typed = is_result ? (struct xr_field){ .name = "", .type = parser->prototype.result } : *parameter;
-	return follow_members(parser, word, word.text + length, out);
+	return follow_members(parser, token, token.text + length, out);
 }
 
 const char *xr_btf_stored_type(struct xr_arena *arena, const struct xr_field *field)
@@ -168,14 +169,14 @@ const char *xr_btf_stored_type(struct xr_arena *arena, const struct xr_field *fi
 	return NULL;
 }
 
-bool xr_btf_as_string(struct xr_line_parser *parser, unsigned column, struct xr_fetch *fetch)
+bool xr_btf_as_string(struct xr_parser *parser, unsigned column, struct xr_fetch *fetch)
 {
 	struct xr_type_info outer = xr_type_resolve(fetch->typed.type), element = xr_type_resolve(outer.target);
 
 	if ((outer.kind != XR_TYPE_POINTER && outer.kind != XR_TYPE_ARRAY) || element.kind != XR_TYPE_INTEGER ||
 	    element.size != 1 || element.is_signed)
-		return xr_line_malformed(parser, column, "%s is no pointer to, or array of, unsigned characters",
-					 xr_type_text(parser->arena, fetch->typed.type));
+		return xr_parser_malformed(parser, column, "%s is no pointer to, or array of, unsigned characters",
+					   xr_type_text(parser->arena, fetch->typed.type));
 	if (outer.kind == XR_TYPE_POINTER) {
 		fetch->last = XR_FETCH_MEMORY;
 		fetch->slots++;

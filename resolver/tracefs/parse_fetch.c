@@ -10,7 +10,7 @@ enum { /* words in a kernel stack, over all configurations */
 	LARGEST_STACK = 8192,
 };
 
-static bool is_uprobe(const struct xr_line_parser *parser)
+static bool is_uprobe(const struct xr_parser *parser)
 {
 	return parser->definition->kind == XR_DEFINES_UPROBE;
 }
@@ -23,7 +23,7 @@ static bool ends_with(struct xr_fetch *fetch, enum xr_fetch_step last, unsigned 
 }
 
 /* The first task's stack lies between two symbols. 0 if the files lack them. */
-static uint64_t stack_words(const struct xr_line_parser *parser)
+static uint64_t stack_words(const struct xr_parser *parser)
 {
 	static const struct xr_symbol_range bounds[] = {
 		{ "__start_init_stack", "__end_init_stack" },
@@ -38,7 +38,7 @@ static uint64_t stack_words(const struct xr_line_parser *parser)
 	return 0;
 }
 
-static bool fits_stack(struct xr_line_parser *parser, struct xr_word word, uint64_t index)
+static bool fits_stack(struct xr_parser *parser, struct xr_token token, uint64_t index)
 {
 	if (index <= SMALLEST_STACK || is_uprobe(parser))
 		return true;
@@ -46,73 +46,75 @@ static bool fits_stack(struct xr_line_parser *parser, struct xr_word word, uint6
 	uint64_t words = stack_words(parser);
 
 	if (index > (words ? words : LARGEST_STACK))
-		return xr_line_rejects(parser, XR_REASON_LIMIT, word.column, "%s lies beyond the kernel's stack",
-				       word.text);
-	return words || xr_line_takes(parser, xr_verdict_needs_kernel(), word.column);
+		return xr_parser_rejects(parser, XR_REASON_LIMIT, token.column, "%s lies beyond the kernel's stack",
+					 token.text);
+	return words || xr_parser_takes(parser, xr_verdict_needs_kernel(), token.column);
 }
 
-static bool parse_numbered_argument(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+static bool parse_numbered_argument(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
 	bool is_return = parser->definition->is_return;
 	uint64_t index;
 
-	if (xr_equal(word.text, "$arg*"))
-		return xr_line_malformed(parser, word.column, "$arg* must stand alone, with no name or dereference");
-	if (!xr_line_unsigned(parser, word.text + strlen("$arg"), 10, &index) || !index)
-		return xr_line_malformed(parser, word.column, "$arg takes a number from 1");
+	if (xr_equal(token.text, "$arg*"))
+		return xr_parser_malformed(parser, token.column, "$arg* must stand alone, with no name or dereference");
+	if (!xr_parser_unsigned(parser, token.text + strlen("$arg"), 10, &index) || !index)
+		return xr_parser_malformed(parser, token.column, "$arg takes a number from 1");
 	if (is_uprobe(parser))
-		return xr_line_rejects(parser, XR_REASON_UNSUPPORTED, word.column,
-				       "a uprobe has no $argN; name the register");
-	if (!xr_line_needs(parser, XR_FEATURE_ARG_N, word.column, "$argN (a register does the same)") ||
-	    !fits_stack(parser, word, index))
+		return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, token.column,
+					 "a uprobe has no $argN; name the register");
+	if (!xr_parser_needs(parser, XR_FEATURE_ARG_N, token.column, "$argN (a register does the same)") ||
+	    !fits_stack(parser, token, index))
 		return false;
 	if (!parser->at_entry)
-		return xr_line_rejects(
-			parser, XR_REASON_NOT_ENTRY, word.column,
-			"%s works only at a function's entry, named by a symbol; name the register instead", word.text);
+		return xr_parser_rejects(
+			parser, XR_REASON_NOT_ENTRY, token.column,
+			"%s works only at a function's entry, named by a symbol; name the register instead",
+			token.text);
 	if (is_return &&
-	    !xr_line_needs(parser, XR_FEATURE_ENTRY_ARGS_AT_RETURN, word.column, "arguments in return probes"))
+	    !xr_parser_needs(parser, XR_FEATURE_ENTRY_ARGS_AT_RETURN, token.column, "arguments in return probes"))
 		return false;
 	if (parser->not_called)
-		xr_line_says(parser, XR_UNSAFE, XR_REASON_NOT_ENTRY, word.column,
-			     "%s is jumped to, not called, so %s holds no argument there", parser->not_called,
-			     word.text);
+		xr_parser_says(parser, XR_UNSAFE, XR_REASON_NOT_ENTRY, token.column,
+			       "%s is jumped to, not called, so %s holds no argument there", parser->not_called,
+			       token.text);
 	if (parser->object && parser->object->kind == XR_OBJECT_MODULE)
-		xr_line_says(parser, XR_ACCEPT, XR_REASON_NONE, word.column,
-			     "$argN is refused until module %s has loaded", parser->object->name);
+		xr_parser_says(parser, XR_ACCEPT, XR_REASON_NONE, token.column,
+			       "$argN is refused until module %s has loaded", parser->object->name);
 	return ends_with(out, is_return ? XR_FETCH_SAVED : XR_FETCH_VALUE, 1);
 }
 
-static bool parse_result(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+static bool parse_result(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
 	if (!parser->has_retval)
-		return xr_line_malformed(parser, word.column,
-					 "$retval works only in a return probe whose place is a symbol or a file");
+		return xr_parser_malformed(parser, token.column,
+					   "$retval works only in a return probe whose place is a symbol or a file");
 	if (!is_uprobe(parser) &&
-	    (xr_kernel_has(parser->target, XR_FEATURE_BTF_ARGS) == XR_YES || !xr_equal(word.text, "$retval")))
-		return xr_parse_btf_fetch(parser, word, out);
-	if (!xr_equal(word.text, "$retval"))
-		return xr_line_malformed(parser, word.column, "a uprobe cannot name the members of $retval");
+	    (xr_kernel_has(parser->target, XR_FEATURE_BTF_ARGS) == XR_YES || !xr_equal(token.text, "$retval")))
+		return xr_parse_btf_fetch(parser, token, out);
+	if (!xr_equal(token.text, "$retval"))
+		return xr_parser_malformed(parser, token.column, "a uprobe cannot name the members of $retval");
 	return ends_with(out, XR_FETCH_VALUE, 1);
 }
 
-static bool parse_variable(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+static bool parse_variable(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
 	uint64_t index;
 
-	if (xr_starts_with(word.text, "$retval"))
-		return parse_result(parser, word, out);
-	if (xr_equal(word.text, "$stack"))
+	if (xr_starts_with(token.text, "$retval"))
+		return parse_result(parser, token, out);
+	if (xr_equal(token.text, "$stack"))
 		return ends_with(out, XR_FETCH_SAVED, 1);
-	if (xr_starts_with(word.text, "$stack") && xr_parse_uint(word.text + strlen("$stack"), 10, &index))
-		return fits_stack(parser, word, index) && ends_with(out, XR_FETCH_VALUE, 1);
-	if (xr_equal(word.text, "$comm") || xr_equal(word.text, "$COMM"))
-		return xr_line_needs(parser, XR_FEATURE_COMM, word.column, "$comm") && ends_with(out, XR_FETCH_TEXT, 1);
-	if (xr_starts_with(word.text, "$arg"))
-		return parse_numbered_argument(parser, word, out);
-	return xr_line_malformed(parser, word.column,
-				 "the kernel has no variable %s, only $retval, $argN, $stack, $stackN and $comm",
-				 word.text);
+	if (xr_starts_with(token.text, "$stack") && xr_parse_uint(token.text + strlen("$stack"), 10, &index))
+		return fits_stack(parser, token, index) && ends_with(out, XR_FETCH_VALUE, 1);
+	if (xr_equal(token.text, "$comm") || xr_equal(token.text, "$COMM"))
+		return xr_parser_needs(parser, XR_FEATURE_COMM, token.column, "$comm") &&
+		       ends_with(out, XR_FETCH_TEXT, 1);
+	if (xr_starts_with(token.text, "$arg"))
+		return parse_numbered_argument(parser, token, out);
+	return xr_parser_malformed(parser, token.column,
+				   "the kernel has no variable %s, only $retval, $argN, $stack, $stackN and $comm",
+				   token.text);
 }
 
 static xr_strings register_names(struct xr_arena *arena, const struct xr_abi *abi)
@@ -127,152 +129,152 @@ static xr_strings register_names(struct xr_arena *arena, const struct xr_abi *ab
 	return names;
 }
 
-static bool parse_register(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+static bool parse_register(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
 	const struct xr_abi *abi = parser->target->arch.abi;
 	enum xr_definition_kind kind = parser->definition->kind;
 
 	if (kind == XR_DEFINES_FPROBE || kind == XR_DEFINES_TRACEPOINT)
-		return xr_line_malformed(parser, word.column, "f: and t: events have no registers; use $argN");
+		return xr_parser_malformed(parser, token.column, "f: and t: events have no registers; use $argN");
 	ends_with(out, XR_FETCH_VALUE, 1);
 
 	xr_strings names = register_names(parser->arena, abi);
 
 	XR_EACH (name, &names)
-		if (xr_equal(*name, word.text + 1))
+		if (xr_equal(*name, token.text + 1))
 			return true;
-	return xr_line_malformed(parser, word.column, "the kernel has no register %s on %s, only %s", word.text,
-				 xr_arch_name(parser->target->arch), xr_join(parser->arena, &names, names.count));
+	return xr_parser_malformed(parser, token.column, "the kernel has no register %s on %s, only %s", token.text,
+				   xr_arch_name(parser->target->arch), xr_join(parser->arena, &names, names.count));
 }
 
-static bool parse_symbol(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+static bool parse_symbol(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
 	struct xr_name_match match;
 	const char *name;
 	int64_t offset;
 
 	if (is_uprobe(parser))
-		return xr_line_malformed(parser, word.column, "a uprobe cannot read a symbol; write @+FILE_OFFSET");
-	if (!xr_line_symbol_offset(parser, word.text + 1, &name, &offset) || !*name)
-		return xr_line_malformed(parser, word.column, "@ takes an address, or SYMBOL[+-OFFSET]");
+		return xr_parser_malformed(parser, token.column, "a uprobe cannot read a symbol; write @+FILE_OFFSET");
+	if (!xr_parser_symbol_offset(parser, token.text + 1, &name, &offset) || !*name)
+		return xr_parser_malformed(parser, token.column, "@ takes an address, or SYMBOL[+-OFFSET]");
 	ends_with(out, XR_FETCH_MEMORY, 3);
 	if (xr_target_is_user(parser->target))
 		return true;
-	if (!xr_line_read(parser, xr_kallsyms_find(parser->arena, parser->target, name, &match, parser->err)))
+	if (!xr_parser_read(parser, xr_kallsyms_find(parser->arena, parser->target, name, &match, parser->err)))
 		return false;
 	if (!match.symbol)
-		return xr_line_lacks_symbol(parser, NULL, name, match.unlisted, word.column);
+		return xr_parser_lacks_symbol(parser, NULL, name, match.unlisted, token.column);
 	if (match.doubtful)
-		xr_line_takes(parser, xr_verdict_needs_kernel(), word.column);
+		xr_parser_takes(parser, xr_verdict_needs_kernel(), token.column);
 	if (match.count > 1)
-		xr_line_says(parser, XR_ACCEPT, XR_REASON_NOT_UNIQUE, word.column,
-			     "%zu symbols are named %s, and the kernel reads the first", match.count, name);
+		xr_parser_says(parser, XR_ACCEPT, XR_REASON_NOT_UNIQUE, token.column,
+			       "%zu symbols are named %s, and the kernel reads the first", match.count, name);
 	return true;
 }
 
-static bool parse_memory(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+static bool parse_memory(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
 	uint64_t address;
 	int64_t offset;
 
-	if (xr_is_digit(word.text[1])) {
-		if (!xr_line_unsigned(parser, word.text + 1, 0, &address))
-			return xr_line_malformed(parser, word.column,
-						 "the address after @ is not a number that fits a word");
-	} else if (word.text[1] != '+') {
-		return parse_symbol(parser, word, out);
+	if (xr_is_digit(token.text[1])) {
+		if (!xr_parser_unsigned(parser, token.text + 1, 0, &address))
+			return xr_parser_malformed(parser, token.column,
+						   "the address after @ is not a number that fits a word");
+	} else if (token.text[1] != '+') {
+		return parse_symbol(parser, token, out);
 	} else if (!is_uprobe(parser)) {
-		return xr_line_malformed(parser, word.column, "only a uprobe can read at a file offset");
-	} else if (!xr_line_signed(parser, word.text + 2, &offset)) {
-		return xr_line_malformed(parser, word.column, "the file offset after @+ is not a number");
+		return xr_parser_malformed(parser, token.column, "only a uprobe can read at a file offset");
+	} else if (!xr_parser_signed(parser, token.text + 2, &offset)) {
+		return xr_parser_malformed(parser, token.column, "the file offset after @+ is not a number");
 	} else {
-		xr_line_says(parser, XR_UNKNOWN, XR_REASON_KERNEL_VERSION, word.column, XR_FILE_OFFSET_CAUTION);
+		xr_parser_says(parser, XR_UNKNOWN, XR_REASON_KERNEL_VERSION, token.column, XR_FILE_OFFSET_CAUTION);
 	}
 	return ends_with(out, XR_FETCH_MEMORY, 2);
 }
 
 /* The text is at most XR_MAX_ARG_TEXT long, which bounds the recursion. */
-static bool parse_dereference(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+static bool parse_dereference(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
-	bool is_user = word.text[1] == 'u';
-	const char *digits = word.text + 1 + is_user, *open = strchr(digits, '(');
+	bool is_user = token.text[1] == 'u';
+	const char *digits = token.text + 1 + is_user, *open = strchr(digits, '(');
 	int64_t offset;
 
-	if (is_user && !xr_line_needs(parser, XR_FEATURE_USER_ACCESS, word.column, "+u"))
+	if (is_user && !xr_parser_needs(parser, XR_FEATURE_USER_ACCESS, token.column, "+u"))
 		return false;
 	if (!open)
-		return xr_line_malformed(parser, word.column,
-					 "a memory read is written +OFFSET(FETCH), and ( is missing");
-	if (!xr_line_signed(
+		return xr_parser_malformed(parser, token.column,
+					   "a memory read is written +OFFSET(FETCH), and ( is missing");
+	if (!xr_parser_signed(
 		    parser,
-		    xr_format(parser->arena, "%s%.*s", word.text[0] == '-' ? "-" : "", (int)(open - digits), digits),
+		    xr_format(parser->arena, "%s%.*s", token.text[0] == '-' ? "-" : "", (int)(open - digits), digits),
 		    &offset))
-		return xr_line_malformed(parser, word.column, "the offset before ( is not a number");
+		return xr_parser_malformed(parser, token.column, "the offset before ( is not a number");
 
 	const char *close = strrchr(open, ')');
 
 	if (!close)
-		return xr_line_malformed(parser, word.column + (unsigned)strlen(word.text), "a ) is missing");
+		return xr_parser_malformed(parser, token.column + (unsigned)strlen(token.text), "a ) is missing");
 
-	struct xr_word inner = { xr_strndup(parser->arena, open + 1, (size_t)(close - open - 1)),
-				 word.column + (unsigned)(open + 1 - word.text) };
+	struct xr_token inner = { xr_strndup(parser->arena, open + 1, (size_t)(close - open - 1)),
+				  token.column + (unsigned)(open + 1 - token.text) };
 
 	if (!xr_parse_fetch(parser, inner, out))
 		return false;
 	if (out->last == XR_FETCH_TEXT)
-		return xr_line_malformed(parser, inner.column, "$comm and quoted text cannot be dereferenced");
+		return xr_parser_malformed(parser, inner.column, "$comm and quoted text cannot be dereferenced");
 	if (offset < INT32_MIN || offset > INT32_MAX)
-		xr_line_says(parser, XR_UNSAFE, XR_REASON_LIMIT, word.column,
-			     "the kernel cuts the offset %" PRId64 " to 32 bits, and reads elsewhere", offset);
+		xr_parser_says(parser, XR_UNSAFE, XR_REASON_LIMIT, token.column,
+			       "the kernel cuts the offset %" PRId64 " to 32 bits, and reads elsewhere", offset);
 	if (close[1])
-		xr_line_says(parser, XR_ACCEPT, XR_REASON_SYNTAX, word.column + (unsigned)(close + 1 - word.text),
-			     "the kernel ignores the %s after the last )", close + 1);
+		xr_parser_says(parser, XR_ACCEPT, XR_REASON_SYNTAX, token.column + (unsigned)(close + 1 - token.text),
+			       "the kernel ignores the %s after the last )", close + 1);
 	out->has_type = out->is_opaque = false;
 	return ends_with(out, is_user ? XR_FETCH_USER_MEMORY : XR_FETCH_MEMORY, 1);
 }
 
-static bool parse_constant(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+static bool parse_constant(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
-	const char *text = word.text + 1;
+	const char *text = token.text + 1;
 	uint64_t value;
 	int64_t signed_value;
 
-	if (!xr_line_needs(parser, XR_FEATURE_IMMEDIATES, word.column, "constants"))
+	if (!xr_parser_needs(parser, XR_FEATURE_IMMEDIATES, token.column, "constants"))
 		return false;
 	if (*text == '"') {
 		if (!xr_ends_with(text + 1, "\""))
-			return xr_line_malformed(parser, word.column + (unsigned)strlen(word.text),
-						 "the closing quote is missing; the text can hold no space, : or #");
+			return xr_parser_malformed(parser, token.column + (unsigned)strlen(token.text),
+						   "the closing quote is missing; the text can hold no space, : or #");
 		return ends_with(out, XR_FETCH_TEXT, 1);
 	}
-	if (xr_is_digit(*text) ? !xr_line_unsigned(parser, text, 0, &value)
-			       : !xr_line_signed(parser, text + (*text == '+'), &signed_value))
-		return xr_line_malformed(
-			parser, word.column + 1,
+	if (xr_is_digit(*text) ? !xr_parser_unsigned(parser, text, 0, &value)
+			       : !xr_parser_signed(parser, text + (*text == '+'), &signed_value))
+		return xr_parser_malformed(
+			parser, token.column + 1,
 			"a constant is a number that fits a word, with 0x if it is hex, or quoted text");
 	return ends_with(out, XR_FETCH_CONSTANT, 1);
 }
 
-bool xr_parse_fetch(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out)
+bool xr_parse_fetch(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
-	switch (word.text[0]) {
+	switch (token.text[0]) {
 	case '$':
-		return parse_variable(parser, word, out);
+		return parse_variable(parser, token, out);
 	case '%':
-		return parse_register(parser, word, out);
+		return parse_register(parser, token, out);
 	case '@':
-		return parse_memory(parser, word, out);
+		return parse_memory(parser, token, out);
 	case '+':
 	case '-':
-		return parse_dereference(parser, word, out);
+		return parse_dereference(parser, token, out);
 	case '\\':
-		return parse_constant(parser, word, out);
+		return parse_constant(parser, token, out);
 	default:
-		if (!xr_is_name_char(word.text[0]) || xr_is_digit(word.text[0]))
-			return xr_line_malformed(parser, word.column, "a fetch begins with %%, $, @, +, - or \\");
+		if (!xr_is_name_char(token.text[0]) || xr_is_digit(token.text[0]))
+			return xr_parser_malformed(parser, token.column, "a fetch begins with %%, $, @, +, - or \\");
 		if (is_uprobe(parser))
-			return xr_line_rejects(parser, XR_REASON_UNSUPPORTED, word.column,
-					       "a uprobe cannot name a variable; xresolve turns a name into a fetch");
-		return xr_parse_btf_fetch(parser, word, out);
+			return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, token.column,
+						 "a uprobe cannot name a variable; xresolve turns a name into a fetch");
+		return xr_parse_btf_fetch(parser, token, out);
 	}
 }

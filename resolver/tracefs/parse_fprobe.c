@@ -11,7 +11,7 @@ enum match {
 };
 
 /* ftrace knows a site by the name that kallsyms gives its address, so an alias does not match. */
-static enum match classify(struct xr_line_parser *parser, struct xr_object *object, const struct xr_symbol *symbol)
+static enum match classify(struct xr_parser *parser, struct xr_object *object, const struct xr_symbol *symbol)
 {
 	struct xr_function function;
 
@@ -29,7 +29,7 @@ static enum match classify(struct xr_line_parser *parser, struct xr_object *obje
 	return TRACEABLE;
 }
 
-static enum match best_match(struct xr_line_parser *parser, struct xr_object *object, const char *pattern)
+static enum match best_match(struct xr_parser *parser, struct xr_object *object, const char *pattern)
 {
 	enum match best = NO_FUNCTION;
 
@@ -54,17 +54,17 @@ static enum match best_match(struct xr_line_parser *parser, struct xr_object *ob
 	return best;
 }
 
-static bool judge_function(struct xr_line_parser *parser, const char *pattern, unsigned column)
+static bool judge_function(struct xr_parser *parser, const char *pattern, unsigned column)
 {
 	enum match best = NO_FUNCTION;
 	xr_objects objects = { 0 };
 
-	if (!xr_line_read(parser, xr_target_objects(parser->arena, parser->target,
-						    xr_strndup(parser->arena, pattern, strcspn(pattern, ".")), &objects,
-						    parser->err)))
+	if (!xr_parser_read(parser, xr_target_objects(parser->arena, parser->target,
+						      xr_strndup(parser->arena, pattern, strcspn(pattern, ".")),
+						      &objects, parser->err)))
 		return false;
 	XR_EACH (object, &objects) {
-		if (!xr_line_read(parser, xr_load_kernel_tables(*object, parser->err)))
+		if (!xr_parser_read(parser, xr_load_kernel_tables(*object, parser->err)))
 			return false;
 
 		enum match match = best_match(parser, *object, pattern);
@@ -75,48 +75,49 @@ static bool judge_function(struct xr_line_parser *parser, const char *pattern, u
 		}
 	}
 	if (best == NO_FUNCTION && strpbrk(pattern, "+:"))
-		return xr_line_malformed(parser, column,
-					 "an fprobe's place is a function alone, with no offset or module");
+		return xr_parser_malformed(parser, column,
+					   "an fprobe's place is a function alone, with no offset or module");
 	if (best == NO_FUNCTION && xr_is_glob(pattern) && xr_vmlinux(parser->target))
-		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, column,
-				       "no function matches %s, unless in a module that was not given", pattern);
+		return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, column,
+					 "no function matches %s, unless in a module that was not given", pattern);
 	if (best == NO_FUNCTION)
-		return xr_line_lacks_symbol(parser, NULL, pattern, NULL, column);
+		return xr_parser_lacks_symbol(parser, NULL, pattern, NULL, column);
 	if (best == UNTRACEABLE)
-		return xr_line_rejects(parser, XR_REASON_NOTRACE, column,
-				       "ftrace does not list %s: it has no ftrace site, is init code, or is an alias",
-				       pattern);
-	return best == TRACEABLE || xr_line_takes(parser, xr_verdict_needs_code(parser->arena, parser->object), column);
+		return xr_parser_rejects(parser, XR_REASON_NOTRACE, column,
+					 "ftrace does not list %s: it has no ftrace site, is init code, or is an alias",
+					 pattern);
+	return best == TRACEABLE ||
+	       xr_parser_takes(parser, xr_verdict_needs_code(parser->arena, parser->object), column);
 }
 
-static bool judge_tracepoint(struct xr_line_parser *parser, const char *name, unsigned column)
+static bool judge_tracepoint(struct xr_parser *parser, const char *name, unsigned column)
 {
 	struct xr_name_match stub;
 
 	for (const char *at = name; *at; at++)
 		if (!xr_is_name_char(*at))
-			return xr_line_malformed(parser, column + (unsigned)(at - name),
-						 "a tracepoint's name holds only letters, digits and _");
+			return xr_parser_malformed(parser, column + (unsigned)(at - name),
+						   "a tracepoint's name holds only letters, digits and _");
 	parser->btf_function = xr_format(parser->arena, "__probestub_%s", name);
-	if (!xr_line_read(parser,
-			  xr_kallsyms_find(parser->arena, parser->target, parser->btf_function, &stub, parser->err)))
+	if (!xr_parser_read(parser,
+			    xr_kallsyms_find(parser->arena, parser->target, parser->btf_function, &stub, parser->err)))
 		return false;
 	parser->object = stub.object;
 	parser->definition->finds_tracepoint = stub.symbol != NULL;
 	if (stub.symbol)
 		return true;
 	if (!xr_vmlinux(parser->target))
-		return xr_line_takes(parser, xr_verdict_needs_kernel(), column);
+		return xr_parser_takes(parser, xr_verdict_needs_kernel(), column);
 	/* Since 6.12 the kernel waits for a module to bring it. */
-	return xr_line_says(parser, xr_kernel_since(parser->target, 6, 12) == XR_YES ? XR_UNSAFE : XR_REJECT,
-			    XR_REASON_NOT_FOUND, column,
-			    "there is no tracepoint %s, unless in a module that was not given", name);
+	return xr_parser_says(parser, xr_kernel_since(parser->target, 6, 12) == XR_YES ? XR_UNSAFE : XR_REJECT,
+			      XR_REASON_NOT_FOUND, column,
+			      "there is no tracepoint %s, unless in a module that was not given", name);
 }
 
-static bool mentions_retval(const xr_words *words)
+static bool mentions_retval(const xr_tokens *tokens)
 {
-	for (size_t i = 2; i < words->count; i++) {
-		const char *found = strstr(words->items[i].text, "$retval");
+	for (size_t i = 2; i < tokens->count; i++) {
+		const char *found = strstr(tokens->items[i].text, "$retval");
 
 		if (found && !xr_is_name_char(found[strlen("$retval")]))
 			return true;
@@ -124,22 +125,22 @@ static bool mentions_retval(const xr_words *words)
 	return false;
 }
 
-bool xr_parse_fprobe(struct xr_line_parser *parser)
+bool xr_parse_fprobe(struct xr_parser *parser)
 {
 	struct xr_definition *definition = parser->definition;
-	struct xr_word head = definition->words.items[0], word = definition->words.items[1];
+	struct xr_token head = definition->tokens.items[0], token = definition->tokens.items[1];
 	bool is_tracepoint = head.text[0] == 't';
-	size_t length = strcspn(word.text, "%");
-	const char *name = xr_strndup(parser->arena, word.text, length);
+	size_t length = strcspn(token.text, "%");
+	const char *name = xr_strndup(parser->arena, token.text, length);
 
 	definition->kind = is_tracepoint ? XR_DEFINES_TRACEPOINT : XR_DEFINES_FPROBE;
 	definition->place = parser->btf_function = name;
-	if (!xr_line_needs(parser, XR_FEATURE_FPROBE_EVENTS, head.column, "f: and t: events"))
+	if (!xr_parser_needs(parser, XR_FEATURE_FPROBE_EVENTS, head.column, "f: and t: events"))
 		return false;
-	if (word.text[length] && (is_tracepoint || !xr_equal(word.text + length, "%return")))
-		return xr_line_malformed(parser, word.column + (unsigned)length,
-					 "only %%return may follow the place, and only a function");
-	definition->is_return = !is_tracepoint && (word.text[length] || mentions_retval(&definition->words));
+	if (token.text[length] && (is_tracepoint || !xr_equal(token.text + length, "%return")))
+		return xr_parser_malformed(parser, token.column + (unsigned)length,
+					   "only %%return may follow the place, and only a function");
+	definition->is_return = !is_tracepoint && (token.text[length] || mentions_retval(&definition->tokens));
 	parser->has_retval = definition->is_return;
 	parser->at_entry = true;
 
@@ -151,8 +152,8 @@ bool xr_parse_fprobe(struct xr_line_parser *parser)
 	    !xr_parse_event_name(parser, is_tracepoint ? "tracepoints" : "fprobes", fallback))
 		return false;
 	if (xr_target_is_user(parser->target))
-		return xr_line_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, 0,
-				    "f: and t: events can be judged only against a kernel's files");
-	return (is_tracepoint ? judge_tracepoint : judge_function)(parser, name, word.column) &&
+		return xr_parser_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, 0,
+				      "f: and t: events can be judged only against a kernel's files");
+	return (is_tracepoint ? judge_tracepoint : judge_function)(parser, name, token.column) &&
 	       xr_parse_arguments(parser);
 }

@@ -6,9 +6,9 @@ enum {
 	MAX_ACTIVE = 4096,
 };
 
-bool xr_parse_maxactive(struct xr_line_parser *parser)
+bool xr_parse_maxactive(struct xr_parser *parser)
 {
-	struct xr_word head = parser->definition->words.items[0];
+	struct xr_token head = parser->definition->tokens.items[0];
 	uint64_t count;
 
 	if (!xr_is_digit(head.text[1]))
@@ -17,49 +17,49 @@ bool xr_parse_maxactive(struct xr_line_parser *parser)
 	const char *digits = xr_strndup(parser->arena, head.text + 1, strcspn(head.text + 1, ":"));
 
 	if (!parser->definition->is_return)
-		return xr_line_malformed(parser, head.column + 1, "only a return probe takes MAXACTIVE: write r%s",
-					 digits);
+		return xr_parser_malformed(parser, head.column + 1, "only a return probe takes MAXACTIVE: write r%s",
+					   digits);
 	if (strlen(digits) > XR_MAX_EVENT_NAME || !xr_parse_uint(digits, 0, &count) || !count || count > MAX_ACTIVE)
-		return xr_line_malformed(parser, head.column + 1, "MAXACTIVE must be a number from 1 to %d",
-					 MAX_ACTIVE);
+		return xr_parser_malformed(parser, head.column + 1, "MAXACTIVE must be a number from 1 to %d",
+					   MAX_ACTIVE);
 	if (head.text[0] == 'f' && xr_kernel_since(parser->target, 6, 14) == XR_YES)
-		return xr_line_rejects(parser, XR_REASON_UNSUPPORTED, head.column + 1,
-				       "since Linux 6.14 f takes no MAXACTIVE");
-	return xr_line_needs(parser, XR_FEATURE_MAXACTIVE, head.column + 1, "MAXACTIVE");
+		return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, head.column + 1,
+					 "since Linux 6.14 f takes no MAXACTIVE");
+	return xr_parser_needs(parser, XR_FEATURE_MAXACTIVE, head.column + 1, "MAXACTIVE");
 }
 
-static bool check_name(struct xr_line_parser *parser, const char *what, const char *name, unsigned column)
+static bool check_name(struct xr_parser *parser, const char *what, const char *name, unsigned column)
 {
 	bool is_group = xr_equal(what, "group");
 
 	if (!*name)
-		return xr_line_malformed(parser, column, "the %s name is empty", what);
+		return xr_parser_malformed(parser, column, "the %s name is empty", what);
 	if (strlen(name) > XR_MAX_EVENT_NAME)
-		return xr_line_rejects(parser, XR_REASON_LIMIT, column,
-				       "the %s name has %zu characters, and at most %d fit", what, strlen(name),
-				       XR_MAX_EVENT_NAME);
+		return xr_parser_rejects(parser, XR_REASON_LIMIT, column,
+					 "the %s name has %zu characters, and at most %d fit", what, strlen(name),
+					 XR_MAX_EVENT_NAME);
 	for (const char *at = name; *at; at++)
 		if (xr_is_digit(*name) || !(xr_is_name_char(*at) || (is_group && *at == '-')))
-			return xr_line_malformed(
+			return xr_parser_malformed(
 				parser, column, "the %s name may hold only letters, digits%s and _, and no digit first",
 				what, is_group ? ", -" : "");
 	return true;
 }
 
 /* 0 if the files lack it. */
-static uint64_t pointer_at(struct xr_line_parser *parser, const struct xr_object *vmlinux, uint64_t address)
+static uint64_t pointer_at(struct xr_parser *parser, const struct xr_object *vmlinux, uint64_t address)
 {
 	size_t word = vmlinux->arch.abi->word_size;
 	struct xr_bytes bytes;
 
-	if (!xr_line_read(parser, xr_object_table(parser->arena, vmlinux, address, word, &bytes, parser->err)) ||
+	if (!xr_parser_read(parser, xr_object_table(parser->arena, vmlinux, address, word, &bytes, parser->err)) ||
 	    !bytes.data)
 		return 0;
 	return xr_load_uint(bytes.data, word, vmlinux->arch.big_endian);
 }
 
 /* A built-in event is `event_NAME`: a list head, then its class, which begins with the group's name. */
-static bool check_builtin_clash(struct xr_line_parser *parser, unsigned column)
+static bool check_builtin_clash(struct xr_parser *parser, unsigned column)
 {
 	const struct xr_definition *definition = parser->definition;
 	const struct xr_object *vmlinux = xr_vmlinux(parser->target);
@@ -78,9 +78,9 @@ static bool check_builtin_clash(struct xr_line_parser *parser, unsigned column)
 	const char *group = name ? xr_string_at(xr_object_bytes(vmlinux, name), 0) : NULL;
 
 	if (group && xr_equal(group, definition->group))
-		return xr_line_rejects(parser, XR_REASON_NAME_CLASH, column,
-				       "the kernel has an event %s/%s of its own; choose another group", group,
-				       definition->event);
+		return xr_parser_rejects(parser, XR_REASON_NAME_CLASH, column,
+					 "the kernel has an event %s/%s of its own; choose another group", group,
+					 definition->event);
 	return parser->code == XR_OK;
 }
 
@@ -93,10 +93,10 @@ static const char *made_up_name(struct xr_arena *arena, const char *fallback)
 	return name;
 }
 
-bool xr_parse_event_name(struct xr_line_parser *parser, const char *default_group, const char *fallback)
+bool xr_parse_event_name(struct xr_parser *parser, const char *default_group, const char *fallback)
 {
 	struct xr_definition *definition = parser->definition;
-	struct xr_word head = definition->words.items[0];
+	struct xr_token head = definition->tokens.items[0];
 	const char *colon = strchr(head.text, ':');
 
 	definition->group = default_group;
@@ -115,21 +115,21 @@ bool xr_parse_event_name(struct xr_line_parser *parser, const char *default_grou
 		column += (unsigned)(slash + 1 - name);
 		name = slash + 1;
 		if (!*name)
-			return xr_line_needs(parser, XR_FEATURE_UNNAMED_EVENTS, column,
-					     "a group without an event name");
+			return xr_parser_needs(parser, XR_FEATURE_UNNAMED_EVENTS, column,
+					       "a group without an event name");
 	}
 	definition->event = name;
 	return check_name(parser, "event", name, column) && (!slash || check_builtin_clash(parser, column));
 }
 
-bool xr_parse_removal(struct xr_line_parser *parser)
+bool xr_parse_removal(struct xr_parser *parser)
 {
 	struct xr_definition *definition = parser->definition;
-	struct xr_word head = definition->words.items[0];
+	struct xr_token head = definition->tokens.items[0];
 
 	definition->kind = XR_DEFINES_REMOVAL;
 	if (head.text[1] != ':' || !head.text[2])
-		return xr_line_malformed(parser, head.column + 1, "a removal is written -:[GROUP/]EVENT");
+		return xr_parser_malformed(parser, head.column + 1, "a removal is written -:[GROUP/]EVENT");
 
 	const char *name = head.text + 2, *slash = strchr(name, '/');
 
@@ -138,5 +138,5 @@ bool xr_parse_removal(struct xr_line_parser *parser)
 	if (*definition->event)
 		return true;
 	definition->event = NULL;
-	return xr_line_needs(parser, XR_FEATURE_UNNAMED_EVENTS, head.column + 2, "the removal of a whole group");
+	return xr_parser_needs(parser, XR_FEATURE_UNNAMED_EVENTS, head.column + 2, "the removal of a whole group");
 }

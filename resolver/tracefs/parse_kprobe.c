@@ -20,7 +20,7 @@ struct place {
 	uint64_t address;
 };
 
-static const char *near_names(struct xr_line_parser *parser, const struct xr_object *object, const char *name)
+static const char *near_names(struct xr_parser *parser, const struct xr_object *object, const char *name)
 {
 	struct xr_arena *arena = parser->arena;
 	struct xr_suggester near = { .wanted = name };
@@ -42,87 +42,88 @@ static const char *near_names(struct xr_line_parser *parser, const struct xr_obj
 	return names.count ? xr_format(arena, "; near names: %s", xr_join(arena, &names, names.count)) : "";
 }
 
-bool xr_line_lacks_symbol(struct xr_line_parser *parser, struct xr_object *object, const char *name,
-			  const struct xr_symbol *unlisted, unsigned column)
+bool xr_parser_lacks_symbol(struct xr_parser *parser, struct xr_object *object, const char *name,
+			    const struct xr_symbol *unlisted, unsigned column)
 {
 	struct xr_object *vmlinux = xr_vmlinux(parser->target);
 
 	if (!*name && (object || vmlinux))
-		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, column, "the symbol's name is missing");
+		return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, column, "the symbol's name is missing");
 	if (unlisted && strstr(name, ".llvm."))
-		return xr_line_rejects(
+		return xr_parser_rejects(
 			parser, XR_REASON_NOT_FOUND, column,
 			"before Linux 6.12 the kernel knows %s only without its .llvm suffix; leave that "
 			"out, or write _stext+OFFSET",
 			name);
 	if (unlisted)
-		return xr_line_rejects(
+		return xr_parser_rejects(
 			parser, XR_REASON_NOT_FOUND, column,
 			"%s is not in kallsyms, which without CONFIG_KALLSYMS_ALL lists only text; count "
 			"from _stext instead",
 			name);
 	if (object)
-		return xr_line_rejects(parser, XR_REASON_NOT_FOUND, column, "%s has no symbol %s%s", object->name, name,
-				       near_names(parser, object, name));
+		return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, column, "%s has no symbol %s%s", object->name,
+					 name, near_names(parser, object, name));
 	if (!vmlinux)
-		return xr_line_says(
+		return xr_parser_says(
 			parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, column,
 			"a name that is in none of the modules given may be in the kernel itself; add vmlinux "
 			"with --with");
-	return xr_line_rejects(parser, XR_REASON_NOT_FOUND, column,
-			       "no symbol is named %s, unless in a module that was not given%s", name,
-			       near_names(parser, vmlinux, name));
+	return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, column,
+				 "no symbol is named %s, unless in a module that was not given%s", name,
+				 near_names(parser, vmlinux, name));
 }
 
-static bool split_place(struct xr_line_parser *parser, struct xr_word word, struct place *place)
+static bool split_place(struct xr_parser *parser, struct xr_token token, struct place *place)
 {
-	size_t length = strcspn(word.text, "%");
-	unsigned suffix_column = word.column + (unsigned)length;
+	size_t length = strcspn(token.text, "%");
+	unsigned suffix_column = token.column + (unsigned)length;
 	int64_t offset;
 
-	if (word.text[length]) {
-		if (!xr_equal(word.text + length, "%return"))
-			return xr_line_malformed(parser, suffix_column, "only %%return may follow the place");
-		if (!xr_line_needs(parser, XR_FEATURE_RETURN_SUFFIX, suffix_column, "%return (r: does the same)"))
+	if (token.text[length]) {
+		if (!xr_equal(token.text + length, "%return"))
+			return xr_parser_malformed(parser, suffix_column, "only %%return may follow the place");
+		if (!xr_parser_needs(parser, XR_FEATURE_RETURN_SUFFIX, suffix_column, "%return (r: does the same)"))
 			return false;
 		parser->definition->is_return = true;
 	}
-	if (!xr_line_symbol_offset(parser, xr_strndup(parser->arena, word.text, length), &place->written, &offset) ||
+	if (!xr_parser_symbol_offset(parser, xr_strndup(parser->arena, token.text, length), &place->written, &offset) ||
 	    offset < 0 || offset > UINT32_MAX)
-		return xr_line_malformed(parser, word.column,
-					 "the place ends at its first + or -, and an offset from 0 to %" PRIu32
-					 " must follow; spell a module's name with underscores",
-					 UINT32_MAX);
+		return xr_parser_malformed(parser, token.column,
+					   "the place ends at its first + or -, and an offset from 0 to %" PRIu32
+					   " must follow; spell a module's name with underscores",
+					   UINT32_MAX);
 	place->offset = (uint64_t)offset;
 	place->name = strchr(place->written, ':') ? strchr(place->written, ':') + 1 : place->written;
 	return true;
 }
 
-static bool judge_repeats(struct xr_line_parser *parser, const struct place *place, const struct xr_name_match *match)
+static bool judge_repeats(struct xr_parser *parser, const struct place *place, const struct xr_name_match *match)
 {
 	bool in_module = place->name != place->written;
 	bool is_checked = xr_kernel_has(parser->target, XR_FEATURE_UNIQUE_NAMES) != XR_NO &&
 			  (!in_module || xr_kernel_since(parser->target, 6, 11) != XR_NO);
 
-	return xr_line_says(parser, is_checked ? XR_REJECT : XR_UNSAFE, XR_REASON_NOT_UNIQUE, place->column,
-			    "%zu symbols are named %s, %s; count from a unique symbol instead, as `xresolve TARGET %s` "
-			    "does",
-			    match->count, place->name,
-			    is_checked ? "so the kernel refuses the name" : "and the kernel silently takes the first",
-			    xr_source_name(parser->arena, place->name));
+	return xr_parser_says(
+		parser, is_checked ? XR_REJECT : XR_UNSAFE, XR_REASON_NOT_UNIQUE, place->column,
+		"%zu symbols are named %s, %s; count from a unique symbol instead, as `xresolve TARGET %s` "
+		"does",
+		match->count, place->name,
+		is_checked ? "so the kernel refuses the name" : "and the kernel silently takes the first",
+		xr_source_name(parser->arena, place->name));
 }
 
 /* `module` is NULL for a plain name. */
-static bool find(struct xr_line_parser *parser, struct xr_object *module, const char *name, struct xr_name_match *out)
+static bool find(struct xr_parser *parser, struct xr_object *module, const char *name, struct xr_name_match *out)
 {
 	if (!module)
-		return xr_line_read(parser, xr_kallsyms_find(parser->arena, parser->target, name, out, parser->err));
+		return xr_parser_read(parser, xr_kallsyms_find(parser->arena, parser->target, name, out, parser->err));
 	*out = xr_kallsyms_find_in(parser->target, module, name);
 	return true;
 }
 
 /* The kprobe core adds ppc64 ELFv1's dot by itself, but the checks before it take the name as written. */
-static bool follow_descriptor(struct xr_line_parser *parser, struct xr_object *module, const struct place *place,
+static bool follow_descriptor(struct xr_parser *parser, struct xr_object *module, const struct place *place,
 			      struct xr_name_match *match)
 {
 	const char *prefix = parser->target->arch.abi->code_prefix;
@@ -135,32 +136,33 @@ static bool follow_descriptor(struct xr_line_parser *parser, struct xr_object *m
 	if (!code.symbol)
 		return true;
 	if (match->symbol && xr_kernel_has(parser->target, XR_FEATURE_NOTRACE_RULE) != XR_NO)
-		return xr_line_rejects(parser, XR_REASON_NOTRACE, place->column,
-				       "%s names a function descriptor, which the kernel refuses for having no ftrace "
-				       "site; write %s",
-				       place->name, code.symbol->name);
+		return xr_parser_rejects(
+			parser, XR_REASON_NOTRACE, place->column,
+			"%s names a function descriptor, which the kernel refuses for having no ftrace "
+			"site; write %s",
+			place->name, code.symbol->name);
 	if (match->symbol || module || xr_kernel_has(parser->target, XR_FEATURE_UNIQUE_NAMES) == XR_NO)
 		*match = code;
 	return true;
 }
 
-static bool find_module(struct xr_line_parser *parser, const struct place *place, struct xr_object **out)
+static bool find_module(struct xr_parser *parser, const struct place *place, struct xr_object **out)
 {
 	const char *name = xr_strndup(parser->arena, place->written, (size_t)(place->name - place->written) - 1);
 
 	if (!*name)
-		return xr_line_says(parser, XR_UNSAFE, XR_REASON_NOT_FOUND, place->column,
-				    "the module's name is empty, so the probe waits for ever; leave the colon out");
-	if (!xr_line_read(parser, xr_target_module(parser->target, name, out, parser->err)))
+		return xr_parser_says(parser, XR_UNSAFE, XR_REASON_NOT_FOUND, place->column,
+				      "the module's name is empty, so the probe waits for ever; leave the colon out");
+	if (!xr_parser_read(parser, xr_target_module(parser->target, name, out, parser->err)))
 		return false;
 	return *out ||
-	       xr_line_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, place->column,
-			    "module %s is not among the files, and until it loads the kernel takes any place in "
-			    "it; add %s.ko with --with",
-			    name, name);
+	       xr_parser_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, place->column,
+			      "module %s is not among the files, and until it loads the kernel takes any place in "
+			      "it; add %s.ko with --with",
+			      name, name);
 }
 
-static bool set_address(struct xr_line_parser *parser, struct place *place, const struct xr_name_match *match)
+static bool set_address(struct xr_parser *parser, struct place *place, const struct xr_name_match *match)
 {
 	const struct xr_elf *layout = match->object->kind == XR_OBJECT_MODULE ? xr_object_layout(match->object) : NULL;
 
@@ -168,14 +170,15 @@ static bool set_address(struct xr_line_parser *parser, struct place *place, cons
 	if (match->object->arch.abi->word_size == 4)
 		place->address = (uint32_t)place->address;
 	if (layout && xr_elf_section_at(layout, place->address) != xr_elf_section_at(layout, match->symbol->address))
-		return xr_line_says(parser, XR_UNKNOWN, XR_REASON_PAST_SECTION, place->column,
-				    "an offset runs past the end of its section, and what follows there depends on how "
-				    "the module is loaded");
+		return xr_parser_says(
+			parser, XR_UNKNOWN, XR_REASON_PAST_SECTION, place->column,
+			"an offset runs past the end of its section, and what follows there depends on how "
+			"the module is loaded");
 	place->object = match->object;
 	return true;
 }
 
-static bool look_up(struct xr_line_parser *parser, struct place *place)
+static bool look_up(struct xr_parser *parser, struct place *place)
 {
 	struct xr_object *module = NULL;
 	struct xr_name_match match;
@@ -186,11 +189,11 @@ static bool look_up(struct xr_line_parser *parser, struct place *place)
 	    !follow_descriptor(parser, module, place, &match))
 		return false;
 	if (!match.symbol)
-		return xr_line_lacks_symbol(parser, module, place->name, match.unlisted, place->column);
+		return xr_parser_lacks_symbol(parser, module, place->name, match.unlisted, place->column);
 	if (match.doubtful)
-		xr_line_takes(parser, xr_verdict_needs_kernel(), 0);
+		xr_parser_takes(parser, xr_verdict_needs_kernel(), 0);
 	if (!module && match.object->kind == XR_OBJECT_MODULE)
-		xr_line_says(
+		xr_parser_says(
 			parser, XR_ACCEPT, XR_REASON_NONE, place->column,
 			"%s is in a module, so the line is refused until that has loaded; %s:%s can be defined before",
 			place->name, match.object->name, place->name);
@@ -198,12 +201,12 @@ static bool look_up(struct xr_line_parser *parser, struct place *place)
 }
 
 /* Moves SYM+0 as the kernel does, and works out what the place allows of the arguments. */
-static bool judge_place(struct xr_line_parser *parser, struct place *place)
+static bool judge_place(struct xr_parser *parser, struct place *place)
 {
 	struct xr_function function;
 	struct xr_verdict verdict;
 
-	if (!xr_line_read(parser, xr_load_kernel_tables(place->object, parser->err)))
+	if (!xr_parser_read(parser, xr_load_kernel_tables(place->object, parser->err)))
 		return false;
 	parser->object = place->object;
 	if (place->object->symtab->has_addresses &&
@@ -217,12 +220,12 @@ static bool judge_place(struct xr_line_parser *parser, struct place *place)
 		if (xr_symbol_role(function.symbol->name) == XR_ROLE_COLD)
 			parser->not_called = function.symbol->name;
 	}
-	return xr_line_read(parser, xr_judge_address(parser->arena, parser->target, place->object, place->address,
-						     parser->definition->is_return, &verdict, parser->err)) &&
-	       xr_line_takes(parser, verdict, place->column);
+	return xr_parser_read(parser, xr_judge_address(parser->arena, parser->target, place->object, place->address,
+						       parser->definition->is_return, &verdict, parser->err)) &&
+	       xr_parser_takes(parser, verdict, place->column);
 }
 
-static bool parse_bare_address(struct xr_line_parser *parser, struct place *place)
+static bool parse_bare_address(struct xr_parser *parser, struct place *place)
 {
 	struct xr_definition *definition = parser->definition;
 
@@ -234,33 +237,34 @@ static bool parse_bare_address(struct xr_line_parser *parser, struct place *plac
 	    !xr_parse_arguments(parser))
 		return false;
 	if (!place->address)
-		return xr_line_rejects(parser, XR_REASON_NOT_TEXT, place->column, "there is no code at address 0");
+		return xr_parser_rejects(parser, XR_REASON_NOT_TEXT, place->column, "there is no code at address 0");
 	if (place->address < FIRST_PAGE)
-		return xr_line_says(parser, XR_UNSAFE, XR_REASON_NOT_TEXT, place->column,
-				    "the kernel takes the place for an address, where it waits for ever for a module; "
-				    "put a symbol before the offset");
+		return xr_parser_says(
+			parser, XR_UNSAFE, XR_REASON_NOT_TEXT, place->column,
+			"the kernel takes the place for an address, where it waits for ever for a module; "
+			"put a symbol before the offset");
 	place->object = xr_vmlinux(parser->target);
 	if (place->object && xr_kernel_has(parser->target, XR_FEATURE_KASLR) == XR_NO)
 		return judge_place(parser, place);
-	return xr_line_says(
+	return xr_parser_says(
 		parser, XR_UNKNOWN, XR_REASON_BARE_ADDRESS, place->column,
 		"what a bare address means changes from boot to boot unless .config shows that KASLR is off; "
 		"write SYMBOL+OFFSET, which `xresolve where` gives");
 }
 
-bool xr_parse_kprobe(struct xr_line_parser *parser)
+bool xr_parse_kprobe(struct xr_parser *parser)
 {
 	struct xr_definition *definition = parser->definition;
-	struct xr_word word = definition->words.items[1];
-	struct place place = { .column = word.column };
+	struct xr_token token = definition->tokens.items[1];
+	struct place place = { .column = token.column };
 
 	definition->kind = XR_DEFINES_KPROBE;
-	if (!xr_line_needs(parser, XR_FEATURE_KPROBE_EVENTS, definition->words.items[0].column, "kprobe events") ||
+	if (!xr_parser_needs(parser, XR_FEATURE_KPROBE_EVENTS, definition->tokens.items[0].column, "kprobe events") ||
 	    !xr_parse_maxactive(parser))
 		return false;
-	if (xr_line_unsigned(parser, word.text, 0, &place.address))
+	if (xr_parser_unsigned(parser, token.text, 0, &place.address))
 		return parse_bare_address(parser, &place);
-	if (!split_place(parser, word, &place))
+	if (!split_place(parser, token, &place))
 		return false;
 	definition->place =
 		place.offset ? xr_format(parser->arena, "%s+%" PRIu64, place.written, place.offset) : place.written;
@@ -272,8 +276,8 @@ bool xr_parse_kprobe(struct xr_line_parser *parser)
 	parser->has_retval = definition->is_return;
 	parser->btf_function = place.written;
 	if (xr_target_is_user(parser->target))
-		xr_line_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, 0,
-			     "a kprobe can be judged only against a kernel's files");
+		xr_parser_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, 0,
+			       "a kprobe can be judged only against a kernel's files");
 	else if (!look_up(parser, &place) || (place.object && !judge_place(parser, &place)))
 		return false;
 	return xr_parse_arguments(parser);

@@ -5,31 +5,32 @@
 #include <inttypes.h>
 
 /* Cuts the semaphore off `text`. */
-static bool take_semaphore(struct xr_line_parser *parser, char *text, unsigned column, uint64_t *out)
+static bool take_semaphore(struct xr_parser *parser, char *text, unsigned column, uint64_t *out)
 {
 	char *open = strchr(text, '('), *close = open ? strchr(open, ')') : NULL;
 
 	if (!open)
 		return true;
 	if (!close)
-		return xr_line_malformed(parser, column + (unsigned)strlen(text), "the semaphore's offset lacks its )");
+		return xr_parser_malformed(parser, column + (unsigned)strlen(text),
+					   "the semaphore's offset lacks its )");
 	if (close[1])
-		return xr_line_malformed(parser, column + (unsigned)(close + 1 - text),
-					 "nothing may follow the semaphore; %%return goes before it");
+		return xr_parser_malformed(parser, column + (unsigned)(close + 1 - text),
+					   "nothing may follow the semaphore; %%return goes before it");
 	*open = *close = '\0';
 	column += (unsigned)(open + 1 - text);
-	if (!xr_line_unsigned(parser, open + 1, 0, out))
-		return xr_line_malformed(parser, column, "the semaphore's offset is not a number");
-	return xr_line_needs(parser, XR_FEATURE_SEMAPHORES, column, "uprobe semaphores");
+	if (!xr_parser_unsigned(parser, open + 1, 0, out))
+		return xr_parser_malformed(parser, column, "the semaphore's offset is not a number");
+	return xr_parser_needs(parser, XR_FEATURE_SEMAPHORES, column, "uprobe semaphores");
 }
 
-static bool split_place(struct xr_line_parser *parser, struct xr_word word, struct xr_uprobe_place *place)
+static bool split_place(struct xr_parser *parser, struct xr_token token, struct xr_uprobe_place *place)
 {
-	const char *colon = strrchr(word.text, ':');
-	unsigned column = word.column + (unsigned)(colon + 1 - word.text);
+	const char *colon = strrchr(token.text, ':');
+	unsigned column = token.column + (unsigned)(colon + 1 - token.text);
 	char *offset = xr_strdup(parser->arena, colon + 1);
 
-	place->path = xr_strndup(parser->arena, word.text, (size_t)(colon - word.text));
+	place->path = xr_strndup(parser->arena, token.text, (size_t)(colon - token.text));
 	if (!take_semaphore(parser, offset, column, &place->semaphore))
 		return false;
 
@@ -39,28 +40,28 @@ static bool split_place(struct xr_line_parser *parser, struct xr_word word, stru
 		unsigned suffix_column = column + (unsigned)(suffix - offset);
 
 		if (!xr_equal(suffix, "%return"))
-			return xr_line_malformed(parser, suffix_column, "only %%return may follow the offset");
-		if (!xr_line_needs(parser, XR_FEATURE_RETURN_SUFFIX, suffix_column, "%return (r: does the same)"))
+			return xr_parser_malformed(parser, suffix_column, "only %%return may follow the offset");
+		if (!xr_parser_needs(parser, XR_FEATURE_RETURN_SUFFIX, suffix_column, "%return (r: does the same)"))
 			return false;
 		*suffix = '\0';
 		place->is_return = true;
 	}
-	if (!xr_is_digit(*offset) || !xr_line_unsigned(parser, offset, 0, &place->offset))
-		return xr_line_malformed(parser, column,
-					 "a file offset must follow the path, not a name; `xresolve BINARY FUNCTION` "
-					 "finds it");
+	if (!xr_is_digit(*offset) || !xr_parser_unsigned(parser, offset, 0, &place->offset))
+		return xr_parser_malformed(parser, column,
+					   "a file offset must follow the path, not a name; `xresolve BINARY FUNCTION` "
+					   "finds it");
 	return true;
 }
 
-bool xr_parse_uprobe(struct xr_line_parser *parser)
+bool xr_parse_uprobe(struct xr_parser *parser)
 {
 	struct xr_definition *definition = parser->definition;
-	struct xr_word word = definition->words.items[1];
+	struct xr_token token = definition->tokens.items[1];
 	struct xr_uprobe_place place = { .is_return = definition->is_return };
 
 	definition->kind = XR_DEFINES_UPROBE;
-	if (!xr_line_needs(parser, XR_FEATURE_UPROBE_EVENTS, definition->words.items[0].column, "uprobe events") ||
-	    !split_place(parser, word, &place))
+	if (!xr_parser_needs(parser, XR_FEATURE_UPROBE_EVENTS, definition->tokens.items[0].column, "uprobe events") ||
+	    !split_place(parser, token, &place))
 		return false;
 	definition->is_return = parser->has_retval = place.is_return;
 	definition->semaphore = place.semaphore;
@@ -71,6 +72,6 @@ bool xr_parse_uprobe(struct xr_line_parser *parser)
 	return xr_parse_event_name(
 		       parser, "uprobes",
 		       xr_format(parser->arena, "p_%.*s_0x%" PRIx64, (int)strcspn(base, ".-_"), base, place.offset)) &&
-	       xr_line_takes(parser, xr_judge_uprobe_place(parser->arena, parser->target, &place), word.column) &&
+	       xr_parser_takes(parser, xr_judge_uprobe_place(parser->arena, parser->target, &place), token.column) &&
 	       xr_parse_arguments(parser);
 }

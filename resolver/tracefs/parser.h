@@ -5,7 +5,7 @@
 #include "tracefs/definition.h"
 #include "types/type.h"
 
-struct xr_line_parser {
+struct xr_parser {
 	struct xr_arena *arena;
 	struct xr_target *target;
 	struct xr_error *err;
@@ -28,41 +28,41 @@ struct xr_line_parser {
 
 /* Adds to the verdict; false if it is now XR_REJECT. */
 XR_PRINTF(5, 6)
-bool xr_line_says(struct xr_line_parser *parser, enum xr_judgement judgement, enum xr_reason reason, unsigned column,
-		  const char *format, ...);
-bool xr_line_takes(struct xr_line_parser *parser, struct xr_verdict verdict, unsigned column);
-#define xr_line_rejects(parser, reason, ...) (xr_line_says(parser, XR_REJECT, reason, __VA_ARGS__), false)
-#define xr_line_malformed(parser, ...) xr_line_rejects(parser, XR_REASON_SYNTAX, __VA_ARGS__)
+bool xr_parser_says(struct xr_parser *parser, enum xr_judgement judgement, enum xr_reason reason, unsigned column,
+		    const char *format, ...);
+bool xr_parser_takes(struct xr_parser *parser, struct xr_verdict verdict, unsigned column);
+#define xr_parser_rejects(parser, reason, ...) (xr_parser_says(parser, XR_REJECT, reason, __VA_ARGS__), false)
+#define xr_parser_malformed(parser, ...) xr_parser_rejects(parser, XR_REASON_SYNTAX, __VA_ARGS__)
 /* `what` is the thing that was written, such as "the type char". */
-bool xr_line_needs(struct xr_line_parser *parser, enum xr_feature feature, unsigned column, const char *what);
+bool xr_parser_needs(struct xr_parser *parser, enum xr_feature feature, unsigned column, const char *what);
 
-static inline bool xr_line_read(struct xr_line_parser *parser, enum xr_code code)
+static inline bool xr_parser_read(struct xr_parser *parser, enum xr_code code)
 {
 	parser->code = code;
 	return code == XR_OK;
 }
 
 /* The kernel's kstrtoul and kstrtol, for the target's word. */
-bool xr_line_unsigned(const struct xr_line_parser *parser, const char *text, int base, uint64_t *out);
-bool xr_line_signed(const struct xr_line_parser *parser, const char *text, int64_t *out);
+bool xr_parser_unsigned(const struct xr_parser *parser, const char *text, int base, uint64_t *out);
+bool xr_parser_signed(const struct xr_parser *parser, const char *text, int64_t *out);
 /* Cuts SYM+OFF or SYM-OFF in two. */
-bool xr_line_symbol_offset(const struct xr_line_parser *parser, const char *text, const char **symbol, int64_t *offset);
+bool xr_parser_symbol_offset(const struct xr_parser *parser, const char *text, const char **symbol, int64_t *offset);
 
-/* parse_head.c: the first word. `fallback` names the event if the line does not. */
-bool xr_parse_maxactive(struct xr_line_parser *parser);
-bool xr_parse_event_name(struct xr_line_parser *parser, const char *default_group, const char *fallback);
-bool xr_parse_removal(struct xr_line_parser *parser);
+/* parse_head.c: the first token. `fallback` names the event if the line does not. */
+bool xr_parse_maxactive(struct xr_parser *parser);
+bool xr_parse_event_name(struct xr_parser *parser, const char *default_group, const char *fallback);
+bool xr_parse_removal(struct xr_parser *parser);
 
 /* Whole lines of each kind. */
-bool xr_parse_kprobe(struct xr_line_parser *parser);
-bool xr_parse_uprobe(struct xr_line_parser *parser);
-bool xr_parse_fprobe(struct xr_line_parser *parser);
+bool xr_parse_kprobe(struct xr_parser *parser);
+bool xr_parse_uprobe(struct xr_parser *parser);
+bool xr_parse_fprobe(struct xr_parser *parser);
 /* Rejects a name that no symbol has, with the likely cause. `object` is NULL for any. */
-bool xr_line_lacks_symbol(struct xr_line_parser *parser, struct xr_object *object, const char *name,
-			  const struct xr_symbol *unlisted, unsigned column);
+bool xr_parser_lacks_symbol(struct xr_parser *parser, struct xr_object *object, const char *name,
+			    const struct xr_symbol *unlisted, unsigned column);
 
 /* parse_arguments.c: every word after the place. */
-bool xr_parse_arguments(struct xr_line_parser *parser);
+bool xr_parse_arguments(struct xr_parser *parser);
 
 /* The last step of a fetch decides which types it can have. */
 enum xr_fetch_step {
@@ -83,13 +83,13 @@ struct xr_fetch {
 };
 
 /* parse_fetch.c: an argument without its name and type. */
-bool xr_parse_fetch(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out);
+bool xr_parse_fetch(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out);
 
 /* parse_btf.c: whether the kernel finds parser->prototype. */
-enum xr_answer xr_line_prototype(struct xr_line_parser *parser);
+enum xr_answer xr_parser_prototype(struct xr_parser *parser);
 /* A parameter's name or $retval, with any members. */
-bool xr_parse_btf_fetch(struct xr_line_parser *parser, struct xr_word word, struct xr_fetch *out);
+bool xr_parse_btf_fetch(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out);
 /* The type that the kernel stores a BTF value as, or NULL for its default. */
 const char *xr_btf_stored_type(struct xr_arena *arena, const struct xr_field *field);
 /* Whether the value can be read as a string; a pointer takes one more step. */
-bool xr_btf_as_string(struct xr_line_parser *parser, unsigned column, struct xr_fetch *fetch);
+bool xr_btf_as_string(struct xr_parser *parser, unsigned column, struct xr_fetch *fetch);

@@ -119,7 +119,7 @@ static struct xr_verdict at_column(struct xr_verdict verdict, unsigned column)
 /* The column of the first argument that differs, or 0. */
 static unsigned first_difference(const struct xr_definition *new, const struct xr_definition *old)
 {
-	const struct xr_word *last = &new->words.items[new->words.count - 1];
+	const struct xr_token *last = &new->tokens.items[new->tokens.count - 1];
 
 	for (size_t i = 0; i < new->fields.count; i++) {
 		const struct xr_event_field *a = &new->fields.items[i];
@@ -135,7 +135,7 @@ static struct xr_verdict judge_sharing(struct xr_sequence *sequence, const struc
 {
 	struct xr_arena *arena = sequence->arena;
 	const struct probe *old = latest(sequence, name_key(arena, new->group, new->event));
-	unsigned head = new->words.items[0].column;
+	unsigned head = new->tokens.items[0].column;
 
 	if (!old)
 		return (struct xr_verdict){ 0 };
@@ -174,7 +174,7 @@ static struct xr_verdict judge_semaphore(struct xr_sequence *sequence, const str
 	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, XR_REASON_SEMAPHORE_CLASH,
 				       "line %u probes the same offset with another semaphore; they must agree",
 				       old->number),
-			 new->words.items[1].column);
+			 new->tokens.items[1].column);
 }
 
 static struct xr_verdict judge_tracepoint_use(struct xr_sequence *sequence, const struct xr_definition *new)
@@ -187,7 +187,7 @@ static struct xr_verdict judge_tracepoint_use(struct xr_sequence *sequence, cons
 				       "line %u probes the tracepoint %s, and this kernel allows one probe on each; "
 				       "add the arguments to that line",
 				       old->number, new->place),
-			 new->words.items[1].column);
+			 new->tokens.items[1].column);
 }
 
 static struct xr_verdict judge_room(struct xr_sequence *sequence, const struct xr_definition *new)
@@ -201,7 +201,7 @@ static struct xr_verdict judge_room(struct xr_sequence *sequence, const struct x
 				       "earlier lines use all of the kernel's %u slots for probes in vmlinux; only a "
 				       "function's ftrace site needs none",
 				       abi->kprobes.slot_count),
-			 new->words.items[1].column);
+			 new->tokens.items[1].column);
 }
 
 static const char *listed_place(struct xr_sequence *sequence, const struct xr_definition *definition)
@@ -224,14 +224,14 @@ static const char *listed_place(struct xr_sequence *sequence, const struct xr_de
 }
 
 /* A removal's arguments pick among the probes at its place, and must be spelled as the kernel lists them. */
-static bool is_picked(const xr_words *words, const struct probe *probe)
+static bool is_picked(const xr_tokens *tokens, const struct probe *probe)
 {
 	const struct xr_definition *definition = &probe->definition;
 
-	for (size_t i = 2; i < words->count; i++) {
+	for (size_t i = 2; i < tokens->count; i++) {
 		const struct xr_event_field *field =
 			i - 2 < definition->fields.count ? &definition->fields.items[i - 2] : NULL;
-		const char *text = words->items[i].text;
+		const char *text = tokens->items[i].text;
 
 		if (!field || !xr_starts_with(text, field->name) || text[strlen(field->name)] != '=' ||
 		    !xr_equal(text + strlen(field->name) + 1, field->body))
@@ -244,7 +244,7 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 {
 	struct xr_arena *arena = sequence->arena;
 	const char *name = name_key(arena, removal->group, removal->event);
-	const char *place = removal->words.count > 1 ? removal->words.items[1].text : NULL;
+	const char *place = removal->tokens.count > 1 ? removal->tokens.items[1].text : NULL;
 	probe_list *list =
 		xr_map_get(&sequence->lists, place ? pick_key(arena, removal->group, removal->event, place) : name);
 	size_t kept = 0, removed = 0;
@@ -254,7 +254,7 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 
 		if (probe->removed)
 			continue;
-		probe->removed = is_picked(&removal->words, probe);
+		probe->removed = is_picked(&removal->tokens, probe);
 		if (probe->removed && probe->definition.stepped_address)
 			sequence->slots_used -= !--*slot_users(sequence, &probe->definition);
 		if (probe->removed)
@@ -275,11 +275,11 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 				      "no earlier line leaves such a probe; spell the place and arguments as the "
 				      "kernel lists them, which for line %u begins %s",
 				      other->number, other->listed_place),
-			removal->words.items[1].column);
+			removal->tokens.items[1].column);
 	return at_column(
 		xr_verdict_of(arena, XR_REJECT, XR_REASON_NOT_FOUND,
 			      "no earlier line leaves such a probe, so this fails unless the target has it already"),
-		removal->words.items[0].column);
+		removal->tokens.items[0].column);
 }
 
 enum xr_code xr_sequence_add(struct xr_sequence *sequence, const char *line, unsigned number, struct xr_verdict *out,

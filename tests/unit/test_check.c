@@ -80,9 +80,10 @@ static void test_namesakes_are_paired_by_file(void **state)
 }
 
 /* Each letter of `body` is a line that calls the function of that name; a dot calls nothing. */
-static struct xr_statement statement_in(struct xr_arena *arena, const char *body, unsigned offset, unsigned column)
+static struct xr_statement_facts statement_in(struct xr_arena *arena, const char *body, unsigned offset,
+					      unsigned column)
 {
-	struct xr_statement statement = { .function = "f", .offset = offset, .column = column };
+	struct xr_statement_facts statement = { .function = "f", .offset = offset, .column = column };
 
 	for (unsigned i = 0; body[i]; i++)
 		if (body[i] != '.')
@@ -114,8 +115,8 @@ static void test_statements(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < XR_COUNT(rows); i++) {
-		struct xr_statement old = statement_in(arena, rows[i].old, rows[i].offset, rows[i].old_column);
-		struct xr_statement new = statement_in(arena, rows[i].new, rows[i].offset, rows[i].new_column);
+		struct xr_statement_facts old = statement_in(arena, rows[i].old, rows[i].offset, rows[i].old_column);
+		struct xr_statement_facts new = statement_in(arena, rows[i].new, rows[i].offset, rows[i].new_column);
 		unsigned offset;
 
 		assert_row_int(rows[i].name, xr_statement_differs(&old, &new), rows[i].differs);
