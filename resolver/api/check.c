@@ -2,7 +2,7 @@
 #include "api/command.h"
 #include "api/options.h"
 #include "base/parallel.h"
-#include "report/check_report.h"
+#include "report/report.h"
 #include "report/saved_report.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* What a target's files hold, what they lack, and what each missing piece would add. */
 #include "api/command.h"
+#include "base/json.h"
 #include "kernel/features.h"
-#include "report/json.h"
 #include "target/debug_file.h"
 
 enum {

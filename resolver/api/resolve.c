@@ -1,5 +1,5 @@
 #include "api/command.h"
-#include "report/definitions.h"
+#include "deploy/output.h"
 
 static enum xr_code resolve(struct xr_run *run, const void *input, struct xr_result *result)
 {

@@ -1,7 +1,7 @@
 #include "report/saved_report.h"
 
+#include "base/json.h"
 #include "input/text_file.h"
-#include "report/json.h"
 
 #include <errno.h>
 #include <limits.h>

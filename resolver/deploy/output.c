@@ -1,4 +1,4 @@
-#include "report/definition_formats.h"
+#include "deploy/format.h"
 
 xr_printed_sites xr_printed_sites_of(struct xr_run *run, const struct xr_outcome *outcome)
 {

@@ -1,7 +1,7 @@
 /* The main job's `json` format: docs/definitions.schema.json describes it. */
+#include "base/json.h"
+#include "deploy/format.h"
 #include "probe/family.h"
-#include "report/definition_formats.h"
-#include "report/json.h"
 
 #include <inttypes.h>
 

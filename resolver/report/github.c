@@ -1,5 +1,5 @@
 /* `check` as GitHub's workflow commands, which annotate the lines of the list. */
-#include "report/check_report.h"
+#include "report/report.h"
 #include "report/substitute.h"
 
 static const char *message(struct xr_arena *arena, const char *string)

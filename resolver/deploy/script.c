@@ -1,7 +1,7 @@
 /* The `sh` format: a script that installs the probes, and only on the build that they were made for. */
+#include "deploy/format.h"
+#include "deploy/script_body.h"
 #include "probe/family.h"
-#include "report/definition_formats.h"
-#include "report/script_body.h"
 
 #include <inttypes.h>
 #include <zlib.h>

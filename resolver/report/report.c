@@ -1,4 +1,4 @@
-#include "report/check_report.h"
+#include "report/report.h"
 
 enum xr_code xr_find_check_writer(const char *format, xr_check_writer **out, struct xr_error *err)
 {

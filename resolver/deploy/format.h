@@ -1,7 +1,7 @@
 /* What the main job's formats share. Each has a file of its own. */
 #pragma once
 
-#include "report/definitions.h"
+#include "deploy/output.h"
 
 typedef XR_VEC(const struct xr_site *) xr_printed_sites;
 

@@ -1,6 +1,6 @@
 /* The `bootconfig` format, as kernel/trace/trace_boot.c reads it. */
+#include "deploy/format.h"
 #include "kernel/limits.h"
-#include "report/definition_formats.h"
 
 /* The kernel writes this, the event's name and each value into a line of its own making. */
 #define LINE_HEAD "p:kprobes/"

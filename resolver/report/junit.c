@@ -1,5 +1,5 @@
 /* `check` as JUnit XML: a suite for each target and a case for each spec. It holds no times, so runs compare equal. */
-#include "report/check_report.h"
+#include "report/report.h"
 #include "report/substitute.h"
 
 struct tally {

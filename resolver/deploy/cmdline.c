@@ -1,5 +1,5 @@
 /* The `cmdline` format: one kprobe_event= parameter, with commas for spaces and semicolons between lines. */
-#include "report/definition_formats.h"
+#include "deploy/format.h"
 
 enum {
 	LARGEST_USUAL_LIMIT = 4096,

@@ -1,5 +1,5 @@
 /* `check` as text: laid out for a terminal, or as rows of tab-separated fields with `#` before all else. */
-#include "report/check_report.h"
+#include "report/report.h"
 
 enum {
 	STATUS_WIDTH = sizeof("signature-changed") - 1,

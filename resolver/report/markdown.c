@@ -1,5 +1,5 @@
 /* `check` as Markdown, for a merge request or a job's summary. */
-#include "report/check_report.h"
+#include "report/report.h"
 #include "report/substitute.h"
 
 static const char *prose(struct xr_arena *arena, const char *string)

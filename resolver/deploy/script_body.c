@@ -1,5 +1,5 @@
 /* The part of the `sh` format that is the same for every target. It needs only POSIX sh and busybox's applets. */
-#include "report/script_body.h"
+#include "deploy/script_body.h"
 
 static const char guards[] =
 	"say() {\n"
