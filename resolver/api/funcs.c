@@ -21,14 +21,13 @@ static enum xr_code list_function(struct listing *listing, struct xr_object *obj
 
 	if (!xr_filter_takes(listing->filter, name))
 		return XR_OK;
-	struct xr_spec spec = { .text = name, .point = { .kind = XR_POINT_ENTRY, .function = function } };
 	struct xr_site site = { .kind = XR_SITE_ENTRY,
 				.object = object,
 				.origin = symbol->address,
 				.symbol = symbol,
 				.function = function };
 
-	XR_TRY(xr_family_of(run->target)->settle_site(run, &spec, &site));
+	XR_TRY(xr_family_of(run->target)->settle_site(run, &(struct xr_purpose){ 0 }, &site));
 	if (site.verdict.judgement == XR_UNKNOWN && site.verdict.text)
 		xr_say(run->messages, XR_NOTE, "%s", site.verdict.text);
 	if (xr_verdict_refuses(&site.verdict) && !xr_run_has(run, XR_FORCE))

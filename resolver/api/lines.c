@@ -115,7 +115,7 @@ static enum xr_code judge(struct listing *listing, const struct xr_code_line *li
 
 	if (*can_be_probed || !xr_code_line_site(listing->run, line, &site))
 		return XR_OK;
-	XR_TRY(xr_family_of(listing->run->target)->settle_site(listing->run, &listing->spec, &site));
+	XR_TRY(xr_family_of(listing->run->target)->settle_site(listing->run, &(struct xr_purpose){ 0 }, &site));
 	*can_be_probed = !xr_verdict_refuses(&site.verdict) || xr_run_has(listing->run, XR_FORCE);
 	if (!*can_be_probed && !listing->refusal)
 		listing->refusal = site.verdict.text;
@@ -214,15 +214,12 @@ static enum xr_code find_lines_by_symbol(struct listing *listing, xr_code_lines 
 
 	spec.point.kind = XR_POINT_ENTRY;
 	XR_TRY(xr_family_of(listing->run->target)->find_sites(listing->run, &entries));
-	spec.point = (struct xr_point){ .kind = XR_POINT_LINE };
 	XR_EACH (site, &entries.sites) {
-		struct xr_resolution resolution = { .spec = &spec };
 		size_t before = out->count;
 
 		if (site->kind != XR_SITE_ENTRY || !site->symbol)
 			continue;
-		spec.point.function = site->symbol->name;
-		XR_TRY(find_lines(listing->run, &resolution, out));
+		XR_TRY(xr_add_symbol_lines(listing->run, site->object, site->symbol, out));
 		for (size_t i = before; i < out->count; i++)
 			out->items[i].function = listing->spec.point.function;
 	}

@@ -119,12 +119,12 @@ static enum xr_code list_site(struct listing *listing, struct xr_resolution *res
 static enum xr_code list_sites(struct listing *listing, struct xr_resolution *resolution)
 {
 	struct xr_run *run = listing->run;
-	struct xr_spec spec = *resolution->spec;
+	struct xr_purpose purpose = xr_purpose_of(resolution->spec);
 
 	/* A probe that wants variables may be placed later than one that does not. */
-	XR_PUSH(run->arena, &spec.args, "$vars");
+	purpose.reads_variables = true;
 	XR_EACH (site, &resolution->sites) {
-		XR_TRY(xr_family_of(run->target)->settle_site(run, &spec, site));
+		XR_TRY(xr_family_of(run->target)->settle_site(run, &purpose, site));
 		if (xr_verdict_refuses(&site->verdict))
 			xr_say(run->messages, XR_WARNING, "%s cannot be probed: %s",
 			       xr_object_describe(run->arena, site->object, site->address), site->verdict.text);

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "sites/site.h"
+#include "spec/purpose.h"
 
 struct xr_family {
 	const char *events_file; /* in tracefs */
 	/* Fills in the sites of resolution->spec, and the facts about them, or fails it. */
 	enum xr_code (*find_sites)(struct xr_run *run, struct xr_resolution *resolution);
 	/* Chooses site->address (a local entry, past an ftrace site, past a prologue) and judges it. */
-	enum xr_code (*settle_site)(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site);
+	enum xr_code (*settle_site)(struct xr_run *run, const struct xr_purpose *purpose, struct xr_site *site);
 	/* Sets site->place, or refuses the site if nothing can name it. */
 	enum xr_code (*place_site)(struct xr_run *run, struct xr_site *site);
 	const char *(*default_group)(struct xr_run *run, const struct xr_site *site);

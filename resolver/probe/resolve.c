@@ -45,11 +45,12 @@ static void refuse_offset_past_end(struct xr_run *run, const struct xr_point *po
 static enum xr_code settle_sites(struct xr_run *run, struct xr_resolution *resolution)
 {
 	XR_SCRATCH(scratch);
+	const struct xr_purpose purpose = xr_purpose_of(resolution->spec);
 	struct xr_map seen = { 0 };
 	size_t kept = 0;
 
 	XR_EACH (site, &resolution->sites) {
-		XR_TRY(xr_family_of(run->target)->settle_site(run, resolution->spec, site));
+		XR_TRY(xr_family_of(run->target)->settle_site(run, &purpose, site));
 		refuse_offset_past_end(run, &resolution->spec->point, site);
 		const uint64_t key[] = { (uintptr_t)site->object, site->address };
 		void **slot = xr_map_slot(scratch, &seen, key, sizeof(key));

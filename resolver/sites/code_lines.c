@@ -105,6 +105,15 @@ static enum xr_code add_function_lines(struct search *search, struct xr_object *
 	return XR_OK;
 }
 
+enum xr_code xr_add_symbol_lines(struct xr_run *run, struct xr_object *object, const struct xr_symbol *symbol,
+				 xr_code_lines *out)
+{
+	const struct xr_point point = { .kind = XR_POINT_LINE, .function = symbol->name };
+
+	return add_function_lines(&(struct search){ .run = run, .arena = run->arena, .point = &point, .out = out },
+				  object);
+}
+
 /* ---- Of a file ---- */
 
 static enum xr_code add_file_lines(struct search *search, struct xr_object *object, const char *wanted)

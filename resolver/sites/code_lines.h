@@ -23,6 +23,9 @@ static inline unsigned xr_code_line_number(const struct xr_code_line *line)
 /* For the function or file of resolution->spec, object by object. Fails the resolution if there are none. */
 enum xr_code xr_find_code_lines(struct xr_run *run, struct xr_arena *arena, struct xr_resolution *resolution,
 				const xr_objects *objects, xr_code_lines *out);
+/* Adds those of the function with this symbol, if it has any. */
+enum xr_code xr_add_symbol_lines(struct xr_run *run, struct xr_object *object, const struct xr_symbol *symbol,
+				 xr_code_lines *out);
 /* Why `text` cannot be the file that this line was compiled from, or NULL if the line does not show it. */
 const char *xr_why_source_differs(struct xr_arena *arena, const struct xr_code_line *line,
 				  const struct xr_source_text *text);

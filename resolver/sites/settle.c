@@ -29,9 +29,9 @@ static enum xr_code move_to_entry(struct xr_run *run, struct xr_site *site)
 	return XR_OK;
 }
 
-enum xr_code xr_settle_kernel_site(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site)
+enum xr_code xr_settle_kernel_site(struct xr_run *run, const struct xr_purpose *purpose, struct xr_site *site)
 {
-	bool is_return = spec->point.is_return;
+	bool is_return = purpose->is_return;
 
 	if (site->kind == XR_SITE_ENTRY && site->symbol && site->origin == site->symbol->address)
 		return settle_at_entry(run, site, is_return);

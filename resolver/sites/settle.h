@@ -2,5 +2,6 @@
 #pragma once
 
 #include "sites/site.h"
+#include "spec/purpose.h"
 
-enum xr_code xr_settle_kernel_site(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site);
+enum xr_code xr_settle_kernel_site(struct xr_run *run, const struct xr_purpose *purpose, struct xr_site *site);

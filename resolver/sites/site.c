@@ -13,14 +13,15 @@ void xr_resolution_fail(struct xr_run *run, struct xr_resolution *resolution, en
 	va_end(args);
 }
 
-void xr_resolution_lacks_function(struct xr_run *run, struct xr_resolution *resolution, const char *scope, size_t shown)
+void xr_resolution_lacks_function(struct xr_run *run, struct xr_resolution *resolution, const char *name,
+				  const char *scope, size_t shown)
 {
 	xr_strings near = resolution->suggestions;
 
 	if (resolution->failure != XR_RESOLVED)
 		return;
 	near.count = XR_MIN(near.count, shown);
-	resolution->absence = xr_format(run->arena, "no function '%s' in %s", resolution->spec->point.function, scope);
+	resolution->absence = xr_format(run->arena, "no function '%s' in %s", name, scope);
 	xr_resolution_fail(run, resolution, XR_MISSING, "%s%s%s", resolution->absence,
 			   near.count ? "; near names: " : "", xr_join(run->arena, &near, near.count));
 }

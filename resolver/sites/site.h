@@ -105,8 +105,8 @@ XR_PRINTF(4, 5)
 void xr_resolution_fail(struct xr_run *run, struct xr_resolution *resolution, enum xr_failure failure,
 			const char *format, ...);
 /* Fails it because `scope` has no such function, and names the first `shown` of its suggestions. */
-void xr_resolution_lacks_function(struct xr_run *run, struct xr_resolution *resolution, const char *scope,
-				  size_t shown);
+void xr_resolution_lacks_function(struct xr_run *run, struct xr_resolution *resolution, const char *name,
+				  const char *scope, size_t shown);
 XR_PRINTF(4, 5)
 void xr_resolution_note(struct xr_run *run, struct xr_resolution *resolution, enum xr_level level, const char *format,
 			...);

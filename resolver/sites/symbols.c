@@ -206,18 +206,14 @@ static void fail_unknown_address(struct xr_run *run, struct xr_resolution *resol
 				   run->target->opts.label, resolution->spec->point.number);
 }
 
-enum xr_code xr_fail_unknown_function(struct xr_run *run, const char *module, struct xr_resolution *resolution)
+enum xr_code xr_fail_unknown_name(struct xr_run *run, const char *module, const char *name,
+				  struct xr_resolution *resolution)
 {
 	XR_SCRATCH(scratch);
-	const char *name = resolution->spec->point.function;
 	const char *scope = module ? xr_format(scratch, "the module %s", module) : run->target->opts.label;
 	struct xr_suggester near = { .wanted = name };
 	xr_objects objects = { 0 };
 
-	if (!name) {
-		fail_unknown_address(run, resolution);
-		return XR_OK;
-	}
 	if (xr_is_glob(name)) {
 		xr_resolution_fail(run, resolution, XR_MISSING, "no function of %s matches '%s'", scope, name);
 		return XR_OK;
@@ -242,6 +238,14 @@ enum xr_code xr_fail_unknown_function(struct xr_run *run, const char *module, st
 		XR_EACH (object, &objects)
 			offer_functions(scratch, *object, &near);
 	resolution->suggestions = xr_suggestions(run->arena, &near);
-	xr_resolution_lacks_function(run, resolution, scope, SUGGESTIONS_SHOWN);
+	xr_resolution_lacks_function(run, resolution, name, scope, SUGGESTIONS_SHOWN);
+	return XR_OK;
+}
+
+enum xr_code xr_fail_unknown_function(struct xr_run *run, const char *module, struct xr_resolution *resolution)
+{
+	if (resolution->spec->point.function)
+		return xr_fail_unknown_name(run, module, resolution->spec->point.function, resolution);
+	fail_unknown_address(run, resolution);
 	return XR_OK;
 }

@@ -18,3 +18,6 @@ void xr_add_address_site(struct xr_run *run, struct xr_object *object, uint64_t 
 bool xr_symbol_is_entry(struct xr_entry_test *test, const struct xr_symbol *symbol);
 /* Fails the resolution as missing, with near names. `module` is where it was sought, or NULL. */
 enum xr_code xr_fail_unknown_function(struct xr_run *run, const char *module, struct xr_resolution *resolution);
+/* The same for a name that no spec holds. */
+enum xr_code xr_fail_unknown_name(struct xr_run *run, const char *module, const char *name,
+				  struct xr_resolution *resolution);

@@ -348,7 +348,8 @@ static void fail_unknown_name(struct xr_user_search *user, const struct xr_quali
 	XR_EACH (name, &names)
 		*name = xr_user_name_as_typed(arena, *name);
 	resolution->suggestions = names;
-	xr_resolution_lacks_function(user->run, resolution, user->run->target->opts.label, NAMES_SHOWN);
+	xr_resolution_lacks_function(user->run, resolution, resolution->spec->point.function,
+				     user->run->target->opts.label, NAMES_SHOWN);
 	user->failed = NULL;
 }
 

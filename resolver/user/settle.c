@@ -2,21 +2,8 @@
 
 #include "dwarf/prologue.h"
 #include "kernel/uprobe_verdict.h"
-#include "spec/argument.h"
 
 #include <inttypes.h>
-
-/* Anything but the kernel's own syntax, which is passed through. */
-static bool wants_variables(const struct xr_spec *spec)
-{
-	XR_SCRATCH(scratch);
-	struct xr_request request;
-
-	XR_EACH (arg, &spec->args)
-		if (!xr_request_parse(scratch, *arg, &request) && request.form != XR_ARG_RAW)
-			return true;
-	return false;
-}
 
 /* False if a loop leads back to `address`, or a branch comes first, as in optimised code that does not say it is. */
 static bool is_reached_once(const struct xr_object *object, const struct xr_symbol *function, uint64_t address)
@@ -58,26 +45,26 @@ static enum xr_code skip_prologue(struct xr_run *run, const struct xr_symbol *fu
 	return XR_OK;
 }
 
-enum xr_code xr_settle_user_site(struct xr_run *run, const struct xr_spec *spec, struct xr_site *site)
+enum xr_code xr_settle_user_site(struct xr_run *run, const struct xr_purpose *purpose, struct xr_site *site)
 {
 	const struct xr_symbol *function = xr_user_function_at(site->object, site->origin);
 	bool may_move = function && site->kind != XR_SITE_OFFSET && site->kind != XR_SITE_MARKER;
 	bool at_entry = may_move && site->origin - function->address <= function->local_entry;
 
 	site->address = at_entry ? function->address + function->local_entry : site->origin;
-	if (!function && spec->point.kind == XR_POINT_OFFSET) {
+	if (!function && purpose->is_offset) {
 		site->verdict = (struct xr_verdict){
 			.judgement = XR_UNSAFE,
 			.reason = XR_REASON_PAST_END,
-			.text = xr_format(run->arena, "offset %" PRIu64 " lies past the end of %s", spec->point.number,
+			.text = xr_format(run->arena, "offset %" PRIu64 " lies past the end of %s", purpose->offset,
 					  site->function),
 		};
 		return XR_OK;
 	}
-	XR_TRY(xr_judge_address(run->arena, run->target, site->object, site->address, spec->point.is_return,
+	XR_TRY(xr_judge_address(run->arena, run->target, site->object, site->address, purpose->is_return,
 				&site->verdict, run->err));
-	if (!at_entry || site->kind == XR_SITE_INLINED || spec->point.is_return || xr_verdict_refuses(&site->verdict) ||
-	    !wants_variables(spec))
+	if (!at_entry || site->kind == XR_SITE_INLINED || purpose->is_return || xr_verdict_refuses(&site->verdict) ||
+	    !purpose->reads_variables)
 		return XR_OK;
 	return skip_prologue(run, function, site);
 }
