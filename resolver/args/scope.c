@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "dwarf/libdw_die.h"
+#include "dwarf/search.h"
 #include "location/convention.h"
 #include "object/symbol_name.h"
 
@@ -126,13 +127,14 @@ static xr_dies functions_around(struct xr_arg_scope *scope)
 	const struct xr_site *site = scope->site;
 	xr_dies functions = { 0 };
 	xr_dies scopes = { 0 };
+	Dwarf_Die die;
 
-	if (!site->has_scope || site->kind == XR_SITE_OFFSET)
+	if (site->kind == XR_SITE_OFFSET || !xr_dwarf_die(scope->frame.dwarf, site->scope, &die))
 		scopes = xr_dwarf_scopes_at(scope->arena, scope->frame.dwarf, site->address);
-	else if (xr_dw_tag(&site->scope) == DW_TAG_subprogram)
-		XR_PUSH(scope->arena, &scopes, site->scope);
+	else if (xr_dw_tag(&die) == DW_TAG_subprogram)
+		XR_PUSH(scope->arena, &scopes, die);
 	else
-		scopes = xr_dwarf_scopes_of(scope->arena, scope->frame.dwarf, &site->scope);
+		scopes = xr_dwarf_scopes_of(scope->arena, scope->frame.dwarf, &die);
 
 	for (size_t i = scopes.count; i > 0; i--) {
 		if (xr_dw_tag(&scopes.items[i - 1]) == DW_TAG_subprogram)
@@ -152,9 +154,7 @@ static void bind_dwarf(struct xr_arg_scope *scope)
 	if (!functions.count)
 		return;
 	frame->function = functions.items[0];
-	if (site->has_scope)
-		frame->scope = site->scope;
-	else
+	if (!xr_dwarf_die(frame->dwarf, site->scope, &frame->scope))
 		frame->scope = site->kind == XR_SITE_ENTRY ? frame->function : functions.items[functions.count - 1];
 	frame->at_inlined_entry = site->kind == XR_SITE_INLINED;
 	frame->at_any_byte = site->kind == XR_SITE_OFFSET;

@@ -2,10 +2,9 @@
 
 #include "check/drift.h"
 #include "check/source_file.h"
+#include "dwarf/search.h"
 #include "dwarf/source.h"
 #include "object/symbol_name.h"
-
-#include <dwarf.h>
 
 enum {
 	MAX_COMPARED_LENGTH = 128,
@@ -193,6 +192,7 @@ static void offer_by_words(struct search *search, struct xr_object *object)
 static enum xr_code site_of(struct search *search, struct xr_object *object, const struct xr_symbol *symbol,
 			    struct xr_site *out)
 {
+	const struct xr_scope *scope;
 	struct xr_source_line source;
 	struct xr_dwarf *dwarf;
 
@@ -208,13 +208,8 @@ static enum xr_code site_of(struct search *search, struct xr_object *object, con
 		return XR_OK;
 	XR_TRY(xr_dwarf_line_at(dwarf, symbol->address, &source, search->run->err));
 	out->file = source.path ? xr_dwarf_short_path(dwarf, source.path) : NULL;
-	xr_dies scopes = xr_dwarf_scopes_at(search->scratch, dwarf, symbol->address);
-
-	XR_EACH (scope, &scopes)
-		if (dwarf_tag(scope) == DW_TAG_subprogram) {
-			out->has_scope = true;
-			out->scope = *scope;
-		}
+	XR_TRY(xr_dwarf_scope_at(dwarf, symbol->address, &scope, search->run->err));
+	out->scope = xr_scope_die(scope ? xr_scope_outermost(scope) : NULL);
 	return XR_OK;
 }
 
@@ -235,9 +230,9 @@ static enum xr_code offer_newcomers(struct search *search, struct xr_object *obj
 		if (!symbol || examined++ >= MAX_EXAMINED)
 			continue;
 		XR_TRY(site_of(search, object, symbol, &site));
-		if (!site.has_scope || !is_in_old_file(search, &site))
+		if (!site.scope.unit || !is_in_old_file(search, &site))
 			continue;
-		xr_strings names = xr_functions_beside(search->scratch, &site.scope);
+		xr_strings names = xr_functions_beside(search->scratch, object->dwarf, site.scope);
 
 		XR_EACH (name, &names)
 			if (!xr_map_get(&search->old_neighbours, *name))

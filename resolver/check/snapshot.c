@@ -66,10 +66,10 @@ static void add_values(struct camera *camera, const struct xr_site *site, struct
 static void add_file(struct camera *camera, const struct xr_site *site)
 {
 	/* A unit keeps only those of a header's functions that it uses, so their absence would prove nothing. */
-	if (!site->has_scope || !site->file || xr_ends_with(site->file, ".h") ||
+	if (!site->scope.unit || !site->file || xr_ends_with(site->file, ".h") ||
 	    !xr_set_add(camera->run->arena, &camera->files_seen, site->file))
 		return;
-	xr_strings names = xr_functions_beside(camera->run->arena, &site->scope);
+	xr_strings names = xr_functions_beside(camera->run->arena, site->object->dwarf, site->scope);
 
 	XR_PUSH(camera->arena, &camera->snapshot->files,
 		(struct xr_file_facts){ keep(camera, site->file), keep_all(camera, &names) });

@@ -1,6 +1,7 @@
 #include "check/source_file.h"
 
 #include "dwarf/libdw_die.h"
+#include "dwarf/search.h"
 
 const char *xr_path_tail(const char *path)
 {
@@ -26,11 +27,15 @@ const char *xr_single_spaced(struct xr_arena *arena, const char *text)
 }
 
 /* Files are compared by their numbers in the unit, since their names would cost libdw a whole line table. */
-xr_strings xr_functions_beside(struct xr_arena *arena, const Dwarf_Die *function)
+xr_strings xr_functions_beside(struct xr_arena *arena, struct xr_dwarf *dwarf, struct xr_die_place place)
 {
-	Dwarf_Die source = xr_dw_source(function), unit, die;
+	Dwarf_Die function, unit, die;
 	Dwarf_Word file, its_file;
 	xr_strings names = { 0 };
+
+	if (!xr_dwarf_die(dwarf, place, &function))
+		return names;
+	Dwarf_Die source = xr_dw_source(&function);
 
 	if (!xr_dw_number(&source, DW_AT_decl_file, &file) || !dwarf_diecu(&source, &unit, NULL, NULL))
 		return names;

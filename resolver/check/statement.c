@@ -2,6 +2,7 @@
 
 #include "check/source_file.h"
 #include "dwarf/libdw_die.h"
+#include "dwarf/search.h"
 #include "dwarf/source.h"
 
 #include <dwarf.h>
@@ -115,11 +116,11 @@ static enum xr_code add_text(struct xr_arena *arena, struct xr_sources *sources,
 enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_sources *sources, const struct xr_site *site,
 				   struct xr_statement_facts **out)
 {
-	Dwarf_Die function = site->scope, unit;
+	Dwarf_Die function, unit;
 	struct survey survey = {
 		.arena = arena, .dwarf = site->object->dwarf, .file = site->file, .err = sources->run->err
 	};
-	const char *name = site->has_scope ? dwarf_diename(&function) : NULL;
+	const char *name = xr_dwarf_die(survey.dwarf, site->scope, &function) ? dwarf_diename(&function) : NULL;
 
 	*out = NULL;
 	if (!name || !dwarf_diecu(&function, &unit, NULL, NULL) || dwarf_decl_line(&function, &survey.first_line) ||

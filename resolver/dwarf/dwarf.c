@@ -263,6 +263,8 @@ enum xr_code xr_dwarf_scope_at(struct xr_dwarf *dwarf, uint64_t address, const s
 
 bool xr_dwarf_die(struct xr_dwarf *dwarf, struct xr_die_place place, Dwarf_Die *out)
 {
+	if (!place.unit)
+		return false;
 	const struct xr_unit *skeleton = place.unit->skeleton;
 	Dwarf *handle = place.unit->file->handle;
 	Dwarf_Die root, split_root;

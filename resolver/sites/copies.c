@@ -188,7 +188,7 @@ enum xr_code xr_find_copies(struct xr_run *run, struct xr_arena *arena, struct x
 void xr_describe_site(struct xr_dwarf *dwarf, struct xr_site *site, struct xr_die_place scope,
 		      struct xr_source_line source)
 {
-	site->has_scope = scope.unit && xr_dwarf_die(dwarf, scope, &site->scope);
+	site->scope = scope;
 	site->file = source.path ? xr_dwarf_short_path(dwarf, source.path) : NULL;
 	site->line = source.line;
 }

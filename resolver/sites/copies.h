@@ -29,7 +29,7 @@ enum xr_code xr_find_copies(struct xr_run *run, struct xr_arena *arena, struct x
 /* Whether xr_find_copies will search the DWARF for this point's name. */
 bool xr_point_searches_dwarf(struct xr_run *run, struct xr_object *object, const struct xr_point *point);
 
-/* Sets the site's scope, unless its unit is NULL, and its place in the source. */
+/* Sets the site's scope and its place in the source. */
 void xr_describe_site(struct xr_dwarf *dwarf, struct xr_site *site, struct xr_die_place scope,
 		      struct xr_source_line source);
 

@@ -1,7 +1,7 @@
 /* The values that pass between the stages: spec -> sites -> site verdict -> arguments -> definition. */
 #pragma once
 
-#include "dwarf/dwarf.h"
+#include "dwarf/scope.h"
 #include "kernel/verdict.h"
 #include "sites/run.h"
 #include "spec/spec.h"
@@ -39,9 +39,8 @@ struct xr_site {
 	const struct xr_symbol *symbol; /* holds `origin`; the alias that was asked for, if one was */
 	const char *function;		/* the source name that matched; names the event of a glob, address or file */
 	const char *syscall;		/* "openat" if `symbol` is that call's entry, or NULL */
-	bool has_scope;
-	Dwarf_Die scope;  /* the concrete function or inlined copy that the point means */
-	const char *file; /* where it is in the source, or NULL */
+	struct xr_die_place scope; /* the function or inlined copy that the point means; its unit is NULL for none */
+	const char *file;	   /* where it is in the source, or NULL */
 	unsigned line;
 	const char *provider;	 /* an SDT note's */
 	const char *marker_args; /* an SDT note's argument string */

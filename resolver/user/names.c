@@ -1,5 +1,6 @@
 /* C++ and Rust functions by the names that they have in the source. */
 #include "base/suggest.h"
+#include "dwarf/search.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "object/user_cache.h"
@@ -202,9 +203,9 @@ static const char *name_from_scopes(struct xr_arena *arena, Dwarf_Die die)
 static const char *name_of_site(struct xr_arena *arena, const struct xr_site *site, bool parameters)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Die die = site->scope;
+	Dwarf_Die die;
 
-	if (!site->has_scope)
+	if (!xr_dwarf_die(site->object->dwarf, site->scope, &die))
 		return site->function;
 	const char *mangled = dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &attribute));
 
