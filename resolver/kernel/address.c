@@ -98,8 +98,8 @@ static bool find_namesake(const struct xr_function *function, struct xr_function
 
 	if (!dot || dot == name)
 		return false;
-	/* Before 6.12 the kernel does not see an LTO suffix, and so no dot in it. */
-	if (xr_starts_with(dot, ".llvm.") && xr_kernel_since(function->target, 6, 12) == XR_NO)
+	/* A kernel that does not see an LTO suffix sees no dot in it. */
+	if (xr_starts_with(dot, ".llvm.") && !xr_kernel_follows(function->target, XR_FEATURE_KEEPS_LLVM_SUFFIX))
 		return false;
 	name = xr_strndup(function->arena, name, (size_t)(dot - name));
 	for (size_t i = 0; i < XR_COUNT(objects); i++) {

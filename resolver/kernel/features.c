@@ -4,14 +4,18 @@
 struct evidence {
 	const char *readme;  /* tracefs's README holds this if and only if the kernel has the feature */
 	const char *witness; /* a function that comes with it */
+	const char *retired; /* a symbol that went when it came */
 	const char *message; /* a string that comes with it, for when the witness was inlined */
 	const char *option;  /* its CONFIG_ name */
 	unsigned since;
-	bool decisive; /* the witness cannot be inlined, so its absence counts too */
-	bool optional; /* a later release may still lack it */
+	bool decisive;	 /* the witness cannot be inlined, so its absence counts too */
+	bool one_way;	 /* the README's phrase or the message proves it, but their absence proves nothing */
+	bool optional;	 /* a later release may still lack it */
+	bool by_release; /* little or nothing shows it, so an earlier release is taken to lack it */
 };
 
 #define SINCE(major, minor) .since = XR_KERNEL_VERSION(major, minor)
+#define BY_RELEASE(major, minor) SINCE(major, minor), .by_release = true
 
 static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_SHARED_EVENTS] = { "Create/append/", "trace_probe_append", SINCE(5, 4), .decisive = true },
@@ -41,12 +45,49 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_DENTRY_TYPES] = { "%pd/%pD", "traceprobe_expand_dentry_args", SINCE(6, 10), .decisive = true },
 	[XR_FEATURE_BTF_ARGS] = { "<argname>", "btf_find_func_proto", .option = "PROBE_EVENTS_BTF_ARGS", SINCE(6, 5),
 				  .optional = true },
-	[XR_FEATURE_UNIQUE_NAMES] = { NULL, "count_mod_symbols", "The symbol is not unique", SINCE(6, 6) },
-	[XR_FEATURE_NOTRACE_RULE] = { NULL, "within_notrace_func", "Could not probe notrace function",
+	[XR_FEATURE_UNIQUE_NAMES] = { NULL, "count_mod_symbols", .message = "The symbol is not unique", SINCE(6, 6) },
+	[XR_FEATURE_NOTRACE_RULE] = { NULL, "within_notrace_func", .message = "Could not probe notrace function",
 				      .optional = true },
 	[XR_FEATURE_KPROBES_ON_FTRACE] = { NULL, "kprobe_ftrace_handler", .option = "KPROBES_ON_FTRACE",
 					   .decisive = true, .optional = true },
 	[XR_FEATURE_KASLR] = { .option = "RANDOMIZE_BASE", .optional = true },
+
+	[XR_FEATURE_DOTTED_EVENTS] = { "<attached-group>", "eprobe_dyn_event_create", BY_RELEASE(5, 15),
+				       .one_way = true },
+	[XR_FEATURE_DASH_IN_GROUP] = { "/][<event>]", BY_RELEASE(5, 19), .one_way = true },
+	[XR_FEATURE_RETURN_WITH_OFFSET] = { "place (kretprobe)", "kprobe_on_func_entry", BY_RELEASE(4, 12) },
+	[XR_FEATURE_EVENT_PROBES] = { NULL, "eprobe_dyn_event_create", SINCE(5, 15), .decisive = true,
+				      .optional = true },
+	[XR_FEATURE_WAITS_FOR_TRACEPOINT] = { NULL, "__tracepoint_probe_module_cb", BY_RELEASE(6, 12) },
+	[XR_FEATURE_FPROBE_ON_GRAPH] = { NULL, "fprobe_fgraph_entry", BY_RELEASE(6, 14), .decisive = true },
+	[XR_FEATURE_FPROBE_MATCHES_KALLSYMS] = { NULL, "filter_match_callback", BY_RELEASE(6, 14), .decisive = true },
+	[XR_FEATURE_FPROBE_ATTACHES_LATE] = { NULL, "fprobe_count_ips_from_filter", BY_RELEASE(6, 17),
+					      .decisive = true },
+
+	[XR_FEATURE_ARG_N_WHERE_POSSIBLE] = { NULL, "trace_probe_create", SINCE(5, 15) },
+	[XR_FEATURE_TYPED_STACK] = { "<array-size>", "print_type_symbol", SINCE(4, 20), .decisive = true },
+	[XR_FEATURE_CURRENT] = { "$current", BY_RELEASE(7, 3) },
+	[XR_FEATURE_PER_CPU_READS] = { "this_cpu_read(", BY_RELEASE(7, 3) },
+	[XR_FEATURE_CASTS] = { "(structname[,field])", BY_RELEASE(7, 3) },
+	[XR_FEATURE_LONG_ARGUMENTS] = { BY_RELEASE(7, 3) },
+	[XR_FEATURE_NESTING_LIMIT] = { .message = "Too many nested typecasts", BY_RELEASE(7, 3) },
+	[XR_FEATURE_RECORD_LIMIT] = { .message = "Event too big", SINCE(5, 19) },
+	[XR_FEATURE_ENTRY_ARG_LIMIT] = { .message = "Too many entry arguments", BY_RELEASE(6, 14) },
+	[XR_FEATURE_REFUSES_EXTRA_ARGS] = { .message = "Too many arguments are specified",
+					    BY_RELEASE(6, 6),
+					    .one_way = true },
+	[XR_FEATURE_UPROBE_REFUSES_SYMBOLS] = { BY_RELEASE(6, 5) },
+
+	[XR_FEATURE_UNIQUE_MODULE_NAMES] = { NULL, "validate_probe_symbol", BY_RELEASE(6, 11) },
+	[XR_FEATURE_VMLINUX_NAMES_FIRST] = { BY_RELEASE(7, 3) },
+	[XR_FEATURE_KEEPS_LLVM_SUFFIX] = { .retired = "cleanup_symbol_name", BY_RELEASE(6, 12) },
+	[XR_FEATURE_LISTS_TABLE_BOUNDS] = { SINCE(6, 12) },
+
+	[XR_FEATURE_NOTRACE_OPTION] = { BY_RELEASE(4, 19) },
+	[XR_FEATURE_SLOTS_ON_DEMAND] = { .retired = "kprobes_insn_page", BY_RELEASE(6, 12) },
+	[XR_FEATURE_REFUSES_ALL_TRAPS] = { BY_RELEASE(6, 9) },
+	[XR_FEATURE_COMPRESSED_JUMPS] = { NULL, "simulate_c_j", BY_RELEASE(6, 6) },
+	[XR_FEATURE_SITE_IS_SECOND_WORD] = { NULL, "arch_ftrace_get_symaddr", BY_RELEASE(6, 16), .decisive = true },
 };
 
 struct xr_kernel {
@@ -108,9 +149,11 @@ static struct xr_bytes find_readme(const struct xr_object *vmlinux)
 	return string && strstr(string, "fetcharg") ? xr_slice_head(text, strlen(string)) : (struct xr_bytes){ 0 };
 }
 
-static enum xr_answer text_holds(struct xr_bytes text, const char *phrase)
+static enum xr_answer text_holds(struct xr_bytes text, const char *phrase, const struct evidence *signs)
 {
-	return text.data ? answer_of(xr_bytes_find(text, phrase, strlen(phrase)).data) : XR_CANNOT_TELL;
+	if (text.data && xr_bytes_find(text, phrase, strlen(phrase)).data)
+		return XR_YES;
+	return text.data && !signs->one_way ? XR_NO : XR_CANNOT_TELL;
 }
 
 static enum xr_answer from_image(struct xr_kernel *kernel, const struct xr_object *vmlinux,
@@ -120,13 +163,17 @@ static enum xr_answer from_image(struct xr_kernel *kernel, const struct xr_objec
 		kernel->readme = find_readme(vmlinux);
 		kernel->readme_sought = true;
 	}
-	if (signs->readme && kernel->readme.data)
-		return text_holds(kernel->readme, signs->readme);
+
+	enum xr_answer answer = signs->readme ? text_holds(kernel->readme, signs->readme, signs) : XR_CANNOT_TELL;
+
+	if (answer != XR_CANNOT_TELL)
+		return answer;
 	if (signs->witness && has_function(vmlinux, signs->witness))
 		return XR_YES;
-	if (signs->decisive && lists_whole_kernel(vmlinux))
+	if ((signs->decisive && lists_whole_kernel(vmlinux)) ||
+	    (signs->retired && has_function(vmlinux, signs->retired)))
 		return XR_NO;
-	return signs->message ? text_holds(read_only_data(vmlinux), signs->message) : XR_CANNOT_TELL;
+	return signs->message ? text_holds(read_only_data(vmlinux), signs->message, signs) : XR_CANNOT_TELL;
 }
 
 static enum xr_answer from_config(struct xr_target *target, const char *option)
@@ -176,7 +223,7 @@ static enum xr_answer has_notrace_rule(struct xr_target *target)
 		return XR_YES;
 	if (from_config(target, "DYNAMIC_FTRACE") == XR_NO || from_config(target, "KPROBE_EVENTS_ON_NOTRACE") == XR_YES)
 		return XR_NO;
-	if (from_config(target, "DYNAMIC_FTRACE") == XR_YES && xr_kernel_since(target, 4, 19) != XR_NO)
+	if (from_config(target, "DYNAMIC_FTRACE") == XR_YES && xr_kernel_follows(target, XR_FEATURE_NOTRACE_OPTION))
 		return XR_YES;
 	return XR_CANNOT_TELL;
 }
@@ -200,9 +247,12 @@ static enum xr_answer from_reasoning(struct xr_target *target, enum xr_feature f
 		return lists_whole_kernel(vmlinux) && !has_function(vmlinux, "print_type_char") ? XR_NO
 												: XR_CANNOT_TELL;
 	case XR_FEATURE_ARG_N:
-		return abi->kprobes.has_arg_access && (has_function(vmlinux, "trace_probe_create") ||
-						       xr_kernel_since(target, 5, 15) == XR_YES)
+		return abi->kprobes.has_arg_access && xr_kernel_has(target, XR_FEATURE_ARG_N_WHERE_POSSIBLE) == XR_YES
 			       ? XR_YES
+			       : XR_CANNOT_TELL;
+	case XR_FEATURE_KEEPS_LLVM_SUFFIX: /* the code that drops it holds it as a string of its own */
+		return vmlinux && xr_bytes_find(read_only_data(vmlinux), "\0.llvm.", sizeof("\0.llvm.")).data
+			       ? XR_NO
 			       : XR_CANNOT_TELL;
 	case XR_FEATURE_KPROBE_EVENTS: /* spelled so until 4.11 */
 		return from_config(target, "KPROBE_EVENT") == XR_YES ? XR_YES : XR_CANNOT_TELL;
@@ -211,6 +261,17 @@ static enum xr_answer from_reasoning(struct xr_target *target, enum xr_feature f
 	default:
 		return XR_CANNOT_TELL;
 	}
+}
+
+static enum xr_answer from_release(const struct xr_target *target, const struct evidence *signs)
+{
+	unsigned version = xr_kernel_version(target);
+
+	if (!version || signs->optional)
+		return XR_CANNOT_TELL;
+	if (version >= signs->since)
+		return XR_YES;
+	return signs->by_release ? XR_NO : XR_CANNOT_TELL; /* it may carry a backport */
 }
 
 static enum xr_answer detect(struct xr_target *target, enum xr_feature feature)
@@ -228,10 +289,7 @@ static enum xr_answer detect(struct xr_target *target, enum xr_feature feature)
 		answer = from_reasoning(target, feature);
 	if (answer == XR_CANNOT_TELL)
 		answer = from_config(target, signs->option);
-	/* An earlier release proves nothing, as it may carry a backport. */
-	if (answer == XR_CANNOT_TELL && !signs->optional && xr_kernel_version(target) >= signs->since)
-		answer = XR_YES;
-	return answer;
+	return answer == XR_CANNOT_TELL ? from_release(target, signs) : answer;
 }
 
 static struct xr_kernel *kernel_of(struct xr_target *target)
@@ -250,6 +308,14 @@ enum xr_answer xr_kernel_has(struct xr_target *target, enum xr_feature feature)
 		target->kernel->asked[feature] = true;
 	}
 	return target->kernel->answers[feature];
+}
+
+bool xr_kernel_follows(struct xr_target *target, enum xr_feature feature)
+{
+	enum xr_answer answer = xr_kernel_has(target, feature);
+	unsigned version = xr_kernel_version(target);
+
+	return answer == XR_CANNOT_TELL ? !version || version >= evidence[feature].since : answer == XR_YES;
 }
 
 static unsigned take_number(const char **text)

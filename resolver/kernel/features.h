@@ -1,4 +1,7 @@
-/* What this build of the kernel has, read from its own image: backports make versions unreliable. */
+/*
+ * Every rule that differs between kernels, by name. Each is read from the kernel's own image where that shows it,
+ * since backports make releases unreliable. Nothing outside features.c compares releases.
+ */
 #pragma once
 
 #include "target/target.h"
@@ -29,6 +32,43 @@ enum xr_feature {
 	XR_FEATURE_NOTRACE_RULE, /* a function with no ftrace site is refused */
 	XR_FEATURE_KPROBES_ON_FTRACE,
 	XR_FEATURE_KASLR,
+
+	/* Lines */
+	XR_FEATURE_DOTTED_EVENTS, /* GROUP.EVENT */
+	XR_FEATURE_DASH_IN_GROUP,
+	XR_FEATURE_RETURN_WITH_OFFSET, /* r SYM+N */
+	XR_FEATURE_EVENT_PROBES,
+	XR_FEATURE_WAITS_FOR_TRACEPOINT,    /* t takes an unknown name, which a module may bring */
+	XR_FEATURE_FPROBE_ON_GRAPH,	    /* the head is f or f: and has no count */
+	XR_FEATURE_FPROBE_MATCHES_KALLSYMS, /* f takes aliases, not only the names that ftrace lists */
+	XR_FEATURE_FPROBE_ATTACHES_LATE,    /* f and t attach when enabled */
+
+	/* Arguments */
+	XR_FEATURE_ARG_N_WHERE_POSSIBLE, /* every ABI with has_arg_access has $argN */
+	XR_FEATURE_TYPED_STACK,		 /* $stack:TYPE */
+	XR_FEATURE_CURRENT,		 /* $current */
+	XR_FEATURE_PER_CPU_READS,	 /* this_cpu_read() and this_cpu_ptr() */
+	XR_FEATURE_CASTS,
+	XR_FEATURE_LONG_ARGUMENTS,     /* 255 characters, not 63 */
+	XR_FEATURE_NESTING_LIMIT,      /* 8 levels */
+	XR_FEATURE_RECORD_LIMIT,       /* 3,072 bytes */
+	XR_FEATURE_ENTRY_ARG_LIMIT,    /* an f return probe saves 15 */
+	XR_FEATURE_REFUSES_EXTRA_ARGS, /* past the 128th; earlier kernels drop them */
+	XR_FEATURE_UPROBE_REFUSES_SYMBOLS,
+
+	/* Names */
+	XR_FEATURE_UNIQUE_MODULE_NAMES, /* MOD:SYM is checked for namesakes too */
+	XR_FEATURE_VMLINUX_NAMES_FIRST, /* a module's namesake does not make a name of vmlinux ambiguous */
+	XR_FEATURE_KEEPS_LLVM_SUFFIX,	/* foo.llvm.123 no longer answers to foo */
+	XR_FEATURE_LISTS_TABLE_BOUNDS,	/* __start_* and __stop_*, even without KALLSYMS_ALL */
+
+	/* Places and instructions */
+	XR_FEATURE_NOTRACE_OPTION,	/* CONFIG_KPROBE_EVENTS_ON_NOTRACE exists */
+	XR_FEATURE_SLOTS_ON_DEMAND,	/* s390: the probes in vmlinux are not limited to one page of slots */
+	XR_FEATURE_REFUSES_ALL_TRAPS,	/* x86: every INT and UD */
+	XR_FEATURE_COMPRESSED_JUMPS,	/* riscv: they are simulated */
+	XR_FEATURE_SITE_IS_SECOND_WORD, /* riscv: the ftrace site follows an auipc */
+
 	XR_FEATURE_COUNT,
 };
 
@@ -39,6 +79,11 @@ enum xr_answer {
 };
 
 enum xr_answer xr_kernel_has(struct xr_target *target, enum xr_feature feature);
+/*
+ * The one policy for where an answer is needed: what the files cannot show goes by the release, and a kernel of
+ * unknown release is taken for a new one.
+ */
+bool xr_kernel_follows(struct xr_target *target, enum xr_feature feature);
 /* For a change that leaves no trace in the image: whether the release is this one or later. */
 enum xr_answer xr_kernel_since(struct xr_target *target, unsigned major, unsigned minor);
 /* XR_KERNEL_VERSION of the release, or 0. */

@@ -39,7 +39,7 @@ enum xr_judgement xr_kallsyms_lists(struct xr_target *target, const struct xr_sy
 	if (symbol->kind == XR_SYMBOL_ABSOLUTE)
 		return XR_REJECT;
 	if ((xr_starts_with(symbol->name, "__start_") || xr_starts_with(symbol->name, "__stop_")) &&
-	    xr_kernel_since(target, 6, 12) == XR_YES)
+	    xr_kernel_has(target, XR_FEATURE_LISTS_TABLE_BOUNDS) == XR_YES)
 		return XR_ACCEPT;
 	return judgement_of(xr_kernel_has(target, XR_FEATURE_KALLSYMS_ALL));
 }
@@ -61,7 +61,7 @@ bool xr_is_module_init(const struct xr_object *object, uint64_t address)
 	return section && xr_starts_with(section->name, ".init");
 }
 
-/* Until 6.12, vmlinux's `foo.llvm.123` answered to `foo` alone. */
+/* In older kernels, vmlinux's `foo.llvm.123` answers to `foo` alone. */
 static enum xr_answer answers_to(struct xr_target *target, const struct xr_object *object,
 				 const struct xr_symbol *symbol, const char *name)
 {
@@ -72,7 +72,7 @@ static enum xr_answer answers_to(struct xr_target *target, const struct xr_objec
 		return is_full ? XR_YES : XR_NO;
 
 	size_t length = (size_t)(suffix - symbol->name);
-	enum xr_answer keeps_suffix = xr_kernel_since(target, 6, 12);
+	enum xr_answer keeps_suffix = xr_kernel_has(target, XR_FEATURE_KEEPS_LLVM_SUFFIX);
 
 	if (!is_full && (strlen(name) != length || strncmp(name, symbol->name, length) != 0))
 		return XR_NO;

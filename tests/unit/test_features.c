@@ -1,0 +1,148 @@
+/* The rules that differ between kernels. The releases are those whose sources first show each rule. */
+#include "kernel/features.h"
+#include "unit.h"
+
+#define FEW_ROWS "c0100000 T _stext\nc0100500 T vfs_read\n"
+#define WHOLE_KERNEL FEW_ROWS "c0100100 T schedule\nc0100200 T do_exit\nc0100300 T panic\nc0100400 T start_kernel\n"
+#define ROW(feature) #feature, XR_FEATURE_##feature
+
+static struct xr_target *open_kernel(const char *rows, const char *symbol, const char *release)
+{
+	XR_SCRATCH(arena);
+	const char *map = xr_format(arena, "%sc0100600 t %s\nc0200000 T _etext\n", rows, symbol);
+	const char *paths[] = { temporary_file(map, strlen(map)), NULL };
+	struct xr_target_opts opts = { .size = sizeof(opts), .paths = paths, .arch = "arm" };
+	struct xr_target *target;
+	struct xr_error err;
+
+	if (xr_target_open(&opts, &target, &err) != XR_OK)
+		fail_msg("%s: %s", err.file, err.message);
+	target->release = release;
+	return target;
+}
+
+static bool follows(enum xr_feature feature, const char *rows, const char *symbol, const char *release)
+{
+	struct xr_target *target = open_kernel(rows, symbol, release);
+	bool answer = xr_kernel_follows(target, feature);
+
+	xr_target_close(target);
+	return answer;
+}
+
+static const struct {
+	const char *name;
+	enum xr_feature feature;
+	const char *last_without, *first_with; /* NULL: the configuration decides, in any release */
+	const char *witness;
+} rules[] = {
+	{ ROW(SHARED_EVENTS), "5.3.18", "5.4.0", "trace_probe_append" },
+	{ ROW(HEX_TYPES), "4.8", "4.9", "print_type_x8" },
+	{ ROW(COMM), "4.7", "4.8", "print_type_x8" },
+	{ ROW(ARG_N), "4.19.300", "4.20", NULL },
+	{ ROW(ARRAYS), "4.19", "4.20", "print_type_symbol" },
+	{ ROW(USER_ACCESS), "5.2", "5.3", "trace_probe_append" },
+	{ ROW(IMMEDIATES), "5.3", "5.4", "trace_probe_append" },
+	{ ROW(ENTRY_ARGS_AT_RETURN), "6.8", "6.9", "store_trace_entry_data" },
+	{ ROW(SEMAPHORES), "4.19", "4.20", "trace_probe_append" },
+	{ ROW(KALLSYMS_ALL), NULL, NULL, NULL },
+	{ ROW(KPROBE_EVENTS), NULL, NULL, "kprobe_dispatcher" },
+	{ ROW(UPROBE_EVENTS), NULL, NULL, "uprobe_dispatcher" },
+	{ ROW(FPROBE_EVENTS), "6.4", "6.5", "trace_fprobe_create" },
+	{ ROW(SHARED_TRACEPOINTS), NULL, NULL, "tracepoint_user_put" },
+	{ ROW(MAXACTIVE), "4.11", "4.12", "print_type_symbol" },
+	{ ROW(RETURN_SUFFIX), "5.9", "5.10", "trace_probe_create" },
+	{ ROW(UNNAMED_EVENTS), "5.19", "6.0", "print_type_char" },
+	{ ROW(SYMSTR), "6.1", "6.2", "print_type_char" },
+	{ ROW(CHAR), "6.2", "6.3", "print_type_char" },
+	{ ROW(DENTRY_TYPES), "6.9", "6.10", "traceprobe_expand_dentry_args" },
+	{ ROW(BTF_ARGS), "6.4", "6.5", "btf_find_func_proto" },
+	{ ROW(UNIQUE_NAMES), "6.5", "6.6", "count_mod_symbols" },
+	{ ROW(NOTRACE_RULE), NULL, NULL, "within_notrace_func" },
+	{ ROW(KPROBES_ON_FTRACE), NULL, NULL, "kprobe_ftrace_handler" },
+	{ ROW(KASLR), NULL, NULL, NULL },
+	{ ROW(DOTTED_EVENTS), "5.14", "5.15", "eprobe_dyn_event_create" },
+	{ ROW(DASH_IN_GROUP), "5.18", "5.19", NULL },
+	{ ROW(RETURN_WITH_OFFSET), "4.11", "4.12", "kprobe_on_func_entry" },
+	{ ROW(EVENT_PROBES), "5.14", "5.15", "eprobe_dyn_event_create" },
+	{ ROW(WAITS_FOR_TRACEPOINT), "6.11", "6.12", "__tracepoint_probe_module_cb" },
+	{ ROW(FPROBE_ON_GRAPH), "6.13", "6.14", "fprobe_fgraph_entry" },
+	{ ROW(FPROBE_MATCHES_KALLSYMS), "6.13", "6.14", "filter_match_callback" },
+	{ ROW(FPROBE_ATTACHES_LATE), "6.16", "6.17", "fprobe_count_ips_from_filter" },
+	{ ROW(ARG_N_WHERE_POSSIBLE), "5.14", "5.15", "trace_probe_create" },
+	{ ROW(TYPED_STACK), "4.19", "4.20", "print_type_symbol" },
+	{ ROW(CURRENT), "7.2", "7.3", NULL },
+	{ ROW(PER_CPU_READS), "7.2", "7.3", NULL },
+	{ ROW(CASTS), "7.2", "7.3", NULL },
+	{ ROW(LONG_ARGUMENTS), "7.2", "7.3", NULL },
+	{ ROW(NESTING_LIMIT), "7.2", "7.3", NULL },
+	{ ROW(RECORD_LIMIT), "5.18", "5.19", NULL },
+	{ ROW(ENTRY_ARG_LIMIT), "6.13", "6.14", NULL },
+	{ ROW(REFUSES_EXTRA_ARGS), "6.5", "6.6", NULL },
+	{ ROW(UPROBE_REFUSES_SYMBOLS), "6.4", "6.5", NULL },
+	{ ROW(UNIQUE_MODULE_NAMES), "6.10", "6.11", "validate_probe_symbol" },
+	{ ROW(VMLINUX_NAMES_FIRST), "7.2", "7.3", NULL },
+	{ ROW(KEEPS_LLVM_SUFFIX), "6.11", "6.12", NULL },
+	{ ROW(LISTS_TABLE_BOUNDS), "6.11", "6.12", NULL },
+	{ ROW(NOTRACE_OPTION), "4.18", "4.19", NULL },
+	{ ROW(SLOTS_ON_DEMAND), "6.11", "6.12", NULL },
+	{ ROW(REFUSES_ALL_TRAPS), "6.8", "6.9", NULL },
+	{ ROW(COMPRESSED_JUMPS), "6.5", "6.6", "simulate_c_j" },
+	{ ROW(SITE_IS_SECOND_WORD), "6.15", "6.16", "arch_ftrace_get_symaddr" },
+};
+
+static void test_every_rule_has_a_row(void **state)
+{
+	(void)state;
+	assert_int_equal(XR_COUNT(rules), XR_FEATURE_COUNT);
+}
+
+static void test_the_release_decides_what_nothing_shows(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < XR_COUNT(rules); i++) {
+		if (!rules[i].first_with)
+			continue;
+		assert_row_int(rules[i].name, follows(rules[i].feature, FEW_ROWS, "f", rules[i].last_without), false);
+		assert_row_int(rules[i].name, follows(rules[i].feature, FEW_ROWS, "f", rules[i].first_with), true);
+	}
+}
+
+static void test_an_unknown_release_is_taken_for_new(void **state)
+{
+	struct xr_target *target = open_kernel(FEW_ROWS, "f", NULL);
+
+	(void)state;
+	for (size_t i = 0; i < XR_COUNT(rules); i++) {
+		assert_row_int(rules[i].name, xr_kernel_has(target, rules[i].feature), XR_CANNOT_TELL);
+		assert_row_int(rules[i].name, xr_kernel_follows(target, rules[i].feature), true);
+	}
+	xr_target_close(target);
+}
+
+static void test_evidence_beats_the_release(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < XR_COUNT(rules); i++) {
+		struct xr_target *backport =
+			rules[i].witness ? open_kernel(FEW_ROWS, rules[i].witness, "3.10.0") : NULL;
+
+		if (backport)
+			assert_row_int(rules[i].name, xr_kernel_has(backport, rules[i].feature), XR_YES);
+		xr_target_close(backport);
+	}
+	assert_false(follows(XR_FEATURE_FPROBE_ON_GRAPH, WHOLE_KERNEL, "f", "7.3.0"));
+	assert_false(follows(XR_FEATURE_SLOTS_ON_DEMAND, FEW_ROWS, "kprobes_insn_page", "7.3.0"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_every_rule_has_a_row),
+		cmocka_unit_test(test_the_release_decides_what_nothing_shows),
+		cmocka_unit_test(test_an_unknown_release_is_taken_for_new),
+		cmocka_unit_test(test_evidence_beats_the_release),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
