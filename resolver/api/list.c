@@ -33,10 +33,9 @@ enum xr_code xr_list_new(struct xr_list **out, struct xr_error *err)
 static enum xr_code add_spec(void *context, struct xr_error *err)
 {
 	struct addition *addition = context;
+	struct xr_list *list = addition->list;
 
-	(void)err;
-	xr_list_add_line(addition->list, addition->text, NULL, ++addition->list->loose_specs);
-	return XR_OK;
+	return xr_list_append(list, xr_entry_parse(list->arena, addition->text, NULL, ++list->loose_specs), err);
 }
 
 enum xr_code xr_list_add(struct xr_list *list, const char *spec, struct xr_error *err)

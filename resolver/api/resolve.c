@@ -4,14 +4,18 @@
 static enum xr_code resolve(struct xr_run *run, const void *input, struct xr_result *result)
 {
 	const struct xr_list *list = input;
+	const struct xr_output_format *format;
 	xr_outcomes outcomes;
 
-	XR_TRY(xr_check_definition_format(run->opts->format, run->err));
+	XR_TRY(xr_choose_format(run, &format));
 	XR_TRY(xr_resolve_list(run, list, &outcomes));
 	xr_explain_outcomes(run, &outcomes);
 	if (!outcomes.count)
 		xr_say(run->messages, XR_WARNING, "the list holds no spec, so there is no definition");
-	XR_TRY(xr_report_definitions(run, &outcomes, &result->text));
+
+	struct xr_cargo cargo = xr_load_cargo(run, format, &outcomes);
+
+	format->write(run, &cargo, &result->text);
 	XR_EACH (outcome, &outcomes)
 		if (outcome->failed)
 			result->status = XR_FAILED;

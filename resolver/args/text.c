@@ -1,6 +1,6 @@
 /* A word in the kernel's fetch syntax, within that kernel's features and limits. */
 #include "args/scope.h"
-#include "kernel/limits.h"
+#include "tracefs/parse.h"
 
 #include <inttypes.h>
 
@@ -96,28 +96,16 @@ static const char *wrap_in_read(struct xr_arg_scope *scope, const struct xr_read
 	return NULL;
 }
 
-static size_t slots_used(const char *fetch, const char *type)
-{
-	const char *at = strchr(fetch, '@');
-	size_t slots = 1 + (at ? 1 + (at[1] != '+' && !xr_is_digit(at[1])) : 0);
-
-	for (; *fetch; fetch++)
-		slots += *fetch == '(';
-	if (strchr(type, '['))
-		slots += strstr(type, "string") ? 2 : 1;
-	return slots + (*type == 'b') + xr_equal(type, "symstr");
-}
-
 static const char *check_limits(struct xr_arg_scope *scope, const struct xr_arg *arg)
 {
 	size_t length = strlen(arg->fetch) + (arg->type ? 1 + strlen(arg->type) : 0);
 
-	if (length > XR_MAX_ARG_TEXT)
+	if (length > xr_longest_fetch(scope->run->target))
 		return xr_format(scope->arena,
-				 "takes %zu characters to write (%s), and the kernel allows %d; start from a variable "
+				 "takes %zu characters to write (%s), and the kernel allows %zu; start from a variable "
 				 "that is fewer pointers away",
-				 length, arg->fetch, XR_MAX_ARG_TEXT);
-	if (slots_used(arg->fetch, arg->type ? arg->type : "") > XR_MAX_FETCH_SLOTS)
+				 length, arg->fetch, xr_longest_fetch(scope->run->target));
+	if (xr_fetch_is_too_deep(scope->run->target, arg->fetch, arg->type))
 		return "is more memory reads away than the kernel allows";
 	return NULL;
 }

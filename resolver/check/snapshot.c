@@ -121,7 +121,8 @@ static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome
 		spec->refused_count += xr_site_loss(outcome->chosen, site) != NULL;
 		if (!site->definition)
 			continue;
-		XR_PUSH(camera->arena, &spec->definitions, keep(camera, site->definition));
+		XR_PUSH(camera->arena, &spec->definitions,
+			keep(camera, xr_definition_text(camera->run->arena, site->definition)));
 		if (xr_verdict_is_undecided(&site->verdict))
 			XR_PUSH(camera->run->arena, &doubts,
 				site->verdict.text ? site->verdict.text : "these files cannot tell");

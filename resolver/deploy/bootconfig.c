@@ -11,25 +11,20 @@ enum {
 	MAX_BOOTCONFIG_SIZE = 32767 - 4, /* less its NUL and padding */
 };
 
-static const char *value_of(struct xr_arena *arena, const struct xr_site *site)
+/* `groups` maps each event that is already admitted to the group that it was meant for. */
+static const char *problem_of(struct xr_arena *arena, const struct xr_map *groups,
+			      const struct xr_definition *definition)
 {
-	return xr_format(arena, "%s%s%s", site->place, site->definition[0] == 'r' ? "%return" : "",
-			 xr_definition_args(site));
-}
+	const char *value = xr_definition_body(arena, definition), *group = xr_map_get(groups, definition->event);
+	size_t length = strlen(LINE_HEAD) + strlen(definition->event) + strlen(value) + 2;
 
-/* `groups` maps each event that is already written to the group that it was meant for. */
-static const char *site_problem(struct xr_arena *arena, const struct xr_map *groups, const struct xr_site *site)
-{
-	const char *value = value_of(arena, site), *group = xr_map_get(groups, site->event);
-	size_t length = strlen(LINE_HEAD) + strlen(site->event) + strlen(value) + 2;
-
-	if (group && !xr_equal(group, site->group))
+	if (group && !xr_equal(group, definition->group))
 		return xr_format(arena,
 				 "bootconfig has one group, so this would clash with %s/%s; give it another event name",
-				 group, site->event);
-	if (xr_equal(site->event, "enable"))
+				 group, definition->event);
+	if (xr_equal(definition->event, "enable"))
 		return "bootconfig reserves the name 'enable'; give it another event name";
-	if (strlen(site->event) > MAX_BOOT_EVENT_NAME)
+	if (strlen(definition->event) > MAX_BOOT_EVENT_NAME)
 		return xr_format(arena, "bootconfig takes event names of up to %d characters; give it a shorter one",
 				 MAX_BOOT_EVENT_NAME);
 	if (length > MAX_BOOT_LINE)
@@ -45,41 +40,18 @@ static const char *site_problem(struct xr_arena *arena, const struct xr_map *gro
 	return NULL;
 }
 
-static void write_site(struct xr_run *run, struct xr_map *groups, const struct xr_site *site, struct xr_text *out)
+/* `written` is the set of events that have their first key. */
+static void write_keys(struct xr_arena *arena, struct xr_map *written, const struct xr_definition *definition,
+		       struct xr_text *out)
 {
-	const char *value = value_of(run->arena, site);
+	const char *value = xr_definition_body(arena, definition);
 	char quote = strchr(value, '"') ? '\'' : '"';
-	bool is_first = !xr_map_get(groups, site->event);
+	bool is_first = xr_set_add(arena, written, definition->event);
 
-	xr_text_format(out, "ftrace.event.kprobes.%s.probes %s %c%s%c\n", site->event, is_first ? "=" : "+=", quote,
-		       value, quote);
+	xr_text_format(out, "ftrace.event.kprobes.%s.probes %s %c%s%c\n", definition->event,
+		       is_first ? "=" : "+=", quote, value, quote);
 	if (is_first)
-		xr_text_format(out, "ftrace.event.kprobes.%s.enable\n", site->event);
-	xr_map_put(run->arena, groups, site->event, (void *)site->group);
-}
-
-static const char *write_outcome(struct xr_run *run, struct xr_map *groups, const struct xr_outcome *outcome,
-				 struct xr_text *out)
-{
-	xr_printed_sites sites = xr_printed_sites_of(run, outcome);
-	struct xr_text keys = { .arena = run->arena };
-
-	XR_EACH (site, &sites) {
-		const char *problem = site_problem(run->arena, groups, *site);
-
-		if (problem)
-			return problem;
-	}
-	XR_EACH (site, &sites) {
-		write_site(run, groups, *site, &keys);
-		if ((run->opts->group || outcome->chosen->spec->group) && !xr_equal((*site)->group, "kprobes"))
-			xr_say(run->messages, XR_NOTE, "bootconfig puts every event in the group kprobes, not %s",
-			       (*site)->group);
-	}
-	if (out->chars.count + keys.chars.count > MAX_BOOTCONFIG_SIZE)
-		return "the bootconfig would pass the kernel's limit of 32 KiB; shorten the list, or use --format sh";
-	xr_text_add(out, xr_text_string(&keys));
-	return NULL;
+		xr_text_format(out, "ftrace.event.kprobes.%s.enable\n", definition->event);
 }
 
 static bool lacks_boot_tracing(struct xr_target *target)
@@ -93,22 +65,48 @@ static bool lacks_boot_tracing(struct xr_target *target)
 	       !xr_symtab_family(target->main->symtab, "trace_boot_init");
 }
 
-enum xr_code xr_write_bootconfig(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out)
+static const char *obstacle(struct xr_run *run)
 {
-	struct xr_map groups = { 0 };
-	bool is_ignored = lacks_boot_tracing(run->target);
+	return lacks_boot_tracing(run->target) ? "this kernel lacks CONFIG_BOOTTIME_TRACING and will ignore these "
+						 "keys; use --format cmdline or sh"
+					       : NULL;
+}
 
-	if (is_ignored)
-		xr_say(run->messages, xr_run_has(run, XR_STRICT) ? XR_ERROR : XR_WARNING,
-		       "this kernel lacks CONFIG_BOOTTIME_TRACING and will ignore these keys; use --format cmdline or "
-		       "sh");
-	XR_EACH (outcome, outcomes) {
-		const char *problem = write_outcome(run, &groups, outcome, out);
+static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites)
+{
+	XR_SCRATCH(scratch);
+	struct xr_text keys = { .arena = scratch };
+	struct xr_map written = { 0 };
+
+	XR_EACH (site, sites) {
+		const char *problem = problem_of(run->arena, &cargo->groups, (*site)->definition);
 
 		if (problem)
-			xr_fail_outcome(run, outcome, problem);
-		if (is_ignored && xr_run_has(run, XR_STRICT))
-			outcome->failed = true;
+			return problem;
+		write_keys(scratch, &written, (*site)->definition, &keys);
 	}
-	return XR_OK;
+	if (cargo->bytes + keys.chars.count > MAX_BOOTCONFIG_SIZE)
+		return "the bootconfig would pass the kernel's limit of 32 KiB; shorten the list, or use --format sh";
+	cargo->bytes += keys.chars.count;
+	XR_EACH (site, sites)
+		xr_map_put(run->arena, &cargo->groups, (*site)->definition->event, (void *)(*site)->definition->group);
+	return NULL;
 }
+
+static void write_config(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
+{
+	struct xr_map written = { 0 };
+
+	XR_EACH (site, &cargo->sites) {
+		const struct xr_definition *definition = (*site)->definition;
+
+		write_keys(run->arena, &written, definition, out);
+		if (!xr_equal(definition->group, "probe") && !xr_equal(definition->group, "kprobes"))
+			xr_say(run->messages, XR_NOTE, "bootconfig puts every event in the group kprobes, not %s",
+			       definition->group);
+	}
+}
+
+const struct xr_output_format xr_format_bootconfig = {
+	.name = "bootconfig", .at_boot = true, .obstacle = obstacle, .admit = admit, .write = write_config
+};

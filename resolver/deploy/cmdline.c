@@ -1,6 +1,8 @@
 /* The `cmdline` format: one kprobe_event= parameter, with commas for spaces and semicolons between lines. */
 #include "deploy/format.h"
 
+#define PARAMETER "kprobe_event="
+
 enum {
 	LARGEST_USUAL_LIMIT = 4096,
 	SMALLEST_USUAL_LIMIT = 1024,
@@ -19,48 +21,39 @@ static size_t command_line_size(const struct xr_target *target)
 			    : (size_t)XR_MIN(xr_symtab_end(symtab, buffer) - buffer->address, LARGEST_USUAL_LIMIT);
 }
 
-static const char *write_outcome(struct xr_run *run, const struct xr_outcome *outcome, size_t limit,
-				 struct xr_text *out)
+static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites)
 {
-	xr_printed_sites sites = xr_printed_sites_of(run, outcome);
-	struct xr_text lines = { .arena = run->arena };
+	size_t size = command_line_size(run->target), limit = size ? size : LARGEST_USUAL_LIMIT;
+	size_t bytes = cargo->bytes ? cargo->bytes : strlen(PARAMETER) - 1; /* the first has no semicolon */
 
-	XR_EACH (site, &sites) {
-		char *line = xr_strdup(run->arena, (*site)->definition);
+	XR_EACH (site, sites) {
+		const char *text = xr_definition_text(run->arena, (*site)->definition);
 		bool in_quotes = false;
 
-		for (char *c = line; *c; c++) {
-			if (*c == ',' || *c == ';')
-				return "on the kernel's command line a probe cannot hold a comma or semicolon; use "
-				       "--format sh";
+		if (strpbrk(text, ",;"))
+			return "on the kernel's command line a probe cannot hold a comma or semicolon; use --format sh";
+		for (const char *c = text; *c; c++)
 			in_quotes ^= *c == '"';
-			if (*c == ' ')
-				*c = ',';
-		}
 		if (in_quotes)
 			return "an unpaired quote would swallow the rest of the kernel's command line; use --format sh";
-		xr_text_format(&lines, "%s%s", out->chars.count || lines.chars.count ? ";" : "kprobe_event=", line);
+		bytes += 1 + strlen(text);
 	}
-	if (out->chars.count + lines.chars.count >= limit)
+	if (bytes >= limit)
 		return xr_format(run->arena,
 				 "the kernel's command line would pass its limit of %zu bytes; shorten the list, or "
-				 "use --format "
-				 "bootconfig or sh",
+				 "use --format bootconfig or sh",
 				 limit - 1);
-	xr_text_add(out, xr_text_string(&lines));
+	cargo->bytes = bytes;
 	return NULL;
 }
 
-enum xr_code xr_write_cmdline(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out)
+static void write_parameter(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
 	size_t size = command_line_size(run->target);
 
-	XR_EACH (outcome, outcomes) {
-		const char *problem = write_outcome(run, outcome, size ? size : LARGEST_USUAL_LIMIT, out);
-
-		if (problem)
-			xr_fail_outcome(run, outcome, problem);
-	}
+	XR_EACH (site, &cargo->sites)
+		xr_text_format(out, "%s%s", site == cargo->sites.items ? PARAMETER : ";",
+			       xr_definition_spelled(run->arena, (*site)->definition, ','));
 	/* A line that is cut short may still parse, with the wrong offset. */
 	if (out->chars.count + ROOM_FOR_OTHER_PARAMETERS > (size ? size : SMALLEST_USUAL_LIMIT))
 		xr_say(run->messages, XR_WARNING,
@@ -70,5 +63,8 @@ enum xr_code xr_write_cmdline(struct xr_run *run, xr_outcomes *outcomes, struct 
 		       (size ? size : SMALLEST_USUAL_LIMIT) - 1);
 	if (out->chars.count)
 		xr_text_add(out, "\n");
-	return XR_OK;
 }
+
+const struct xr_output_format xr_format_cmdline = {
+	.name = "cmdline", .at_boot = true, .admit = admit, .write = write_parameter
+};

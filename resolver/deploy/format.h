@@ -1,16 +1,29 @@
-/* What the main job's formats share. Each has a file of its own. */
+/* One of the main job's formats. Each has a file of its own, and a row in output.c. */
 #pragma once
 
-#include "deploy/output.h"
+#include "probe/resolve.h"
 
 typedef XR_VEC(const struct xr_site *) xr_printed_sites;
 
-xr_printed_sites xr_printed_sites_of(struct xr_run *run, const struct xr_outcome *outcome);
-/* Says why the format cannot carry a spec, and fails it. */
-void xr_fail_outcome(struct xr_run *run, struct xr_outcome *outcome, const char *why);
-/* What follows the place in a site's definition: nothing, or each argument after a space. */
-const char *xr_definition_args(const struct xr_site *site);
+/* What a format carries of a list. */
+struct xr_cargo {
+	const xr_outcomes *outcomes;
+	xr_printed_sites sites; /* of the specs that it has admitted, in order */
 
-typedef enum xr_code xr_definition_writer(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out);
+	/* The format's own tally of those. */
+	size_t bytes;
+	struct xr_map groups; /* by event */
+};
 
-xr_definition_writer xr_write_definitions_json, xr_write_script, xr_write_bootconfig, xr_write_cmdline;
+struct xr_output_format {
+	const char *name;
+	bool at_boot;
+	bool yields_to_force; /* what it does not admit is a risk, and not beyond its syntax */
+	/* Why this target would make nothing of the format, or NULL. May be NULL itself. */
+	const char *(*obstacle)(struct xr_run *run);
+	/* Why it cannot carry one more spec's sites; else NULL, and they are in the tally. May be NULL itself. */
+	const char *(*admit)(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites);
+	void (*write)(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out);
+};
+
+extern const struct xr_output_format xr_format_json, xr_format_sh, xr_format_bootconfig, xr_format_cmdline;

@@ -29,13 +29,15 @@ static void add_site(struct xr_arena *arena, json_t *array, const struct xr_site
 		[XR_SITE_OFFSET] = "offset", [XR_SITE_MARKER] = "marker",
 	};
 	json_t *object = xr_json_append(array, json_object());
+	const struct xr_definition *definition = site->definition;
 	/* A module's addresses are made up. They are strings, as many readers of JSON keep only 53 bits. */
 	bool has_address = site->object->kind != XR_OBJECT_MODULE && site->object->symtab->has_addresses;
 
-	xr_json_set(object, "definition", xr_json_text(arena, site->definition));
-	xr_json_set(object, "group", xr_json_text(arena, site->group));
-	xr_json_set(object, "event", xr_json_text(arena, site->event));
-	xr_json_set(object, "place", xr_json_text(arena, site->place));
+	xr_json_set(object, "definition",
+		    xr_json_text(arena, definition ? xr_definition_text(arena, definition) : NULL));
+	xr_json_set(object, "group", xr_json_text(arena, definition ? definition->group : NULL));
+	xr_json_set(object, "event", xr_json_text(arena, definition ? definition->event : NULL));
+	xr_json_set(object, "place", xr_json_text(arena, site->place ? xr_place_text(arena, site->place) : NULL));
 	xr_json_set(object, "kind", json_string(kinds[site->kind]));
 	xr_json_set(object, "object", xr_json_text(arena, site->object->name));
 	xr_json_set(object, "symbol", xr_json_text(arena, site->symbol ? site->symbol->name : NULL));
@@ -86,7 +88,7 @@ static void add_outcome(struct xr_run *run, json_t *array, const struct xr_outco
 		add_site(arena, sites, site);
 }
 
-enum xr_code xr_write_definitions_json(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out)
+static void write_json(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
 	struct xr_arena *arena = run->arena;
 	const struct xr_target *target = run->target;
@@ -99,9 +101,10 @@ enum xr_code xr_write_definitions_json(struct xr_run *run, xr_outcomes *outcomes
 	xr_json_set(identity, "arch", xr_json_text(arena, xr_arch_name(target->arch)));
 	xr_json_set(identity, "release", xr_json_text(arena, target->release));
 	xr_json_set(identity, "build_id", xr_json_text(arena, has_id ? xr_hex(arena, target->main->build_id) : NULL));
-	xr_json_set(identity, "events_file", json_string(xr_family_of(target)->events_file));
-	XR_EACH (outcome, outcomes)
+	xr_json_set(identity, "events_file", json_string(xr_event_rules_of(xr_family_of(target)->kind)->events_file));
+	XR_EACH (outcome, cargo->outcomes)
 		add_outcome(run, specs, outcome);
 	xr_json_write(out, document);
-	return XR_OK;
 }
+
+const struct xr_output_format xr_format_json = { .name = "json", .write = write_json };

@@ -1,73 +1,71 @@
-#include "deploy/format.h"
+#include "deploy/output.h"
 
-xr_printed_sites xr_printed_sites_of(struct xr_run *run, const struct xr_outcome *outcome)
+static void write_text(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
-	xr_printed_sites sites = { 0 };
-
-	XR_EACH (site, &outcome->chosen->sites)
-		if (site->definition)
-			XR_PUSH(run->arena, &sites, site);
-	return sites;
+	XR_EACH (site, &cargo->sites)
+		xr_text_format(out, "%s\n", xr_definition_text(run->arena, (*site)->definition));
 }
 
-void xr_fail_outcome(struct xr_run *run, struct xr_outcome *outcome, const char *why)
+static const struct xr_output_format text = { .name = "text", .write = write_text };
+
+static const struct xr_output_format *const formats[] = {
+	&text, &xr_format_json, &xr_format_sh, &xr_format_bootconfig, &xr_format_cmdline,
+};
+
+static const struct xr_output_format *find_format(const char *name)
 {
-	xr_say(run->messages, XR_ERROR, "%s: %s", xr_entry_title(run->arena, outcome->entry), why);
-	outcome->failed = true;
+	for (size_t i = 0; i < XR_COUNT(formats); i++)
+		if (!name || xr_equal(name, formats[i]->name))
+			return formats[i];
+	return NULL;
 }
 
-const char *xr_definition_args(const struct xr_site *site)
+static const char *format_names(struct xr_arena *arena)
 {
-	const char *place = strchr(site->definition, ' ') + 1;
+	struct xr_text names = { .arena = arena };
 
-	return place + strcspn(place, " ");
+	for (size_t i = 0; i < XR_COUNT(formats); i++)
+		xr_text_format(&names, "%s%s", !i ? "" : i + 1 < XR_COUNT(formats) ? ", " : " or ", formats[i]->name);
+	return xr_text_string(&names);
 }
 
-static enum xr_code write_text(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out)
+enum xr_code xr_choose_format(struct xr_run *run, const struct xr_output_format **out)
 {
-	XR_EACH (outcome, outcomes) {
-		xr_printed_sites sites = xr_printed_sites_of(run, outcome);
-
-		XR_EACH (site, &sites)
-			xr_text_format(out, "%s\n", (*site)->definition);
-	}
+	*out = find_format(run->opts->format);
+	if (!*out)
+		return xr_fail(run->err, XR_E_USAGE, NULL, "definitions have no format '%s'; use %s", run->opts->format,
+			       format_names(run->arena));
+	if ((*out)->at_boot && xr_target_is_user(run->target))
+		return xr_fail(run->err, XR_E_USAGE, run->target->main->file_name,
+			       "the kernel cannot define uprobes at boot; use --format sh in place of %s",
+			       (*out)->name);
 	return XR_OK;
 }
 
-static const struct format {
-	const char *name;
-	xr_definition_writer *write;
-	bool at_boot;
-} formats[] = {
-	{ "text", write_text, false },	       { "json", xr_write_definitions_json, false },
-	{ "sh", xr_write_script, false },      { "bootconfig", xr_write_bootconfig, true },
-	{ "cmdline", xr_write_cmdline, true },
-};
-
-static enum xr_code find_format(const char *name, const struct format **out, struct xr_error *err)
+struct xr_cargo xr_load_cargo(struct xr_run *run, const struct xr_output_format *format, xr_outcomes *outcomes)
 {
-	for (*out = formats; *out < formats + XR_COUNT(formats); ++*out)
-		if (!name || xr_equal(name, (*out)->name))
-			return XR_OK;
-	return xr_fail(err, XR_E_USAGE, NULL,
-		       "definitions have no format '%s'; use text, json, sh, bootconfig or cmdline", name);
-}
+	struct xr_cargo cargo = { .outcomes = outcomes };
+	xr_printed_sites sites = { 0 };
+	const char *obstacle = format->obstacle ? format->obstacle(run) : NULL;
 
-enum xr_code xr_check_definition_format(const char *format, struct xr_error *err)
-{
-	const struct format *found;
+	if (obstacle)
+		xr_say(run->messages, xr_run_has(run, XR_STRICT) ? XR_ERROR : XR_WARNING, "%s", obstacle);
+	XR_EACH (outcome, outcomes) {
+		outcome->failed |= obstacle && xr_run_has(run, XR_STRICT);
+		sites.count = 0;
+		XR_EACH (site, &outcome->chosen->sites)
+			if (site->definition)
+				XR_PUSH(run->arena, &sites, site);
 
-	return find_format(format, &found, err);
-}
+		const char *problem = format->admit && sites.count ? format->admit(run, &cargo, &sites) : NULL;
 
-enum xr_code xr_report_definitions(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out)
-{
-	const struct format *format;
-
-	XR_TRY(find_format(run->opts->format, &format, run->err));
-	if (format->at_boot && xr_target_is_user(run->target))
-		return xr_fail(run->err, XR_E_USAGE, run->target->main->file_name,
-			       "the kernel cannot define uprobes at boot; use --format sh in place of %s",
-			       format->name);
-	return format->write(run, outcomes, out);
+		if (problem) {
+			xr_say(run->messages, XR_ERROR, "%s: %s", xr_entry_title(run->arena, outcome->entry), problem);
+			outcome->failed = true;
+		}
+		if (!problem || (format->yields_to_force && xr_run_has(run, XR_FORCE)))
+			XR_EACH (site, &sites)
+				XR_PUSH(run->arena, &cargo.sites, *site);
+	}
+	return cargo;
 }

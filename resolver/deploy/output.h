@@ -1,9 +1,9 @@
-/* The main job's output, in each of its formats. */
+/* The main job's output: choose a format, judge what it can carry, and write that. */
 #pragma once
 
-#include "probe/resolve.h"
+#include "deploy/format.h"
 
-/* Refuses an unknown format, before any work is done. NULL means text. */
-enum xr_code xr_check_definition_format(const char *format, struct xr_error *err);
-/* In run->opts->format. An outcome that the format cannot carry is said, and marked as failed. */
-enum xr_code xr_report_definitions(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out);
+/* That of run->opts, if it exists and suits the target. */
+enum xr_code xr_choose_format(struct xr_run *run, const struct xr_output_format **out);
+/* Fails each outcome that the format cannot carry, and says why. */
+struct xr_cargo xr_load_cargo(struct xr_run *run, const struct xr_output_format *format, xr_outcomes *outcomes);

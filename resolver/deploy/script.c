@@ -9,9 +9,8 @@
 struct script {
 	struct xr_run *run;
 	struct xr_text definitions, kernel_checks, binary_checks, symbols;
-	struct xr_map written; /* checks and rows of `symbols` */
-	struct xr_map guards;  /* each object's check, or "" if nothing identifies it */
-	bool has_kernel_identity;
+	struct xr_map written;		    /* checks and rows of `symbols` */
+	struct xr_map guarded;		    /* names of objects */
 	const struct xr_symbol *text_start; /* set if only the layout of its symbols identifies the kernel */
 };
 
@@ -49,6 +48,16 @@ static void add_symbol(struct script *script, const struct xr_symbol *symbol)
 				   (uint32_t)(symbol->address - script->text_start->address)));
 }
 
+static bool has_kernel_identity(struct xr_target *target)
+{
+	return target->main && (target->main->build_id.size || xr_target_banner(target));
+}
+
+static const struct xr_symbol *text_start_of(const struct xr_object *kernel)
+{
+	return kernel && kernel->symtab->has_addresses ? xr_symtab_find(kernel->symtab, "_stext") : NULL;
+}
+
 static void guard_kernel(struct script *script)
 {
 	struct xr_arena *arena = script->run->arena;
@@ -56,16 +65,14 @@ static void guard_kernel(struct script *script)
 	const struct xr_object *kernel = target->main;
 	const char *banner = kernel ? xr_target_banner(target) : NULL;
 
-	if (kernel && (kernel->build_id.size || banner)) {
+	if (has_kernel_identity(target)) {
 		xr_text_format(&script->kernel_checks, "\trequire_kernel '%s' %s\n", xr_hex(arena, kernel->build_id),
 			       quoted(arena, banner ? xr_strndup(arena, banner, strcspn(banner, "\n")) : NULL));
-		script->has_kernel_identity = true;
 		return;
 	}
 	if (target->release)
 		xr_text_format(&script->kernel_checks, "\trequire_release %s\n", quoted(arena, target->release));
-	if (kernel && kernel->symtab->has_addresses)
-		script->text_start = xr_symtab_find(kernel->symtab, "_stext");
+	script->text_start = text_start_of(kernel);
 	if (script->text_start)
 		add_symbol(script, xr_symtab_find(kernel->symtab, "_etext"));
 }
@@ -83,8 +90,7 @@ static const char *module_check(struct xr_arena *arena, const struct xr_object *
 static const char *binary_check(struct xr_arena *arena, const struct xr_site *site)
 {
 	const struct xr_object *binary = site->object;
-	const char *path =
-		quoted(arena, xr_strndup(arena, site->place, (size_t)(strrchr(site->place, ':') - site->place)));
+	const char *path = quoted(arena, site->place->name);
 	uint8_t sum[8];
 
 	if (!binary->elf)
@@ -101,8 +107,7 @@ static const char *binary_check(struct xr_arena *arena, const struct xr_site *si
 			 xr_hex(arena, (struct xr_bytes){ sum, sizeof(sum) }));
 }
 
-/* False if the files give no way to recognise the site's binary. */
-static bool guard_site(struct script *script, const struct xr_site *site)
+static void guard_site(struct script *script, const struct xr_site *site)
 {
 	struct xr_arena *arena = script->run->arena;
 	const struct xr_object *object = site->object;
@@ -110,50 +115,43 @@ static bool guard_site(struct script *script, const struct xr_site *site)
 	if (object->kind == XR_OBJECT_KERNEL) {
 		if (script->text_start)
 			add_symbol(script, site->symbol);
-		return script->has_kernel_identity || script->text_start;
+	} else if (xr_set_add(arena, &script->guarded, object->name)) {
+		xr_text_add(&script->binary_checks,
+			    object->kind == XR_OBJECT_USER ? binary_check(arena, site) : module_check(arena, object));
 	}
-	const char *check = xr_map_get(&script->guards, object->name);
+}
 
-	if (!check) {
-		check = object->kind == XR_OBJECT_USER ? binary_check(arena, site) : module_check(arena, object);
-		xr_map_put(arena, &script->guards, object->name, (void *)check);
-		xr_text_add(&script->binary_checks, check);
-	}
-	return *check != '\0';
+static bool can_recognise(struct xr_run *run, const struct xr_object *object)
+{
+	if (object->kind == XR_OBJECT_KERNEL)
+		return has_kernel_identity(run->target) || text_start_of(object);
+	return object->kind == XR_OBJECT_USER ? object->elf != NULL : *module_check(run->arena, object) != '\0';
 }
 
 /* Such a line means the same on every build. */
-static bool is_name_alone(const struct xr_site *site)
+static bool is_name_alone(const struct xr_definition *definition)
 {
-	return xr_ends_with(site->place, "+0") && !site->args.count;
+	return definition->place.kind != XR_EVENT_UPROBE && !definition->place.offset && !definition->fields.count;
 }
 
-static void add_outcome(struct script *script, struct xr_outcome *outcome)
+static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites)
 {
-	struct xr_run *run = script->run;
-	xr_printed_sites sites = xr_printed_sites_of(run, outcome);
+	(void)cargo;
+	XR_EACH (site, sites) {
+		const struct xr_object *object = (*site)->object;
 
-	XR_EACH (site, &sites) {
-		const char *name = (*site)->object->name;
-
-		if (guard_site(script, *site))
+		if (can_recognise(run, object))
 			continue;
-		if (is_name_alone(*site)) {
-			xr_say(run->messages, XR_WARNING,
-			       "the script cannot check %s: these files hold no build id for it", name);
-			continue;
-		}
-		xr_fail_outcome(
-			run, outcome,
-			xr_format(run->arena,
-				  "a script could not tell this %s from another build, where the line would be unsafe; "
-				  "add its ELF file with --with, or use --format text",
-				  name));
-		if (!xr_run_has(run, XR_FORCE))
-			return;
+		if (!is_name_alone((*site)->definition))
+			return xr_format(
+				run->arena,
+				"a script could not tell this %s from another build, where the line would be unsafe; "
+				"add its ELF file with --with, or use --format text",
+				object->name);
+		xr_say(run->messages, XR_WARNING, "the script cannot check %s: these files hold no build id for it",
+		       object->name);
 	}
-	XR_EACH (site, &sites)
-		xr_text_format(&script->definitions, "%s\n", (*site)->definition);
+	return NULL;
 }
 
 static void write_function(struct xr_text *out, const char *name, const struct xr_text *body)
@@ -161,7 +159,7 @@ static void write_function(struct xr_text *out, const char *name, const struct x
 	xr_text_format(out, "%s() {\n%s}\n\n", name, body->chars.count ? xr_text_string(body) : "\t:\n");
 }
 
-enum xr_code xr_write_script(struct xr_run *run, xr_outcomes *outcomes, struct xr_text *out)
+static void write_script(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
 	struct xr_text empty = { .arena = run->arena };
 	struct script script = {
@@ -173,8 +171,10 @@ enum xr_code xr_write_script(struct xr_run *run, xr_outcomes *outcomes, struct x
 
 	if (!is_user)
 		guard_kernel(&script);
-	XR_EACH (outcome, outcomes)
-		add_outcome(&script, outcome);
+	XR_EACH (site, &cargo->sites) {
+		guard_site(&script, *site);
+		xr_text_format(&script.definitions, "%s\n", xr_definition_text(run->arena, (*site)->definition));
+	}
 	if (script.symbols.chars.count)
 		xr_text_format(&script.kernel_checks, "\trequire_symbols <<'EOF'\n%sEOF\n",
 			       xr_text_string(&script.symbols));
@@ -190,9 +190,12 @@ enum xr_code xr_write_script(struct xr_run *run, xr_outcomes *outcomes, struct x
 		       "events_file=%s\n\n"
 		       "definitions() {\n\tcat <<'EOF'\n%sEOF\n}\n\n",
 		       name ? xr_escaped(run->arena, name) : "one kernel", xr_arch_name(target->arch),
-		       xr_family_of(target)->events_file, xr_text_string(&script.definitions));
+		       xr_event_rules_of(xr_family_of(target)->kind)->events_file, xr_text_string(&script.definitions));
 	write_function(out, "check_kernel", &script.kernel_checks);
 	write_function(out, "check_binaries", &script.binary_checks);
 	xr_write_script_body(out);
-	return XR_OK;
 }
+
+const struct xr_output_format xr_format_sh = {
+	.name = "sh", .yields_to_force = true, .admit = admit, .write = write_script
+};

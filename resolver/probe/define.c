@@ -14,20 +14,16 @@ struct namer {
 	bool can_share;
 };
 
-static void add_args(struct xr_text *text, const struct xr_site *site)
+static const struct xr_definition *define(struct xr_arena *arena, const struct xr_spec *spec,
+					  const struct xr_site *site, const char *group, const char *event)
 {
+	struct xr_definition definition = {
+		.place = *site->place, .is_return = spec->point.is_return, .group = group, .event = event
+	};
+
 	XR_EACH (arg, &site->args)
-		xr_text_format(text, " %s%s%s%s%s", arg->name ? arg->name : "", arg->name ? "=" : "", arg->fetch,
-			       arg->type ? ":" : "", arg->type ? arg->type : "");
-}
-
-static const char *definition_line(struct xr_arena *arena, const struct xr_spec *spec, const struct xr_site *site)
-{
-	struct xr_text line = { .arena = arena };
-
-	xr_text_format(&line, "%c:%s/%s %s", spec->point.is_return ? 'r' : 'p', site->group, site->event, site->place);
-	add_args(&line, site);
-	return xr_text_string(&line);
+		XR_PUSH(arena, &definition.fields, (struct xr_event_field){ arg->name, arg->fetch, arg->type });
+	return xr_memdup(arena, &definition, sizeof(definition));
 }
 
 /* As perf does: no leading dot, and nothing from the next dot or @ on. Other punctuation becomes _. */
@@ -81,14 +77,12 @@ static const char *group_of(struct xr_run *run, const struct xr_entry *entry, co
 	return site ? xr_family_of(run->target)->default_group(run, site) : "probe";
 }
 
-const char *xr_draft_line(struct xr_run *run, struct xr_arena *arena, const struct xr_entry *entry,
-			  const struct xr_resolution *resolution, const struct xr_site *site)
+const struct xr_definition *xr_draft_definition(struct xr_run *run, struct xr_arena *arena,
+						const struct xr_entry *entry, const struct xr_resolution *resolution,
+						const struct xr_site *site)
 {
-	struct xr_site draft = *site;
-
-	draft.group = group_of(run, entry, resolution, site);
-	draft.event = fitted(arena, stem_of(arena, &entry->alternatives.items[0], site), "__return");
-	return definition_line(arena, resolution->spec, &draft);
+	return define(arena, resolution->spec, site, group_of(run, entry, resolution, site),
+		      fitted(arena, stem_of(arena, &entry->alternatives.items[0], site), "__return"));
 }
 
 static const char *first_choice(struct xr_arena *arena, const struct xr_outcome *outcome, const char *stem)
@@ -146,11 +140,11 @@ static const char *unused_name(struct namer *namer, struct xr_outcome *outcome, 
 }
 
 /* The kernel lets sites share an event only if their arguments have the same names and types, in order. */
-static const char *layout_key(struct xr_arena *arena, const char *stem, const struct xr_site *site)
+static const char *layout_key(struct xr_arena *arena, const char *group, const char *stem, const struct xr_site *site)
 {
 	struct xr_text key = { .arena = arena };
 
-	xr_text_format(&key, "%s/%s", site->group, stem);
+	xr_text_format(&key, "%s/%s", group, stem);
 	XR_EACH (arg, &site->args)
 		xr_text_format(&key, " %s:%s", arg->name ? arg->name : "", arg->type ? arg->type : "");
 	return xr_text_string(&key);
@@ -172,16 +166,15 @@ static void define_outcome(struct namer *namer, struct xr_outcome *outcome, stru
 		if (!is_printed(namer->run, outcome, site) || xr_verdict_refuses(&site->verdict) != refused_ones)
 			continue;
 		const char *stem = stem_of(namer->scratch, &outcome->entry->alternatives.items[0], site);
+		const char *group = group_of(namer->run, outcome->entry, outcome->chosen, site);
+		const char *key = layout_key(namer->scratch, group, stem, site);
+		const char *event = namer->can_share ? xr_map_get(events, key) : NULL;
 
-		site->group = group_of(namer->run, outcome->entry, outcome->chosen, site);
-		const char *key = layout_key(namer->scratch, stem, site);
-
-		site->event = namer->can_share ? xr_map_get(events, key) : NULL;
-		if (!site->event) {
-			site->event = unused_name(namer, outcome, site->group, stem);
-			xr_map_put(namer->scratch, events, key, (void *)site->event);
+		if (!event) {
+			event = unused_name(namer, outcome, group, stem);
+			xr_map_put(namer->scratch, events, key, (void *)event);
 		}
-		site->definition = definition_line(namer->run->arena, outcome->chosen->spec, site);
+		site->definition = define(namer->run->arena, outcome->chosen->spec, site, group, event);
 	}
 }
 

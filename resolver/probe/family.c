@@ -14,7 +14,7 @@ static const char *kernel_group(struct xr_run *run, const struct xr_site *site)
 }
 
 static const struct xr_family kprobes = {
-	.events_file = "kprobe_events",
+	.kind = XR_EVENT_KPROBE,
 	.find_sites = xr_search_sites,
 	.settle_site = xr_settle_kernel_site,
 	.place_site = xr_place_kernel_site,
@@ -22,7 +22,7 @@ static const struct xr_family kprobes = {
 };
 
 static const struct xr_family uprobes = {
-	.events_file = "uprobe_events",
+	.kind = XR_EVENT_UPROBE,
 	.find_sites = xr_find_user_sites,
 	.settle_site = xr_settle_user_site,
 	.place_site = xr_place_user_site,

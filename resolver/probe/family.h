@@ -5,7 +5,7 @@
 #include "spec/purpose.h"
 
 struct xr_family {
-	const char *events_file; /* in tracefs */
+	enum xr_event_kind kind;
 	/* Fills in the sites of resolution->spec, and the facts about them, or fails it. */
 	enum xr_code (*find_sites)(struct xr_run *run, struct xr_resolution *resolution);
 	/* Chooses site->address (a local entry, past an ftrace site, past a prologue) and judges it. */

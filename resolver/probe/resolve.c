@@ -6,7 +6,7 @@
 #include "probe/family.h"
 #include "probe/whole_list.h"
 #include "sites/search.h"
-#include "tracefs/definition.h"
+#include "tracefs/parse.h"
 
 #include <inttypes.h>
 
@@ -63,14 +63,17 @@ static enum xr_code settle_sites(struct xr_run *run, struct xr_resolution *resol
 	return XR_OK;
 }
 
-static enum xr_code judge_line(struct xr_run *run, const struct xr_entry *entry, const struct xr_resolution *resolution,
-			       struct xr_site *site)
+/* The last check is of the very text that the kernel will get. */
+static enum xr_code judge_definition(struct xr_run *run, const struct xr_entry *entry,
+				     const struct xr_resolution *resolution, struct xr_site *site)
 {
 	XR_SCRATCH(scratch);
 	struct xr_verdict verdict;
 
-	XR_TRY(xr_judge_line(scratch, run->target, xr_draft_line(run, scratch, entry, resolution, site), &verdict,
-			     run->err));
+	XR_TRY(xr_judge_definition(
+		scratch, run->target,
+		xr_definition_text(scratch, xr_draft_definition(run, scratch, entry, resolution, site)), &verdict,
+		run->err));
 	if (verdict.judgement > site->verdict.judgement)
 		site->verdict = (struct xr_verdict){ .judgement = verdict.judgement,
 						     .reason = verdict.reason,
@@ -143,7 +146,7 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 	XR_EACH (site, &resolution->sites) {
 		XR_TRY(xr_family_of(run->target)->place_site(run, site));
 		if (xr_site_is_usable(site))
-			XR_TRY(judge_line(run, entry, resolution, site));
+			XR_TRY(judge_definition(run, entry, resolution, site));
 	}
 	warn_of_absent_syscall(run, resolution);
 	fail_without_usable_site(run, resolution);

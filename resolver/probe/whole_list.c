@@ -27,7 +27,8 @@ enum xr_code xr_find_crowding(struct xr_run *run, xr_outcomes *outcomes)
 
 			if (!site->definition)
 				continue;
-			XR_TRY(xr_sequence_add(sequence, site->definition, ++number, &verdict, run->err));
+			XR_TRY(xr_sequence_add(sequence, xr_definition_text(scratch, site->definition), ++number,
+					       &verdict, run->err));
 			if (xr_verdict_refuses(&site->verdict) || verdict.reason != XR_REASON_LIMIT)
 				continue;
 			const char *text = xr_format(

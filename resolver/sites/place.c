@@ -49,9 +49,12 @@ static enum xr_code is_nameable(struct xr_run *run, struct xr_object *object, co
 static void write_place(struct xr_run *run, struct xr_site *site, const struct xr_symbol *anchor)
 {
 	bool in_module = site->object->kind == XR_OBJECT_MODULE;
+	struct xr_place place = { .kind = XR_EVENT_KPROBE,
+				  .module = in_module ? site->object->name : NULL,
+				  .name = anchor->name,
+				  .offset = site->address - anchor->address };
 
-	site->place = xr_format(run->arena, "%s%s%s+%" PRIu64, in_module ? site->object->name : "",
-				in_module ? ":" : "", anchor->name, site->address - anchor->address);
+	site->place = xr_memdup(run->arena, &place, sizeof(place));
 	if (site->needs_own_name && anchor != site->symbol)
 		refuse(site, XR_UNSAFE, XR_REASON_NOT_ENTRY,
 		       xr_format(run->arena,

@@ -5,6 +5,7 @@
 #include "kernel/verdict.h"
 #include "sites/run.h"
 #include "spec/spec.h"
+#include "tracefs/definition.h"
 
 /* A member that an argument passes through; `check` compares these between kernels. */
 struct xr_member_step {
@@ -57,11 +58,10 @@ struct xr_site {
 	const char *args_problem; /* why a value cannot be read here, and what would work; or NULL */
 
 	/* From placing; NULL if nothing can name it. */
-	const char *place;
+	const struct xr_place *place;
 
 	/* From xr_define_sites. */
-	const char *group, *event;
-	const char *definition; /* the whole line; NULL unless it is printed */
+	const struct xr_definition *definition; /* NULL unless it is printed */
 };
 
 typedef XR_VEC(struct xr_site) xr_sites;

@@ -1,94 +1,30 @@
-#include "spec/list.h"
+#include "spec/list_format.h"
 
 #include "input/text_file.h"
 
 enum {
-	MAX_LINE_LENGTH = 16384,
-	MAX_ENTRIES = 1000000,
+	MAX_ENTRIES = 1000000
 };
 
-/* Where the spec at `text` ends: at ` || `, at a comment, or at the end of the line. */
-static const char *spec_end(const char *text, bool has_comments)
+/* The first that recognises a text reads it. */
+static const struct xr_list_format *const formats[] = { &xr_list_of_specs };
+
+enum xr_code xr_list_append(struct xr_list *list, struct xr_entry entry, struct xr_error *err)
 {
-	const char *at = xr_starts_with(text, "||") || (has_comments && *text == '#') ? text : xr_spec_point_end(text);
-
-	for (; *at; at++) {
-		bool starts_word = at == text || xr_is_space(at[-1]);
-
-		if (starts_word && ((has_comments && *at == '#') || xr_starts_with(at, "||")))
-			break;
-	}
-	return at;
-}
-
-static const char *trimmed(struct xr_arena *arena, const char *start, const char *end)
-{
-	while (end > start && xr_is_space(end[-1]))
-		end--;
-	return xr_strndup(arena, start, (size_t)(end - start));
-}
-
-static const char *after_spaces(const char *text)
-{
-	return text + strspn(text, " \t");
-}
-
-void xr_list_add_line(struct xr_list *list, const char *text, const char *file, unsigned line)
-{
-	struct xr_entry entry = { .list = file, .line = line };
-	const char *start = after_spaces(text), *end;
-
-	if (strlen(start) > MAX_LINE_LENGTH) {
-		entry.text = xr_format(list->arena, "%.60s...", start);
-		entry.problem = xr_format(list->arena, "it is longer than the limit of %d bytes", MAX_LINE_LENGTH);
-		XR_PUSH(list->arena, &list->entries, entry);
-		return;
-	}
-	entry.optional = *start == '?';
-	for (const char *next = start + entry.optional;; next = end + strlen("||")) {
-		struct xr_spec spec;
-
-		next = after_spaces(next);
-		end = spec_end(next, file != NULL);
-		const char *problem = xr_spec_parse(list->arena, trimmed(list->arena, next, end), &spec);
-
-		entry.problem = entry.problem ? entry.problem : problem;
-		XR_PUSH(list->arena, &entry.alternatives, spec);
-		if (*end != '|')
-			break;
-	}
-	entry.text = trimmed(list->arena, start, end);
+	if (list->entries.count >= MAX_ENTRIES)
+		return xr_fail(err, XR_E_LIMIT, entry.list, "a probe list holds at most %d specs", MAX_ENTRIES);
 	XR_PUSH(list->arena, &list->entries, entry);
-}
-
-/* Text pasted from a page or a document has no-break spaces, which mean nothing else in a spec. */
-static char *with_plain_spaces(char *text)
-{
-	static const char no_break_space[] = "\xc2\xa0";
-
-	for (char *at = text; (at = strstr(at, no_break_space));)
-		memset(at, ' ', strlen(no_break_space));
-	return text;
+	return XR_OK;
 }
 
 enum xr_code xr_list_add_text(struct xr_list *list, struct xr_bytes bytes, const char *name, struct xr_error *err)
 {
+	const struct xr_list_format *const *format = formats;
+
 	XR_TRY(xr_require_text(bytes, name, "a probe list", err));
-	struct xr_lines lines = xr_lines_of(bytes);
-	struct xr_line line;
-
-	name = xr_strdup(list->arena, name);
-	while (xr_next_line(&lines, &line)) {
-		XR_SCRATCH(scratch);
-		const char *text = after_spaces(with_plain_spaces(xr_strndup(scratch, line.text, line.length)));
-
-		if (!*text || *text == '#')
-			continue;
-		if (list->entries.count >= MAX_ENTRIES)
-			return xr_fail(err, XR_E_LIMIT, name, "a probe list holds at most %d specs", MAX_ENTRIES);
-		xr_list_add_line(list, text, name, line.number);
-	}
-	return XR_OK;
+	while ((*format)->recognises && !(*format)->recognises(bytes))
+		format++;
+	return (*format)->read(list, bytes, xr_strdup(list->arena, name), err);
 }
 
 const char *xr_entry_title(struct xr_arena *arena, const struct xr_entry *entry)

@@ -19,8 +19,11 @@ struct xr_list {
 	unsigned loose_specs; /* how many came from no file */
 };
 
-/* `file` is NULL for a spec from the command line, which has no comments. */
-void xr_list_add_line(struct xr_list *list, const char *text, const char *file, unsigned line);
+/* One line of a plain list. `file` is NULL for a spec from the command line, which has no comments. */
+struct xr_entry xr_entry_parse(struct xr_arena *arena, const char *text, const char *file, unsigned line);
+/* Fails if the list is full. */
+enum xr_code xr_list_append(struct xr_list *list, struct xr_entry entry, struct xr_error *err);
+/* In any of the formats of list_format.h. */
 enum xr_code xr_list_add_text(struct xr_list *list, struct xr_bytes bytes, const char *name, struct xr_error *err);
 /* "FILE:LINE: TEXT", or the text alone, to begin a message. */
 const char *xr_entry_title(struct xr_arena *arena, const struct xr_entry *entry);

@@ -1,51 +1,66 @@
-/* A definition line, taken apart as the kernel's parser would. */
+/* A probe's definition as a value. parse.h reads one from text, and the functions here write it. */
 #pragma once
 
-#include "kernel/verdict.h"
+#include "kernel/features.h"
 
-struct xr_token {
-	const char *text;
-	unsigned column; /* from 1 */
+/* Each has a row in kinds.c. */
+enum xr_event_kind {
+	XR_EVENT_KPROBE,
+	XR_EVENT_UPROBE,
+	XR_EVENT_FPROBE,
+	XR_EVENT_TRACEPOINT,
+	XR_EVENT_KIND_COUNT,
 };
 
-typedef XR_VEC(struct xr_token) xr_tokens;
-
-enum xr_definition_kind {
-	XR_DEFINES_NOTHING, /* a blank line, a comment, or a kind of event that is not judged */
-	XR_DEFINES_KPROBE,
-	XR_DEFINES_UPROBE,
-	XR_DEFINES_FPROBE,
-	XR_DEFINES_TRACEPOINT,
-	XR_DEFINES_REMOVAL,
+struct xr_place {
+	enum xr_event_kind kind;
+	const char *module; /* or NULL */
+	const char *name;   /* a symbol, a path or a tracepoint; NULL if `offset` is a bare address */
+	uint64_t offset;
+	uint64_t semaphore; /* a uprobe's, as a file offset; 0 for none */
 };
 
 struct xr_event_field {
-	const char *name;
-	const char *body; /* the fetch and type, as written */
-	const char *type; /* the one that is stored */
-	unsigned count;	  /* of an array; else 0 */
-	unsigned column;
+	const char *name; /* NULL leaves it to the kernel */
+	const char *fetch;
+	const char *type; /* NULL for the kernel's default */
 };
 
 struct xr_definition {
-	enum xr_definition_kind kind;
+	struct xr_place place;
 	bool is_return;
-	bool finds_tracepoint; /* so it attaches at once, and does not wait for a module */
-	xr_tokens tokens;
-	const char *group, *event; /* a removal's may be NULL, for any */
-	const char *place;	   /* as the kernel lists it, without a semaphore */
-	uint64_t semaphore;
-	uint64_t stepped_address; /* of a kprobe in vmlinux that is not on an ftrace site; else 0 */
+	unsigned maxactive; /* 0 for the kernel's default */
+	const char *group, *event;
 	XR_VEC(struct xr_event_field) fields;
 };
 
-/* One definition line on its own: grammar, limits, names and place. */
-enum xr_code xr_judge_line(struct xr_arena *arena, struct xr_target *target, const char *line, struct xr_verdict *out,
-			   struct xr_error *err);
-/*
- * xr_judge_line, which also gives what it parsed. `definition` is whole unless the verdict is XR_REJECT.
- * A search for near names reads every symbol, so each counts `searches_left` down; NULL allows none.
- */
-enum xr_code xr_judge_definition(struct xr_arena *arena, struct xr_target *target, const char *line,
-				 size_t *searches_left, struct xr_definition *definition, struct xr_verdict *out,
-				 struct xr_error *err);
+struct xr_parser;
+
+struct xr_event_rules {
+	const char *title; /* for messages */
+	char letter;
+	char return_letter; /* 0 where only %return after the place makes a return probe */
+	const char *default_group;
+	const char *events_file;
+	enum xr_feature feature;
+	bool has_registers;
+	/* Tells the kinds of one letter apart by the place; NULL takes any. */
+	bool (*claims)(const char *place);
+	bool (*parse)(struct xr_parser *parser);
+	void (*write_place)(struct xr_text *out, const struct xr_place *place);
+};
+
+const struct xr_event_rules *xr_event_rules_of(enum xr_event_kind kind);
+/* The kind of a definition that begins with `letter`; false if there is none. `place` may be "". */
+bool xr_event_kind_of(char letter, const char *place, enum xr_event_kind *out);
+
+const char *xr_place_text(struct xr_arena *arena, const struct xr_place *place);
+/* As tracefs takes it, but with `separator` for each space. */
+const char *xr_definition_spelled(struct xr_arena *arena, const struct xr_definition *definition, char separator);
+/* Without the kind and the name, as bootconfig takes it. */
+const char *xr_definition_body(struct xr_arena *arena, const struct xr_definition *definition);
+
+static inline const char *xr_definition_text(struct xr_arena *arena, const struct xr_definition *definition)
+{
+	return xr_definition_spelled(arena, definition, ' ');
+}

@@ -70,26 +70,26 @@ bool xr_parser_symbol_offset(const struct xr_parser *parser, const char *text, c
 }
 
 /* There is no quoting, and a comment may start anywhere. */
-static xr_tokens split(struct xr_arena *arena, const char *line)
+static xr_tokens split(struct xr_arena *arena, const char *text)
 {
-	const char *end = line + strcspn(line, "#");
+	const char *end = text + strcspn(text, "#");
 	xr_tokens tokens = { 0 };
 
-	for (const char *at = line; at < end; at++) {
+	for (const char *at = text; at < end; at++) {
 		const char *start = at;
 
 		while (at < end && !xr_is_space(*at))
 			at++;
 		if (at > start)
 			XR_PUSH(arena, &tokens,
-				{ xr_strndup(arena, start, (size_t)(at - start)), (unsigned)(start - line) + 1 });
+				{ xr_strndup(arena, start, (size_t)(at - start)), (unsigned)(start - text) + 1 });
 	}
 	return tokens;
 }
 
 static bool parse(struct xr_parser *parser)
 {
-	const xr_tokens *tokens = &parser->definition->tokens;
+	const xr_tokens *tokens = &parser->parsed->tokens;
 	struct xr_token head = tokens->items[0];
 	char letter = head.text[0];
 
@@ -98,54 +98,57 @@ static bool parse(struct xr_parser *parser)
 	if (strchr("seu", letter) && (head.text[1] == ':' || !head.text[1]))
 		return xr_parser_says(parser, XR_UNKNOWN, XR_REASON_UNSUPPORTED, 0,
 				      "synthetic events, event probes and user events are not judged");
-	if (!strchr("prft", letter))
+	if (!xr_event_kind_of(letter, tokens->count > 1 ? tokens->items[1].text : "", &parser->definition->place.kind))
 		return xr_parser_malformed(parser, head.column,
 					   "a definition begins with p, r, f, t or -; lint reads the lines that are "
 					   "written to tracefs, not specs or shell commands");
 	if (tokens->count < 2)
 		return xr_parser_malformed(parser, head.column + (unsigned)strlen(head.text),
 					   "the place to probe is missing");
-	if (letter == 'f' || letter == 't')
-		return xr_parse_fprobe(parser);
-	parser->definition->is_return = letter == 'r';
-	if (strchr(tokens->items[1].text, '/') && strchr(tokens->items[1].text, ':'))
-		return xr_parse_uprobe(parser);
-	return xr_parse_kprobe(parser);
+
+	const struct xr_event_rules *rules = xr_event_rules_of(parser->definition->place.kind);
+
+	parser->parsed->effect = XR_DEFINES;
+	parser->definition->is_return = letter == rules->return_letter;
+	return xr_parser_needs(parser, rules->feature, head.column, rules->title) && rules->parse(parser);
 }
 
-enum xr_code xr_judge_definition(struct xr_arena *arena, struct xr_target *target, const char *line,
-				 size_t *searches_left, struct xr_definition *definition, struct xr_verdict *out,
+enum xr_code xr_parse_definition(struct xr_arena *arena, struct xr_target *target, const char *text,
+				 size_t *searches_left, struct xr_parsed *parsed, struct xr_verdict *out,
 				 struct xr_error *err)
 {
-	struct xr_parser parser = {
-		.arena = arena, .target = target, .err = err, .definition = definition, .searches_left = searches_left
-	};
+	struct xr_parser parser = { .arena = arena,
+				    .target = target,
+				    .err = err,
+				    .parsed = parsed,
+				    .definition = &parsed->definition,
+				    .searches_left = searches_left };
 	size_t longest = XR_MAX_LINE + 1; /* the limit for what is printed keeps one in hand */
 
-	*definition = (struct xr_definition){ 0 };
-	if (strlen(line) > longest) {
+	*parsed = (struct xr_parsed){ 0 };
+	if (strlen(text) > longest) {
 		xr_parser_says(
 			&parser, XR_REJECT, XR_REASON_LIMIT, (unsigned)longest + 1,
 			"the line has %zu characters, and the kernel reads at most %zu; split its arguments over "
 			"two events",
-			strlen(line), longest);
+			strlen(text), longest);
 	} else {
-		definition->tokens = split(arena, line);
-		if (definition->tokens.count)
+		parsed->tokens = split(arena, text);
+		if (parsed->tokens.count)
 			parse(&parser);
 	}
 	*out = parser.verdict;
 	return parser.code;
 }
 
-enum xr_code xr_judge_line(struct xr_arena *arena, struct xr_target *target, const char *line, struct xr_verdict *out,
-			   struct xr_error *err)
+enum xr_code xr_judge_definition(struct xr_arena *arena, struct xr_target *target, const char *text,
+				 struct xr_verdict *out, struct xr_error *err)
 {
 	/* A list has thousands of lines, and only the text is worth keeping of each. */
 	XR_SCRATCH(scratch);
-	struct xr_definition definition;
+	struct xr_parsed parsed;
 
-	XR_TRY(xr_judge_definition(scratch, target, line, NULL, &definition, out, err));
+	XR_TRY(xr_parse_definition(scratch, target, text, NULL, &parsed, out, err));
 	out->text = xr_strdup(arena, out->text);
 	return XR_OK;
 }

@@ -6,6 +6,7 @@
 
 enum {
 	MAX_RECORD = 3072,
+	SHALLOW_FETCH = 32,	  /* too few characters to reach any kernel's limit on depth */
 	MAX_EXPANDED_NAMES = 128, /* the kernel's buffer for what $arg* and $argN stand for */
 	STRING_FIELD = 4,	  /* a string's offset and length */
 };
@@ -76,7 +77,7 @@ static bool parse_type_name(struct xr_parser *parser, const char *text, struct t
 		return *text != 'x' ||
 		       xr_parser_needs(parser, XR_FEATURE_HEX_TYPES, type->column, "the types x8 to x64");
 	}
-	if (xr_starts_with(text, "sym") && parser->definition->kind == XR_DEFINES_UPROBE &&
+	if (xr_starts_with(text, "sym") && parser->definition->place.kind == XR_EVENT_UPROBE &&
 	    xr_kernel_since(parser->target, 6, 5) != XR_NO)
 		return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, type->column,
 					 "a uprobe cannot record a symbol; use x%u", word_size(parser) * 8);
@@ -173,7 +174,7 @@ static bool expand_name_type(struct xr_parser *parser, struct xr_token *body)
 	bool is_file = xr_ends_with(body->text, ":%pD");
 	int length = (int)(strlen(body->text) - strlen(":%pd"));
 
-	if ((!is_file && !xr_ends_with(body->text, ":%pd")) || parser->definition->kind == XR_DEFINES_UPROBE)
+	if ((!is_file && !xr_ends_with(body->text, ":%pd")) || parser->definition->place.kind == XR_EVENT_UPROBE)
 		return true;
 	if (!xr_parser_needs(parser, XR_FEATURE_DENTRY_TYPES, body->column + (unsigned)length + 1,
 			     "the types %pd and %pD"))
@@ -184,17 +185,23 @@ static bool expand_name_type(struct xr_parser *parser, struct xr_token *body)
 	return true;
 }
 
-static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr_event_field *field, unsigned *size)
+size_t xr_longest_fetch(struct xr_target *target)
+{
+	(void)target;
+	return XR_MAX_ARG_TEXT;
+}
+
+static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr_stored_field *field, unsigned *size)
 {
 	struct xr_fetch fetch = { 0 };
 	struct type type = { .size = word_size(parser), .column = body.column };
 
 	if (!*body.text)
 		return xr_parser_malformed(parser, body.column, "the argument has nothing to fetch");
-	if (strlen(body.text) > XR_MAX_ARG_TEXT)
+	if (strlen(body.text) > xr_longest_fetch(parser->target))
 		return xr_parser_rejects(parser, XR_REASON_LIMIT, body.column,
-					 "the argument has %zu characters with its type, and at most %d fit",
-					 strlen(body.text), XR_MAX_ARG_TEXT);
+					 "the argument has %zu characters with its type, and at most %zu fit",
+					 strlen(body.text), xr_longest_fetch(parser->target));
 
 	char *text = xr_strdup(parser->arena, body.text), *colon = strchr(text, ':');
 
@@ -213,7 +220,8 @@ static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr
 	if ((fetch.has_type && !apply_btf_type(parser, &fetch, &type, body.column)) ||
 	    (!fetch.is_opaque && !check_pairing(parser, &fetch, &type)))
 		return false;
-	if (count_slots(&fetch, &type) > XR_MAX_FETCH_SLOTS)
+	parser->is_too_deep = count_slots(&fetch, &type) > XR_MAX_FETCH_SLOTS;
+	if (parser->is_too_deep)
 		return xr_parser_rejects(parser, XR_REASON_LIMIT, body.column,
 					 "the argument takes %u steps, and at most %d fit", count_slots(&fetch, &type),
 					 XR_MAX_FETCH_SLOTS);
@@ -225,6 +233,28 @@ static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr
 					 "the arguments so far take %u bytes, and an event holds at most %d", *size,
 					 MAX_RECORD);
 	return true;
+}
+
+bool xr_fetch_is_too_deep(struct xr_target *target, const char *fetch, const char *type)
+{
+	if (strlen(fetch) < SHALLOW_FETCH)
+		return false;
+
+	XR_SCRATCH(scratch);
+	struct xr_error ignored; /* the whole definition is judged later, and meets it again */
+	struct xr_parsed parsed = { .definition.place.kind =
+					    xr_target_is_user(target) ? XR_EVENT_UPROBE : XR_EVENT_KPROBE };
+	struct xr_parser parser = { .arena = scratch,
+				    .target = target,
+				    .err = &ignored,
+				    .parsed = &parsed,
+				    .definition = &parsed.definition,
+				    .at_entry = true,
+				    .has_retval = true };
+	struct xr_token body = { type ? xr_format(scratch, "%s:%s", fetch, type) : fetch, 1 };
+
+	parse_body(&parser, body, &(struct xr_stored_field){ 0 }, &(unsigned){ 0 });
+	return parser.is_too_deep;
 }
 
 static bool check_name(struct xr_parser *parser, const char *name, unsigned column)
@@ -240,7 +270,7 @@ static bool check_name(struct xr_parser *parser, const char *name, unsigned colu
 		if (xr_equal(name, reserved[i]))
 			return xr_parser_rejects(parser, XR_REASON_NAME_CLASH, column,
 						 "the kernel keeps the name %s for itself", name);
-	XR_EACH (field, &parser->definition->fields)
+	XR_EACH (field, &parser->parsed->stored)
 		if (xr_equal(name, field->name))
 			return xr_parser_rejects(parser, XR_REASON_NAME_CLASH, column, "two arguments are named %s",
 						 name);
@@ -252,7 +282,7 @@ static const char *default_name(struct xr_parser *parser, const char *text)
 	const char *variable = xr_strndup(parser->arena, text, strcspn(text, ":"));
 
 	return xr_is_identifier(variable) ? variable
-					  : xr_format(parser->arena, "arg%zu", parser->definition->fields.count + 1);
+					  : xr_format(parser->arena, "arg%zu", parser->parsed->stored.count + 1);
 }
 
 static bool parse_argument(struct xr_parser *parser, struct xr_token token, unsigned *size)
@@ -265,10 +295,17 @@ static bool parse_argument(struct xr_parser *parser, struct xr_token token, unsi
 		return xr_parser_rejects(parser, XR_REASON_LIMIT, token.column,
 					 "the argument's name has %zu characters, and at most %d fit", length,
 					 XR_MAX_ARG_NAME);
+
+	size_t fetch_length = strcspn(body.text, ":");
+
+	XR_PUSH(parser->arena, &parser->definition->fields,
+		(struct xr_event_field){ .name = equals ? xr_strndup(parser->arena, token.text, length) : NULL,
+					 .fetch = xr_strndup(parser->arena, body.text, fetch_length),
+					 .type = body.text[fetch_length] ? body.text + fetch_length + 1 : NULL });
 	if (!expand_name_type(parser, &body))
 		return false;
 
-	struct xr_event_field field = {
+	struct xr_stored_field field = {
 		.name = equals ? xr_strndup(parser->arena, token.text, length) : default_name(parser, body.text),
 		.body = body.text,
 		.column = token.column,
@@ -276,7 +313,7 @@ static bool parse_argument(struct xr_parser *parser, struct xr_token token, unsi
 
 	if (!check_name(parser, field.name, token.column) || !parse_body(parser, body, &field, size))
 		return false;
-	XR_PUSH(parser->arena, &parser->definition->fields, field);
+	XR_PUSH(parser->arena, &parser->parsed->stored, field);
 	return true;
 }
 
@@ -326,14 +363,14 @@ static bool expand(struct xr_parser *parser, struct xr_token token, xr_tokens *o
 
 static bool collect(struct xr_parser *parser, xr_tokens *out)
 {
-	const xr_tokens *tokens = &parser->definition->tokens;
+	const xr_tokens *tokens = &parser->parsed->tokens;
 	size_t expanded = 0;
 
 	for (size_t i = 2; i < tokens->count; i++) {
 		struct xr_token token = tokens->items[i];
 		size_t first = out->count;
 
-		if (!xr_starts_with(token.text, "$arg") || parser->definition->kind == XR_DEFINES_UPROBE) {
+		if (!xr_starts_with(token.text, "$arg") || parser->definition->place.kind == XR_EVENT_UPROBE) {
 			XR_PUSH(parser->arena, out, token);
 			continue;
 		}

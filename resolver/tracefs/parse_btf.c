@@ -15,7 +15,7 @@ static enum xr_answer search(struct xr_parser *parser, struct xr_object *object)
 	xr_fields *parameters = &parser->prototype.parameters;
 
 	/* A tracepoint's stub takes private data first. */
-	if (parser->definition->kind == XR_DEFINES_TRACEPOINT && parameters->count) {
+	if (parser->definition->place.kind == XR_EVENT_TRACEPOINT && parameters->count) {
 		parameters->items++;
 		parameters->count--;
 	}

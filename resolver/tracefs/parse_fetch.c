@@ -12,7 +12,7 @@ enum { /* words in a kernel stack, over all configurations */
 
 static bool is_uprobe(const struct xr_parser *parser)
 {
-	return parser->definition->kind == XR_DEFINES_UPROBE;
+	return parser->definition->place.kind == XR_EVENT_UPROBE;
 }
 
 static bool ends_with(struct xr_fetch *fetch, enum xr_fetch_step last, unsigned slots)
@@ -132,10 +132,10 @@ static xr_strings register_names(struct xr_arena *arena, const struct xr_abi *ab
 static bool parse_register(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
 	const struct xr_abi *abi = parser->target->arch.abi;
-	enum xr_definition_kind kind = parser->definition->kind;
+	const struct xr_event_rules *rules = xr_event_rules_of(parser->definition->place.kind);
 
-	if (kind == XR_DEFINES_FPROBE || kind == XR_DEFINES_TRACEPOINT)
-		return xr_parser_malformed(parser, token.column, "f: and t: events have no registers; use $argN");
+	if (!rules->has_registers)
+		return xr_parser_malformed(parser, token.column, "%s have no registers; use $argN", rules->title);
 	ends_with(out, XR_FETCH_VALUE, 1);
 
 	xr_strings names = register_names(parser->arena, abi);

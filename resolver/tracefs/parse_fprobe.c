@@ -103,7 +103,7 @@ static bool judge_tracepoint(struct xr_parser *parser, const char *name, unsigne
 			    xr_kallsyms_find(parser->arena, parser->target, parser->btf_function, &stub, parser->err)))
 		return false;
 	parser->object = stub.object;
-	parser->definition->finds_tracepoint = stub.symbol != NULL;
+	parser->parsed->finds_tracepoint = stub.symbol != NULL;
 	if (stub.symbol)
 		return true;
 	if (!xr_vmlinux(parser->target))
@@ -128,19 +128,16 @@ static bool mentions_retval(const xr_tokens *tokens)
 bool xr_parse_fprobe(struct xr_parser *parser)
 {
 	struct xr_definition *definition = parser->definition;
-	struct xr_token head = definition->tokens.items[0], token = definition->tokens.items[1];
-	bool is_tracepoint = head.text[0] == 't';
+	struct xr_token token = parser->parsed->tokens.items[1];
+	bool is_tracepoint = definition->place.kind == XR_EVENT_TRACEPOINT;
 	size_t length = strcspn(token.text, "%");
 	const char *name = xr_strndup(parser->arena, token.text, length);
 
-	definition->kind = is_tracepoint ? XR_DEFINES_TRACEPOINT : XR_DEFINES_FPROBE;
-	definition->place = parser->btf_function = name;
-	if (!xr_parser_needs(parser, XR_FEATURE_FPROBE_EVENTS, head.column, "f: and t: events"))
-		return false;
+	definition->place.name = parser->parsed->identity = parser->parsed->listed_place = parser->btf_function = name;
 	if (token.text[length] && (is_tracepoint || !xr_equal(token.text + length, "%return")))
 		return xr_parser_malformed(parser, token.column + (unsigned)length,
 					   "only %%return may follow the place, and only a function");
-	definition->is_return = !is_tracepoint && (token.text[length] || mentions_retval(&definition->tokens));
+	definition->is_return = !is_tracepoint && (token.text[length] || mentions_retval(&parser->parsed->tokens));
 	parser->has_retval = definition->is_return;
 	parser->at_entry = true;
 
@@ -148,8 +145,7 @@ bool xr_parse_fprobe(struct xr_parser *parser)
 		is_tracepoint ? xr_format(parser->arena, "%s%s", xr_is_digit(*name) ? "_" : "", name)
 			      : xr_format(parser->arena, "%s__%s", name, definition->is_return ? "exit" : "entry");
 
-	if (!xr_parse_maxactive(parser) ||
-	    !xr_parse_event_name(parser, is_tracepoint ? "tracepoints" : "fprobes", fallback))
+	if (!xr_parse_maxactive(parser) || !xr_parse_event_name(parser, fallback))
 		return false;
 	if (xr_target_is_user(parser->target))
 		return xr_parser_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, 0,

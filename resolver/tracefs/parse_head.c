@@ -8,7 +8,7 @@ enum {
 
 bool xr_parse_maxactive(struct xr_parser *parser)
 {
-	struct xr_token head = parser->definition->tokens.items[0];
+	struct xr_token head = parser->parsed->tokens.items[0];
 	uint64_t count;
 
 	if (!xr_is_digit(head.text[1]))
@@ -25,6 +25,7 @@ bool xr_parse_maxactive(struct xr_parser *parser)
 	if (head.text[0] == 'f' && xr_kernel_since(parser->target, 6, 14) == XR_YES)
 		return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, head.column + 1,
 					 "since Linux 6.14 f takes no MAXACTIVE");
+	parser->definition->maxactive = (unsigned)count;
 	return xr_parser_needs(parser, XR_FEATURE_MAXACTIVE, head.column + 1, "MAXACTIVE");
 }
 
@@ -93,16 +94,16 @@ static const char *made_up_name(struct xr_arena *arena, const char *fallback)
 	return name;
 }
 
-bool xr_parse_event_name(struct xr_parser *parser, const char *default_group, const char *fallback)
+bool xr_parse_event_name(struct xr_parser *parser, const char *fallback)
 {
 	struct xr_definition *definition = parser->definition;
-	struct xr_token head = definition->tokens.items[0];
+	struct xr_token head = parser->parsed->tokens.items[0];
 	const char *colon = strchr(head.text, ':');
 
-	definition->group = default_group;
+	definition->group = xr_event_rules_of(definition->place.kind)->default_group;
 	definition->event = made_up_name(parser->arena, fallback);
 	/* The uprobe parser looks for the colon nowhere else. */
-	if (!colon || (definition->kind == XR_DEFINES_UPROBE && colon != head.text + 1))
+	if (!colon || (definition->place.kind == XR_EVENT_UPROBE && colon != head.text + 1))
 		return true;
 
 	const char *name = colon + 1, *slash = strchr(name, '/') ? strchr(name, '/') : strchr(name, '.');
@@ -125,9 +126,9 @@ bool xr_parse_event_name(struct xr_parser *parser, const char *default_group, co
 bool xr_parse_removal(struct xr_parser *parser)
 {
 	struct xr_definition *definition = parser->definition;
-	struct xr_token head = definition->tokens.items[0];
+	struct xr_token head = parser->parsed->tokens.items[0];
 
-	definition->kind = XR_DEFINES_REMOVAL;
+	parser->parsed->effect = XR_REMOVES;
 	if (head.text[1] != ':' || !head.text[2])
 		return xr_parser_malformed(parser, head.column + 1, "a removal is written -:[GROUP/]EVENT");
 

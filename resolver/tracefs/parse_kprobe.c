@@ -148,7 +148,7 @@ static bool follow_descriptor(struct xr_parser *parser, struct xr_object *module
 
 static bool find_module(struct xr_parser *parser, const struct place *place, struct xr_object **out)
 {
-	const char *name = xr_strndup(parser->arena, place->written, (size_t)(place->name - place->written) - 1);
+	const char *name = parser->definition->place.module;
 
 	if (!*name)
 		return xr_parser_says(parser, XR_UNSAFE, XR_REASON_NOT_FOUND, place->column,
@@ -215,7 +215,7 @@ static bool judge_place(struct xr_parser *parser, struct place *place)
 			place->address = xr_function_named_entry(&function);
 		if (place->object->kind == XR_OBJECT_KERNEL && !place->object->tables->of[XR_TABLE_FTRACE].unreadable &&
 		    !(function.has_ftrace_site && function.ftrace_site == place->address))
-			parser->definition->stepped_address = place->address;
+			parser->parsed->stepped_address = place->address;
 		parser->at_entry = xr_function_may_be_entry(&function, place->address);
 		if (xr_symbol_role(function.symbol->name) == XR_ROLE_COLD)
 			parser->not_called = function.symbol->name;
@@ -230,10 +230,10 @@ static bool parse_bare_address(struct xr_parser *parser, struct place *place)
 	struct xr_definition *definition = parser->definition;
 
 	/* The kernel compares only symbols and offsets, so to it all addresses are one place. */
-	definition->place = "unknown";
-	if (!xr_parse_event_name(
-		    parser, "kprobes",
-		    xr_format(parser->arena, "%c_0x%" PRIx64, definition->is_return ? 'r' : 'p', place->address)) ||
+	parser->parsed->identity = parser->parsed->listed_place = "unknown";
+	definition->place.offset = place->address;
+	if (!xr_parse_event_name(parser, xr_format(parser->arena, "%c_0x%" PRIx64, definition->is_return ? 'r' : 'p',
+						   place->address)) ||
 	    !xr_parse_arguments(parser))
 		return false;
 	if (!place->address)
@@ -255,22 +255,24 @@ static bool parse_bare_address(struct xr_parser *parser, struct place *place)
 bool xr_parse_kprobe(struct xr_parser *parser)
 {
 	struct xr_definition *definition = parser->definition;
-	struct xr_token token = definition->tokens.items[1];
+	struct xr_token token = parser->parsed->tokens.items[1];
 	struct place place = { .column = token.column };
 
-	definition->kind = XR_DEFINES_KPROBE;
-	if (!xr_parser_needs(parser, XR_FEATURE_KPROBE_EVENTS, definition->tokens.items[0].column, "kprobe events") ||
-	    !xr_parse_maxactive(parser))
+	if (!xr_parse_maxactive(parser))
 		return false;
 	if (xr_parser_unsigned(parser, token.text, 0, &place.address))
 		return parse_bare_address(parser, &place);
 	if (!split_place(parser, token, &place))
 		return false;
-	definition->place =
+	definition->place.name = place.name;
+	definition->place.offset = place.offset;
+	if (place.name != place.written)
+		definition->place.module =
+			xr_strndup(parser->arena, place.written, (size_t)(place.name - place.written) - 1);
+	parser->parsed->identity = parser->parsed->listed_place =
 		place.offset ? xr_format(parser->arena, "%s+%" PRIu64, place.written, place.offset) : place.written;
-	if (!xr_parse_event_name(parser, "kprobes",
-				 xr_format(parser->arena, "%c_%s_%" PRIu64, definition->is_return ? 'r' : 'p',
-					   place.written, place.offset)))
+	if (!xr_parse_event_name(parser, xr_format(parser->arena, "%c_%s_%" PRIu64, definition->is_return ? 'r' : 'p',
+						   place.written, place.offset)))
 		return false;
 	parser->at_entry = true; /* until the files show otherwise */
 	parser->has_retval = definition->is_return;

@@ -56,22 +56,24 @@ static bool split_place(struct xr_parser *parser, struct xr_token token, struct 
 bool xr_parse_uprobe(struct xr_parser *parser)
 {
 	struct xr_definition *definition = parser->definition;
-	struct xr_token token = definition->tokens.items[1];
+	struct xr_token token = parser->parsed->tokens.items[1];
 	struct xr_uprobe_place place = { .is_return = definition->is_return };
 
-	definition->kind = XR_DEFINES_UPROBE;
-	if (!xr_parser_needs(parser, XR_FEATURE_UPROBE_EVENTS, definition->tokens.items[0].column, "uprobe events") ||
-	    !split_place(parser, token, &place))
+	if (!split_place(parser, token, &place))
 		return false;
 	definition->is_return = parser->has_retval = place.is_return;
-	definition->semaphore = place.semaphore;
-	definition->place = xr_format(parser->arena, "%s:0x%" PRIx64, place.path, place.offset);
+	definition->place.name = place.path;
+	definition->place.offset = place.offset;
+	definition->place.semaphore = place.semaphore;
+	parser->parsed->identity = xr_format(parser->arena, "%s:0x%" PRIx64, place.path, place.offset);
+	parser->parsed->listed_place = xr_format(
+		parser->arena, "%s:0x%0*" PRIx64 "%s", place.path, parser->target->arch.abi->word_size * 2,
+		place.offset, place.semaphore ? xr_format(parser->arena, "(0x%" PRIx64 ")", place.semaphore) : "");
 
 	const char *base = xr_base_name(place.path);
 
-	return xr_parse_event_name(
-		       parser, "uprobes",
-		       xr_format(parser->arena, "p_%.*s_0x%" PRIx64, (int)strcspn(base, ".-_"), base, place.offset)) &&
+	return xr_parse_event_name(parser, xr_format(parser->arena, "p_%.*s_0x%" PRIx64, (int)strcspn(base, ".-_"),
+						     base, place.offset)) &&
 	       xr_parser_takes(parser, xr_judge_uprobe_place(parser->arena, parser->target, &place), token.column) &&
 	       xr_parse_arguments(parser);
 }

@@ -1,8 +1,7 @@
-/* What the parts of the line verdict share. A part returns false once the line is rejected or a file is unreadable. */
+/* What the parts of the parser share. A part returns false once the text is rejected or a file is unreadable. */
 #pragma once
 
-#include "kernel/features.h"
-#include "tracefs/definition.h"
+#include "tracefs/parse.h"
 #include "types/type.h"
 
 struct xr_parser {
@@ -10,7 +9,8 @@ struct xr_parser {
 	struct xr_target *target;
 	struct xr_error *err;
 	enum xr_code code;
-	struct xr_definition *definition;
+	struct xr_parsed *parsed;
+	struct xr_definition *definition; /* that of `parsed` */
 	struct xr_verdict verdict;
 	size_t *searches_left;
 
@@ -20,6 +20,8 @@ struct xr_parser {
 	const char *not_called;	  /* the .cold part whose start the kernel takes for an entry, or NULL */
 	const char *btf_function; /* the name under which the kernel seeks a prototype, or NULL */
 	struct xr_object *object; /* that holds the place, or NULL */
+
+	bool is_too_deep; /* the last field is */
 
 	bool prototype_sought;
 	enum xr_answer has_prototype;
@@ -50,10 +52,10 @@ bool xr_parser_symbol_offset(const struct xr_parser *parser, const char *text, c
 
 /* parse_head.c: the first token. `fallback` names the event if the line does not. */
 bool xr_parse_maxactive(struct xr_parser *parser);
-bool xr_parse_event_name(struct xr_parser *parser, const char *default_group, const char *fallback);
+bool xr_parse_event_name(struct xr_parser *parser, const char *fallback);
 bool xr_parse_removal(struct xr_parser *parser);
 
-/* Whole lines of each kind. */
+/* Whole definitions of each kind, whose kernel feature has been checked. */
 bool xr_parse_kprobe(struct xr_parser *parser);
 bool xr_parse_uprobe(struct xr_parser *parser);
 bool xr_parse_fprobe(struct xr_parser *parser);

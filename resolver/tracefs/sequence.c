@@ -1,17 +1,13 @@
 #include "tracefs/sequence.h"
 
-#include "kernel/features.h"
-#include "tracefs/definition.h"
-
-#include <inttypes.h>
+#include "tracefs/parse.h"
 
 enum {
 	MAX_NAME_SEARCHES = 20
 };
 
 struct probe {
-	struct xr_definition definition;
-	const char *listed_place;
+	struct xr_parsed parsed;
 	unsigned number;
 	bool removed;
 };
@@ -50,17 +46,17 @@ static const char *pick_key(struct xr_arena *arena, const char *group, const cha
 	return xr_format(arena, "%s %s", name_key(arena, group, event), listed_place);
 }
 
-static const char *place_key(struct xr_arena *arena, const struct xr_definition *definition)
+static const char *place_key(struct xr_arena *arena, const struct xr_parsed *parsed)
 {
-	return xr_format(arena, "place %d %s", definition->kind, definition->place);
+	return xr_format(arena, "place %d %s", parsed->definition.place.kind, parsed->identity);
 }
 
-static const char *probe_key(struct xr_arena *arena, const struct xr_definition *definition)
+static const char *probe_key(struct xr_arena *arena, const struct xr_parsed *parsed)
 {
 	struct xr_text key = { .arena = arena };
 
-	xr_text_format(&key, "probe %s %s %s", definition->group, definition->event, definition->place);
-	XR_EACH (field, &definition->fields)
+	xr_text_format(&key, "probe %s %s %s", parsed->definition.group, parsed->definition.event, parsed->identity);
+	XR_EACH (field, &parsed->stored)
 		xr_text_format(&key, " %s", field->body);
 	return xr_text_string(&key);
 }
@@ -77,16 +73,16 @@ static struct probe *latest(struct xr_sequence *sequence, const char *key)
 static void file_probe(struct xr_sequence *sequence, struct probe *probe)
 {
 	struct xr_arena *arena = sequence->arena;
-	const struct xr_definition *definition = &probe->definition;
+	const struct xr_parsed *parsed = &probe->parsed;
 	const char *keys[] = {
-		name_key(arena, definition->group, definition->event),
-		name_key(arena, NULL, definition->event),
-		name_key(arena, definition->group, NULL),
-		pick_key(arena, definition->group, definition->event, probe->listed_place),
-		pick_key(arena, NULL, definition->event, probe->listed_place),
-		pick_key(arena, definition->group, NULL, probe->listed_place),
-		place_key(arena, definition),
-		probe_key(arena, definition),
+		name_key(arena, parsed->definition.group, parsed->definition.event),
+		name_key(arena, NULL, parsed->definition.event),
+		name_key(arena, parsed->definition.group, NULL),
+		pick_key(arena, parsed->definition.group, parsed->definition.event, parsed->listed_place),
+		pick_key(arena, NULL, parsed->definition.event, parsed->listed_place),
+		pick_key(arena, parsed->definition.group, NULL, parsed->listed_place),
+		place_key(arena, parsed),
+		probe_key(arena, parsed),
 	};
 
 	for (size_t i = 0; i < XR_COUNT(keys); i++) {
@@ -100,10 +96,10 @@ static void file_probe(struct xr_sequence *sequence, struct probe *probe)
 	}
 }
 
-static size_t *slot_users(struct xr_sequence *sequence, const struct xr_definition *definition)
+static size_t *slot_users(struct xr_sequence *sequence, const struct xr_parsed *parsed)
 {
-	void **slot = xr_map_slot(sequence->arena, &sequence->slots, &definition->stepped_address,
-				  sizeof(definition->stepped_address));
+	void **slot = xr_map_slot(sequence->arena, &sequence->slots, &parsed->stepped_address,
+				  sizeof(parsed->stepped_address));
 
 	if (!*slot)
 		*slot = XR_NEW(sequence->arena, size_t, 1);
@@ -117,38 +113,40 @@ static struct xr_verdict at_column(struct xr_verdict verdict, unsigned column)
 }
 
 /* The column of the first argument that differs, or 0. */
-static unsigned first_difference(const struct xr_definition *new, const struct xr_definition *old)
+static unsigned first_difference(const struct xr_parsed *new, const struct xr_parsed *old)
 {
 	const struct xr_token *last = &new->tokens.items[new->tokens.count - 1];
 
-	for (size_t i = 0; i < new->fields.count; i++) {
-		const struct xr_event_field *a = &new->fields.items[i];
-		const struct xr_event_field *b = i < old->fields.count ? &old->fields.items[i] : NULL;
+	for (size_t i = 0; i < new->stored.count; i++) {
+		const struct xr_stored_field *a = &new->stored.items[i];
+		const struct xr_stored_field *b = i < old->stored.count ? &old->stored.items[i] : NULL;
 
 		if (!b || !xr_equal(a->name, b->name) || !xr_equal(a->type, b->type) || a->count != b->count)
 			return a->column;
 	}
-	return new->fields.count < old->fields.count ? last->column + (unsigned)strlen(last->text) : 0;
+	return new->stored.count < old->stored.count ? last->column + (unsigned)strlen(last->text) : 0;
 }
 
-static struct xr_verdict judge_sharing(struct xr_sequence *sequence, const struct xr_definition *new)
+static struct xr_verdict judge_sharing(struct xr_sequence *sequence, const struct xr_parsed *new)
 {
 	struct xr_arena *arena = sequence->arena;
-	const struct probe *old = latest(sequence, name_key(arena, new->group, new->event));
+	const struct probe *old = latest(sequence, name_key(arena, new->definition.group, new->definition.event));
 	unsigned head = new->tokens.items[0].column;
 
 	if (!old)
 		return (struct xr_verdict){ 0 };
 
-	const char *owner = xr_format(arena, "line %u has defined %s/%s", old->number, new->group, new->event);
+	const char *owner = xr_format(arena, "line %u has defined %s/%s", old->number, new->definition.group,
+				      new->definition.event);
 	const struct probe *same = latest(sequence, probe_key(arena, new));
-	unsigned difference = first_difference(new, &old->definition);
+	unsigned difference = first_difference(new, &old->parsed);
 
 	if (xr_kernel_has(sequence->target, XR_FEATURE_SHARED_EVENTS) == XR_NO)
 		return at_column(xr_verdict_of(arena, XR_UNSAFE, XR_REASON_NAME_CLASH,
 					       "%s, and this kernel replaces that probe; choose another name", owner),
 				 head);
-	if (old->definition.kind != new->kind || old->definition.is_return != new->is_return)
+	if (old->parsed.definition.place.kind != new->definition.place.kind ||
+	    old->parsed.definition.is_return != new->definition.is_return)
 		return at_column(xr_verdict_of(arena, XR_REJECT, XR_REASON_NAME_CLASH,
 					       "%s as another kind of probe; choose another name", owner),
 				 head);
@@ -165,11 +163,11 @@ static struct xr_verdict judge_sharing(struct xr_sequence *sequence, const struc
 	return (struct xr_verdict){ 0 };
 }
 
-static struct xr_verdict judge_semaphore(struct xr_sequence *sequence, const struct xr_definition *new)
+static struct xr_verdict judge_semaphore(struct xr_sequence *sequence, const struct xr_parsed *new)
 {
 	const struct probe *old = latest(sequence, place_key(sequence->arena, new));
 
-	if (!old || old->definition.semaphore == new->semaphore)
+	if (!old || old->parsed.definition.place.semaphore == new->definition.place.semaphore)
 		return (struct xr_verdict){ 0 };
 	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, XR_REASON_SEMAPHORE_CLASH,
 				       "line %u probes the same offset with another semaphore; they must agree",
@@ -177,7 +175,7 @@ static struct xr_verdict judge_semaphore(struct xr_sequence *sequence, const str
 			 new->tokens.items[1].column);
 }
 
-static struct xr_verdict judge_tracepoint_use(struct xr_sequence *sequence, const struct xr_definition *new)
+static struct xr_verdict judge_tracepoint_use(struct xr_sequence *sequence, const struct xr_parsed *new)
 {
 	const struct probe *old = latest(sequence, place_key(sequence->arena, new));
 
@@ -186,11 +184,11 @@ static struct xr_verdict judge_tracepoint_use(struct xr_sequence *sequence, cons
 	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, XR_REASON_DUPLICATE,
 				       "line %u probes the tracepoint %s, and this kernel allows one probe on each; "
 				       "add the arguments to that line",
-				       old->number, new->place),
+				       old->number, new->identity),
 			 new->tokens.items[1].column);
 }
 
-static struct xr_verdict judge_room(struct xr_sequence *sequence, const struct xr_definition *new)
+static struct xr_verdict judge_room(struct xr_sequence *sequence, const struct xr_parsed *new)
 {
 	const struct xr_abi *abi = sequence->target->arch.abi;
 
@@ -204,33 +202,14 @@ static struct xr_verdict judge_room(struct xr_sequence *sequence, const struct x
 			 new->tokens.items[1].column);
 }
 
-static const char *listed_place(struct xr_sequence *sequence, const struct xr_definition *definition)
-{
-	const struct xr_abi *abi = sequence->target->arch.abi;
-	struct xr_text text = { .arena = sequence->arena };
-
-	if (definition->kind != XR_DEFINES_UPROBE)
-		return definition->place;
-
-	const char *digits = strrchr(definition->place, 'x') + 1;
-
-	xr_text_append(&text, definition->place, (size_t)(digits - definition->place));
-	for (size_t i = strlen(digits); i < (size_t)abi->word_size * 2; i++)
-		xr_text_add(&text, "0");
-	xr_text_add(&text, digits);
-	if (definition->semaphore)
-		xr_text_format(&text, "(0x%" PRIx64 ")", definition->semaphore);
-	return xr_text_string(&text);
-}
-
 /* A removal's arguments pick among the probes at its place, and must be spelled as the kernel lists them. */
 static bool is_picked(const xr_tokens *tokens, const struct probe *probe)
 {
-	const struct xr_definition *definition = &probe->definition;
+	const struct xr_parsed *parsed = &probe->parsed;
 
 	for (size_t i = 2; i < tokens->count; i++) {
-		const struct xr_event_field *field =
-			i - 2 < definition->fields.count ? &definition->fields.items[i - 2] : NULL;
+		const struct xr_stored_field *field =
+			i - 2 < parsed->stored.count ? &parsed->stored.items[i - 2] : NULL;
 		const char *text = tokens->items[i].text;
 
 		if (!field || !xr_starts_with(text, field->name) || text[strlen(field->name)] != '=' ||
@@ -240,13 +219,14 @@ static bool is_picked(const xr_tokens *tokens, const struct probe *probe)
 	return true;
 }
 
-static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struct xr_definition *removal)
+static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struct xr_parsed *removal)
 {
 	struct xr_arena *arena = sequence->arena;
-	const char *name = name_key(arena, removal->group, removal->event);
+	const char *name = name_key(arena, removal->definition.group, removal->definition.event);
 	const char *place = removal->tokens.count > 1 ? removal->tokens.items[1].text : NULL;
 	probe_list *list =
-		xr_map_get(&sequence->lists, place ? pick_key(arena, removal->group, removal->event, place) : name);
+		xr_map_get(&sequence->lists,
+			   place ? pick_key(arena, removal->definition.group, removal->definition.event, place) : name);
 	size_t kept = 0, removed = 0;
 
 	for (size_t i = 0; list && i < list->count; i++) {
@@ -255,8 +235,8 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 		if (probe->removed)
 			continue;
 		probe->removed = is_picked(&removal->tokens, probe);
-		if (probe->removed && probe->definition.stepped_address)
-			sequence->slots_used -= !--*slot_users(sequence, &probe->definition);
+		if (probe->removed && probe->parsed.stepped_address)
+			sequence->slots_used -= !--*slot_users(sequence, &probe->parsed);
 		if (probe->removed)
 			removed++;
 		else
@@ -274,7 +254,7 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 			xr_verdict_of(arena, XR_REJECT, XR_REASON_NOT_FOUND,
 				      "no earlier line leaves such a probe; spell the place and arguments as the "
 				      "kernel lists them, which for line %u begins %s",
-				      other->number, other->listed_place),
+				      other->number, other->parsed.listed_place),
 			removal->tokens.items[1].column);
 	return at_column(
 		xr_verdict_of(arena, XR_REJECT, XR_REASON_NOT_FOUND,
@@ -282,33 +262,32 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 		removal->tokens.items[0].column);
 }
 
-enum xr_code xr_sequence_add(struct xr_sequence *sequence, const char *line, unsigned number, struct xr_verdict *out,
+enum xr_code xr_sequence_add(struct xr_sequence *sequence, const char *text, unsigned number, struct xr_verdict *out,
 			     struct xr_error *err)
 {
 	struct probe *probe = XR_NEW(sequence->arena, struct probe, 1);
-	const struct xr_definition *definition = &probe->definition;
+	const struct xr_parsed *parsed = &probe->parsed;
 
 	probe->number = number;
-	XR_TRY(xr_judge_definition(sequence->arena, sequence->target, line, &sequence->searches_left,
-				   &probe->definition, out, err));
-	if (out->judgement == XR_REJECT || definition->kind == XR_DEFINES_NOTHING)
+	XR_TRY(xr_parse_definition(sequence->arena, sequence->target, text, &sequence->searches_left, &probe->parsed,
+				   out, err));
+	if (out->judgement == XR_REJECT || parsed->effect == XR_DOES_NOTHING)
 		return XR_OK;
-	if (definition->kind == XR_DEFINES_REMOVAL) {
-		xr_verdict_merge(out, remove_probes(sequence, definition));
+	if (parsed->effect == XR_REMOVES) {
+		xr_verdict_merge(out, remove_probes(sequence, parsed));
 		return XR_OK;
 	}
-	xr_verdict_merge(out, judge_sharing(sequence, definition));
-	if (definition->kind == XR_DEFINES_UPROBE)
-		xr_verdict_merge(out, judge_semaphore(sequence, definition));
-	if (definition->finds_tracepoint)
-		xr_verdict_merge(out, judge_tracepoint_use(sequence, definition));
-	if (definition->stepped_address)
-		xr_verdict_merge(out, judge_room(sequence, definition));
+	xr_verdict_merge(out, judge_sharing(sequence, parsed));
+	if (parsed->definition.place.kind == XR_EVENT_UPROBE)
+		xr_verdict_merge(out, judge_semaphore(sequence, parsed));
+	if (parsed->finds_tracepoint)
+		xr_verdict_merge(out, judge_tracepoint_use(sequence, parsed));
+	if (parsed->stepped_address)
+		xr_verdict_merge(out, judge_room(sequence, parsed));
 	if (out->judgement == XR_REJECT)
 		return XR_OK;
-	if (definition->stepped_address)
-		sequence->slots_used += !(*slot_users(sequence, definition))++;
-	probe->listed_place = listed_place(sequence, definition);
+	if (parsed->stepped_address)
+		sequence->slots_used += !(*slot_users(sequence, parsed))++;
 	file_probe(sequence, probe);
 	return XR_OK;
 }

@@ -59,7 +59,7 @@ static void doubt_file_offsets(struct xr_run *run, struct xr_site *site)
 enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
 {
 	const struct xr_object *object = site->object;
-	uint64_t offset, semaphore;
+	uint64_t offset, semaphore = 0;
 
 	if (!object->elf)
 		return refuse(site, XR_REASON_NO_BINARY, xr_binary_is_needed(run->arena, object));
@@ -84,8 +84,10 @@ enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
 	if (site->semaphore && site->verdict.judgement == XR_ACCEPT && !site->verdict.text)
 		site->verdict = xr_judge_semaphore_page(object->elf, semaphore);
 	doubt_file_offsets(run, site);
-	site->place = site->semaphore ? xr_format(run->arena, "%s:%" PRIu64 "(%" PRIu64 ")", path, offset, semaphore)
-				      : xr_format(run->arena, "%s:%" PRIu64, path, offset);
+
+	struct xr_place place = { .kind = XR_EVENT_UPROBE, .name = path, .offset = offset, .semaphore = semaphore };
+
+	site->place = xr_memdup(run->arena, &place, sizeof(place));
 	return XR_OK;
 }
 

@@ -1,6 +1,6 @@
 /* The definition grammar. What each row expects follows from the kernel's parser, trace_probe.c. */
 #include "kernel/features.h"
-#include "tracefs/definition.h"
+#include "tracefs/parse.h"
 #include "tracefs/sequence.h"
 #include "unit.h"
 
@@ -42,7 +42,7 @@ static void check_rows(struct xr_target *target, const struct row *rows, size_t 
 
 		assert_row_int(line,
 			       together ? xr_sequence_add(sequence, line, (unsigned)(row - rows) + 1, &verdict, &err)
-					: xr_judge_line(arena, target, line, &verdict, &err),
+					: xr_judge_definition(arena, target, line, &verdict, &err),
 			       XR_OK);
 		assert_row_string(line, xr_reason_word(verdict.reason), row->reason);
 		assert_row_int(line, verdict.judgement, row->want);
@@ -270,6 +270,34 @@ static void test_old_and_bare_kernels(void **state)
 		   XR_COUNT(old), true);
 }
 
+static void test_what_is_parsed_is_written_back(void **state)
+{
+	static const struct {
+		const char *given, *written;
+	} rows[] = {
+		{ "p vfs_read", "p:kprobes/p_vfs_read_0 vfs_read+0" },
+		{ "p:g.e  vfs_read%return $retval:s32 # why", "r:g/e vfs_read+0 $retval:s32" },
+		{ "r12:e demo:demo_read+0x0 a=+8(%di):u8[2] %si",
+		  "r12:kprobes/e demo:demo_read+0 a=+8(%di):u8[2] %si" },
+		{ "p:g/e /bin/a:b:0x10%return(0x20) n=%di", "r:g/e /bin/a:b:16(32) n=%di" },
+		{ "p:g/e 0xffffffff81000000", "p:g/e 0xffffffff81000000" },
+	};
+	struct xr_target *target = open_fixture("x86_64");
+	XR_SCRATCH(arena);
+
+	(void)state;
+	for (size_t i = 0; i < XR_COUNT(rows); i++) {
+		struct xr_parsed parsed;
+		struct xr_verdict verdict;
+		struct xr_error err;
+
+		assert_row_int(rows[i].given,
+			       xr_parse_definition(arena, target, rows[i].given, NULL, &parsed, &verdict, &err), XR_OK);
+		assert_row_string(rows[i].given, xr_definition_text(arena, &parsed.definition), rows[i].written);
+	}
+	xr_target_close(target);
+}
+
 /* Every prefix of a line, and every one-character slip in it, gets a verdict whose column lies in the line. */
 static void test_damaged_lines(void **state)
 {
@@ -311,6 +339,7 @@ int main(void)
 		cmocka_unit_test(test_sequences),
 		cmocka_unit_test(test_features_from_symbols_and_config),
 		cmocka_unit_test(test_old_and_bare_kernels),
+		cmocka_unit_test(test_what_is_parsed_is_written_back),
 		cmocka_unit_test(test_damaged_lines),
 	};
 

@@ -1,0 +1,88 @@
+/* The plain list: a line is a spec, or several with ` || ` between them. */
+#include "input/text_file.h"
+#include "spec/list_format.h"
+
+enum {
+	MAX_LINE_LENGTH = 16384
+};
+
+/* Where the spec at `text` ends: at ` || `, at a comment, or at the end of the line. */
+static const char *spec_end(const char *text, bool has_comments)
+{
+	const char *at = xr_starts_with(text, "||") || (has_comments && *text == '#') ? text : xr_spec_point_end(text);
+
+	for (; *at; at++) {
+		bool starts_word = at == text || xr_is_space(at[-1]);
+
+		if (starts_word && ((has_comments && *at == '#') || xr_starts_with(at, "||")))
+			break;
+	}
+	return at;
+}
+
+static const char *trimmed(struct xr_arena *arena, const char *start, const char *end)
+{
+	while (end > start && xr_is_space(end[-1]))
+		end--;
+	return xr_strndup(arena, start, (size_t)(end - start));
+}
+
+static const char *after_spaces(const char *text)
+{
+	return text + strspn(text, " \t");
+}
+
+struct xr_entry xr_entry_parse(struct xr_arena *arena, const char *text, const char *file, unsigned line)
+{
+	struct xr_entry entry = { .list = file, .line = line };
+	const char *start = after_spaces(text), *end;
+
+	if (strlen(start) > MAX_LINE_LENGTH) {
+		entry.text = xr_format(arena, "%.60s...", start);
+		entry.problem = xr_format(arena, "it is longer than the limit of %d bytes", MAX_LINE_LENGTH);
+		return entry;
+	}
+	entry.optional = *start == '?';
+	for (const char *next = start + entry.optional;; next = end + strlen("||")) {
+		struct xr_spec spec;
+
+		next = after_spaces(next);
+		end = spec_end(next, file != NULL);
+		const char *problem = xr_spec_parse(arena, trimmed(arena, next, end), &spec);
+
+		entry.problem = entry.problem ? entry.problem : problem;
+		XR_PUSH(arena, &entry.alternatives, spec);
+		if (*end != '|')
+			break;
+	}
+	entry.text = trimmed(arena, start, end);
+	return entry;
+}
+
+/* Text pasted from a page or a document has no-break spaces, which mean nothing else in a spec. */
+static char *with_plain_spaces(char *text)
+{
+	static const char no_break_space[] = "\xc2\xa0";
+
+	for (char *at = text; (at = strstr(at, no_break_space));)
+		memset(at, ' ', strlen(no_break_space));
+	return text;
+}
+
+static enum xr_code read_specs(struct xr_list *list, struct xr_bytes bytes, const char *name, struct xr_error *err)
+{
+	struct xr_lines lines = xr_lines_of(bytes);
+	struct xr_line line;
+
+	while (xr_next_line(&lines, &line)) {
+		XR_SCRATCH(scratch);
+		const char *text = after_spaces(with_plain_spaces(xr_strndup(scratch, line.text, line.length)));
+
+		if (!*text || *text == '#')
+			continue;
+		XR_TRY(xr_list_append(list, xr_entry_parse(list->arena, text, name, line.number), err));
+	}
+	return XR_OK;
+}
+
+const struct xr_list_format xr_list_of_specs = { .read = read_specs };
