@@ -68,14 +68,6 @@ void xr_result_add_inputs(struct xr_result *result, const xr_strings *paths)
 		XR_PUSH(result->arena, &result->inputs, xr_strdup(result->arena, *path));
 }
 
-enum xr_code xr_require_text_format(const struct xr_run *run, const char *command)
-{
-	if (run->opts->format && !xr_equal(run->opts->format, "text"))
-		return xr_fail(run->err, XR_E_USAGE, NULL, "%s has no format '%s'; it prints text", command,
-			       run->opts->format);
-	return XR_OK;
-}
-
 enum xr_status xr_result_status(const struct xr_result *result)
 {
 	return result->status;

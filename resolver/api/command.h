@@ -19,5 +19,3 @@ enum xr_code xr_run_command(xr_command *command, const void *input, struct xr_ta
 			    const struct xr_opts *opts, struct xr_result **out, struct xr_error *err);
 /* Copies the paths. */
 void xr_result_add_inputs(struct xr_result *result, const xr_strings *paths);
-/* For a command with no other format than text. */
-enum xr_code xr_require_text_format(const struct xr_run *run, const char *command);

@@ -1,6 +1,5 @@
-/* `check`: each target is opened, reduced to a snapshot and closed, so only `jobs` of them take memory at once. */
-#include "api/command.h"
-#include "api/options.h"
+#include "fleet/check.h"
+
 #include "base/parallel.h"
 #include "report/report.h"
 #include "report/saved_report.h"
@@ -21,11 +20,6 @@ struct subject {
 
 	struct subject *baseline;
 	const struct xr_snapshot *old; /* the part of `baseline` that stands for this target */
-};
-
-struct request {
-	const struct xr_target_opts *const *targets;
-	const struct xr_list *list;
 };
 
 struct check {
@@ -77,15 +71,14 @@ static struct subject *baseline_of(struct check *check, struct xr_map *known, co
 	return baseline;
 }
 
-static enum xr_code add_targets(struct check *check, const struct xr_target_opts *const *targets)
+static enum xr_code add_targets(struct check *check, const struct xr_check_request *request)
 {
 	struct xr_run *run = check->run;
 	struct xr_map labels = { 0 }, baselines = { 0 };
 
-	for (; targets && *targets; targets++) {
-		struct xr_target_opts opts;
+	XR_EACH (given, &request->targets) {
+		struct xr_target_opts opts = *given;
 
-		XR_TRY(xr_accept_target_options(&opts, *targets, run->err));
 		if (!opts.paths || !opts.paths[0])
 			return xr_fail(run->err, XR_E_USAGE, NULL, "a target needs at least one file");
 		opts.label = opts.label ? opts.label : opts.paths[0];
@@ -215,11 +208,13 @@ static enum xr_code target_task(void *context, size_t index, size_t worker, stru
 	return finish(check, check->targets.items[index], read_target(check, check->targets.items[index], err), err);
 }
 
-static void pass_on(struct xr_run *run, const struct subject *subject, const char *prefix, struct xr_result *result)
+static void pass_on(struct xr_run *run, const struct subject *subject, const char *prefix,
+		    struct xr_check_result *result)
 {
 	XR_EACH (message, &subject->messages.list)
 		xr_say(run->messages, message->level, "%s%s", prefix, message->text);
-	xr_result_add_inputs(result, &subject->inputs);
+	XR_EACH (path, &subject->inputs)
+		XR_PUSH(run->arena, &result->inputs, *path);
 }
 
 static void remark_on(struct xr_run *run, const struct xr_assessment *target, const char *prefix)
@@ -243,8 +238,7 @@ static void remark_on(struct xr_run *run, const struct xr_assessment *target, co
 		       prefix, target->uncompared, xr_plural(target->uncompared));
 }
 
-static void assess(struct check *check, const struct xr_policy *policy, struct xr_check_report *report,
-		   struct xr_result *result)
+static void assess(struct check *check, struct xr_check_result *result)
 {
 	struct xr_run *run = check->run;
 
@@ -256,7 +250,7 @@ static void assess(struct check *check, const struct xr_policy *policy, struct x
 		const char *prefix = check->targets.count > 1 ? xr_format(run->arena, "%s: ", label) : "";
 		struct xr_assessment target =
 			subject->error ? xr_assess_unreadable(run->arena, label, subject->error)
-				       : xr_assess(run->arena, label, &subject->snapshot, subject->old, policy);
+				       : xr_assess(run->arena, label, &subject->snapshot, subject->old, &run->policy);
 
 		pass_on(run, subject, prefix, result);
 		remark_on(run, &target, prefix);
@@ -266,25 +260,20 @@ static void assess(struct check *check, const struct xr_policy *policy, struct x
 		} else if (target.fails && result->status == XR_PASSED) {
 			result->status = XR_FAILED;
 		}
-		XR_PUSH(run->arena, &report->targets, target);
+		XR_PUSH(run->arena, &result->targets, target);
 	}
 }
 
-static enum xr_code check_all(struct xr_run *run, const void *input, struct xr_result *result)
+enum xr_code xr_check_fleet(struct xr_run *run, const struct xr_check_request *request, struct xr_check_result *out)
 {
-	const struct request *request = input;
 	struct check check = { .run = run,
 			       .list = request->list,
 			       .workers = xr_worker_count(run->opts->jobs),
+			       .is_saved_for_later = request->is_saved_for_later,
 			       .progress_lock = PTHREAD_MUTEX_INITIALIZER };
-	struct xr_check_report report = { .arena = run->arena,
-					  .terminal = xr_run_has(run, XR_TERMINAL),
-					  .color = xr_run_has(run, XR_COLOR) };
-	xr_check_writer *write_report;
 
-	XR_TRY(xr_find_check_writer(run->opts->format, &write_report, run->err));
-	XR_TRY(add_targets(&check, request->targets));
-	check.is_saved_for_later = write_report == xr_write_check_json;
+	*out = (struct xr_check_result){ 0 };
+	XR_TRY(add_targets(&check, request));
 	XR_TRY(xr_parallel(check.workers, check.baselines.count, baseline_task, &check, run->err));
 	XR_TRY(xr_parallel(check.workers, check.targets.count, target_task, &check, run->err));
 	if (check.targets.count == 1 && check.targets.items[0]->error) {
@@ -293,16 +282,6 @@ static enum xr_code check_all(struct xr_run *run, const void *input, struct xr_r
 	}
 	if (!request->list->entries.count)
 		xr_say(run->messages, XR_WARNING, "the list holds no spec, so nothing was checked");
-	assess(&check, &run->policy, &report, result);
-	write_report(&report, &result->text);
-	xr_result_add_inputs(result, &request->list->inputs);
+	assess(&check, out);
 	return XR_OK;
-}
-
-enum xr_code xr_check(const struct xr_target_opts *const *targets, const struct xr_list *list,
-		      const struct xr_opts *opts, struct xr_result **out, struct xr_error *err)
-{
-	struct request request = { targets, list };
-
-	return xr_run_command(check_all, &request, NULL, opts, out, err);
 }

@@ -113,6 +113,9 @@ xr_variables xr_frame_globals(const struct xr_frame *frame)
 {
 	xr_variables variables = { 0 };
 	Dwarf_Die scope = frame->scope;
+
+	if (!scope.addr)
+		return variables;
 	Dwarf_Die source = xr_dw_source(&scope);
 	Dwarf_Die unit;
 	Dwarf_Die source_unit;

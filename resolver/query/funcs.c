@@ -1,4 +1,5 @@
-#include "api/command.h"
+#include "query/funcs.h"
+
 #include "base/filter.h"
 #include "object/symbol_name.h"
 #include "probe/family.h"
@@ -56,34 +57,23 @@ static enum xr_code list_object(struct listing *listing, struct xr_object *objec
 	return XR_OK;
 }
 
-static enum xr_code list_functions(struct xr_run *run, const void *input, struct xr_result *result)
+enum xr_code xr_query_funcs(struct xr_run *run, struct xr_funcs_result *out)
 {
 	struct listing listing = { .run = run };
 	xr_objects objects = { 0 };
 
-	(void)input;
-	XR_TRY(xr_require_text_format(run, "funcs"));
 	XR_TRY(xr_filter_parse(run->arena, run->opts->filter, &listing.filter, run->err));
 	XR_TRY(xr_target_objects(run->arena, run->target, "*", &objects, run->err));
 	XR_EACH (object, &objects)
 		XR_TRY(list_object(&listing, *object));
 	xr_sort_unique(&listing.names);
-	XR_EACH (name, &listing.names)
-		xr_text_format(&result->text, "%s\n", xr_escaped(run->arena, *name));
+	*out = (struct xr_funcs_result){ listing.names, listing.refused, !listing.names.count };
 	if (listing.refused)
 		xr_say(run->messages, listing.names.count ? XR_DETAIL : XR_NOTE,
 		       "left out %zu function%s that cannot be probed; --force lists them too", listing.refused,
 		       xr_plural(listing.refused));
-	if (!listing.names.count) {
+	if (out->failed)
 		xr_say(run->messages, XR_ERROR, "no function of %s that can be probed matches '%s'",
 		       run->target->opts.label, run->opts->filter ? run->opts->filter : "*");
-		result->status = XR_FAILED;
-	}
 	return XR_OK;
-}
-
-enum xr_code xr_funcs(struct xr_target *target, const struct xr_opts *opts, struct xr_result **out,
-		      struct xr_error *err)
-{
-	return xr_run_command(list_functions, NULL, target, opts, out, err);
 }

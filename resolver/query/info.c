@@ -1,43 +1,27 @@
-/* What a target's files hold, what they lack, and what each missing piece would add. */
-#include "api/command.h"
-#include "base/json.h"
+#include "query/info.h"
+
 #include "kernel/features.h"
 #include "target/debug_file.h"
 
-enum {
-	MODULES_LISTED = 16
-};
-
-struct fact {
-	const char *key, *value; /* `value` is NULL where the files do not say */
-	size_t number;		 /* what `value` spells, if not 0 */
-};
-
-struct lack {
-	const char *key, *remedy;
-};
-
 struct description {
 	struct xr_arena *arena;
-	XR_VEC(struct fact) facts;
-	XR_VEC(struct lack) lacks;
-	xr_strings modules;
+	struct xr_info_result *info;
 };
 
 static void add_fact(struct description *description, const char *key, const char *value)
 {
-	XR_PUSH(description->arena, &description->facts, { key, value, 0 });
+	XR_PUSH(description->arena, &description->info->facts, { key, value, 0 });
 }
 
 static void add_number(struct description *description, const char *key, size_t number)
 {
-	XR_PUSH(description->arena, &description->facts,
+	XR_PUSH(description->arena, &description->info->facts,
 		{ key, number ? xr_format(description->arena, "%zu", number) : NULL, number });
 }
 
 static void add_lack(struct description *description, const char *key, const char *remedy)
 {
-	XR_PUSH(description->arena, &description->lacks, { key, remedy });
+	XR_PUSH(description->arena, &description->info->lacks, { key, remedy });
 }
 
 /* `file` is where the piece was found, or NULL. */
@@ -115,8 +99,8 @@ static void describe_kernel(struct description *description, struct xr_target *t
 		  kernel && kernel->symtab->from_elf && xr_object_has_code(kernel)
 			  ? NULL
 			  : "the .config would show which kinds of probe the kernel was built with");
-	description->modules = xr_target_module_names(description->arena, target);
-	if (!description->modules.count)
+	description->info->modules = xr_target_module_names(description->arena, target);
+	if (!description->info->modules.count)
 		add_lack(description, "modules",
 			 "/lib/modules/RELEASE or the kernel's package would add the functions of modules");
 }
@@ -136,11 +120,13 @@ static enum xr_code find_subject(struct xr_run *run, struct xr_object **out)
 	return *out ? xr_find_debug_file(target, *out, run->err) : XR_OK;
 }
 
-static enum xr_code describe(struct xr_run *run, struct description *description)
+enum xr_code xr_query_info(struct xr_run *run, struct xr_info_result *out)
 {
+	struct description *description = &(struct description){ run->arena, out };
 	struct xr_target *target = run->target;
 	struct xr_object *subject;
 
+	*out = (struct xr_info_result){ 0 };
 	XR_TRY(find_subject(run, &subject));
 	add_fact(description, "kind", subject && subject->kind == XR_OBJECT_MODULE ? "module" : kind_of(target));
 	add_fact(description, "name", subject ? subject->name : NULL);
@@ -155,58 +141,4 @@ static enum xr_code describe(struct xr_run *run, struct description *description
 	if (!xr_target_is_user(target))
 		describe_kernel(description, target);
 	return XR_OK;
-}
-
-static void write_row(struct xr_arena *arena, struct xr_text *out, const char *key, const char *value)
-{
-	xr_text_format(out, "%-13s %s\n", xr_format(arena, "%s:", key), xr_escaped(arena, value));
-}
-
-static void write_text(const struct description *description, struct xr_text *out)
-{
-	struct xr_arena *arena = description->arena;
-	const xr_strings *modules = &description->modules;
-
-	XR_EACH (fact, &description->facts)
-		if (fact->value)
-			write_row(arena, out, fact->key, fact->value);
-	if (modules->count)
-		write_row(arena, out, "modules",
-			  xr_format(arena, "%zu (%s)", modules->count, xr_join(arena, modules, MODULES_LISTED)));
-	XR_EACH (lack, &description->lacks)
-		write_row(arena, out, "missing", xr_format(arena, "%s: %s", lack->key, lack->remedy));
-}
-
-static void write_json(const struct description *description, struct xr_text *out)
-{
-	struct xr_arena *arena = description->arena;
-	json_t *document = xr_json_document(arena, "xresolve-info", 1);
-
-	XR_EACH (fact, &description->facts)
-		xr_json_set(document, fact->key,
-			    fact->number ? json_integer((json_int_t)fact->number) : xr_json_text(arena, fact->value));
-	xr_json_set_texts(arena, document, "modules", &description->modules);
-	json_t *missing = xr_json_set(document, "missing", json_object());
-
-	XR_EACH (lack, &description->lacks)
-		xr_json_set(missing, lack->key, xr_json_text(arena, lack->remedy));
-	xr_json_write(out, document);
-}
-
-static enum xr_code report_target(struct xr_run *run, const void *input, struct xr_result *result)
-{
-	struct description description = { .arena = run->arena };
-	const char *format = run->opts->format ? run->opts->format : "text";
-
-	(void)input;
-	if (!xr_equal(format, "text") && !xr_equal(format, "json"))
-		return xr_fail(run->err, XR_E_USAGE, NULL, "info has no format '%s'; use text or json", format);
-	XR_TRY(describe(run, &description));
-	(xr_equal(format, "json") ? write_json : write_text)(&description, &result->text);
-	return XR_OK;
-}
-
-enum xr_code xr_info(struct xr_target *target, const struct xr_opts *opts, struct xr_result **out, struct xr_error *err)
-{
-	return xr_run_command(report_target, NULL, target, opts, out, err);
 }

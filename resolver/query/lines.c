@@ -1,22 +1,19 @@
-/* `lines`: a function's or a file's source, with numbers on the lines that can be probed. */
-#include "api/command.h"
+#include "query/lines.h"
+
 #include "dwarf/source.h"
 #include "probe/family.h"
 #include "sites/code_lines.h"
 #include "sites/source_text.h"
 
-#include <inttypes.h>
-
 enum {
-	TAB_WIDTH = 8,
 	MAX_LINES_TO_BRACE = 40,
 };
 
 struct listing {
 	struct xr_run *run;
-	struct xr_text *out;
+	struct xr_lines_result *out;
 	struct xr_sources sources;
-	struct xr_spec spec;
+	struct xr_spec spec;  /* the function as it was typed, or the file */
 	uint64_t first, last; /* as they are printed: for a function, counted from its declaration */
 	size_t probed_count;
 	const char *refusal; /* of the first line that has code but cannot be probed */
@@ -68,30 +65,10 @@ static enum xr_code parse_range(struct listing *listing, const char *range)
 		problem = xr_spec_parse(run->arena, head, &listing->spec);
 	if (!problem && (point->kind != XR_POINT_ENTRY || point->is_return || listing->spec.args.count))
 		problem = "give a function, FUNCTION@FILE or a file";
-	point->kind = XR_POINT_LINE;
 	return problem ? xr_fail(run->err, XR_E_USAGE, NULL, "lines cannot list '%s': %s", range, problem) : XR_OK;
 }
 
-/* ---- Printing ---- */
-
-static void print_row(struct listing *listing, uint64_t number, bool can_be_probed, const char *source)
-{
-	XR_SCRATCH(scratch);
-	struct xr_text expanded = { .arena = scratch };
-
-	for (const char *at = source; at && *at; at++) {
-		if (*at != '\t')
-			xr_text_append(&expanded, at, 1);
-		else
-			xr_text_format(&expanded, "%*s", (int)(TAB_WIDTH - expanded.chars.count % TAB_WIDTH), "");
-	}
-	if (can_be_probed)
-		xr_text_format(listing->out, "%7" PRIu64, number);
-	if (expanded.chars.count)
-		xr_text_format(listing->out, "%*s%s", can_be_probed ? 2 : 9, "",
-			       xr_escaped(scratch, xr_text_string(&expanded)));
-	xr_text_add(listing->out, "\n");
-}
+/* ---- Listing ---- */
 
 /* The DWARF does not say where a function ends: take the next brace that is indented like its declaration. */
 static uint64_t closing_line(const struct xr_source_text *text, unsigned declared, unsigned last_with_code)
@@ -122,16 +99,6 @@ static enum xr_code judge(struct listing *listing, const struct xr_code_line *li
 	return XR_OK;
 }
 
-static void print_heading(struct listing *listing, const struct xr_code_line *line, uint64_t first)
-{
-	struct xr_arena *arena = listing->run->arena;
-	const char *path = xr_dwarf_short_path(line->dwarf, line->statement->path);
-	const char *name = line->function ? xr_format(arena, "%s@%s", line->function, path) : path;
-
-	xr_text_format(listing->out, "%s<%s:%" PRIu64 ">\n", listing->out->chars.count ? "\n" : "",
-		       xr_escaped(arena, name), first);
-}
-
 static void warn_of_other_version(struct listing *listing, const struct xr_code_line *line,
 				  const struct xr_code_line *end, const struct xr_source_text *text)
 {
@@ -144,8 +111,7 @@ static void warn_of_other_version(struct listing *listing, const struct xr_code_
 }
 
 /* The lines from `line` to `end` are those of one function or file, in order. */
-static enum xr_code print_block(struct listing *listing, const struct xr_code_line *line,
-				const struct xr_code_line *end)
+static enum xr_code add_block(struct listing *listing, const struct xr_code_line *line, const struct xr_code_line *end)
 {
 	const char *short_path = xr_dwarf_short_path(line->dwarf, line->statement->path);
 	const struct xr_source_text *text;
@@ -159,7 +125,8 @@ static enum xr_code print_block(struct listing *listing, const struct xr_code_li
 		xr_say(listing->run->messages, XR_NOTE, "the text of %s was not found; give the source tree with -s",
 		       short_path);
 	warn_of_other_version(listing, line, end, text);
-	print_heading(listing, line, number);
+	struct xr_line_block block = { .function = line->function, .file = short_path, .first = number };
+
 	for (last = XR_MIN(last - base, listing->last); number <= last; number++) {
 		const char *source = xr_source_line(text, base + number);
 		bool can_be_probed = false;
@@ -169,10 +136,11 @@ static enum xr_code print_block(struct listing *listing, const struct xr_code_li
 				XR_TRY(judge(listing, line, &can_be_probed));
 		listing->probed_count += can_be_probed;
 		if (source || can_be_probed)
-			print_row(listing, number, can_be_probed, source);
+			XR_PUSH(listing->run->arena, &block.lines, { number, can_be_probed, source });
 		if (!source && line < end)
 			number = xr_code_line_number(line) - 1;
 	}
+	XR_PUSH(listing->run->arena, &listing->out->blocks, block);
 	return XR_OK;
 }
 
@@ -198,21 +166,11 @@ static int compare_lines(const void *a, const void *b)
 
 /* ---- The command ---- */
 
-static enum xr_code find_lines(struct xr_run *run, struct xr_resolution *resolution, xr_code_lines *out)
-{
-	xr_objects objects = { 0 };
-
-	XR_TRY(xr_target_objects(run->arena, run->target, resolution->spec->point.function, &objects, run->err));
-	return xr_find_code_lines(run, run->arena, resolution, &objects, out);
-}
-
 /* A user binary's function may be named in ways that only the full search knows: demangled, or with a version. */
 static enum xr_code find_lines_by_symbol(struct listing *listing, xr_code_lines *out)
 {
-	struct xr_spec spec = listing->spec;
-	struct xr_resolution entries = { .spec = &spec };
+	struct xr_resolution entries = { .spec = &listing->spec };
 
-	spec.point.kind = XR_POINT_ENTRY;
 	XR_TRY(xr_family_of(listing->run->target)->find_sites(listing->run, &entries));
 	XR_EACH (site, &entries.sites) {
 		size_t before = out->count;
@@ -226,23 +184,24 @@ static enum xr_code find_lines_by_symbol(struct listing *listing, xr_code_lines 
 	return XR_OK;
 }
 
-static enum xr_code list_lines(struct xr_run *run, const void *input, struct xr_result *result)
+enum xr_code xr_query_lines(struct xr_run *run, const char *range, struct xr_lines_result *out)
 {
-	struct listing listing = { run, &result->text, .sources = { .run = run, .arena = run->arena } };
+	struct listing listing = { run, out, .sources = { .run = run, .arena = run->arena } };
 	struct xr_resolution resolution = { .spec = &listing.spec };
-	const char *range = input;
+	xr_objects objects = { 0 };
 	xr_code_lines lines = { 0 };
 
-	XR_TRY(xr_require_text_format(run, "lines"));
+	*out = (struct xr_lines_result){ 0 };
 	XR_TRY(parse_range(&listing, range));
-	XR_TRY(find_lines(run, &resolution, &lines));
+	XR_TRY(xr_target_objects(run->arena, run->target, listing.spec.point.function, &objects, run->err));
+	XR_TRY(xr_find_code_lines(run, run->arena, &resolution, &objects, &lines));
 	if (!lines.count && listing.spec.point.function && xr_target_is_user(run->target))
 		XR_TRY(find_lines_by_symbol(&listing, &lines));
 	XR_SORT(&lines, compare_lines);
 	for (size_t first = 0, next = 0; first < lines.count; first = next) {
 		while (next < lines.count && !compare_blocks(&lines.items[first], &lines.items[next]))
 			next++;
-		XR_TRY(print_block(&listing, &lines.items[first], &lines.items[next]));
+		XR_TRY(add_block(&listing, &lines.items[first], &lines.items[next]));
 	}
 	if (!lines.count)
 		xr_say(run->messages, XR_ERROR, "%s: %s", range, resolution.why);
@@ -252,12 +211,6 @@ static enum xr_code list_lines(struct xr_run *run, const void *input, struct xr_
 	else if (listing.refusal)
 		xr_say(run->messages, XR_NOTE, "%s: some lines have code but no number, such as one where %s", range,
 		       listing.refusal);
-	result->status = listing.probed_count ? XR_PASSED : XR_FAILED;
+	out->failed = !listing.probed_count;
 	return XR_OK;
-}
-
-enum xr_code xr_lines(struct xr_target *target, const char *range, const struct xr_opts *opts, struct xr_result **out,
-		      struct xr_error *err)
-{
-	return xr_run_command(list_lines, range, target, opts, out, err);
 }

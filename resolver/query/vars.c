@@ -1,9 +1,8 @@
-#include "api/command.h"
+#include "query/vars.h"
+
 #include "args/scope.h"
 #include "base/filter.h"
 #include "probe/family.h"
-
-#include <inttypes.h>
 
 /* What EXPORT_SYMBOL leaves in every unit. */
 static const char default_filter[] = "!__k???tab_* & !__crc_* & !__UNIQUE_ID_* & !__addressable_*";
@@ -11,29 +10,23 @@ static const char default_filter[] = "!__k???tab_* & !__crc_* & !__UNIQUE_ID_* &
 struct listing {
 	struct xr_run *run;
 	const struct xr_filter *filter;
-	struct xr_text *out;
-	size_t rows; /* of the current site */
+	struct xr_vars_result *out;
+	struct xr_variable_site site; /* the current one */
 };
 
-/* As perf prints them: @<func+[0-72,96-114]>, and another such group for a part that lies elsewhere. */
-static void write_spans(struct xr_arg_scope *scope, const xr_ranges *spans, struct xr_text *out)
+static void add_spans(struct xr_arena *arena, struct xr_arg_scope *scope, const struct xr_binding *binding,
+		      struct xr_listed_variable *variable)
 {
-	const struct xr_symbol *current = NULL;
+	xr_ranges spans = xr_readable_spans(scope, binding);
 
-	XR_EACH (span, spans) {
+	XR_EACH (span, &spans) {
 		const struct xr_symbol *symbol = xr_object_symbol_at(scope->site->object, span->start);
 
-		if (!symbol)
-			continue;
-		if (symbol == current)
-			xr_text_add(out, ",");
-		else
-			xr_text_format(out, "%s@<%s+[", current ? "]> " : "\t", xr_escaped(scope->arena, symbol->name));
-		xr_text_format(out, "%" PRIu64 "-%" PRIu64, span->start - symbol->address, span->end - symbol->address);
-		current = symbol;
+		if (symbol)
+			XR_PUSH(arena, &variable->spans,
+				{ symbol->name, symbol->address, span->start - symbol->address,
+				  span->end - symbol->address });
 	}
-	if (current)
-		xr_text_add(out, "]>");
 }
 
 /* `binding` is NULL for a global. */
@@ -42,22 +35,18 @@ static void list_value(struct listing *listing, struct xr_arg_scope *scope, cons
 {
 	bool with_ranges = xr_run_has(listing->run, XR_RANGES);
 	bool readable = xr_value_is_readable(scope, value) || (binding && binding->marker && !binding->marker->problem);
-	const char *tag = binding ? "[VAL]\t" : "[EXT]\t";
+	struct xr_arena *arena = listing->run->arena;
 
 	if (!xr_filter_takes(listing->filter, value->text) || (!readable && !(with_ranges && binding)))
 		return;
-	if (!readable)
-		tag = "[INV]\t";
-	xr_text_format(listing->out, "\t\t%s%s\t%s", with_ranges ? tag : "",
-		       xr_escaped(scope->arena, xr_type_text(scope->arena, value->type)),
-		       xr_escaped(scope->arena, value->text));
-	if (with_ranges && binding && !scope->is_return) {
-		xr_ranges spans = xr_readable_spans(scope, binding);
+	struct xr_listed_variable variable = { .name = xr_strdup(arena, value->text),
+					       .type = xr_strdup(arena, xr_type_text(scope->arena, value->type)),
+					       .is_global = !binding,
+					       .is_readable = readable };
 
-		write_spans(scope, &spans, listing->out);
-	}
-	xr_text_add(listing->out, "\n");
-	listing->rows++;
+	if (with_ranges && binding && !scope->is_return)
+		add_spans(arena, scope, binding, &variable);
+	XR_PUSH(arena, &listing->site.variables, variable);
 }
 
 static void list_result(struct listing *listing, struct xr_arg_scope *scope)
@@ -94,12 +83,8 @@ static enum xr_code list_site(struct listing *listing, struct xr_resolution *res
 		xr_resolution_fail(run, resolution, scope.failure, "%s", scope.why);
 		return XR_OK;
 	}
-	if (!listing->out->chars.count)
-		xr_text_format(listing->out, "Available variables at %s\n",
-			       xr_escaped(scratch, xr_point_text(scratch, &resolution->spec->point)));
-	xr_text_format(listing->out, "\t@<%s>\n",
-		       xr_escaped(scratch, xr_object_describe(scratch, site->object, site->address)));
-	listing->rows = 0;
+	listing->site =
+		(struct xr_variable_site){ .place = xr_object_describe(run->arena, site->object, site->address) };
 	if (scope.is_return)
 		list_result(listing, &scope);
 	XR_EACH (binding, &scope.bindings) {
@@ -109,10 +94,9 @@ static enum xr_code list_site(struct listing *listing, struct xr_resolution *res
 			list_value(listing, &scope, &value, binding);
 		}
 	}
-	if (xr_run_has(run, XR_EXTERNS) && scope.frame.scope.addr)
+	if (xr_run_has(run, XR_EXTERNS))
 		list_globals(listing, &scope);
-	if (!listing->rows)
-		xr_text_add(listing->out, "\t\t(No matched variables)\n");
+	XR_PUSH(run->arena, &listing->out->sites, listing->site);
 	return scope.code;
 }
 
@@ -133,14 +117,12 @@ static enum xr_code list_sites(struct listing *listing, struct xr_resolution *re
 	return XR_OK;
 }
 
-static enum xr_code list_variables(struct xr_run *run, const void *input, struct xr_result *result)
+enum xr_code xr_query_vars(struct xr_run *run, const char *point, struct xr_vars_result *out)
 {
-	struct listing listing = { .run = run, .out = &result->text };
+	struct listing listing = { .run = run, .out = out };
 	struct xr_spec spec;
 	struct xr_resolution resolution = { .spec = &spec };
-	const char *point = input;
 
-	XR_TRY(xr_require_text_format(run, "vars"));
 	XR_TRY(xr_filter_parse(run->arena, run->opts->filter ? run->opts->filter : default_filter, &listing.filter,
 			       run->err));
 	const char *problem = xr_spec_parse(run->arena, point, &spec);
@@ -148,18 +130,13 @@ static enum xr_code list_variables(struct xr_run *run, const void *input, struct
 	if (problem || spec.args.count)
 		return xr_fail(run->err, XR_E_USAGE, NULL, "%s: %s", point,
 			       problem ? problem : "vars takes a point without arguments");
+	*out = (struct xr_vars_result){ .point = xr_point_text(run->arena, &spec.point) };
 	XR_TRY(xr_family_of(run->target)->find_sites(run, &resolution));
 	if (resolution.failure == XR_RESOLVED)
 		XR_TRY(list_sites(&listing, &resolution));
 	if (resolution.failure == XR_RESOLVED)
 		return XR_OK;
-	result->status = result->text.chars.count ? XR_PASSED : XR_FAILED;
-	xr_say(run->messages, result->status == XR_FAILED ? XR_ERROR : XR_NOTE, "%s: %s", point, resolution.why);
+	out->failed = !out->sites.count;
+	xr_say(run->messages, out->failed ? XR_ERROR : XR_NOTE, "%s: %s", point, resolution.why);
 	return XR_OK;
-}
-
-enum xr_code xr_vars(struct xr_target *target, const char *point, const struct xr_opts *opts, struct xr_result **out,
-		     struct xr_error *err)
-{
-	return xr_run_command(list_variables, point, target, opts, out, err);
 }

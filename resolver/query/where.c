@@ -1,19 +1,12 @@
-/* `where`: from a place back to its symbol, the chain of inlined calls, and their lines. */
-#include "api/command.h"
-#include "dwarf/calls.h"
+#include "query/where.h"
+
 #include "dwarf/search.h"
-#include "dwarf/source.h"
 #include "object/user_layout.h"
 #include "sites/place.h"
 #include "sites/symbols.h"
 #include "spec/printed_place.h"
-#include "user/sites.h"
 
 #include <inttypes.h>
-
-enum {
-	MAX_ENTRY_PADDING = 16
-};
 
 struct spot {
 	struct xr_object *object;
@@ -23,7 +16,7 @@ struct spot {
 
 struct query {
 	struct xr_run *run;
-	struct xr_text *out;
+	xr_whereabouts_list *out;
 	const char *text;
 	struct xr_printed_place place;
 	XR_VEC(struct spot) spots;
@@ -133,11 +126,22 @@ static enum xr_code explain_if_inlined(struct query *query, struct xr_object *ob
 	return XR_OK;
 }
 
+static const char *why_no_symbol(struct xr_run *run, uint64_t address)
+{
+	const struct xr_object *kernel = run->target->main;
+
+	if (kernel && !kernel->symtab->has_addresses)
+		return xr_why_no_addresses(run, kernel);
+	return xr_format(run->arena,
+			 "no symbol of %s holds the address 0x%" PRIx64
+			 "; give it as linked, without a KASLR or load shift, or as SYMBOL+OFFSET",
+			 run->target->opts.label, address);
+}
+
 static enum xr_code find_spots(struct query *query)
 {
 	const struct xr_printed_place *place = &query->place;
-	const struct xr_spec spec = { .point = { .function = place->symbol, .number = place->number } };
-	struct xr_resolution resolution = { .spec = &spec };
+	struct xr_resolution resolution = { 0 };
 	xr_objects objects = { 0 };
 
 	XR_TRY(find_objects(query, &objects));
@@ -150,77 +154,19 @@ static enum xr_code find_spots(struct query *query)
 			XR_TRY(explain_if_inlined(query, *object));
 	if (query->spots.count || query->problem)
 		return XR_OK;
-	const char *module = place->module ? place->module : query->run->target->opts.module;
-
-	XR_TRY(xr_fail_unknown_function(query->run, module, &resolution));
+	if (!place->symbol) {
+		query->problem = why_no_symbol(query->run, place->number);
+		return XR_OK;
+	}
+	XR_TRY(xr_fail_unknown_name(query->run, place->module ? place->module : query->run->target->opts.module,
+				    place->symbol, &resolution));
 	query->problem = resolution.why;
 	return XR_OK;
 }
 
-/* ---- Printing ---- */
+/* ---- From addresses to the source ---- */
 
-static void print_frame(struct query *query, struct xr_dwarf *dwarf, const char *name, struct xr_source_line source,
-			bool is_inlined)
-{
-	struct xr_arena *arena = query->run->arena;
-
-	xr_text_format(query->out, "  %s", xr_escaped(arena, name ? name : "??"));
-	if (source.path)
-		xr_text_format(query->out, " at %s:%u", xr_escaped(arena, xr_dwarf_short_path(dwarf, source.path)),
-			       source.line);
-	xr_text_add(query->out, is_inlined ? " (inlined)\n" : "\n");
-}
-
-static const char *name_of(struct xr_arena *arena, const struct xr_scope *function)
-{
-	const char *linked = function->linkage_name, *shown = linked ? xr_user_display_name(arena, linked) : NULL;
-
-	/* Only a mangled name says more than the plain one. */
-	return shown && (!function->name || !xr_equal(shown, linked)) ? shown : function->name;
-}
-
-/* The padding for ftrace may lie ahead of the DWARF's entry, and the line table gives it to the function before. */
-static enum xr_code describe_padding(struct xr_run *run, struct xr_object *object, const struct xr_symbol *symbol,
-				     uint64_t address, const struct xr_scope **scope, struct xr_source_line *source)
-{
-	uint64_t behind = XR_MIN(symbol->address + MAX_ENTRY_PADDING, xr_object_symbol_end(object, symbol) - 1);
-	const struct xr_scope *function;
-
-	XR_TRY(xr_dwarf_scope_at(object->dwarf, behind, &function, run->err));
-	function = function ? xr_scope_outermost(function) : NULL;
-	if (!function || address >= function->entry || function->entry > behind || !xr_scope_symbol(object, function))
-		return XR_OK;
-	*scope = function;
-	return xr_dwarf_source_of(object->dwarf, function->declared, source, run->err);
-}
-
-static enum xr_code print_chain(struct query *query, struct xr_object *object, uint64_t address,
-				const struct xr_symbol *symbol)
-{
-	struct xr_run *run = query->run;
-	const struct xr_scope *scope;
-	struct xr_source_line source;
-	struct xr_dwarf *dwarf;
-
-	XR_TRY(xr_dwarf_of(run->target, object, &dwarf, run->err));
-	if (!dwarf) {
-		xr_say(run->messages, XR_DETAIL, "%s has no DWARF, so it shows no lines", object->file_name);
-		return XR_OK;
-	}
-	XR_TRY(xr_dwarf_scope_at(dwarf, address, &scope, run->err));
-	XR_TRY(xr_dwarf_line_at(dwarf, address, &source, run->err));
-	if (!scope)
-		XR_TRY(describe_padding(run, object, symbol, address, &scope, &source));
-	if (!scope && source.path)
-		print_frame(query, dwarf, symbol->name, source, false);
-	for (scope = xr_scope_function(scope); scope; scope = xr_scope_function(scope->parent)) {
-		print_frame(query, dwarf, name_of(run->arena, scope), source, scope->kind == XR_SCOPE_INLINED);
-		XR_TRY(xr_dwarf_source_of(dwarf, scope->called, &source, run->err));
-	}
-	return XR_OK;
-}
-
-static enum xr_code print_spot(struct query *query, const struct spot *spot)
+static enum xr_code describe_spot(struct query *query, const struct spot *spot)
 {
 	struct xr_arena *arena = query->run->arena;
 	struct xr_object *object = spot->object;
@@ -235,13 +181,16 @@ static enum xr_code print_spot(struct query *query, const struct spot *spot)
 	}
 	if (spot->base && spot->base->address == holder->address)
 		holder = spot->base;
-	if (object->kind == XR_OBJECT_MODULE)
-		xr_text_format(query->out, "%s:", xr_escaped(arena, object->name));
-	xr_text_format(query->out, "%s+%" PRIu64, xr_escaped(arena, holder->name), spot->address - holder->address);
-	if (!is_relocatable(object))
-		xr_text_format(query->out, " at 0x%" PRIx64, spot->address);
-	xr_text_add(query->out, "\n");
-	return xr_symbol_is_code(holder) ? print_chain(query, object, inside, holder) : XR_OK;
+	struct xr_whereabouts found = { .module = object->kind == XR_OBJECT_MODULE ? object->name : NULL,
+					.symbol = holder->name,
+					.offset = spot->address - holder->address,
+					.has_address = !is_relocatable(object),
+					.address = spot->address };
+
+	if (xr_symbol_is_code(holder))
+		XR_TRY(xr_source_frames_at(query->run, arena, object, holder, inside, &found.frames));
+	XR_PUSH(arena, query->out, found);
+	return XR_OK;
 }
 
 static enum xr_code answer(struct query *query)
@@ -252,28 +201,22 @@ static enum xr_code answer(struct query *query)
 	}
 	XR_TRY(find_spots(query));
 	XR_EACH (spot, &query->spots)
-		XR_TRY(print_spot(query, spot));
+		XR_TRY(describe_spot(query, spot));
 	return XR_OK;
 }
 
-static enum xr_code locate(struct xr_run *run, const void *input, struct xr_result *result)
+enum xr_code xr_query_where(struct xr_run *run, const char *const *places, struct xr_where_result *out)
 {
-	XR_TRY(xr_require_text_format(run, "where"));
-	for (const char *const *text = input; *text; text++) {
-		struct query query = { .run = run, .out = &result->text, .text = *text };
-		size_t printed = result->text.chars.count;
+	*out = (struct xr_where_result){ 0 };
+	for (const char *const *text = places; *text; text++) {
+		struct query query = { .run = run, .out = &out->found, .text = *text };
+		size_t before = out->found.count;
 
 		XR_TRY(answer(&query));
-		if (result->text.chars.count == printed) {
+		if (out->found.count == before) {
 			xr_say(run->messages, XR_ERROR, "%s: %s", *text, query.problem);
-			result->status = XR_FAILED;
+			out->failed = true;
 		}
 	}
 	return XR_OK;
-}
-
-enum xr_code xr_where(struct xr_target *target, const char *const *places, const struct xr_opts *opts,
-		      struct xr_result **out, struct xr_error *err)
-{
-	return xr_run_command(locate, places, target, opts, out, err);
 }

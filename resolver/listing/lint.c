@@ -1,0 +1,32 @@
+#include "listing/listing.h"
+
+static void add_caret(struct xr_arena *arena, const char *line, unsigned column, struct xr_text *out)
+{
+	char *plain = xr_strdup(arena, line);
+	size_t width = 0;
+
+	for (char *at = plain; (at = strchr(at, '\t'));)
+		*at = ' ';
+	for (const char *at = xr_escaped(arena, xr_strndup(arena, plain, XR_MIN(column - 1, strlen(plain)))); *at; at++)
+		width += (*at & 0xc0) != 0x80; /* characters of UTF-8, not bytes */
+	xr_text_format(out, "    %s\n    %*s^\n", xr_escaped(arena, plain), (int)width, "");
+}
+
+void xr_write_lint_text(const struct xr_lint_result *lint, bool with_carets, struct xr_text *out)
+{
+	XR_SCRATCH(scratch);
+
+	XR_EACH (line, &lint->lines) {
+		const struct xr_verdict *verdict = &line->verdict;
+
+		xr_text_format(out, "%u %s %s", line->number, xr_judgement_word(verdict->judgement),
+			       verdict->reason ? xr_reason_word(verdict->reason) : "-");
+		if (verdict->column)
+			xr_text_format(out, " column %zu:", line->indent + verdict->column);
+		if (verdict->text)
+			xr_text_format(out, " %s", xr_escaped(scratch, verdict->text));
+		xr_text_add(out, "\n");
+		if (verdict->column && with_carets)
+			add_caret(scratch, line->text, verdict->column, out);
+	}
+}

@@ -1,0 +1,18 @@
+/* The writers of the commands that look something up. Each command has a file of its own. */
+#pragma once
+
+#include "query/funcs.h"
+#include "query/info.h"
+#include "query/lines.h"
+#include "query/lint.h"
+#include "query/vars.h"
+#include "query/where.h"
+
+void xr_write_funcs_text(const struct xr_funcs_result *funcs, struct xr_text *out);
+void xr_write_info_text(const struct xr_info_result *info, struct xr_text *out);
+void xr_write_info_json(const struct xr_info_result *info, struct xr_text *out);
+void xr_write_lines_text(const struct xr_lines_result *lines, struct xr_text *out);
+/* `with_carets` is for a person: each faulty line, and a caret under the column. */
+void xr_write_lint_text(const struct xr_lint_result *lint, bool with_carets, struct xr_text *out);
+void xr_write_vars_text(const struct xr_vars_result *vars, bool with_ranges, struct xr_text *out);
+void xr_write_where_text(const struct xr_where_result *where, struct xr_text *out);
