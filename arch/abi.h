@@ -44,6 +44,7 @@ struct xr_reloc_rule {
 /* A function's bytes, from the start of the symbol that holds the instruction. */
 struct xr_function_code {
 	struct xr_bytes bytes;
+	uint64_t address; /* needed only for the target of a call from Thumb code to Arm code */
 	bool big_endian;
 	bool thumb;
 	bool user;	    /* judge by the rules of uprobes, not kprobes */
@@ -53,17 +54,34 @@ struct xr_function_code {
 
 #define XR_KERNEL_VERSION(major, minor) ((unsigned)(major) << 8 | (unsigned)(minor))
 
+/* Where control goes from an instruction. */
+enum xr_transfer {
+	XR_FALLS_THROUGH,
+	XR_JUMPS,
+	XR_JUMPS_INDIRECTLY, /* a switch, or a tail call through a pointer */
+	XR_CALLS,
+	XR_CALLS_INDIRECTLY,
+	XR_CALLS_KERNEL,
+	XR_RETURNS,
+	XR_TRAPS,
+};
+
 struct xr_instruction {
-	uint8_t length;	       /* 0 if it cannot be decoded */
-	bool inert;	       /* a nop or landing pad: changes no argument, memory or control flow */
-	bool is_replaceable;   /* refused only for something that patching at boot may remove */
-	bool is_branch;	       /* a direct jump or branch, conditional or not, that is not a call */
-	bool has_delay_slot;   /* a branch whose next instruction runs before it takes effect */
-	bool is_fatal;	       /* the kernel takes a probe on it, and `caution` says how that crashes */
-	uint32_t address_bits; /* those that KASLR may rewrite; told only where ignores_alignment is set */
-	int32_t branch_offset; /* of its target, from the instruction */
-	const char *refusal;   /* what it is, if the kernel will not probe that: "a trap"; else NULL */
-	const char *caution;   /* why a probe on it is a risk though accepted, or NULL */
+	uint8_t length;	     /* 0 if it cannot be decoded */
+	bool inert;	     /* a nop or landing pad: changes no argument, memory or control flow */
+	bool is_replaceable; /* refused only for something that patching at boot may remove */
+	enum xr_transfer transfer;
+	bool is_conditional;	/* it may fall through instead */
+	bool has_delay_slot;	/* a branch whose next instruction runs before it takes effect */
+	bool annuls_delay_slot; /* but only if the branch is taken */
+	uint8_t predicates;	/* how many of the next instructions it makes conditional, as Thumb's `it` does */
+	uint8_t region_bits;	/* if not 0, `branch_offset` replaces this many low bits of the address */
+	int8_t branch_bias;	/* what `branch_offset` is before a relocation has filled its field */
+	bool is_fatal;		/* the kernel takes a probe on it, and `caution` says how that crashes */
+	uint32_t address_bits;	/* those that KASLR may rewrite; told only where ignores_alignment is set */
+	int32_t branch_offset;	/* of a direct jump's or call's target, from the instruction */
+	const char *refusal;	/* what it is, if the kernel will not probe that: "a trap"; else NULL */
+	const char *caution;	/* why a probe on it is a risk though accepted, or NULL */
 };
 
 /* ---- The kernel's rules ---- */

@@ -39,14 +39,27 @@ static bool is_inert(uint32_t word)
 	       xr_matches(word, "1101 0101 0000 0011 0010 0100 ..01 1111");
 }
 
-static void find_branch(struct xr_instruction *instruction, uint32_t word)
+static const struct xr_transfer_encoding transfers[] = {
+	{ "1101 0110 010", XR_RETURNS }, /* ret, retaa, retab */
+	{ "1101 0110 100", XR_RETURNS }, /* eret */
+	{ "1101 011. 000", XR_JUMPS_INDIRECTLY },
+	{ "1101 011. 001", XR_CALLS_INDIRECTLY },
+	{ "1101 0100 000", XR_CALLS_KERNEL },
+	{ "1101 0100 001", XR_TRAPS },	     /* brk */
+	{ "0000 0000 0000 0000", XR_TRAPS }, /* udf */
+	{ NULL, XR_FALLS_THROUGH },
+};
+
+static void find_transfer(struct xr_instruction *instruction, uint32_t word)
 {
-	if (xr_matches(word, "0001 01"))
-		xr_set_branch(instruction, word, 26, 4, 0);
-	else if (xr_matches(word, "0101 0100") || xr_matches(word, ".011 010"))
-		xr_set_branch(instruction, word >> 5, 19, 4, 0);
-	else if (xr_matches(word, ".011 011"))
-		xr_set_branch(instruction, word >> 5, 14, 4, 0);
+	if (xr_matches(word, ".001 01")) {
+		xr_set_branch(instruction, word >> 31 ? XR_CALLS : XR_JUMPS, word, 26, 4, 0);
+	} else if (xr_matches(word, "0101 0100") || xr_matches(word, ".011 01")) {
+		xr_set_branch(instruction, XR_JUMPS, word >> 5, xr_matches(word, ".011 011") ? 14 : 19, 4, 0);
+		instruction->is_conditional = true;
+	} else {
+		instruction->transfer = xr_transfer_in(transfers, word);
+	}
 }
 
 struct xr_instruction xr_arm64_decode(const struct xr_function_code *code, size_t offset)
@@ -59,7 +72,7 @@ struct xr_instruction xr_arm64_decode(const struct xr_function_code *code, size_
 					      .inert = is_inert(word),
 					      .refusal = xr_refusal_in(encodings, word) };
 
-	find_branch(&instruction, word);
+	find_transfer(&instruction, word);
 	/* At boot, exclusives may become LSE atomics, and ldar may become ldapr. */
 	instruction.is_replaceable = !code->user && xr_matches(word, EXCLUSIVE_PATTERN);
 	if (instruction.refusal)

@@ -163,6 +163,41 @@ static const char *uprobe_refusal(uint32_t word)
 	return NULL;
 }
 
+static const struct xr_transfer_encoding transfers[] = {
+	{ ".... 0001 0010 1111 1111 1111 0001 1110", XR_RETURNS }, /* bx lr */
+	{ ".... 0001 101. 0000 1111 0000 0000 1110", XR_RETURNS }, /* mov pc, lr */
+	{ ".... 0100 1001 1101 1111", XR_RETURNS },		   /* ldr pc, [sp], #N */
+	{ ".... 100. ...1 1101 1", XR_RETURNS },		   /* ldm of pc from sp */
+	{ ".... 1001 0001 1011 1.1", XR_RETURNS },		   /* of sp and pc from an APCS frame */
+	{ ".... 100. ...1 .... 1", XR_JUMPS_INDIRECTLY },
+	{ ".... 0001 0010 1111 1111 1111 0001", XR_JUMPS_INDIRECTLY },
+	{ ".... 0001 0010 1111 1111 1111 0011", XR_CALLS_INDIRECTLY },
+	{ ".... 0001 0010 .... .... .... 0111", XR_TRAPS }, /* bkpt */
+	{ ".... 0111 1111 .... .... .... 1111", XR_TRAPS }, /* udf */
+	{ ".... 1111", XR_CALLS_KERNEL },
+	{ ".... 00.1 0", XR_FALLS_THROUGH },			    /* comparisons, hints and status registers */
+	{ ".... 000. .... .... .... .... 1..1", XR_FALLS_THROUGH }, /* multiplies and narrow transfers */
+	{ ".... 011. .... .... .... .... ...1", XR_FALLS_THROUGH }, /* media */
+	{ ".... 00.. .... .... 1111", XR_JUMPS_INDIRECTLY },	    /* arithmetic into pc */
+	{ ".... 01.. .0.1 .... 1111", XR_JUMPS_INDIRECTLY },	    /* ldr pc */
+	{ NULL, XR_FALLS_THROUGH },
+};
+
+static void find_transfer(struct xr_instruction *instruction, uint32_t word, uint32_t previous)
+{
+	if (xr_matches(word, "1111 101")) /* blx, to Thumb code */
+		xr_set_branch(instruction, XR_CALLS, word << 1 | xr_field(word, 24, 24), 25, 2, 8);
+	else if (xr_matches(word, ".... 101"))
+		xr_set_branch(instruction, xr_field(word, 24, 24) ? XR_CALLS : XR_JUMPS, word, 24, 4, 8);
+	else if (!xr_matches(word, "1111"))
+		instruction->transfer = xr_transfer_in(transfers, word);
+	/* Before blx, a call through a register began with mov lr, pc. */
+	if (instruction->transfer == XR_JUMPS_INDIRECTLY &&
+	    xr_matches(previous, ".... 0001 1010 0000 1110 0000 0000 1111"))
+		instruction->transfer = XR_CALLS_INDIRECTLY;
+	instruction->is_conditional = instruction->transfer && !xr_matches(word, "111");
+}
+
 struct xr_instruction xr_arm_decode(const struct xr_function_code *code, size_t offset)
 {
 	if (code->thumb)
@@ -179,12 +214,11 @@ struct xr_instruction xr_arm_decode(const struct xr_function_code *code, size_t 
 		.refusal = xr_refusal_in(table, word),
 	};
 
+	find_transfer(&instruction, word, xr_code_word(code->bytes, offset - 4, false));
 	if (table == unconditional || instruction.refusal)
 		return instruction;
 	instruction.refusal = code->user ? uprobe_refusal(word) : kprobe_refusal(word);
 	if (xr_inside_atomic_sequence(&exclusive, code->bytes, offset, false))
 		instruction.caution = XR_ATOMIC_CAUTION;
-	if (xr_matches(word, ".... 1010"))
-		xr_set_branch(&instruction, word, 24, 4, 8);
 	return instruction;
 }

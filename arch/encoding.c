@@ -42,6 +42,13 @@ const char *xr_refusal_in(const struct xr_encoding *table, uint32_t word)
 	return table->refusal;
 }
 
+enum xr_transfer xr_transfer_in(const struct xr_transfer_encoding *table, uint32_t word)
+{
+	while (table->pattern && !xr_matches(word, table->pattern))
+		table++;
+	return table->transfer;
+}
+
 bool xr_inside_atomic_sequence(const struct xr_atomic_sequence *sequence, struct xr_bytes code, size_t offset,
 			       bool big_endian)
 {

@@ -28,12 +28,23 @@ static inline bool xr_code_has(const struct xr_function_code *code, size_t offse
 	return xr_slice(code->bytes, offset, length).data != NULL;
 }
 
-/* Marks a branch to `units` (a signed number of `bits`) times `scale` bytes, plus `bias`, from the instruction. */
-static inline void xr_set_branch(struct xr_instruction *instruction, uint32_t units, unsigned bits, int scale, int bias)
+/* Marks a jump or call to `units` (a signed number of `bits`) times `scale` bytes, plus `bias`, from the instruction.
+ */
+static inline void xr_set_branch(struct xr_instruction *instruction, enum xr_transfer transfer, uint32_t units,
+				 unsigned bits, int scale, int bias)
 {
-	instruction->is_branch = true;
+	instruction->transfer = transfer;
+	instruction->branch_bias = (int8_t)bias;
 	instruction->branch_offset = (int32_t)(xr_sign_extend(units, bits) * scale + bias);
 }
+
+/* The transfers that have no target to work out. */
+struct xr_transfer_encoding {
+	const char *pattern; /* NULL ends a table, and matches anything */
+	enum xr_transfer transfer;
+};
+
+enum xr_transfer xr_transfer_in(const struct xr_transfer_encoding *table, uint32_t word);
 
 /* A load-linked, store-conditional loop of 4-byte instructions. A trap inside it fails the store on every try. */
 struct xr_atomic_sequence {

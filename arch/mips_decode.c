@@ -73,12 +73,68 @@ static const char *refusal_of(const struct xr_function_code *code, size_t offset
 	return code->user ? xr_refusal_in(traps, word) : NULL;
 }
 
+static bool is_likely(uint32_t word)
+{
+	return xr_matches(word, "0101..") || xr_matches(word, "000001 ..... .001.");
+}
+
 /* Kprobes note that there is no slot to step in a flag that only the next probed branch clears. */
 static bool skips_delay_slot(const struct xr_function_code *code, size_t offset, uint32_t word)
 {
-	bool is_likely = xr_matches(word, "0101..") || xr_matches(word, "000001 ..... .001.");
+	return is_likely(word) ||
+	       (xr_code_has(code, offset, 8) && !xr_code_word(code->bytes, offset + 4, code->big_endian));
+}
 
-	return is_likely || (xr_code_has(code, offset, 8) && !xr_code_word(code->bytes, offset + 4, code->big_endian));
+static const struct xr_transfer_encoding transfers[] = {
+	{ "000000 11111 00000 00000 ..... 00100.", XR_RETURNS }, /* jr, which release 6 writes as jalr to $0 */
+	{ "000000 ..... 00000 00000 ..... 00100.", XR_JUMPS_INDIRECTLY },
+	{ "000000 ..... ..... ..... ..... 001001", XR_CALLS_INDIRECTLY },
+	{ "000000 ..... ..... ..... ..... 001100", XR_CALLS_KERNEL },
+	{ "000000 ..... ..... ..... ..... 001101", XR_TRAPS },
+	{ NULL, XR_FALLS_THROUGH },
+};
+
+static const struct xr_transfer_encoding compact_transfers[] = {
+	{ "110110 00000 11111", XR_RETURNS },	 /* jrc */
+	{ "110110 00000", XR_JUMPS_INDIRECTLY }, /* jic */
+	{ "111110 00000", XR_CALLS_INDIRECTLY }, /* jialc */
+	{ NULL, XR_FALLS_THROUGH },
+};
+
+static void find_compact_transfer(struct xr_instruction *instruction, uint32_t word)
+{
+	uint32_t first = xr_field(word, 25, 21), second = xr_field(word, 20, 16);
+	bool links = (xr_matches(word, "00011") && (!first || first == second)) ||
+		     (xr_matches(word, "0.1000") && !first && second);
+
+	instruction->transfer = xr_transfer_in(compact_transfers, word);
+	if (xr_matches(word, "11.010")) { /* bc, balc */
+		xr_set_branch(instruction, xr_field(word, 29, 29) ? XR_CALLS : XR_JUMPS, word, 26, 4, 4);
+	} else if (!instruction->transfer) {
+		xr_set_branch(instruction, links ? XR_CALLS : XR_JUMPS, word, word >> 31 ? 21 : 16, 4, 4);
+		instruction->is_conditional = true;
+	}
+}
+
+static void find_transfer(struct xr_instruction *instruction, uint32_t word, uint32_t elf_flags)
+{
+	bool links = xr_matches(word, "000001 ..... 100..");
+
+	if (is_release_6(elf_flags) && xr_refusal_in(release_6, word)) {
+		find_compact_transfer(instruction, word);
+		instruction->has_delay_slot = false;
+	} else if (xr_matches(word, "00001.")) { /* j, jal */
+		xr_set_branch(instruction, xr_field(word, 26, 26) ? XR_CALLS : XR_JUMPS, xr_field(word, 25, 0), 27, 4,
+			      0);
+		instruction->region_bits = 28;
+	} else if (links || is_relative_branch(word, elf_flags)) {
+		xr_set_branch(instruction, links ? XR_CALLS : XR_JUMPS, word, 16, 4, 4);
+		instruction->is_conditional =
+			!xr_matches(word, "000100 00000 00000") && !xr_matches(word, "000001 00000 .0001");
+		instruction->annuls_delay_slot = is_likely(word) || xr_matches(word, "010001 01000 ...1");
+	} else {
+		instruction->transfer = xr_transfer_in(transfers, word);
+	}
 }
 
 struct xr_instruction xr_mips_decode(const struct xr_function_code *code, size_t offset)
@@ -104,8 +160,6 @@ struct xr_instruction xr_mips_decode(const struct xr_function_code *code, size_t
 		instruction.address_bits = 0x0000ffff;
 	if (!instruction.is_fatal && xr_inside_atomic_sequence(&linked, code->bytes, offset, code->big_endian))
 		instruction.caution = XR_ATOMIC_CAUTION;
-	/* j is left out: its target depends on its own address. */
-	if (is_relative_branch(word, code->elf_flags))
-		xr_set_branch(&instruction, word, 16, 4, 4);
+	find_transfer(&instruction, word, code->elf_flags);
 	return instruction;
 }

@@ -62,11 +62,33 @@ static const char *refusal_of(uint32_t word)
 	return NULL;
 }
 
+static const struct xr_transfer_encoding transfers[] = {
+	{ "010011 ..... ..... ..... 0000010000 0", XR_RETURNS },	  /* bclr */
+	{ "010011 ..... ..... ..... .000010000 1", XR_CALLS_INDIRECTLY }, /* bclrl, bcctrl */
+	{ "010011 ..... ..... ..... 1000010000 0", XR_JUMPS_INDIRECTLY }, /* bcctr */
+	{ "0100.0 ..... ..... ..... ......... 10", XR_JUMPS_INDIRECTLY }, /* to an absolute address */
+	{ "0100.0 ..... ..... ..... ......... 11", XR_CALLS_INDIRECTLY },
+	{ "010001", XR_CALLS_KERNEL },
+	{ "011111 11111 ..... ..... 0000000100", XR_TRAPS },
+	{ "000000", XR_TRAPS }, /* never an instruction: a traceback table starts so */
+	{ NULL, XR_FALLS_THROUGH },
+};
+
+static void find_transfer(struct xr_instruction *instruction, uint32_t word)
+{
+	uint32_t primary = xr_field(word, 31, 26);
+
+	instruction->transfer = xr_transfer_in(transfers, word);
+	if ((primary == B || primary == BC) && !instruction->transfer)
+		xr_set_branch(instruction, word & 1 ? XR_CALLS : XR_JUMPS, word >> 2, primary == B ? 24 : 14, 4, 0);
+	instruction->is_conditional =
+		instruction->transfer && (primary == BC || primary == CONTROL_GROUP) && !xr_matches(word, "...... 1.1");
+}
+
 struct xr_instruction xr_powerpc_decode(const struct xr_function_code *code, size_t offset)
 {
 	const uint32_t nop = 0x60000000;
 	uint32_t word = xr_code_word(code->bytes, offset, code->big_endian), primary = xr_field(word, 31, 26);
-	bool is_relative_jump = xr_field(word, 1, 0) == 0; /* neither absolute nor a call */
 	struct xr_instruction instruction = { .length = primary == PREFIX ? 8 : 4,
 					      .inert = word == nop,
 					      .refusal = refusal_of(word) };
@@ -77,8 +99,7 @@ struct xr_instruction xr_powerpc_decode(const struct xr_function_code *code, siz
 		instruction.refusal = "the second word of a prefixed instruction";
 	if (xr_inside_atomic_sequence(&reservation, code->bytes, offset, code->big_endian))
 		instruction.caution = XR_ATOMIC_CAUTION;
-	if ((primary == B || primary == BC) && is_relative_jump)
-		xr_set_branch(&instruction, word >> 2, primary == B ? 24 : 14, 4, 0);
+	find_transfer(&instruction, word);
 	return instruction;
 }
 

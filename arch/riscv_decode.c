@@ -3,31 +3,58 @@
 
 enum major_opcode {
 	MISC_MEM = 0x0f,
+	AUIPC = 0x17,
 	BRANCH = 0x63,
+	JALR = 0x67,
 	JAL = 0x6f,
 	SYSTEM = 0x73,
 };
 
-static struct xr_instruction decode_full(uint32_t word)
+static const struct xr_transfer_encoding transfers[] = {
+	{ "0000 0000 0000 00001 000 00000 1100111", XR_RETURNS },
+	{ ".... .... .... ..... 000 00000 1100111", XR_JUMPS_INDIRECTLY },
+	{ ".... .... .... ..... 000 ..... 1100111", XR_CALLS_INDIRECTLY },
+	{ "0000 0000 0000 00000 000 00000 1110011", XR_CALLS_KERNEL },
+	{ "0000 0000 0001 00000 000 00000 1110011", XR_TRAPS },
+	{ NULL, XR_FALLS_THROUGH },
+};
+
+static const struct xr_transfer_encoding compressed_transfers[] = {
+	{ "1000 00001 00000 10", XR_RETURNS },
+	{ "1001 00000 00000 10", XR_TRAPS },
+	{ "0000 00000 00000 00", XR_TRAPS },
+	{ "1000 ..... 00000 10", XR_JUMPS_INDIRECTLY },
+	{ "1001 ..... 00000 10", XR_CALLS_INDIRECTLY },
+	{ NULL, XR_FALLS_THROUGH },
+};
+
+static struct xr_instruction decode_full(uint32_t word, uint32_t previous)
 {
 	const uint32_t nop = 0x00000013;
-	uint32_t major = xr_field(word, 6, 0), sign = xr_field(word, 31, 31), link_register = xr_field(word, 11, 7);
-	struct xr_instruction instruction = { .length = 4, .inert = word == nop };
+	uint32_t major = xr_field(word, 6, 0), sign = xr_field(word, 31, 31);
+	enum xr_transfer direct = xr_field(word, 11, 7) ? XR_CALLS : XR_JUMPS;
+	struct xr_instruction instruction = { .length = 4,
+					      .inert = word == nop,
+					      .transfer = xr_transfer_in(transfers, word),
+					      .is_conditional = major == BRANCH };
 
 	if (major == SYSTEM)
 		instruction.refusal = "a system instruction or CSR access";
 	else if (major == MISC_MEM)
 		instruction.refusal = "a fence";
 	else if (major == BRANCH)
-		xr_set_branch(&instruction,
+		xr_set_branch(&instruction, XR_JUMPS,
 			      sign << 11 | xr_field(word, 7, 7) << 10 | xr_field(word, 30, 25) << 4 |
 				      xr_field(word, 11, 8),
 			      12, 2, 0);
-	else if (major == JAL && !link_register)
-		xr_set_branch(&instruction,
+	else if (major == JAL)
+		xr_set_branch(&instruction, direct,
 			      sign << 19 | xr_field(word, 19, 12) << 11 | xr_field(word, 20, 20) << 10 |
 				      xr_field(word, 30, 21),
 			      20, 2, 0);
+	else if (major == JALR && xr_field(previous, 11, 0) == (xr_field(word, 19, 15) << 7 | AUIPC))
+		xr_set_branch(&instruction, direct, (previous & ~0xfffU) + (uint32_t)xr_sign_extend(word >> 20, 12), 32,
+			      1, -4);
 	return instruction;
 }
 
@@ -41,15 +68,20 @@ static uint32_t gather(uint32_t half, const uint8_t *places, size_t count)
 	return number;
 }
 
-static void find_compressed_branch(struct xr_instruction *instruction, uint32_t half)
+static void find_compressed_transfer(struct xr_instruction *instruction, uint32_t half, bool is_call)
 {
 	static const uint8_t jump_bits[] = { 12, 8, 10, 9, 6, 7, 2, 11, 5, 4, 3 };
 	static const uint8_t branch_bits[] = { 12, 6, 5, 2, 11, 10, 4, 3 };
 
-	if (xr_matches(half << 16, "101. .... .... ..01")) /* c.j */
-		xr_set_branch(instruction, gather(half, jump_bits, sizeof(jump_bits)), sizeof(jump_bits), 2, 0);
-	else if (xr_matches(half << 16, "11.. .... .... ..01")) /* c.beqz, c.bnez */
-		xr_set_branch(instruction, gather(half, branch_bits, sizeof(branch_bits)), sizeof(branch_bits), 2, 0);
+	instruction->is_conditional = xr_matches(half << 16, "11.. .... .... ..01"); /* c.beqz, c.bnez */
+	if (is_call || xr_matches(half << 16, "101. .... .... ..01"))		     /* c.jal, c.j */
+		xr_set_branch(instruction, is_call ? XR_CALLS : XR_JUMPS, gather(half, jump_bits, sizeof(jump_bits)),
+			      sizeof(jump_bits), 2, 0);
+	else if (instruction->is_conditional)
+		xr_set_branch(instruction, XR_JUMPS, gather(half, branch_bits, sizeof(branch_bits)),
+			      sizeof(branch_bits), 2, 0);
+	else
+		instruction->transfer = xr_transfer_in(compressed_transfers, half << 16);
 }
 
 static struct xr_instruction decode_compressed(uint32_t half, bool is_64_bit, unsigned version)
@@ -59,12 +91,12 @@ static struct xr_instruction decode_compressed(uint32_t half, bool is_64_bit, un
 	bool is_jal_or_addiw = xr_matches(half << 16, "001. .... .... ..01");
 	bool is_indirect = xr_matches(half << 16, "100. .... .000 0010"); /* c.jr, c.jalr */
 
-	find_compressed_branch(&instruction, half);
+	find_compressed_transfer(&instruction, half, is_jal_or_addiw && !is_64_bit);
 	if (half == ebreak) {
 		instruction.refusal = "a breakpoint";
 	} else if (is_jal_or_addiw && !is_64_bit) {
 		instruction.refusal = "a compressed call";
-	} else if (is_jal_or_addiw || is_indirect || instruction.is_branch) {
+	} else if (is_jal_or_addiw || is_indirect || instruction.transfer == XR_JUMPS) {
 		if (!version)
 			instruction.caution = "kernels before 6.6 refuse this compressed instruction";
 		else if (version < XR_KERNEL_VERSION(6, 6))
@@ -79,7 +111,8 @@ static struct xr_instruction decode(const struct xr_function_code *code, size_t 
 	struct xr_reader reader = { .bytes = code->bytes, .position = offset };
 	uint32_t low = (uint32_t)xr_read_uint(&reader, 2);
 	struct xr_instruction instruction = xr_field(low, 1, 0) == 3
-						    ? decode_full((uint32_t)xr_read_uint(&reader, 2) << 16 | low)
+						    ? decode_full((uint32_t)xr_read_uint(&reader, 2) << 16 | low,
+								  xr_code_word(code->bytes, offset - 4, false))
 						    : decode_compressed(low, is_64_bit, code->version);
 
 	return reader.overrun ? (struct xr_instruction){ 0 } : instruction;

@@ -59,12 +59,51 @@ static bool is_short_branch(const uint8_t *bytes, uint32_t word)
 	       xr_matches(word, "1000 010.");		  /* brxh, brxle */
 }
 
-static void find_branch(struct xr_instruction *instruction, const uint8_t *bytes, uint32_t word)
+static const struct xr_transfer_encoding transfers[] = {
+	{ "0000 0111 .... 0000", XR_FALLS_THROUGH }, /* to r0 is nowhere */
+	{ "0000 1101 .... 0000", XR_FALLS_THROUGH },
+	{ "0000 0111 .... 1110", XR_RETURNS }, /* bcr to r14 */
+	{ "0100 0111 .... 0000 1110 0000 0000 0000", XR_RETURNS },
+	{ "0.00 0111", XR_JUMPS_INDIRECTLY }, /* bcr, bc */
+	{ "0.00 1101", XR_CALLS_INDIRECTLY }, /* basr, bas */
+	{ "0000 1010", XR_CALLS_KERNEL },
+	{ NULL, XR_FALLS_THROUGH },
+};
+
+/* crb, cib and their kin, which go to an address in a register. */
+static bool compares_and_leaves(const uint8_t *bytes)
 {
-	if (xr_matches(word, "1100 0000 .... 0100")) /* brcl */
-		xr_set_branch(instruction, (uint32_t)xr_load_uint(bytes + 2, 4, true), 32, 2, 0);
-	else if (is_short_branch(bytes, word))
-		xr_set_branch(instruction, (uint32_t)xr_load_uint(bytes + 2, 2, true), 16, 2, 0);
+	static const uint8_t compares[] = { 0xe4, 0xe5, 0xf6, 0xf7, 0xfc, 0xfd, 0xfe, 0xff };
+
+	return bytes[0] == 0xec && memchr(compares, bytes[5], sizeof(compares));
+}
+
+static void find_transfer(struct xr_instruction *instruction, const uint8_t *bytes)
+{
+	uint32_t word = (uint32_t)xr_load_uint(bytes, 2, true) << 16 |
+			(instruction->length > 2 ? (uint32_t)xr_load_uint(bytes + 2, 2, true) : 0);
+	bool is_call =
+		xr_matches(word, "1100 0000 .... 0101") || xr_matches(word, "1010 0111 .... 0101"); /* brasl, bras */
+	bool is_always = xr_matches(word, "0.00 0111 1111") || xr_matches(word, "1010 0111 1111 0100") ||
+			 xr_matches(word, "1100 0000 1111 0100") || (bytes[0] == 0xe3 && bytes[1] >= 0xf0);
+	enum xr_transfer direct = is_call ? XR_CALLS : XR_JUMPS;
+
+	if (xr_matches(word, "1100 0000 .... 010.") || xr_matches(word, "1100 1100 .... 0110")) /* brcl, brasl, brcth */
+		xr_set_branch(instruction, direct, (uint32_t)xr_load_uint(bytes + 2, 4, true), 32, 2, 0);
+	else if (is_call || is_short_branch(bytes, word))
+		xr_set_branch(instruction, direct, word, 16, 2, 0);
+	else if (compares_and_leaves(bytes))
+		instruction->transfer = (word & 0xffff) == 0xe000 ? XR_RETURNS : XR_JUMPS_INDIRECTLY;
+	else if (bytes[0] == 0xe3 && bytes[5] == 0x47) /* bic */
+		instruction->transfer = XR_JUMPS_INDIRECTLY;
+	else
+		instruction->transfer = xr_transfer_in(transfers, word);
+	instruction->is_conditional =
+		!is_always && (instruction->transfer == XR_JUMPS || instruction->transfer == XR_JUMPS_INDIRECTLY ||
+			       instruction->transfer == XR_RETURNS);
+	/* Compilers trap by jumping into the jump itself. */
+	if (instruction->transfer == XR_JUMPS && instruction->branch_offset == 2)
+		instruction->transfer = XR_TRAPS;
 }
 
 struct xr_instruction xr_s390_decode(const struct xr_function_code *code, size_t offset)
@@ -84,6 +123,6 @@ struct xr_instruction xr_s390_decode(const struct xr_function_code *code, size_t
 	if (!xr_code_has(code, offset, instruction.length))
 		return (struct xr_instruction){ 0 };
 	if (!instruction.inert)
-		find_branch(&instruction, bytes, word);
+		find_transfer(&instruction, bytes);
 	return instruction;
 }

@@ -156,22 +156,65 @@ static const char *wide_refusal(uint32_t word)
 	return XR_ARM_COPROCESSOR;
 }
 
-static struct xr_instruction decode_wide(uint32_t word)
+static const struct xr_transfer_encoding transfers[] = {
+	{ "0100 0111 0111 0", XR_RETURNS },    /* bx lr */
+	{ "0100 0110 1111 0111", XR_RETURNS }, /* mov pc, lr */
+	{ "1011 1101", XR_RETURNS },	       /* pop of pc */
+	{ "1110 1000 1011 1101 1", XR_RETURNS },
+	{ "1111 1000 0101 1101 1111 1011", XR_RETURNS }, /* ldr pc, [sp], #N */
+	{ "0100 0111 0", XR_JUMPS_INDIRECTLY },
+	{ "0100 0111 1", XR_CALLS_INDIRECTLY },
+	{ "0100 01.0 1... .111", XR_JUMPS_INDIRECTLY },		      /* add or mov to pc */
+	{ "1110 1000 1101 .... 1111 0000 000", XR_JUMPS_INDIRECTLY }, /* tbb, tbh */
+	{ "1110 100. .0.1 .... 1", XR_JUMPS_INDIRECTLY },	      /* ldm of pc */
+	{ "1111 1000 .101 .... 1111", XR_JUMPS_INDIRECTLY },	      /* ldr pc */
+	{ "1101 1111", XR_CALLS_KERNEL },
+	{ "1101 1110", XR_TRAPS },
+	{ "1011 1110", XR_TRAPS },
+	{ "1111 0111 1111 .... 1010", XR_TRAPS },
+	{ NULL, XR_FALLS_THROUGH },
+};
+
+/* A blx counts from the word that holds it, which `misalignment` makes up for. */
+static struct xr_instruction decode_wide(uint32_t word, int misalignment)
 {
 	const uint32_t nop = 0xf3af8000;
-	struct xr_instruction instruction = { .length = 4, .inert = word == nop, .refusal = wide_refusal(word) };
+	struct xr_instruction instruction = { .length = 4,
+					      .inert = word == nop,
+					      .refusal = wide_refusal(word),
+					      .transfer = xr_transfer_in(transfers, word) };
 	uint32_t sign = xr_field(word, 26, 26), j1 = xr_field(word, 13, 13), j2 = xr_field(word, 11, 11);
 
-	if (xr_matches(word, "1111 0... .... .... 10.1")) {
+	if (xr_matches(word, "1111 0... .... .... 10.1") || xr_matches(word, "1111 0... .... .... 11")) {
 		uint32_t top = sign << 2 | (j1 == sign) << 1 | (j2 == sign);
 
-		xr_set_branch(&instruction, top << 21 | xr_field(word, 25, 16) << 11 | xr_field(word, 10, 0), 24, 2, 4);
+		xr_set_branch(&instruction, xr_field(word, 14, 14) ? XR_CALLS : XR_JUMPS,
+			      top << 21 | xr_field(word, 25, 16) << 11 | xr_field(word, 10, 0), 24, 2,
+			      xr_field(word, 12, 12) ? 4 : 4 - misalignment);
 	} else if (xr_matches(word, "1111 0... .... .... 10.0") && xr_field(word, 25, 23) != 7) {
 		uint32_t top = sign << 2 | j2 << 1 | j1;
 
-		xr_set_branch(&instruction, top << 17 | xr_field(word, 21, 16) << 11 | xr_field(word, 10, 0), 20, 2, 4);
+		xr_set_branch(&instruction, XR_JUMPS, top << 17 | xr_field(word, 21, 16) << 11 | xr_field(word, 10, 0),
+			      20, 2, 4);
+		instruction.is_conditional = true;
 	}
 	return instruction;
+}
+
+static void find_narrow_transfer(struct xr_instruction *instruction, uint32_t half)
+{
+	uint32_t word = half << 16;
+
+	instruction->transfer = xr_transfer_in(transfers, word);
+	if (xr_matches(word, "1011 .0.1")) /* cbz, cbnz */
+		xr_set_branch(instruction, XR_JUMPS, xr_field(half, 9, 9) << 5 | xr_field(half, 7, 3), 7, 2, 4);
+	else if (xr_matches(word, "1101") && !instruction->transfer)
+		xr_set_branch(instruction, XR_JUMPS, half, 8, 2, 4);
+	else if (xr_matches(word, "1110 0"))
+		xr_set_branch(instruction, XR_JUMPS, half, 11, 2, 4);
+	else if (xr_matches(word, "1011 1111") && xr_field(half, 3, 0)) /* it */
+		instruction->predicates = (uint8_t)(4 - __builtin_ctz(half));
+	instruction->is_conditional = instruction->transfer == XR_JUMPS && !xr_matches(word, "1110 0");
 }
 
 static struct xr_instruction decode_narrow(uint32_t half)
@@ -190,12 +233,7 @@ static struct xr_instruction decode_narrow(uint32_t half)
 				      "instruction, and may oops";
 	else if (xr_matches(word, "1011 010"))
 		instruction.caution = "some Thumb-2 kernels built by gcc oops when they emulate a 16-bit push";
-	else if (xr_matches(word, "1011 .0.1"))
-		xr_set_branch(&instruction, xr_field(half, 9, 9) << 5 | xr_field(half, 7, 3), 7, 2, 4);
-	else if (xr_matches(word, "1101") && !instruction.refusal)
-		xr_set_branch(&instruction, half, 8, 2, 4);
-	else if (xr_matches(word, "1110 0"))
-		xr_set_branch(&instruction, half, 11, 2, 4);
+	find_narrow_transfer(&instruction, half);
 	return instruction;
 }
 
@@ -206,7 +244,8 @@ struct xr_instruction xr_thumb_decode(const struct xr_function_code *code, size_
 	uint32_t first = (uint32_t)xr_read_uint(&reader, 2);
 	struct xr_instruction instruction = first < first_wide
 						    ? decode_narrow(first)
-						    : decode_wide(first << 16 | (uint32_t)xr_read_uint(&reader, 2));
+						    : decode_wide(first << 16 | (uint32_t)xr_read_uint(&reader, 2),
+								  (int)((code->address + offset) & 2));
 
 	if (reader.overrun)
 		return (struct xr_instruction){ 0 };

@@ -169,6 +169,45 @@ static uint32_t immediate_of(const ZydisDecodedInstruction *decoded, const uint8
 	return (uint32_t)xr_load_uint(bytes + decoded->raw.imm[0].offset, decoded->raw.imm[0].size / 8U, false);
 }
 
+static enum xr_transfer transfer_of(const ZydisDecodedInstruction *decoded)
+{
+	bool is_direct = decoded->raw.imm[0].is_relative;
+
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_CALL:
+		return is_direct ? XR_CALLS : XR_CALLS_INDIRECTLY;
+	case ZYDIS_MNEMONIC_JMP:
+		return is_direct ? XR_JUMPS : XR_JUMPS_INDIRECTLY;
+	case ZYDIS_MNEMONIC_RET:
+	case ZYDIS_MNEMONIC_IRET:
+	case ZYDIS_MNEMONIC_IRETD:
+	case ZYDIS_MNEMONIC_IRETQ:
+		return XR_RETURNS;
+	case ZYDIS_MNEMONIC_SYSCALL:
+	case ZYDIS_MNEMONIC_SYSENTER:
+	case ZYDIS_MNEMONIC_INT:
+		return XR_CALLS_KERNEL;
+	case ZYDIS_MNEMONIC_UD0:
+	case ZYDIS_MNEMONIC_UD1:
+	case ZYDIS_MNEMONIC_UD2:
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_HLT:
+		return XR_TRAPS;
+	default:
+		return is_direct ? XR_JUMPS : XR_FALLS_THROUGH;
+	}
+}
+
+static void find_transfer(struct xr_instruction *instruction, const ZydisDecodedInstruction *decoded,
+			  const uint8_t *bytes)
+{
+	instruction->transfer = transfer_of(decoded);
+	instruction->is_conditional = instruction->transfer == XR_JUMPS && decoded->mnemonic != ZYDIS_MNEMONIC_JMP;
+	if (decoded->raw.imm[0].is_relative)
+		xr_set_branch(instruction, instruction->transfer, immediate_of(decoded, bytes),
+			      decoded->raw.imm[0].size, 1, decoded->length);
+}
+
 static struct xr_instruction judge(const ZydisDecodedInstruction *decoded, const uint8_t *bytes,
 				   const struct xr_function_code *code)
 {
@@ -185,9 +224,7 @@ static struct xr_instruction judge(const ZydisDecodedInstruction *decoded, const
 		instruction.refusal = code->user ? uprobe_refusal(decoded) : kprobe_refusal(decoded, code->version);
 
 	if (!is_vector(decoded)) {
-		if (is_jump(decoded) || is_loop(first_opcode_byte(decoded)))
-			xr_set_branch(&instruction, immediate_of(decoded, bytes), decoded->raw.imm[0].size, 1,
-				      decoded->length);
+		find_transfer(&instruction, decoded, bytes);
 	} else if (instruction.refusal) {
 		instruction.refusal = MISTAKEN;
 	} else if (!code->user && is_emulated(decoded)) {

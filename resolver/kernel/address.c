@@ -1,4 +1,5 @@
 /* The kernel's reasons to refuse a place, from the widest to the narrowest. */
+#include "flow/flow.h"
 #include "kernel/features.h"
 #include "kernel/instruction.h"
 #include "kernel/kallsyms.h"
@@ -378,7 +379,10 @@ static void step_past_ftrace_site(const struct xr_function *function, bool is_re
 	}
 	entry->address = function->ftrace_site + function->rules->ftrace_site_size;
 	entry->verdict = judge(function, entry->address, false);
-	if (xr_branches_to(function, entry->address))
+	XR_SCRATCH(scratch);
+	struct xr_flow flow = xr_flow_of(scratch, function->object, function->symbol);
+
+	if (xr_flow_jumps_to(&flow, entry->address))
 		xr_verdict_merge(&entry->verdict,
 				 xr_verdict_of(function->arena, XR_ACCEPT, XR_REASON_LOOP_HEAD,
 					       "%s loops back to the first instruction past its ftrace site, so one "

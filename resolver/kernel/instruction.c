@@ -378,27 +378,3 @@ struct xr_verdict xr_judge_instruction(const struct xr_function *function, uint6
 					 xr_verdict_refuses(&verdict) ? nearest_that_work(&listing, address) : "");
 	return verdict;
 }
-
-bool xr_branches_to(const struct xr_function *function, uint64_t address)
-{
-	XR_SCRATCH(scratch);
-	uint64_t end =
-		function->extent.start + XR_MIN(function->extent.end - function->extent.start, function->code.size);
-	struct listing listing = list_up_to(scratch, function, end);
-
-	for (uint64_t at = listing.base; at < end;) {
-		if (is_data(&listing, at)) {
-			at += step(&listing, at);
-			continue;
-		}
-
-		struct xr_instruction instruction = decode(&listing, at);
-
-		if (!instruction.length)
-			break; /* padding */
-		if (instruction.is_branch && at + (uint64_t)(int64_t)instruction.branch_offset == address)
-			return true;
-		at += instruction.length;
-	}
-	return false;
-}

@@ -5,5 +5,3 @@
 
 /* The function must have its code. A refusal names the nearest offsets that pass. */
 struct xr_verdict xr_judge_instruction(const struct xr_function *function, uint64_t address);
-/* Whether a direct branch within the function leads to `address`, for an ABI whose ftrace site is at the entry. */
-bool xr_branches_to(const struct xr_function *function, uint64_t address);

@@ -37,6 +37,7 @@ struct xr_object {
 	struct xr_dwarf *dwarf;
 	struct xr_btf *btf_types;
 	struct xr_frames *frames;
+	struct xr_code_relocations *code_relocations;
 	struct xr_kernel_tables *tables;
 	struct xr_user_cache *user;
 };

@@ -1,26 +1,18 @@
 #include "user/settle.h"
 
 #include "dwarf/prologue.h"
+#include "flow/flow.h"
 #include "kernel/uprobe_verdict.h"
 
 #include <inttypes.h>
 
 /* False if a loop leads back to `address`, or a branch comes first, as in optimised code that does not say it is. */
-static bool is_reached_once(const struct xr_object *object, const struct xr_symbol *function, uint64_t address)
+static bool is_reached_once(struct xr_object *object, const struct xr_symbol *function, uint64_t address)
 {
-	struct xr_function_code code = xr_user_code_at(object, function->address);
-	uint64_t head = address - function->address;
-	uint64_t end = XR_MIN(xr_object_symbol_end(object, function) - function->address, code.bytes.size);
+	XR_SCRATCH(scratch);
+	struct xr_flow flow = xr_flow_of(scratch, object, function);
 
-	for (uint64_t offset = 0; offset < end;) {
-		struct xr_instruction instruction = object->arch.abi->decode(&code, (size_t)offset);
-		uint64_t target = offset + (uint64_t)instruction.branch_offset;
-
-		if (instruction.is_branch && (offset < head || target == head))
-			return false;
-		offset += instruction.length ? instruction.length : object->arch.abi->instruction_align;
-	}
-	return true;
+	return xr_flow_runs_once(&flow, address);
 }
 
 /*

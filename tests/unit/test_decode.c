@@ -1,7 +1,5 @@
 /* The bytes are llvm-mc's, for the text beside them. What is refused follows the kernel's sources for 6.1 and 6.12. */
-#include "unit.h"
-
-#include "arch/abi.h"
+#include "code.h"
 
 #include <stdlib.h>
 
@@ -329,24 +327,6 @@ static const struct group groups[] = {
 	{ "sparc64", false, sparc64_rows, XR_COUNT(sparc64_rows) },
 };
 
-static struct xr_arch arch_named(const char *name)
-{
-	struct xr_arch arch;
-
-	assert_true(xr_arch_from_name(name, (struct xr_arch_hints){ 0 }, &arch));
-	return arch;
-}
-
-static struct xr_bytes from_hex(struct xr_arena *arena, const char *hex)
-{
-	size_t size = strlen(hex) / 2;
-	uint8_t *data = xr_alloc(arena, size, 1);
-
-	for (size_t i = 0; i < size; i++)
-		data[i] = (uint8_t)strtoul(xr_strndup(arena, hex + 2 * i, 2), NULL, 16);
-	return (struct xr_bytes){ data, size };
-}
-
 static void check_row(const struct group *group, const struct row *row)
 {
 	XR_SCRATCH(arena);
@@ -362,11 +342,11 @@ static void check_row(const struct group *group, const struct row *row)
 	size_t offset = code.bytes.size - row->length;
 	struct xr_instruction got = arch.abi->decode(&code, offset);
 	unsigned flags = (got.refusal ? REFUSED : 0) | (got.caution ? RISKY : 0) | (got.inert ? INERT : 0) |
-			 (got.is_branch ? BRANCH : 0) | (got.is_replaceable ? REPLACEABLE : 0);
+			 (got.transfer == XR_JUMPS ? BRANCH : 0) | (got.is_replaceable ? REPLACEABLE : 0);
 
 	assert_row_int(name, got.length, row->length);
 	assert_row_int(name, flags, row->flags & ~(USER | OLD_KERNEL | UNKNOWN_KERNEL));
-	assert_row_int(name, got.branch_offset, row->branch_offset);
+	assert_row_int(name, got.transfer == XR_JUMPS ? got.branch_offset : 0, row->branch_offset);
 
 	code.bytes.size--;
 	assert_row_int(xr_format(arena, "%s, cut short", name), arch.abi->decode(&code, offset).length, 0);
@@ -432,9 +412,10 @@ static void test_no_decoder_passes_the_end(void **state)
 		for (size_t round = 0; round < 2000; round++) {
 			size_t size = 1 + round % 20;
 			uint8_t *bytes = malloc(size); /* exactly, so that a sanitizer sees a read past it */
-			struct xr_function_code code = {
-				{ bytes, size }, arch.big_endian, groups[i].thumb, .user = round % 3 == 0
-			};
+			struct xr_function_code code = { .bytes = { bytes, size },
+							 .big_endian = arch.big_endian,
+							 .thumb = groups[i].thumb,
+							 .user = round % 3 == 0 };
 
 			assert_non_null(bytes);
 			for (size_t at = 0; at < size; at++)

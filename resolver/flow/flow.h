@@ -1,0 +1,47 @@
+/*
+ * One function's instructions, and how control passes between them.
+ *
+ * An edge says that control may pass: the files do not show that a call never returns, and a kernel goes on after
+ * the trap of a WARN. A branch with a delay slot leads to the slot, and the slot to where the branch goes.
+ */
+#pragma once
+
+#include "object/object.h"
+
+struct xr_step {
+	uint64_t address;
+	struct xr_instruction instruction; /* a branch to a thunk has the transfer that the thunk stands for */
+	uint64_t target;		   /* of a direct jump or call, relocated; 0 if it is an import */
+	const char *import;		   /* the symbol that a module jumps to or calls, and does not define */
+	bool leaves;			   /* a direct jump out of the function: a tail call */
+	bool is_reached;		   /* from the entry, by the edges */
+	XR_VEC(struct xr_step *) next, previous;
+};
+
+struct xr_flow {
+	xr_ranges parts;	      /* the function, then its .cold parts */
+	XR_VEC(struct xr_step) steps; /* by address, without embedded data */
+	struct xr_step *entry;	      /* NULL if the files lack the code */
+
+	/* Any of these means that edges may be missing. */
+	bool has_undecoded;	/* bytes that are no instruction, or a jump into the middle of one */
+	bool has_indirect_jump; /* a jump table, or a tail call through a pointer */
+	bool has_unreached;	/* code other than padding: cases, exception handlers, what static keys jump to */
+};
+
+/* The function that starts at this symbol. */
+struct xr_flow xr_flow_of(struct xr_arena *arena, struct xr_object *object, const struct xr_symbol *function);
+/* The same for code that may have no symbol. The first part begins with the entry. */
+struct xr_flow xr_flow_in(struct xr_arena *arena, struct xr_object *object, xr_ranges parts, bool thumb);
+
+static inline bool xr_flow_is_complete(const struct xr_flow *flow)
+{
+	return flow->entry && !flow->has_undecoded && !flow->has_indirect_jump && !flow->has_unreached;
+}
+
+/* The instruction that starts at `address`, or NULL. */
+struct xr_step *xr_flow_step_at(const struct xr_flow *flow, uint64_t address);
+/* Whether a jump within the function leads to `address`: at the entry, that is a loop. */
+bool xr_flow_jumps_to(const struct xr_flow *flow, uint64_t address);
+/* Whether each call passes `address` exactly once: it comes before any branch, and no jump leads back to it. */
+bool xr_flow_runs_once(const struct xr_flow *flow, uint64_t address);
