@@ -5,6 +5,7 @@
 #pragma once
 
 #include "arch/operand.h"
+#include "arch/syscalls.h"
 #include "base/text.h"
 
 /* ---- Symbols ---- */
@@ -180,6 +181,7 @@ struct xr_abi {
 	struct xr_code_address (*code_address)(uint64_t value, uint8_t st_other);
 	/* `sys_read` is the first of PREFIX + `sys_read` that exists. Ends with NULL; "" is a prefix too. */
 	const char *const *syscall_prefixes;
+	const struct xr_syscall_abi *syscalls;
 
 	const char *const *registers; /* tracefs names without %, by DWARF number; NULL where there is none */
 	size_t register_count;

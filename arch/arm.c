@@ -97,6 +97,7 @@ const struct xr_abi xr_abi_arm = {
 	.embeds_data = true,
 	.code_address = code_address,
 	.syscall_prefixes = syscall_prefixes,
+	.syscalls = &xr_syscalls_arm,
 	.registers = registers,
 	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers,

@@ -56,6 +56,7 @@ const struct xr_abi xr_abi_i386 = {
 	.word_size = 4,
 	.instruction_align = 1,
 	.syscall_prefixes = syscall_prefixes,
+	.syscalls = &xr_syscalls_i386,
 	.registers = registers,
 	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers,

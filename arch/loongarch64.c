@@ -98,6 +98,7 @@ const struct xr_abi xr_abi_loongarch64 = {
 	.word_size = 8,
 	.instruction_align = 4,
 	.syscall_prefixes = syscall_prefixes,
+	.syscalls = &xr_syscalls_loongarch64,
 	.registers = registers,
 	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers,

@@ -131,9 +131,17 @@ const struct xr_abi xr_abi_mips32 = {
 	.sign_extends_addresses = true,
 	.kernel_calls = &o32_calls,
 	.user_calls = &o32_calls,
+	.syscalls = &xr_syscalls_mips32,
 };
 
 const struct xr_abi xr_abi_mips64 = {
-	MIPS_FIELDS,	.name = "mips64",	    .swapped_name = "mips64el", .spellings = n64_spellings,
-	.word_size = 8, .kernel_calls = &n64_calls, .user_calls = &n64_calls,	.split_reloc_info = split_n64_info,
+	MIPS_FIELDS,
+	.name = "mips64",
+	.swapped_name = "mips64el",
+	.spellings = n64_spellings,
+	.word_size = 8,
+	.kernel_calls = &n64_calls,
+	.user_calls = &n64_calls,
+	.split_reloc_info = split_n64_info,
+	.syscalls = &xr_syscalls_mips64,
 };

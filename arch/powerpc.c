@@ -164,6 +164,7 @@ const struct xr_abi xr_abi_ppc32 = {
 	.relocations = relocations_32,
 	.relocation_count = XR_COUNT(relocations_32),
 	.decode = xr_powerpc_decode,
+	.syscalls = &xr_syscalls_ppc32,
 };
 
 const struct xr_abi xr_abi_ppc64_elfv1 = {
@@ -183,6 +184,7 @@ const struct xr_abi xr_abi_ppc64_elfv1 = {
 	.relocations = relocations_64,
 	.relocation_count = XR_COUNT(relocations_64),
 	.decode = xr_powerpc64_decode,
+	.syscalls = &xr_syscalls_ppc64,
 };
 
 const struct xr_abi xr_abi_ppc64_elfv2 = {
@@ -204,4 +206,5 @@ const struct xr_abi xr_abi_ppc64_elfv2 = {
 	.decode = xr_powerpc64_decode,
 	.kprobes.entry_window = 16,
 	.kprobes.local_entry = elfv2_local_entry,
+	.syscalls = &xr_syscalls_ppc64,
 };

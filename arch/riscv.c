@@ -130,6 +130,7 @@ const struct xr_abi xr_abi_riscv32 = {
 	.user_calls = &calls_32,
 	.syscall_argument_offsets = syscall_argument_offsets_32,
 	.decode = xr_riscv32_decode,
+	.syscalls = &xr_syscalls_riscv32,
 };
 
 const struct xr_abi xr_abi_riscv64 = {
@@ -141,4 +142,5 @@ const struct xr_abi xr_abi_riscv64 = {
 	.user_calls = &calls_64,
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.decode = xr_riscv64_decode,
+	.syscalls = &xr_syscalls_riscv64,
 };

@@ -52,6 +52,7 @@ const struct xr_abi xr_abi_s390x = {
 	.big_endian = true,
 	.instruction_align = 2,
 	.syscall_prefixes = syscall_prefixes,
+	.syscalls = &xr_syscalls_s390x,
 	.registers = registers,
 	.register_count = XR_COUNT(registers),
 	.other_registers = xr_no_names,

@@ -50,6 +50,7 @@ const struct xr_abi xr_abi_sparc64 = {
 	.big_endian = true,
 	.instruction_align = 4,
 	.syscall_prefixes = syscall_prefixes,
+	.syscalls = &xr_syscalls_sparc64,
 	.registers = registers,
 	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers,

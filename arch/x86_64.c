@@ -64,6 +64,7 @@ const struct xr_abi xr_abi_x86_64 = {
 	.word_size = 8,
 	.instruction_align = 1,
 	.syscall_prefixes = syscall_prefixes,
+	.syscalls = &xr_syscalls_x86_64,
 	.registers = registers,
 	.register_count = XR_COUNT(registers),
 	.other_registers = other_registers,

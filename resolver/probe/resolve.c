@@ -6,6 +6,7 @@
 #include "probe/family.h"
 #include "probe/whole_list.h"
 #include "sites/search.h"
+#include "sites/syscalls.h"
 #include "tracefs/parse.h"
 
 #include <inttypes.h>
@@ -115,21 +116,12 @@ static void count_lost_sites(struct xr_run *run, struct xr_resolution *resolutio
 			  xr_starts_with(why, place) ? why : xr_format(run->arena, "%s: %s", place, why));
 }
 
-/* The kernel gives each system call that it was built without a weak entry, which only returns ENOSYS. */
-static void warn_of_absent_syscall(struct xr_run *run, struct xr_resolution *resolution)
-{
-	XR_EACH (site, &resolution->sites)
-		if (site->syscall && site->symbol && site->symbol->weak && !xr_point_is_glob(&resolution->spec->point))
-			xr_resolution_note(run, resolution, XR_WARNING,
-					   "this kernel lacks the system call %s: %s is a stub that returns ENOSYS, "
-					   "and other absent calls may share it",
-					   site->syscall, site->symbol->name);
-}
-
 static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entry, struct xr_resolution *resolution)
 {
 	size_t most = run->opts->max_probes ? run->opts->max_probes : DEFAULT_MAX_PROBES;
 
+	if (!xr_vet_syscall(run, resolution))
+		return XR_OK;
 	XR_TRY(xr_family_of(run->target)->find_sites(run, resolution));
 	if (resolution->sites.count > most) {
 		xr_resolution_fail(run, resolution, XR_INVALID,
@@ -148,7 +140,6 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 		if (xr_site_is_usable(site))
 			XR_TRY(judge_definition(run, entry, resolution, site));
 	}
-	warn_of_absent_syscall(run, resolution);
 	fail_without_usable_site(run, resolution);
 	if (resolution->failure == XR_RESOLVED)
 		count_lost_sites(run, resolution);

@@ -1,6 +1,7 @@
 #include "sites/symbols.h"
 
 #include "base/suggest.h"
+#include "kernel/syscall_table.h"
 #include "object/symbol_name.h"
 #include "sites/place.h"
 
@@ -11,8 +12,6 @@ enum {
 	/* Each search reads every symbol, which for a long list of misses would take minutes. */
 	MOST_NEAR_NAME_SEARCHES = 200,
 };
-
-static const char syscall_stem[] = "sys_";
 
 static bool has_whole_copy(struct xr_entry_test *test, const char *name)
 {
@@ -40,17 +39,6 @@ bool xr_symbol_is_entry(struct xr_entry_test *test, const struct xr_symbol *symb
 	return role <= XR_ROLE_CLONE || (role == XR_ROLE_PART && !has_whole_copy(test, symbol->name));
 }
 
-/* "openat" for __x64_sys_openat, or NULL. */
-static const char *syscall_of(const struct xr_object *object, const char *function)
-{
-	if (object->kind != XR_OBJECT_KERNEL)
-		return NULL;
-	for (const char *const *prefix = object->arch.abi->syscall_prefixes; prefix && *prefix; prefix++)
-		if (xr_starts_with(function, *prefix) && xr_starts_with(function + strlen(*prefix), syscall_stem))
-			return function + strlen(*prefix) + strlen(syscall_stem);
-	return NULL;
-}
-
 struct search {
 	struct xr_run *run;
 	struct xr_object *object;
@@ -68,7 +56,7 @@ static void add_site(const struct search *search, const struct xr_symbol *symbol
 		.origin = symbol->address,
 		.symbol = symbol,
 		.function = function + search->prefix_length,
-		.syscall = syscall_of(search->object, function),
+		.syscall = xr_syscall_stem_of(search->object, function),
 	};
 
 	XR_PUSH(search->run->arena, search->out, site);
@@ -153,8 +141,17 @@ xr_sites xr_symbol_entries(struct xr_run *run, struct xr_object *object, const c
 	struct xr_entry_test entries = { .arena = scratch, .symtab = object->symtab };
 	xr_sites sites = { 0 };
 	struct search search = { .run = run, .object = object, .entries = &entries, .out = &sites };
+	const struct xr_syscall *call = xr_syscall_named(object, function);
 
-	if (object->kind == XR_OBJECT_KERNEL && xr_starts_with(function, syscall_stem))
+	if (call && call->function) {
+		add_named(&search, call->function);
+		XR_EACH (site, &sites) {
+			site->function = xr_strdup(run->arena, function);
+			site->syscall = site->syscall ? site->syscall : call->function;
+		}
+		return sites;
+	}
+	if (object->kind == XR_OBJECT_KERNEL && xr_starts_with(function, XR_SYSCALL_STEM))
 		for (const char *const *prefix = object->arch.abi->syscall_prefixes; prefix && *prefix; prefix++) {
 			search.prefix_length = strlen(*prefix);
 			add_functions(&search, xr_format(scratch, "%s%s", *prefix, function));
@@ -168,7 +165,7 @@ xr_sites xr_symbol_entries(struct xr_run *run, struct xr_object *object, const c
 
 static void offer_functions(struct xr_arena *scratch, const struct xr_object *object, struct xr_suggester *near)
 {
-	bool wants_syscall = xr_starts_with(near->wanted, syscall_stem);
+	bool wants_syscall = xr_starts_with(near->wanted, XR_SYSCALL_STEM);
 
 	XR_EACH (symbol, &object->symtab->symbols) {
 		/* Other roles share their function's source name. */
@@ -176,9 +173,9 @@ static void offer_functions(struct xr_arena *scratch, const struct xr_object *ob
 		    (symbol->name[0] == '_' && xr_symbol_role(symbol->name) == XR_ROLE_PADDING))
 			continue;
 		const char *name = xr_source_name(scratch, symbol->name);
-		const char *syscall = wants_syscall ? syscall_of(object, name) : NULL;
+		const char *syscall = wants_syscall ? xr_syscall_stem_of(object, name) : NULL;
 
-		xr_suggest_offer(near, syscall ? syscall - strlen(syscall_stem) : name);
+		xr_suggest_offer(near, syscall ? syscall - strlen(XR_SYSCALL_STEM) : name);
 	}
 }
 

@@ -201,14 +201,6 @@ write_map() {
     stderr_has 'first 200 missing functions only'
 }
 
-@test "a system call that the kernel was built without is warned of" {
-    write_map __x64_sys_read __x64_sys_vm86
-    sed -i 's/T __x64_sys_vm86/W __x64_sys_vm86/' System.map
-    xr 0 --arch x86_64 System.map sys_read sys_vm86
-    stderr_has 'warning: sys_vm86: this kernel lacks the system call vm86'
-    stderr_lacks 'system call read'
-}
-
 @test "a line's length is judged with the names that it will have" {
     write_map f
     args=$(printf ' a%029d=%%di:u32' {1..104}) # 4056 bytes, of the 4093 that a line may have

@@ -1,0 +1,133 @@
+#include "sites/syscalls.h"
+
+#include "kernel/features.h"
+#include "kernel/syscall_table.h"
+#include "object/symbol_name.h"
+
+enum {
+	CALLS_SHOWN = 4
+};
+
+struct vetting {
+	struct xr_run *run;
+	struct xr_resolution *resolution;
+	struct xr_object *kernel;
+	const struct xr_syscall_table *table;
+	const char *name; /* without the stem */
+};
+
+/* The calls that enter there, but for one. */
+static xr_strings calls_entering(const struct vetting *vetting, const struct xr_symbol *entry,
+				 const struct xr_syscall *except)
+{
+	struct xr_arena *arena = vetting->run->arena;
+	xr_strings names = { 0 };
+
+	XR_EACH (call, &vetting->table->calls) {
+		if (!entry || !call->entry || call == except)
+			continue;
+		if (call->entry == entry ||
+		    (vetting->kernel->symtab->has_addresses && call->entry->address == entry->address))
+			XR_PUSH(arena, &names,
+				call->name ? call->name
+					   : xr_format(arena, "number %td", call - vetting->table->calls.items));
+	}
+	return names;
+}
+
+static const char *some(const struct vetting *vetting, const xr_strings *names)
+{
+	return xr_join(vetting->run->arena, names, CALLS_SHOWN);
+}
+
+static void check_dispatcher(const struct vetting *vetting, const struct xr_symbol *entry)
+{
+	const char *stem = xr_syscall_stem_of(vetting->kernel, entry->name);
+
+	if (xr_dispatcher_inlines(vetting->kernel, entry))
+		xr_resolution_gap(vetting->run, vetting->resolution, XR_STATUS_MISSED_HITS,
+				  "%s is inlined into %s, so no call reaches the symbol; ask for __do_sys_%s, which "
+				  "needs DWARF",
+				  entry->name, vetting->kernel->arch.abi->syscalls->dispatcher,
+				  stem ? stem : vetting->name);
+}
+
+/* `namesake` is the kernel's function that is called as the spec is, or NULL. */
+static void vet_call(const struct vetting *vetting, const struct xr_syscall *call, const struct xr_symbol *namesake)
+{
+	struct xr_run *run = vetting->run;
+	xr_strings sharers = calls_entering(vetting, call->entry, call);
+
+	if (sharers.count)
+		xr_resolution_gap(run, vetting->resolution, XR_STATUS_EXTRA_HITS,
+				  "%s is also the entry of the system call%s %s, whose calls are counted too",
+				  call->function, xr_plural(sharers.count), some(vetting, &sharers));
+	check_dispatcher(vetting, call->entry);
+	if (call->entry == namesake)
+		return;
+	xr_strings others = calls_entering(vetting, namesake, call);
+
+	if (!vetting->table->was_read)
+		xr_resolution_note(run, vetting->resolution, XR_NOTE,
+				   "the system call %s enters %s in mainline kernels; vmlinux would show this one's "
+				   "own table",
+				   vetting->name, call->function);
+	if (others.count)
+		xr_resolution_note(run, vetting->resolution, XR_NOTE,
+				   "the system call %s enters %s; for the kernel's function sys_%s, ask for sys_%s",
+				   vetting->name, call->function, vetting->name, others.items[0]);
+}
+
+static bool fail_absent(const struct vetting *vetting, const struct xr_syscall *call, const struct xr_symbol *namesake)
+{
+	struct xr_run *run = vetting->run;
+	const struct xr_symbol *own = call && call->stub ? call->stub : namesake && !namesake->weak ? namesake : NULL;
+	const char *name = own ? xr_source_name(run->arena, own->name) : NULL;
+	const char *advice = "";
+
+	if (name && !xr_starts_with(name, XR_SYSCALL_STEM))
+		advice = xr_format(run->arena,
+				   own->weak || (call && call->stub)
+					   ? "; to see the attempts, which get ENOSYS, ask for %s"
+					   : "; for the function, which serves 32-bit programs if any, ask for %s",
+				   name);
+	if (call)
+		xr_resolution_fail(run, vetting->resolution, XR_MISSING, "this kernel lacks the system call %s%s",
+				   vetting->name, advice);
+	else
+		xr_resolution_fail(run, vetting->resolution, XR_MISSING, "no system call of %s enters sys_%s%s",
+				   xr_arch_name(vetting->kernel->arch), vetting->name, advice);
+	return false;
+}
+
+bool xr_vet_syscall(struct xr_run *run, struct xr_resolution *resolution)
+{
+	const char *spelling = resolution->spec->point.function;
+	struct xr_object *kernel = xr_vmlinux(run->target);
+
+	if (!kernel || run->target->opts.module || !spelling || !xr_starts_with(spelling, XR_SYSCALL_STEM) ||
+	    !xr_is_identifier(spelling) || resolution->spec->point.kind == XR_POINT_OFFSET)
+		return true;
+	struct vetting vetting = { run, resolution, kernel, xr_syscall_table_of(kernel),
+				   spelling + strlen(XR_SYSCALL_STEM) };
+	const struct xr_syscall *call = xr_syscall_named(kernel, spelling);
+	const struct xr_symbol *namesake = xr_syscall_function(kernel, spelling);
+
+	if (call && call->entry) {
+		vet_call(&vetting, call, namesake);
+		return true;
+	}
+	/* The kernel's name for an entry means that function, whichever calls it serves. */
+	xr_strings served = calls_entering(&vetting, namesake, NULL);
+
+	if (!served.count)
+		return call || (namesake && xr_is_syscall_somewhere(vetting.name))
+			       ? fail_absent(&vetting, call, namesake)
+			       : true;
+	if (call)
+		xr_resolution_note(run, resolution, XR_NOTE,
+				   "this kernel lacks the system call %s, so this is the entry of %s", vetting.name,
+				   some(&vetting, &served));
+	check_dispatcher(&vetting, namesake);
+	return true;
+}

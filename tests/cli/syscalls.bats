@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# sys_NAME: which function a system call enters, and where its arguments are.
+# shellcheck disable=SC2016  # $argN is the kernel's syntax
+load helper
+
+TABLE=$FIXTURES/values/syscall_table
+
+# write_map [TYPE:]NAME...
+write_map() {
+    local address=0x81000000 name
+    for name in _stext "$@" _etext; do
+        [[ $name == ?:* ]] || name=T:$name
+        printf '%08x %s %s\n' "$address" "${name%:*}" "${name#*:}"
+        address=$((address + 256))
+    done >System.map
+}
+
+@test "the kernel's own table decides the entry" {
+    xr 0 "$TABLE" sys_stat sys_lseek sys_newstat
+    output_is 'p:probe/sys_stat __x64_sys_newstat+0' 'p:probe/sys_lseek __x64_sys_vendor_lseek+0' \
+        'p:probe/sys_newstat __x64_sys_newstat+0'
+    stderr_lacks mainline
+}
+
+@test "an entry that two calls share fails, unless it is asked for by the kernel's name" {
+    xr 1 "$TABLE" sys_fstat
+    output_is 'p:probe/sys_fstat __x64_sys_newfstat+0'
+    stderr_has 'also the entry of the system call lstat'
+    xr 0 --allow extra-hits "$TABLE" sys_fstat
+    xr 0 "$TABLE" sys_newfstat
+}
+
+@test "a call that the kernel lacks is missing" {
+    xr 1 "$TABLE" sys_mmap sys_mprotect sys_munmap
+    output_is
+    stderr_has 'lacks the system call mmap; to see the attempts, which get ENOSYS, ask for __x64_sys_mmap'
+    stderr_has 'lacks the system call mprotect'
+    stderr_has 'lacks the system call munmap'
+    xr 0 "$TABLE" 'sys_mmap || sys_read' __x64_sys_mmap
+    output_has '__x64_sys_read+0'
+    output_has '__x64_sys_mmap+0'
+}
+
+@test "an entry that the dispatch switch inlined misses its calls" {
+    xr 0 "$FIXTURES/values/syscall_switch" sys_write
+    xr 1 "$FIXTURES/values/syscall_switch" sys_read
+    stderr_has 'inlined into x64_sys_call'
+}
+
+@test "a map gets mainline's entries, and a note that names the file which would decide" {
+    write_map __ia32_sys_{read,pread64,ia32_pread64,getuid,getuid16} W:__ia32_sys_vm86
+    xr 0 --arch i386 System.map sys_pread64 sys_getuid sys_getuid32
+    output_is 'p:probe/sys_pread64 __ia32_sys_ia32_pread64+0' 'p:probe/sys_getuid __ia32_sys_getuid16+0' \
+        'p:probe/sys_getuid32 __ia32_sys_getuid+0'
+    stderr_has "vmlinux would show this one's own table"
+    stderr_has 'ask for sys_getuid32'
+    xr 1 --arch i386 System.map sys_vm86
+    stderr_has 'lacks the system call vm86'
+}
+
+@test "an old kernel's map has the plain entries, and no calls for 64-bit time" {
+    write_map sys_pread64 sys_futex
+    xr 0 --arch i386 System.map sys_pread64 sys_futex
+    output_is 'p:probe/sys_pread64 sys_pread64+0' 'p:probe/sys_futex sys_futex+0'
+    xr 1 --arch i386 System.map sys_futex_time64
+    stderr_has 'lacks the system call futex_time64'
+}
+
+@test "a function that no call of this ABI enters is no system call" {
+    write_map __riscv_sys_{open,openat,of_the_future}
+    xr 1 --arch riscv32 System.map sys_open
+    stderr_has 'no system call of riscv32 enters sys_open'
+    xr 0 --force --arch riscv32 System.map sys_of_the_future __riscv_sys_open
+}
