@@ -80,7 +80,16 @@ static uint8_t word_size_of_name(const char *name)
 														  : 4;
 }
 
-static const char *name_of_arch(struct xr_arena *arena, const struct xr_image *image, const char *given)
+static bool list_has(const void *list, const char *name)
+{
+	XR_EACH (symbol, (const xr_symbol_list *)list)
+		if (xr_equal(symbol->name, name))
+			return true;
+	return false;
+}
+
+static const char *name_of_arch(struct xr_arena *arena, const struct xr_image *image, const xr_symbol_list *symbols,
+				const char *given)
 {
 	struct xr_arch vdso = arch_of_vdso(image->bytes), own;
 	const char *name = image->arch_name && xr_arch_name_is_known(image->arch_name) ? image->arch_name : NULL;
@@ -89,6 +98,8 @@ static const char *name_of_arch(struct xr_arena *arena, const struct xr_image *i
 		return xr_arch_name(vdso);
 	if (!name)
 		name = xr_config_arch(arena, xr_embedded_config(arena, image->bytes));
+	if (!name)
+		name = xr_kernel_arch_shown_by(list_has, symbols);
 	if (!name || !xr_arch_name_is_known(name))
 		return given;
 	/* The user's name may settle what the image's leaves open. */
@@ -99,49 +110,62 @@ static const char *name_of_arch(struct xr_arena *arena, const struct xr_image *i
 
 /* ---- Symbols ---- */
 
-static enum xr_code recover_from_elf(struct xr_arena *arena, struct xr_image *image, struct xr_packed_kallsyms table,
+static enum xr_code recover_from_elf(struct xr_image *image, struct xr_packed_kallsyms table, xr_symbol_list symbols,
 				     struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
 	struct xr_arch_hints hints = { .word_size = image->arch.abi->word_size };
 
+	XR_EACH (segment, &image->elf->segments) {
+		if (segment->type != PT_LOAD || table.names_at - segment->offset >= segment->file_size)
+			continue;
+		table.has_address = true;
+		table.address = segment->address - segment->offset;
+	}
 	XR_EACH (section, &image->elf->sections) {
 		struct xr_bytes relocated;
 
-		if (!(section->flags & SHF_ALLOC) || table.tokens_at - section->offset >= section->bytes.size)
+		if (!(section->flags & SHF_ALLOC) || table.names_at - section->offset >= section->bytes.size)
 			continue;
 		XR_TRY(xr_relocated_bytes(scratch, image->elf, section->address, section->size, &relocated, err));
 		if (!xr_packed_kallsyms_find(relocated, &table))
 			return XR_OK;
+		table.has_address = true;
+		table.address = section->address;
 		break;
 	}
-	xr_packed_kallsyms_read(arena, &table, &hints, &image->symbols);
+	if (xr_packed_kallsyms_addresses(&table, &hints, &symbols))
+		image->symbols = symbols;
 	return XR_OK;
 }
 
-static enum xr_code recover_from_memory(struct xr_arena *arena, struct xr_image *image,
-					const struct xr_packed_kallsyms *table, const char *name, struct xr_error *err)
+static enum xr_code recover_from_memory(struct xr_arena *arena, struct xr_image *image, struct xr_packed_kallsyms table,
+					xr_symbol_list symbols, const char *name, struct xr_error *err)
 {
 	if (!name)
 		return xr_fail(err, XR_E_USAGE, image->name,
 			       "this image does not say its architecture; add --arch with one of %s",
 			       xr_arch_names(arena));
-	struct xr_arch_hints hints = { .word_size = xr_image_word_size(image->bytes, table->big_endian) };
+	struct xr_arch_hints hints = { .word_size = xr_image_word_size(image->bytes, table.big_endian) };
 	struct xr_arch arch;
 
 	if (!hints.word_size) /* its pointers may await relocation */
 		hints.word_size = word_size_of_name(name);
-	if (xr_arch_in_order(name, hints, table->big_endian, &arch))
+	if (xr_arch_in_order(name, hints, table.big_endian, &arch)) {
 		image->lacks_relocations = !xr_relocate_image(image->bytes, arch);
-	if (!xr_packed_kallsyms_read(arena, table, &hints, &image->symbols) && !hints.word_size)
+		table.has_address = xr_image_link_address(image, arch, &table.address);
+	}
+	bool has_addresses = xr_packed_kallsyms_addresses(&table, &hints, &symbols);
+
+	if (!hints.word_size)
 		return XR_OK;
 	/* A base of zero that was never relocated reads as well as a real one. */
-	if (image->lacks_relocations && image->symbols.count && !image->symbols.items[0].address)
-		image->symbols.count = 0;
-	if (!xr_arch_in_order(name, hints, table->big_endian, &image->arch))
+	if (has_addresses && (!image->lacks_relocations || symbols.items[0].address))
+		image->symbols = symbols;
+	if (!xr_arch_in_order(name, hints, table.big_endian, &image->arch))
 		return xr_fail(err, XR_E_MISMATCH, image->name,
 			       "this is a %u-bit %s-endian kernel, so it is not for %s", 8U * hints.word_size,
-			       table->big_endian ? "big" : "little", name);
+			       table.big_endian ? "big" : "little", name);
 	return XR_OK;
 }
 
@@ -149,12 +173,15 @@ enum xr_code xr_image_recover(struct xr_arena *arena, struct xr_image *image, co
 			      struct xr_error *err)
 {
 	struct xr_packed_kallsyms table;
-	bool has_table = xr_packed_kallsyms_find(image->bytes, &table);
+	xr_symbol_list symbols = { 0 };
+	bool has_table =
+		xr_packed_kallsyms_find(image->bytes, &table) && xr_packed_kallsyms_names(arena, &table, &symbols);
 
 	if (image->elf)
-		return has_table ? recover_from_elf(arena, image, table, err) : XR_OK;
+		return has_table ? recover_from_elf(image, table, symbols, err) : XR_OK;
 	if (has_table)
-		return recover_from_memory(arena, image, &table, name_of_arch(arena, image, arch_name), err);
+		return recover_from_memory(arena, image, table, symbols,
+					   name_of_arch(arena, image, &symbols, arch_name), err);
 	image->arch = arch_of_vdso(image->bytes);
 	if (image->arch.abi)
 		image->lacks_relocations = !xr_relocate_image(image->bytes, image->arch);

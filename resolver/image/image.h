@@ -33,3 +33,5 @@ bool xr_image_place(struct xr_arena *arena, const struct xr_image *image, struct
 
 /* As the pointers in a copy of memory show it; 0 if they do not. */
 uint8_t xr_image_word_size(struct xr_bytes bytes, bool big_endian);
+/* Where the first byte of a copy of memory is linked, if its pointers show that. */
+bool xr_image_link_address(const struct xr_image *image, struct xr_arch arch, uint64_t *out);

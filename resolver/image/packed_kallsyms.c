@@ -1,12 +1,18 @@
 /*
- * The table has no header. Its parts follow each other, each aligned to a word:
+ * The table has no header. Its parts follow each other, padded with zeros:
  *
  *   up to 6.3:  addresses, count, names, markers, [order], tokens, token index
  *   from 6.4:   count, names, markers, tokens, token index, addresses, order
  *
  * A name is a length and that many token numbers, and spells the type letter first. A marker is the offset of every
- * 256th name. Addresses are whole words, or 32-bit offsets followed by their base. Before 4.20 the count and the
- * markers are words too. The search starts from the tokens, in which the ten digits always stand for themselves.
+ * 256th name. Before 4.20 the count and the markers are words. Addresses are whole words, or 32-bit offsets followed by
+ * their base, or from 7.0 distances from their own slots.
+ *
+ * Parts are aligned to a word, or from 7.0 to 4 bytes. Older kernels ask for that with `.align 4` or `.align 8`, which
+ * most assemblers read as 16 or 256.
+ *
+ * The search starts from the tokens, in which the ten digits always stand for themselves. OpenWrt has no tokens and
+ * spells its names out, so there it starts from a name.
  */
 #include "image/packed_kallsyms.h"
 
@@ -17,7 +23,11 @@ enum {
 	NAMES_PER_MARKER = 256,
 	MAX_NAME = 512,
 	MAX_MARKER_STEP = NAMES_PER_MARKER * MAX_NAME,
-	MAX_ORDER_SIZE = 16 << 20, /* for four million symbols */
+	MAX_ALIGNMENT = 256,
+	MAX_HEAD_SIZE = 4 << 20, /* from the base, which may be a symbol that was left out, to the first one listed */
+	MAX_TEXT_DISTANCE = 512 << 20, /* from the start of the text to the table */
+	MAX_ORDER_SIZE = 16 << 20,     /* for four million symbols */
+	MAX_PLAIN_ATTEMPTS = 2,
 	MAX_ATTEMPTS = 32, /* at each step, so that a file full of look-alikes costs no more than a few passes */
 };
 
@@ -31,7 +41,18 @@ static uint64_t align_up(uint64_t value, size_t alignment)
 	return value + -value % alignment;
 }
 
+static bool is_padding(const struct xr_packed_kallsyms *table, uint64_t start, uint64_t end)
+{
+	if (end - start >= MAX_ALIGNMENT)
+		return false;
+	while (start < end && !number_at(table, start, 1))
+		start++;
+	return start == end;
+}
+
 /* ---- Finding the parts ---- */
+
+static const size_t alignments[] = { 4, 8, 16, MAX_ALIGNMENT };
 
 /* Where the token at `offset` ends, or 0. */
 static size_t token_end(const struct xr_packed_kallsyms *table, size_t offset)
@@ -64,9 +85,10 @@ static bool find_tokens(struct xr_packed_kallsyms *table, size_t digits_at)
 	for (size_t i = '0'; i < TOKENS; i++)
 		if (!(end = token_end(table, end)))
 			return false;
-	for (unsigned variant = 0; variant < 4; variant++) {
+	for (unsigned variant = 0; variant < 2 * XR_COUNT(alignments); variant++) {
 		table->big_endian = variant & 1;
-		table->token_index_at = (size_t)align_up(end, variant & 2 ? 8 : 4);
+		table->token_index_at = (size_t)align_up(end, alignments[variant / 2]);
+		table->end = table->token_index_at + 2 * (size_t)TOKENS;
 		if (index_fits_tokens(table, digits_at))
 			return true;
 	}
@@ -101,7 +123,19 @@ static bool names_fit_markers(const struct xr_packed_kallsyms *table, const stru
 		if (!read_name(&names).size)
 			return false;
 	}
-	return names.bytes.size - names.position < 8;
+	return is_padding(table, table->names_at + names.position, markers->at);
+}
+
+/* Only the count's padding lies between them, which so shows the alignment of every part. */
+static void find_names_after_count(struct xr_packed_kallsyms *table)
+{
+	size_t gap = 4;
+
+	while (gap < MAX_ALIGNMENT && !number_at(table, table->count_at + gap, 1))
+		gap += 4;
+	table->names_at = table->count_at + gap;
+	for (table->alignment = 4; table->alignment < gap;)
+		table->alignment *= 2;
 }
 
 /* The count lies just ahead of the names, which end at the markers. */
@@ -117,18 +151,18 @@ static bool find_names(struct xr_packed_kallsyms *table, const struct markers *m
 		if (table->count / NAMES_PER_MARKER + (table->count % NAMES_PER_MARKER != 0) != markers->count)
 			continue;
 		attempts++;
-		table->names_at = table->count_at + (number_at(table, table->count_at + 4, 1) ? 4 : 8);
+		find_names_after_count(table);
 		if (names_fit_markers(table, markers))
 			return true;
 	}
 	return false;
 }
 
-static size_t count_markers(const struct xr_packed_kallsyms *table, const struct markers *markers)
+static size_t count_markers(const struct xr_packed_kallsyms *table, const struct markers *markers, size_t limit)
 {
 	size_t count = 1;
 
-	for (; markers->at + (count + 1) * markers->width <= table->tokens_at; count++) {
+	for (; markers->at + (count + 1) * markers->width <= limit; count++) {
 		uint64_t step = marker(table, markers, count) - marker(table, markers, count - 1);
 
 		if (step < 2 * (uint64_t)NAMES_PER_MARKER || step > MAX_MARKER_STEP)
@@ -143,7 +177,7 @@ static bool leaves_right_gap(const struct xr_packed_kallsyms *table, const struc
 	uint64_t gap = table->tokens_at - (markers->at + markers->count * markers->width);
 	uint64_t names = (uint64_t)markers->count * NAMES_PER_MARKER;
 
-	return gap < 8 || (gap >= 3 * (names - NAMES_PER_MARKER) && gap <= 4 * names + 16);
+	return gap < MAX_ALIGNMENT || (gap >= 3 * (names - NAMES_PER_MARKER) && gap <= 4 * names + 16);
 }
 
 static bool find_markers(struct xr_packed_kallsyms *table)
@@ -156,7 +190,7 @@ static bool find_markers(struct xr_packed_kallsyms *table)
 
 			if (marker(table, &markers, 0) != 0)
 				continue;
-			size_t most = count_markers(table, &markers);
+			size_t most = count_markers(table, &markers, table->tokens_at);
 
 			/* What follows the markers may pass for one or two more. */
 			for (markers.count = most; markers.count >= 2 && markers.count + 2 >= most; markers.count--) {
@@ -171,32 +205,74 @@ static bool find_markers(struct xr_packed_kallsyms *table)
 	return false;
 }
 
-bool xr_packed_kallsyms_find(struct xr_bytes bytes, struct xr_packed_kallsyms *out)
+static bool find_by_tokens(struct xr_packed_kallsyms *table, size_t digits_at)
 {
-	static const char digits[] = { '0', 0, '1', 0, '2', 0, '3', 0, '4', 0, '5', 0, '6', 0, '7', 0, '8', 0, '9', 0 };
-	struct xr_bytes rest = bytes;
+	return find_tokens(table, digits_at) && find_markers(table);
+}
 
-	for (unsigned i = 0; i < MAX_ATTEMPTS && (rest = xr_bytes_find(rest, digits, sizeof(digits))).data; i++) {
-		*out = (struct xr_packed_kallsyms){ .bytes = bytes };
-		if (find_tokens(out, (size_t)(rest.data - bytes.data)) && find_markers(out))
-			return true;
-		rest = xr_slice_from(rest, 1);
+/* The names end at a length of zero, since padding or the first marker follows. */
+static bool find_by_plain_name(struct xr_packed_kallsyms *table, size_t name_at)
+{
+	struct xr_reader names = { .bytes = table->bytes, .position = name_at };
+	size_t end = name_at;
+
+	for (struct xr_bytes name; (name = read_name(&names)).size && !memchr(name.data, 0, name.size);)
+		end = (size_t)names.position;
+	for (unsigned variant = 0; variant < 4 * XR_COUNT(alignments); variant++) {
+		struct markers markers = { (size_t)align_up(end, alignments[variant / 4]), variant & 2 ? 8 : 4, 0 };
+
+		table->big_endian = variant & 1;
+		if (marker(table, &markers, 0) != 0)
+			continue;
+		size_t most = count_markers(table, &markers, table->bytes.size);
+
+		for (markers.count = most; markers.count >= 2 && markers.count + 2 >= most; markers.count--) {
+			table->end = markers.at + markers.count * markers.width;
+			if (find_names(table, &markers))
+				return true;
+		}
 	}
 	return false;
 }
 
+static bool find_from(struct xr_bytes bytes, const char *landmark, size_t size, unsigned attempts,
+		      bool (*find)(struct xr_packed_kallsyms *table, size_t landmark_at),
+		      struct xr_packed_kallsyms *out)
+{
+	for (struct xr_bytes rest = bytes; attempts-- && (rest = xr_bytes_find(rest, landmark, size)).data;
+	     rest = xr_slice_from(rest, 1)) {
+		*out = (struct xr_packed_kallsyms){ .bytes = bytes };
+		if (find(out, (size_t)(rest.data - bytes.data)))
+			return true;
+	}
+	return false;
+}
+
+bool xr_packed_kallsyms_find(struct xr_bytes bytes, struct xr_packed_kallsyms *out)
+{
+	static const char digits[] = { '0', 0, '1', 0, '2', 0, '3', 0, '4', 0, '5', 0, '6', 0, '7', 0, '8', 0, '9', 0 };
+	static const char plain_name[] = "\7T_stext";
+
+	return find_from(bytes, digits, sizeof(digits), MAX_ATTEMPTS, find_by_tokens, out) ||
+	       find_from(bytes, plain_name, strlen(plain_name), MAX_PLAIN_ATTEMPTS, find_by_plain_name, out);
+}
+
 /* ---- Reading them ---- */
 
-static bool read_names(struct xr_arena *arena, const struct xr_packed_kallsyms *table, xr_symbol_list *out)
+bool xr_packed_kallsyms_names(struct xr_arena *arena, const struct xr_packed_kallsyms *table, xr_symbol_list *out)
 {
 	struct xr_reader names = { .bytes = table->bytes, .position = table->names_at };
 	/* Real names are under three times their packed size. */
-	uint64_t budget = 16 * (uint64_t)(table->tokens_at - table->names_at);
+	uint64_t budget = 16 * (uint64_t)(table->end - table->names_at);
 	const char *tokens[TOKENS];
+	char letters[TOKENS][2] = { 0 };
 
-	for (size_t i = 0; i < TOKENS; i++)
-		tokens[i] = xr_string_at(table->bytes,
-					 table->tokens_at + number_at(table, table->token_index_at + 2 * i, 2));
+	for (size_t i = 0; i < TOKENS; i++) {
+		uint64_t offset = number_at(table, table->token_index_at + 2 * i, 2);
+
+		letters[i][0] = (char)i;
+		tokens[i] = table->tokens_at ? xr_string_at(table->bytes, table->tokens_at + offset) : letters[i];
+	}
 	XR_RESERVE(arena, out, table->count);
 	for (size_t i = 0; i < table->count; i++) {
 		struct xr_bytes packed = read_name(&names);
@@ -217,9 +293,16 @@ static bool read_names(struct xr_arena *arena, const struct xr_packed_kallsyms *
 	return true;
 }
 
+enum addressing {
+	FROM_BASE,
+	ABSOLUTE,
+	FROM_SLOT,
+};
+
 struct address_layout {
+	enum addressing addressing;
+	bool comes_last;
 	size_t word_size;
-	bool comes_last, is_relative;
 };
 
 /* The order lists each symbol's number once, in three big-endian bytes. */
@@ -233,45 +316,56 @@ static bool is_order_at(const struct xr_packed_kallsyms *table, uint64_t offset)
 	return !order.overrun && sum == (uint64_t)table->count * (table->count - 1) / 2;
 }
 
-/* Empty if the layout does not fit. Offsets are followed by their base. */
-static struct xr_bytes address_part(const struct xr_packed_kallsyms *table, struct address_layout layout)
+static size_t slot_size(struct address_layout layout)
 {
-	size_t word = layout.word_size;
-	uint64_t size =
-		layout.is_relative ? align_up(4 * (uint64_t)table->count, word) + word : (uint64_t)table->count * word;
+	return layout.addressing == ABSOLUTE ? layout.word_size : 4;
+}
 
-	if (!layout.comes_last)
-		return xr_slice(table->bytes, (uint64_t)table->count_at / word * word - size, size);
-	uint64_t start = align_up(table->token_index_at + 2 * (uint64_t)TOKENS, word);
+/* Empty if the layout does not fit. */
+static struct xr_bytes find_slots(const struct xr_packed_kallsyms *table, struct address_layout layout, uint64_t *base)
+{
+	size_t alignment = layout.addressing == FROM_SLOT ? 4 : XR_MAX(table->alignment, layout.word_size);
+	uint64_t slots_size = (uint64_t)table->count * slot_size(layout), padded_size = align_up(slots_size, alignment);
+	uint64_t size = padded_size + (layout.addressing == FROM_BASE ? alignment : 0);
+	/* The count is the second half of a big-endian word. */
+	uint64_t start = layout.comes_last ? align_up(table->end, alignment) : table->names_at - alignment - size;
 
-	return is_order_at(table, start + size) ? xr_slice(table->bytes, start, size) : (struct xr_bytes){ 0 };
+	if (!is_padding(table, start + slots_size, start + padded_size) ||
+	    (layout.comes_last && !is_order_at(table, start + size)))
+		return (struct xr_bytes){ 0 };
+	*base = layout.addressing == FROM_BASE	 ? number_at(table, start + padded_size, layout.word_size)
+		: layout.addressing == FROM_SLOT ? table->address + start
+						 : 0;
+	return xr_slice(table->bytes, start, slots_size);
 }
 
 static bool read_addresses(const struct xr_packed_kallsyms *table, struct address_layout layout, uint64_t *addresses)
 {
-	struct xr_bytes part = address_part(table, layout);
-	size_t word = layout.word_size, width = layout.is_relative ? 4 : word;
+	uint64_t base = 0;
+	struct xr_bytes slots = find_slots(table, layout, &base);
+	size_t word = layout.word_size, width = slot_size(layout);
 
-	if (!part.data)
+	if (!slots.data)
 		return false;
-	uint64_t base = layout.is_relative ? xr_load_uint(part.data + part.size - word, word, table->big_endian) : 0;
-	/* x86_64 keeps per-CPU addresses as they are, and counts all others down from -1. */
-	bool counts_down = layout.is_relative && word == 8 &&
-			   xr_load_uint(part.data + 4 * (table->count - 1), 4, table->big_endian) >> 31;
-	bool meets_base = !layout.is_relative;
+	/* x86_64 kept per-CPU addresses as they are, and counted all others down from -1. */
+	bool counts_down = layout.addressing == FROM_BASE && word == 8 &&
+			   xr_load_uint(slots.data + slots.size - 4, 4, table->big_endian) >> 31;
+	bool nears_base = layout.addressing != FROM_BASE;
 
 	for (size_t i = 0; i < table->count; i++) {
-		uint64_t value = xr_load_uint(part.data + i * width, width, table->big_endian);
+		uint64_t value = xr_load_uint(slots.data + i * width, width, table->big_endian);
 
-		if (counts_down)
+		if (layout.addressing == FROM_SLOT)
+			addresses[i] = base + i * width + (uint64_t)xr_sign_extend(value, 32);
+		else if (counts_down)
 			addresses[i] = value >> 31 ? base + (UINT32_MAX - value) : value;
 		else
 			addresses[i] = base + value;
-		meets_base |= addresses[i] == base;
+		nears_base |= addresses[i] - base < MAX_HEAD_SIZE;
 		if ((i && addresses[i] < addresses[i - 1]) || (word == 4 && addresses[i] > UINT32_MAX))
 			return false;
 	}
-	return meets_base;
+	return nears_base;
 }
 
 static size_t index_of(const xr_symbol_list *symbols, const char *name)
@@ -286,11 +380,20 @@ static size_t index_of(const xr_symbol_list *symbols, const char *name)
 static bool read_for_word_size(const struct xr_packed_kallsyms *table, size_t word_size, size_t text_start,
 			       uint64_t *addresses)
 {
-	/* Offsets first: read as whole words, they would be sorted too. */
-	for (unsigned variant = 0; variant < 4; variant++) {
-		struct address_layout layout = { word_size, variant & 1, variant < 2 };
+	/* Offsets first: read as whole words, they may be sorted too. */
+	static const struct address_layout layouts[] = {
+		{ FROM_BASE, false, 0 }, { FROM_BASE, true, 0 }, { ABSOLUTE, false, 0 },
+		{ FROM_SLOT, true, 0 },	 { ABSOLUTE, true, 0 },
+	};
+
+	for (size_t i = 0; i < XR_COUNT(layouts); i++) {
+		struct address_layout layout = { layouts[i].addressing, layouts[i].comes_last, word_size };
 
 		if (!read_addresses(table, layout, addresses))
+			continue;
+		/* Whole words are sorted as distances too, but then put the text far from the table. */
+		if (layout.addressing == FROM_SLOT &&
+		    (!table->has_address || table->address + table->end - addresses[text_start] > MAX_TEXT_DISTANCE))
 			continue;
 		/* Slots that await relocation are sorted too, being all zero, and so are narrow ones read in pairs. */
 		uint64_t span = addresses[table->count - 1] - addresses[text_start];
@@ -301,33 +404,30 @@ static bool read_for_word_size(const struct xr_packed_kallsyms *table, size_t wo
 	return false;
 }
 
-bool xr_packed_kallsyms_read(struct xr_arena *arena, const struct xr_packed_kallsyms *table,
-			     struct xr_arch_hints *hints, xr_symbol_list *out)
+bool xr_packed_kallsyms_addresses(const struct xr_packed_kallsyms *table, struct xr_arch_hints *hints,
+				  xr_symbol_list *symbols)
 {
 	XR_SCRATCH(scratch);
 	uint64_t *addresses = XR_NEW(scratch, uint64_t, table->count);
-	xr_symbol_list symbols = { 0 };
+	size_t text_start = index_of(symbols, "_stext");
 	uint8_t found = 0;
 
-	if (!read_names(arena, table, &symbols))
+	if (symbols->count != table->count || text_start == symbols->count)
 		return false;
-	size_t text_start = index_of(&symbols, "_stext");
-
-	for (uint8_t word_size = 4; word_size <= 8 && text_start < symbols.count; word_size += 4) {
+	for (uint8_t word_size = 4; word_size <= 8; word_size += 4) {
 		if ((hints->word_size && hints->word_size != word_size) ||
 		    !read_for_word_size(table, word_size, text_start, addresses))
 			continue;
 		if (found)
 			return false;
 		found = word_size;
-		for (size_t i = 0; i < symbols.count; i++)
-			symbols.items[i].address = addresses[i];
+		for (size_t i = 0; i < symbols->count; i++)
+			symbols->items[i].address = addresses[i];
 	}
 	if (!found)
 		return false;
 	hints->word_size = found;
-	XR_EACH (symbol, &symbols)
+	XR_EACH (symbol, symbols)
 		hints->has_dot_symbols |= xr_symbol_is_code(symbol) && xr_equal(symbol->name, ".start_kernel");
-	*out = symbols;
 	return true;
 }

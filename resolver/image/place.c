@@ -48,6 +48,11 @@ uint8_t xr_image_word_size(struct xr_bytes bytes, bool big_endian)
 	return find_link_address(bytes, 4, big_endian, &address) ? 4 : 0;
 }
 
+bool xr_image_link_address(const struct xr_image *image, struct xr_arch arch, uint64_t *out)
+{
+	return !image->lacks_relocations && find_link_address(image->bytes, arch.abi->word_size, arch.big_endian, out);
+}
+
 static void add_regions(struct xr_arena *arena, const struct xr_image *image, struct xr_object *kernel)
 {
 	uint64_t address = 0;
@@ -58,8 +63,7 @@ static void add_regions(struct xr_arena *arena, const struct xr_image *image, st
 				XR_PUSH(arena, &kernel->regions,
 					{ segment->address,
 					  xr_slice(image->bytes, segment->offset, segment->file_size) });
-	} else if (!image->lacks_relocations &&
-		   find_link_address(image->bytes, kernel->arch.abi->word_size, kernel->arch.big_endian, &address)) {
+	} else if (xr_image_link_address(image, kernel->arch, &address)) {
 		XR_PUSH(arena, &kernel->regions, { address, image->bytes });
 	}
 }

@@ -6,6 +6,7 @@
 
 enum {
 	MAX_CANDIDATES = 64, /* places in a self-extracting image that look like compressed data */
+	BZIMAGE_WITH_PAYLOAD_FIELDS = 0x208,
 	UIMAGE_HEADER_SIZE = 64,
 	UIMAGE_MULTI_FILE = 4,
 };
@@ -17,6 +18,9 @@ static struct xr_bytes bzimage_payload(struct xr_bytes bytes)
 	uint64_t setup_sectors = xr_uint_at(bytes, 0x1f1, 1, false);
 	uint64_t code = ((setup_sectors ? setup_sectors : 4) + 1) * 512;
 
+	/* Before 2.6.26 the header does not say, and the code has to be searched. */
+	if (xr_uint_at(bytes, 0x206, 2, false) < BZIMAGE_WITH_PAYLOAD_FIELDS)
+		return xr_slice_from(bytes, code);
 	return xr_slice(bytes, code + xr_uint_at(bytes, 0x248, 4, false), xr_uint_at(bytes, 0x24c, 4, false));
 }
 
@@ -72,7 +76,7 @@ static const struct wrapper {
 	{ "FIT", 0, "\xd0\x0d\xfe\xed", NULL, xr_fit_kernel, NULL },
 	{ "Android boot image", 0, "ANDROID!", NULL, android_payload, NULL },
 	{ "EFI zboot", 4, "zimg", NULL, zboot_payload, NULL },
-	{ "bzImage", 0x1fe, "\x55\xaa\xeb", NULL, bzimage_payload, NULL },
+	{ "bzImage", 0x1fe, "\x55\xaa\xeb", "x86", bzimage_payload, NULL },
 	{ "zImage", 0x24, "\x18\x28\x6f\x01", "arm", NULL, NULL },
 	{ "zImage", 0x24, "\x01\x6f\x28\x18", "arm", NULL, NULL },
 	{ "Image", 0x38, "ARM\x64", "arm64", NULL, NULL },

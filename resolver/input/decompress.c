@@ -2,8 +2,10 @@
 
 #include "base/parallel.h"
 #include "input/limits.h"
+#include "input/lzop.h"
 
 #define ZLIB_CONST
+#include <bzlib.h>
 #include <lz4.h>
 #include <lz4frame.h>
 #include <lzma.h>
@@ -42,6 +44,8 @@ struct decoder {
 	bool in_frame;
 	uint8_t *chunk;
 	z_stream zlib;
+	bz_stream bzip2;
+	struct xr_lzop lzop;
 	lzma_stream lzma;
 	ZSTD_DCtx *zstd;
 	LZ4F_dctx *lz4;
@@ -141,6 +145,12 @@ static enum progress step_lzma(struct decoder *decoder, struct transfer *transfe
 	}
 }
 
+/* Any of sixteen magic numbers starts a frame of somebody's own data, such as pzstd's sizes or a seek table. */
+static bool is_skippable_frame(struct xr_bytes header)
+{
+	return (xr_uint_at(header, 0, 4, false) & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
 static bool start_zstd(struct decoder *decoder)
 {
 	if (!decoder->zstd)
@@ -187,6 +197,36 @@ static enum progress step_lz4(struct decoder *decoder, struct transfer *transfer
 	return wanted ? GOING : FINISHED;
 }
 
+static bool confirm_bzip2(struct xr_bytes header)
+{
+	return xr_bytes_start_with(xr_slice_from(header, 4), "1AY&SY", 6);
+}
+
+static bool start_bzip2(struct decoder *decoder)
+{
+	BZ2_bzDecompressEnd(&decoder->bzip2);
+	return BZ2_bzDecompressInit(&decoder->bzip2, 0, false) == BZ_OK;
+}
+
+static enum progress step_bzip2(struct decoder *decoder, struct transfer *transfer)
+{
+	bz_stream *bzip2 = &decoder->bzip2;
+
+	bzip2->next_in = (char *)transfer->input.data;
+	bzip2->avail_in = (unsigned)transfer->input.size;
+	bzip2->next_out = (char *)transfer->output;
+	bzip2->avail_out = (unsigned)transfer->room;
+	int status = BZ2_bzDecompress(bzip2);
+
+	transfer->read = transfer->input.size - bzip2->avail_in;
+	transfer->written = transfer->room - bzip2->avail_out;
+	if (status == BZ_OK)
+		return GOING;
+	if (status == BZ_STREAM_END)
+		return FINISHED;
+	return status == BZ_MEM_ERROR ? NO_MEMORY : DAMAGED;
+}
+
 static enum xr_code fail_truncated(const struct decoder *decoder, struct xr_error *err)
 {
 	return xr_fail(err, XR_E_FORMAT, decoder->stream.name, "the file is truncated: its %s data ends early",
@@ -210,9 +250,22 @@ static enum xr_code fail_decoding(const struct decoder *decoder, enum progress p
 
 static const struct codec *codec_of(struct xr_bytes header);
 
+/* xz allows zeros after each stream. */
+static enum xr_code skip_zeros(struct xr_stream *source, struct xr_error *err)
+{
+	for (size_t zeros = 1; zeros; xr_stream_consume(source, zeros)) {
+		XR_TRY(xr_stream_peek(source, 1, err));
+		for (zeros = 0; zeros < source->pending.size && !source->pending.data[zeros];)
+			zeros++;
+	}
+	return XR_OK;
+}
+
 /* Frames of one format may follow each other, as `cat a.gz b.gz` makes them. */
 static enum xr_code start_next_frame(struct decoder *decoder, struct xr_error *err)
 {
+	if (decoder->codec->start == start_xz)
+		XR_TRY(skip_zeros(decoder->stream.source, err));
 	XR_TRY(xr_stream_peek(decoder->stream.source, HEADER_SIZE, err));
 	const struct codec *next = codec_of(decoder->stream.source->pending);
 
@@ -290,9 +343,9 @@ static enum xr_code fill_lz4_legacy(struct xr_stream *stream, struct xr_bytes *c
 	return XR_OK;
 }
 
-static bool confirm_bzip2(struct xr_bytes header)
+static enum xr_code fill_lzo(struct xr_stream *stream, struct xr_bytes *chunk, struct xr_error *err)
 {
-	return xr_bytes_start_with(xr_slice_from(header, 4), "1AY&SY", 6);
+	return xr_lzop_next_block(&((struct decoder *)stream)->lzop, stream->source, chunk, err);
 }
 
 static const struct codec codecs[] = {
@@ -301,11 +354,11 @@ static const struct codec codecs[] = {
 	{ "lzma", "\x5d\0", 3, confirm_lzma, start_lzma, step_lzma, fill_by_steps },
 	{ "lzma", "\x6d\0", 3, confirm_lzma, start_lzma, step_lzma, fill_by_steps }, /* OpenWrt's settings */
 	{ "zstd", "\x28\xb5\x2f\xfd", 4, NULL, start_zstd, step_zstd, fill_by_steps },
-	{ "zstd", "\x50\x2a\x4d\x18", 4, NULL, start_zstd, step_zstd, fill_by_steps }, /* pzstd's skippable frame */
+	{ "zstd", "", 0, is_skippable_frame, start_zstd, step_zstd, fill_by_steps },
 	{ "lz4", "\x04\x22\x4d\x18", 4, NULL, start_lz4, step_lz4, fill_by_steps },
 	{ "lz4", LZ4_LEGACY_MAGIC, 4, NULL, NULL, NULL, fill_lz4_legacy },
-	{ "bzip2", "BZh", 3, confirm_bzip2, NULL, NULL, NULL },
-	{ "lzo", "\x89LZO\0\r\n\x1a\n", 9, NULL, NULL, NULL, NULL },
+	{ "bzip2", "BZh", 3, confirm_bzip2, start_bzip2, step_bzip2, fill_by_steps },
+	{ "lzo", XR_LZOP_MAGIC, sizeof(XR_LZOP_MAGIC) - 1, NULL, NULL, NULL, fill_lzo },
 };
 
 static const struct codec *codec_of(struct xr_bytes header)
@@ -329,7 +382,7 @@ struct xr_bytes xr_find_compressed(struct xr_bytes bytes)
 	bool starts_magic[256] = { false };
 
 	for (size_t i = 0; i < XR_COUNT(codecs); i++)
-		starts_magic[(uint8_t)codecs[i].magic[0]] = true;
+		starts_magic[(uint8_t)codecs[i].magic[0]] |= codecs[i].magic_size > 0;
 	for (size_t i = 0; i < bytes.size; i++)
 		if (starts_magic[bytes.data[i]] && codec_of(xr_slice_from(bytes, i)))
 			return xr_slice_from(bytes, i);
@@ -341,6 +394,7 @@ static void release_decoder(void *resource)
 	struct decoder *decoder = resource;
 
 	inflateEnd(&decoder->zlib);
+	BZ2_bzDecompressEnd(&decoder->bzip2);
 	lzma_end(&decoder->lzma);
 	ZSTD_freeDCtx(decoder->zstd);
 	LZ4F_freeDecompressionContext(decoder->lz4);
@@ -368,10 +422,6 @@ enum xr_code xr_stream_decompress(struct xr_stream *source, size_t jobs, struct 
 		*out = source;
 		if (!codec)
 			return XR_OK;
-		if (!codec->fill)
-			return xr_fail(err, XR_E_FORMAT, source->name,
-				       "it is compressed with %s; only gzip, xz, lzma, zstd and lz4 can be read",
-				       codec->name);
 		if (layers == XR_MAX_NESTING)
 			return xr_fail(err, XR_E_LIMIT, source->name, "it is compressed more than %d times over",
 				       XR_MAX_NESTING);

@@ -1,9 +1,9 @@
-/* gzip, xz, lzma, zstd and lz4, recognised by content, behind the stream interface. */
+/* gzip, bzip2, xz, lzma, zstd, lz4 and lzo, recognised by content, behind the stream interface. */
 #pragma once
 
 #include "input/stream.h"
 
-/* The name of the compression that `bytes` start with, or NULL. It knows bzip2 and lzo too, to refuse them. */
+/* The name of the compression that `bytes` start with, or NULL. */
 const char *xr_compression_of(struct xr_bytes bytes);
 /* From the first place where compressed data seems to start; empty if there is none. */
 struct xr_bytes xr_find_compressed(struct xr_bytes bytes);

@@ -293,8 +293,32 @@ static void mark_weak_descriptors(struct xr_symtab *tab, const char *code_prefix
 			symbol->kind = XR_SYMBOL_DATA;
 }
 
+/* Arm's 2.6 kernels link their constants at the end of .text, after its marked parts, so that they are typed T. */
+static void mark_constants_in_text(const xr_symbol_list *rows)
+{
+	size_t banner = 0, first;
+
+	while (banner < rows->count &&
+	       !(xr_symbol_is_code(&rows->items[banner]) && xr_equal(rows->items[banner].name, "linux_banner")))
+		banner++;
+	if (banner == rows->count)
+		return;
+	for (first = banner; first && !strstr(rows->items[first - 1].name, "_text_end");)
+		first--;
+	if (!first)
+		return;
+	for (size_t i = first; i < rows->count && xr_symbol_is_code(&rows->items[i]); i++) {
+		if (xr_equal(rows->items[i].name, "_etext"))
+			break;
+		if (!xr_is_linker_mark(rows->items[i].name))
+			rows->items[i].kind = XR_SYMBOL_DATA;
+	}
+}
+
 struct xr_symtab *xr_symtab_of_rows(struct xr_arena *arena, struct xr_arch arch, xr_symbol_list rows, bool is_kallsyms)
 {
+	if (arch.abi->embeds_data)
+		mark_constants_in_text(&rows);
 	if (arch.abi->code_address)
 		XR_EACH (symbol, &rows) {
 			if (!xr_symbol_is_code(symbol))

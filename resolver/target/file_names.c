@@ -1,6 +1,6 @@
 #include "target/file_names.h"
 
-static const char *const compression_suffixes[] = { ".gz", ".xz", ".zst", ".lz4", ".lzma" };
+static const char *const compression_suffixes[] = { ".gz", ".xz", ".zst", ".lz4", ".lzma", ".bz2", ".lzo" };
 
 static size_t without_suffix(const char *name, size_t length, const char *suffix)
 {

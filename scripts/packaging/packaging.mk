@@ -51,7 +51,7 @@ $(BUILD)/zydis/libZydis.a:
 static: $(STATIC_ZYDIS)
 	$(MAKE) $(BUILD)/static/xresolve BUILD=$(BUILD)/static CPPFLAGS='$(CPPFLAGS) -DXR_STATIC' \
 		LDFLAGS='$(LDFLAGS) -static $(addprefix -L,$(dir $(STATIC_ZYDIS)))' \
-		LDLIBS='-larchive $(XR_LIBS) -lbz2 $(LDLIBS)'
+		LDLIBS='-larchive $(XR_LIBS) $(LDLIBS)'
 
 # The interface as last released. `make abi-record` takes in a deliberate, compatible addition.
 ABI_RECORD := resolver/libxresolve.abi

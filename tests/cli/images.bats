@@ -35,12 +35,40 @@ symbols_match_map() {
 64 big 6.12 relative
 64 little 6.12 percpu
 64 little 6.6 absolute
+32 little 2.6 absolute aligned-16
+32 big 3.16 absolute aligned-16
+64 little 3.18 absolute aligned-256
+64 big 4.4 absolute aligned-256
+32 little 4.14 relative aligned-16 hidden-base
+32 little 5.2 relative hidden-base
+64 little 4.9 relative aligned-256
+64 big 4.19 relative aligned-256
+32 big 4.1 absolute aligned-16 plain
+64 little 4.14 percpu plain
+64 big 4.14 relative aligned-256 plain
+32 little 5.15 relative plain
+64 little 6.6 relative plain
+32 little 7.0 absolute
+32 big 7.0 absolute
+32 little 7.0 slots
+32 big 7.0 slots
+64 little 7.0 slots
+64 big 7.0 slots
 END
 }
 
+@test "an old Arm image shows its architecture by its names, and its constants are no functions" {
+    make_image 32 little 2.6 absolute aligned-16 old-arm
+    xr 0 info image
+    output_matches '^arch: +arm$'
+    xr 0 funcs image
+    output_has function_699
+    [[ $output != *some_table* && $output != *linux_banner* ]]
+}
+
 @test "wrappers are told by content, and a truncated one says so" {
-    for wrapper in bzImage zboot uImage FIT-1 FIT-64 android self-extracting; do
-        make_image 32 big 6.12 relative $wrapper
+    for wrapper in bzImage old-bzImage zboot uImage FIT-1 FIT-64 android self-extracting; do
+        make_image 32 little 6.12 relative $wrapper
         symbols_match_map
         truncate -s -500 image
         xr 2 info image

@@ -57,7 +57,7 @@ END
 }
 
 @test "every compression is told by content, in a file and on a pipe" {
-    for packer in gzip xz 'xz --format=lzma' zstd lz4 'lz4 -l'; do
+    for packer in gzip xz 'xz --format=lzma' zstd lz4 'lz4 -l' bzip2 lzop 'lzop -9 --crc32' 'lzop -F'; do
         $packer <"$K/vmlinux" >kernel
         $packer <"$K/demo.ko" >module
         same_as_plain --with module kernel
@@ -72,6 +72,32 @@ END
     { head -c 5000 "$K/vmlinux" | gzip; tail -c +5001 "$K/vmlinux" | gzip; } | zstd >kernel
     { cat "$K/demo.ko"; head -c 333 "$K/System.map"; echo '~Module signature appended~'; } >signed
     same_as_plain --with signed kernel
+}
+
+@test "streams may be joined, with xz's padding or zstd's skippable frames between them" {
+    joined() {
+        printf %b "$2"
+        head -c 5000 "$K/vmlinux" | $1
+        printf %b "$3"
+        tail -c +5001 "$K/vmlinux" | $1
+        printf %b "$3"
+    }
+    joined bzip2 '' '' >bzip2
+    joined lzop '' '' >lzop
+    joined xz '' '\0\0\0\0\0\0\0\0' >xz
+    joined zstd '\x5e\x2a\x4d\x18\x03\0\0\0abc' '\x5b\x2a\x4d\x18\0\0\0\0' >zstd
+    for tool in bzip2 lzop xz zstd; do
+        $tool -dc <$tool | cmp - "$K/vmlinux"
+        same_as_plain --with "$K/demo.ko" $tool
+    done
+}
+
+@test "damage that only a checksum shows is refused" {
+    for packer in lzop 'lzop --crc32'; do
+        $packer <"$K/System.map" | sed 's/vfs_/ufs_/' >map
+        xr 2 info --arch x86_64 map
+        stderr_has "its lzo data is damaged"
+    done
 }
 
 @test "limits on unpacking" {
@@ -152,7 +178,7 @@ text|not an ELF file
 placeholder|-dbg package
 boot|-dbg package
 config|has no symbols
-bzip2|compressed with bzip2
+bzip2|its bzip2 data ends early
 damaged|gzip data is damaged
 $FIXTURES/objects/x86_64/fs.o|never linked
 END
