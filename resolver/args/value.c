@@ -261,7 +261,7 @@ static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, 
 	return xr_arg_fail_unknown(scope, xr_format(scope->arena, "%s has no member", owner), name, "members", &names);
 }
 
-static bool take_member(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_step *step)
+static bool take_member(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_path_step *step)
 {
 	struct xr_type_info info = xr_type_resolve(value->type);
 	bool is_struct = xr_kind_has_members(info.kind);
@@ -319,7 +319,7 @@ static bool cast(struct xr_arg_scope *scope, struct xr_c_value *value, const str
 	return true;
 }
 
-static bool take_step(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_step *step)
+static bool take_step(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_path_step *step)
 {
 	switch (step->kind) {
 	case XR_STEP_DOT:

@@ -86,7 +86,7 @@ static const char *take_name(struct parser *parser, bool may_be_raw)
 	return xr_strndup(parser->arena, parser->at - sigil - length, sigil + length);
 }
 
-static const char *add_step(struct parser *parser, struct xr_step step, const char *start, const char *end)
+static const char *add_step(struct parser *parser, struct xr_path_step step, const char *start, const char *end)
 {
 	if (parser->request->steps.count == MAX_STEPS)
 		return "it has too many steps";
@@ -114,7 +114,7 @@ static const char *parse_suffixes(struct parser *parser, const char *start)
 
 	while (!problem) {
 		const char *end = parser->at;
-		struct xr_step step = { .kind = XR_STEP_INDEX };
+		struct xr_path_step step = { .kind = XR_STEP_INDEX };
 
 		if (take(parser, "[")) {
 			problem = parse_index(parser, &step.index);
@@ -147,7 +147,7 @@ static bool take_cast(struct parser *parser, struct xr_type_name *out)
 	return true;
 }
 
-static bool take_prefix(struct parser *parser, struct xr_step *step)
+static bool take_prefix(struct parser *parser, struct xr_path_step *step)
 {
 	if (take(parser, "*"))
 		step->kind = XR_STEP_STAR;
@@ -162,7 +162,7 @@ static bool take_prefix(struct parser *parser, struct xr_step *step)
 
 static const char *parse_expression(struct parser *parser, int depth)
 {
-	struct xr_step prefix = { 0 };
+	struct xr_path_step prefix = { 0 };
 	const char *problem;
 
 	if (depth == MAX_NESTING)

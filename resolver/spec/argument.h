@@ -27,7 +27,7 @@ enum xr_step_kind {
 	XR_STEP_CAST,
 };
 
-struct xr_step {
+struct xr_path_step {
 	enum xr_step_kind kind;
 	const char *operand; /* the text that it applies to, for messages */
 	const char *member;
@@ -51,7 +51,7 @@ struct xr_request {
 	const char *name; /* NULL unless given */
 	const char *expression;
 	const char *root; /* a variable, $retval, or a raw fetch under a cast */
-	XR_VEC(struct xr_step) steps;
+	XR_VEC(struct xr_path_step) steps;
 	struct xr_store store;
 	bool user;
 };
