@@ -1,6 +1,7 @@
 /* Where else a variable can be read: the same steps, tried at other addresses. */
 #include "args/scope.h"
 #include "dwarf/cfi.h"
+#include "sites/judge.h"
 
 enum {
 	MAX_PLACES_TRIED = 24,
@@ -119,8 +120,7 @@ static bool first_probe_in(struct xr_arg_scope *scope, const struct xr_range *sp
 
 		if (*out % scope->arch.abi->instruction_align)
 			continue;
-		enum xr_code code = xr_judge_address(scope->arena, scope->run->target, scope->site->object, *out, false,
-						     &verdict, scope->run->err);
+		enum xr_code code = xr_judge_probe(scope->run, scope->arena, scope->site->object, *out, &verdict);
 
 		if (code != XR_OK)
 			return false;

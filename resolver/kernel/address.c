@@ -3,7 +3,6 @@
 #include "kernel/features.h"
 #include "kernel/instruction.h"
 #include "kernel/kallsyms.h"
-#include "kernel/uprobe_verdict.h"
 #include "object/symbol_name.h"
 
 static const struct xr_verdict accepted = { .judgement = XR_ACCEPT };
@@ -326,10 +325,6 @@ enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, 
 {
 	struct xr_function function;
 
-	if (object->kind == XR_OBJECT_USER) {
-		*out = xr_judge_user_address(arena, object, address, is_return);
-		return XR_OK;
-	}
 	XR_TRY(load_tables(target, object, err));
 	if (xr_kernel_has(target, XR_FEATURE_KPROBE_EVENTS) == XR_NO)
 		*out = xr_verdict_of(

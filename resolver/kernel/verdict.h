@@ -60,7 +60,7 @@ XR_PRINTF(4, 5)
 struct xr_verdict xr_verdict_of(struct xr_arena *arena, enum xr_judgement judgement, enum xr_reason reason,
 				const char *format, ...);
 
-/* A kprobe or uprobe that lands exactly on `address`. */
+/* A kprobe that lands exactly on `address`. */
 enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
 			      uint64_t address, bool is_return, struct xr_verdict *out, struct xr_error *err);
 

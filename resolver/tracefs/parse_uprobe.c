@@ -1,6 +1,6 @@
 /* A uprobe line: PATH:OFFSET[%return][(SEMAPHORE)]. */
-#include "kernel/uprobe_verdict.h"
 #include "tracefs/parser.h"
+#include "uprobe/verdict.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "base/suggest.h"
-#include "kernel/uprobe_verdict.h"
 #include "object/user_markers.h"
+#include "uprobe/verdict.h"
 #include "user/search.h"
 
 enum {

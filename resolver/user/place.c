@@ -1,11 +1,11 @@
 #include "user/place.h"
 
 #include "kernel/limits.h"
-#include "kernel/uprobe_hazards.h"
-#include "kernel/uprobe_verdict.h"
 #include "object/user_cache.h"
 #include "object/user_layout.h"
 #include "target/user_path.h"
+#include "uprobe/hazards.h"
+#include "uprobe/verdict.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 
 #include "dwarf/prologue.h"
 #include "flow/flow.h"
-#include "kernel/uprobe_verdict.h"
+#include "uprobe/verdict.h"
 
 #include <inttypes.h>
 
@@ -29,7 +29,7 @@ static enum xr_code skip_prologue(struct xr_run *run, const struct xr_symbol *fu
 	if (!dwarf || !xr_unoptimised_body(dwarf, site->address, &body) ||
 	    !is_reached_once(site->object, function, body))
 		return XR_OK;
-	XR_TRY(xr_judge_address(run->arena, run->target, site->object, body, false, &verdict, run->err));
+	verdict = xr_judge_user_address(run->arena, site->object, body, false);
 	if (!xr_verdict_refuses(&verdict)) {
 		site->address = body;
 		site->verdict = verdict;
@@ -53,8 +53,7 @@ enum xr_code xr_settle_user_site(struct xr_run *run, const struct xr_purpose *pu
 		};
 		return XR_OK;
 	}
-	XR_TRY(xr_judge_address(run->arena, run->target, site->object, site->address, purpose->is_return,
-				&site->verdict, run->err));
+	site->verdict = xr_judge_user_address(run->arena, site->object, site->address, purpose->is_return);
 	if (!at_entry || site->kind == XR_SITE_INLINED || purpose->is_return || xr_verdict_refuses(&site->verdict) ||
 	    !purpose->reads_variables)
 		return XR_OK;

@@ -1,8 +1,8 @@
 /* Chooses among the searches, and deals with symbol versions. */
-#include "kernel/uprobe_verdict.h"
 #include "object/symbol_name.h"
 #include "object/user_versions.h"
 #include "target/user_symtab.h"
+#include "uprobe/verdict.h"
 #include "user/search.h"
 
 #include <inttypes.h>

@@ -1,13 +1,13 @@
-#include "kernel/uprobe_verdict.h"
+#include "uprobe/verdict.h"
 
 #include "input/sysroot.h"
-#include "kernel/uprobe_hazards.h"
 #include "object/embedded_data.h"
 #include "object/symbol_name.h"
 #include "object/user_layout.h"
 #include "object/user_markers.h"
 #include "target/user_path.h"
 #include "target/user_symtab.h"
+#include "uprobe/hazards.h"
 
 #include <inttypes.h>
 

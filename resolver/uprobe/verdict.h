@@ -3,7 +3,7 @@
 
 #include "kernel/verdict.h"
 
-/* xr_judge_address for a user object. */
+/* A uprobe that lands exactly on `address`. */
 struct xr_verdict xr_judge_user_address(struct xr_arena *arena, struct xr_object *object, uint64_t address,
 					bool is_return);
 

@@ -1,4 +1,4 @@
-#include "kernel/uprobe_hazards.h"
+#include "uprobe/hazards.h"
 
 #include "object/demangle.h"
 #include "object/symbol_name.h"
