@@ -1,9 +1,7 @@
 /* Variables with a fixed address: finding them, and naming that address in a way that survives loading. */
 #include "args/scope.h"
 #include "args/user_global.h"
-#include "dwarf/libdw_die.h"
 #include "sites/place.h"
-#include "types/definitions.h"
 
 #include <inttypes.h>
 
@@ -53,37 +51,12 @@ static xr_location location_of_extern(struct xr_arg_scope *scope, const char *na
 
 struct xr_c_value xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global)
 {
-	bool is_extern = !xr_dw_has(&global->die, DW_AT_location) && xr_dw_has(&global->die, DW_AT_external);
-
 	return (struct xr_c_value){
 		.text = global->name,
-		.type = xr_type_of_die(scope->arch, &global->die),
-		.location = is_extern ? location_of_extern(scope, global->name) : xr_locate(&scope->frame, global),
+		.type = global->type,
+		.location =
+			global->is_extern ? location_of_extern(scope, global->name) : xr_locate(&scope->frame, global),
 	};
-}
-
-static bool type_of_global(struct xr_arg_scope *scope, struct xr_object *object, const struct xr_symbol *symbol,
-			   struct xr_type *out)
-{
-	struct xr_run *run = scope->run;
-	struct xr_dwarf *dwarf;
-	struct xr_btf *btf;
-	Dwarf_Die die;
-	bool found = false;
-
-	if (!xr_arg_check(scope, xr_dwarf_of(run->target, object, &dwarf, run->err)))
-		return false;
-	if (dwarf) {
-		if (!xr_arg_check(scope, xr_dwarf_find_variable(dwarf, symbol, &die, &found, run->err)))
-			return false;
-		if (found)
-			*out = xr_type_of_die(scope->arch, &die);
-	} else {
-		if (!xr_arg_check(scope, xr_btf_of(run->target, object, &btf, run->err)))
-			return false;
-		found = btf && xr_btf_variable(scope->arch, btf, symbol->name, out);
-	}
-	return found;
 }
 
 /* One that the unit of the site never mentions. */
@@ -99,17 +72,21 @@ static bool foreign_global_value(struct xr_arg_scope *scope, struct xr_object *o
 				   name, namesakes);
 	if (!symbol)
 		return false;
-	*out = (struct xr_c_value){ .text = name, .location = location_of_symbol(scope, object, symbol) };
-	if (type_of_global(scope, object, symbol, &out->type)) {
-		if (!symbol->global)
+	struct xr_global_type global;
+
+	if (!xr_arg_check(scope, xr_find_global_type(scope->run->target, object, symbol, &global, scope->run->err)))
+		return false;
+	*out = (struct xr_c_value){ .text = name,
+				    .type = global.type,
+				    .location = location_of_symbol(scope, object, symbol) };
+	if (global.found) {
+		if (global.is_private)
 			xr_arg_note(scope, XR_NOTE,
 				    "'%s' is not in scope here, so it is the variable that is private to another "
 				    "source file",
 				    name);
 		return true;
 	}
-	if (scope->code != XR_OK)
-		return false;
 	struct xr_text fetch = { .arena = scope->arena };
 	const char *why = xr_write_global_read(scope, object, symbol->address, &fetch);
 
@@ -128,7 +105,7 @@ bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_v
 	struct xr_object *kernel = scope->run->target->main;
 
 	scope->failure = XR_RESOLVED;
-	if (scope->frame.scope.addr) {
+	if (xr_frame_is_described(&scope->frame)) {
 		xr_variables globals = xr_frame_globals(&scope->frame);
 		const struct xr_variable *global = xr_find_variable(&globals, name);
 

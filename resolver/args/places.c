@@ -13,16 +13,14 @@ static struct xr_arg_scope moved_to(const struct xr_arg_scope *scope, struct xr_
 {
 	const struct xr_symbol *symbol = xr_object_symbol_at(scope->site->object, address);
 	struct xr_arg_scope moved = *scope;
-	Dwarf_Addr entry;
+	uint64_t entry;
 
 	moved.arena = moved.frame.arena = arena;
 	moved.notes.items = NULL;
 	moved.notes.count = moved.notes.capacity = 0;
 	if (address == scope->frame.address)
 		return moved;
-	if (dwarf_entrypc(&moved.frame.function, &entry) == 0)
-		entry += xr_dwarf_bias(scope->frame.dwarf);
-	else
+	if (!xr_frame_entry(&moved.frame, &entry))
 		entry = scope->site->symbol ? scope->site->symbol->address : 0;
 	moved.frame.address = address;
 	moved.frame.at_entry = address >= entry && address - entry <= (symbol ? symbol->local_entry : 0U);
@@ -59,8 +57,8 @@ static void cut_span(struct xr_arena *arena, struct xr_range *rest, uint64_t at,
 /* A range that starts at the entry may hold for only part of its length, so it is cut wherever the frame changes. */
 static xr_ranges candidate_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding)
 {
-	struct xr_frame frame = xr_binding_frame(scope, binding);
-	xr_ranges whole = xr_variable_spans(&frame, &binding->variable);
+	struct xr_frame frame = scope->frame;
+	xr_ranges whole = xr_variable_spans(&frame, binding->variable);
 	xr_ranges spans = { 0 };
 
 	XR_EACH (span, &whole) {
@@ -83,7 +81,7 @@ static xr_ranges candidate_spans(const struct xr_arg_scope *scope, const struct 
 
 xr_ranges xr_readable_spans(const struct xr_arg_scope *scope, const struct xr_binding *binding)
 {
-	xr_ranges spans = binding->owner.addr ? candidate_spans(scope, binding) : (xr_ranges){ 0 };
+	xr_ranges spans = binding->variable ? candidate_spans(scope, binding) : (xr_ranges){ 0 };
 	xr_ranges readable = { 0 };
 
 	XR_EACH (span, &spans) {
@@ -139,7 +137,7 @@ const char *xr_nearest_place_hint(struct xr_arg_scope *scope, const struct xr_re
 {
 	const struct xr_binding *binding = xr_find_binding(scope, request->root);
 
-	if (!binding || !binding->owner.addr || scope->is_return)
+	if (!binding || !binding->variable || scope->is_return)
 		return "";
 	xr_ranges spans = candidate_spans(scope, binding);
 

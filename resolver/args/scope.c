@@ -1,8 +1,6 @@
 #include "args/scope.h"
 
 #include "base/suggest.h"
-#include "dwarf/libdw_die.h"
-#include "dwarf/search.h"
 #include "location/convention.h"
 #include "object/symbol_name.h"
 
@@ -98,76 +96,38 @@ static bool lands_at_entry(const struct xr_site *site)
 				       site->object->kind == XR_OBJECT_USER ? site->address : site->origin);
 }
 
-static void bind_variables(struct xr_arg_scope *scope, const Dwarf_Die *owner, bool is_listed)
+static void bind_variables(struct xr_arg_scope *scope, const struct xr_frame *frame, bool is_listed)
 {
-	struct xr_frame frame = scope->frame;
-
-	frame.scope = *owner;
-	xr_variables variables = xr_frame_variables(&frame);
+	xr_variables variables = xr_frame_variables(frame);
 
 	XR_EACH (variable, &variables)
 		XR_PUSH(scope->arena, &scope->bindings,
 			(struct xr_binding){ .name = variable->name,
-					     .type = xr_type_of_die(scope->arch, &variable->die),
+					     .type = variable->type,
 					     .is_parameter = variable->is_parameter,
-					     .is_listed =
-						     is_listed && !dwarf_hasattr(&variable->die, DW_AT_declaration),
-					     .variable = *variable,
-					     .owner = *owner });
-}
-
-static bool is_function_scope(const Dwarf_Die *die)
-{
-	return xr_dw_tag(die) == DW_TAG_subprogram || xr_dw_tag(die) == DW_TAG_inlined_subroutine;
-}
-
-/* The functions around the site, from the out-of-line one inwards. */
-static xr_dies functions_around(struct xr_arg_scope *scope)
-{
-	const struct xr_site *site = scope->site;
-	xr_dies functions = { 0 };
-	xr_dies scopes = { 0 };
-	Dwarf_Die die;
-
-	if (site->kind == XR_SITE_OFFSET || !xr_dwarf_die(scope->frame.dwarf, site->scope, &die))
-		scopes = xr_dwarf_scopes_at(scope->arena, scope->frame.dwarf, site->address);
-	else if (xr_dw_tag(&die) == DW_TAG_subprogram)
-		XR_PUSH(scope->arena, &scopes, die);
-	else
-		scopes = xr_dwarf_scopes_of(scope->arena, scope->frame.dwarf, &die);
-
-	for (size_t i = scopes.count; i > 0; i--) {
-		if (xr_dw_tag(&scopes.items[i - 1]) == DW_TAG_subprogram)
-			functions.count = 0;
-		if (is_function_scope(&scopes.items[i - 1]))
-			XR_PUSH(scope->arena, &functions, scopes.items[i - 1]);
-	}
-	return functions;
+					     .is_listed = is_listed && !variable->is_extern,
+					     .variable = variable });
 }
 
 static void bind_dwarf(struct xr_arg_scope *scope)
 {
 	const struct xr_site *site = scope->site;
 	struct xr_frame *frame = &scope->frame;
-	xr_dies functions = functions_around(scope);
 
-	if (!functions.count)
-		return;
-	frame->function = functions.items[0];
-	if (!xr_dwarf_die(frame->dwarf, site->scope, &frame->scope))
-		frame->scope = site->kind == XR_SITE_ENTRY ? frame->function : functions.items[functions.count - 1];
 	frame->at_inlined_entry = site->kind == XR_SITE_INLINED;
 	frame->at_any_byte = site->kind == XR_SITE_OFFSET;
-	Dwarf_Die source = xr_dw_source(&frame->scope);
+	xr_frames others = xr_frame_enter(frame, site->scope,
+					  site->kind == XR_SITE_ENTRY ? XR_FRAME_OUTERMOST : XR_FRAME_INNERMOST);
 
-	dwarf_diecu(&source, &scope->types.unit, NULL, NULL);
+	if (!xr_frame_is_described(frame))
+		return;
+	scope->types = xr_frame_types(frame, scope->run->target);
 	scope->has_prototype = true;
-	scope->prototype = xr_type_prototype(scope->arena, xr_type_at_die(scope->arch, &frame->scope));
+	scope->prototype = xr_frame_prototype(frame);
 	/* A byte offset names no function of the source, so the variables of every one around it can be named. */
-	XR_EACH (function, &functions)
-		if (site->kind == XR_SITE_OFFSET && function->addr != frame->scope.addr)
-			bind_variables(scope, function, false);
-	bind_variables(scope, &frame->scope, true);
+	XR_EACH (other, &others)
+		bind_variables(scope, other, false);
+	bind_variables(scope, frame, true);
 }
 
 /* BTF has one prototype for a name, as in the source, and no word on what the compiler did to it. */
@@ -293,14 +253,6 @@ const struct xr_binding *xr_find_binding(const struct xr_arg_scope *scope, const
 	return xr_map_get(&scope->binding_by_name, name);
 }
 
-struct xr_frame xr_binding_frame(const struct xr_arg_scope *scope, const struct xr_binding *binding)
-{
-	struct xr_frame frame = scope->frame;
-
-	frame.scope = binding->owner;
-	return frame;
-}
-
 /* Registers and the stack have changed by the return, but a kernel may keep the argument registers of the entry. */
 static xr_location location_at_return(struct xr_arg_scope *scope, const struct xr_binding *binding, xr_location entry)
 {
@@ -341,11 +293,8 @@ struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_b
 
 	/* A marker's note gives a size and a sign, so any word may be a pointer. */
 	value.untyped = binding->marker && xr_type_size(value.type) == scope->arch.abi->word_size;
-	if (!value.location.count) {
-		struct xr_frame frame = xr_binding_frame(scope, binding);
-
-		value.location = xr_locate(&frame, &binding->variable);
-	}
+	if (binding->variable)
+		value.location = xr_locate(&scope->frame, binding->variable);
 	if (scope->is_return)
 		value.location = location_at_return(scope, binding, value.location);
 	return value;

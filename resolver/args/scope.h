@@ -16,8 +16,7 @@ struct xr_binding {
 	bool user;	/* if it is a pointer, it points into a user program */
 	/* One of these says where it is. */
 	xr_location location;
-	struct xr_variable variable;
-	Dwarf_Die owner; /* of `variable`: a function or an inlined copy */
+	const struct xr_variable *variable;
 	const struct xr_marker_arg *marker;
 };
 
@@ -30,7 +29,7 @@ struct xr_arg_scope {
 	const struct xr_site *site;
 	bool is_return;
 	struct xr_arch arch;
-	struct xr_frame frame; /* its `scope` is zeros if no DWARF covers the site */
+	struct xr_frame frame;
 	struct xr_type_scope types;
 	bool has_types; /* the object has DWARF or BTF */
 	bool has_prototype;
@@ -81,8 +80,6 @@ XR_PRINTF(3, 4) void xr_arg_note(struct xr_arg_scope *scope, enum xr_level level
 bool xr_arg_check(struct xr_arg_scope *scope, enum xr_code code);
 const struct xr_binding *xr_find_binding(const struct xr_arg_scope *scope, const char *name);
 struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_binding *binding);
-/* The frame in which to locate a binding that DWARF describes. */
-struct xr_frame xr_binding_frame(const struct xr_arg_scope *scope, const struct xr_binding *binding);
 
 /* ---- syscall.c ---- */
 

@@ -3,7 +3,6 @@
  * into an entry that takes either plain longs or one pointer to the saved registers.
  */
 #include "args/scope.h"
-#include "dwarf/libdw_die.h"
 #include "location/convention.h"
 #include "object/symbol_name.h"
 
@@ -11,23 +10,18 @@ enum {
 	MAX_PARAMETERS = 6
 };
 
-static const char body_prefix[] = "__do_sys_";
-
-static bool is_syscall_body(const Dwarf_Die *die)
+static xr_fields bodies_in_unit(const struct xr_arg_scope *scope)
 {
-	return xr_dw_tag(die) == DW_TAG_subprogram && xr_starts_with(xr_dw_name(die), body_prefix);
+	return xr_unit_functions(scope->arena, &scope->types, "__do_sys_");
 }
 
 static bool parameters_from_dwarf(struct xr_arg_scope *scope, xr_fields *out)
 {
-	Dwarf_Die child;
+	xr_fields bodies = bodies_in_unit(scope);
 
-	if (!scope->types.unit.addr)
-		return false;
-	XR_EACH_CHILD (child, &scope->types.unit) {
-		if (is_syscall_body(&child) &&
-		    xr_equal(xr_dw_name(&child) + strlen(body_prefix), scope->site->syscall)) {
-			*out = xr_type_prototype(scope->arena, xr_type_at_die(scope->arch, &child)).parameters;
+	XR_EACH (body, &bodies) {
+		if (xr_equal(body->name, scope->site->syscall)) {
+			*out = xr_type_prototype(scope->arena, body->type).parameters;
 			return true;
 		}
 	}
@@ -172,16 +166,12 @@ enum xr_code xr_bind_syscall(struct xr_arg_scope *scope)
 
 bool xr_is_named_like_user_pointer(const struct xr_arg_scope *scope, const char *name)
 {
-	Dwarf_Die child;
+	xr_fields bodies = bodies_in_unit(scope);
 
-	if (!scope->types.unit.addr)
-		return false;
-	XR_EACH_CHILD (child, &scope->types.unit) {
-		if (!is_syscall_body(&child))
-			continue;
-		struct xr_prototype body = xr_type_prototype(scope->arena, xr_type_at_die(scope->arch, &child));
+	XR_EACH (body, &bodies) {
+		xr_fields parameters = xr_type_prototype(scope->arena, body->type).parameters;
 
-		XR_EACH (parameter, &body.parameters)
+		XR_EACH (parameter, &parameters)
 			if (xr_equal(parameter->name, name) && xr_type_resolve(parameter->type).kind == XR_TYPE_POINTER)
 				return true;
 	}

@@ -1,10 +1,8 @@
 /* Follows a request from its variable through each step, keeping the C type and the location together. */
 #include "args/scope.h"
-#include "dwarf/libdw_die.h"
 #include "location/convention.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static const char *type_text(struct xr_arg_scope *scope, struct xr_type type)
 {
@@ -15,13 +13,6 @@ static bool misuse(struct xr_arg_scope *scope, const struct xr_c_value *value, c
 {
 	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE, "'%s' has the type '%s', %s", value->text,
 			   type_text(scope, value->type), advice);
-}
-
-static const char *unit_name(struct xr_type type)
-{
-	Dwarf_Die unit;
-
-	return dwarf_diecu(&type.die, &unit, NULL, NULL) && *xr_dw_name(&unit) ? xr_dw_name(&unit) : "an unnamed file";
 }
 
 static bool find_type(struct xr_arg_scope *scope, enum xr_type_kind kind, const char *name, struct xr_type *out)
@@ -44,7 +35,7 @@ static bool find_type(struct xr_arg_scope *scope, enum xr_type_kind kind, const 
 			scope, XR_ARG_UNAVAILABLE,
 			"'%s%s' is not defined here, and %s and %s define it differently; probe a function of the "
 			"file that you mean, or fetch by offset",
-			keywords[kind], name, unit_name(found.type), unit_name(found.rival));
+			keywords[kind], name, xr_type_unit_name(found.type), xr_type_unit_name(found.rival));
 	return found.search == XR_TYPE_FOUND ||
 	       xr_arg_fail(scope, XR_MISSING, "the files do not define the type '%s%s'", keywords[kind], name);
 }
@@ -59,26 +50,12 @@ bool xr_resolve_type_name(struct xr_arg_scope *scope, const struct xr_type_name 
 	return true;
 }
 
-/* In C++, one that is declared in a class or a namespace is not the one of that name outside. */
-static bool is_nested(struct xr_type type)
-{
-	Dwarf_Die unit;
-	Dwarf_Die *scopes = NULL;
-
-	if (!type.die.addr || !dwarf_diecu(&type.die, &unit, NULL, NULL) || xr_dw_is_c(&unit))
-		return false;
-	bool nested = dwarf_getscopes_die(&type.die, &scopes) > 2;
-
-	free(scopes);
-	return nested;
-}
-
 /* A unit that only passes a pointer on may never have seen the struct's members. */
 static bool complete(struct xr_arg_scope *scope, struct xr_type *type)
 {
 	struct xr_type_info info = xr_type_resolve(*type);
 
-	if (info.incomplete && is_nested(info.self))
+	if (info.incomplete && xr_type_is_nested(info.self))
 		return xr_arg_fail(
 			scope, XR_ARG_UNAVAILABLE,
 			"'%s' is only declared here, inside a class or namespace; probe a function of the file "
@@ -101,7 +78,6 @@ static bool result_value(struct xr_arg_scope *scope, struct xr_c_value *out)
 	const struct xr_abi *abi = scope->arch.abi;
 	struct xr_word word = abi->retval_may_be_negated ? xr_register_word(abi->result_register)
 							 : (struct xr_word){ .base = XR_WORD_RESULT };
-	Dwarf_Word convention = DW_CC_normal;
 
 	if (!scope->is_return)
 		return xr_arg_fail(scope, XR_INVALID,
@@ -111,9 +87,8 @@ static bool result_value(struct xr_arg_scope *scope, struct xr_c_value *out)
 		return true;
 	if (xr_type_resolve(scope->prototype.result).kind == XR_TYPE_VOID)
 		return xr_arg_unavailable(scope, "$retval", "does not exist: the function returns void");
-	if (scope->frame.function.addr)
-		xr_dw_number(&scope->frame.function, DW_AT_calling_convention, &convention);
-	if (convention == DW_CC_nocall || (scope->site->symbol && strstr(scope->site->symbol->name, ".isra")))
+	if (xr_frame_is_marked_changed(&scope->frame) ||
+	    (scope->site->symbol && strstr(scope->site->symbol->name, ".isra")))
 		xr_arg_note(
 			scope, XR_WARNING,
 			"the compiler changed how %s is called; if no caller uses its result, $retval is meaningless",
@@ -136,7 +111,7 @@ static bool fail_unknown_variable(struct xr_arg_scope *scope, const char *name)
 			XR_PUSH(scope->arena, &names, binding->name);
 	const char *function = site->function ? site->function : "the function";
 
-	if (scope->frame.scope.addr)
+	if (xr_frame_is_described(&scope->frame))
 		return xr_arg_fail_unknown(scope, xr_format(scope->arena, "%s has no variable", function), name,
 					   "variables here", &names);
 	return xr_arg_fail_unknown(scope, xr_format(scope->arena, "%s has no parameter", function), name, "parameters",
@@ -154,11 +129,9 @@ static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c
 		return true;
 	}
 	if (binding) {
-		/* A declaration is an `extern` inside the function. */
-		bool is_extern =
-			binding->owner.addr && dwarf_hasattr((Dwarf_Die *)&binding->variable.die, DW_AT_declaration);
-
-		*out = is_extern ? xr_unit_global_value(scope, &binding->variable) : xr_binding_value(scope, binding);
+		*out = binding->variable && binding->variable->is_extern
+			       ? xr_unit_global_value(scope, binding->variable)
+			       : xr_binding_value(scope, binding);
 		return true;
 	}
 	if (xr_global_value(scope, name, out))
@@ -191,9 +164,7 @@ static void follow_pointer(struct xr_arg_scope *scope, struct xr_c_value *value,
 			.piece;
 
 	if (pointer.kind == XR_PIECE_IMPLICIT_POINTER) {
-		struct xr_variable variable = { .name = "", .die = pointer.target };
-
-		move_to(value, target, xr_locate(&scope->frame, &variable));
+		move_to(value, target, xr_locate_target(&scope->frame, &pointer));
 		value->bit_offset = ((uint64_t)pointer.word.addend + (uint64_t)offset) * 8;
 	} else if (pointer.kind == XR_PIECE_MISSING) {
 		move_to(value, target, lost(scope, value, pointer.why));

@@ -2,6 +2,7 @@
 
 #include "check/drift.h"
 #include "check/source_file.h"
+#include "dwarf/outline.h"
 #include "dwarf/search.h"
 #include "dwarf/source.h"
 #include "object/symbol_name.h"

@@ -2,6 +2,7 @@
 
 #include "check/renames.h"
 #include "check/source_file.h"
+#include "dwarf/outline.h"
 
 struct camera {
 	struct xr_arena *arena; /* the snapshot's */

@@ -1,98 +1,23 @@
 #include "check/statement.h"
 
 #include "check/source_file.h"
-#include "dwarf/libdw_die.h"
-#include "dwarf/search.h"
+#include "dwarf/outline.h"
 #include "dwarf/source.h"
 
-#include <dwarf.h>
 #include <limits.h>
 
-enum {
-	MAX_BLOCK_DEPTH = 64
-};
-
-struct survey {
-	struct xr_arena *arena;
-	struct xr_dwarf *dwarf;
-	const char *file;
-	int first_line;
-	struct xr_statement_facts *statement;
-	struct xr_error *err;
-};
-
-static bool is_in_file(const struct survey *survey, struct xr_source_line source)
+static enum xr_code find_column(const struct xr_site *site, unsigned *first, struct xr_error *err)
 {
-	return source.path && survey->file && xr_equal(xr_base_name(source.path), xr_base_name(survey->file));
-}
-
-static void add_landmark(struct survey *survey, const char *name, uint64_t line)
-{
-	if (name && line >= (uint64_t)survey->first_line && line <= INT_MAX)
-		XR_PUSH(survey->arena, &survey->statement->landmarks,
-			(struct xr_landmark){ xr_escaped(survey->arena, name),
-					      (unsigned)((int)line - survey->first_line) });
-}
-
-static enum xr_code add_call(struct survey *survey, Dwarf_Die *call)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Addr after;
-	Dwarf_Die callee;
-	struct xr_source_line source;
-
-	if (!dwarf_attr(call, DW_AT_call_origin, &attribute) && !dwarf_attr(call, DW_AT_abstract_origin, &attribute))
-		return XR_OK;
-	if (!dwarf_formref_die(&attribute, &callee))
-		return XR_OK;
-	if (!dwarf_attr(call, DW_AT_call_return_pc, &attribute) && !dwarf_attr(call, DW_AT_low_pc, &attribute))
-		return XR_OK;
-	if (dwarf_formaddr(&attribute, &after) != 0)
-		return XR_OK;
-	XR_TRY(xr_dwarf_line_at(survey->dwarf, after - 1 + xr_dwarf_bias(survey->dwarf), &source, survey->err));
-	if (is_in_file(survey, source))
-		add_landmark(survey, dwarf_diename(&callee), source.line);
-	return XR_OK;
-}
-
-/* Calls count whether or not they were inlined, as that is the compiler's choice. */
-static enum xr_code add_landmarks(struct survey *survey, Dwarf_Die *scope, unsigned depth)
-{
-	Dwarf_Die die;
-
-	XR_EACH_CHILD (die, scope) {
-		const char *name = dwarf_diename(&die);
-		int tag = dwarf_tag(&die);
-		bool is_variable = tag == DW_TAG_variable && name && name[0] != '_'; /* not a macro's temporary */
-		Dwarf_Word line;
-
-		if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
-			XR_TRY(add_landmarks(survey, &die, depth + 1));
-		else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
-			XR_TRY(add_call(survey, &die));
-		else if ((is_variable || tag == DW_TAG_inlined_subroutine) &&
-			 xr_dw_number(&die, is_variable ? DW_AT_decl_line : DW_AT_call_line, &line))
-			add_landmark(survey, name, line);
-	}
-	return XR_OK;
-}
-
-/* Only gcc marks where each statement starts; clang's columns follow the code that survived. */
-static enum xr_code add_column(struct survey *survey, const struct xr_site *site, const Dwarf_Die *unit)
-{
-	unsigned *first = &survey->statement->column;
 	struct xr_source_line source;
 	xr_source_rows rows;
 
-	if (!xr_starts_with(xr_dw_string(unit, DW_AT_producer), "GNU"))
-		return XR_OK;
-	XR_TRY(xr_dwarf_rows_around(survey->dwarf, site->origin, &rows, survey->err));
+	XR_TRY(xr_dwarf_rows_around(site->object->dwarf, site->origin, &rows, err));
 	XR_EACH (row, &rows) {
 		if (row->place.line != site->line || !row->is_statement || !row->place.column ||
 		    (*first && row->place.column >= *first))
 			continue;
-		XR_TRY(xr_dwarf_source_of(survey->dwarf, row->place, &source, survey->err));
-		if (is_in_file(survey, source))
+		XR_TRY(xr_dwarf_source_of(site->object->dwarf, row->place, &source, err));
+		if (source.path && site->file && xr_equal(xr_base_name(source.path), xr_base_name(site->file)))
 			*first = row->place.column;
 	}
 	return XR_OK;
@@ -116,23 +41,26 @@ static enum xr_code add_text(struct xr_arena *arena, struct xr_sources *sources,
 enum xr_code xr_describe_statement(struct xr_arena *arena, struct xr_sources *sources, const struct xr_site *site,
 				   struct xr_statement_facts **out)
 {
-	Dwarf_Die function, unit;
-	struct survey survey = {
-		.arena = arena, .dwarf = site->object->dwarf, .file = site->file, .err = sources->run->err
-	};
-	const char *name = xr_dwarf_die(survey.dwarf, site->scope, &function) ? dwarf_diename(&function) : NULL;
+	XR_SCRATCH(scratch);
+	struct xr_outline outline;
 
 	*out = NULL;
-	if (!name || !dwarf_diecu(&function, &unit, NULL, NULL) || dwarf_decl_line(&function, &survey.first_line) ||
-	    site->line < (unsigned)survey.first_line)
+	XR_TRY(xr_outline_of(scratch, site->object->dwarf, site->scope, site->file, &outline, sources->run->err));
+	if (!outline.function || site->line < outline.first_line)
 		return XR_OK;
-	*out = survey.statement = XR_NEW(arena, struct xr_statement_facts, 1);
-	survey.statement->function = xr_escaped(arena, name);
-	survey.statement->offset = site->line - (unsigned)survey.first_line;
-	XR_TRY(add_column(&survey, site, &unit));
-	XR_TRY(add_landmarks(&survey, &function, 0));
-	xr_sort_landmarks(survey.statement);
-	return add_text(arena, sources, site, survey.statement);
+	struct xr_statement_facts *statement = *out = XR_NEW(arena, struct xr_statement_facts, 1);
+
+	statement->function = xr_escaped(arena, outline.function);
+	statement->offset = site->line - outline.first_line;
+	if (outline.marks_statements)
+		XR_TRY(find_column(site, &statement->column, sources->run->err));
+	XR_EACH (item, &outline.items)
+		if (item->line >= outline.first_line && item->line <= INT_MAX)
+			XR_PUSH(arena, &statement->landmarks,
+				(struct xr_landmark){ xr_escaped(arena, item->name),
+						      (unsigned)item->line - outline.first_line });
+	xr_sort_landmarks(statement);
+	return add_text(arena, sources, site, statement);
 }
 
 static int compare_landmarks(const void *a, const void *b)

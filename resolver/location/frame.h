@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/range.h"
+#include "dwarf/scope.h"
 #include "location/location.h"
 
 struct xr_frame {
@@ -19,12 +20,43 @@ struct xr_frame {
 
 struct xr_variable {
 	const char *name;
+	struct xr_type type;
 	Dwarf_Die die;
+	Dwarf_Die owner; /* the function or inlined copy whose variable it is; zeros for a global */
 	bool is_parameter;
+	bool is_extern;	 /* only declared here */
 	size_t position; /* among the parameters */
 };
 
 typedef XR_VEC(struct xr_variable) xr_variables;
+typedef XR_VEC(struct xr_frame) xr_frames;
+
+enum xr_frame_choice {
+	XR_FRAME_OUTERMOST,
+	XR_FRAME_INNERMOST,
+};
+
+/*
+ * function.c: sets `function` and `scope` from the DWARF, if that covers the address. The scope is `meant`, or else
+ * as `choice` says. With `at_any_byte`, returns the frames of the other functions around the address, outer first.
+ */
+xr_frames xr_frame_enter(struct xr_frame *frame, struct xr_die_place meant, enum xr_frame_choice choice);
+
+static inline bool xr_frame_is_described(const struct xr_frame *frame)
+{
+	return frame->scope.addr != NULL;
+}
+
+/* function.c: of `scope`, as in the source. */
+struct xr_prototype xr_frame_prototype(const struct xr_frame *frame);
+/* function.c: where the names of types mean what they do in that source. */
+struct xr_type_scope xr_frame_types(const struct xr_frame *frame, struct xr_target *target);
+/* function.c: of `function`. False if the DWARF gives none. */
+bool xr_frame_entry(const struct xr_frame *frame, uint64_t *out);
+/* function.c: whether the compiler says that it changed how `function` is called. clang does from version 15. */
+bool xr_frame_is_marked_changed(const struct xr_frame *frame);
+/* function.c: "GNU C11 12.2.0 -O2", or "". */
+const char *xr_frame_producer(const struct xr_frame *frame);
 
 /* variables.c: the parameters in the source's order, then the locals. A name that is hidden comes before its hider. */
 xr_variables xr_frame_variables(const struct xr_frame *frame);
@@ -37,6 +69,8 @@ const struct xr_variable *xr_find_variable(const xr_variables *variables, const 
 
 /* locate.c */
 xr_location xr_locate(const struct xr_frame *frame, const struct xr_variable *variable);
+/* locate.c: of the variable that an XR_PIECE_IMPLICIT_POINTER points into. */
+xr_location xr_locate_target(const struct xr_frame *frame, const struct xr_value_piece *pointer);
 
 /* locate.c: whether nothing but nops and landing pads lies between the two. */
 bool xr_is_inert_run(const struct xr_object *object, uint64_t from, uint64_t to);

@@ -48,10 +48,7 @@ static bool next_entry(struct list_walk *walk)
 
 static bool made_by_gcc(const struct xr_frame *frame)
 {
-	Dwarf_Die function = frame->function;
-	Dwarf_Die unit;
-
-	return dwarf_diecu(&function, &unit, NULL, NULL) && xr_starts_with(xr_dw_string(&unit, DW_AT_producer), "GNU ");
+	return xr_starts_with(xr_frame_producer(frame), "GNU ");
 }
 
 /* Of length 0 if the files do not have it. */
@@ -363,7 +360,16 @@ static bool is_whole(const xr_location *location, uint64_t size)
 	return bits >= size * 8;
 }
 
-xr_location xr_locate(const struct xr_frame *frame, const struct xr_variable *variable)
+static struct xr_frame frame_of_owner(const struct xr_frame *frame, const struct xr_variable *variable)
+{
+	struct xr_frame own = *frame;
+
+	if (variable->owner.addr)
+		own.scope = variable->owner;
+	return own;
+}
+
+static xr_location locate(const struct xr_frame *frame, const struct xr_variable *variable)
 {
 	struct xr_arch arch = frame->object->arch;
 	xr_location location = described_location(frame, variable);
@@ -381,6 +387,18 @@ xr_location xr_locate(const struct xr_frame *frame, const struct xr_variable *va
 	return xr_location_why_missing(&passed) ? location : passed;
 }
 
+xr_location xr_locate(const struct xr_frame *frame, const struct xr_variable *variable)
+{
+	struct xr_frame own = frame_of_owner(frame, variable);
+
+	return locate(&own, variable);
+}
+
+xr_location xr_locate_target(const struct xr_frame *frame, const struct xr_value_piece *pointer)
+{
+	return locate(frame, &(struct xr_variable){ .name = "", .die = pointer->target });
+}
+
 xr_ranges xr_variable_spans(const struct xr_frame *frame, const struct xr_variable *variable)
 {
 	xr_ranges spans = { 0 };
@@ -392,7 +410,7 @@ xr_ranges xr_variable_spans(const struct xr_frame *frame, const struct xr_variab
 			if (walk.span.start < walk.span.end)
 				XR_PUSH(frame->arena, &spans, walk.span);
 	}
-	Dwarf_Die scope = frame->scope;
+	Dwarf_Die scope = frame_of_owner(frame, variable).scope;
 	Dwarf_Addr base;
 	struct xr_range span;
 

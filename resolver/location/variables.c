@@ -72,6 +72,19 @@ static bool enter_block(Dwarf_Die *scope, uint64_t pc)
 	return false;
 }
 
+static xr_variables finish(const struct xr_frame *frame, xr_variables variables, bool are_global)
+{
+	XR_EACH (variable, &variables) {
+		Dwarf_Die *die = &variable->die;
+
+		variable->type = xr_type_of_die(frame->object->arch, die);
+		variable->owner = are_global ? (Dwarf_Die){ 0 } : frame->scope;
+		variable->is_extern = (are_global || dwarf_hasattr(die, DW_AT_declaration)) &&
+				      !xr_dw_has(die, DW_AT_location) && xr_dw_has(die, DW_AT_external);
+	}
+	return variables;
+}
+
 xr_variables xr_frame_variables(const struct xr_frame *frame)
 {
 	xr_variables variables = { 0 };
@@ -83,7 +96,7 @@ xr_variables xr_frame_variables(const struct xr_frame *frame)
 
 		collect_scope(frame->arena, &scope, &source, &variables);
 	} while (++depth < MAX_BLOCK_DEPTH && enter_block(&scope, frame->address - xr_dwarf_bias(frame->dwarf)));
-	return variables;
+	return finish(frame, variables, false);
 }
 
 static bool declares(const Dwarf_Die *scope, const char *name, int depth)
@@ -123,7 +136,7 @@ xr_variables xr_frame_globals(const struct xr_frame *frame)
 	/* After link-time optimisation the code is in one unit and its source in another. */
 	if (dwarf_diecu(&scope, &unit, NULL, NULL) && dwarf_diecu(&source, &source_unit, NULL, NULL))
 		collect_scope(frame->arena, &unit, &source_unit, &variables);
-	return variables;
+	return finish(frame, variables, true);
 }
 
 const struct xr_variable *xr_find_variable(const xr_variables *variables, const char *name)

@@ -1,6 +1,8 @@
 #include "dwarf/libdw_die.h"
 #include "types/definitions.h"
 
+#include <stdlib.h>
+
 static const struct {
 	int tags[2];
 	enum xr_btf_kind btf_kinds[2];
@@ -86,5 +88,63 @@ enum xr_code xr_find_type(const struct xr_type_scope *scope, enum xr_type_kind k
 	if (query.answer.search == XR_TYPE_ABSENT && kernel && kernel != scope->object)
 		XR_TRY(search_object(&query, scope->target, kernel, err));
 	*out = query.answer;
+	return XR_OK;
+}
+
+const char *xr_type_unit_name(struct xr_type type)
+{
+	Dwarf_Die unit;
+
+	return dwarf_diecu(&type.die, &unit, NULL, NULL) && *xr_dw_name(&unit) ? xr_dw_name(&unit) : "an unnamed file";
+}
+
+bool xr_type_is_nested(struct xr_type type)
+{
+	Dwarf_Die unit;
+	Dwarf_Die *scopes = NULL;
+
+	if (!type.die.addr || !dwarf_diecu(&type.die, &unit, NULL, NULL) || xr_dw_is_c(&unit))
+		return false;
+	bool nested = dwarf_getscopes_die(&type.die, &scopes) > 2;
+
+	free(scopes);
+	return nested;
+}
+
+xr_fields xr_unit_functions(struct xr_arena *arena, const struct xr_type_scope *scope, const char *prefix)
+{
+	xr_fields functions = { 0 };
+	Dwarf_Die child;
+
+	if (!scope->unit.addr)
+		return functions;
+	XR_EACH_CHILD (child, &scope->unit)
+		if (xr_dw_tag(&child) == DW_TAG_subprogram && xr_starts_with(xr_dw_name(&child), prefix))
+			XR_PUSH(arena, &functions,
+				(struct xr_field){ .name = xr_dw_name(&child) + strlen(prefix),
+						   .type = xr_type_at_die(scope->object->arch, &child) });
+	return functions;
+}
+
+enum xr_code xr_find_global_type(struct xr_target *target, struct xr_object *object, const struct xr_symbol *symbol,
+				 struct xr_global_type *out, struct xr_error *err)
+{
+	struct xr_dwarf *dwarf;
+	struct xr_btf *btf;
+	Dwarf_Die die;
+
+	*out = (struct xr_global_type){ .is_private = !symbol->global };
+	XR_TRY(xr_dwarf_of(target, object, &dwarf, err));
+	if (!dwarf) {
+		XR_TRY(xr_btf_of(target, object, &btf, err));
+		out->found = btf && xr_btf_variable(object->arch, btf, symbol->name, &out->type);
+		return XR_OK;
+	}
+	XR_TRY(xr_dwarf_find_variable(dwarf, symbol, &die, &out->found, err));
+	if (out->found) {
+		out->type = xr_type_of_die(object->arch, &die);
+		/* Linking makes a hidden symbol local, as link-time optimisation does most others. */
+		out->is_private &= !xr_dw_has(&die, DW_AT_external);
+	}
 	return XR_OK;
 }

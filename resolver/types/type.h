@@ -120,3 +120,19 @@ struct xr_type_definition {
 /* The definition of a struct, union, enum or typedef. */
 enum xr_code xr_find_type(const struct xr_type_scope *scope, enum xr_type_kind kind, const char *name,
 			  struct xr_type_definition *out, struct xr_error *err);
+/* The source file whose DWARF has this type, for messages. */
+const char *xr_type_unit_name(struct xr_type type);
+/* In C++, one that is declared in a class or a namespace is not the one of that name outside. */
+bool xr_type_is_nested(struct xr_type type);
+/* The functions of the scope's unit whose names begin so, inlined ones too, with the rest of their names. */
+xr_fields xr_unit_functions(struct xr_arena *arena, const struct xr_type_scope *scope, const char *prefix);
+
+struct xr_global_type {
+	bool found;
+	bool is_private; /* to its source file */
+	struct xr_type type;
+};
+
+/* Of the variable that this symbol names, whichever unit defines it. */
+enum xr_code xr_find_global_type(struct xr_target *target, struct xr_object *object, const struct xr_symbol *symbol,
+				 struct xr_global_type *out, struct xr_error *err);
