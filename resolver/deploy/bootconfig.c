@@ -8,6 +8,9 @@
 enum {
 	MAX_BOOT_LINE = 255,
 	MAX_BOOT_EVENT_NAME = XR_MAX_EVENT_NAME - (sizeof(LINE_HEAD) - 1),
+	FEW_NODES = 1024,		 /* newer kernels have more than the size allows */
+	SHARED_NODES = 3,		 /* ftrace, event, kprobes */
+	EVENT_NODES = 3,		 /* its name, probes, enable; each value is one more */
 	MAX_BOOTCONFIG_SIZE = 32767 - 4, /* less its NUL and padding */
 };
 
@@ -67,7 +70,7 @@ static bool lacks_boot_tracing(struct xr_target *target)
 
 static const char *obstacle(struct xr_run *run)
 {
-	return lacks_boot_tracing(run->target) ? "this kernel lacks CONFIG_BOOTTIME_TRACING and will ignore these "
+	return lacks_boot_tracing(run->target) ? "this kernel lacks CONFIG_BOOTTIME_TRACING and would ignore these "
 						 "keys; use --format cmdline or sh"
 					       : NULL;
 }
@@ -87,6 +90,15 @@ static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_pr
 	}
 	if (cargo->bytes + keys.chars.count > MAX_BOOTCONFIG_SIZE)
 		return "the bootconfig would pass the kernel's limit of 32 KiB; shorten the list, or use --format sh";
+
+	size_t nodes = cargo->nodes + sites->count + written.count * EVENT_NODES;
+
+	if (SHARED_NODES + nodes > FEW_NODES && !xr_kernel_follows(run->target, XR_FEATURE_LARGE_BOOTCONFIG))
+		return xr_format(run->arena,
+				 "the bootconfig would pass this kernel's limit of %d keys and values; shorten the "
+				 "list, or use --format sh",
+				 FEW_NODES);
+	cargo->nodes = nodes;
 	cargo->bytes += keys.chars.count;
 	XR_EACH (site, sites)
 		xr_map_put(run->arena, &cargo->groups, (*site)->definition->event, (void *)(*site)->definition->group);

@@ -21,6 +21,14 @@ static size_t command_line_size(const struct xr_target *target)
 			    : (size_t)XR_MIN(xr_symtab_end(symtab, buffer) - buffer->address, LARGEST_USUAL_LIMIT);
 }
 
+static const char *obstacle(struct xr_run *run)
+{
+	if (xr_kernel_follows(run->target, XR_FEATURE_BOOT_PARAMETER))
+		return NULL;
+	return xr_format(run->arena, "this kernel would ignore the parameter, which takes %s; use --format sh",
+			 xr_feature_requirement(run->arena, XR_FEATURE_BOOT_PARAMETER));
+}
+
 static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites)
 {
 	size_t size = command_line_size(run->target), limit = size ? size : LARGEST_USUAL_LIMIT;
@@ -66,5 +74,5 @@ static void write_parameter(struct xr_run *run, const struct xr_cargo *cargo, st
 }
 
 const struct xr_output_format xr_format_cmdline = {
-	.name = "cmdline", .at_boot = true, .admit = admit, .write = write_parameter
+	.name = "cmdline", .at_boot = true, .obstacle = obstacle, .admit = admit, .write = write_parameter
 };

@@ -11,7 +11,7 @@ struct xr_cargo {
 	xr_printed_sites sites; /* of the specs that it has admitted, in order */
 
 	/* The format's own tally of those. */
-	size_t bytes;
+	size_t bytes, nodes;
 	struct xr_map groups; /* by event */
 };
 
@@ -19,7 +19,7 @@ struct xr_output_format {
 	const char *name;
 	bool at_boot;
 	bool yields_to_force; /* what it does not admit is a risk, and not beyond its syntax */
-	/* Why this target would make nothing of the format, or NULL. May be NULL itself. */
+	/* Why this target would make nothing of the format, which fails every spec; or NULL. May be NULL itself. */
 	const char *(*obstacle)(struct xr_run *run);
 	/* Why it cannot carry one more spec's sites; else NULL, and they are in the tally. May be NULL itself. */
 	const char *(*admit)(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites);

@@ -49,9 +49,11 @@ struct xr_cargo xr_load_cargo(struct xr_run *run, const struct xr_output_format 
 	const char *obstacle = format->obstacle ? format->obstacle(run) : NULL;
 
 	if (obstacle)
-		xr_say(run->messages, xr_run_has(run, XR_STRICT) ? XR_ERROR : XR_WARNING, "%s", obstacle);
+		xr_say(run->messages, XR_ERROR, "%s", obstacle);
 	XR_EACH (outcome, outcomes) {
-		outcome->failed |= obstacle && xr_run_has(run, XR_STRICT);
+		outcome->failed |= obstacle != NULL;
+		if (obstacle && !xr_run_has(run, XR_FORCE))
+			continue;
 		sites.count = 0;
 		XR_EACH (site, &outcome->chosen->sites)
 			if (site->definition)

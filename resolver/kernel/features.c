@@ -58,12 +58,17 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_RETURN_WITH_OFFSET] = { "place (kretprobe)", "kprobe_on_func_entry", BY_RELEASE(4, 12) },
 	[XR_FEATURE_EVENT_PROBES] = { NULL, "eprobe_dyn_event_create", SINCE(5, 15), .decisive = true,
 				      .optional = true },
+	/* This and the first three types came late in 2.6, where only a witness tells. */
+	[XR_FEATURE_LONG_LINES] = { NULL, "fetch_bitfield_u8", BY_RELEASE(3, 0) },
 	[XR_FEATURE_WAITS_FOR_TRACEPOINT] = { NULL, "__tracepoint_probe_module_cb", BY_RELEASE(6, 12) },
 	[XR_FEATURE_FPROBE_ON_GRAPH] = { NULL, "fprobe_fgraph_entry", BY_RELEASE(6, 14), .decisive = true },
 	[XR_FEATURE_FPROBE_MATCHES_KALLSYMS] = { NULL, "filter_match_callback", BY_RELEASE(6, 14), .decisive = true },
 	[XR_FEATURE_FPROBE_ATTACHES_LATE] = { NULL, "fprobe_count_ips_from_filter", BY_RELEASE(6, 17),
 					      .decisive = true },
 
+	[XR_FEATURE_TYPES] = { NULL, "print_type_u8", BY_RELEASE(3, 0) },
+	[XR_FEATURE_STRINGS] = { NULL, "print_type_string", BY_RELEASE(3, 0) },
+	[XR_FEATURE_BITFIELDS] = { NULL, "fetch_bitfield_u8", BY_RELEASE(3, 0) },
 	[XR_FEATURE_ARG_N_WHERE_POSSIBLE] = { NULL, "trace_probe_create", SINCE(5, 15) },
 	[XR_FEATURE_TYPED_STACK] = { "<array-size>", "print_type_symbol", SINCE(4, 20), .decisive = true },
 	[XR_FEATURE_CURRENT] = { "$current", BY_RELEASE(7, 3) },
@@ -77,6 +82,11 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 					    BY_RELEASE(6, 6),
 					    .one_way = true },
 	[XR_FEATURE_UPROBE_REFUSES_SYMBOLS] = { BY_RELEASE(6, 5) },
+
+	[XR_FEATURE_BOOT_PARAMETER] = { NULL, "set_kprobe_boot_events", BY_RELEASE(5, 3) },
+	/* Nothing shows it, but every stable tree took it before it took the check for unique names. */
+	[XR_FEATURE_LARGE_BOOTCONFIG] = { NULL, "count_mod_symbols", .message = "The symbol is not unique",
+					  BY_RELEASE(6, 3), .one_way = true },
 
 	[XR_FEATURE_UNIQUE_MODULE_NAMES] = { NULL, "validate_probe_symbol", BY_RELEASE(6, 11) },
 	[XR_FEATURE_VMLINUX_NAMES_FIRST] = { BY_RELEASE(7, 3) },

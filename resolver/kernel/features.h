@@ -38,12 +38,16 @@ enum xr_feature {
 	XR_FEATURE_DASH_IN_GROUP,
 	XR_FEATURE_RETURN_WITH_OFFSET, /* r SYM+N */
 	XR_FEATURE_EVENT_PROBES,
+	XR_FEATURE_LONG_LINES,		    /* a page, not 128 bytes */
 	XR_FEATURE_WAITS_FOR_TRACEPOINT,    /* t takes an unknown name, which a module may bring */
 	XR_FEATURE_FPROBE_ON_GRAPH,	    /* the head is f or f: and has no count */
 	XR_FEATURE_FPROBE_MATCHES_KALLSYMS, /* f takes aliases, not only the names that ftrace lists */
 	XR_FEATURE_FPROBE_ATTACHES_LATE,    /* f and t attach when enabled */
 
 	/* Arguments */
+	XR_FEATURE_TYPES,
+	XR_FEATURE_STRINGS,
+	XR_FEATURE_BITFIELDS,
 	XR_FEATURE_ARG_N_WHERE_POSSIBLE, /* every ABI with has_arg_access has $argN */
 	XR_FEATURE_TYPED_STACK,		 /* $stack:TYPE */
 	XR_FEATURE_CURRENT,		 /* $current */
@@ -55,6 +59,10 @@ enum xr_feature {
 	XR_FEATURE_ENTRY_ARG_LIMIT,    /* an f return probe saves 15 */
 	XR_FEATURE_REFUSES_EXTRA_ARGS, /* past the 128th; earlier kernels drop them */
 	XR_FEATURE_UPROBE_REFUSES_SYMBOLS,
+
+	/* At boot */
+	XR_FEATURE_BOOT_PARAMETER,   /* kprobe_event= */
+	XR_FEATURE_LARGE_BOOTCONFIG, /* 8,192 nodes, not 1,024 */
 
 	/* Names */
 	XR_FEATURE_UNIQUE_MODULE_NAMES, /* MOD:SYM is checked for namesakes too */

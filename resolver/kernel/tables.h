@@ -42,6 +42,7 @@ uint64_t xr_table_address_at(const struct xr_table_contents *contents, size_t of
 struct xr_kernel_tables {
 	struct xr_table_contents alternatives, paravirt_calls; /* see boot_patches.h */
 	struct xr_boot_patch_index *boot_patches;
+	struct xr_builtin_events *events; /* see events.h */
 	struct xr_table of[XR_TABLE_COUNT];
 	struct xr_range text, init_text; /* of vmlinux; empty if its symbols do not say */
 	XR_VEC(struct xr_banned_range) banned;

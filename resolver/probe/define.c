@@ -1,6 +1,6 @@
 #include "probe/define.h"
 
-#include "kernel/features.h"
+#include "kernel/events.h"
 #include "kernel/limits.h"
 #include "probe/family.h"
 
@@ -12,6 +12,7 @@ struct namer {
 	struct xr_map taken;	    /* GROUP/EVENT */
 	struct xr_map last_numbers; /* GROUP/STEM to the last size_t that was appended to it */
 	bool can_share;
+	enum xr_code code;
 };
 
 static const struct xr_definition *define(struct xr_arena *arena, const struct xr_spec *spec,
@@ -95,6 +96,15 @@ static const char *full_name(struct namer *namer, const char *group, const char 
 	return xr_format(namer->scratch, "%s/%s", group, event);
 }
 
+static enum xr_answer is_builtin(struct namer *namer, const char *group, const char *event)
+{
+	enum xr_answer answer = XR_NO;
+
+	if (namer->code == XR_OK)
+		namer->code = xr_kernel_has_event(namer->run->target, group, event, &answer, namer->run->err);
+	return answer;
+}
+
 /* An explicit name is claimed before any other is chosen, whether or not its spec works on this target. */
 static void claim_explicit_name(struct namer *namer, struct xr_outcome *outcome)
 {
@@ -102,21 +112,32 @@ static void claim_explicit_name(struct namer *namer, struct xr_outcome *outcome)
 
 	if (!chosen->spec || !outcome->entry->alternatives.items[0].event)
 		return;
-	const char *name = full_name(
-		namer, group_of(namer->run, outcome->entry, chosen, chosen->sites.count ? chosen->sites.items : NULL),
-		first_choice(namer->scratch, outcome, outcome->entry->alternatives.items[0].event));
+	const char *group =
+		group_of(namer->run, outcome->entry, chosen, chosen->sites.count ? chosen->sites.items : NULL);
+	const char *event = first_choice(namer->scratch, outcome, outcome->entry->alternatives.items[0].event);
+	const char *name = full_name(namer, group, event);
 	const struct xr_outcome *owner = xr_map_get(&namer->taken, name);
+	enum xr_answer builtin = is_builtin(namer, group, event);
 
-	if (!owner) {
+	if (builtin == XR_CANNOT_TELL)
+		xr_resolution_note(namer->run, chosen, XR_NOTE,
+				   "the kernel has an event %s of its own, and refuses this line if that is in the "
+				   "group %s; vmlinux would tell",
+				   event, group);
+	if (!owner && builtin != XR_YES) {
 		xr_map_put(namer->scratch, &namer->taken, name, outcome);
 		return;
 	}
 	chosen->failure = XR_RESOLVED;
 	chosen->absence = NULL;
 	chosen->sites.count = 0;
-	xr_resolution_fail(namer->run, chosen, XR_INVALID,
-			   "the event name %s is already asked for by %s; give it another", name,
-			   xr_entry_title(namer->scratch, owner->entry));
+	if (owner)
+		xr_resolution_fail(namer->run, chosen, XR_INVALID,
+				   "the event name %s is already asked for by %s; give it another", name,
+				   xr_entry_title(namer->scratch, owner->entry));
+	else
+		xr_resolution_fail(namer->run, chosen, XR_INVALID,
+				   "the kernel has an event %s of its own; choose another name or group", name);
 }
 
 static const char *unused_name(struct namer *namer, struct xr_outcome *outcome, const char *group, const char *stem)
@@ -126,7 +147,7 @@ static const char *unused_name(struct namer *namer, struct xr_outcome *outcome, 
 	const void *owner = xr_map_get(&namer->taken, full_name(namer, group, event));
 
 	/* A claim names the outcome; a name in use names the namer. */
-	while (owner && owner != outcome) {
+	while (owner ? owner != outcome : is_builtin(namer, group, event) == XR_YES) {
 		const char *key = full_name(namer, group, fitted(namer->scratch, stem, ""));
 		void **number = xr_map_slot(namer->scratch, &namer->last_numbers, key, strlen(key));
 
@@ -186,7 +207,7 @@ static bool has_several_sites(const xr_outcomes *outcomes)
 	return false;
 }
 
-void xr_define_sites(struct xr_run *run, xr_outcomes *outcomes)
+enum xr_code xr_define_sites(struct xr_run *run, xr_outcomes *outcomes)
 {
 	XR_SCRATCH(scratch);
 	struct namer namer = { .run = run, .scratch = scratch };
@@ -199,4 +220,5 @@ void xr_define_sites(struct xr_run *run, xr_outcomes *outcomes)
 	for (int refused_ones = 0; refused_ones <= 1; refused_ones++)
 		for (size_t i = 0; i < outcomes->count; i++)
 			define_outcome(&namer, &outcomes->items[i], &events[i], refused_ones);
+	return namer.code;
 }

@@ -9,4 +9,4 @@ const struct xr_definition *xr_draft_definition(struct xr_run *run, struct xr_ar
 						const struct xr_entry *entry, const struct xr_resolution *resolution,
 						const struct xr_site *site);
 /* Names the events of a whole list, so that none collide, and sets each printed site's definition. */
-void xr_define_sites(struct xr_run *run, xr_outcomes *outcomes);
+enum xr_code xr_define_sites(struct xr_run *run, xr_outcomes *outcomes);

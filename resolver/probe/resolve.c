@@ -17,7 +17,8 @@ enum {
 
 bool xr_refusal_is_expected(const struct xr_resolution *resolution, const struct xr_site *site)
 {
-	return xr_point_is_glob(&resolution->spec->point) || site->verdict.reason == XR_REASON_NOT_TEXT;
+	return (xr_point_is_glob(&resolution->spec->point) && site->verdict.reason != XR_REASON_LIMIT) ||
+	       site->verdict.reason == XR_REASON_NOT_TEXT;
 }
 
 const char *xr_site_loss(const struct xr_resolution *resolution, const struct xr_site *site)
@@ -251,8 +252,8 @@ enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_
 		XR_TRY(resolve_entry(run, &outcome));
 		XR_PUSH(run->arena, out, outcome);
 	}
-	xr_define_sites(run, out);
-	XR_TRY(xr_find_crowding(run, out));
+	XR_TRY(xr_refuse_excess_sites(run, out));
+	XR_TRY(xr_define_sites(run, out));
 	XR_EACH (outcome, out) {
 		outcome->excused = outcome->chosen->failure == XR_MISSING && outcome->entry->optional;
 		outcome->failed = !outcome->excused && fails(run, outcome->chosen);

@@ -1,6 +1,8 @@
 #include "probe/whole_list.h"
 
-#include "tracefs/sequence.h"
+#include "probe/define.h"
+#include "tracefs/parse.h"
+#include "tracefs/slots.h"
 
 static size_t count_sites(const xr_outcomes *outcomes)
 {
@@ -11,33 +13,60 @@ static size_t count_sites(const xr_outcomes *outcomes)
 	return count;
 }
 
-enum xr_code xr_find_crowding(struct xr_run *run, xr_outcomes *outcomes)
+static enum xr_code take_slot(struct xr_run *run, struct xr_slots *slots, const struct xr_outcome *outcome,
+			      struct xr_site *site)
 {
-	size_t slots = run->target->arch.abi->kprobes.slot_count;
-
-	if (!slots || count_sites(outcomes) <= slots)
-		return XR_OK;
 	XR_SCRATCH(scratch);
-	struct xr_sequence *sequence = xr_sequence_new(scratch, run->target);
-	unsigned number = 0;
+	const struct xr_definition *draft = xr_draft_definition(run, scratch, outcome->entry, outcome->chosen, site);
+	struct xr_verdict verdict;
+	struct xr_parsed parsed;
 
-	XR_EACH (outcome, outcomes)
-		XR_EACH (site, &outcome->chosen->sites) {
-			struct xr_verdict verdict;
+	XR_TRY(xr_parse_definition(scratch, run->target, xr_definition_text(scratch, draft), NULL, &parsed, &verdict,
+				   run->err));
+	verdict = xr_slots_take(slots, parsed.stepped_address);
+	if (xr_verdict_refuses(&verdict))
+		site->verdict = verdict;
+	return XR_OK;
+}
 
-			if (!site->definition)
-				continue;
-			XR_TRY(xr_sequence_add(sequence, xr_definition_text(scratch, site->definition), ++number,
-					       &verdict, run->err));
-			if (xr_verdict_refuses(&site->verdict) || verdict.reason != XR_REASON_LIMIT)
-				continue;
-			const char *text = xr_format(
-				run->arena, "the target cannot hold all these lines at once, and refuses line %u: %s",
-				number, verdict.text);
+static enum xr_code take_slots(struct xr_run *run, struct xr_slots *slots, const struct xr_outcome *outcome)
+{
+	struct xr_resolution *chosen = outcome->chosen;
+	size_t usable = 0, refused = 0;
+	const char *why = NULL;
 
-			xr_resolution_add_gap(run, outcome->chosen, (struct xr_gap){ XR_STATUS_PARTLY_REFUSED, text });
-			return XR_OK;
-		}
+	XR_EACH (site, &chosen->sites) {
+		if (!xr_site_is_usable(site))
+			continue;
+		usable++;
+		XR_TRY(take_slot(run, slots, outcome, site));
+		if (!xr_site_is_usable(site) && !refused++)
+			why = site->verdict.text;
+	}
+	if (!refused)
+		return XR_OK;
+
+	const char *text = xr_format(run->arena,
+				     "the target cannot hold all these lines at once, so %zu of its %zu are left out: "
+				     "%s; shorten the list, or use --no-inlines",
+				     refused, usable, why);
+
+	/* A glob too, as these sites could be had in a shorter list. */
+	if (refused < usable)
+		xr_resolution_add_gap(run, chosen, (struct xr_gap){ XR_STATUS_PARTLY_REFUSED, text });
+	else
+		xr_resolution_fail(run, chosen, XR_REFUSED, "%s", text);
+	return XR_OK;
+}
+
+enum xr_code xr_refuse_excess_sites(struct xr_run *run, xr_outcomes *outcomes)
+{
+	struct xr_slots slots = xr_slots_of(run->arena, run->target);
+
+	if (count_sites(outcomes) > slots.capacity)
+		XR_EACH (outcome, outcomes)
+			if (outcome->chosen->failure == XR_RESOLVED)
+				XR_TRY(take_slots(run, &slots, outcome));
 	return XR_OK;
 }
 

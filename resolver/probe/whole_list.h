@@ -3,7 +3,7 @@
 
 #include "probe/resolve.h"
 
-/* Some kernels have room for only so many probes. The spec whose line is the first too many gets a gap. */
-enum xr_code xr_find_crowding(struct xr_run *run, xr_outcomes *outcomes);
+/* Some kernels have room for only so many probes. Refuses each site that comes too late, before events are named. */
+enum xr_code xr_refuse_excess_sites(struct xr_run *run, xr_outcomes *outcomes);
 /* Warns of a risk that every kprobe runs on this target, if it has one. */
 void xr_warn_of_hazard(struct xr_run *run);

@@ -2,6 +2,10 @@
 #include "kernel/limits.h"
 #include "tracefs/parser.h"
 
+enum {
+	MAX_SHORT_LINE = 126
+};
+
 bool xr_parser_takes(struct xr_parser *parser, struct xr_verdict verdict, unsigned column)
 {
 	verdict.column = verdict.text && verdict.judgement != XR_UNKNOWN ? column : 0;
@@ -123,7 +127,8 @@ enum xr_code xr_parse_definition(struct xr_arena *arena, struct xr_target *targe
 				    .parsed = parsed,
 				    .definition = &parsed->definition,
 				    .searches_left = searches_left };
-	size_t longest = XR_MAX_LINE + 1; /* the limit for what is printed keeps one in hand */
+	/* The limit for what is printed keeps one in hand. */
+	size_t longest = xr_kernel_follows(target, XR_FEATURE_LONG_LINES) ? XR_MAX_LINE + 1 : MAX_SHORT_LINE;
 
 	*parsed = (struct xr_parsed){ 0 };
 	if (strlen(text) > longest) {

@@ -6,6 +6,8 @@
 
 enum {
 	MAX_RECORD = 3072,
+	MAX_LONG_ARGUMENT = 255,
+	MAX_NAME_TYPES = 256,	  /* the kernel's buffer for what %pd and %pD stand for */
 	SHALLOW_FETCH = 32,	  /* too few characters to reach any kernel's limit on depth */
 	MAX_EXPANDED_NAMES = 128, /* the kernel's buffer for what $arg* and $argN stand for */
 	STRING_FIELD = 4,	  /* a string's offset and length */
@@ -59,10 +61,10 @@ static bool parse_type_name(struct xr_parser *parser, const char *text, struct t
 {
 	static const struct {
 		const char *name;
-		enum xr_feature feature; /* XR_FEATURE_COUNT for none */
-		unsigned size;		 /* 0 for a word */
+		enum xr_feature feature;
+		unsigned size; /* 0 for a word */
 	} named[] = {
-		{ "string", XR_FEATURE_COUNT, STRING_FIELD },
+		{ "string", XR_FEATURE_STRINGS, STRING_FIELD },
 		{ "ustring", XR_FEATURE_USER_ACCESS, STRING_FIELD },
 		{ "symstr", XR_FEATURE_SYMSTR, STRING_FIELD },
 		{ "symbol", XR_FEATURE_ARRAYS, 0 },
@@ -71,14 +73,15 @@ static bool parse_type_name(struct xr_parser *parser, const char *text, struct t
 
 	type->name = text;
 	if (*text == 'b')
-		return parse_bitfield(parser, text, type);
+		return xr_parser_needs(parser, XR_FEATURE_BITFIELDS, type->column, "bitfields") &&
+		       parse_bitfield(parser, text, type);
 	if (*text && strchr("usx", *text) && integer_size(text + 1)) {
 		type->size = integer_size(text + 1);
 		return *text != 'x' ||
 		       xr_parser_needs(parser, XR_FEATURE_HEX_TYPES, type->column, "the types x8 to x64");
 	}
 	if (xr_starts_with(text, "sym") && parser->definition->place.kind == XR_EVENT_UPROBE &&
-	    xr_kernel_since(parser->target, 6, 5) != XR_NO)
+	    xr_kernel_follows(parser->target, XR_FEATURE_UPROBE_REFUSES_SYMBOLS))
 		return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, type->column,
 					 "a uprobe cannot record a symbol; use x%u", word_size(parser) * 8);
 	for (size_t i = 0; i < XR_COUNT(named); i++) {
@@ -86,8 +89,7 @@ static bool parse_type_name(struct xr_parser *parser, const char *text, struct t
 			continue;
 		type->size = named[i].size ? named[i].size : word_size(parser);
 		type->is_string = named[i].size == STRING_FIELD;
-		return named[i].feature == XR_FEATURE_COUNT ||
-		       xr_parser_needs(parser, named[i].feature, type->column,
+		return xr_parser_needs(parser, named[i].feature, type->column,
 				       xr_format(parser->arena, "the type %s", text));
 	}
 	return xr_parser_malformed(
@@ -169,7 +171,7 @@ static bool apply_btf_type(struct xr_parser *parser, struct xr_fetch *fetch, str
 }
 
 /* %pd and %pD stand for the reads that lead from a dentry or a file to its name. */
-static bool expand_name_type(struct xr_parser *parser, struct xr_token *body)
+static bool expand_name_type(struct xr_parser *parser, struct xr_token whole, struct xr_token *body)
 {
 	bool is_file = xr_ends_with(body->text, ":%pD");
 	int length = (int)(strlen(body->text) - strlen(":%pd"));
@@ -182,13 +184,54 @@ static bool expand_name_type(struct xr_parser *parser, struct xr_token *body)
 	/* Only the offsets' lengths matter here. */
 	body->text = xr_format(parser->arena, "+0x0(+0x28(%s%.*s%s)):string", is_file ? "+0x48(" : "", length,
 			       body->text, is_file ? ")" : "");
-	return true;
+	parser->name_types_length += body->column - whole.column + strlen(body->text) + 1;
+	return parser->name_types_length <= MAX_NAME_TYPES ||
+	       xr_parser_rejects(parser, XR_REASON_LIMIT, whole.column,
+				 "the arguments with %%pd and %%pD pass %d characters together once the kernel has "
+				 "spelled them out; write some as +0(+OFFSET(FETCH)):string",
+				 MAX_NAME_TYPES);
 }
 
 size_t xr_longest_fetch(struct xr_target *target)
 {
-	(void)target;
-	return XR_MAX_ARG_TEXT;
+	return xr_kernel_has(target, XR_FEATURE_LONG_ARGUMENTS) == XR_YES ? MAX_LONG_ARGUMENT : XR_MAX_ARG_TEXT;
+}
+
+static bool check_length(struct xr_parser *parser, struct xr_token body)
+{
+	size_t length = strlen(body.text);
+
+	if (length <= xr_longest_fetch(parser->target))
+		return true;
+	if (length <= MAX_LONG_ARGUMENT && xr_kernel_has(parser->target, XR_FEATURE_LONG_ARGUMENTS) == XR_CANNOT_TELL)
+		return xr_parser_needs(
+			parser, XR_FEATURE_LONG_ARGUMENTS, body.column,
+			xr_format(parser->arena, "arguments of more than %d characters", XR_MAX_ARG_TEXT));
+	return xr_parser_rejects(parser, XR_REASON_LIMIT, body.column,
+				 "the argument has %zu characters with its type, and at most %zu fit", length,
+				 xr_longest_fetch(parser->target));
+}
+
+static bool check_record(struct xr_parser *parser, unsigned size, unsigned column)
+{
+	if (size <= MAX_RECORD)
+		return true;
+	if (xr_kernel_follows(parser->target, XR_FEATURE_RECORD_LIMIT))
+		return xr_parser_rejects(parser, XR_REASON_LIMIT, column,
+					 "the arguments so far take %u bytes, and an event holds at most %d", size,
+					 MAX_RECORD);
+	return xr_parser_says(
+		parser, XR_UNSAFE, XR_REASON_LIMIT, column,
+		"the arguments so far take %u bytes, and past %d this kernel may drop the event's records", size,
+		MAX_RECORD);
+}
+
+/* Until it had the x types, the kernel's default was uN, which it printed in hex. */
+static bool is_word_type(struct xr_parser *parser, const struct type *type)
+{
+	char letter = xr_kernel_follows(parser->target, XR_FEATURE_HEX_TYPES) ? 'x' : 'u';
+
+	return type->name[0] == letter && type->size == word_size(parser) && xr_is_digit(type->name[1]);
 }
 
 static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr_stored_field *field, unsigned *size)
@@ -198,10 +241,8 @@ static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr
 
 	if (!*body.text)
 		return xr_parser_malformed(parser, body.column, "the argument has nothing to fetch");
-	if (strlen(body.text) > xr_longest_fetch(parser->target))
-		return xr_parser_rejects(parser, XR_REASON_LIMIT, body.column,
-					 "the argument has %zu characters with its type, and at most %zu fit",
-					 strlen(body.text), xr_longest_fetch(parser->target));
+	if (!check_length(parser, body))
+		return false;
 
 	char *text = xr_strdup(parser->arena, body.text), *colon = strchr(text, ':');
 
@@ -210,7 +251,11 @@ static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr
 		*colon = '\0';
 		type.is_given = true;
 		type.column += (unsigned)(colon + 1 - text);
-		if (!parse_type(parser, colon + 1, &type))
+		if (!xr_parser_needs(parser, XR_FEATURE_TYPES, type.column, "types") ||
+		    !parse_type(parser, colon + 1, &type))
+			return false;
+		if (xr_equal(text, "$stack") && !is_word_type(parser, &type) &&
+		    !xr_parser_needs(parser, XR_FEATURE_TYPED_STACK, type.column, "types for $stack"))
 			return false;
 	}
 	if (!xr_parse_fetch(parser, (struct xr_token){ text, body.column }, &fetch))
@@ -228,11 +273,7 @@ static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr
 	field->type = type.name;
 	field->count = type.count;
 	*size += type.size * XR_MAX(type.count, 1U);
-	if (*size > MAX_RECORD)
-		return xr_parser_rejects(parser, XR_REASON_LIMIT, body.column,
-					 "the arguments so far take %u bytes, and an event holds at most %d", *size,
-					 MAX_RECORD);
-	return true;
+	return check_record(parser, *size, body.column);
 }
 
 bool xr_fetch_is_too_deep(struct xr_target *target, const char *fetch, const char *type)
@@ -302,7 +343,7 @@ static bool parse_argument(struct xr_parser *parser, struct xr_token token, unsi
 		(struct xr_event_field){ .name = equals ? xr_strndup(parser->arena, token.text, length) : NULL,
 					 .fetch = xr_strndup(parser->arena, body.text, fetch_length),
 					 .type = body.text[fetch_length] ? body.text + fetch_length + 1 : NULL });
-	if (!expand_name_type(parser, &body))
+	if (!expand_name_type(parser, token, &body))
 		return false;
 
 	struct xr_stored_field field = {
@@ -394,7 +435,7 @@ bool xr_parse_arguments(struct xr_parser *parser)
 	if (!collect(parser, &tokens))
 		return false;
 	if (tokens.count > XR_MAX_ARGS) {
-		bool drops = xr_kernel_since(parser->target, 6, 6) == XR_NO;
+		bool drops = !xr_kernel_follows(parser->target, XR_FEATURE_REFUSES_EXTRA_ARGS);
 
 		if (!xr_parser_says(parser, drops ? XR_UNSAFE : XR_REJECT, XR_REASON_LIMIT,
 				    tokens.items[XR_MAX_ARGS].column,

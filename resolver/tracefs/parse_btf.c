@@ -100,17 +100,85 @@ static bool follow_members(struct xr_parser *parser, struct xr_token token, cons
 	return true;
 }
 
+static bool lacks_btf(struct xr_parser *parser, unsigned column, struct xr_fetch *out)
+{
+	out->is_opaque = true;
+	out->has_type = false;
+	return parser->code == XR_OK &&
+	       xr_parser_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, column,
+			      "the kernel checks named arguments and $retval against its BTF, which these files "
+			      "lack; add vmlinux with --with");
+}
+
+static enum xr_answer find_struct(struct xr_parser *parser, struct xr_object *object, const char *name,
+				  struct xr_type *out)
+{
+	struct xr_btf *btf;
+
+	if (!object || !xr_parser_read(parser, xr_btf_of(parser->target, object, &btf, parser->err)) || !btf)
+		return XR_CANNOT_TELL;
+	*out = (struct xr_type){ .arch = object->arch,
+				 .btf = btf,
+				 .id = *name ? xr_btf_find(btf, XR_BTF_STRUCT, name, 0) : 0 };
+	return out->id ? XR_YES : XR_NO;
+}
+
+/* The member that a cast's value points at, when it stands for the struct around that. */
+static bool check_container(struct xr_parser *parser, struct xr_type type, struct xr_token path)
+{
+	XR_SCRATCH(scratch);
+	uint64_t bit_offset = 0;
+
+	for (const char *at = path.text;; at++) {
+		size_t length = strcspn(at, ".-");
+		xr_fields members = xr_type_named_members(scratch, xr_type_resolve(type).self);
+		const struct xr_field *member = find_field(&members, at, length);
+
+		if (!member)
+			return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, path.column + (unsigned)(at - path.text),
+						 "%s has no member %.*s", xr_type_text(parser->arena, type),
+						 (int)length, at);
+		type = member->type;
+		bit_offset += member->bit_offset;
+		at += length;
+		if (*at == '-')
+			return xr_parser_malformed(parser, path.column + (unsigned)(at - path.text),
+						   "the member in a cast is reached with dots alone");
+		if (!*at)
+			return bit_offset % 8 == 0 ||
+			       xr_parser_malformed(parser, path.column, "the member in a cast must begin on a byte");
+	}
+}
+
+bool xr_parse_struct_members(struct xr_parser *parser, struct xr_token type, struct xr_token members,
+			     struct xr_fetch *out)
+{
+	size_t length = strcspn(type.text, ",");
+	const char *name = xr_strndup(parser->arena, type.text, length);
+	struct xr_type found;
+	enum xr_answer answer = find_struct(parser, xr_vmlinux(parser->target), name, &found);
+
+	if (answer == XR_NO && parser->object && parser->object->kind == XR_OBJECT_MODULE)
+		answer = find_struct(parser, parser->object, name, &found);
+	if (answer == XR_CANNOT_TELL)
+		return lacks_btf(parser, type.column, out);
+	if (answer == XR_NO)
+		return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, type.column,
+					 "the kernel's BTF has no struct %s, unless in another module", name);
+	if (type.text[length] &&
+	    !check_container(parser, found,
+			     (struct xr_token){ type.text + length + 1, type.column + (unsigned)length + 1 }))
+		return false;
+	out->has_type = true;
+	out->is_opaque = false;
+	out->typed = (struct xr_field){ .name = "", .type = xr_pointer_to(found) };
+	return follow_members(parser, members, members.text, out);
+}
+
 static bool lacks_prototype(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
-	if (parser->code != XR_OK)
-		return false;
-	if (parser->has_prototype == XR_CANNOT_TELL) {
-		out->is_opaque = true;
-		return xr_parser_says(
-			parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, token.column,
-			"the kernel checks named arguments and $retval against its BTF, which these files "
-			"lack; add vmlinux with --with");
-	}
+	if (parser->has_prototype == XR_CANNOT_TELL)
+		return lacks_btf(parser, token.column, out);
 	return xr_equal(token.text, "$retval") ||
 	       xr_parser_rejects(parser, XR_REASON_NOT_FOUND, token.column,
 				 "the kernel's BTF has no function %s, so it cannot find %s; name a register instead",
@@ -147,6 +215,9 @@ bool xr_parse_btf_fetch(struct xr_parser *parser, struct xr_token token, struct 
 		return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, token.column,
 					 "%s has no parameter %.*s; it has %s", parser->btf_function, (int)length,
 					 token.text, names_of(parser->arena, &parser->prototype.parameters));
+	if (is_saved &&
+	    !xr_parser_saves(parser, (uint64_t)(parameter - parser->prototype.parameters.items), token.column))
+		return false;
 	out->has_type = true;
 	out->typed = is_result ? (struct xr_field){ .name = "", .type = parser->prototype.result } : *parameter;
 	return follow_members(parser, token, token.text + length, out);

@@ -3,9 +3,9 @@
 #include "object/user_layout.h"
 #include "tracefs/parser.h"
 
-#include <inttypes.h>
-
-enum { /* words in a kernel stack, over all configurations */
+enum {
+	MAX_SAVED_ARGUMENTS = 15,
+	/* Words in a kernel stack, over all configurations. */
 	SMALLEST_STACK = 1024,
 	LARGEST_STACK = 8192,
 };
@@ -13,13 +13,6 @@ enum { /* words in a kernel stack, over all configurations */
 static bool is_uprobe(const struct xr_parser *parser)
 {
 	return parser->definition->place.kind == XR_EVENT_UPROBE;
-}
-
-static bool ends_with(struct xr_fetch *fetch, enum xr_fetch_step last, unsigned slots)
-{
-	fetch->last = last;
-	fetch->slots += slots;
-	return true;
 }
 
 /* The first task's stack lies between two symbols. 0 if the files lack them. */
@@ -51,6 +44,20 @@ static bool fits_stack(struct xr_parser *parser, struct xr_token token, uint64_t
 	return words || xr_parser_takes(parser, xr_verdict_needs_kernel(), token.column);
 }
 
+bool xr_parser_saves(struct xr_parser *parser, uint64_t index, unsigned column)
+{
+	XR_EACH (saved, &parser->saved_arguments)
+		if (*saved == index)
+			return true;
+	XR_PUSH(parser->arena, &parser->saved_arguments, index);
+	if (parser->saved_arguments.count > MAX_SAVED_ARGUMENTS && parser->definition->place.kind == XR_EVENT_FPROBE &&
+	    xr_kernel_follows(parser->target, XR_FEATURE_ENTRY_ARG_LIMIT))
+		return xr_parser_rejects(parser, XR_REASON_LIMIT, column,
+					 "an f: return probe keeps at most %d of the entry's arguments; r: keeps more",
+					 MAX_SAVED_ARGUMENTS);
+	return true;
+}
+
 static bool parse_numbered_argument(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
 	bool is_return = parser->definition->is_return;
@@ -74,6 +81,8 @@ static bool parse_numbered_argument(struct xr_parser *parser, struct xr_token to
 	if (is_return &&
 	    !xr_parser_needs(parser, XR_FEATURE_ENTRY_ARGS_AT_RETURN, token.column, "arguments in return probes"))
 		return false;
+	if (is_return && !xr_parser_saves(parser, index - 1, token.column))
+		return false;
 	if (parser->not_called)
 		xr_parser_says(parser, XR_UNSAFE, XR_REASON_NOT_ENTRY, token.column,
 			       "%s is jumped to, not called, so %s holds no argument there", parser->not_called,
@@ -81,7 +90,7 @@ static bool parse_numbered_argument(struct xr_parser *parser, struct xr_token to
 	if (parser->object && parser->object->kind == XR_OBJECT_MODULE)
 		xr_parser_says(parser, XR_ACCEPT, XR_REASON_NONE, token.column,
 			       "$argN is refused until module %s has loaded", parser->object->name);
-	return ends_with(out, is_return ? XR_FETCH_SAVED : XR_FETCH_VALUE, 1);
+	return xr_fetch_ends_with(out, is_return ? XR_FETCH_SAVED : XR_FETCH_VALUE, 1);
 }
 
 static bool parse_result(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
@@ -94,7 +103,21 @@ static bool parse_result(struct xr_parser *parser, struct xr_token token, struct
 		return xr_parse_btf_fetch(parser, token, out);
 	if (!xr_equal(token.text, "$retval"))
 		return xr_parser_malformed(parser, token.column, "a uprobe cannot name the members of $retval");
-	return ends_with(out, XR_FETCH_VALUE, 1);
+	return xr_fetch_ends_with(out, XR_FETCH_VALUE, 1);
+}
+
+static bool parse_current(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
+{
+	struct xr_token members = { token.text + strlen("$current"), token.column + (unsigned)strlen("$current") };
+
+	if (is_uprobe(parser))
+		return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, token.column, "a uprobe has no $current");
+	if (!xr_parser_needs(parser, XR_FEATURE_CURRENT, token.column, "$current"))
+		return false;
+	xr_fetch_ends_with(out, XR_FETCH_SAVED, 1);
+	return !*members.text ||
+	       (xr_parser_needs(parser, XR_FEATURE_BTF_ARGS, members.column, "members by name") &&
+		xr_parse_struct_members(parser, (struct xr_token){ "task_struct", token.column }, members, out));
 }
 
 static bool parse_variable(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
@@ -103,18 +126,20 @@ static bool parse_variable(struct xr_parser *parser, struct xr_token token, stru
 
 	if (xr_starts_with(token.text, "$retval"))
 		return parse_result(parser, token, out);
+	if (xr_equal(token.text, "$current") || xr_starts_with(token.text, "$current-"))
+		return parse_current(parser, token, out);
 	if (xr_equal(token.text, "$stack"))
-		return ends_with(out, XR_FETCH_SAVED, 1);
+		return xr_fetch_ends_with(out, XR_FETCH_SAVED, 1);
 	if (xr_starts_with(token.text, "$stack") && xr_parse_uint(token.text + strlen("$stack"), 10, &index))
-		return fits_stack(parser, token, index) && ends_with(out, XR_FETCH_VALUE, 1);
+		return fits_stack(parser, token, index) && xr_fetch_ends_with(out, XR_FETCH_VALUE, 1);
 	if (xr_equal(token.text, "$comm") || xr_equal(token.text, "$COMM"))
 		return xr_parser_needs(parser, XR_FEATURE_COMM, token.column, "$comm") &&
-		       ends_with(out, XR_FETCH_TEXT, 1);
+		       xr_fetch_ends_with(out, XR_FETCH_TEXT, 1);
 	if (xr_starts_with(token.text, "$arg"))
 		return parse_numbered_argument(parser, token, out);
-	return xr_parser_malformed(parser, token.column,
-				   "the kernel has no variable %s, only $retval, $argN, $stack, $stackN and $comm",
-				   token.text);
+	return xr_parser_malformed(
+		parser, token.column, "the kernel has no variable %s, only $retval, $argN, $stack, $stackN%s and $comm",
+		token.text, xr_kernel_has(parser->target, XR_FEATURE_CURRENT) == XR_YES ? ", $current" : "");
 }
 
 static xr_strings register_names(struct xr_arena *arena, const struct xr_abi *abi)
@@ -136,7 +161,7 @@ static bool parse_register(struct xr_parser *parser, struct xr_token token, stru
 
 	if (!rules->has_registers)
 		return xr_parser_malformed(parser, token.column, "%s have no registers; use $argN", rules->title);
-	ends_with(out, XR_FETCH_VALUE, 1);
+	xr_fetch_ends_with(out, XR_FETCH_VALUE, 1);
 
 	xr_strings names = register_names(parser->arena, abi);
 
@@ -157,11 +182,17 @@ static bool parse_symbol(struct xr_parser *parser, struct xr_token token, struct
 		return xr_parser_malformed(parser, token.column, "a uprobe cannot read a symbol; write @+FILE_OFFSET");
 	if (!xr_parser_symbol_offset(parser, token.text + 1, &name, &offset) || !*name)
 		return xr_parser_malformed(parser, token.column, "@ takes an address, or SYMBOL[+-OFFSET]");
-	ends_with(out, XR_FETCH_MEMORY, 3);
+	xr_fetch_ends_with(out, XR_FETCH_MEMORY, 3);
 	if (xr_target_is_user(parser->target))
 		return true;
 	if (!xr_parser_read(parser, xr_kallsyms_find(parser->arena, parser->target, name, &match, parser->err)))
 		return false;
+	if (!match.symbol && xr_event_rules_of(parser->definition->place.kind)->feature == XR_FEATURE_FPROBE_EVENTS &&
+	    xr_vmlinux(parser->target) && xr_kernel_follows(parser->target, XR_FEATURE_FPROBE_ATTACHES_LATE))
+		return xr_parser_says(
+			parser, XR_UNSAFE, XR_REASON_NOT_FOUND, token.column,
+			"kallsyms has no %s, unless in a module that was not given, so the event cannot be enabled",
+			name);
 	if (!match.symbol)
 		return xr_parser_lacks_symbol(parser, NULL, name, match.unlisted, token.column);
 	if (match.doubtful)
@@ -190,47 +221,7 @@ static bool parse_memory(struct xr_parser *parser, struct xr_token token, struct
 	} else {
 		xr_parser_says(parser, XR_UNKNOWN, XR_REASON_KERNEL_VERSION, token.column, XR_FILE_OFFSET_CAUTION);
 	}
-	return ends_with(out, XR_FETCH_MEMORY, 2);
-}
-
-/* The text is at most XR_MAX_ARG_TEXT long, which bounds the recursion. */
-static bool parse_dereference(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
-{
-	bool is_user = token.text[1] == 'u';
-	const char *digits = token.text + 1 + is_user, *open = strchr(digits, '(');
-	int64_t offset;
-
-	if (is_user && !xr_parser_needs(parser, XR_FEATURE_USER_ACCESS, token.column, "+u"))
-		return false;
-	if (!open)
-		return xr_parser_malformed(parser, token.column,
-					   "a memory read is written +OFFSET(FETCH), and ( is missing");
-	if (!xr_parser_signed(
-		    parser,
-		    xr_format(parser->arena, "%s%.*s", token.text[0] == '-' ? "-" : "", (int)(open - digits), digits),
-		    &offset))
-		return xr_parser_malformed(parser, token.column, "the offset before ( is not a number");
-
-	const char *close = strrchr(open, ')');
-
-	if (!close)
-		return xr_parser_malformed(parser, token.column + (unsigned)strlen(token.text), "a ) is missing");
-
-	struct xr_token inner = { xr_strndup(parser->arena, open + 1, (size_t)(close - open - 1)),
-				  token.column + (unsigned)(open + 1 - token.text) };
-
-	if (!xr_parse_fetch(parser, inner, out))
-		return false;
-	if (out->last == XR_FETCH_TEXT)
-		return xr_parser_malformed(parser, inner.column, "$comm and quoted text cannot be dereferenced");
-	if (offset < INT32_MIN || offset > INT32_MAX)
-		xr_parser_says(parser, XR_UNSAFE, XR_REASON_LIMIT, token.column,
-			       "the kernel cuts the offset %" PRId64 " to 32 bits, and reads elsewhere", offset);
-	if (close[1])
-		xr_parser_says(parser, XR_ACCEPT, XR_REASON_SYNTAX, token.column + (unsigned)(close + 1 - token.text),
-			       "the kernel ignores the %s after the last )", close + 1);
-	out->has_type = out->is_opaque = false;
-	return ends_with(out, is_user ? XR_FETCH_USER_MEMORY : XR_FETCH_MEMORY, 1);
+	return xr_fetch_ends_with(out, XR_FETCH_MEMORY, 2);
 }
 
 static bool parse_constant(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
@@ -245,18 +236,20 @@ static bool parse_constant(struct xr_parser *parser, struct xr_token token, stru
 		if (!xr_ends_with(text + 1, "\""))
 			return xr_parser_malformed(parser, token.column + (unsigned)strlen(token.text),
 						   "the closing quote is missing; the text can hold no space, : or #");
-		return ends_with(out, XR_FETCH_TEXT, 1);
+		return xr_fetch_ends_with(out, XR_FETCH_TEXT, 1);
 	}
 	if (xr_is_digit(*text) ? !xr_parser_unsigned(parser, text, 0, &value)
 			       : !xr_parser_signed(parser, text + (*text == '+'), &signed_value))
 		return xr_parser_malformed(
 			parser, token.column + 1,
 			"a constant is a number that fits a word, with 0x if it is hex, or quoted text");
-	return ends_with(out, XR_FETCH_CONSTANT, 1);
+	return xr_fetch_ends_with(out, XR_FETCH_CONSTANT, 1);
 }
 
 bool xr_parse_fetch(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out)
 {
+	if (xr_fetch_is_nested(token.text))
+		return xr_parse_nested_fetch(parser, token, out);
 	switch (token.text[0]) {
 	case '$':
 		return parse_variable(parser, token, out);
@@ -264,9 +257,6 @@ bool xr_parse_fetch(struct xr_parser *parser, struct xr_token token, struct xr_f
 		return parse_register(parser, token, out);
 	case '@':
 		return parse_memory(parser, token, out);
-	case '+':
-	case '-':
-		return parse_dereference(parser, token, out);
 	case '\\':
 		return parse_constant(parser, token, out);
 	default:

@@ -10,7 +10,7 @@ enum match {
 	TRACEABLE,
 };
 
-/* ftrace knows a site by the name that kallsyms gives its address, so an alias does not match. */
+/* An older kernel asks ftrace, which knows a site by the name that kallsyms gives its address, and so by no alias. */
 static enum match classify(struct xr_parser *parser, struct xr_object *object, const struct xr_symbol *symbol)
 {
 	struct xr_function function;
@@ -20,7 +20,9 @@ static enum match classify(struct xr_parser *parser, struct xr_object *object, c
 	if (object->tables->of[XR_TABLE_FTRACE].unreadable)
 		return MAYBE_TRACEABLE;
 	if (!xr_function_at(parser->arena, parser->target, object, symbol->address, &function) ||
-	    function.symbol != symbol || !function.has_ftrace_site || xr_is_module_init(object, symbol->address) ||
+	    (function.symbol != symbol && (function.symbol->address != symbol->address ||
+					   !xr_kernel_follows(parser->target, XR_FEATURE_FPROBE_MATCHES_KALLSYMS))) ||
+	    !function.has_ftrace_site || xr_is_module_init(object, symbol->address) ||
 	    xr_range_holds(object->tables->init_text, symbol->address))
 		return UNTRACEABLE;
 	/* A site further in was left by a weak function that has been overridden. */
@@ -108,10 +110,10 @@ static bool judge_tracepoint(struct xr_parser *parser, const char *name, unsigne
 		return true;
 	if (!xr_vmlinux(parser->target))
 		return xr_parser_takes(parser, xr_verdict_needs_kernel(), column);
-	/* Since 6.12 the kernel waits for a module to bring it. */
-	return xr_parser_says(parser, xr_kernel_since(parser->target, 6, 12) == XR_YES ? XR_UNSAFE : XR_REJECT,
-			      XR_REASON_NOT_FOUND, column,
-			      "there is no tracepoint %s, unless in a module that was not given", name);
+	/* A newer kernel waits for a module to bring it. */
+	return xr_parser_says(
+		parser, xr_kernel_follows(parser->target, XR_FEATURE_WAITS_FOR_TRACEPOINT) ? XR_UNSAFE : XR_REJECT,
+		XR_REASON_NOT_FOUND, column, "there is no tracepoint %s, unless in a module that was not given", name);
 }
 
 static bool mentions_retval(const xr_tokens *tokens)
@@ -128,12 +130,15 @@ static bool mentions_retval(const xr_tokens *tokens)
 bool xr_parse_fprobe(struct xr_parser *parser)
 {
 	struct xr_definition *definition = parser->definition;
-	struct xr_token token = parser->parsed->tokens.items[1];
+	struct xr_token head = parser->parsed->tokens.items[0], token = parser->parsed->tokens.items[1];
 	bool is_tracepoint = definition->place.kind == XR_EVENT_TRACEPOINT;
 	size_t length = strcspn(token.text, "%");
 	const char *name = xr_strndup(parser->arena, token.text, length);
 
 	definition->place.name = parser->parsed->identity = parser->parsed->listed_place = parser->btf_function = name;
+	if (head.text[1] && head.text[1] != ':' && xr_kernel_follows(parser->target, XR_FEATURE_FPROBE_ON_GRAPH))
+		return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, head.column + 1,
+					 "on this kernel only :NAME may follow the %c, and no MAXACTIVE", head.text[0]);
 	if (token.text[length] && (is_tracepoint || !xr_equal(token.text + length, "%return")))
 		return xr_parser_malformed(parser, token.column + (unsigned)length,
 					   "only %%return may follow the place, and only a function");

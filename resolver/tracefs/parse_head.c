@@ -1,4 +1,5 @@
 /* A line's first word: p:GROUP/EVENT, r10:EVENT, -:GROUP/EVENT. */
+#include "kernel/events.h"
 #include "kernel/limits.h"
 #include "tracefs/parser.h"
 
@@ -22,9 +23,6 @@ bool xr_parse_maxactive(struct xr_parser *parser)
 	if (strlen(digits) > XR_MAX_EVENT_NAME || !xr_parse_uint(digits, 0, &count) || !count || count > MAX_ACTIVE)
 		return xr_parser_malformed(parser, head.column + 1, "MAXACTIVE must be a number from 1 to %d",
 					   MAX_ACTIVE);
-	if (head.text[0] == 'f' && xr_kernel_since(parser->target, 6, 14) == XR_YES)
-		return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, head.column + 1,
-					 "since Linux 6.14 f takes no MAXACTIVE");
 	parser->definition->maxactive = (unsigned)count;
 	return xr_parser_needs(parser, XR_FEATURE_MAXACTIVE, head.column + 1, "MAXACTIVE");
 }
@@ -44,45 +42,26 @@ static bool check_name(struct xr_parser *parser, const char *what, const char *n
 			return xr_parser_malformed(
 				parser, column, "the %s name may hold only letters, digits%s and _, and no digit first",
 				what, is_group ? ", -" : "");
-	return true;
+	return !strchr(name, '-') ||
+	       xr_parser_needs(parser, XR_FEATURE_DASH_IN_GROUP, column, "- in a group's name (_ works everywhere)");
 }
 
-/* 0 if the files lack it. */
-static uint64_t pointer_at(struct xr_parser *parser, const struct xr_object *vmlinux, uint64_t address)
-{
-	size_t word = vmlinux->arch.abi->word_size;
-	struct xr_bytes bytes;
-
-	if (!xr_parser_read(parser, xr_object_table(parser->arena, vmlinux, address, word, &bytes, parser->err)) ||
-	    !bytes.data)
-		return 0;
-	return xr_load_uint(bytes.data, word, vmlinux->arch.big_endian);
-}
-
-/* A built-in event is `event_NAME`: a list head, then its class, which begins with the group's name. */
 static bool check_builtin_clash(struct xr_parser *parser, unsigned column)
 {
 	const struct xr_definition *definition = parser->definition;
-	const struct xr_object *vmlinux = xr_vmlinux(parser->target);
+	enum xr_answer answer;
 
-	if (!vmlinux || xr_starts_with(definition->group, "probe"))
-		return true;
-
-	const struct xr_symbol *event =
-		xr_symtab_find(vmlinux->symtab, xr_format(parser->arena, "event_%s", definition->event));
-
-	if (!event || xr_symbol_is_code(event))
-		return true;
-
-	uint64_t class = pointer_at(parser, vmlinux, event->address + UINT64_C(2) * vmlinux->arch.abi->word_size);
-	uint64_t name = class ? pointer_at(parser, vmlinux, class) : 0;
-	const char *group = name ? xr_string_at(xr_object_bytes(vmlinux, name), 0) : NULL;
-
-	if (group && xr_equal(group, definition->group))
-		return xr_parser_rejects(parser, XR_REASON_NAME_CLASH, column,
-					 "the kernel has an event %s/%s of its own; choose another group", group,
-					 definition->event);
-	return parser->code == XR_OK;
+	if (!xr_parser_read(parser, xr_kernel_has_event(parser->target, definition->group, definition->event, &answer,
+							parser->err)))
+		return false;
+	if (answer == XR_CANNOT_TELL)
+		return xr_parser_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, column,
+				      "the kernel has an event %s of its own, and these files do not show its group; "
+				      "add vmlinux with --with",
+				      definition->event);
+	return answer == XR_NO || xr_parser_rejects(parser, XR_REASON_NAME_CLASH, column,
+						    "the kernel has an event %s/%s of its own; choose another group",
+						    definition->group, definition->event);
 }
 
 static const char *made_up_name(struct xr_arena *arena, const char *fallback)
@@ -109,6 +88,9 @@ bool xr_parse_event_name(struct xr_parser *parser, const char *fallback)
 	const char *name = colon + 1, *slash = strchr(name, '/') ? strchr(name, '/') : strchr(name, '.');
 	unsigned column = head.column + (unsigned)(name - head.text);
 
+	if (slash && *slash == '.' &&
+	    !xr_parser_needs(parser, XR_FEATURE_DOTTED_EVENTS, column, "GROUP.EVENT (GROUP/EVENT works everywhere)"))
+		return false;
 	if (slash) {
 		definition->group = xr_strndup(parser->arena, name, (size_t)(slash - name));
 		if (!check_name(parser, "group", definition->group, column))

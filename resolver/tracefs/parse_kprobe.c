@@ -102,7 +102,7 @@ static bool judge_repeats(struct xr_parser *parser, const struct place *place, c
 {
 	bool in_module = place->name != place->written;
 	bool is_checked = xr_kernel_has(parser->target, XR_FEATURE_UNIQUE_NAMES) != XR_NO &&
-			  (!in_module || xr_kernel_since(parser->target, 6, 11) != XR_NO);
+			  (!in_module || xr_kernel_follows(parser->target, XR_FEATURE_UNIQUE_MODULE_NAMES));
 
 	return xr_parser_says(
 		parser, is_checked ? XR_REJECT : XR_UNSAFE, XR_REASON_NOT_UNIQUE, place->column,
@@ -232,6 +232,9 @@ static bool parse_bare_address(struct xr_parser *parser, struct place *place)
 	/* The kernel compares only symbols and offsets, so to it all addresses are one place. */
 	parser->parsed->identity = parser->parsed->listed_place = "unknown";
 	definition->place.offset = place->address;
+	if (definition->is_return &&
+	    !xr_parser_needs(parser, XR_FEATURE_RETURN_WITH_OFFSET, place->column, "return probes on an address"))
+		return false;
 	if (!xr_parse_event_name(parser, xr_format(parser->arena, "%c_0x%" PRIx64, definition->is_return ? 'r' : 'p',
 						   place->address)) ||
 	    !xr_parse_arguments(parser))
@@ -263,6 +266,10 @@ bool xr_parse_kprobe(struct xr_parser *parser)
 	if (xr_parser_unsigned(parser, token.text, 0, &place.address))
 		return parse_bare_address(parser, &place);
 	if (!split_place(parser, token, &place))
+		return false;
+	if (definition->is_return && place.offset &&
+	    !xr_parser_needs(parser, XR_FEATURE_RETURN_WITH_OFFSET, token.column,
+			     "return probes with an offset, and so with an anchor"))
 		return false;
 	definition->place.name = place.name;
 	definition->place.offset = place.offset;

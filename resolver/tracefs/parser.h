@@ -21,7 +21,10 @@ struct xr_parser {
 	const char *btf_function; /* the name under which the kernel seeks a prototype, or NULL */
 	struct xr_object *object; /* that holds the place, or NULL */
 
-	bool is_too_deep; /* the last field is */
+	/* What the fields so far have used up. */
+	bool is_too_deep;	  /* the last one is */
+	size_t name_types_length; /* of those with %pd and %pD, once expanded */
+	XR_VEC(uint64_t) saved_arguments;
 
 	bool prototype_sought;
 	enum xr_answer has_prototype;
@@ -69,7 +72,7 @@ bool xr_parse_arguments(struct xr_parser *parser);
 /* The last step of a fetch decides which types it can have. */
 enum xr_fetch_step {
 	XR_FETCH_VALUE, /* a register, a stack slot, an argument or the result */
-	XR_FETCH_SAVED, /* the stack pointer, or an argument that was kept for the return */
+	XR_FETCH_SAVED, /* an address that the kernel works out, or an argument that was kept for the return */
 	XR_FETCH_CONSTANT,
 	XR_FETCH_TEXT,
 	XR_FETCH_MEMORY,
@@ -78,19 +81,35 @@ enum xr_fetch_step {
 
 struct xr_fetch {
 	enum xr_fetch_step last;
-	unsigned slots;
+	unsigned slots, levels;
 	bool is_opaque; /* it names a BTF variable that these files cannot describe */
 	bool has_type;	/* from BTF */
 	struct xr_field typed;
 };
 
+static inline bool xr_fetch_ends_with(struct xr_fetch *fetch, enum xr_fetch_step last, unsigned slots)
+{
+	fetch->last = last;
+	fetch->slots += slots;
+	return true;
+}
+
 /* parse_fetch.c: an argument without its name and type. */
 bool xr_parse_fetch(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out);
+/* Notes that a return probe has the kernel keep this argument, counted from 0, from the entry. */
+bool xr_parser_saves(struct xr_parser *parser, uint64_t index, unsigned column);
+
+/* parse_nested.c */
+bool xr_fetch_is_nested(const char *text);
+bool xr_parse_nested_fetch(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out);
 
 /* parse_btf.c: whether the kernel finds parser->prototype. */
 enum xr_answer xr_parser_prototype(struct xr_parser *parser);
 /* A parameter's name or $retval, with any members. */
 bool xr_parse_btf_fetch(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out);
+/* `members` begins with ->, and is read from a pointer to `type`, which is STRUCT or STRUCT,MEMBER. */
+bool xr_parse_struct_members(struct xr_parser *parser, struct xr_token type, struct xr_token members,
+			     struct xr_fetch *out);
 /* The type that the kernel stores a BTF value as, or NULL for its default. */
 const char *xr_btf_stored_type(struct xr_arena *arena, const struct xr_field *field);
 /* Whether the value can be read as a string; a pointer takes one more step. */

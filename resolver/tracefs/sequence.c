@@ -1,6 +1,7 @@
 #include "tracefs/sequence.h"
 
 #include "tracefs/parse.h"
+#include "tracefs/slots.h"
 
 enum {
 	MAX_NAME_SEARCHES = 20
@@ -19,8 +20,7 @@ struct xr_sequence {
 	struct xr_arena *arena;
 	struct xr_target *target;
 	size_t searches_left;
-	struct xr_map slots; /* how many probes each stepped address has */
-	size_t slots_used;
+	struct xr_slots slots;
 	struct xr_map lists; /* of probe_list, by the keys that file_probe makes */
 };
 
@@ -30,6 +30,7 @@ struct xr_sequence *xr_sequence_new(struct xr_arena *arena, struct xr_target *ta
 
 	sequence->arena = arena;
 	sequence->target = target;
+	sequence->slots = xr_slots_of(arena, target);
 	sequence->searches_left = MAX_NAME_SEARCHES;
 	return sequence;
 }
@@ -94,16 +95,6 @@ static void file_probe(struct xr_sequence *sequence, struct probe *probe)
 		}
 		XR_PUSH(arena, list, probe);
 	}
-}
-
-static size_t *slot_users(struct xr_sequence *sequence, const struct xr_parsed *parsed)
-{
-	void **slot = xr_map_slot(sequence->arena, &sequence->slots, &parsed->stepped_address,
-				  sizeof(parsed->stepped_address));
-
-	if (!*slot)
-		*slot = XR_NEW(sequence->arena, size_t, 1);
-	return *slot;
 }
 
 static struct xr_verdict at_column(struct xr_verdict verdict, unsigned column)
@@ -188,20 +179,6 @@ static struct xr_verdict judge_tracepoint_use(struct xr_sequence *sequence, cons
 			 new->tokens.items[1].column);
 }
 
-static struct xr_verdict judge_room(struct xr_sequence *sequence, const struct xr_parsed *new)
-{
-	const struct xr_abi *abi = sequence->target->arch.abi;
-
-	if (xr_kernel_version(sequence->target) >= abi->kprobes.slots_limited_before ||
-	    sequence->slots_used < abi->kprobes.slot_count || *slot_users(sequence, new))
-		return (struct xr_verdict){ 0 };
-	return at_column(xr_verdict_of(sequence->arena, XR_REJECT, XR_REASON_LIMIT,
-				       "earlier lines use all of the kernel's %u slots for probes in vmlinux; only a "
-				       "function's ftrace site needs none",
-				       abi->kprobes.slot_count),
-			 new->tokens.items[1].column);
-}
-
 /* A removal's arguments pick among the probes at its place, and must be spelled as the kernel lists them. */
 static bool is_picked(const xr_tokens *tokens, const struct probe *probe)
 {
@@ -235,12 +212,12 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 		if (probe->removed)
 			continue;
 		probe->removed = is_picked(&removal->tokens, probe);
-		if (probe->removed && probe->parsed.stepped_address)
-			sequence->slots_used -= !--*slot_users(sequence, &probe->parsed);
-		if (probe->removed)
+		if (probe->removed) {
+			xr_slots_release(&sequence->slots, probe->parsed.stepped_address);
 			removed++;
-		else
+		} else {
 			list->items[kept++] = probe;
+		}
 	}
 	if (list)
 		list->count = kept;
@@ -282,12 +259,14 @@ enum xr_code xr_sequence_add(struct xr_sequence *sequence, const char *text, uns
 		xr_verdict_merge(out, judge_semaphore(sequence, parsed));
 	if (parsed->finds_tracepoint)
 		xr_verdict_merge(out, judge_tracepoint_use(sequence, parsed));
-	if (parsed->stepped_address)
-		xr_verdict_merge(out, judge_room(sequence, parsed));
 	if (out->judgement == XR_REJECT)
 		return XR_OK;
-	if (parsed->stepped_address)
-		sequence->slots_used += !(*slot_users(sequence, parsed))++;
-	file_probe(sequence, probe);
+
+	struct xr_verdict room = xr_slots_take(&sequence->slots, parsed->stepped_address);
+
+	if (room.judgement == XR_REJECT)
+		*out = at_column(room, parsed->tokens.items[1].column);
+	else
+		file_probe(sequence, probe);
 	return XR_OK;
 }

@@ -279,10 +279,17 @@ END
     } >kernel.s
     clang-19 --target=s390x-linux-gnu --ld-path=ld.lld-19 -nostdlib -static -e long_run kernel.s -o vmlinux
     seq -f 'long_run+%g' 8 2 $((8 + 2 * slots)) >list
-    xr 1 -k vmlinux -f list
-    stderr_has "list:$((slots + 1)): long_run+$((8 + 2 * slots)): the target cannot hold"
+    last=long_run+$((8 + 2 * slots))
+    for format in text sh; do
+        xr 1 --format $format -k vmlinux -f list
+        stderr_has "list:$((slots + 1)): $last: the target cannot hold"
+        assert_equal "$(grep -c '^p:' <<<"$output")" $slots
+        output_lacks "$last"
+    done
+    xr 1 --force -k vmlinux -f list
+    output_has "$last"
     xr 1 check -f list -k vmlinux
-    output_matches "^partly-refused.*list:$((slots + 1)).*cannot hold all these lines"
+    output_matches "^refused.*list:$((slots + 1)).*cannot hold all these lines"
     sed -i 1d list
     xr 0 check -f list -k vmlinux --strict --allow unverified
 }

@@ -183,6 +183,35 @@ defined_are() {
     ((${#output} > 32600 && ${#output} < 32767))
 }
 
+# few_rows RELEASE SYMBOL...: a map that shows no rule but by these symbols.
+few_rows() {
+    printf '%s\n' 'c0000000 T _stext' 'c0000100 T vfs_read' >"System.map-$1"
+    printf 'c0000200 t %s\n' "${@:2}" >>"System.map-$1"
+    echo 'c0001000 T _etext' >>"System.map-$1"
+}
+
+@test "bootconfig: an older kernel has room for 1,024 nodes" {
+    # lib/bootconfig.c: a node for each word of a key that is new, and for each value. So 3 + 4 * 255 fit.
+    printf 'e%d=vfs_read\n' {1..280} >list
+    few_rows 5.10.100 other
+    xr 1 --format bootconfig --arch arm -f list System.map-5.10.100
+    stderr_has 'list:256: e256=vfs_read: the bootconfig would pass'
+    assert_equal "$(grep -c enable <<<"$output")" 255
+    few_rows 6.3.0 other
+    xr 0 --format bootconfig --arch arm -f list System.map-6.3.0
+}
+
+@test "a kernel that would ignore the keys or the parameter gets neither" {
+    few_rows 4.19.0 init_kprobe_trace
+    for format in bootconfig cmdline; do
+        xr 1 --format $format --arch arm System.map-4.19.0 vfs_read
+        output_is
+        stderr_has 'would ignore'
+        xr 1 --force --format $format --arch arm System.map-4.19.0 vfs_read
+        output_has vfs_read+0
+    done
+}
+
 @test "cmdline: one parameter, which is never too long for the kernel" {
     xr 0 --format cmdline "$KERNEL" 'vfs_read count' vfs_write%return
     output_is 'kprobe_event=p:probe/vfs_read,vfs_read+0,count=%dx:x64;r:probe/vfs_write__return,vfs_write+0'

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import Kernel, Report, Run, Word, tool, xresolve
+from test_verdicts import boot
 
 SOURCES = ["vmlinux", "System.map"]
 COPY = re.compile(r"\.?([A-Za-z_]\w*)((?:\.(?:isra|constprop|part|llvm)\.\d+)*)")
@@ -176,7 +177,12 @@ def test_unusable_input_is_refused_with_its_cause(kernel: Kernel, tmp_path: Path
 @pytest.mark.kernels("s390x")
 def test_more_lines_than_the_kernel_has_slots(kernel: Kernel) -> None:
     """arch/s390/kernel/kprobes.c keeps one page of instruction slots for probes in vmlinux."""
-    many = xresolve(kernel.vmlinux, "spin_lock")
-    assert len(many.lines) > 4096 // 6
+    many = xresolve(kernel.vmlinux, "_copy_*", status=1)
     assert "cannot hold all these lines at once" in many.stderr
+    forced = xresolve("--force", kernel.vmlinux, "_copy_*", status=1)
+    spare = [line for line in forced.lines if line not in set(many.lines)][-20:]
+    accepted = [trial.accepted for trial in boot(kernel, {"printed": many.lines, "left out": spare})]
+    assert len(many.lines) >= 4096 // 6
+    assert accepted == [True] * len(many.lines) + [False] * 20
+    assert "partly-refused" in xresolve("check", kernel.vmlinux, "-f", "-", stdin="_copy_*", status=1).stdout
     assert "cannot hold" not in xresolve(kernel.vmlinux, "--no-inlines", "tcp_*", "ip*").stderr

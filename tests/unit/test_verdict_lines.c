@@ -120,7 +120,8 @@ static void test_arguments(void **state)
 		{ "p vfs_read ^+0(+0(" TWELVE_READS("@0") "))", XR_REJECT, "limit" },
 		{ "p vfs_read ^" TWELVE_READS("@0") ":b1@0/8[2]", XR_REJECT, "limit" },
 		{ "p vfs_read ^" TWELVE_READS("+1234567890(%di)"), XR_REJECT, "limit" },
-		{ "p vfs_read" BLOCK BLOCK BLOCK BLOCK BLOCK BLOCK " ^%di:u8", XR_REJECT, "limit" },
+		/* The fixture lacks the message of the kernels that refuse it: see test_eras. */
+		{ "p vfs_read" BLOCK BLOCK BLOCK BLOCK BLOCK BLOCK " ^%di:u8", XR_UNSAFE, "limit" },
 		{ "p vfs_read ^" NAME_32 "3=%di", XR_REJECT, "limit" },
 		{ "p vfs_read ^+0x100000000(%di)", XR_UNSAFE, "limit" },
 		{ "p vfs_read ^common_pid=%di", XR_REJECT, "name-clash" },
@@ -216,6 +217,7 @@ static void test_sequences(void **state)
 #define WHOLE_MAP                                                                                                      \
 	"c0100000 T _stext\nc0100100 T schedule\nc0100200 T do_exit\nc0100300 T panic\nc0100400 T start_kernel\n"      \
 	"c0100500 T vfs_read\n"
+#define FEW_ROWS "c0100000 T _stext\nc0100500 T vfs_read\nc0200000 T _etext\n"
 #define MAP_END "c0200000 T _etext\n"
 #define KPROBES "c0100600 t kprobe_dispatcher\n"
 
@@ -268,6 +270,59 @@ static void test_old_and_bare_kernels(void **state)
 	check_rows(open_map(WHOLE_MAP MAP_END, NULL), bare, XR_COUNT(bare), false);
 	check_rows(open_map(WHOLE_MAP KPROBES MAP_END "c01003f0 T _sinittext\nc01004f0 T _einittext\n", NULL), old,
 		   XR_COUNT(old), true);
+}
+
+#define EIGHT_READS(fetch) "+0(+0(+0(+0(+0(+0(+0(+0(" fetch "))))))))"
+#define FOUR(word) " a" word " b" word " c" word " d" word
+
+/* A few rows of a map show no rule, so the release decides; and they leave unknown whatever it does not refuse. */
+static void test_eras(void **state)
+{
+	static const struct {
+		const char *refuses, *takes;
+		const char *line, *reason;
+	} rows[] = {
+		{ "2.6.34", "3.0", "p vfs_read %r0:^u32", "unsupported" },
+		{ "2.6.38", "3.0", "p:" NAME_63 "/" NAME_32 " vfs_read aaaaaaaaaaaaaaaaaa^=%r0", "limit" },
+		{ "4.9", "4.12", "r ^_stext+1280", "unsupported" },
+		{ "4.9", "4.12", "r ^0xc0100500", "unsupported" },
+		{ "5.10", "6.1", "p:^my-group/e vfs_read", "unsupported" },
+		{ "5.10", "6.1", "p:^group.e vfs_read", "unsupported" },
+		{ "6.1", NULL, "p vfs_read" BLOCK BLOCK BLOCK BLOCK BLOCK BLOCK " ^%r0:u8", "limit" },
+		{ "6.12", NULL, "p vfs_read" FOUR("1=%r0:%pD") " a2=%r0:%pD b2=%r0:%pD c2=%r0:%pD ^d2=%r0:%pD",
+		  "limit" },
+		{ "7.2", "7.3", "p vfs_read ^$current", "unsupported" },
+		{ "7.2", "7.3", "p vfs_read ^this_cpu_read(@0x10)", "unsupported" },
+		{ "7.2", "7.3", "p vfs_read ^(file)%r0->f_flags", "unsupported" },
+		{ "7.2", "7.3", "p vfs_read ^\\\"" NAME_63 "\"", "limit" },
+		{ "7.3", "7.2", "p vfs_read " EIGHT_READS("^+0(%r0)"), "limit" },
+		{ "7.3", NULL, "p vfs_read this_cpu_ptr(@0x10):^string", "syntax" },
+		{ "7.3", NULL, "p vfs_read (file)%r0^", "syntax" },
+		{ "7.3", NULL, "p vfs_read (file)^@vfs_read+8->f_flags", "syntax" },
+		{ "7.3", NULL, "f^probe vfs_read", "unsupported" },
+		{ "7.3", NULL, "f^10 vfs_read%return", "unsupported" },
+		{ "7.3", NULL, "t^p sched_switch", "unsupported" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < XR_COUNT(rows); i++) {
+		XR_SCRATCH(arena);
+		const char *mark = strchr(rows[i].line, '^');
+		const char *line = xr_format(arena, "%.*s%s", (int)(mark - rows[i].line), rows[i].line, mark + 1);
+		struct xr_target *target = open_map(FEW_ROWS, NULL);
+		struct xr_verdict verdict;
+		struct xr_error err;
+
+		target->release = rows[i].refuses;
+		check_rows(target, &(struct row){ rows[i].line, XR_REJECT, rows[i].reason }, 1, false);
+		if (!rows[i].takes)
+			continue;
+		target = open_map(FEW_ROWS, NULL);
+		target->release = rows[i].takes;
+		assert_row_int(line, xr_judge_definition(arena, target, line, &verdict, &err), XR_OK);
+		assert_row_int(line, xr_verdict_refuses(&verdict), false);
+		xr_target_close(target);
+	}
 }
 
 static void test_what_is_parsed_is_written_back(void **state)
@@ -340,6 +395,7 @@ int main(void)
 		cmocka_unit_test(test_features_from_symbols_and_config),
 		cmocka_unit_test(test_old_and_bare_kernels),
 		cmocka_unit_test(test_what_is_parsed_is_written_back),
+		cmocka_unit_test(test_eras),
 		cmocka_unit_test(test_damaged_lines),
 	};
 

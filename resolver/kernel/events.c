@@ -1,0 +1,135 @@
+#include "kernel/events.h"
+
+#include "kernel/limits.h"
+#include "kernel/tables.h"
+
+enum {			/* words of struct trace_event_call, after its list head */
+	CLASS_WORD = 2, /* the class begins with the group's name */
+	NAME_WORD = 3,	/* or a tracepoint, which begins with the name */
+	MAX_EVENTS = 1 << 20,
+	MAX_WINDOWS = 64,
+};
+
+struct xr_builtin_events {
+	bool unreadable;
+	struct xr_map names; /* GROUP/EVENT */
+};
+
+struct walk {
+	struct xr_arena *scratch;
+	const struct xr_object *vmlinux;
+	struct xr_error *err;
+	size_t count;
+};
+
+/* The `index`th word at each address; 0 where the files lack it. Relocating is slow, so it is done once a section. */
+static enum xr_code words_at(const struct walk *walk, const uint64_t *addresses, size_t index, uint64_t **out)
+{
+	size_t word = walk->vmlinux->arch.abi->word_size, span = (index + 1) * word;
+	bool *done = XR_NEW(walk->scratch, bool, walk->count);
+
+	*out = XR_NEW(walk->scratch, uint64_t, walk->count);
+	for (size_t i = 0; i < walk->count; i++)
+		done[i] = xr_object_bytes(walk->vmlinux, addresses[i]).size < span;
+	for (size_t windows = 0; windows < MAX_WINDOWS; windows++) {
+		uint64_t start = UINT64_MAX, size = 0;
+		struct xr_bytes bytes;
+
+		for (size_t i = 0; i < walk->count; i++)
+			if (!done[i])
+				start = XR_MIN(start, addresses[i]);
+		if (start == UINT64_MAX)
+			break;
+
+		uint64_t room = xr_object_bytes(walk->vmlinux, start).size - span;
+
+		for (size_t i = 0; i < walk->count; i++)
+			if (!done[i] && addresses[i] - start <= room)
+				size = XR_MAX(size, addresses[i] - start + span);
+		XR_TRY(xr_object_table(walk->scratch, walk->vmlinux, start, size, &bytes, walk->err));
+		for (size_t i = 0; i < walk->count; i++) {
+			if (done[i] || addresses[i] - start > room)
+				continue;
+			done[i] = true;
+			if (bytes.data)
+				(*out)[i] = xr_load_uint(bytes.data + (addresses[i] - start) + index * word, word,
+							 walk->vmlinux->arch.big_endian);
+		}
+	}
+	return XR_OK;
+}
+
+static const char *name_at(const struct walk *walk, uint64_t address)
+{
+	return xr_string_at(xr_slice_head(xr_object_bytes(walk->vmlinux, address), XR_MAX_SYMBOL_NAME), 0);
+}
+
+static enum xr_code read_events(struct xr_arena *arena, const struct xr_object *vmlinux, struct xr_builtin_events *out,
+				struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	struct walk walk = { scratch, vmlinux, err, 0 };
+	size_t word = vmlinux->arch.abi->word_size;
+	uint64_t *events, *classes, *groups, *names, *tracepoint_names;
+	struct xr_range table;
+
+	out->unreadable = !xr_object_range(vmlinux, "__start_ftrace_events", "__stop_ftrace_events", &table) ||
+			  xr_object_bytes(vmlinux, table.start).size < table.end - table.start ||
+			  (table.end - table.start) / word > MAX_EVENTS;
+	if (out->unreadable)
+		return XR_OK;
+	walk.count = (size_t)((table.end - table.start) / word);
+
+	uint64_t *slots = XR_NEW(scratch, uint64_t, walk.count);
+
+	for (size_t i = 0; i < walk.count; i++)
+		slots[i] = table.start + i * word;
+	XR_TRY(words_at(&walk, slots, 0, &events));
+	XR_TRY(words_at(&walk, events, CLASS_WORD, &classes));
+	XR_TRY(words_at(&walk, classes, 0, &groups));
+	XR_TRY(words_at(&walk, events, NAME_WORD, &names));
+	XR_TRY(words_at(&walk, names, 0, &tracepoint_names));
+	for (size_t i = 0; i < walk.count; i++) {
+		/* The flag that tells the two apart moves between releases, but a name's letters are no address. */
+		const char *group = name_at(&walk, groups[i]), *name = name_at(&walk, tracepoint_names[i]);
+
+		name = name ? name : name_at(&walk, names[i]);
+		if (group && name)
+			xr_set_add(arena, &out->names, xr_format(scratch, "%s/%s", group, name));
+	}
+	return XR_OK;
+}
+
+static bool has_event_symbol(struct xr_arena *arena, const struct xr_object *vmlinux, const char *name)
+{
+	const char *call = xr_starts_with(name, "sys_") ? strchr(name + strlen("sys_"), '_') : NULL;
+	const struct xr_symbol *symbol = xr_symtab_find(vmlinux->symtab, call ? xr_format(arena, "event_enter_%s", call)
+									      : xr_format(arena, "event_%s", name));
+
+	return symbol && !xr_symbol_is_code(symbol);
+}
+
+enum xr_code xr_kernel_has_event(struct xr_target *target, const char *group, const char *name, enum xr_answer *out,
+				 struct xr_error *err)
+{
+	struct xr_object *vmlinux = xr_vmlinux(target);
+
+	*out = XR_NO;
+	/* The default groups are never the kernel's, so most runs read nothing. */
+	if (!vmlinux || xr_starts_with(group, "probe") || xr_equal(group, "kprobes"))
+		return XR_OK;
+	XR_SCRATCH(scratch);
+
+	XR_TRY(xr_load_kernel_tables(vmlinux, err));
+	if (!vmlinux->tables->events) {
+		struct xr_builtin_events *events = XR_NEW(target->arena, struct xr_builtin_events, 1);
+
+		XR_TRY(read_events(target->arena, vmlinux, events, err));
+		vmlinux->tables->events = events;
+	}
+	if (xr_map_get(&vmlinux->tables->events->names, xr_format(scratch, "%s/%s", group, name)))
+		*out = XR_YES;
+	else if (vmlinux->tables->events->unreadable && has_event_symbol(scratch, vmlinux, name))
+		*out = XR_CANNOT_TELL;
+	return XR_OK;
+}
