@@ -41,6 +41,7 @@ struct xr_arena {
 	char *spare;
 	size_t spare_size;
 	struct xr_arena *older_scratch;
+	bool is_frugal;
 };
 
 static _Thread_local struct xr_arena *newest_scratch;
@@ -54,10 +55,18 @@ struct xr_arena *xr_arena_new(void)
 	return arena;
 }
 
-void xr_arena_free(struct xr_arena *arena)
+void xr_arena_be_frugal(struct xr_arena *arena)
 {
-	if (!arena)
-		return;
+	arena->is_frugal = true;
+}
+
+static void forget_contents(struct xr_arena *arena)
+{
+	*arena = (struct xr_arena){ .older_scratch = arena->older_scratch, .is_frugal = arena->is_frugal };
+}
+
+void xr_arena_clear(struct xr_arena *arena)
+{
 	for (struct deferred *call = arena->deferred, *next; call; call = next) {
 		next = call->next;
 		call->release(call->resource);
@@ -70,6 +79,13 @@ void xr_arena_free(struct xr_arena *arena)
 		else
 			free(block);
 	}
+	forget_contents(arena);
+}
+
+void xr_arena_free(struct xr_arena *arena)
+{
+	if (arena)
+		xr_arena_clear(arena);
 	free(arena);
 }
 
@@ -110,6 +126,7 @@ struct xr_arena *xr_arena_child(struct xr_arena *parent)
 {
 	struct xr_arena *child = xr_arena_new();
 
+	child->is_frugal = parent->is_frugal;
 	xr_arena_defer(parent, release_arena, child);
 	return child;
 }
@@ -117,7 +134,7 @@ struct xr_arena *xr_arena_child(struct xr_arena *parent)
 void xr_arena_inherit(struct xr_arena *heir, struct xr_arena *arena)
 {
 	*xr_arena_child(heir) = *arena;
-	*arena = (struct xr_arena){ .older_scratch = arena->older_scratch };
+	forget_contents(arena);
 }
 
 void xr_arena_defer(struct xr_arena *arena, void (*release)(void *), void *resource)
@@ -150,7 +167,7 @@ static struct block *map_huge_block(size_t size)
 
 static void *add_block(struct xr_arena *arena, size_t size)
 {
-	bool is_huge = SHARED_BLOCK_SIZE && size >= HUGE_PAGE / 4;
+	bool is_huge = SHARED_BLOCK_SIZE && size >= HUGE_PAGE / 4 && !arena->is_frugal;
 	struct block *block = is_huge ? map_huge_block(sizeof(*block) + size) : calloc(1, sizeof(*block) + size);
 
 	if (!block)

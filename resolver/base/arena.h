@@ -20,6 +20,10 @@ void xr_arena_free(struct xr_arena *arena);
 struct xr_arena *xr_arena_child(struct xr_arena *parent);
 /* Moves all that `arena` holds to `heir`, and leaves it empty. */
 void xr_arena_inherit(struct xr_arena *heir, struct xr_arena *arena);
+/* Frees all that it holds. */
+void xr_arena_clear(struct xr_arena *arena);
+/* For one of thousands: it and its children take no huge pages, of which a block would waste most. */
+void xr_arena_be_frugal(struct xr_arena *arena);
 /* Ties a mapping or a library's handle to the arena. Calls `release` at once if memory runs out. */
 void xr_arena_defer(struct xr_arena *arena, void (*release)(void *), void *resource);
 

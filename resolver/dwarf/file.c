@@ -131,15 +131,36 @@ static bool fill(const struct copy *copy)
 	return true;
 }
 
+static enum xr_code fill_or_fail(const struct xr_elf *elf, const struct copy *copy, struct xr_error *err)
+{
+	if (fill(copy))
+		return XR_OK;
+	return xr_fail(err, XR_E_FORMAT, elf->file.name, "the compressed data of %s is damaged", copy->section->name);
+}
+
+enum xr_code xr_unrelocated_section(struct xr_arena *arena, const struct xr_elf *elf, enum xr_debug_section which,
+				    struct xr_bytes *out, struct xr_error *err)
+{
+	const struct xr_section *section = find_section(elf, section_names[which]);
+	struct copy copy = { 0 };
+
+	if (section)
+		XR_TRY(plan_copy(elf, section, &copy, err));
+	*out = copy.stored;
+	if (!copy.compression)
+		return XR_OK;
+	copy.contents = xr_alloc(arena, copy.size, 1);
+	*out = (struct xr_bytes){ copy.contents, copy.size };
+	return fill_or_fail(elf, &copy, err);
+}
+
 static enum xr_code make_copy(void *context, size_t index, size_t worker, struct xr_error *err)
 {
 	const struct copies *copies = context;
 	const struct copy *copy = &copies->list.items[index];
 
 	(void)worker;
-	if (!fill(copy))
-		return xr_fail(err, XR_E_FORMAT, copies->elf->file.name, "the compressed data of %s is damaged",
-			       copy->section->name);
+	XR_TRY(fill_or_fail(copies->elf, copy, err));
 	return xr_relocate_section(copies->elf, copy->section, copy->contents, copy->size, err);
 }
 
@@ -148,7 +169,7 @@ static bool has_nul_behind(const struct xr_elf *elf, const struct xr_section *se
 {
 	struct xr_bytes rest = xr_slice_from(elf->file.bytes, section->offset + section->size - 1);
 
-	return rest.data && memchr(rest.data, 0, rest.size);
+	return rest.data && memchr(rest.data, 0, elf->type == ET_REL ? 1 : rest.size);
 }
 
 static enum xr_code load_sections(struct xr_arena *arena, struct xr_dwarf_file *file, size_t jobs, struct xr_error *err)
@@ -163,7 +184,7 @@ static enum xr_code load_sections(struct xr_arena *arena, struct xr_dwarf_file *
 			continue;
 		XR_TRY(plan_copy(file->elf, section, &copy, err));
 		file->sections[i] = section->bytes;
-		if (!copy.compression && file->elf->type != ET_REL && has_nul_behind(file->elf, section))
+		if (!copy.compression && !xr_needs_relocating(file->elf, section) && has_nul_behind(file->elf, section))
 			continue;
 		copy.contents = xr_alloc(arena, copy.size + 1, 1);
 		file->sections[i] = (struct xr_bytes){ copy.contents, copy.size };

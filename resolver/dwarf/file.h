@@ -49,6 +49,9 @@ enum xr_code xr_dwarf_file_load(struct xr_arena *arena, const struct xr_elf *elf
 /* Sets file->handle to libdw's view of the sections as they are now. */
 enum xr_code xr_dwarf_file_begin(struct xr_arena *arena, struct xr_dwarf_file *file, struct xr_error *err);
 struct xr_bytes xr_dwarf_file_section(const struct xr_dwarf_file *file, const char *name);
+/* One section, inflated, without the work of loading the file. Empty if there is none. */
+enum xr_code xr_unrelocated_section(struct xr_arena *arena, const struct xr_elf *elf, enum xr_debug_section which,
+				    struct xr_bytes *out, struct xr_error *err);
 /* The unit that holds this offset in .debug_info, or NULL. */
 const struct xr_unit *xr_unit_holding(const struct xr_dwarf_file *file, uint64_t offset);
 

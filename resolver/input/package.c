@@ -9,11 +9,14 @@
 #include "input/limits.h"
 #include "input/xz_seek.h"
 
+#include <zstd.h>
+
 enum {
 	CHUNK_SIZE = 128 * 1024,
 	AR_HEADER_SIZE = 60,
 	RPM_LEAD_SIZE = 96,
 	TAR_MAGIC_OFFSET = 257,
+	COPY_LEVEL = 1,
 };
 
 static bool is_deb(struct xr_bytes bytes)
@@ -195,8 +198,10 @@ static enum xr_code visit_entry(struct archive_reader *reader, const struct xr_p
 		return XR_OK;
 	XR_SCRATCH(scratch);
 	path += xr_starts_with(path, "./");
-	struct xr_member member = { package, xr_format(scratch, "/%s", path + strspn(path, "/")),
-				    (uint64_t)library->read_header_position(reader->archive) };
+	struct xr_member member = { package,
+				    xr_format(scratch, "/%s", path + strspn(path, "/")),
+				    (uint64_t)library->read_header_position(reader->archive),
+				    { 0 } };
 
 	return visit(context, &member, member_contents(scratch, reader, xr_member_name(scratch, &member)), err);
 }
@@ -247,9 +252,38 @@ enum xr_code xr_package_walk(struct xr_arena *arena, const struct xr_file *file,
 	return xr_fail(err, XR_E_LIMIT, file->name, "it holds over %d files", XR_MAX_ENTRIES);
 }
 
+void xr_member_keep_copy(struct xr_arena *arena, struct xr_member *member, struct xr_bytes contents)
+{
+	XR_SCRATCH(scratch);
+	size_t room = ZSTD_compressBound(contents.size);
+
+	xr_arena_be_frugal(scratch);
+	void *packed = xr_alloc(scratch, room, 1);
+	size_t size = ZSTD_compress(packed, room, contents.data, contents.size, COPY_LEVEL);
+
+	if (ZSTD_isError(size))
+		xr_out_of_memory();
+	member->copy = (struct xr_bytes){ xr_memdup(arena, packed, size), size };
+}
+
+static struct xr_bytes unpack_copy(struct xr_arena *arena, struct xr_bytes copy)
+{
+	size_t size = (size_t)ZSTD_getFrameContentSize(copy.data, copy.size);
+	uint8_t *contents = xr_alloc(arena, size, 1);
+
+	if (ZSTD_decompress(contents, size, copy.data, copy.size) != size)
+		xr_out_of_memory();
+	return (struct xr_bytes){ contents, size };
+}
+
 enum xr_code xr_member_load(struct xr_arena *arena, const struct xr_member *member, struct xr_file *out,
 			    struct xr_error *err)
 {
+	*out = (struct xr_file){ .name = xr_member_name(arena, member) };
+	if (member->copy.size) {
+		out->bytes = unpack_copy(arena, member->copy);
+		return XR_OK;
+	}
 	XR_SCRATCH(scratch);
 	const struct xr_package *package = member->package;
 	uint64_t start = 0;
@@ -257,7 +291,6 @@ enum xr_code xr_member_load(struct xr_arena *arena, const struct xr_member *memb
 	struct archive_reader *reader;
 	struct archive_entry *entry;
 
-	*out = (struct xr_file){ .name = xr_member_name(arena, member) };
 	if (!stream)
 		XR_TRY(open_payload(scratch, package, &stream, err));
 	XR_TRY(xr_stream_skip(stream, member->offset - start, err));

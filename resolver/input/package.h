@@ -13,8 +13,9 @@ struct xr_package {
 /* A regular file in a package, and the way back to it. */
 struct xr_member {
 	const struct xr_package *package;
-	const char *path; /* from the root, with a leading slash */
-	uint64_t offset;  /* of its header in the unpacked payload */
+	const char *path;     /* from the root, with a leading slash */
+	uint64_t offset;      /* of its header in the unpacked payload */
+	struct xr_bytes copy; /* see xr_member_keep_copy */
 };
 
 enum {
@@ -32,6 +33,8 @@ enum xr_code xr_package_walk(struct xr_arena *arena, const struct xr_file *file,
 			     void *context, struct xr_error *err);
 /* PACKAGE(MEMBER) */
 const char *xr_member_name(struct xr_arena *arena, const struct xr_member *member);
+/* For one of many that will be read again: keeps `contents` in a form that is small, and quick to unpack. */
+void xr_member_keep_copy(struct xr_arena *arena, struct xr_member *member, struct xr_bytes contents);
 /* Reads a member again, through any compression of its own. */
 enum xr_code xr_member_load(struct xr_arena *arena, const struct xr_member *member, struct xr_file *out,
 			    struct xr_error *err);

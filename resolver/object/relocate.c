@@ -206,6 +206,11 @@ static bool has_tables(const struct xr_elf *elf, const struct xr_section *sectio
 	return false;
 }
 
+bool xr_needs_relocating(const struct xr_elf *elf, const struct xr_section *section)
+{
+	return elf->type == ET_REL && has_tables(elf, section);
+}
+
 bool xr_is_relocated(const struct xr_elf *elf, uint64_t address)
 {
 	const struct xr_section *section = xr_elf_section_at(elf, address);

@@ -16,6 +16,8 @@ bool xr_relocation_at(const struct xr_elf *elf, const struct xr_section *table, 
 /* Whether a relocation of any type starts at `address`. */
 bool xr_is_relocated(const struct xr_elf *elf, uint64_t address);
 
+/* Whether xr_relocate_section has anything to do. */
+bool xr_needs_relocating(const struct xr_elf *elf, const struct xr_section *section);
 /*
  * Relocates `contents`, the (decompressed) bytes of one section of a relocatable file, in place. Does nothing
  * to other files, whose .rela sections are already applied. Undefined symbols count as 0.

@@ -1,5 +1,6 @@
 #include "query/lines.h"
 
+#include "dwarf/module_search.h"
 #include "dwarf/source.h"
 #include "probe/family.h"
 #include "sites/code_lines.h"
@@ -193,7 +194,8 @@ enum xr_code xr_query_lines(struct xr_run *run, const char *range, struct xr_lin
 
 	*out = (struct xr_lines_result){ 0 };
 	XR_TRY(parse_range(&listing, range));
-	XR_TRY(xr_target_objects(run->arena, run->target, listing.spec.point.function, &objects, run->err));
+	XR_TRY(xr_objects_to_search(run->arena, run->target, listing.spec.point.function, listing.spec.point.file,
+				    &objects, run->err));
 	XR_TRY(xr_find_code_lines(run, run->arena, &resolution, &objects, &lines));
 	if (!lines.count && listing.spec.point.function && xr_target_is_user(run->target))
 		XR_TRY(find_lines_by_symbol(&listing, &lines));

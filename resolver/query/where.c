@@ -1,5 +1,6 @@
 #include "query/where.h"
 
+#include "dwarf/module_search.h"
 #include "dwarf/search.h"
 #include "object/user_layout.h"
 #include "sites/place.h"
@@ -7,6 +8,11 @@
 #include "spec/printed_place.h"
 
 #include <inttypes.h>
+
+enum {
+	/* Of all modules, only to say why a name has no symbol. A trace from another kernel has thousands of those. */
+	MOST_SEARCHES = 20
+};
 
 struct spot {
 	struct xr_object *object;
@@ -149,6 +155,9 @@ static enum xr_code find_spots(struct query *query)
 		(place->symbol ? find_symbol : find_address)(query, *object);
 	if (place->size)
 		check_size(query);
+	if (place->symbol && !place->module && !query->spots.count && query->run->unknown_functions < MOST_SEARCHES)
+		XR_TRY(xr_objects_to_search(query->run->arena, query->run->target, place->symbol, NULL, &objects,
+					    query->run->err));
 	XR_EACH (object, &objects)
 		if (place->symbol && !query->spots.count && !query->problem)
 			XR_TRY(explain_if_inlined(query, *object));

@@ -1,13 +1,21 @@
 /* From a point to its sites: chooses the search, and puts what it finds in order. */
 #include "sites/search.h"
 
+#include "dwarf/module_search.h"
 #include "dwarf/search.h"
 #include "sites/copies.h"
 #include "sites/searches.h"
 #include "sites/symbols.h"
 
+enum {
+	MODULES_SHOWN = 3
+};
+
 enum xr_code xr_expect_points(struct xr_run *run, const xr_points *points)
 {
+	XR_EACH (point, points)
+		if ((*point)->kind != XR_POINT_MARKER)
+			xr_expect_in_modules(run->target, (*point)->function, (*point)->file);
 	XR_EACH (item, points) {
 		XR_SCRATCH(scratch);
 		const struct xr_point *point = *item;
@@ -96,6 +104,31 @@ static void put_in_order(struct xr_run *run, xr_sites *sites)
 			XR_PUSH(run->arena, sites, *ranked[i].site);
 }
 
+static void explain_unseen_modules(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_point *point = &resolution->spec->point;
+	xr_strings damaged = xr_target_modules_left_out(scratch, run->target);
+	xr_strings bare = xr_modules_without_dwarf(scratch, run->target);
+	const struct xr_object *kernel = run->target->main;
+
+	if (run->target->opts.module || point->kind == XR_POINT_ADDRESS)
+		return;
+	/* For a glob too: what it asks for could be had, from a sound file. */
+	if (damaged.count && resolution->failure == XR_RESOLVED) {
+		const char *text = xr_format(run->arena, "it may have more sites in %s, which cannot be read",
+					     xr_join(scratch, &damaged, MODULES_SHOWN));
+
+		xr_resolution_add_gap(run, resolution, (struct xr_gap){ XR_STATUS_MISSED_HITS, text });
+	}
+	if (bare.count && point->kind != XR_POINT_OFFSET && !xr_run_has(run, XR_NO_INLINES) && kernel && kernel->debug)
+		xr_say(run->messages, XR_NOTE,
+		       "inlined copies and lines cannot be seen in the module%s %s, for lack of DWARF; give the -dbg "
+		       "or "
+		       "debuginfo package, or the unstripped .ko, with --with",
+		       xr_plural(bare.count), xr_join(scratch, &bare, MODULES_SHOWN));
+}
+
 enum xr_code xr_search_sites(struct xr_run *run, struct xr_resolution *resolution)
 {
 	XR_SCRATCH(scratch);
@@ -106,7 +139,7 @@ enum xr_code xr_search_sites(struct xr_run *run, struct xr_resolution *resolutio
 		xr_resolution_fail(run, resolution, XR_INVALID, "only user programs and libraries have SDT markers");
 		return XR_OK;
 	}
-	XR_TRY(xr_target_objects(scratch, run->target, point->function, &objects, run->err));
+	XR_TRY(xr_objects_to_search(scratch, run->target, point->function, point->file, &objects, run->err));
 	if (point->kind == XR_POINT_ADDRESS)
 		XR_TRY(address_sites(run, resolution, &objects));
 	else if (point->kind == XR_POINT_LINE || point->kind == XR_POINT_PATTERN)
@@ -114,5 +147,6 @@ enum xr_code xr_search_sites(struct xr_run *run, struct xr_resolution *resolutio
 	else
 		XR_TRY(xr_entry_sites(run, resolution, &objects));
 	put_in_order(run, &resolution->sites);
+	explain_unseen_modules(run, resolution);
 	return XR_OK;
 }

@@ -222,18 +222,20 @@ enum xr_code xr_fail_unknown_name(struct xr_run *run, const char *module, const 
 			scope);
 		return XR_OK;
 	}
-	XR_TRY(xr_target_objects(scratch, run->target, NULL, &objects, run->err));
+	XR_TRY(xr_target_objects(scratch, run->target, name, &objects, run->err));
 	if (names_data(&objects, name)) {
 		xr_resolution_fail(run, resolution, XR_MISSING, "'%s' is data, not a function; fetch it as an argument",
 				   name);
 		return XR_OK;
 	}
-	if (++run->unknown_functions > MOST_NEAR_NAME_SEARCHES)
+	if (++run->unknown_functions > MOST_NEAR_NAME_SEARCHES) {
 		xr_say(run->messages, XR_NOTE, "near names are sought for the first %d missing functions only",
 		       MOST_NEAR_NAME_SEARCHES);
-	else
+	} else {
 		XR_EACH (object, &objects)
 			offer_functions(scratch, *object, &near);
+		XR_TRY(xr_offer_module_functions(scratch, run->target, &near, run->err));
+	}
 	resolution->suggestions = xr_suggestions(run->arena, &near);
 	xr_resolution_lacks_function(run, resolution, name, scope, SUGGESTIONS_SHOWN);
 	return XR_OK;

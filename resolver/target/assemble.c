@@ -11,13 +11,19 @@ struct xr_object *xr_object_new(struct xr_arena *arena, enum xr_object_kind kind
 	return object;
 }
 
+enum xr_code xr_require_same_arch(const struct xr_target *target, struct xr_arch arch, const char *file,
+				  struct xr_error *err)
+{
+	if (xr_arch_equal(target->arch, arch))
+		return XR_OK;
+	return xr_fail(err, XR_E_MISMATCH, file, "this is for %s, but %s is for %s", xr_arch_name(arch),
+		       target->arch_file, xr_arch_name(target->arch));
+}
+
 enum xr_code xr_agree_on_arch(struct xr_target *target, struct xr_arch arch, const char *file, struct xr_error *err)
 {
-	if (target->arch.abi && !xr_arch_equal(target->arch, arch))
-		return xr_fail(err, XR_E_MISMATCH, file, "this is for %s, but %s is for %s", xr_arch_name(arch),
-			       target->arch_file, xr_arch_name(target->arch));
 	if (target->arch.abi)
-		return XR_OK;
+		return xr_require_same_arch(target, arch, file, err);
 	if (target->opts.arch && !xr_arch_has_name(arch, target->opts.arch))
 		return xr_fail(err, XR_E_MISMATCH, file, "this is for %s, but --arch says %s", xr_arch_name(arch),
 			       target->opts.arch);

@@ -11,6 +11,9 @@ struct xr_object *xr_object_new(struct xr_arena *arena, enum xr_object_kind kind
 
 /* The first file sets the target's architecture, if --arch agrees, and later ones must have the same. */
 enum xr_code xr_agree_on_arch(struct xr_target *target, struct xr_arch arch, const char *file, struct xr_error *err);
+/* The same once it is set. Any thread may ask. */
+enum xr_code xr_require_same_arch(const struct xr_target *target, struct xr_arch arch, const char *file,
+				  struct xr_error *err);
 /* XR_E_MISMATCH, naming both files, unless they are of one build. */
 enum xr_code xr_require_same_build(const struct xr_elf *known, const struct xr_elf *other, struct xr_error *err);
 /* Makes `elf` the object's code, its debug file or both, unless a better file is that already. */

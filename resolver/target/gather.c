@@ -17,6 +17,7 @@ struct gatherer {
 	const char *origin;
 	enum xr_piece_rank rank;
 	unsigned package_depth;
+	struct xr_arena *kept;		/* for the modules of a package */
 	struct xr_buffer *member;	/* reused for each member that may not be kept */
 	struct xr_allowance *allowance; /* of the outermost package, or else of the folder */
 };
@@ -95,11 +96,15 @@ static enum xr_code add_found(struct gatherer *gatherer, struct xr_piece piece, 
 
 static enum xr_code add_package(struct gatherer *gatherer, const struct xr_file *file, struct xr_error *err);
 
-static const struct xr_member *keep_member(struct xr_arena *arena, const struct xr_member *member, const char *path)
+static const struct xr_member *keep_member(const struct gatherer *gatherer, const struct xr_member *member,
+					   const struct xr_piece *piece)
 {
-	struct xr_member *kept = xr_memdup(arena, member, sizeof(*member));
+	struct xr_member *kept = xr_memdup(gatherer->kept, member, sizeof(*member));
 
-	kept->path = path;
+	kept->path = piece->place;
+	/* Without -m, a search looks into every module, and going back to the package for each would take hours. */
+	if (piece->kind == XR_PIECE_MODULE && !gatherer->target->opts.module)
+		xr_member_keep_copy(gatherer->kept, kept, piece->file.bytes);
 	return kept;
 }
 
@@ -128,9 +133,9 @@ static enum xr_code add_elf_member(struct gatherer *gatherer, const struct xr_me
 	if (piece.kind != XR_PIECE_MODULE && piece.kind != XR_PIECE_USER)
 		return XR_OK;
 	if (piece.kind == XR_PIECE_USER || xr_elf_has_dwarf(piece.elf))
-		piece.whole = keep_member(gatherer->arena, member, piece.place);
+		piece.whole = keep_member(gatherer, member, &piece);
 	piece.file.bytes =
-		piece.kind == XR_PIECE_MODULE ? xr_strip_dwarf(gatherer->arena, piece.elf) : (struct xr_bytes){ 0 };
+		piece.kind == XR_PIECE_MODULE ? xr_strip_dwarf(gatherer->kept, piece.elf) : (struct xr_bytes){ 0 };
 	piece.build_id = xr_hex(gatherer->arena, piece.elf->build_id);
 	piece.elf = NULL;
 	XR_PUSH(gatherer->arena, gatherer->pieces, piece);
@@ -178,6 +183,8 @@ static enum xr_code add_package(struct gatherer *gatherer, const struct xr_file 
 	if (!gatherer->package_depth)
 		inner.allowance = package_allowance(gatherer->arena, file->bytes.size);
 	inner.member = xr_buffer_new(gatherer->arena);
+	inner.kept = xr_arena_child(gatherer->arena);
+	xr_arena_be_frugal(inner.kept);
 	note_input(gatherer, file);
 	XR_TRY(xr_package_walk(gatherer->arena, file, gatherer->target->opts.jobs, add_member, &inner, err));
 	xr_buffer_release(inner.member);

@@ -1,36 +1,46 @@
-/* A target's modules. A few are opened at once; of a tree of thousands, only those that a lookup needs. */
+/* A target's modules. All are searched, but of thousands only those stay open in which something was found. */
 #pragma once
 
 #include "target/assemble.h"
-
-enum {
-	XR_FEW_MODULES = 32 /* up to this many are all searched, DWARF included */
-};
+#include "target/module_file.h"
 
 struct xr_module {
 	const char *name;
-	XR_VEC(const struct xr_piece *) files; /* best first */
-	const struct xr_symbol_map *map;       /* has its rows; ignored if it has a file */
+	xr_module_files files;		 /* best first */
+	const struct xr_symbol_map *map; /* has its rows; ignored if it has a file */
 	xr_symbol_list rows;
-	struct xr_bytes btf;
-	bool always_searched;
-	struct xr_object *object;
+	const struct xr_piece *btf; /* given apart from its file, or NULL */
+	bool lacks_dwarf;	    /* known after the first sifting */
+
+	struct xr_arena *arena;	  /* holds `object`, and is emptied when that is dropped */
+	struct xr_object *object; /* NULL while it is closed */
 };
 
 struct xr_modules {
 	XR_VEC(struct xr_module *) list; /* by name */
 	struct xr_map by_name;
-	xr_objects searched; /* of those that are always searched */
+	XR_VEC(struct xr_error) left_out; /* the files that cannot be read */
 	struct xr_module_index *index;
+	struct xr_module_search *search; /* the DWARF layer's */
 };
+
+/* ---- module_list.c ---- */
 
 /* Sets target->modules. `pieces` and `maps` last as long as the target. */
 enum xr_code xr_modules_load(struct xr_target *target, xr_pieces *pieces, const xr_symbol_maps *maps,
 			     struct xr_error *err);
-/* Fails, suggesting near names, unless opts.module is among them. */
-enum xr_code xr_modules_require_chosen(struct xr_target *target, struct xr_error *err);
+/* Says that a file of a tree is not searched. */
+void xr_leave_out_module(struct xr_target *target, const struct xr_error *why);
 
-/* The names of the symbols of the modules that are not always searched. It is built when first asked. */
+/* ---- modules.c ---- */
+
+/* Sets module->object, unless it is open. */
+enum xr_code xr_module_open(struct xr_target *target, struct xr_module *module, struct xr_error *err);
+/* As xr_target_objects, and also each module list.items[N] for which wanted[N] is set. It sets more of them. */
+enum xr_code xr_target_objects_and(struct xr_arena *arena, struct xr_target *target, const char *function, bool *wanted,
+				   xr_objects *out, struct xr_error *err);
+
+/* ---- module_index.c: the names of all their symbols, linked when first asked ---- */
 
 /* Sets matches[N] for each module list.items[N] that has a symbol for this source name or glob. */
 enum xr_code xr_module_index_match(struct xr_target *target, const char *function, bool *matches, struct xr_error *err);

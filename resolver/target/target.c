@@ -188,8 +188,7 @@ static enum xr_code load_kernel(struct xr_target *target, xr_pieces *pieces, str
 		target->release = module_release ? module_release : release_in_names(pieces);
 	if (target->opts.sysroot && target->main)
 		XR_TRY(xr_gather_sysroot_modules(target, pieces, err));
-	XR_TRY(xr_modules_load(target, pieces, &maps, err));
-	return target->opts.module ? xr_modules_require_chosen(target, err) : XR_OK;
+	return xr_modules_load(target, pieces, &maps, err);
 }
 
 enum xr_code xr_target_load(struct xr_arena *arena, const struct xr_target_opts *opts, struct xr_target **out,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/messages.h"
+#include "base/suggest.h"
 #include "object/object.h"
 
 typedef XR_VEC(struct xr_object *) xr_objects;
@@ -39,9 +40,8 @@ static inline bool xr_target_is_user(const struct xr_target *target)
 }
 
 /*
- * The objects in which to look for a function, `main` first and modules by name, honouring opts.module.
- * `function` is a source name or a glob, or NULL for a point that names none. Of a large module tree,
- * only modules whose symbols match are returned, so that DWARF is opened for those alone.
+ * `main`, and by name the modules that have a symbol for this source name or glob; with opts.module, that one alone.
+ * If `function` is NULL, the modules are those with addresses, which a map gave. See also xr_objects_to_search.
  */
 enum xr_code xr_target_objects(struct xr_arena *arena, struct xr_target *target, const char *function, xr_objects *out,
 			       struct xr_error *err);
@@ -53,5 +53,10 @@ enum xr_code xr_target_count_symbol(struct xr_target *target, const char *name, 
 const char *xr_target_config(struct xr_target *target, const char *name);
 /* The text of /proc/version, or NULL. */
 const char *xr_target_banner(struct xr_target *target);
+/* Offers the functions of all modules, unless opts.module leaves them out. Opens none. */
+enum xr_code xr_offer_module_functions(struct xr_arena *arena, struct xr_target *target, struct xr_suggester *near,
+				       struct xr_error *err);
+/* The files of a tree that are not searched, as they are damaged. */
+xr_strings xr_target_modules_left_out(struct xr_arena *arena, const struct xr_target *target);
 /* The names of all its modules, sorted. Opens none. */
 xr_strings xr_target_module_names(struct xr_arena *arena, const struct xr_target *target);

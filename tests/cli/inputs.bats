@@ -45,17 +45,6 @@ make_deb() {
     dpkg-deb "${@:2}" --build "$1" "$1.deb" >/dev/null
 }
 
-# many_modules FOLDER: more than are searched outright, each with a function of its own.
-many_modules() {
-    mkdir -p "$1"
-    python3 - "$K/demo.ko" "$1" <<'END'
-import pathlib, sys
-data = pathlib.Path(sys.argv[1]).read_bytes()
-for number in range(40):
-    pathlib.Path(sys.argv[2], f"m{number:03}.ko").write_bytes(data.replace(b"demo", b"m%03d" % number))
-END
-}
-
 @test "every compression is told by content, in a file and on a pipe" {
     for packer in gzip xz 'xz --format=lzma' zstd lz4 'lz4 -l' bzip2 lzop 'lzop -9 --crc32' 'lzop -F'; do
         $packer <"$K/vmlinux" >kernel
@@ -279,24 +268,6 @@ END
     done
 }
 
-@test "in a large tree a function is found in whichever module has it" {
-    many_modules tree
-    xz tree/m017.ko
-    truncate -s 100 tree/m000.ko tree/m030.ko
-    xr 0 -m tree/m017.ko.xz 'm017_read'
-    named=$output
-    for jobs in 1 4; do
-        xr 0 -j $jobs tree 'm017_read'
-        assert_equal "$output" "$named"
-        stderr_has "a module is left out: tree/m000.ko"
-        stderr_has "a module is left out: tree/m030.ko"
-    done
-    xr 0 funcs tree 'm01[12]_read'
-    output_is m011_read m012_read
-    xr 2 -m m017x tree m017_read
-    stderr_has "no module named"
-}
-
 @test "an image package and its debug package are one target" {
     install_kernel image debug
     for compression in xz zstd gzip none; do
@@ -312,20 +283,6 @@ END
     truncate -s -1000 image.deb
     xr 2 info image.deb
     stderr_has "image.deb: the package is truncated"
-}
-
-@test "a module's DWARF is read again from any block of a package" {
-    many_modules "tree/$(printf 'long%.0s' {1..40})"
-    xr 0 tree 'm000_read $params' 'm039_read $params'
-    want=$output
-    output_has '='
-    tar -c tree | xz -0 --block-size=20000 >blocks
-    tar -c --format=pax tree | zstd >whole
-    find tree | busybox cpio -o -H newc >cpio.newc
-    for package in blocks whole cpio.newc; do
-        xr 0 $package 'm000_read $params' 'm039_read $params'
-        assert_equal "$output" "$want"
-    done
 }
 
 @test "a package in a folder may be named like a kernel" {

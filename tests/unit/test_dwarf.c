@@ -108,7 +108,7 @@ static void open_subject(struct subject *subject)
 	uint8_t type;
 
 	if (xr_target_load(subject->arena, &opts, &target, &err) ||
-	    xr_target_objects(subject->arena, target, NULL, &objects, &err))
+	    xr_target_objects(subject->arena, target, "*", &objects, &err))
 		fail_msg("%s: %s", subject->path, err.message);
 	XR_EACH (object, &objects)
 		subject->object = *object;

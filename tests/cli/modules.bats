@@ -1,0 +1,175 @@
+# Trees and packages of modules: all are searched in full, however many there are.
+# shellcheck disable=SC2016  # $params is a spec's word
+load helper
+
+K=$FIXTURES/x86_64
+objcopy() { llvm-objcopy-19 "$@"; }
+
+# many_modules FOLDER: m000 to m039, each with functions of its own. Every third has inlined `demo_account`.
+many_modules() {
+    mkdir -p "$1"
+    python3 - "$K/demo.ko" "$1" <<'END'
+import pathlib, sys
+data = pathlib.Path(sys.argv[1]).read_bytes()
+for number in range(40):
+    name = b"m%03d" % number
+    module = data.replace(b"demo", name).replace(name + b".c", b"demo.c" if number % 3 == 0 else name + b".c")
+    if number % 3 == 0:
+        module = module.replace(name + b"_account", b"demo_account")
+    pathlib.Path(sys.argv[2], f"m{number:03}.ko").write_bytes(module)
+END
+}
+
+# one_by_one FOLDER SPEC: the places that the spec has when each module is the only file.
+one_by_one() {
+    for module in "$1"/*.ko; do "$XRESOLVE" --force "$module" "$2" 2>/dev/null || true; done | cut -d' ' -f2-
+}
+
+places() { cut -d' ' -f2- <<<"$output"; }
+
+# compile NAME OPTION...: a module from standard input, by gcc, which keeps short names in .debug_info itself.
+compile() {
+    (echo "#include \"kernel.h\"
+        MODULE(\"$1\");" && cat) >"$1.c"
+    x86_64-linux-gnu-gcc -O2 -g -fno-pic -mcmodel=kernel -I"$ROOT/fixtures/kernel" "${@:2}" -c "$1.c" -o "$1.ko"
+}
+
+@test "inlined functions, lines and globs are found in every module of a tree, a package or a sysroot" {
+    line=$(grep -n 'demo_total += amount' "$ROOT/fixtures/kernel/demo.c" | cut -d: -f1)
+    release=$("$XRESOLVE" info --format json "$K/vmlinux" | jq -r .release)
+    tree=root/lib/modules/$release
+    many_modules "$tree"
+    tar -c root | xz -0 --block-size=20000 >package
+    for spec in demo_account 'demo_acc*' '*mo_acc[o]unt' demo_account:2 "kernel/demo.c:$line"; do
+        want=$(one_by_one "$tree" "$spec")
+        assert_equal "$(cut -d: -f1 <<<"$want" | uniq | wc -l)" 14
+        for target in "-j1 $tree" "-j4 $tree" package "--sysroot root $K/vmlinux"; do
+            # shellcheck disable=SC2086
+            xr 0 --force $target "$spec"
+            assert_equal "$(places)" "$want"
+        done
+    done
+}
+
+@test "a long list finds what its specs find one at a time" {
+    many_modules tree
+    printf 'm%03d_account\n' 1 2 4 5 7 8 10 11 13 14 16 17 19 20 22 23 25 26 38 >list
+    echo demo_account >>list
+    want=$(while read -r spec; do "$XRESOLVE" tree "$spec" 2>/dev/null; done <list)
+    xr 0 -f list tree
+    assert_equal "$output" "$want"
+    output_has m038:m038_read
+}
+
+@test "where, lines, funcs and near names see every module" {
+    many_modules tree
+    xr 0 funcs tree 'm01[12]_read'
+    output_is m011_read m012_read
+    xr 0 lines -s "$ROOT" tree demo_account
+    output_has 'demo_total += amount'
+    xr 0 lines -s "$ROOT" tree demo.c
+    output_has 'demo_total += amount'
+    xr 0 where tree m037_read+0
+    output_has m037.c
+    xr 1 where tree m037_account
+    stderr_has "inlined everywhere"
+    xr 1 tree m037_raed
+    stderr_has m037_read
+    xr 1 tree m037_total
+    stderr_has "is data"
+    xr 2 -m m017x tree m017_read
+    stderr_has "no module named"
+}
+
+@test "a name is found wherever the DWARF keeps it" {
+    mkdir tree
+    for build in 'plain' 'old -gdwarf-4' 'zlib -gz=zlib' 'gnu -gz=zlib-gnu' 'unmerged -fno-merge-debug-strings' \
+        'split -gsplit-dwarf' 'oldsplit -gdwarf-4 -gsplit-dwarf' stripped zstd; do
+        # shellcheck disable=SC2086
+        compile $build <<END
+static always_inline void ab(long value) { printk("short", value); }
+static always_inline void longer_name(long value) { printk("long", value); }
+long ${build%% *}_entry(long value) { printk("", 0); ab(value); longer_name(value + 1); return value; }
+END
+    done
+    objcopy --compress-debug-sections=zstd zstd.ko
+    mv ./*.ko tree
+    objcopy --only-keep-debug tree/stripped.ko tree/.hidden
+    objcopy --strip-debug --add-gnu-debuglink=tree/.hidden tree/stripped.ko
+    printf '?absent_%s\n' {1..20} >more
+    for name in ab longer_name 'a[b]' 'long*name'; do
+        for list in /dev/null more; do
+            xr 0 --force -f $list tree "$name"
+            assert_equal "$(places | cut -d: -f1 | xargs)" "gnu old oldsplit plain split stripped unmerged zlib zstd"
+        done
+    done
+    for file in old plain zlib split; do
+        xr 0 --force tree $file.c:4
+        output_has " $file:${file}_entry+"
+    done
+}
+
+@test "modules without DWARF are named in a note" {
+    mkdir tree
+    objcopy --strip-debug "$K/demo.ko" tree/demo.ko
+    xr 0 --with tree "$K/vmlinux" vfs_read
+    stderr_has "cannot be seen in the module demo"
+    xr 0 --with tree --no-inlines "$K/vmlinux" vfs_read
+    stderr_lacks "cannot be seen"
+    xr 1 tree demo.c:12
+    stderr_has "needs DWARF, and tree/demo.ko has none"
+}
+
+@test "a damaged module fails the specs that might have sites in it" {
+    many_modules tree
+    mkdir few
+    xz tree/m017.ko
+    truncate -s 100 tree/m000.ko
+    objcopy --strip-all tree/m030.ko
+    cp tree/m0{00,17,30}.ko* few
+    for folder in few tree; do
+        for spec in m017_read 'm017_rea?'; do
+            xr 1 $folder "$spec"
+            output_is 'p:probe/m017_read m017:m017_read+0'
+            stderr_has "a module is left out: $folder/m000.ko: truncated"
+            stderr_has "more sites in $folder/m000.ko, $folder/m030.ko"
+        done
+        xr 0 --allow missed-hits $folder m017_read
+        xr 0 -m m017 $folder m017_read
+        xr 2 -m m000 $folder m000_read
+        stderr_has "$folder/m000.ko: truncated"
+    done
+    echo m017_read >list
+    xr 1 check -f list tree
+    output_has missed-hits
+}
+
+@test "a module's name is the one inside it, whatever its file is called" {
+    for abi in x86_64 arm s390x; do
+        rm -rf tree && mkdir tree
+        sed 's/name=demo/nome=demo/' "$FIXTURES/$abi/demo.ko" >tree/renamed.ko
+        for target in tree/renamed.ko tree '-m demo tree'; do
+            # shellcheck disable=SC2086
+            xr 0 $target demo_read
+            output_is 'p:probe/demo_read demo:demo_read+0'
+        done
+        xr 2 -m renamed tree demo_read
+        stderr_has 'no module named `renamed`'
+    done
+}
+
+@test "a module's DWARF is read again from any block of a package" {
+    many_modules "tree/$(printf 'long%.0s' {1..40})"
+    xr 0 tree 'm000_read $params' 'm039_read $params'
+    want=$output
+    output_has '='
+    tar -c tree | xz -0 --block-size=20000 >blocks
+    tar -c --format=pax tree | zstd >whole
+    find tree | busybox cpio -o -H newc >cpio.newc
+    for package in blocks whole cpio.newc; do
+        xr 0 $package 'm000_read $params' 'm039_read $params'
+        assert_equal "$output" "$want"
+        xr 0 -m m039 $package 'm039_read $params'
+        assert_equal "$output" "${want##*$'\n'}"
+    done
+}
