@@ -45,7 +45,7 @@ compile() {
         assert_equal "$(cut -d: -f1 <<<"$want" | uniq | wc -l)" 14
         for target in "-j1 $tree" "-j4 $tree" package "--sysroot root $K/vmlinux"; do
             # shellcheck disable=SC2086
-            xr 0 --force $target "$spec"
+            xr 0 --force --allow partly-refused $target "$spec"
             assert_equal "$(places)" "$want"
         done
     done
