@@ -199,13 +199,14 @@ def must_fail_lines(kernel: Kernel, script: Path, folder: Path) -> list[tuple[st
     """Runs a selftest with its checker replaced, for each bad line and what was defined before it."""
     with kernel.vmlinux.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as image:
         start = image.find(b"tracing mini-HOWTO")
-        (folder / "tracing").mkdir()
+        (folder / "tracing").mkdir(parents=True)
         (folder / "tracing/README").write_bytes(image[start:image.find(b"\0", start)])
     (folder / "kprobes").mkdir()
     (folder / "kprobes/list").write_text("FTRACE" if kernel.has("KPROBES_ON_FTRACE") else "")
     checker = f"""
         ftrace_errlog_check() {{ printf '%s\\t%s\\n' "$(cat "$3" 2>/dev/null)" "$2"; }}
         uname() {{ echo {kernel.arch}; }}
+        exit_unsupported() {{ exit; }}
         FUNCTION_FORK=kernel_clone
         cd "$1" && . "$2"
     """
@@ -213,18 +214,28 @@ def must_fail_lines(kernel: Kernel, script: Path, folder: Path) -> list[tuple[st
     return [(row.partition("\t")[0], row.partition("\t")[2]) for row in rows]
 
 
-def test_the_kernels_own_bad_lines_are_rejected(kernel: Kernel, tmp_path: Path, figure: Figure) -> None:
-    series = ".".join(kernel.release.split(".")[:2])
-    tests = Path(tool(TOOLS / "get-selftests", series).strip())
-    cases = must_fail_lines(kernel, tests / "kprobe/kprobe_syntax_errors.tc", tmp_path)
-    assert len(cases) > 40
+def afresh(earlier: str, case: str) -> list[str]:
+    """The case between what the selftest defined before it, and the removal of that."""
+    name = re.match(r"\w:(\S+)", earlier)
+    return [earlier or "-:nothing", case.replace("^", ""), f"-:{name[1] if name else 'p_vfs_read_0'}"]
 
-    # Each case starts afresh, as the removals of the selftest's group see to.
-    lines = [line for earlier, case in cases
-             for line in (earlier or "-:kprobes/", case.replace("^", ""), "-:kprobes/")]
-    rows = lint(kernel.vmlinux, lines)[1::3]
+
+@pytest.mark.parametrize("script", ["kprobe/kprobe", "kprobe/uprobe", "dynevent/fprobe", "dynevent/tprobe"])
+def test_the_kernels_own_bad_lines_are_rejected(kernel: Kernel, script: str, tmp_path: Path, figure: Figure) -> None:
+    major, minor = kernel.release.split(".")[:2]
+    if (major, minor) == ("7", "2"):
+        pytest.skip("Debian no longer has the source of 7.2")
+    if script.startswith("dynevent") and not kernel.has("FPROBE_EVENTS"):
+        pytest.skip("it has no f: and t: events")
+    tests = Path(tool(TOOLS / "get-selftests", f"{major}.{minor}").strip())
+    cases = must_fail_lines(kernel, tests / f"{script}_syntax_errors.tc", tmp_path)
+    # Only the device shows what its paths name.
+    cases = [(earlier, case) for earlier, case in cases if not case.startswith("p ^/")]
+    assert len(cases) > (5 if "uprobe" in script else 30)
+
+    rows = lint(kernel.vmlinux, [line for earlier, case in cases for line in afresh(earlier, case)])[1::3]
     assert [case for (_, case), row in zip(cases, rows, strict=True) if row.verdict != "reject"] == []
-    figure("selftest lines rejected", len(cases))
+    figure(f"selftest lines rejected, {script.partition('/')[2]}", len(cases))
 
     # Elsewhere vfs_read itself may be refused first.
     if kernel.arch == "x86_64":
