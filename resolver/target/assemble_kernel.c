@@ -65,6 +65,14 @@ static bool is_in_text(const struct xr_symbol *symbol, const struct xr_symbol *s
 	return !start || !end || (symbol->address >= start->address && symbol->address < end->address);
 }
 
+static const struct xr_symbol *find_row(const xr_symbol_list *rows, const char *name)
+{
+	XR_EACH (row, rows)
+		if (xr_equal(row->name, name))
+			return row;
+	return NULL;
+}
+
 static bool has_addresses(const xr_symbol_list *rows)
 {
 	return rows->count && (rows->items[rows->count / 2].address || rows->items[rows->count - 1].address);
@@ -79,6 +87,8 @@ static enum xr_code compare_rows(const struct xr_target *target, const xr_symbol
 {
 	const struct xr_symtab *symtab = target->main->symtab;
 	const struct xr_symbol *start = xr_symtab_find(symtab, "_stext"), *end = xr_symtab_find(symtab, "_etext");
+	/* Either list may leave out what lies beyond the text, and so hide that a name occurs twice. */
+	const struct xr_symbol *rows_start = find_row(rows, "_stext"), *rows_end = find_row(rows, "_etext");
 	const struct xr_symbol *first = NULL;
 	bool compares_addresses = symtab->has_addresses && has_addresses(rows);
 	size_t sampled = 0, missing = 0;
@@ -92,7 +102,7 @@ static enum xr_code compare_rows(const struct xr_target *target, const xr_symbol
 		sampled++;
 		missing += !known;
 		if (!known || !compares_addresses || xr_symtab_find_next(symtab, known) ||
-		    !is_in_text(known, start, end))
+		    !is_in_text(known, start, end) || !is_in_text(row, rows_start, rows_end))
 			continue;
 		uint64_t address = target->arch.abi->code_address
 					   ? target->arch.abi->code_address(row->address, 0).address

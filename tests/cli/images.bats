@@ -125,6 +125,12 @@ END
     stderr_has s390x
 }
 
+@test "a map may hold a namesake beyond the text, which the image does not list" {
+    make_image 32 big 5.10 relative
+    echo "c2000000 t function_5" >>map
+    xr 0 info --with map image
+}
+
 @test "a magic number in the decompressor does not hide the kernel" {
     make_image 32 big 6.12 relative self-extracting
     { printf 'code\x28\xb5\x2f\xfd\x00\xa8code'; cat image; } >longer

@@ -30,8 +30,8 @@ def recovered(image: Path) -> Counter[Row]:
 
 @pytest.fixture(scope="module")
 def image(kernel: Kernel, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """The kernel's image, without the symbol table that two of them keep."""
-    if kernel.name not in ("ppc64", "ppc64le"):
+    """The kernel's image, without the symbol table that those for PowerPC keep."""
+    if not kernel.arch.startswith("ppc"):
         return kernel.image
     stripped = tmp_path_factory.mktemp("image") / "image"
     tool("eu-strip", "-o", stripped, kernel.image)
@@ -122,6 +122,24 @@ def test_relocated_tables_refuse_what_vmlinux_refuses(kernel: Kernel, image: Pat
     assert all(got in (right, "unknown") for got, right in zip(verdicts(image), want, strict=True))
 
 
+def test_places_equal_those_of_vmlinux(kernel: Kernel, image: Path, rng: random.Random,
+                                       figure: Callable[[str, object], None]) -> None:
+    names = Counter(name for _, _, name in kernel.symbols)
+    functions = [name for address, kind, name in kernel.symbols
+                 if kind in "tT" and names[name] == 1 and address in kernel.text and name.lstrip(".").isidentifier()]
+    specs = [f"{name}+0" for name in rng.sample(functions, 1000)]
+
+    def places(*options: Word, target: Path) -> set[str]:
+        run = kernel.resolve(specs, "--max-probes=1000", "--no-inlines", *options, target=target, status=(0, 1))
+        return {line.split()[1] for line in run.lines}
+
+    want = places(target=kernel.vmlinux)
+    assert len(want) > 100 or kernel.name == "riscv64"  # which refuses +0 of whatever is traced
+    options: list[Word] = [] if kernel.has("KALLSYMS_ALL") else ["--with", kernel.system_map]
+    assert places(*options, target=image) == want
+    figure("places equal to vmlinux's", len(want))
+
+
 def zboot(image: bytes) -> bytes:
     payload = gzip.compress(image, 1)
     header = b"MZ\0\0zimg" + struct.pack("<II8x32s", 4096, len(payload), b"gzip") + b"\xcd\x23\x82\x81"
@@ -139,6 +157,8 @@ PACKERS: dict[str, Callable[[bytes], bytes]] = {
     "zstd": piped("zstd", "-1"),
     "lz4": piped("lz4"),
     "legacy lz4": piped("lz4", "-l"),
+    "bzip2": piped("bzip2", "-1"),
+    "lzo": piped("lzop"),
     "zboot": zboot,
 }
 WRAPPERS = {
