@@ -1,6 +1,7 @@
 #include "input/lzop.h"
 
-#include <lzo/lzo1x.h>
+#include "input/lzo1x.h"
+
 #include <zlib.h>
 
 enum {
@@ -59,12 +60,10 @@ static enum xr_code start_file(struct xr_lzop *lzop, struct xr_stream *source, s
 
 static bool unpack(struct xr_lzop *lzop, struct xr_bytes packed, size_t size)
 {
-	lzo_uint written = size;
-
-	if (packed.size == size) /* stored, since it would not shrink */
-		return memcpy(lzop->block, packed.data, size);
-	return lzo1x_decompress_safe(packed.data, packed.size, lzop->block, &written, NULL) == LZO_E_OK &&
-	       written == size;
+	if (packed.size < size)
+		return xr_lzo1x_unpack(packed, lzop->block, size);
+	memcpy(lzop->block, packed.data, size); /* stored, since it would not shrink */
+	return true;
 }
 
 /* Leaves `block` empty at the mark that ends a file. */

@@ -65,12 +65,13 @@ static bool is_in_text(const struct xr_symbol *symbol, const struct xr_symbol *s
 	return !start || !end || (symbol->address >= start->address && symbol->address < end->address);
 }
 
-static const struct xr_symbol *find_row(const xr_symbol_list *rows, const char *name)
+/* An image's table omits exit code, and so may list a name once that a map has twice. */
+static bool has_row(const xr_symbol_list *rows, const char *name, uint64_t address)
 {
 	XR_EACH (row, rows)
-		if (xr_equal(row->name, name))
-			return row;
-	return NULL;
+		if ((row->address | 1) == (address | 1) && xr_equal(row->name, name)) /* with or without a Thumb bit */
+			return true;
+	return false;
 }
 
 static bool has_addresses(const xr_symbol_list *rows)
@@ -87,8 +88,6 @@ static enum xr_code compare_rows(const struct xr_target *target, const xr_symbol
 {
 	const struct xr_symtab *symtab = target->main->symtab;
 	const struct xr_symbol *start = xr_symtab_find(symtab, "_stext"), *end = xr_symtab_find(symtab, "_etext");
-	/* Either list may leave out what lies beyond the text, and so hide that a name occurs twice. */
-	const struct xr_symbol *rows_start = find_row(rows, "_stext"), *rows_end = find_row(rows, "_etext");
 	const struct xr_symbol *first = NULL;
 	bool compares_addresses = symtab->has_addresses && has_addresses(rows);
 	size_t sampled = 0, missing = 0;
@@ -102,12 +101,14 @@ static enum xr_code compare_rows(const struct xr_target *target, const xr_symbol
 		sampled++;
 		missing += !known;
 		if (!known || !compares_addresses || xr_symtab_find_next(symtab, known) ||
-		    !is_in_text(known, start, end) || !is_in_text(row, rows_start, rows_end))
+		    !is_in_text(known, start, end))
 			continue;
 		uint64_t address = target->arch.abi->code_address
 					   ? target->arch.abi->code_address(row->address, 0).address
 					   : row->address;
 
+		if (first && address - known->address != *shift && has_row(rows, row->name, known->address + *shift))
+			continue;
 		if (first && address - known->address != *shift)
 			return xr_fail(err, XR_E_MISMATCH, file,
 				       "this is from another build than %s: from %s to %s is %" PRId64
