@@ -11,7 +11,7 @@
  * Parts are aligned to a word, or from 7.0 to 4 bytes. Older kernels ask for that with `.align 4` or `.align 8`, which
  * most assemblers read as 16 or 256.
  *
- * The search starts from the tokens, in which the ten digits always stand for themselves. OpenWrt has no tokens and
+ * The search starts from the tokens, in which common letters always stand for themselves. OpenWrt has no tokens and
  * spells its names out, so there it starts from a name.
  */
 #include "image/packed_kallsyms.h"
@@ -27,7 +27,7 @@ enum {
 	MAX_HEAD_SIZE = 4 << 20, /* from the base, which may be a symbol that was left out, to the first one listed */
 	MAX_TEXT_DISTANCE = 512 << 20, /* from the start of the text to the table */
 	MAX_ORDER_SIZE = 16 << 20,     /* for four million symbols */
-	MAX_PLAIN_ATTEMPTS = 2,
+	MAX_ALPHABETS = 4096,	       /* each character set that is built in has one */
 	MAX_ATTEMPTS = 32, /* at each step, so that a file full of look-alikes costs no more than a few passes */
 };
 
@@ -63,13 +63,13 @@ static size_t token_end(const struct xr_packed_kallsyms *table, size_t offset)
 	return token ? offset + strlen(token) + 1 : 0;
 }
 
-static bool index_fits_tokens(struct xr_packed_kallsyms *table, size_t digits_at)
+static bool index_fits_tokens(struct xr_packed_kallsyms *table, size_t letters_at)
 {
-	uint64_t digits_offset = number_at(table, table->token_index_at + 2 * (size_t)'0', 2);
+	uint64_t letters_offset = number_at(table, table->token_index_at + 2 * (size_t)'a', 2);
 
-	if (digits_offset > digits_at || !xr_slice(table->bytes, table->token_index_at, 2 * (size_t)TOKENS).data)
+	if (letters_offset > letters_at || !xr_slice(table->bytes, table->token_index_at, 2 * (size_t)TOKENS).data)
 		return false;
-	size_t at = table->tokens_at = digits_at - (size_t)digits_offset;
+	size_t at = table->tokens_at = letters_at - (size_t)letters_offset;
 
 	for (size_t i = 0; i < TOKENS; i++)
 		if (number_at(table, table->token_index_at + 2 * i, 2) != at - table->tokens_at ||
@@ -78,18 +78,18 @@ static bool index_fits_tokens(struct xr_packed_kallsyms *table, size_t digits_at
 	return true;
 }
 
-static bool find_tokens(struct xr_packed_kallsyms *table, size_t digits_at)
+static bool find_tokens(struct xr_packed_kallsyms *table, size_t letters_at)
 {
-	size_t end = digits_at;
+	size_t end = letters_at;
 
-	for (size_t i = '0'; i < TOKENS; i++)
+	for (size_t i = 'a'; i < TOKENS; i++)
 		if (!(end = token_end(table, end)))
 			return false;
 	for (unsigned variant = 0; variant < 2 * XR_COUNT(alignments); variant++) {
 		table->big_endian = variant & 1;
 		table->token_index_at = (size_t)align_up(end, alignments[variant / 2]);
 		table->end = table->token_index_at + 2 * (size_t)TOKENS;
-		if (index_fits_tokens(table, digits_at))
+		if (index_fits_tokens(table, letters_at))
 			return true;
 	}
 	return false;
@@ -205,11 +205,6 @@ static bool find_markers(struct xr_packed_kallsyms *table)
 	return false;
 }
 
-static bool find_by_tokens(struct xr_packed_kallsyms *table, size_t digits_at)
-{
-	return find_tokens(table, digits_at) && find_markers(table);
-}
-
 /* The names end at a length of zero, since padding or the first marker follows. */
 static bool find_by_plain_name(struct xr_packed_kallsyms *table, size_t name_at)
 {
@@ -235,26 +230,25 @@ static bool find_by_plain_name(struct xr_packed_kallsyms *table, size_t name_at)
 	return false;
 }
 
-static bool find_from(struct xr_bytes bytes, const char *landmark, size_t size, unsigned attempts,
-		      bool (*find)(struct xr_packed_kallsyms *table, size_t landmark_at),
-		      struct xr_packed_kallsyms *out)
-{
-	for (struct xr_bytes rest = bytes; attempts-- && (rest = xr_bytes_find(rest, landmark, size)).data;
-	     rest = xr_slice_from(rest, 1)) {
-		*out = (struct xr_packed_kallsyms){ .bytes = bytes };
-		if (find(out, (size_t)(rest.data - bytes.data)))
-			return true;
-	}
-	return false;
-}
-
 bool xr_packed_kallsyms_find(struct xr_bytes bytes, struct xr_packed_kallsyms *out)
 {
-	static const char digits[] = { '0', 0, '1', 0, '2', 0, '3', 0, '4', 0, '5', 0, '6', 0, '7', 0, '8', 0, '9', 0 };
-	static const char plain_name[] = "\7T_stext";
+	static const char letters[] = "a\0b\0c\0d\0e\0f\0g\0h\0i", plain_name[] = "\7T_stext";
+	struct xr_bytes rest = bytes;
+	unsigned attempts = 0;
 
-	return find_from(bytes, digits, sizeof(digits), MAX_ATTEMPTS, find_by_tokens, out) ||
-	       find_from(bytes, plain_name, strlen(plain_name), MAX_PLAIN_ATTEMPTS, find_by_plain_name, out);
+	for (unsigned i = 0; i < MAX_ALPHABETS && attempts < MAX_ATTEMPTS; i++, rest = xr_slice_from(rest, 1)) {
+		*out = (struct xr_packed_kallsyms){ .bytes = bytes };
+		if (!(rest = xr_bytes_find(rest, letters, sizeof(letters))).data)
+			break;
+		if (!find_tokens(out, (size_t)(rest.data - bytes.data)))
+			continue;
+		if (find_markers(out))
+			return true;
+		attempts++;
+	}
+	*out = (struct xr_packed_kallsyms){ .bytes = bytes };
+	rest = xr_bytes_find(bytes, plain_name, strlen(plain_name));
+	return rest.data && find_by_plain_name(out, (size_t)(rest.data - bytes.data));
 }
 
 /* ---- Reading them ---- */

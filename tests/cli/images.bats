@@ -48,6 +48,8 @@ symbols_match_map() {
 64 big 4.14 relative aligned-256 plain
 32 little 5.15 relative plain
 64 little 6.6 relative plain
+64 little 4.9 relative no-seven
+32 little 5.10 relative charsets
 32 little 7.0 absolute
 32 big 7.0 absolute
 32 little 7.0 slots
@@ -105,8 +107,8 @@ END
 @test "a damaged table is never guessed at, and System.map stands in for it" {
     make_image 32 big 5.10 relative
     cp image whole
-    # An offset, the count, and a name's length. The table starts at 16384, with 703 offsets and their base.
-    for offset in 16500 19203 19204; do
+    # An offset, the count, and a name's length. The table starts at 16384, with 704 offsets and their base.
+    for offset in 16500 19207 19208; do
         cp whole image
         printf '\177' | dd of=image bs=1 seek=$offset conv=notrunc status=none
         xr 2 funcs image
