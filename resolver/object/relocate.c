@@ -152,6 +152,9 @@ static enum xr_code apply_record(const struct window *window, const struct xr_el
 			       window->section->name, record->type, xr_arch_name(window->elf->arch));
 	if (!rule || rule->action == XR_RELOC_IGNORE)
 		return XR_OK;
+	/* arm64 kernels discard their dynamic symbols, and at boot skip the few records that name one. */
+	if (record->symbol && rule->action != XR_RELOC_LOAD_BASE && !symbols->count && window->elf->type != ET_REL)
+		return XR_OK;
 	if (record->symbol && rule->action != XR_RELOC_LOAD_BASE && !xr_elf_symbol(symbols, record->symbol, &symbol))
 		return fail_at(window, record->position, "names a symbol that is missing or damaged", err);
 	if (!patch(window, record, rule, symbol.section || symbol.absolute ? symbol.value : 0) &&
