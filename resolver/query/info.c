@@ -95,6 +95,9 @@ static void describe_kernel(struct description *description, struct xr_target *t
 	else if (kernel->symtab->from_kallsyms && !xr_symtab_find(kernel->symtab, "linux_banner"))
 		add_lack(description, "data-symbols",
 			 "System.map would add global variables, and locate the tables of what cannot be probed");
+	if (xr_kernel_has(target, XR_FEATURE_KPROBE_EVENTS) == XR_NO)
+		add_lack(description, "kprobes",
+			 "this kernel takes no kprobe; a build of 2.6.33 or later with CONFIG_KPROBE_EVENTS would");
 	add_piece(description, "config", xr_target_config(target, "KPROBES") ? target->config_file : NULL,
 		  kernel && kernel->symtab->from_elf && xr_object_has_code(kernel)
 			  ? NULL

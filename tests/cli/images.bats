@@ -104,6 +104,18 @@ END
     output_matches '^missing: +dwarf: .*source lines'
 }
 
+@test "info and a spec both say when a kernel has no kprobe events" {
+    make_image 32 big 3.16 absolute aligned-16
+    printf '%s\n' '# Linux/mips 3.16.0 Kernel Configuration' CONFIG_KPROBES=y '# CONFIG_KPROBE_EVENT is not set' >config
+    xr 0 info --with config image
+    output_matches '^missing: +kprobes: '
+    xr 1 --with config image vfs_write
+    stderr_has "this kernel has no kprobe events"
+    sed -i 's/^# CONFIG_KPROBE_EVENT .*/CONFIG_KPROBE_EVENT=y/' config
+    xr 0 info --with config image
+    [[ $output != *kprobes:* ]]
+}
+
 @test "a damaged table is never guessed at, and System.map stands in for it" {
     make_image 32 big 5.10 relative
     cp image whole
