@@ -42,6 +42,18 @@ struct xr_reloc_rule {
 
 /* ---- Instructions ---- */
 
+/* How older kernels differ from the newest. An ABI lists those that it has had; kernel/features.c tells which hold. */
+enum xr_older_rule {
+	XR_TAKES_SOME_TRAPS = 1 << 0,	      /* x86: only int3 is refused */
+	XR_STEPS_BRANCHES = 1 << 1,	      /* x86: none is emulated, so none is refused or mistaken */
+	XR_REFUSES_COMPRESSED_JUMPS = 1 << 2, /* riscv */
+	XR_SITE_IS_FIRST_WORD = 1 << 3,	      /* riscv: see ftrace_location */
+	XR_WIDE_EXCLUSIVE_SCAN = 1 << 4,      /* arm64: ldar and cas count as exclusives */
+	XR_TAKES_EXCEPTION_SITES = 1 << 5,    /* s390 */
+	XR_FIXED_ENTRY_WINDOW = 1 << 6,	      /* powerpc: see entry_window */
+	XR_SITES_IN_LINE = 1 << 7,	      /* powerpc: the call to ftrace is in the function, not in a stub */
+};
+
 /* A function's bytes, from the start of the symbol that holds the instruction. */
 struct xr_function_code {
 	struct xr_bytes bytes;
@@ -50,10 +62,8 @@ struct xr_function_code {
 	bool thumb;
 	bool user;	    /* judge by the rules of uprobes, not kprobes */
 	uint32_t elf_flags; /* e_flags, which tell one MIPS processor from another; 0 if unknown */
-	unsigned version;   /* XR_KERNEL_VERSION, for rules that leave no other trace; 0 if unknown */
+	unsigned older;	    /* enum xr_older_rule */
 };
-
-#define XR_KERNEL_VERSION(major, minor) ((unsigned)(major) << 8 | (unsigned)(minor))
 
 /* Where control goes from an instruction. */
 enum xr_transfer {
@@ -78,11 +88,12 @@ struct xr_instruction {
 	uint8_t predicates;	/* how many of the next instructions it makes conditional, as Thumb's `it` does */
 	uint8_t region_bits;	/* if not 0, `branch_offset` replaces this many low bits of the address */
 	int8_t branch_bias;	/* what `branch_offset` is before a relocation has filled its field */
-	bool is_fatal;		/* the kernel takes a probe on it, and `caution` says how that crashes */
 	uint32_t address_bits;	/* those that KASLR may rewrite; told only where ignores_alignment is set */
 	int32_t branch_offset;	/* of a direct jump's or call's target, from the instruction */
 	const char *refusal;	/* what it is, if the kernel will not probe that: "a trap"; else NULL */
-	const char *caution;	/* why a probe on it is a risk though accepted, or NULL */
+	const char *harm;	/* what goes wrong, if the kernel takes a kprobe on it that it cannot run; else NULL */
+	const char *emulator;	/* the kernel's function that runs it, if some builds break that; else NULL */
+	const char *caution;	/* for a uprobe, whose kernel is not given: which kernels refuse it; else NULL */
 };
 
 /* ---- The kernel's rules ---- */
@@ -95,16 +106,20 @@ struct xr_kprobe_rules {
 	const struct xr_symbol_range *blacklisted; /* beyond the generic ranges; ends with NULLs */
 	const char *no_return_probe;		   /* a function on which return probes are refused, or NULL */
 
+	unsigned older_rules; /* enum xr_older_rule */
+
 	/* Only decoding from the symbol's start finds the boundaries. Thumb code is like this too. */
 	bool variable_length;
 	bool ignores_alignment; /* the kernel takes a probe between two instructions' addresses */
 	bool has_alternatives;	/* code is patched at boot to suit the processor */
 
 	uint8_t ftrace_site_size;
+	/* The kernel knows a site by the instruction this far into it, and takes a probe on any before that. */
+	uint8_t ftrace_location;
 	/* A record that lies this far before a function stands for that function's start. */
 	uint8_t ftrace_record_lead;
 	/* How far the site lies past the address that the ftrace table records. NULL: 0. */
-	uint8_t (*ftrace_site_offset)(struct xr_bytes code_at_record, bool big_endian);
+	uint8_t (*ftrace_site_offset)(const struct xr_function_code *at_record);
 	/* Writes what a running kernel has at a site that is not being traced. NULL: no change that matters. */
 	void (*disable_ftrace_site)(uint8_t *site, size_t room, bool big_endian);
 	bool ftrace_site_at_entry;
@@ -115,13 +130,15 @@ struct xr_kprobe_rules {
 	uint8_t (*landing_pad)(struct xr_bytes function_start);
 	/* The local entry's offset, as the kernel tells it from the code. NULL: 0. */
 	uint8_t (*local_entry)(struct xr_bytes function_start, bool big_endian);
-	uint8_t entry_window; /* offsets up to this count as the entry; half of it without KPROBES_ON_FTRACE */
+	/* With XR_FIXED_ENTRY_WINDOW, offsets up to this count as the entry; half of it without KPROBES_ON_FTRACE. */
+	uint8_t entry_window;
 
-	/* Kernels before this release step vmlinux's instructions in one page, which has this many slots. */
-	unsigned slots_limited_before;
+	/* Older kernels step vmlinux's instructions in one page, which has this many slots. */
 	uint16_t slot_count;
 
-	const char *hazard; /* a risk that every kprobe runs, said once for a target; or NULL */
+	bool steps_with_interrupts_on; /* see kernel/parameter.c */
+	/* Whether the code of an instruction's `emulator` would crash. */
+	bool (*emulator_is_broken)(struct xr_bytes code);
 	bool refuses_exception_sites;
 	bool refuses_cfi_checks;   /* the instructions that test a kCFI type before an indirect call */
 	const char *thumb_witness; /* a symbol that only a Thumb-2 kernel has, or NULL */
@@ -175,8 +192,11 @@ struct xr_abi {
 	const char *code_prefix;
 	/* A function may have a local entry, which only its ELF symbol shows. */
 	bool has_local_entries;
-	/* Compilers put data inside functions, and the mapping symbol $d marks it. */
-	bool embeds_data;
+	/*
+	 * Set where compilers put data inside functions. The mapping symbol $d marks that; for a file without those,
+	 * this flags each byte of one function that its code shows to be data.
+	 */
+	void (*find_data)(const struct xr_function_code *code, bool *is_data);
 	/* NULL: a function symbol's value is its code address. */
 	struct xr_code_address (*code_address)(uint64_t value, uint8_t st_other);
 	/* `sys_read` is the first of PREFIX + `sys_read` that exists. Ends with NULL; "" is a prefix too. */

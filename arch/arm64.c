@@ -55,11 +55,11 @@ static bool are_two_nops(struct xr_bytes code, size_t offset)
 }
 
 /* The table records a call to _mcount, or else two nops of which the second is the site. A bti may come first. */
-static uint8_t ftrace_site_offset(struct xr_bytes code, bool big_endian)
+static uint8_t ftrace_site_offset(const struct xr_function_code *at_record)
 {
 	const uint32_t bti_c = 0xd503245f;
+	struct xr_bytes code = at_record->bytes;
 
-	(void)big_endian;
 	if (are_two_nops(code, 0))
 		return 4;
 	return xr_code_word(code, 0, false) == bti_c && are_two_nops(code, 4) ? 8 : 0;
@@ -91,6 +91,7 @@ const struct xr_abi xr_abi_arm64 = {
 	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_arm64_decode,
 	.kprobes.blacklisted = blacklisted,
+	.kprobes.older_rules = XR_WIDE_EXCLUSIVE_SCAN,
 	.kprobes.has_alternatives = true,
 	.kprobes.ftrace_site_size = 4,
 	.kprobes.ftrace_record_lead = 8, /* with CALL_OPS */

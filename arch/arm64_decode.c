@@ -26,9 +26,9 @@ static const struct xr_encoding encodings[] = {
 	{ NULL, NULL },
 };
 
-/* The kernel's test is loose: it also takes ldar and cas with acquire for the load, and stlr and cas for the store. */
-static const struct xr_atomic_sequence as_kprobes_see_it = { "..00 1000 .1", "..00 1000 .0", 32 };
-static const struct xr_atomic_sequence exclusive = { "..00 1000 01", "..00 1000 00", 8 };
+static const struct xr_atomic_sequence exclusive = { "..00 1000 01", "..00 1000 00", 128, 4 };
+/* Older kernels also take ldar and cas with acquire for the load, and stlr and cas for the store. */
+static const struct xr_atomic_sequence loosely = { "..00 1000 .1", "..00 1000 .0", 128, 4 };
 
 static bool is_inert(uint32_t word)
 {
@@ -78,13 +78,14 @@ struct xr_instruction xr_arm64_decode(const struct xr_function_code *code, size_
 	if (instruction.refusal)
 		return instruction;
 	if (!code->user) {
-		instruction.is_replaceable = xr_inside_atomic_sequence(&as_kprobes_see_it, code->bytes, offset, false);
+		instruction.is_replaceable = xr_follows_linked_load(
+			code->older & XR_WIDE_EXCLUSIVE_SCAN ? &loosely : &exclusive, code->bytes, offset, false);
 		if (instruction.is_replaceable)
 			instruction.refusal = "one within 128 bytes after an exclusive or acquiring load";
 	} else if (xr_matches(word, "..01 1000")) {
 		instruction.refusal = "a load of a literal";
-	} else if (xr_inside_atomic_sequence(&exclusive, code->bytes, offset, false)) {
-		instruction.caution = XR_ATOMIC_CAUTION;
+	} else {
+		xr_judge_atomic_sequence(&instruction, &exclusive, code, offset, false);
 	}
 	return instruction;
 }

@@ -115,7 +115,8 @@ static const struct xr_encoding stores_at_unknown_depth[] = {
 static const struct xr_atomic_sequence exclusive = {
 	.load = ".... 0001 1..1 .... .... 1111 1001",
 	.store = ".... 0001 1..0 .... .... 1111 1001",
-	.longest = 8,
+	.longest = 32,
+	.step = 4,
 };
 
 static bool is_media(uint32_t word)
@@ -218,7 +219,6 @@ struct xr_instruction xr_arm_decode(const struct xr_function_code *code, size_t 
 	if (table == unconditional || instruction.refusal)
 		return instruction;
 	instruction.refusal = code->user ? uprobe_refusal(word) : kprobe_refusal(word);
-	if (xr_inside_atomic_sequence(&exclusive, code->bytes, offset, false))
-		instruction.caution = XR_ATOMIC_CAUTION;
+	xr_judge_atomic_sequence(&instruction, &exclusive, code, offset, false);
 	return instruction;
 }

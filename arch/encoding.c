@@ -49,11 +49,11 @@ enum xr_transfer xr_transfer_in(const struct xr_transfer_encoding *table, uint32
 	return table->transfer;
 }
 
-bool xr_inside_atomic_sequence(const struct xr_atomic_sequence *sequence, struct xr_bytes code, size_t offset,
-			       bool big_endian)
+bool xr_follows_linked_load(const struct xr_atomic_sequence *sequence, struct xr_bytes code, size_t offset,
+			    bool big_endian)
 {
-	for (size_t back = 1; back <= sequence->longest && back <= offset / 4; back++) {
-		uint32_t word = xr_code_word(code, offset - 4 * back, big_endian);
+	for (size_t back = sequence->step; back <= sequence->longest && back <= offset; back += sequence->step) {
+		uint32_t word = xr_code_word(code, offset - back, big_endian);
 
 		if (xr_matches(word, sequence->store))
 			return false;
@@ -61,4 +61,23 @@ bool xr_inside_atomic_sequence(const struct xr_atomic_sequence *sequence, struct
 			return true;
 	}
 	return false;
+}
+
+void xr_judge_atomic_sequence(struct xr_instruction *instruction, const struct xr_atomic_sequence *sequence,
+			      const struct xr_function_code *code, size_t offset, bool big_endian)
+{
+	if (instruction->refusal || !(xr_matches(xr_code_word(code->bytes, offset, big_endian), sequence->load) ||
+				      xr_follows_linked_load(sequence, code->bytes, offset, big_endian)))
+		return;
+	/* A load without a store is only a read that cannot tear. */
+	for (size_t ahead = 0; ahead <= sequence->longest; ahead += sequence->step) {
+		if (!xr_matches(xr_code_word(code->bytes, offset + ahead, big_endian), sequence->store))
+			continue;
+		if (code->user)
+			instruction->refusal = "one inside an atomic sequence";
+		else
+			instruction->harm =
+				"it lies inside an atomic sequence, which never succeeds while it is probed";
+		return;
+	}
 }

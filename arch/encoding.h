@@ -46,14 +46,16 @@ struct xr_transfer_encoding {
 
 enum xr_transfer xr_transfer_in(const struct xr_transfer_encoding *table, uint32_t word);
 
-/* A load-linked, store-conditional loop of 4-byte instructions. A trap inside it fails the store on every try. */
+/* A load-linked, store-conditional loop. A trap inside it fails the store on every try. */
 struct xr_atomic_sequence {
 	const char *load, *store;
-	unsigned longest; /* in instructions */
+	unsigned longest; /* in bytes */
+	unsigned step;	  /* the shortest instruction */
 };
 
 /* Whether a load comes before `offset` in the function, with no store between them. */
-bool xr_inside_atomic_sequence(const struct xr_atomic_sequence *sequence, struct xr_bytes code, size_t offset,
-			       bool big_endian);
-
-#define XR_ATOMIC_CAUTION "it lies inside an atomic sequence, which may never succeed while it is probed"
+bool xr_follows_linked_load(const struct xr_atomic_sequence *sequence, struct xr_bytes code, size_t offset,
+			    bool big_endian);
+/* Notes the harm of a probe at `offset`, if that lies anywhere from a load to its store. */
+void xr_judge_atomic_sequence(struct xr_instruction *instruction, const struct xr_atomic_sequence *sequence,
+			      const struct xr_function_code *code, size_t offset, bool big_endian);

@@ -74,6 +74,7 @@ const struct xr_abi xr_abi_i386 = {
 	.decode = xr_i386_decode,
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.no_return_probe = "__switch_to",
+	.kprobes.older_rules = XR_TAKES_SOME_TRAPS | XR_STEPS_BRANCHES,
 	.kprobes.variable_length = true,
 	.kprobes.has_alternatives = true,
 	.kprobes.ftrace_site_size = 5,

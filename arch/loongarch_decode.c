@@ -14,7 +14,7 @@ static const struct xr_encoding encodings[] = {
 	{ NULL, NULL },
 };
 
-static const struct xr_atomic_sequence linked = { .load = "0010 00.0", .store = "0010 00.1", .longest = 8 };
+static const struct xr_atomic_sequence linked = { .load = "0010 00.0", .store = "0010 00.1", .longest = 32, .step = 4 };
 
 static const struct xr_transfer_encoding transfers[] = {
 	{ "010011 0000 0000 0000 0000 00001 00000", XR_RETURNS }, /* jirl */
@@ -65,8 +65,7 @@ struct xr_instruction xr_loongarch_decode(const struct xr_function_code *code, s
 					      .inert = word == nop,
 					      .refusal = xr_refusal_in(encodings, word) };
 
-	if (xr_inside_atomic_sequence(&linked, code->bytes, offset, false))
-		instruction.caution = XR_ATOMIC_CAUTION;
+	xr_judge_atomic_sequence(&instruction, &linked, code, offset, false);
 	find_transfer(&instruction, word, xr_code_word(code->bytes, offset - 4, false));
 	return instruction;
 }

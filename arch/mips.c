@@ -85,9 +85,6 @@ static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
 			      xr_load_uint(site, 4, big_endian) >> 26 == lui_opcode ? branch : nop);
 }
 
-static const char hazard[] =
-	"a MIPS kernel may oops if an RCU callback interrupts any kprobe; boot it with rcutree.use_softirq=0";
-
 /* What both share. */
 /* clang-format off */
 #define MIPS_FIELDS \
@@ -112,7 +109,7 @@ static const char hazard[] =
 	.decode = xr_mips_decode, \
 	.kprobes.blacklisted = xr_no_ranges, \
 	.kprobes.ignores_alignment = true, \
-	.kprobes.hazard = hazard, \
+	.kprobes.steps_with_interrupts_on = true, \
 	.kprobes.ftrace_site_size = 4, \
 	.kprobes.disable_ftrace_site = disable_ftrace_site, \
 	.first_got_symbol_tag = DT_MIPS_GOTSYM, \

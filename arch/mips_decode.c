@@ -16,7 +16,7 @@ static const struct xr_encoding traps[] = {
 	{ NULL, NULL },
 };
 
-static const struct xr_atomic_sequence linked = { .load = "110.00", .store = "111.00", .longest = 8 };
+static const struct xr_atomic_sequence linked = { .load = "110.00", .store = "111.00", .longest = 32, .step = 4 };
 
 static bool is_release_6(uint32_t elf_flags)
 {
@@ -149,17 +149,15 @@ struct xr_instruction xr_mips_decode(const struct xr_function_code *code, size_t
 
 	instruction.has_delay_slot =
 		xr_matches(word, "010001") ? xr_matches(word, "010001 01000") : has_delay_slot(word, code);
-	instruction.is_fatal = !code->user && instruction.has_delay_slot && skips_delay_slot(code, offset, word);
-	if (instruction.is_fatal)
-		instruction.caution = "after a probe on a branch whose delay slot is not run, the kernel skips the "
-				      "next probed instruction too";
+	if (!code->user && instruction.has_delay_slot && skips_delay_slot(code, offset, word))
+		instruction.harm = "after a probe on a branch whose delay slot is not run, the kernel skips the "
+				   "next probed instruction too";
 	/* The kernel moves by multiples of 64 KiB. */
 	if (xr_matches(word, "00001.")) /* j, jal */
 		instruction.address_bits = 0x03ffc000;
 	else if (xr_matches(word, "001111")) /* lui */
 		instruction.address_bits = 0x0000ffff;
-	if (!instruction.is_fatal && xr_inside_atomic_sequence(&linked, code->bytes, offset, code->big_endian))
-		instruction.caution = XR_ATOMIC_CAUTION;
+	xr_judge_atomic_sequence(&instruction, &linked, code, offset, code->big_endian);
 	find_transfer(&instruction, word, code->elf_flags);
 	return instruction;
 }

@@ -111,14 +111,6 @@ static struct xr_code_address elfv2_code_address(uint64_t value, uint8_t st_othe
 	return (struct xr_code_address){ .address = value, .local_entry = power >= 2 && power <= 6 ? 1U << power : 0 };
 }
 
-/* The table records a call to _mcount, a single nop, or two nops of which the second is the site. */
-static uint8_t ftrace_site_offset(struct xr_bytes code, bool big_endian)
-{
-	const uint32_t nop = 0x60000000;
-
-	return xr_code_word(code, 0, big_endian) == nop && xr_code_word(code, 4, big_endian) == nop ? 4 : 0;
-}
-
 /* The global entry is `addis r2,r12,N` or `lis r2,N`, and then `addi r2,r2,N`. */
 static uint8_t elfv2_local_entry(struct xr_bytes function_start, bool big_endian)
 {
@@ -126,6 +118,21 @@ static uint8_t elfv2_local_entry(struct xr_bytes function_start, bool big_endian
 	uint32_t second = xr_code_word(function_start, 4, big_endian) >> 16;
 
 	return (first == 0x3c4c || first == 0x3c40) && second == 0x3842 ? 8 : 0;
+}
+
+/*
+ * The table records a call to _mcount, a single nop, or two nops of which the second is the site. Where the calls are
+ * out of line there is one nop, and clang may record the global entry for it.
+ */
+static uint8_t ftrace_site_offset(const struct xr_function_code *at_record)
+{
+	const uint32_t nop = 0x60000000;
+	struct xr_bytes code = at_record->bytes;
+	bool big_endian = at_record->big_endian;
+
+	if (!(at_record->older & XR_SITES_IN_LINE))
+		return elfv2_local_entry(code, big_endian);
+	return xr_code_word(code, 0, big_endian) == nop && xr_code_word(code, 4, big_endian) == nop ? 4 : 0;
 }
 
 /* What all three share. */
@@ -143,7 +150,9 @@ static uint8_t elfv2_local_entry(struct xr_bytes function_start, bool big_endian
 	.second_result_register = 4, \
 	.retval_may_be_negated = true, \
 	.kprobes.blacklisted = blacklisted, \
+	.kprobes.older_rules = XR_FIXED_ENTRY_WINDOW | XR_SITES_IN_LINE, \
 	.kprobes.ftrace_site_size = 4, \
+	.kprobes.ftrace_record_lead = 4, /* with CALL_OPS */ \
 	.kprobes.ftrace_site_offset = ftrace_site_offset, \
 	.kprobes.patchable_entries_are_sites = true, \
 	.uprobe_align = 4, \

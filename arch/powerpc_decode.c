@@ -45,7 +45,8 @@ static const struct {
 static const struct xr_atomic_sequence reservation = {
 	.load = "011111 ..... ..... ..... 000.010100",
 	.store = "011111 ..... ..... ..... 001.010110 1",
-	.longest = 8,
+	.longest = 32,
+	.step = 4,
 };
 
 static const char *refusal_of(uint32_t word)
@@ -97,8 +98,7 @@ struct xr_instruction xr_powerpc_decode(const struct xr_function_code *code, siz
 		return (struct xr_instruction){ 0 };
 	if (offset >= 4 && xr_field(xr_code_word(code->bytes, offset - 4, code->big_endian), 31, 26) == PREFIX)
 		instruction.refusal = "the second word of a prefixed instruction";
-	if (xr_inside_atomic_sequence(&reservation, code->bytes, offset, code->big_endian))
-		instruction.caution = XR_ATOMIC_CAUTION;
+	xr_judge_atomic_sequence(&instruction, &reservation, code, offset, code->big_endian);
 	find_transfer(&instruction, word);
 	return instruction;
 }

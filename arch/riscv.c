@@ -4,7 +4,7 @@
  * Instructions are 2 or 4 bytes long, and the kernel walks from the start of the symbol. The linker may shorten
  * code, so the assembler cannot know any distance within it: every length in a module's debug sections is a pair
  * of relocations that add one label and subtract another. Without them line tables and CFI are wrong, with no
- * error. The ftrace site is a function's first 8 bytes; 6.12 refuses a kprobe there, and calls nothing later an entry.
+ * error. The ftrace site is a function's first 8 bytes; 6.12 refuses a kprobe on the first word, and 7.2 on the second.
  */
 #include "arch/tables.h"
 
@@ -112,7 +112,10 @@ static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
 	.relocation_count = XR_COUNT(relocations), \
 	.kprobes.blacklisted = blacklisted, \
 	.kprobes.variable_length = true, \
+	.kprobes.older_rules = XR_REFUSES_COMPRESSED_JUMPS | XR_SITE_IS_FIRST_WORD, \
 	.kprobes.ftrace_site_size = 8, \
+	.kprobes.ftrace_location = 4, /* after an auipc, which is simulated */ \
+	.kprobes.ftrace_record_lead = 8, /* with CALL_OPS */ \
 	.kprobes.patchable_entries_are_sites = true, \
 	.kprobes.has_arg_access = true, \
 	.kprobes.disable_ftrace_site = disable_ftrace_site, \

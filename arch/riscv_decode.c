@@ -10,6 +10,14 @@ enum major_opcode {
 	SYSTEM = 0x73,
 };
 
+/* lr and sc, which the kernel takes a probe on. */
+static const struct xr_atomic_sequence reserved = {
+	.load = "00010.. 00000 ..... 01. ..... 0101111",
+	.store = "00011.. ..... ..... 01. ..... 0101111",
+	.longest = 32,
+	.step = 2,
+};
+
 static const struct xr_transfer_encoding transfers[] = {
 	{ "0000 0000 0000 00001 000 00000 1100111", XR_RETURNS },
 	{ ".... .... .... ..... 000 00000 1100111", XR_JUMPS_INDIRECTLY },
@@ -84,7 +92,7 @@ static void find_compressed_transfer(struct xr_instruction *instruction, uint32_
 		instruction->transfer = xr_transfer_in(compressed_transfers, half << 16);
 }
 
-static struct xr_instruction decode_compressed(uint32_t half, bool is_64_bit, unsigned version)
+static struct xr_instruction decode_compressed(uint32_t half, bool is_64_bit, const struct xr_function_code *code)
 {
 	const uint32_t nop = 0x0001, ebreak = 0x9002;
 	struct xr_instruction instruction = { .length = 2, .inert = half == nop };
@@ -97,9 +105,9 @@ static struct xr_instruction decode_compressed(uint32_t half, bool is_64_bit, un
 	} else if (is_jal_or_addiw && !is_64_bit) {
 		instruction.refusal = "a compressed call";
 	} else if (is_jal_or_addiw || is_indirect || instruction.transfer == XR_JUMPS) {
-		if (!version)
+		if (code->user)
 			instruction.caution = "kernels before 6.6 refuse this compressed instruction";
-		else if (version < XR_KERNEL_VERSION(6, 6))
+		else if (code->older & XR_REFUSES_COMPRESSED_JUMPS)
 			instruction.refusal = is_jal_or_addiw ? "c.addiw, which this kernel takes for a compressed call"
 							      : "a compressed jump or branch";
 	}
@@ -113,8 +121,9 @@ static struct xr_instruction decode(const struct xr_function_code *code, size_t 
 	struct xr_instruction instruction = xr_field(low, 1, 0) == 3
 						    ? decode_full((uint32_t)xr_read_uint(&reader, 2) << 16 | low,
 								  xr_code_word(code->bytes, offset - 4, false))
-						    : decode_compressed(low, is_64_bit, code->version);
+						    : decode_compressed(low, is_64_bit, code);
 
+	xr_judge_atomic_sequence(&instruction, &reserved, code, offset, false);
 	return reader.overrun ? (struct xr_instruction){ 0 } : instruction;
 }
 

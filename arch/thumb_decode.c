@@ -227,15 +227,24 @@ static struct xr_instruction decode_narrow(uint32_t half)
 		.refusal = xr_refusal_in(narrow, word),
 	};
 
-	instruction.is_fatal = xr_matches(word, "1011 .10") && __builtin_popcount(xr_field(half, 8, 0)) == 1;
-	if (instruction.is_fatal)
-		instruction.caution = "the kernel turns a 16-bit push or pop of one register into an unpredictable "
-				      "instruction, and may oops";
+	if (xr_matches(word, "1011 .10") && __builtin_popcount(xr_field(half, 8, 0)) == 1)
+		instruction.harm = "the kernel turns a 16-bit push or pop of one register into an unpredictable "
+				   "instruction, and may oops";
 	else if (xr_matches(word, "1011 010"))
-		instruction.caution = "some Thumb-2 kernels built by gcc oops when they emulate a 16-bit push";
+		instruction.emulator = "t16_emulate_push";
+	else if (xr_matches(word, "1011 110"))
+		instruction.emulator = xr_field(half, 8, 8) ? "t16_emulate_pop_pc" : "t16_emulate_pop_nopc";
 	find_narrow_transfer(&instruction, half);
 	return instruction;
 }
+
+/* ldrex and strex of any width, by their first halfword, which is the low half of a word in memory. */
+static const struct xr_atomic_sequence exclusive = {
+	.load = "................ 1110 1000 .101",
+	.store = "................ 1110 1000 .100",
+	.longest = 32,
+	.step = 2,
+};
 
 struct xr_instruction xr_thumb_decode(const struct xr_function_code *code, size_t offset)
 {
@@ -249,10 +258,22 @@ struct xr_instruction xr_thumb_decode(const struct xr_function_code *code, size_
 
 	if (reader.overrun)
 		return (struct xr_instruction){ 0 };
-	if (code->user) {
+	if (code->user)
 		instruction.refusal = "Thumb code";
-		instruction.caution = NULL;
-		instruction.is_fatal = false;
-	}
+	xr_judge_atomic_sequence(&instruction, &exclusive, code, offset, false);
 	return instruction;
+}
+
+/* It loads r0 to r7 without telling the compiler of r7, which may have put an operand there. */
+bool xr_thumb_emulator_is_broken(struct xr_bytes code)
+{
+	const uint32_t blx_r7 = 0x47b8, ldm_r7 = 0xcfff, wide_ldm_r7 = 0x00ffe897;
+
+	for (size_t at = 0; at + 2 <= code.size; at += 2) {
+		uint64_t half = xr_uint_at(code, at, 2, false);
+
+		if (half == blx_r7 || half == ldm_r7 || xr_code_word(code, at, false) == wide_ldm_r7)
+			return true;
+	}
+	return false;
 }

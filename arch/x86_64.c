@@ -52,7 +52,7 @@ static uint8_t landing_pad(struct xr_bytes function_start)
 {
 	uint32_t word = xr_code_word(function_start, 0, false);
 
-	return word == 0xfa1e0ff3 || word == 0xfb1e0ff3 || word == 0x001f0f66 ? 4 : 0;
+	return word == 0xfa1e0ff3 || word == 0xfb1e0ff3 || word == 0x001f0f66 || word == 0xd6401f0f ? 4 : 0;
 }
 
 const struct xr_abi xr_abi_x86_64 = {
@@ -81,6 +81,7 @@ const struct xr_abi xr_abi_x86_64 = {
 	.decode = xr_x86_64_decode,
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.no_return_probe = "__switch_to",
+	.kprobes.older_rules = XR_TAKES_SOME_TRAPS | XR_STEPS_BRANCHES,
 	.kprobes.variable_length = true,
 	.kprobes.has_alternatives = true,
 	.kprobes.ftrace_site_size = 5,

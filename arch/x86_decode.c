@@ -87,16 +87,18 @@ static const char *indirect_refusal(const ZydisDecodedInstruction *decoded)
 	return NULL;
 }
 
-static const char *kprobe_refusal(const ZydisDecodedInstruction *decoded, unsigned version)
+static const char *kprobe_refusal(const ZydisDecodedInstruction *decoded, unsigned older)
 {
 	uint8_t opcode = first_opcode_byte(decoded);
 	int second = second_opcode_byte(decoded);
 	bool is_undefined = second == 0x0b || second == 0xb9 || second == 0xff; /* ud2, ud1, ud0 */
-	bool refuses_all_traps = !version || version >= XR_KERNEL_VERSION(6, 9);
+	bool refuses_all_traps = !(older & XR_TAKES_SOME_TRAPS);
 
 	if (opcode == INT3 ||
 	    (refuses_all_traps && (opcode == INT || opcode == INTO || opcode == INT1 || is_undefined)))
 		return INTERRUPT;
+	if (older & XR_STEPS_BRANCHES)
+		return NULL;
 	if (opcode == IRET)
 		return "a return from an interrupt";
 	if (opcode == FAR_CALL || opcode == FAR_JMP)
@@ -221,14 +223,14 @@ static struct xr_instruction judge(const ZydisDecodedInstruction *decoded, const
 	if (is_taken_for_ss_load(decoded))
 		instruction.refusal = "a load of a segment register";
 	else
-		instruction.refusal = code->user ? uprobe_refusal(decoded) : kprobe_refusal(decoded, code->version);
+		instruction.refusal = code->user ? uprobe_refusal(decoded) : kprobe_refusal(decoded, code->older);
 
 	if (!is_vector(decoded)) {
 		find_transfer(&instruction, decoded, bytes);
 	} else if (instruction.refusal) {
 		instruction.refusal = MISTAKEN;
-	} else if (!code->user && is_emulated(decoded)) {
-		instruction.caution = "it is " MISTAKEN ", and emulates wrongly";
+	} else if (!code->user && !(code->older & XR_STEPS_BRANCHES) && is_emulated(decoded)) {
+		instruction.harm = "it is " MISTAKEN ", and emulates wrongly";
 	}
 	return instruction;
 }

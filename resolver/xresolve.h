@@ -21,7 +21,7 @@ enum xr_code { /* append, never renumber */
 	XR_E_FORMAT = 3,   /* a file is damaged, or of no usable kind */
 	XR_E_MISMATCH = 4, /* files of one target disagree */
 	XR_E_LIMIT = 5,	   /* an input is past a documented limit */
-	XR_E_MEMORY = 6,
+	XR_E_MEMORY = 6,   /* every later call on that target fails so too */
 };
 
 struct xr_error {
@@ -53,6 +53,7 @@ struct xr_target_opts {
 	const char *baseline;	       /* for xr_check: an earlier target, or its saved JSON report */
 	size_t flags;		       /* enum xr_target_flag */
 	size_t jobs;		       /* threads; default: one for each core */
+	const char *cmdline;	       /* its kernel command line, for hazards that a parameter removes */
 };
 
 struct xr_target;

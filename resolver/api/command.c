@@ -52,8 +52,15 @@ enum xr_code xr_run_command(xr_command *command, const void *input, struct xr_ta
 
 	*out = NULL;
 	XR_TRY(xr_accept_options(&call.opts, opts, err));
+	if (target && target->ran_out_of_memory)
+		return xr_fail(err, XR_E_MEMORY, NULL,
+			       "this target ran out of memory in an earlier call; close it and open it again");
 	enum xr_code code = xr_guard(make_call, &call, err);
 
+	if (target) {
+		target->ran_out_of_memory = code == XR_E_MEMORY;
+		target->delivery = XR_AS_LINES;
+	}
 	xr_arena_free(call.work);
 	if (code == XR_OK)
 		*out = call.result;

@@ -1,5 +1,6 @@
 /* The commands that look something up: each computes its result, then has it written. */
 #include "api/command.h"
+#include "kernel/parameter.h"
 #include "listing/listing.h"
 
 static enum xr_code require_text_format(const struct xr_run *run, const char *command)
@@ -10,6 +11,15 @@ static enum xr_code require_text_format(const struct xr_run *run, const char *co
 	return XR_OK;
 }
 
+/* The places that are listed are right, but the main job would refuse them all as things stand. */
+static void warn_of_missing_parameter(struct xr_run *run)
+{
+	struct xr_verdict verdict = xr_judge_parameters(run->arena, run->target);
+
+	if (verdict.text)
+		xr_say(run->messages, XR_WARNING, "%s", verdict.text);
+}
+
 static enum xr_code run_funcs(struct xr_run *run, const void *input, struct xr_result *result)
 {
 	struct xr_funcs_result funcs;
@@ -17,6 +27,7 @@ static enum xr_code run_funcs(struct xr_run *run, const void *input, struct xr_r
 	(void)input;
 	XR_TRY(require_text_format(run, "funcs"));
 	XR_TRY(xr_query_funcs(run, &funcs));
+	warn_of_missing_parameter(run);
 	xr_write_funcs_text(&funcs, &result->text);
 	result->status = funcs.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
@@ -34,6 +45,7 @@ static enum xr_code run_lines(struct xr_run *run, const void *range, struct xr_r
 
 	XR_TRY(require_text_format(run, "lines"));
 	XR_TRY(xr_query_lines(run, range, &lines));
+	warn_of_missing_parameter(run);
 	xr_write_lines_text(&lines, &result->text);
 	result->status = lines.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;

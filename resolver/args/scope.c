@@ -86,6 +86,8 @@ static bool lands_at_entry(const struct xr_site *site)
 {
 	uint64_t entry = site->origin;
 
+	if (site->is_past_push)
+		return false;
 	if (site->kind != XR_SITE_ENTRY) {
 		if (!site->symbol || site->symbol->label || xr_symbol_role(site->symbol->name) == XR_ROLE_COLD)
 			return false;

@@ -15,6 +15,7 @@ enum {
 	OPTION_ARCH,
 	OPTION_BASELINE,
 	OPTION_BOOTCONFIG,
+	OPTION_CMDLINE,
 	OPTION_DEBUG_DIR,
 	OPTION_DEPFILE,
 	OPTION_EXTERNS,
@@ -41,6 +42,7 @@ static const struct option long_options[] = {
 	{ "arch", required_argument, NULL, OPTION_ARCH },
 	{ "baseline", required_argument, NULL, OPTION_BASELINE },
 	{ "bootconfig", no_argument, NULL, OPTION_BOOTCONFIG },
+	{ "cmdline", required_argument, NULL, OPTION_CMDLINE },
 	{ "debug-dir", required_argument, NULL, OPTION_DEBUG_DIR },
 	{ "definition", required_argument, NULL, 'D' },
 	{ "depfile", required_argument, NULL, OPTION_DEPFILE },
@@ -139,7 +141,7 @@ static void add_labelled_target(struct parser *parser, const char *value)
 	add_word(&target->paths, equals + 1);
 }
 
-/* The latest --target owns the --with, --arch and --baseline that follow it. */
+/* The latest --target owns the --with, --arch, --cmdline and --baseline that follow it. */
 static struct target_request *owner(struct parser *parser)
 {
 	struct request *request = parser->request;
@@ -200,6 +202,9 @@ static bool take_target_option(struct parser *parser, int option, const char *va
 		return true;
 	case OPTION_BASELINE:
 		owner(parser)->opts.baseline = value;
+		return true;
+	case OPTION_CMDLINE:
+		owner(parser)->opts.cmdline = value;
 		return true;
 	case OPTION_SYSROOT:
 		common->sysroot = value;
@@ -368,6 +373,8 @@ static void complete_target(const struct parser *parser, struct target_request *
 	target->opts.label = own.label;
 	if (own.arch)
 		target->opts.arch = own.arch;
+	if (own.cmdline)
+		target->opts.cmdline = own.cmdline;
 	if (own.baseline)
 		target->opts.baseline = own.baseline;
 }

@@ -1,6 +1,7 @@
 /* The `bootconfig` format, as kernel/trace/trace_boot.c reads it. */
 #include "deploy/format.h"
 #include "kernel/limits.h"
+#include "kernel/parameter.h"
 
 /* The kernel writes this, the event's name and each value into a line of its own making. */
 #define LINE_HEAD "p:kprobes/"
@@ -10,6 +11,7 @@ enum {
 	MAX_BOOT_EVENT_NAME = XR_MAX_EVENT_NAME - (sizeof(LINE_HEAD) - 1),
 	FEW_NODES = 1024,		 /* newer kernels have more than the size allows */
 	SHARED_NODES = 3,		 /* ftrace, event, kprobes */
+	PARAMETER_NODES = 4,		 /* three parts of its key, and the value */
 	EVENT_NODES = 3,		 /* its name, probes, enable; each value is one more */
 	MAX_BOOTCONFIG_SIZE = 32767 - 4, /* less its NUL and padding */
 };
@@ -75,12 +77,24 @@ static const char *obstacle(struct xr_run *run)
 					       : NULL;
 }
 
+/* The key that sets a parameter which makes the probes safe; NULL if none is needed, or none can. */
+static const char *parameter_key(struct xr_run *run)
+{
+	const struct xr_parameter *missing = xr_missing_parameter(run->target);
+
+	return missing && !missing->is_early ? xr_format(run->arena, "kernel.%s = %s\n", missing->name, missing->value)
+					     : NULL;
+}
+
 static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites)
 {
 	XR_SCRATCH(scratch);
 	struct xr_text keys = { .arena = scratch };
 	struct xr_map written = { 0 };
+	const char *parameter = cargo->bytes ? NULL : parameter_key(run);
 
+	if (parameter)
+		xr_text_add(&keys, parameter);
 	XR_EACH (site, sites) {
 		const char *problem = problem_of(run->arena, &cargo->groups, (*site)->definition);
 
@@ -91,7 +105,7 @@ static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_pr
 	if (cargo->bytes + keys.chars.count > MAX_BOOTCONFIG_SIZE)
 		return "the bootconfig would pass the kernel's limit of 32 KiB; shorten the list, or use --format sh";
 
-	size_t nodes = cargo->nodes + sites->count + written.count * EVENT_NODES;
+	size_t nodes = cargo->nodes + sites->count + written.count * EVENT_NODES + (parameter ? PARAMETER_NODES : 0);
 
 	if (SHARED_NODES + nodes > FEW_NODES && !xr_kernel_follows(run->target, XR_FEATURE_LARGE_BOOTCONFIG))
 		return xr_format(run->arena,
@@ -109,6 +123,8 @@ static void write_config(struct xr_run *run, const struct xr_cargo *cargo, struc
 {
 	struct xr_map written = { 0 };
 
+	if (cargo->sites.count && parameter_key(run))
+		xr_text_add(out, parameter_key(run));
 	XR_EACH (site, &cargo->sites) {
 		const struct xr_definition *definition = (*site)->definition;
 
@@ -120,5 +136,5 @@ static void write_config(struct xr_run *run, const struct xr_cargo *cargo, struc
 }
 
 const struct xr_output_format xr_format_bootconfig = {
-	.name = "bootconfig", .at_boot = true, .obstacle = obstacle, .admit = admit, .write = write_config
+	.name = "bootconfig", .delivery = XR_IN_BOOTCONFIG, .obstacle = obstacle, .admit = admit, .write = write_config
 };

@@ -1,5 +1,6 @@
 /* The `cmdline` format: one kprobe_event= parameter, with commas for spaces and semicolons between lines. */
 #include "deploy/format.h"
+#include "kernel/parameter.h"
 
 #define PARAMETER "kprobe_event="
 
@@ -29,10 +30,18 @@ static const char *obstacle(struct xr_run *run)
 			 xr_feature_requirement(run->arena, XR_FEATURE_BOOT_PARAMETER));
 }
 
+/* A parameter that makes the probes safe comes first, where cutting the line short cannot lose it. */
+static const char *beginning(struct xr_run *run)
+{
+	const struct xr_parameter *missing = xr_missing_parameter(run->target);
+
+	return missing ? xr_format(run->arena, "%s " PARAMETER, xr_parameter_text(run->arena, missing)) : PARAMETER;
+}
+
 static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites)
 {
 	size_t size = command_line_size(run->target), limit = size ? size : LARGEST_USUAL_LIMIT;
-	size_t bytes = cargo->bytes ? cargo->bytes : strlen(PARAMETER) - 1; /* the first has no semicolon */
+	size_t bytes = cargo->bytes ? cargo->bytes : strlen(beginning(run)) - 1; /* the first has no semicolon */
 
 	XR_EACH (site, sites) {
 		const char *text = xr_definition_text(run->arena, (*site)->definition);
@@ -60,7 +69,7 @@ static void write_parameter(struct xr_run *run, const struct xr_cargo *cargo, st
 	size_t size = command_line_size(run->target);
 
 	XR_EACH (site, &cargo->sites)
-		xr_text_format(out, "%s%s", site == cargo->sites.items ? PARAMETER : ";",
+		xr_text_format(out, "%s%s", site == cargo->sites.items ? beginning(run) : ";",
 			       xr_definition_spelled(run->arena, (*site)->definition, ','));
 	/* A line that is cut short may still parse, with the wrong offset. */
 	if (out->chars.count + ROOM_FOR_OTHER_PARAMETERS > (size ? size : SMALLEST_USUAL_LIMIT))
@@ -73,6 +82,8 @@ static void write_parameter(struct xr_run *run, const struct xr_cargo *cargo, st
 		xr_text_add(out, "\n");
 }
 
-const struct xr_output_format xr_format_cmdline = {
-	.name = "cmdline", .at_boot = true, .obstacle = obstacle, .admit = admit, .write = write_parameter
-};
+const struct xr_output_format xr_format_cmdline = { .name = "cmdline",
+						    .delivery = XR_ON_COMMAND_LINE,
+						    .obstacle = obstacle,
+						    .admit = admit,
+						    .write = write_parameter };

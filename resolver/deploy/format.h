@@ -17,7 +17,7 @@ struct xr_cargo {
 
 struct xr_output_format {
 	const char *name;
-	bool at_boot;
+	enum xr_delivery delivery;
 	bool yields_to_force; /* what it does not admit is a risk, and not beyond its syntax */
 	/* Why this target would make nothing of the format, which fails every spec; or NULL. May be NULL itself. */
 	const char *(*obstacle)(struct xr_run *run);

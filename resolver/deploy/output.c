@@ -35,7 +35,8 @@ enum xr_code xr_choose_format(struct xr_run *run, const struct xr_output_format 
 	if (!*out)
 		return xr_fail(run->err, XR_E_USAGE, NULL, "definitions have no format '%s'; use %s", run->opts->format,
 			       format_names(run->arena));
-	if ((*out)->at_boot && xr_target_is_user(run->target))
+	run->target->delivery = (*out)->delivery;
+	if (xr_delivers_at_boot((*out)->delivery) && xr_target_is_user(run->target))
 		return xr_fail(run->err, XR_E_USAGE, run->target->main->file_name,
 			       "the kernel cannot define uprobes at boot; use --format sh in place of %s",
 			       (*out)->name);

@@ -1,6 +1,7 @@
 /* The `sh` format: a script that installs the probes, and only on the build that they were made for. */
 #include "deploy/format.h"
 #include "deploy/script_body.h"
+#include "kernel/parameter.h"
 #include "probe/family.h"
 
 #include <inttypes.h>
@@ -75,6 +76,22 @@ static void guard_kernel(struct script *script)
 	script->text_start = text_start_of(kernel);
 	if (script->text_start)
 		add_symbol(script, xr_symtab_find(kernel->symtab, "_etext"));
+}
+
+/* Whatever --cmdline said, since this is the device's own word. */
+static void guard_parameter(struct script *script)
+{
+	const struct xr_parameter *needed = xr_needed_parameter(script->run->target);
+
+	if (needed)
+		xr_text_format(&script->binary_checks,
+			       "\tcase $(cat \"$root/sys/module/rcutree/parameters/use_softirq\" 2>/dev/null):\" $(cat "
+			       "\"$root/proc/cmdline\") \" in\n"
+			       "\tN:* | *' threadirqs '*) ;;\n"
+			       "\t*) fail 'a kprobe can oops this kernel unless it is booted with %s; nothing was "
+			       "changed' ;;\n"
+			       "\tesac\n",
+			       xr_parameter_text(script->run->arena, needed));
 }
 
 static const char *module_check(struct xr_arena *arena, const struct xr_object *module)
@@ -171,6 +188,7 @@ static void write_script(struct xr_run *run, const struct xr_cargo *cargo, struc
 
 	if (!is_user)
 		guard_kernel(&script);
+	guard_parameter(&script);
 	XR_EACH (site, &cargo->sites) {
 		guard_site(&script, *site);
 		xr_text_format(&script.definitions, "%s\n", xr_definition_text(run->arena, (*site)->definition));
@@ -197,5 +215,5 @@ static void write_script(struct xr_run *run, const struct xr_cargo *cargo, struc
 }
 
 const struct xr_output_format xr_format_sh = {
-	.name = "sh", .yields_to_force = true, .admit = admit, .write = write_script
+	.name = "sh", .delivery = XR_BY_SCRIPT, .yields_to_force = true, .admit = admit, .write = write_script
 };

@@ -1,6 +1,7 @@
 /* The kernel's reasons to refuse a place, from the widest to the narrowest. */
 #include "flow/flow.h"
 #include "kernel/features.h"
+#include "kernel/init_text.h"
 #include "kernel/instruction.h"
 #include "kernel/kallsyms.h"
 #include "object/symbol_name.h"
@@ -26,10 +27,7 @@ static struct xr_verdict judge_text(const struct xr_function *function, uint64_t
 	const char *name = function->symbol->name;
 
 	if (xr_range_holds(tables->init_text, address) && xr_symbol_is_code(function->symbol))
-		return xr_verdict_of(function->arena, XR_REJECT, XR_REASON_NOT_TEXT,
-				     "%s is init code, which the kernel frees once it has booted; only a probe that is "
-				     "defined at boot can see it",
-				     name);
+		return xr_judge_init_text(function);
 	if (tables->text.end ? !xr_range_holds(tables->text, address) : !is_in_code_section(function, address))
 		return xr_verdict_of(
 			function->arena, XR_REJECT, XR_REASON_NOT_TEXT,
@@ -216,9 +214,10 @@ static struct xr_verdict judge_return(const struct xr_function *function, uint64
 			"%s is jumped to, not called, so a return probe would corrupt the stack; put it on %s", name,
 			xr_source_name(function->arena, name));
 	if (function->rules->entry_window && function->code.data && address > xr_function_named_entry(function))
-		return xr_verdict_of(function->arena, XR_ACCEPT, XR_REASON_NOT_ENTRY,
-				     "%s may have saved its return address by %s, and then a return probe never fires",
-				     name, describe(function, address));
+		return xr_verdict_of(
+			function->arena, XR_UNSAFE, XR_REASON_NOT_ENTRY,
+			"%s may have saved its return address by %s, and then a return probe never fires; put it on %s",
+			name, describe(function, address), name);
 	return accepted;
 }
 
@@ -247,7 +246,7 @@ static struct xr_verdict judge_without_code(const struct xr_function *function, 
 				     "%s is inside an instruction: they start at multiples of %u, such as %s",
 				     describe(function, address), align, describe(function, address - address % align));
 	if (address == function->extent.start && function->rules->ftrace_site_at_entry &&
-	    object->tables->of[XR_TABLE_FTRACE].unreadable &&
+	    xr_ftrace_location(function, address) == address && object->tables->of[XR_TABLE_FTRACE].unreadable &&
 	    xr_kernel_has(function->target, XR_FEATURE_KPROBES_ON_FTRACE) == XR_NO)
 		return xr_verdict_of(
 			function->arena, XR_REJECT, XR_REASON_FTRACE_SITE,
@@ -307,7 +306,13 @@ static struct xr_verdict judge(const struct xr_function *function, uint64_t addr
 	}
 	if (!may_be_unseen_ftrace_site(function, address))
 		xr_verdict_merge(&verdict, xr_judge_instruction(function, address));
-	if (lacks_a_table(function->object))
+	if (function->object->tables->unexpected)
+		xr_verdict_merge(&verdict,
+				 xr_verdict_of(function->arena, XR_UNKNOWN, XR_REASON_UNDECODABLE,
+					       "the table %s of %s has a form that this xresolve does not know, and it "
+					       "decides whether the kernel takes a probe",
+					       function->object->tables->unexpected, function->object->file_name));
+	else if (lacks_a_table(function->object))
 		xr_verdict_merge(&verdict, xr_verdict_needs_code(function->arena, function->object));
 	return verdict;
 }
@@ -316,8 +321,10 @@ static struct xr_verdict judge(const struct xr_function *function, uint64_t addr
 static enum xr_code load_tables(struct xr_target *target, struct xr_object *object, struct xr_error *err)
 {
 	if (xr_vmlinux(target))
-		XR_TRY(xr_load_kernel_tables(target->main, err));
-	return xr_load_kernel_tables(object, err);
+		XR_TRY(xr_load_kernel_tables(target, target->main, err));
+	if (xr_vmlinux(target) && xr_delivers_at_boot(target->delivery))
+		XR_TRY(xr_load_initcalls(target, err));
+	return xr_load_kernel_tables(target, object, err);
 }
 
 enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
@@ -342,16 +349,21 @@ enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, 
 
 static bool entry_is_refused_site(const struct xr_function *function, const struct xr_function_entry *entry)
 {
-	return function->has_ftrace_site && function->ftrace_site == entry->address &&
+	return function->has_ftrace_site && xr_ftrace_location(function, function->ftrace_site) == entry->address &&
 	       (entry->verdict.judgement != XR_REJECT || entry->verdict.reason == XR_REASON_FTRACE_SITE) &&
 	       xr_kernel_has(function->target, XR_FEATURE_KPROBES_ON_FTRACE) != XR_YES;
+}
+
+static bool is_fatal(const struct xr_verdict *verdict)
+{
+	return verdict->judgement == XR_UNSAFE && verdict->reason == XR_REASON_BAD_INSTRUCTION;
 }
 
 /* Thumb's site is a push of lr and an instruction that undoes it, and the push is not safe to probe. */
 static bool entry_is_fatal_push(const struct xr_function *function, const struct xr_function_entry *entry)
 {
 	return function->thumb && function->has_ftrace_site && function->ftrace_site == entry->address + 2 &&
-	       entry->verdict.judgement == XR_UNSAFE && entry->verdict.reason == XR_REASON_BAD_INSTRUCTION;
+	       is_fatal(&entry->verdict);
 }
 
 /* The site as a whole changes no register, so the instruction after it sees the call as it arrived. */
@@ -385,6 +397,24 @@ static void step_past_ftrace_site(const struct xr_function *function, bool is_re
 					       name));
 }
 
+/* Thumb's push of lr, and the ftrace site that undoes it, may follow the function's own push. */
+static uint64_t place_past_push(const struct xr_function *function, uint64_t entry)
+{
+	XR_SCRATCH(scratch);
+	struct xr_flow flow = xr_flow_of(scratch, function->object, function->symbol);
+	const struct xr_step *push = xr_flow_step_at(&flow, entry);
+
+	if (!push || !push->instruction.emulator || push->instruction.transfer)
+		return 0;
+
+	uint64_t address = entry + push->instruction.length;
+
+	if (function->has_ftrace_site && function->ftrace_site == address + 2)
+		address = function->ftrace_site + function->rules->ftrace_site_size;
+	return xr_flow_runs_once(&flow, address) && judge(function, address, false).judgement == XR_ACCEPT ? address
+													   : 0;
+}
+
 enum xr_code xr_judge_entry(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
 			    const struct xr_symbol *symbol, bool is_return, struct xr_function_entry *out,
 			    struct xr_error *err)
@@ -404,5 +434,7 @@ enum xr_code xr_judge_entry(struct xr_arena *arena, struct xr_target *target, st
 	XR_TRY(xr_judge_address(arena, target, object, out->address, is_return, &out->verdict, err));
 	if (is_known && (entry_is_refused_site(&function, out) || entry_is_fatal_push(&function, out)))
 		step_past_ftrace_site(&function, is_return, out);
+	if (is_known && !is_return && is_fatal(&out->verdict))
+		out->past_push = place_past_push(&function, out->address);
 	return XR_OK;
 }

@@ -4,7 +4,6 @@
 
 enum {
 	SCANS_BEFORE_SORT = 32,
-	WIDE_ALTERNATIVE = 14, /* its feature number has 32 bits, not 16 */
 };
 
 struct xr_boot_patch_index {
@@ -22,7 +21,7 @@ static struct xr_boot_patch patch_at(const struct xr_table_contents *table, size
 	struct xr_boot_patch patch = { .address = xr_table_address_at(table, offset) };
 
 	if (table->relative) {
-		const uint8_t *lengths = entry + (table->entry_size == WIDE_ALTERNATIVE ? 12 : 10);
+		const uint8_t *lengths = entry + table->lengths_at;
 
 		patch.replacement = xr_table_address_at(table, offset + 4);
 		patch.length = lengths[0];

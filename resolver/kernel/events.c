@@ -120,7 +120,7 @@ enum xr_code xr_kernel_has_event(struct xr_target *target, const char *group, co
 		return XR_OK;
 	XR_SCRATCH(scratch);
 
-	XR_TRY(xr_load_kernel_tables(vmlinux, err));
+	XR_TRY(xr_load_kernel_tables(target, vmlinux, err));
 	if (!vmlinux->tables->events) {
 		struct xr_builtin_events *events = XR_NEW(target->arena, struct xr_builtin_events, 1);
 

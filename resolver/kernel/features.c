@@ -1,12 +1,21 @@
 #include "kernel/features.h"
 
+#include "flow/flow.h"
+
+#define VERSION(major, minor) ((unsigned)(major) << 8 | (unsigned)(minor))
+
+enum {
+	NEWEST_PROVED = VERSION(7, 3)
+};
+
 /* The evidence for a feature, in the order in which it is trusted. */
 struct evidence {
-	const char *readme;  /* tracefs's README holds this if and only if the kernel has the feature */
-	const char *witness; /* a function that comes with it */
-	const char *retired; /* a symbol that went when it came */
-	const char *message; /* a string that comes with it, for when the witness was inlined */
-	const char *option;  /* its CONFIG_ name */
+	const char *readme;		 /* tracefs's README holds this if and only if the kernel has the feature */
+	const char *witness;		 /* a function that comes with it */
+	const char *retired;		 /* a symbol that went when it came */
+	const char *callers[2], *callee; /* a call that comes with it, from the first of these that was not inlined */
+	const char *message;		 /* a string that comes with it, for when the witness was inlined */
+	const char *option;		 /* its CONFIG_ name */
 	unsigned since;
 	bool decisive;	 /* the witness cannot be inlined, so its absence counts too */
 	bool one_way;	 /* the README's phrase or the message proves it, but their absence proves nothing */
@@ -14,7 +23,7 @@ struct evidence {
 	bool by_release; /* little or nothing shows it, so an earlier release is taken to lack it */
 };
 
-#define SINCE(major, minor) .since = XR_KERNEL_VERSION(major, minor)
+#define SINCE(major, minor) .since = VERSION(major, minor)
 #define BY_RELEASE(major, minor) SINCE(major, minor), .by_release = true
 
 static const struct evidence evidence[XR_FEATURE_COUNT] = {
@@ -98,6 +107,37 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_REFUSES_ALL_TRAPS] = { BY_RELEASE(6, 9) },
 	[XR_FEATURE_COMPRESSED_JUMPS] = { NULL, "simulate_c_j", BY_RELEASE(6, 6) },
 	[XR_FEATURE_SITE_IS_SECOND_WORD] = { NULL, "arch_ftrace_get_symaddr", BY_RELEASE(6, 16), .decisive = true },
+	[XR_FEATURE_EMULATES_BRANCHES] = { NULL, "kprobe_emulate_ret", BY_RELEASE(5, 13), .decisive = true },
+	[XR_FEATURE_NARROW_EXCLUSIVE_SCAN] = { BY_RELEASE(7, 3) },
+	[XR_FEATURE_REFUSES_EXCEPTION_SITES] = { .callers = { "can_probe", "arch_prepare_kprobe" },
+						 .callee = "s390_search_extables",
+						 BY_RELEASE(7, 3) },
+	[XR_FEATURE_ENTRY_REACHES_SITE] = { .callers = { "arch_kprobe_on_func_entry", "arch_adjust_kprobe_addr" },
+					    .callee = "ftrace_location",
+					    BY_RELEASE(6, 13) },
+	[XR_FEATURE_SITES_OUT_OF_LINE] = { NULL, "ftrace_ool_stub_text_end", .option = "PPC_FTRACE_OUT_OF_LINE",
+					   BY_RELEASE(6, 13), .decisive = true },
+
+	[XR_FEATURE_FLUSHES_IN_SOFTIRQ] = { .retired = "kretprobe_hash_lock",
+					    .callers = { "delayed_put_task_struct" },
+					    .callee = "kprobe_flush_task",
+					    BY_RELEASE(5, 16) },
+	[XR_FEATURE_TREE_RCU] = { NULL, "rcu_gp_kthread", .option = "TREE_RCU", .decisive = true, .optional = true },
+};
+
+/* The rows that arch/ is told of, each as the rule that held before it. */
+static const struct {
+	enum xr_feature feature;
+	enum xr_older_rule before;
+} older_rules[] = {
+	{ XR_FEATURE_REFUSES_ALL_TRAPS, XR_TAKES_SOME_TRAPS },
+	{ XR_FEATURE_EMULATES_BRANCHES, XR_STEPS_BRANCHES },
+	{ XR_FEATURE_COMPRESSED_JUMPS, XR_REFUSES_COMPRESSED_JUMPS },
+	{ XR_FEATURE_SITE_IS_SECOND_WORD, XR_SITE_IS_FIRST_WORD },
+	{ XR_FEATURE_NARROW_EXCLUSIVE_SCAN, XR_WIDE_EXCLUSIVE_SCAN },
+	{ XR_FEATURE_REFUSES_EXCEPTION_SITES, XR_TAKES_EXCEPTION_SITES },
+	{ XR_FEATURE_ENTRY_REACHES_SITE, XR_FIXED_ENTRY_WINDOW },
+	{ XR_FEATURE_SITES_OUT_OF_LINE, XR_SITES_IN_LINE },
 };
 
 struct xr_kernel {
@@ -127,6 +167,11 @@ static bool lists_whole_kernel(const struct xr_object *vmlinux)
 {
 	return has_function(vmlinux, "start_kernel") && has_function(vmlinux, "schedule") &&
 	       has_function(vmlinux, "do_exit") && has_function(vmlinux, "panic");
+}
+
+static bool lists_kprobes(const struct xr_object *vmlinux)
+{
+	return has_function(vmlinux, "start_kernel") && has_function(vmlinux, "register_kprobe");
 }
 
 static struct xr_bytes read_only_data(const struct xr_object *vmlinux)
@@ -184,6 +229,55 @@ static enum xr_answer from_image(struct xr_kernel *kernel, const struct xr_objec
 	    (signs->retired && has_function(vmlinux, signs->retired)))
 		return XR_NO;
 	return signs->message ? text_holds(read_only_data(vmlinux), signs->message, signs) : XR_CANNOT_TELL;
+}
+
+enum xr_answer xr_function_calls(struct xr_object *object, const struct xr_symbol *caller,
+				 const struct xr_symbol *callee)
+{
+	XR_SCRATCH(scratch);
+	struct xr_flow flow = xr_flow_of(scratch, object, caller);
+	struct xr_range extent = { callee->address, xr_object_symbol_end(object, callee) }; /* for a local entry */
+
+	XR_EACH (step, &flow.steps)
+		if (xr_range_holds(extent, step->target))
+			return XR_YES;
+	/* With long calls, as on MIPS, the code does not show whom it calls. */
+	XR_EACH (step, &flow.steps)
+		if (step->instruction.transfer == XR_CALLS)
+			return XR_NO;
+	return XR_CANNOT_TELL;
+}
+
+static enum xr_answer from_calls(struct xr_object *vmlinux, const struct evidence *signs)
+{
+	const struct xr_symbol *callee = signs->callee ? xr_symtab_family(vmlinux->symtab, signs->callee) : NULL;
+
+	for (size_t i = 0; callee && i < XR_COUNT(signs->callers) && signs->callers[i]; i++) {
+		const struct xr_symbol *caller = xr_symtab_family(vmlinux->symtab, signs->callers[i]);
+
+		/* Other files use a name as plain as can_probe too. */
+		if (caller && !xr_symtab_family_next(vmlinux->symtab, caller))
+			return xr_function_calls(vmlinux, caller, callee);
+	}
+	return XR_CANNOT_TELL;
+}
+
+/* Only the narrow scan's mask can be an operand of `and`; the wide one's has to be moved into a register. */
+static enum xr_answer scans_narrowly(const struct xr_object *vmlinux)
+{
+	const uint32_t and_narrow_mask = 0x120a1c00, move_wide_mask = 0x52a7e800;
+	const struct xr_symbol *symbol = xr_symtab_family(vmlinux->symtab, "arm_kprobe_decode_insn");
+	struct xr_bytes code = symbol ? xr_slice_head(xr_object_bytes(vmlinux, symbol->address),
+						      xr_object_symbol_end(vmlinux, symbol) - symbol->address)
+				      : (struct xr_bytes){ 0 };
+
+	for (size_t at = 0; at < code.size; at += 4) {
+		uint64_t word = xr_uint_at(code, at, 4, false);
+
+		if (word >> 10 == and_narrow_mask >> 10 || word >> 5 == move_wide_mask >> 5)
+			return answer_of(word >> 10 == and_narrow_mask >> 10);
+	}
+	return XR_CANNOT_TELL;
 }
 
 static enum xr_answer from_config(struct xr_target *target, const char *option)
@@ -250,9 +344,17 @@ static enum xr_answer from_reasoning(struct xr_target *target, enum xr_feature f
 	case XR_FEATURE_NOTRACE_RULE:
 		return has_notrace_rule(target);
 	case XR_FEATURE_KPROBES_ON_FTRACE:
-		if (has_function(vmlinux, "start_kernel") && has_function(vmlinux, "register_kprobe"))
+		if (lists_kprobes(vmlinux))
 			return XR_NO; /* its handler would be beside them */
 		return abi->kprobes.always_probes_ftrace_sites ? XR_YES : XR_CANNOT_TELL;
+	case XR_FEATURE_SITE_IS_SECOND_WORD:
+		return lists_kprobes(vmlinux) ? XR_NO : XR_CANNOT_TELL;
+	case XR_FEATURE_FLUSHES_IN_SOFTIRQ:
+		return has_function(vmlinux, "register_kprobe") && !has_function(vmlinux, "kprobe_flush_task")
+			       ? XR_NO
+			       : XR_CANNOT_TELL;
+	case XR_FEATURE_NARROW_EXCLUSIVE_SCAN:
+		return vmlinux ? scans_narrowly(vmlinux) : XR_CANNOT_TELL;
 	case XR_FEATURE_BTF_ARGS:
 		return lists_whole_kernel(vmlinux) && !has_function(vmlinux, "print_type_char") ? XR_NO
 												: XR_CANNOT_TELL;
@@ -273,9 +375,29 @@ static enum xr_answer from_reasoning(struct xr_target *target, enum xr_feature f
 	}
 }
 
+static unsigned take_number(const char **text)
+{
+	unsigned number = 0;
+
+	for (; xr_is_digit(**text); ++*text)
+		number = XR_MIN(number * 10 + (unsigned)(**text - '0'), 255U);
+	return number;
+}
+
+/* 0 if the release is unknown. */
+static unsigned version_of(const struct xr_target *target)
+{
+	const char *text = target->release ? target->release : "";
+	unsigned major = take_number(&text);
+
+	if (!major || *text++ != '.')
+		return 0;
+	return VERSION(major, take_number(&text));
+}
+
 static enum xr_answer from_release(const struct xr_target *target, const struct evidence *signs)
 {
-	unsigned version = xr_kernel_version(target);
+	unsigned version = version_of(target);
 
 	if (!version || signs->optional)
 		return XR_CANNOT_TELL;
@@ -295,6 +417,8 @@ static enum xr_answer detect(struct xr_target *target, enum xr_feature feature)
 
 	enum xr_answer answer = vmlinux ? from_image(target->kernel, vmlinux, signs) : XR_CANNOT_TELL;
 
+	if (answer == XR_CANNOT_TELL && vmlinux)
+		answer = from_calls(target->main, signs);
 	if (answer == XR_CANNOT_TELL)
 		answer = from_reasoning(target, feature);
 	if (answer == XR_CANNOT_TELL)
@@ -323,43 +447,38 @@ enum xr_answer xr_kernel_has(struct xr_target *target, enum xr_feature feature)
 bool xr_kernel_follows(struct xr_target *target, enum xr_feature feature)
 {
 	enum xr_answer answer = xr_kernel_has(target, feature);
-	unsigned version = xr_kernel_version(target);
+	unsigned version = version_of(target);
 
 	return answer == XR_CANNOT_TELL ? !version || version >= evidence[feature].since : answer == XR_YES;
 }
 
-static unsigned take_number(const char **text)
+unsigned xr_older_rules(struct xr_target *target)
 {
-	unsigned number = 0;
+	unsigned older = 0;
 
-	for (; xr_is_digit(**text); ++*text)
-		number = XR_MIN(number * 10 + (unsigned)(**text - '0'), 255U);
-	return number;
+	for (size_t i = 0; i < XR_COUNT(older_rules); i++)
+		if (target->arch.abi->kprobes.older_rules & older_rules[i].before &&
+		    !xr_kernel_follows(target, older_rules[i].feature))
+			older |= older_rules[i].before;
+	return older;
 }
 
-unsigned xr_kernel_version(const struct xr_target *target)
+const char *xr_unproved_release_note(struct xr_arena *arena, const struct xr_target *target)
 {
-	const char *text = target->release ? target->release : "";
-	unsigned major = take_number(&text);
-
-	if (!major || *text++ != '.')
-		return 0;
-	return XR_KERNEL_VERSION(major, take_number(&text));
-}
-
-enum xr_answer xr_kernel_since(struct xr_target *target, unsigned major, unsigned minor)
-{
-	unsigned version = xr_kernel_version(target);
-
-	return version ? answer_of(version >= XR_KERNEL_VERSION(major, minor)) : XR_CANNOT_TELL;
+	if (version_of(target) <= NEWEST_PROVED)
+		return NULL;
+	return xr_format(
+		arena,
+		"Linux %s is newer than %d.%d, the newest that this xresolve was proved on; a rule that has changed "
+		"since is seen only if the files show it",
+		target->release, NEWEST_PROVED >> 8, NEWEST_PROVED & 0xff);
 }
 
 bool xr_feature_is_assumed(const struct xr_target *target, enum xr_feature feature)
 {
 	unsigned since = evidence[feature].since;
 
-	return !since ||
-	       (since <= XR_KERNEL_VERSION(5, 10) && !evidence[feature].optional && !xr_kernel_version(target));
+	return !since || (since <= VERSION(5, 10) && !evidence[feature].optional && !version_of(target));
 }
 
 const char *xr_feature_requirement(struct xr_arena *arena, enum xr_feature feature)

@@ -71,11 +71,20 @@ enum xr_feature {
 	XR_FEATURE_LISTS_TABLE_BOUNDS,	/* __start_* and __stop_*, even without KALLSYMS_ALL */
 
 	/* Places and instructions */
-	XR_FEATURE_NOTRACE_OPTION,	/* CONFIG_KPROBE_EVENTS_ON_NOTRACE exists */
-	XR_FEATURE_SLOTS_ON_DEMAND,	/* s390: the probes in vmlinux are not limited to one page of slots */
-	XR_FEATURE_REFUSES_ALL_TRAPS,	/* x86: every INT and UD */
-	XR_FEATURE_COMPRESSED_JUMPS,	/* riscv: they are simulated */
-	XR_FEATURE_SITE_IS_SECOND_WORD, /* riscv: the ftrace site follows an auipc */
+	XR_FEATURE_NOTRACE_OPTION,	    /* CONFIG_KPROBE_EVENTS_ON_NOTRACE exists */
+	XR_FEATURE_SLOTS_ON_DEMAND,	    /* s390: the probes in vmlinux are not limited to one page of slots */
+	XR_FEATURE_REFUSES_ALL_TRAPS,	    /* x86: every INT and UD */
+	XR_FEATURE_COMPRESSED_JUMPS,	    /* riscv: they are simulated */
+	XR_FEATURE_SITE_IS_SECOND_WORD,	    /* riscv: the ftrace site follows an auipc */
+	XR_FEATURE_EMULATES_BRANCHES,	    /* x86 */
+	XR_FEATURE_NARROW_EXCLUSIVE_SCAN,   /* arm64: ldar and cas open no exclusive sequence */
+	XR_FEATURE_REFUSES_EXCEPTION_SITES, /* s390 */
+	XR_FEATURE_ENTRY_REACHES_SITE,	    /* powerpc: all up to the ftrace site counts as the entry */
+	XR_FEATURE_SITES_OUT_OF_LINE,	    /* powerpc: a site is one nop, which leads to a stub */
+
+	/* Hazards */
+	XR_FEATURE_FLUSHES_IN_SOFTIRQ, /* an RCU callback clears the record of the running kprobe */
+	XR_FEATURE_TREE_RCU,
 
 	XR_FEATURE_COUNT,
 };
@@ -92,10 +101,13 @@ enum xr_answer xr_kernel_has(struct xr_target *target, enum xr_feature feature);
  * unknown release is taken for a new one.
  */
 bool xr_kernel_follows(struct xr_target *target, enum xr_feature feature);
-/* For a change that leaves no trace in the image: whether the release is this one or later. */
-enum xr_answer xr_kernel_since(struct xr_target *target, unsigned major, unsigned minor);
-/* XR_KERNEL_VERSION of the release, or 0. */
-unsigned xr_kernel_version(const struct xr_target *target);
+/* The enum xr_older_rule bits that hold for this kernel. */
+unsigned xr_older_rules(struct xr_target *target);
+/* The note for a release past the newest whose rules were proved, or NULL. */
+const char *xr_unproved_release_note(struct xr_arena *arena, const struct xr_target *target);
+/* Whether the one calls the other, or jumps to it. XR_CANNOT_TELL if the files lack its code. */
+enum xr_answer xr_function_calls(struct xr_object *object, const struct xr_symbol *caller,
+				 const struct xr_symbol *callee);
 /* Whether the feature is so old that a kernel of which nothing is known may be taken to have it. */
 bool xr_feature_is_assumed(const struct xr_target *target, enum xr_feature feature);
 /* "Linux 6.5 and CONFIG_FPROBE_EVENTS", for messages. */

@@ -3,7 +3,8 @@
 #include "kernel/features.h"
 
 enum {
-	LANDING_PAD = 4
+	LANDING_PAD = 4,
+	MAX_SITE_OFFSET = 16, /* from an ftrace record to its site */
 };
 
 /* A Thumb-2 kernel decodes all of its code as Thumb, labels that ELF does not mark included. */
@@ -13,6 +14,44 @@ static bool is_thumb(const struct xr_function *function)
 	const char *witness = function->rules->thumb_witness;
 
 	return function->symbol->thumb || (witness && vmlinux && xr_symtab_find(vmlinux->symtab, witness));
+}
+
+static uint64_t site_of_record(const struct xr_function *function, uint64_t record)
+{
+	const struct xr_object *object = function->object;
+	uint64_t site = xr_skip_record_lead(object, record);
+	struct xr_function_code code = { .big_endian = object->arch.big_endian, .older = function->older };
+
+	if (!function->rules->ftrace_site_offset)
+		return site;
+	code.bytes = xr_object_bytes(object, site);
+	return site + function->rules->ftrace_site_offset(&code);
+}
+
+bool xr_ftrace_site_in(const struct xr_function *function, struct xr_range range, uint64_t *out)
+{
+	struct xr_table *records = &function->object->tables->of[XR_TABLE_FTRACE];
+	const struct xr_kprobe_rules *rules = function->rules;
+	uint64_t reach = rules->ftrace_site_size +
+			 (rules->ftrace_site_offset || rules->ftrace_record_lead ? MAX_SITE_OFFSET : 0);
+
+	if (!records->addresses.count)
+		return false;
+	for (uint64_t record = xr_table_next(records, range.start > reach ? range.start - reach + 1 : 1);
+	     record < range.end; record = xr_table_next(records, record + 1)) {
+		uint64_t site = site_of_record(function, record);
+
+		if (site < range.end && site + rules->ftrace_site_size > range.start) {
+			*out = site;
+			return true;
+		}
+	}
+	return false;
+}
+
+uint64_t xr_ftrace_location(const struct xr_function *function, uint64_t site)
+{
+	return function->older & XR_SITE_IS_FIRST_WORD ? site : site + function->rules->ftrace_location;
 }
 
 bool xr_function_at(struct xr_arena *arena, struct xr_target *target, struct xr_object *object, uint64_t address,
@@ -30,9 +69,10 @@ bool xr_function_at(struct xr_arena *arena, struct xr_target *target, struct xr_
 		.symbol = symbol,
 		.extent = { symbol->address, xr_object_symbol_end(object, symbol) },
 		.code = xr_object_bytes(object, symbol->address),
+		.older = xr_older_rules(target),
 	};
 	out->thumb = is_thumb(out);
-	out->has_ftrace_site = xr_ftrace_site_in(object, out->extent, &out->ftrace_site);
+	out->has_ftrace_site = xr_ftrace_site_in(out, out->extent, &out->ftrace_site);
 	return true;
 }
 
@@ -64,6 +104,12 @@ bool xr_function_may_be_entry(const struct xr_function *function, uint64_t addre
 	uint64_t offset = address - function->extent.start;
 	unsigned window = function->rules->entry_window;
 
+	if (function->rules->older_rules & ~function->older & XR_FIXED_ENTRY_WINDOW) {
+		if (function->has_ftrace_site)
+			return address <= function->ftrace_site;
+		return offset <=
+		       (function->object->tables->of[XR_TABLE_FTRACE].unreadable ? MAX_SITE_OFFSET : window / 2);
+	}
 	if (window)
 		return offset <= (probes_ftrace_sites(function) ? window : window / 2);
 	if (!function->code.data && function->rules->landing_pad)

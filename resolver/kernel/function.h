@@ -12,6 +12,7 @@ struct xr_function {
 	const struct xr_symbol *symbol;
 	struct xr_range extent;
 	struct xr_bytes code; /* to the end of the section; none if the files lack it */
+	unsigned older;	      /* enum xr_older_rule */
 	bool thumb;
 	bool has_ftrace_site;
 	uint64_t ftrace_site;
@@ -20,6 +21,10 @@ struct xr_function {
 /* False if no symbol holds `address`. The object's tables must be loaded. */
 bool xr_function_at(struct xr_arena *arena, struct xr_target *target, struct xr_object *object, uint64_t address,
 		    struct xr_function *out);
+/* The first ftrace site that overlaps the range. */
+bool xr_ftrace_site_in(const struct xr_function *function, struct xr_range range, uint64_t *out);
+/* The one address of a site that the kernel knows it by. */
+uint64_t xr_ftrace_location(const struct xr_function *function, uint64_t site);
 /* The bytes that local callers skip; false if the files cannot show them. */
 bool xr_function_local_entry(const struct xr_function *function, uint8_t *out);
 /* The size of the landing pad at its start, which the kernel steps over by itself. */

@@ -30,7 +30,7 @@ static struct listing list_up_to(struct xr_arena *scratch, const struct xr_funct
 			  .big_endian = object->arch.big_endian,
 			  .thumb = function->thumb,
 			  .elf_flags = object->elf ? object->elf->flags : 0,
-			  .version = xr_kernel_version(function->target) },
+			  .older = function->older },
 		.base = function->extent.start,
 		.walks = function->rules->variable_length || function->thumb,
 	};
@@ -43,7 +43,7 @@ static struct listing list_up_to(struct xr_arena *scratch, const struct xr_funct
 	uint8_t *copy = xr_memdup(scratch, function->code.data, size);
 	struct xr_range rest = { listing.base, listing.base + size };
 
-	for (uint64_t site; xr_ftrace_site_in(object, rest, &site);
+	for (uint64_t site; xr_ftrace_site_in(function, rest, &site);
 	     rest.start = site + function->rules->ftrace_site_size)
 		if (site >= listing.base)
 			function->rules->disable_ftrace_site(copy + (site - listing.base), (size_t)(rest.end - site),
@@ -98,9 +98,10 @@ static struct xr_verdict judge_ftrace_site(const struct xr_function *function, u
 	uint64_t site;
 
 	if (!function->has_ftrace_site ||
-	    !xr_ftrace_site_in(function->object, (struct xr_range){ address, address + 1 }, &site))
+	    !xr_ftrace_site_in(function, (struct xr_range){ address, address + 1 }, &site) ||
+	    address < xr_ftrace_location(function, site))
 		return (struct xr_verdict){ 0 };
-	if (site != address)
+	if (address != xr_ftrace_location(function, site))
 		return refusal(
 			XR_UNSAFE, XR_REASON_FTRACE_SITE,
 			"is part of the function's ftrace site, which the kernel overwrites when tracing starts");
@@ -196,19 +197,18 @@ static struct xr_verdict judge_kind(const struct listing *listing, uint64_t addr
 	struct xr_instruction patched = patches.count ? decode_patched(listing, address, &patches) : built;
 
 	if (built.refusal && built.is_replaceable && !patched.refusal)
-		return xr_verdict_of(
-			function->arena, XR_ACCEPT, XR_REASON_PROCESSOR,
-			"can be probed only if the processor lets the kernel patch in newer instructions at "
-			"boot; on an older one it is refused as %s",
-			built.refusal);
+		return refusal(
+			XR_UNKNOWN, XR_REASON_PROCESSOR,
+			"the processor decides: an exclusive or acquiring load, and the 128 bytes after it, can be "
+			"probed only where the kernel patches in newer instructions at boot, as on Armv8.3");
 	if (built.refusal)
 		return xr_verdict_of(function->arena, XR_REJECT, XR_REASON_BAD_INSTRUCTION,
 				     "is an instruction that kprobes will not take (%s)", built.refusal);
 	/* A lone load that becomes an acquiring one works round an erratum, which few processors have. */
 	if (patched.refusal && patched.is_replaceable && all_single)
-		return xr_verdict_of(function->arena, XR_ACCEPT, XR_REASON_PROCESSOR,
-				     "is refused on a processor whose errata make the kernel patch it at boot, as %s",
-				     patched.refusal);
+		return refusal(XR_UNKNOWN, XR_REASON_PROCESSOR,
+			       "the processor decides: the 128 bytes after a read of a device are refused where an "
+			       "erratum makes the kernel patch that at boot");
 	if (patched.refusal)
 		return xr_verdict_of(
 			function->arena, XR_REJECT, XR_REASON_PATCHED_SITE,
@@ -235,7 +235,26 @@ static struct xr_verdict judge_data(const struct listing *listing, uint64_t addr
 		       "is data within the function, such as a constant or a jump table, which a probe would corrupt");
 }
 
-/* At a boundary. The text of a refusal or caution lacks its subject. */
+static struct xr_verdict judge_emulator(const struct xr_function *function, const char *name)
+{
+	const struct xr_object *vmlinux = xr_vmlinux(function->target);
+
+	if (!vmlinux || !xr_object_has_code(vmlinux))
+		return xr_verdict_needs_kernel();
+
+	const struct xr_symbol *symbol = xr_symtab_family(vmlinux->symtab, name);
+
+	if (!symbol || !function->rules->emulator_is_broken(
+			       xr_slice_head(xr_object_bytes(vmlinux, symbol->address),
+					     xr_object_symbol_end(vmlinux, symbol) - symbol->address)))
+		return (struct xr_verdict){ 0 };
+	return xr_verdict_of(function->arena, XR_UNSAFE, XR_REASON_BAD_INSTRUCTION,
+			     "is not safe to probe: this kernel's %s overwrites r7 while it needs it, and oopses; "
+			     "building the kernel with -ffixed-r7 mends that",
+			     name);
+}
+
+/* At a boundary. The text of a refusal lacks its subject. */
 static struct xr_verdict judge_start(const struct listing *listing, uint64_t address)
 {
 	const struct xr_function *function = listing->function;
@@ -257,12 +276,11 @@ static struct xr_verdict judge_start(const struct listing *listing, uint64_t add
 	if (is_cfi_check(function->object, address, instruction.length))
 		return refusal(XR_REJECT, XR_REASON_BAD_INSTRUCTION,
 			       "is part of the CFI check before an indirect call");
-	if (instruction.is_fatal)
+	if (instruction.harm)
 		return xr_verdict_of(function->arena, XR_UNSAFE, XR_REASON_BAD_INSTRUCTION, "is not safe to probe: %s",
-				     instruction.caution);
-	if (instruction.caution && !verdict.text)
-		verdict =
-			xr_verdict_of(function->arena, XR_ACCEPT, XR_REASON_NONE, "is a risk: %s", instruction.caution);
+				     instruction.harm);
+	if (instruction.emulator)
+		xr_verdict_merge(&verdict, judge_emulator(function, instruction.emulator));
 	return verdict;
 }
 
@@ -326,7 +344,7 @@ static bool works(const struct listing *listing, uint64_t address)
 	uint8_t local_entry;
 
 	xr_function_local_entry(listing->function, &local_entry);
-	return address - listing->base >= local_entry && (verdict.judgement == XR_UNKNOWN || !verdict.text);
+	return address - listing->base >= local_entry && (verdict.reason == XR_REASON_NEEDS_FILE || !verdict.text);
 }
 
 static const char *describe(const struct xr_function *function, uint64_t address)

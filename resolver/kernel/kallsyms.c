@@ -156,6 +156,8 @@ enum xr_code xr_kallsyms_find(struct xr_arena *arena, struct xr_target *target, 
 	xr_objects objects = { 0 };
 
 	*out = vmlinux ? xr_kallsyms_find_in(target, vmlinux, name) : (struct xr_name_match){ 0 };
+	if (out->symbol && xr_kernel_has(target, XR_FEATURE_VMLINUX_NAMES_FIRST) == XR_YES)
+		return XR_OK;
 	XR_TRY(xr_target_count_symbol(target, name, &total, err));
 	if (total <= seen)
 		return XR_OK;

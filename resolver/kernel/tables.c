@@ -1,72 +1,91 @@
 #include "kernel/tables.h"
 
 #include "base/search.h"
+#include "kernel/features.h"
+#include "types/type.h"
 
-/* Entries change shape with the release and the configuration, so each table lists the shapes that it has had. */
+/*
+ * Entries change shape with the release and the configuration, so each table lists the shapes that it has had.
+ * Trying those costs next to nothing; if none fits, the kernel's own types are asked.
+ */
 struct layout {
 	uint8_t bytes, words; /* an entry's size is the sum */
 	bool relative;	      /* it starts with a self-relative s32, not a pointer */
+	uint8_t lengths_at;
 };
 
 enum {
 	MAX_LAYOUTS = 7,
+	FEWEST_TO_DOUBT = 16,	/* entries */
 	SAMPLE = 32,		/* entries that choose among layouts */
 	SCANS_BEFORE_SORT = 64, /* about what sorting costs */
-	MAX_SITE_OFFSET = 16,	/* from an ftrace record to its site */
 };
 
 static const struct source {
 	const char *start, *stop; /* in vmlinux */
 	const char *section;	  /* in a module */
 	struct layout layouts[MAX_LAYOUTS];
+	const char *structure; /* of an entry, if that is more than an address */
 } sources[XR_TABLE_COUNT] = {
-	[XR_TABLE_FTRACE] = { "__start_mcount_loc", "__stop_mcount_loc", "__mcount_loc", { { 0, 1, false } } },
+	[XR_TABLE_FTRACE] = { "__start_mcount_loc", "__stop_mcount_loc", "__mcount_loc", { { 0, 1, false, 0 } }, NULL },
 	[XR_TABLE_BLACKLIST] = { "__start_kprobe_blacklist",
 				 "__stop_kprobe_blacklist",
 				 "_kprobe_blacklist",
-				 { { 0, 1, false } } },
+				 { { 0, 1, false, 0 } },
+				 NULL },
 	[XR_TABLE_JUMP_LABELS] = { "__start___jump_table",
 				   "__stop___jump_table",
 				   "__jump_table",
-				   { { 8, 1, true }, { 0, 3, false } } },
+				   { { 8, 1, true, 0 }, { 0, 3, false, 0 } },
+				   "jump_entry" },
 	[XR_TABLE_STATIC_CALLS] = { "__start_static_call_sites",
 				    "__stop_static_call_sites",
 				    ".static_call_sites",
-				    { { 8, 0, true } } },
+				    { { 8, 0, true, 0 } },
+				    "static_call_site" },
 	[XR_TABLE_BUGS] = { "__start___bug_table",
 			    "__stop___bug_table",
 			    "__bug_table",
-			    { { 12, 0, true },
-			      { 8, 0, true },
-			      { 16, 0, true },
-			      { 6, 0, true },
-			      { 0, 3, false },
-			      { 0, 2, false } } },
+			    { { 12, 0, true, 0 },
+			      { 8, 0, true, 0 },
+			      { 16, 0, true, 0 },
+			      { 6, 0, true, 0 },
+			      { 10, 0, true, 0 },
+			      { 0, 3, false, 0 },
+			      { 0, 2, false, 0 } },
+			    "bug_entry" },
 	[XR_TABLE_EXCEPTIONS] = { "__start___ex_table",
 				  "__stop___ex_table",
 				  "__ex_table",
-				  { { 12, 0, true }, { 8, 0, true } } },
-	[XR_TABLE_CFI_TRAPS] = { "__start___kcfi_traps", "__stop___kcfi_traps", "__kcfi_traps", { { 4, 0, true } } },
+				  { { 12, 0, true, 0 }, { 8, 0, true, 0 } },
+				  "exception_table_entry" },
+	[XR_TABLE_CFI_TRAPS] = { "__start___kcfi_traps",
+				 "__stop___kcfi_traps",
+				 "__kcfi_traps",
+				 { { 4, 0, true, 0 } },
+				 NULL },
 };
 
 static const struct source alternatives = {
-	"__alt_instructions",
-	"__alt_instructions_end",
-	".altinstructions",
-	{ { 12, 0, true }, { 14, 0, true }, { 13, 0, true } },
+	"__alt_instructions", "__alt_instructions_end",
+	".altinstructions",   { { 12, 0, true, 10 }, { 14, 0, true, 12 }, { 13, 0, true, 10 } },
+	"alt_instr",
+};
+
+static const struct source initcalls = {
+	"__initcall_start", "__initcall_end", NULL, { { 0, 1, false, 0 }, { 4, 0, true, 0 } }, NULL,
 };
 
 static const struct source paravirt_calls = {
-	"__parainstructions",
-	"__parainstructions_end",
-	".parainstructions",
-	{ { 0, 2, false } },
+	"__parainstructions",	"__parainstructions_end", ".parainstructions",
+	{ { 0, 2, false, 0 } }, "paravirt_patch_site",
 };
 
 static void set_layout(struct xr_table_contents *contents, struct layout layout)
 {
 	contents->entry_size = layout.bytes + (size_t)layout.words * contents->object->arch.abi->word_size;
 	contents->relative = layout.relative;
+	contents->lengths_at = layout.lengths_at;
 }
 
 uint64_t xr_table_address_at(const struct xr_table_contents *contents, size_t offset)
@@ -107,7 +126,10 @@ static size_t fitness(const struct xr_table_contents *contents)
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t address = xr_table_address_at(contents, i * contents->entry_size);
+		const uint8_t *lengths = contents->bytes.data + i * contents->entry_size + contents->lengths_at;
 
+		if (contents->lengths_at && lengths[1] > lengths[0])
+			continue;
 		/* A small number that is no address, read as a relative one, points back at the table. */
 		hits += address - contents->address > contents->bytes.size && is_code(contents->object, address);
 	}
@@ -132,6 +154,59 @@ static void choose_layout(struct xr_table_contents *contents, const struct layou
 	set_layout(contents, layouts[best]);
 }
 
+static bool fits(const struct xr_table_contents *contents)
+{
+	return contents->bytes.size < FEWEST_TO_DOUBT * contents->entry_size || fitness(contents) >= SAMPLE * 3 / 4;
+}
+
+/* Leaves the layout alone if the target has no such struct. */
+static enum xr_code take_layout_from_types(struct xr_target *target, struct xr_object *object, const char *structure,
+					   struct xr_table_contents *contents, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	struct xr_type_scope scope = { .target = target, .object = object };
+	struct xr_type_definition found;
+
+	XR_TRY(xr_find_type(&scope, XR_TYPE_STRUCT, structure, &found, err));
+	if (found.search != XR_TYPE_FOUND)
+		return XR_OK;
+
+	xr_fields members = xr_type_named_members(scratch, found.type);
+	uint64_t size = xr_type_size(found.type), lengths_at = 0;
+
+	XR_EACH (member, &members)
+		if (xr_equal(member->name, "instrlen") || xr_equal(member->name, "orig_len"))
+			lengths_at = member->bit_offset / 8;
+	if (!members.count || size < 8 || size > UINT8_MAX || lengths_at + 2 > size ||
+	    !lengths_at != !contents->lengths_at)
+		return XR_OK;
+
+	struct xr_type_info first = xr_type_resolve(members.items[0].type);
+
+	set_layout(contents,
+		   (struct layout){ (uint8_t)size, 0, first.size == 4 && first.is_signed, (uint8_t)lengths_at });
+	return XR_OK;
+}
+
+/* Whatever the architecture, most ftrace sites lie early in their functions. */
+static bool holds_sites(const struct xr_table_contents *contents)
+{
+	const struct xr_object *object = contents->object;
+	size_t count = contents->bytes.size / contents->entry_size, early = 0;
+
+	if (count < FEWEST_TO_DOUBT || !object->symtab->has_addresses)
+		return true;
+	for (size_t i = 0; i < SAMPLE; i++) {
+		uint64_t record =
+			xr_table_address_at(contents, (size_t)((uint64_t)count * i / SAMPLE) * contents->entry_size);
+		uint64_t site = xr_skip_record_lead(object, record);
+		const struct xr_symbol *symbol = xr_object_symbol_at(object, site);
+
+		early += symbol && site - symbol->address < xr_object_symbol_end(object, symbol) - site;
+	}
+	return early >= SAMPLE / 4;
+}
+
 static bool section_range(const struct xr_object *object, const char *name, struct xr_range *out)
 {
 	const struct xr_elf *layout = xr_object_layout(object);
@@ -146,7 +221,7 @@ static bool locate(const struct xr_object *object, const struct source *source, 
 {
 	if (object->kind == XR_OBJECT_KERNEL && xr_object_range(object, source->start, source->stop, out))
 		return true;
-	return section_range(object, source->section, out) ||
+	return (source->section && section_range(object, source->section, out)) ||
 	       (source == &sources[XR_TABLE_FTRACE] && object->kind == XR_OBJECT_MODULE &&
 		object->arch.abi->kprobes.patchable_entries_are_sites &&
 		section_range(object, "__patchable_function_entries", out));
@@ -194,23 +269,39 @@ static enum xr_code read_contents(struct xr_arena *arena, const struct xr_object
 	return XR_OK;
 }
 
-static enum xr_code load_table(struct xr_object *object, enum xr_table_kind kind, struct xr_error *err)
+/* A table of no known shape is as good as unread, since a verdict from it would be a guess. */
+static enum xr_code read_checked(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,
+				 const struct source *source, struct xr_table_contents *out, bool *unreadable,
+				 struct xr_error *err)
+{
+	XR_TRY(read_contents(arena, object, source, out, unreadable, err));
+	if (!out->bytes.size)
+		return XR_OK;
+	if (source->structure && !fits(out))
+		XR_TRY(take_layout_from_types(target, object, source->structure, out, err));
+	if (source == &sources[XR_TABLE_FTRACE] ? holds_sites(out) : !source->structure || fits(out))
+		return XR_OK;
+	object->tables->unexpected = source->section;
+	*out = (struct xr_table_contents){ 0 };
+	*unreadable = true;
+	return XR_OK;
+}
+
+static enum xr_code load_table(struct xr_target *target, struct xr_object *object, const struct source *source,
+			       struct xr_table *table, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
 	const struct xr_abi *abi = object->arch.abi;
-	struct xr_table *table = &object->tables->of[kind];
 	struct xr_table_contents contents = { 0 };
 
-	if ((kind == XR_TABLE_EXCEPTIONS && !abi->kprobes.refuses_exception_sites) ||
-	    (kind == XR_TABLE_CFI_TRAPS && !abi->kprobes.refuses_cfi_checks))
-		return XR_OK;
-	XR_TRY(read_contents(scratch, object, &sources[kind], &contents, &table->unreadable, err));
+	XR_TRY(read_checked(scratch, target, object, source, &contents, &table->unreadable, err));
 	if (!contents.bytes.size)
 		return XR_OK;
 
 	size_t count = contents.bytes.size / contents.entry_size;
 	/* Pointers to Thumb code have bit 0 set. ftrace clears it; the blacklist does not. */
-	uint64_t mask = kind != XR_TABLE_BLACKLIST && abi->instruction_align > 1 ? ~UINT64_C(1) : UINT64_MAX;
+	uint64_t mask =
+		source != &sources[XR_TABLE_BLACKLIST] && abi->instruction_align > 1 ? ~UINT64_C(1) : UINT64_MAX;
 
 	table->addresses.items = XR_NEW(object->arena, uint64_t, count);
 	table->addresses.count = table->addresses.capacity = count;
@@ -277,7 +368,16 @@ static void load_ranges(struct xr_object *object)
 	ban_symbol_ranges(object, object->arch.abi->kprobes.blacklisted);
 }
 
-static enum xr_code load(struct xr_object *object, struct xr_error *err)
+static bool is_consulted(struct xr_target *target, enum xr_table_kind kind)
+{
+	const struct xr_kprobe_rules *rules = &target->arch.abi->kprobes;
+
+	if (kind == XR_TABLE_EXCEPTIONS)
+		return rules->refuses_exception_sites && !(xr_older_rules(target) & XR_TAKES_EXCEPTION_SITES);
+	return kind != XR_TABLE_CFI_TRAPS || rules->refuses_cfi_checks;
+}
+
+static enum xr_code load(struct xr_target *target, struct xr_object *object, struct xr_error *err)
 {
 	struct xr_kernel_tables *tables = object->tables;
 	const struct xr_abi *abi = object->arch.abi;
@@ -285,26 +385,35 @@ static enum xr_code load(struct xr_object *object, struct xr_error *err)
 
 	load_ranges(object);
 	for (enum xr_table_kind kind = 0; kind < XR_TABLE_COUNT; kind++)
-		XR_TRY(load_table(object, kind, err));
+		if (is_consulted(target, kind))
+			XR_TRY(load_table(target, object, &sources[kind], &tables->of[kind], err));
 	if (abi->kprobes.has_alternatives) {
-		XR_TRY(read_contents(object->arena, object, &alternatives, &tables->alternatives, &unreadable, err));
-		XR_TRY(read_contents(object->arena, object, &paravirt_calls, &tables->paravirt_calls, &unreadable,
-				     err));
+		XR_TRY(read_checked(object->arena, target, object, &alternatives, &tables->alternatives, &unreadable,
+				    err));
+		XR_TRY(read_checked(object->arena, target, object, &paravirt_calls, &tables->paravirt_calls,
+				    &unreadable, err));
 	}
 	return abi->descriptor_section ? follow_descriptors(object, err) : XR_OK;
 }
 
-enum xr_code xr_load_kernel_tables(struct xr_object *object, struct xr_error *err)
+enum xr_code xr_load_kernel_tables(struct xr_target *target, struct xr_object *object, struct xr_error *err)
 {
 	if (object->tables)
 		return XR_OK;
 	object->tables = XR_NEW(object->arena, struct xr_kernel_tables, 1);
 
-	enum xr_code code = load(object, err);
+	enum xr_code code = load(target, object, err);
 
 	if (code != XR_OK)
 		object->tables = NULL;
 	return code;
+}
+
+enum xr_code xr_load_initcalls(struct xr_target *target, struct xr_error *err)
+{
+	struct xr_table *table = &target->main->tables->initcalls;
+
+	return table->addresses.count ? XR_OK : load_table(target, target->main, &initcalls, table, err);
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -341,36 +450,10 @@ uint64_t xr_table_next(struct xr_table *table, uint64_t from)
 	return index < table->addresses.count ? table->addresses.items[index] : UINT64_MAX;
 }
 
-static uint64_t site_of_record(const struct xr_object *object, uint64_t record)
+uint64_t xr_skip_record_lead(const struct xr_object *object, uint64_t record)
 {
-	const struct xr_kprobe_rules *rules = &object->arch.abi->kprobes;
-	const struct xr_symbol *ahead =
-		rules->ftrace_record_lead ? xr_object_symbol_at(object, record + rules->ftrace_record_lead) : NULL;
-	uint64_t site = ahead && ahead->address == record + rules->ftrace_record_lead ? ahead->address : record;
+	unsigned lead = object->arch.abi->kprobes.ftrace_record_lead;
+	const struct xr_symbol *ahead = lead ? xr_object_symbol_at(object, record + lead) : NULL;
 
-	if (rules->ftrace_site_offset)
-		site += rules->ftrace_site_offset(xr_object_bytes(object, site), object->arch.big_endian);
-	return site;
-}
-
-bool xr_ftrace_site_in(const struct xr_object *object, struct xr_range range, uint64_t *out)
-{
-	struct xr_table *records = &object->tables->of[XR_TABLE_FTRACE];
-
-	if (!records->addresses.count)
-		return false;
-
-	const struct xr_kprobe_rules *rules = &object->arch.abi->kprobes;
-	uint64_t reach = rules->ftrace_site_size + (rules->ftrace_site_offset ? MAX_SITE_OFFSET : 0);
-
-	for (uint64_t record = xr_table_next(records, range.start > reach ? range.start - reach + 1 : 1);
-	     record < range.end; record = xr_table_next(records, record + 1)) {
-		uint64_t site = site_of_record(object, record);
-
-		if (site < range.end && site + rules->ftrace_site_size > range.start) {
-			*out = site;
-			return true;
-		}
-	}
-	return false;
+	return ahead && ahead->address == record + lead ? ahead->address : record;
 }

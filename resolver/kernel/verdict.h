@@ -6,7 +6,7 @@
 
 enum xr_judgement { /* from best to worst */
 	XR_ACCEPT,
-	XR_UNKNOWN, /* the files lack the evidence */
+	XR_UNKNOWN, /* the files lack the evidence, or the processor decides */
 	XR_UNSAFE,  /* the kernel takes it, but it is harmful or never fires */
 	XR_REJECT,
 };
@@ -43,7 +43,7 @@ static inline const char *xr_judgement_word(enum xr_judgement judgement)
 /* What --strict fails: the files lack the evidence, or the answer depends on the processor that boots them. */
 static inline bool xr_verdict_is_undecided(const struct xr_verdict *verdict)
 {
-	return verdict->judgement == XR_UNKNOWN || verdict->reason == XR_REASON_PROCESSOR;
+	return verdict->judgement == XR_UNKNOWN;
 }
 
 /* Keeps the worse of the two; of two equally bad ones, the first that has something to say. */
@@ -69,6 +69,8 @@ struct xr_function_entry {
 	uint64_t address;
 	bool needs_own_name; /* only the kernel can find it, from SYM+0 */
 	struct xr_verdict verdict;
+	/* If only a push makes the entry unsafe: a safe place past it, where just the stack pointer differs. Else 0. */
+	uint64_t past_push;
 };
 
 enum xr_code xr_judge_entry(struct xr_arena *arena, struct xr_target *target, struct xr_object *object,

@@ -317,7 +317,7 @@ static void mark_constants_in_text(const xr_symbol_list *rows)
 
 struct xr_symtab *xr_symtab_of_rows(struct xr_arena *arena, struct xr_arch arch, xr_symbol_list rows, bool is_kallsyms)
 {
-	if (arch.abi->embeds_data)
+	if (arch.abi->find_data)
 		mark_constants_in_text(&rows);
 	if (arch.abi->code_address)
 		XR_EACH (symbol, &rows) {

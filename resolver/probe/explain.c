@@ -1,6 +1,6 @@
 /* What people are told about each spec. */
+#include "kernel/features.h"
 #include "probe/resolve.h"
-#include "probe/whole_list.h"
 
 enum {
 	SITES_SHOWN = 3
@@ -164,21 +164,19 @@ static void explain_outcome(struct xr_run *run, const struct xr_outcome *outcome
 		explain_dropped_sites(run, chosen, title);
 }
 
-static void explain_hazard(struct xr_run *run, const xr_outcomes *outcomes)
+void xr_explain_release(struct xr_run *run)
 {
-	XR_EACH (outcome, outcomes)
-		XR_EACH (site, &outcome->chosen->sites)
-			if (site->definition) {
-				xr_warn_of_hazard(run);
-				return;
-			}
+	const char *note = xr_unproved_release_note(run->arena, run->target);
+
+	if (note)
+		xr_say(run->messages, XR_NOTE, "%s", note);
 }
 
 void xr_explain_outcomes(struct xr_run *run, const xr_outcomes *outcomes)
 {
 	XR_EACH (outcome, outcomes)
 		explain_outcome(run, outcome);
-	explain_hazard(run, outcomes);
+	xr_explain_release(run);
 }
 
 void xr_explain_risks(struct xr_run *run, const xr_outcomes *outcomes)
@@ -194,5 +192,5 @@ void xr_explain_risks(struct xr_run *run, const xr_outcomes *outcomes)
 				xr_say(run->messages, note->level, "%s: %s", title, note->text);
 		explain_printed_sites(run, outcome->chosen, title, false);
 	}
-	explain_hazard(run, outcomes);
+	xr_explain_release(run);
 }

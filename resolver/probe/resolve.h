@@ -22,6 +22,8 @@ enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_
 void xr_explain_outcomes(struct xr_run *run, const xr_outcomes *outcomes);
 /* Adds only the warnings about lines that work, for which `check` has no status. */
 void xr_explain_risks(struct xr_run *run, const xr_outcomes *outcomes);
+/* Both of those say it too: that the kernel is newer than any that was proved. */
+void xr_explain_release(struct xr_run *run);
 /* Sites in init text do not count against a spec, nor those of a glob that no line could probe. */
 bool xr_refusal_is_expected(const struct xr_resolution *resolution, const struct xr_site *site);
 /* Why a site that the spec needs gets no line, or NULL. */

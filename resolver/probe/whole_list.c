@@ -69,11 +69,3 @@ enum xr_code xr_refuse_excess_sites(struct xr_run *run, xr_outcomes *outcomes)
 				XR_TRY(take_slots(run, &slots, outcome));
 	return XR_OK;
 }
-
-void xr_warn_of_hazard(struct xr_run *run)
-{
-	const struct xr_abi *abi = run->target->arch.abi;
-
-	if (abi->kprobes.hazard && !xr_target_is_user(run->target))
-		xr_say(run->messages, XR_WARNING, "%s", abi->kprobes.hazard);
-}

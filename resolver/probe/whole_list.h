@@ -5,5 +5,3 @@
 
 /* Some kernels have room for only so many probes. Refuses each site that comes too late, before events are named. */
 enum xr_code xr_refuse_excess_sites(struct xr_run *run, xr_outcomes *outcomes);
-/* Warns of a risk that every kprobe runs on this target, if it has one. */
-void xr_warn_of_hazard(struct xr_run *run);

@@ -1,7 +1,7 @@
 #include "query/lint.h"
 
 #include "input/text_file.h"
-#include "probe/whole_list.h"
+#include "probe/resolve.h"
 #include "tracefs/sequence.h"
 
 enum xr_code xr_query_lint(struct xr_run *run, const char *path, struct xr_lint_result *out)
@@ -29,7 +29,7 @@ enum xr_code xr_query_lint(struct xr_run *run, const char *path, struct xr_lint_
 			out->failed = true;
 	}
 	if (out->lines.count)
-		xr_warn_of_hazard(run);
+		xr_explain_release(run);
 	else
 		xr_say(run->messages, XR_WARNING, "%s holds no definitions", file.name);
 	return XR_OK;

@@ -51,6 +51,7 @@ struct xr_site {
 	uint64_t address; /* where the probe lands */
 	/* The kernel finds `address` from SYM+0 by itself, but these files cannot show it, so no anchor will do. */
 	bool needs_own_name;
+	bool is_past_push; /* moved from the entry, so the stack pointer is not the caller's */
 	struct xr_verdict verdict;
 
 	/* From xr_resolve_args. */

@@ -6,6 +6,7 @@
 struct xr_purpose {
 	bool is_return;
 	bool reads_variables; /* anything but the kernel's own syntax, which is passed through */
+	bool reads_stack;     /* by the kernel's own syntax */
 	bool is_offset;	      /* it was asked for as FUNC+`offset` */
 	uint64_t offset;
 };

@@ -27,6 +27,7 @@ static struct xr_target_opts copy_opts(struct xr_arena *arena, const struct xr_t
 	copy.module = xr_strdup(arena, opts->module);
 	copy.sysroot = xr_strdup(arena, opts->sysroot);
 	copy.target_path = xr_strdup(arena, opts->target_path);
+	copy.cmdline = xr_strdup(arena, opts->cmdline);
 	copy.baseline = xr_strdup(arena, opts->baseline);
 	return copy;
 }

@@ -7,6 +7,19 @@
 
 typedef XR_VEC(struct xr_object *) xr_objects;
 
+/* How the lines of the command that is running reach the kernel. */
+enum xr_delivery {
+	XR_AS_LINES,
+	XR_BY_SCRIPT, /* which checks the device first */
+	XR_ON_COMMAND_LINE,
+	XR_IN_BOOTCONFIG,
+};
+
+static inline bool xr_delivers_at_boot(enum xr_delivery delivery)
+{
+	return delivery == XR_ON_COMMAND_LINE || delivery == XR_IN_BOOTCONFIG;
+}
+
 struct xr_target {
 	struct xr_arena *arena;	     /* owns everything, the target included */
 	struct xr_target_opts opts;  /* a deep copy; `label` is never NULL */
@@ -25,6 +38,9 @@ struct xr_target {
 	struct xr_modules *modules;
 	struct xr_map *settings; /* `config` by name, once it was asked for */
 	const char *banner;
+
+	enum xr_delivery delivery;
+	bool ran_out_of_memory; /* so what it loads on demand may be half filled */
 
 	/* Higher layers keep what they load on demand here. */
 	struct xr_kernel *kernel;

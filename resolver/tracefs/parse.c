@@ -1,5 +1,6 @@
 /* Splits a definition line into tokens, and hands it to the parser for its kind. */
 #include "kernel/limits.h"
+#include "kernel/parameter.h"
 #include "tracefs/parser.h"
 
 enum {
@@ -114,7 +115,9 @@ static bool parse(struct xr_parser *parser)
 
 	parser->parsed->effect = XR_DEFINES;
 	parser->definition->is_return = letter == rules->return_letter;
-	return xr_parser_needs(parser, rules->feature, head.column, rules->title) && rules->parse(parser);
+	return xr_parser_needs(parser, rules->feature, head.column, rules->title) && rules->parse(parser) &&
+	       (parser->definition->place.kind != XR_EVENT_KPROBE ||
+		xr_parser_takes(parser, xr_judge_parameters(parser->arena, parser->target), 0));
 }
 
 enum xr_code xr_parse_definition(struct xr_arena *arena, struct xr_target *target, const char *text,

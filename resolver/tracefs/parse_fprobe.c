@@ -66,7 +66,7 @@ static bool judge_function(struct xr_parser *parser, const char *pattern, unsign
 						      &objects, parser->err)))
 		return false;
 	XR_EACH (object, &objects) {
-		if (!xr_parser_read(parser, xr_load_kernel_tables(*object, parser->err)))
+		if (!xr_parser_read(parser, xr_load_kernel_tables(parser->target, *object, parser->err)))
 			return false;
 
 		enum match match = best_match(parser, *object, pattern);

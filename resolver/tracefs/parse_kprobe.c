@@ -206,7 +206,7 @@ static bool judge_place(struct xr_parser *parser, struct place *place)
 	struct xr_function function;
 	struct xr_verdict verdict;
 
-	if (!xr_parser_read(parser, xr_load_kernel_tables(place->object, parser->err)))
+	if (!xr_parser_read(parser, xr_load_kernel_tables(parser->target, place->object, parser->err)))
 		return false;
 	parser->object = place->object;
 	if (place->object->symtab->has_addresses &&

@@ -39,6 +39,7 @@ _arguments -C -s -S \
   '(--sysroot --symfs)'{--sysroot,--symfs}"=[the target's root file system]:folder:_directories" \
   '*--debug-dir=[a folder of separate debug files]:folder:_directories' \
   '--target-path=[the path that a user binary has on the target]:path:' \
+  "*--cmdline=[the target's kernel command line]:text:" \
   '*--target=[a labelled target]:LABEL=PATH:{compset -P "*=" && _files}' \
   '(-k --vmlinux)'{-k+,--vmlinux=}'[the kernel, in place of TARGET]:kernel:_files' \
   '(-x --exec)'{-x+,--exec=}'[a user binary, in place of TARGET]:binary:_files' \

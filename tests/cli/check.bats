@@ -261,10 +261,11 @@ END
 }
 
 @test "the main job's warnings are given too, but not for a baseline" {
-    gives 0 vfs_read '' "$FIXTURES/mips/vmlinux"
-    stderr_has rcutree.use_softirq=0
-    gives 0 vfs_read '' --baseline "$FIXTURES/mips/vmlinux" "$KERNEL"
-    stderr_lacks rcutree.use_softirq=0
+    gives 0 demo_init '' "$FIXTURES/arm/demo.ko" --with "$FIXTURES/arm/vmlinux"
+    stderr_has "before loading"
+    cp "$FIXTURES"/arm/{vmlinux,demo.ko} "$(mktemp -d old.XXXX)"
+    gives 0 '?demo_init' missing --allow missing --baseline old.* "$KERNEL"
+    stderr_lacks "before loading"
     gives 0 'vfs_write buf:string' '' "$FIXTURES/s390x/vmlinux"
     stderr_has buf:ustring
 }

@@ -224,12 +224,25 @@ few_rows() {
     ((${#output} > 990 && ${#output} < 1024))
 }
 
-@test "a hazard of every kprobe is said once" {
-    xr 0 "$FIXTURES/mips/vmlinux" vfs_read vfs_write
-    # shellcheck disable=SC2154  # xr sets it
-    assert_equal "$(grep -c rcutree.use_softirq=0 <<<"$stderr")" 1
-    xr 0 "$KERNEL" vfs_read vfs_write
-    stderr_is_empty
+@test "sh: a kernel that needs a boot parameter gets no probe without it" {
+    KERNEL=vmlinux
+    llvm-objcopy-19 --add-symbol kprobe_flush_task=.text:0,function "$FIXTURES/mips/vmlinux" vmlinux
+    mock_kernel
+    mkdir -p root/sys/module/rcutree/parameters
+    xr 0 --format sh -o script vmlinux vfs_read
+    shellcheck script
+    echo 'quiet nothreadirqs' >root/proc/cmdline
+    echo Y >root/sys/module/rcutree/parameters/use_softirq
+    on_mock 1
+    stderr_has rcutree.use_softirq=0
+    defined_are
+    echo N >root/sys/module/rcutree/parameters/use_softirq
+    on_mock 0
+    rm -r root/sys/module
+    on_mock 0 remove
+    echo 'quiet threadirqs' >root/proc/cmdline
+    on_mock 0
+    defined_are 'p:probe/vfs_read vfs_read+0'
 }
 
 @test "uprobes cannot be defined at boot" {

@@ -150,11 +150,11 @@ def test_modules_and_the_kernels_own_spelling(kernel, tmp_path):
     assert steps["stale"][0] == 3 and "module loop" in steps["stale"][1]
 
 
-@pytest.mark.kernels("mips64el")
+@pytest.mark.kernels("mips64el", "mips")
 def test_a_probe_outlives_tasks_being_freed(kernel):
     """This oopses the kernel within seconds, unless it boots with the parameter that xresolve names."""
-    run = kernel.resolve(["vfs_read"])
-    report = kernel.boot(run.lines, run="""
+    run = kernel.resolve(["vfs_read"], "--cmdline", "quiet", status=1)
+    report = kernel.boot(kernel.resolve(["vfs_read"]).lines, run="""
         echo 0 >/sys/kernel/tracing/tracing_on; cat /proc/cmdline
         dd if=/dev/zero of=/dev/null bs=1 & for i in $(seq 40); do (usleep 50000); /bin/busybox true; done; kill $!""")
     assert re.search(r"boot it with (\S+)", run.stderr)[1] in report["run_output"].split()

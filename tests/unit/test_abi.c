@@ -203,14 +203,16 @@ static void test_ftrace_site_offsets(void **state)
 	const struct {
 		const char *name, *arch;
 		uint32_t words[4];
-		unsigned want;
+		unsigned older, want;
 	} rows[] = {
-		{ "mcount", "arm64", { bl }, 0 },
-		{ "patchable", "arm64", { nop, nop, paciasp }, 4 },
-		{ "patchable, then jump labels", "arm64", { nop, nop, nop, nop }, 4 },
-		{ "BTI", "arm64", { bti, nop, nop }, 8 },
-		{ "mcount", "ppc64le", { 0x48000011, ori }, 0 },
-		{ "patchable", "ppc64le", { ori, ori }, 4 },
+		{ "mcount", "arm64", { bl }, 0, 0 },
+		{ "patchable", "arm64", { nop, nop, paciasp }, 0, 4 },
+		{ "patchable, then jump labels", "arm64", { nop, nop, nop, nop }, 0, 4 },
+		{ "BTI", "arm64", { bti, nop, nop }, 0, 8 },
+		{ "mcount", "ppc64le", { 0x48000011, ori }, XR_SITES_IN_LINE, 0 },
+		{ "patchable", "ppc64le", { ori, ori }, XR_SITES_IN_LINE, 4 },
+		{ "out of line, then a jump label", "ppc64le", { ori, ori }, 0, 0 },
+		{ "clang's global entry", "ppc64le", { 0x3c4c0100, 0x38420100, ori }, 0, 8 },
 	};
 
 	(void)state;
@@ -219,11 +221,11 @@ static void test_ftrace_site_offsets(void **state)
 
 		for (size_t n = 0; n < XR_COUNT(rows[i].words); n++)
 			xr_store_uint(bytes + 4 * n, 4, false, rows[i].words[n]);
-		assert_row_int(
-			rows[i].name,
-			arch_named(rows[i].arch)
-				.abi->kprobes.ftrace_site_offset((struct xr_bytes){ bytes, sizeof(bytes) }, false),
-			rows[i].want);
+		assert_row_int(rows[i].name,
+			       arch_named(rows[i].arch)
+				       .abi->kprobes.ftrace_site_offset(&(struct xr_function_code){
+					       .bytes = { bytes, sizeof(bytes) }, .older = rows[i].older }),
+			       rows[i].want);
 	}
 }
 

@@ -6,12 +6,13 @@
 enum {
 	USER = 1 << 0, /* these three are given */
 	OLD_KERNEL = 1 << 1,
-	UNKNOWN_KERNEL = 1 << 2,
-	REFUSED = 1 << 3, /* and the rest are expected */
+	THEN_STORE = 1 << 2, /* a store-conditional of 4 bytes follows the one that is judged */
+	REFUSED = 1 << 3,    /* and the rest are expected */
 	RISKY = 1 << 4,
 	INERT = 1 << 5,
 	BRANCH = 1 << 6,
 	REPLACEABLE = 1 << 7,
+	EMULATED = 1 << 8,
 };
 
 /* Of several instructions, the last is judged. */
@@ -65,6 +66,8 @@ static const struct row x86_64_rows[] = {
 	{ "vpxor %ymm0, %ymm0, %ymm0", "c5fdefc0", 4, USER | REFUSED, 0 },
 	{ "pxor %xmm0, %xmm0", "660fefc0", 4, USER, 0 },
 	{ "vmovdqu %ymm0, (%rdi)", "c5fe7f07", 4, RISKY, 0 },
+	{ "vmovdqu %ymm0, (%rdi)", "c5fe7f07", 4, OLD_KERNEL, 0 },
+	{ "jmpq *(%rax)", "ff20", 2, OLD_KERNEL, 0 },
 	{ "vmovdqu %ymm0, (%rdi)", "c5fe7f07", 4, USER | REFUSED, 0 },
 	{ "vptest %ymm0, %ymm0", "c4e27d17c0", 5, USER | REFUSED, 0 },
 };
@@ -94,7 +97,8 @@ static const struct row arm_rows[] = {
 	{ "str r0, [sp, r1]", "01008de7", 4, REFUSED, 0 },
 	{ "ldrt r0, [r1]", "0000b1e4", 4, REFUSED, 0 },
 	{ "ldrex r0, [r1]", "9f0f91e1", 4, REFUSED, 0 },
-	{ "ldrex r0, [r1]; add r0, r0, #1", "9f0f91e1010080e2", 4, RISKY, 0 },
+	{ "ldrex r0, [r1]; add r0, r0, #1", "9f0f91e1010080e2", 4, 0, 0 },
+	{ "ldrex r0, [r1]; add r0, r0, #1; strex", "9f0f91e1010080e2902f81e1", 4, THEN_STORE | RISKY, 0 },
 	{ "dmb ish", "5bf07ff5", 4, REFUSED, 0 },
 	{ "cpsid i", "80000cf1", 4, REFUSED, 0 },
 	{ "mrs r0, apsr", "00000fe1", 4, 0, 0 },
@@ -112,8 +116,9 @@ static const struct row arm_rows[] = {
 static const struct row thumb_rows[] = {
 	{ "nop", "00bf", 2, INERT, 0 },
 	{ "nop.w", "aff30080", 4, INERT, 0 },
-	{ "push {r4, lr}", "10b5", 2, RISKY, 0 },
-	{ "pop {r4, pc}", "10bd", 2, 0, 0 },
+	{ "push {r4, lr}", "10b5", 2, EMULATED, 0 },
+	{ "pop {r4, pc}", "10bd", 2, EMULATED, 0 },
+	{ "ldrex r0, [r1]; adds r0, #1; strex", "51e8000f013041e80002", 2, THEN_STORE | RISKY, 0 },
 	{ "pop {pc}", "00bd", 2, RISKY, 0 },
 	{ "push.w {r4, r8, lr}", "2de91041", 4, 0, 0 },
 	{ "adds r0, #1", "0130", 2, USER | REFUSED, 0 },
@@ -157,9 +162,11 @@ static const struct row arm64_rows[] = {
 	{ "msr tpidr_el0, x0", "40d01bd5", 4, REFUSED, 0 },
 	{ "ldxr x0, [x1]", "207c5fc8", 4, REFUSED | REPLACEABLE, 0 },
 	{ "ldar x0, [x1]", "20fcdfc8", 4, 0, 0 },
-	{ "ldar x0, [x1]; add x0, x0, #1", "20fcdfc800040091", 4, REFUSED | REPLACEABLE, 0 },
+	{ "ldar x0, [x1]; add x0, x0, #1", "20fcdfc800040091", 4, OLD_KERNEL | REFUSED | REPLACEABLE, 0 },
+	{ "ldar x0, [x1]; add x0, x0, #1", "20fcdfc800040091", 4, 0, 0 },
+	{ "ldxr x0, [x1]; add x0, x0, #1", "207c5fc800040091", 4, REFUSED | REPLACEABLE, 0 },
 	{ "ldar x0, [x1]; add x0, x0, #1", "20fcdfc800040091", 4, USER, 0 },
-	{ "ldxr x0, [x1]; add x0, x0, #1", "207c5fc800040091", 4, USER | RISKY, 0 },
+	{ "ldxr x0, [x1]; add x0, x0, #1; stxr", "207c5fc800040091207c02c8", 4, USER | THEN_STORE | REFUSED, 0 },
 	{ "ldxr x0, [x1]; stxr w2, x0, [x1]; add x0, x0, #1", "207c5fc8207c02c800040091", 4, 0, 0 },
 	{ "ldr x0, .+8", "40000058", 4, 0, 0 },
 	{ "ldr x0, .+8", "40000058", 4, USER | REFUSED, 0 },
@@ -207,7 +214,9 @@ static const struct row ppc64le_rows[] = {
 	{ "mtmsrd 3, 1", "6401617c", 4, REFUSED, 0 },
 	{ "mfmsr 3", "a600607c", 4, 0, 0 },
 	{ "paddi 3, 4, 100000, 0", "01000006a0866438", 8, 0, 0 },
-	{ "ldarx 3, 0, 4; addi 3, 3, 1", "a820607c01006338", 4, RISKY, 0 },
+	{ "ldarx 3, 0, 4; addi 3, 3, 1; stdcx.", "a820607c01006338ad21607c", 4, THEN_STORE | RISKY, 0 },
+	{ "ldarx 3, 0, 4; stdcx.", "a820607cad21607c", 4, THEN_STORE | RISKY, 0 },
+	{ "ldarx 3, 0, 4; stdcx. 3, 0, 4", "a820607cad21607c", 4, RISKY, 0 },
 	{ "ldarx 3, 0, 4; stdcx. 3, 0, 4; addi 3, 3, 1", "a820607cad21607c01006338", 4, 0, 0 },
 	{ "b .-400", "70feff4b", 4, BRANCH, -400 },
 	{ "bne .+40", "28008240", 4, BRANCH, 40 },
@@ -244,7 +253,7 @@ static const struct row mips_rows[] = {
 	{ "addiu $sp, $sp, -32", "27bdffe0", 4, 0, 0 },
 	{ "ll $2, 0($4)", "c0820000", 4, REFUSED, 0 },
 	{ "sc $2, 0($4)", "e0820000", 4, REFUSED, 0 },
-	{ "ll $2, 0($4); addiu $2, $2, 1", "c082000024420001", 4, RISKY, 0 },
+	{ "ll $2, 0($4); addiu $2, $2, 1; sc", "c082000024420001e0820000", 4, THEN_STORE | RISKY, 0 },
 	{ "jr $ra; move $2, $4", "03e0000800801025", 4, REFUSED, 0 },
 	{ "jal 0x1000; move $2, $4", "0c00040000801025", 4, REFUSED, 0 },
 	{ "bgezal $4, 16; move $2, $4", "0491000400801025", 4, REFUSED, 0 },
@@ -270,9 +279,12 @@ static const struct row riscv64_rows[] = {
 	{ "c.ebreak", "0290", 2, REFUSED, 0 },
 	{ "c.addiw a0, 1", "0525", 2, 0, 0 },
 	{ "c.addiw a0, 1", "0525", 2, OLD_KERNEL | REFUSED, 0 },
-	{ "c.addiw a0, 1", "0525", 2, UNKNOWN_KERNEL | RISKY, 0 },
+	{ "c.addiw a0, 1", "0525", 2, USER | RISKY, 0 },
 	{ "c.jr ra", "8280", 2, 0, 0 },
 	{ "c.jr ra", "8280", 2, OLD_KERNEL | REFUSED, 0 },
+	{ "lr.w a0, (a1); sc.w", "2fa505102fa6a518", 4, THEN_STORE | RISKY, 0 },
+	{ "lr.w a0, (a1); c.addi a0, 1; sc.w", "2fa5051005052fa6a518", 2, THEN_STORE | RISKY, 0 },
+	{ "lr.w a0, (a1); sc.w a2, a0, (a1); c.addi a0, 1", "2fa505102fa6a5180505", 2, 0, 0 },
 	{ "c.mv a0, a1", "2e85", 2, OLD_KERNEL, 0 },
 	{ "c.j .-1366", "6db4", 2, BRANCH, -1366 },
 	{ "c.beqz a0, .+170", "4dc5", 2, BRANCH, 170 },
@@ -295,7 +307,7 @@ static const struct row loongarch64_rows[] = {
 	{ "ll.w $a0, $a1, 0", "a4000020", 4, REFUSED, 0 },
 	{ "sc.q $a0, $a1, $a2", "c4145738", 4, REFUSED, 0 },
 	{ "screl.d $a0, $a1", "a48c5738", 4, REFUSED, 0 },
-	{ "ll.d $a0, $a1, 0; addi.d $a0, $a0, 1", "a40000228404c002", 4, RISKY, 0 },
+	{ "ll.d $a0, $a1, 0; addi.d $a0, $a0, 1; sc.d", "a40000228404c002a4000023", 4, THEN_STORE | RISKY, 0 },
 	{ "bcnez $fcc0, 16", "00110048", 4, REFUSED | BRANCH, 16 },
 	{ "beqz $a0, -400000", "9e80e541", 4, BRANCH, -400000 },
 	{ "b -8000000", "e103ee51", 4, BRANCH, -8000000 },
@@ -337,18 +349,19 @@ static void check_row(const struct group *group, const struct row *row)
 		.big_endian = arch.big_endian,
 		.thumb = group->thumb,
 		.user = row->flags & USER,
-		.version = row->flags & UNKNOWN_KERNEL ? 0 : XR_KERNEL_VERSION(6, row->flags & OLD_KERNEL ? 1 : 12),
+		.older = row->flags & OLD_KERNEL ? arch.abi->kprobes.older_rules : 0,
 	};
-	size_t offset = code.bytes.size - row->length;
+	size_t offset = code.bytes.size - row->length - (row->flags & THEN_STORE ? 4 : 0);
 	struct xr_instruction got = arch.abi->decode(&code, offset);
-	unsigned flags = (got.refusal ? REFUSED : 0) | (got.caution ? RISKY : 0) | (got.inert ? INERT : 0) |
+	unsigned flags = (got.refusal ? REFUSED : 0) | (got.harm || got.caution ? RISKY : 0) |
+			 (got.emulator ? EMULATED : 0) | (got.inert ? INERT : 0) |
 			 (got.transfer == XR_JUMPS ? BRANCH : 0) | (got.is_replaceable ? REPLACEABLE : 0);
 
 	assert_row_int(name, got.length, row->length);
-	assert_row_int(name, flags, row->flags & ~(USER | OLD_KERNEL | UNKNOWN_KERNEL));
+	assert_row_int(name, flags, row->flags & ~(USER | OLD_KERNEL | THEN_STORE));
 	assert_row_int(name, got.transfer == XR_JUMPS ? got.branch_offset : 0, row->branch_offset);
 
-	code.bytes.size--;
+	code.bytes.size = offset + row->length - 1;
 	assert_row_int(xr_format(arena, "%s, cut short", name), arch.abi->decode(&code, offset).length, 0);
 }
 
@@ -391,7 +404,7 @@ static void test_arm64_looks_back_128_bytes(void **state)
 {
 	const uint32_t ldar = 0xc8dffc20, nop = 0xd503201f;
 	uint8_t bytes[136];
-	struct xr_function_code code = { .bytes = { bytes, sizeof(bytes) } };
+	struct xr_function_code code = { .older = XR_WIDE_EXCLUSIVE_SCAN, .bytes = { bytes, sizeof(bytes) } };
 	const struct xr_abi *abi = arch_named("arm64").abi;
 
 	(void)state;

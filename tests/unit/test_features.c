@@ -95,6 +95,13 @@ static const struct {
 	{ ROW(REFUSES_ALL_TRAPS), "6.8", "6.9", NULL },
 	{ ROW(COMPRESSED_JUMPS), "6.5", "6.6", "simulate_c_j" },
 	{ ROW(SITE_IS_SECOND_WORD), "6.15", "6.16", "arch_ftrace_get_symaddr" },
+	{ ROW(EMULATES_BRANCHES), "5.12", "5.13", "kprobe_emulate_ret" },
+	{ ROW(NARROW_EXCLUSIVE_SCAN), "7.2", "7.3", NULL },
+	{ ROW(REFUSES_EXCEPTION_SITES), "7.2", "7.3", NULL },
+	{ ROW(ENTRY_REACHES_SITE), "6.12", "6.13", NULL },
+	{ ROW(SITES_OUT_OF_LINE), "6.12", "6.13", "ftrace_ool_stub_text_end" },
+	{ ROW(FLUSHES_IN_SOFTIRQ), "5.15", "5.16", NULL },
+	{ ROW(TREE_RCU), NULL, NULL, "rcu_gp_kthread" },
 };
 
 static void test_every_rule_has_a_row(void **state)

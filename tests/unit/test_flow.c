@@ -239,7 +239,10 @@ static void test_edges(void **state)
 
 		XR_PUSH(arena, &object.regions, { BASE, from_hex(arena, rows[i].hex) });
 		XR_PUSH(arena, &symbols,
-			{ .name = "f", .address = BASE, .size = rows[i].size, .thumb = object.arch.abi->embeds_data });
+			{ .name = "f",
+			  .address = BASE,
+			  .size = rows[i].size,
+			  .thumb = object.arch.abi->find_data != NULL });
 		XR_PUSH(arena, &symbols, { .name = rows[i].other, .address = BASE + rows[i].size, .size = 2 });
 		object.symtab = xr_symtab_new(arena, symbols, 1);
 		struct xr_flow flow = xr_flow_of(arena, &object, xr_symtab_find(object.symtab, "f"));

@@ -1,6 +1,7 @@
 /* What programs that were built against another release of xresolve.h rely on. */
 #include "unit.h"
 
+#include "api/command.h"
 #include "base/text.h"
 
 /* No function's type names these two enums, so the record that abidiff reads lacks them. */
@@ -58,11 +59,40 @@ static void test_later_flags_and_fields_are_refused(void **state)
 	xr_list_free(list);
 }
 
+static enum xr_code exhaust_memory(struct xr_run *run, const void *input, struct xr_result *result)
+{
+	(void)input;
+	(void)result;
+	return XR_NEW(run->target->arena, uint64_t, SIZE_MAX / 2)[0] ? XR_E_IO : XR_OK;
+}
+
+static void test_a_target_that_ran_out_of_memory_stays_failed(void **state)
+{
+	const char *const paths[] = { fixture_path("x86_64/vmlinux"), NULL };
+	const struct xr_target_opts opts = { .size = sizeof(opts), .paths = paths };
+	struct xr_target *target, *other;
+	struct xr_result *result;
+	struct xr_error err;
+
+	(void)state;
+	assert_int_equal(xr_target_open(&opts, &target, &err), XR_OK);
+	assert_int_equal(xr_target_open(&opts, &other, &err), XR_OK);
+	assert_int_equal(xr_run_command(exhaust_memory, NULL, target, NULL, &result, &err), XR_E_MEMORY);
+	assert_int_equal(xr_funcs(target, NULL, &result, &err), XR_E_MEMORY);
+	assert_int_equal(xr_info(target, NULL, &result, &err), XR_E_MEMORY);
+	assert_null(result);
+	assert_int_equal(xr_funcs(other, NULL, &result, &err), XR_OK);
+	xr_result_free(result);
+	xr_target_close(other);
+	xr_target_close(target);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_flags_keep_their_released_values),
 		cmocka_unit_test(test_later_flags_and_fields_are_refused),
+		cmocka_unit_test(test_a_target_that_ran_out_of_memory_stays_failed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
