@@ -41,7 +41,9 @@ static const char *beginning(struct xr_run *run)
 static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites)
 {
 	size_t size = command_line_size(run->target), limit = size ? size : LARGEST_USUAL_LIMIT;
-	size_t bytes = cargo->bytes ? cargo->bytes : strlen(beginning(run)) - 1; /* the first has no semicolon */
+	const char *others = run->target->opts.cmdline;
+	/* The first has no semicolon. */
+	size_t bytes = cargo->bytes ? cargo->bytes : (others ? strlen(others) + 1 : 0) + strlen(beginning(run)) - 1;
 
 	XR_EACH (site, sites) {
 		const char *text = xr_definition_text(run->arena, (*site)->definition);
@@ -72,10 +74,11 @@ static void write_parameter(struct xr_run *run, const struct xr_cargo *cargo, st
 		xr_text_format(out, "%s%s", site == cargo->sites.items ? beginning(run) : ";",
 			       xr_definition_spelled(run->arena, (*site)->definition, ','));
 	/* A line that is cut short may still parse, with the wrong offset. */
-	if (out->chars.count + ROOM_FOR_OTHER_PARAMETERS > (size ? size : SMALLEST_USUAL_LIMIT))
+	if (cargo->bytes + (run->target->opts.cmdline ? 0 : ROOM_FOR_OTHER_PARAMETERS) >
+	    (size ? size : SMALLEST_USUAL_LIMIT))
 		xr_say(run->messages, XR_WARNING,
 		       "this parameter takes %zu bytes, and %s cuts its whole command line at %zu; make sure that the "
-		       "rest fits",
+		       "rest fits, or give it with --cmdline",
 		       out->chars.count, size ? "the kernel" : "on some architectures the kernel",
 		       (size ? size : SMALLEST_USUAL_LIMIT) - 1);
 	if (out->chars.count)

@@ -69,6 +69,9 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 				      .optional = true },
 	/* This and the first three types came late in 2.6, where only a witness tells. */
 	[XR_FEATURE_LONG_LINES] = { NULL, "fetch_bitfield_u8", BY_RELEASE(3, 0) },
+	/* Nothing shows it, but no stable tree took it before the check for unique names. */
+	[XR_FEATURE_COUNTS_NAMES_END] = { NULL, "count_mod_symbols", .message = "The symbol is not unique",
+					  SINCE(5, 10) },
 	[XR_FEATURE_WAITS_FOR_TRACEPOINT] = { NULL, "__tracepoint_probe_module_cb", BY_RELEASE(6, 12) },
 	[XR_FEATURE_FPROBE_ON_GRAPH] = { NULL, "fprobe_fgraph_entry", BY_RELEASE(6, 14), .decisive = true },
 	[XR_FEATURE_FPROBE_MATCHES_KALLSYMS] = { NULL, "filter_match_callback", BY_RELEASE(6, 14), .decisive = true },

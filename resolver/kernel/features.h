@@ -38,6 +38,7 @@ enum xr_feature {
 	XR_FEATURE_DASH_IN_GROUP,
 	XR_FEATURE_RETURN_WITH_OFFSET, /* r SYM+N */
 	XR_FEATURE_EVENT_PROBES,
+	XR_FEATURE_COUNTS_NAMES_END,	    /* so an event's name has 63 characters, not 64 */
 	XR_FEATURE_LONG_LINES,		    /* a page, not 128 bytes */
 	XR_FEATURE_WAITS_FOR_TRACEPOINT,    /* t takes an unknown name, which a module may bring */
 	XR_FEATURE_FPROBE_ON_GRAPH,	    /* the head is f or f: and has no count */

@@ -87,9 +87,15 @@ static bool parse_numbered_argument(struct xr_parser *parser, struct xr_token to
 		xr_parser_says(parser, XR_UNSAFE, XR_REASON_NOT_ENTRY, token.column,
 			       "%s is jumped to, not called, so %s holds no argument there", parser->not_called,
 			       token.text);
-	if (parser->object && parser->object->kind == XR_OBJECT_MODULE)
-		xr_parser_says(parser, XR_ACCEPT, XR_REASON_NONE, token.column,
-			       "$argN is refused until module %s has loaded", parser->object->name);
+	if (parser->object && parser->object->kind == XR_OBJECT_MODULE) {
+		bool is_early = xr_delivers_at_boot(parser->target->delivery);
+
+		if (!xr_parser_says(parser, is_early ? XR_REJECT : XR_ACCEPT,
+				    is_early ? XR_REASON_UNSUPPORTED : XR_REASON_NONE, token.column,
+				    "$argN is refused until module %s has loaded; a register is not",
+				    parser->object->name))
+			return false;
+	}
 	return xr_fetch_ends_with(out, is_return ? XR_FETCH_SAVED : XR_FETCH_VALUE, 1);
 }
 
@@ -197,8 +203,14 @@ static bool parse_symbol(struct xr_parser *parser, struct xr_token token, struct
 		return xr_parser_lacks_symbol(parser, NULL, name, match.unlisted, token.column);
 	if (match.doubtful)
 		xr_parser_takes(parser, xr_verdict_needs_kernel(), token.column);
+	/* Of several, only vmlinux's one is sure to be the first. */
 	if (match.count > 1)
-		xr_parser_says(parser, XR_ACCEPT, XR_REASON_NOT_UNIQUE, token.column,
+		xr_parser_says(parser,
+			       match.object->kind == XR_OBJECT_KERNEL &&
+					       xr_kallsyms_find_in(parser->target, match.object, name).count == 1
+				       ? XR_ACCEPT
+				       : XR_UNSAFE,
+			       XR_REASON_NOT_UNIQUE, token.column,
 			       "%zu symbols are named %s, and the kernel reads the first", match.count, name);
 	return true;
 }

@@ -33,10 +33,15 @@ static bool check_name(struct xr_parser *parser, const char *what, const char *n
 
 	if (!*name)
 		return xr_parser_malformed(parser, column, "the %s name is empty", what);
-	if (strlen(name) > XR_MAX_EVENT_NAME)
-		return xr_parser_rejects(parser, XR_REASON_LIMIT, column,
-					 "the %s name has %zu characters, and at most %d fit", what, strlen(name),
-					 XR_MAX_EVENT_NAME);
+
+	bool slips_by = !is_group && strlen(name) == XR_MAX_EVENT_NAME + 1 &&
+			!xr_kernel_follows(parser->target, XR_FEATURE_COUNTS_NAMES_END);
+
+	if (strlen(name) > XR_MAX_EVENT_NAME &&
+	    !xr_parser_says(parser, slips_by ? XR_UNSAFE : XR_REJECT, XR_REASON_LIMIT, column,
+			    "the %s name has %zu characters, and at most %d fit", what, strlen(name),
+			    XR_MAX_EVENT_NAME))
+		return false;
 	for (const char *at = name; *at; at++)
 		if (xr_is_digit(*name) || !(xr_is_name_char(*at) || (is_group && *at == '-')))
 			return xr_parser_malformed(

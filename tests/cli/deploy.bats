@@ -222,6 +222,9 @@ few_rows() {
     xr 1 --format cmdline -f list --arch arm small.map
     stderr_has '1023 bytes'
     ((${#output} > 990 && ${#output} < 1024))
+    xr 1 --format cmdline --cmdline "root=$(printf 'x%.0s' {1..494})" -f list --arch arm small.map
+    ((${#output} > 490 && ${#output} < 524))
+    stderr_lacks 'make sure'
 }
 
 @test "sh: a kernel that needs a boot parameter gets no probe without it" {

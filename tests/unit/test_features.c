@@ -80,6 +80,7 @@ static const struct {
 	{ ROW(ENTRY_ARG_LIMIT), "6.13", "6.14", NULL },
 	{ ROW(REFUSES_EXTRA_ARGS), "6.5", "6.6", NULL },
 	{ ROW(UPROBE_REFUSES_SYMBOLS), "6.4", "6.5", NULL },
+	{ ROW(COUNTS_NAMES_END), "5.9", "5.10", "count_mod_symbols" },
 	{ ROW(LONG_LINES), "2.6.38", "3.0", "fetch_bitfield_u8" },
 	{ ROW(TYPES), "2.6.34", "3.0", "print_type_u8" },
 	{ ROW(STRINGS), "2.6.35", "3.0", "print_type_string" },
