@@ -1,5 +1,6 @@
 #include "kernel/events.h"
 
+#include "kernel/kallsyms.h"
 #include "kernel/limits.h"
 #include "kernel/tables.h"
 
@@ -10,14 +11,9 @@ enum {			/* words of struct trace_event_call, after its list head */
 	MAX_WINDOWS = 64,
 };
 
-struct xr_builtin_events {
-	bool unreadable;
-	struct xr_map names; /* GROUP/EVENT */
-};
-
 struct walk {
 	struct xr_arena *scratch;
-	const struct xr_object *vmlinux;
+	const struct xr_object *object;
 	struct xr_error *err;
 	size_t count;
 };
@@ -25,12 +21,12 @@ struct walk {
 /* The `index`th word at each address; 0 where the files lack it. Relocating is slow, so it is done once a section. */
 static enum xr_code words_at(const struct walk *walk, const uint64_t *addresses, size_t index, uint64_t **out)
 {
-	size_t word = walk->vmlinux->arch.abi->word_size, span = (index + 1) * word;
+	size_t word = walk->object->arch.abi->word_size, span = (index + 1) * word;
 	bool *done = XR_NEW(walk->scratch, bool, walk->count);
 
 	*out = XR_NEW(walk->scratch, uint64_t, walk->count);
 	for (size_t i = 0; i < walk->count; i++)
-		done[i] = xr_object_bytes(walk->vmlinux, addresses[i]).size < span;
+		done[i] = xr_object_bytes(walk->object, addresses[i]).size < span;
 	for (size_t windows = 0; windows < MAX_WINDOWS; windows++) {
 		uint64_t start = UINT64_MAX, size = 0;
 		struct xr_bytes bytes;
@@ -41,19 +37,19 @@ static enum xr_code words_at(const struct walk *walk, const uint64_t *addresses,
 		if (start == UINT64_MAX)
 			break;
 
-		uint64_t room = xr_object_bytes(walk->vmlinux, start).size - span;
+		uint64_t room = xr_object_bytes(walk->object, start).size - span;
 
 		for (size_t i = 0; i < walk->count; i++)
 			if (!done[i] && addresses[i] - start <= room)
 				size = XR_MAX(size, addresses[i] - start + span);
-		XR_TRY(xr_object_table(walk->scratch, walk->vmlinux, start, size, &bytes, walk->err));
+		XR_TRY(xr_object_table(walk->scratch, walk->object, start, size, &bytes, walk->err));
 		for (size_t i = 0; i < walk->count; i++) {
 			if (done[i] || addresses[i] - start > room)
 				continue;
 			done[i] = true;
 			if (bytes.data)
 				(*out)[i] = xr_load_uint(bytes.data + (addresses[i] - start) + index * word, word,
-							 walk->vmlinux->arch.big_endian);
+							 walk->object->arch.big_endian);
 		}
 	}
 	return XR_OK;
@@ -61,21 +57,36 @@ static enum xr_code words_at(const struct walk *walk, const uint64_t *addresses,
 
 static const char *name_at(const struct walk *walk, uint64_t address)
 {
-	return xr_string_at(xr_slice_head(xr_object_bytes(walk->vmlinux, address), XR_MAX_SYMBOL_NAME), 0);
+	return xr_string_at(xr_slice_head(xr_object_bytes(walk->object, address), XR_MAX_SYMBOL_NAME), 0);
 }
 
-static enum xr_code read_events(struct xr_arena *arena, const struct xr_object *vmlinux, struct xr_builtin_events *out,
+/* False if the files do not hold it. A module may have none. */
+static bool find_table(const struct xr_object *object, struct xr_range *out)
+{
+	*out = (struct xr_range){ 0 };
+	if (object->kind == XR_OBJECT_MODULE) {
+		const struct xr_section *section = object->elf ? xr_elf_section(object->elf, "_ftrace_events") : NULL;
+
+		if (!section)
+			return object->elf;
+		*out = (struct xr_range){ section->address, section->address + section->size };
+	} else if (!xr_object_range(object, "__start_ftrace_events", "__stop_ftrace_events", out)) {
+		return false;
+	}
+	return xr_object_bytes(object, out->start).size >= out->end - out->start &&
+	       (out->end - out->start) / object->arch.abi->word_size <= MAX_EVENTS;
+}
+
+static enum xr_code read_events(struct xr_arena *arena, struct xr_object *object, struct xr_static_events *out,
 				struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
-	struct walk walk = { scratch, vmlinux, err, 0 };
-	size_t word = vmlinux->arch.abi->word_size;
+	struct walk walk = { scratch, object, err, 0 };
+	size_t word = object->arch.abi->word_size;
 	uint64_t *events, *classes, *groups, *names, *tracepoint_names;
 	struct xr_range table;
 
-	out->unreadable = !xr_object_range(vmlinux, "__start_ftrace_events", "__stop_ftrace_events", &table) ||
-			  xr_object_bytes(vmlinux, table.start).size < table.end - table.start ||
-			  (table.end - table.start) / word > MAX_EVENTS;
+	out->unreadable = !find_table(object, &table);
 	if (out->unreadable)
 		return XR_OK;
 	walk.count = (size_t)((table.end - table.start) / word);
@@ -92,10 +103,20 @@ static enum xr_code read_events(struct xr_arena *arena, const struct xr_object *
 	for (size_t i = 0; i < walk.count; i++) {
 		/* The flag that tells the two apart moves between releases, but a name's letters are no address. */
 		const char *group = name_at(&walk, groups[i]), *name = name_at(&walk, tracepoint_names[i]);
+		struct xr_static_event event = { .group = group,
+						 .name = name ? name : name_at(&walk, names[i]),
+						 .object = object,
+						 .class = classes[i],
+						 .has_tracepoint = name != NULL };
 
-		name = name ? name : name_at(&walk, names[i]);
-		if (group && name)
-			xr_set_add(arena, &out->names, xr_format(scratch, "%s/%s", group, name));
+		if (event.group && event.name)
+			XR_PUSH(arena, &out->list, event);
+	}
+	for (size_t i = out->list.count; i--;) {
+		struct xr_static_event *event = &out->list.items[i];
+
+		xr_map_put(arena, &out->by_name, xr_format(scratch, "%s/%s", event->group, event->name), event);
+		xr_map_put(arena, &out->by_name, xr_format(scratch, "/%s", event->name), event);
 	}
 	return XR_OK;
 }
@@ -109,6 +130,47 @@ static bool has_event_symbol(struct xr_arena *arena, const struct xr_object *vml
 	return symbol && !xr_symbol_is_code(symbol);
 }
 
+enum xr_code xr_events_of(struct xr_target *target, struct xr_object *object, struct xr_static_events **out,
+			  struct xr_error *err)
+{
+	XR_TRY(xr_load_kernel_tables(target, object, err));
+	if (!object->tables->events) {
+		struct xr_static_events *events = XR_NEW(target->arena, struct xr_static_events, 1);
+
+		XR_TRY(read_events(target->arena, object, events, err));
+		object->tables->events = events;
+	}
+	*out = object->tables->events;
+	return XR_OK;
+}
+
+enum xr_code xr_find_event(struct xr_target *target, const char *group, const char *name, struct xr_static_event **out,
+			   enum xr_answer *answer, struct xr_error *err)
+{
+	/* A module that has the event has a symbol for its tracepoint, and the index of symbols finds it. */
+	static const char *const stems[] = { NULL, "__tracepoint_", "__traceiter_" };
+	XR_SCRATCH(scratch);
+	const char *key = xr_format(scratch, "%s/%s", group ? group : "", name);
+
+	*out = NULL;
+	*answer = xr_vmlinux(target) ? XR_NO : XR_CANNOT_TELL;
+	for (size_t i = 0; i < XR_COUNT(stems) && !*out && !xr_target_is_user(target); i++) {
+		struct xr_name_match match = { .object = xr_vmlinux(target) };
+		struct xr_static_events *events;
+
+		if (stems[i])
+			XR_TRY(xr_kallsyms_find(scratch, target, xr_format(scratch, "%s%s", stems[i], name), &match,
+						err));
+		if (!match.object)
+			continue;
+		XR_TRY(xr_events_of(target, match.object, &events, err));
+		*out = xr_map_get(&events->by_name, key);
+		if (*out || events->unreadable)
+			*answer = *out ? XR_YES : XR_CANNOT_TELL;
+	}
+	return XR_OK;
+}
+
 enum xr_code xr_kernel_has_event(struct xr_target *target, const char *group, const char *name, enum xr_answer *out,
 				 struct xr_error *err)
 {
@@ -119,17 +181,10 @@ enum xr_code xr_kernel_has_event(struct xr_target *target, const char *group, co
 	if (!vmlinux || xr_starts_with(group, "probe") || xr_equal(group, "kprobes"))
 		return XR_OK;
 	XR_SCRATCH(scratch);
+	struct xr_static_event *event;
 
-	XR_TRY(xr_load_kernel_tables(target, vmlinux, err));
-	if (!vmlinux->tables->events) {
-		struct xr_builtin_events *events = XR_NEW(target->arena, struct xr_builtin_events, 1);
-
-		XR_TRY(read_events(target->arena, vmlinux, events, err));
-		vmlinux->tables->events = events;
-	}
-	if (xr_map_get(&vmlinux->tables->events->names, xr_format(scratch, "%s/%s", group, name)))
-		*out = XR_YES;
-	else if (vmlinux->tables->events->unreadable && has_event_symbol(scratch, vmlinux, name))
-		*out = XR_CANNOT_TELL;
+	XR_TRY(xr_find_event(target, group, name, &event, out, err));
+	if (*out == XR_CANNOT_TELL && !has_event_symbol(scratch, vmlinux, name))
+		*out = XR_NO;
 	return XR_OK;
 }

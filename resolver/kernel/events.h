@@ -1,8 +1,52 @@
-/* The trace events that are built into vmlinux. */
+/* The static trace events of vmlinux and its modules, and their fields. */
 #pragma once
 
 #include "kernel/features.h"
 
-/* XR_CANNOT_TELL if the symbols show an event of that name, and the files do not show its group. */
+/* As the event's format file has it. */
+struct xr_record_field {
+	const char *type, *name;
+	unsigned offset, size;
+	bool is_signed;
+};
+
+typedef XR_VEC(struct xr_record_field) xr_record_fields;
+
+struct xr_static_event {
+	const char *group, *name;
+	struct xr_object *object;
+	uint64_t class;	     /* the address of its struct trace_event_class */
+	bool has_tracepoint; /* of the same name; those of system calls have none */
+
+	/* Set by xr_load_event_fields. Without the common ones. */
+	bool has_loaded_fields;
+	bool has_all_fields;
+	xr_record_fields fields;
+};
+
+struct xr_static_events {
+	bool unreadable;
+	XR_VEC(struct xr_static_event) list;
+	struct xr_map by_name; /* GROUP/EVENT, and /EVENT for the first of any group */
+};
+
+/* Reads an object's table, once. */
+enum xr_code xr_events_of(struct xr_target *target, struct xr_object *object, struct xr_static_events **out,
+			  struct xr_error *err);
+/*
+ * In vmlinux, or in a module that was given; a NULL `group` stands for any. If there is none, `*answer` says whether
+ * the files could have shown it.
+ */
+enum xr_code xr_find_event(struct xr_target *target, const char *group, const char *name, struct xr_static_event **out,
+			   enum xr_answer *answer, struct xr_error *err);
+/* For a name that a probe is to get. XR_CANNOT_TELL only if the symbols show such an event, but not its group. */
 enum xr_code xr_kernel_has_event(struct xr_target *target, const char *group, const char *name, enum xr_answer *out,
 				 struct xr_error *err);
+
+/* event_fields.c */
+enum xr_code xr_load_event_fields(struct xr_target *target, struct xr_static_event *event, struct xr_error *err);
+const struct xr_record_field *xr_record_field_named(const xr_record_fields *fields, const char *name);
+/* The kernel goes by the words of the type. */
+bool xr_field_is_string_pointer(const struct xr_record_field *field);
+bool xr_field_is_string(const struct xr_record_field *field);
+bool xr_field_is_array(const struct xr_record_field *field);

@@ -95,6 +95,13 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 					    .one_way = true },
 	[XR_FEATURE_UPROBE_REFUSES_SYMBOLS] = { BY_RELEASE(6, 5) },
 
+	[XR_FEATURE_FILTER_USER_STRINGS] = { NULL, "filter_pred_pchar_user", .message = ".ustring", BY_RELEASE(5, 17),
+					     .one_way = true },
+	[XR_FEATURE_FILTER_FUNCTIONS] = { .message = "Function not found", BY_RELEASE(6, 3) },
+	[XR_FEATURE_FILTER_CPU_LISTS] = { .message = "Invalid cpulist", BY_RELEASE(6, 6) },
+	[XR_FEATURE_EVENT_PROBE_FILTERS] = { .message = "No filter rule after", BY_RELEASE(6, 1) },
+	[XR_FEATURE_BARE_EVENT_FIELDS] = { BY_RELEASE(7, 2) },
+
 	[XR_FEATURE_BOOT_PARAMETER] = { NULL, "set_kprobe_boot_events", BY_RELEASE(5, 3) },
 	/* Nothing shows it, but every stable tree took it before it took the check for unique names. */
 	[XR_FEATURE_LARGE_BOOTCONFIG] = { NULL, "count_mod_symbols", .message = "The symbol is not unique",

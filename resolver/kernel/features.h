@@ -61,6 +61,13 @@ enum xr_feature {
 	XR_FEATURE_REFUSES_EXTRA_ARGS, /* past the 128th; earlier kernels drop them */
 	XR_FEATURE_UPROBE_REFUSES_SYMBOLS,
 
+	/* Filters and event probes */
+	XR_FEATURE_FILTER_USER_STRINGS, /* FIELD.ustring */
+	XR_FEATURE_FILTER_FUNCTIONS,	/* FIELD.function */
+	XR_FEATURE_FILTER_CPU_LISTS,
+	XR_FEATURE_EVENT_PROBE_FILTERS,
+	XR_FEATURE_BARE_EVENT_FIELDS, /* without their $ */
+
 	/* At boot */
 	XR_FEATURE_BOOT_PARAMETER,   /* kprobe_event= */
 	XR_FEATURE_LARGE_BOOTCONFIG, /* 8,192 nodes, not 1,024 */

@@ -43,7 +43,7 @@ uint64_t xr_table_address_at(const struct xr_table_contents *contents, size_t of
 struct xr_kernel_tables {
 	struct xr_table_contents alternatives, paravirt_calls; /* see boot_patches.h */
 	struct xr_boot_patch_index *boot_patches;
-	struct xr_builtin_events *events; /* see events.h */
+	struct xr_static_events *events; /* see events.h */
 	struct xr_table of[XR_TABLE_COUNT];
 	struct xr_table initcalls;	 /* in the order in which they run */
 	const char *unexpected;		 /* the section of a table that has no shape that is known, or NULL */

@@ -9,13 +9,17 @@ enum xr_event_kind {
 	XR_EVENT_UPROBE,
 	XR_EVENT_FPROBE,
 	XR_EVENT_TRACEPOINT,
+	XR_EVENT_EPROBE,
+	XR_EVENT_STATIC, /* the kernel's own, which is only enabled: it has no line, and is written as set_event takes
+			    it */
 	XR_EVENT_KIND_COUNT,
 };
 
 struct xr_place {
 	enum xr_event_kind kind;
 	const char *module; /* or NULL */
-	const char *name;   /* a symbol, a path or a tracepoint; NULL if `offset` is a bare address */
+	const char *system; /* the group of the static event that `name` is */
+	const char *name;   /* a symbol, a path, a tracepoint or an event; NULL if `offset` is a bare address */
 	uint64_t offset;
 	uint64_t semaphore; /* a uprobe's, as a file offset; 0 for none */
 };
@@ -32,18 +36,21 @@ struct xr_definition {
 	unsigned maxactive; /* 0 for the kernel's default */
 	const char *group, *event;
 	XR_VEC(struct xr_event_field) fields;
+	const char *source_filter; /* an e: line's `if`, on the event that it attaches to; or NULL */
+	const char *filter;	   /* on what it records, or NULL. No line holds that, so a format must carry it */
 };
 
 struct xr_parser;
 
 struct xr_event_rules {
-	const char *title; /* for messages */
-	char letter;
+	const char *title;  /* for messages */
+	char letter;	    /* 0 if no line defines it */
 	char return_letter; /* 0 where only %return after the place makes a return probe */
 	const char *default_group;
 	const char *events_file;
 	enum xr_feature feature;
 	bool has_registers;
+	bool can_share; /* several lines may define one event */
 	/* Tells the kinds of one letter apart by the place; NULL takes any. */
 	bool (*claims)(const char *place);
 	bool (*parse)(struct xr_parser *parser);

@@ -24,6 +24,16 @@ static void write_name(struct xr_text *out, const struct xr_place *place)
 	xr_text_add(out, place->name);
 }
 
+static void write_dotted_event(struct xr_text *out, const struct xr_place *place)
+{
+	xr_text_format(out, "%s.%s", place->system, place->name);
+}
+
+static void write_event(struct xr_text *out, const struct xr_place *place)
+{
+	xr_text_format(out, "%s:%s", place->system, place->name);
+}
+
 static bool is_path_and_offset(const char *place)
 {
 	return strchr(place, '/') && strchr(place, ':');
@@ -38,6 +48,7 @@ static const struct xr_event_rules kinds[XR_EVENT_KIND_COUNT] = {
 		.events_file = "kprobe_events",
 		.feature = XR_FEATURE_KPROBE_EVENTS,
 		.has_registers = true,
+		.can_share = true,
 		.parse = xr_parse_kprobe,
 		.write_place = write_symbol_and_offset,
 	},
@@ -50,6 +61,7 @@ static const struct xr_event_rules kinds[XR_EVENT_KIND_COUNT] = {
 		.feature = XR_FEATURE_UPROBE_EVENTS,
 		.has_registers = true,
 		.claims = is_path_and_offset,
+		.can_share = true,
 		.parse = xr_parse_uprobe,
 		.write_place = write_path_and_offset,
 	},
@@ -59,6 +71,7 @@ static const struct xr_event_rules kinds[XR_EVENT_KIND_COUNT] = {
 		.default_group = "fprobes",
 		.events_file = "dynamic_events",
 		.feature = XR_FEATURE_FPROBE_EVENTS,
+		.can_share = true,
 		.parse = xr_parse_fprobe,
 		.write_place = write_name,
 	},
@@ -68,8 +81,23 @@ static const struct xr_event_rules kinds[XR_EVENT_KIND_COUNT] = {
 		.default_group = "tracepoints",
 		.events_file = "dynamic_events",
 		.feature = XR_FEATURE_FPROBE_EVENTS,
+		.can_share = true,
 		.parse = xr_parse_fprobe,
 		.write_place = write_name,
+	},
+	[XR_EVENT_EPROBE] = {
+		.title = "e: events",
+		.letter = 'e',
+		.default_group = "eprobes",
+		.events_file = "dynamic_events",
+		.feature = XR_FEATURE_EVENT_PROBES,
+		.parse = xr_parse_eprobe,
+		.write_place = write_dotted_event,
+	},
+	[XR_EVENT_STATIC] = {
+		.title = "static events",
+		.events_file = "set_event",
+		.write_place = write_event,
 	},
 };
 

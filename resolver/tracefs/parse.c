@@ -97,15 +97,18 @@ static bool parse(struct xr_parser *parser)
 	const xr_tokens *tokens = &parser->parsed->tokens;
 	struct xr_token head = tokens->items[0];
 	char letter = head.text[0];
+	bool is_letter_alone = head.text[1] == ':' || !head.text[1];
 
 	if (letter == '-')
 		return xr_parse_removal(parser);
-	if (strchr("seu", letter) && (head.text[1] == ':' || !head.text[1]))
+	if (strchr("su", letter) && is_letter_alone)
 		return xr_parser_says(parser, XR_UNKNOWN, XR_REASON_UNSUPPORTED, 0,
-				      "synthetic events, event probes and user events are not judged");
-	if (!xr_event_kind_of(letter, tokens->count > 1 ? tokens->items[1].text : "", &parser->definition->place.kind))
+				      "synthetic events and user events are not judged");
+	/* The kernel would take echo for an event probe. */
+	if ((letter == 'e' && !is_letter_alone) ||
+	    !xr_event_kind_of(letter, tokens->count > 1 ? tokens->items[1].text : "", &parser->definition->place.kind))
 		return xr_parser_malformed(parser, head.column,
-					   "a definition begins with p, r, f, t or -; lint reads the lines that are "
+					   "a definition begins with p, r, f, t, e or -; lint reads the lines that are "
 					   "written to tracefs, not specs or shell commands");
 	if (tokens->count < 2)
 		return xr_parser_malformed(parser, head.column + (unsigned)strlen(head.text),

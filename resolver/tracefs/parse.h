@@ -16,7 +16,9 @@ struct xr_stored_field {
 	const char *name;
 	const char *body; /* the fetch and type, as it lists them */
 	const char *type;
+	unsigned size;	/* of one value */
 	unsigned count; /* of an array; else 0 */
+	bool is_string;
 	unsigned column;
 };
 

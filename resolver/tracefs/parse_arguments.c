@@ -25,6 +25,17 @@ static unsigned word_size(const struct xr_parser *parser)
 	return parser->target->arch.abi->word_size;
 }
 
+static bool is_eprobe(const struct xr_parser *parser)
+{
+	return parser->definition->place.kind == XR_EVENT_EPROBE;
+}
+
+/* Whether the kernel rewrites $arg*, %pd and the like before it parses them. */
+static bool expands_arguments(const struct xr_parser *parser)
+{
+	return parser->definition->place.kind != XR_EVENT_UPROBE && !is_eprobe(parser);
+}
+
 static unsigned integer_size(const char *bits)
 {
 	static const char *const widths[] = { "8", "16", "32", "64" };
@@ -131,9 +142,10 @@ static bool check_pairing(struct xr_parser *parser, const struct xr_fetch *fetch
 {
 	bool is_symstr = xr_equal(type->name, "symstr");
 
-	if (fetch->last == XR_FETCH_TEXT && (type->count || !xr_equal(type->name, "string")))
+	if (fetch->last == XR_FETCH_TEXT && !is_eprobe(parser) && (type->count || !xr_equal(type->name, "string")))
 		return xr_parser_malformed(parser, type->column, "$comm and quoted text can only have the type string");
-	if (is_symstr && (type->count || (fetch->last != XR_FETCH_VALUE && fetch->last != XR_FETCH_MEMORY)))
+	if (is_symstr && (type->count || (fetch->last != XR_FETCH_VALUE && fetch->last != XR_FETCH_FIELD &&
+					  fetch->last != XR_FETCH_MEMORY)))
 		return xr_parser_malformed(parser, type->column,
 					   "symstr takes one value from a register, the stack or kernel memory");
 	if (!is_symstr && type->is_string && (fetch->last == XR_FETCH_VALUE || fetch->last == XR_FETCH_SAVED))
@@ -176,7 +188,7 @@ static bool expand_name_type(struct xr_parser *parser, struct xr_token whole, st
 	bool is_file = xr_ends_with(body->text, ":%pD");
 	int length = (int)(strlen(body->text) - strlen(":%pd"));
 
-	if ((!is_file && !xr_ends_with(body->text, ":%pd")) || parser->definition->place.kind == XR_EVENT_UPROBE)
+	if ((!is_file && !xr_ends_with(body->text, ":%pd")) || !expands_arguments(parser))
 		return true;
 	if (!xr_parser_needs(parser, XR_FEATURE_DENTRY_TYPES, body->column + (unsigned)length + 1,
 			     "the types %pd and %pD"))
@@ -260,7 +272,7 @@ static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr
 	}
 	if (!xr_parse_fetch(parser, (struct xr_token){ text, body.column }, &fetch))
 		return false;
-	if (fetch.last == XR_FETCH_TEXT && !type.is_given)
+	if (fetch.last == XR_FETCH_TEXT && !type.is_given && !is_eprobe(parser))
 		type = (struct type){ .name = "string", .size = STRING_FIELD, .is_string = true };
 	if ((fetch.has_type && !apply_btf_type(parser, &fetch, &type, body.column)) ||
 	    (!fetch.is_opaque && !check_pairing(parser, &fetch, &type)))
@@ -271,7 +283,9 @@ static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr
 					 "the argument takes %u steps, and at most %d fit", count_slots(&fetch, &type),
 					 XR_MAX_FETCH_SLOTS);
 	field->type = type.name;
+	field->size = type.size;
 	field->count = type.count;
+	field->is_string = type.is_string;
 	*size += type.size * XR_MAX(type.count, 1U);
 	return check_record(parser, *size, body.column);
 }
@@ -411,7 +425,7 @@ static bool collect(struct xr_parser *parser, xr_tokens *out)
 		struct xr_token token = tokens->items[i];
 		size_t first = out->count;
 
-		if (!xr_starts_with(token.text, "$arg") || parser->definition->place.kind == XR_EVENT_UPROBE) {
+		if (!xr_starts_with(token.text, "$arg") || !expands_arguments(parser)) {
 			XR_PUSH(parser->arena, out, token);
 			continue;
 		}

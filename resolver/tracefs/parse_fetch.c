@@ -166,7 +166,8 @@ static bool parse_register(struct xr_parser *parser, struct xr_token token, stru
 	const struct xr_event_rules *rules = xr_event_rules_of(parser->definition->place.kind);
 
 	if (!rules->has_registers)
-		return xr_parser_malformed(parser, token.column, "%s have no registers; use $argN", rules->title);
+		return xr_parser_malformed(parser, token.column, "%s have no registers; use %s", rules->title,
+					   parser->definition->place.kind == XR_EVENT_EPROBE ? "$FIELD" : "$argN");
 	xr_fetch_ends_with(out, XR_FETCH_VALUE, 1);
 
 	xr_strings names = register_names(parser->arena, abi);
@@ -262,6 +263,9 @@ bool xr_parse_fetch(struct xr_parser *parser, struct xr_token token, struct xr_f
 {
 	if (xr_fetch_is_nested(token.text))
 		return xr_parse_nested_fetch(parser, token, out);
+	if (parser->definition->place.kind == XR_EVENT_EPROBE &&
+	    (token.text[0] == '$' || (xr_is_name_char(token.text[0]) && !xr_is_digit(token.text[0]))))
+		return xr_parse_event_field(parser, token, out);
 	switch (token.text[0]) {
 	case '$':
 		return parse_variable(parser, token, out);

@@ -3,10 +3,6 @@
 #include "kernel/limits.h"
 #include "tracefs/parser.h"
 
-enum {
-	MAX_ACTIVE = 4096,
-};
-
 bool xr_parse_maxactive(struct xr_parser *parser)
 {
 	struct xr_token head = parser->parsed->tokens.items[0];
@@ -20,9 +16,9 @@ bool xr_parse_maxactive(struct xr_parser *parser)
 	if (!parser->definition->is_return)
 		return xr_parser_malformed(parser, head.column + 1, "only a return probe takes MAXACTIVE: write r%s",
 					   digits);
-	if (strlen(digits) > XR_MAX_EVENT_NAME || !xr_parse_uint(digits, 0, &count) || !count || count > MAX_ACTIVE)
+	if (strlen(digits) > XR_MAX_EVENT_NAME || !xr_parse_uint(digits, 0, &count) || !count || count > XR_MAX_ACTIVE)
 		return xr_parser_malformed(parser, head.column + 1, "MAXACTIVE must be a number from 1 to %d",
-					   MAX_ACTIVE);
+					   XR_MAX_ACTIVE);
 	parser->definition->maxactive = (unsigned)count;
 	return xr_parser_needs(parser, XR_FEATURE_MAXACTIVE, head.column + 1, "MAXACTIVE");
 }

@@ -74,9 +74,9 @@ static bool parse_per_cpu(struct xr_parser *parser, struct xr_token token, struc
 	const char *open = strchr(token.text, '(');
 	bool reads = xr_starts_with(token.text, "this_cpu_read");
 
-	if (parser->definition->place.kind == XR_EVENT_UPROBE)
+	if (parser->definition->place.kind == XR_EVENT_UPROBE || parser->definition->place.kind == XR_EVENT_EPROBE)
 		return xr_parser_rejects(parser, XR_REASON_UNSUPPORTED, token.column,
-					 "a uprobe cannot read per-CPU variables");
+					 "a uprobe or an event probe cannot read per-CPU variables");
 	/* With @, the step to this CPU's copy replaces the read. */
 	return xr_parser_needs(parser, XR_FEATURE_PER_CPU_READS, token.column, "this_cpu_read and this_cpu_ptr") &&
 	       parse_address(parser, token, open, out) &&

@@ -1,6 +1,7 @@
 /* What the parts of the parser share. A part returns false once the text is rejected or a file is unreadable. */
 #pragma once
 
+#include "kernel/events.h"
 #include "tracefs/parse.h"
 #include "types/type.h"
 
@@ -20,6 +21,8 @@ struct xr_parser {
 	const char *not_called;	  /* the .cold part whose start the kernel takes for an entry, or NULL */
 	const char *btf_function; /* the name under which the kernel seeks a prototype, or NULL */
 	struct xr_object *object; /* that holds the place, or NULL */
+
+	struct xr_static_event *source; /* that an event probe attaches to, or NULL */
 
 	/* What the fields so far have used up. */
 	bool is_too_deep;	  /* the last one is */
@@ -62,6 +65,7 @@ bool xr_parse_removal(struct xr_parser *parser);
 bool xr_parse_kprobe(struct xr_parser *parser);
 bool xr_parse_uprobe(struct xr_parser *parser);
 bool xr_parse_fprobe(struct xr_parser *parser);
+bool xr_parse_eprobe(struct xr_parser *parser);
 /* Rejects a name that no symbol has, with the likely cause. `object` is NULL for any. */
 bool xr_parser_lacks_symbol(struct xr_parser *parser, struct xr_object *object, const char *name,
 			    const struct xr_symbol *unlisted, unsigned column);
@@ -73,6 +77,7 @@ bool xr_parse_arguments(struct xr_parser *parser);
 enum xr_fetch_step {
 	XR_FETCH_VALUE, /* a register, a stack slot, an argument or the result */
 	XR_FETCH_SAVED, /* an address that the kernel works out, or an argument that was kept for the return */
+	XR_FETCH_FIELD, /* of the event that is attached to */
 	XR_FETCH_CONSTANT,
 	XR_FETCH_TEXT,
 	XR_FETCH_MEMORY,
@@ -98,6 +103,9 @@ static inline bool xr_fetch_ends_with(struct xr_fetch *fetch, enum xr_fetch_step
 bool xr_parse_fetch(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out);
 /* Notes that a return probe has the kernel keep this argument, counted from 0, from the entry. */
 bool xr_parser_saves(struct xr_parser *parser, uint64_t index, unsigned column);
+
+/* parse_eprobe.c: $FIELD, or FIELD. */
+bool xr_parse_event_field(struct xr_parser *parser, struct xr_token token, struct xr_fetch *out);
 
 /* parse_nested.c */
 bool xr_fetch_is_nested(const char *text);

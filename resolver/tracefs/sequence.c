@@ -132,6 +132,9 @@ static struct xr_verdict judge_sharing(struct xr_sequence *sequence, const struc
 	const struct probe *same = latest(sequence, probe_key(arena, new));
 	unsigned difference = first_difference(new, &old->parsed);
 
+	if (!xr_event_rules_of(new->definition.place.kind)->can_share)
+		return at_column(
+			xr_verdict_of(arena, XR_REJECT, XR_REASON_NAME_CLASH, "%s; choose another name", owner), head);
 	if (xr_kernel_has(sequence->target, XR_FEATURE_SHARED_EVENTS) == XR_NO)
 		return at_column(xr_verdict_of(arena, XR_UNSAFE, XR_REASON_NAME_CLASH,
 					       "%s, and this kernel replaces that probe; choose another name", owner),

@@ -9,6 +9,8 @@ static void write_body(struct xr_text *out, const struct xr_definition *definiti
 	XR_EACH (field, &definition->fields)
 		xr_text_format(out, "%c%s%s%s%s%s", separator, field->name ? field->name : "", field->name ? "=" : "",
 			       field->fetch, field->type ? ":" : "", field->type ? field->type : "");
+	if (definition->source_filter)
+		xr_text_format(out, "%cif%c%s", separator, separator, definition->source_filter);
 }
 
 const char *xr_place_text(struct xr_arena *arena, const struct xr_place *place)
@@ -26,6 +28,8 @@ const char *xr_definition_spelled(struct xr_arena *arena, const struct xr_defini
 	bool by_letter = definition->is_return && rules->return_letter;
 	struct xr_text text = { .arena = arena };
 
+	if (!rules->letter)
+		return xr_place_text(arena, &definition->place);
 	xr_text_append(&text, by_letter ? &rules->return_letter : &rules->letter, 1);
 	if (definition->maxactive)
 		xr_text_format(&text, "%u", definition->maxactive);

@@ -22,7 +22,7 @@ SITES_OF_A_KIND = 300
 PERF_FUNCTIONS = 15
 # Removing a probe costs more than defining it, so the lines stay defined: one sequence, as lint sees it.
 DEFINE_ALL = """cd /sys/kernel/tracing; while read -r line; do
-    case $line in [ft]*) file=dynamic_events;; *) file=kprobe_events;; esac
+    case $line in [fte]*) file=dynamic_events;; *) file=kprobe_events;; esac
     echo "$line" >>$file; echo $?
 done </lines 2>/dev/null"""
 

@@ -1,0 +1,168 @@
+/* A static event's fields, from its class's array of struct trace_event_fields. */
+#include "kernel/events.h"
+
+enum {
+	COMMON_SIZE = 8, /* struct trace_entry */
+	MAX_FIELDS = 256,
+	MAX_TEXT = 256,
+	MAX_FIELD_SIZE = 1 << 16,
+	MAX_SYSCALL_ARGS = 7,
+	/* The words of a class at which its array may be: CONFIG_PERF_EVENTS adds one before it. */
+	FIRST_CANDIDATE = 3,
+	LAST_CANDIDATE = 4,
+};
+
+struct reading {
+	struct xr_arena *arena;
+	const struct xr_object *object;
+	size_t word;
+	struct xr_error *err;
+};
+
+struct layout {
+	bool is_valid;
+	bool ends_in_function; /* which defines the rest */
+	unsigned size;
+	xr_record_fields fields;
+};
+
+static enum xr_code read_up_to(const struct reading *reading, uint64_t address, size_t size, struct xr_reader *out)
+{
+	struct xr_bytes bytes;
+
+	size = XR_MIN(size, xr_object_bytes(reading->object, address).size);
+	XR_TRY(xr_object_table(reading->arena, reading->object, address, size, &bytes, reading->err));
+	*out = (struct xr_reader){ .bytes = bytes, .big_endian = reading->object->arch.big_endian };
+	return XR_OK;
+}
+
+static const char *text_at(const struct reading *reading, uint64_t address)
+{
+	const char *text = xr_string_at(xr_slice_head(xr_object_bytes(reading->object, address), MAX_TEXT), 0);
+
+	for (const char *at = text; at && *at; at++)
+		if (*at < ' ' || *at > '~')
+			return NULL;
+	return text && *text ? text : NULL;
+}
+
+/* An entry is two pointers and `numbers` ints, of which the first three are the size, the alignment and the sign. */
+static struct layout read_layout(const struct reading *reading, struct xr_reader entries, size_t numbers)
+{
+	size_t word = reading->word, padded = (numbers * 4 + word - 1) / word * word;
+	struct layout layout = { .size = COMMON_SIZE };
+
+	for (;;) {
+		uint64_t type = xr_read_uint(&entries, word);
+
+		layout.ends_in_function = type == UINT64_MAX >> (64 - 8 * word);
+		layout.is_valid = !entries.overrun && (!type || layout.ends_in_function);
+		if (layout.is_valid)
+			return layout;
+
+		struct xr_record_field field = { .type = text_at(reading, type) };
+
+		field.name = text_at(reading, xr_read_uint(&entries, word));
+		field.size = (unsigned)xr_read_uint(&entries, 4);
+
+		unsigned alignment = (unsigned)xr_read_uint(&entries, 4);
+
+		field.is_signed = xr_read_uint(&entries, 4);
+		xr_read_bytes(&entries, padded - 12);
+		if (entries.overrun || !field.type || !field.name || field.size > MAX_FIELD_SIZE || !alignment ||
+		    alignment > MAX_FIELD_SIZE)
+			return layout;
+		field.offset = (layout.size + alignment - 1) / alignment * alignment;
+		layout.size = field.offset + field.size;
+		XR_PUSH(reading->arena, &layout.fields, field);
+	}
+}
+
+/* The parameters of a system call follow its number. Its types__NAME and args__NAME spell them out. */
+static enum xr_code add_parameters(const struct reading *reading, const char *call, struct layout *layout)
+{
+	const struct xr_symtab *symtab = reading->object->symtab;
+	const struct xr_symbol *names = xr_symtab_find(symtab, xr_format(reading->arena, "args__%s", call));
+	const struct xr_symbol *types = xr_symtab_find(symtab, xr_format(reading->arena, "types__%s", call));
+	unsigned word = (unsigned)reading->word, offset = (layout->size + word - 1) / word * word;
+	struct xr_reader name_words, type_words;
+
+	if (!xr_symtab_find(symtab, xr_format(reading->arena, "__syscall_meta__%s", call)))
+		return XR_OK;
+	layout->ends_in_function = false;
+	if (!names || !types)
+		return XR_OK;
+
+	uint64_t extent = names->size ? names->size : xr_symtab_end(symtab, names) - names->address;
+	size_t size = (size_t)XR_MIN(extent, MAX_SYSCALL_ARGS * reading->word);
+
+	XR_TRY(read_up_to(reading, names->address, size, &name_words));
+	XR_TRY(read_up_to(reading, types->address, size, &type_words));
+	for (;; offset += word) {
+		struct xr_record_field field = { text_at(reading, xr_read_uint(&type_words, word)),
+						 text_at(reading, xr_read_uint(&name_words, word)), offset, word,
+						 false };
+
+		if (!field.type || !field.name)
+			return XR_OK;
+		XR_PUSH(reading->arena, &layout->fields, field);
+	}
+}
+
+enum xr_code xr_load_event_fields(struct xr_target *target, struct xr_static_event *event, struct xr_error *err)
+{
+	if (event->has_loaded_fields)
+		return XR_OK;
+	XR_SCRATCH(scratch);
+	struct reading reading = { scratch, event->object, event->object->arch.abi->word_size, err };
+	struct layout best = { 0 };
+	struct xr_reader class, entries;
+
+	XR_TRY(read_up_to(&reading, event->class, (LAST_CANDIDATE + 1) * reading.word, &class));
+	xr_read_bytes(&class, FIRST_CANDIDATE * reading.word);
+	for (int candidate = FIRST_CANDIDATE; candidate <= LAST_CANDIDATE; candidate++) {
+		XR_TRY(read_up_to(&reading, xr_read_uint(&class, reading.word), (size_t)MAX_FIELDS * 40, &entries));
+		/* Newer kernels have a fifth number. With the wrong count the walk soon ends. */
+		for (size_t numbers = 4; numbers <= 5; numbers++) {
+			struct layout layout = read_layout(&reading, entries, numbers);
+
+			if (layout.is_valid &&
+			    layout.fields.count + layout.ends_in_function > best.fields.count + best.ends_in_function)
+				best = layout;
+		}
+	}
+	if (best.ends_in_function && xr_starts_with(event->name, "sys_enter_"))
+		XR_TRY(add_parameters(&reading, event->name + strlen("sys_enter_"), &best));
+
+	xr_record_fields fields = { 0 };
+
+	XR_EACH (field, &best.fields)
+		XR_PUSH(target->arena, &fields, *field);
+	event->fields = fields;
+	event->has_all_fields = best.is_valid && !best.ends_in_function;
+	event->has_loaded_fields = true;
+	return XR_OK;
+}
+
+const struct xr_record_field *xr_record_field_named(const xr_record_fields *fields, const char *name)
+{
+	XR_EACH (field, fields)
+		if (xr_equal(field->name, name))
+			return field;
+	return NULL;
+}
+
+bool xr_field_is_string_pointer(const struct xr_record_field *field)
+{
+	return xr_equal(field->type, "char *") || xr_equal(field->type, "const char *");
+}
+
+bool xr_field_is_array(const struct xr_record_field *field)
+{
+	return strchr(field->type, '[') || strstr(field->type, "_loc ");
+}
+
+bool xr_field_is_string(const struct xr_record_field *field)
+{
+	return (xr_field_is_array(field) && strstr(field->type, "char")) || xr_field_is_string_pointer(field);
+}

@@ -1,0 +1,267 @@
+#include "tracefs/filter.h"
+
+#include "kernel/kallsyms.h"
+#include "tracefs/parser.h"
+
+enum {
+	MAX_FILTER = 4094, /* with its newline, less than a page */
+	MAX_NUMBER = 23,
+	MAX_STRING = 255,
+};
+
+static const struct xr_record_field shared_fields[] = {
+	{ "int", "cpu", 0, 4, true },
+	{ "int", "CPU", 0, 4, true },
+	{ "char *", "comm", 0, 0, false },
+	{ "char *", "COMM", 0, 0, false },
+	{ "unsigned short", "common_type", 0, 2, false },
+	{ "unsigned char", "common_flags", 2, 1, false },
+	{ "unsigned char", "common_preempt_count", 3, 1, false },
+	{ "int", "common_pid", 4, 4, true },
+};
+
+struct filter {
+	struct xr_parser parser;
+	const struct xr_filtered *event;
+	const char *text, *at;
+	/* Of the term that is being read. */
+	const struct xr_record_field *field; /* NULL if the files do not show it */
+	const char *op;
+};
+
+static unsigned column(const struct filter *filter)
+{
+	return (unsigned)(filter->at - filter->text) + 1;
+}
+
+#define malformed(filter, ...) xr_parser_malformed(&(filter)->parser, column(filter), __VA_ARGS__)
+
+static bool take(struct filter *filter, const char *prefix)
+{
+	bool found = xr_starts_with(filter->at, prefix);
+
+	filter->at += found ? strlen(prefix) : 0;
+	return found;
+}
+
+static void skip_spaces(struct filter *filter)
+{
+	while (xr_is_space(*filter->at))
+		filter->at++;
+}
+
+static const char *name_at(const struct filter *filter, const char *start)
+{
+	const char *end = start;
+
+	while (xr_is_name_char(*end))
+		end++;
+	return xr_strndup(filter->parser.arena, filter->at, (size_t)(end - filter->at));
+}
+
+static bool tests_equality(const struct filter *filter)
+{
+	return xr_equal(filter->op, "==") || xr_equal(filter->op, "!=");
+}
+
+static bool parse_field(struct filter *filter)
+{
+	struct xr_parser *parser = &filter->parser;
+	const char *name = name_at(filter, filter->at);
+	xr_strings names = { 0 };
+
+	if (!*name)
+		return malformed(filter, "a filter's term is FIELD OP VALUE, and the field is missing");
+	filter->field = xr_record_field_named(&filter->event->fields, name);
+	for (size_t i = 0; !filter->field && i < XR_COUNT(shared_fields); i++)
+		if (xr_equal(name, shared_fields[i].name))
+			filter->field = &shared_fields[i];
+	if (!filter->field && filter->event->has_all_fields) {
+		XR_EACH (field, &filter->event->fields)
+			if (!xr_starts_with(field->name, "__probe_"))
+				XR_PUSH(parser->arena, &names, field->name);
+		XR_PUSH(parser->arena, &names, "common_pid, comm, cpu");
+		return xr_parser_rejects(parser, XR_REASON_NOT_FOUND, column(filter),
+					 "the event records no field %s; a filter can test %s", name,
+					 xr_join(parser->arena, &names, 40));
+	}
+	if (!filter->field)
+		xr_parser_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, column(filter),
+			       "these files do not show the fields that a filter tests; add vmlinux with --with");
+	filter->at += strlen(name);
+	return true;
+}
+
+static bool parse_operator(struct filter *filter)
+{
+	static const char *const operators[] = { "~", "!=", "==", "<=", "<", ">=", ">", "&" };
+
+	skip_spaces(filter);
+	for (size_t i = 0; i < XR_COUNT(operators); i++)
+		if (take(filter, operators[i])) {
+			filter->op = operators[i];
+			skip_spaces(filter);
+			return true;
+		}
+	return malformed(filter, "one of == != < <= > >= & ~ must follow the field");
+}
+
+static bool parse_string(struct filter *filter)
+{
+	const char *close = strchr(filter->at + 1, *filter->at);
+
+	if (!tests_equality(filter) && *filter->op != '~')
+		return malformed(filter, "text is compared with ==, != or ~");
+	if (filter->field && !xr_field_is_string(filter->field))
+		return malformed(filter, "%s is a number; to compare text, record it as a string", filter->field->name);
+	if (!close)
+		return malformed(filter, "the closing quote is missing");
+	if (close - filter->at - 1 > MAX_STRING)
+		return xr_parser_rejects(&filter->parser, XR_REASON_LIMIT, column(filter),
+					 "a filter's text has at most %d characters", MAX_STRING);
+	filter->at = close + 1;
+	return true;
+}
+
+static bool parse_number(struct filter *filter)
+{
+	const struct xr_record_field *field = filter->field;
+	bool negative = *filter->at == '-';
+	const char *text = name_at(filter, filter->at + negative);
+	uint64_t magnitude;
+
+	if (field && xr_field_is_string(field))
+		return malformed(filter, "%s is text, so its value needs quotes", field->name);
+	if (*filter->op == '~')
+		return malformed(filter, "~ matches text, which needs quotes");
+	if (strlen(text) > MAX_NUMBER || !xr_parse_uint(text + negative, 0, &magnitude) ||
+	    (field && field->is_signed && magnitude > (uint64_t)INT64_MAX + negative))
+		return malformed(filter, "%s is not a number that fits 64 bits", text);
+	if (field && negative && !field->is_signed)
+		return malformed(filter, "%s is unsigned; to compare it with %s, record it with a signed type",
+				 field->name, text);
+	if (field && xr_field_is_array(field))
+		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "%s is an array, which a filter cannot compare", field->name);
+	else if (field && field->size && field->size < 8 &&
+		 (magnitude - (negative && magnitude)) >> (field->size * 8 - negative))
+		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_LIMIT, column(filter),
+			       "%s has %u bits, and the kernel cuts %s to those", field->name, field->size * 8, text);
+	filter->at += strlen(text);
+	return true;
+}
+
+/* FIELD.function == NAME */
+static bool parse_function(struct filter *filter)
+{
+	struct xr_parser *parser = &filter->parser;
+	const char *name = xr_strndup(parser->arena, filter->at, strcspn(filter->at, " \t"));
+	struct xr_name_match match;
+
+	if (!xr_parser_needs(parser, XR_FEATURE_FILTER_FUNCTIONS, column(filter), "FIELD.function"))
+		return false;
+	if (!tests_equality(filter) || (filter->field && filter->field->size != parser->target->arch.abi->word_size))
+		return malformed(filter, ".function takes a field of a word's size, and == or !=");
+	if (xr_is_digit(*name))
+		return xr_parser_rejects(parser, XR_REASON_BARE_ADDRESS, column(filter),
+					 "an address changes from boot to boot; name the function");
+	if (!xr_target_is_user(parser->target) &&
+	    (!xr_parser_read(parser, xr_kallsyms_find(parser->arena, parser->target, name, &match, parser->err)) ||
+	     (!match.symbol && !xr_parser_lacks_symbol(parser, NULL, name, match.unlisted, column(filter)))))
+		return false;
+	filter->at += strlen(name);
+	return true;
+}
+
+/* CPUS{0-3,8} */
+static bool parse_cpus(struct filter *filter)
+{
+	if (!xr_parser_needs(&filter->parser, XR_FEATURE_FILTER_CPU_LISTS, column(filter), "CPUS{}"))
+		return false;
+	if ((filter->field && xr_field_is_string(filter->field)) || (!tests_equality(filter) && *filter->op != '&'))
+		return malformed(filter, "CPUS{} takes a number or a mask, and ==, != or &");
+
+	size_t length = *filter->at == '{' ? strspn(filter->at + 1, "0123456789,-") : 0;
+
+	if (!length || !xr_is_digit(filter->at[1]) || !xr_is_digit(filter->at[length]) || filter->at[length + 1] != '}')
+		return malformed(filter, "a list of processors is written CPUS{0-3,8}");
+	filter->at += length + 2;
+	return xr_parser_says(&filter->parser, XR_UNKNOWN, XR_REASON_PROCESSOR, column(filter),
+			      "the kernel refuses a CPUS{} list that names a processor which the machine cannot have");
+}
+
+static bool parse_term(struct filter *filter)
+{
+	if (!parse_field(filter))
+		return false;
+	if (take(filter, ".ustring") &&
+	    !xr_parser_needs(&filter->parser, XR_FEATURE_FILTER_USER_STRINGS, column(filter), "FIELD.ustring"))
+		return false;
+
+	bool is_function = take(filter, ".function");
+
+	if (!parse_operator(filter))
+		return false;
+	if (is_function)
+		return parse_function(filter);
+	if (take(filter, "CPUS"))
+		return parse_cpus(filter);
+	if (*filter->at == '"' || *filter->at == '\'')
+		return parse_string(filter);
+	if (xr_is_digit(*filter->at) || *filter->at == '-')
+		return parse_number(filter);
+	return malformed(filter, "a number or quoted text must follow %s", filter->op);
+}
+
+static bool parse_terms(struct filter *filter)
+{
+	size_t depth = 0;
+
+	do {
+		for (; *filter->at == '(' || *filter->at == '!' || xr_is_space(*filter->at); filter->at++)
+			depth += *filter->at == '(';
+		if (!parse_term(filter))
+			return false;
+		for (; (depth && *filter->at == ')') || xr_is_space(*filter->at); filter->at++)
+			depth -= *filter->at == ')';
+	} while (take(filter, "&&") || take(filter, "||"));
+	if (*filter->at)
+		return malformed(filter, *filter->at == ')' ? "this ) closes nothing" : "&& or || must join two terms");
+	return !depth || malformed(filter, "a ) is missing");
+}
+
+enum xr_code xr_judge_filter(struct xr_arena *arena, struct xr_target *target, const char *text,
+			     const struct xr_filtered *event, struct xr_verdict *out, struct xr_error *err)
+{
+	struct filter filter = {
+		.parser = { .arena = arena, .target = target, .err = err }, .event = event, .text = text, .at = text
+	};
+
+	if (strlen(text) > MAX_FILTER)
+		xr_parser_says(&filter.parser, XR_REJECT, XR_REASON_LIMIT, MAX_FILTER + 1,
+			       "a filter has at most %d characters", MAX_FILTER);
+	else
+		parse_terms(&filter);
+	*out = filter.parser.verdict;
+	return filter.parser.code;
+}
+
+struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target *target,
+				  const struct xr_parsed *parsed)
+{
+	static const char *const at_entry[] = { "__probe_ip", NULL };
+	static const char *const at_return[] = { "__probe_func", "__probe_ret_ip", NULL };
+	struct xr_filtered event = { .has_all_fields = true };
+	unsigned word = target->arch.abi->word_size;
+
+	if (parsed->definition.place.kind != XR_EVENT_EPROBE)
+		for (const char *const *name = parsed->definition.is_return ? at_return : at_entry; *name; name++)
+			XR_PUSH(arena, &event.fields, { "unsigned long", *name, 0, word, false });
+	XR_EACH (stored, &parsed->stored) {
+		const char *type = stored->count ? "u8[]" : stored->is_string ? "__data_loc char[]" : "u8";
+
+		XR_PUSH(arena, &event.fields,
+			{ type, stored->name, 0, stored->size, *stored->type == 's' && xr_is_digit(stored->type[1]) });
+	}
+	return event;
+}

@@ -1,0 +1,17 @@
+/* An event's filter, in the kernel's syntax: FIELD OP VALUE, joined by &&, ||, ! and brackets. */
+#pragma once
+
+#include "kernel/events.h"
+#include "tracefs/parse.h"
+
+struct xr_filtered {
+	xr_record_fields fields; /* without those that every event has */
+	bool has_all_fields;
+};
+
+/* What the event of a parsed definition records. */
+struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target *target,
+				  const struct xr_parsed *parsed);
+/* The verdict's column counts from the start of `text`. */
+enum xr_code xr_judge_filter(struct xr_arena *arena, struct xr_target *target, const char *text,
+			     const struct xr_filtered *event, struct xr_verdict *out, struct xr_error *err);
