@@ -153,14 +153,8 @@ static bool add_request(struct job *job, struct xr_arg_scope *scope, const struc
 		return add_every_variable(job, scope, request, out);
 	const char *name = xr_request_name(scope->arena, request);
 
-	if (request->form == XR_ARG_RAW) {
-		XR_PUSH(scope->arena, out,
-			(struct xr_arg){ .source = request->expression,
-					 .name = name,
-					 .fetch = request->expression,
-					 .type = request->store.text });
-		return true;
-	}
+	if (request->form == XR_ARG_RAW)
+		return xr_add_raw(scope, request, out);
 	if (!request->steps.count && !request->store.text &&
 	    add_marker_arg(scope, xr_find_binding(scope, request->root), name, out))
 		return true;
@@ -228,10 +222,11 @@ static void record_failure(struct job *job, struct xr_arg_scope *scope, struct t
 		site->args_problem = xr_strdup(arena, why);
 }
 
-static bool needs_scope(const struct job *job)
+static bool needs_scope(const struct job *job, const struct xr_site *site)
 {
 	XR_EACH (tally, &job->tallies)
-		if (tally->request.form != XR_ARG_RAW)
+		if (tally->request.form != XR_ARG_RAW ||
+		    xr_raw_needs_scope(job->run->target, site, tally->request.expression))
 			return true;
 	return false;
 }
@@ -239,11 +234,13 @@ static bool needs_scope(const struct job *job)
 static enum xr_code resolve_site(struct job *job, struct xr_site *site)
 {
 	XR_SCRATCH(scratch);
-	struct xr_arg_scope scope = { .arena = scratch };
+	const struct xr_point *point = &job->resolution->spec->point;
+	struct xr_arg_scope scope = xr_bare_scope(scratch, job->run, site, point->is_return);
 	xr_args args = { 0 };
 
-	if (needs_scope(job))
-		XR_TRY(xr_arg_scope_open(scratch, job->run, site, job->resolution->spec->point.is_return, &scope));
+	if (needs_scope(job, site))
+		XR_TRY(xr_arg_scope_open(scratch, job->run, site, point->is_return, &scope));
+	scope.names_clone = !point->function || strchr(point->function, '.');
 	XR_EACH (tally, &job->tallies) {
 		if (add_request(job, &scope, &tally->request, &args))
 			tally->known = true;

@@ -160,18 +160,18 @@ static const char *scalar_type(struct fetcher *fetcher, const struct xr_c_value 
 	struct xr_arg_scope *scope = fetcher->scope;
 	const struct xr_store *store = fetcher->store;
 
-	if (scalar->width != scalar->container) {
-		if (is_signed && store->format != 'u' && store->format != 'x')
-			xr_arg_note(scope, XR_WARNING,
-				    "'%s' is signed, but the kernel records its %u bits unsigned: subtract 2^%u from a "
-				    "value "
-				    "of 2^%u or more",
-				    value->text, scalar->width, scalar->width, scalar->width - 1);
+	if (scalar->width != scalar->container)
 		return xr_format(scope->arena, "b%u@%u/%u", scalar->width, scalar->shift, scalar->container);
-	}
 	if (!store->format && stored_bits(fetcher) == scalar->width)
 		return store->element;
 	return value->untyped && !store->text ? NULL : integer_type(fetcher, is_signed, scalar->width);
+}
+
+static bool asks_for_bits(const struct fetcher *fetcher)
+{
+	const struct xr_store *store = fetcher->store;
+
+	return (store->text && store->format != 's') || xr_run_has(fetcher->scope->run, XR_FORCE);
 }
 
 static const char *fetch_bits(struct fetcher *fetcher, const struct xr_c_value *value, uint64_t bits, bool is_signed,
@@ -193,7 +193,13 @@ static const char *fetch_bits(struct fetcher *fetcher, const struct xr_c_value *
 					       : scalar.word.number;
 	}
 	/* Fewer bits than were asked for have zeros above them. */
-	const char *type = scalar_type(fetcher, value, &scalar, is_signed && scalar.width >= bits);
+	is_signed &= scalar.width >= bits;
+	if (is_signed && scalar.width != scalar.container && !asks_for_bits(fetcher))
+		return xr_format(scope->arena,
+				 "is signed and has %u bits here, whose sign the kernel cannot extend, so -1 would be "
+				 "recorded as %" PRIu64 "; add :u or :x to record the bits",
+				 scalar.width, UINT64_MAX >> (64 - scalar.width));
+	const char *type = scalar_type(fetcher, value, &scalar, is_signed);
 
 	why = add_arg(fetcher, name, &scalar.word, type);
 	if (!why && stored_bits(fetcher) > bits && !value->bit_size)
@@ -253,20 +259,18 @@ static const char *fetch_number(struct fetcher *fetcher, struct xr_c_value value
 	return why;
 }
 
+static bool asks_for_ustring(const struct fetcher *fetcher)
+{
+	return fetcher->store->is_string && xr_equal(fetcher->store->element, "ustring");
+}
+
 static const char *string_type(struct fetcher *fetcher, const struct xr_c_value *value, struct xr_value_piece *memory)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
-	bool asked_user = xr_equal(fetcher->store->element, "ustring");
+	bool asked_user = asks_for_ustring(fetcher);
 
 	if (scope->site->object->kind == XR_OBJECT_USER)
 		return fetcher->store->element;
-	if (!asked_user && !memory->user && scope->arch.abi->separate_user_memory &&
-	    xr_is_named_like_user_pointer(scope, value->text))
-		xr_arg_note(
-			scope, XR_WARNING,
-			"'%s' looks like a user pointer, since a system call in this file has one of that name; on %s "
-			"only %s:ustring can read that",
-			value->text, xr_arch_name(scope->arch), value->text);
 	if (!asked_user && !memory->user)
 		return "string";
 	/* Before ustring, a string could be in either place. xr_write_fetch knows where that is not so. */
@@ -290,7 +294,13 @@ static const char *find_memory(struct fetcher *fetcher, struct xr_c_value value,
 		value.type = xr_pointer_to(value.type);
 	if (xr_type_resolve(value.type).kind == XR_TYPE_POINTER) {
 		bool user = xr_type_resolve(value.type).points_to_user;
+		const char *doubt = asks_for_ustring(fetcher) && !fetcher->store->count
+					    ? NULL
+					    : xr_why_space_is_unknown(scope, &value);
 
+		if (doubt)
+			return doubt;
+		value.kernel = true; /* settled: dereferencing need not ask again */
 		xr_builtin_type(scope->arch, "char", &value.type);
 		value.type = xr_pointer_to(value.type);
 		value.user |= user;
@@ -360,8 +370,11 @@ static const char *fetch_array(struct fetcher *fetcher, const struct xr_c_value 
 	struct xr_type_info info = xr_type_resolve(value->type);
 	uint64_t count = fetcher->store->count ? fetcher->store->count : info.count;
 	struct xr_value_piece memory;
+	struct xr_c_value element = { .text = "", .type = info.target, .user = value->user, .kernel = value->kernel };
 	const char *why = find_memory(fetcher, *value, &memory);
 
+	if (!why && fetcher->store->is_string && !asks_for_ustring(fetcher))
+		why = xr_why_space_is_unknown(scope, &element);
 	if (why)
 		return why;
 	const char *type = element_type(fetcher, value, &memory);

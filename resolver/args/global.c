@@ -79,14 +79,15 @@ static bool foreign_global_value(struct xr_arg_scope *scope, struct xr_object *o
 	*out = (struct xr_c_value){ .text = name,
 				    .type = global.type,
 				    .location = location_of_symbol(scope, object, symbol) };
-	if (global.found) {
-		if (global.is_private)
-			xr_arg_note(scope, XR_NOTE,
-				    "'%s' is not in scope here, so it is the variable that is private to another "
-				    "source file",
-				    name);
+	if (global.found && (!global.is_private || xr_run_has(scope->run, XR_FORCE)))
 		return true;
-	}
+	/* Such a name is more often that of a parameter or local which this build does not have. */
+	if (global.found)
+		return xr_arg_fail(
+			scope, XR_MISSING,
+			"'%s' is not in scope here; if the static variable of %s is meant, give --force%s", name,
+			global.unit_name,
+			xr_target_is_user(scope->run->target) ? "" : xr_format(scope->arena, " or write @%s", name));
 	struct xr_text fetch = { .arena = scope->arena };
 	const char *why = xr_write_global_read(scope, object, symbol->address, &fetch);
 
@@ -137,17 +138,29 @@ static bool lies_between(const struct xr_object *object, uint64_t address, const
 	       start <= address && address < end;
 }
 
-static const char *why_kernel_data_is_unreadable(const struct xr_object *object, uint64_t address)
+static const struct xr_section *section_at(const struct xr_object *object, uint64_t address)
 {
 	const struct xr_elf *elf = xr_object_layout(object);
-	const struct xr_section *section = elf ? xr_elf_section_at(elf, address) : NULL;
-	const char *name = section ? section->name : "";
 
-	if (strstr(name, "percpu") || lies_between(object, address, "__per_cpu_start", "__per_cpu_end"))
-		return "is a per-CPU variable, which probes cannot reach";
-	if (xr_starts_with(name, ".init") || lies_between(object, address, "__init_begin", "__init_end"))
+	return elf ? xr_elf_section_at(elf, address) : NULL;
+}
+
+static bool is_per_cpu(const struct xr_object *object, uint64_t address)
+{
+	const struct xr_section *section = section_at(object, address);
+
+	return (section && strstr(section->name, "percpu")) ||
+	       lies_between(object, address, "__per_cpu_start", "__per_cpu_end");
+}
+
+static const char *why_kernel_data_is_unreadable(const struct xr_object *object, uint64_t address)
+{
+	const struct xr_section *section = section_at(object, address);
+
+	if ((section && xr_starts_with(section->name, ".init")) ||
+	    lies_between(object, address, "__init_begin", "__init_end"))
 		return "is init data, which is freed after start-up";
-	return elf && !section ? "was discarded by the linker" : NULL;
+	return xr_object_layout(object) && !section ? "was discarded by the linker" : NULL;
 }
 
 static void write_symbol_read(struct xr_text *out, const char *name, int64_t offset)
@@ -169,16 +182,16 @@ static bool can_name(struct xr_arg_scope *scope, const struct xr_symbol *symbol,
 }
 
 static const char *write_kernel_read(struct xr_arg_scope *scope, const struct xr_object *kernel, uint64_t address,
-				     struct xr_text *out)
+				     int64_t offset, struct xr_text *out)
 {
 	const struct xr_symbol *symbol = xr_object_symbol_at(kernel, address);
 	uint64_t text;
 
 	/* A longer name would use up more of the argument's 63 characters than an offset does. */
 	if (symbol && xr_kallsyms_lists(scope->run->target, symbol) == XR_ACCEPT && can_name(scope, symbol, 24))
-		write_symbol_read(out, symbol->name, (int64_t)(address - symbol->address));
+		write_symbol_read(out, symbol->name, (int64_t)(address + (uint64_t)offset - symbol->address));
 	else if (xr_object_address_of(kernel, "_stext", &text))
-		write_symbol_read(out, "_stext", (int64_t)(address - text));
+		write_symbol_read(out, "_stext", (int64_t)(address + (uint64_t)offset - text));
 	else
 		return "has no symbol that the kernel is known to list, and there is no _stext to count from";
 	return NULL;
@@ -188,8 +201,7 @@ static const char *write_kernel_read(struct xr_arg_scope *scope, const struct xr
 static const struct xr_symbol *module_anchor(struct xr_arg_scope *scope, const struct xr_object *module,
 					     uint64_t address, const char *part_of_name)
 {
-	const struct xr_elf *elf = xr_object_layout(module);
-	const struct xr_section *section = elf ? xr_elf_section_at(elf, address) : NULL;
+	const struct xr_section *section = section_at(module, address);
 	const struct xr_symtab *symtab = module->symtab;
 	size_t above = xr_symtab_lower_bound(symtab, address + 1);
 
@@ -207,7 +219,7 @@ static const struct xr_symbol *module_anchor(struct xr_arg_scope *scope, const s
 
 /* Modules that were not given may be loaded too, and names recur: loop, nbd and brd each have a max_part. */
 static const char *write_module_read(struct xr_arg_scope *scope, const struct xr_object *module, uint64_t address,
-				     struct xr_text *out)
+				     int64_t offset, struct xr_text *out)
 {
 	if (xr_arg_kernel_lacks(scope, XR_FEATURE_KALLSYMS_ALL))
 		return "is a module's data, which has no name in a kernel without CONFIG_KALLSYMS_ALL";
@@ -222,7 +234,7 @@ static const char *write_module_read(struct xr_arg_scope *scope, const struct xr
 			    "were given are checked",
 			    symbol->name);
 	}
-	write_symbol_read(out, symbol->name, (int64_t)(address - symbol->address));
+	write_symbol_read(out, symbol->name, (int64_t)(address + (uint64_t)offset - symbol->address));
 	return NULL;
 }
 
@@ -239,16 +251,77 @@ static const char *write_user_read(struct xr_arg_scope *scope, uint64_t address,
 	return NULL;
 }
 
+const char *xr_write_symbol_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
+				 int64_t offset, struct xr_text *out)
+{
+	if (!object->symtab->has_addresses)
+		return "has no address in these files";
+	return (object->kind == XR_OBJECT_MODULE ? write_module_read : write_kernel_read)(scope, object, address,
+											  offset, out);
+}
+
+static const char *write_per_cpu_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
+				      struct xr_text *out)
+{
+	if (xr_kernel_has(scope->run->target, XR_FEATURE_PER_CPU_READS) != XR_YES)
+		return xr_format(scope->arena, "is a per-CPU variable, which probes cannot reach before %s",
+				 xr_feature_requirement(scope->arena, XR_FEATURE_PER_CPU_READS));
+	xr_text_add(out, "this_cpu_read(");
+	const char *why = xr_write_symbol_read(scope, object, address, 0, out);
+
+	xr_text_add(out, ")");
+	return why;
+}
+
 const char *xr_write_global_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
 				 struct xr_text *out)
 {
 	if (object->kind == XR_OBJECT_USER)
 		return write_user_read(scope, address, out);
-	if (!object->symtab->has_addresses)
-		return "has no address in these files";
-	const char *why = why_kernel_data_is_unreadable(object, address);
+	if (is_per_cpu(object, address))
+		return write_per_cpu_read(scope, object, address, out);
+	const char *why = object->symtab->has_addresses ? why_kernel_data_is_unreadable(object, address) : NULL;
 
-	if (why)
-		return why;
-	return (object->kind == XR_OBJECT_MODULE ? write_module_read : write_kernel_read)(scope, object, address, out);
+	return why ? why : xr_write_symbol_read(scope, object, address, 0, out);
+}
+
+/* The variable of this name that the site's source file has, if it is in the site's object. */
+static bool unit_variable(struct xr_arg_scope *scope, const char *name, struct xr_word *out)
+{
+	xr_variables globals =
+		xr_frame_is_described(&scope->frame) ? xr_frame_globals(&scope->frame) : (xr_variables){ 0 };
+	const struct xr_variable *global = xr_find_variable(&globals, name);
+	const struct xr_value_piece *piece = global ? xr_unit_global_value(scope, global).location.items : NULL;
+
+	if (!piece || piece->kind != XR_PIECE_MEMORY || piece->word.base != XR_WORD_ADDRESS || piece->word.read_count)
+		return false;
+	*out = piece->word;
+	return true;
+}
+
+bool xr_disputed_symbol(struct xr_arg_scope *scope, const char *name, struct xr_word *out)
+{
+	const struct xr_object *object = scope->site->object;
+	const struct xr_object *kernel = xr_vmlinux(scope->run->target);
+	size_t own = xr_symtab_count(object->symtab, name);
+	size_t in_kernel = kernel ? xr_symtab_count(kernel->symtab, name) : 0;
+	size_t everywhere = 0;
+
+	/* Modules that were not given may be loaded, so a module's own symbol is always in doubt. */
+	if (object->kind == XR_OBJECT_MODULE ? !own && in_kernel == 1 : own == 1)
+		return false;
+	if (own == 1) {
+		*out = (struct xr_word){ .object = object, .number = xr_symtab_find(object->symtab, name)->address };
+		return true;
+	}
+	if (!xr_arg_check(scope, xr_target_count_symbol(scope->run->target, name, &everywhere, scope->run->err)) ||
+	    everywhere <= 1)
+		return false;
+	return unit_variable(scope, name, out) ||
+	       (!xr_run_has(scope->run, XR_FORCE) &&
+		xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+			    "'@%s' is the first of %zu symbols of that name that the kernel finds, and none is this "
+			    "function's own; probe a function of the module or file that is meant, or count from a "
+			    "symbol with a unique name",
+			    name, everywhere));
 }

@@ -31,14 +31,14 @@ static struct xr_arg_scope moved_to(const struct xr_arg_scope *scope, struct xr_
 
 bool xr_value_is_readable(const struct xr_arg_scope *scope, const struct xr_c_value *value)
 {
-	static const struct xr_store natural;
+	static const struct xr_store natural, bits = { .text = "x", .element = "x", .format = 'x' };
 	XR_SCRATCH(scratch);
 	struct xr_arg_scope trial = moved_to(scope, scratch, scope->frame.address);
 	struct xr_type_info info = xr_type_resolve(value->type);
 	struct xr_c_value start = *value;
 	xr_args args = { 0 };
 
-	if (xr_fetch_value(&trial, value, &natural, "", &args))
+	if (xr_fetch_value(&trial, value, xr_kind_is_integral(info.kind) ? &bits : &natural, "", &args))
 		return true;
 	/* An aggregate that is too large to record whole still has parts to name. */
 	xr_builtin_type(scope->arch, "char", &start.type);

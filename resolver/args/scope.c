@@ -214,25 +214,31 @@ static void bind_marker(struct xr_arg_scope *scope)
 	}
 }
 
+struct xr_arg_scope xr_bare_scope(struct xr_arena *arena, struct xr_run *run, const struct xr_site *site,
+				  bool is_return)
+{
+	return (struct xr_arg_scope){
+		.run = run,
+		.arena = arena,
+		.site = site,
+		.is_return = is_return,
+		.arch = site->object->arch,
+		.frame = { .arena = arena,
+			   .object = site->object,
+			   .address = site->address,
+			   .is_clone = !site->symbol || xr_symbol_role(site->symbol->name) != XR_ROLE_WHOLE },
+		.types = { .target = run->target, .object = site->object },
+	};
+}
+
 enum xr_code xr_arg_scope_open(struct xr_arena *arena, struct xr_run *run, const struct xr_site *site, bool is_return,
 			       struct xr_arg_scope *out)
 {
 	struct xr_object *object = site->object;
 	struct xr_btf *btf = NULL;
 
-	*out = (struct xr_arg_scope){
-		.run = run,
-		.arena = arena,
-		.site = site,
-		.is_return = is_return,
-		.arch = object->arch,
-		.frame = { .arena = arena,
-			   .object = object,
-			   .address = site->address,
-			   .at_entry = lands_at_entry(site),
-			   .is_clone = !site->symbol || xr_symbol_role(site->symbol->name) != XR_ROLE_WHOLE },
-		.types = { .target = run->target, .object = object },
-	};
+	*out = xr_bare_scope(arena, run, site, is_return);
+	out->frame.at_entry = lands_at_entry(site);
 	XR_TRY(xr_dwarf_of(run->target, object, &out->frame.dwarf, run->err));
 	if (out->frame.dwarf)
 		bind_dwarf(out);
@@ -294,7 +300,7 @@ struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_b
 	};
 
 	/* A marker's note gives a size and a sign, so any word may be a pointer. */
-	value.untyped = binding->marker && xr_type_size(value.type) == scope->arch.abi->word_size;
+	value.untyped = binding->untyped || (binding->marker && xr_type_size(value.type) == scope->arch.abi->word_size);
 	if (binding->variable)
 		value.location = xr_locate(&scope->frame, binding->variable);
 	if (scope->is_return)

@@ -14,6 +14,7 @@ struct xr_binding {
 	bool is_parameter;
 	bool is_listed; /* $params, $vars and `vars` take it */
 	bool user;	/* if it is a pointer, it points into a user program */
+	bool untyped;
 	/* One of these says where it is. */
 	xr_location location;
 	const struct xr_variable *variable;
@@ -28,6 +29,7 @@ struct xr_arg_scope {
 	struct xr_arena *arena; /* for everything that is made here */
 	const struct xr_site *site;
 	bool is_return;
+	bool names_clone; /* the spec names one copy of the function, by its symbol or address */
 	struct xr_arch arch;
 	struct xr_frame frame;
 	struct xr_type_scope types;
@@ -55,6 +57,7 @@ struct xr_c_value {
 	uint64_t bit_offset;
 	unsigned bit_size; /* 0 unless it is a bitfield */
 	bool user;	   /* what it points to is in a user program */
+	bool kernel;	   /* unless `user`, it is known not to be */
 	XR_VEC(struct xr_member_step) members;
 };
 
@@ -65,6 +68,9 @@ static inline bool xr_arg_kernel_lacks(const struct xr_arg_scope *scope, enum xr
 
 /* ---- scope.c ---- */
 
+/* A scope that knows no names, and costs nothing. */
+struct xr_arg_scope xr_bare_scope(struct xr_arena *arena, struct xr_run *run, const struct xr_site *site,
+				  bool is_return);
 enum xr_code xr_arg_scope_open(struct xr_arena *arena, struct xr_run *run, const struct xr_site *site, bool is_return,
 			       struct xr_arg_scope *out);
 /* Each returns false, so that a caller can fail in one statement. */
@@ -83,7 +89,7 @@ struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_b
 
 /* ---- syscall.c ---- */
 
-/* Binds the named parameters of the system call whose entry this is, if the files have them. */
+/* Binds $arg1 to $arg6 of the system call whose entry this is, and its named parameters if the files have them. */
 enum xr_code xr_bind_syscall(struct xr_arg_scope *scope);
 /* Whether a system call in the site's source file has a pointer parameter of this name. */
 bool xr_is_named_like_user_pointer(const struct xr_arg_scope *scope, const char *name);
@@ -97,8 +103,31 @@ struct xr_c_value xr_unit_global_value(struct xr_arg_scope *scope, const struct 
 const char *xr_write_global_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
 				 struct xr_text *out);
 
+/*
+ * Whether the kernel might take a raw @name for another symbol than the one that the site sees. That is `out`.
+ * If there is no telling which, false with a failure.
+ */
+bool xr_disputed_symbol(struct xr_arg_scope *scope, const char *name, struct xr_word *out);
+/* Adds "@SYMBOL+N" for the byte at `offset` from that address of a kernel or module. NULL, or why there is none. */
+const char *xr_write_symbol_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
+				 int64_t offset, struct xr_text *out);
+
+/* ---- raw.c ---- */
+
+/* Whether these need more than a bare scope for this fetch. */
+bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const char *fetch);
+bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_value *out);
+bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out);
+
+/* ---- result.c ---- */
+
+bool xr_result_value(struct xr_arg_scope *scope, struct xr_c_value *out);
+
 /* ---- value.c ---- */
 
+struct xr_c_value xr_untyped_value(struct xr_arg_scope *scope, const char *text, struct xr_word word);
+/* NULL, or why what this pointer leads to cannot be read until the spec says whose memory that is. */
+const char *xr_why_space_is_unknown(struct xr_arg_scope *scope, const struct xr_c_value *pointer);
 bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *request, struct xr_c_value *out);
 bool xr_resolve_type_name(struct xr_arg_scope *scope, const struct xr_type_name *name, struct xr_type *out);
 /* Turns a pointer into the object `index` places on from where it points. */

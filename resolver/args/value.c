@@ -1,6 +1,5 @@
 /* Follows a request from its variable through each step, keeping the C type and the location together. */
 #include "args/scope.h"
-#include "location/convention.h"
 
 #include <inttypes.h>
 
@@ -64,39 +63,13 @@ static bool complete(struct xr_arg_scope *scope, struct xr_type *type)
 	return !info.incomplete || find_type(scope, info.kind, info.name, type);
 }
 
-static struct xr_c_value untyped_value(struct xr_arg_scope *scope, const char *text, struct xr_word word)
+struct xr_c_value xr_untyped_value(struct xr_arg_scope *scope, const char *text, struct xr_word word)
 {
 	struct xr_c_value value = { .text = text, .untyped = true };
 
 	xr_builtin_type(scope->arch, "unsigned long", &value.type);
 	value.location = xr_location_of_value(scope->arena, word, scope->arch.abi->word_size);
 	return value;
-}
-
-static bool result_value(struct xr_arg_scope *scope, struct xr_c_value *out)
-{
-	const struct xr_abi *abi = scope->arch.abi;
-	struct xr_word word = abi->retval_may_be_negated ? xr_register_word(abi->result_register)
-							 : (struct xr_word){ .base = XR_WORD_RESULT };
-
-	if (!scope->is_return)
-		return xr_arg_fail(scope, XR_INVALID,
-				   "$retval exists only in a return probe; add %%return to the function");
-	*out = untyped_value(scope, "$retval", word);
-	if (!scope->has_prototype)
-		return true;
-	if (xr_type_resolve(scope->prototype.result).kind == XR_TYPE_VOID)
-		return xr_arg_unavailable(scope, "$retval", "does not exist: the function returns void");
-	if (xr_frame_is_marked_changed(&scope->frame) ||
-	    (scope->site->symbol && strstr(scope->site->symbol->name, ".isra")))
-		xr_arg_note(
-			scope, XR_WARNING,
-			"the compiler changed how %s is called; if no caller uses its result, $retval is meaningless",
-			scope->site->symbol ? scope->site->symbol->name : scope->site->function);
-	out->untyped = false;
-	out->type = scope->prototype.result;
-	out->location = xr_result_location(scope->arena, xr_convention_of(scope->site->object), out->type, word);
-	return true;
 }
 
 static bool fail_unknown_variable(struct xr_arg_scope *scope, const char *name)
@@ -118,16 +91,33 @@ static bool fail_unknown_variable(struct xr_arg_scope *scope, const char *name)
 				   &names);
 }
 
+/* In the source it is a macro, so no file has a variable of this name. */
+static bool current_task(struct xr_arg_scope *scope, struct xr_c_value *out)
+{
+	struct xr_type task;
+
+	if (xr_kernel_has(scope->run->target, XR_FEATURE_CURRENT) != XR_YES)
+		return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+				   "'current' needs %s; before that there are only $comm and each event's common_pid",
+				   xr_feature_requirement(scope->arena, XR_FEATURE_CURRENT));
+	*out = xr_untyped_value(scope, "current", (struct xr_word){ .base = XR_WORD_TEXT, .text = "$current" });
+	if (!scope->has_types)
+		return true;
+	if (!find_type(scope, XR_TYPE_STRUCT, "task_struct", &task))
+		return false;
+	out->type = xr_pointer_to(task);
+	out->untyped = false;
+	return true;
+}
+
 static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out)
 {
 	const struct xr_binding *binding = xr_find_binding(scope, name);
 
 	if (xr_equal(name, "$retval"))
-		return result_value(scope, out);
-	if (!xr_is_name_char(*name)) {
-		*out = untyped_value(scope, name, (struct xr_word){ .base = XR_WORD_TEXT, .text = name });
-		return true;
-	}
+		return xr_result_value(scope, out);
+	if (!xr_is_name_char(*name))
+		return xr_raw_value(scope, name, out);
 	if (binding) {
 		*out = binding->variable && binding->variable->is_extern
 			       ? xr_unit_global_value(scope, binding->variable)
@@ -136,6 +126,8 @@ static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c
 	}
 	if (xr_global_value(scope, name, out))
 		return true;
+	if (xr_equal(name, "current") && scope->failure == XR_RESOLVED && !xr_target_is_user(scope->run->target))
+		return current_task(scope, out);
 	return scope->failure == XR_RESOLVED && fail_unknown_variable(scope, name);
 }
 
@@ -189,6 +181,30 @@ static bool element_of_array(struct xr_arg_scope *scope, struct xr_c_value *valu
 	return true;
 }
 
+/* gcc does not record __user. Buffers and strings are as often the user's as the kernel's, and structs seldom are. */
+const char *xr_why_space_is_unknown(struct xr_arg_scope *scope, const struct xr_c_value *pointer)
+{
+	struct xr_type_info info = xr_type_resolve(pointer->type);
+	struct xr_type_info target = xr_type_resolve(info.target);
+
+	if (!scope->arch.abi->separate_user_memory || scope->site->object->kind == XR_OBJECT_USER || pointer->user ||
+	    pointer->kernel || info.points_to_user || xr_run_has(scope->run, XR_FORCE))
+		return NULL;
+	if (pointer->untyped || target.kind == XR_TYPE_VOID || (target.kind == XR_TYPE_INTEGER && target.size == 1) ||
+	    xr_is_named_like_user_pointer(scope, pointer->text))
+		return xr_format(
+			scope->arena,
+			"may point into user or kernel memory, which %s reads in different ways, and the files "
+			"do not say which; write :ustring or @user for the one, or @kernel for the other",
+			xr_arch_name(scope->arch));
+	xr_say(scope->run->messages, XR_NOTE,
+	       "the files do not mark user pointers, so pointers to structs and numbers are taken for the kernel's; on "
+	       "%s "
+	       "any other needs @user",
+	       xr_arch_name(scope->arch));
+	return NULL;
+}
+
 bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, int64_t index)
 {
 	struct xr_type_info info = xr_type_resolve(value->type);
@@ -203,8 +219,13 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 
 	if (index && !size)
 		return misuse(scope, value, "whose elements have no size; cast it");
+	const char *why = xr_why_space_is_unknown(scope, value);
+
 	value->user |= info.points_to_user;
-	follow_pointer(scope, value, info.target, (int64_t)((uint64_t)index * size));
+	if (why)
+		move_to(value, info.target, lost(scope, value, why));
+	else
+		follow_pointer(scope, value, info.target, (int64_t)((uint64_t)index * size));
 	return true;
 }
 
@@ -311,6 +332,7 @@ bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *re
 	if (!root_value(scope, request->root, out))
 		return false;
 	out->user |= request->user;
+	out->kernel = request->kernel;
 	XR_EACH (step, &request->steps) {
 		out->text = step->operand;
 		if (!take_step(scope, out, step))

@@ -222,7 +222,7 @@ static const char *parse_element(struct xr_arena *arena, const char *type, struc
 	return NULL;
 }
 
-static const char *parse_store(struct xr_arena *arena, struct xr_store *store)
+const char *xr_store_parse(struct xr_arena *arena, struct xr_store *store)
 {
 	char *type = xr_strdup(arena, store->text);
 	char *length = strchr(type, '[');
@@ -246,6 +246,12 @@ static bool cut_suffix(char *text, const char *suffix)
 		return false;
 	text[strlen(text) - strlen(suffix)] = '\0';
 	return true;
+}
+
+static void cut_address_space(char *text, struct xr_request *request)
+{
+	request->user |= cut_suffix(text, "@user");
+	request->kernel |= cut_suffix(text, "@kernel");
 }
 
 static enum xr_arg_form form_of(const char *text)
@@ -292,7 +298,8 @@ const char *xr_request_parse(struct xr_arena *arena, const char *text, struct xr
 		return out->name || text[1 + name_length(text + 1)]
 			       ? "it stands for many values, so it takes no name, member or type"
 			       : NULL;
-	out->user = out->form == XR_ARG_EXPRESSION && cut_suffix(expression, "@user");
+	if (out->form == XR_ARG_EXPRESSION)
+		cut_address_space(expression, out);
 	char *colon = strchr(expression, ':');
 
 	if (colon) {
@@ -301,13 +308,15 @@ const char *xr_request_parse(struct xr_arena *arena, const char *text, struct xr
 	}
 	if (out->form == XR_ARG_RAW)
 		return NULL;
-	out->user |= cut_suffix(expression, "@user");
+	cut_address_space(expression, out);
+	if (out->user && out->kernel)
+		return "it has both @user and @kernel";
 	struct parser parser = { arena, expression, out };
 
 	problem = parse_expression(&parser, 0);
 	if (!problem && *parser.at)
 		problem = expected(&parser, "'->', '.', '[' or ':' (probes cannot do arithmetic)");
-	return problem || !colon ? problem : parse_store(arena, &out->store);
+	return problem || !colon ? problem : xr_store_parse(arena, &out->store);
 }
 
 const char *xr_request_name(struct xr_arena *arena, const struct xr_request *request)

@@ -1,4 +1,4 @@
-/* One argument of a spec, as typed: [NAME=]EXPR[:TYPE][@user] */
+/* One argument of a spec, as typed: [NAME=]EXPR[:TYPE][@user|@kernel] */
 #pragma once
 
 #include "types/type.h"
@@ -53,11 +53,13 @@ struct xr_request {
 	const char *root; /* a variable, $retval, or a raw fetch under a cast */
 	XR_VEC(struct xr_path_step) steps;
 	struct xr_store store;
-	bool user;
+	bool user, kernel; /* where its pointers point */
 };
 
 /* NULL, or what is wrong with the text. */
 const char *xr_request_parse(struct xr_arena *arena, const char *text, struct xr_request *out);
+/* Fills in the rest from `text`. NULL, or what is wrong with that. */
+const char *xr_store_parse(struct xr_arena *arena, struct xr_store *store);
 /* perf's name for it, which may be too long or taken; NULL if the kernel is to number it. */
 const char *xr_request_name(struct xr_arena *arena, const struct xr_request *request);
 bool xr_type_name_parse(struct xr_arena *arena, const char *text, size_t length, struct xr_type_name *out);

@@ -3,12 +3,15 @@
 enum {
 	MAGIC = 0xeb9f,
 	RECORD_SIZE = 12,
+	LAYOUT_ROW_SIZE = 4,
+	HEADER_WITH_LAYOUT = 32,
 };
 
 struct xr_btf {
 	const struct xr_btf *base; /* has no base itself */
 	uint32_t first_id, first_string;
 	struct xr_bytes types, strings;
+	struct xr_bytes layout; /* since Linux 7.3: the size of each kind, so that new ones can be stepped over */
 	bool big_endian;
 	XR_VEC(uint32_t) offsets; /* of each record */
 	/* Chains of records with one name hash, in file order. A link is an index plus 1. */
@@ -27,12 +30,31 @@ static const struct {
 
 static unsigned kind_of(uint32_t info)
 {
-	return info >> 24 & 0x1f;
+	return info >> 24 & 0x7f;
 }
 
-static uint64_t trailing_size(uint32_t info)
+static uint32_t item_count(uint32_t info)
 {
-	return trailing_bytes[kind_of(info)].fixed + (uint64_t)trailing_bytes[kind_of(info)].per_item * (info & 0xffff);
+	return info & 0xffffff;
+}
+
+/* Split BTF may leave the layout to its base. */
+static struct xr_bytes layout_row(const struct xr_btf *btf, unsigned kind)
+{
+	struct xr_bytes row = xr_slice(btf->layout, (uint64_t)kind * LAYOUT_ROW_SIZE, LAYOUT_ROW_SIZE);
+
+	return !row.data && btf->base ? layout_row(btf->base, kind) : row;
+}
+
+static uint64_t trailing_size(const struct xr_btf *btf, uint32_t info)
+{
+	unsigned kind = kind_of(info);
+
+	if (kind < XR_BTF_KIND_COUNT)
+		return trailing_bytes[kind].fixed + (uint64_t)trailing_bytes[kind].per_item * item_count(info);
+	struct xr_bytes row = layout_row(btf, kind);
+
+	return xr_uint_at(row, 0, 1, false) + xr_uint_at(row, 1, 1, false) * item_count(info);
 }
 
 static uint32_t word_at(const struct xr_btf *btf, size_t offset)
@@ -60,12 +82,12 @@ struct xr_btf_record xr_btf_record(const struct xr_btf *btf, uint32_t id)
 	uint32_t info = word_at(btf, offset + 4);
 
 	return (struct xr_btf_record){
-		.kind = kind_of(info),
+		.kind = XR_MIN(kind_of(info), (unsigned)XR_BTF_KIND_COUNT),
 		.name = xr_btf_string(btf, word_at(btf, offset)),
 		.size_or_type = word_at(btf, offset + 8),
-		.item_count = (uint16_t)info,
+		.item_count = item_count(info),
 		.flag = info >> 31,
-		.items = { .bytes = xr_slice(btf->types, offset + RECORD_SIZE, trailing_size(info)),
+		.items = { .bytes = xr_slice(btf->types, offset + RECORD_SIZE, trailing_size(btf, info)),
 			   .big_endian = btf->big_endian },
 	};
 }
@@ -110,15 +132,15 @@ static enum xr_code index_records(struct xr_object *object, struct xr_btf *btf, 
 	for (uint64_t offset = 0; offset < btf->types.size;) {
 		uint32_t info = xr_slice(btf->types, offset, RECORD_SIZE).data ? word_at(btf, offset + 4) : 0;
 
-		if (kind_of(info) >= XR_BTF_KIND_COUNT)
+		if (kind_of(info) >= XR_BTF_KIND_COUNT && !layout_row(btf, kind_of(info)).data)
 			return xr_fail(err, XR_E_FORMAT, object->file_name, "its BTF has a type of unknown kind %u",
 				       kind_of(info));
 		if (kind_of(info) == XR_BTF_INVALID ||
-		    !xr_slice(btf->types, offset, RECORD_SIZE + trailing_size(info)).data)
+		    !xr_slice(btf->types, offset, RECORD_SIZE + trailing_size(btf, info)).data)
 			return xr_fail(err, XR_E_FORMAT, object->file_name, "its BTF is damaged at type %zu",
 				       btf->first_id + btf->offsets.count);
 		XR_PUSH(object->arena, &btf->offsets, (uint32_t)offset);
-		offset += RECORD_SIZE + trailing_size(info);
+		offset += RECORD_SIZE + trailing_size(btf, info);
 	}
 	index_names(object->arena, btf);
 	return XR_OK;
@@ -132,13 +154,19 @@ static enum xr_code read_header(struct xr_object *object, struct xr_bytes bytes,
 	uint64_t magic = xr_read_uint(&header, 2);
 
 	xr_read_bytes(&header, 2); /* version and flags */
-	struct xr_bytes body = xr_slice_from(bytes, xr_read_uint(&header, 4));
+	uint64_t header_size = xr_read_uint(&header, 4);
+	struct xr_bytes body = xr_slice_from(bytes, header_size);
 	uint64_t types_offset = xr_read_uint(&header, 4);
 
 	btf->types = xr_slice(body, types_offset, xr_read_uint(&header, 4));
 	uint64_t strings_offset = xr_read_uint(&header, 4);
 
 	btf->strings = xr_slice(body, strings_offset, xr_read_uint(&header, 4));
+	if (header_size >= HEADER_WITH_LAYOUT) {
+		uint64_t layout_offset = xr_read_uint(&header, 4);
+
+		btf->layout = xr_slice(body, layout_offset, xr_read_uint(&header, 4));
+	}
 	btf->big_endian = header.big_endian;
 	btf->first_id = 1;
 	if (magic != MAGIC || header.overrun || !btf->types.data || !btf->strings.data ||

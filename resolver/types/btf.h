@@ -24,7 +24,7 @@ enum xr_btf_kind { /* as in the file */
 	XR_BTF_DECLARATION_TAG,
 	XR_BTF_TYPE_TAG,
 	XR_BTF_ENUM64,
-	XR_BTF_KIND_COUNT,
+	XR_BTF_KIND_COUNT, /* and any kind that is newer than these */
 };
 
 struct xr_btf;
@@ -33,7 +33,7 @@ struct xr_btf_record {
 	enum xr_btf_kind kind; /* XR_BTF_INVALID for void, and for a number that is out of range */
 	const char *name;      /* "" if it has none */
 	uint32_t size_or_type;
-	uint16_t item_count;
+	uint32_t item_count;
 	bool flag;
 	struct xr_reader items; /* what follows the fixed part */
 };

@@ -47,7 +47,7 @@ static const struct {
 	enum xr_type_kind kind;
 	bool refers;	  /* size_or_type is a type */
 	const char *name; /* in place of the record's */
-} kinds[XR_BTF_KIND_COUNT] = {
+} kinds[XR_BTF_KIND_COUNT + 1] = {
 	[XR_BTF_INT] = { XR_TYPE_INTEGER, false, NULL },
 	[XR_BTF_POINTER] = { XR_TYPE_POINTER, true, NULL },
 	[XR_BTF_ARRAY] = { XR_TYPE_ARRAY, false, NULL },

@@ -133,7 +133,7 @@ enum xr_code xr_find_global_type(struct xr_target *target, struct xr_object *obj
 	struct xr_btf *btf;
 	Dwarf_Die die;
 
-	*out = (struct xr_global_type){ .is_private = !symbol->global };
+	*out = (struct xr_global_type){ .is_private = !symbol->global, .unit_name = "another file" };
 	XR_TRY(xr_dwarf_of(target, object, &dwarf, err));
 	if (!dwarf) {
 		XR_TRY(xr_btf_of(target, object, &btf, err));
@@ -143,6 +143,7 @@ enum xr_code xr_find_global_type(struct xr_target *target, struct xr_object *obj
 	XR_TRY(xr_dwarf_find_variable(dwarf, symbol, &die, &out->found, err));
 	if (out->found) {
 		out->type = xr_type_of_die(object->arch, &die);
+		out->unit_name = xr_type_unit_name(xr_type_at_die(object->arch, &die));
 		/* Linking makes a hidden symbol local, as link-time optimisation does most others. */
 		out->is_private &= !xr_dw_has(&die, DW_AT_external);
 	}

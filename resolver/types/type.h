@@ -130,6 +130,7 @@ xr_fields xr_unit_functions(struct xr_arena *arena, const struct xr_type_scope *
 struct xr_global_type {
 	bool found;
 	bool is_private; /* to its source file */
+	const char *unit_name;
 	struct xr_type type;
 };
 

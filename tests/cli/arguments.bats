@@ -36,9 +36,12 @@ kernel_args() {
     args s390x 'pointers node->flags.second node->flags.wide' 'second=+56(%r2):b5@0/8 wide=+56(%r2):b19@5/32'
 }
 
-@test "a signed bitfield warns that its sign is lost" {
-    xr 0 --target-path /program "$FIXTURES/values/x86_64/program" 'pointers node->flags.negative'
-    stderr_has "records its 6 bits unsigned"
+@test "a signed bitfield is recorded only when the spec asks for its bits" {
+    refused x86_64 'pointers node->flags.negative' "-1 would be recorded as 63; add :u or :x"
+    refused x86_64 'pointers node->flags.negative:s32' "cannot extend"
+    xr 0 --target-path /program "$FIXTURES/values/x86_64/program" 'pointers node->flags.negative:u'
+    output_matches 'negative=.*:b6@'
+    stderr_is_empty
 }
 
 @test "a narrow value is at the end of a big-endian stack slot" {
@@ -109,9 +112,19 @@ kernel_args() {
     kernel_args arm 'sys_write $params' 'fd=%r0:x32 buf=%r1:x32 count=%r2:x32'
 }
 
-@test "a likely user pointer read as a kernel string warns on s390x" {
-    xr 0 "$FIXTURES/s390x/vmlinux" 'vfs_write buf:string'
-    stderr_has "buf:ustring"
+@test "on s390x the spec says where a buffer is, if the files cannot" {
+    local spec
+    for spec in buf:string 'buf[1]' 'buf:u8[4]' '(char *)file:string' 'file->f_name:string'; do
+        xr 1 "$FIXTURES/s390x/vmlinux" "vfs_write $spec"
+        stderr_has "write :ustring or @user for the one, or @kernel for the other"
+        xr 0 "$FIXTURES/x86_64/vmlinux" "vfs_write $spec"
+    done
+    kernel_args s390x 'vfs_write a=buf:ustring b=buf:string@user c=buf:string@kernel d=buf[1]@user' \
+        'a=+0(%r3):ustring b=+0(%r3):ustring c=+0(%r3):string d=+u1(%r3):x8'
+    xr 0 "$FIXTURES/s390x/vmlinux" 'vfs_write file->f_flags'
+    stderr_has "pointers to structs and numbers are taken for the kernel's"
+    xr 1 "$FIXTURES/s390x/vmlinux" 'vfs_write buf@kernel:string@user'
+    stderr_has "both @user and @kernel"
 }
 
 @test "BTF gives the line that DWARF gives" {
@@ -203,14 +216,15 @@ link() {
     output_matches 'limit=@.*:s64$'
 }
 
-@test "another file's static never stands in for a local, and is pointed out" {
+@test "another file's static never stands in for a local" {
     echo 'volatile int sink; int probed(int n) { if (sink) { int total = sink; sink = total * n; } return 0; }' >probed.c
     echo 'static int total, calls; int other(int n) { calls++; return total += n * calls; }' >other.c
     link probed.c other.c
     xr 1 program 'probed total'
     stderr_has "belongs to a block of the function"
-    xr 0 program 'probed calls'
-    stderr_has "private to another source file"
+    xr 1 program 'probed calls'
+    stderr_has "if the static variable of other.c is meant, give --force"
+    xr 0 --force program 'probed calls'
 }
 
 @test "a module's global is counted from a name that other modules are unlikely to have" {
@@ -224,4 +238,49 @@ link() {
     llvm-objcopy-19 --redefine-sym demo_total=total "$FIXTURES/x86_64/demo.ko" mixed.ko
     xr 0 --with mixed.ko "$FIXTURES/x86_64/vmlinux" 'demo_read demo_total'
     output_matches 'demo_total=@demo_key[-+][0-9]+:s64'
+}
+
+@test "a raw @name is the symbol that the site's module sees" {
+    local objcopy=(llvm-objcopy-19 --redefine-sym demo_total=total) kernel=$FIXTURES/x86_64/vmlinux
+    "${objcopy[@]}" "$FIXTURES/x86_64/demo.ko" demo.ko
+    printf 'name=other\0' >modinfo
+    "${objcopy[@]}" --update-section .modinfo=modinfo --prefix-symbols other_ "$FIXTURES/x86_64/demo.ko" prefixed.ko
+    llvm-objcopy-19 --redefine-sym other_total=total --redefine-sym other_demo_total=total prefixed.ko other.ko
+    xr 0 --with demo.ko --with other.ko "$kernel" 'demo_read demo_total' 'raw=demo_read demo_total=@total:s64'
+    output_lacks @total
+    assert_equal "${lines[2]##* } ${lines[3]##* }" "${lines[0]##* } ${lines[1]##* }"
+    xr 1 --with demo.ko --with other.ko "$kernel" 'vfs_read +8(@total)'
+    stderr_has "the first of 2 symbols of that name"
+    xr 0 --with demo.ko "$kernel" 'vfs_read @total @jiffies+4'
+    output_has ' @total @jiffies+4'
+}
+
+@test "a result that no caller uses is refused, and one that a caller uses is not" {
+    local program
+    for program in "$FIXTURES"/values/*/results "$FIXTURES"/values/results-*; do
+        xr 1 --target-path /results "$program" {dropped,specialised}'%return $retval'
+        output_is
+        stderr_has "'\$retval' may never be computed"
+        xr 0 --target-path /results "$program" {plain,compared,stored,passed_on,pointed_to}'%return $retval'
+        xr 0 --force --target-path /results "$program" 'dropped%return $retval'
+    done
+}
+
+@test "\$argN is refused where a clone has another parameter there" {
+    cat >clone.c <<'END'
+volatile long sink;
+static __attribute__((noinline)) void take(long first, long unused, long third) { sink = first + third; }
+void _stext(void) { take(sink, sink, sink); take(sink, sink, sink); }
+END
+    x86_64-linux-gnu-gcc -O2 -g -fno-pic -nostdlib -static -e _stext clone.c -o vmlinux
+    xr 0 vmlinux 'take $arg1'
+    xr 1 vmlinux 'take $arg3'
+    stderr_has "'\$arg3' is not 'third' in take."
+    xr 0 vmlinux 'take third' "$(llvm-nm-19 -j vmlinux | grep take) \$arg2"
+    output_has 'third=%si:s64'
+}
+
+@test "current and per-CPU variables say which release reads them" {
+    xr 1 "$FIXTURES/x86_64/vmlinux" 'vfs_read current->pid'
+    stderr_has "'current' needs Linux 7.3"
 }

@@ -266,8 +266,10 @@ END
     cp "$FIXTURES"/arm/{vmlinux,demo.ko} "$(mktemp -d old.XXXX)"
     gives 0 '?demo_init' missing --allow missing --baseline old.* "$KERNEL"
     stderr_lacks "before loading"
-    gives 0 'vfs_write buf:string' '' "$FIXTURES/s390x/vmlinux"
-    stderr_has buf:ustring
+}
+
+@test "a pointer that must say where it points fails, as in the main job" {
+    gives 1 'vfs_write buf:string' arg-unavailable "$FIXTURES/s390x/vmlinux"
 }
 
 @test "a list that the kernel has no room for fails, as in the main job" {

@@ -7,7 +7,7 @@ TABLE=$FIXTURES/values/syscall_table
 
 # write_map [TYPE:]NAME...
 write_map() {
-    local address=0x81000000 name
+    local address=${BASE:-0x81000000} name
     for name in _stext "$@" _etext; do
         [[ $name == ?:* ]] || name=T:$name
         printf '%08x %s %s\n' "$address" "${name%:*}" "${name#*:}"
@@ -71,4 +71,39 @@ write_map() {
     xr 1 --arch riscv32 System.map sys_open
     stderr_has 'no system call of riscv32 enters sys_open'
     xr 0 --force --arch riscv32 System.map sys_of_the_future __riscv_sys_open
+}
+
+# words ABI ARGUMENTS WANT. The offsets are those of each kernel's struct pt_regs.
+words() {
+    xr 0 "$FIXTURES/$1/vmlinux" "sys_write $2"
+    assert_equal "$(cut -d' ' -f3- <<<"$output")" "$3"
+}
+
+@test "\$argN is the call's argument, however the entry is passed it" {
+    words x86_64 'a=$arg2 $arg4 b=+8($arg2):u8 c=$arg2:string' \
+        'a=+104(%di) +56(%di) b=+8(+104(%di)):u8 c=+0(+104(%di)):ustring'
+    words s390x 'a=$arg3:u32 b=((char *)$arg2)[1]' 'a=+60(%r2):u32 b=+u1(+48(%r2)):x8'
+    words arm 'a=$arg2 b=$arg6' 'a=%r1 b=+4(%sp)'
+    xr 1 "$FIXTURES/x86_64/vmlinux" 'sys_write $arg7'
+    stderr_has 'write $arg1 to $arg6'
+}
+
+@test "the wrapper's own name keeps the wrapper's argument" {
+    xr 0 "$FIXTURES/x86_64/vmlinux" '__x64_sys_write a=+104($arg1)'
+    output_has ' a=+104($arg1)'
+}
+
+@test "a map shows whether the entries take saved registers" {
+    BASE=0x1000000000000000 write_map __s390x_sys_read __se_sys_read
+    xr 0 --arch s390x System.map 'sys_read $arg2'
+    output_has ' %r3'
+    BASE=0x1000000000000000 write_map __s390x_sys_read __se_sys_read __do_syscall
+    xr 0 --arch s390x System.map 'sys_read $arg2'
+    output_has ' +48(%r2)'
+    write_map sys_read system_call_exception
+    xr 0 --arch ppc32 System.map 'sys_read $arg2'
+    output_has ' +16(%gpr3)'
+    write_map sys_read __se_sys_read system_call_exception
+    xr 0 --arch ppc32 System.map 'sys_read $arg2'
+    output_has ' %gpr4'
 }

@@ -43,9 +43,12 @@ def test_an_argument_is_read_past_the_ftrace_site(kernel: Kernel) -> None:
 
 
 @pytest.mark.kernels("s390x")
-def test_a_user_pointer_read_as_kernel_memory_is_warned_of(kernel: Kernel) -> None:
-    assert re.search("warning: .*filename:ustring", kernel.resolve(["do_sys_openat2 filename:string"]).stderr)
-    assert "warning" not in kernel.resolve(["do_sys_openat2 filename:ustring"]).stderr
+def test_a_pointer_into_either_memory_must_say_which(kernel: Kernel) -> None:
+    assert "@kernel" in kernel.resolve(["getname_flags filename:string"], "--no-inlines", status=1).stderr
+    lines = kernel.resolve(["getname_flags filename:ustring", "back=getname_flags%return $retval->name:string@kernel"],
+                           "--no-inlines").lines
+    trace = kernel.boot(lines, run="cat /known-name; cat /sys/kernel/tracing/trace")["run_output"]
+    assert ' filename_ustring="/known-name"' in trace and ' name="/known-name"' in trace
 
 
 @pytest.mark.kernels("x86_64-6.12")

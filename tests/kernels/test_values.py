@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+import pytest
 from harness import FIXTURES, ROOT, Kernel, tool
 from recorded import Values, values_in
 
@@ -38,9 +39,9 @@ REQUIRED: dict[str, Values] = {
         {"id": 1, "number": -77, "head": 0x12, "tail": 0x34, "colour": 7, "offset": -5000000001},
     "pointers node->name:string node->next->label:string node->grid[1][2] row=node->grid[0] node->rest[1]":
         {"name": "first", "label": "last one", "grid": -6, "row": [1, 2, 3], "rest": 42},
-    "pointers node->flags.first node->flags.second node->flags.wide node->flags.negative node->flags.huge":
+    "pointers node->flags.first node->flags.second node->flags.wide node->flags.negative:u node->flags.huge":
         {"first": 5, "second": 21, "wide": 0x54321, "negative": -3 & 0x3f, "huge": 0x9876543210},
-    "pointers node->packed.straddling node->packed.last node->packed.whole":
+    "pointers node->packed.straddling node->packed.last node->packed.whole:u":
         {"straddling": 0x2345678a, "last": 99, "whole": -300 & 0xffff},
     "pointers ((struct node *)erased)->id *number text:ustring list:string[2] tail=&node->name[2]:string":
         {"id": -2, "number": 1234567, "text_ustring": "text", "list_string": ["one", "two"], "tail": "rst"},
@@ -123,3 +124,23 @@ def test_known_values(kernel: Kernel, tmp_path: Path, figure: Callable[[str, obj
     assert seen == {(name, i) for name in built for i in range(len(REQUIRED))} - undescribed
     figure("specs that the DWARF cannot answer", sorted(undescribed))
     figure("values recorded and right", checked)
+
+
+@pytest.mark.kernels("x86_64", "arm64", "arm", "ppc64", "s390x", "mips64el", "i386", "riscv64")
+def test_a_result_is_right_or_refused(kernel: Kernel, tmp_path: Path, figure: Callable[[str, object], None]) -> None:
+    built = {"clang": FIXTURES / "values" / kernel.arch / "results"}
+    for name, flags in (("gcc", "-O2"), ("lto", "-O2 -flto")):
+        built[name] = tmp_path / name
+        tool(*GCC[kernel.arch].split(), *flags.split(), "-g", "-fno-stack-protector", "-nostdlib", "-static",
+             "-Wl,-z,noexecstack", ROOT / "fixtures/values/results.c", ROOT / "fixtures/guest/start.S", "-o", built[name])
+    functions = ("dropped", "specialised", "plain", "compared", "stored", "passed_on", "pointed_to")
+    lines = [line for name, path in built.items() for line in kernel.resolve(
+        (f"{name}_{function}={function}%return result=$retval" for function in functions),
+        "--target-path", f"/{name}", target=path, status=1).lines]
+    report = kernel.boot(lines, files={f"/{name}": path for name, path in built.items()},
+                         run="; ".join([*(f"/{name}" for name in built), "cat /sys/kernel/tracing/trace"]))
+    results = dict(re.findall(r": (\w+?)(?:__return)?(?:_\d+)?: .* result=(\S+)", report["run_output"]))
+    assert set(results.values()) == {"7007"}, results
+    assert results.keys() >= {f"{name}_{function}" for name in built for function in ("plain", "pointed_to")}
+    figure("kept results that are refused", sorted(
+        {f"{name}_{function}" for name in built for function in functions[2:]} - results.keys()))

@@ -26,7 +26,7 @@ trap : TERM; kill -TERM $$
 ip link set lo up 2>&- && ping -c 1 -s 77 127.0.0.1 >/dev/null
 cd /sys/kernel/tracing; echo 0 >tracing_on; cat trace
 """
-NAME = "d_name.name:string"
+NAME = "d_name.name:string@kernel"
 
 
 def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
@@ -54,7 +54,7 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
             {"old": "known-file", "new": "renamed-file"},
         "vfs_unlink dentry->d_inode->i_mode dentry->d_inode->i_uid.val dentry->d_inode->i_gid dentry->d_name.len":
             {"i_mode": 0o100641, "val": 1234, "i_gid": 5678, "len": 12},
-        "vfs_unlink ((struct qstr *)&dentry->d_name)->name:string dentry->d_iname[1]":
+        "vfs_unlink ((struct qstr *)&dentry->d_name)->name:string@kernel dentry->d_iname[1]":
             {"name": "renamed-file", "d_iname": ord("e")},
         f"vfs_mkdir dentry->{NAME} dir->i_sb->s_blocksize_bits:u":
             {"name": "known-folder", "s_blocksize_bits": {12, 14, 16}},
@@ -64,14 +64,14 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
             {"pid": child, "parent": shell, "comm": "sh"},
         "kernel_clone%return pid=$retval": {"pid": child},
         "do_exit code": {"code": 42 << 8},
-        "setup_new_exec bprm->filename:string bprm->argc bprm->point_of_no_return bprm->secureexec":
+        "setup_new_exec bprm->filename:string@kernel bprm->argc bprm->point_of_no_return bprm->secureexec":
             {"filename": "/bin/echo", "argc": 3, "point_of_no_return": 1, "secureexec": 0},
-        "do_mkdirat mode name->name:string": {"mode": 0o777, "name": "known-folder"},
+        "do_mkdirat mode name->name:string@kernel": {"mode": 0o777, "name": "known-folder"},
     }
     if not kernel.has("LTO_CLANG"):  # which inlines these where they cannot be probed or read
         specs |= {
             f"do_truncate length dentry->{NAME}": {"length": 5000000001, "name": "sparse-file"},
-            f"vfs_symlink oldname:string dentry->{NAME}": {"oldname_string": "link-target", "name": "known-link"},
+            f"vfs_symlink oldname:string@kernel dentry->{NAME}": {"oldname_string": "link-target", "name": "known-link"},
             "vfs_symlink pid_max init_uts_ns.name.sysname:string init_task.real_parent->pid":
                 {"pid_max": 31111, "sysname": "Linux", "pid": 0},
         }
@@ -123,3 +123,14 @@ def test_module_globals(kernel: Kernel) -> None:
     assert rows, report
     assert values_in(rows[0]) == {"max_part": 7, "max_loop": 3, "hw_queue_depth": 128, "minor": 237,
                                   "name": "loop-control", "pid_max": 31111}
+
+
+@pytest.mark.kernels("x86_64-7.3", "arm64-7.3")
+def test_the_current_task_and_per_cpu_variables(kernel: Kernel) -> None:
+    """The guest has one CPU, so its run queue's task is the writer, and it has made every process that is alive."""
+    lines = kernel.resolve(["vfs_write current->pid current->comm:string parent=current->real_parent->pid "
+                            "running=runqueues.curr->pid runqueues.cpu process_counts"]).lines
+    report = kernel.boot(lines, run="""echo "$$ $PPID"; set -- /proc/[0-9]*; echo $#; cat /sys/kernel/tracing/trace""")
+    shell, parent, processes = map(int, report["run_output"].split()[:3])
+    rows = [values_in(row) for row in re.findall(r": vfs_write: (.*)", report["run_output"])]
+    assert {"pid": shell, "comm": "sh", "parent": parent, "running": shell, "cpu": 0, "process_counts": processes} in rows

@@ -1,0 +1,237 @@
+/*
+ * Arguments in the kernel's own syntax. They pass as they are, but for the words that the kernel would take to mean
+ * something else at this site, or that it spells in an older way.
+ */
+#include "args/scope.h"
+#include "kernel/syscall_table.h"
+#include "location/convention.h"
+#include "object/symbol_name.h"
+
+#include <stdlib.h>
+
+/* Whether the user named the system call, and not the function that it enters. */
+static bool means_syscall(const struct xr_site *site)
+{
+	return site->syscall && xr_starts_with(site->function, XR_SYSCALL_STEM);
+}
+
+/* gcc renames a function whose parameters it changes, and clang may change any that is static. */
+static bool may_be_changed(struct xr_target *target, const struct xr_site *site)
+{
+	const char *name = site->symbol ? site->symbol->name : "";
+
+	if (site->kind != XR_SITE_ENTRY || !site->symbol || xr_target_is_user(target))
+		return false;
+	if (strstr(name, ".isra") || strstr(name, ".constprop") || strstr(name, ".part"))
+		return true;
+	const char *banner = site->symbol->global && !strstr(name, ".llvm.") ? NULL : xr_target_banner(target);
+
+	return banner && strstr(banner, "clang version");
+}
+
+static const char *symbol_in(const char *fetch)
+{
+	const char *at = strchr(fetch, '@');
+
+	return at && xr_is_name_char(at[1]) && !xr_is_digit(at[1]) && !strchr(fetch, '"') ? at : NULL;
+}
+
+bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const char *fetch)
+{
+	return (strstr(fetch, "$arg") && (means_syscall(site) || may_be_changed(target, site))) ||
+	       (symbol_in(fetch) && !xr_target_is_user(target));
+}
+
+static const char *spliced(struct xr_arena *arena, const char *fetch, const char *start, const char *end,
+			   const char *with)
+{
+	return xr_format(arena, "%.*s%s%s", (int)(start - fetch), fetch, with, end);
+}
+
+/* ---- $argN ---- */
+
+static bool syscall_word(struct xr_arg_scope *scope, const char *word, struct xr_c_value *out)
+{
+	const struct xr_binding *binding = xr_find_binding(scope, word);
+
+	if (!binding)
+		return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+				   "'%s' is no argument of a system call; write $arg1 to $arg6, a name, or $params",
+				   word);
+	*out = xr_binding_value(scope, binding);
+	return true;
+}
+
+static bool splice_syscall_word(struct xr_arg_scope *scope, const char **fetch, const char *start, const char *end)
+{
+	const char *word = xr_strndup(scope->arena, start, (size_t)(end - start));
+	struct xr_c_value value;
+	xr_args args = { 0 };
+
+	if (!syscall_word(scope, word, &value) || !xr_fetch_value(scope, &value, &(struct xr_store){ 0 }, NULL, &args))
+		return false;
+	*fetch = spliced(scope->arena, *fetch, start, end, args.items[0].fetch);
+	return true;
+}
+
+static bool is_in_register(const xr_location *location, uint64_t number)
+{
+	const struct xr_value_piece *piece = location->items;
+
+	return piece->kind == XR_PIECE_VALUE && piece->word.base == XR_WORD_REGISTER && !piece->word.read_count &&
+	       !piece->word.addend && piece->word.number == number;
+}
+
+/* $argN is the Nth register, so it is right if the parameter that the source would pass there is still there. */
+static bool check_changed_function(struct xr_arg_scope *scope, unsigned long number)
+{
+	const struct xr_calling_convention *convention = xr_convention_of(scope->site->object);
+	const char *name = scope->site->symbol->name;
+	bool is_renamed = xr_symbol_role(name) != XR_ROLE_WHOLE && !strstr(name, ".llvm.");
+
+	if (!is_renamed && !xr_frame_is_marked_changed(&scope->frame)) {
+		if (!xr_frame_is_described(&scope->frame))
+			xr_arg_note(scope, XR_NOTE,
+				    "clang may have dropped parameters of the static function %s, which would move "
+				    "$argN; only DWARF can show that",
+				    name);
+		return true;
+	}
+	XR_EACH (binding, &scope->bindings) {
+		if (!binding->variable || !binding->is_parameter || number - 1 >= convention->argument_register_count)
+			continue;
+		xr_location expected =
+			xr_parameter_location(scope->arena, convention, &scope->prototype, binding->variable->position);
+		xr_location actual = xr_locate(&scope->frame, binding->variable);
+
+		if (is_in_register(&expected, convention->argument_registers[number - 1]))
+			return is_in_register(&actual, convention->argument_registers[number - 1]) ||
+			       xr_arg_fail(
+				       scope, XR_ARG_UNAVAILABLE,
+				       "'$arg%lu' is not '%s' in %s, whose parameters the compiler changed; write %s",
+				       number, binding->name, name, binding->name);
+	}
+	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+			   "'$arg%lu' may be another value in %s, whose parameters the compiler changed; name the "
+			   "parameter, which needs DWARF, or a register",
+			   number, name);
+}
+
+static bool settle_argument(struct xr_arg_scope *scope, const char **fetch)
+{
+	const char *start = strchr(*fetch, '"') ? NULL : strstr(*fetch, "$arg");
+	const char *digits = start ? start + strlen("$arg") : NULL;
+
+	if (start && means_syscall(scope->site))
+		return splice_syscall_word(scope, fetch, start, digits + strcspn(digits, ")"));
+	/* Whoever names a clone means its own registers. */
+	if (!start || scope->names_clone || xr_run_has(scope->run, XR_FORCE) ||
+	    !may_be_changed(scope->run->target, scope->site))
+		return true;
+	return check_changed_function(scope, strtoul(digits, NULL, 10));
+}
+
+/* ---- @name ---- */
+
+/* The kernel takes the first symbol of that name, in vmlinux and then in whichever module was loaded last. */
+static bool settle_symbol(struct xr_arg_scope *scope, const char **fetch)
+{
+	const char *start = xr_target_is_user(scope->run->target) ? NULL : symbol_in(*fetch);
+
+	if (!start)
+		return true;
+	const char *name = xr_strndup(scope->arena, start + 1, strcspn(start + 1, "+-)"));
+	char *end = (char *)start + 1 + strlen(name);
+	int64_t offset = *end == '+' || *end == '-' ? strtoll(end, &end, 0) : 0;
+	struct xr_text read = { .arena = scope->arena };
+	struct xr_word meant;
+
+	if (!xr_disputed_symbol(scope, name, &meant))
+		return scope->failure == XR_RESOLVED;
+	const char *why = xr_write_symbol_read(scope, meant.object, meant.number, offset, &read);
+
+	if (why)
+		return xr_arg_unavailable(scope, xr_format(scope->arena, "@%s", name), why);
+	*fetch = spliced(scope->arena, *fetch, start, end, xr_text_string(&read));
+	return true;
+}
+
+/* ---- Older spellings ---- */
+
+static const char *older_type(struct xr_arg_scope *scope, const char *type)
+{
+	if (type && type[0] == 'x' && xr_is_digit(type[1]) && xr_arg_kernel_lacks(scope, XR_FEATURE_HEX_TYPES))
+		return xr_format(scope->arena, "u%s", type + 1);
+	if (type && xr_starts_with(type, "ustring") && !scope->arch.abi->separate_user_memory &&
+	    xr_arg_kernel_lacks(scope, XR_FEATURE_USER_ACCESS))
+		return type + 1;
+	return type;
+}
+
+/* Before +u, a read went wherever the address led. */
+static const char *older_reads(struct xr_arg_scope *scope, const char *fetch)
+{
+	if ((!strstr(fetch, "+u") && !strstr(fetch, "-u")) || strchr(fetch, '"') ||
+	    scope->arch.abi->separate_user_memory || !xr_arg_kernel_lacks(scope, XR_FEATURE_USER_ACCESS))
+		return fetch;
+	struct xr_text text = { .arena = scope->arena };
+
+	for (const char *at = fetch; *at; at++)
+		if (*at != 'u' || at == fetch || !strchr("+-", at[-1]))
+			xr_text_append(&text, at, 1);
+	return xr_text_string(&text);
+}
+
+/* ---- Whole arguments ---- */
+
+static bool is_syscall_word(const struct xr_arg_scope *scope, const char *fetch)
+{
+	return means_syscall(scope->site) && xr_starts_with(fetch, "$arg");
+}
+
+static bool settle(struct xr_arg_scope *scope, const char **fetch)
+{
+	scope->failure = XR_RESOLVED;
+	*fetch = older_reads(scope, *fetch);
+	return settle_argument(scope, fetch) && settle_symbol(scope, fetch);
+}
+
+bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_value *out)
+{
+	struct xr_word word = { .base = XR_WORD_TEXT, .text = fetch };
+
+	if (is_syscall_word(scope, fetch))
+		return syscall_word(scope, fetch, out);
+	if (!settle(scope, &word.text))
+		return false;
+	*out = xr_untyped_value(scope, fetch, word);
+	return true;
+}
+
+/* The word may be in memory, where a type would read its first bytes, or take them for the string. */
+static bool add_syscall_word(struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out)
+{
+	struct xr_store store = { .text = request->store.text };
+	const char *problem = store.text ? xr_store_parse(scope->arena, &store) : NULL;
+	struct xr_c_value value;
+
+	if (problem)
+		return xr_arg_fail(scope, XR_INVALID, "bad argument '%s': %s", request->expression, problem);
+	return syscall_word(scope, request->expression, &value) &&
+	       xr_fetch_value(scope, &value, &store, request->name, out);
+}
+
+bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out)
+{
+	struct xr_arg arg = { .source = request->expression,
+			      .name = request->name,
+			      .fetch = request->expression,
+			      .type = older_type(scope, request->store.text) };
+
+	if (is_syscall_word(scope, arg.fetch))
+		return add_syscall_word(scope, request, out);
+	if (!settle(scope, &arg.fetch))
+		return false;
+	XR_PUSH(scope->arena, out, arg);
+	return true;
+}

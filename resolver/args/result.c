@@ -1,0 +1,219 @@
+/*
+ * $retval. When no caller uses a function's result and the compiler sees them all, it stops computing that result,
+ * and the register holds whatever was last there. The DWARF still has the prototype of the source, so for a function
+ * that may have been treated so, the proof that it was not is a caller that takes the result.
+ */
+#include "arch/result_use.h"
+#include "args/scope.h"
+#include "flow/flow.h"
+#include "location/convention.h"
+#include "object/symbol_name.h"
+
+#include <stdlib.h>
+
+enum {
+	/* A static function's callers lie near it. This many bytes of code are searched on each side. */
+	REACH = 128 << 10,
+	MOST_STEPS_AFTER_CALL = 12,
+	GCC_DROPS_RESULTS = 10,
+	CLANG_MARKS_CHANGES = 15,
+};
+
+enum suspicion {
+	NONE,
+	UNMARKED, /* its compiler would have left no sign */
+	CHANGED,  /* the way in which it is called is not the source's */
+};
+
+struct search {
+	struct xr_arg_scope *scope;
+	struct xr_object *object;
+	const struct xr_symbol *callee;
+	bool is_called, is_taken;
+};
+
+/* The first number after `compiler` in the text, or 0. */
+static unsigned long version_of(const char *text, const char *compiler)
+{
+	const char *at = text ? strstr(text, compiler) : NULL;
+
+	while (at && *at && !(at[0] == ' ' && xr_is_digit(at[1])))
+		at++;
+	return at ? strtoul(at, NULL, 10) : 0;
+}
+
+static enum suspicion suspicion_of(struct xr_target *target, const struct xr_frame *frame,
+				   const struct xr_symbol *symbol)
+{
+	const char *producer = xr_frame_producer(frame);
+	unsigned long gcc = version_of(producer, "GNU ");
+
+	if (xr_frame_is_marked_changed(frame) || xr_symbol_role(symbol->name) == XR_ROLE_PART)
+		return CHANGED;
+	if (strstr(symbol->name, ".isra"))
+		return gcc && gcc < GCC_DROPS_RESULTS ? NONE : CHANGED;
+	if (symbol->global && !strstr(symbol->name, ".llvm."))
+		return NONE;
+	if (!xr_frame_is_described(frame))
+		return !xr_target_is_user(target) && version_of(xr_target_banner(target), "clang version") ? UNMARKED
+													   : NONE;
+	unsigned long clang = version_of(producer, "clang version");
+
+	return clang && clang < CLANG_MARKS_CHANGES ? UNMARKED : NONE;
+}
+
+/* The variables, of any function around the address, that are in the result register there. */
+static size_t count_in_result_register(struct xr_arena *arena, const struct search *search, uint64_t address)
+{
+	struct xr_frame frame = { .arena = arena,
+				  .object = search->object,
+				  .dwarf = search->scope->frame.dwarf,
+				  .address = address,
+				  .at_any_byte = true };
+	xr_frames frames =
+		frame.dwarf ? xr_frame_enter(&frame, (struct xr_die_place){ 0 }, XR_FRAME_INNERMOST) : (xr_frames){ 0 };
+	size_t count = 0;
+
+	if (xr_frame_is_described(&frame))
+		XR_PUSH(arena, &frames, frame);
+	XR_EACH (each, &frames) {
+		xr_variables variables = xr_frame_variables(each);
+
+		XR_EACH (variable, &variables) {
+			const struct xr_value_piece *piece = xr_locate(each, variable).items;
+
+			count += piece->kind == XR_PIECE_VALUE && piece->word.base == XR_WORD_REGISTER &&
+				 !piece->word.read_count &&
+				 piece->word.number == frame.object->arch.abi->result_register;
+		}
+	}
+	return count;
+}
+
+/* Whether the caller has a result of its own for certain, so that what it passes on is one. */
+static bool returns_value(struct xr_arena *arena, const struct search *search, const struct xr_symbol *caller)
+{
+	struct xr_frame frame = { .arena = arena,
+				  .object = search->object,
+				  .dwarf = search->scope->frame.dwarf,
+				  .address = caller->address };
+
+	if (frame.dwarf)
+		xr_frame_enter(&frame, (struct xr_die_place){ 0 }, XR_FRAME_OUTERMOST);
+	return xr_frame_is_described(&frame) && suspicion_of(search->scope->run->target, &frame, caller) == NONE &&
+	       xr_kind_is_integral(xr_type_resolve(xr_frame_prototype(&frame).result).kind);
+}
+
+static bool takes_result(struct xr_arena *arena, const struct search *search, const struct xr_symbol *caller,
+			 const struct xr_flow *flow, const struct xr_step *call)
+{
+	if (call->instruction.transfer == XR_JUMPS)
+		return returns_value(arena, search, caller);
+	const struct xr_step *step = call + 1 + call->instruction.has_delay_slot;
+	const struct xr_step *end = flow->steps.items + flow->steps.count;
+
+	/* gcc keeps other values in the registers that it knows the callee to leave alone. */
+	if (step >= end || count_in_result_register(arena, search, step->address - 1))
+		return false;
+	if (count_in_result_register(arena, search, step->address))
+		return true;
+	for (int steps = 0; step && steps < MOST_STEPS_AFTER_CALL; steps++) {
+		struct xr_bytes code =
+			xr_slice(xr_object_bytes(search->object, step->address), 0, step->instruction.length);
+		enum xr_result_use use = code.size ? xr_result_use_of(search->object->arch, code, caller->thumb) : 0;
+		bool goes_on = step->instruction.transfer == XR_JUMPS && !step->instruction.is_conditional;
+
+		if (use == XR_RESULT_READ)
+			return true;
+		/* A delay slot or a pop of many registers could still write it. */
+		if (step->instruction.transfer == XR_RETURNS)
+			return !step->instruction.has_delay_slot && returns_value(arena, search, caller);
+		if (use != XR_RESULT_KEPT && !step->instruction.inert && !goes_on)
+			break;
+		step = step->next.count == 1 ? step->next.items[0] : NULL;
+	}
+	return false;
+}
+
+static void search_caller(struct search *search, const struct xr_symbol *caller)
+{
+	XR_SCRATCH(scratch);
+	struct xr_flow flow = xr_flow_of(scratch, search->object, caller);
+	const struct xr_symbol *callee = search->callee;
+
+	XR_EACH (step, &flow.steps) {
+		if (search->is_taken || step->target - callee->address > callee->local_entry ||
+		    (step->instruction.transfer != XR_CALLS && !step->leaves))
+			continue;
+		search->is_called = true;
+		search->is_taken = takes_result(scratch, search, caller, &flow, step);
+	}
+}
+
+/* The nearest first, on each side in turn. */
+static void search_callers(struct search *search)
+{
+	const xr_symbol_list *symbols = &search->object->symtab->symbols;
+	uint64_t entry = search->callee->address;
+	size_t middle = xr_symtab_lower_bound(search->object->symtab, entry);
+	bool in_reach[2] = { true, true };
+
+	for (size_t turn = 0; !search->is_taken && (in_reach[0] || in_reach[1]); turn++) {
+		bool below = turn % 2;
+		size_t index = below ? middle - 1 - turn / 2 : middle + turn / 2;
+		const struct xr_symbol *symbol = index < symbols->count ? &symbols->items[index] : NULL;
+
+		in_reach[below] = symbol && (below ? entry - symbol->address : symbol->address - entry) < REACH;
+		if (in_reach[below] && xr_symbol_is_code(symbol) && xr_symbol_role(symbol->name) <= XR_ROLE_PART &&
+		    symbol == xr_symtab_containing(search->object->symtab, symbol->address))
+			search_caller(search, symbol);
+	}
+}
+
+static bool is_computed(struct xr_arg_scope *scope)
+{
+	const struct xr_site *site = scope->site;
+	const struct xr_symbol *symbol = site->symbol;
+	enum suspicion suspicion = symbol ? suspicion_of(scope->run->target, &scope->frame, symbol) : NONE;
+	struct search search = { .scope = scope, .object = site->object, .callee = symbol };
+
+	if (suspicion == NONE || xr_run_has(scope->run, XR_FORCE))
+		return true;
+	if (!xr_object_bytes(site->object, symbol->address).size) {
+		xr_arg_note(
+			scope, XR_NOTE,
+			"if no caller uses the result of %s, $retval is meaningless; only the file with the code can "
+			"show that",
+			symbol->name);
+		return true;
+	}
+	search_callers(&search);
+	/* What is called only through pointers is never changed. */
+	if (search.is_taken || (suspicion == UNMARKED && !search.is_called))
+		return true;
+	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+			   "'$retval' may never be computed: no caller of %s is seen to use it, and then the compiler "
+			   "leaves it out; record a variable at the line that returns, or give --force",
+			   symbol->name);
+}
+
+bool xr_result_value(struct xr_arg_scope *scope, struct xr_c_value *out)
+{
+	const struct xr_abi *abi = scope->arch.abi;
+	struct xr_word word = abi->retval_may_be_negated ? xr_register_word(abi->result_register)
+							 : (struct xr_word){ .base = XR_WORD_RESULT };
+
+	if (!scope->is_return)
+		return xr_arg_fail(scope, XR_INVALID,
+				   "$retval exists only in a return probe; add %%return to the function");
+	if (scope->has_prototype && xr_type_resolve(scope->prototype.result).kind == XR_TYPE_VOID)
+		return xr_arg_unavailable(scope, "$retval", "does not exist: the function returns void");
+	*out = xr_untyped_value(scope, "$retval", word);
+	if (scope->has_prototype) {
+		out->untyped = false;
+		out->type = scope->prototype.result;
+		out->location =
+			xr_result_location(scope->arena, xr_convention_of(scope->site->object), out->type, word);
+	}
+	return is_computed(scope);
+}
