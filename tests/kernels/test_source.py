@@ -218,15 +218,20 @@ def test_differences_from_perf(functions: Functions, rng: random.Random, figure:
     kinds: Counter[str] = Counter()
     for name in names:
         addresses = perf_addresses(functions.binary, name)
+        entries = [die.entry or 0 for die in functions.instances[name]] + functions.binary.symbols.named.get(name, [])
+        strays = [address for address in addresses if not any(0 <= address - entry <= MAX_MOVE for entry in entries)]
+        assert not strays, f"{name}: perf alone has {strays}"
         for die in functions.instances[name]:
             assert die.entry is not None
-            if die.entry in addresses:
-                kinds["same address" if has_site(functions, die)
-                      else f"perf alone: {why_no_site(functions.binary, die)}"] += 1
-            elif has_site(functions, die):
-                kinds[why_not_in_perf(functions, die, addresses)] += 1
-    assert kinds
+            if not has_site(functions, die):
+                why = why_no_site(functions.binary, die)
+                assert why or die.entry not in addresses, f"{name}: perf alone has {die.entry:#x}"
+                kinds[f"perf alone: {why}"] += die.entry in addresses
+            else:
+                kinds["same address" if die.entry in addresses else why_not_in_perf(functions, die, addresses)] += 1
+    kinds = +kinds
     figure(f"perf, {len(names)} functions", dict(kinds))
+    assert kinds["same address"] + kinds["perf has another address in the same symbol"] > 0
 
 
 def why_not_in_perf(functions: Functions, die: Die, addresses: set[int]) -> str:
@@ -237,9 +242,8 @@ def why_not_in_perf(functions: Functions, die: Die, addresses: set[int]) -> str:
     start = binary.symbols.start_of(die.entry)
     if not addresses:
         return "perf prints nothing for the function"
-    if any(binary.symbols.start_of(address) == start for address in addresses):
-        return "perf has another address in the same symbol"
-    return "perf lacks the copy"
+    assert any(binary.symbols.start_of(address) == start for address in addresses), f"perf lacks {die.entry:#x}"
+    return "perf has another address in the same symbol"
 
 
 # ---- Lines ----

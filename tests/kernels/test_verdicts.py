@@ -8,6 +8,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -118,25 +119,28 @@ def sample(kernel: Kernel, seed: str) -> Sample:
 
 
 def check_agreement(pairs: list[tuple[Trial, Row]], figure: Figure, label: str) -> None:
-    unknown = [(trial, row) for trial, row in pairs if row.verdict == "unknown"]
+    # The emulated processor is one that takes all that depends on the processor.
+    by_processor = [(trial, row) for trial, row in pairs if row.reason == "processor" and trial.accepted]
+    unknown = [(trial, row) for trial, row in pairs if row.verdict == "unknown" and (trial, row) not in by_processor]
     wrong = [(trial, row) for trial, row in pairs if row.verdict != "unknown" and not trial.agrees_with(row)]
     let_through = [(trial, row) for trial, row in wrong if not trial.accepted]
     figure(label, {"lines": len(pairs), "refused": sum(not trial.accepted for trial, _ in pairs),
                    "unsafe": sum(row.verdict == "unsafe" for _, row in pairs),
                    "wrongly accepted": len(let_through), "wrongly rejected": len(wrong) - len(let_through),
-                   "unknown": len(unknown)})
+                   "unknown": len(unknown), "left to the processor": len(by_processor)})
     print(listing(wrong + unknown))
     assert not let_through, listing(let_through)
     assert len(wrong) <= len(pairs) / 1000, listing(wrong)
     assert len(unknown) < len(pairs) / 1000, listing(unknown)
 
 
+@pytest.mark.quick
 def test_verdicts_agree_with_the_kernel(kernel: Kernel, sample: Sample, figure: Figure) -> None:
     assert len(sample.trials) >= 5000
     for kind in ("entry", "return", "offset", "module", "arguments", "malformed", "shared"):
         outcomes = Counter(trial.accepted for trial in sample.trials if trial.kind == kind)
         assert outcomes[False], f"the kernel refuses no line of the kind {kind}"
-        assert outcomes[True] or (kernel.arch == "riscv64" and kind in ("entry", "return"))  # all at +0
+        assert outcomes[True] or (kernel.name == "riscv64" and kind in ("entry", "return"))  # all at +0
     check_agreement(judge(kernel, sample.trials, kernel.vmlinux), figure, "vmlinux")
 
 
@@ -147,11 +151,15 @@ def test_lesser_files_say_unknown_and_never_guess(kernel: Kernel, sample: Sample
     decided = [(trial, row) for trial, row in pairs if row.verdict != "unknown"]
     # What is unsafe stays so if a table that these files lack has it refused as well.
     wrong = [(trial, row) for trial, row in decided if row.verdict != "unsafe" and not trial.agrees_with(row)]
+    # A line that even vmlinux rejects wrongly is counted there, and is no guess of these files.
+    known = {trial.line for trial, row in judge(kernel, sample.trials, kernel.vmlinux) if row.verdict == "reject"}
+    guessed = [(trial, row) for trial, row in wrong if not (row.verdict == "reject" and trial.line in known)]
     figure(file, {"unknown": len(pairs) - len(decided), "wrong": len(wrong)})
     assert len(decided) > len(pairs) / 10
-    assert len(wrong) <= len(pairs) / 500, listing(wrong)
+    assert not guessed, listing(guessed)
 
 
+@pytest.mark.quick
 def test_printed_lines_are_accepted(sample: Sample, figure: Figure) -> None:
     ours = [trial for trial in sample.trials
             if trial.kind in ("inlined", "line") and trial.line.split()[1] in sample.printed]
@@ -311,6 +319,23 @@ def test_data_inside_functions_is_never_accepted(kernel: Kernel, rng: random.Ran
     pairs = judge(kernel, boot(kernel, {"data": lines}), kernel.vmlinux)
     assert any(trial.accepted for trial, _ in pairs)
     assert [trial.line for trial, row in pairs if row.verdict == "accept" or not trial.agrees_with(row)] == []
+
+
+@pytest.mark.kernels("arm", "arm-thumb2")
+def test_a_boot_image_shows_data_inside_functions(kernel: Kernel, rng: random.Random, figure: Figure) -> None:
+    """The mapping symbols of vmlinux are the judge."""
+    rows = (row.split() for row in tool("llvm-nm-19", "--special-syms", kernel.vmlinux).splitlines())
+    marks = sorted((int(row[0], 16), row[2][1] != "d") for row in rows if len(row) == 3 and row[2].startswith("$"))
+    found = {}
+    for is_code in (False, True):
+        words = [address for (start, kind), (stop, _) in pairwise(marks) if kind == is_code and start in kernel.text
+                 for address in range(start, stop, 4)]
+        found[is_code] = lint(kernel.image, [f"p:e{address:x} _stext+{address - kernel.text.start}"
+                                             for address in rng.sample(words, 5000)], "--with", kernel.system_map)
+    missed = sum(row.verdict in ("accept", "unknown") for row in found[False])
+    figure("data in the image", {"words": len(found[False]), "missed": missed})
+    assert missed <= 5  # padding, and the tables of assembly code
+    assert [row.text for row in found[True] if "is data" in row.text] == []
 
 
 @pytest.mark.kernels("x86_64-6.12")

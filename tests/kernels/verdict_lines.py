@@ -12,6 +12,7 @@ REGISTERS = {
     "x86_64": "di r8 sp flags", "i386": "ax dx sp flags", "arm": "r0 fp lr cpsr",
     "arm64": "x0 x30 lr pstate", "ppc64": "gpr3 r4 link nip", "ppc64le": "gpr3 r4 link nip",
     "s390x": "r2 r15", "mips64el": "r4 r29 hi", "riscv64": "a0 s11 ra epc",
+    "ppc32": "gpr3 r4 link nip", "mips": "r4 r29 hi", "loongarch64": "r4 r22 csr_era",
 }
 FOREIGN_REGISTERS = "%rax %eax %r11 %r16 %x31 %gpr32 %a8 %zero %pc %ip %sp %$4 %"
 SOURCES = r"""$stack $stack0 $stack3 $stack1024 $stack2048 $stack2049 $stack4097 $stack-1 $stackx $comm $COMM
@@ -140,8 +141,8 @@ class Lines:
         return text
 
     def known_place(self) -> str:
-        """Mostly one that works: riscv64 refuses +0."""
-        return self.rng.choice(self.known) + ("+8" if self.kernel.arch == "riscv64" and self.chance(0.7) else "")
+        """Mostly one that works: riscv64 6.12 refuses +0."""
+        return self.rng.choice(self.known) + ("+8" if self.kernel.name == "riscv64" and self.chance(0.7) else "")
 
     def arguments(self) -> str:
         words = [self.argument(i) for i in range(self.rng.choice([1, 1, 1, 2, 3]))]
