@@ -17,9 +17,34 @@ enum {
 struct listing {
 	const struct xr_function *function;
 	struct xr_function_code code;
-	uint64_t base; /* the address of code.bytes */
-	bool walks;    /* boundaries are found by decoding from the start */
+	uint64_t base;		  /* the address of code.bytes */
+	bool walks;		  /* boundaries are found by decoding from the start */
+	struct xr_range ops_slot; /* ftrace's pointer for the next function, which lies just before that */
 };
+
+static void find_ops_slot(struct listing *listing, uint64_t address)
+{
+	const struct xr_function *function = listing->function;
+	uint64_t end = function->extent.end, lead = function->rules->ftrace_record_lead;
+
+	if (lead && end - address <= LOOK_AHEAD + lead && end - listing->base >= lead &&
+	    xr_table_has(function->object, XR_TABLE_FTRACE, end - lead))
+		listing->ops_slot = (struct xr_range){ end - lead, end };
+}
+
+/* The kernel decodes the pointer as it would code, to find where instructions start. */
+static void fill_ops_slot(const struct listing *listing, uint8_t *copy, size_t size)
+{
+	const struct xr_object *vmlinux = xr_vmlinux(listing->function->target);
+	struct xr_range slot = listing->ops_slot;
+	uint64_t idle_ops = UINT64_MAX << 32;
+
+	if (vmlinux)
+		xr_object_address_of(vmlinux, "ftrace_nop_ops", &idle_ops);
+	if (slot.end - listing->base <= size)
+		xr_store_uint(copy + (slot.start - listing->base), (size_t)(slot.end - slot.start),
+			      listing->code.big_endian, idle_ops);
+}
 
 static struct listing list_up_to(struct xr_arena *scratch, const struct xr_function *function, uint64_t address)
 {
@@ -35,15 +60,20 @@ static struct listing list_up_to(struct xr_arena *scratch, const struct xr_funct
 		.walks = function->rules->variable_length || function->thumb,
 	};
 
-	if (!function->rules->disable_ftrace_site || !function->has_ftrace_site ||
-	    (function->rules->thumb_witness && !function->thumb))
+	bool rewrites_sites = function->rules->disable_ftrace_site && function->has_ftrace_site &&
+			      (!function->rules->thumb_witness || function->thumb);
+
+	find_ops_slot(&listing, address);
+	if (!rewrites_sites && !listing.ops_slot.end)
 		return listing;
 
 	size_t size = (size_t)XR_MIN(function->code.size, address - listing.base + LOOK_AHEAD + MAX_LENGTH);
 	uint8_t *copy = xr_memdup(scratch, function->code.data, size);
 	struct xr_range rest = { listing.base, listing.base + size };
 
-	for (uint64_t site; xr_ftrace_site_in(function, rest, &site);
+	if (listing.ops_slot.end)
+		fill_ops_slot(&listing, copy, size);
+	for (uint64_t site; rewrites_sites && xr_ftrace_site_in(function, rest, &site);
 	     rest.start = site + function->rules->ftrace_site_size)
 		if (site >= listing.base)
 			function->rules->disable_ftrace_site(copy + (site - listing.base), (size_t)(rest.end - site),
@@ -226,13 +256,12 @@ static bool is_relocated(const struct xr_object *object, uint64_t address)
 }
 
 /* The kernel decodes data as it would code, so its answer for a module's pointer depends on the load address. */
-static struct xr_verdict judge_data(const struct listing *listing, uint64_t address)
+static struct xr_verdict judge_data(const struct listing *listing, uint64_t address, const char *text)
 {
 	struct xr_instruction as_code = decode(listing, address);
 	bool refused = as_code.refusal || !as_code.length || is_relocated(listing->function->object, address);
 
-	return refusal(refused ? XR_REJECT : XR_UNSAFE, XR_REASON_NOT_TEXT,
-		       "is data within the function, such as a constant or a jump table, which a probe would corrupt");
+	return refusal(refused ? XR_REJECT : XR_UNSAFE, XR_REASON_NOT_TEXT, text);
 }
 
 static struct xr_verdict judge_emulator(const struct xr_function *function, const char *name)
@@ -264,7 +293,12 @@ static struct xr_verdict judge_start(const struct listing *listing, uint64_t add
 	if (verdict.judgement == XR_REJECT)
 		return verdict;
 	if (is_data(listing, address))
-		return judge_data(listing, address);
+		return judge_data(
+			listing, address,
+			"is data within the function, such as a constant or a jump table, which a probe would corrupt");
+	if (xr_range_holds(listing->ops_slot, address))
+		return judge_data(listing, address,
+				  "is where ftrace keeps a pointer for the next function, which a probe would corrupt");
 
 	struct xr_instruction instruction = decode(listing, address);
 
