@@ -45,21 +45,58 @@ bool xr_is_config(struct xr_bytes bytes)
 	return false;
 }
 
-const char *xr_config_arch(struct xr_arena *arena, struct xr_bytes config)
+/* "# Linux/x86 6.1.176 Kernel Configuration". `*rest` is what follows the word that is returned. */
+static char *first_word_of_heading(struct xr_arena *arena, struct xr_bytes config, char **rest)
 {
 	static const char heading[] = "# Linux/";
 	struct xr_lines lines = head_of(config);
 	struct xr_line line;
 
-	while (xr_next_line(&lines, &line)) {
-		if (!xr_bytes_start_with(bytes_of(line), heading, strlen(heading)))
-			continue;
-		char *name = xr_strndup(arena, line.text + strlen(heading), line.length - strlen(heading));
-
-		name[strcspn(name, " \t")] = '\0';
-		return name;
-	}
+	while (xr_next_line(&lines, &line))
+		if (xr_bytes_start_with(bytes_of(line), heading, strlen(heading)))
+			return strtok_r(xr_strndup(arena, line.text + strlen(heading), line.length - strlen(heading)),
+					" \t", rest);
 	return NULL;
+}
+
+const char *xr_config_arch(struct xr_arena *arena, struct xr_bytes config)
+{
+	char *rest;
+
+	return first_word_of_heading(arena, config, &rest);
+}
+
+const char *xr_config_release(struct xr_arena *arena, struct xr_bytes config)
+{
+	char *rest;
+
+	return first_word_of_heading(arena, config, &rest) ? strtok_r(NULL, " \t", &rest) : NULL;
+}
+
+struct xr_release xr_parse_release(const char *text)
+{
+	unsigned numbers[3] = { 0 };
+
+	for (size_t i = 0; i < XR_COUNT(numbers); i++, text++) {
+		for (; xr_is_digit(*text); text++)
+			numbers[i] = XR_MIN(numbers[i] * 10 + (unsigned)(*text - '0'), (unsigned)UINT16_MAX);
+		if (*text != '.')
+			break;
+	}
+	return (struct xr_release){ numbers[0], numbers[1], numbers[2] };
+}
+
+xr_strings xr_config_names(struct xr_arena *arena, struct xr_bytes config)
+{
+	struct xr_lines lines = xr_lines_of(config);
+	xr_strings names = { 0 };
+	struct xr_line line;
+
+	while (xr_next_line(&lines, &line))
+		if (setting_name_length(line))
+			XR_PUSH(arena, &names,
+				xr_strndup(arena, line.text + strlen(prefix), setting_name_length(line)));
+	return names;
 }
 
 struct xr_map *xr_config_settings(struct xr_arena *arena, struct xr_bytes config)

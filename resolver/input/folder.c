@@ -1,6 +1,7 @@
 #include "input/folder.h"
 
 #include "input/limits.h"
+#include "input/sysroot.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -41,6 +42,21 @@ static bool leads_to_a_file(const char *link)
 	return S_ISREG(status.st_mode);
 }
 
+/* weak-updates/ holds absolute links to the modules of other releases. The root is where lib/modules begins. */
+static const char *follow_in_own_root(struct xr_arena *arena, const char *link)
+{
+	const char *tree = strstr(link, "usr/lib/modules/");
+	struct stat status;
+
+	tree = tree ? tree : strstr(link, "lib/modules/");
+	if (!tree || (tree != link && tree[-1] != '/'))
+		return NULL;
+	const char *root = tree == link ? "." : xr_strndup(arena, link, (size_t)(tree - link));
+	const char *file = xr_sysroot_resolve(arena, root, xr_format(arena, "/%s", tree));
+
+	return file && stat(file, &status) == 0 && S_ISREG(status.st_mode) ? file : NULL;
+}
+
 static bool is_worth_entering(const char *name, unsigned depth)
 {
 	return name[0] != '.' && (depth || !(xr_equal(name, "proc") || xr_equal(name, "sys") || xr_equal(name, "dev")));
@@ -62,12 +78,14 @@ static void take_entry(struct walk *walk, struct xr_folder_entry parent, const c
 	if (type == DT_DIR && is_worth_entering(name, parent.depth)) {
 		const char *path = xr_format(walk->scratch, "%s%s%s", parent.path, slash, name);
 
-		XR_PUSH(walk->scratch, &walk->folders, { path, parent.depth + 1 });
+		XR_PUSH(walk->scratch, &walk->folders, { path, parent.depth + 1, path });
 	} else if ((type == DT_REG || type == DT_LNK) && walk->wanted(name, parent.depth)) {
 		const char *path = xr_format(walk->arena, "%s%s%s", parent.path, slash, name);
+		const char *file =
+			type == DT_REG || leads_to_a_file(path) ? path : follow_in_own_root(walk->arena, path);
 
-		if (type == DT_REG || leads_to_a_file(path))
-			XR_PUSH(walk->arena, &walk->files, { path, parent.depth });
+		if (file)
+			XR_PUSH(walk->arena, &walk->files, { path, parent.depth, file });
 	}
 }
 
@@ -84,7 +102,7 @@ static enum xr_code read_folder(struct walk *walk, struct xr_folder_entry parent
 	DIR *folder = opendir(parent.path);
 
 	/* A root file system has private folders, and no kernel is kept in those. */
-	if (!folder && parent.depth && errno == EACCES)
+	if (!folder && parent.depth && errno == EACCES && !strstr(parent.path, "lib/modules/"))
 		return XR_OK;
 	if (!folder)
 		return xr_fail(err, XR_E_IO, parent.path, "cannot open: %s", strerror(errno));
@@ -112,7 +130,7 @@ enum xr_code xr_folder_list(struct xr_arena *arena, const char *folder,
 	XR_SCRATCH(scratch);
 	struct walk walk = { .arena = arena, .scratch = scratch, .root = folder, .wanted = wanted };
 
-	XR_PUSH(scratch, &walk.folders, { folder, 0 });
+	XR_PUSH(scratch, &walk.folders, { folder, 0, folder });
 	for (size_t i = 0; i < walk.folders.count; i++)
 		XR_TRY(read_folder(&walk, walk.folders.items[i], err));
 	XR_SORT(&walk.files, by_depth_and_path);

@@ -5,7 +5,8 @@
 
 struct xr_folder_entry {
 	const char *path;
-	unsigned depth; /* 0 for a file of the folder itself */
+	unsigned depth;	  /* 0 for a file of the folder itself */
+	const char *file; /* to open: `path`, unless that is an absolute link in a tree of modules */
 };
 
 typedef XR_VEC(struct xr_folder_entry) xr_folder_entries;

@@ -7,6 +7,7 @@
 #include "input/decompress.h"
 #include "input/libarchive.h"
 #include "input/limits.h"
+#include "input/rpm.h"
 #include "input/xz_seek.h"
 
 #include <zstd.h>
@@ -14,7 +15,6 @@
 enum {
 	CHUNK_SIZE = 128 * 1024,
 	AR_HEADER_SIZE = 60,
-	RPM_LEAD_SIZE = 96,
 	TAR_MAGIC_OFFSET = 257,
 	COPY_LEVEL = 1,
 };
@@ -24,14 +24,9 @@ static bool is_deb(struct xr_bytes bytes)
 	return xr_bytes_start_with(bytes, "!<arch>\ndebian-binary", 21);
 }
 
-static bool is_rpm(struct xr_bytes bytes)
-{
-	return xr_bytes_start_with(bytes, "\xed\xab\xee\xdb", 4);
-}
-
 bool xr_is_package(struct xr_bytes header)
 {
-	return is_deb(header) || is_rpm(header) || xr_bytes_start_with(header, "07070", 5) ||
+	return is_deb(header) || xr_is_rpm(header) || xr_bytes_start_with(header, "07070", 5) ||
 	       xr_bytes_start_with(xr_slice_from(header, TAR_MAGIC_OFFSET), "ustar", 5);
 }
 
@@ -49,31 +44,6 @@ static struct xr_bytes deb_payload(struct xr_bytes bytes)
 		reader.position += size + size % 2;
 	}
 	return (struct xr_bytes){ 0 };
-}
-
-static void skip_rpm_header(struct xr_reader *reader)
-{
-	xr_read_bytes(reader, 8);
-	uint64_t entries = xr_read_uint(reader, 4), data_size = xr_read_uint(reader, 4);
-
-	reader->position += 16 * entries + data_size;
-}
-
-static struct xr_bytes rpm_payload(struct xr_bytes bytes)
-{
-	struct xr_reader reader = { .bytes = bytes, .big_endian = true, .position = RPM_LEAD_SIZE };
-
-	skip_rpm_header(&reader); /* the signature, which is padded */
-	reader.position += -reader.position % 8;
-	skip_rpm_header(&reader);
-	return reader.overrun ? (struct xr_bytes){ 0 } : xr_slice_from(bytes, reader.position);
-}
-
-static struct xr_bytes payload_of(struct xr_bytes bytes)
-{
-	if (is_deb(bytes))
-		return deb_payload(bytes);
-	return is_rpm(bytes) ? rpm_payload(bytes) : bytes;
 }
 
 struct archive_reader {
@@ -209,8 +179,9 @@ static enum xr_code visit_entry(struct archive_reader *reader, const struct xr_p
 static enum xr_code open_payload(struct xr_arena *arena, const struct xr_package *package, struct xr_stream **out,
 				 struct xr_error *err)
 {
-	return xr_stream_decompress(xr_stream_of_bytes(arena, package->name, package->payload), package->jobs, out,
-				    err);
+	XR_TRY(xr_stream_decompress(xr_stream_of_bytes(arena, package->name, package->payload), package->jobs, out,
+				    err));
+	return package->rpm_header.size ? xr_rpm_name_entries(package->rpm_header, out, err) : XR_OK;
 }
 
 /* A .deb or .rpm that was compressed as a whole has to be unpacked before its payload can be found. */
@@ -220,9 +191,16 @@ static enum xr_code find_payload(struct xr_arena *arena, struct xr_package *pack
 	struct xr_stream *stream;
 
 	XR_TRY(xr_stream_decompress(xr_stream_of_bytes(scratch, package->name, package->payload), 1, &stream, err));
-	if (stream->source && (is_deb(stream->pending) || is_rpm(stream->pending)))
+	if (stream->source && (is_deb(stream->pending) || xr_is_rpm(stream->pending)))
 		XR_TRY(xr_stream_read_all(arena, stream, &package->payload, err));
-	package->payload = payload_of(package->payload);
+	if (is_deb(package->payload)) {
+		package->payload = deb_payload(package->payload);
+	} else if (xr_is_rpm(package->payload)) {
+		struct xr_rpm rpm = xr_rpm_parts(package->payload);
+
+		package->rpm_header = rpm.header;
+		package->payload = rpm.payload;
+	}
 	if (!package->payload.size)
 		return xr_fail(err, XR_E_FORMAT, package->name, "the package is truncated: its files are missing");
 	return XR_OK;
@@ -236,9 +214,10 @@ enum xr_code xr_package_walk(struct xr_arena *arena, const struct xr_file *file,
 	struct archive_reader *reader;
 	struct xr_stream *payload;
 
-	*package = (struct xr_package){ file->name, file->bytes, jobs };
+	*package = (struct xr_package){ .name = file->name, .payload = file->bytes, .jobs = jobs };
 	XR_TRY(find_payload(arena, package, err));
 	XR_TRY(open_payload(scratch, package, &payload, err));
+	package->is_seekable = payload->source && !payload->source->source;
 	XR_TRY(open_archive(payload, &reader, err));
 	for (size_t count = 0; count < XR_MAX_ENTRIES; count++) {
 		struct archive_entry *entry;
@@ -287,7 +266,9 @@ enum xr_code xr_member_load(struct xr_arena *arena, const struct xr_member *memb
 	XR_SCRATCH(scratch);
 	const struct xr_package *package = member->package;
 	uint64_t start = 0;
-	struct xr_stream *stream = xr_xz_seek(scratch, package->name, package->payload, member->offset, &start);
+	struct xr_stream *stream =
+		package->is_seekable ? xr_xz_seek(scratch, package->name, package->payload, member->offset, &start)
+				     : NULL;
 	struct archive_reader *reader;
 	struct archive_entry *entry;
 

@@ -7,6 +7,8 @@
 struct xr_package {
 	const char *name;
 	struct xr_bytes payload; /* the tar or cpio, maybe compressed */
+	struct xr_bytes rpm_header;
+	bool is_seekable; /* one step unpacks it, so that a member's offset is one in its blocks */
 	size_t jobs;
 };
 

@@ -172,16 +172,15 @@ static bool has_function(const struct xr_object *vmlinux, const char *name)
 	return vmlinux && xr_symtab_family(vmlinux->symtab, name);
 }
 
-/* A few rows cut from a map prove nothing by what they lack. */
 static bool lists_whole_kernel(const struct xr_object *vmlinux)
 {
-	return has_function(vmlinux, "start_kernel") && has_function(vmlinux, "schedule") &&
-	       has_function(vmlinux, "do_exit") && has_function(vmlinux, "panic");
+	return vmlinux && xr_symtab_is_whole_kernel(vmlinux->symtab);
 }
 
 static bool lists_kprobes(const struct xr_object *vmlinux)
 {
-	return has_function(vmlinux, "start_kernel") && has_function(vmlinux, "register_kprobe");
+	return has_function(vmlinux, "start_kernel") && has_function(vmlinux, "register_kprobe") &&
+	       !vmlinux->symtab->from_btf;
 }
 
 static struct xr_bytes read_only_data(const struct xr_object *vmlinux)

@@ -20,6 +20,12 @@ struct xr_verdict xr_verdict_needs_code(struct xr_arena *arena, const struct xr_
 				     "%s does not hold the code of module %s, so it cannot show whether the kernel "
 				     "takes a probe there; add %s.ko with --with",
 				     object->file_name, object->name, object->name);
+	if (object->symtab->from_btf)
+		return xr_verdict_of(
+			arena, XR_UNKNOWN, XR_REASON_NEEDS_FILE,
+			"%s is BTF alone, so it cannot show whether the kernel takes a probe, nor whether a "
+			"function is renamed, inlined or defined twice; add vmlinux or the boot image with --with",
+			object->file_name);
 	if (xr_object_has_code(object))
 		return xr_verdict_of(arena, XR_UNKNOWN, XR_REASON_NEEDS_FILE,
 				     "%s does not show where the kernel's tables are, which decide whether it takes a "

@@ -24,8 +24,8 @@ static enum xr_symbol_role suffix_role(const char *dot)
 	return XR_ROLE_WHOLE;
 }
 
-/* The dot that begins the suffixes, or the end of the name. */
-static const char *first_suffix(const char *name)
+/* The first dot that begins a suffix, or the end of the name. */
+static const char *first_dotted_suffix(const char *name)
 {
 	const char *dot = strchrnul(name, '.');
 
@@ -38,12 +38,13 @@ static const char *first_suffix(const char *name)
 
 enum xr_symbol_role xr_symbol_role(const char *name)
 {
-	enum xr_symbol_role role = XR_ROLE_WHOLE;
-
 	name += *name == '.';
 	if (xr_starts_with(name, "__pfx_") || xr_starts_with(name, "__cfi_"))
 		return XR_ROLE_PADDING;
-	for (const char *dot = first_suffix(name); *dot; dot = strchrnul(dot + 1, '.')) {
+	const char *dot = first_dotted_suffix(name);
+	enum xr_symbol_role role = xr_ends_with_hash(name, dot) ? XR_ROLE_CLONE : XR_ROLE_WHOLE;
+
+	for (; *dot; dot = strchrnul(dot + 1, '.')) {
 		enum xr_symbol_role given = suffix_role(dot);
 
 		role = XR_MAX(role, given);
@@ -54,7 +55,9 @@ enum xr_symbol_role xr_symbol_role(const char *name)
 const char *xr_source_name_span(const char *name, size_t *length)
 {
 	name += *name == '.';
-	*length = (size_t)(first_suffix(name) - name);
+	const char *end = first_dotted_suffix(name);
+
+	*length = (size_t)(end - name) - (xr_ends_with_hash(name, end) ? XR_NAME_HASH_LENGTH : 0);
 	return name;
 }
 

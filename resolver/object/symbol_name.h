@@ -21,3 +21,14 @@ const char *xr_source_name(struct xr_arena *arena, const char *name);
 bool xr_kallsyms_omits(const char *name);
 /* A name such as _stext or __sched_text_start, which marks a bound and is no function. */
 bool xr_is_linker_mark(const char *name);
+
+enum {
+	XR_NAME_HASH_LENGTH = 33
+};
+
+/* Android's clang makes a static function's name unique with `$` and an MD5 sum, before any other suffix. */
+static inline bool xr_ends_with_hash(const char *name, const char *end)
+{
+	return end - name > XR_NAME_HASH_LENGTH && end[-XR_NAME_HASH_LENGTH] == '$' &&
+	       strspn(end - XR_NAME_HASH_LENGTH + 1, "0123456789abcdef") == XR_NAME_HASH_LENGTH - 1;
+}

@@ -98,7 +98,7 @@ static void hash_names(struct xr_symtab *tab)
 		const char *dot_or_end = strchrnul(name, '.');
 
 		__builtin_prefetch(symbols->items[XR_MIN(i + PREFETCH_DISTANCE, symbols->count - 1)].name);
-		if (*dot_or_end) {
+		if (*dot_or_end || xr_ends_with_hash(name, dot_or_end)) {
 			tab->by_family.next[i] = bucket_of(tab, xr_source_name_span, name);
 			tab->by_name.next[i] = bucket_of(tab, name_before_lto_suffix, name);
 		} else {
@@ -323,4 +323,10 @@ uint64_t xr_symtab_end(const struct xr_symtab *tab, const struct xr_symbol *symb
 		if (tab->symbols.items[i].kind != XR_SYMBOL_ABSOLUTE)
 			return tab->symbols.items[i].address;
 	return UINT64_MAX;
+}
+
+bool xr_symtab_is_whole_kernel(const struct xr_symtab *tab)
+{
+	return !tab->from_btf && xr_symtab_family(tab, "start_kernel") && xr_symtab_family(tab, "schedule") &&
+	       xr_symtab_family(tab, "do_exit") && xr_symtab_family(tab, "panic");
 }

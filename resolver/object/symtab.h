@@ -38,6 +38,7 @@ struct xr_symtab {
 	bool has_addresses;	/* false for kallsyms saved without root */
 	bool from_elf;		/* so `size`, `local_entry`, `thumb` and `label` are known */
 	bool from_kallsyms;	/* exactly what the running kernel lists */
+	bool from_btf;		/* functions alone, by their source names, and not all of them */
 	struct xr_symbol_chains by_name, by_family;
 	size_t bucket_count;
 };
@@ -55,6 +56,9 @@ const struct xr_symbol *xr_symtab_namesake_next(const struct xr_symtab *tab, con
 /* The same over every symbol with this source name: `foo`, `.foo`, `foo.isra.0`, `foo.cold`. */
 const struct xr_symbol *xr_symtab_family(const struct xr_symtab *tab, const char *source_name);
 const struct xr_symbol *xr_symtab_family_next(const struct xr_symtab *tab, const struct xr_symbol *previous);
+
+/* Whether a kernel lacks the functions that this lacks. A few rows cut from a map prove nothing. */
+bool xr_symtab_is_whole_kernel(const struct xr_symtab *tab);
 
 /* The symbol that the kernel would say holds `address`: the nearest at or below it, and its preferred alias. */
 const struct xr_symbol *xr_symtab_containing(const struct xr_symtab *tab, uint64_t address);

@@ -43,6 +43,8 @@ static const char *kind_of_table(const struct xr_symtab *symtab)
 {
 	if (symtab->from_elf)
 		return "ELF";
+	if (symtab->from_btf)
+		return "BTF";
 	return symtab->from_kallsyms ? "kallsyms" : "System.map";
 }
 
@@ -70,7 +72,10 @@ static void describe_binary(struct description *description, const struct xr_tar
 	add_number(description, "symbol-count", object->symtab->symbols.count);
 	if (!object->symtab->has_addresses)
 		add_lack(description, "addresses",
-			 "kallsyms saved as root would tell functions of one name apart, and allow offsets");
+			 object->symtab->from_btf
+				 ? "System.map would add the functions that BTF omits, and the names that the compiler "
+				   "gave its copies"
+				 : "kallsyms saved as root would tell functions of one name apart, and allow offsets");
 	add_piece(description, "code", code_file_of(target, object),
 		  is_user ? "the binary itself would give the file offsets that uprobes need"
 			  : "the file that the target loads (vmlinux, its boot image or the module) would show which "

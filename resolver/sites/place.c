@@ -10,6 +10,9 @@ static const char base_symbol[] = "_stext";
 
 const char *xr_why_no_addresses(struct xr_run *run, const struct xr_object *object)
 {
+	if (object->symtab->from_btf)
+		return xr_format(run->arena, "%s is BTF, which has no addresses; add System.map or vmlinux with --with",
+				 object->file_name);
 	return xr_format(run->arena,
 			 "every address in %s is zero, as when /proc/kallsyms is saved without root; "
 			 "save it as root, or give System.map or vmlinux",

@@ -26,6 +26,8 @@ enum xr_code xr_object_add_elf(struct xr_target *target, struct xr_object *objec
 enum xr_code xr_object_load_symbols(struct xr_target *target, struct xr_object *object, const char **file,
 				    struct xr_error *err);
 
+/* For symbols that came without an ELF header: nothing but a few names shows what they are for. */
+enum xr_code xr_require_symbols_of_arch(const struct xr_target *target, struct xr_error *err);
 /* Sets target->main and the architecture from vmlinux, images and maps. `main` stays NULL if there are none. */
 enum xr_code xr_assemble_kernel(struct xr_target *target, xr_pieces *pieces, const xr_symbol_maps *maps,
 				struct xr_error *err);

@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 enum {
-	SAMPLES = 2048
+	SAMPLES = 2048,
+	TOLERATED_UNKNOWN_NAMES = 100, /* one in so many */
 };
 
 /* ---- The architecture, where no ELF header gives it ---- */
@@ -119,10 +120,11 @@ static enum xr_code compare_rows(const struct xr_target *target, const xr_symbol
 		first = first ? first : known;
 		*shift = address - known->address;
 	}
-	if (missing > sampled / 2)
+	/* A map has names that an image's table omits. Without addresses, names are all there is to go by. */
+	if (missing > sampled / (has_addresses(rows) && symtab->has_addresses ? 2 : TOLERATED_UNKNOWN_NAMES))
 		return xr_fail(err, XR_E_MISMATCH, file,
-			       "this is from another kernel than %s, which lacks most of its functions",
-			       target->symbols_file);
+			       "this is from another kernel than %s, which lacks %zu of %zu of its functions",
+			       target->symbols_file, missing, sampled);
 	return XR_OK;
 }
 
@@ -156,8 +158,7 @@ static bool symtab_has(const void *symtab, const char *name)
 	return xr_symtab_find(symtab, name);
 }
 
-/* Nothing but a few names shows what a map is for. */
-static enum xr_code check_arch_of_symbols(const struct xr_target *target, struct xr_error *err)
+enum xr_code xr_require_symbols_of_arch(const struct xr_target *target, struct xr_error *err)
 {
 	const char *shown = xr_kernel_arch_shown_by(symtab_has, target->main->symtab);
 
@@ -191,7 +192,7 @@ static enum xr_code add_maps(struct xr_target *target, const xr_symbol_maps *map
 	if (!target->main->symtab) {
 		used = best;
 		use_rows(target, best->kernel, best->is_kallsyms, best->name);
-		XR_TRY(check_arch_of_symbols(target, err));
+		XR_TRY(xr_require_symbols_of_arch(target, err));
 	}
 	XR_EACH (map, maps) {
 		if (map == used)

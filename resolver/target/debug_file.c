@@ -186,54 +186,58 @@ void xr_note_debug_input(struct xr_target *target, const char *path)
 	XR_PUSH(target->arena, &target->inputs, xr_strdup(target->arena, path));
 }
 
-/* Nobody asked for this very file, so one that cannot be used is no error. */
-static struct xr_elf *open_candidate(struct xr_arena *arena, struct xr_target *target, const char *path,
-				     const struct identity *wanted, const char *owner)
+/* `*out` stays NULL for a file without DWARF, such as the stripped binary itself. */
+static enum xr_code open_candidate(struct xr_arena *arena, const char *path, const struct identity *wanted,
+				   const char *owner, struct xr_elf **out, struct xr_error *err)
 {
-	struct xr_error err;
 	struct xr_file file;
 	struct xr_elf *elf;
 
-	if (xr_file_load(arena, xr_strdup(arena, path), &file, &err) == XR_OK) {
-		/* Before libelf patches the bytes. */
-		uint32_t checksum = wanted->build_id.size ? 0 : libdeflate_crc32(0, file.bytes.data, file.bytes.size);
+	XR_TRY(xr_file_load(arena, path, &file, err));
+	/* Before libelf patches the bytes. */
+	uint32_t checksum = wanted->build_id.size ? 0 : libdeflate_crc32(0, file.bytes.data, file.bytes.size);
 
-		if (xr_elf_open(arena, &file, &elf, &err) == XR_OK) {
-			if (!xr_elf_has_dwarf(elf) && !xr_elf_section(elf, ".debug_str"))
-				return NULL;
-			if (!is_stale(wanted, elf, checksum))
-				return elf;
-			xr_set_error(&err, XR_E_MISMATCH, path, "it is from another build than %s, as its %s differs",
-				     owner, wanted->build_id.size ? "build id" : "checksum");
-		}
-	}
-	xr_say(&target->messages, XR_WARNING, "%s is not used as a debug file: %s", path, err.message);
-	return NULL;
+	XR_TRY(xr_elf_open(arena, &file, &elf, err));
+	if (!xr_elf_has_dwarf(elf) && !xr_elf_section(elf, ".debug_str"))
+		return XR_OK;
+	if (is_stale(wanted, elf, checksum))
+		return xr_fail(err, XR_E_MISMATCH, path,
+			       "this debug file is from another build than %s, as its %s differs; replace or remove it",
+			       owner, wanted->build_id.size ? "build id" : "checksum");
+	*out = elf;
+	return XR_OK;
 }
 
-static struct xr_elf *open_first(struct xr_arena *arena, struct xr_target *target, const struct places *places,
-				 const struct identity *wanted, const char *owner)
+/* A file that is stale or damaged is an error only if no other serves. */
+static enum xr_code open_first(struct xr_arena *arena, struct xr_target *target, const struct places *places,
+			       const struct identity *wanted, const char *owner, struct xr_elf **out,
+			       struct xr_error *err)
 {
-	XR_EACH (path, &places->files) {
-		struct xr_elf *elf = open_candidate(arena, target, *path, wanted, owner);
+	enum xr_code first = XR_OK;
+	struct xr_error later;
 
-		if (elf) {
+	XR_EACH (path, &places->files) {
+		enum xr_code code = open_candidate(arena, *path, wanted, owner, out, first == XR_OK ? err : &later);
+
+		if (*out) {
 			xr_note_debug_input(target, *path);
-			return elf;
+			return XR_OK;
 		}
+		first = first == XR_OK ? code : first;
 	}
-	return NULL;
+	return first;
 }
 
 /* ---- The searches ---- */
 
 /* A mistyped folder would otherwise just lose the inlined copies. */
-static void warn_of_missing_folders(struct xr_target *target)
+static enum xr_code require_folders(const struct xr_target *target, struct xr_error *err)
 {
 	for (const char *const *folder = target->opts.debug_dirs; folder && *folder; folder++)
 		if (!has_mode(*folder, S_IFDIR))
-			xr_say(&target->messages, XR_WARNING, "--debug-dir %s is not a folder%s", *folder,
-			       has_mode(*folder, S_IFREG) ? "; give a debug file itself with --with" : "");
+			return xr_fail(err, XR_E_USAGE, NULL, "--debug-dir %s is not a folder%s", *folder,
+				       has_mode(*folder, S_IFREG) ? "; give a debug file itself with --with" : "");
+	return XR_OK;
 }
 
 enum xr_code xr_find_debug_file(struct xr_target *target, struct xr_object *object, struct xr_error *err)
@@ -245,14 +249,15 @@ enum xr_code xr_find_debug_file(struct xr_target *target, struct xr_object *obje
 	struct places places = { .arena = scratch, .target = target };
 	struct identity identity = identity_of(object);
 
-	warn_of_missing_folders(target);
 	try_build_id(&places, identity.build_id);
 	if (identity.link)
 		try_debuglink(&places, object, identity.link);
 	if (identity.build_id.size)
 		try_usual_names(&places, object);
-	object->debug = open_first(object->arena, target, &places, &identity, object->file_name);
-	if (object->debug && object->elf)
+	XR_TRY(open_first(object->arena, target, &places, &identity, object->file_name, &object->debug, err));
+	if (!object->debug)
+		return require_folders(target, err);
+	if (object->elf)
 		xr_elf_adopt_layout(scratch, object->debug, object->elf);
 	return XR_OK;
 }
@@ -298,7 +303,7 @@ enum xr_code xr_find_dwz_file(struct xr_arena *arena, struct xr_target *target, 
 	try_build_id(&places, identity.build_id);
 	try_dwz_name(&places, debug, name);
 	if (identity.build_id.size)
-		*out = open_first(arena, target, &places, &identity, debug->file.name);
+		XR_TRY(open_first(arena, target, &places, &identity, debug->file.name, out, err));
 	if (*out)
 		return XR_OK;
 	return xr_fail(err, places.files.count ? XR_E_MISMATCH : XR_E_IO, debug->file.name,

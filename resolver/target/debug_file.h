@@ -5,7 +5,7 @@
 
 /*
  * Sets object->debug, if it is NULL and a file with the same build id (or, lacking one, the debuglink's checksum)
- * is found. A stale file gets a warning, and is not used.
+ * is found. Finding only a stale or damaged one is an error.
  */
 enum xr_code xr_find_debug_file(struct xr_target *target, struct xr_object *object, struct xr_error *err);
 /* The file that dwz moved part of `debug` to. `*out` is NULL if it names none; not finding it is an error. */

@@ -70,6 +70,8 @@ const char *xr_release_in_path(struct xr_arena *arena, const char *path)
 
 	if (rest && rest[0] == '-' && xr_is_digit(rest[1]))
 		return xr_strndup(arena, rest + 1, stem_length(rest + 1));
+	if (xr_is_digit(name[0]) && strchr(name, '-') && stem_ends_with(name, ".btf")) /* as btfhub names them */
+		return xr_strndup(arena, name, stem_length(name) - strlen(".btf"));
 	for (const char *folder = path; (folder = strstr(folder, "modules/"));) {
 		folder += strlen("modules/");
 		size_t length = strcspn(folder, "/");
@@ -78,4 +80,12 @@ const char *xr_release_in_path(struct xr_arena *arena, const char *path)
 			release = xr_strndup(arena, folder, length);
 	}
 	return release;
+}
+
+const char *xr_series_in_name(struct xr_arena *arena, const char *name)
+{
+	for (const char *word = name; *word; word += strcspn(word, "-"), word += *word == '-')
+		if (word[0] >= '2' && word[0] <= '9' && word[1] == '.' && xr_is_digit(word[2]))
+			return xr_strndup(arena, word, 2 + strspn(word + 2, "0123456789"));
+	return NULL;
 }

@@ -17,7 +17,8 @@ struct gatherer {
 	const char *origin;
 	enum xr_piece_rank rank;
 	unsigned package_depth;
-	struct xr_arena *kept;		/* for the modules of a package */
+	struct xr_arena *kept; /* for the modules of a package */
+	bool *has_more_than_documents;
 	struct xr_buffer *member;	/* reused for each member that may not be kept */
 	struct xr_allowance *allowance; /* of the outermost package, or else of the folder */
 };
@@ -154,6 +155,8 @@ static enum xr_code add_member(void *context, const struct xr_member *member, st
 	bool is_elf = xr_is_elf(head) && !xr_ends_with(name, ".o");
 	bool is_package = xr_named_like_package(name) && xr_is_package(head);
 
+	if (!xr_starts_with(member->path, "/usr/share/"))
+		*gatherer->has_more_than_documents = true;
 	if (is_translation(member->path) ||
 	    (!is_elf && !is_module && !is_kernel_file && !is_package && !xr_has_boot_header(head)))
 		return XR_OK;
@@ -217,12 +220,12 @@ static bool is_candidate_name(const char *name, unsigned depth)
 	       (!depth && name[0] != '.' && !xr_ends_with(name, ".o") && !xr_ends_with(name, ".old"));
 }
 
-static void list_module(struct gatherer *gatherer, const char *path)
+static void list_module(struct gatherer *gatherer, const struct xr_folder_entry *entry)
 {
-	struct xr_piece piece = new_piece(gatherer, path);
+	struct xr_piece piece = new_piece(gatherer, entry->path);
 
 	piece.kind = XR_PIECE_MODULE;
-	piece.file = (struct xr_file){ .name = path, .path = path };
+	piece.file = (struct xr_file){ .name = entry->path, .path = entry->file };
 	XR_PUSH(gatherer->arena, gatherer->pieces, piece);
 }
 
@@ -265,9 +268,9 @@ static enum xr_code add_folder(struct gatherer *gatherer, const char *folder, st
 		if (is_translation(entry->path + strlen(folder)))
 			continue;
 		if (xr_named_like_module(xr_base_name(entry->path)))
-			list_module(gatherer, entry->path);
+			list_module(gatherer, entry);
 		else
-			XR_TRY(add_folder_file(gatherer, entry->path, &packed, err));
+			XR_TRY(add_folder_file(gatherer, entry->file, &packed, err));
 	}
 	if (holds_kernel(gatherer->pieces, first))
 		return XR_OK;
@@ -330,7 +333,12 @@ static void add_debug_dir(struct xr_target *target, const char *folder)
 
 static enum xr_code add_path(struct xr_target *target, const char *typed, xr_pieces *pieces, struct xr_error *err)
 {
-	struct gatherer gatherer = { .target = target, .arena = target->arena, .pieces = pieces, .origin = typed };
+	bool has_more_than_documents = false;
+	struct gatherer gatherer = { .target = target,
+				     .arena = target->arena,
+				     .pieces = pieces,
+				     .origin = typed,
+				     .has_more_than_documents = &has_more_than_documents };
 	const char *path = xr_sysroot_locate(target->arena, target->opts.sysroot, typed);
 	size_t first = pieces->count;
 
@@ -343,7 +351,8 @@ static enum xr_code add_path(struct xr_target *target, const char *typed, xr_pie
 		return XR_OK;
 	}
 	XR_TRY(is_folder ? add_folder(&gatherer, path, err) : add_named_file(&gatherer, path, err));
-	if (pieces->count == first)
+	/* A package that only depends on others does no harm beside them. */
+	if (pieces->count == first && (is_folder || has_more_than_documents))
 		return xr_fail(err, XR_E_FORMAT, typed,
 			       "this %s holds nothing usable: no vmlinux, boot image, System.map, module or program",
 			       is_folder ? "folder" : "package");
@@ -355,6 +364,11 @@ enum xr_code xr_gather(struct xr_target *target, xr_pieces *out, struct xr_error
 	*out = (xr_pieces){ 0 };
 	for (const char *const *path = target->opts.paths; *path; path++)
 		XR_TRY(add_path(target, *path, out, err));
+	if (!out->count)
+		return xr_fail(
+			err, XR_E_FORMAT, target->opts.paths[0],
+			"this package holds nothing usable, and only stands for others; for Debian's newer kernels "
+			"give linux-binary-*, linux-modules-* and linux-base-*, or a folder that holds them");
 	return XR_OK;
 }
 
@@ -374,7 +388,7 @@ enum xr_code xr_gather_sysroot_modules(struct xr_target *target, xr_pieces *out,
 			continue;
 		XR_TRY(xr_folder_list(target->arena, folder, is_module_name, &entries, err));
 		XR_EACH (entry, &entries)
-			list_module(&gatherer, entry->path);
+			list_module(&gatherer, entry);
 		break;
 	}
 	return XR_OK;

@@ -1,6 +1,9 @@
 /* Which modules a target has, and which files belong to each. */
 #include "target/modules.h"
 
+#include "object/btf_file.h"
+#include "target/module_fit.h"
+
 static struct xr_module *module_named(struct xr_target *target, const char *name)
 {
 	struct xr_modules *modules = target->modules;
@@ -84,6 +87,8 @@ static enum xr_code list_files(struct xr_target *target, xr_pieces *pieces, stru
 			XR_PUSH(scratch, &files, XR_NEW(target->arena, struct xr_module_file, 1));
 			files.items[files.count - 1]->piece = piece;
 		}
+	if (files.count)
+		target->modules->terms = xr_module_terms_of(target);
 	XR_TRY(read_files(target, &files, err));
 	XR_EACH (file, &files)
 		if ((*file)->has_code && (*file)->build_id.size)
@@ -126,6 +131,8 @@ static enum xr_code attach_btf(struct xr_target *target, const struct xr_piece *
 	const char *name = xr_module_name_by_place(target->arena, piece);
 	struct xr_module *module = xr_map_get(&target->modules->by_name, name);
 
+	if (!target->modules->terms)
+		target->modules->terms = xr_module_terms_of(target);
 	if (module)
 		module->btf = piece;
 	else if (piece->rank == XR_RANK_NAMED)
@@ -177,7 +184,7 @@ static enum xr_code settle_files(struct xr_target *target, struct xr_module *mod
 		return module->btf ? xr_module_open(target, module, err) : XR_OK;
 	const struct xr_module_file *best = module->files.items[0];
 
-	if (!best->is_read)
+	if (target->opts.module && !is_named(best) && !is_chosen(target, best))
 		return XR_OK;
 	XR_EACH (file, &module->files)
 		if ((*file)->misfit && (*file)->piece->rank == best->piece->rank)

@@ -1,6 +1,8 @@
 /* Opening a module, and finding those that have a symbol. */
 #include "target/modules.h"
 
+#include "target/module_fit.h"
+
 static enum xr_code add_file(struct xr_target *target, struct xr_object *object, const struct xr_piece *piece,
 			     const struct xr_piece *best, struct xr_error *err)
 {
@@ -42,8 +44,6 @@ enum xr_code xr_module_open(struct xr_target *target, struct xr_module *module, 
 		return XR_OK;
 	struct xr_object *object = xr_object_new(module->arena, XR_OBJECT_MODULE, module->name);
 
-	if (module->btf)
-		object->btf = module->btf->file.bytes;
 	if (module->files.count) {
 		XR_TRY(add_files(target, module, object, err));
 	} else {
@@ -51,6 +51,8 @@ enum xr_code xr_module_open(struct xr_target *target, struct xr_module *module, 
 		object->arch = target->arch;
 		object->symtab = xr_symtab_of_rows(module->arena, target->arch, module->rows, true);
 	}
+	if (module->files.count || module->btf)
+		XR_TRY(xr_settle_module_fit(target, object, module->btf ? &module->btf->file : NULL, err));
 	module->object = object;
 	return XR_OK;
 }

@@ -20,6 +20,7 @@ struct xr_modules {
 	XR_VEC(struct xr_module *) list; /* by name */
 	struct xr_map by_name;
 	XR_VEC(struct xr_error) left_out; /* the files that cannot be read */
+	const struct xr_module_terms *terms;
 	struct xr_module_index *index;
 	struct xr_module_search *search; /* the DWARF layer's */
 };

@@ -4,6 +4,7 @@
 #include "input/config.h"
 #include "input/decompress.h"
 #include "input/text_file.h"
+#include "object/btf_file.h"
 #include "object/symbol_map.h"
 
 static bool is_module(const struct xr_elf *elf)
@@ -71,24 +72,6 @@ static enum xr_piece_kind kind_of_elf(const struct xr_elf *elf)
 	return is_bootable(elf) ? XR_PIECE_IMAGE : XR_PIECE_USER;
 }
 
-static bool is_btf(struct xr_bytes bytes)
-{
-	return xr_bytes_start_with(bytes, "\x9f\xeb\x01", 3) || xr_bytes_start_with(bytes, "\xeb\x9f\x01", 3);
-}
-
-bool xr_is_split_btf(struct xr_bytes btf)
-{
-	struct xr_reader reader = { .bytes = btf, .big_endian = xr_bytes_start_with(btf, "\xeb", 1), .position = 4 };
-	uint64_t header_size = xr_read_uint(&reader, 4);
-
-	reader.position += 8;
-	uint64_t strings = xr_read_uint(&reader, 4), strings_size = xr_read_uint(&reader, 4);
-
-	/* The empty name comes first, and only in the base. */
-	reader.position = header_size + strings;
-	return !strings_size || xr_read_uint(&reader, 1);
-}
-
 enum xr_code xr_piece_recognise(struct xr_arena *arena, struct xr_piece *piece, struct xr_error *err)
 {
 	struct xr_bytes bytes = piece->file.bytes;
@@ -101,7 +84,7 @@ enum xr_code xr_piece_recognise(struct xr_arena *arena, struct xr_piece *piece, 
 		piece->kind = kind_of_elf(elf);
 	} else if (xr_has_boot_header(bytes)) {
 		piece->kind = XR_PIECE_IMAGE;
-	} else if (is_btf(bytes)) {
+	} else if (xr_is_btf(bytes)) {
 		piece->kind = XR_PIECE_BTF;
 	} else if (bytes.size && xr_is_symbol_map(bytes)) {
 		piece->kind = XR_PIECE_MAP;

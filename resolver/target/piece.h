@@ -65,8 +65,6 @@ enum xr_code xr_piece_open_module(struct xr_arena *arena, const struct xr_piece 
 /* Sets piece->image, once. */
 enum xr_code xr_piece_unpack_image(struct xr_arena *arena, struct xr_piece *piece, struct xr_error *err);
 
-/* A module's BTF, which only extends the kernel's. */
-bool xr_is_split_btf(struct xr_bytes btf);
 /* A kernel's banner, found without its symbols; NULL for a debug-only file. */
 const char *xr_elf_banner(struct xr_arena *arena, const struct xr_elf *kernel);
 /* The release in a module's vermagic, or NULL. */

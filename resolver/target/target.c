@@ -1,7 +1,9 @@
 #include "target/target.h"
 
 #include "input/boot_image.h"
-#include "input/config.h"
+#include "target/btf.h"
+#include "target/config.h"
+#include "target/file_names.h"
 #include "target/gather.h"
 #include "target/modules.h"
 #include "target/user_symtab.h"
@@ -61,38 +63,6 @@ static enum xr_code load_program(struct xr_target *target, xr_pieces *pieces, st
 
 /* ---- A kernel ---- */
 
-static enum xr_code take_config(struct xr_target *target, const xr_pieces *pieces, struct xr_error *err)
-{
-	const struct xr_piece *best = NULL;
-
-	XR_EACH (piece, pieces) {
-		if (piece->kind != XR_PIECE_CONFIG)
-			continue;
-		if (best && best->rank == XR_RANK_NAMED && piece->rank == XR_RANK_NAMED &&
-		    !xr_bytes_equal(best->file.bytes, piece->file.bytes))
-			return xr_fail(err, XR_E_MISMATCH, piece->file.name, "this .config differs from %s; give one",
-				       best->file.name);
-		if (!best || piece->rank < best->rank)
-			best = piece;
-	}
-	if (best) {
-		target->config = best->file.bytes;
-		target->config_file = best->file.name;
-	}
-	return XR_OK;
-}
-
-static enum xr_code check_config(struct xr_target *target, struct xr_error *err)
-{
-	const char *name = target->config.size ? xr_config_arch(target->arena, target->config) : NULL;
-
-	if (!name || !xr_arch_name_is_known(name) || xr_arch_has_name(target->arch, name) ||
-	    xr_equal(name, target->arch.abi->kernel_arch))
-		return XR_OK;
-	return xr_fail(err, XR_E_MISMATCH, target->config_file, "this is for %s, but %s is for %s", name,
-		       target->arch_file, xr_arch_name(target->arch));
-}
-
 static bool has_other_symbols(const xr_pieces *pieces, const struct xr_piece *map)
 {
 	XR_EACH (piece, pieces)
@@ -123,7 +93,7 @@ static enum xr_code read_maps(struct xr_target *target, xr_pieces *pieces, xr_sy
 }
 
 /* A module says the architecture that a map cannot, and the release where the kernel's file does not. */
-static enum xr_code open_first_module(struct xr_target *target, xr_pieces *pieces, const char **release,
+static enum xr_code open_first_module(struct xr_target *target, xr_pieces *pieces, const struct xr_elf **out,
 				      struct xr_error *err)
 {
 	enum xr_code code = XR_OK;
@@ -135,26 +105,24 @@ static enum xr_code open_first_module(struct xr_target *target, xr_pieces *piece
 		if (code == XR_E_FORMAT || code == XR_E_IO)
 			continue; /* it is reported with the rest of its tree */
 		XR_TRY(code);
-		*release = xr_module_release(target->arena, piece->elf);
+		*out = piece->elf;
 		return xr_agree_on_arch(target, piece->elf->arch, piece->file.name, err);
 	}
 	return code;
 }
 
-static const char *release_in_names(const xr_pieces *pieces)
+static void settle_release(struct xr_target *target, const xr_pieces *pieces, const struct xr_elf *module)
 {
+	target->release = xr_banner_release(target->arena, xr_target_banner(target));
+	if (target->release)
+		target->release_file = target->main->file_name;
+	else if (module && (target->release = xr_module_release(target->arena, module)))
+		target->release_file = module->file.name;
 	XR_EACH (piece, pieces)
-		if (piece->release)
-			return piece->release;
-	return NULL;
-}
-
-static void take_btf(struct xr_object *kernel, const xr_pieces *pieces)
-{
-	XR_EACH (piece, pieces)
-		if (piece->kind == XR_PIECE_BTF && !xr_is_split_btf(piece->file.bytes) &&
-		    (!kernel->btf.size || piece->rank == XR_RANK_NAMED))
-			kernel->btf = piece->file.bytes;
+		if (!target->release)
+			target->release = piece->release;
+	if (!target->release && target->main && target->main->symtab->from_btf)
+		target->release = xr_series_in_name(target->arena, xr_base_name(target->btf_file));
 }
 
 static enum xr_code fail_without_symbols(const struct xr_piece *piece, struct xr_error *err)
@@ -164,32 +132,29 @@ static enum xr_code fail_without_symbols(const struct xr_piece *piece, struct xr
 			       "this holds only DWARF that other files share; give the binary that refers to it");
 	return xr_fail(err, XR_E_FORMAT, piece->file.name,
 		       "%s has no symbols; give it with --with, beside a vmlinux, a boot image or a System.map",
-		       piece->kind == XR_PIECE_BTF ? "BTF" : "a .config");
+		       piece->kind == XR_PIECE_BTF ? "a module's BTF" : "a .config");
 }
 
 static enum xr_code load_kernel(struct xr_target *target, xr_pieces *pieces, struct xr_error *err)
 {
 	xr_symbol_maps maps = { 0 };
-	const char *module_release = NULL;
+	const struct xr_elf *module = NULL;
 
-	XR_TRY(take_config(target, pieces, err));
+	XR_TRY(xr_take_config(target, pieces, err));
 	XR_TRY(read_maps(target, pieces, &maps, err));
-	XR_TRY(open_first_module(target, pieces, &module_release, err));
+	XR_TRY(open_first_module(target, pieces, &module, err));
 	XR_TRY(xr_assemble_kernel(target, pieces, &maps, err));
+	XR_TRY(xr_take_kernel_btf(target, pieces, err));
 	if (!target->arch.abi)
 		return fail_without_symbols(&pieces->items[0], err);
 	if (target->opts.flags & XR_TARGET_USER)
 		return xr_fail(err, XR_E_USAGE, pieces->items[0].file.name,
 			       "this belongs to a kernel, not to a user program or library; give it without -x");
-	XR_TRY(check_config(target, err));
-	if (target->main)
-		take_btf(target->main, pieces);
-	target->release = xr_banner_release(target->arena, xr_target_banner(target));
-	if (!target->release)
-		target->release = module_release ? module_release : release_in_names(pieces);
+	settle_release(target, pieces, module);
 	if (target->opts.sysroot && target->main)
 		XR_TRY(xr_gather_sysroot_modules(target, pieces, err));
-	return xr_modules_load(target, pieces, &maps, err);
+	XR_TRY(xr_modules_load(target, pieces, &maps, err));
+	return xr_require_config_fits(target, err);
 }
 
 enum xr_code xr_target_load(struct xr_arena *arena, const struct xr_target_opts *opts, struct xr_target **out,
@@ -229,54 +194,4 @@ const char *xr_target_banner(struct xr_target *target)
 		target->banner = xr_find_banner(target->arena, xr_slice_head(bytes, XR_MAX_BANNER));
 	}
 	return target->banner;
-}
-
-static struct xr_bytes config_embedded_in(struct xr_arena *arena, const struct xr_object *object)
-{
-	struct xr_bytes config = { 0 };
-	const struct xr_section *rodata = object->elf ? xr_elf_section(object->elf, ".rodata") : NULL;
-	uint64_t address;
-
-	/* Newer kernels put the symbol just after the marker. */
-	if (xr_object_address_of(object, "kernel_config_data", &address))
-		return xr_embedded_config(arena, xr_object_bytes(object, address - XR_MIN(address, 8)));
-	if (object->symtab->from_elf)
-		return config;
-	if (rodata)
-		return xr_embedded_config(arena, rodata->bytes);
-	XR_EACH (region, &object->regions)
-		if (!config.size)
-			config = xr_embedded_config(arena, region->bytes);
-	return config;
-}
-
-static void find_embedded_config(struct xr_target *target)
-{
-	const struct xr_object *holder = target->main;
-	struct xr_object *module = NULL;
-	struct xr_error ignored;
-
-	if (holder && holder->kind == XR_OBJECT_KERNEL)
-		target->config = config_embedded_in(target->arena, holder);
-	if (!target->config.size && xr_target_module(target, "configs", &module, &ignored) == XR_OK && module &&
-	    module->elf) {
-		holder = module;
-		target->config = xr_embedded_config(target->arena, module->elf->file.bytes);
-	}
-	if (holder && target->config.size)
-		target->config_file = holder->file_name;
-}
-
-const char *xr_target_config(struct xr_target *target, const char *name)
-{
-	if (!target->settings) {
-		if (!target->config.size)
-			find_embedded_config(target);
-		target->settings = xr_config_settings(target->arena, target->config);
-	}
-	if (!target->config.size)
-		return NULL;
-	const char *value = xr_map_get(target->settings, name);
-
-	return value ? value : "n";
 }

@@ -32,7 +32,10 @@ struct xr_target {
 
 	const char *symbols_file; /* the file that gave `main` its symbols */
 	const char *arch_file;
+	const char *release_file; /* NULL if `release` is only what a file's name suggests */
+	const char *btf_file;
 	const char *config_file;
+	bool config_is_given;
 	const char *image_file;
 	const char *image_format; /* the wrappers of the boot image that was unpacked, or NULL */
 	struct xr_modules *modules;

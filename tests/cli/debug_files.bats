@@ -54,10 +54,13 @@ same_lines() {
     done
 }
 
-@test "a --debug-dir that is no folder gets a warning" {
+@test "a --debug-dir that is no folder is an error, unless another has the file" {
     split_kernel
-    xr 0 vmlinux --debug-dir mistyped --debug-dir kept/debug plain
+    xr 2 vmlinux --debug-dir mistyped plain
     stderr_has "--debug-dir mistyped is not a folder"
+    install -D kept/debug dir/vmlinux
+    same_lines vmlinux --debug-dir mistyped --debug-dir dir
+    xr 2 vmlinux --debug-dir kept/debug plain
     stderr_has "--debug-dir kept/debug is not a folder; give a debug file itself with --with"
 }
 
@@ -93,9 +96,11 @@ same_lines() {
 @test "a debug file from another build is never used" {
     split_kernel
     install -D "$FIXTURES/source/gcc-4/vmlinux" "dir/.build-id/${id:0:2}/${id:2}.debug"
-    xr 1 vmlinux --debug-dir dir everywhere
+    xr 2 vmlinux --debug-dir dir everywhere
     output_is
-    stderr_has "build id differs"
+    stderr_has ".debug: this debug file is from another build than vmlinux, as its build id differs"
+    install -D kept/debug right/vmlinux
+    same_lines vmlinux --debug-dir dir --debug-dir right
     xr 2 vmlinux --with "$FIXTURES/source/gcc-4/vmlinux" everywhere
 }
 
@@ -104,7 +109,7 @@ same_lines() {
     llvm-objcopy-19 --strip-debug --remove-section='.note*' --add-gnu-debuglink=kept/debug "$WHOLE" vmlinux
     same_lines vmlinux --debug-dir kept
     echo >>kept/debug
-    xr 1 vmlinux --debug-dir kept everywhere
+    xr 2 vmlinux --debug-dir kept everywhere
     stderr_has "checksum differs"
 }
 

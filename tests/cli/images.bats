@@ -112,7 +112,10 @@ END
     xr 1 --with config image vfs_write
     stderr_has "this kernel has no kprobe events"
     sed -i 's/^# CONFIG_KPROBE_EVENT .*/CONFIG_KPROBE_EVENT=y/' config
-    xr 0 info --with config image
+    xr 2 info --with config image
+    stderr_has "CONFIG_KPROBE_EVENT is y here, but that was built without it"
+    sed -i s/IKCFG_ST/IKCFG_NO/ image
+    xr 0 info --arch mips --with config image
     [[ $output != *kprobes:* ]]
 }
 

@@ -285,6 +285,35 @@ END
     stderr_has "image.deb: the package is truncated"
 }
 
+@test "a kernel may be split over several packages, of which one only stands for the others" {
+    install_kernel binary debug
+    tree=usr/lib/modules/$(release)
+    mkdir -p {binary,base,modules}/"$tree" meta/usr/share/doc all
+    mv binary/boot/vmlinux-* "binary/$tree/vmlinuz"
+    mv binary/boot/System.map-* "base/$tree/System.map"
+    mv binary/lib/modules/*/kernel "modules/$tree"
+    printf '# Linux/x86 6.12.0 Kernel Configuration\nCONFIG_%s=y\n' KPROBE{_EVENTS,S_ON_FTRACE} >"base/$tree/config"
+    echo text >meta/usr/share/doc/copyright
+    for package in binary base modules meta debug; do make_deb $package && mv $package.deb all; done
+    same_as_plain all
+    same_as_plain --with all/base.deb --with all/binary.deb --with all/modules.deb --with all/debug.deb all/meta.deb
+    xr 2 all/meta.deb vfs_read
+    stderr_has "give linux-binary-*"
+}
+
+@test "an rpm of format 6 names its files in its header" {
+    install_kernel root root
+    ln root/boot/vmlinux-* root/boot/same
+    ln -s same root/boot/link
+    python3 "$ROOT/fixtures/images/make_rpm.py" root >kernel.rpm
+    same_as_plain kernel.rpm
+    xr 0 -m demo kernel.rpm 'demo_read $params'
+    output_has count=
+    python3 "$ROOT/fixtures/images/make_rpm.py" root 1000 >damaged.rpm
+    xr 2 damaged.rpm vfs_read
+    stderr_has "its files do not match its header"
+}
+
 @test "a package in a folder may be named like a kernel" {
     for name in kernel-6.1.tar kernel-6.1.tar.gz vmlinux-6.1.tgz; do
         mkdir "in-$name"

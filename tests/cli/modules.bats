@@ -173,3 +173,25 @@ END
         assert_equal "$output" "${want##*$'\n'}"
     done
 }
+
+@test "an absolute link to a module is followed within its own root" {
+    release=$("$XRESOLVE" info --format json "$K/vmlinux" | jq -r .release)
+    install -D "$K/demo.ko" root/lib/modules/1.0/extra/demo.ko
+    mkdir -p "root/lib/modules/$release/weak-updates"
+    ln -s /lib/modules/1.0/extra/demo.ko "root/lib/modules/$release/weak-updates"
+    for option in --with --sysroot; do
+        xr 0 $option root "$K/vmlinux" demo_read
+        output_is 'p:probe/demo_read demo:demo_read+0'
+    done
+}
+
+@test "Android's NAME\$HASH is NAME" {
+    hashed='demo_read$011dbae6b0ab133d983b63fc24e9e710'
+    mkdir tree
+    objcopy --strip-debug --redefine-sym "demo_read=$hashed" --add-symbol "$hashed.cfi_jt=.text:0,function" \
+        "$K/demo.ko" tree/demo.ko
+    for spec in demo_read 'demo_rea?'; do
+        xr 0 tree "$spec"
+        output_is "p:probe/demo_read demo:$hashed+0"
+    done
+}
