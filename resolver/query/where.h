@@ -1,7 +1,7 @@
 /* `where`: from a place back to its symbol, the chain of inlined calls, and their lines. */
 #pragma once
 
-#include "query/frames.h"
+#include "decode/frames.h"
 
 struct xr_whereabouts {
 	const char *module; /* or NULL */

@@ -1,4 +1,4 @@
-#include "query/frames.h"
+#include "decode/frames.h"
 
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
