@@ -185,6 +185,7 @@ struct xr_abi {
 	bool sign_extends_addresses; /* so that a 32-bit kernel's System.map may have 16 digits */
 	bool big_endian;	     /* the usual order */
 	bool has_delay_slots;
+	bool traces_show_calls;	   /* a frame holds the address of the call, not the one to return to */
 	uint8_t instruction_align; /* the smallest that the ABI has */
 
 	/* ppc64 ELFv1: `foo` is a descriptor in this section, and its code is named code_prefix + `foo`. */

@@ -48,6 +48,7 @@ const struct xr_abi xr_abi_sparc64 = {
 	.machine = EM_SPARCV9,
 	.word_size = 8,
 	.big_endian = true,
+	.traces_show_calls = true,
 	.instruction_align = 4,
 	.syscall_prefixes = syscall_prefixes,
 	.syscalls = &xr_syscalls_sparc64,

@@ -95,6 +95,7 @@ struct xr_opts {
 	/* xr_check calls this as targets finish, from any thread but one call at a time. */
 	void (*progress)(void *context, size_t done, size_t total, const char *label);
 	void *progress_context;
+	const char *kaslr_offset; /* xr_where, xr_decoder_new: in hex, for a log that does not show it */
 };
 
 struct xr_result;
@@ -111,11 +112,27 @@ enum xr_code xr_lines(struct xr_target *target, const char *range, const struct 
 		      struct xr_error *err);
 enum xr_code xr_vars(struct xr_target *target, const char *point, const struct xr_opts *opts, struct xr_result **out,
 		     struct xr_error *err);
-/* `places` ends with NULL. */
+/* `places` ends with NULL. Each may hold several; "-" reads them from standard input. */
 enum xr_code xr_where(struct xr_target *target, const char *const *places, const struct xr_opts *opts,
 		      struct xr_result **out, struct xr_error *err);
 enum xr_code xr_info(struct xr_target *target, const struct xr_opts *opts, struct xr_result **out,
 		     struct xr_error *err);
+
+/* ---- Logs: oopses, warnings and traces, decoded as they arrive, in bounded memory ---- */
+
+/* `list` made the probes whose events the log has, and may be NULL. It and the target must outlive the decoder. */
+struct xr_decoder;
+enum xr_code xr_decoder_new(struct xr_target *target, const struct xr_list *list, const struct xr_opts *opts,
+			    struct xr_decoder **out, struct xr_error *err);
+/*
+ * Takes the log's next bytes, cut anywhere. The result has the lines that are done, the messages that are new, and the
+ * status so far. Lines may be held back for a KASLR offset that comes later; a `size` of 0 gives up waiting for it.
+ */
+enum xr_code xr_decode(struct xr_decoder *decoder, const void *bytes, size_t size, struct xr_result **out,
+		       struct xr_error *err);
+/* The rest, and the final status. After this, or after an error, the decoder can only be freed. */
+enum xr_code xr_decode_end(struct xr_decoder *decoder, struct xr_result **out, struct xr_error *err);
+void xr_decoder_free(struct xr_decoder *decoder);
 
 /* ---- Results. Strings live as long as the result, which may outlive its target and list. ---- */
 
@@ -135,6 +152,8 @@ enum xr_level {
 enum xr_status xr_result_status(const struct xr_result *result);
 /* The definitions or the report, in the format that was asked for. */
 const char *xr_result_text(const struct xr_result *result);
+/* Its length. Only a decoded log may have NUL bytes within it. */
+size_t xr_result_size(const struct xr_result *result);
 /* Messages for people, safe to write to a terminal; NULL past the last. `level` may be NULL. */
 const char *xr_result_message(const struct xr_result *result, size_t index, enum xr_level *level);
 /* The files that the result depends on; NULL past the last. */

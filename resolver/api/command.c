@@ -45,6 +45,21 @@ static enum xr_code make_call(void *context, struct xr_error *err)
 	return XR_OK;
 }
 
+enum xr_code xr_require_sound(const struct xr_target *target, struct xr_error *err)
+{
+	if (target && target->ran_out_of_memory)
+		return xr_fail(err, XR_E_MEMORY, NULL,
+			       "this target ran out of memory in an earlier call; close it and open it again");
+	return XR_OK;
+}
+
+enum xr_code xr_note_outcome(struct xr_target *target, enum xr_code code)
+{
+	if (target && code == XR_E_MEMORY)
+		target->ran_out_of_memory = true;
+	return code;
+}
+
 enum xr_code xr_run_command(xr_command *command, const void *input, struct xr_target *target,
 			    const struct xr_opts *opts, struct xr_result **out, struct xr_error *err)
 {
@@ -52,15 +67,11 @@ enum xr_code xr_run_command(xr_command *command, const void *input, struct xr_ta
 
 	*out = NULL;
 	XR_TRY(xr_accept_options(&call.opts, opts, err));
-	if (target && target->ran_out_of_memory)
-		return xr_fail(err, XR_E_MEMORY, NULL,
-			       "this target ran out of memory in an earlier call; close it and open it again");
-	enum xr_code code = xr_guard(make_call, &call, err);
+	XR_TRY(xr_require_sound(target, err));
+	enum xr_code code = xr_note_outcome(target, xr_guard(make_call, &call, err));
 
-	if (target) {
-		target->ran_out_of_memory = code == XR_E_MEMORY;
+	if (target)
 		target->delivery = XR_AS_LINES;
-	}
 	xr_arena_free(call.work);
 	if (code == XR_OK)
 		*out = call.result;
@@ -83,6 +94,11 @@ enum xr_status xr_result_status(const struct xr_result *result)
 const char *xr_result_text(const struct xr_result *result)
 {
 	return xr_text_string(&result->text);
+}
+
+size_t xr_result_size(const struct xr_result *result)
+{
+	return result->text.chars.count;
 }
 
 const char *xr_result_message(const struct xr_result *result, size_t index, enum xr_level *level)

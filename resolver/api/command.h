@@ -17,5 +17,8 @@ typedef enum xr_code xr_command(struct xr_run *run, const void *input, struct xr
 /* `target` is NULL for a command that opens its own; otherwise its notes and inputs join the result. */
 enum xr_code xr_run_command(xr_command *command, const void *input, struct xr_target *target,
 			    const struct xr_opts *opts, struct xr_result **out, struct xr_error *err);
+/* Running out of memory may leave what a target has loaded half made. `target` may be NULL. */
+enum xr_code xr_require_sound(const struct xr_target *target, struct xr_error *err);
+enum xr_code xr_note_outcome(struct xr_target *target, enum xr_code code);
 /* Copies the paths. */
 void xr_result_add_inputs(struct xr_result *result, const xr_strings *paths);

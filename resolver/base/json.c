@@ -27,11 +27,21 @@ static int append_to(const char *chars, size_t length, void *text)
 }
 
 /* json_dumps would drop part of a key, and report success, if its buffer could not grow. */
-void xr_json_write(struct xr_text *out, const json_t *document)
+static void write_with(struct xr_text *out, const json_t *document, size_t flags)
 {
-	if (json_dump_callback(document, append_to, out, JSON_INDENT(1)))
+	if (json_dump_callback(document, append_to, out, flags))
 		xr_out_of_memory();
 	xr_text_add(out, "\n");
+}
+
+void xr_json_write(struct xr_text *out, const json_t *document)
+{
+	write_with(out, document, JSON_INDENT(1));
+}
+
+void xr_json_write_line(struct xr_text *out, const json_t *document)
+{
+	write_with(out, document, JSON_COMPACT);
 }
 
 json_t *xr_json_set(json_t *object, const char *key, json_t *value)

@@ -10,6 +10,7 @@ void xr_json_keep(struct xr_arena *arena, json_t *value);
 /* A document's outermost object, with its `format` and `version`. The arena owns it. */
 json_t *xr_json_document(struct xr_arena *arena, const char *format, int version);
 void xr_json_write(struct xr_text *out, const json_t *document);
+void xr_json_write_line(struct xr_text *out, const json_t *document);
 
 /* Each returns `value`, now owned by its parent, so that a tree is built from the top and never leaks. */
 json_t *xr_json_set(json_t *object, const char *key, json_t *value);

@@ -17,6 +17,7 @@ enum command {
 	COMMAND_LINES,
 	COMMAND_VARS,
 	COMMAND_WHERE,
+	COMMAND_DECODE,
 	COMMAND_INFO,
 };
 
@@ -51,12 +52,20 @@ struct request {
 
 /* options.c */
 void parse_options(int argc, char **argv, struct request *request);
+/* The file that `decode` reads; NULL for standard input, and for any other command. */
+const char *log_file_of(const struct request *request);
+
+/* decode.c: returns the exit status. */
+int decode_log(const struct request *request, struct xr_target *target, const struct xr_list *list);
 
 /* help.c */
 extern const char help_text[];
 
 /* console.c */
 void say(enum xr_level level, const char *text);
+void say_messages(const struct request *request, const struct xr_result *result);
+/* Gives up unless the code is XR_OK. */
+void require(enum xr_code code, const struct xr_error *err);
 __attribute__((format(printf, 1, 2))) _Noreturn void give_up(const char *format, ...);
 __attribute__((format(printf, 1, 2))) _Noreturn void bad_usage(const char *format, ...);
 /* Both live until the process ends. */
@@ -66,6 +75,8 @@ void show_progress(void *context, size_t done, size_t total, const char *label);
 void catch_signals(void);
 
 /* output.c */
-void write_standard_output(const char *text);
+void write_standard_output(const char *text, size_t size);
+/* A filter whose output lengthens its own input would never end. */
+void refuse_to_append_to(int input);
 /* Writes -o and --depfile. */
-void write_output_files(const struct request *request, const struct xr_result *result);
+void write_output_files(const struct request *request, const struct xr_result *result, const char *text, size_t size);

@@ -55,6 +55,25 @@ void bad_usage(const char *format, ...)
 	_exit(EXIT_TROUBLE);
 }
 
+void require(enum xr_code code, const struct xr_error *err)
+{
+	if (code == XR_OK)
+		return;
+	if (*err->file)
+		give_up("%s: %s", err->file, err->message);
+	give_up("%s", err->message);
+}
+
+void say_messages(const struct request *request, const struct xr_result *result)
+{
+	enum xr_level level;
+	const char *text;
+
+	for (size_t i = 0; (text = xr_result_message(result, i, &level)); i++)
+		if (level >= request->least_shown)
+			say(level, text);
+}
+
 void *allocate(size_t count, size_t size)
 {
 	/* Chained, so that a leak checker sees them as still in use. */

@@ -3,15 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static void require(enum xr_code code, const struct xr_error *err)
-{
-	if (code == XR_OK)
-		return;
-	if (*err->file)
-		give_up("%s: %s", err->file, err->message);
-	give_up("%s", err->message);
-}
-
 static struct xr_list *read_specs(const struct request *request)
 {
 	struct xr_list *list;
@@ -72,27 +63,40 @@ static void deliver(const struct request *request, const struct xr_result *resul
 {
 	/* Half a list of definitions must never be deployed, but a report of failures is the point of a report. */
 	enum xr_status worst_written = request->command == COMMAND_RESOLVE ? XR_PASSED : XR_FAILED;
-	enum xr_level level;
-	const char *text;
 
 	if (!request->output)
-		write_standard_output(xr_result_text(result));
-	for (size_t i = 0; (text = xr_result_message(result, i, &level)); i++)
-		if (level >= request->least_shown)
-			say(level, text);
+		write_standard_output(xr_result_text(result), xr_result_size(result));
+	say_messages(request, result);
 	if (!request->output)
 		return;
 	if (xr_result_status(result) <= worst_written)
-		write_output_files(request, result);
+		write_output_files(request, result, xr_result_text(result), xr_result_size(result));
 	else if (request->least_shown <= XR_NOTE)
 		say(XR_NOTE, "because of these errors, the file of -o was not written");
+}
+
+/* Returns the exit status. */
+static int run_command(const struct request *request, struct xr_target *target, const struct xr_list *list)
+{
+	struct xr_result *result;
+	struct xr_error err;
+
+	if (request->command == COMMAND_DECODE)
+		return decode_log(request, target, list);
+	require(target ? run_on_target(request, target, list, &result, &err)
+		       : check_targets(request, list, &result, &err),
+		&err);
+	deliver(request, result);
+	int status = (int)xr_result_status(result);
+
+	xr_result_free(result);
+	return status;
 }
 
 int main(int argc, char **argv)
 {
 	struct request request;
 	struct xr_target *target = NULL;
-	struct xr_result *result;
 	struct xr_error err;
 
 	catch_signals();
@@ -100,16 +104,10 @@ int main(int argc, char **argv)
 	adapt_to_terminal(&request);
 	struct xr_list *list = read_specs(&request);
 
-	if (request.command == COMMAND_CHECK) {
-		require(check_targets(&request, list, &result, &err), &err);
-	} else {
+	if (request.command != COMMAND_CHECK)
 		require(xr_target_open(&request.targets[0].opts, &target, &err), &err);
-		require(run_on_target(&request, target, list, &result, &err), &err);
-	}
-	deliver(&request, result);
-	int status = (int)xr_result_status(result);
+	int status = run_command(&request, target, list);
 
-	xr_result_free(result);
 	xr_target_close(target);
 	xr_list_free(list);
 	return status;

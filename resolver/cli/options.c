@@ -24,6 +24,7 @@ enum {
 	OPTION_FORCE,
 	OPTION_FORMAT,
 	OPTION_GROUP,
+	OPTION_KASLR_OFFSET,
 	OPTION_MAX_PROBES,
 	OPTION_NO_INLINES,
 	OPTION_RANGE,
@@ -56,6 +57,7 @@ static const struct option long_options[] = {
 	{ "group", required_argument, NULL, OPTION_GROUP },
 	{ "help", no_argument, NULL, 'h' },
 	{ "jobs", required_argument, NULL, 'j' },
+	{ "kaslr-offset", required_argument, NULL, OPTION_KASLR_OFFSET },
 	{ "line", required_argument, NULL, 'L' },
 	{ "max-probes", required_argument, NULL, OPTION_MAX_PROBES },
 	{ "module", required_argument, NULL, 'm' },
@@ -82,10 +84,15 @@ static const struct {
 	const char *operand; /* what follows TARGET, for messages */
 	size_t fewest, most;
 } commands[] = {
-	[COMMAND_RESOLVE] = { "xresolve", "SPEC", 0, SIZE_MAX }, [COMMAND_CHECK] = { "check", "TARGET", 0, SIZE_MAX },
-	[COMMAND_LINT] = { "lint", "DEFINITIONS", 1, 1 },	 [COMMAND_FUNCS] = { "funcs", "GLOB", 0, 1 },
-	[COMMAND_LINES] = { "lines", "FUNC or FILE", 1, 1 },	 [COMMAND_VARS] = { "vars", "POINT", 1, 1 },
-	[COMMAND_WHERE] = { "where", "PLACE", 1, SIZE_MAX },	 [COMMAND_INFO] = { "info", "", 0, 0 },
+	[COMMAND_RESOLVE] = { "xresolve", "SPEC", 0, SIZE_MAX },
+	[COMMAND_CHECK] = { "check", "TARGET", 0, SIZE_MAX },
+	[COMMAND_LINT] = { "lint", "DEFINITIONS", 1, 1 },
+	[COMMAND_FUNCS] = { "funcs", "GLOB", 0, 1 },
+	[COMMAND_LINES] = { "lines", "FUNC or FILE", 1, 1 },
+	[COMMAND_VARS] = { "vars", "POINT", 1, 1 },
+	[COMMAND_WHERE] = { "where", "PLACE", 1, SIZE_MAX },
+	[COMMAND_INFO] = { "info", "", 0, 0 },
+	[COMMAND_DECODE] = { "decode", "LOG", 0, 1 },
 };
 
 struct parser {
@@ -239,7 +246,7 @@ static bool take_setting(struct request *request, int option, const char *value)
 		{ OPTION_FAIL_ON, &opts->fail_on }, { OPTION_FILTER, &opts->filter },
 		{ OPTION_FORMAT, &opts->format },   { OPTION_GROUP, &opts->group },
 		{ 's', &opts->source_dir },	    { OPTION_DEPFILE, &request->depfile },
-		{ 'o', &request->output },
+		{ 'o', &request->output },	    { OPTION_KASLR_OFFSET, &opts->kaslr_offset },
 	};
 	static const struct {
 		int option;
@@ -267,7 +274,7 @@ static bool take_setting(struct request *request, int option, const char *value)
 
 static _Noreturn void print_and_exit(const char *text)
 {
-	write_standard_output(text);
+	write_standard_output(text, strlen(text));
 	_exit(EXIT_SUCCESS);
 }
 
@@ -410,7 +417,7 @@ static void check_operands(const struct request *request)
 		bad_usage(request->command == COMMAND_CHECK
 				  ? "check needs a probe list: -f LIST"
 				  : "no SPEC: name a function after the TARGET, or give -f LIST");
-	if (!takes_specs && request->spec_count)
+	if (!takes_specs && request->command != COMMAND_DECODE && request->spec_count)
 		bad_usage("%s takes no specs, so -f and -D do not apply", name);
 	if (request->operands.count < commands[request->command].fewest)
 		bad_usage("%s needs %s after the TARGET", name, operand);
@@ -418,9 +425,26 @@ static void check_operands(const struct request *request)
 		bad_usage("%s does not expect '%s'", name, request->operands.items[commands[request->command].most]);
 }
 
+const char *log_file_of(const struct request *request)
+{
+	const char *log = request->command == COMMAND_DECODE ? request->operands.items[0] : NULL;
+
+	return log && strcmp(log, "-") != 0 ? log : NULL;
+}
+
+static size_t operands_from_standard_input(const struct request *request)
+{
+	size_t count = request->command == COMMAND_DECODE && !log_file_of(request);
+
+	if (request->command == COMMAND_LINT || request->command == COMMAND_WHERE)
+		for (size_t i = 0; i < request->operands.count; i++)
+			count += strcmp(request->operands.items[i], "-") == 0;
+	return count;
+}
+
 static void check_combinations(const struct request *request)
 {
-	size_t from_standard_input = request->command == COMMAND_LINT && strcmp(request->operands.items[0], "-") == 0;
+	size_t from_standard_input = operands_from_standard_input(request);
 	bool has_baseline = false, has_piped_baseline = false;
 
 	for (size_t i = 0; i < request->spec_count; i++)
@@ -443,6 +467,8 @@ static void check_combinations(const struct request *request)
 		bad_usage("--filter applies to funcs and vars alone");
 	if (request->opts.flags & (XR_EXTERNS | XR_RANGES) && request->command != COMMAND_VARS)
 		bad_usage("--externs and --range apply to vars alone");
+	if (request->opts.kaslr_offset && request->command != COMMAND_WHERE && request->command != COMMAND_DECODE)
+		bad_usage("--kaslr-offset applies to where and decode alone");
 	if (request->depfile && !request->output)
 		bad_usage("--depfile needs -o FILE, to name in its rule");
 	if (request->depfile && strcmp(request->depfile, request->output) == 0)

@@ -1,5 +1,6 @@
 #include "decode/frames.h"
 
+#include "dwarf/address_index.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
 #include "dwarf/source.h"
@@ -9,7 +10,7 @@ enum {
 	MAX_ENTRY_PADDING = 16
 };
 
-static const char *name_of(struct xr_arena *arena, const struct xr_scope *function)
+static const char *name_of(struct xr_arena *arena, const struct xr_code_owner *function)
 {
 	const char *linked = function->linkage_name, *shown = linked ? xr_user_display_name(arena, linked) : NULL;
 
@@ -17,50 +18,112 @@ static const char *name_of(struct xr_arena *arena, const struct xr_scope *functi
 	return shown && (!function->name || !xr_equal(shown, linked)) ? shown : function->name;
 }
 
+static enum xr_code add_frame(struct xr_run *run, struct xr_arena *arena, const struct xr_frame_request *request,
+			      struct xr_source_frame frame, struct xr_coordinates place)
+{
+	struct xr_dwarf *dwarf = request->object->dwarf;
+	struct xr_source_line source = { 0 };
+
+	/* Line 0 is code that belongs to no line. */
+	if (place.line)
+		XR_TRY(xr_dwarf_source_of(dwarf, place, &source, run->err));
+	frame.file = xr_dwarf_short_path(dwarf, source.path);
+	frame.line = source.line;
+	XR_PUSH(arena, request->out, frame);
+	return XR_OK;
+}
+
 /* The padding for ftrace may lie ahead of the DWARF's entry, and the line table gives it to the function before. */
-static enum xr_code describe_padding(struct xr_run *run, struct xr_object *object, const struct xr_symbol *symbol,
-				     uint64_t address, const struct xr_scope **scope, struct xr_source_line *source)
+static enum xr_code function_behind_padding(struct xr_run *run, const struct xr_frame_request *request,
+					    const struct xr_scope **out)
 {
-	uint64_t behind = XR_MIN(symbol->address + MAX_ENTRY_PADDING, xr_object_symbol_end(object, symbol) - 1);
-	const struct xr_scope *function;
+	struct xr_object *object = request->object;
+	uint64_t behind =
+		XR_MIN(request->symbol->address + MAX_ENTRY_PADDING, xr_object_symbol_end(object, request->symbol) - 1);
+	const struct xr_scope *function = NULL;
 
-	XR_TRY(xr_dwarf_scope_at(object->dwarf, behind, &function, run->err));
+	*out = NULL;
+	if (request->address < behind)
+		XR_TRY(xr_dwarf_scope_at(object->dwarf, behind, &function, run->err));
 	function = function ? xr_scope_outermost(function) : NULL;
-	if (!function || address >= function->entry || function->entry > behind || !xr_scope_symbol(object, function))
-		return XR_OK;
-	*scope = function;
-	return xr_dwarf_source_of(object->dwarf, function->declared, source, run->err);
+	if (function && request->address < function->entry && function->entry <= behind &&
+	    xr_scope_symbol(object, function))
+		*out = function;
+	return XR_OK;
 }
 
-static struct xr_source_frame frame_of(struct xr_dwarf *dwarf, const char *function, struct xr_source_line source,
-				       bool is_inlined)
+static enum xr_code find_frames(struct xr_run *run, struct xr_arena *arena, const struct xr_frame_request *request)
 {
-	return (struct xr_source_frame){ function, source.path ? xr_dwarf_short_path(dwarf, source.path) : NULL,
-					 source.line, is_inlined };
+	struct xr_code_position position;
+	const struct xr_scope *padded = NULL;
+
+	XR_TRY(xr_dwarf_position_at(request->object->dwarf, request->address, &position, run->err));
+	struct xr_coordinates place = position.place;
+
+	if (!position.owner)
+		XR_TRY(function_behind_padding(run, request, &padded));
+	if (padded) {
+		const char *name = name_of(
+			arena, &(struct xr_code_owner){ .name = padded->name, .linkage_name = padded->linkage_name });
+
+		return add_frame(run, arena, request, (struct xr_source_frame){ .function = name }, padded->declared);
+	}
+	if (!position.owner && place.line)
+		return add_frame(run, arena, request, (struct xr_source_frame){ .function = request->symbol->name },
+				 place);
+	for (const struct xr_code_owner *owner = position.owner; owner; owner = owner->caller) {
+		XR_TRY(add_frame(
+			run, arena, request,
+			(struct xr_source_frame){ .function = name_of(arena, owner), .is_inlined = owner->caller },
+			place));
+		place.file = owner->call_file;
+		place.line = owner->call_line;
+	}
+	return XR_OK;
 }
 
-enum xr_code xr_source_frames_at(struct xr_run *run, struct xr_arena *arena, struct xr_object *object,
-				 const struct xr_symbol *symbol, uint64_t address, xr_source_frames *out)
+/* The requests for one object. */
+struct share {
+	struct xr_object *object;
+	xr_addresses addresses;
+	XR_VEC(const struct xr_frame_request *) requests;
+};
+
+static enum xr_code serve(struct xr_run *run, struct xr_arena *arena, const struct share *share)
 {
-	const struct xr_scope *scope;
-	struct xr_source_line source;
 	struct xr_dwarf *dwarf;
 
-	*out = (xr_source_frames){ 0 };
-	XR_TRY(xr_dwarf_of(run->target, object, &dwarf, run->err));
+	XR_TRY(xr_dwarf_of(run->target, share->object, &dwarf, run->err));
 	if (!dwarf) {
-		xr_say(run->messages, XR_DETAIL, "%s has no DWARF, so it shows no lines", object->file_name);
+		xr_say(run->messages, XR_NOTE, "%s has no DWARF, so it shows no lines", share->object->file_name);
 		return XR_OK;
 	}
-	XR_TRY(xr_dwarf_scope_at(dwarf, address, &scope, run->err));
-	XR_TRY(xr_dwarf_line_at(dwarf, address, &source, run->err));
-	if (!scope)
-		XR_TRY(describe_padding(run, object, symbol, address, &scope, &source));
-	if (!scope && source.path)
-		XR_PUSH(arena, out, frame_of(dwarf, symbol->name, source, false));
-	for (scope = xr_scope_function(scope); scope; scope = xr_scope_function(scope->parent)) {
-		XR_PUSH(arena, out, frame_of(dwarf, name_of(arena, scope), source, scope->kind == XR_SCOPE_INLINED));
-		XR_TRY(xr_dwarf_source_of(dwarf, scope->called, &source, run->err));
+	XR_TRY(xr_dwarf_expect_addresses(dwarf, &share->addresses, run->err));
+	XR_EACH (request, &share->requests)
+		XR_TRY(find_frames(run, arena, *request));
+	return XR_OK;
+}
+
+enum xr_code xr_find_source_frames(struct xr_run *run, struct xr_arena *arena, const xr_frame_requests *requests)
+{
+	XR_SCRATCH(scratch);
+	XR_VEC(struct share *) shares = { 0 };
+	struct xr_map by_object = { 0 };
+
+	XR_EACH (request, requests) {
+		void **slot =
+			xr_map_slot(scratch, &by_object, &(uintptr_t){ (uintptr_t)request->object }, sizeof(uintptr_t));
+		struct share *share = *slot;
+
+		if (!share) {
+			share = *slot = XR_NEW(scratch, struct share, 1);
+			share->object = request->object;
+			XR_PUSH(scratch, &shares, share);
+		}
+		XR_PUSH(scratch, &share->addresses, request->address);
+		XR_PUSH(scratch, &share->requests, request);
 	}
+	XR_EACH (share, &shares)
+		XR_TRY(serve(run, arena, *share));
 	return XR_OK;
 }

@@ -13,6 +13,14 @@ struct xr_source_frame {
 
 typedef XR_VEC(struct xr_source_frame) xr_source_frames;
 
-/* Innermost first; none without DWARF. `symbol` holds the address. */
-enum xr_code xr_source_frames_at(struct xr_run *run, struct xr_arena *arena, struct xr_object *object,
-				 const struct xr_symbol *symbol, uint64_t address, xr_source_frames *out);
+struct xr_frame_request {
+	struct xr_object *object;
+	const struct xr_symbol *symbol; /* holds the address */
+	uint64_t address;
+	xr_source_frames *out; /* innermost first; none without DWARF */
+};
+
+typedef XR_VEC(struct xr_frame_request) xr_frame_requests;
+
+/* Many at once, so that threads can share the DWARF that they need. */
+enum xr_code xr_find_source_frames(struct xr_run *run, struct xr_arena *arena, const xr_frame_requests *requests);

@@ -13,21 +13,29 @@ struct xr_line_index {
 	xr_source_rows rows;
 };
 
+enum xr_code xr_cache_line_table(struct xr_arena *arena, const struct xr_unit_view *view, struct xr_unit_cache *cache,
+				 struct xr_error *err)
+{
+	struct xr_line_table table;
+
+	if (cache->line_table)
+		return XR_OK;
+	XR_TRY(xr_read_line_table(arena, view, &table, err));
+	cache->paths = XR_NEW(arena, const char *, table.files.count);
+	cache->line_table = xr_memdup(arena, &table, sizeof(table));
+	return XR_OK;
+}
+
 static enum xr_code load_table(struct xr_dwarf *dwarf, const struct xr_unit *unit, struct xr_unit_cache **out,
 			       struct xr_error *err)
 {
-	struct xr_unit_cache *cache = xr_unit_cache(dwarf, unit);
 	const struct xr_unit_view *view;
-	struct xr_line_table table;
 
-	*out = cache;
-	if (cache->line_table)
+	*out = xr_unit_cache(dwarf, unit);
+	if ((*out)->line_table)
 		return XR_OK;
 	XR_TRY(xr_view_unit(dwarf->reader, unit, &view, err));
-	XR_TRY(xr_read_line_table(dwarf->arena, view, &table, err));
-	cache->paths = XR_NEW(dwarf->arena, const char *, table.files.count);
-	cache->line_table = xr_memdup(dwarf->arena, &table, sizeof(table));
-	return XR_OK;
+	return xr_cache_line_table(dwarf->arena, view, *out, err);
 }
 
 enum xr_code xr_dwarf_source_of(struct xr_dwarf *dwarf, struct xr_coordinates place, struct xr_source_line *out,

@@ -10,6 +10,7 @@ struct xr_unit_cache {
 	struct xr_line_table *line_table;
 	const char **paths; /* by file number, as they are asked for */
 	struct xr_line_index *line_index;
+	struct xr_address_index *address_index;
 	struct xr_map statements; /* by file */
 };
 
@@ -43,6 +44,9 @@ struct xr_dwarf {
 };
 
 struct xr_unit_cache *xr_unit_cache(struct xr_dwarf *dwarf, const struct xr_unit *unit);
+/* Sets cache->line_table and makes room for its paths, unless that was done. A worker may, for a unit of its own. */
+enum xr_code xr_cache_line_table(struct xr_arena *arena, const struct xr_unit_view *view, struct xr_unit_cache *cache,
+				 struct xr_error *err);
 bool xr_dwarf_is_code(const struct xr_dwarf *dwarf, uint64_t address);
 /* `*out` is NULL if no unit covers the address. */
 enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_unit **out,

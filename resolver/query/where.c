@@ -1,11 +1,12 @@
 #include "query/where.h"
 
+#include "decode/log.h"
 #include "dwarf/module_search.h"
 #include "dwarf/search.h"
+#include "input/text_file.h"
 #include "object/user_layout.h"
 #include "sites/place.h"
 #include "sites/symbols.h"
-#include "spec/printed_place.h"
 
 #include <inttypes.h>
 
@@ -14,89 +15,53 @@ enum {
 	MOST_SEARCHES = 20
 };
 
-struct spot {
-	struct xr_object *object;
-	const struct xr_symbol *base; /* the symbol that was named, or NULL */
-	uint64_t address;
+/* All the places of one command. */
+struct job {
+	struct xr_run *run;
+	struct xr_log log;
+	struct xr_call_memo calls;
+	struct xr_spot callee;
+	xr_frame_requests requests; /* one for each of out->found, without its `out` */
+	struct xr_where_result *out;
 };
 
+/* One place. */
 struct query {
 	struct xr_run *run;
-	xr_whereabouts_list *out;
-	const char *text;
-	struct xr_printed_place place;
-	XR_VEC(struct spot) spots;
+	const struct xr_log_line *line;
+	const struct xr_printed_place *printed;
+	XR_VEC(struct xr_spot) spots;
 	const char *problem;
 };
 
-static bool is_relocatable(const struct xr_object *object)
-{
-	const struct xr_elf *layout = xr_object_layout(object);
-
-	return layout && layout->type == ET_REL;
-}
-
-/* ---- From the text to addresses ---- */
+/* ---- From a name to addresses ---- */
 
 static void add_spot(struct query *query, struct xr_object *object, const struct xr_symbol *symbol)
 {
+	const struct xr_spot spot = { object, symbol, symbol->address + query->printed->number };
+
 	if (!object->symtab->has_addresses)
 		query->problem = xr_why_no_addresses(query->run, object);
+	else if (query->printed->size && !xr_size_fits(query->run->target, &spot, query->printed->size))
+		query->problem =
+			xr_format(query->run->arena, "%s is 0x%" PRIx64 " bytes long here, so this is of another build",
+				  symbol->name, xr_spot_symbol_size(&spot));
 	else
-		XR_PUSH(query->run->arena, &query->spots,
-			(struct spot){ object, symbol, symbol->address + query->place.number });
+		XR_PUSH(query->run->arena, &query->spots, spot);
 }
 
 /* A trace prints symbols as they are. Only a name that is no code symbol means what it would in a spec. */
 static void find_symbol(struct query *query, struct xr_object *object)
 {
-	const struct xr_symbol *symbol = xr_symtab_find(object->symtab, query->place.symbol);
+	const struct xr_symbol *symbol = xr_symtab_find(object->symtab, query->printed->symbol);
 	xr_sites entries = { 0 };
 
 	if (!symbol || !xr_symbol_is_code(symbol))
-		entries = xr_symbol_entries(query->run, object, query->place.symbol);
+		entries = xr_symbol_entries(query->run, object, query->printed->symbol);
 	XR_EACH (entry, &entries)
 		add_spot(query, object, entry->symbol);
 	for (; symbol && !entries.count; symbol = xr_symtab_find_next(object->symtab, symbol))
 		add_spot(query, object, symbol);
-}
-
-static void find_address(struct query *query, struct xr_object *object)
-{
-	uint64_t address = query->place.number;
-	xr_sites sites = { 0 };
-
-	if (query->place.is_file_offset) {
-		const struct xr_segment *segment = object->elf ? xr_segment_at_offset(object->elf, address) : NULL;
-
-		if (!segment)
-			return;
-		address += segment->address - segment->offset;
-	}
-	xr_add_address_site(query->run, object, address, &sites);
-	if (sites.count)
-		XR_PUSH(query->run->arena, &query->spots, (struct spot){ object, NULL, sites.items[0].origin });
-}
-
-static uint64_t size_of(const struct spot *spot)
-{
-	return xr_object_symbol_end(spot->object, spot->base) - spot->base->address;
-}
-
-/* The size tells namesakes apart, and shows when a trace is from another build. */
-static void check_size(struct query *query)
-{
-	size_t kept = 0;
-
-	XR_EACH (spot, &query->spots)
-		if (size_of(spot) == query->place.size)
-			query->spots.items[kept++] = *spot;
-	if (kept)
-		query->spots.count = kept;
-	else if (query->spots.count)
-		xr_say(query->run->messages, XR_WARNING,
-		       "%s: %s is 0x%" PRIx64 " bytes long here, not 0x%" PRIx64 ", so this may be another build",
-		       query->text, query->place.symbol, size_of(query->spots.items), query->place.size);
 }
 
 static enum xr_code find_objects(struct query *query, xr_objects *out)
@@ -104,14 +69,14 @@ static enum xr_code find_objects(struct query *query, xr_objects *out)
 	struct xr_run *run = query->run;
 	struct xr_object *module;
 
-	if (!query->place.module)
-		return xr_target_objects(run->arena, run->target, query->place.symbol, out, run->err);
-	XR_TRY(xr_target_module(run->target, query->place.module, &module, run->err));
+	if (!query->printed->module)
+		return xr_target_objects(run->arena, run->target, query->printed->symbol, out, run->err);
+	XR_TRY(xr_target_module(run->target, query->printed->module, &module, run->err));
 	if (module)
 		XR_PUSH(run->arena, out, module);
 	else
 		query->problem = xr_format(run->arena, "the module %s was not given; add its .ko with --with",
-					   query->place.module);
+					   query->printed->module);
 	return XR_OK;
 }
 
@@ -123,109 +88,199 @@ static enum xr_code explain_if_inlined(struct query *query, struct xr_object *ob
 
 	XR_TRY(xr_dwarf_of(run->target, object, &dwarf, run->err));
 	if (dwarf)
-		XR_TRY(xr_dwarf_find_functions(dwarf, query->place.symbol, &copies, run->err));
+		XR_TRY(xr_dwarf_find_functions(dwarf, query->printed->symbol, &copies, run->err));
 	if (copies.count && copies.items[0]->kind == XR_SCOPE_INLINED)
 		query->problem = xr_format(run->arena,
 					   "%s is inlined everywhere, so it has no symbol; give it as a spec to get "
 					   "the places of its copies",
-					   query->place.symbol);
+					   query->printed->symbol);
 	return XR_OK;
 }
 
-static const char *why_no_symbol(struct xr_run *run, uint64_t address)
+static enum xr_code find_name(struct query *query)
 {
-	const struct xr_object *kernel = run->target->main;
-
-	if (kernel && !kernel->symtab->has_addresses)
-		return xr_why_no_addresses(run, kernel);
-	return xr_format(run->arena,
-			 "no symbol of %s holds the address 0x%" PRIx64
-			 "; give it as linked, without a KASLR or load shift, or as SYMBOL+OFFSET",
-			 run->target->opts.label, address);
-}
-
-static enum xr_code find_spots(struct query *query)
-{
-	const struct xr_printed_place *place = &query->place;
+	const struct xr_printed_place *place = query->printed;
+	struct xr_run *run = query->run;
 	struct xr_resolution resolution = { 0 };
 	xr_objects objects = { 0 };
 
 	XR_TRY(find_objects(query, &objects));
 	XR_EACH (object, &objects)
-		(place->symbol ? find_symbol : find_address)(query, *object);
-	if (place->size)
-		check_size(query);
-	if (place->symbol && !place->module && !query->spots.count && query->run->unknown_functions < MOST_SEARCHES)
-		XR_TRY(xr_objects_to_search(query->run->arena, query->run->target, place->symbol, NULL, &objects,
-					    query->run->err));
-	XR_EACH (object, &objects)
-		if (place->symbol && !query->spots.count && !query->problem)
-			XR_TRY(explain_if_inlined(query, *object));
+		find_symbol(query, *object);
 	if (query->spots.count || query->problem)
 		return XR_OK;
-	if (!place->symbol) {
-		query->problem = why_no_symbol(query->run, place->number);
+	if (!place->module && run->unknown_functions < MOST_SEARCHES)
+		XR_TRY(xr_objects_to_search(run->arena, run->target, place->symbol, NULL, &objects, run->err));
+	XR_EACH (object, &objects)
+		if (!query->problem)
+			XR_TRY(explain_if_inlined(query, *object));
+	if (query->problem)
 		return XR_OK;
-	}
-	XR_TRY(xr_fail_unknown_name(query->run, place->module ? place->module : query->run->target->opts.module,
-				    place->symbol, &resolution));
+	XR_TRY(xr_fail_unknown_name(run, place->module ? place->module : run->target->opts.module, place->symbol,
+				    &resolution));
 	query->problem = resolution.why;
+	return XR_OK;
+}
+
+/* ---- From a number to an address ---- */
+
+static const char *why_no_symbol(struct xr_run *run, uint64_t address, struct xr_shift shift)
+{
+	const struct xr_object *kernel = run->target->main;
+
+	if (kernel && !kernel->symtab->has_addresses)
+		return xr_why_no_addresses(run, kernel);
+	return xr_format(run->arena, "no symbol of %s holds the address 0x%" PRIx64 "%s", run->target->opts.label,
+			 address,
+			 shift.bytes ? xr_format(run->arena, ", less the KASLR offset 0x%" PRIx64, shift.bytes)
+				     : "; if it is shifted, give --kaslr-offset, or that boot's kallsyms with --with");
+}
+
+static enum xr_code find_number(struct job *job, struct query *query)
+{
+	static const struct xr_shift as_linked = { .is_known = true };
+	const struct xr_printed_place *place = query->printed;
+	const struct xr_address_space *space = &job->log.space;
+	const struct xr_object *main = job->run->target->main;
+	struct xr_shift shift = place->is_file_offset ? as_linked : query->line->shift;
+	uint64_t address = place->number;
+	struct xr_spot spot = { 0 };
+
+	if (place->is_file_offset) {
+		const struct xr_segment *segment = main && main->elf ? xr_segment_at_offset(main->elf, address) : NULL;
+
+		address = segment ? address + segment->address - segment->offset : UINT64_MAX;
+	}
+	if (shift.is_known)
+		XR_TRY(xr_spot_of_running(space, shift, address, &spot, job->run->err));
+	/* What a person types is as linked, unless a shift was asked for. What a kernel printed is never guessed at. */
+	if (!spot.object && query->line->is_typed && !job->run->opts->kaslr_offset && !job->log.has_shown_shift)
+		XR_TRY(xr_spot_of_running(space, as_linked, address, &spot, job->run->err));
+	if (spot.object)
+		XR_PUSH(job->run->arena, &query->spots, spot);
+	else if (!query->line->is_typed && !shift.is_known && xr_may_be_kernel_address(space, address))
+		query->problem = "nothing shows how far KASLR moved the kernel; give that boot's kallsyms with --with, "
+				 "or --kaslr-offset (0 if it is off)";
+	else if (query->line->is_typed) /* a trace has the addresses of programs too */
+		query->problem = why_no_symbol(job->run, place->number, shift);
 	return XR_OK;
 }
 
 /* ---- From addresses to the source ---- */
 
-static enum xr_code describe_spot(struct query *query, const struct spot *spot)
+static bool is_relocatable(const struct xr_object *object)
 {
-	struct xr_arena *arena = query->run->arena;
-	struct xr_object *object = spot->object;
+	const struct xr_elf *layout = xr_object_layout(object);
+
+	return layout && layout->type == ET_REL;
+}
+
+static void add_whereabouts(struct job *job, struct query *query, struct xr_spot spot, enum xr_stance stance)
+{
+	struct xr_arena *arena = job->run->arena;
+	struct xr_object *object = spot.object;
+	const struct xr_printed_place *printed = query->printed;
 	/* A call that never returns may be a function's last instruction, and a trace then prints SIZE/SIZE. */
-	uint64_t inside = spot->address - (query->place.size && query->place.number == query->place.size);
-	const struct xr_symbol *holder = xr_object_symbol_at(object, inside);
+	struct xr_spot holder =
+		printed->size && printed->number <= printed->size ? spot : xr_spot_at(object, spot.address);
 
-	if (!holder || (spot->base && inside < spot->base->address) ||
-	    (inside != holder->address && xr_object_symbol_end(object, holder) == UINT64_MAX)) {
+	if (!holder.object || spot.address < spot.symbol->address) {
 		query->problem = xr_format(arena, "that is past the end of %s", object->name);
-		return XR_OK;
+		return;
 	}
-	if (spot->base && spot->base->address == holder->address)
-		holder = spot->base;
-	struct xr_whereabouts found = { .module = object->kind == XR_OBJECT_MODULE ? object->name : NULL,
-					.symbol = holder->name,
-					.offset = spot->address - holder->address,
-					.has_address = !is_relocatable(object),
-					.address = spot->address };
+	if (spot.symbol->address == holder.symbol->address)
+		holder.symbol = spot.symbol;
+	job->callee = xr_instruction_meant(&job->calls, holder, stance, &job->callee);
+	XR_PUSH(arena, &job->requests,
+		{ .object = object, .symbol = job->callee.symbol, .address = job->callee.address });
+	XR_PUSH(arena, &job->out->found,
+		{ .module = object->kind == XR_OBJECT_MODULE ? object->name : NULL,
+		  .symbol = holder.symbol->name,
+		  .offset = spot.address - holder.symbol->address,
+		  .has_address = !is_relocatable(object),
+		  .address = spot.address });
+}
 
-	if (xr_symbol_is_code(holder))
-		XR_TRY(xr_source_frames_at(query->run, arena, object, holder, inside, &found.frames));
-	XR_PUSH(arena, query->out, found);
+static enum xr_code answer(struct job *job, const struct xr_log_line *line, const struct xr_log_place *place)
+{
+	struct query query = { .run = job->run, .line = line, .printed = &place->printed };
+	size_t before = job->out->found.count;
+
+	/* That was said once, for them all. */
+	if (place->problem == XR_PLACE_OTHER_BUILD || (line->is_foreign && place->printed.role != XR_PLACE_UNSAID))
+		return XR_OK;
+	if (place->problem == XR_PLACE_DAMAGED && (!line->is_typed || place->printed.size))
+		query.problem = "this is cut short or garbled";
+	else if (!place->printed.symbol)
+		XR_TRY(find_number(job, &query));
+	else if (place->printed.size && !place->problem)
+		XR_PUSH(job->run->arena, &query.spots, place->spot);
+	else
+		XR_TRY(find_name(&query));
+	XR_EACH (spot, &query.spots)
+		add_whereabouts(job, &query, *spot, place->stance);
+	if (job->out->found.count == before && query.problem) {
+		xr_say(job->run->messages, XR_ERROR, "%s: %s", place->printed.text, query.problem);
+		job->out->failed = true;
+	}
 	return XR_OK;
 }
 
-static enum xr_code answer(struct query *query)
+static enum xr_code find_frames(struct job *job)
 {
-	if (!xr_parse_printed_place(query->run->arena, query->text, &query->place)) {
-		query->problem = "this is no place; give an address, SYMBOL+OFFSET or MODULE:SYMBOL+OFFSET";
-		return XR_OK;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < job->requests.count; i++) {
+		job->requests.items[i].out = &job->out->found.items[i].frames;
+		if (xr_symbol_is_code(job->requests.items[i].symbol))
+			job->requests.items[kept++] = job->requests.items[i];
 	}
-	XR_TRY(find_spots(query));
-	XR_EACH (spot, &query->spots)
-		XR_TRY(describe_spot(query, spot));
+	job->requests.count = kept;
+	return xr_find_source_frames(job->run, job->run->arena, &job->requests);
+}
+
+/* ---- The command ---- */
+
+static enum xr_code read_argument(struct job *job, const char *argument)
+{
+	struct xr_run *run = job->run;
+	struct xr_file file = { .name = argument, .bytes = { (const uint8_t *)argument, strlen(argument) } };
+	bool is_input = xr_equal(argument, "-"), has_place = false;
+	struct xr_line line;
+
+	if (is_input) {
+		XR_TRY(xr_file_load(run->arena, argument, &file, run->err));
+		XR_TRY(xr_require_text(file.bytes, file.name, "a list of places", run->err));
+	} else if (strchr(argument, '\n')) {
+		file.name = xr_strndup(run->arena, argument, strcspn(argument, "\r\n"));
+	}
+	for (struct xr_lines lines = xr_lines_of(file.bytes); xr_next_line(&lines, &line);) {
+		XR_TRY(xr_log_add(&job->log, run->arena, (struct xr_bytes){ (const uint8_t *)line.text, line.length },
+				  is_input || strchr(argument, '\n') ? XR_SCAN_LIST : XR_SCAN_ARGUMENT));
+		has_place |= job->log.last->places.count || job->log.last->shows_shift;
+	}
+	if (!has_place) {
+		xr_say(run->messages, XR_ERROR,
+		       "%s: this %s no place; give an address, SYMBOL+OFFSET or MODULE:SYMBOL+OFFSET", file.name,
+		       is_input ? "has" : "is");
+		job->out->failed = true;
+	}
 	return XR_OK;
 }
 
 enum xr_code xr_query_where(struct xr_run *run, const char *const *places, struct xr_where_result *out)
 {
-	*out = (struct xr_where_result){ 0 };
-	for (const char *const *text = places; *text; text++) {
-		struct query query = { .run = run, .out = &out->found, .text = *text };
-		size_t before = out->found.count;
+	struct job job = { .run = run, .calls.arena = run->arena, .out = out };
 
-		XR_TRY(answer(&query));
-		if (out->found.count == before) {
-			xr_say(run->messages, XR_ERROR, "%s: %s", *text, query.problem);
-			out->failed = true;
-		}
-	}
-	return XR_OK;
+	*out = (struct xr_where_result){ 0 };
+	XR_TRY(xr_log_open(run, &job.log));
+	for (const char *const *text = places; *text; text++)
+		XR_TRY(read_argument(&job, *text));
+	for (const struct xr_log_line *line; (line = xr_log_take(&job.log));)
+		XR_EACH (place, &line->places)
+			XR_TRY(answer(&job, line, place));
+	if (!out->found.count && !out->failed && !job.log.failed)
+		xr_say(run->messages, XR_ERROR, "none of the places is in %s", run->target->opts.label);
+	out->failed |= job.log.failed || !out->found.count;
+	return find_frames(&job);
 }

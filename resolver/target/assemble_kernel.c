@@ -176,6 +176,15 @@ static void narrow_addresses(struct xr_arch arch, const xr_symbol_list *rows)
 			row->address = xr_arch_address(arch, row->address);
 }
 
+/* Only a running kernel has shifted addresses, whatever else its map lacks. */
+static void note_if_saved(struct xr_target *target, const struct xr_symbol_map *map, uint64_t shift)
+{
+	if ((!map->is_kallsyms && !shift) || !has_addresses(&map->kernel))
+		return;
+	target->saved_kallsyms = map;
+	target->saved_shift = target->arch.abi->word_size == 4 ? (uint32_t)shift : shift;
+}
+
 static enum xr_code add_maps(struct xr_target *target, const xr_symbol_maps *maps, struct xr_error *err)
 {
 	const struct xr_symbol_map *best = best_map(maps), *used = NULL;
@@ -195,9 +204,10 @@ static enum xr_code add_maps(struct xr_target *target, const xr_symbol_maps *map
 		XR_TRY(xr_require_symbols_of_arch(target, err));
 	}
 	XR_EACH (map, maps) {
-		if (map == used)
-			continue;
-		XR_TRY(compare_rows(target, &map->kernel, map->name, &shift, err));
+		shift = 0;
+		if (map != used)
+			XR_TRY(compare_rows(target, &map->kernel, map->name, &shift, err));
+		note_if_saved(target, map, shift);
 		best_shift = map == best ? shift : best_shift;
 	}
 	/* System.map has the data symbols that an image's own table may lack. */

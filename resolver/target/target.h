@@ -31,6 +31,9 @@ struct xr_target {
 	struct xr_messages messages; /* notes from loading; every command passes them on */
 
 	const char *symbols_file; /* the file that gave `main` its symbols */
+	/* A kallsyms with addresses that was given, and how far they lie from those of `main`. */
+	const struct xr_symbol_map *saved_kallsyms;
+	uint64_t saved_shift;
 	const char *arch_file;
 	const char *release_file; /* NULL if `release` is only what a file's name suggests */
 	const char *btf_file;

@@ -27,7 +27,7 @@ _xresolve() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=${COMP_WORDS[1]}
     local valued='--allow --anchor --arch --baseline --debug-dir --definition --depfile --exec --fail-on --filter'
     valued+=' --format --group --jobs --line --max-probes --module --output --source --symfs --sysroot --target'
-    valued+=' --cmdline --target-path --vars --vmlinux --with -D -L -V -f -j -k -m -o -s -x'
+    valued+=' --cmdline --kaslr-offset --target-path --vars --vmlinux --with -D -L -V -f -j -k -m -o -s -x'
     local plain='--bootconfig --externs --force --funcs --help --no-inlines --quiet --range --strict --verbose'
     plain+=' --version -F -h -q -v'
 
@@ -42,6 +42,8 @@ _xresolve() {
     --format)
         if [[ $command == check ]]; then
             _xresolve_offer 'text json junit markdown github'
+        elif [[ $command == decode ]]; then
+            _xresolve_offer 'text json'
         else
             _xresolve_offer 'text json sh bootconfig cmdline'
         fi ;;
@@ -57,13 +59,13 @@ _xresolve() {
         elif [[ $current == -* ]]; then
             _xresolve_offer "$valued $plain"
         elif ((COMP_CWORD == 1)); then
-            _xresolve_offer 'check lint funcs lines vars where info'
+            _xresolve_offer 'check lint funcs lines vars where decode info'
             # Matches would hide the files, and the first word is more often a target.
             if ((${#COMPREPLY[@]})); then
                 mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "$current")
                 compopt -o filenames 2>/dev/null || true
             fi
-        elif [[ $command != check && $command != lint && $command != info ]]; then
+        elif [[ $command != check && $command != lint && $command != decode && $command != info ]]; then
             _xresolve_functions
         fi ;;
     esac

@@ -18,6 +18,7 @@ local -a subcommands=(
   'lines:source lines that can be probed'
   'vars:variables that can be read at a point'
   'where:an address back to the source'
+  'decode:an oops or a trace, with lines and values'
   'info:what the files hold and lack'
 )
 local arches='x86_64 i386 arm armeb arm64 arm64be ppc32 ppc64 ppc64le s390x mips mipsel mips64 mips64el'
@@ -32,6 +33,7 @@ if (( CURRENT > 2 && ${${subcommands%%:*}[(Ie)$words[2]]} )); then
   (( CURRENT-- ))
 fi
 [[ $subcommand == check ]] && formats='text json junit markdown github'
+[[ $subcommand == decode ]] && formats='text json'
 
 _arguments -C -s -S \
   "*--arch=[the target's architecture]:architecture:($arches)" \
@@ -62,6 +64,7 @@ _arguments -C -s -S \
   '--filter=[keep the names that match]:filter:' \
   '--externs[list globals too]' \
   '--range[show where each variable can be read]' \
+  '--kaslr-offset=[how far the kernel was moved]:offset in hex: ' \
   "--format=[the output format]:format:($formats)" \
   '--bootconfig[print a bootconfig file]' \
   '(-o --output)'{-o+,--output=}'[replace this file atomically]:file:_files' \
@@ -76,7 +79,7 @@ _arguments -C -s -S \
 [[ $state == operand ]] || return 1
 if [[ ! $subcommand ]] && (( CURRENT == 2 )); then
   _alternative 'commands:command:{_describe command subcommands}' 'files:target:_files'
-elif [[ $subcommand == (check|lint|info) ]]; then
+elif [[ $subcommand == (check|lint|decode|info) ]]; then
   _files
 else
   _xresolve_functions || _files

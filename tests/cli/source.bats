@@ -306,7 +306,8 @@ address_of() {
         assert_equal "${lines[0]}" "plain+26 at $address"
         stderr_is_empty
     done
-    xr 0 where "$GCC" plain+0x1a/0x999
+    xr 1 where "$GCC" plain+0x1a/0x999
+    output_is
     stderr_has "another build"
 }
 
