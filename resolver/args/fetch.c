@@ -143,7 +143,7 @@ static const char *integer_type(const struct fetcher *fetcher, bool is_signed, u
 
 	if (!format)
 		format = is_signed ? 's' : 'x';
-	if (format == 'x' && xr_arg_kernel_lacks(fetcher->scope, XR_FEATURE_HEX_TYPES))
+	if (format == 'x' && !xr_kernel_follows(fetcher->scope->run->target, XR_FEATURE_HEX_TYPES))
 		format = 'u';
 	return xr_format(fetcher->scope->arena, "%c%" PRIu64, format, bits);
 }
@@ -274,7 +274,7 @@ static const char *string_type(struct fetcher *fetcher, const struct xr_c_value 
 	if (!asked_user && !memory->user)
 		return "string";
 	/* Before ustring, a string could be in either place. xr_write_fetch knows where that is not so. */
-	if (xr_arg_kernel_lacks(fetcher->scope, XR_FEATURE_USER_ACCESS)) {
+	if (!xr_kernel_follows(fetcher->scope->run->target, XR_FEATURE_USER_ACCESS)) {
 		memory->user = true;
 		return "string";
 	}

@@ -153,6 +153,17 @@ static bool is_per_cpu(const struct xr_object *object, uint64_t address)
 	       lies_between(object, address, "__per_cpu_start", "__per_cpu_end");
 }
 
+bool xr_is_per_cpu_symbol(const struct xr_arg_scope *scope, const char *name)
+{
+	const struct xr_object *objects[] = { scope->site->object, scope->run->target->main };
+	uint64_t address;
+
+	for (size_t i = 0; i < XR_COUNT(objects) && objects[i]; i++)
+		if (xr_object_address_of(objects[i], name, &address))
+			return is_per_cpu(objects[i], address);
+	return false;
+}
+
 static const char *why_kernel_data_is_unreadable(const struct xr_object *object, uint64_t address)
 {
 	const struct xr_section *section = section_at(object, address);

@@ -3,16 +3,38 @@
  * something else at this site, or that it spells in an older way.
  */
 #include "args/scope.h"
+#include "kernel/limits.h"
 #include "kernel/syscall_table.h"
 #include "location/convention.h"
 #include "object/symbol_name.h"
 
 #include <stdlib.h>
 
+enum {
+	REGISTERS_WITHOUT_STACK = 8
+};
+
 /* Whether the user named the system call, and not the function that it enters. */
 static bool means_syscall(const struct xr_site *site)
 {
 	return site->syscall && xr_starts_with(site->function, XR_SYSCALL_STEM);
+}
+
+/* Where eight arguments travel in registers, most kernels give 0 for the ninth. */
+static bool is_stack_word(const struct xr_site *site, const char *word)
+{
+	const struct xr_calling_convention *convention = xr_convention_of(site->object);
+	unsigned long number = strtoul(word + strlen("$arg"), NULL, 10);
+
+	return site->object->kind != XR_OBJECT_USER && site->kind == XR_SITE_ENTRY &&
+	       convention->argument_register_count == REGISTERS_WITHOUT_STACK && number > REGISTERS_WITHOUT_STACK &&
+	       number <= XR_MAX_ARGS;
+}
+
+/* Whether the kernel would take this $argN from the wrong place. */
+static bool is_misread_word(const struct xr_site *site, const char *word)
+{
+	return xr_starts_with(word, "$arg") && (means_syscall(site) || is_stack_word(site, word));
 }
 
 /* gcc renames a function whose parameters it changes, and clang may change any that is static. */
@@ -38,8 +60,10 @@ static const char *symbol_in(const char *fetch)
 
 bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const char *fetch)
 {
-	return (strstr(fetch, "$arg") && (means_syscall(site) || may_be_changed(target, site))) ||
-	       (symbol_in(fetch) && !xr_target_is_user(target));
+	const char *argument = strstr(fetch, "$arg");
+
+	return (argument && (is_misread_word(site, argument) || may_be_changed(target, site))) ||
+	       strstr(fetch, "$retval") || (symbol_in(fetch) && !xr_target_is_user(target));
 }
 
 static const char *spliced(struct xr_arena *arena, const char *fetch, const char *start, const char *end,
@@ -50,28 +74,20 @@ static const char *spliced(struct xr_arena *arena, const char *fetch, const char
 
 /* ---- $argN ---- */
 
-static bool syscall_word(struct xr_arg_scope *scope, const char *word, struct xr_c_value *out)
+static struct xr_c_value stack_word(struct xr_arg_scope *scope, const char *word)
 {
-	const struct xr_binding *binding = xr_find_binding(scope, word);
+	size_t number = strtoul(word + strlen("$arg"), NULL, 10);
+	struct xr_binding binding = { .name = word, .is_parameter = true, .untyped = true };
+	struct xr_prototype words = { .result = { .arch = scope->arch } };
 
-	if (!binding)
-		return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
-				   "'%s' is no argument of a system call; write $arg1 to $arg6, a name, or $params",
-				   word);
-	*out = xr_binding_value(scope, binding);
-	return true;
-}
-
-static bool splice_syscall_word(struct xr_arg_scope *scope, const char **fetch, const char *start, const char *end)
-{
-	const char *word = xr_strndup(scope->arena, start, (size_t)(end - start));
-	struct xr_c_value value;
-	xr_args args = { 0 };
-
-	if (!syscall_word(scope, word, &value) || !xr_fetch_value(scope, &value, &(struct xr_store){ 0 }, NULL, &args))
-		return false;
-	*fetch = spliced(scope->arena, *fetch, start, end, args.items[0].fetch);
-	return true;
+	xr_builtin_type(scope->arch, "unsigned long", &binding.type);
+	while (words.parameters.count < number)
+		XR_PUSH(scope->arena, &words.parameters, (struct xr_field){ .name = "", .type = binding.type });
+	binding.location = scope->is_return ? xr_location_missing(scope->arena,
+								  "is on the stack, so it is not kept until the return")
+					    : xr_parameter_location(scope->arena, xr_convention_of(scope->site->object),
+								    &words, number - 1);
+	return xr_binding_value(scope, &binding);
 }
 
 static bool is_in_register(const xr_location *location, uint64_t number)
@@ -83,8 +99,12 @@ static bool is_in_register(const xr_location *location, uint64_t number)
 }
 
 /* $argN is the Nth register, so it is right if the parameter that the source would pass there is still there. */
-static bool check_changed_function(struct xr_arg_scope *scope, unsigned long number)
+static bool check_changed_function(struct xr_arg_scope *scope, const char *word)
 {
+	/* Whoever names a clone means its own registers. */
+	if (scope->names_clone || xr_run_has(scope->run, XR_FORCE) || !may_be_changed(scope->run->target, scope->site))
+		return true;
+	unsigned long number = strtoul(word + strlen("$arg"), NULL, 10);
 	const struct xr_calling_convention *convention = xr_convention_of(scope->site->object);
 	const char *name = scope->site->symbol->name;
 	bool is_renamed = xr_symbol_role(name) != XR_ROLE_WHOLE && !strstr(name, ".llvm.");
@@ -117,18 +137,59 @@ static bool check_changed_function(struct xr_arg_scope *scope, unsigned long num
 			   number, name);
 }
 
+static bool true_word(struct xr_arg_scope *scope, const char *word, struct xr_c_value *out)
+{
+	const struct xr_binding *binding = xr_find_binding(scope, word);
+
+	if (!means_syscall(scope->site)) {
+		*out = stack_word(scope, word);
+		return check_changed_function(scope, word);
+	}
+	if (!binding)
+		return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+				   "'%s' is no argument of a system call; write $arg1 to $arg6, a name, or $params",
+				   word);
+	*out = xr_binding_value(scope, binding);
+	return true;
+}
+
+static bool splice_true_word(struct xr_arg_scope *scope, const char **fetch, const char *start, const char *end)
+{
+	const char *word = xr_strndup(scope->arena, start, (size_t)(end - start));
+	struct xr_c_value value;
+	xr_args args = { 0 };
+
+	if (!true_word(scope, word, &value) || !xr_fetch_value(scope, &value, &(struct xr_store){ 0 }, NULL, &args))
+		return false;
+	*fetch = spliced(scope->arena, *fetch, start, end, args.items[0].fetch);
+	return true;
+}
+
 static bool settle_argument(struct xr_arg_scope *scope, const char **fetch)
 {
 	const char *start = strchr(*fetch, '"') ? NULL : strstr(*fetch, "$arg");
-	const char *digits = start ? start + strlen("$arg") : NULL;
 
-	if (start && means_syscall(scope->site))
-		return splice_syscall_word(scope, fetch, start, digits + strcspn(digits, ")"));
-	/* Whoever names a clone means its own registers. */
-	if (!start || scope->names_clone || xr_run_has(scope->run, XR_FORCE) ||
-	    !may_be_changed(scope->run->target, scope->site))
+	if (start && is_misread_word(scope->site, start))
+		return splice_true_word(scope, fetch, start, start + strcspn(start, ")"));
+	return !start || check_changed_function(scope, start);
+}
+
+/* ---- $retval ---- */
+
+static bool settle_result(struct xr_arg_scope *scope, const char **fetch)
+{
+	const char *start = strchr(*fetch, '"') || !scope->is_return ? NULL : strstr(*fetch, "$retval");
+	struct xr_c_value result;
+	struct xr_arg word = { 0 };
+
+	if (!start)
 		return true;
-	return check_changed_function(scope, strtoul(digits, NULL, 10));
+	if (!xr_result_value(scope, &result))
+		return false;
+	if (result.location.items->kind == XR_PIECE_VALUE &&
+	    !xr_write_fetch(scope, &result.location.items->word, &word))
+		*fetch = spliced(scope->arena, *fetch, start, start + strlen("$retval"), word.fetch);
+	return true;
 }
 
 /* ---- @name ---- */
@@ -146,6 +207,11 @@ static bool settle_symbol(struct xr_arg_scope *scope, const char **fetch)
 	struct xr_text read = { .arena = scope->arena };
 	struct xr_word meant;
 
+	if (!strstr(*fetch, "this_cpu_") && !xr_run_has(scope->run, XR_FORCE) && xr_is_per_cpu_symbol(scope, name))
+		return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+				   "'@%s' is only the pattern from which each CPU's variable was copied; write "
+				   "this_cpu_read(@%s), which needs %s",
+				   name, name, xr_feature_requirement(scope->arena, XR_FEATURE_PER_CPU_READS));
 	if (!xr_disputed_symbol(scope, name, &meant))
 		return scope->failure == XR_RESOLVED;
 	const char *why = xr_write_symbol_read(scope, meant.object, meant.number, offset, &read);
@@ -160,10 +226,10 @@ static bool settle_symbol(struct xr_arg_scope *scope, const char **fetch)
 
 static const char *older_type(struct xr_arg_scope *scope, const char *type)
 {
-	if (type && type[0] == 'x' && xr_is_digit(type[1]) && xr_arg_kernel_lacks(scope, XR_FEATURE_HEX_TYPES))
+	if (type && type[0] == 'x' && xr_is_digit(type[1]) && !xr_kernel_follows(scope->run->target, XR_FEATURE_HEX_TYPES))
 		return xr_format(scope->arena, "u%s", type + 1);
 	if (type && xr_starts_with(type, "ustring") && !scope->arch.abi->separate_user_memory &&
-	    xr_arg_kernel_lacks(scope, XR_FEATURE_USER_ACCESS))
+	    !xr_kernel_follows(scope->run->target, XR_FEATURE_USER_ACCESS))
 		return type + 1;
 	return type;
 }
@@ -172,7 +238,7 @@ static const char *older_type(struct xr_arg_scope *scope, const char *type)
 static const char *older_reads(struct xr_arg_scope *scope, const char *fetch)
 {
 	if ((!strstr(fetch, "+u") && !strstr(fetch, "-u")) || strchr(fetch, '"') ||
-	    scope->arch.abi->separate_user_memory || !xr_arg_kernel_lacks(scope, XR_FEATURE_USER_ACCESS))
+	    scope->arch.abi->separate_user_memory || xr_kernel_follows(scope->run->target, XR_FEATURE_USER_ACCESS))
 		return fetch;
 	struct xr_text text = { .arena = scope->arena };
 
@@ -184,24 +250,19 @@ static const char *older_reads(struct xr_arg_scope *scope, const char *fetch)
 
 /* ---- Whole arguments ---- */
 
-static bool is_syscall_word(const struct xr_arg_scope *scope, const char *fetch)
-{
-	return means_syscall(scope->site) && xr_starts_with(fetch, "$arg");
-}
-
 static bool settle(struct xr_arg_scope *scope, const char **fetch)
 {
 	scope->failure = XR_RESOLVED;
 	*fetch = older_reads(scope, *fetch);
-	return settle_argument(scope, fetch) && settle_symbol(scope, fetch);
+	return settle_argument(scope, fetch) && settle_result(scope, fetch) && settle_symbol(scope, fetch);
 }
 
 bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_value *out)
 {
 	struct xr_word word = { .base = XR_WORD_TEXT, .text = fetch };
 
-	if (is_syscall_word(scope, fetch))
-		return syscall_word(scope, fetch, out);
+	if (is_misread_word(scope->site, fetch))
+		return true_word(scope, fetch, out);
 	if (!settle(scope, &word.text))
 		return false;
 	*out = xr_untyped_value(scope, fetch, word);
@@ -209,7 +270,7 @@ bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_val
 }
 
 /* The word may be in memory, where a type would read its first bytes, or take them for the string. */
-static bool add_syscall_word(struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out)
+static bool add_true_word(struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out)
 {
 	struct xr_store store = { .text = request->store.text };
 	const char *problem = store.text ? xr_store_parse(scope->arena, &store) : NULL;
@@ -217,7 +278,7 @@ static bool add_syscall_word(struct xr_arg_scope *scope, const struct xr_request
 
 	if (problem)
 		return xr_arg_fail(scope, XR_INVALID, "bad argument '%s': %s", request->expression, problem);
-	return syscall_word(scope, request->expression, &value) &&
+	return true_word(scope, request->expression, &value) &&
 	       xr_fetch_value(scope, &value, &store, request->name, out);
 }
 
@@ -228,8 +289,8 @@ bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr
 			      .fetch = request->expression,
 			      .type = older_type(scope, request->store.text) };
 
-	if (is_syscall_word(scope, arg.fetch))
-		return add_syscall_word(scope, request, out);
+	if (is_misread_word(scope->site, arg.fetch))
+		return add_true_word(scope, request, out);
 	if (!settle(scope, &arg.fetch))
 		return false;
 	XR_PUSH(scope->arena, out, arg);

@@ -103,6 +103,7 @@ struct xr_c_value xr_unit_global_value(struct xr_arg_scope *scope, const struct 
 const char *xr_write_global_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
 				 struct xr_text *out);
 
+bool xr_is_per_cpu_symbol(const struct xr_arg_scope *scope, const char *name);
 /*
  * Whether the kernel might take a raw @name for another symbol than the one that the site sees. That is `out`.
  * If there is no telling which, false with a failure.

@@ -86,7 +86,7 @@ static const char *wrap_in_read(struct xr_arg_scope *scope, const struct xr_read
 
 	if (offset < INT32_MIN || offset > INT32_MAX)
 		return "lies at an offset that does not fit in the kernel's 32 bits";
-	if (user && xr_arg_kernel_lacks(scope, XR_FEATURE_USER_ACCESS)) {
+	if (user && !xr_kernel_follows(scope->run->target, XR_FEATURE_USER_ACCESS)) {
 		if (scope->arch.abi->separate_user_memory)
 			return "is in user memory, which this kernel's probes cannot read";
 		user = false;

@@ -191,7 +191,7 @@ const char *xr_why_space_is_unknown(struct xr_arg_scope *scope, const struct xr_
 	    pointer->kernel || info.points_to_user || xr_run_has(scope->run, XR_FORCE))
 		return NULL;
 	if (pointer->untyped || target.kind == XR_TYPE_VOID || (target.kind == XR_TYPE_INTEGER && target.size == 1) ||
-	    xr_is_named_like_user_pointer(scope, pointer->text))
+	    (!xr_kind_has_members(target.kind) && xr_is_named_like_user_pointer(scope, pointer->text)))
 		return xr_format(
 			scope->arena,
 			"may point into user or kernel memory, which %s reads in different ways, and the files "

@@ -81,17 +81,19 @@ static bool symbols_fit_bytes(const struct xr_object *kernel)
 static struct xr_bytes find_btf(struct xr_bytes bytes, bool big_endian)
 {
 	static const char function[] = "\0kallsyms_lookup_name";
-	uint8_t start[12] = { [2] = 1 }; /* magic, version, flags, the header's size, and types at offset 0 */
+	uint8_t start[4] = { [2] = 1 }; /* magic, version and flags */
 
 	xr_store_uint(start, 2, big_endian, 0xeb9f);
-	xr_store_uint(start + 4, 4, big_endian, BTF_HEADER_SIZE);
 	for (unsigned i = 0; i < MAX_CANDIDATES && (bytes = xr_bytes_find(bytes, start, sizeof(start))).data; i++) {
 		struct xr_reader header = { .bytes = bytes, .big_endian = big_endian, .position = sizeof(start) };
+		uint64_t header_size = xr_read_uint(&header, 4), types_at = xr_read_uint(&header, 4);
 		uint64_t types_size = xr_read_uint(&header, 4), strings_at = xr_read_uint(&header, 4);
-		struct xr_bytes strings = xr_slice(bytes, BTF_HEADER_SIZE + strings_at, xr_read_uint(&header, 4));
+		struct xr_bytes strings = xr_slice(bytes, header_size + strings_at, xr_read_uint(&header, 4));
 
-		if (strings_at == types_size && xr_bytes_find(strings, function, sizeof(function)).data)
-			return xr_slice(bytes, 0, BTF_HEADER_SIZE + strings_at + strings.size);
+		/* From 7.3 the header is longer, and a section of layouts may follow the types. */
+		if (header_size >= BTF_HEADER_SIZE && !types_at && strings_at >= types_size &&
+		    xr_bytes_find(strings, function, sizeof(function)).data)
+			return xr_slice(bytes, 0, header_size + strings_at + strings.size);
 		bytes = xr_slice_from(bytes, 1);
 	}
 	return (struct xr_bytes){ 0 };

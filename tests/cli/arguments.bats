@@ -280,7 +280,24 @@ END
     output_has 'third=%si:s64'
 }
 
+@test "raw words that the kernel would misread are spelled so that it cannot" {
+    kernel_args arm64 'vfs_write a=$arg8 b=$arg9 c=+4($arg10):u8' 'a=$arg8 b=+0(%sp) c=+4(+8(%sp)):u8'
+    args ppc64le 'pointers%return id=+8($retval):s16' 'id=+8(%gpr3):s16'
+    refused x86_64 'keep%return +8($retval)' "returns void"
+}
+
+@test "an old kernel gets the spellings that it takes" {
+    printf '%016x T %s\n' 0xffffffff81000000 _stext 0xffffffff81000100 vfs_read 0xffffffff81000200 kprobe_dispatcher \
+        0xffffffff81000300 _etext >System.map-4.4.0
+    xr 0 --arch x86_64 System.map-4.4.0 'vfs_read a=%di:x32 b=+0(%si):ustring c=+u8(%si):u8'
+    output_has ' a=%di:u32 b=+0(%si):string c=+8(%si):u8'
+}
+
 @test "current and per-CPU variables say which release reads them" {
     xr 1 "$FIXTURES/x86_64/vmlinux" 'vfs_read current->pid'
     stderr_has "'current' needs Linux 7.3"
+    printf '%016x %s\n' 0 'D __per_cpu_start' 8 'D counts' 16 'D __per_cpu_end' 0xffffffff81000000 'T _stext' \
+        0xffffffff81000100 'T vfs_read' 0xffffffff81000200 'T _etext' >System.map
+    xr 1 --arch x86_64 System.map 'vfs_read @counts'
+    stderr_has "write this_cpu_read(@counts)"
 }

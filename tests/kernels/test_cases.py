@@ -47,7 +47,7 @@ def test_a_pointer_into_either_memory_must_say_which(kernel: Kernel) -> None:
     assert "@kernel" in kernel.resolve(["getname_flags filename:string"], "--no-inlines", status=1).stderr
     lines = kernel.resolve(["getname_flags filename:ustring", "back=getname_flags%return $retval->name:string@kernel"],
                            "--no-inlines").lines
-    trace = kernel.boot(lines, run="cat /known-name; cat /sys/kernel/tracing/trace")["run_output"]
+    trace = kernel.boot(lines, run="chmod 0 /known-name; cat /sys/kernel/tracing/trace")["run_output"]
     assert ' filename_ustring="/known-name"' in trace and ' name="/known-name"' in trace
 
 

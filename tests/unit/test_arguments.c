@@ -227,6 +227,43 @@ static void test_split_btf(void **state)
 	}
 }
 
+/* As include/uapi/linux/btf.h has it in 7.3: a kind has 7 bits, a count 24, and a section gives each kind's size. */
+static void test_btf_of_a_newer_kernel(void **state)
+{
+	enum {
+		NEW_KIND = 40,
+		ITEMS = 0x10001,
+		TYPES = 12 + 4 + 4 * ITEMS + 16 + 16,
+		LAYOUT = 4 * (NEW_KIND + 1),
+		BODY = 32
+	};
+	static const char strings[] = "\0int\0v";
+	const uint32_t head[] = { 0x01eb9f, BODY,	    0,
+				  TYPES,    TYPES + LAYOUT, sizeof(strings),
+				  TYPES,    LAYOUT,	    RECORD(0, NEW_KIND, ITEMS, 0) };
+	const uint32_t tail[] = { RECORD(1, XR_BTF_INT, 0, 4), 32, RECORD(5, XR_BTF_VARIABLE, 0, 2), 0 };
+	XR_SCRATCH(arena);
+	uint8_t *bytes = xr_alloc(arena, BODY + TYPES + LAYOUT + sizeof(strings), 1);
+	struct xr_target target = { .main = base_object(arena, false) };
+	struct xr_error err;
+	struct xr_btf *btf;
+	struct xr_type type;
+
+	(void)state;
+	for (size_t i = 0; i < XR_COUNT(head); i++)
+		xr_store_uint(bytes + 4 * i, 4, false, head[i]);
+	for (size_t i = 0; i < XR_COUNT(tail); i++)
+		xr_store_uint(bytes + BODY + TYPES - sizeof(tail) + 4 * i, 4, false, tail[i]);
+	bytes[BODY + TYPES + 4 * NEW_KIND] = bytes[BODY + TYPES + 4 * NEW_KIND + 1] = 4;
+	memcpy(bytes + BODY + TYPES + LAYOUT, strings, sizeof(strings));
+	target.main->btf = (struct xr_bytes){ bytes, BODY + TYPES + LAYOUT + sizeof(strings) };
+	assert_int_equal(xr_btf_of(&target, target.main, &btf, &err), XR_OK);
+	assert_true(xr_btf_variable(target.main->arch, btf, "v", &type));
+	assert_string_equal(xr_type_text(arena, type), "int");
+	type.id = 1;
+	assert_int_equal(xr_type_resolve(type).kind, XR_TYPE_UNKNOWN);
+}
+
 /* Small numbers in each byte make cycles, wrong kinds and references that lead nowhere. */
 static void test_damaged_btf(void **state)
 {
@@ -262,9 +299,13 @@ static void test_damaged_btf(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(test_syntax),	    cmocka_unit_test(test_bad_syntax),
-		cmocka_unit_test(test_conventions), cmocka_unit_test(test_member_of_register),
-		cmocka_unit_test(test_split_btf),   cmocka_unit_test(test_damaged_btf),
+		cmocka_unit_test(test_syntax),
+		cmocka_unit_test(test_bad_syntax),
+		cmocka_unit_test(test_conventions),
+		cmocka_unit_test(test_member_of_register),
+		cmocka_unit_test(test_split_btf),
+		cmocka_unit_test(test_damaged_btf),
+		cmocka_unit_test(test_btf_of_a_newer_kernel),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
