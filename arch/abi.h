@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "arch/idioms.h"
 #include "arch/operand.h"
 #include "arch/syscalls.h"
 #include "base/text.h"
@@ -232,6 +233,7 @@ struct xr_abi {
 	/* Dynamic tags that lay out a GOT with no relocations; 0 where it has them. */
 	uint32_t first_got_symbol_tag, local_got_slots_tag;
 	uint8_t uprobe_align;
+	const struct xr_idioms *idioms;
 	xr_operand_parser *parse_operand; /* for the arguments of SDT notes */
 };
 

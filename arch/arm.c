@@ -117,5 +117,6 @@ const struct xr_abi xr_abi_arm = {
 	.kprobes.emulator_is_broken = xr_thumb_emulator_is_broken,
 	.kprobes.thumb_witness = "thumb16_probes_decode_insn",
 	.uprobe_align = 4,
+	.idioms = &xr_arm_idioms,
 	.parse_operand = xr_arm_operand,
 };

@@ -100,5 +100,6 @@ const struct xr_abi xr_abi_arm64 = {
 	.kprobes.refuses_exception_sites = true,
 	.kprobes.has_arg_access = true,
 	.uprobe_align = 4,
+	.idioms = &xr_arm64_idioms,
 	.parse_operand = xr_arm64_operand,
 };

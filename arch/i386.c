@@ -83,5 +83,6 @@ const struct xr_abi xr_abi_i386 = {
 	.kprobes.always_probes_ftrace_sites = true,
 	.kprobes.refuses_cfi_checks = true,
 	.uprobe_align = 1,
+	.idioms = &xr_i386_idioms,
 	.parse_operand = xr_i386_operand,
 };

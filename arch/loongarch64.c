@@ -117,5 +117,6 @@ const struct xr_abi xr_abi_loongarch64 = {
 	.kprobes.has_arg_access = true,
 	.kprobes.always_probes_ftrace_sites = true,
 	.uprobe_align = 4,
+	.idioms = &xr_loongarch_idioms,
 	.parse_operand = xr_loongarch_operand,
 };

@@ -115,6 +115,7 @@ static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
 	.first_got_symbol_tag = DT_MIPS_GOTSYM, \
 	.local_got_slots_tag = DT_MIPS_LOCAL_GOTNO, \
 	.uprobe_align = 4, \
+	.idioms = &xr_mips_idioms, \
 	.parse_operand = xr_mips_operand
 /* clang-format on */
 

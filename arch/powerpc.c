@@ -156,6 +156,7 @@ static uint8_t ftrace_site_offset(const struct xr_function_code *at_record)
 	.kprobes.ftrace_site_offset = ftrace_site_offset, \
 	.kprobes.patchable_entries_are_sites = true, \
 	.uprobe_align = 4, \
+	.idioms = &xr_powerpc_idioms, \
 	.parse_operand = xr_powerpc_operand
 /* clang-format on */
 

@@ -121,6 +121,7 @@ static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
 	.kprobes.disable_ftrace_site = disable_ftrace_site, \
 	.kprobes.ftrace_site_at_entry = true, \
 	.uprobe_align = 2, \
+	.idioms = &xr_riscv_idioms, \
 	.parse_operand = xr_riscv_operand
 /* clang-format on */
 

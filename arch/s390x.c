@@ -77,5 +77,6 @@ const struct xr_abi xr_abi_s390x = {
 	.kprobes.ftrace_site_at_entry = true,
 	.kprobes.always_probes_ftrace_sites = true,
 	.uprobe_align = 2,
+	.idioms = &xr_s390_idioms,
 	.parse_operand = xr_s390_operand,
 };

@@ -70,5 +70,6 @@ const struct xr_abi xr_abi_sparc64 = {
 	.kprobes.blacklisted = xr_no_ranges,
 	.kprobes.ftrace_site_size = 4,
 	.uprobe_align = 4,
+	.idioms = &xr_sparc_idioms,
 	.parse_operand = xr_sparc_operand,
 };

@@ -91,5 +91,6 @@ const struct xr_abi xr_abi_x86_64 = {
 	.kprobes.always_probes_ftrace_sites = true,
 	.kprobes.refuses_cfi_checks = true,
 	.uprobe_align = 1,
+	.idioms = &xr_x86_64_idioms,
 	.parse_operand = xr_x86_64_operand,
 };

@@ -1,4 +1,5 @@
 /* Chooses the kernel's type for a value, and the exact bits to fetch. */
+#include "args/foreign.h"
 #include "args/scope.h"
 #include "kernel/limits.h"
 
@@ -333,14 +334,16 @@ static const char *fetch_string(struct fetcher *fetcher, const struct xr_c_value
 {
 	struct xr_arg_scope *scope = fetcher->scope;
 	struct xr_value_piece memory;
+	const char *why = xr_why_counted_text(scope, value);
 
+	if (why)
+		return why;
 	if (!value->untyped && !leads_to_characters(value->type))
 		return xr_format(scope->arena,
 				 "has the type '%s', which is no string; if it is one, write (char *)%s%s:%s",
 				 xr_type_text(scope->arena, value->type), can_hold_address(value->type) ? "" : "&",
 				 value->text, fetcher->store->element);
-	const char *why = find_memory(fetcher, *value, &memory);
-
+	why = find_memory(fetcher, *value, &memory);
 	if (why)
 		return why;
 	const char *type = string_type(fetcher, value, &memory);

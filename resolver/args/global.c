@@ -251,14 +251,14 @@ static const char *write_module_read(struct xr_arg_scope *scope, const struct xr
 
 static const char *write_user_read(struct xr_arg_scope *scope, uint64_t address, struct xr_text *out)
 {
-	struct xr_global_fetch fetch =
-		xr_fetch_variable(scope->arena, scope->site->object, scope->frame.address, scope->is_return, address);
+	const struct xr_site *site = scope->site;
+	const char *fetch =
+		xr_fetch_variable(scope->arena, site->object, site->exit ? site->address : scope->frame.address,
+				  scope->is_return && site->exit != XR_EXIT_PLAIN_PROBE, address);
 
-	if (!fetch.text)
+	if (!fetch)
 		return "has no known file offset without the binary itself";
-	if (fetch.caution)
-		xr_arg_note(scope, XR_WARNING, "%s", fetch.caution);
-	xr_text_add(out, fetch.text);
+	xr_text_add(out, fetch);
 	return NULL;
 }
 

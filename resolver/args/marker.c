@@ -53,8 +53,7 @@ static const char *fetch_global(struct xr_arena *arena, const struct xr_site *si
 	if (!symbol || xr_symtab_find_next(symtab, symbol))
 		return NULL;
 	/* The operand is what the code itself would read, so the GOT has no part in it. */
-	return xr_fetch_address(arena, site->object, site->address, false, symbol->address + (uint64_t)operand->number)
-		.text;
+	return xr_fetch_address(arena, site->object, site->address, false, symbol->address + (uint64_t)operand->number);
 }
 
 /* Sets `fetch`, or returns why the operand cannot be read. */

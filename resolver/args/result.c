@@ -4,10 +4,12 @@
  * that may have been treated so, the proof that it was not is a caller that takes the result.
  */
 #include "arch/result_use.h"
+#include "args/foreign.h"
 #include "args/scope.h"
 #include "flow/flow.h"
 #include "location/convention.h"
 #include "object/symbol_name.h"
+#include "uprobe/go.h"
 
 #include <stdlib.h>
 
@@ -206,9 +208,11 @@ bool xr_result_value(struct xr_arg_scope *scope, struct xr_c_value *out)
 	if (!scope->is_return)
 		return xr_arg_fail(scope, XR_INVALID,
 				   "$retval exists only in a return probe; add %%return to the function");
+	*out = xr_untyped_value(scope, "$retval", word);
+	if (scope->has_prototype && xr_is_go_code(scope->site->object, scope->site->address))
+		return xr_type_go_result(scope, word, out);
 	if (scope->has_prototype && xr_type_resolve(scope->prototype.result).kind == XR_TYPE_VOID)
 		return xr_arg_unavailable(scope, "$retval", "does not exist: the function returns void");
-	*out = xr_untyped_value(scope, "$retval", word);
 	if (scope->has_prototype) {
 		out->untyped = false;
 		out->type = scope->prototype.result;

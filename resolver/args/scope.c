@@ -82,6 +82,12 @@ static bool only_entry_code_between(const struct xr_site *site, uint64_t entry, 
 	return address >= entry && (address <= local_entry || xr_is_inert_run(site->object, local_entry, address));
 }
 
+/* A return's names are those of the entry, wherever its probe sits. */
+static uint64_t frame_address(const struct xr_site *site)
+{
+	return site->exit ? site->entry : site->address;
+}
+
 static bool lands_at_entry(const struct xr_site *site)
 {
 	uint64_t entry = site->origin;
@@ -95,7 +101,7 @@ static bool lands_at_entry(const struct xr_site *site)
 	}
 	/* A kernel's probe is moved only over code that leaves the arguments alone; a uprobe may skip a prologue. */
 	return only_entry_code_between(site, entry,
-				       site->object->kind == XR_OBJECT_USER ? site->address : site->origin);
+				       site->object->kind == XR_OBJECT_USER ? frame_address(site) : site->origin);
 }
 
 static void bind_variables(struct xr_arg_scope *scope, const struct xr_frame *frame, bool is_listed)
@@ -225,7 +231,7 @@ struct xr_arg_scope xr_bare_scope(struct xr_arena *arena, struct xr_run *run, co
 		.arch = site->object->arch,
 		.frame = { .arena = arena,
 			   .object = site->object,
-			   .address = site->address,
+			   .address = frame_address(site),
 			   .is_clone = !site->symbol || xr_symbol_role(site->symbol->name) != XR_ROLE_WHOLE },
 		.types = { .target = run->target, .object = site->object },
 	};

@@ -90,46 +90,37 @@ static const struct xr_got_slots *got_slots_of(struct xr_object *object)
 	return cache->got_slots = slots;
 }
 
-struct xr_global_fetch xr_fetch_address(struct xr_arena *arena, const struct xr_object *object, uint64_t probe,
-					bool is_return, uint64_t address)
+const char *xr_fetch_address(struct xr_arena *arena, const struct xr_object *object, uint64_t probe, bool is_return,
+			     uint64_t address)
 {
 	const char *program_counter = object->arch.abi->program_counter;
 	int64_t distance = (int64_t)(address - probe);
 	uint64_t probe_offset;
 
 	if (!object->elf || !xr_file_offset_of(object->elf, probe, &probe_offset))
-		return (struct xr_global_fetch){ 0 };
+		return NULL;
 	if (object->elf->type == ET_EXEC)
-		return (struct xr_global_fetch){ .text = xr_format(arena, "@0x%" PRIx64, address) };
-	/* At a return the program counter is already the caller's. */
+		return xr_format(arena, "@0x%" PRIx64, address);
+	/* In a return probe the program counter is already the caller's. */
 	if (program_counter && !is_return && distance >= INT32_MIN && distance <= INT32_MAX)
-		return (struct xr_global_fetch){ .text = xr_format(arena, "%+" PRId64 "(%%%s)", distance,
-								   program_counter) };
-
-	/* The kernel takes the whole file to be mapped as the probe's own segment is. */
-	int64_t offset = (int64_t)(address - probe + probe_offset);
-	const char *remedy = offset % 2 ? xr_format(arena, "nothing reads @+%" PRId64, offset)
-					: xr_format(arena, "write @+%" PRId64 " for @+%" PRId64, offset / 2, offset);
-
-	return (struct xr_global_fetch){ .text = xr_format(arena, "@+%" PRId64, offset),
-					 .caution = xr_format(arena, "on a kernel that adds this offset twice, %s",
-							      remedy) };
+		return xr_format(arena, "%+" PRId64 "(%%%s)", distance, program_counter);
+	/* The kernel takes the whole file to be mapped as the probe's own segment is. Placing refuses this form. */
+	return xr_format(arena, "@+%" PRId64, (int64_t)(address - probe + probe_offset));
 }
 
-struct xr_global_fetch xr_fetch_variable(struct xr_arena *arena, struct xr_object *object, uint64_t probe,
-					 bool is_return, uint64_t address)
+const char *xr_fetch_variable(struct xr_arena *arena, struct xr_object *object, uint64_t probe, bool is_return,
+			      uint64_t address)
 {
 	if (!object->elf || object->elf->type != ET_DYN)
 		return xr_fetch_address(arena, object, probe, is_return, address);
 	XR_EACH (slot, &got_slots_of(object)->list) {
 		if (address - slot->variable >= slot->size)
 			continue;
-		struct xr_global_fetch fetch = xr_fetch_address(arena, object, probe, is_return, slot->address);
+		const char *fetch = xr_fetch_address(arena, object, probe, is_return, slot->address);
 
-		if (fetch.text)
-			fetch.text = xr_format(arena, "%+" PRId64 "(%s)",
-					       (int64_t)(address - slot->variable - slot->addend), fetch.text);
-		return fetch;
+		return fetch ? xr_format(arena, "%+" PRId64 "(%s)", (int64_t)(address - slot->variable - slot->addend),
+					 fetch)
+			     : NULL;
 	}
 	return xr_fetch_address(arena, object, probe, is_return, address);
 }

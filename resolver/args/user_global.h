@@ -3,15 +3,9 @@
 
 #include "object/object.h"
 
-/* How a uprobe reads a global. */
-struct xr_global_fetch {
-	const char *text;    /* reads memory there; NULL if the file that will run is not at hand */
-	const char *caution; /* for a warning, or NULL */
-};
-
-/* Of the bytes at `address`, from a probe at `probe`. Both are the object's addresses. */
-struct xr_global_fetch xr_fetch_address(struct xr_arena *arena, const struct xr_object *object, uint64_t probe,
-					bool is_return, uint64_t address);
+/* Of the bytes at `address`, from a probe at `probe`; NULL if the file that will run is not at hand. */
+const char *xr_fetch_address(struct xr_arena *arena, const struct xr_object *object, uint64_t probe, bool is_return,
+			     uint64_t address);
 /* The same for a variable. A program may have its own copy of one that a library exports, and the GOT says where. */
-struct xr_global_fetch xr_fetch_variable(struct xr_arena *arena, struct xr_object *object, uint64_t probe,
-					 bool is_return, uint64_t address);
+const char *xr_fetch_variable(struct xr_arena *arena, struct xr_object *object, uint64_t probe, bool is_return,
+			      uint64_t address);

@@ -188,9 +188,16 @@ bool xr_parse_uint(const char *string, int base, uint64_t *out)
 	return parsed;
 }
 
+/* The signs in Go's `main.(*T).m` and `main.f[go.shape.*uint8]` are part of the name. */
 bool xr_is_glob(const char *pattern)
 {
-	return strpbrk(pattern, "*?[") != NULL;
+	const char *sign = strpbrk(pattern, "*?[");
+
+	if (sign && sign - pattern > 2 && xr_starts_with(sign - 2, ".(*") && xr_is_name_char(sign[1]))
+		sign = strpbrk(sign + 1, "*?[");
+	if (sign && (xr_starts_with(sign, "[go.shape.") || xr_starts_with(sign, "[...]")) && strchr(sign, ']'))
+		sign = strpbrk(strrchr(sign, ']'), "*?");
+	return sign != NULL;
 }
 
 /* Whether `string` holds the name characters that `pattern` starts with. */
@@ -209,10 +216,14 @@ static bool holds_literal(const char *string, const char *pattern)
 
 bool xr_glob_matches(const char *pattern, const char *string)
 {
+	const char *whole = pattern;
+
 	/* Most candidates differ within the first literal, which is much cheaper to test than fnmatch. */
 	for (; xr_is_name_char(*pattern); pattern++, string++)
 		if (*pattern != *string)
 			return false;
+	if (*pattern != '*' && !strchr(pattern, '\\') && !xr_is_glob(whole))
+		return xr_equal(pattern, string);
 	if (*pattern == '*' && xr_is_name_char(pattern[1]) && !holds_literal(string, pattern + 1))
 		return false;
 	return fnmatch(pattern, string, 0) == 0;

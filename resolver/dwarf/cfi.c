@@ -28,7 +28,7 @@ struct frame_table {
 };
 
 struct xr_frames {
-	struct frame_table tables[2];
+	struct frame_table debug, eh;
 };
 
 /* A CIE or an FDE. */
@@ -309,7 +309,7 @@ static xr_cfa_rows rows_of(struct xr_arena *arena, const struct frame_table *tab
 	return machine.rows;
 }
 
-static struct xr_frames *frames_of(struct xr_object *object, struct xr_dwarf *dwarf)
+static struct xr_frames *frames_of(struct xr_object *object)
 {
 	if (object->frames)
 		return object->frames;
@@ -317,11 +317,8 @@ static struct xr_frames *frames_of(struct xr_object *object, struct xr_dwarf *dw
 	const struct xr_section *eh = object->elf ? xr_elf_section(object->elf, ".eh_frame") : NULL;
 	struct xr_error ignored; /* a module's .eh_frame that cannot be relocated is as good as none */
 
-	frames->tables[0] = (struct frame_table){ .arch = object->arch,
-						  .bytes = xr_dwarf_section(dwarf, ".debug_frame"),
-						  .bias = xr_dwarf_bias(dwarf) };
 	if (eh) {
-		struct frame_table *table = &frames->tables[1];
+		struct frame_table *table = &frames->eh;
 
 		*table = (struct frame_table){ .arch = object->arch, .is_eh = true, .address = eh->address };
 		if (object->kind != XR_OBJECT_MODULE)
@@ -333,17 +330,30 @@ static struct xr_frames *frames_of(struct xr_object *object, struct xr_dwarf *dw
 	return object->frames = frames;
 }
 
+static xr_cfa_rows rows_at(struct xr_arena *arena, struct xr_object *object, struct frame_table *table,
+			   uint64_t address)
+{
+	if (table->bytes.size && !table->indexed)
+		index_table(object->arena, table);
+	const struct frame_range *range = XR_FIND_RANGE(&table->ranges, address);
+
+	return range ? rows_of(arena, table, range->position) : (xr_cfa_rows){ 0 };
+}
+
+xr_cfa_rows xr_eh_rows_at(struct xr_arena *arena, struct xr_object *object, uint64_t address)
+{
+	return rows_at(arena, object, &frames_of(object)->eh, address);
+}
+
 xr_cfa_rows xr_cfa_rows_at(struct xr_arena *arena, struct xr_object *object, struct xr_dwarf *dwarf, uint64_t address)
 {
-	struct xr_frames *frames = frames_of(object, dwarf);
+	struct frame_table *table = &frames_of(object)->debug;
 
-	for (struct frame_table *table = frames->tables; table < frames->tables + XR_COUNT(frames->tables); table++) {
-		if (table->bytes.size && !table->indexed)
-			index_table(object->arena, table);
-		const struct frame_range *range = XR_FIND_RANGE(&table->ranges, address);
+	if (!table->arch.abi)
+		*table = (struct frame_table){ .arch = object->arch,
+					       .bytes = xr_dwarf_section(dwarf, ".debug_frame"),
+					       .bias = xr_dwarf_bias(dwarf) };
+	xr_cfa_rows rows = rows_at(arena, object, table, address);
 
-		if (range)
-			return rows_of(arena, table, range->position);
-	}
-	return (xr_cfa_rows){ 0 };
+	return rows.count ? rows : xr_eh_rows_at(arena, object, address);
 }

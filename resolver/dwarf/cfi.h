@@ -18,3 +18,5 @@ typedef XR_VEC(struct xr_cfa_row) xr_cfa_rows;
 
 /* The rows of the stretch of code that holds `address`; none if there is no CFI for it. */
 xr_cfa_rows xr_cfa_rows_at(struct xr_arena *arena, struct xr_object *object, struct xr_dwarf *dwarf, uint64_t address);
+/* The same from .eh_frame alone, which needs no debug file. */
+xr_cfa_rows xr_eh_rows_at(struct xr_arena *arena, struct xr_object *object, uint64_t address);

@@ -34,6 +34,7 @@ static const char *const words[XR_REASON_COUNT] = {
 	[XR_REASON_THUMB] = "thumb",
 	[XR_REASON_IFUNC] = "ifunc",
 	[XR_REASON_GO_RETURN] = "go-return",
+	[XR_REASON_RETURN_ADDRESS] = "return-address",
 	[XR_REASON_RETURNS_TWICE] = "returns-twice",
 	[XR_REASON_WRITABLE_TEXT] = "writable-text",
 	[XR_REASON_NO_SEMAPHORE] = "no-semaphore",

@@ -25,6 +25,7 @@ struct xr_variable {
 	Dwarf_Die owner; /* the function or inlined copy whose variable it is; zeros for a global */
 	bool is_parameter;
 	bool is_extern;	 /* only declared here */
+	bool is_result;	 /* Go lists those among the parameters */
 	size_t position; /* among the parameters */
 };
 
@@ -58,6 +59,8 @@ bool xr_frame_is_marked_changed(const struct xr_frame *frame);
 /* function.c: "GNU C11 12.2.0 -O2", or "". */
 const char *xr_frame_producer(const struct xr_frame *frame);
 
+/* variables.c: whether the function's unit was written in C. */
+bool xr_frame_is_c(const struct xr_frame *frame);
 /* variables.c: the parameters in the source's order, then the locals. A name that is hidden comes before its hider. */
 xr_variables xr_frame_variables(const struct xr_frame *frame);
 /* variables.c: whether any block of the function declares this name. */

@@ -19,11 +19,21 @@ static bool has_place(const Dwarf_Die *die)
 	return xr_dw_has(die, DW_AT_location) || xr_dw_has(die, DW_AT_const_value);
 }
 
+static bool is_result(const Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	bool flag;
+
+	return !dwarf_formflag(dwarf_attr_integrate((Dwarf_Die *)die, DW_AT_variable_parameter, &attribute), &flag) &&
+	       flag;
+}
+
 static void collect(struct collector *collector, const Dwarf_Die *die)
 {
 	struct xr_variable variable = { .name = xr_dw_name(die),
 					.die = *die,
-					.is_parameter = xr_dw_tag(die) == DW_TAG_formal_parameter,
+					.is_parameter = xr_dw_tag(die) == DW_TAG_formal_parameter && !is_result(die),
+					.is_result = is_result(die),
 					.position = collector->parameter_count };
 	const size_t *place = xr_map_get(&collector->places, variable.name);
 
@@ -137,6 +147,15 @@ xr_variables xr_frame_globals(const struct xr_frame *frame)
 	if (dwarf_diecu(&scope, &unit, NULL, NULL) && dwarf_diecu(&source, &source_unit, NULL, NULL))
 		collect_scope(frame->arena, &unit, &source_unit, &variables);
 	return finish(frame, variables, true);
+}
+
+bool xr_frame_is_c(const struct xr_frame *frame)
+{
+	if (!frame->scope.addr)
+		return false;
+	Dwarf_Die source = xr_dw_source(&frame->scope), unit;
+
+	return dwarf_diecu(&source, &unit, NULL, NULL) && xr_dw_is_c(&unit);
 }
 
 const struct xr_variable *xr_find_variable(const xr_variables *variables, const char *name)

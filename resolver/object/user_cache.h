@@ -10,6 +10,8 @@ struct xr_user_cache {
 	const struct xr_dynamic_symbols *dynamic_symbols;
 	const struct xr_markers *markers;
 	const struct xr_demangled_index *demangled;
+	struct xr_conducts *conducts;
+	const struct xr_clone_branches *clone_branches;
 };
 
 static inline struct xr_user_cache *xr_user_cache_of(struct xr_object *object)

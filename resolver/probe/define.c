@@ -18,9 +18,10 @@ struct namer {
 static const struct xr_definition *define(struct xr_arena *arena, const struct xr_spec *spec,
 					  const struct xr_site *site, const char *group, const char *event)
 {
-	struct xr_definition definition = {
-		.place = *site->place, .is_return = spec->point.is_return, .group = group, .event = event
-	};
+	struct xr_definition definition = { .place = *site->place,
+					    .is_return = spec->point.is_return && site->exit != XR_EXIT_PLAIN_PROBE,
+					    .group = group,
+					    .event = event };
 
 	XR_EACH (arg, &site->args)
 		XR_PUSH(arena, &definition.fields, (struct xr_event_field){ arg->name, arg->fetch, arg->type });
@@ -160,12 +161,12 @@ static const char *unused_name(struct namer *namer, struct xr_outcome *outcome, 
 	return event;
 }
 
-/* The kernel lets sites share an event only if their arguments have the same names and types, in order. */
+/* The kernel lets sites share an event only if they are of one kind, with the same arguments' names and types. */
 static const char *layout_key(struct xr_arena *arena, const char *group, const char *stem, const struct xr_site *site)
 {
 	struct xr_text key = { .arena = arena };
 
-	xr_text_format(&key, "%s/%s", group, stem);
+	xr_text_format(&key, "%s/%s %d", group, stem, site->exit == XR_EXIT_PLAIN_PROBE);
 	XR_EACH (arg, &site->args)
 		xr_text_format(&key, " %s:%s", arg->name ? arg->name : "", arg->type ? arg->type : "");
 	return xr_text_string(&key);

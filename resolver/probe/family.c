@@ -4,6 +4,7 @@
 #include "sites/search.h"
 #include "sites/settle.h"
 #include "user/place.h"
+#include "user/returns.h"
 #include "user/settle.h"
 #include "user/sites.h"
 
@@ -25,6 +26,7 @@ static const struct xr_family uprobes = {
 	.kind = XR_EVENT_UPROBE,
 	.find_sites = xr_find_user_sites,
 	.settle_site = xr_settle_user_site,
+	.probe_exits = xr_probe_user_exits,
 	.place_site = xr_place_user_site,
 	.default_group = xr_user_group,
 };

@@ -10,6 +10,8 @@ struct xr_family {
 	enum xr_code (*find_sites)(struct xr_run *run, struct xr_resolution *resolution);
 	/* Chooses site->address (a local entry, past an ftrace site, past a prologue) and judges it. */
 	enum xr_code (*settle_site)(struct xr_run *run, const struct xr_purpose *purpose, struct xr_site *site);
+	/* Moves the settled sites of a %return to where the function leaves, if need be. NULL: they never move. */
+	void (*probe_exits)(struct xr_run *run, struct xr_resolution *resolution);
 	/* Sets site->place, or refuses the site if nothing can name it. */
 	enum xr_code (*place_site)(struct xr_run *run, struct xr_site *site);
 	const char *(*default_group)(struct xr_run *run, const struct xr_site *site);

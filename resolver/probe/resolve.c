@@ -117,22 +117,31 @@ static void count_lost_sites(struct xr_run *run, struct xr_resolution *resolutio
 			  xr_starts_with(why, place) ? why : xr_format(run->arena, "%s: %s", place, why));
 }
 
-static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entry, struct xr_resolution *resolution)
+static void limit_sites(struct xr_run *run, struct xr_resolution *resolution)
 {
 	size_t most = run->opts->max_probes ? run->opts->max_probes : DEFAULT_MAX_PROBES;
 
-	if (!xr_vet_syscall(run, resolution))
-		return XR_OK;
-	XR_TRY(xr_family_of(run->target)->find_sites(run, resolution));
 	if (resolution->sites.count > most) {
 		xr_resolution_fail(run, resolution, XR_INVALID,
 				   "it has %zu sites, more than the limit of %zu; narrow it, or raise --max-probes",
 				   resolution->sites.count, most);
 		resolution->sites.count = 0;
 	}
+}
+
+static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entry, struct xr_resolution *resolution)
+{
+	if (!xr_vet_syscall(run, resolution))
+		return XR_OK;
+	XR_TRY(xr_family_of(run->target)->find_sites(run, resolution));
+	limit_sites(run, resolution);
 	if (resolution->failure != XR_RESOLVED)
 		return XR_OK;
 	XR_TRY(settle_sites(run, resolution));
+	if (resolution->spec->point.is_return && xr_family_of(run->target)->probe_exits) {
+		xr_family_of(run->target)->probe_exits(run, resolution);
+		limit_sites(run, resolution);
+	}
 	XR_TRY(xr_resolve_args(run, resolution));
 	if (resolution->failure != XR_RESOLVED)
 		return XR_OK;

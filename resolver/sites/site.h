@@ -32,6 +32,13 @@ enum xr_site_kind {
 	XR_SITE_MARKER,
 };
 
+/* What sits on an instruction by which a user function leaves, in place of a return probe on its entry. */
+enum xr_exit_probe {
+	XR_NOT_AT_EXIT,
+	XR_EXIT_PLAIN_PROBE,
+	XR_EXIT_RETURN_PROBE,
+};
+
 struct xr_site {
 	/* From the search. */
 	enum xr_site_kind kind;
@@ -53,6 +60,8 @@ struct xr_site {
 	bool needs_own_name;
 	bool is_past_push; /* moved from the entry, so the stack pointer is not the caller's */
 	struct xr_verdict verdict;
+	enum xr_exit_probe exit;
+	uint64_t entry; /* of the function, if `exit` is set */
 
 	/* From xr_resolve_args. */
 	XR_VEC(struct xr_arg) args;

@@ -2,6 +2,7 @@
 
 #include "input/decompress.h"
 #include "object/elf_symtab.h"
+#include "object/go_symbols.h"
 #include "object/symbol_name.h"
 #include "object/user_layout.h"
 #include "object/user_versions.h"
@@ -123,6 +124,8 @@ enum xr_code xr_load_user_symbols(struct xr_target *target, struct xr_object *ob
 		add_symtab(&collector, object->debug);
 	else if (object->elf && !symtab_of(object->elf))
 		XR_TRY(add_mini_debug_info(&collector, err));
+	if (object->elf && xr_user_is_stripped(object))
+		XR_TRY(xr_add_go_symbols(object->arena, object->elf, &collector.symbols, err));
 	drop_repeats(&collector.symbols);
 
 	struct xr_symtab *symtab = xr_symtab_new(object->arena, collector.symbols, 1);

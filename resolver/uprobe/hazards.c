@@ -1,9 +1,10 @@
 #include "uprobe/hazards.h"
 
-#include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "object/user_layout.h"
 #include "target/user_symtab.h"
+#include "uprobe/go.h"
+#include "uprobe/return_address.h"
 
 enum {
 	MAX_NAMED_IMPLEMENTATIONS = 24,
@@ -104,17 +105,6 @@ static struct xr_verdict refuse_ifunc(struct xr_arena *arena, const struct xr_ob
 
 /* ---- Return probes, which replace the return address ---- */
 
-static bool is_go_code(const struct xr_object *object, uint64_t address)
-{
-	struct xr_range text;
-
-	/* With cgo, C functions run on a stack that stays where it is. */
-	if (xr_object_range(object, "runtime.text", "runtime.etext", &text))
-		return xr_range_holds(text, address);
-	return xr_elf_section(object->elf, ".go.buildinfo") || xr_elf_section(object->elf, ".note.go.buildid") ||
-	       xr_elf_section(object->elf, ".gopclntab");
-}
-
 static bool is_one_of(const char *name, const char *const *names)
 {
 	while (*names && !xr_equal(name, *names))
@@ -140,14 +130,28 @@ static struct xr_verdict judge_return_by_name(struct xr_arena *arena, const char
 			      "this function saves its return address for later, when a return "
 			      "probe's is no longer valid and kills the program; probe its entry");
 	if (is_one_of(stem, asking))
-		return (struct xr_verdict){
-			.text = "this function finds its caller by the return address, which a return "
-				"probe replaces: RTLD_NEXT and the caller's RUNPATH stop working"
-		};
+		return unsafe(XR_REASON_RETURN_ADDRESS,
+			      "this function finds its caller by the return address, which a return "
+			      "probe replaces: RTLD_NEXT and the caller's RUNPATH would stop working");
 	return (struct xr_verdict){ 0 };
 }
 
-struct xr_verdict xr_judge_entry_hazards(struct xr_arena *arena, const struct xr_object *object,
+struct xr_verdict xr_judge_return_by_code(struct xr_arena *arena, struct xr_object *object, uint64_t entry)
+{
+	XR_SCRATCH(scratch);
+	struct xr_body body;
+	const char *hazard = xr_body_at(scratch, object, entry, &body) ? xr_entry_return_hazard(scratch, &body)
+								       : "it only leads to another file";
+
+	if (!hazard)
+		return (struct xr_verdict){ 0 };
+	return xr_verdict_of(arena, XR_UNSAFE, XR_REASON_RETURN_ADDRESS,
+			     "a return probe replaces the return address, which breaks exceptions and whatever else "
+			     "looks at it, and is not known to be harmless here: %s",
+			     hazard);
+}
+
+struct xr_verdict xr_judge_entry_hazards(struct xr_arena *arena, struct xr_object *object,
 					 const struct xr_symbol *function, bool is_return)
 {
 	xr_symbol_list aliases = aliases_of(object->symtab, function);
@@ -157,18 +161,14 @@ struct xr_verdict xr_judge_entry_hazards(struct xr_arena *arena, const struct xr
 			return refuse_ifunc(arena, object, &aliases);
 	if (!is_return)
 		return (struct xr_verdict){ 0 };
-	if (is_go_code(object, function->address))
+	if (xr_is_go_code(object, function->address))
 		return unsafe(XR_REASON_GO_RETURN,
-			      "a return probe crashes a Go program as soon as the runtime walks or moves that "
-			      "stack; probe the lines of the function's return statements");
+			      "a return probe crashes a Go program as soon as the runtime walks or moves that stack");
 	struct xr_verdict verdict = { 0 };
 
-	if (xr_is_mangled(function->name + (*function->name == '.')))
-		verdict.text =
-			"an exception or panic that unwinds through a function with a return probe ends the program";
 	XR_EACH (alias, &aliases)
 		xr_verdict_merge(&verdict, judge_return_by_name(arena, alias->name));
-	return verdict;
+	return xr_verdict_refuses(&verdict) ? verdict : xr_judge_return_by_code(arena, object, function->address);
 }
 
 /* ---- Semaphores ---- */
@@ -190,10 +190,9 @@ struct xr_verdict xr_judge_semaphore_page(const struct xr_elf *elf, uint64_t sem
 	XR_EACH (segment, &elf->segments)
 		if (segment < own && segment->type == PT_LOAD && (segment->flags & PF_W) && segment->file_size &&
 		    may_share_page(segment, own, semaphore))
-			return (struct xr_verdict){
-				.text = "two writable segments share the semaphore's page, so the kernel sets it only "
-					"in processes that are already running when the probe is enabled; with lld, "
-					"link with -z separate-loadable-segments"
-			};
+			return unsafe(XR_REASON_BAD_SEMAPHORE,
+				      "two writable segments share the semaphore's page, so the kernel sets it only "
+				      "in processes that are already running when the probe is enabled; with lld, "
+				      "link with -z separate-loadable-segments");
 	return (struct xr_verdict){ 0 };
 }

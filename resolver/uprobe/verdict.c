@@ -8,6 +8,7 @@
 #include "target/user_path.h"
 #include "target/user_symtab.h"
 #include "uprobe/hazards.h"
+#include "uprobe/return_address.h"
 
 #include <inttypes.h>
 
@@ -18,6 +19,7 @@ struct uprobe {
 	const struct xr_symbol *function; /* NULL if no symbol covers the address */
 	const struct xr_marker *marker;	  /* NULL unless it is one's address */
 	const char *name;		  /* for messages */
+	bool is_boundary;		  /* an instruction is known to start there */
 };
 
 const char *xr_binary_is_needed(struct xr_arena *arena, const struct xr_object *object)
@@ -128,9 +130,9 @@ static struct xr_verdict judge_instruction(const struct uprobe *probe)
 			"%s is inside an instruction, so the probe cannot be enabled; the boundaries are +%" PRIu64
 			" and +%" PRIu64,
 			probe->name, offset - misalignment, offset - misalignment + abi->uprobe_align);
-	if (!probe->function && !probe->marker && abi->instruction_align < 4)
+	if (!probe->function && !probe->marker && !probe->is_boundary && abi->instruction_align < 4)
 		return lacks_symbols(probe);
-	if (abi->kprobes.variable_length && !probe->marker) {
+	if (abi->kprobes.variable_length && !probe->marker && !probe->is_boundary) {
 		struct xr_verdict boundary = judge_boundary(probe, &code, start);
 
 		if (boundary.judgement != XR_ACCEPT)
@@ -146,12 +148,46 @@ static struct xr_verdict judge_instruction(const struct uprobe *probe)
 	return (struct xr_verdict){ .text = instruction.caution };
 }
 
+/* Where a function's entry takes no return probe, its exits may. */
+static bool is_probed_exit(const struct uprobe *probe)
+{
+	XR_SCRATCH(scratch);
+	struct xr_body body;
+
+	if ((probe->function && probe->address - probe->function->address <= probe->function->local_entry) ||
+	    !xr_body_at(scratch, probe->object, probe->address, &body))
+		return false;
+	const struct xr_step *step = xr_flow_step_at(&body.flow, probe->address);
+
+	return step && xr_exit_takes_return_probe(&body, step) && xr_entry_return_hazard(scratch, &body);
+}
+
+/* Nothing shows that code with no name is called, and not jumped to. */
+static struct xr_verdict judge_unnamed_return(const struct uprobe *probe)
+{
+	XR_SCRATCH(scratch);
+	struct xr_body body;
+
+	if (!xr_body_at(scratch, probe->object, probe->address, &body))
+		return lacks_symbols(probe);
+	if (!xr_range_holds(body.entries, probe->address))
+		return xr_verdict_of(probe->arena, XR_UNSAFE, XR_REASON_NOT_ENTRY,
+				     "%s is not a function's entry, so a return probe would overwrite something other "
+				     "than the return address; the entry is %s",
+				     probe->name, body.name);
+	struct xr_verdict verdict = xr_judge_return_by_code(probe->arena, probe->object, probe->address);
+
+	return xr_verdict_refuses(&verdict) ? verdict : lacks_symbols(probe);
+}
+
 static struct xr_verdict judge_entry(const struct uprobe *probe, bool is_return)
 {
 	const struct xr_symbol *function = probe->function;
 
+	if (is_return && is_probed_exit(probe))
+		return (struct xr_verdict){ 0 };
 	if (!function)
-		return is_return ? lacks_symbols(probe) : (struct xr_verdict){ 0 };
+		return is_return ? judge_unnamed_return(probe) : (struct xr_verdict){ 0 };
 	uint64_t offset = probe->address - function->address;
 
 	if (offset < function->local_entry)
@@ -175,13 +211,14 @@ static struct xr_verdict judge_entry(const struct uprobe *probe, bool is_return)
 		       : (struct xr_verdict){ 0 };
 }
 
-struct xr_verdict xr_judge_user_address(struct xr_arena *arena, struct xr_object *object, uint64_t address,
-					bool is_return)
+static struct xr_verdict judge(struct xr_arena *arena, struct xr_object *object, uint64_t address, bool is_return,
+			       bool is_boundary)
 {
 	const struct xr_section *section = xr_elf_section_at(xr_object_layout(object), address);
 	const struct xr_segment *segment = object->elf ? xr_segment_at_address(object->elf, address) : NULL;
 	struct uprobe probe = {
-		arena, object, address, xr_user_function_at(object, address), xr_marker_at(object, address), NULL
+		arena, object,	   address, xr_user_function_at(object, address), xr_marker_at(object, address),
+		NULL,  is_boundary
 	};
 
 	probe.name = probe.function
@@ -203,6 +240,27 @@ struct xr_verdict xr_judge_user_address(struct xr_arena *arena, struct xr_object
 
 	xr_verdict_merge(&verdict, judge_entry(&probe, is_return));
 	return verdict;
+}
+
+/* Where no symbol shows a function, .eh_frame may. */
+static bool starts_unnamed_instruction(struct xr_object *object, uint64_t address)
+{
+	XR_SCRATCH(scratch);
+	struct xr_body body;
+
+	return !xr_user_function_at(object, address) && xr_body_at(scratch, object, address, &body) &&
+	       !body.flow.has_undecoded && xr_flow_step_at(&body.flow, address);
+}
+
+struct xr_verdict xr_judge_user_address(struct xr_arena *arena, struct xr_object *object, uint64_t address,
+					bool is_return)
+{
+	return judge(arena, object, address, is_return, starts_unnamed_instruction(object, address));
+}
+
+struct xr_verdict xr_judge_user_step(struct xr_arena *arena, const struct xr_body *body, const struct xr_step *step)
+{
+	return judge(arena, body->object, step->address, false, true);
 }
 
 static struct xr_verdict judge_semaphore(struct xr_arena *arena, struct xr_object *object, uint64_t address,

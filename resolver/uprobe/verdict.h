@@ -2,10 +2,13 @@
 #pragma once
 
 #include "kernel/verdict.h"
+#include "uprobe/body.h"
 
 /* A uprobe that lands exactly on `address`. */
 struct xr_verdict xr_judge_user_address(struct xr_arena *arena, struct xr_object *object, uint64_t address,
 					bool is_return);
+/* A plain one on an instruction that is known to be one, even where no symbol says so. */
+struct xr_verdict xr_judge_user_step(struct xr_arena *arena, const struct xr_body *body, const struct xr_step *step);
 
 /* PATH:OFFSET(SEMAPHORE), parsed. */
 struct xr_uprobe_place {

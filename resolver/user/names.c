@@ -1,17 +1,14 @@
 /* C++ and Rust functions by the names that they have in the source. */
 #include "base/suggest.h"
-#include "dwarf/search.h"
+#include "dwarf/qualified_name.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "object/user_cache.h"
 #include "sites/search.h"
 #include "user/search.h"
 
-#include <dwarf.h>
-
 enum {
-	NAMES_SHOWN = 8,
-	MAX_ORIGIN_CHAIN = 8,
+	NAMES_SHOWN = 8
 };
 
 /* One mangled function; its clones share the entry. */
@@ -165,55 +162,24 @@ static enum xr_code search_functions(struct xr_user_search *user, const function
 
 /* ---- By DWARF, which alone knows inlined copies, and only by their unqualified names ---- */
 
-/* The child of `scope` that is, or holds, the entry at `offset`. Children lie in order of their offsets. */
-static bool step_towards(Dwarf_Die *scope, Dwarf_Off offset)
+static const char *linkage_name_of(struct xr_arena *arena, const struct xr_site *site,
+				   const struct xr_function_names *names)
 {
-	Dwarf_Die child;
-	bool found = false;
-
-	for (int end = dwarf_child(scope, &child); !end && dwarf_dieoffset(&child) <= offset;
-	     end = dwarf_siblingof(&child, &child)) {
-		*scope = child;
-		found = true;
-	}
-	return found;
-}
-
-/* gcc gives internal functions no linkage name: theirs is put together from the scopes of the declaration. */
-static const char *name_from_scopes(struct xr_arena *arena, Dwarf_Die die)
-{
-	struct xr_text text = { .arena = arena };
-	const char *name = dwarf_diename(&die);
-	Dwarf_Attribute attribute;
-	Dwarf_Die scope;
-
-	for (int i = 0; i < MAX_ORIGIN_CHAIN; i++)
-		if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &die) &&
-		    !dwarf_formref_die(dwarf_attr(&die, DW_AT_specification, &attribute), &die))
-			break;
-	if (!name || !dwarf_diecu(&die, &scope, NULL, NULL))
-		return name;
-	while (step_towards(&scope, dwarf_dieoffset(&die)) && dwarf_dieoffset(&scope) != dwarf_dieoffset(&die))
-		if (dwarf_diename(&scope))
-			xr_text_format(&text, "%s::", dwarf_diename(&scope));
-	xr_text_add(&text, name);
-	return xr_text_string(&text);
+	if (names->linkage_name || !site->symbol || names->is_inlined)
+		return names->linkage_name;
+	return xr_source_name(arena, site->symbol->name);
 }
 
 static const char *name_of_site(struct xr_arena *arena, const struct xr_site *site, bool parameters)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Die die;
+	struct xr_function_names names;
 
-	if (!xr_dwarf_die(site->object->dwarf, site->scope, &die))
+	if (!xr_dwarf_function_names(site->object->dwarf, site->scope, &names))
 		return site->function;
-	const char *mangled = dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &attribute));
-
-	if (!mangled && site->symbol && dwarf_tag(&die) == DW_TAG_subprogram)
-		mangled = xr_source_name(arena, site->symbol->name);
+	const char *mangled = linkage_name_of(arena, site, &names);
 	const char *name = mangled ? xr_demangle(arena, mangled, parameters) : NULL;
 
-	return name ? name : name_from_scopes(arena, die);
+	return name ? name : xr_dwarf_qualified_name(arena, site->object->dwarf, site->scope);
 }
 
 /* Keeps the sites that fit best, if that is no worse than `*best`. */
@@ -268,6 +234,17 @@ static enum xr_code find_in_dwarf(struct xr_user_search *user, const struct xr_q
 	return out->count ? XR_OK : collect_fitting(user, wanted, xr_format(user->run->arena, "%s<*", name), out, best);
 }
 
+static void forget_missed_calls(struct xr_resolution *resolution)
+{
+	size_t kept = 0;
+
+	XR_EACH (gap, &resolution->gaps)
+		if (gap->status != XR_STATUS_MISSED_HITS)
+			resolution->gaps.items[kept++] = *gap;
+	resolution->gaps.count = kept;
+	resolution->notes.count = 0;
+}
+
 /* A search by symbol cannot see the inlined copies of a function with no linkage name, which lead to its .part. */
 static void drop_parts(struct xr_resolution *resolution)
 {
@@ -277,9 +254,8 @@ static void drop_parts(struct xr_resolution *resolution)
 	XR_EACH (site, sites)
 		if (site->kind != XR_SITE_ENTRY || !site->symbol || xr_symbol_role(site->symbol->name) != XR_ROLE_PART)
 			sites->items[kept++] = *site;
-	/* They say that calls are missed. */
-	if (kept < sites->count)
-		resolution->notes.count = 0;
+	if (kept < sites->count) /* what was said of it is that calls are missed */
+		forget_missed_calls(resolution);
 	sites->count = kept;
 }
 
@@ -304,6 +280,12 @@ static void merge_dwarf_sites(struct xr_user_search *user, const xr_sites *sites
 			user->run, user->resolution, XR_REFUSED,
 			"'%s' is inlined everywhere, so it has no return to probe; probe a caller, or a line",
 			user->resolution->spec->point.function);
+	} else if (is_return && part.inlined_in.count) {
+		xr_sort_unique(&user->resolution->inlined_in);
+		xr_resolution_gap(user->run, user->resolution, XR_STATUS_PARTLY_INLINED,
+				  "this misses the calls from %s, which inlined it; give --no-inlines if only the "
+				  "symbol is meant",
+				  xr_join(user->run->arena, &user->resolution->inlined_in, NAMES_SHOWN));
 	}
 }
 
@@ -389,30 +371,66 @@ static bool has_code_symbol(const struct xr_symtab *symtab, const char *name)
 	return false;
 }
 
-static bool is_in_a_scope(struct xr_user_search *user, const struct xr_site *site, const void *wanted)
+/* A method, or an overload, to which the DWARF gives the name of the C function too. */
+static bool is_not_the_c_function(struct xr_user_search *user, const struct xr_site *site, const void *wanted)
 {
-	const char *name = name_of_site(user->run->arena, site, false);
+	struct xr_arena *arena = user->run->arena;
+	struct xr_function_names names;
 
-	return name && fit_of(wanted, name) == XR_FIT_TAIL;
+	if (!xr_dwarf_function_names(site->object->dwarf, site->scope, &names))
+		return false;
+	const char *name = name_of_site(arena, site, false), *linkage_name = linkage_name_of(arena, site, &names);
+
+	if (name && fit_of(wanted, name) == XR_FIT_TAIL)
+		return true;
+	if (linkage_name)
+		return xr_is_mangled(linkage_name);
+	/* An inlined copy with neither, of a function that is not external, may be gcc's static overload. */
+	enum xr_name_fit fit;
+
+	fitting_functions(user, wanted, &fit);
+	return !names.is_external && fit == XR_FIT_WHOLE;
 }
 
-/* The C function `open` is meant, though the DWARF gives `File::open` that name too. */
-static enum xr_code find_unmangled(struct xr_user_search *user, const struct xr_qualified_name *wanted)
+static enum xr_code find_unmangled(struct xr_user_search *user, const struct xr_qualified_name *wanted,
+				   const char *name)
 {
+	struct xr_point point = user->resolution->spec->point;
 	struct xr_resolution *part;
 
-	XR_TRY(xr_search_part(user, &user->resolution->spec->point, &part));
-	xr_drop_namesakes(user, part, is_in_a_scope, wanted);
+	point.function = name;
+	XR_TRY(xr_search_part(user, &point, &part));
+	xr_drop_namesakes(user, part, is_not_the_c_function, wanted);
 	xr_merge_part(user, part, NULL);
 	return XR_OK;
 }
 
+/* A symbol's own name means that symbol, and `::name` all that is called so outside every namespace. */
+static enum xr_code find_c_function(struct xr_user_search *user, const struct xr_qualified_name *wanted,
+				    const char *name)
+{
+	enum xr_name_fit fit;
+	functions overloads = fitting_functions(user, wanted, &fit);
+
+	if (fit == XR_FIT_WHOLE)
+		xr_resolution_note(user->run, user->resolution, XR_NOTE,
+				   "this is the C function; ::%s adds the %zu C++ one%s of that name", name,
+				   overloads.count, xr_plural(overloads.count));
+	return find_unmangled(user, wanted, name);
+}
+
 enum xr_code xr_find_qualified(struct xr_user_search *user)
 {
-	struct xr_qualified_name wanted = xr_split_name(user->run->arena, user->resolution->spec->point.function);
+	const char *typed = user->resolution->spec->point.function;
+	struct xr_qualified_name wanted = xr_split_name(user->run->arena, typed);
 
-	if (has_code_symbol(user->object->symtab, user->resolution->spec->point.function))
-		return find_unmangled(user, &wanted);
+	if (has_code_symbol(user->object->symtab, typed))
+		return find_c_function(user, &wanted, typed);
+	bool has_c_function =
+		xr_starts_with(typed, "::") && has_code_symbol(user->object->symtab, typed + strlen("::"));
+
+	if (has_c_function)
+		XR_TRY(find_unmangled(user, &wanted, typed + strlen("::")));
 	enum xr_name_fit symbol_fit;
 	functions found = fitting_functions(user, &wanted, &symbol_fit);
 	enum xr_name_fit best = symbol_fit;
@@ -420,7 +438,7 @@ enum xr_code xr_find_qualified(struct xr_user_search *user)
 
 	XR_TRY(find_in_dwarf(user, &wanted, &sites, &best));
 	if (best == XR_FIT_NONE)
-		return find_unfitted(user, &wanted);
+		return has_c_function ? XR_OK : find_unfitted(user, &wanted);
 	if (best != symbol_fit)
 		found.count = 0;
 	XR_TRY(search_functions(user, &found));

@@ -6,8 +6,10 @@
 #include "target/user_path.h"
 #include "uprobe/hazards.h"
 #include "uprobe/verdict.h"
+#include "user/returns.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* The kernel's isspace() follows Latin-1, so it also splits words at this byte, which UTF-8 has in `à`. */
 #define NO_BREAK_SPACE "\xa0"
@@ -41,19 +43,23 @@ static enum xr_code refuse(struct xr_site *site, enum xr_reason reason, const ch
 }
 
 /* Whether `@+N` reads the right bytes depends on the target's kernel, which is not among the files. */
-static void doubt_file_offsets(struct xr_run *run, struct xr_site *site)
+static struct xr_verdict judge_file_offset(struct xr_run *run, const struct xr_arg *arg)
 {
-	XR_EACH (arg, &site->args) {
-		if (site->verdict.judgement != XR_ACCEPT || !strstr(arg->fetch, "@+"))
-			continue;
-		/* A verdict has room for one text. */
-		if (site->verdict.text)
-			xr_say(run->messages, XR_WARNING, "%s: %s",
-			       xr_object_describe(run->arena, site->object, site->address), site->verdict.text);
-		site->verdict = (struct xr_verdict){ .judgement = XR_UNKNOWN,
-						     .reason = XR_REASON_KERNEL_VERSION,
-						     .text = XR_FILE_OFFSET_CAUTION };
-	}
+	const char *fetch = strstr(arg->fetch, "@+");
+
+	if (!fetch)
+		return (struct xr_verdict){ 0 };
+	if (strstr(arg->source, "@+")) /* the user's own number */
+		return (struct xr_verdict){ XR_UNKNOWN, XR_REASON_KERNEL_VERSION, .text = XR_FILE_OFFSET_CAUTION };
+	long long offset = strtoll(fetch + strlen("@+"), NULL, 10);
+
+	return xr_verdict_of(run->arena, XR_UNSAFE, XR_REASON_KERNEL_VERSION,
+			     "only @+%lld can read %s here, but " XR_FILE_OFFSET_CAUTION
+			     "; link with -no-pie, or give --force for a later kernel%s",
+			     offset, arg->source,
+			     offset % 2 ? ""
+					: xr_format(run->arena, ", and for an earlier one write @+%lld for @+%lld",
+						    offset / 2, offset));
 }
 
 enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
@@ -81,9 +87,12 @@ enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site)
 			site, XR_REASON_BAD_SEMAPHORE,
 			"the marker's semaphore has no bytes in the file, so the kernel cannot set it; define it in "
 			"the section .probes");
-	if (site->semaphore && site->verdict.judgement == XR_ACCEPT && !site->verdict.text)
-		site->verdict = xr_judge_semaphore_page(object->elf, semaphore);
-	doubt_file_offsets(run, site);
+	if (site->semaphore)
+		xr_verdict_merge(&site->verdict, xr_judge_semaphore_page(object->elf, semaphore));
+	if (site->exit)
+		xr_adapt_exit_args(run, site);
+	XR_EACH (arg, &site->args)
+		xr_verdict_merge(&site->verdict, judge_file_offset(run, arg));
 
 	struct xr_place place = { .kind = XR_EVENT_UPROBE, .name = path, .offset = offset, .semaphore = semaphore };
 

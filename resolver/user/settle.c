@@ -2,6 +2,7 @@
 
 #include "dwarf/prologue.h"
 #include "flow/flow.h"
+#include "uprobe/go.h"
 #include "uprobe/verdict.h"
 
 #include <inttypes.h>
@@ -53,6 +54,8 @@ enum xr_code xr_settle_user_site(struct xr_run *run, const struct xr_purpose *pu
 		};
 		return XR_OK;
 	}
+	if (at_entry && !purpose->is_return)
+		xr_go_checked_entry(site->object, function, &site->address);
 	site->verdict = xr_judge_user_address(run->arena, site->object, site->address, purpose->is_return);
 	if (!at_entry || site->kind == XR_SITE_INLINED || purpose->is_return || xr_verdict_refuses(&site->verdict) ||
 	    !purpose->reads_variables)

@@ -152,7 +152,13 @@ static enum xr_code find_function(struct xr_user_search *user)
 {
 	const struct xr_point *point = &user->resolution->spec->point;
 	definitions all = definitions_of(user, point->function);
+	bool is_go;
 
+	XR_TRY(xr_find_go_function(user, &is_go));
+	if (is_go) {
+		xr_finish_merging(user);
+		return XR_OK;
+	}
 	if (all.count && point->file && names_a_version(user, point->file))
 		XR_TRY(find_explicit_version(user, &all, point->file));
 	else if (all.count > 1 || (all.count && all.items[0]->hidden))

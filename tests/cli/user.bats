@@ -1,35 +1,11 @@
 # Programs and libraries. The expected offsets come from llvm's tools; tests/kernels/test_uprobes.py runs the lines.
 # shellcheck disable=SC2016,SC2001  # $retval is xresolve's, and sed edits each of several lines
 load helper
+load user_helper
 
 BUILT=$FIXTURES/user
 LIBRARY=$BUILT/x86_64/whole/libknown.so
 NAMES=$BUILT/x86_64/names
-
-# file_offset FILE ADDRESS: by the section that holds it, where xresolve goes by segments.
-file_offset() {
-    local address offset size
-    while read -r address offset size; do
-        ((0x$address && $2 >= 0x$address && $2 < 0x$address + 0x$size)) && echo $(($2 - 0x$address + 0x$offset))
-    done < <(llvm-readelf-19 -SW "$1" | sed -n 's/.* PROGBITS *\(\w*\) \(\w*\) \(\w*\) .*/\1 \2 \3/p')
-    true
-}
-
-address_of() {
-    llvm-nm-19 "$1" | awk -v name="$2" '$3 == name { print "0x" $1; exit }'
-}
-
-offset_of() {
-    file_offset "$1" "$(address_of "$1" "$2")"
-}
-
-# offsets_are FILE SYMBOL...: the lines printed are at these symbols and nowhere else.
-offsets_are() {
-    local file=$1 symbol
-    shift
-    assert_equal "$(sed 's/^[^ ]* [^ ]*:\([0-9]*\).*/\1/' <<<"$output" | sort -n)" \
-        "$(for symbol; do offset_of "$file" "$symbol"; done | sort -n)"
-}
 
 # note_field FILE FIELD: an address in the first SDT note.
 note_field() {
@@ -59,15 +35,15 @@ make_sysroot() {
 }
 
 @test "a stripped or prelinked library gives the lines of the whole one" {
-    local folder form want strict
-    local specs=('enqueue request->id secret' 'known_add%return $retval' weigh known_version@KNOWN_1 %sdt_known:request)
+    local folder form want
+    local specs=('' 'known_add%return $retval' weigh known_version@KNOWN_1 %sdt_known:request)
     for folder in "$BUILT"/*/whole; do
-        strict=(--strict)
-        [[ $folder != */s390x/* ]] || strict=() # its globals need @+N
-        xr 0 "${strict[@]}" --target-path /lib/l.so "$folder/libknown.so" "${specs[@]}"
+        specs[0]='enqueue request->id secret'
+        [[ $folder != */s390x/* ]] || specs[0]='enqueue request->id' # its globals need @+N
+        xr 0 --strict --target-path /lib/l.so "$folder/libknown.so" "${specs[@]}"
         want=$output
         for form in split prelinked; do
-            xr 0 "${strict[@]}" --target-path /lib/l.so "$folder/../$form/libknown.so" "${specs[@]}"
+            xr 0 --strict --target-path /lib/l.so "$folder/../$form/libknown.so" "${specs[@]}"
             assert_equal "$output" "$want"
         done
     done
@@ -147,35 +123,31 @@ make_sysroot() {
     output_has " program_total=@$(printf %#x "$(address_of "$BUILT/x86_64/whole/fixed" program_total)"):s64"
 }
 
-@test "with no program counter to go by, a global is read by file offset, with a warning" {
+@test "with no program counter to go by, a global is refused, since some kernels misread a file offset" {
     local library=$BUILT/s390x/whole/libknown.so
-    xr 0 "$LIBRARY" 'known_add%return secret'
-    output_has " secret=@+$(offset_of "$LIBRARY" secret):s32"
+    xr 1 "$library" 'known_add secret'
+    output_is
     stderr_has "add the offset of @+N twice"
-    xr 0 "$library" 'known_add secret'
-    output_has " secret=@+$(offset_of "$library" secret):s32"
     stderr_has "write @+$(($(offset_of "$library" secret) / 2)) for"
+    xr 1 --force "$library" 'known_add secret'
+    output_has " secret=@+$(offset_of "$library" secret):s32"
 }
 
-@test "a read by file offset is undecided, for --strict, check and lint" {
-    local spec
-    for spec in 'known_add%return secret' 'known_add raw=+0(@+8)'; do
-        xr 1 --strict "$LIBRARY" "$spec"
-        xr 1 lint --strict "$LIBRARY" - <<<"$output"
-        output_has "1 unknown kernel-version"
-        xr 0 check -f - "$LIBRARY" <<<"$spec"
-        output_matches '^unverified.*add the offset of @\+N twice'
-        xr 1 check --strict -f - "$LIBRARY" <<<"$spec"
-    done
-    xr 0 "$NAMES" 'File::open%return raw=@+8'
-    stderr_has "unwinds"
-    stderr_has "@+N twice"
+@test "a file offset that the user writes is undecided, for --strict, check and lint" {
+    local spec='known_add raw=+0(@+8)'
+    xr 1 --strict "$LIBRARY" "$spec"
+    xr 1 lint --strict "$LIBRARY" - <<<"$output"
+    output_has "1 unknown kernel-version"
+    xr 0 check -f - "$LIBRARY" <<<"$spec"
+    output_matches '^unverified.*add the offset of @\+N twice'
+    xr 1 check --strict -f - "$LIBRARY" <<<"$spec"
 }
 
 @test "a library with no section headers gives the lines of the whole one, from its debug file" {
     local folder want
     local specs=('known_add left known_counter secret' enqueue%return known_version@KNOWN_1 %sdt_known:request)
     for folder in "$BUILT"/*/whole; do
+        [[ $folder != */s390x/* ]] || continue # its globals need @+N
         xr 0 --target-path /l "$folder/libknown.so" "${specs[@]}"
         want=$output
         llvm-objcopy-19 --strip-sections "$folder/libknown.so" bare.so
@@ -303,8 +275,9 @@ make_sysroot() {
     stderr_has "no return to probe"
 }
 
-@test "a semaphore on a page that lld maps twice gets a warning" {
-    xr 0 "$BUILT/x86_64/shared-page.so" %sdt_known:request
+@test "a semaphore on a page that lld maps twice is refused" {
+    xr 1 "$BUILT/x86_64/shared-page.so" %sdt_known:request
+    output_is
     stderr_has "-z separate-loadable-segments"
 }
 
@@ -329,7 +302,7 @@ make_sysroot() {
         done <<'ROWS'
 _ZN3geo4areaEi|_ZN3geo4areaEi
 geo::area|_ZN3geo4areaEi _ZN3geo4areaEiPKc
-geo::area(int)%return|_ZN3geo4areaEi
+geo::area(int)|_ZN3geo4areaEi
 geo::area(int, char const*)|_ZN3geo4areaEiPKc
 area|_ZN3geo4areaEi _ZN3geo4areaEiPKc _ZNK3geo6Circle4areaEv
 Circle::area|_ZNK3geo6Circle4areaEv
@@ -376,7 +349,7 @@ library_with() {
     xr 0 named.so Cart::total
     offsets_are named.so "$own" "$by_trait"
     xr 0 named.so shop::Cart::total%return
-    stderr_has "panic"
+    output_matches "^p:.*:$(($(offset_of named.so "$own") + 1))$"
 }
 
 @test "return probes heed what the C library does with return addresses" {
@@ -384,7 +357,9 @@ library_with() {
     xr 1 named.so _start%return __restore_rt%return
     output_is
     xr 0 named.so dlsym%return
-    stderr_has RTLD_NEXT
+    output_matches "^p:.*:$(($(offset_of named.so dlsym) + 1))$"
+    xr 1 lint named.so - <<<"r:a /named.so:$(offset_of named.so dlsym)"
+    output_has RTLD_NEXT
     xr 0 named.so start%return restore%return dlsym
     stderr_is_empty
 }
@@ -413,6 +388,23 @@ library_with() {
     assert_equal "${#lines[@]}" 1
 }
 
+@test "a C function and its C++ overload mean the same with DWARF and without" {
+    local compiler debug
+    printf '%s\n' 'extern "C" int pick() { return 1; }' 'int pick(int value) { return value + 2; }' >pick.cc
+    for compiler in x86_64-linux-gnu-g++ 'clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19'; do
+        for debug in -g -g0; do
+            $compiler "$debug" -O1 -nostdlib -shared -fPIC pick.cc -o pick.so
+            xr 0 pick.so pick
+            offsets_are pick.so pick
+            stderr_has '::pick adds'
+            xr 0 pick.so ::pick
+            offsets_are pick.so pick _Z4picki
+            xr 0 pick.so 'pick(int)'
+            offsets_are pick.so _Z4picki
+        done
+    done
+}
+
 @test "an ifunc is refused, with its implementations" {
     local abi
     for abi in x86_64 ppc64; do
@@ -433,14 +425,7 @@ library_with() {
     stderr_has "Thumb"
 }
 
-@test "a return probe is refused in Go unless forced, and on setjmp" {
-    local program=$BUILT/x86_64/like-go.so
-    xr 0 "$program" main.f
-    xr 1 "$program" main.f%return
-    output_is
-    stderr_has "Go program"
-    xr 1 --force "$program" main.f%return
-    offsets_are "$program" main.f
+@test "a return probe is refused on setjmp" {
     xr 1 "$BUILT/x86_64/hazards.so" _setjmp%return
     stderr_has "saves its return address"
 }

@@ -55,10 +55,11 @@ def recorded(report: Report) -> dict[str, list[str]]:
 
 
 def resolve(kernel: Kernel, binary: Path, path: str, specs: list[str]) -> list[str]:
-    """The lines, changed only as xresolve's warning says to for kernels that add @+N twice."""
-    run = kernel.resolve(specs, "--target-path", path, target=binary)
-    decided = [spec for spec in specs if f"{spec}: on a kernel that adds" not in run.stderr]
-    kernel.resolve(decided, "--strict", "--target-path", path, target=binary)
+    """The lines. Those that need @+N are refused, so they are forced, and changed as the message says."""
+    run = kernel.resolve(specs, "--force", "--target-path", path, target=binary, status=(0, 1))
+    assert run.status == any("@+" in line for line in run.lines)
+    # Elsewhere a global is found from the program counter, unless a delay slot keeps a probe off the return.
+    assert not run.status or kernel.arch in ("s390x", "mips64el", "ppc64", "riscv64")
     version = re.search(r"Linux/\w+ 6\.(\d+)\.(\d+)", kernel.config.read_text())
     assert version
     if int(version[2]) >= {"1": 178, "12": 97}[version[1]]:
