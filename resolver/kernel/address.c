@@ -115,8 +115,15 @@ static struct xr_verdict judge_blacklist(const struct xr_function *function, uin
 	const char *why = own_ban(function, address);
 	struct xr_function namesake;
 
-	if (!why && find_namesake(function, &namesake) && own_ban(&namesake, xr_function_named_entry(&namesake)))
+	if (!why && find_namesake(function, &namesake) && own_ban(&namesake, xr_function_named_entry(&namesake))) {
+		if (!xr_kernel_follows(function->target, XR_FEATURE_BANS_PARTS))
+			return xr_verdict_of(
+				function->arena, XR_UNSAFE, XR_REASON_BLACKLISTED,
+				"%s is a part or copy of %s, which is blacklisted for kprobes; this kernel "
+				"misses that, and a probe there may crash it",
+				function->symbol->name, namesake.symbol->name);
 		why = xr_format(function->arena, "it is a part or copy of %s, which is", namesake.symbol->name);
+	}
 	if (why)
 		return xr_verdict_of(function->arena, XR_REJECT, XR_REASON_BLACKLISTED,
 				     "%s is blacklisted for kprobes: %s", function->symbol->name, why);

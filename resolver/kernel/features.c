@@ -65,6 +65,9 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 				       .one_way = true },
 	[XR_FEATURE_DASH_IN_GROUP] = { "/][<event>]", BY_RELEASE(5, 19), .one_way = true },
 	[XR_FEATURE_RETURN_WITH_OFFSET] = { "place (kretprobe)", "kprobe_on_func_entry", BY_RELEASE(4, 12) },
+	[XR_FEATURE_SIGNED_OFFSETS] = { NULL, "traceprobe_parse_event_name", BY_RELEASE(4, 16) },
+	[XR_FEATURE_LIMITS_NAMES] = { NULL, "traceprobe_parse_event_name", BY_RELEASE(5, 0) },
+	[XR_FEATURE_REFUSES_BUILTIN_NAMES] = { .message = "already used by another event", SINCE(5, 15) },
 	[XR_FEATURE_EVENT_PROBES] = { NULL, "eprobe_dyn_event_create", SINCE(5, 15), .decisive = true,
 				      .optional = true },
 	/* This and the first three types came late in 2.6, where only a witness tells. */
@@ -81,6 +84,7 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_TYPES] = { NULL, "print_type_u8", BY_RELEASE(3, 0) },
 	[XR_FEATURE_STRINGS] = { NULL, "print_type_string", BY_RELEASE(3, 0) },
 	[XR_FEATURE_BITFIELDS] = { NULL, "fetch_bitfield_u8", BY_RELEASE(3, 0) },
+	[XR_FEATURE_CAPITAL_COMM] = { .message = "$COMM", SINCE(6, 0) },
 	[XR_FEATURE_ARG_N_WHERE_POSSIBLE] = { NULL, "trace_probe_create", SINCE(5, 15) },
 	[XR_FEATURE_TYPED_STACK] = { "<array-size>", "print_type_symbol", SINCE(4, 20), .decisive = true },
 	[XR_FEATURE_CURRENT] = { "$current", BY_RELEASE(7, 3) },
@@ -109,10 +113,12 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 
 	[XR_FEATURE_UNIQUE_MODULE_NAMES] = { NULL, "validate_probe_symbol", BY_RELEASE(6, 11) },
 	[XR_FEATURE_VMLINUX_NAMES_FIRST] = { BY_RELEASE(7, 3) },
+	[XR_FEATURE_REFUSES_UNKNOWN_SYMBOLS] = { NULL, "print_type_symbol", BY_RELEASE(4, 20) },
 	[XR_FEATURE_KEEPS_LLVM_SUFFIX] = { .retired = "cleanup_symbol_name", BY_RELEASE(6, 12) },
 	[XR_FEATURE_LISTS_TABLE_BOUNDS] = { SINCE(6, 12) },
 
 	[XR_FEATURE_NOTRACE_OPTION] = { BY_RELEASE(4, 19) },
+	[XR_FEATURE_BANS_PARTS] = { BY_RELEASE(5, 1) },
 	[XR_FEATURE_SLOTS_ON_DEMAND] = { .retired = "kprobes_insn_page", BY_RELEASE(6, 12) },
 	[XR_FEATURE_REFUSES_ALL_TRAPS] = { BY_RELEASE(6, 9) },
 	[XR_FEATURE_COMPRESSED_JUMPS] = { NULL, "simulate_c_j", BY_RELEASE(6, 6) },

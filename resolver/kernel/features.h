@@ -36,7 +36,10 @@ enum xr_feature {
 	/* Lines */
 	XR_FEATURE_DOTTED_EVENTS, /* GROUP.EVENT */
 	XR_FEATURE_DASH_IN_GROUP,
-	XR_FEATURE_RETURN_WITH_OFFSET, /* r SYM+N */
+	XR_FEATURE_RETURN_WITH_OFFSET,	  /* r SYM+N */
+	XR_FEATURE_SIGNED_OFFSETS,	  /* SYM-N, and an address with a sign */
+	XR_FEATURE_LIMITS_NAMES,	  /* of groups, events and arguments */
+	XR_FEATURE_REFUSES_BUILTIN_NAMES, /* an event named as one of the kernel's own */
 	XR_FEATURE_EVENT_PROBES,
 	XR_FEATURE_COUNTS_NAMES_END,	    /* so an event's name has 63 characters, not 64 */
 	XR_FEATURE_LONG_LINES,		    /* a page, not 128 bytes */
@@ -49,6 +52,7 @@ enum xr_feature {
 	XR_FEATURE_TYPES,
 	XR_FEATURE_STRINGS,
 	XR_FEATURE_BITFIELDS,
+	XR_FEATURE_CAPITAL_COMM,	 /* $COMM */
 	XR_FEATURE_ARG_N_WHERE_POSSIBLE, /* every ABI with has_arg_access has $argN */
 	XR_FEATURE_TYPED_STACK,		 /* $stack:TYPE */
 	XR_FEATURE_CURRENT,		 /* $current */
@@ -73,13 +77,15 @@ enum xr_feature {
 	XR_FEATURE_LARGE_BOOTCONFIG, /* 8,192 nodes, not 1,024 */
 
 	/* Names */
-	XR_FEATURE_UNIQUE_MODULE_NAMES, /* MOD:SYM is checked for namesakes too */
-	XR_FEATURE_VMLINUX_NAMES_FIRST, /* a module's namesake does not make a name of vmlinux ambiguous */
-	XR_FEATURE_KEEPS_LLVM_SUFFIX,	/* foo.llvm.123 no longer answers to foo */
-	XR_FEATURE_LISTS_TABLE_BOUNDS,	/* __start_* and __stop_*, even without KALLSYMS_ALL */
+	XR_FEATURE_UNIQUE_MODULE_NAMES,	    /* MOD:SYM is checked for namesakes too */
+	XR_FEATURE_VMLINUX_NAMES_FIRST,	    /* a module's namesake does not make a name of vmlinux ambiguous */
+	XR_FEATURE_REFUSES_UNKNOWN_SYMBOLS, /* in @SYM, and in MOD:SYM once MOD is loaded */
+	XR_FEATURE_KEEPS_LLVM_SUFFIX,	    /* foo.llvm.123 no longer answers to foo */
+	XR_FEATURE_LISTS_TABLE_BOUNDS,	    /* __start_* and __stop_*, even without KALLSYMS_ALL */
 
 	/* Places and instructions */
 	XR_FEATURE_NOTRACE_OPTION,	    /* CONFIG_KPROBE_EVENTS_ON_NOTRACE exists */
+	XR_FEATURE_BANS_PARTS,		    /* the blacklisting of foo extends to foo.cold */
 	XR_FEATURE_SLOTS_ON_DEMAND,	    /* s390: the probes in vmlinux are not limited to one page of slots */
 	XR_FEATURE_REFUSES_ALL_TRAPS,	    /* x86: every INT and UD */
 	XR_FEATURE_COMPRESSED_JUMPS,	    /* riscv: they are simulated */

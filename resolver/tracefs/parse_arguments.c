@@ -346,7 +346,7 @@ static bool parse_argument(struct xr_parser *parser, struct xr_token token, unsi
 	size_t length = equals ? (size_t)(equals - token.text) : 0;
 	struct xr_token body = equals ? (struct xr_token){ equals + 1, token.column + (unsigned)length + 1 } : token;
 
-	if (length > XR_MAX_ARG_NAME)
+	if (length > XR_MAX_ARG_NAME && xr_kernel_follows(parser->target, XR_FEATURE_LIMITS_NAMES))
 		return xr_parser_rejects(parser, XR_REASON_LIMIT, token.column,
 					 "the argument's name has %zu characters, and at most %d fit", length,
 					 XR_MAX_ARG_NAME);

@@ -140,6 +140,8 @@ static bool parse_variable(struct xr_parser *parser, struct xr_token token, stru
 		return fits_stack(parser, token, index) && xr_fetch_ends_with(out, XR_FETCH_VALUE, 1);
 	if (xr_equal(token.text, "$comm") || xr_equal(token.text, "$COMM"))
 		return xr_parser_needs(parser, XR_FEATURE_COMM, token.column, "$comm") &&
+		       (token.text[1] == 'c' || xr_parser_needs(parser, XR_FEATURE_CAPITAL_COMM, token.column,
+								"$COMM ($comm does the same)")) &&
 		       xr_fetch_ends_with(out, XR_FETCH_TEXT, 1);
 	if (xr_starts_with(token.text, "$arg"))
 		return parse_numbered_argument(parser, token, out);
@@ -189,6 +191,8 @@ static bool parse_symbol(struct xr_parser *parser, struct xr_token token, struct
 		return xr_parser_malformed(parser, token.column, "a uprobe cannot read a symbol; write @+FILE_OFFSET");
 	if (!xr_parser_symbol_offset(parser, token.text + 1, &name, &offset) || !*name)
 		return xr_parser_malformed(parser, token.column, "@ takes an address, or SYMBOL[+-OFFSET]");
+	if (strchr(token.text, '-') && !xr_kernel_follows(parser->target, XR_FEATURE_SIGNED_OFFSETS))
+		name = token.text + 1;
 	xr_fetch_ends_with(out, XR_FETCH_MEMORY, 3);
 	if (xr_target_is_user(parser->target))
 		return true;
@@ -200,6 +204,11 @@ static bool parse_symbol(struct xr_parser *parser, struct xr_token token, struct
 			parser, XR_UNSAFE, XR_REASON_NOT_FOUND, token.column,
 			"kallsyms has no %s, unless in a module that was not given, so the event cannot be enabled",
 			name);
+	if (!match.symbol && xr_vmlinux(parser->target) &&
+	    !xr_kernel_follows(parser->target, XR_FEATURE_REFUSES_UNKNOWN_SYMBOLS))
+		return xr_parser_says(
+			parser, XR_UNSAFE, XR_REASON_NOT_FOUND, token.column,
+			"kallsyms has no %s, unless in a module that was not given, so this kernel records 0", name);
 	if (!match.symbol)
 		return xr_parser_lacks_symbol(parser, NULL, name, match.unlisted, token.column);
 	if (match.doubtful)

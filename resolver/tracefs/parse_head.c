@@ -3,11 +3,17 @@
 #include "kernel/limits.h"
 #include "tracefs/parser.h"
 
+#include <limits.h>
+
 bool xr_parse_maxactive(struct xr_parser *parser)
 {
 	struct xr_token head = parser->parsed->tokens.items[0];
 	uint64_t count;
 
+	if (head.text[1] && head.text[1] != ':' && xr_kernel_has(parser->target, XR_FEATURE_MAXACTIVE) == XR_NO)
+		return xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, head.column + 1,
+				      "this kernel ignores %s, since MAXACTIVE takes %s; write %c:EVENT", head.text + 1,
+				      xr_feature_requirement(parser->arena, XR_FEATURE_MAXACTIVE), head.text[0]);
 	if (!xr_is_digit(head.text[1]))
 		return true;
 
@@ -34,6 +40,7 @@ static bool check_name(struct xr_parser *parser, const char *what, const char *n
 			!xr_kernel_follows(parser->target, XR_FEATURE_COUNTS_NAMES_END);
 
 	if (strlen(name) > XR_MAX_EVENT_NAME &&
+	    (strlen(name) > NAME_MAX || xr_kernel_follows(parser->target, XR_FEATURE_LIMITS_NAMES)) &&
 	    !xr_parser_says(parser, slips_by ? XR_UNSAFE : XR_REJECT, XR_REASON_LIMIT, column,
 			    "the %s name has %zu characters, and at most %d fit", what, strlen(name),
 			    XR_MAX_EVENT_NAME))
@@ -60,9 +67,15 @@ static bool check_builtin_clash(struct xr_parser *parser, unsigned column)
 				      "the kernel has an event %s of its own, and these files do not show its group; "
 				      "add vmlinux with --with",
 				      definition->event);
-	return answer == XR_NO || xr_parser_rejects(parser, XR_REASON_NAME_CLASH, column,
-						    "the kernel has an event %s/%s of its own; choose another group",
-						    definition->group, definition->event);
+	if (answer == XR_NO)
+		return true;
+
+	/* An older kernel takes the line, but can give the event no folder. */
+	bool is_checked = xr_kernel_follows(parser->target, XR_FEATURE_REFUSES_BUILTIN_NAMES);
+
+	return xr_parser_says(parser, is_checked ? XR_REJECT : XR_UNSAFE, XR_REASON_NAME_CLASH, column,
+			      "the kernel has an event %s/%s of its own; choose another group", definition->group,
+			      definition->event);
 }
 
 static const char *made_up_name(struct xr_arena *arena, const char *fallback)

@@ -101,7 +101,7 @@ static bool split_place(struct xr_parser *parser, struct xr_token token, struct 
 static bool judge_repeats(struct xr_parser *parser, const struct place *place, const struct xr_name_match *match)
 {
 	bool in_module = place->name != place->written;
-	bool is_checked = xr_kernel_has(parser->target, XR_FEATURE_UNIQUE_NAMES) != XR_NO &&
+	bool is_checked = xr_kernel_follows(parser->target, XR_FEATURE_UNIQUE_NAMES) &&
 			  (!in_module || xr_kernel_follows(parser->target, XR_FEATURE_UNIQUE_MODULE_NAMES));
 
 	return xr_parser_says(
@@ -188,6 +188,10 @@ static bool look_up(struct xr_parser *parser, struct place *place)
 	if (!find(parser, module, place->name, &match) || (match.count > 1 && !judge_repeats(parser, place, &match)) ||
 	    !follow_descriptor(parser, module, place, &match))
 		return false;
+	if (!match.symbol && module && !xr_kernel_follows(parser->target, XR_FEATURE_REFUSES_UNKNOWN_SYMBOLS))
+		return xr_parser_says(parser, XR_UNSAFE, XR_REASON_NOT_FOUND, place->column,
+				      "%s has no symbol %s, so the probe waits for ever%s", module->name, place->name,
+				      near_names(parser, module, place->name));
 	if (!match.symbol)
 		return xr_parser_lacks_symbol(parser, module, place->name, match.unlisted, place->column);
 	if (match.doubtful)
@@ -263,6 +267,12 @@ bool xr_parse_kprobe(struct xr_parser *parser)
 
 	if (!xr_parse_maxactive(parser))
 		return false;
+	if ((token.text[0] == '+' || strchr(token.text, '-')) &&
+	    !xr_kernel_follows(parser->target, XR_FEATURE_SIGNED_OFFSETS))
+		return xr_parser_malformed(
+			parser, token.column,
+			"this kernel takes only an address, SYMBOL or SYMBOL+OFFSET; spell a module's "
+			"name with underscores");
 	if (xr_parser_unsigned(parser, token.text, 0, &place.address))
 		return parse_bare_address(parser, &place);
 	if (!split_place(parser, token, &place))

@@ -227,3 +227,10 @@ reject not-text,reject not-unique,reject blacklisted,reject notrace"
     xr 0 lint "$FIXTURES/x86_64/vmlinux" - <<<"# nothing"
     stderr_has "no definitions"
 }
+
+@test "a kernel without MAXACTIVE takes the count, and ignores it and the event's name" {
+    sed 's/r\[maxactive\]/r           /' "$FIXTURES/x86_64/vmlinux" >vmlinux
+    printf '%s\n' 'r10:a vfs_read' 'px:b vfs_read' 'r:c vfs_read' >lines
+    xr 1 lint vmlinux lines
+    assert_equal "$(words)" "unsafe unsupported,unsafe unsupported,accept -"
+}

@@ -272,6 +272,21 @@ static void test_old_and_bare_kernels(void **state)
 		   XR_COUNT(old), true);
 }
 
+/* A booted 4.9 takes each of these, and does not do what it says. */
+static void test_what_old_kernels_let_through(void **state)
+{
+	static const struct row rows[] = {
+		{ "p ^demo:demo_reed", XR_UNSAFE, "not-found" },
+		{ "p vfs_read ^@no_such_data", XR_UNSAFE, "not-found" },
+		{ "p vfs_read ^@_stext-4", XR_UNSAFE, "not-found" },
+	};
+	struct xr_target *target = open_fixture("x86_64");
+
+	(void)state;
+	target->release = "4.9";
+	check_rows(target, rows, XR_COUNT(rows), false);
+}
+
 #define EIGHT_READS(fetch) "+0(+0(+0(+0(+0(+0(+0(+0(" fetch "))))))))"
 #define FOUR(word) " a" word " b" word " c" word " d" word
 
@@ -286,6 +301,9 @@ static void test_eras(void **state)
 		{ "2.6.38", "3.0", "p:" NAME_63 "/" NAME_32 " vfs_read aaaaaaaaaaaaaaaaaa^=%r0", "limit" },
 		{ "4.9", "4.12", "r ^_stext+1280", "unsupported" },
 		{ "4.9", "4.12", "r ^0xc0100500", "unsupported" },
+		{ "4.9", "4.19", "p ^vfs_read-0", "syntax" },
+		{ "5.10", "4.9", "p:^" NAME_63 "45 vfs_read", "limit" },
+		{ "5.10", "4.9", "p vfs_read ^" NAME_32 "3=%r0", "limit" },
 		{ "5.10", "6.1", "p:^my-group/e vfs_read", "unsupported" },
 		{ "5.10", "6.1", "p:^group.e vfs_read", "unsupported" },
 		{ "6.1", NULL, "p vfs_read" BLOCK BLOCK BLOCK BLOCK BLOCK BLOCK " ^%r0:u8", "limit" },
@@ -396,6 +414,7 @@ int main(void)
 		cmocka_unit_test(test_old_and_bare_kernels),
 		cmocka_unit_test(test_what_is_parsed_is_written_back),
 		cmocka_unit_test(test_eras),
+		cmocka_unit_test(test_what_old_kernels_let_through),
 		cmocka_unit_test(test_damaged_lines),
 	};
 
