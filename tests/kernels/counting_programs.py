@@ -1,0 +1,189 @@
+"""Seeded C and C++ programs that count their own calls, in the shapes that optimisers like to rearrange.
+
+A program prints a row for each function: its name, how often it was called and how often it threw.
+"""
+
+import random
+from dataclasses import dataclass, field
+
+# Each takes `x` and `n`, which lies between 1 and 9. COUNT is where it counts a call, and K a number of its own.
+BODIES = {
+    "straight": "COUNT\nreturn x * K + n;",
+    "counts_last": "unsigned long mixed = (x ^ K) * seed + n;\nsink = mixed;\nCOUNT\nreturn mixed >> 3;",
+    "invariant": "unsigned long fixed = seed * K / 7;\nCOUNT\nreturn x + fixed;",
+    "branches": "COUNT\nif (x & 1)\n\treturn opaque(x + K);\nif (n > 4)\n\tsink = x;\nreturn x ^ K;",
+    "rare_part": "COUNT\nif (__builtin_expect(x % 5 != 0, 1))\n\treturn x;\n" + "x = opaque(x + K) * n;\n" * 6
+                 + "return x;",
+    "switches": "COUNT\nswitch (x % 6) {\n"
+                + "".join(f"case {i}:\n\tsink = x {op} K;\n\tbreak;\n" for i, op in enumerate("+-*^|"))
+                + "}\nreturn x + n;",
+    "for_loop": "COUNT\nfor (unsigned i = 0; i < n; i++)\n\tx = x * K + sink;\nreturn x;",
+    "do_while": "do {\n\tsink = x;\n\tx = x * K + 1;\n} while (--n);\nCOUNT\nreturn x;",
+    "while_loop": "while (n--)\n\tsink = x += K;\nCOUNT\nreturn x;",
+    "tail_recursive": "COUNT\nif (n < 2)\n\treturn x;\nreturn SELF(x * K + 1, n - 1);",
+    "recursive": "COUNT\nif (n < 2)\n\treturn x;\nx = SELF(x + K, n / 2);\nsink = x;\nreturn x + 1;",
+    "nests": "COUNT\nreturn INNER(x + K, n) + 1;",
+    "throws": "COUNT\nif (x % 4 == 0) {\n\tTHROWN\n\tthrow K;\n}\nreturn x + K;",
+}
+BODY_WEIGHTS = {"straight": 3, "branches": 3, "nests": 2}
+
+# CALL(a) calls the function.
+CALLERS = {
+    "once": "x += CALL(x);",
+    "twice": "x += CALL(x);\nx ^= CALL(x + 1);",
+    "in_branch": "if (x & 2)\n\tx += CALL(x);",
+    "in_both_branches": "if (x & 4)\n\tx += CALL(x);\nelse\n\tx -= CALL(x >> 1);",
+    "used_in_branch": "unsigned long got = CALL(x);\nif (opaque(x) & 8)\n\tx += got;",
+    "between_branches": "if (n & 1)\n\tsink = 1;\nx += CALL(x);\nif (n & 1)\n\tsink = 2;",
+    "four_passes": "for (unsigned i = 0; i < 4; i++)\n\tx += CALL(x + i);",
+    "in_loop": "for (unsigned i = 0; i < n; i++)\n\tx += CALL(x + i);",
+    "unrolled": "UNROLL\nfor (unsigned i = 0; i < 2 * n; i++)\n\tx += CALL(i);",
+    "unswitched": "for (unsigned i = 0; i < n; i++) {\n\tif (seed & 1)\n\t\tsink = i;\n\tx += CALL(x);\n}",
+    "as_condition": "for (unsigned i = 0; CALL(x + i) % 3 && i < n; i++)\n\tsink = i;",
+}
+CALLER_WEIGHTS = {"once": 4, "in_branch": 2, "in_loop": 2}
+
+NEVER_INLINED = "__attribute__((noinline))"
+# How a function is declared, and how many in twenty are.
+LINKAGES = {
+    "inlined": ("static inline __attribute__((always_inline))", 4),
+    "static": ("static", 3),
+    "global": ("", 2),
+    "apart": (NEVER_INLINED, 5),
+    "cloned": (f"static {NEVER_INLINED}", 4),
+    "aliased": ("", 1),
+    "folded": ("", 1),
+}
+
+PRELUDE = """int printf(const char *, ...);
+#ifdef __clang__
+#define UNROLL _Pragma("unroll 4")
+#else
+#define UNROLL _Pragma("GCC unroll 4")
+#endif
+volatile unsigned long sink, calls[256], thrown[256];
+unsigned long seed;
+static unsigned long scramble(unsigned long x)
+{
+\treturn x * 2654435761u >> 7;
+}
+unsigned long (*volatile opaque)(unsigned long) = scramble;
+"""
+
+
+@dataclass
+class Function:
+    name: str  # as a spec has it
+    slot: int  # in `calls`
+    shape: str
+    asks_return: bool = False
+
+
+@dataclass
+class Program:
+    rng: random.Random
+    is_cxx: bool
+    functions: list[Function] = field(default_factory=list)
+    parts: list[str] = field(default_factory=list)
+    drivers: list[str] = field(default_factory=list)
+    leaves: list[str] = field(default_factory=list)
+
+    def pick(self, names: list[str], weights: dict[str, int]) -> str:
+        return self.rng.choices(names, [weights.get(name, 1) for name in names])[0]
+
+    def define(self, head: str, body: str) -> None:
+        self.parts.append(head.strip() + "\n{\n" + "".join(f"\t{row}\n" for row in body.splitlines()) + "}\n")
+
+    def enrol(self, name: str, shape: str, asks_return: bool = False) -> int:
+        self.functions.append(Function(name, len(self.functions), shape, asks_return))
+        return len(self.functions) - 1
+
+    def drive(self, call: str, caller: str | None = None) -> str:
+        """Adds a function that makes `call`, in which {} stands for an argument."""
+        caller = caller or self.pick(list(CALLERS), CALLER_WEIGHTS)
+        before, after = call.split("{}")
+        body = CALLERS[caller]
+        while "CALL(" in body:
+            head, _, rest = body.partition("CALL(")
+            argument, _, tail = rest.partition(")")
+            body = head + before + argument + after + tail
+        self.drivers.append(f"drive{len(self.drivers)}")
+        self.define(f"{NEVER_INLINED} unsigned long {self.drivers[-1]}(unsigned long x, unsigned n)",
+                    body + "\nreturn x;")
+        return caller
+
+    def add_folded_pair(self, name: str) -> None:
+        """The callers say where to count, or the code would differ."""
+        factor = self.rng.randrange(3, 9999)
+        linkage = self.rng.choice(["static", ""])
+        for twin in (name, f"{name}_twin"):
+            slot = self.enrol(twin, f"folded {linkage}")
+            self.define(f"{linkage} {NEVER_INLINED} unsigned long {twin}(unsigned long x, volatile unsigned long *count)",
+                        f"++*count;\nsink = x;\nreturn x * {factor};")
+            self.drive(f"{twin}({{}}, calls + opaque(0) + {slot})")
+
+    def add_function(self, name: str) -> None:
+        kind = self.pick(list(LINKAGES), {kind: share for kind, (_, share) in LINKAGES.items()})
+        if kind == "folded":
+            self.add_folded_pair(name)
+            return
+        shapes = [shape for shape in BODIES if (self.is_cxx or shape != "throws") and (self.leaves or shape != "nests")
+                  and not (kind == "inlined" and "recursive" in shape)]
+        shape = self.pick(shapes, BODY_WEIGHTS | {"throws": 3})
+        slot = self.enrol(f"{name}_alias" if kind == "aliased" else name, f"{kind} {shape}",
+                          asks_return=NEVER_INLINED in LINKAGES[kind][0])
+        body = BODIES[shape].replace("COUNT", f"calls[{slot}]++;").replace("THROWN", f"thrown[{slot}]++;")
+        body = body.replace("K", str(self.rng.randrange(3, 9999))).replace("SELF", name)
+        if shape == "nests":
+            body = body.replace("INNER", self.rng.choice(self.leaves))
+        elif shape != "throws":
+            self.leaves.append(name)
+        signature = "unsigned long {}(unsigned long x, unsigned n)"
+        prefix = 'extern "C"' if kind == "aliased" and self.is_cxx else LINKAGES[kind][0]
+        self.define(f"{prefix} {signature.format(name)}", body)
+        callees = [name] * self.rng.choice([1, 1, 2])
+        if kind == "aliased":
+            self.parts.append(f'{prefix} {signature.format(name + "_alias")} __attribute__((alias("{name}")));\n')
+            callees = [name, f"{name}_alias"]
+        for callee in callees:
+            self.functions[slot].shape += " " + self.drive(f"{callee}({{}}, {3 if kind == 'cloned' else 'n'})")
+
+    def add_class(self, name: str) -> None:
+        """Its virtual destructor has a variant that deletes, and that calls or inlines the plain one."""
+        apart = self.rng.choice(["", NEVER_INLINED])
+        self.parts.append(f"struct {name} {{\n\tunsigned long value;\n\t{name}(unsigned long x);\n"
+                          f"\tvirtual ~{name}();\n\tvirtual unsigned long get(unsigned n);\n}};\n")
+        for member, head, body in ((name, f"{name}::{name}(unsigned long x)", "value = x;"),
+                                   (f"~{name}", f"{name}::~{name}()", "sink = value;"),
+                                   ("get", f"unsigned long {name}::get(unsigned n)", "return value + n;")):
+            slot = self.enrol(f"{name}::{member}", f"member {apart}", asks_return=bool(apart))
+            self.define(f"{apart} {head}", f"calls[{slot}]++;\n{body}")
+        self.define(f"static unsigned long use_{name}(unsigned long x)",
+                    f"{name} local(x);\n{name} *volatile far = new {name}(x + 1);\n"
+                    "x = local.get(1) + far->get(2);\ndelete far;\nreturn x;")
+        self.drive(f"use_{name}({{}})", "once")
+
+    def text(self) -> str:
+        guarded = "try {{ x += {0}; }} catch (int k) {{ x += k; }}" if self.is_cxx else "x += {0};"
+        table = ", ".join(self.drivers)
+        rows = "".join(f'\tprintf("{function.name} %lu %lu\\n", calls[{function.slot}], thrown[{function.slot}]);\n'
+                       for function in self.functions)
+        return ('extern "C" ' * self.is_cxx + PRELUDE + "\n".join(self.parts)
+                + f"unsigned long (*volatile drivers[])(unsigned long, unsigned) = {{ {table} }};\n"
+                "int main(void)\n{\n\tunsigned long x = 1;\n\tfor (unsigned n = 1; n < 8; n++)\n"
+                f"\t\tfor (unsigned i = 0; i < {len(self.drivers)}; i++) {{\n\t\t\tseed = opaque(x + n);\n"
+                f"\t\t\t{guarded.format('drivers[i](opaque(x + i), n)')}\n\t\t}}\n"
+                f'{rows}\tprintf("result %lu 0\\n", x);\n\treturn 0;\n}}\n')
+
+    def spec_count(self) -> int:
+        return sum(1 + function.asks_return for function in self.functions)
+
+
+def generate(rng: random.Random, is_cxx: bool, specs: int) -> Program:
+    """A program with enough functions for that many specs: each one's entry, and its return if it is never inlined."""
+    program = Program(rng, is_cxx)
+    for name in ("Left", "Right") * is_cxx:
+        program.add_class(name)
+    while program.spec_count() < specs:
+        program.add_function(f"f{len(program.functions)}")
+    return program
