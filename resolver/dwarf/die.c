@@ -101,6 +101,7 @@ static uint8_t attribute_of(uint64_t name)
 		[DW_AT_specification] = XR_AT_ORIGIN,
 		[DW_AT_sibling] = XR_AT_SIBLING,
 		[DW_AT_declaration] = XR_AT_DECLARATION,
+		[DW_AT_inline] = XR_AT_INLINE,
 		[DW_AT_low_pc] = XR_AT_LOW_PC,
 		[DW_AT_high_pc] = XR_AT_HIGH_PC,
 		[DW_AT_entry_pc] = XR_AT_ENTRY_PC,
@@ -418,14 +419,15 @@ bool xr_next_top_die(struct xr_die_walk *walk, unsigned tag, struct xr_die *out)
 			walk->damaged = true;
 			return false;
 		}
-		uint64_t sibling = depth ? sibling_of(walk->view->unit, out) : 0;
+		bool enters = !depth || (walk->enters_namespaces && out->tag == DW_TAG_namespace);
+		uint64_t sibling = enters ? 0 : sibling_of(walk->view->unit, out);
 
 		walk->position = sibling ? sibling : out->end;
 		if (!out->tag)
 			walk->depth -= depth > 0;
 		else if (!sibling)
 			walk->depth += out->has_children;
-		if (depth == 1 && out->tag == tag)
+		if ((depth == 1 || walk->enters_namespaces) && out->tag == tag)
 			return true;
 	}
 	return false;

@@ -15,6 +15,7 @@ enum xr_attribute {
 	XR_AT_ORIGIN, /* DW_AT_abstract_origin or DW_AT_specification */
 	XR_AT_SIBLING,
 	XR_AT_DECLARATION,
+	XR_AT_INLINE,
 	XR_AT_LOW_PC,
 	XR_AT_HIGH_PC,
 	XR_AT_ENTRY_PC,
@@ -99,6 +100,7 @@ struct xr_die_walk {
 	uint64_t position; /* start at view->root.offset */
 	size_t depth;	   /* of the DIE at `position`; the root's is 0 */
 	uint64_t prefetched;
+	bool enters_namespaces; /* for xr_next_top_die */
 	bool damaged;
 };
 

@@ -261,6 +261,43 @@ enum xr_code xr_dwarf_scope_at(struct xr_dwarf *dwarf, uint64_t address, const s
 	return XR_OK;
 }
 
+xr_scopes xr_dwarf_scopes_within(struct xr_dwarf *dwarf, const struct xr_scope *function)
+{
+	struct xr_error ignored;
+	xr_scopes all;
+	size_t first = 0;
+
+	if (scopes_of_unit(dwarf, function->die.unit, &all, &ignored) != XR_OK)
+		return (xr_scopes){ 0 };
+	for (size_t end = all.count; first < end;) {
+		size_t middle = first + (end - first) / 2;
+
+		if (all.items[middle]->die.offset < function->die.offset)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	size_t end = first;
+
+	while (end < all.count && (end == first || all.items[end]->parent))
+		end++;
+	return first < end ? (xr_scopes){ .items = all.items + first, .count = end - first } : (xr_scopes){ 0 };
+}
+
+uint32_t xr_dwarf_first_label(struct xr_dwarf *dwarf, const struct xr_scope *function)
+{
+	Dwarf_Word first = UINT32_MAX, line;
+	Dwarf_Die die, child;
+
+	if (!xr_dwarf_die(dwarf, function->die, &die))
+		return UINT32_MAX;
+	die = xr_dw_source(&die);
+	XR_EACH_CHILD (child, &die)
+		if (xr_dw_tag(&child) == DW_TAG_label && xr_dw_number(&child, DW_AT_decl_line, &line))
+			first = XR_MIN(first, line);
+	return (uint32_t)first;
+}
+
 bool xr_dwarf_die(struct xr_dwarf *dwarf, struct xr_die_place place, Dwarf_Die *out)
 {
 	if (!place.unit)

@@ -47,7 +47,7 @@ static void take_coordinates(const struct xr_unit_view *view, const struct xr_di
 }
 
 /* A copy says little itself: the rest is in its abstract origin, and in the declaration behind that. */
-static bool describe_function(const struct xr_unit_view *view, struct xr_die *die, struct xr_scope *scope)
+bool xr_describe_function(const struct xr_unit_view *view, struct xr_die *die, struct xr_scope *scope)
 {
 	take_coordinates(view, die, XR_AT_CALL_FILE, &scope->called);
 	for (size_t step = 0; step < MAX_ORIGIN_STEPS; step++) {
@@ -97,7 +97,7 @@ static bool read_frame(struct search *search, struct frame *frame, const struct 
 		*range = (struct xr_range){ range->start + search->dwarf->bias, range->end + search->dwarf->bias };
 	scope.has_marked_entry = xr_die_has(&die, XR_AT_ENTRY_PC);
 	scope.parent = is_function ? NULL : parent;
-	if (scope.kind != XR_SCOPE_BLOCK && !describe_function(search->view, &die, &scope))
+	if (scope.kind != XR_SCOPE_BLOCK && !xr_describe_function(search->view, &die, &scope))
 		return false;
 	frame->scope = xr_memdup(search->arena, &scope, sizeof(scope));
 	return true;
@@ -131,7 +131,7 @@ static bool is_wanted(struct search *search, struct xr_die *die)
 			return verdict->wanted;
 		verdict->origin = origin;
 	}
-	verdict->wanted = !describe_function(search->view, die, &scope) ||
+	verdict->wanted = !xr_describe_function(search->view, die, &scope) ||
 			  search->filter->wants(search->filter->context, scope.name, scope.linkage_name);
 	return verdict->wanted;
 }

@@ -63,31 +63,51 @@ static int compare_rows(const void *a, const void *b)
 	return by_code ? by_code : XR_ORDER(first->order, second->order);
 }
 
+/* The rows from `first` up to the one that ends their sequence. */
+struct sequence {
+	struct xr_range code; /* first, so that it sorts as one */
+	size_t first, last;
+};
+
+/* Sequences are each in order and seldom overlap, so sorting them nearly always spares sorting the rows. */
 static enum xr_code index_lines(struct xr_dwarf *dwarf, const struct xr_unit *unit, struct xr_unit_cache *cache,
 				struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
-	struct xr_line_index index = { 0 };
+	XR_VEC(struct sequence) sequences = { 0 };
 	xr_line_rows rows = { 0 };
-	bool is_kept = false;
+	struct xr_line_index index = { 0 };
+	bool is_sorted = true;
 
 	XR_TRY(xr_read_line_rows(scratch, cache->line_table, &rows, err));
-	XR_RESERVE(dwarf->arena, &index.rows, rows.count);
-	for (size_t i = 0; i + 1 < rows.count; i++) {
-		const struct xr_line_row *row = &rows.items[i];
-		struct xr_range code = { row->address + dwarf->bias, row[1].address + dwarf->bias };
-
-		if (!i || row[-1].ends_sequence)
-			is_kept = xr_dwarf_is_code(dwarf, code.start);
-		if (is_kept && !row->ends_sequence && code.start <= code.end)
-			XR_PUSH(dwarf->arena, &index.rows,
-				(struct xr_source_row){ code,
-							{ unit, row->file, row->line, row->column },
-							(uint32_t)i,
-							row->is_statement,
-							row->ends_prologue });
+	for (size_t first = 0, last = 0; first < rows.count; first = ++last) {
+		while (last + 1 < rows.count && !rows.items[last].ends_sequence)
+			last++;
+		if (xr_dwarf_is_code(dwarf, rows.items[first].address + dwarf->bias))
+			XR_PUSH(scratch, &sequences,
+				(struct sequence){
+					{ rows.items[first].address, rows.items[last].address }, first, last });
 	}
-	XR_SORT(&index.rows, compare_rows);
+	XR_SORT(&sequences, xr_compare_ranges);
+	XR_RESERVE(dwarf->arena, &index.rows, rows.count);
+	XR_EACH (sequence, &sequences)
+		for (size_t i = sequence->first; i < sequence->last; i++) {
+			const struct xr_line_row *row = &rows.items[i];
+			const struct xr_source_row entry = { { row->address + dwarf->bias,
+							       row[1].address + dwarf->bias },
+							     { unit, row->file, row->line, row->column },
+							     (uint32_t)i,
+							     row->is_statement,
+							     row->ends_prologue };
+
+			if (entry.code.start > entry.code.end)
+				continue;
+			is_sorted &= !index.rows.count ||
+				     index.rows.items[index.rows.count - 1].code.end <= entry.code.start;
+			index.rows.items[index.rows.count++] = entry;
+		}
+	if (!is_sorted)
+		XR_SORT(&index.rows, compare_rows);
 	cache->line_index = xr_memdup(dwarf->arena, &index, sizeof(index));
 	return XR_OK;
 }

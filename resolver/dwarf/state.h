@@ -1,7 +1,7 @@
 /* What the files that read DWARF share. Nothing outside them includes this. */
 #pragma once
 
-#include "dwarf/scope.h"
+#include "dwarf/twins.h"
 
 /* What has been worked out about one unit. Only the calling thread touches it. */
 struct xr_unit_cache {
@@ -11,6 +11,7 @@ struct xr_unit_cache {
 	const char **paths; /* by file number, as they are asked for */
 	struct xr_line_index *line_index;
 	struct xr_address_index *address_index;
+	const xr_twins *twins;
 	struct xr_map statements; /* by file */
 };
 
@@ -51,6 +52,9 @@ bool xr_dwarf_is_code(const struct xr_dwarf *dwarf, uint64_t address);
 /* `*out` is NULL if no unit covers the address. */
 enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_unit **out,
 			      struct xr_error *err);
+
+/* scope.c: fills in the names and places. Spoils `die`; false for damaged DWARF. */
+bool xr_describe_function(const struct xr_unit_view *view, struct xr_die *die, struct xr_scope *scope);
 
 /* One thread's tools. What it allocates in `arena` lives as long as the DWARF. */
 struct xr_unit_worker {

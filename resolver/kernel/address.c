@@ -393,15 +393,6 @@ static void step_past_ftrace_site(const struct xr_function *function, bool is_re
 	}
 	entry->address = function->ftrace_site + function->rules->ftrace_site_size;
 	entry->verdict = judge(function, entry->address, false);
-	XR_SCRATCH(scratch);
-	struct xr_flow flow = xr_flow_of(scratch, function->object, function->symbol);
-
-	if (xr_flow_jumps_to(&flow, entry->address))
-		xr_verdict_merge(&entry->verdict,
-				 xr_verdict_of(function->arena, XR_ACCEPT, XR_REASON_LOOP_HEAD,
-					       "%s loops back to the first instruction past its ftrace site, so one "
-					       "call may fire the probe several times",
-					       name));
 }
 
 /* Thumb's push of lr, and the ftrace site that undoes it, may follow the function's own push. */

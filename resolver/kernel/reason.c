@@ -30,7 +30,6 @@ static const char *const words[XR_REASON_COUNT] = {
 	[XR_REASON_PAST_SECTION] = "past-section",
 	[XR_REASON_PROCESSOR] = "processor",
 	[XR_REASON_BOOT_PARAMETER] = "boot-parameter",
-	[XR_REASON_LOOP_HEAD] = "loop-head",
 	[XR_REASON_THUMB] = "thumb",
 	[XR_REASON_IFUNC] = "ifunc",
 	[XR_REASON_GO_RETURN] = "go-return",

@@ -213,3 +213,18 @@ enum xr_name_fit xr_name_fit(const struct xr_qualified_name *wanted, const struc
 	}
 	return left ? XR_FIT_NONE : omits_qualifiers ? XR_FIT_BUT_QUALIFIERS : XR_FIT_WHOLE;
 }
+
+enum xr_variant xr_variant_of(const char *mangled)
+{
+	if (!xr_starts_with(mangled, "_Z"))
+		return XR_VARIANT_UNIFIED;
+	enum gnu_v3_dtor_kinds destructor = is_gnu_v3_mangled_dtor(mangled);
+	enum gnu_v3_ctor_kinds constructor = is_gnu_v3_mangled_ctor(mangled);
+
+	if (destructor == gnu_v3_deleting_dtor)
+		return XR_VARIANT_DELETING;
+	if (destructor == gnu_v3_complete_object_dtor || constructor == gnu_v3_complete_object_ctor)
+		return XR_VARIANT_COMPLETE;
+	return destructor == gnu_v3_base_object_dtor || constructor == gnu_v3_base_object_ctor ? XR_VARIANT_BASE
+											       : XR_VARIANT_UNIFIED;
+}

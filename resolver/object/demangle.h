@@ -11,6 +11,16 @@ bool xr_is_mangled(const char *name);
  */
 const char *xr_demangle(struct xr_arena *arena, const char *name, bool parameters);
 
+/* Of a constructor or destructor. One may call those before it. */
+enum xr_variant {
+	XR_VARIANT_UNIFIED, /* or the name is neither */
+	XR_VARIANT_BASE,
+	XR_VARIANT_COMPLETE,
+	XR_VARIANT_DELETING,
+};
+
+enum xr_variant xr_variant_of(const char *mangled);
+
 /* `a::T::m` for Rust's `<a::T>::m` and `<a::T as Trait>::m`; NULL for any other name. */
 const char *xr_rust_method_path(struct xr_arena *arena, const char *name);
 

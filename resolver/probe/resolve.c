@@ -5,6 +5,7 @@
 #include "probe/define.h"
 #include "probe/family.h"
 #include "probe/whole_list.h"
+#include "sites/counting.h"
 #include "sites/search.h"
 #include "sites/syscalls.h"
 #include "tracefs/parse.h"
@@ -151,8 +152,10 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 			XR_TRY(judge_definition(run, entry, resolution, site));
 	}
 	fail_without_usable_site(run, resolution);
-	if (resolution->failure == XR_RESOLVED)
-		count_lost_sites(run, resolution);
+	if (resolution->failure != XR_RESOLVED)
+		return XR_OK;
+	count_lost_sites(run, resolution);
+	xr_report_miscounts(run, resolution);
 	return XR_OK;
 }
 

@@ -83,15 +83,15 @@ static void add_inlined(const struct search *search, const xr_scopes *scopes)
 	XR_EACH (scope, scopes)
 		if ((*scope)->parent && xr_copy_begins_call(&begun, *scope))
 			add_copy(search, *scope, XR_COPY_INLINED, (*scope)->entry);
+		else if ((*scope)->parent)
+			XR_PUSH(search->arena, &search->out->rests, *scope);
 }
 
-static enum xr_code add_from_dwarf(const struct search *search, const char *pattern)
+static void add_scopes(const struct search *search, xr_scopes scopes)
 {
 	struct xr_copies *out = search->out;
 	struct xr_map by_address = { 0 };
-	xr_scopes scopes;
 
-	XR_TRY(xr_dwarf_find_functions(out->dwarf, pattern, &scopes, search->run->err));
 	for (size_t i = 0; i < out->list.count; i++)
 		*xr_map_slot(search->arena, &by_address, &out->list.items[i].site.origin, sizeof(uint64_t)) =
 			xr_memdup(search->arena, &i, sizeof(i));
@@ -99,7 +99,49 @@ static enum xr_code add_from_dwarf(const struct search *search, const char *patt
 		if ((*scope)->kind == XR_SCOPE_FUNCTION)
 			add_function(search, &by_address, *scope);
 	add_inlined(search, &scopes);
+}
+
+static bool has_name(const struct xr_scope *scope, const char *name)
+{
+	return xr_equal(scope->name, name) || (scope->linkage_name && xr_equal(scope->linkage_name, name));
+}
+
+/* An alias has no DWARF of its own, yet calls by its name are inlined and cloned like any others. */
+static enum xr_code add_aliased(const struct search *search, const char *name)
+{
+	struct xr_copies *out = search->out;
+
+	for (size_t i = 0, count = out->list.count; i < count; i++) {
+		const struct xr_scope *function;
+		xr_scopes namesakes, kin = { 0 };
+
+		if (out->list.items[i].scope || out->list.items[i].kind != XR_COPY_WHOLE)
+			continue;
+		XR_TRY(xr_dwarf_scope_at(out->dwarf, out->list.items[i].site.origin, &function, search->run->err));
+		function = function ? xr_scope_outermost(function) : NULL;
+		if (!function || !function->name || !function->declared.line || has_name(function, name) ||
+		    function->entry != out->list.items[i].site.origin)
+			continue;
+		XR_TRY(xr_dwarf_find_functions(out->dwarf, function->name, &namesakes, search->run->err));
+		XR_EACH (scope, &namesakes)
+			if (xr_same_die((*scope)->definition, function->definition))
+				XR_PUSH(search->arena, &kin, *scope);
+		size_t known = out->list.count;
+
+		add_scopes(search, kin);
+		for (; known < out->list.count; known++)
+			out->list.items[known].site.function = out->list.items[i].site.function;
+	}
 	return XR_OK;
+}
+
+static enum xr_code add_from_dwarf(const struct search *search, const char *pattern)
+{
+	xr_scopes scopes;
+
+	XR_TRY(xr_dwarf_find_functions(search->out->dwarf, pattern, &scopes, search->run->err));
+	add_scopes(search, scopes);
+	return xr_is_glob(pattern) || xr_symbol_role(pattern) != XR_ROLE_WHOLE ? XR_OK : add_aliased(search, pattern);
 }
 
 /* A symbol may be an alias, whose name the DWARF does not have. */
@@ -212,6 +254,16 @@ static const char *how_to_get_dwarf(const struct xr_object *object)
 	if (object->kind == XR_OBJECT_KERNEL)
 		return "give the vmlinux that has it (from the -dbg or debuginfo package) with --with";
 	return "give its debug file with --with, or where to find it with --debug-dir or --sysroot";
+}
+
+void xr_note_unseen_copies(struct xr_run *run, const struct xr_object *object)
+{
+	const struct xr_object *kernel = run->target->main;
+
+	/* Beside a kernel that has it, search.c names all such modules at once. */
+	if (object->kind != XR_OBJECT_MODULE || !kernel || kernel == object || !kernel->debug || run->target->opts.module)
+		xr_say(run->messages, XR_NOTE, "%s has no DWARF, so calls that were inlined are missed; %s",
+		       object->file_name, how_to_get_dwarf(object));
 }
 
 void xr_fail_without_dwarf(struct xr_run *run, struct xr_resolution *resolution, const struct xr_object *object,

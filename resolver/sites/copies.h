@@ -20,6 +20,7 @@ struct xr_copy {
 struct xr_copies {
 	struct xr_dwarf *dwarf; /* NULL if the object has none */
 	XR_VEC(struct xr_copy) list;
+	xr_scopes rests;	/* inlined copies that only go on with a call */
 	xr_strings other_files; /* where those that point->file ruled out are declared */
 };
 
@@ -46,6 +47,8 @@ void xr_trail_add(struct xr_run *run, struct xr_search_trail *trail, const struc
 		  const struct xr_copies *copies);
 /* Fails the resolution, for a point whose function has no copy. */
 enum xr_code xr_fail_no_copies(struct xr_run *run, struct xr_resolution *resolution, struct xr_search_trail *trail);
+/* Says, once for the object, that its lack of DWARF hides inlined copies, and which file has it. */
+void xr_note_unseen_copies(struct xr_run *run, const struct xr_object *object);
 /* `need` is "a line" or the like. */
 void xr_fail_without_dwarf(struct xr_run *run, struct xr_resolution *resolution, const struct xr_object *object,
 			   const char *need);

@@ -1,6 +1,6 @@
 /* Where calls of a function begin. One call must give one hit, however the compiler has copied or split it. */
 #include "object/symbol_name.h"
-#include "sites/copies.h"
+#include "sites/counting.h"
 #include "sites/searches.h"
 
 enum {
@@ -127,22 +127,18 @@ static bool is_probed(const struct search *search, const struct xr_copy *copy, c
 	return copy->kind == XR_COPY_WHOLE || search->takes_inlined;
 }
 
-static enum xr_code add_site(struct search *search, struct xr_dwarf *dwarf, const struct xr_copy *copy)
+static enum xr_code add_offset_site(struct search *search, const struct xr_copy *copy)
 {
 	struct xr_site site = copy->site;
 
-	if (search->point->kind == XR_POINT_OFFSET) {
-		site.kind = XR_SITE_OFFSET;
-		site.syscall = NULL;
-		site.origin += search->point->number;
-		const struct xr_symbol *holder = xr_object_symbol_at(site.object, site.origin);
+	site.kind = XR_SITE_OFFSET;
+	site.syscall = NULL;
+	site.origin += search->point->number;
+	const struct xr_symbol *holder = xr_object_symbol_at(site.object, site.origin);
 
-		if (holder && holder->address != site.symbol->address)
-			site.symbol = holder;
-		XR_TRY(xr_describe_offset_site(search->run, &site, false));
-	} else if (dwarf) {
-		xr_describe_site(dwarf, &site, xr_scope_die(copy->scope), copy->declared);
-	}
+	if (holder && holder->address != site.symbol->address)
+		site.symbol = holder;
+	XR_TRY(xr_describe_offset_site(search->run, &site, false));
 	XR_PUSH(search->run->arena, &search->resolution->sites, site);
 	return XR_OK;
 }
@@ -151,6 +147,7 @@ static enum xr_code search_object(struct search *search, struct xr_object *objec
 {
 	struct xr_copies copies;
 	struct xr_map kins = { 0 };
+	xr_chosen_copies chosen = { 0 };
 
 	XR_TRY(xr_find_copies(search->run, search->scratch, object, search->point, &copies));
 	xr_trail_add(search->run, &search->trail, object, &copies);
@@ -167,12 +164,14 @@ static enum xr_code search_object(struct search *search, struct xr_object *objec
 		const struct kin *kin = kin_of(search->scratch, &kins, copy);
 		bool probed = is_probed(search, copy, kin);
 
-		if (probed)
-			XR_TRY(add_site(search, copies.dwarf, copy));
+		if (probed && search->point->kind == XR_POINT_OFFSET)
+			XR_TRY(add_offset_site(search, copy));
+		else if (probed)
+			XR_PUSH(search->scratch, &chosen, copy);
 		if (!xr_is_glob(search->point->function))
 			record_facts(search, copies.dwarf, copy, probed, kin);
 	}
-	return XR_OK;
+	return xr_add_counting_sites(search->run, search->resolution, &copies, &chosen);
 }
 
 /* ---- What to say ---- */
@@ -264,8 +263,7 @@ static void explain_copies(const struct search *search)
 				   resolution->namesakes.count, some(search, &resolution->namesakes),
 				   search->trail.saw_dwarf ? "NAME@FILE picks one" : "with DWARF, NAME@FILE picks one");
 	if (search->trail.lacks_dwarf_for_symbol && search->takes_inlined)
-		xr_say(run->messages, XR_DETAIL, "%s has no DWARF, so inlined copies cannot be seen",
-		       search->trail.lacks_dwarf->file_name);
+		xr_note_unseen_copies(run, search->trail.lacks_dwarf);
 }
 
 /* An offset looks at symbols alone, so finding none leaves open whether the function exists. */

@@ -1,5 +1,7 @@
 #include "sites/settle.h"
 
+#include "flow/flow.h"
+
 static enum xr_code settle_at_entry(struct xr_run *run, const struct xr_purpose *purpose, struct xr_site *site)
 {
 	struct xr_function_entry entry;
@@ -33,7 +35,11 @@ static enum xr_code move_to_entry(struct xr_run *run, const struct xr_purpose *p
 	if (!site->symbol || !(at_start || site->verdict.reason == XR_REASON_GLOBAL_ENTRY))
 		return XR_OK;
 	XR_TRY(settle_at_entry(run, purpose, &moved));
-	if (!xr_verdict_refuses(&moved.verdict) && moved.verdict.reason != XR_REASON_LOOP_HEAD)
+	XR_SCRATCH(scratch);
+	struct xr_flow flow = xr_flow_of(scratch, site->object, site->symbol);
+
+	if (!xr_verdict_refuses(&moved.verdict) &&
+	    (moved.address == site->origin || !xr_flow_jumps_to(&flow, moved.address)))
 		*site = moved;
 	return XR_OK;
 }

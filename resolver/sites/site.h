@@ -50,9 +50,10 @@ struct xr_site {
 	struct xr_die_place scope; /* the function or inlined copy that the point means; its unit is NULL for none */
 	const char *file;	   /* where it is in the source, or NULL */
 	unsigned line;
-	const char *provider;	 /* an SDT note's */
-	const char *marker_args; /* an SDT note's argument string */
-	uint64_t semaphore;	 /* an SDT note's, as an address; 0 for none */
+	const struct xr_gap *miscount; /* why its hits may not be the calls, or NULL */
+	const char *provider;	       /* an SDT note's */
+	const char *marker_args;       /* an SDT note's argument string */
+	uint64_t semaphore;	       /* an SDT note's, as an address; 0 for none */
 
 	/* From settling. */
 	uint64_t address; /* where the probe lands */

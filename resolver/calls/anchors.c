@@ -1,0 +1,322 @@
+/*
+ * clang says only which instructions belong to an inlined copy. The lowest may have been hoisted out of a loop or
+ * sunk into a branch, and an unrolled loop has the copy's code many times over. So this looks for an anchor: a store,
+ * call or branch that each call runs once, and so for all its repeats. A branch of the caller's tells calls apart.
+ */
+#include "calls/effects.h"
+#include "calls/study.h"
+
+enum {
+	MOST_CANDIDATES = 12
+};
+
+struct search {
+	struct xr_study *study;
+	struct xr_body *body;
+	const xr_scopes *copies;
+	xr_effects effects;
+};
+
+/* The repeats of one instruction. */
+struct anchor {
+	XR_VEC(const struct xr_effect *) effects;
+	xr_steps steps;
+	bool is_unrolled; /* some follow each other, as they may in one call too */
+	bool is_in_doubt; /* and nothing shows that they are calls of their own */
+};
+
+static const struct xr_scope *copy_holding(const struct search *search, const struct xr_step *step)
+{
+	XR_EACH (copy, search->copies)
+		if (xr_ranges_hold(&(*copy)->ranges, step->address))
+			return *copy;
+	return search->copies->items[0];
+}
+
+/* Two calls that the copy makes of one function have the same lines. */
+static bool is_repeat(const struct search *search, const struct xr_effect *a, const struct xr_effect *b)
+{
+	const struct xr_scope *first = a->scope, *second = b->scope;
+	struct xr_die_place function = search->copies->items[0]->definition;
+
+	if (!xr_effects_match(a, b))
+		return false;
+	for (; first != second && first->parent && second->parent && !xr_same_die(first->definition, function);
+	     first = xr_scope_function(first->parent), second = xr_scope_function(second->parent))
+		if (first->called.line != second->called.line || first->called.column != second->called.column)
+			return false;
+	return true;
+}
+
+static void survey(struct xr_body *body)
+{
+	xr_empty(body, XR_ROOTS | XR_EXITS);
+	XR_EACH (step, &body->flow.steps) {
+		if (step == body->flow.entry || (!step->previous.count && !xr_is_in(body, step, XR_OWN)))
+			xr_put_in(body, step, XR_ROOTS);
+		if (!step->next.count || step->leaves || step->instruction.transfer == XR_RETURNS)
+			xr_put_in(body, step, XR_EXITS);
+	}
+}
+
+/* ---- What an anchor must be ---- */
+
+/* Whether some path from a root passes one of the copy's effects and leaves, and meets nothing in XR_CHOSEN. */
+static bool can_be_avoided(const struct search *search)
+{
+	struct xr_body *body = search->body;
+
+	xr_empty(body, XR_FROM | XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		if (!xr_is_in(body, step, XR_CHOSEN))
+			xr_put_in(body, step,
+				  (xr_is_in(body, step, XR_ROOTS) ? XR_FROM : 0) |
+					  (xr_is_in(body, step, XR_EXITS) ? XR_STOP : 0));
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
+	xr_spread(body, XR_STOP, XR_BACKWARDS, XR_CHOSEN, XR_BEHIND);
+	XR_EACH (effect, &search->effects)
+		if (!xr_is_in(body, effect->step, XR_CHOSEN) && xr_is_in(body, effect->step, XR_AHEAD | XR_FROM) &&
+		    xr_is_in(body, effect->step, XR_BEHIND | XR_STOP))
+			return true;
+	return false;
+}
+
+/* Whether a loop of the caller's runs one of the copy's effects, and nothing in XR_CHOSEN. */
+static bool is_hoisted(const struct search *search)
+{
+	struct xr_body *body = search->body;
+
+	xr_spread(body, XR_OWN, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+	xr_steps latches = { 0 };
+
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_CALLERS) && xr_is_in(body, step, XR_AHEAD))
+			XR_PUSH(body->arena, &latches, step);
+	XR_EACH (latch, &latches) {
+		if (xr_body_is_exhausted(body) || !xr_find_loop(body, *latch, XR_CHOSEN))
+			continue;
+		XR_EACH (effect, &search->effects)
+			if (xr_is_in(body, effect->step, XR_LOOP))
+				return true;
+	}
+	return false;
+}
+
+static bool counts_calls(const struct search *search, const xr_steps *steps)
+{
+	struct xr_body *body = search->body;
+
+	XR_EACH (step, steps)
+		if (xr_body_is_exhausted(body) || xr_find_loop(body, *step, XR_CALLERS))
+			return false;
+	xr_fill(body, XR_CHOSEN, steps);
+	return !can_be_avoided(search) && !is_hoisted(search);
+}
+
+static bool is_callers_work(const struct xr_body *body, const struct xr_step *step)
+{
+	return !xr_is_in(body, step, XR_OWN) && !step->instruction.inert && xr_place_of_step(body, step).line;
+}
+
+/* A struct is copied by stores of one line too, and the function may have a loop of its own that was unrolled. */
+static void weigh_repeats(const struct search *search, struct anchor *anchor, bool *looks_unrolled)
+{
+	struct xr_body *body = search->body;
+
+	XR_EACH (effect, &anchor->effects) {
+		const struct xr_step *step = (*effect)->step;
+
+		if (anchor->effects.count < 2 || xr_body_is_exhausted(body))
+			return;
+		xr_fill(body, XR_FROM, &(xr_steps){ &step, 1, 1 });
+		xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+		bool has_callers_work = false;
+
+		XR_EACH (between, &body->flow.steps)
+			has_callers_work |= xr_is_in(body, between, XR_AHEAD) && is_callers_work(body, between);
+		XR_EACH (next, &anchor->effects) {
+			bool is_alike =
+				(*next)->kind != XR_EFFECT_BRANCH && (*next)->destination == (*effect)->destination;
+
+			if (!xr_is_in(body, (*next)->step, XR_AHEAD) ||
+			    copy_holding(search, step) != copy_holding(search, (*next)->step))
+				continue;
+			anchor->is_unrolled = true;
+			anchor->is_in_doubt |= !is_alike || !has_callers_work;
+			*looks_unrolled |= is_alike;
+		}
+	}
+}
+
+/* One that is not repeated is best, unless another shows that the copy was unrolled. False if there is none. */
+static bool find_anchor(const struct search *search, struct anchor *best)
+{
+	struct xr_body *body = search->body;
+	bool *is_seen = XR_NEW(body->arena, bool, search->effects.count), looks_unrolled = false;
+	size_t tried = 0;
+
+	*best = (struct anchor){ 0 };
+	for (size_t i = 0; i < 2 * search->effects.count && tried < MOST_CANDIDATES; i++) {
+		const struct xr_effect *first = &search->effects.items[i % search->effects.count];
+		struct anchor anchor = { 0 };
+
+		/* A loop may have been split on a branch of the copy's, which then runs once for all its calls. */
+		if (is_seen[first - search->effects.items] ||
+		    (first->kind == XR_EFFECT_BRANCH && (i < search->effects.count || best->steps.count)))
+			continue;
+		tried++;
+		XR_EACH (effect, &search->effects)
+			if (is_repeat(search, first, effect)) {
+				is_seen[effect - search->effects.items] = true;
+				XR_PUSH(body->arena, &anchor.effects, effect);
+				XR_PUSH(body->arena, &anchor.steps, effect->step);
+			}
+		if (!counts_calls(search, &anchor.steps))
+			continue;
+		weigh_repeats(search, &anchor, &looks_unrolled);
+		if (!best->steps.count ||
+		    anchor.is_unrolled + anchor.is_in_doubt < best->is_unrolled + best->is_in_doubt)
+			*best = anchor;
+	}
+	best->is_in_doubt |= looks_unrolled && !best->is_unrolled;
+	return best->steps.count > 0;
+}
+
+/* ---- Posts ---- */
+
+/* Whether each of the two runs exactly when the other does. */
+static bool runs_with(struct xr_body *body, const struct xr_step *entry, const struct xr_step *anchor)
+{
+	if (entry == anchor)
+		return true;
+	xr_fill(body, XR_FROM, &(xr_steps){ &entry, 1, 1 });
+	xr_fill(body, XR_CHOSEN, &(xr_steps){ &anchor, 1, 1 });
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
+	xr_spread(body, XR_CHOSEN, XR_BACKWARDS, XR_FROM, XR_BEHIND);
+	XR_EACH (step, &body->flow.steps)
+		if ((step != anchor && xr_is_in(body, step, XR_AHEAD | XR_FROM) && xr_is_in(body, step, XR_EXITS)) ||
+		    (step != entry && xr_is_in(body, step, XR_BEHIND | XR_CHOSEN) && xr_is_in(body, step, XR_ROOTS)))
+			return false;
+	return xr_is_in(body, anchor, XR_AHEAD) && !xr_is_in(body, entry, XR_AHEAD) &&
+	       !xr_is_in(body, anchor, XR_BEHIND);
+}
+
+static void post_entries(const struct search *search)
+{
+	XR_EACH (copy, search->copies) {
+		const struct xr_step *entry = xr_flow_step_at(&search->body->flow, (*copy)->entry);
+
+		if (entry)
+			xr_add_post(search->study, entry, *copy);
+		else
+			XR_PUSH(search->body->arena, &search->study->tally.posts,
+				(struct xr_post){ (*copy)->entry, *copy });
+	}
+}
+
+static void post_instead(const struct search *search, const xr_steps *steps, enum xr_doubt doubt)
+{
+	if (!xr_may_move(search->study, steps->count > 0, doubt)) {
+		post_entries(search);
+		return;
+	}
+	XR_EACH (step, steps)
+		xr_add_posts(search->study, &(xr_steps){ step, 1, 1 }, copy_holding(search, *step));
+}
+
+/* Arithmetic goes wherever its result is wanted, so all that shows is whether its first line comes round again. */
+static bool repeats_arithmetic(const struct search *search)
+{
+	struct xr_body *body = search->body;
+	struct xr_coordinates first = { 0 };
+	size_t runs = 0;
+	bool is_in_run = false;
+
+	XR_EACH (step, &body->flow.steps) {
+		struct xr_coordinates place = xr_is_in(body, step, XR_OWN) && !step->instruction.inert
+						      ? xr_place_of_step(body, step)
+						      : (struct xr_coordinates){ 0 };
+
+		first = first.line ? first : place;
+		bool is_first = place.line && xr_same_place(body, place, first);
+
+		runs += is_first && !is_in_run;
+		is_in_run = is_first;
+	}
+	return runs > 2;
+}
+
+/* A loop's test may be repeated ahead of it. More than that is unrolling, and there is no telling whose. */
+static bool has_repeats(const struct search *search)
+{
+	XR_EACH (effect, &search->effects) {
+		size_t count = 0;
+
+		search->body->effort += search->effects.count;
+		XR_EACH (other, &search->effects)
+			count += is_repeat(search, effect, other);
+		if (count > (effect->kind == XR_EFFECT_BRANCH ? 2 : 1) || xr_body_is_exhausted(search->body))
+			return true;
+	}
+	return false;
+}
+
+/* Where paths first meet the copy's code, or the ways into that if it is a loop. */
+static xr_steps find_ways_in(struct xr_body *body)
+{
+	xr_steps heads = { 0 }, ways = { 0 };
+
+	xr_spread(body, XR_ROOTS, XR_FORWARDS, XR_OWN, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_OWN) && xr_is_in(body, step, XR_AHEAD | XR_ROOTS))
+			XR_PUSH(body->arena, &heads, step);
+	if (heads.count != 1)
+		return ways;
+	return xr_find_loop(body, heads.items[0], XR_CALLERS) ? xr_cut_before(body, heads.items[0]) : heads;
+}
+
+/* That leaves code that is all arithmetic, or all in a loop. */
+static void post_without_anchor(const struct search *search, const struct xr_step *entry)
+{
+	struct xr_body *body = search->body;
+	bool is_plain = search->effects.count ? !has_repeats(search) : !repeats_arithmetic(search);
+	bool is_loop = entry && xr_find_loop(body, entry, XR_CALLERS);
+
+	if (is_plain && (!search->effects.count || (entry && counts_calls(search, &(xr_steps){ &entry, 1, 1 })))) {
+		post_entries(search);
+		return;
+	}
+	xr_steps ways = is_plain ? find_ways_in(body) : (xr_steps){ 0 };
+
+	ways.count = counts_calls(search, &ways) ? ways.count : 0;
+	post_instead(search, &ways, is_loop ? XR_DOUBT_LOOP : XR_DOUBT_REARRANGED);
+}
+
+void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool needs_anchor)
+{
+	struct xr_body *body = study->body;
+	struct search search = { study, body, copies, { 0 } };
+	const struct xr_step *entry = copies->count == 1 ? xr_flow_step_at(&body->flow, copies->items[0]->entry) : NULL;
+	struct anchor anchor;
+
+	study->subject = copies->items[0]->entry;
+	if (xr_body_is_exhausted(body)) {
+		post_entries(&search);
+		return;
+	}
+	if (xr_looks_recursive(body, copies->items[0])) {
+		post_instead(&search, &(xr_steps){ 0 }, XR_DOUBT_RECURSION);
+		return;
+	}
+	xr_own_code_of(body, copies);
+	survey(body);
+	search.effects = xr_own_effects(body);
+	if (!find_anchor(&search, &anchor) && !needs_anchor)
+		post_without_anchor(&search, entry);
+	else if (anchor.is_in_doubt || !anchor.steps.count)
+		post_instead(&search, &(xr_steps){ 0 }, XR_DOUBT_REARRANGED);
+	else if (entry && anchor.steps.count == 1 && runs_with(body, entry, anchor.steps.items[0]))
+		post_entries(&search);
+	else
+		post_instead(&search, &anchor.steps, XR_DOUBT_REARRANGED);
+}

@@ -1,0 +1,252 @@
+#include "calls/body.h"
+
+#include "base/search.h"
+
+enum {
+	MOST_EFFORT = 200 * 1000 * 1000
+};
+
+/* The flow has the padding behind a jump lead into the next label, though nothing runs it. */
+static void cut_off_padding(struct xr_flow *flow)
+{
+	XR_EACH (step, &flow->steps) {
+		if (step == flow->entry || step->previous.count || !step->instruction.inert || step->next.count != 1)
+			continue;
+		struct xr_step *next = step->next.items[0];
+		size_t kept = 0;
+
+		XR_EACH (previous, &next->previous)
+			if (*previous != step)
+				next->previous.items[kept++] = *previous;
+		next->previous.count = kept;
+		step->next.count = 0;
+	}
+}
+
+static struct xr_flow flow_of_scope(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *scope)
+{
+	xr_ranges parts = { 0 };
+
+	XR_EACH (range, &scope->ranges)
+		if (xr_range_holds(*range, scope->entry))
+			XR_PUSH(arena, &parts, (struct xr_range){ scope->entry, range->end });
+	if (!parts.count)
+		return (struct xr_flow){ 0 };
+	XR_EACH (range, &scope->ranges)
+		if (range->start < range->end && !xr_range_holds(*range, scope->entry))
+			XR_PUSH(arena, &parts, *range);
+	return xr_flow_in(arena, object, parts, false);
+}
+
+static enum xr_code read_rows(struct xr_body *body, struct xr_error *err)
+{
+	xr_ranges parts = body->flow.parts;
+	xr_source_rows rows;
+
+	parts.items = xr_memdup(body->arena, parts.items, parts.count * sizeof(*parts.items));
+	XR_SORT(&parts, xr_compare_ranges);
+	XR_TRY(xr_dwarf_rows_around(body->dwarf, body->scope->entry, &rows, err));
+	XR_EACH (part, &parts)
+		for (size_t i = XR_LOWER_BOUND(&rows, code.start, part->start);
+		     i < rows.count && rows.items[i].code.start < part->end; i++)
+			XR_PUSH(body->arena, &body->rows, rows.items[i]);
+	return XR_OK;
+}
+
+enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, const struct xr_symbol *symbol,
+			  const struct xr_scope *scope, struct xr_body *out, struct xr_error *err)
+{
+	const char *witness = object->arch.abi->kprobes.thumb_witness;
+
+	*out = (struct xr_body){ arena, object, scope ? object->dwarf : NULL, scope, .thumb = symbol && symbol->thumb };
+	out->thumb |= witness && xr_symtab_find(object->symtab, witness);
+	out->flow = symbol ? xr_flow_of(arena, object, symbol) : flow_of_scope(arena, object, scope);
+	if (!out->flow.entry)
+		return XR_OK;
+	cut_off_padding(&out->flow);
+	out->sets = XR_NEW(arena, uint16_t, out->flow.steps.count);
+	/* One that a walk starts from may be met again. */
+	out->pending = XR_NEW(arena, const struct xr_step *, 2 * out->flow.steps.count);
+	return scope ? read_rows(out, err) : XR_OK;
+}
+
+bool xr_body_is_exhausted(const struct xr_body *body)
+{
+	return body->effort > MOST_EFFORT;
+}
+
+/* ---- Sets ---- */
+
+void xr_empty(struct xr_body *body, unsigned sets)
+{
+	body->effort += body->flow.steps.count;
+	for (size_t i = 0; i < body->flow.steps.count; i++)
+		body->sets[i] &= (uint16_t)~sets;
+}
+
+void xr_fill(struct xr_body *body, enum xr_set set, const xr_steps *steps)
+{
+	xr_empty(body, set);
+	XR_EACH (step, steps)
+		xr_put_in(body, *step, set);
+}
+
+void xr_own_code_of(struct xr_body *body, const xr_scopes *copies)
+{
+	const struct xr_flow *flow = &body->flow;
+
+	xr_empty(body, XR_OWN | XR_CALLERS);
+	XR_EACH (copy, copies)
+		XR_EACH (range, &(*copy)->ranges)
+			for (size_t i = XR_LOWER_BOUND(&flow->steps, address, range->start);
+			     i < flow->steps.count && flow->steps.items[i].address < range->end; i++, body->effort++)
+				body->sets[i] |= XR_OWN;
+	XR_EACH (step, &flow->steps)
+		if (xr_step_branches(step) && !xr_is_in(body, step, XR_OWN))
+			xr_put_in(body, step, XR_CALLERS);
+}
+
+void xr_spread(struct xr_body *body, unsigned from, enum xr_direction direction, unsigned stop, enum xr_set to)
+{
+	size_t count = 0;
+
+	xr_empty(body, to);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, from))
+			body->pending[count++] = step;
+	while (count) {
+		const struct xr_step *step = body->pending[--count];
+		struct xr_step **others = direction == XR_FORWARDS ? step->next.items : step->previous.items;
+
+		for (size_t i = direction == XR_FORWARDS ? step->next.count : step->previous.count; i--;) {
+			if (!xr_is_in(body, others[i], to | stop))
+				body->pending[count++] = others[i];
+			xr_put_in(body, others[i], to);
+		}
+	}
+}
+
+bool xr_find_loop(struct xr_body *body, const struct xr_step *head, unsigned stop)
+{
+	xr_empty(body, XR_FROM | XR_LOOP);
+	xr_put_in(body, head, XR_FROM);
+	xr_spread(body, XR_FROM, XR_FORWARDS, stop | XR_FROM, XR_AHEAD);
+	if (!xr_is_in(body, head, XR_AHEAD))
+		return false;
+	xr_spread(body, XR_FROM, XR_BACKWARDS, stop | XR_FROM, XR_BEHIND);
+	XR_EACH (step, &body->flow.steps)
+		if (step == head ||
+		    (xr_is_in(body, step, XR_AHEAD) && xr_is_in(body, step, XR_BEHIND) && !xr_is_in(body, step, stop)))
+			xr_put_in(body, step, XR_LOOP);
+	return true;
+}
+
+const struct xr_step *xr_step_beside(const struct xr_body *body, const struct xr_step *step, enum xr_direction side)
+{
+	if ((side == XR_FORWARDS ? step->next.count : step->previous.count) != 1)
+		return NULL;
+	const struct xr_step *first = side == XR_FORWARDS ? step : step->previous.items[0];
+	const struct xr_step *second = side == XR_FORWARDS ? step->next.items[0] : step;
+
+	if (second != first + 1 || first->instruction.transfer || first->next.count != 1 ||
+	    second->previous.count != 1 || second == body->flow.entry)
+		return NULL;
+	return side == XR_FORWARDS ? second : first;
+}
+
+/* ---- Lines ---- */
+
+xr_source_rows xr_rows_at(const struct xr_body *body, uint64_t address)
+{
+	size_t first = XR_LOWER_BOUND(&body->rows, code.start, address);
+	size_t end = XR_LOWER_BOUND(&body->rows, code.start, address + 1);
+
+	return first < end ? (xr_source_rows){ .items = body->rows.items + first, .count = end - first }
+			   : (xr_source_rows){ 0 };
+}
+
+struct xr_coordinates xr_place_of_step(const struct xr_body *body, const struct xr_step *step)
+{
+	const struct xr_source_row *row = XR_FIND_RANGE(&body->rows, step->address);
+
+	return row ? row->place : (struct xr_coordinates){ 0 };
+}
+
+/* A table may list a file twice, and after link-time optimisation a function is declared in another unit's. */
+bool xr_same_file(const struct xr_body *body, struct xr_coordinates a, struct xr_coordinates b)
+{
+	struct xr_source_line first, second;
+	struct xr_error ignored;
+
+	if (a.unit == b.unit && a.file == b.file)
+		return true;
+	return xr_dwarf_source_of(body->dwarf, a, &first, &ignored) == XR_OK && first.path &&
+	       xr_dwarf_source_of(body->dwarf, b, &second, &ignored) == XR_OK && second.path &&
+	       xr_equal(first.path, second.path);
+}
+
+bool xr_same_place(const struct xr_body *body, struct xr_coordinates a, struct xr_coordinates b)
+{
+	return a.line == b.line && a.column == b.column && xr_same_file(body, a, b);
+}
+
+static bool lies_below(const struct xr_body *body, struct xr_coordinates place, const struct xr_scope *function)
+{
+	return place.line >= function->declared.line && xr_same_file(body, place, function->declared);
+}
+
+/* The DWARF does not say where a function's text ends, so a line goes to the last one that is declared above it. */
+bool xr_is_callers_line(const struct xr_body *body, const struct xr_scope *copy, struct xr_coordinates place)
+{
+	uint32_t own = lies_below(body, place, copy) ? copy->declared.line : 0;
+
+	for (const struct xr_scope *caller = xr_scope_function(copy->parent); caller;
+	     caller = xr_scope_function(caller->parent))
+		if (caller->declared.line > own && lies_below(body, place, caller))
+			return true;
+	return false;
+}
+
+bool xr_is_own_line(const struct xr_body *body, const struct xr_scope *copy, struct xr_coordinates place)
+{
+	return lies_below(body, place, copy) && !xr_is_callers_line(body, copy, place);
+}
+
+/* A mark has a row of its own, with no code. */
+bool xr_marks_statements_of(const struct xr_body *body, const struct xr_scope *copy)
+{
+	XR_EACH (row, &body->rows)
+		if (row->is_statement && row->code.start == row->code.end && row->place.line > copy->declared.line &&
+		    copy->declared.column && xr_is_own_line(body, copy, row->place))
+			return true;
+	return false;
+}
+
+/* The line of the opening brace, which has a row at the entry; or else of the declaration. */
+static uint32_t opening_line(const struct xr_body *body, const struct xr_scope *copy)
+{
+	xr_source_rows rows = xr_rows_at(body, copy->entry);
+	uint32_t line = UINT32_MAX;
+
+	XR_EACH (row, &rows)
+		if (xr_is_own_line(body, copy, row->place))
+			line = XR_MIN(line, row->place.line);
+	return copy->parent ? copy->declared.line : line;
+}
+
+struct xr_coordinates xr_first_statement(const struct xr_body *body, const struct xr_scope *copy)
+{
+	struct xr_coordinates first = { 0 };
+	uint32_t opening = opening_line(body, copy);
+
+	XR_EACH (row, &body->rows)
+		if (row->is_statement && row->place.line > opening && (!first.line || row->place.line < first.line) &&
+		    xr_is_own_line(body, copy, row->place))
+			first = row->place;
+	/* Link-time optimisation can leave a part of a function without marks. */
+	XR_EACH (row, &body->rows)
+		if (row->place.line > opening && row->place.line < first.line && row->code.start < row->code.end &&
+		    row->place.column > 1 && xr_is_own_line(body, copy, row->place))
+			return (struct xr_coordinates){ 0 };
+	return first;
+}

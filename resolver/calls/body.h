@@ -1,0 +1,96 @@
+/* An out-of-line function as the analyses of this folder see it: its instructions, their rows, and sets of them. */
+#pragma once
+
+#include "dwarf/source.h"
+#include "flow/flow.h"
+
+/* Each instruction has a bit for each set. Most are scratch for whoever fills them. */
+enum xr_set {
+	XR_OWN = 1 << 0, /* the code of the copies under study */
+	XR_FROM = 1 << 1,
+	XR_STOP = 1 << 2,
+	XR_AHEAD = 1 << 3,
+	XR_BEHIND = 1 << 4,
+	XR_LOOP = 1 << 5,
+	XR_CHOSEN = 1 << 6,
+	XR_CALLERS = 1 << 7, /* branches that the copies under study do not make */
+	XR_ROOTS = 1 << 8,
+	XR_EXITS = 1 << 9,
+};
+
+enum xr_direction {
+	XR_FORWARDS,
+	XR_BACKWARDS,
+};
+
+typedef XR_VEC(const struct xr_step *) xr_steps;
+
+struct xr_body {
+	struct xr_arena *arena;
+	struct xr_object *object;
+	struct xr_dwarf *dwarf;	      /* NULL if there is none, and then so is `scope` */
+	const struct xr_scope *scope; /* NULL if the DWARF does not describe it */
+	struct xr_flow flow;
+	bool thumb;
+	xr_source_rows rows; /* by address */
+	uint16_t *sets;
+	const struct xr_step **pending;
+	uint64_t effort; /* instructions visited so far */
+};
+
+/* `symbol` or `scope` may be NULL, but not both. Its flow has no entry if the files lack the code. */
+enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, const struct xr_symbol *symbol,
+			  const struct xr_scope *scope, struct xr_body *out, struct xr_error *err);
+/* The analyses walk the function anew for each copy in it, and give up before that takes seconds. */
+bool xr_body_is_exhausted(const struct xr_body *body);
+
+static inline bool xr_is_in(const struct xr_body *body, const struct xr_step *step, unsigned sets)
+{
+	return (body->sets[step - body->flow.steps.items] & sets) != 0;
+}
+
+static inline void xr_put_in(struct xr_body *body, const struct xr_step *step, unsigned sets)
+{
+	body->sets[step - body->flow.steps.items] |= (uint16_t)sets;
+}
+
+void xr_empty(struct xr_body *body, unsigned sets);
+/* Makes these the only members of the set. */
+void xr_fill(struct xr_body *body, enum xr_set set, const xr_steps *steps);
+/* Fills XR_OWN and XR_CALLERS. */
+void xr_own_code_of(struct xr_body *body, const xr_scopes *copies);
+/* Fills `to` with what lies one edge or more from `from`. A path ends with the first member of `stop` that it meets. */
+void xr_spread(struct xr_body *body, unsigned from, enum xr_direction direction, unsigned stop, enum xr_set to);
+/* Fills XR_LOOP with the cycles through `head` that meet no member of `stop`; false if there is none. */
+bool xr_find_loop(struct xr_body *body, const struct xr_step *head, unsigned stop);
+
+static inline bool xr_step_branches(const struct xr_step *step)
+{
+	return step->instruction.transfer == XR_JUMPS_INDIRECTLY ||
+	       (step->instruction.transfer && step->instruction.is_conditional);
+}
+
+static inline bool xr_step_calls(const struct xr_step *step)
+{
+	enum xr_transfer transfer = step->instruction.transfer;
+
+	return transfer == XR_CALLS || transfer == XR_CALLS_INDIRECTLY || transfer == XR_CALLS_KERNEL || step->leaves;
+}
+
+/* The instruction that runs exactly when this one does, just after or before it; or NULL. */
+const struct xr_step *xr_step_beside(const struct xr_body *body, const struct xr_step *step, enum xr_direction side);
+
+/* The rows at one address, in the table's order. */
+xr_source_rows xr_rows_at(const struct xr_body *body, uint64_t address);
+/* Its line is 0 if the instruction belongs to none. */
+struct xr_coordinates xr_place_of_step(const struct xr_body *body, const struct xr_step *step);
+bool xr_same_file(const struct xr_body *body, struct xr_coordinates a, struct xr_coordinates b);
+bool xr_same_place(const struct xr_body *body, struct xr_coordinates a, struct xr_coordinates b);
+/* Whether a line belongs to a function that `copy` was inlined into, and not to the copy's own. */
+bool xr_is_callers_line(const struct xr_body *body, const struct xr_scope *copy, struct xr_coordinates place);
+/* Whether the rows of its text say where each statement begins, as gcc's mostly do, or only that a line changes. */
+bool xr_marks_statements_of(const struct xr_body *body, const struct xr_scope *copy);
+/* Whether a line can be in the text of the copy's function. */
+bool xr_is_own_line(const struct xr_body *body, const struct xr_scope *copy, struct xr_coordinates place);
+/* Where they do: the one on the lowest line. Its line is 0 if there is none. */
+struct xr_coordinates xr_first_statement(const struct xr_body *body, const struct xr_scope *copy);

@@ -1,0 +1,62 @@
+#include "calls/effects.h"
+
+#include "arch/stores.h"
+#include "dwarf/search.h"
+
+static bool classify(const struct xr_body *body, struct xr_effect *effect)
+{
+	const struct xr_step *step = effect->step;
+	const struct xr_function_code code = { xr_object_bytes(body->object, step->address), step->address,
+					       body->object->arch.big_endian, .thumb = body->thumb };
+	struct xr_store store;
+
+	if (xr_step_calls(step)) {
+		effect->kind = XR_EFFECT_CALL;
+		effect->destination = step->import ? (uintptr_t)step->import : step->target;
+		return true;
+	}
+	effect->kind = xr_step_branches(step) ? XR_EFFECT_BRANCH : XR_EFFECT_STORE;
+	if (effect->kind == XR_EFFECT_BRANCH)
+		return true;
+	if (!xr_decode_store(body->object->arch.abi, &code, step->instruction.length, &store))
+		return false;
+	effect->operation = store.operation;
+	effect->destination = store.destination;
+	return true;
+}
+
+static const struct xr_scope *innermost(struct xr_body *body, const xr_scopes *members, uint64_t address)
+{
+	const struct xr_scope *found = body->scope;
+
+	body->effort += members->count;
+	XR_EACH (member, members)
+		if ((*member)->kind == XR_SCOPE_INLINED && xr_ranges_hold(&(*member)->ranges, address))
+			found = *member;
+	return found;
+}
+
+xr_effects xr_own_effects(struct xr_body *body)
+{
+	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
+	xr_effects effects = { 0 };
+
+	XR_EACH (step, &body->flow.steps) {
+		struct xr_effect effect = { .step = step };
+
+		if (!xr_is_in(body, step, XR_OWN) || xr_body_is_exhausted(body) || !classify(body, &effect))
+			continue;
+		effect.place = xr_place_of_step(body, step);
+		effect.scope = innermost(body, &members, step->address);
+		if (effect.place.line)
+			XR_PUSH(body->arena, &effects, effect);
+	}
+	return effects;
+}
+
+bool xr_effects_match(const struct xr_effect *a, const struct xr_effect *b)
+{
+	return a->kind == b->kind && a->operation == b->operation && a->place.line == b->place.line &&
+	       a->place.column == b->place.column && a->place.file == b->place.file &&
+	       (a->kind != XR_EFFECT_CALL || a->step->target == b->step->target);
+}

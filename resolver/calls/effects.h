@@ -1,0 +1,26 @@
+/* The instructions of a copy that an optimiser neither hoists nor sinks at will: stores, calls and branches. */
+#pragma once
+
+#include "calls/body.h"
+
+enum xr_effect_kind {
+	XR_EFFECT_STORE,
+	XR_EFFECT_CALL,
+	XR_EFFECT_BRANCH,
+};
+
+struct xr_effect {
+	const struct xr_step *step;
+	enum xr_effect_kind kind;
+	uint32_t operation;
+	uint64_t destination;	      /* as its operands spell it; 0 for a branch */
+	struct xr_coordinates place;  /* which has a line */
+	const struct xr_scope *scope; /* the innermost function there */
+};
+
+typedef XR_VEC(struct xr_effect) xr_effects;
+
+/* Those in XR_OWN, by address. */
+xr_effects xr_own_effects(struct xr_body *body);
+/* Whether they can be copies of one instruction. */
+bool xr_effects_match(const struct xr_effect *a, const struct xr_effect *b);

@@ -1,0 +1,156 @@
+#include "calls/folding.h"
+
+#include "dwarf/twins.h"
+#include "flow/flow.h"
+#include "object/demangle.h"
+#include "object/symbol_name.h"
+
+enum {
+	LONGEST_THUNK = 64 /* bytes, with room for ftrace and a landing pad */
+};
+
+struct search {
+	struct xr_arena *arena;
+	struct xr_object *object;
+	const struct xr_scope *function;
+	xr_strings symbols; /* at its entry */
+	bool is_folded;
+};
+
+static const char *readable(struct xr_arena *arena, const char *name)
+{
+	const char *demangled = xr_demangle(arena, name, true);
+
+	return demangled ? demangled : name;
+}
+
+/* As the DWARF has it where it gives no linkage name, but for template arguments. */
+static const char *bare_name(struct xr_arena *arena, const char *symbol)
+{
+	const char *demangled = xr_demangle(arena, symbol, false);
+
+	if (!demangled)
+		return symbol;
+	struct xr_qualified_name name = xr_split_name(arena, demangled);
+
+	return xr_unqualified_name(arena, &name);
+}
+
+static bool is_named(const struct search *search, const struct xr_twin *twin, const char *symbol)
+{
+	if (twin->linkage_name || !xr_is_mangled(symbol))
+		return xr_equal(twin->linkage_name ? twin->linkage_name : twin->name, symbol);
+	const char *name = bare_name(search->arena, symbol);
+
+	return xr_starts_with(twin->name, name) && strchr("<", twin->name[strlen(name)]);
+}
+
+/* The variants of a constructor have linkage names of their own, which read alike. */
+static bool is_another(const struct search *search, const struct xr_twin *twin)
+{
+	const struct xr_scope *function = search->function;
+
+	if (!xr_equal(twin->name, function->name) || twin->declared.line != function->declared.line)
+		return true;
+	return twin->linkage_name && function->linkage_name &&
+	       !xr_equal(readable(search->arena, twin->linkage_name), readable(search->arena, function->linkage_name));
+}
+
+/* Other units hold namesakes, and inline versions from headers. Only the linker folds across them. */
+static enum xr_code look_in(struct search *search, const struct xr_unit *unit, struct xr_error *err)
+{
+	bool is_home = unit == search->function->die.unit;
+	xr_twins twins;
+
+	XR_TRY(xr_dwarf_twins_in(search->object->dwarf, unit, &twins, err));
+	XR_EACH (twin, &twins) {
+		if (twin->was_linked ? twin->entry && twin->entry != search->function->entry : !is_home)
+			continue;
+		XR_EACH (symbol, &search->symbols)
+			search->is_folded |= is_named(search, twin, *symbol) && is_another(search, twin);
+	}
+	return XR_OK;
+}
+
+static enum xr_code look_among_aliases(struct search *search, struct xr_error *err)
+{
+	xr_strings names = { 0 }, distinct = { 0 };
+	xr_units units = { 0 };
+
+	XR_EACH (symbol, &search->symbols) {
+		XR_PUSH(search->arena, &distinct, readable(search->arena, *symbol));
+		XR_PUSH(search->arena, &names, *symbol);
+	}
+	xr_sort_unique(&distinct);
+	if (distinct.count < 2)
+		return XR_OK;
+	XR_TRY(look_in(search, search->function->die.unit, err));
+	/* A kernel's linker folds nothing. */
+	if (!search->is_folded && search->object->kind == XR_OBJECT_USER)
+		XR_TRY(xr_dwarf_units_mentioning(search->arena, search->object->dwarf, &names, &units, err));
+	XR_EACH (unit, &units)
+		if (!search->is_folded)
+			XR_TRY(look_in(search, *unit, err));
+	return XR_OK;
+}
+
+static bool passes_calls_on(const struct search *search, const struct xr_symbol *symbol)
+{
+	if (!symbol->size || symbol->size > LONGEST_THUNK || symbol->address == search->function->entry)
+		return false;
+	struct xr_flow flow = xr_flow_of(search->arena, search->object, symbol);
+
+	XR_EACH (step, &flow.steps)
+		if (step->target && xr_object_symbol_at(search->object, step->target) ==
+					    xr_object_symbol_at(search->object, search->function->entry))
+			return true;
+	return false;
+}
+
+/* A function whose address must stay its own is left as a jump to the other, which the DWARF does not describe. */
+static enum xr_code look_for_thunks(struct search *search, struct xr_error *err)
+{
+	const struct xr_symtab *symtab = search->object->symtab;
+	struct xr_map described = { 0 };
+	xr_twins twins;
+
+	XR_TRY(xr_dwarf_twins_in(search->object->dwarf, search->function->die.unit, &twins, err));
+	XR_EACH (twin, &twins)
+		if (twin->was_linked)
+			xr_set_add(search->arena, &described, twin->linkage_name ? twin->linkage_name : twin->name);
+	XR_EACH (twin, &twins) {
+		const char *name = twin->linkage_name ? twin->linkage_name : twin->name;
+
+		if (twin->was_linked || twin->was_inlined || xr_map_get(&described, name) || !is_another(search, twin))
+			continue;
+		for (const struct xr_symbol *symbol = xr_symtab_find(symtab, name); symbol;
+		     symbol = xr_symtab_find_next(symtab, symbol))
+			if (passes_calls_on(search, symbol)) {
+				XR_PUSH(search->arena, &search->symbols, symbol->name);
+				search->is_folded = true;
+			}
+	}
+	return XR_OK;
+}
+
+enum xr_code xr_find_folded(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *function,
+			    xr_strings *out, struct xr_error *err)
+{
+	struct search search = { arena, object, function, .is_folded = false };
+	const xr_symbol_list *symbols = &object->symtab->symbols;
+
+	*out = (xr_strings){ 0 };
+	if (!function->name)
+		return XR_OK;
+	for (size_t i = xr_symtab_lower_bound(object->symtab, function->entry);
+	     i < symbols->count && symbols->items[i].address == function->entry; i++)
+		if (xr_symbol_is_code(&symbols->items[i]) && !symbols->items[i].label)
+			XR_PUSH(arena, &search.symbols, xr_source_name(arena, symbols->items[i].name));
+	XR_TRY(look_among_aliases(&search, err));
+	XR_TRY(look_for_thunks(&search, err));
+	if (search.is_folded)
+		XR_EACH (symbol, &search.symbols)
+			XR_PUSH(arena, out, readable(arena, *symbol));
+	xr_sort_unique(out);
+	return XR_OK;
+}

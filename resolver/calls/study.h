@@ -1,0 +1,40 @@
+/* What the analyses behind tally.h share. Nothing outside this folder includes it. */
+#pragma once
+
+#include "calls/tally.h"
+
+struct xr_study {
+	struct xr_body *body;
+	enum xr_freedom freedom;
+	struct xr_tally tally;
+	uint64_t subject;    /* the address of what is being studied */
+	struct xr_map taken; /* the addresses of the posts */
+};
+
+/* tally.c: adds a post on the step, or beside it if it has one already. */
+void xr_add_post(struct xr_study *study, const struct xr_step *step, const struct xr_scope *copy);
+/* The same, for steps that stand for a straight run of code. */
+void xr_add_posts(struct xr_study *study, const xr_steps *steps, const struct xr_scope *copy);
+/* Keeps the first. */
+void xr_add_doubt(struct xr_study *study, enum xr_doubt doubt);
+/* Whether posts may go to the better places that were found, if any were. If not, that is a doubt. */
+bool xr_may_move(struct xr_study *study, bool has_places, enum xr_doubt doubt);
+
+/* cuts.c: these find instructions of which one runs for each passage, or none if there are no such. */
+/* For the passages into `head` that do not come from XR_LOOP. */
+xr_steps xr_cut_before(struct xr_body *body, const struct xr_step *head);
+/* For the passages through XR_LOOP, which only `head` may enter. */
+xr_steps xr_cut_after(struct xr_body *body, const struct xr_step *head);
+/* For the calls of a function that begins with XR_LOOP. */
+xr_steps xr_cut_at_returns(struct xr_body *body);
+
+/* marks.c: gcc marks each place where an inlined call begins. Returns the copies that it has not marked. */
+xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests);
+/* anchors.c: for copies without marks. Several are taken as one, since they share code. */
+void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool needs_anchor);
+
+/* recursion.c: if gcc's marks show that the function's calls of itself became jumps, is true, and posts all its calls
+ * if it may. */
+bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *copy);
+/* Whether code without marks looks like that. */
+bool xr_looks_recursive(struct xr_body *body, const struct xr_scope *copy);

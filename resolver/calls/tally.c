@@ -1,0 +1,122 @@
+#include "calls/study.h"
+
+static bool take(struct xr_study *study, const struct xr_step *step, const struct xr_scope *copy)
+{
+	void **slot = xr_map_slot(study->body->arena, &study->taken, &step->address, sizeof(step->address));
+
+	if (*slot)
+		return false;
+	*slot = study;
+	XR_PUSH(study->body->arena, &study->tally.posts, (struct xr_post){ step->address, copy });
+	return true;
+}
+
+static const struct xr_step *free_step(struct xr_study *study, const struct xr_step *step, enum xr_direction side)
+{
+	for (; step && xr_map_find(&study->taken, &step->address, sizeof(step->address)); study->body->effort++)
+		step = xr_step_beside(study->body, step, side);
+	return step;
+}
+
+/* The kernel takes one probe of an event at an address, so calls that begin together need an instruction each. */
+void xr_add_post(struct xr_study *study, const struct xr_step *step, const struct xr_scope *copy)
+{
+	if (take(study, step, copy))
+		return;
+	const struct xr_step *other = free_step(study, step, XR_FORWARDS);
+
+	other = other ? other : free_step(study, step, XR_BACKWARDS);
+	if (xr_may_move(study, other != NULL, XR_DOUBT_SHARED))
+		take(study, other, copy);
+}
+
+/* Some kernels refuse a branch or its delay slot, and most can only emulate it. */
+static const struct xr_step *plain_step_near(const struct xr_body *body, const struct xr_step *step)
+{
+	if (step->previous.count == 1 && step->previous.items[0]->instruction.has_delay_slot &&
+	    !step->previous.items[0]->instruction.annuls_delay_slot)
+		step = step->previous.items[0];
+	const struct xr_step *before = step->instruction.transfer ? xr_step_beside(body, step, XR_BACKWARDS) : NULL;
+
+	return before ? before : step;
+}
+
+void xr_add_posts(struct xr_study *study, const xr_steps *steps, const struct xr_scope *copy)
+{
+	XR_EACH (step, steps)
+		xr_add_post(study, plain_step_near(study->body, *step), copy);
+}
+
+void xr_add_doubt(struct xr_study *study, enum xr_doubt doubt)
+{
+	if (!study->tally.doubt) {
+		study->tally.doubt = doubt;
+		study->tally.doubted = study->subject;
+	}
+	study->tally.blames_values = false;
+}
+
+bool xr_may_move(struct xr_study *study, bool has_places, enum xr_doubt doubt)
+{
+	bool blames_values = has_places && (!study->tally.doubt || study->tally.blames_values);
+
+	if (has_places && study->freedom == XR_MAY_MOVE)
+		return true;
+	xr_add_doubt(study, doubt);
+	study->tally.blames_values = blames_values;
+	return false;
+}
+
+struct xr_tally xr_tally_entry(struct xr_body *body, uint64_t entry, enum xr_freedom freedom)
+{
+	struct xr_study study = { .body = body, .freedom = freedom };
+	const struct xr_step *step = body->flow.entry ? xr_flow_step_at(&body->flow, entry) : NULL;
+
+	if (!step || !xr_find_loop(body, step, 0))
+		return study.tally;
+	xr_steps cut = xr_cut_after(body, step);
+
+	cut = cut.count ? cut : xr_cut_at_returns(body);
+	if (xr_may_move(&study, cut.count > 0, XR_DOUBT_LOOP))
+		xr_add_posts(&study, &cut, body->scope);
+	return study.tally;
+}
+
+struct xr_tally xr_tally_recursion(struct xr_body *body, enum xr_freedom freedom)
+{
+	struct xr_study study = { .body = body, .freedom = freedom };
+
+	if (!body->rows.count)
+		return study.tally;
+	if (xr_marks_statements_of(body, body->scope))
+		xr_follow_marked_recursion(&study, body->scope);
+	else if (xr_looks_recursive(body, body->scope))
+		xr_add_doubt(&study, XR_DOUBT_RECURSION);
+	return study.tally;
+}
+
+/* Code that clang merged from several calls becomes one more copy, which no line calls. */
+static bool share_code(const xr_scopes *copies)
+{
+	XR_EACH (copy, copies)
+		for (const struct xr_scope *scope = *copy; scope->parent; scope = xr_scope_function(scope->parent))
+			if (!scope->called.line)
+				return true;
+	return false;
+}
+
+struct xr_tally xr_tally_copies(struct xr_body *body, const xr_scopes *copies, const xr_scopes *rests,
+				enum xr_freedom freedom)
+{
+	struct xr_study study = { .body = body, .freedom = freedom, .subject = copies->items[0]->entry };
+	xr_scopes unmarked = xr_follow_marks(&study, copies, rests);
+
+	if (share_code(&unmarked))
+		xr_follow_effects(&study, &unmarked, false);
+	else
+		XR_EACH (copy, &unmarked)
+			xr_follow_effects(&study, &(xr_scopes){ copy, 1, 1 }, false);
+	if (xr_body_is_exhausted(body))
+		xr_add_doubt(&study, XR_DOUBT_TOO_LARGE);
+	return study.tally;
+}

@@ -1,0 +1,42 @@
+/* Where probes must go so that each call of a function gives one hit, or why no place will do. */
+#pragma once
+
+#include "calls/body.h"
+
+enum xr_doubt {
+	XR_NO_DOUBT,
+	XR_DOUBT_LOOP,	     /* the entry is the head of a loop */
+	XR_DOUBT_JOIN,	     /* other paths run the entry too */
+	XR_DOUBT_SHARED,     /* several calls begin at one instruction */
+	XR_DOUBT_RECURSION,  /* its calls of itself have become a loop */
+	XR_DOUBT_REARRANGED, /* its code is repeated or scattered, and nothing marks where a call begins */
+	XR_DOUBT_TOO_LARGE,
+};
+
+struct xr_post {
+	uint64_t address;
+	const struct xr_scope *copy; /* NULL without DWARF */
+};
+
+struct xr_tally {
+	XR_VEC(struct xr_post) posts;
+	enum xr_doubt doubt;
+	uint64_t doubted;   /* where */
+	bool blames_values; /* there would be no doubt if the posts could move */
+};
+
+/* Away from where the compiler says that a call begins, its parameters may have changed or be gone. */
+enum xr_freedom {
+	XR_KEEPS_VALUES,
+	XR_MAY_MOVE,
+};
+
+/* For the function itself. From these two, no posts means that the probe stays on its entry. */
+/* If its calls of itself became a loop. The posts count the copies that it holds of itself too. */
+struct xr_tally xr_tally_recursion(struct xr_body *body, enum xr_freedom freedom);
+/* If a loop leads back to `entry`, which is where a probe on it lands. */
+struct xr_tally xr_tally_entry(struct xr_body *body, uint64_t entry, enum xr_freedom freedom);
+
+/* For the inlined copies of one function in the body. `rests` are those that only go on with a call. */
+struct xr_tally xr_tally_copies(struct xr_body *body, const xr_scopes *copies, const xr_scopes *rests,
+				enum xr_freedom freedom);

@@ -1,0 +1,8 @@
+/* A C++ constructor or destructor is compiled into several variants, of which one may only wrap another. */
+#pragma once
+
+#include "calls/body.h"
+
+bool xr_may_wrap_variant(const char *linkage_name);
+/* Whether this variant hands each call on to another, which counts it. `copy` is NULL without DWARF. */
+bool xr_wraps_variant(struct xr_body *body, const struct xr_scope *copy, const char *linkage_name);

@@ -1,0 +1,59 @@
+#include "dwarf/twins.h"
+
+#include "dwarf/mentions.h"
+#include "dwarf/state.h"
+
+#include <dwarf.h>
+
+static bool add_twin(struct xr_dwarf *dwarf, const struct xr_unit_view *view, struct xr_die *die, xr_twins *twins)
+{
+	XR_SCRATCH(scratch);
+	struct xr_twin twin = { .was_inlined = xr_die_has(die, XR_AT_INLINE) };
+	struct xr_scope scope = { 0 };
+	xr_ranges ranges = { 0 };
+
+	if (!xr_die_ranges(scratch, view, die, &ranges))
+		return false;
+	twin.was_linked = xr_die_entry(view, die, &ranges, &twin.entry);
+	twin.entry = xr_dwarf_is_code(dwarf, twin.entry + dwarf->bias) ? twin.entry + dwarf->bias : 0;
+	if (!xr_describe_function(view, die, &scope))
+		return false;
+	twin.name = scope.name;
+	twin.linkage_name = scope.linkage_name;
+	twin.declared = scope.declared;
+	if (twin.name)
+		XR_PUSH(dwarf->arena, twins, twin);
+	return true;
+}
+
+enum xr_code xr_dwarf_twins_in(struct xr_dwarf *dwarf, const struct xr_unit *unit, xr_twins *out, struct xr_error *err)
+{
+	struct xr_unit_cache *cache = xr_unit_cache(dwarf, unit);
+	struct xr_die_walk walk = { .position = unit->root, .enters_namespaces = true };
+	xr_twins twins = { 0 };
+	struct xr_die die;
+
+	if (!cache->twins) {
+		XR_TRY(xr_view_unit(dwarf->reader, unit, &walk.view, err));
+		while (!walk.damaged && xr_next_top_die(&walk, DW_TAG_subprogram, &die))
+			walk.damaged =
+				!xr_die_number(&die, XR_AT_DECLARATION) && !add_twin(dwarf, walk.view, &die, &twins);
+		if (walk.damaged)
+			return xr_fail_damaged_dwarf(err, unit->file, XR_DEBUG_INFO, walk.position);
+		cache->twins = xr_memdup(dwarf->arena, &twins, sizeof(twins));
+	}
+	*out = *cache->twins;
+	return XR_OK;
+}
+
+enum xr_code xr_dwarf_units_mentioning(struct xr_arena *arena, struct xr_dwarf *dwarf, const xr_strings *names,
+				       xr_units *out, struct xr_error *err)
+{
+	struct xr_mentions mentions;
+
+	XR_TRY(xr_name_mentions(arena, dwarf->file, names, true, &mentions, err));
+	XR_EACH (unit, &dwarf->units)
+		if (xr_unit_may_mention(&mentions, *unit))
+			XR_PUSH(arena, out, *unit);
+	return XR_OK;
+}

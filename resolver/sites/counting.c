@@ -1,0 +1,259 @@
+#include "sites/counting.h"
+
+#include "calls/folding.h"
+#include "calls/tally.h"
+#include "calls/variants.h"
+#include "dwarf/calls.h"
+#include "object/symbol_name.h"
+
+enum {
+	NAMES_SHOWN = 6
+};
+
+struct counter {
+	struct xr_run *run;
+	struct xr_resolution *resolution;
+	const struct xr_copies *copies;
+	const struct xr_point *point;
+	enum xr_freedom freedom;
+	struct xr_body body; /* of the function that holds the copies at hand */
+};
+
+static const struct {
+	enum xr_check_status status;
+	const char *text;
+} doubts[] = {
+	[XR_DOUBT_LOOP] = { XR_STATUS_EXTRA_HITS, "it begins with a loop, so one call may give a hit for each pass" },
+	[XR_DOUBT_JOIN] = { XR_STATUS_EXTRA_HITS, "it begins on an instruction that other paths run too" },
+	[XR_DOUBT_SHARED] = { XR_STATUS_MISSED_HITS, "several calls begin on one instruction, and give one hit" },
+	[XR_DOUBT_RECURSION] = { XR_STATUS_MISSED_HITS,
+				 "its calls of itself seem to have become a loop, and those give no hit" },
+	[XR_DOUBT_REARRANGED] = { XR_STATUS_MISSED_HITS, "its code was repeated or moved, and the DWARF does not mark "
+							 "where each call begins" },
+	[XR_DOUBT_TOO_LARGE] = { XR_STATUS_MISSED_HITS,
+				 "the function that holds it is too large to search for repeats of its entry" },
+};
+
+static const struct xr_gap *gap_of(struct xr_run *run, enum xr_check_status status, const char *text)
+{
+	return xr_memdup(run->arena, &(struct xr_gap){ status, text }, sizeof(struct xr_gap));
+}
+
+static const struct xr_gap *explain(const struct counter *counter, const struct xr_tally *tally, uint64_t address)
+{
+	struct xr_arena *arena = counter->run->arena;
+	const char *remedy = "probe a caller, or one of its later lines";
+
+	if (!tally->doubt)
+		return NULL;
+	if (tally->blames_values && counter->point->is_return)
+		remedy = "a probe on its entry counts each call once";
+	else if (tally->blames_values)
+		remedy = "without arguments, the probe goes where it counts each call once";
+	return gap_of(counter->run, doubts[tally->doubt].status,
+		      xr_format(arena, "at %s, %s; %s", xr_object_describe(arena, counter->body.object, address),
+				doubts[tally->doubt].text, remedy));
+}
+
+static void add_site(const struct counter *counter, const struct xr_copy *copy, struct xr_post post,
+		     const struct xr_gap *miscount)
+{
+	struct xr_site site = copy->site;
+	const struct xr_symbol *symbol = xr_object_symbol_at(site.object, post.address);
+
+	if (post.address != site.origin && symbol && (!site.symbol || symbol->address != site.symbol->address))
+		site.symbol = symbol;
+	site.origin = post.address;
+	site.miscount = miscount;
+	if (counter->copies->dwarf)
+		xr_describe_site(counter->copies->dwarf, &site, xr_scope_die(post.copy), copy->declared);
+	XR_PUSH(counter->run->arena, &counter->resolution->sites, site);
+}
+
+static void add_as_found(const struct counter *counter, const struct xr_copy *copy, const struct xr_gap *miscount)
+{
+	add_site(counter, copy, (struct xr_post){ copy->site.origin, copy->scope }, miscount);
+}
+
+static bool only_wraps(struct counter *counter, const struct xr_copy *copy)
+{
+	const char *name = copy->scope ? copy->scope->linkage_name : NULL;
+
+	if (copy->kind != XR_COPY_INLINED && copy->site.symbol && !xr_may_wrap_variant(name))
+		name = xr_source_name(counter->body.arena, copy->site.symbol->name);
+	/* Who spells out a variant's symbol means that one. */
+	return counter->body.flow.entry && !strstr(counter->resolution->spec->text, "_Z") &&
+	       xr_may_wrap_variant(name) && xr_wraps_variant(&counter->body, copy->scope, name);
+}
+
+/* ---- Out of line ---- */
+
+/* Past a global entry, or an ftrace site that the kernel will not probe. */
+static enum xr_code find_landing(const struct counter *counter, const struct xr_site *site, uint64_t *out)
+{
+	const struct xr_symbol *symbol = site->symbol && site->symbol->address == site->origin ? site->symbol : NULL;
+	struct xr_function_entry entry;
+
+	*out = site->origin + (symbol ? symbol->local_entry : 0);
+	if (!symbol || site->object->kind == XR_OBJECT_USER)
+		return XR_OK;
+	XR_TRY(xr_judge_entry(counter->body.arena, counter->run->target, site->object, symbol,
+			      counter->point->is_return, &entry, counter->run->err));
+	*out = entry.address;
+	return XR_OK;
+}
+
+static enum xr_code explain_folding(const struct counter *counter, const struct xr_copy *copy,
+				    const struct xr_gap **out)
+{
+	struct xr_run *run = counter->run;
+	xr_strings names = { 0 };
+
+	if (copy->scope && !xr_point_is_glob(counter->point))
+		XR_TRY(xr_find_folded(counter->body.arena, copy->site.object, copy->scope, &names, run->err));
+	if (names.count)
+		*out = gap_of(run, XR_STATUS_FOLDED,
+			      xr_format(run->arena,
+					"the compiler or linker folded %s into one function, so the probe counts the "
+					"calls of all; probe a caller, or build with -fno-ipa-icf and without --icf",
+					xr_join(counter->body.arena, &names, NAMES_SHOWN)));
+	return XR_OK;
+}
+
+/* `*covers_inlined` says that its sites count the copies that it holds of itself too. */
+static enum xr_code add_function(struct counter *counter, const struct xr_copy *copy, bool *covers_inlined)
+{
+	bool means_symbol = xr_run_has(counter->run, XR_NO_INLINES) || copy->kind == XR_COPY_PART;
+	uint64_t landing;
+
+	if (only_wraps(counter, copy))
+		return XR_OK;
+	XR_TRY(find_landing(counter, &copy->site, &landing));
+	struct xr_tally tally =
+		means_symbol ? (struct xr_tally){ 0 } : xr_tally_recursion(&counter->body, counter->freedom);
+
+	*covers_inlined = tally.posts.count > 0;
+	if (!tally.posts.count && !tally.doubt)
+		tally = xr_tally_entry(&counter->body, landing, counter->freedom);
+	const struct xr_gap *miscount = explain(counter, &tally, copy->site.origin);
+
+	XR_TRY(explain_folding(counter, copy, &miscount));
+	XR_EACH (post, &tally.posts)
+		add_site(counter, copy,
+			 (struct xr_post){ post->address <= landing && post->address >= copy->site.origin
+						   ? copy->site.origin
+						   : post->address,
+					   copy->scope },
+			 miscount);
+	if (!tally.posts.count)
+		add_as_found(counter, copy, miscount);
+	return XR_OK;
+}
+
+/* ---- Inlined ---- */
+
+static void add_inlined(struct counter *counter, const xr_chosen_copies *kin)
+{
+	struct xr_body *body = &counter->body;
+	const struct xr_copy *first = kin->items[0];
+	xr_scopes scopes = { 0 }, rests = { 0 };
+
+	XR_EACH (copy, kin) {
+		if (!body->flow.entry)
+			add_as_found(counter, *copy, NULL);
+		else
+			XR_PUSH(body->arena, only_wraps(counter, *copy) ? &rests : &scopes, (*copy)->scope);
+	}
+	if (!scopes.count)
+		return;
+	XR_EACH (rest, &counter->copies->rests)
+		if (xr_same_die((*rest)->definition, first->scope->definition) &&
+		    xr_same_die(xr_scope_outermost(*rest)->die, body->scope->die))
+			XR_PUSH(body->arena, &rests, *rest);
+	struct xr_tally tally = xr_tally_copies(body, &scopes, &rests, counter->freedom);
+	const struct xr_gap *miscount = explain(counter, &tally, tally.doubted);
+
+	XR_EACH (post, &tally.posts)
+		add_site(counter, first, *post, miscount);
+}
+
+/* ---- By the function that holds them ---- */
+
+static uint64_t holder_of(const struct xr_copy *copy)
+{
+	return copy->scope ? xr_scope_outermost(copy->scope)->entry : copy->site.origin;
+}
+
+static int compare_kin(const struct xr_copy *first, const struct xr_copy *second)
+{
+	if (holder_of(first) != holder_of(second))
+		return XR_ORDER(holder_of(first), holder_of(second));
+	if (first->kind != XR_COPY_INLINED || second->kind != XR_COPY_INLINED)
+		return first->kind != second->kind ? XR_ORDER(first->kind, second->kind) : XR_ORDER(first, second);
+	const struct xr_die_place a = first->scope->definition, b = second->scope->definition;
+
+	return a.offset != b.offset ? XR_ORDER(a.offset, b.offset) : XR_ORDER(a.unit->offset, b.unit->offset);
+}
+
+static int compare_copies(const void *a, const void *b)
+{
+	const struct xr_copy *first = *(const struct xr_copy *const *)a, *second = *(const struct xr_copy *const *)b;
+	int by_kin = compare_kin(first, second);
+
+	return by_kin ? by_kin : XR_ORDER(first, second);
+}
+
+static enum xr_code add_held(struct counter *counter, const struct xr_copy **first, const struct xr_copy **end)
+{
+	XR_SCRATCH(scratch);
+	struct xr_object *object = (*first)->site.object;
+	const struct xr_scope *holder = (*first)->scope ? xr_scope_outermost((*first)->scope) : NULL;
+	const struct xr_symbol *symbol = holder ? xr_scope_symbol(object, holder) : (*first)->site.symbol;
+	bool covers_inlined = false;
+
+	XR_TRY(xr_read_body(scratch, object, symbol, holder, &counter->body, counter->run->err));
+	for (const struct xr_copy **next = first; first < end; first = next) {
+		while (next < end && !compare_kin(*first, *next))
+			next++;
+		if ((*first)->kind != XR_COPY_INLINED)
+			XR_TRY(add_function(counter, *first, &covers_inlined));
+		else if (!covers_inlined || !xr_same_die((*first)->scope->definition, holder->definition))
+			add_inlined(counter, &(xr_chosen_copies){ .items = first, .count = (size_t)(next - first) });
+	}
+	return XR_OK;
+}
+
+enum xr_code xr_add_counting_sites(struct xr_run *run, struct xr_resolution *resolution, const struct xr_copies *copies,
+				   xr_chosen_copies *chosen)
+{
+	const struct xr_spec *spec = resolution->spec;
+	struct counter counter = { run, resolution, copies, &spec->point,
+				   .freedom =
+					   spec->args.count || spec->point.is_return ? XR_KEEPS_VALUES : XR_MAY_MOVE };
+
+	XR_SORT(chosen, compare_copies);
+	for (size_t first = 0, next = 0; first < chosen->count; first = next) {
+		const struct xr_copy *copy = chosen->items[first];
+
+		while (next < chosen->count && holder_of(chosen->items[next]) == holder_of(copy))
+			next++;
+		if (copy->site.object->symtab->has_addresses)
+			XR_TRY(add_held(&counter, chosen->items + first, chosen->items + next));
+		else
+			for (size_t i = first; i < next; i++)
+				add_as_found(&counter, chosen->items[i], NULL);
+	}
+	return XR_OK;
+}
+
+void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
+{
+	bool is_reported[XR_STATUS_COUNT] = { false };
+
+	XR_EACH (site, &resolution->sites) {
+		if (!site->miscount || !xr_site_is_usable(site) || is_reported[site->miscount->status])
+			continue;
+		is_reported[site->miscount->status] = true;
+		xr_resolution_gap(run, resolution, site->miscount->status, "%s", site->miscount->text);
+	}
+}

@@ -1,0 +1,12 @@
+/* From the copies of a function to sites that give one hit for each call. */
+#pragma once
+
+#include "sites/copies.h"
+
+typedef XR_VEC(const struct xr_copy *) xr_chosen_copies;
+
+/* `chosen` are some of `copies`, and are put in another order. */
+enum xr_code xr_add_counting_sites(struct xr_run *run, struct xr_resolution *resolution, const struct xr_copies *copies,
+				   xr_chosen_copies *chosen);
+/* Gives the resolution a gap for the sites that are printed though their count is in doubt. */
+void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution);
