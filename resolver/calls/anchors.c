@@ -12,7 +12,7 @@ enum {
 
 struct search {
 	struct xr_study *study;
-	struct xr_body *body;
+	struct xr_function_body *body;
 	const xr_scopes *copies;
 	xr_effects effects;
 };
@@ -48,7 +48,7 @@ static bool is_repeat(const struct search *search, const struct xr_effect *a, co
 	return true;
 }
 
-static void survey(struct xr_body *body)
+static void survey(struct xr_function_body *body)
 {
 	xr_empty(body, XR_ROOTS | XR_EXITS);
 	XR_EACH (step, &body->flow.steps) {
@@ -64,7 +64,7 @@ static void survey(struct xr_body *body)
 /* Whether some path from a root passes one of the copy's effects and leaves, and meets nothing in XR_CHOSEN. */
 static bool can_be_avoided(const struct search *search)
 {
-	struct xr_body *body = search->body;
+	struct xr_function_body *body = search->body;
 
 	xr_empty(body, XR_FROM | XR_STOP);
 	XR_EACH (step, &body->flow.steps)
@@ -84,7 +84,7 @@ static bool can_be_avoided(const struct search *search)
 /* Whether a loop of the caller's runs one of the copy's effects, and nothing in XR_CHOSEN. */
 static bool is_hoisted(const struct search *search)
 {
-	struct xr_body *body = search->body;
+	struct xr_function_body *body = search->body;
 
 	xr_spread(body, XR_OWN, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
 	xr_steps latches = { 0 };
@@ -104,7 +104,7 @@ static bool is_hoisted(const struct search *search)
 
 static bool counts_calls(const struct search *search, const xr_steps *steps)
 {
-	struct xr_body *body = search->body;
+	struct xr_function_body *body = search->body;
 
 	XR_EACH (step, steps)
 		if (xr_body_is_exhausted(body) || xr_find_loop(body, *step, XR_CALLERS))
@@ -113,7 +113,7 @@ static bool counts_calls(const struct search *search, const xr_steps *steps)
 	return !can_be_avoided(search) && !is_hoisted(search);
 }
 
-static bool is_callers_work(const struct xr_body *body, const struct xr_step *step)
+static bool is_callers_work(const struct xr_function_body *body, const struct xr_step *step)
 {
 	return !xr_is_in(body, step, XR_OWN) && !step->instruction.inert && xr_place_of_step(body, step).line;
 }
@@ -121,7 +121,7 @@ static bool is_callers_work(const struct xr_body *body, const struct xr_step *st
 /* A struct is copied by stores of one line too, and the function may have a loop of its own that was unrolled. */
 static void weigh_repeats(const struct search *search, struct anchor *anchor, bool *looks_unrolled)
 {
-	struct xr_body *body = search->body;
+	struct xr_function_body *body = search->body;
 
 	XR_EACH (effect, &anchor->effects) {
 		const struct xr_step *step = (*effect)->step;
@@ -151,7 +151,7 @@ static void weigh_repeats(const struct search *search, struct anchor *anchor, bo
 /* One that is not repeated is best, unless another shows that the copy was unrolled. False if there is none. */
 static bool find_anchor(const struct search *search, struct anchor *best)
 {
-	struct xr_body *body = search->body;
+	struct xr_function_body *body = search->body;
 	bool *is_seen = XR_NEW(body->arena, bool, search->effects.count), looks_unrolled = false;
 	size_t tried = 0;
 
@@ -185,7 +185,7 @@ static bool find_anchor(const struct search *search, struct anchor *best)
 /* ---- Posts ---- */
 
 /* Whether each of the two runs exactly when the other does. */
-static bool runs_with(struct xr_body *body, const struct xr_step *entry, const struct xr_step *anchor)
+static bool runs_with(struct xr_function_body *body, const struct xr_step *entry, const struct xr_step *anchor)
 {
 	if (entry == anchor)
 		return true;
@@ -227,7 +227,7 @@ static void post_instead(const struct search *search, const xr_steps *steps, enu
 /* Arithmetic goes wherever its result is wanted, so all that shows is whether its first line comes round again. */
 static bool repeats_arithmetic(const struct search *search)
 {
-	struct xr_body *body = search->body;
+	struct xr_function_body *body = search->body;
 	struct xr_coordinates first = { 0 };
 	size_t runs = 0;
 	bool is_in_run = false;
@@ -262,7 +262,7 @@ static bool has_repeats(const struct search *search)
 }
 
 /* Where paths first meet the copy's code, or the ways into that if it is a loop. */
-static xr_steps find_ways_in(struct xr_body *body)
+static xr_steps find_ways_in(struct xr_function_body *body)
 {
 	xr_steps heads = { 0 }, ways = { 0 };
 
@@ -278,7 +278,7 @@ static xr_steps find_ways_in(struct xr_body *body)
 /* That leaves code that is all arithmetic, or all in a loop. */
 static void post_without_anchor(const struct search *search, const struct xr_step *entry)
 {
-	struct xr_body *body = search->body;
+	struct xr_function_body *body = search->body;
 	bool is_plain = search->effects.count ? !has_repeats(search) : !repeats_arithmetic(search);
 	bool is_loop = entry && xr_find_loop(body, entry, XR_CALLERS);
 
@@ -294,7 +294,7 @@ static void post_without_anchor(const struct search *search, const struct xr_ste
 
 void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool needs_anchor)
 {
-	struct xr_body *body = study->body;
+	struct xr_function_body *body = study->body;
 	struct search search = { study, body, copies, { 0 } };
 	const struct xr_step *entry = copies->count == 1 ? xr_flow_step_at(&body->flow, copies->items[0]->entry) : NULL;
 	struct anchor anchor;

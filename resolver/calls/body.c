@@ -38,7 +38,7 @@ static struct xr_flow flow_of_scope(struct xr_arena *arena, struct xr_object *ob
 	return xr_flow_in(arena, object, parts, false);
 }
 
-static enum xr_code read_rows(struct xr_body *body, struct xr_error *err)
+static enum xr_code read_rows(struct xr_function_body *body, struct xr_error *err)
 {
 	xr_ranges parts = body->flow.parts;
 	xr_source_rows rows;
@@ -54,11 +54,11 @@ static enum xr_code read_rows(struct xr_body *body, struct xr_error *err)
 }
 
 enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, const struct xr_symbol *symbol,
-			  const struct xr_scope *scope, struct xr_body *out, struct xr_error *err)
+			  const struct xr_scope *scope, struct xr_function_body *out, struct xr_error *err)
 {
 	const char *witness = object->arch.abi->kprobes.thumb_witness;
 
-	*out = (struct xr_body){ arena, object, scope ? object->dwarf : NULL, scope, .thumb = symbol && symbol->thumb };
+	*out = (struct xr_function_body){ arena, object, scope ? object->dwarf : NULL, scope, .thumb = symbol && symbol->thumb };
 	out->thumb |= witness && xr_symtab_find(object->symtab, witness);
 	out->flow = symbol ? xr_flow_of(arena, object, symbol) : flow_of_scope(arena, object, scope);
 	if (!out->flow.entry)
@@ -70,28 +70,28 @@ enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, cons
 	return scope ? read_rows(out, err) : XR_OK;
 }
 
-bool xr_body_is_exhausted(const struct xr_body *body)
+bool xr_body_is_exhausted(const struct xr_function_body *body)
 {
 	return body->effort > MOST_EFFORT;
 }
 
 /* ---- Sets ---- */
 
-void xr_empty(struct xr_body *body, unsigned sets)
+void xr_empty(struct xr_function_body *body, unsigned sets)
 {
 	body->effort += body->flow.steps.count;
 	for (size_t i = 0; i < body->flow.steps.count; i++)
 		body->sets[i] &= (uint16_t)~sets;
 }
 
-void xr_fill(struct xr_body *body, enum xr_set set, const xr_steps *steps)
+void xr_fill(struct xr_function_body *body, enum xr_set set, const xr_steps *steps)
 {
 	xr_empty(body, set);
 	XR_EACH (step, steps)
 		xr_put_in(body, *step, set);
 }
 
-void xr_own_code_of(struct xr_body *body, const xr_scopes *copies)
+void xr_own_code_of(struct xr_function_body *body, const xr_scopes *copies)
 {
 	const struct xr_flow *flow = &body->flow;
 
@@ -106,7 +106,7 @@ void xr_own_code_of(struct xr_body *body, const xr_scopes *copies)
 			xr_put_in(body, step, XR_CALLERS);
 }
 
-void xr_spread(struct xr_body *body, unsigned from, enum xr_direction direction, unsigned stop, enum xr_set to)
+void xr_spread(struct xr_function_body *body, unsigned from, enum xr_direction direction, unsigned stop, enum xr_set to)
 {
 	size_t count = 0;
 
@@ -126,7 +126,7 @@ void xr_spread(struct xr_body *body, unsigned from, enum xr_direction direction,
 	}
 }
 
-bool xr_find_loop(struct xr_body *body, const struct xr_step *head, unsigned stop)
+bool xr_find_loop(struct xr_function_body *body, const struct xr_step *head, unsigned stop)
 {
 	xr_empty(body, XR_FROM | XR_LOOP);
 	xr_put_in(body, head, XR_FROM);
@@ -141,7 +141,7 @@ bool xr_find_loop(struct xr_body *body, const struct xr_step *head, unsigned sto
 	return true;
 }
 
-const struct xr_step *xr_step_beside(const struct xr_body *body, const struct xr_step *step, enum xr_direction side)
+const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step, enum xr_direction side)
 {
 	if ((side == XR_FORWARDS ? step->next.count : step->previous.count) != 1)
 		return NULL;
@@ -156,7 +156,7 @@ const struct xr_step *xr_step_beside(const struct xr_body *body, const struct xr
 
 /* ---- Lines ---- */
 
-xr_source_rows xr_rows_at(const struct xr_body *body, uint64_t address)
+xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address)
 {
 	size_t first = XR_LOWER_BOUND(&body->rows, code.start, address);
 	size_t end = XR_LOWER_BOUND(&body->rows, code.start, address + 1);
@@ -165,7 +165,7 @@ xr_source_rows xr_rows_at(const struct xr_body *body, uint64_t address)
 			   : (xr_source_rows){ 0 };
 }
 
-struct xr_coordinates xr_place_of_step(const struct xr_body *body, const struct xr_step *step)
+struct xr_coordinates xr_place_of_step(const struct xr_function_body *body, const struct xr_step *step)
 {
 	const struct xr_source_row *row = XR_FIND_RANGE(&body->rows, step->address);
 
@@ -173,7 +173,7 @@ struct xr_coordinates xr_place_of_step(const struct xr_body *body, const struct 
 }
 
 /* A table may list a file twice, and after link-time optimisation a function is declared in another unit's. */
-bool xr_same_file(const struct xr_body *body, struct xr_coordinates a, struct xr_coordinates b)
+bool xr_same_file(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b)
 {
 	struct xr_source_line first, second;
 	struct xr_error ignored;
@@ -185,18 +185,18 @@ bool xr_same_file(const struct xr_body *body, struct xr_coordinates a, struct xr
 	       xr_equal(first.path, second.path);
 }
 
-bool xr_same_place(const struct xr_body *body, struct xr_coordinates a, struct xr_coordinates b)
+bool xr_same_place(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b)
 {
 	return a.line == b.line && a.column == b.column && xr_same_file(body, a, b);
 }
 
-static bool lies_below(const struct xr_body *body, struct xr_coordinates place, const struct xr_scope *function)
+static bool lies_below(const struct xr_function_body *body, struct xr_coordinates place, const struct xr_scope *function)
 {
 	return place.line >= function->declared.line && xr_same_file(body, place, function->declared);
 }
 
 /* The DWARF does not say where a function's text ends, so a line goes to the last one that is declared above it. */
-bool xr_is_callers_line(const struct xr_body *body, const struct xr_scope *copy, struct xr_coordinates place)
+bool xr_is_callers_line(const struct xr_function_body *body, const struct xr_scope *copy, struct xr_coordinates place)
 {
 	uint32_t own = lies_below(body, place, copy) ? copy->declared.line : 0;
 
@@ -207,13 +207,13 @@ bool xr_is_callers_line(const struct xr_body *body, const struct xr_scope *copy,
 	return false;
 }
 
-bool xr_is_own_line(const struct xr_body *body, const struct xr_scope *copy, struct xr_coordinates place)
+bool xr_is_own_line(const struct xr_function_body *body, const struct xr_scope *copy, struct xr_coordinates place)
 {
 	return lies_below(body, place, copy) && !xr_is_callers_line(body, copy, place);
 }
 
 /* A mark has a row of its own, with no code. */
-bool xr_marks_statements_of(const struct xr_body *body, const struct xr_scope *copy)
+bool xr_marks_statements_of(const struct xr_function_body *body, const struct xr_scope *copy)
 {
 	XR_EACH (row, &body->rows)
 		if (row->is_statement && row->code.start == row->code.end && row->place.line > copy->declared.line &&
@@ -223,7 +223,7 @@ bool xr_marks_statements_of(const struct xr_body *body, const struct xr_scope *c
 }
 
 /* The line of the opening brace, which has a row at the entry; or else of the declaration. */
-static uint32_t opening_line(const struct xr_body *body, const struct xr_scope *copy)
+static uint32_t opening_line(const struct xr_function_body *body, const struct xr_scope *copy)
 {
 	xr_source_rows rows = xr_rows_at(body, copy->entry);
 	uint32_t line = UINT32_MAX;
@@ -234,7 +234,7 @@ static uint32_t opening_line(const struct xr_body *body, const struct xr_scope *
 	return copy->parent ? copy->declared.line : line;
 }
 
-struct xr_coordinates xr_first_statement(const struct xr_body *body, const struct xr_scope *copy)
+struct xr_coordinates xr_first_statement(const struct xr_function_body *body, const struct xr_scope *copy)
 {
 	struct xr_coordinates first = { 0 };
 	uint32_t opening = opening_line(body, copy);

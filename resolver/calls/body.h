@@ -25,7 +25,7 @@ enum xr_direction {
 
 typedef XR_VEC(const struct xr_step *) xr_steps;
 
-struct xr_body {
+struct xr_function_body {
 	struct xr_arena *arena;
 	struct xr_object *object;
 	struct xr_dwarf *dwarf;	      /* NULL if there is none, and then so is `scope` */
@@ -40,29 +40,29 @@ struct xr_body {
 
 /* `symbol` or `scope` may be NULL, but not both. Its flow has no entry if the files lack the code. */
 enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, const struct xr_symbol *symbol,
-			  const struct xr_scope *scope, struct xr_body *out, struct xr_error *err);
+			  const struct xr_scope *scope, struct xr_function_body *out, struct xr_error *err);
 /* The analyses walk the function anew for each copy in it, and give up before that takes seconds. */
-bool xr_body_is_exhausted(const struct xr_body *body);
+bool xr_body_is_exhausted(const struct xr_function_body *body);
 
-static inline bool xr_is_in(const struct xr_body *body, const struct xr_step *step, unsigned sets)
+static inline bool xr_is_in(const struct xr_function_body *body, const struct xr_step *step, unsigned sets)
 {
 	return (body->sets[step - body->flow.steps.items] & sets) != 0;
 }
 
-static inline void xr_put_in(struct xr_body *body, const struct xr_step *step, unsigned sets)
+static inline void xr_put_in(struct xr_function_body *body, const struct xr_step *step, unsigned sets)
 {
 	body->sets[step - body->flow.steps.items] |= (uint16_t)sets;
 }
 
-void xr_empty(struct xr_body *body, unsigned sets);
+void xr_empty(struct xr_function_body *body, unsigned sets);
 /* Makes these the only members of the set. */
-void xr_fill(struct xr_body *body, enum xr_set set, const xr_steps *steps);
+void xr_fill(struct xr_function_body *body, enum xr_set set, const xr_steps *steps);
 /* Fills XR_OWN and XR_CALLERS. */
-void xr_own_code_of(struct xr_body *body, const xr_scopes *copies);
+void xr_own_code_of(struct xr_function_body *body, const xr_scopes *copies);
 /* Fills `to` with what lies one edge or more from `from`. A path ends with the first member of `stop` that it meets. */
-void xr_spread(struct xr_body *body, unsigned from, enum xr_direction direction, unsigned stop, enum xr_set to);
+void xr_spread(struct xr_function_body *body, unsigned from, enum xr_direction direction, unsigned stop, enum xr_set to);
 /* Fills XR_LOOP with the cycles through `head` that meet no member of `stop`; false if there is none. */
-bool xr_find_loop(struct xr_body *body, const struct xr_step *head, unsigned stop);
+bool xr_find_loop(struct xr_function_body *body, const struct xr_step *head, unsigned stop);
 
 static inline bool xr_step_branches(const struct xr_step *step)
 {
@@ -78,19 +78,19 @@ static inline bool xr_step_calls(const struct xr_step *step)
 }
 
 /* The instruction that runs exactly when this one does, just after or before it; or NULL. */
-const struct xr_step *xr_step_beside(const struct xr_body *body, const struct xr_step *step, enum xr_direction side);
+const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step, enum xr_direction side);
 
 /* The rows at one address, in the table's order. */
-xr_source_rows xr_rows_at(const struct xr_body *body, uint64_t address);
+xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address);
 /* Its line is 0 if the instruction belongs to none. */
-struct xr_coordinates xr_place_of_step(const struct xr_body *body, const struct xr_step *step);
-bool xr_same_file(const struct xr_body *body, struct xr_coordinates a, struct xr_coordinates b);
-bool xr_same_place(const struct xr_body *body, struct xr_coordinates a, struct xr_coordinates b);
+struct xr_coordinates xr_place_of_step(const struct xr_function_body *body, const struct xr_step *step);
+bool xr_same_file(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b);
+bool xr_same_place(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b);
 /* Whether a line belongs to a function that `copy` was inlined into, and not to the copy's own. */
-bool xr_is_callers_line(const struct xr_body *body, const struct xr_scope *copy, struct xr_coordinates place);
+bool xr_is_callers_line(const struct xr_function_body *body, const struct xr_scope *copy, struct xr_coordinates place);
 /* Whether the rows of its text say where each statement begins, as gcc's mostly do, or only that a line changes. */
-bool xr_marks_statements_of(const struct xr_body *body, const struct xr_scope *copy);
+bool xr_marks_statements_of(const struct xr_function_body *body, const struct xr_scope *copy);
 /* Whether a line can be in the text of the copy's function. */
-bool xr_is_own_line(const struct xr_body *body, const struct xr_scope *copy, struct xr_coordinates place);
+bool xr_is_own_line(const struct xr_function_body *body, const struct xr_scope *copy, struct xr_coordinates place);
 /* Where they do: the one on the lowest line. Its line is 0 if there is none. */
-struct xr_coordinates xr_first_statement(const struct xr_body *body, const struct xr_scope *copy);
+struct xr_coordinates xr_first_statement(const struct xr_function_body *body, const struct xr_scope *copy);

@@ -1,7 +1,7 @@
 /* A probe counts an instruction, but what is wanted is often an edge: the way into a loop, and not its head. */
 #include "calls/study.h"
 
-xr_steps xr_cut_before(struct xr_body *body, const struct xr_step *head)
+xr_steps xr_cut_before(struct xr_function_body *body, const struct xr_step *head)
 {
 	xr_steps cut = { 0 };
 
@@ -18,7 +18,7 @@ xr_steps xr_cut_before(struct xr_body *body, const struct xr_step *head)
 	return cut;
 }
 
-static bool follows_only_loop(const struct xr_body *body, const struct xr_step *step)
+static bool follows_only_loop(const struct xr_function_body *body, const struct xr_step *step)
 {
 	XR_EACH (previous, &step->previous)
 		if (!xr_is_in(body, *previous, XR_LOOP))
@@ -32,7 +32,7 @@ static bool leaves_only_by_edges(const struct xr_step *step)
 	return !xr_step_calls(step) && (!step->instruction.transfer || step->instruction.transfer == XR_JUMPS);
 }
 
-xr_steps xr_cut_after(struct xr_body *body, const struct xr_step *head)
+xr_steps xr_cut_after(struct xr_function_body *body, const struct xr_step *head)
 {
 	bool joins_others = false;
 	xr_steps cut = { 0 };
@@ -54,7 +54,7 @@ xr_steps xr_cut_after(struct xr_body *body, const struct xr_step *head)
 	return joins_others ? (xr_steps){ 0 } : cut;
 }
 
-xr_steps xr_cut_at_returns(struct xr_body *body)
+xr_steps xr_cut_at_returns(struct xr_function_body *body)
 {
 	xr_steps cut = { 0 };
 

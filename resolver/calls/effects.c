@@ -3,7 +3,7 @@
 #include "arch/stores.h"
 #include "dwarf/search.h"
 
-static bool classify(const struct xr_body *body, struct xr_effect *effect)
+static bool classify(const struct xr_function_body *body, struct xr_effect *effect)
 {
 	const struct xr_step *step = effect->step;
 	const struct xr_function_code code = { xr_object_bytes(body->object, step->address), step->address,
@@ -25,7 +25,7 @@ static bool classify(const struct xr_body *body, struct xr_effect *effect)
 	return true;
 }
 
-static const struct xr_scope *innermost(struct xr_body *body, const xr_scopes *members, uint64_t address)
+static const struct xr_scope *innermost(struct xr_function_body *body, const xr_scopes *members, uint64_t address)
 {
 	const struct xr_scope *found = body->scope;
 
@@ -36,7 +36,7 @@ static const struct xr_scope *innermost(struct xr_body *body, const xr_scopes *m
 	return found;
 }
 
-xr_effects xr_own_effects(struct xr_body *body)
+xr_effects xr_own_effects(struct xr_function_body *body)
 {
 	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
 	xr_effects effects = { 0 };

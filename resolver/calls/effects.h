@@ -21,6 +21,6 @@ struct xr_effect {
 typedef XR_VEC(struct xr_effect) xr_effects;
 
 /* Those in XR_OWN, by address. */
-xr_effects xr_own_effects(struct xr_body *body);
+xr_effects xr_own_effects(struct xr_function_body *body);
 /* Whether they can be copies of one instruction. */
 bool xr_effects_match(const struct xr_effect *a, const struct xr_effect *b);

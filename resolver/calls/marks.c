@@ -21,7 +21,7 @@ struct mark {
 
 typedef XR_VEC(struct mark) marks;
 
-static const struct xr_source_row *statement_beside(const struct xr_body *body, const struct xr_source_row *row,
+static const struct xr_source_row *statement_beside(const struct xr_function_body *body, const struct xr_source_row *row,
 						    enum xr_direction side)
 {
 	const struct xr_source_row *last =
@@ -33,12 +33,12 @@ static const struct xr_source_row *statement_beside(const struct xr_body *body, 
 	return NULL;
 }
 
-static bool is_at(const struct xr_body *body, const struct xr_source_row *row, struct xr_coordinates place)
+static bool is_at(const struct xr_function_body *body, const struct xr_source_row *row, struct xr_coordinates place)
 {
 	return row && row->is_statement && xr_same_place(body, row->place, place);
 }
 
-static const struct xr_source_row *mark_at(const struct xr_body *body, uint64_t address, const struct xr_scope *copy)
+static const struct xr_source_row *mark_at(const struct xr_function_body *body, uint64_t address, const struct xr_scope *copy)
 {
 	xr_source_rows rows = xr_rows_at(body, address);
 
@@ -66,7 +66,7 @@ static uint64_t distance_to(const struct xr_scope *copy, uint64_t address)
 }
 
 /* Several marks at one address go to different copies, as long as those have code there. */
-static const struct xr_scope *owner_of(struct xr_body *body, const xr_scopes *all, const marks *earlier,
+static const struct xr_scope *owner_of(struct xr_function_body *body, const xr_scopes *all, const marks *earlier,
 				       uint64_t address)
 {
 	const struct xr_scope *best = NULL;
@@ -86,7 +86,7 @@ static const struct xr_scope *owner_of(struct xr_body *body, const xr_scopes *al
 	return best;
 }
 
-static bool has_line_of_its_own(const struct xr_body *body, const struct xr_scope *copy)
+static bool has_line_of_its_own(const struct xr_function_body *body, const struct xr_scope *copy)
 {
 	XR_EACH (range, &copy->ranges)
 		for (size_t i = XR_LOWER_BOUND(&body->rows, code.start, range->start);
@@ -100,7 +100,7 @@ static bool has_line_of_its_own(const struct xr_body *body, const struct xr_scop
 	return false;
 }
 
-static const struct xr_source_row *statement_after_entry(const struct xr_body *body, const struct xr_scope *copy)
+static const struct xr_source_row *statement_after_entry(const struct xr_function_body *body, const struct xr_scope *copy)
 {
 	const struct xr_source_row *row = mark_at(body, copy->entry, copy);
 
@@ -108,7 +108,7 @@ static const struct xr_source_row *statement_after_entry(const struct xr_body *b
 }
 
 /* In a function that a macro defines, every statement has the declaration's place. */
-static bool is_made_by_macro(const struct xr_body *body, const xr_scopes *copies)
+static bool is_made_by_macro(const struct xr_function_body *body, const xr_scopes *copies)
 {
 	bool repeats_mark = false;
 
@@ -121,7 +121,7 @@ static bool is_made_by_macro(const struct xr_body *body, const xr_scopes *copies
 }
 
 /* There a mark begins a call only if it is the DIE's, or comes after the same statement of the caller as that does. */
-static bool begins_macro(const struct xr_body *body, const struct xr_source_row *row, const struct xr_scope *copy)
+static bool begins_macro(const struct xr_function_body *body, const struct xr_source_row *row, const struct xr_scope *copy)
 {
 	const struct xr_source_row *named = mark_at(body, copy->entry, copy);
 	const struct xr_source_row *call = named ? statement_beside(body, named, XR_BACKWARDS) : NULL;
@@ -131,7 +131,7 @@ static bool begins_macro(const struct xr_body *body, const struct xr_source_row 
 				!is_at(body, statement_beside(body, call, XR_BACKWARDS), call->place));
 }
 
-static uint64_t least_distance(struct xr_body *body, const xr_scopes *copies, uint64_t address)
+static uint64_t least_distance(struct xr_function_body *body, const xr_scopes *copies, uint64_t address)
 {
 	uint64_t least = UINT64_MAX;
 
@@ -146,7 +146,7 @@ static uint64_t least_distance(struct xr_body *body, const xr_scopes *copies, ui
 static bool begins_rest(struct xr_study *study, const struct xr_source_row *row, struct xr_coordinates first,
 			const xr_scopes *copies, const xr_scopes *rests)
 {
-	struct xr_body *body = study->body;
+	struct xr_function_body *body = study->body;
 	const struct xr_source_row *next = statement_beside(body, row, XR_FORWARDS);
 
 	/* A destructor's variants have one declaration, and one that wraps another may not be among the rests. */
@@ -164,7 +164,7 @@ static bool begins_rest(struct xr_study *study, const struct xr_source_row *row,
 
 static marks find_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests)
 {
-	struct xr_body *body = study->body;
+	struct xr_function_body *body = study->body;
 	const struct xr_scope *first = copies->items[0];
 	/* The function that holds them may be this one, and begin with such a row. */
 	const struct xr_source_row *opening = xr_same_die(body->scope->definition, first->definition)
@@ -196,14 +196,14 @@ static bool is_join(const struct xr_step *step)
 	return step->previous.count > 1;
 }
 
-static bool is_callers_statement(const struct xr_body *body, const struct xr_scope *copy,
+static bool is_callers_statement(const struct xr_function_body *body, const struct xr_scope *copy,
 				 const struct xr_source_row *row)
 {
 	return row->is_statement && xr_is_callers_line(body, copy, row->place);
 }
 
 /* The scheduler may lift a block's marks above the branch that leads to it, which an earlier statement makes. */
-static bool is_above_branch(const struct xr_body *body, const struct mark *mark)
+static bool is_above_branch(const struct xr_function_body *body, const struct mark *mark)
 {
 	const struct xr_source_row *call = statement_beside(body, mark->row, XR_BACKWARDS);
 	const struct xr_step *last = mark->step;
@@ -228,7 +228,7 @@ static bool is_above_branch(const struct xr_body *body, const struct mark *mark)
 	return false;
 }
 
-static const struct xr_step *step_of_statement(const struct xr_body *body, const struct xr_source_row *row)
+static const struct xr_step *step_of_statement(const struct xr_function_body *body, const struct xr_source_row *row)
 {
 	const struct xr_step *step = row->is_statement ? xr_flow_step_at(&body->flow, row->code.start) : NULL;
 
@@ -236,7 +236,7 @@ static const struct xr_step *step_of_statement(const struct xr_body *body, const
 }
 
 /* Whether a loop with no mark in XR_CHOSEN runs the caller's statements, and an outermost one of the copy's. */
-static bool is_above_loop(struct xr_body *body, const struct mark *mark)
+static bool is_above_loop(struct xr_function_body *body, const struct mark *mark)
 {
 	const struct xr_source_row *first = statement_beside(body, mark->row, XR_FORWARDS), *last = NULL;
 
@@ -276,13 +276,13 @@ static const struct xr_step *falls_into(const struct xr_step *step)
 	return NULL;
 }
 
-static bool is_own_work(const struct xr_body *body, const struct xr_step *step)
+static bool is_own_work(const struct xr_function_body *body, const struct xr_step *step)
 {
 	return xr_is_in(body, step, XR_OWN) && !step->instruction.inert &&
 	       (step->instruction.transfer != XR_JUMPS || xr_step_branches(step));
 }
 
-static bool works_from(const struct xr_body *body, const struct xr_step *step)
+static bool works_from(const struct xr_function_body *body, const struct xr_step *step)
 {
 	for (size_t i = 0; step && i < LONGEST_BLOCK; i++) {
 		if (is_own_work(body, step))
@@ -293,7 +293,7 @@ static bool works_from(const struct xr_body *body, const struct xr_step *step)
 }
 
 /* Whether the straight run of code that ends here has work of the copy's, and no mark ahead of that. */
-static bool works_unmarked(const struct xr_body *body, const struct xr_step *step, const struct xr_scope *copy)
+static bool works_unmarked(const struct xr_function_body *body, const struct xr_step *step, const struct xr_scope *copy)
 {
 	bool has_worked = false;
 
@@ -305,7 +305,7 @@ static bool works_unmarked(const struct xr_body *body, const struct xr_step *ste
 	return has_worked;
 }
 
-static bool calls_from(const struct xr_body *body, const struct xr_step *step)
+static bool calls_from(const struct xr_function_body *body, const struct xr_step *step)
 {
 	for (size_t i = 0; i < LONGEST_BLOCK && xr_step_beside(body, step, XR_FORWARDS); i++)
 		step++;
@@ -313,7 +313,7 @@ static bool calls_from(const struct xr_body *body, const struct xr_step *step)
 }
 
 /* Calls that end alike are made to share their code. Then one leads into the mark of another, which counts both. */
-static bool leads_into_mark(struct xr_body *body, const struct mark *mark, const xr_scopes *copies)
+static bool leads_into_mark(struct xr_function_body *body, const struct mark *mark, const xr_scopes *copies)
 {
 	const struct xr_step *last = mark->step;
 	bool has_worked = false;
@@ -337,7 +337,7 @@ static bool leads_into_mark(struct xr_body *body, const struct mark *mark, const
 }
 
 /* The last of the function's outermost statements that begins at the mark. */
-static struct xr_coordinates outermost_statement(const struct xr_body *body, const struct mark *mark)
+static struct xr_coordinates outermost_statement(const struct xr_function_body *body, const struct mark *mark)
 {
 	xr_source_rows rows = xr_rows_at(body, mark->step->address);
 	struct xr_coordinates last = { 0 };
@@ -351,7 +351,7 @@ static struct xr_coordinates outermost_statement(const struct xr_body *body, con
 
 /* Fills XR_LOOP if the function begins with a loop. A loop of the caller's has its statements, or all the function's.
  */
-static bool find_own_loop(struct xr_body *body, const struct mark *mark)
+static bool find_own_loop(struct xr_function_body *body, const struct mark *mark)
 {
 	if (!xr_find_loop(body, mark->step, 0))
 		return false;
@@ -378,7 +378,7 @@ static bool find_own_loop(struct xr_body *body, const struct mark *mark)
 }
 
 /* If the copy has done its work ahead of the mark, puts in XR_LOOP the jumps there that come from other work. */
-static bool find_passers(struct xr_body *body, const struct mark *mark, const struct xr_step *fall)
+static bool find_passers(struct xr_function_body *body, const struct mark *mark, const struct xr_step *fall)
 {
 	bool found = false;
 
@@ -395,7 +395,7 @@ static bool find_passers(struct xr_body *body, const struct mark *mark, const st
 
 static void post_mark(struct xr_study *study, const struct mark *mark, const xr_scopes *all)
 {
-	struct xr_body *body = study->body;
+	struct xr_function_body *body = study->body;
 	const struct xr_step *step = mark->step, *fall = falls_into(step);
 	enum xr_doubt doubt = XR_NO_DOUBT;
 	xr_steps cut = { 0 };
@@ -426,7 +426,7 @@ enum standing { /* of a copy */
 	MISMARKED,
 };
 
-static enum standing *standing_of(struct xr_body *body, struct xr_map *standings, const struct xr_scope *copy)
+static enum standing *standing_of(struct xr_function_body *body, struct xr_map *standings, const struct xr_scope *copy)
 {
 	void **slot = xr_map_slot(body->arena, standings, &copy->die.offset, sizeof(copy->die.offset));
 
@@ -435,7 +435,7 @@ static enum standing *standing_of(struct xr_body *body, struct xr_map *standings
 	return *slot;
 }
 
-static struct xr_map weigh_marks(struct xr_body *body, const marks *found)
+static struct xr_map weigh_marks(struct xr_function_body *body, const marks *found)
 {
 	struct xr_map standings = { 0 };
 
@@ -454,7 +454,7 @@ static struct xr_map weigh_marks(struct xr_body *body, const marks *found)
 
 xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests)
 {
-	struct xr_body *body = study->body;
+	struct xr_function_body *body = study->body;
 	const struct xr_scope *first = copies->items[0];
 	/* clang gives a declaration no column. */
 	marks found = first->declared.column ? find_marks(study, copies, rests) : (marks){ 0 };

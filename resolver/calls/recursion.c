@@ -9,7 +9,7 @@
 /* ---- With gcc's marks ---- */
 
 /* Another function that was inlined here may be declared between this one and the line. */
-static uint32_t next_declaration(const struct xr_body *body, const struct xr_scope *copy)
+static uint32_t next_declaration(const struct xr_function_body *body, const struct xr_scope *copy)
 {
 	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
 	uint32_t next = UINT32_MAX;
@@ -24,7 +24,7 @@ static uint32_t next_declaration(const struct xr_body *body, const struct xr_sco
 }
 
 struct marked {
-	struct xr_body *body;
+	struct xr_function_body *body;
 	const struct xr_scope *copy;
 	struct xr_coordinates first;
 	xr_steps firsts;
@@ -33,7 +33,7 @@ struct marked {
 /* A statement in the first one's column comes after any loop that the first one is. Fills XR_FROM with them. */
 static void find_later_statements(const struct marked *marked, uint32_t end_line)
 {
-	struct xr_body *body = marked->body;
+	struct xr_function_body *body = marked->body;
 
 	xr_empty(body, XR_FROM);
 	XR_EACH (row, &body->rows) {
@@ -52,7 +52,7 @@ static void find_later_statements(const struct marked *marked, uint32_t end_line
 /* Whether the first statement runs between two later ones, with no entry in XR_STOP ahead of it. */
 static bool comes_round(const struct marked *marked, uint32_t end_line)
 {
-	struct xr_body *body = marked->body;
+	struct xr_function_body *body = marked->body;
 
 	find_later_statements(marked, end_line);
 	xr_spread(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
@@ -67,7 +67,7 @@ static bool comes_round(const struct marked *marked, uint32_t end_line)
 /* A macro's statements all have one place, and its unlikely branches lie among those of later statements. */
 static bool has_one_mark(const struct marked *marked)
 {
-	const struct xr_body *body = marked->body;
+	const struct xr_function_body *body = marked->body;
 	bool was_first = false;
 
 	XR_EACH (row, &body->rows) {
@@ -84,7 +84,7 @@ static bool has_one_mark(const struct marked *marked)
 
 bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *copy)
 {
-	struct xr_body *body = study->body;
+	struct xr_function_body *body = study->body;
 	struct marked marked = { body, copy, xr_first_statement(body, copy), { 0 } };
 
 	/* Without indentation, columns tell nothing. */
@@ -115,7 +115,7 @@ bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *c
 /* ---- Without ---- */
 
 /* A loop's test lies on its first or last line. That of a recursion lies between what a call does and passes on. */
-static bool is_tested_midway(const struct xr_body *body, const xr_effects *effects, const struct xr_scope *copy,
+static bool is_tested_midway(const struct xr_function_body *body, const xr_effects *effects, const struct xr_scope *copy,
 			     uint32_t first_line)
 {
 	uint32_t last_line = 0, test = UINT32_MAX;
@@ -135,7 +135,7 @@ static bool is_tested_midway(const struct xr_body *body, const xr_effects *effec
 }
 
 /* `do {` and `for (;;) {` leave no trace, so only code that has no room above it for them is evidence. */
-bool xr_looks_recursive(struct xr_body *body, const struct xr_scope *copy)
+bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *copy)
 {
 	enum {
 		LINES_TO_BODY = 2 /* from the declaration, if the brace has a line of its own */

@@ -4,7 +4,7 @@
 #include "calls/tally.h"
 
 struct xr_study {
-	struct xr_body *body;
+	struct xr_function_body *body;
 	enum xr_freedom freedom;
 	struct xr_tally tally;
 	uint64_t subject;    /* the address of what is being studied */
@@ -22,11 +22,11 @@ bool xr_may_move(struct xr_study *study, bool has_places, enum xr_doubt doubt);
 
 /* cuts.c: these find instructions of which one runs for each passage, or none if there are no such. */
 /* For the passages into `head` that do not come from XR_LOOP. */
-xr_steps xr_cut_before(struct xr_body *body, const struct xr_step *head);
+xr_steps xr_cut_before(struct xr_function_body *body, const struct xr_step *head);
 /* For the passages through XR_LOOP, which only `head` may enter. */
-xr_steps xr_cut_after(struct xr_body *body, const struct xr_step *head);
+xr_steps xr_cut_after(struct xr_function_body *body, const struct xr_step *head);
 /* For the calls of a function that begins with XR_LOOP. */
-xr_steps xr_cut_at_returns(struct xr_body *body);
+xr_steps xr_cut_at_returns(struct xr_function_body *body);
 
 /* marks.c: gcc marks each place where an inlined call begins. Returns the copies that it has not marked. */
 xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests);
@@ -37,4 +37,4 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
  * if it may. */
 bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *copy);
 /* Whether code without marks looks like that. */
-bool xr_looks_recursive(struct xr_body *body, const struct xr_scope *copy);
+bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *copy);

@@ -31,7 +31,7 @@ void xr_add_post(struct xr_study *study, const struct xr_step *step, const struc
 }
 
 /* Some kernels refuse a branch or its delay slot, and most can only emulate it. */
-static const struct xr_step *plain_step_near(const struct xr_body *body, const struct xr_step *step)
+static const struct xr_step *plain_step_near(const struct xr_function_body *body, const struct xr_step *step)
 {
 	if (step->previous.count == 1 && step->previous.items[0]->instruction.has_delay_slot &&
 	    !step->previous.items[0]->instruction.annuls_delay_slot)
@@ -67,7 +67,7 @@ bool xr_may_move(struct xr_study *study, bool has_places, enum xr_doubt doubt)
 	return false;
 }
 
-struct xr_tally xr_tally_entry(struct xr_body *body, uint64_t entry, enum xr_freedom freedom)
+struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, enum xr_freedom freedom)
 {
 	struct xr_study study = { .body = body, .freedom = freedom };
 	const struct xr_step *step = body->flow.entry ? xr_flow_step_at(&body->flow, entry) : NULL;
@@ -82,7 +82,7 @@ struct xr_tally xr_tally_entry(struct xr_body *body, uint64_t entry, enum xr_fre
 	return study.tally;
 }
 
-struct xr_tally xr_tally_recursion(struct xr_body *body, enum xr_freedom freedom)
+struct xr_tally xr_tally_recursion(struct xr_function_body *body, enum xr_freedom freedom)
 {
 	struct xr_study study = { .body = body, .freedom = freedom };
 
@@ -105,7 +105,7 @@ static bool share_code(const xr_scopes *copies)
 	return false;
 }
 
-struct xr_tally xr_tally_copies(struct xr_body *body, const xr_scopes *copies, const xr_scopes *rests,
+struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom)
 {
 	struct xr_study study = { .body = body, .freedom = freedom, .subject = copies->items[0]->entry };

@@ -33,10 +33,10 @@ enum xr_freedom {
 
 /* For the function itself. From these two, no posts means that the probe stays on its entry. */
 /* If its calls of itself became a loop. The posts count the copies that it holds of itself too. */
-struct xr_tally xr_tally_recursion(struct xr_body *body, enum xr_freedom freedom);
+struct xr_tally xr_tally_recursion(struct xr_function_body *body, enum xr_freedom freedom);
 /* If a loop leads back to `entry`, which is where a probe on it lands. */
-struct xr_tally xr_tally_entry(struct xr_body *body, uint64_t entry, enum xr_freedom freedom);
+struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, enum xr_freedom freedom);
 
 /* For the inlined copies of one function in the body. `rests` are those that only go on with a call. */
-struct xr_tally xr_tally_copies(struct xr_body *body, const xr_scopes *copies, const xr_scopes *rests,
+struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom);

@@ -19,7 +19,7 @@ bool xr_may_wrap_variant(const char *linkage_name)
 }
 
 /* Either symbol of two variants that share their code may be the one at hand. */
-static bool calls_inner_variant(const struct xr_body *body, const struct xr_step *step, const char *outer)
+static bool calls_inner_variant(const struct xr_function_body *body, const struct xr_step *step, const char *outer)
 {
 	const struct xr_symbol *callee = xr_step_calls(step) ? xr_object_symbol_at(body->object, step->target) : NULL;
 	const xr_symbol_list *symbols = &body->object->symtab->symbols;
@@ -33,7 +33,7 @@ static bool calls_inner_variant(const struct xr_body *body, const struct xr_step
 	return false;
 }
 
-bool xr_wraps_variant(struct xr_body *body, const struct xr_scope *copy, const char *linkage_name)
+bool xr_wraps_variant(struct xr_function_body *body, const struct xr_scope *copy, const char *linkage_name)
 {
 	xr_scopes members = copy ? xr_dwarf_scopes_within(body->dwarf, body->scope) : (xr_scopes){ 0 };
 

@@ -5,4 +5,4 @@
 
 bool xr_may_wrap_variant(const char *linkage_name);
 /* Whether this variant hands each call on to another, which counts it. `copy` is NULL without DWARF. */
-bool xr_wraps_variant(struct xr_body *body, const struct xr_scope *copy, const char *linkage_name);
+bool xr_wraps_variant(struct xr_function_body *body, const struct xr_scope *copy, const char *linkage_name);

@@ -16,7 +16,7 @@ struct counter {
 	const struct xr_copies *copies;
 	const struct xr_point *point;
 	enum xr_freedom freedom;
-	struct xr_body body; /* of the function that holds the copies at hand */
+	struct xr_function_body body; /* of the function that holds the copies at hand */
 };
 
 static const struct {
@@ -154,7 +154,7 @@ static enum xr_code add_function(struct counter *counter, const struct xr_copy *
 
 static void add_inlined(struct counter *counter, const xr_chosen_copies *kin)
 {
-	struct xr_body *body = &counter->body;
+	struct xr_function_body *body = &counter->body;
 	const struct xr_copy *first = kin->items[0];
 	xr_scopes scopes = { 0 }, rests = { 0 };
 

@@ -80,7 +80,9 @@ def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figur
     for name, place in [(LOADERS[kernel.arch], "ld.so"), *zip(LIBRARIES, LIBRARIES)]:
         files[f"/lib/{place}"] = Path(tool(*compiler(kernel.arch, "gcc", True), f"-print-file-name={name}").strip())
     names = " ".join(binary.name for binary in built)
-    report = kernel.boot([line for probe in passed for line in probe.lines], files=files,
+    # Debian 12's QEMU sends an s390x guest astray after a probe on a branch.
+    options = ["--recent-qemu"] * (kernel.arch == "s390x")
+    report = kernel.boot([line for probe in passed for line in probe.lines], *options, files=files,
                          run=f"export LD_LIBRARY_PATH=/lib; for p in {names}; do /$p >/probed && /plain/$p >/unprobed "
                              '&& cmp /probed /unprobed && sed "s/^/$p /" /unprobed || exit; done')
     assert report["run_status"] == 0, report["run_output"][-2000:]
