@@ -58,7 +58,8 @@ enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, cons
 {
 	const char *witness = object->arch.abi->kprobes.thumb_witness;
 
-	*out = (struct xr_function_body){ arena, object, scope ? object->dwarf : NULL, scope, .thumb = symbol && symbol->thumb };
+	*out = (struct xr_function_body){ arena, object, scope ? object->dwarf : NULL, scope,
+					  .thumb = symbol && symbol->thumb };
 	out->thumb |= witness && xr_symtab_find(object->symtab, witness);
 	out->flow = symbol ? xr_flow_of(arena, object, symbol) : flow_of_scope(arena, object, scope);
 	if (!out->flow.entry)
@@ -141,7 +142,8 @@ bool xr_find_loop(struct xr_function_body *body, const struct xr_step *head, uns
 	return true;
 }
 
-const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step, enum xr_direction side)
+const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step,
+				     enum xr_direction side)
 {
 	if ((side == XR_FORWARDS ? step->next.count : step->previous.count) != 1)
 		return NULL;
@@ -190,7 +192,8 @@ bool xr_same_place(const struct xr_function_body *body, struct xr_coordinates a,
 	return a.line == b.line && a.column == b.column && xr_same_file(body, a, b);
 }
 
-static bool lies_below(const struct xr_function_body *body, struct xr_coordinates place, const struct xr_scope *function)
+static bool lies_below(const struct xr_function_body *body, struct xr_coordinates place,
+		       const struct xr_scope *function)
 {
 	return place.line >= function->declared.line && xr_same_file(body, place, function->declared);
 }

@@ -60,7 +60,8 @@ void xr_fill(struct xr_function_body *body, enum xr_set set, const xr_steps *ste
 /* Fills XR_OWN and XR_CALLERS. */
 void xr_own_code_of(struct xr_function_body *body, const xr_scopes *copies);
 /* Fills `to` with what lies one edge or more from `from`. A path ends with the first member of `stop` that it meets. */
-void xr_spread(struct xr_function_body *body, unsigned from, enum xr_direction direction, unsigned stop, enum xr_set to);
+void xr_spread(struct xr_function_body *body, unsigned from, enum xr_direction direction, unsigned stop,
+	       enum xr_set to);
 /* Fills XR_LOOP with the cycles through `head` that meet no member of `stop`; false if there is none. */
 bool xr_find_loop(struct xr_function_body *body, const struct xr_step *head, unsigned stop);
 
@@ -78,7 +79,8 @@ static inline bool xr_step_calls(const struct xr_step *step)
 }
 
 /* The instruction that runs exactly when this one does, just after or before it; or NULL. */
-const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step, enum xr_direction side);
+const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step,
+				     enum xr_direction side);
 
 /* The rows at one address, in the table's order. */
 xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address);

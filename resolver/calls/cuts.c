@@ -10,8 +10,8 @@ xr_steps xr_cut_before(struct xr_function_body *body, const struct xr_step *head
 	XR_EACH (previous, &head->previous) {
 		if (*previous != head && xr_is_in(body, *previous, XR_LOOP))
 			continue;
-		if (*previous == head || (*previous)->next.count > 1 || xr_step_branches(*previous) || xr_step_calls(*previous) ||
-		    (*previous)->instruction.transfer == XR_TRAPS)
+		if (*previous == head || (*previous)->next.count > 1 || xr_step_branches(*previous) ||
+		    xr_step_calls(*previous) || (*previous)->instruction.transfer == XR_TRAPS)
 			return (xr_steps){ 0 };
 		XR_PUSH(body->arena, &cut, *previous);
 	}

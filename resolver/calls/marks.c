@@ -21,8 +21,8 @@ struct mark {
 
 typedef XR_VEC(struct mark) marks;
 
-static const struct xr_source_row *statement_beside(const struct xr_function_body *body, const struct xr_source_row *row,
-						    enum xr_direction side)
+static const struct xr_source_row *statement_beside(const struct xr_function_body *body,
+						    const struct xr_source_row *row, enum xr_direction side)
 {
 	const struct xr_source_row *last =
 		side == XR_FORWARDS ? &body->rows.items[body->rows.count - 1] : body->rows.items;
@@ -38,7 +38,8 @@ static bool is_at(const struct xr_function_body *body, const struct xr_source_ro
 	return row && row->is_statement && xr_same_place(body, row->place, place);
 }
 
-static const struct xr_source_row *mark_at(const struct xr_function_body *body, uint64_t address, const struct xr_scope *copy)
+static const struct xr_source_row *mark_at(const struct xr_function_body *body, uint64_t address,
+					   const struct xr_scope *copy)
 {
 	xr_source_rows rows = xr_rows_at(body, address);
 
@@ -100,7 +101,8 @@ static bool has_line_of_its_own(const struct xr_function_body *body, const struc
 	return false;
 }
 
-static const struct xr_source_row *statement_after_entry(const struct xr_function_body *body, const struct xr_scope *copy)
+static const struct xr_source_row *statement_after_entry(const struct xr_function_body *body,
+							 const struct xr_scope *copy)
 {
 	const struct xr_source_row *row = mark_at(body, copy->entry, copy);
 
@@ -121,7 +123,8 @@ static bool is_made_by_macro(const struct xr_function_body *body, const xr_scope
 }
 
 /* There a mark begins a call only if it is the DIE's, or comes after the same statement of the caller as that does. */
-static bool begins_macro(const struct xr_function_body *body, const struct xr_source_row *row, const struct xr_scope *copy)
+static bool begins_macro(const struct xr_function_body *body, const struct xr_source_row *row,
+			 const struct xr_scope *copy)
 {
 	const struct xr_source_row *named = mark_at(body, copy->entry, copy);
 	const struct xr_source_row *call = named ? statement_beside(body, named, XR_BACKWARDS) : NULL;

@@ -115,8 +115,8 @@ bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *c
 /* ---- Without ---- */
 
 /* A loop's test lies on its first or last line. That of a recursion lies between what a call does and passes on. */
-static bool is_tested_midway(const struct xr_function_body *body, const xr_effects *effects, const struct xr_scope *copy,
-			     uint32_t first_line)
+static bool is_tested_midway(const struct xr_function_body *body, const xr_effects *effects,
+			     const struct xr_scope *copy, uint32_t first_line)
 {
 	uint32_t last_line = 0, test = UINT32_MAX;
 

@@ -261,7 +261,8 @@ void xr_note_unseen_copies(struct xr_run *run, const struct xr_object *object)
 	const struct xr_object *kernel = run->target->main;
 
 	/* Beside a kernel that has it, search.c names all such modules at once. */
-	if (object->kind != XR_OBJECT_MODULE || !kernel || kernel == object || !kernel->debug || run->target->opts.module)
+	if (object->kind != XR_OBJECT_MODULE || !kernel || kernel == object || !kernel->debug ||
+	    run->target->opts.module)
 		xr_say(run->messages, XR_NOTE, "%s has no DWARF, so calls that were inlined are missed; %s",
 		       object->file_name, how_to_get_dwarf(object));
 }

@@ -199,10 +199,15 @@ static bool must_leave_entry(const struct xr_site *site)
 		site->address == function->address + function->local_entry);
 }
 
+static bool begins_with_loop(const struct xr_site *site)
+{
+	return site->miscount && site->miscount->status == XR_STATUS_EXTRA_HITS;
+}
+
 /* C++ and Rust may unwind from a fault or a signal, even in a function that calls nothing. */
 static bool prefers_exits(const struct xr_site *site, struct needs needs)
 {
-	return must_leave_entry(site) || needs.program_counter ||
+	return must_leave_entry(site) || needs.program_counter || begins_with_loop(site) ||
 	       (site->symbol && xr_is_mangled(site->symbol->name + (*site->symbol->name == '.')));
 }
 
@@ -222,6 +227,7 @@ static void apply(const struct plan *plan, struct xr_resolution *resolution, con
 		moved.entry = site->address;
 		moved.address = exit->address;
 		moved.verdict = exit->verdict;
+		moved.miscount = begins_with_loop(site) ? NULL : site->miscount;
 		moved.exit = plan->uses_return_probes ? XR_EXIT_RETURN_PROBE : XR_EXIT_PLAIN_PROBE;
 		XR_PUSH(plan->run->arena, out, moved);
 	}
