@@ -5,6 +5,7 @@
 #include "calls/variants.h"
 #include "dwarf/calls.h"
 #include "object/symbol_name.h"
+#include "uprobe/go.h"
 
 enum {
 	NAMES_SHOWN = 6
@@ -128,6 +129,11 @@ static enum xr_code add_function(struct counter *counter, const struct xr_copy *
 
 	if (only_wraps(counter, copy))
 		return XR_OK;
+	/* Its stack check leads back to its entry, and settling steps past that. */
+	if (copy->site.object->kind == XR_OBJECT_USER && xr_is_go_code(copy->site.object, copy->site.origin)) {
+		add_as_found(counter, copy, NULL);
+		return XR_OK;
+	}
 	XR_TRY(find_landing(counter, &copy->site, &landing));
 	struct xr_tally tally =
 		means_symbol ? (struct xr_tally){ 0 } : xr_tally_recursion(&counter->body, counter->freedom);
