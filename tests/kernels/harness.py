@@ -77,6 +77,11 @@ class Kernel:
     def debug_module(self, name: str) -> Path:
         return next((self.folder / "debug").glob(f"{name}.ko*"))
 
+    @property
+    def series(self) -> tuple[int, ...]:
+        """As (6, 1)."""
+        return tuple(int(number) for number in self.release.split(".")[:2])
+
     def has(self, option: str) -> bool:
         """Whether CONFIG_`option` is built in."""
         return f"\nCONFIG_{option}=y\n" in self.config.read_text()

@@ -18,6 +18,7 @@ ACCEPT4_FLAGS = {
     "s390x": ("__s390x_sys_accept4", "+68(%r2)"),  # gprs[5]
     "mips64el": ("sys_accept4", "%r7"),
     "riscv64": ("__riscv_sys_accept4", "+104(%a0)"),  # a3
+    "loongarch64": ("sys_accept4", "%r7"),
 }
 
 

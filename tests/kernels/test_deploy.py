@@ -187,3 +187,13 @@ def test_cmdline_defines_probes_at_boot(kernel):
 def test_bootconfig_defines_probes_at_boot(kernel, tmp_path):
     kernel.resolve(BOOT_SPECS, "--format", "bootconfig", "-o", tmp_path / "bootconfig")
     check_boot_probes(kernel, "kprobes", "--bootconfig", tmp_path / "bootconfig")
+
+
+@pytest.mark.kernels("ppc32")
+def test_init_code_fires_if_it_runs_after_the_probe_is_defined(kernel):
+    """One initcall of a device, one of a subsystem, and a function that start_kernel calls."""
+    specs = ["serial8250_init", "init_bio", "vfs_caches_init"]
+    assert re.findall(r"probe/(\w+)", kernel.resolve(specs, "--format", "cmdline", status=1).stdout) == specs[:1]
+    (parameter,) = kernel.resolve(specs, "--format", "cmdline", "--force", status=(0, 1)).lines
+    profile = kernel.boot([], f"--append={parameter}", run="cat /sys/kernel/tracing/kprobe_profile")["run_output"]
+    assert [row.split()[:2] for row in profile.splitlines()] == [[spec, hits] for spec, hits in zip(specs, "100")]

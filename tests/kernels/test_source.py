@@ -323,17 +323,16 @@ def test_lines_are_statements(kernel: Kernel, rng: random.Random, figure: Figure
 
 # ---- One call, one hit ----
 
-# A probe on these changes what the guest does: the mips kernel crashes after one on a branch or jump, and
-# under QEMU 7.2 s390x's compare-and-branch falls through.
-FRAGILE_BRANCHES = {"mips64el": r"[bj]\w*", "s390x": r"cl?g?[ir]j\w*"}
+# A probe on these changes what the guest does: under QEMU 7.2 s390x's compare-and-branch falls through.
+FRAGILE_BRANCHES = {"s390x": r"cl?g?[ir]j\w*"}
 
 
 def fragile_addresses(kernel: Kernel, symbols: set[str]) -> set[int]:
-    if kernel.name not in FRAGILE_BRANCHES:
+    if kernel.arch not in FRAGILE_BRANCHES:
         return set()
     code = tool(f"llvm-objdump{oracle.LLVM}", "--no-show-raw-insn",
                 f"--disassemble-symbols={','.join(symbols)}", kernel.vmlinux)
-    return {int(address, 16) for address in re.findall(rf"(\w+):\s+{FRAGILE_BRANCHES[kernel.name]}\s", code)}
+    return {int(address, 16) for address in re.findall(rf"(\w+):\s+{FRAGILE_BRANCHES[kernel.arch]}\s", code)}
 
 
 @pytest.mark.quick
@@ -341,10 +340,11 @@ def test_hits_are_those_of_the_workload(kernel: Kernel, figure: Figure) -> None:
     """Nothing else in the guest makes these calls, and none of these functions goes round a loop."""
     calls = 7
     inlined = ["__do_sys_sethostname", "fsnotify_mkdir"]
-    lines = [f"{function}:{number}" for function in ("sys_sethostname", "vfs_mkdir", "do_mkdirat", "vfs_rmdir")
+    make_folder = "filename_mkdirat" if kernel.series >= (7, 0) else "do_mkdirat"
+    lines = [f"{function}:{number}" for function in ("sys_sethostname", "vfs_mkdir", make_folder, "vfs_rmdir")
              for number in re.findall(r"^ {0,6}(\d+)", xresolve("lines", kernel.vmlinux, function).stdout,
                                       re.MULTILINE) if number != "0"]
-    found = vmlinux_of(kernel).sites([*inlined, "vfs_mkdir", "do_mkdirat", *lines])
+    found = vmlinux_of(kernel).sites([*inlined, "vfs_mkdir", make_folder, *lines])
     fragile = fragile_addresses(kernel, {site["symbol"] for sites in found.values() for site in sites})
     hits = {spec: 0 for spec, sites in found.items()
             if all(site["verdict"] == "accept" and site["at"] not in fragile for site in sites)}
@@ -369,7 +369,7 @@ GNU_OBJCOPY = {"arm64": "aarch64-linux-gnu-objcopy", "mips64el": "mips64el-linux
 
 def split_debug_file(kernel: Kernel, whole: Path, folder: Path) -> Path:
     stripped, debug = folder / whole.name, folder / f"{whole.name}.debug"
-    objcopy = GNU_OBJCOPY.get(kernel.name, f"llvm-objcopy{oracle.LLVM}")
+    objcopy = GNU_OBJCOPY.get(kernel.arch, f"llvm-objcopy{oracle.LLVM}")
     tool(objcopy, "--only-keep-debug", whole, debug)
     tool(objcopy, "--strip-debug", f"--add-gnu-debuglink={debug}", whole, stripped)
     return stripped

@@ -106,7 +106,8 @@ def places_of(run: Run, names: list[str]) -> list[tuple[str, str]]:
 @pytest.mark.quick
 def test_random_and_duplicated_names(kernel: Kernel, rng: random.Random,
                                      figure: Callable[[str, object], None]) -> None:
-    exact = functions_of(kernel).exact
+    # `sys_NAME` means a system call's entry, whatever has that name.
+    exact = {name: found for name, found in functions_of(kernel).exact.items() if not name.startswith("sys_")}
     names = rng.sample(sorted(name for name in exact if len(exact[name]) == 1), 500)
     names += rng.sample(sorted(name for name in exact if len(exact[name]) > 1), 50)
     specs = [f"f{index}={name}" for index, name in enumerate(names)]

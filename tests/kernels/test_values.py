@@ -14,6 +14,7 @@ GCC = {
     "arm": "arm-linux-gnueabihf-gcc-12 -marm", "ppc64le": "powerpc64le-linux-gnu-gcc-12",
     "ppc64": "powerpc64-linux-gnu-gcc-12", "s390x": "s390x-linux-gnu-gcc-12",
     "mips64el": "mips64el-linux-gnuabi64-gcc-12", "riscv64": "riscv64-linux-gnu-gcc-12 -mno-relax",
+    "ppc32": "powerpc-linux-gnu-gcc-12", "mips": "mips-linux-gnu-gcc-12",  # Debian 12 has none for loongarch64
 }
 
 
@@ -78,6 +79,8 @@ def programs(kernel: Kernel, folder: Path) -> dict[str, Path]:
     """DWARF 4 has the older form of bitfields and of location lists."""
     built = {"clang": FIXTURES / "values" / kernel.arch / "program"}
     for name, flags in (("gcc", "-O2 -gdwarf-5"), ("gcc4", "-O2 -gdwarf-4 -fPIE"), ("gcc0", "-O0 -g")):
+        if kernel.arch not in GCC:
+            break
         built[name] = folder / name
         tool(*GCC[kernel.arch].split(), *flags.split(), "-ffreestanding", "-fno-stack-protector", "-nostdlib",
              "-static", "-Wno-packed-bitfield-compat", "-Wl,-z,noexecstack", SOURCE, ROOT / "fixtures/guest/start.S",
@@ -98,7 +101,7 @@ def test_known_values(kernel: Kernel, tmp_path: Path, figure: Callable[[str, obj
         assert len(lost) == run.stderr.count("error: ") <= len(REQUIRED) // 3, run.stderr
         undescribed |= {(name, int(i)) for i in lost}
         lines += run.lines
-    for name in ("gcc", "clang"):
+    for name in sorted(built.keys() & {"gcc", "clang"}):
         sweep = [f"{name}_L{point.partition(':')[2]}={point} $params" for point in body_lines()]
         swept = kernel.resolve(sweep, "--target-path", f"/{name}", target=built[name], status=(0, 1)).lines
         lines += {row.partition(" ")[2]: row for row in swept if "=" in row}.values()

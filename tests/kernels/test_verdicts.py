@@ -108,11 +108,17 @@ def sample(kernel: Kernel, seed: str) -> Sample:
     rng = random.Random(f"{seed} {kernel.name}")
     maker, names = Lines(kernel, rng), source_names(kernel)
     lines, printed = maker.sample(), set()
-    source_lines = [f"{name}:{rng.randrange(2, 12)}" for name in rng.sample(names, 900)]
-    for kind, specs in (("inlined", INLINED), ("line", source_lines)):
+
+    def source_lines(count: int) -> list[str]:
+        return [f"{name}:{rng.randrange(2, 12)}" for name in rng.sample(names, count)]
+
+    for kind, specs in (("inlined", INLINED), ("line", source_lines(900))):
         if kernel.arch == "s390x":  # it has room for few probes at a time
             lines[f"before {kind}"] = ["-:kprobes/"]
         forced = sorted(set(places(kernel, specs, "--force")))
+        while len(forced) < SITES_OF_A_KIND:  # some kernels have code on few of those lines
+            specs = specs + source_lines(300)
+            forced = sorted(set(places(kernel, specs, "--force")))
         lines[kind] = [f"p:{maker.event()} {place}" for place in rng.sample(forced, SITES_OF_A_KIND)]
         printed |= set(places(kernel, specs))
     return Sample(boot(kernel, lines), printed)

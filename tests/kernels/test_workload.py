@@ -31,8 +31,13 @@ NAME = "d_name.name:string@kernel"
 
 def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
     """A set holds the values that are right for one C library or another."""
-    create = 0x301 if kernel.arch == "mips64el" else 0x241  # O_WRONLY | O_CREAT | O_TRUNC
-    large_file = {"i386": 0x8000, "arm": 0x20000}.get(kernel.arch, 0)
+    create = 0x301 if kernel.arch.startswith("mips") else 0x241  # O_WRONLY | O_CREAT | O_TRUNC
+    large_file = {"i386": 0x8000, "arm": 0x20000, "mips": 0x2000, "ppc32": 0x10000}.get(kernel.arch, 0)
+    is_late = kernel.series >= (7, 0)
+    short_name = "d_shortname.string" if is_late else "d_iname"
+    pid_max = "pid_max=init_pid_ns.pid_max" if is_late else "pid_max"
+    make_folder = "filename_mkdirat" if is_late else "do_mkdirat"
+    folder_name = "name=pathname:ustring" if kernel.series < (5, 15) else "name->name:string@kernel"
     specs: dict[str, Values] = {
         "sys_openat filename:ustring flags":
             {"filename_ustring": "known-file", "flags": {create, create | large_file}},
@@ -54,11 +59,11 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
             {"old": "known-file", "new": "renamed-file"},
         "vfs_unlink dentry->d_inode->i_mode dentry->d_inode->i_uid.val dentry->d_inode->i_gid dentry->d_name.len":
             {"i_mode": 0o100641, "val": 1234, "i_gid": 5678, "len": 12},
-        "vfs_unlink ((struct qstr *)&dentry->d_name)->name:string@kernel dentry->d_iname[1]":
+        f"vfs_unlink ((struct qstr *)&dentry->d_name)->name:string@kernel d_iname=dentry->{short_name}[1]":
             {"name": "renamed-file", "d_iname": ord("e")},
         f"vfs_mkdir dentry->{NAME} dir->i_sb->s_blocksize_bits:u":
             {"name": "known-folder", "s_blocksize_bits": {12, 14, 16}},
-        f"do_filp_open%return $retval->f_path.dentry->{NAME} $retval->f_inode->i_mode":
+        f"{'do_file_open' if is_late else 'do_filp_open'}%return $retval->f_path.dentry->{NAME} $retval->f_inode->i_mode":
             {"name": "greeting", "i_mode": 0o100640},
         "wake_up_new_task p->pid parent=p->real_parent->tgid p->comm:string":
             {"pid": child, "parent": shell, "comm": "sh"},
@@ -66,13 +71,13 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
         "do_exit code": {"code": 42 << 8},
         "setup_new_exec bprm->filename:string@kernel bprm->argc bprm->point_of_no_return bprm->secureexec":
             {"filename": "/bin/echo", "argc": 3, "point_of_no_return": 1, "secureexec": 0},
-        "do_mkdirat mode name->name:string@kernel": {"mode": 0o777, "name": "known-folder"},
+        f"{make_folder} mode {folder_name}": {"mode": 0o777, "name": "known-folder"},
     }
     if not kernel.has("LTO_CLANG"):  # which inlines these where they cannot be probed or read
         specs |= {
             f"do_truncate length dentry->{NAME}": {"length": 5000000001, "name": "sparse-file"},
             f"vfs_symlink oldname:string@kernel dentry->{NAME}": {"oldname_string": "link-target", "name": "known-link"},
-            "vfs_symlink pid_max init_uts_ns.name.sysname:string init_task.real_parent->pid":
+            f"vfs_symlink {pid_max} init_uts_ns.name.sysname:string init_task.real_parent->pid":
                 {"pid_max": 31111, "sysname": "Linux", "pid": 0},
         }
     if kernel.arch != "s390x":
@@ -80,7 +85,7 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
     if kernel.has("INET"):
         specs["icmp_rcv skb->len skb->pkt_type skb->ip_summed skb->dev->name:string"] = {
             "len": 85, "pkt_type": 0, "ip_summed": {0, 1}, "name": "lo"}
-    if not kernel.release.startswith("6.1."):
+    if kernel.series >= (6, 9):
         specs[f"vfs_read%return count file->f_path.dentry->{NAME} $retval"] = {
             "count": 321, "name": "known-file", "arg3": 321}
     if kernel.has("THUMB2_KERNEL"):  # kprobes take neither of its first two instructions
