@@ -71,6 +71,11 @@ static enum xr_code find_frames(struct xr_run *run, struct xr_arena *arena, cons
 	if (!position.owner && place.line)
 		return add_frame(run, arena, request, (struct xr_source_frame){ .function = request->symbol->name },
 				 place);
+	size_t depth = 0;
+
+	for (const struct xr_code_owner *owner = position.owner; owner; owner = owner->caller)
+		depth++;
+	XR_RESERVE(arena, request->out, depth);
 	for (const struct xr_code_owner *owner = position.owner; owner; owner = owner->caller) {
 		XR_TRY(add_frame(
 			run, arena, request,
@@ -82,48 +87,49 @@ static enum xr_code find_frames(struct xr_run *run, struct xr_arena *arena, cons
 	return XR_OK;
 }
 
-/* The requests for one object. */
-struct share {
-	struct xr_object *object;
-	xr_addresses addresses;
-	XR_VEC(const struct xr_frame_request *) requests;
-};
-
-static enum xr_code serve(struct xr_run *run, struct xr_arena *arena, const struct share *share)
+static int by_object_and_address(const void *a, const void *b)
 {
+	const struct xr_frame_request *first = a, *second = b;
+
+	if (first->object != second->object)
+		return strcmp(first->object->name, second->object->name);
+	return XR_ORDER(first->address, second->address);
+}
+
+/* Those from `first` to `end` are for one object. */
+static enum xr_code serve(struct xr_run *run, struct xr_arena *arena, const struct xr_frame_request *first,
+			  const struct xr_frame_request *end)
+{
+	XR_SCRATCH(scratch);
+	xr_addresses addresses = { 0 };
 	struct xr_dwarf *dwarf;
 
-	XR_TRY(xr_dwarf_of(run->target, share->object, &dwarf, run->err));
+	XR_TRY(xr_dwarf_of(run->target, first->object, &dwarf, run->err));
 	if (!dwarf) {
-		xr_say(run->messages, XR_NOTE, "%s has no DWARF, so it shows no lines", share->object->file_name);
+		xr_say(run->messages, XR_NOTE, "%s has no DWARF, so it shows no lines", first->object->file_name);
 		return XR_OK;
 	}
-	XR_TRY(xr_dwarf_expect_addresses(dwarf, &share->addresses, run->err));
-	XR_EACH (request, &share->requests)
-		XR_TRY(find_frames(run, arena, *request));
+	XR_RESERVE(scratch, &addresses, (size_t)(end - first));
+	for (const struct xr_frame_request *request = first; request < end; request++)
+		XR_PUSH(scratch, &addresses, request->address);
+	XR_TRY(xr_dwarf_expect_addresses(dwarf, &addresses, run->err));
+	for (const struct xr_frame_request *request = first; request < end; request++) {
+		if (request > first && request[-1].address == request->address && request[-1].symbol == request->symbol)
+			*request->out = *request[-1].out;
+		else
+			XR_TRY(find_frames(run, arena, request));
+	}
 	return XR_OK;
 }
 
-enum xr_code xr_find_source_frames(struct xr_run *run, struct xr_arena *arena, const xr_frame_requests *requests)
+enum xr_code xr_find_source_frames(struct xr_run *run, struct xr_arena *arena, xr_frame_requests *requests)
 {
-	XR_SCRATCH(scratch);
-	XR_VEC(struct share *) shares = { 0 };
-	struct xr_map by_object = { 0 };
-
-	XR_EACH (request, requests) {
-		void **slot =
-			xr_map_slot(scratch, &by_object, &(uintptr_t){ (uintptr_t)request->object }, sizeof(uintptr_t));
-		struct share *share = *slot;
-
-		if (!share) {
-			share = *slot = XR_NEW(scratch, struct share, 1);
-			share->object = request->object;
-			XR_PUSH(scratch, &shares, share);
-		}
-		XR_PUSH(scratch, &share->addresses, request->address);
-		XR_PUSH(scratch, &share->requests, request);
+	/* Neighbours share their DWARF, which is then still in the processor's cache. */
+	XR_SORT(requests, by_object_and_address);
+	for (size_t first = 0, end = 0; first < requests->count; first = end) {
+		while (end < requests->count && requests->items[end].object == requests->items[first].object)
+			end++;
+		XR_TRY(serve(run, arena, &requests->items[first], &requests->items[end]));
 	}
-	XR_EACH (share, &shares)
-		XR_TRY(serve(run, arena, *share));
 	return XR_OK;
 }

@@ -22,5 +22,5 @@ struct xr_frame_request {
 
 typedef XR_VEC(struct xr_frame_request) xr_frame_requests;
 
-/* Many at once, so that threads can share the DWARF that they need. */
-enum xr_code xr_find_source_frames(struct xr_run *run, struct xr_arena *arena, const xr_frame_requests *requests);
+/* Many at once, so that threads can share the DWARF that they need. Sorts them. */
+enum xr_code xr_find_source_frames(struct xr_run *run, struct xr_arena *arena, xr_frame_requests *requests);

@@ -120,9 +120,10 @@ bool xr_shift_of_panic(const struct xr_address_space *space, const char *line, s
 	*out = (struct xr_shift){ 0 };
 	if (at && xr_starts_with(at, mips)) {
 		at += strlen(mips);
-		/* It prints a whole word, so a short one was cut. */
+		/* It prints a whole word, so a short one was cut. Some releases print it hashed. */
 		out->is_known = strlen(at) >= strlen("0x") + 2U * target->arch.abi->word_size &&
-				read_hex(&at, "", &out->bytes) && !has_saved_symbols_alone(target);
+				read_hex(&at, "", &out->bytes) && out->bytes % PAGE == 0 &&
+				!has_saved_symbols_alone(target);
 		return true;
 	}
 	if (!at || !xr_starts_with(at, usual))

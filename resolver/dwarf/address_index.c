@@ -85,9 +85,14 @@ static struct level add_function(struct xr_arena *arena, struct xr_arena *kept, 
 	struct function *function = XR_NEW(kept, struct function, 1);
 
 	function->owner = (struct xr_code_owner){ .name = scope->name, .linkage_name = scope->linkage_name };
-	XR_EACH (range, &scope->ranges)
-		if (range->start < range->end)
+	XR_EACH (range, &scope->ranges) {
+		/* An assembler describes each alias of a function, and the first is its own name. */
+		bool is_alias = index->functions.count &&
+				!xr_compare_ranges(range, &index->functions.items[index->functions.count - 1]);
+
+		if (range->start < range->end && !is_alias)
 			XR_PUSH(arena, &index->functions, { *range, &function->owner });
+	}
 	return (struct level){ scope, &function->owner, function };
 }
 

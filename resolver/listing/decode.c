@@ -1,4 +1,5 @@
 #include "base/json.h"
+#include "listing/append.h"
 #include "listing/listing.h"
 
 #include <inttypes.h>
@@ -28,7 +29,7 @@ static void add_harmless(struct xr_arena *arena, const struct xr_log_line *line,
 		bool is_tab = at[run] == '\t';
 
 		at[run] = '\0';
-		xr_text_add(out, xr_escaped(arena, at));
+		xr_text_add_escaped(out, at);
 		at += run;
 		if (at < end)
 			xr_text_add(out, is_tab ? "\t" : "\\x00");
@@ -85,7 +86,7 @@ static void write_values(struct writer *writer, const struct xr_event_values *va
 		if (value->stale_by)
 			xr_text_format(writer->out, "(stale: see %s)", value->stale_by);
 		else
-			xr_text_add(writer->out, xr_escaped(writer->arena, value->meaning));
+			xr_text_add_escaped(writer->out, value->meaning);
 		is_first = false;
 	}
 }
@@ -110,7 +111,7 @@ static void write_line(struct xr_arena *arena, const struct xr_log_line *line, b
 			write_symbol(&writer, place);
 		XR_EACH (frame, &place->frames) {
 			start_added_line(&writer, place->printed.is_unreliable);
-			xr_write_frame(arena, frame, out);
+			xr_write_frame(frame, out);
 		}
 	}
 	if (line->values)

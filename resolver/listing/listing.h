@@ -23,4 +23,4 @@ void xr_write_vars_text(const struct xr_vars_result *vars, bool with_ranges, str
 void xr_write_where_text(const struct xr_where_result *where, struct xr_text *out);
 
 /* `FUNCTION at FILE:LINE`, with nothing around it. */
-void xr_write_frame(struct xr_arena *arena, const struct xr_source_frame *frame, struct xr_text *out);
+void xr_write_frame(const struct xr_source_frame *frame, struct xr_text *out);

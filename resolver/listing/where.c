@@ -1,31 +1,45 @@
+#include "listing/append.h"
 #include "listing/listing.h"
 
-#include <inttypes.h>
-
-void xr_write_frame(struct xr_arena *arena, const struct xr_source_frame *frame, struct xr_text *out)
+void xr_write_frame(const struct xr_source_frame *frame, struct xr_text *out)
 {
-	xr_text_add(out, xr_escaped(arena, frame->function ? frame->function : "??"));
-	if (frame->file)
-		xr_text_format(out, " at %s:%u", xr_escaped(arena, frame->file), frame->line);
+	xr_text_add_escaped(out, frame->function ? frame->function : "??");
+	if (frame->file) {
+		xr_text_add(out, " at ");
+		xr_text_add_escaped(out, frame->file);
+		xr_text_add(out, ":");
+		xr_text_add_number(out, frame->line, 10);
+	}
 	if (frame->is_inlined)
 		xr_text_add(out, " (inlined)");
 }
 
+static void write_heading(const struct xr_whereabouts *found, struct xr_text *out)
+{
+	if (found->module) {
+		xr_text_add_escaped(out, found->module);
+		xr_text_add(out, ":");
+	}
+	xr_text_add_escaped(out, found->symbol);
+	xr_text_add(out, "+");
+	xr_text_add_number(out, found->offset, 10);
+	if (found->has_address) {
+		xr_text_add(out, " at 0x");
+		xr_text_add_number(out, found->address, 16);
+	}
+}
+
 void xr_write_where_text(const struct xr_where_result *where, struct xr_text *out)
 {
-	XR_SCRATCH(scratch);
+	const size_t usual_answer = 256;
 
+	XR_RESERVE(out->arena, &out->chars, where->found.count * usual_answer + 1);
 	XR_EACH (found, &where->found) {
-		if (found->module)
-			xr_text_format(out, "%s:", xr_escaped(scratch, found->module));
-		xr_text_format(out, "%s+%" PRIu64, xr_escaped(scratch, found->symbol), found->offset);
-		if (found->has_address)
-			xr_text_format(out, " at 0x%" PRIx64, found->address);
-		xr_text_add(out, "\n");
+		write_heading(found, out);
 		XR_EACH (frame, &found->frames) {
-			xr_text_add(out, "  ");
-			xr_write_frame(scratch, frame, out);
-			xr_text_add(out, "\n");
+			xr_text_add(out, "\n  ");
+			xr_write_frame(frame, out);
 		}
+		xr_text_add(out, "\n");
 	}
 }

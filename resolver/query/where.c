@@ -276,6 +276,8 @@ enum xr_code xr_query_where(struct xr_run *run, const char *const *places, struc
 	XR_TRY(xr_log_open(run, &job.log));
 	for (const char *const *text = places; *text; text++)
 		XR_TRY(read_argument(&job, *text));
+	XR_RESERVE(run->arena, &job.requests, (size_t)job.log.line_count);
+	XR_RESERVE(run->arena, &out->found, (size_t)job.log.line_count);
 	for (const struct xr_log_line *line; (line = xr_log_take(&job.log));)
 		XR_EACH (place, &line->places)
 			XR_TRY(answer(&job, line, place));

@@ -30,7 +30,7 @@ ifconfig dummy0 10.1.0.1; ping -c 1 -w 1 10.1.0.2
 echo 0 >tracing_on; echo 1 >options/sym-offset; echo 1 >options/sym-addr
 exec >/dev/console 2>&1
 cat /proc/version; grep -v 'opened.*=[0-9]' trace; head -n 2000 /proc/kallsyms | grep -m 1 ' _stext$'
-rmmod dummy; sleep 1; dmesg -n 8
+rmmod dummy; dmesg -n 8
 insmod /vfree.ko; rmmod dummy; insmod /panic.ko
 """
 FRAME = re.compile(r"([\w.]+)\+0x(\w+)/0x(\w+)(?: \[(\w+)\])?")
@@ -97,7 +97,7 @@ def chain(place: Line) -> Chain:
 
 def laid_out(module: Path, folder: Path) -> Path:
     """With an address for each section of code: they all start at 0, and llvm-symbolizer would confuse them."""
-    data = bytearray(module.read_bytes())
+    data = bytearray(module.read_bytes().replace(b".debug_aranges\0", b".debug_ignored\0"))  # it would not relocate them
     order, word = "<>"[data[5] - 1], "IQ"[data[4] - 1]
     *_, table, _, _, _, _, size, count = struct.unpack_from(f"{order}16xHHI3{word}I5H", data)
     for index in range(count):
@@ -176,13 +176,15 @@ def test_raw_addresses_follow_kaslr(kernel: Kernel, boot: Boot, figure: Callable
     raw = "".join(f" [<{address}>]\n" for address, _ in pairs)
     want = [chain(line["places"][0]) for _, line in pairs]
     sources: dict[str, tuple[str, list[str]]] = {"option": ("", [f"--kaslr-offset={shift:#x}"]), "frame": (pairs[0][1]["text"] + "\n", [])}
-    if panic := re.search(r".*Kernel (Offset:|relocated by) .*\n", boot.text):
+    if panic := re.search(r".*Kernel (Offset: .*|relocated by \w+000\s*)\n", boot.text):
         sources["panic"] = (panic[0], [])
+    elif hashed := re.search(r".*Kernel relocated by .*\n", boot.text):
+        raw += hashed[0]  # MIPS may print it as a hashed pointer, which must count for nothing
     figure("sources of the offset", ", ".join(sources))
     for name, (after, options) in sources.items():
         assert [chain(line["places"][0]) for line in boot.decode(raw + after, *options)[:len(pairs)]] == want, name
     if shift:
-        assert {line["places"][0].get("problem") for line in boot.decode(raw)} == {"unknown-shift"}
+        assert {line["places"][0].get("problem") for line in boot.decode(raw)[:len(pairs)]} == {"unknown-shift"}
 
 
 def test_values_are_shown_by_their_types(kernel: Kernel, boot: Boot) -> None:
