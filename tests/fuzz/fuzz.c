@@ -20,6 +20,7 @@ static const char *const abis[] = { "x86_64", "ppc64", "arm", "riscv64", "ppc64l
 
 struct input {
 	const char *path, *text;
+	struct xr_bytes bytes;
 	size_t variant; /* picks an ABI and a format */
 };
 
@@ -111,7 +112,8 @@ static void browse(struct xr_target *target, const char *point, const char *plac
 
 	settle(xr_lines(target, point, &opts, &result, &err));
 	settle(xr_vars(target, point, &opts, &result, &err));
-	settle(xr_where(target, (const char *const[]){ place, NULL }, &opts, &result, &err));
+	if (!xr_equal(place, "-")) /* which is standard input */
+		settle(xr_where(target, (const char *const[]){ place, NULL }, &opts, &result, &err));
 	opts.filter = filter;
 	settle(xr_funcs(target, &opts, &result, &err));
 }
@@ -150,6 +152,53 @@ static void fuzz_definitions(const struct input *input)
 	struct xr_target *target = open_fixture(input);
 
 	settle(xr_lint(target, input->path, NULL, &result, &err));
+	xr_target_close(target);
+}
+
+/* The output, when the log arrives in pieces of this size. */
+static struct xr_text decoded(struct xr_arena *arena, struct xr_target *target, struct xr_opts opts,
+			      struct xr_bytes log, size_t piece)
+{
+	static const char *const probes[] = { "e=vfs_read file file->f_flags file->f_name:string",
+					      "r=vfs_read%return $retval" };
+	struct xr_list *list = list_of(probes, XR_COUNT(probes));
+	struct xr_text text = { .arena = arena };
+	struct xr_decoder *decoder;
+
+	if (xr_decoder_new(target, list, &opts, &decoder, &err) != XR_OK)
+		abort();
+	for (size_t at = 0; at < log.size + piece; at += piece) {
+		if (at < log.size ? xr_decode(decoder, log.data + at, XR_MIN(piece, log.size - at), &result, &err)
+				  : xr_decode_end(decoder, &result, &err))
+			abort();
+		xr_text_append(&text, xr_result_text(result), xr_result_size(result));
+		if (opts.format || (opts.flags & XR_TERMINAL))
+			settle(XR_OK);
+		else
+			xr_result_free(result);
+	}
+	xr_decoder_free(decoder);
+	xr_list_free(list);
+	return text;
+}
+
+/* Off a terminal, the output holds every byte of the log, in order. */
+static void fuzz_log(const struct input *input)
+{
+	XR_SCRATCH(scratch);
+	struct xr_target *target = open_fixture(input);
+	struct xr_opts opts = options(NULL), harmless = options(input->variant % 2 ? "json" : NULL);
+	struct xr_text copy = decoded(scratch, target, opts, input->bytes, input->variant % 97 + 1);
+	size_t kept = 0;
+
+	XR_EACH (c, &copy.chars)
+		kept += kept < input->bytes.size && (uint8_t)*c == input->bytes.data[kept];
+	if (kept != input->bytes.size)
+		abort();
+	harmless.flags |= XR_TERMINAL;
+	decoded(scratch, target, harmless, input->bytes, input->bytes.size + 1);
+	if (!xr_equal(input->text, "-"))
+		settle(xr_where(target, (const char *const[]){ input->text, NULL }, &opts, &result, &err));
 	xr_target_close(target);
 }
 
@@ -193,7 +242,7 @@ static const struct target {
 	{ "specs", fuzz_spec, NULL },	    { "lists", fuzz_list, NULL }, { "definitions", fuzz_definitions, NULL },
 	{ "reports", fuzz_report, NULL },   { "maps", fuzz_map, NULL },	  { "relocations", fuzz_file, ".rel" },
 	{ "dwarf", fuzz_file, ".debug_" },  { "btf", fuzz_btf, NULL },	  { "kallsyms", fuzz_image, NULL },
-	{ "containers", fuzz_image, NULL }, { "elf", fuzz_file, NULL },
+	{ "containers", fuzz_image, NULL }, { "elf", fuzz_file, NULL },	  { "logs", fuzz_log, NULL },
 };
 
 static const struct target *chosen_target(void)
@@ -240,6 +289,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		abort();
 	chosen_target()->run(&(struct input){ .path = xr_format(scratch, "/dev/fd/%d", fd),
 					      .text = xr_strndup(scratch, (const char *)data, size),
+					      .bytes = { data, size },
 					      .variant = size });
 	close(fd);
 	return 0;
