@@ -47,7 +47,8 @@ static struct xr_build_evidence judge_banner(struct xr_arena *arena, struct xr_t
 		length--;
 	if (own && strncmp(printed, own, XR_MIN(length, strcspn(own, "\n"))) != 0)
 		evidence = other_build(arena, "banner", printed, length, own);
-	else if (!own && target->release && !is_word(release, release_length, target->release, strlen(target->release)))
+	else if (!own && target->release_file &&
+		 !is_word(release, release_length, target->release, strlen(target->release)))
 		evidence = other_build(arena, "release", release, release_length, target->release);
 	evidence.is_banner = true;
 	return evidence;
@@ -59,7 +60,7 @@ static struct xr_build_evidence judge_oops_heading(struct xr_arena *arena, struc
 	const char *number = strstr(taint, " #"), *release = number, *last_word = strrchr(taint, ' ');
 	const char *banner = xr_target_banner(target), *own_number = banner ? strstr(banner, " #") : NULL;
 
-	if (!number || !target->release)
+	if (!number || !target->release_file)
 		return (struct xr_build_evidence){ 0 };
 	while (release > taint && release[-1] != ' ')
 		release--;

@@ -7,6 +7,14 @@ enum {
 	 */
 	BATCH_LINES = 8192,
 	BATCH_BYTES = 1 << 20,
+	MIN_FALSE_FRAMES = 5, /* a true trace has a few program counters among its return addresses */
+};
+
+/* The frames of one call trace that were printed as numbers. */
+struct tally {
+	uint64_t trace;
+	size_t after_calls, elsewhere;
+	bool is_false;
 };
 
 struct xr_log_decoder {
@@ -16,6 +24,7 @@ struct xr_log_decoder {
 	struct xr_events events;
 	struct xr_call_memo calls;
 	struct xr_spot callee; /* the last frame that was found */
+	struct tally tally;
 
 	struct xr_arena *batch, *older_batch;
 	uint64_t first_of_batch; /* a line's number */
@@ -90,21 +99,39 @@ static void explain(struct xr_log_decoder *decoder, const struct xr_log_line *li
 	}
 }
 
-static void aim(struct xr_log_decoder *decoder, struct xr_arena *arena, struct xr_log_place *place,
-		xr_frame_requests *requests)
+static void aim(struct xr_log_decoder *decoder, struct xr_log_place *place)
 {
 	const struct xr_printed_place *printed = &place->printed;
 	/* bpftrace and perf print a stack's frames without sizes. */
 	enum xr_stance stance = printed->symbol && printed->role == XR_PLACE_UNSAID ? XR_PAST_CALL : place->stance;
-	struct xr_spot meant = xr_instruction_meant(&decoder->calls, place->spot, stance,
-						    printed->is_unreliable ? &(struct xr_spot){ 0 } : &decoder->callee);
 
-	place->is_return = meant.address < xr_without_thumb_bit(place->spot).address;
-	decoder->has_found = true;
+	place->meant = xr_instruction_meant(&decoder->calls, place->spot, stance,
+					    printed->is_unreliable ? &(struct xr_spot){ 0 } : &decoder->callee);
+	place->is_return = place->meant.address < xr_without_thumb_bit(place->spot).address;
 	if (!printed->is_unreliable && printed->role != XR_PLACE_LINK)
-		decoder->callee = meant;
-	if (xr_symbol_is_code(meant.symbol))
-		XR_PUSH(arena, requests, { meant.object, meant.symbol, meant.address, &place->frames });
+		decoder->callee = place->meant;
+}
+
+/* Under another boot's offset, or in another build, an address still lands in some function, but seldom after a call.
+ */
+static void weigh(struct xr_log_decoder *decoder, const struct xr_log_line *line, const struct xr_log_place *place)
+{
+	struct tally *tally = &decoder->tally;
+
+	if (!line->trace || place->printed.symbol || place->printed.role != XR_PLACE_FRAME ||
+	    place->stance != XR_PAST_CALL || place->printed.is_unreliable ||
+	    place->spot.object->arch.abi->traces_show_calls)
+		return;
+	if (tally->trace != line->trace)
+		*tally = (struct tally){ .trace = line->trace };
+	++*(place->is_return ? &tally->after_calls : &tally->elsewhere);
+	if (tally->is_false || tally->elsewhere < MIN_FALSE_FRAMES || tally->elsewhere <= 2 * tally->after_calls)
+		return;
+	tally->is_false = decoder->log.failed = true;
+	xr_log_say(&decoder->log, XR_ERROR,
+		   "the addresses of the trace at line %" PRIu64
+		   " follow no calls in %s; it is of another build, or its KASLR offset is not 0x%" PRIx64,
+		   line->trace, decoder->run->target->opts.label, line->shift.bytes);
 }
 
 /* ---- Lines ---- */
@@ -129,8 +156,7 @@ static enum xr_code read_values(struct xr_log_decoder *decoder, struct xr_arena 
 	return XR_OK;
 }
 
-static enum xr_code decode_line(struct xr_log_decoder *decoder, struct xr_arena *arena, struct xr_log_line *line,
-				xr_frame_requests *requests)
+static enum xr_code find_places(struct xr_log_decoder *decoder, struct xr_log_line *line)
 {
 	XR_EACH (place, &line->places) {
 		if (line->is_foreign)
@@ -138,9 +164,33 @@ static enum xr_code decode_line(struct xr_log_decoder *decoder, struct xr_arena 
 		else if (!place->printed.symbol)
 			XR_TRY(find_number(decoder, line, place));
 		if (place->problem)
+			continue;
+		aim(decoder, place);
+		weigh(decoder, line, place);
+	}
+	return XR_OK;
+}
+
+/* An oops's registers come ahead of its trace, so all that still wait lose the addresses that have this shift. */
+static void withdraw_numbers(struct xr_log_line *const *lines, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		XR_EACH (place, &lines[i]->places)
+			if (!place->printed.symbol && !place->problem &&
+			    lines[i]->shift.bytes == lines[count - 1]->shift.bytes)
+				place->problem = XR_PLACE_OTHER_BUILD;
+}
+
+static enum xr_code finish_line(struct xr_log_decoder *decoder, struct xr_arena *arena, struct xr_log_line *line,
+				xr_frame_requests *requests)
+{
+	XR_EACH (place, &line->places) {
+		decoder->has_found |= !place->problem;
+		if (place->problem)
 			explain(decoder, line, place);
-		else
-			aim(decoder, arena, place, requests);
+		else if (xr_symbol_is_code(place->meant.symbol))
+			XR_PUSH(arena, requests,
+				{ place->meant.object, place->meant.symbol, place->meant.address, &place->frames });
 	}
 	if (line->has_frame_without_offset) {
 		decoder->has_missed = true;
@@ -161,13 +211,20 @@ static enum xr_code release(struct xr_log_decoder *decoder, uint64_t overdue, co
 	struct xr_log *log = &decoder->log;
 	xr_frame_requests requests = { 0 };
 	xr_log_lines lines = { 0 };
+	size_t withdrawn = 0;
 
 	while (log->first && (log->first->number <= overdue || !xr_log_is_waiting(log))) {
 		struct xr_log_line *line = xr_log_take(log);
 
-		XR_TRY(decode_line(decoder, scratch, line, &requests));
+		XR_TRY(find_places(decoder, line));
 		XR_PUSH(scratch, &lines, line);
+		if (decoder->tally.is_false && decoder->tally.trace == line->trace) {
+			withdraw_numbers(lines.items + withdrawn, lines.count - withdrawn);
+			withdrawn = lines.count;
+		}
 	}
+	XR_EACH (line, &lines)
+		XR_TRY(finish_line(decoder, scratch, *line, &requests));
 	XR_TRY(xr_find_source_frames(decoder->run, scratch, &requests));
 	sink->take(sink->context, &lines);
 	return XR_OK;

@@ -8,7 +8,7 @@ enum {
 	XR_MAX_LOG_LINE = 65536 /* a longer one passes through in pieces, unread */
 };
 
-typedef XR_VEC(const struct xr_log_line *) xr_log_lines;
+typedef XR_VEC(struct xr_log_line *) xr_log_lines;
 
 /* Is given the lines in order, a batch at a time. They last until it returns. */
 struct xr_line_sink {

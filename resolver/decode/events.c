@@ -128,25 +128,53 @@ static void add_site(struct event *event, const struct xr_site *site)
 	}
 }
 
+/* The probes were made long ago, so what there is to say of them is of no use now. */
+static enum xr_code resolve_quietly(struct xr_run *run, const struct xr_list *list, enum xr_delivery delivery,
+				    xr_outcomes *out)
+{
+	struct xr_run quiet = *run;
+
+	quiet.messages = &(struct xr_messages){ .arena = run->arena };
+	run->target->delivery = delivery;
+	enum xr_code code = xr_resolve_list(&quiet, list, out);
+
+	run->target->delivery = XR_AS_LINES;
+	return code;
+}
+
+static enum xr_code add_sites(struct xr_run *run, const xr_sites *sites, struct xr_events *out)
+{
+	XR_EACH (site, sites) {
+		struct event *event = site->definition ? xr_map_get(&out->by_name, site->definition->event) : NULL;
+
+		if (event)
+			add_site(event, site);
+		else if (site->definition)
+			XR_TRY(add_event(run, out, site));
+	}
+	return XR_OK;
+}
+
+/* A log does not say how its probes reached the kernel: some can only be set by a script, and others only at boot. */
 enum xr_code xr_events_of_list(struct xr_run *run, const struct xr_list *list, struct xr_events *out)
 {
-	xr_outcomes outcomes;
+	xr_outcomes by_script, at_boot = { 0 };
 
 	*out = (struct xr_events){ 0 };
-	XR_TRY(xr_resolve_list(run, list, &outcomes));
-	XR_EACH (outcome, &outcomes) {
-		if (outcome->chosen->failure != XR_RESOLVED && !outcome->excused)
+	XR_TRY(resolve_quietly(run, list, XR_BY_SCRIPT, &by_script));
+	for (size_t i = 0; i < by_script.count; i++) {
+		const struct xr_outcome *outcome = &by_script.items[i];
+
+		if (outcome->chosen->failure == XR_REFUSED && !xr_run_has(run, XR_FORCE)) {
+			if (!at_boot.count)
+				XR_TRY(resolve_quietly(run, list, XR_ON_COMMAND_LINE, &at_boot));
+			outcome = at_boot.items[i].chosen->failure == XR_RESOLVED ? &at_boot.items[i] : outcome;
+		}
+		if (outcome->chosen->failure != XR_RESOLVED && !outcome->excused &&
+		    !(outcome->chosen->failure == XR_REFUSED && xr_run_has(run, XR_FORCE)))
 			xr_say(run->messages, XR_WARNING, "%s: its values cannot be decoded: %s",
 			       xr_entry_title(run->arena, outcome->entry), outcome->chosen->why);
-		XR_EACH (site, &outcome->chosen->sites) {
-			struct event *event =
-				site->definition ? xr_map_get(&out->by_name, site->definition->event) : NULL;
-
-			if (event)
-				add_site(event, site);
-			else if (site->definition)
-				XR_TRY(add_event(run, out, site));
-		}
+		XR_TRY(add_sites(run, &outcome->chosen->sites, out));
 	}
 	return XR_OK;
 }

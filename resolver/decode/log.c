@@ -6,6 +6,7 @@
 
 enum {
 	MAX_MESSAGES = 100,
+	BPF_TAG_DIGITS = 16,
 	MAX_PREFIX = 96,	/* ahead of the kernel's time, as syslog writes one */
 	MAX_SECONDS_BEHIND = 2, /* processors' lines are not quite in order */
 };
@@ -225,6 +226,17 @@ static void choose_symbol(struct xr_log *log, struct xr_arena *arena, struct xr_
 					printed->symbol, printed->size, xr_spot_symbol_size(&spot)));
 }
 
+/* The kernel makes this code as it runs, so no file has it. */
+static bool is_generated(const struct xr_printed_place *printed)
+{
+	if (printed->module)
+		return xr_equal(printed->module, "bpf") || xr_starts_with(printed->module, "__builtin__");
+	return (xr_starts_with(printed->symbol, "bpf_prog_") &&
+		strspn(printed->symbol + strlen("bpf_prog_"), "0123456789abcdef") == BPF_TAG_DIGITS) ||
+	       (xr_starts_with(printed->symbol, "bpf_trampoline_") &&
+		xr_is_digit(printed->symbol[strlen("bpf_trampoline_")]));
+}
+
 static enum xr_code find_symbol(struct xr_log *log, struct xr_arena *arena, struct xr_log_place *place)
 {
 	const struct xr_printed_place *printed = &place->printed;
@@ -235,6 +247,8 @@ static enum xr_code find_symbol(struct xr_log *log, struct xr_arena *arena, stru
 	if (printed->size ? printed->number > printed->size
 			  : printed->ends_line && log->boot.prints_sizes && strstr(printed->text, "+0"))
 		place->problem = XR_PLACE_DAMAGED;
+	else if (is_generated(printed))
+		place->problem = XR_PLACE_NOT_CODE;
 	else if (!object)
 		place->problem = XR_PLACE_UNKNOWN_MODULE;
 	else if (!object->symtab->has_addresses)
@@ -275,6 +289,12 @@ static const char *plain_text(struct xr_arena *arena, struct xr_bytes bytes)
 		*out = '\0';
 	}
 	return text + (xr_starts_with(text, "\xef\xbb\xbf") ? strlen("\xef\xbb\xbf") : 0);
+}
+
+/* `Call Trace:`, `Call trace:`, `Backtrace:` */
+static bool heads_trace(const char *text)
+{
+	return xr_ends_with(text, "race:") || xr_ends_with(text, "<stack trace>");
 }
 
 static struct xr_log_line *queue(struct xr_log *log, struct xr_arena *arena, struct xr_bytes bytes)
@@ -318,6 +338,9 @@ enum xr_code xr_log_add(struct xr_log *log, struct xr_arena *arena, struct xr_by
 			learn_shift(log, shift, true);
 		return XR_OK;
 	}
+	if (heads_trace(text))
+		log->boot.trace = line->number;
+	line->trace = log->boot.trace;
 	line->is_typed = printed.is_typed;
 	line->event = printed.event;
 	line->fields = printed.fields;

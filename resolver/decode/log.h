@@ -26,6 +26,7 @@ struct xr_log_place {
 	struct xr_spot spot; /* a number has none until its line is decoded */
 
 	/* From decoding. */
+	struct xr_spot meant;
 	bool is_return;
 	xr_source_frames frames;
 };
@@ -33,6 +34,7 @@ struct xr_log_place {
 struct xr_log_line {
 	struct xr_log_line *next;
 	uint64_t number;
+	uint64_t trace;	       /* the number of the last line that headed a call trace, or 0 */
 	struct xr_bytes bytes; /* as they came, with the line's ending */
 	bool is_piece;	       /* of a line that is too long to read */
 	XR_VEC(struct xr_log_place) places;
@@ -56,6 +58,7 @@ struct xr_boot {
 	xr_objects foreign_modules;
 	bool prints_sizes;
 	uint64_t seconds;
+	uint64_t trace; /* as in a line */
 };
 
 struct xr_log {

@@ -163,5 +163,10 @@ struct xr_spot xr_instruction_meant(struct xr_call_memo *memo, struct xr_spot sp
 	if (slot->object != spot.object || slot->address != spot.address)
 		*slot = (struct xr_remembered_call){ spot.object, spot.address, find_call(&spot) };
 	spot.address = slot->meant;
-	return spot;
+	/* x86 prints a pointer to a function, found on the stack, as the end of the function before. */
+	struct xr_spot holder = spot.address - spot.symbol->address == xr_spot_symbol_size(&spot)
+					? xr_spot_at(spot.object, spot.address)
+					: spot;
+
+	return holder.object ? holder : spot;
 }

@@ -311,17 +311,16 @@ static void take_other_word(struct scanner *scanner)
 /* `NAME: (PLACE) FIELDS` or `NAME: (CALLER <- FUNCTION) FIELDS`. perf puts the group ahead of the name. */
 static void notice_event(struct scanner *scanner)
 {
-	struct word name = scanner->previous, word = scanner->word;
+	struct word prefix = scanner->earlier, name = scanner->previous, word = scanner->word;
 	uint64_t address;
 
-	if (scanner->out->event || !ends_in_colon(name) || !is_opened_by(scanner, word, " (") ||
-	    (scanner->earlier.length && !ends_in_colon(scanner->earlier)))
+	if (scanner->out->event || !ends_in_colon(name) || !is_opened_by(scanner, word, " ("))
 		return;
 	const char *colon = memrchr(name.at, ':', name.length - 1), *start = colon ? colon + 1 : name.at;
-	const char *close = strchr(word.at, ')');
+	const char *close = word.at + word.length + strcspn(word.at + word.length, "()");
 
-	if (!close || !(memchr(word.at, '+', word.length) || parse_address(word, &address)) ||
-	    (scanner->earlier.length && !xr_is_digit(*scanner->earlier.at))) /* no time stands ahead of it */
+	if ((prefix.length && prefix.at[prefix.length - 1] != ':' && prefix.at[prefix.length] != ']') ||
+	    *close != ')' || !(memchr(word.at, '+', word.length) || parse_address(word, &address)))
 		return;
 	scanner->out->event = xr_strndup(scanner->arena, start, (size_t)(name.at + name.length - 1 - start));
 	scanner->out->fields = close + 1;

@@ -99,7 +99,8 @@ decodes() {
     for line in "RIP: 0010:$FRAME" "EIP: $FRAME" "pc : $FRAME" "PC is at $FRAME" "NIP [$SHIFTED] $FRAME" "epc   : $SHIFTED $FRAME" \
         "  ERA: $SHIFTED $FRAME" "TPC: <$FRAME>" " $FRAME (P)" "--- interrupt: 900 at $FRAME" \
         "WARNING: CPU: 0 PID: 1 at small.c:16 $FRAME" "WARNING: small.c:16 at $FRAME, CPU#0: sh/1" \
-        "Krnl PSW : 0704c00180000000 $SHIFTED ($FRAME)" "sh-1 [000] ..... 5.1: hit: ($FRAME) x=1"; do
+        "Krnl PSW : 0704c00180000000 $SHIFTED ($FRAME)" "sh-1 [000] ..... 5.1: hit: ($FRAME) x=1" \
+        "sh-1 0d..1 52us : hit: ($FRAME)" "[    5.100000] hit: ($FRAME)"; do
         decodes 0 "$line"
         assert_equal "$(added)" "$ON_ITSELF"
     done
@@ -185,6 +186,19 @@ decodes() {
     decodes 0 " [<${AT#0x}>]" "Kernel Offset: disabled"
     assert_equal "$(added)" "$ON_CALL"
     xr 2 decode vmlinux --kaslr-offset 12345 log
+}
+
+@test "a trace fails under an offset that leaves its addresses after no calls" {
+    x86_kernel
+    OPTIONS=(--kaslr-offset "$SHIFT")
+    true=() false=()
+    for name in _stext callee innocent receive find register_kprobe; do
+        true+=(" [<$SHIFTED>]") false+=("$(printf ' [<%x>]' $(($(start vmlinux $name) + SHIFT + 2)))")
+    done
+    decodes 0 "Call Trace:" "${true[@]}" "${false[@]:0:2}"
+    decodes 1 "pc : $SHIFTED" "Call Trace:" "${false[@]}"
+    output_is "pc : $SHIFTED" "Call Trace:" "${false[@]}"
+    stderr_has "its KASLR offset is not $SHIFT"
 }
 
 @test "each boot of a log has its own offset" {

@@ -31,6 +31,12 @@ sweep() {
     sweep 1 "$FIXTURES/user/x86_64-gnu/split/pie" 'scale $vars'
 }
 
+@test "decode, with frames and values" {
+    echo 'vfs_read file file->f_flags' >list
+    printf '%s\n' ' [<ffffffff81000010>]' 'vfs_read: (vfs_read+0x0) file=0x0 f_flags=0x1' >log
+    sweep 1 decode -j 1 --format json -f list "$K/vmlinux" log
+}
+
 @test "check, with line tables and a JSON report" {
     echo sock_close:5 >list
     sweep 1 check -j 1 --format json -f list --baseline "$FIXTURES"/check/{old,new}/vmlinux

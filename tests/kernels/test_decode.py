@@ -15,23 +15,23 @@ import pytest
 from harness import TOOLS, Kernel, tool, xresolve
 
 PROBES = """\
-?connect=tcp_connect port=sk->__sk_common.skc_dport to=sk->__sk_common.skc_daddr end=sk->sk_destruct
+?connect=tcp_connect port=sk->__sk_common.skc_dport to=sk->__sk_common.skc_daddr end=sk->sk_destruct own=sk->sk_destruct:symbol
 ?drop=sk_skb_reason_drop reason || drop=kfree_skb_reason reason
 opened=do_sys_openat2%return $retval
-absent=security_task_kill cred user=cred->uid.val
-sent=dummy_xmit
+?absent=security_task_kill cred user=cred->uid.val
+sent={module.probed}
 """
 # The panic comes last, and prints the KASLR offset where there is one.
 WORKLOAD = """
 cd /sys/kernel/tracing
 ifconfig lo up; nc 127.0.0.1 8080; cat /no-such-file; kill -0 1
 echo stacktrace:1 >events/probe/sent/trigger
-ifconfig dummy0 10.1.0.1; ping -c 1 -w 1 10.1.0.2
+{module.workload}
 echo 0 >tracing_on; echo 1 >options/sym-offset; echo 1 >options/sym-addr
 exec >/dev/console 2>&1
 cat /proc/version; grep -v 'opened.*=[0-9]' trace; head -n 2000 /proc/kallsyms | grep -m 1 ' _stext$'
-rmmod dummy; dmesg -n 8
-insmod /vfree.ko; rmmod dummy; insmod /panic.ko
+rmmod {module.name}; dmesg -n 8
+insmod /vfree.ko; rmmod {module.name}; insmod /panic.ko
 """
 FRAME = re.compile(r"([\w.]+)\+0x(\w+)/0x(\w+)(?: \[(\w+)\])?")
 # The kernel's own words for an address that is no return address.
@@ -43,12 +43,31 @@ Chain = list[tuple[str, str, int]]  # function, file and line, innermost first
 Line = dict[str, Any]
 
 
+@dataclass
+class Module:
+    name: str
+    probed: str
+    workload: str  # reaches `probed`
+    caller: str  # runs as the module loads
+    callee: str
+
+
+DUMMY = Module("dummy", "dummy_xmit", "ifconfig dummy0 10.1.0.1; ping -c 1 -w 1 10.1.0.2", "dummy_setup", "ether_setup")
+LOOP = Module("loop", "lo_release", "cat /dev/loop0", "loop_init", "__register_blkdev")
+
+
+def module_of(kernel: Kernel) -> Module:
+    """The first loads faster, but the kernels that are built here lack it."""
+    return DUMMY if any((kernel.folder / "modules").glob("dummy.ko*")) else LOOP
+
+
 def miswired(kernel: Kernel, callee: str, folder: Path) -> Path:
-    """The dummy module, calling another function in place of ether_setup. Its code and DWARF stay as they are."""
-    path = kernel.module("dummy")
+    """The module, calling another function as it loads. Its code and DWARF stay as they are."""
+    module = module_of(kernel)
+    path = kernel.module(module.name)
     data = path.read_bytes() if path.suffix == ".ko" else lzma.decompress(path.read_bytes())
-    data = data.removesuffix(b"~Module signature appended~\n").replace(b"__version", b"__unknown")
-    before, name, after = data.rpartition(b"ether_setup\0")
+    data = data.removesuffix(b"~Module signature appended~\n").replace(b"__version", b"__unknown")  # loads it by force
+    before, name, after = data.rpartition(f"{module.callee}\0".encode())
     (folder / f"{callee}.ko").write_bytes(before + callee.encode().ljust(len(name), b"\0") + after)
     return folder / f"{callee}.ko"
 
@@ -69,14 +88,14 @@ class Boot:
 
 @pytest.fixture(scope="module")
 def boot(kernel: Kernel, tmp_path_factory: pytest.TempPathFactory) -> Boot:
-    folder = tmp_path_factory.mktemp("decode")
+    module, folder = module_of(kernel), tmp_path_factory.mktemp("decode")
     probes, console = folder / "probes", folder / "console"
-    files: list[str | Path] = [kernel.vmlinux, "--with", kernel.module("dummy"), "--with", kernel.debug_module("dummy")]
-    probes.write_text(PROBES)
+    files: list[str | Path] = [kernel.vmlinux, "--with", kernel.module(module.name), "--with", kernel.debug_module(module.name)]
+    probes.write_text(PROBES.format(module=module))
     definitions = xresolve(*files, "-f", probes, status=(0, 1)).stdout
     modules = [f"--file={miswired(kernel, callee, folder)}:/{callee}.ko" for callee in ("vfree", "panic")]
-    done = subprocess.run([TOOLS / "boot-probes", kernel.folder, "-", "--module=dummy", f"--run={WORKLOAD}", *modules,
-                           f"--save-console={console}"], input=definitions, capture_output=True, text=True,
+    done = subprocess.run([TOOLS / "boot-probes", kernel.folder, "-", f"--module={module.name}", *modules,
+                           f"--run={WORKLOAD.format(module=module)}", f"--save-console={console}"], input=definitions, capture_output=True, text=True,
                           errors="replace", check=False)
     assert "Kernel panic" in done.stderr, done.stderr
     booted = Boot(files, console.read_text(errors="replace"), [])
@@ -116,10 +135,11 @@ def printed_frames(boot: Boot) -> Iterator[tuple[Line, Line, re.Match[str]]]:
 
 def test_frames_agree_with_llvm_symbolizer(kernel: Kernel, boot: Boot, tmp_path: Path,
                                            figure: Callable[[str, object], None]) -> None:
-    module = laid_out(kernel.debug_module("dummy"), tmp_path)
-    module_rows = [row.split() for row in tool("llvm-nm-19", "--defined-only", module).splitlines()]
+    module = module_of(kernel)
+    placed = laid_out(kernel.debug_module(module.name), tmp_path)
+    module_rows = [row.split() for row in tool("llvm-nm-19", "--defined-only", placed).splitlines()]
     files = {None: (kernel.vmlinux, [(address, name) for address, _, name in kernel.symbols]),
-             "dummy": (module, [(int(row[0], 16), row[-1]) for row in module_rows])}
+             module.name: (placed, [(int(row[0], 16), row[-1]) for row in module_rows])}
     step = 8 if kernel.arch == "mips64el" else 1  # over the delay slot too
     compared = Counter[str | None]()
     for owner, (file, symbols) in files.items():
@@ -134,21 +154,21 @@ def test_frames_agree_with_llvm_symbolizer(kernel: Kernel, boot: Boot, tmp_path:
                     address = (starts[found[1]] & ~1) + (int(found[2], 16) & ~1)
                 asked.append((place, address - step * place["return"]))
         for (place, _), want in zip(asked, symbolized(file, [address for _, address in asked]), strict=True):
-            # Assembly has lines, but no one name.
-            if want[0][2] and not want[-1][1].endswith(".S"):
+            # Assembly has no one name, and the padding ahead of an entry is no function to llvm-symbolizer.
+            if want[0][0] and want[0][2] and not want[-1][1].endswith(".S"):
                 assert chain(place) == want, place
                 compared[owner] += 1
-    figure("frames that agree", f"{compared.total()}, {compared['dummy']} of them in a module")
+    figure("frames that agree", f"{compared.total()}, {compared[module.name]} of them in a module")
     assert compared[None] >= 8
-    assert compared["dummy"] >= 2
+    assert compared[module.name] >= 2
 
 
-def test_a_return_address_is_put_on_its_call(boot: Boot) -> None:
-    """The module's two frames call one function, and do_one_initcall's is a call in any build."""
+def test_a_return_address_is_put_on_its_call(kernel: Kernel, boot: Boot) -> None:
+    """These functions are in the traces only as callers."""
     frames = [place for line in boot.lines for place in line["places"] if place["reliable"] and "problem" not in place]
-    for name in ("dummy_setup", "alloc_netdev_mqs", "do_one_initcall"):
+    for name in ("dummy_setup", "alloc_netdev_mqs", "do_one_initcall", "do_init_module"):
         assert {place["return"] for place in frames if place["symbol"].lstrip(".") == name} <= {True}, name
-    assert any(place["symbol"].lstrip(".") == "dummy_setup" for place in frames)
+    assert any(place["return"] and place["frames"][-1]["function"] == module_of(kernel).caller for place in frames if place["module"])
 
 
 def test_a_warning_is_on_the_line_that_it_names(boot: Boot) -> None:
@@ -191,12 +211,13 @@ def test_values_are_shown_by_their_types(kernel: Kernel, boot: Boot) -> None:
     if kernel.name == "riscv64":
         pytest.skip("this kernel records no values for kprobes")
     assert "-ENOENT" in [values["arg1"]["meaning"] for values in boot.values("opened__return")]
-    assert [(values["cred"]["stale"], values["user"]["stale"]) for values in boot.values("absent")] == [(False, True)]
+    if kernel.has("SECURITY"):
+        assert [(values["cred"]["stale"], values["user"]["stale"]) for values in boot.values("absent")] == [(False, True)]
     if not kernel.has("INET"):
         return
     (connect,) = boot.values("connect")
     assert [connect[name]["meaning"] for name in ("port", "to")] == ["8080", "127.0.0.1"]
-    assert connect["end"]["meaning"] == "inet_sock_destruct"
+    assert connect["end"]["meaning"] == connect["own"]["recorded"].partition("+")[0]  # as the kernel names it
     if not kernel.release.startswith("5.10"):
         assert "SKB_DROP_REASON_NO_SOCKET" in [values["reason"]["meaning"] for values in boot.values("drop")]
 
