@@ -48,7 +48,7 @@ static const char *kind_of_table(const struct xr_symtab *symtab)
 	return symtab->from_kallsyms ? "kallsyms" : "System.map";
 }
 
-static const char *dwarf_file_of(const struct xr_object *object)
+static const char *debug_file_of(const struct xr_object *object)
 {
 	return object->debug && xr_elf_has_dwarf(object->debug) ? object->debug->file.name : NULL;
 }
@@ -80,12 +80,12 @@ static void describe_binary(struct description *description, const struct xr_tar
 		  is_user ? "the binary itself would give the file offsets that uprobes need"
 			  : "the file that the target loads (vmlinux, its boot image or the module) would show which "
 			    "probes it refuses");
-	add_piece(description, "dwarf", dwarf_file_of(object),
+	add_piece(description, "dwarf", debug_file_of(object),
 		  "a debug file or debug package would add source lines, inlined functions and local variables");
 	if (is_user)
 		return;
 	add_number(description, "btf-size", object->btf.size);
-	if (!object->btf.size && !dwarf_file_of(object))
+	if (!object->btf.size && !debug_file_of(object))
 		add_lack(description, "btf",
 			 "a copy from /sys/kernel/btf would add arguments by name at function entries");
 }

@@ -27,3 +27,14 @@ layers() {
     layers 1 resolver/object/a.c 'if (machine == EM_ARM)'
     layers 1 resolver/probe/a.c 'if (!strcmp(abi->name, "arm"))'
 }
+
+@test "libdw stays below the sites" {
+    local use
+    for use in '#include <elfutils/libdw.h>' '#include <dwarf.h>' '#include "dwarf/libdw_die.h"' 'Dwarf_Die die;' \
+        'Dwarf *handle;' 'dwarf_tag(&die);' 'tag == DW_TAG_variable' 'xr_dw_name(&die)'; do
+        layers 1 resolver/probe/a.c "$use"
+        output_has 'probe may not use libdw'
+    done
+    layers 0 resolver/object/a.c 'Dwarf_Die die;'
+    layers 0 resolver/probe/a.c 'xr_dwarf_of(target, &dwarf); /* not dwarf_begin() */'
+}
