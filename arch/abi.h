@@ -144,6 +144,7 @@ struct xr_kprobe_rules {
 	bool refuses_cfi_checks;   /* the instructions that test a kCFI type before an indirect call */
 	const char *thumb_witness; /* a symbol that only a Thumb-2 kernel has, or NULL */
 	bool has_arg_access;	   /* every recent kernel has $argN */
+	bool lacks_arg_access;	   /* no mainline kernel has it */
 };
 
 /* ---- Calls ---- */

@@ -111,6 +111,7 @@ const struct xr_abi xr_abi_arm = {
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_arm_decode,
+	.kprobes.lacks_arg_access = true,
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.ftrace_site_size = 4,
 	.kprobes.disable_ftrace_site = disable_thumb_ftrace_site,

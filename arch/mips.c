@@ -107,6 +107,7 @@ static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
 	.relocations = relocations, \
 	.relocation_count = XR_COUNT(relocations), \
 	.decode = xr_mips_decode, \
+	.kprobes.lacks_arg_access = true, \
 	.kprobes.blacklisted = xr_no_ranges, \
 	.kprobes.ignores_alignment = true, \
 	.kprobes.steps_with_interrupts_on = true, \

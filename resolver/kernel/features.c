@@ -374,6 +374,8 @@ static enum xr_answer from_reasoning(struct xr_target *target, enum xr_feature f
 		return lists_whole_kernel(vmlinux) && !has_function(vmlinux, "print_type_char") ? XR_NO
 												: XR_CANNOT_TELL;
 	case XR_FEATURE_ARG_N:
+		if (abi->kprobes.lacks_arg_access && !xr_target_is_user(target))
+			return from_config(target, evidence[feature].option) == XR_YES ? XR_YES : XR_NO;
 		return abi->kprobes.has_arg_access && xr_kernel_has(target, XR_FEATURE_ARG_N_WHERE_POSSIBLE) == XR_YES
 			       ? XR_YES
 			       : XR_CANNOT_TELL;

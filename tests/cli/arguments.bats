@@ -286,6 +286,13 @@ END
     refused x86_64 'keep%return +8($retval)' "returns void"
 }
 
+@test "\$argN is refused from a map alone where the ABI never has it" {
+    xr 1 --arch arm "$FIXTURES/arm/System.map" 'vfs_write $arg3'
+    output_is
+    stderr_has 'a register does the same'
+    xr 0 --arch arm64 "$FIXTURES/arm64/System.map" 'vfs_write $arg3'
+}
+
 @test "an old kernel gets the spellings that it takes" {
     printf '%016x T %s\n' 0xffffffff81000000 _stext 0xffffffff81000100 vfs_read 0xffffffff81000200 kprobe_dispatcher \
         0xffffffff81000300 _etext >System.map-4.4.0

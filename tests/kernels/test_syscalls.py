@@ -60,12 +60,16 @@ def test_sweep(kernel: Kernel, tmp_path: Path, figure: Callable[[str, object], N
     errors = dict(re.findall(r"error: .*? call_(\w+)=.*?\$params: (.*)", run.stderr))
     absent = set(re.findall(r"call_(\w+)=.*(?:lacks the system call|no system call of)", run.stderr))
     unprobed = {name for name, why in errors.items() if re.match("refused|unsafe", why)}
-    assert {name: why for name, why in errors.items() if name not in absent | unprobed} == {}
+    # gcc leaves no DWARF for a function that it folded and then inlined again.
+    nameless = {name for name, why in errors.items() if "DWARF does not describe" in why}
+    assert {name: why for name, why in errors.items() if name not in absent | unprobed | nameless} == {}
+    assert len(nameless) <= 3
+    lines = run.lines + [line for name in nameless for line in kernel.resolve([f"call_{name}=sys_{name} {words}"]).lines]
 
     (tmp_path / "calls").write_bytes(b"".join(
         word.to_bytes(word_size, "big" if big_endian else "little")
         for number in numbers.values() for word in (number, *arguments(number, word_size))))
-    report = kernel.boot(run.lines, run="/sweep </calls; cd /sys/kernel/tracing; echo 0 >tracing_on; echo; grep sweep- trace",
+    report = kernel.boot(lines, run="/sweep </calls; cd /sys/kernel/tracing; echo 0 >tracing_on; echo; grep sweep- trace",
                          files={"/sweep": FIXTURES / "values" / kernel.arch / "syscall_sweep", "/calls": tmp_path / "calls"})
     assert [probe["definition"] for probe in report["probes"] if not probe["accepted"]] == []
     results, _, trace = report["run_output"].partition("\n")

@@ -11,7 +11,7 @@ static struct xr_target *open_kernel(const char *rows, const char *symbol, const
 	XR_SCRATCH(arena);
 	const char *map = xr_format(arena, "%sc0100600 t %s\nc0200000 T _etext\n", rows, symbol);
 	const char *paths[] = { temporary_file(map, strlen(map)), NULL };
-	struct xr_target_opts opts = { .size = sizeof(opts), .paths = paths, .arch = "arm" };
+	struct xr_target_opts opts = { .size = sizeof(opts), .paths = paths, .arch = "ppc32" };
 	struct xr_target *target;
 	struct xr_error err;
 
