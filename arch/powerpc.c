@@ -155,6 +155,7 @@ static uint8_t ftrace_site_offset(const struct xr_function_code *at_record)
 	.kprobes.ftrace_record_lead = 4, /* with CALL_OPS */ \
 	.kprobes.ftrace_site_offset = ftrace_site_offset, \
 	.kprobes.patchable_entries_are_sites = true, \
+	.decode = xr_powerpc_decode, \
 	.uprobe_align = 4, \
 	.idioms = &xr_powerpc_idioms, \
 	.parse_operand = xr_powerpc_operand
@@ -173,7 +174,6 @@ const struct xr_abi xr_abi_ppc32 = {
 	.syscall_argument_offsets = syscall_argument_offsets_32,
 	.relocations = relocations_32,
 	.relocation_count = XR_COUNT(relocations_32),
-	.decode = xr_powerpc_decode,
 	.syscalls = &xr_syscalls_ppc32,
 };
 
@@ -193,7 +193,6 @@ const struct xr_abi xr_abi_ppc64_elfv1 = {
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.relocations = relocations_64,
 	.relocation_count = XR_COUNT(relocations_64),
-	.decode = xr_powerpc64_decode,
 	.syscalls = &xr_syscalls_ppc64,
 };
 
@@ -213,7 +212,6 @@ const struct xr_abi xr_abi_ppc64_elfv2 = {
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.relocations = relocations_64,
 	.relocation_count = XR_COUNT(relocations_64),
-	.decode = xr_powerpc64_decode,
 	.kprobes.entry_window = 16,
 	.kprobes.local_entry = elfv2_local_entry,
 	.syscalls = &xr_syscalls_ppc64,

@@ -86,7 +86,7 @@ static void find_transfer(struct xr_instruction *instruction, uint32_t word)
 		instruction->transfer && (primary == BC || primary == CONTROL_GROUP) && !xr_matches(word, "...... 1.1");
 }
 
-struct xr_instruction xr_powerpc_decode(const struct xr_function_code *code, size_t offset)
+static struct xr_instruction decode(const struct xr_function_code *code, size_t offset)
 {
 	const uint32_t nop = 0x60000000;
 	uint32_t word = xr_code_word(code->bytes, offset, code->big_endian), primary = xr_field(word, 31, 26);
@@ -110,6 +110,7 @@ static const char *const writes_first[] = {
 	"0011..", /* mulli, subfic, addic, addi, addis */
 	"1000..",
 	"1010..",
+	"101110",
 	"111010",			       /* loads */
 	"011111 ..... ..... ..... .....01111", /* isel */
 	"011111 ..... ..... ..... .....010..", /* the arithmetic group */
@@ -146,10 +147,10 @@ static bool writes_saved_register(uint32_t word, const char *const *patterns, un
 	return false;
 }
 
-/* A 64-bit kernel emulates a probed instruction in its copy of the registers, but does not reload r14 to r31. */
-struct xr_instruction xr_powerpc64_decode(const struct xr_function_code *code, size_t offset)
+/* The kernel emulates a probed instruction in its copy of the registers, but does not reload r14 to r31. */
+struct xr_instruction xr_powerpc_decode(const struct xr_function_code *code, size_t offset)
 {
-	struct xr_instruction instruction = xr_powerpc_decode(code, offset);
+	struct xr_instruction instruction = decode(code, offset);
 
 	if (!code->user || !instruction.length || instruction.refusal)
 		return instruction;

@@ -22,8 +22,7 @@ static inline uint32_t xr_code_word(struct xr_bytes code, size_t offset, bool bi
 typedef struct xr_instruction xr_decoder(const struct xr_function_code *code, size_t offset);
 
 xr_decoder xr_x86_64_decode, xr_i386_decode, xr_arm_decode, xr_thumb_decode, xr_arm64_decode, xr_powerpc_decode,
-	xr_powerpc64_decode, xr_s390_decode, xr_mips_decode, xr_riscv32_decode, xr_riscv64_decode, xr_loongarch_decode,
-	xr_sparc_decode;
+	xr_s390_decode, xr_mips_decode, xr_riscv32_decode, xr_riscv64_decode, xr_loongarch_decode, xr_sparc_decode;
 
 void xr_arm_find_data(const struct xr_function_code *code, bool *is_data);
 bool xr_thumb_emulator_is_broken(struct xr_bytes code);

@@ -224,6 +224,9 @@ static const struct row ppc64le_rows[] = {
 };
 
 static const struct row ppc32_rows[] = {
+	{ "lwz r28, 28(r1)", "8381001c", 4, USER | REFUSED, 0 },
+	{ "lmw r28, 16(r1)", "bb810010", 4, USER | REFUSED, 0 },
+	{ "lwz r28, 28(r1)", "8381001c", 4, 0, 0 },
 	{ "nop", "60000000", 4, INERT, 0 },
 	{ "mtmsr 3", "7c600124", 4, REFUSED, 0 },
 	{ "bdnz .-8", "4200fff8", 4, BRANCH, -8 },
