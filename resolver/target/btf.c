@@ -1,6 +1,5 @@
 #include "target/btf.h"
 
-#include "object/btf_file.h"
 #include "target/assemble.h"
 
 enum {
@@ -11,8 +10,8 @@ enum {
 
 /* ---- Beside other files ---- */
 
-enum xr_code xr_require_btf_fits(const struct xr_file *btf, size_t first_string, const struct xr_object *object,
-				 struct xr_error *err)
+enum xr_code xr_require_btf_fits(const struct xr_file *btf, const struct xr_btf_file *base,
+				 const struct xr_object *object, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
 	struct xr_btf_outline outline;
@@ -20,7 +19,7 @@ enum xr_code xr_require_btf_fits(const struct xr_file *btf, size_t first_string,
 	xr_strings missing = { 0 };
 
 	XR_TRY(xr_btf_file_open(btf->bytes, btf->name, &file, err));
-	XR_TRY(xr_btf_outline_of(scratch, &file, first_string, btf->name, &outline, err));
+	XR_TRY(xr_btf_outline_of(scratch, &file, base, btf->name, &outline, err));
 	if (file.big_endian != object->arch.big_endian ||
 	    (outline.word_size && outline.word_size != object->arch.abi->word_size))
 		return xr_fail(err, XR_E_MISMATCH, btf->name,
@@ -80,7 +79,7 @@ static enum xr_code make_kernel(struct xr_target *target, const struct xr_file *
 	xr_symbol_list rows = { 0 };
 
 	XR_TRY(xr_btf_file_open(btf->bytes, btf->name, &file, err));
-	XR_TRY(xr_btf_outline_of(target->arena, &file, 0, btf->name, &outline, err));
+	XR_TRY(xr_btf_outline_of(target->arena, &file, NULL, btf->name, &outline, err));
 	if (!outline.functions.count)
 		return xr_fail(err, XR_E_FORMAT, btf->name,
 			       "this BTF has no functions; give it with --with, beside a vmlinux, a boot image or a "
@@ -115,7 +114,7 @@ enum xr_code xr_take_kernel_btf(struct xr_target *target, const xr_pieces *piece
 			XR_TRY(require_same_btf(target, &piece->file, err));
 			continue;
 		}
-		XR_TRY(xr_require_btf_fits(&piece->file, 0, target->main, err));
+		XR_TRY(xr_require_btf_fits(&piece->file, NULL, target->main, err));
 		target->main->btf = piece->file.bytes;
 		target->btf_file = piece->file.name;
 	}

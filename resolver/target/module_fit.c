@@ -248,7 +248,7 @@ enum xr_code xr_settle_module_fit(struct xr_target *target, struct xr_object *mo
 	if (btf && btf_is_strange(target, NULL, btf->bytes))
 		return fail_btf(target, btf->name, err);
 	if (btf && terms->btf.types.data) {
-		XR_TRY(xr_require_btf_fits(btf, terms->btf.strings.size, module, err));
+		XR_TRY(xr_require_btf_fits(btf, &terms->btf, module, err));
 		module->btf = btf->bytes;
 	} else if (btf_is_strange(target, xr_object_layout(module), module->btf)) {
 		xr_say(&target->messages, XR_NOTE,

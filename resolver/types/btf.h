@@ -1,31 +1,8 @@
 /* BTF, walked in place. A module's is split: its type numbers and strings continue those of vmlinux. */
 #pragma once
 
+#include "object/btf_file.h"
 #include "target/target.h"
-
-enum xr_btf_kind { /* as in the file */
-	XR_BTF_INVALID,
-	XR_BTF_INT,
-	XR_BTF_POINTER,
-	XR_BTF_ARRAY,
-	XR_BTF_STRUCT,
-	XR_BTF_UNION,
-	XR_BTF_ENUM,
-	XR_BTF_FORWARD,
-	XR_BTF_TYPEDEF,
-	XR_BTF_VOLATILE,
-	XR_BTF_CONST,
-	XR_BTF_RESTRICT,
-	XR_BTF_FUNCTION,
-	XR_BTF_PROTOTYPE,
-	XR_BTF_VARIABLE,
-	XR_BTF_SECTION,
-	XR_BTF_FLOAT,
-	XR_BTF_DECLARATION_TAG,
-	XR_BTF_TYPE_TAG,
-	XR_BTF_ENUM64,
-	XR_BTF_KIND_COUNT, /* and any kind that is newer than these */
-};
 
 struct xr_btf;
 
