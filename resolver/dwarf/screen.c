@@ -167,22 +167,30 @@ static void note_attribute(struct habits *habits, uint64_t tag, uint64_t attribu
 	habits->in_line_str |= form == DW_FORM_line_strp || form == DW_FORM_indirect;
 }
 
+/* Nearly all take one byte, and a distribution has millions. */
+static inline uint64_t read_number(struct xr_reader *reader)
+{
+	if (reader->position < reader->bytes.size && reader->bytes.data[reader->position] < 0x80)
+		return reader->bytes.data[reader->position++];
+	return xr_read_uleb(reader);
+}
+
 static struct habits habits_of(struct xr_bytes abbreviations)
 {
 	struct xr_reader reader = { .bytes = abbreviations };
 	struct habits habits = { 0 };
 
 	while (xr_reader_has_more(&reader)) {
-		if (!xr_read_uleb(&reader)) /* the end of one unit's table */
+		if (!read_number(&reader)) /* the end of one unit's table */
 			continue;
-		uint64_t tag = xr_read_uleb(&reader), attribute, form;
+		uint64_t tag = read_number(&reader), attribute, form;
 
 		xr_read_bytes(&reader, 1);
 		do {
-			attribute = xr_read_uleb(&reader);
-			form = xr_read_uleb(&reader);
+			attribute = read_number(&reader);
+			form = read_number(&reader);
 			if (form == DW_FORM_implicit_const)
-				xr_read_sleb(&reader);
+				read_number(&reader);
 			note_attribute(&habits, tag, attribute, form);
 		} while ((attribute || form) && !reader.overrun);
 	}

@@ -25,6 +25,14 @@ bool xr_is_folder(const char *path)
 	return !xr_equal(path, "-") && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool xr_set_add_file(struct xr_arena *arena, struct xr_map *set, const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) != 0 ||
+	       xr_set_add(arena, set, xr_format(arena, "%ju %ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino));
+}
+
 /* An absolute link in a copy of a root file system would otherwise lead to the host's files of the same name. */
 static bool leads_to_a_file(const char *link)
 {

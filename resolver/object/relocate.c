@@ -15,10 +15,9 @@ struct window {
 	size_t size;
 };
 
-static uint64_t load_word(const uint8_t *data, struct xr_arch arch)
+static inline uint64_t load_word(const uint8_t *data, size_t word, bool big_endian)
 {
-	return arch.abi->word_size == 8 ? xr_load_uint(data, 8, arch.big_endian)
-					: xr_load_uint(data, 4, arch.big_endian);
+	return word == 8 ? xr_load_uint(data, 8, big_endian) : xr_load_uint(data, 4, big_endian);
 }
 
 static size_t row_size_of(const struct xr_elf *elf, const struct xr_section *table)
@@ -34,13 +33,14 @@ static struct xr_relocation read_record(const uint8_t *row, struct xr_arch arch,
 	if (arch.abi->split_reloc_info) {
 		arch.abi->split_reloc_info(row + word, arch.big_endian, &record.symbol, &record.type);
 	} else {
-		uint64_t info = load_word(row + word, arch);
+		uint64_t info = load_word(row + word, word, arch.big_endian);
 
 		record.symbol = (uint32_t)(word == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info));
 		record.type = (uint32_t)(word == 8 ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info));
 	}
 	if (has_addend)
-		record.addend = (uint64_t)xr_sign_extend(load_word(row + 2 * word, arch), 8 * (unsigned)word);
+		record.addend =
+			(uint64_t)xr_sign_extend(load_word(row + 2 * word, word, arch.big_endian), 8 * (unsigned)word);
 	return record;
 }
 
@@ -50,7 +50,8 @@ bool xr_relocation_at(const struct xr_elf *elf, const struct xr_section *table, 
 	const uint8_t *row = xr_slice(table->bytes, (uint64_t)index * size, size).data;
 
 	if (row)
-		*out = read_record(row, elf->arch, table->type == SHT_RELA, load_word(row, elf->arch));
+		*out = read_record(row, elf->arch, table->type == SHT_RELA,
+				   load_word(row, elf->arch.abi->word_size, elf->arch.big_endian));
 	return row != NULL;
 }
 
@@ -163,6 +164,35 @@ static enum xr_code apply_record(const struct window *window, const struct xr_el
 	return XR_OK;
 }
 
+/*
+ * Nearly all the records of DWARF put an offset into another section in a 4-byte field, and they come in long runs of
+ * one type and symbol. So the last such record is remembered, and those like it are applied without being decoded.
+ */
+struct run {
+	uint64_t info, symbol;
+	bool is_known;
+};
+
+static void remember(struct run *run, const struct xr_elf_symbols *symbols, const struct xr_relocation *record,
+		     uint64_t info)
+{
+	const struct xr_reloc_rule *rule = find_rule(symbols->elf->arch.abi, record->type);
+	struct xr_elf_symbol symbol;
+
+	if (rule && rule->action == XR_RELOC_SET && rule->bits == 32 &&
+	    xr_elf_symbol(symbols, record->symbol, &symbol) && symbol.section)
+		*run = (struct run){ info, symbol.value, true };
+}
+
+static void store_32(uint8_t *field, bool big_endian, uint64_t value)
+{
+	uint32_t word = (uint32_t)value;
+
+	if (big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
+		word = __builtin_bswap32(word);
+	memcpy(field, &word, sizeof(word));
+}
+
 static enum xr_code apply_table(const struct window *window, const struct xr_section *table, struct xr_error *err)
 {
 	const struct xr_elf *elf = window->elf;
@@ -174,15 +204,28 @@ static enum xr_code apply_table(const struct window *window, const struct xr_sec
 	uint64_t origin = window->start + (elf->type == ET_REL ? 0 : window->section->address);
 	bool has_symbols = table->link && table->link < elf->sections.count;
 	struct xr_elf_symbols symbols = xr_elf_symbols(elf, has_symbols ? &elf->sections.items[table->link] : NULL);
+	const size_t word = arch.abi->word_size, size = window->size;
+	uint8_t *const data = window->data;
+	struct run run = { 0 };
 
 	for (size_t at = 0; rows.size - at >= row_size; at += row_size) {
-		uint64_t position = load_word(rows.data + at, arch) - origin;
+		const uint8_t *row = rows.data + at;
+		uint64_t position = load_word(row, word, arch.big_endian) - origin;
 
-		if (position >= window->size && !strict)
+		if (position >= size && !strict)
 			continue;
+		uint64_t info = load_word(row + word, word, arch.big_endian);
 
-		struct xr_relocation record = read_record(rows.data + at, arch, has_addend, position);
+		if (run.is_known && info == run.info && position < size && size - position >= 4) {
+			uint64_t addend = has_addend ? load_word(row + 2 * word, word, arch.big_endian)
+						     : xr_load_uint(data + position, 4, arch.big_endian);
 
+			store_32(data + position, arch.big_endian, run.symbol + addend);
+			continue;
+		}
+		struct xr_relocation record = read_record(row, arch, has_addend, position);
+
+		remember(&run, &symbols, &record, info);
 		if (position < window->size)
 			XR_TRY(apply_record(window, &symbols, &record, err));
 		else if (record.type)

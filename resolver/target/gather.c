@@ -260,6 +260,7 @@ static enum xr_code add_folder(struct gatherer *gatherer, const char *folder, st
 	size_t first = gatherer->pieces->count;
 	xr_folder_entries entries;
 	xr_pieces packed = { 0 };
+	struct xr_map seen = { 0 };
 
 	gatherer->rank = XR_RANK_FOUND;
 	gatherer->allowance = folder_allowance(gatherer->arena);
@@ -269,7 +270,7 @@ static enum xr_code add_folder(struct gatherer *gatherer, const char *folder, st
 			continue;
 		if (xr_named_like_module(xr_base_name(entry->path)))
 			list_module(gatherer, entry);
-		else
+		else if (xr_set_add_file(gatherer->arena, &seen, entry->file)) /* Debian links to vmlinux twice */
 			XR_TRY(add_folder_file(gatherer, entry->file, &packed, err));
 	}
 	if (holds_kernel(gatherer->pieces, first))
