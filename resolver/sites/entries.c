@@ -145,29 +145,30 @@ static enum xr_code add_offset_site(struct search *search, const struct xr_copy 
 
 static enum xr_code search_object(struct search *search, struct xr_object *object)
 {
+	XR_SCRATCH(scratch);
 	struct xr_copies copies;
 	struct xr_map kins = { 0 };
 	xr_chosen_copies chosen = { 0 };
 
-	XR_TRY(xr_find_copies(search->run, search->scratch, object, search->point, &copies));
+	XR_TRY(xr_find_copies(search->run, scratch, object, search->point, &copies));
 	xr_trail_add(search->run, &search->trail, object, &copies);
 	if (search->point->file && !copies.dwarf)
 		return XR_OK;
 	XR_EACH (copy, &copies.list) {
-		struct kin *kin = kin_of(search->scratch, &kins, copy);
+		struct kin *kin = kin_of(scratch, &kins, copy);
 
 		kin->has_whole |= copy->kind == XR_COPY_WHOLE;
 		kin->has_inlined |= copy->kind == XR_COPY_INLINED;
 		*(copy->kind == XR_COPY_INLINED ? &search->inlined_count : &search->out_of_line_count) += 1;
 	}
 	XR_EACH (copy, &copies.list) {
-		const struct kin *kin = kin_of(search->scratch, &kins, copy);
+		const struct kin *kin = kin_of(scratch, &kins, copy);
 		bool probed = is_probed(search, copy, kin);
 
 		if (probed && search->point->kind == XR_POINT_OFFSET)
 			XR_TRY(add_offset_site(search, copy));
 		else if (probed)
-			XR_PUSH(search->scratch, &chosen, copy);
+			XR_PUSH(scratch, &chosen, copy);
 		if (!xr_is_glob(search->point->function))
 			record_facts(search, copies.dwarf, copy, probed, kin);
 	}

@@ -106,17 +106,27 @@ static bool is_whole_vmlinux(const struct xr_piece *piece)
 	       xr_elf_section_of_type(piece->elf, SHT_SYMTAB);
 }
 
+static const char *origin_and_release(struct xr_arena *arena, const char *origin, const char *release)
+{
+	return xr_format(arena, "%p %s", (const void *)origin, release ? release : "");
+}
+
 /* An image that lies beside its vmlinux has nothing to add, and is slow to unpack. */
 static void drop_images_beside_vmlinux(xr_pieces *pieces)
 {
+	XR_SCRATCH(scratch);
+	struct xr_map places = { 0 };
+
 	XR_EACH (vmlinux, pieces) {
 		if (!is_whole_vmlinux(vmlinux))
 			continue;
-		XR_EACH (image, pieces)
-			if (image->kind == XR_PIECE_IMAGE && image->origin == vmlinux->origin &&
-			    (!image->release || (vmlinux->release && xr_equal(image->release, vmlinux->release))))
-				drop(image);
+		xr_set_add(scratch, &places, origin_and_release(scratch, vmlinux->origin, NULL));
+		xr_set_add(scratch, &places, origin_and_release(scratch, vmlinux->origin, vmlinux->release));
 	}
+	XR_EACH (image, pieces)
+		if (image->kind == XR_PIECE_IMAGE &&
+		    xr_map_get(&places, origin_and_release(scratch, image->origin, image->release)))
+			drop(image);
 }
 
 /* Names are only a hint, so a kernel's own word counts where it can be had. */

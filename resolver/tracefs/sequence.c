@@ -14,7 +14,11 @@ struct probe {
 };
 
 /* Removed probes stay in a list until it is next read. */
-typedef XR_VEC(struct probe *) probe_list;
+struct probe_list {
+	XR_VEC(struct probe *) probes;
+	struct xr_map by_argument; /* of probe_list, which hold the first `filed` probes */
+	size_t filed;
+};
 
 struct xr_sequence {
 	struct xr_arena *arena;
@@ -62,13 +66,30 @@ static const char *probe_key(struct xr_arena *arena, const struct xr_parsed *par
 	return xr_text_string(&key);
 }
 
+static struct probe *last_of(struct probe_list *list)
+{
+	if (!list)
+		return NULL;
+	while (list->probes.count && list->probes.items[list->probes.count - 1]->removed)
+		list->probes.count--;
+	list->filed = XR_MIN(list->filed, list->probes.count);
+	return list->probes.count ? list->probes.items[list->probes.count - 1] : NULL;
+}
+
 static struct probe *latest(struct xr_sequence *sequence, const char *key)
 {
-	probe_list *list = xr_map_get(&sequence->lists, key);
+	return last_of(xr_map_get(&sequence->lists, key));
+}
 
-	while (list && list->count && list->items[list->count - 1]->removed)
-		list->count--;
-	return list && list->count ? list->items[list->count - 1] : NULL;
+static void file_under(struct xr_arena *arena, struct xr_map *lists, const char *key, struct probe *probe)
+{
+	struct probe_list *list = xr_map_get(lists, key);
+
+	if (!list) {
+		list = XR_NEW(arena, struct probe_list, 1);
+		xr_map_put(arena, lists, key, list);
+	}
+	XR_PUSH(arena, &list->probes, probe);
 }
 
 static void file_probe(struct xr_sequence *sequence, struct probe *probe)
@@ -86,15 +107,8 @@ static void file_probe(struct xr_sequence *sequence, struct probe *probe)
 		probe_key(arena, parsed),
 	};
 
-	for (size_t i = 0; i < XR_COUNT(keys); i++) {
-		probe_list *list = xr_map_get(&sequence->lists, keys[i]);
-
-		if (!list) {
-			list = XR_NEW(arena, probe_list, 1);
-			xr_map_put(arena, &sequence->lists, keys[i], list);
-		}
-		XR_PUSH(arena, list, probe);
-	}
+	for (size_t i = 0; i < XR_COUNT(keys); i++)
+		file_under(arena, &sequence->lists, keys[i], probe);
 }
 
 static struct xr_verdict at_column(struct xr_verdict verdict, unsigned column)
@@ -182,21 +196,22 @@ static struct xr_verdict judge_tracepoint_use(struct xr_sequence *sequence, cons
 			 new->tokens.items[1].column);
 }
 
-/* A removal's arguments pick among the probes at its place, and must be spelled as the kernel lists them. */
-static bool is_picked(const xr_tokens *tokens, const struct probe *probe)
+/*
+ * A removal's arguments pick among the probes at its place, and must be spelled as the kernel lists them. This gives
+ * those of `list` whose argument at `index` is `text`, or NULL. Each probe is filed by it once, when first asked.
+ */
+static struct probe_list *narrow(struct xr_arena *arena, struct probe_list *list, size_t index, const char *text)
 {
-	const struct xr_parsed *parsed = &probe->parsed;
+	for (; list->filed < list->probes.count; list->filed++) {
+		struct probe *probe = list->probes.items[list->filed];
 
-	for (size_t i = 2; i < tokens->count; i++) {
-		const struct xr_stored_field *field =
-			i - 2 < parsed->stored.count ? &parsed->stored.items[i - 2] : NULL;
-		const char *text = tokens->items[i].text;
+		if (probe->removed || index >= probe->parsed.stored.count)
+			continue;
+		const struct xr_stored_field *field = &probe->parsed.stored.items[index];
 
-		if (!field || !xr_starts_with(text, field->name) || text[strlen(field->name)] != '=' ||
-		    !xr_equal(text + strlen(field->name) + 1, field->body))
-			return false;
+		file_under(arena, &list->by_argument, xr_format(arena, "%s=%s", field->name, field->body), probe);
 	}
-	return true;
+	return xr_map_get(&list->by_argument, text);
 }
 
 static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struct xr_parsed *removal)
@@ -204,26 +219,17 @@ static struct xr_verdict remove_probes(struct xr_sequence *sequence, const struc
 	struct xr_arena *arena = sequence->arena;
 	const char *name = name_key(arena, removal->definition.group, removal->definition.event);
 	const char *place = removal->tokens.count > 1 ? removal->tokens.items[1].text : NULL;
-	probe_list *list =
+	struct probe_list *list =
 		xr_map_get(&sequence->lists,
 			   place ? pick_key(arena, removal->definition.group, removal->definition.event, place) : name);
-	size_t kept = 0, removed = 0;
+	size_t removed = 0;
 
-	for (size_t i = 0; list && i < list->count; i++) {
-		struct probe *probe = list->items[i];
-
-		if (probe->removed)
-			continue;
-		probe->removed = is_picked(&removal->tokens, probe);
-		if (probe->removed) {
-			xr_slots_release(&sequence->slots, probe->parsed.stepped_address);
-			removed++;
-		} else {
-			list->items[kept++] = probe;
-		}
+	for (size_t i = 2; list && i < removal->tokens.count; i++)
+		list = narrow(arena, list, i - 2, removal->tokens.items[i].text);
+	for (struct probe *probe; (probe = last_of(list)); removed++) {
+		probe->removed = true;
+		xr_slots_release(&sequence->slots, probe->parsed.stepped_address);
 	}
-	if (list)
-		list->count = kept;
 	if (removed)
 		return (struct xr_verdict){ 0 };
 

@@ -240,7 +240,7 @@ static void test_features_from_symbols_and_config(void **state)
 		{ "none in a whole kernel", WHOLE_MAP MAP_END, NULL, XR_FEATURE_KPROBE_EVENTS, XR_NO },
 		{ "none in a few rows", "c0100000 T _stext\n" MAP_END, NULL, XR_FEATURE_KPROBE_EVENTS, XR_CANNOT_TELL },
 		{ "a config", "c0100000 T _stext\n" MAP_END, config, XR_FEATURE_KPROBE_EVENTS, XR_YES },
-		{ "an unset option", WHOLE_MAP MAP_END, config, XR_FEATURE_KALLSYMS_ALL, XR_NO },
+		{ "an unset option", "c0100000 T _stext\n" MAP_END, config, XR_FEATURE_KALLSYMS_ALL, XR_NO },
 		{ "a witness that may be inlined", WHOLE_MAP MAP_END, NULL, XR_FEATURE_UNIQUE_NAMES, XR_CANNOT_TELL },
 		{ "no ftrace table", WHOLE_MAP MAP_END, NULL, XR_FEATURE_NOTRACE_RULE, XR_NO },
 	};
