@@ -167,6 +167,7 @@ static const char *uprobe_refusal(uint32_t word)
 static const struct xr_transfer_encoding transfers[] = {
 	{ ".... 0001 0010 1111 1111 1111 0001 1110", XR_RETURNS }, /* bx lr */
 	{ ".... 0001 101. 0000 1111 0000 0000 1110", XR_RETURNS }, /* mov pc, lr */
+	{ ".... 0010 1000 1110 1111 0000 0000 0000", XR_RETURNS }, /* add pc, lr, #0, from Go */
 	{ ".... 0100 1001 1101 1111", XR_RETURNS },		   /* ldr pc, [sp], #N */
 	{ ".... 100. ...1 1101 1", XR_RETURNS },		   /* ldm of pc from sp */
 	{ ".... 1001 0001 1011 1.1", XR_RETURNS },		   /* of sp and pc from an APCS frame */

@@ -62,5 +62,5 @@ bool xr_type_go_result(struct xr_arg_scope *scope, struct xr_word word, struct x
 		value->location = xr_location_of_value(scope->arena, word, xr_type_size(binding->type));
 		return true;
 	}
-	return xr_arg_unavailable(scope, "$retval", "does not exist: the function has no result");
+	return xr_arg_unavailable(scope, "$retval", "does not exist: the DWARF lists no result of the function");
 }

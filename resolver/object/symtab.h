@@ -19,7 +19,8 @@ struct xr_symbol {
 	bool global : 1;
 	bool weak : 1;
 	bool thumb : 1;
-	bool label : 1; /* ELF does not call it a function or an object */
+	bool go_assembly : 1; /* known only from Go's own table */
+	bool label : 1;	      /* ELF does not call it a function or an object */
 };
 
 typedef XR_VEC(struct xr_symbol) xr_symbol_list;

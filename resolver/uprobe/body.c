@@ -57,6 +57,17 @@ static struct xr_range find_unnamed_part(struct xr_arena *arena, const struct xr
 	return (struct xr_range){ 0 };
 }
 
+/* Compiled code may end in anything after a call that never returns, but not in a test. */
+static bool runs_on(const struct xr_flow *flow)
+{
+	const struct xr_step *last = flow->entry;
+
+	XR_EACH (step, &flow->steps)
+		if (step->is_reached && !step->instruction.inert && xr_range_holds(flow->parts.items[0], step->address))
+			last = step;
+	return last->instruction.is_conditional && last->leaves;
+}
+
 static const char *name_of(struct xr_arena *arena, const struct xr_symbol *symbol, uint64_t address)
 {
 	if (!symbol)
@@ -98,6 +109,7 @@ bool xr_body_at(struct xr_arena *arena, struct xr_object *object, uint64_t addre
 			XR_PUSH(arena, &out->frames, *row);
 	}
 	XR_SORT(&out->frames, xr_compare_ranges);
+	out->is_unclear = out->flow.has_undecoded || runs_on(&out->flow);
 	return true;
 }
 

@@ -10,6 +10,7 @@ struct xr_body {
 	const char *name;		/* for messages */
 	struct xr_range entries;	/* where calls come in: more than one address if it has a local entry */
 	struct xr_flow flow;
+	bool is_unclear;    /* some bytes cannot be decoded, or assembly runs on into the next function */
 	xr_cfa_rows frames; /* of all its parts, by address */
 };
 

@@ -20,14 +20,14 @@ bool xr_is_go_code(const struct xr_object *object, uint64_t address)
 
 bool xr_is_compiled_go(const struct xr_object *object, const struct xr_symbol *function)
 {
-	return function && xr_is_go_code(object, function->address) && !xr_ends_with(function->name, ".abi0");
+	return function && xr_is_go_code(object, function->address) && !function->go_assembly &&
+	       !xr_ends_with(function->name, ".abi0");
 }
 
-/* Then the runtime's assembly calls schedinit through a wrapper, which has a name of its own only in ELF's table. */
+/* Then the runtime's assembly calls schedinit through a wrapper. */
 bool xr_go_uses_registers(const struct xr_object *object, const struct xr_symbol *function)
 {
-	return xr_is_compiled_go(object, function) && (xr_symtab_find(object->symtab, "runtime.schedinit.abi0") ||
-						       xr_symtab_count(object->symtab, "runtime.schedinit") > 1);
+	return xr_is_compiled_go(object, function) && xr_symtab_find(object->symtab, "runtime.schedinit.abi0");
 }
 
 /* Whether the code from here on asks for more stack, before it does anything else. */

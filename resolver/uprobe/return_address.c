@@ -50,8 +50,8 @@ static bool is_real_call(const struct xr_body *body, const struct xr_step *step)
 static void describe(struct xr_arena *arena, const struct xr_body *body, struct conduct *out)
 {
 	out->name = xr_strdup(arena, body->name);
-	if (body->flow.has_undecoded)
-		out->hazard = "holds code that cannot be decoded";
+	if (body->is_unclear)
+		out->hazard = "holds code that cannot be followed";
 	XR_EACH (step, &body->flow.steps) {
 		if (out->hazard || (out->hazard = hazard_of(body, step)))
 			return;

@@ -1,5 +1,6 @@
-/* Go's generic functions: `main.f` means each instance, such as `main.f[go.shape.int]`. */
+/* Go's names. Of a generic function, `main.f` means each instance, such as `main.f[go.shape.int]`. */
 #include "dwarf/search.h"
+#include "flow/flow.h"
 #include "object/go_symbols.h"
 #include "user/search.h"
 
@@ -50,6 +51,38 @@ static const char *escaped_for_glob(struct xr_arena *arena, const char *name)
 	return xr_text_string(&text);
 }
 
+static bool leads_to(struct xr_object *object, const struct xr_symbol *caller, const struct xr_symbol *callee)
+{
+	XR_SCRATCH(scratch);
+	struct xr_flow flow = xr_flow_of(scratch, object, caller);
+
+	XR_EACH (step, &flow.steps)
+		if (step->target == callee->address)
+			return true;
+	return false;
+}
+
+static bool is_entry_of(struct xr_user_search *user, const struct xr_site *site, const void *wrapper)
+{
+	(void)user;
+	return site->kind == XR_SITE_ENTRY && site->origin == ((const struct xr_symbol *)wrapper)->address;
+}
+
+/* Of `f` and `f.abi0`, one only converts the arguments for the other, though the DWARF calls both `f`. */
+static enum xr_code find_wrapped(struct xr_user_search *user, const struct xr_symbol *plain,
+				 const struct xr_symbol *on_stack)
+{
+	struct xr_point point = user->resolution->spec->point;
+	bool is_assembly = leads_to(user->object, plain, on_stack);
+	struct xr_resolution *part;
+
+	point.function = is_assembly ? on_stack->name : plain->name;
+	XR_TRY(xr_search_part(user, &point, &part));
+	xr_drop_namesakes(user, part, is_entry_of, is_assembly ? plain : on_stack);
+	xr_merge_part(user, part, NULL);
+	return XR_OK;
+}
+
 enum xr_code xr_find_go_function(struct xr_user_search *user, bool *found)
 {
 	struct xr_point point = user->resolution->spec->point;
@@ -58,11 +91,18 @@ enum xr_code xr_find_go_function(struct xr_user_search *user, bool *found)
 	*found = false;
 	if (!strchr(point.function, '.') || !xr_is_go_binary(xr_object_layout(user->object)))
 		return XR_OK;
-	bool has_symbol = xr_symtab_find(user->object->symtab, point.function);
+	const struct xr_symtab *symtab = user->object->symtab;
+	const struct xr_symbol *symbol = xr_symtab_find(symtab, point.function);
+	const struct xr_symbol *on_stack =
+		xr_symtab_find(symtab, xr_format(user->run->arena, "%s.abi0", point.function));
 
-	if (has_symbol && xr_is_glob(point.function))
+	if (symbol && on_stack) {
+		*found = true;
+		return find_wrapped(user, symbol, on_stack);
+	}
+	if (symbol && xr_is_glob(point.function))
 		XR_PUSH(user->run->arena, &names, escaped_for_glob(user->run->arena, point.function));
-	else if (!has_symbol && !xr_is_glob(point.function))
+	else if (!symbol && !xr_is_glob(point.function))
 		XR_TRY(find_instances(user, point.function, &names));
 	XR_EACH (name, &names) {
 		struct xr_resolution *part;

@@ -147,8 +147,8 @@ static void add_exits(struct plan *plan, const struct xr_body *body)
 {
 	bool has_returns = false;
 
-	if (body->flow.has_undecoded)
-		miss(plan, body, body->flow.entry, "the start of code that cannot all be decoded");
+	if (body->is_unclear)
+		miss(plan, body, body->flow.entry, "the start of code that cannot all be followed");
 	XR_EACH (step, &body->flow.steps)
 		has_returns |= step->instruction.transfer == XR_RETURNS;
 	XR_EACH (step, &body->flow.steps) {
@@ -175,8 +175,8 @@ static void make_plan(struct plan *plan, const struct xr_site *site)
 
 	if (!xr_body_at(scratch, site->object, site->address, &body))
 		return;
-	plan->uses_return_probes =
-		!plan->needs.program_counter && !fits_plain_probes(plan, &body) && fits_return_probes(&body);
+	plan->uses_return_probes = !plan->needs.program_counter && !body.is_unclear &&
+				   !fits_plain_probes(plan, &body) && fits_return_probes(&body);
 	add_exits(plan, &body);
 }
 

@@ -25,7 +25,7 @@ void xr_finish_merging(struct xr_user_search *user);
 /* names.c: the search in a binary with C++ or Rust names. */
 bool xr_has_mangled_names(struct xr_object *object);
 enum xr_code xr_find_qualified(struct xr_user_search *user);
-/* go_names.c: finds nothing unless the name is that of a generic function, or has signs that a glob has. */
+/* go_names.c: finds nothing unless the name is that of a generic or wrapped function, or looks like a glob. */
 enum xr_code xr_find_go_function(struct xr_user_search *user, bool *found);
 /* markers.c */
 void xr_find_marker_sites(struct xr_run *run, struct xr_object *object, struct xr_resolution *resolution);

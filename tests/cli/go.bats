@@ -27,6 +27,8 @@ WHOLE=$GO/amd64/whole
     xr 0 "$GO/s390x/whole" main.deep%return
     xr 1 "$GO/s390x/bare" 'main.deep%return $retval'
     stderr_has 'on the stack'
+    xr 1 "$GO/amd64/bare" 'runtime.futex%return $retval'
+    stderr_has 'on the stack'
 }
 
 @test "text that has a length is not read as if a NUL ended it" {
@@ -58,7 +60,7 @@ WHOLE=$GO/amd64/whole
 }
 
 @test "a program built with -s -w gives the lines of the whole one, in either byte order" {
-    local arch want specs=(main.deep main.deep%return main.gen 'main.(*box).size' runtime.mallocgc%return)
+    local arch want specs=(main.deep main.deep%return main.gen 'main.(*box).size' runtime.mallocgc%return runtime.schedinit)
     for arch in amd64 s390x; do
         xr 0 --target-path /p "$GO/$arch/whole" "${specs[@]}"
         want=$output

@@ -96,6 +96,13 @@ is_on_returns_of() {
     output_matches "^r:.*:$(($(offset_of l.so f) + 4)) "
 }
 
+@test "assembly that runs on into the next function is not taken to have ended" {
+    printf '%s\n' '.globl f; .type f, @function; f: test %edi, %edi; jne 2f; ret; 2: cmp %edi, %esi; jb 1f; .size f, . - f' \
+        '.type g, @function; g: call *%rax; ret; .size g, . - g; .type h, @function; h: 1: ret; .size h, 1' | build -xassembler
+    xr 1 l.so f%return
+    stderr_has 'cannot all be followed'
+}
+
 @test "a C++ function that throws is probed on its returns, those of a nameless cold part too" {
     build -xc++ <<<'__attribute__((cold)) int rare(int); int f(int a) { if (a < 0) throw a; return a ? a : rare(a) + 1; }'
     xr 0 --target-path /l l.so 'f%return $retval'
@@ -104,6 +111,14 @@ is_on_returns_of() {
     llvm-objcopy-19 --strip-all-gnu l.so
     xr 0 --strict --target-path /l l.so 'f%return $retval'
     assert_equal "$output" "$want"
+}
+
+@test "a return of a C++ function that is also inlined fails the spec" {
+    build -xc++ <<<'namespace { struct X { int a; int get() const { return a * 3; } }; }
+        int (X::*kept)() const __attribute__((used)) = &X::get; int user(int a) { return X{ a }.get(); }'
+    xr 1 l.so X::get%return
+    stderr_has 'which inlined it'
+    xr 0 --no-inlines l.so X::get%return
 }
 
 @test "a global in a return is read from the return instruction's own address" {

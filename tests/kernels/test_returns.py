@@ -31,11 +31,9 @@ def recorded(report: Report) -> dict[str, list[str]]:
     return found
 
 
-def can_be_stepped(kernel: Kernel, binary: Path, lines: list[str]) -> bool:
-    """QEMU before 9.1 sends an s390x guest astray after a probe on a branch: bcr or brcl."""
-    code = binary.read_bytes()
-    offsets = [int(line.split()[1].rpartition(":")[2]) for line in lines]
-    return kernel.arch != "s390x" or not any(code[at] == 0x07 or code[at:at + 2] == b"\xc0\xf4" for at in offsets)
+def emulator_for(kernel: Kernel) -> list[str]:
+    """Debian 12's QEMU sends an s390x guest astray after a probe on a branch."""
+    return ["--recent-qemu"] * (kernel.arch == "s390x")
 
 
 def values(hits: list[str]) -> list[int]:
@@ -52,13 +50,13 @@ def test_every_way_out(kernel: Kernel, tmp_path: Path) -> None:
         for function, results in RESULTS.items():
             run = xresolve("--target-path", f"/{compiler}", program, f"{compiler}_{function}={function}%return $retval",
                            status=(0, 1))
-            if run.status == 0 and can_be_stepped(kernel, program, run.lines):
+            if run.status == 0:
                 lines += run.lines
                 want[f"{compiler}_{function}__return"] = results
         lines += xresolve("--target-path", f"/{compiler}", program, f"{compiler}_asks=calls_and_asks%return").lines
-    # hands_over needs a return probe on its exits: on Arm that is a pop, and on s390x a branch.
-    assert len(want) >= len(programs) * len(RESULTS) - (kernel.arch in ("arm", "s390x"))
-    report = kernel.boot(lines, files={f"/{name}": path for name, path in programs.items()},
+    # hands_over needs a return probe on its exits: on Arm that is a pop.
+    assert len(want) >= len(programs) * len(RESULTS) - (kernel.arch == "arm")
+    report = kernel.boot(lines, *emulator_for(kernel), files={f"/{name}": path for name, path in programs.items()},
                          run=" && ".join(f"/{name}" for name in programs) + f" && {SHOW_TRACE}")
     assert report["run_status"] == 0
     found = recorded(report)
@@ -67,7 +65,7 @@ def test_every_way_out(kernel: Kernel, tmp_path: Path) -> None:
         event: sorted(results) for event, results in want.items()}
 
 
-@pytest.mark.kernels("x86_64", "arm64")
+@pytest.mark.kernels("x86_64", "arm64", "s390x")
 def test_unwinding_is_undisturbed(kernel: Kernel, tmp_path: Path) -> None:
     """With Debian's stripped C library."""
     triple = {"arm64": "aarch64"}.get(kernel.arch, kernel.arch) + "-linux-gnu"
@@ -77,16 +75,18 @@ def test_unwinding_is_undisturbed(kernel: Kernel, tmp_path: Path) -> None:
              for name in ("libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1")}
     libc = ("--target-path", "/lib/libc.so.6", files["/lib/libc.so.6"])
     loader = next(Path(files["/lib/libc.so.6"]).parent.glob(Path(LOADERS[kernel.arch]).name))
-    lines = xresolve("--target-path", "/unwinds", program, "f%return result=$retval total").lines
+    # No probe on s390x can find a global of a position-independent program.
+    total = " total" * (kernel.arch != "s390x")
+    lines = xresolve("--target-path", "/unwinds", program, f"f%return result=$retval{total}").lines
     lines += xresolve(*libc, "read%return size=$retval:s64", "malloc%return at=$retval").lines
     # qsort only hands over to qsort_r, and dlsym does so to a hook in a static program.
     lines += xresolve("--allow", "extra-hits,missed-hits", *libc, "qsort%return", "dlsym%return found=$retval").lines
-    report = kernel.boot(lines, files=files | {"/lib/ld.so": loader, "/unwinds": program},
+    report = kernel.boot(lines, *emulator_for(kernel), files=files | {"/lib/ld.so": loader, "/unwinds": program},
                          run=f"LD_LIBRARY_PATH=/lib /unwinds && {SHOW_TRACE}")
     printed = re.search(r"caught=3 sorted=1 cleaned=1 next=(0x\w+) memory=(0x\w+)", report["run_output"])
     assert report["run_status"] == 0 and printed, report["run_output"]
     found = recorded(report)
-    assert found["f__return"] == [f"result={7000 + value} total=1234567" for value in (0, 2, 4)]
+    assert found["f__return"] == [f"result={7000 + value}" + " total=1234567" * bool(total) for value in (0, 2, 4)]
     assert found["read__return"] == ["size=11"]
     assert found["dlsym__return"] == [f"found={printed[1]}"]
     assert f"at={printed[2]}" in found["malloc__return"]
@@ -110,7 +110,7 @@ def test_go(kernel: Kernel, tmp_path: Path) -> None:
                           f"{form}_size=main.(*box).size", f"{form}_gen=main.gen%return{result}").lines
     if has_results:
         lines += xresolve("--target-path", "/whole", files["/whole"], "greet=main.greet size=s.len id=b->id").lines
-    report = kernel.boot(lines, files=files, run=f"/whole && /bare && {SHOW_TRACE} | grep -e gen_ -e greet")
+    report = kernel.boot(lines, *emulator_for(kernel), files=files, run=f"/whole && /bare && {SHOW_TRACE} | grep -e gen_ -e greet")
     assert report["run_status"] == 0 and report["run_output"].count("1006 8 3") == 2, report["run_output"]
     counts: dict[str, int] = {}
     for probe in report["probes"]:

@@ -55,6 +55,7 @@ static const struct {
 	{ "arm", "bx lr", "1eff2fe1", XR_RETURNS, 0, 0 },
 	{ "arm", "bxeq lr", "1eff2f01", XR_RETURNS, 0, CONDITIONAL },
 	{ "arm", "mov pc,lr", "0ef0a0e1", XR_RETURNS, 0, 0 },
+	{ "arm", "add pc,lr,#0", "00f08ee2", XR_RETURNS, 0, 0 },
 	{ "arm", "pop {r4,pc}", "1080bde8", XR_RETURNS, 0, 0 },
 	{ "arm", "popne {r4,pc}", "1080bd18", XR_RETURNS, 0, CONDITIONAL },
 	{ "arm", "pop {pc}", "04f09de4", XR_RETURNS, 0, 0 },
