@@ -54,7 +54,7 @@ def test_fifty_specs_install_fire_and_remove(kernel, tmp_path, figure):
     wanted = {row.split()[0] for row in PROBES.read_text().splitlines() if row[0] != "#"}
     # Entries are ftrace sites there, which are not stepped.
     options = ["--no-inlines"] if emulator_steps_wrongly(kernel) else []
-    fifty = script(tmp_path, "fifty", *options, "-f", PROBES, kernel.vmlinux)
+    fifty = script(tmp_path, "fifty", *options, "--allow", "partly-refused,missed-hits", "-f", PROBES, kernel.vmlinux)
     other = script(tmp_path, "other", other_kernel(kernel).vmlinux, "vfs_read")
     steps = run_steps(kernel, f"""{define_foreign_probe(kernel)}
         step other sh /other

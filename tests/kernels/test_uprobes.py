@@ -71,6 +71,8 @@ def resolve(kernel: Kernel, binary: Path, path: str, specs: list[str]) -> list[s
 @pytest.mark.quick
 def test_known_values(kernel: Kernel, figure) -> None:
     assert kernel.has("UPROBE_EVENTS")
+    if kernel.arch not in LOADERS:
+        pytest.skip("this ABI has static programs alone, which test_values.py probes")
     files: dict[str, str | Path] = {"/lib/ld.so": LOADERS[kernel.arch]}
     lines, commands = [], []
     want: dict[str, list[str]] = {}
