@@ -193,6 +193,12 @@ static struct xr_prototype bind_parameters(struct xr_arg_scope *scope, xr_fields
 	return prototype;
 }
 
+/* A call without parameters is its own entry, and takes the saved registers itself. */
+static bool is_placeholder(const xr_fields *parameters)
+{
+	return parameters->count == 1 && xr_equal(parameters->items->name, "__unused");
+}
+
 enum xr_code xr_bind_syscall(struct xr_arg_scope *scope)
 {
 	bool are_saved = takes_saved_registers(scope);
@@ -205,10 +211,10 @@ enum xr_code xr_bind_syscall(struct xr_arg_scope *scope)
 		XR_PUSH(scope->arena, &words, word);
 	}
 	bind_parameters(scope, words, are_saved, (struct xr_binding){ .untyped = true });
-	if (!parameters_from_dwarf(scope, &parameters) && !parameters_from_metadata(scope, &parameters))
+	if (!parameters_from_dwarf(scope, &parameters) && !parameters_from_metadata(scope, &parameters) &&
+	    !is_placeholder(&scope->prototype.parameters))
 		return scope->code;
-	/* A call without parameters is its own entry, and takes the saved registers itself. */
-	if (parameters.count == 1 && xr_equal(parameters.items->name, "__unused"))
+	if (is_placeholder(&parameters))
 		parameters.count = 0;
 	XR_EACH (binding, &scope->bindings)
 		binding->is_listed = false;

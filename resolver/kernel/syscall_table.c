@@ -67,19 +67,23 @@ static bool is_refusal(const struct xr_symbol *symbol)
 	return strstr(symbol->name, "sys_ni_") || strstr(symbol->name, "sys_nis_");
 }
 
-/* Link-time optimisation makes weak symbols local. Such a stub is as short as sys_ni_syscall, and has no trace event.
- */
+/* Link-time optimisation makes the weak stubs local. They still follow sys_ni_syscall, each as short as it is. */
 static bool is_internalised_stub(const struct xr_object *kernel, const struct xr_symbol *entry)
 {
-	XR_SCRATCH(scratch);
 	const struct xr_symtab *symtab = kernel->symtab;
-	const struct xr_symbol *model = function_named(kernel, "sys_ni_syscall");
-	const char *stem = xr_syscall_stem_of(kernel, entry->name);
+	const struct xr_symbol *model = entry->global ? NULL : function_named(kernel, "sys_ni_syscall");
 
-	return !entry->global && model && stem && symtab->has_addresses &&
-	       xr_symtab_end(symtab, entry) - entry->address == xr_symtab_end(symtab, model) - model->address &&
-	       xr_symtab_find(symtab, "__syscall_meta__write") &&
-	       !xr_symtab_find(symtab, xr_format(scratch, "__syscall_meta__%s", stem));
+	if (!model || !symtab->has_addresses)
+		return false;
+	uint64_t size = xr_symtab_end(symtab, model) - model->address;
+	const struct xr_symbol *at = entry;
+
+	for (size_t i = 0; at && i < XR_MAX_SYSCALLS && xr_symtab_end(symtab, at) - at->address == size; i++) {
+		if (at->address == model->address)
+			return true;
+		at = strstr(at->name, XR_SYSCALL_STEM) ? xr_symtab_containing(symtab, at->address - 1) : NULL;
+	}
+	return false;
 }
 
 /* A call that the build left out has a weak entry that returns ENOSYS: its own, or an alias of sys_ni_syscall. */

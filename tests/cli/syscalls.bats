@@ -107,3 +107,11 @@ words() {
     xr 0 --arch ppc32 System.map 'sys_read $arg2'
     output_has ' %gpr4'
 }
+
+@test "a stub that link-time optimisation made local is still one" {
+    write_map t:{sys_ni_syscall,__x64_sys_{acct,quotactl},helper,__x64_sys_read}
+    sed -i 's/^/ffffffff/' System.map
+    xr 1 --arch x86_64 System.map sys_quotactl sys_read
+    output_is 'p:probe/sys_read __x64_sys_read+0'
+    stderr_has 'lacks the system call quotactl'
+}
