@@ -2,6 +2,7 @@
 
 #include "args/scope.h"
 #include "kernel/limits.h"
+#include "spec/choice.h"
 
 enum {
 	/* Of the line's length, $params and $vars leave this much for the event and the place. */
@@ -15,7 +16,8 @@ static const char *const reserved_names[] = { "common_type", "common_flags", "co
 
 /* What became of one request over all the sites. */
 struct tally {
-	struct xr_request request;
+	struct xr_choice choice;
+	const char *text;	 /* as typed */
 	bool known;		 /* its names exist at some site */
 	enum xr_failure failure; /* else the first site's */
 	const char *why;
@@ -50,9 +52,9 @@ static bool is_reserved(const char *name)
 static bool parse_requests(struct job *job)
 {
 	XR_EACH (text, &job->resolution->spec->args) {
-		struct tally tally = { 0 };
-		const char *problem = xr_request_parse(job->arena, *text, &tally.request);
-		const char *name = tally.request.name;
+		struct tally tally = { .text = *text };
+		const char *problem = xr_choice_parse(job->arena, *text, &tally.choice);
+		const char *name = problem ? NULL : tally.choice.requests.items->name;
 
 		if (!problem && name && is_reserved(name))
 			problem = "the kernel keeps that name for itself";
@@ -136,8 +138,11 @@ static bool add_every_variable(struct job *job, struct xr_arg_scope *scope, cons
 	if (!scope->has_prototype && scope->site->kind != XR_SITE_MARKER)
 		return xr_arg_fail_undescribed(scope);
 	XR_EACH (binding, &scope->bindings) {
-		bool wanted = binding->is_parameter ||
-			      (request->form == XR_ARG_VARS && xr_find_binding(scope, binding->name) == binding);
+		bool is_private = scope->site->place && scope->site->place->kind == XR_EVENT_TRACEPOINT &&
+				  xr_equal(binding->name, "__data");
+		bool wanted =
+			(binding->is_parameter && !is_private) || (request->form == XR_ARG_VARS && !is_private &&
+								   xr_find_binding(scope, binding->name) == binding);
 
 		if (wanted && binding->is_listed && !add_binding(scope, binding, out))
 			omit(job, scope, request, binding);
@@ -203,15 +208,16 @@ static void keep_args(struct xr_arena *arena, const xr_args *args, struct xr_sit
 	}
 }
 
-static void record_failure(struct job *job, struct xr_arg_scope *scope, struct tally *tally, struct xr_site *site)
+static void record_failure(struct job *job, struct xr_arg_scope *scope, struct tally *tally,
+			   const struct xr_request *request, struct xr_site *site)
 {
 	struct xr_arena *arena = job->run->arena;
 	const char *why = scope->why;
 
 	if (scope->failure == XR_ARG_UNAVAILABLE) {
 		tally->known = true;
-		if (!site->args_problem && tally->request.root && job->hints++ < MAX_HINTS)
-			why = xr_format(arena, "%s%s", why, xr_nearest_place_hint(scope, &tally->request));
+		if (!site->args_problem && request->root && job->hints++ < MAX_HINTS)
+			why = xr_format(arena, "%s%s", why, xr_nearest_place_hint(scope, request));
 	} else if (!tally->why) {
 		tally->failure = scope->failure;
 		tally->why = xr_strdup(arena, why);
@@ -222,12 +228,43 @@ static void record_failure(struct job *job, struct xr_arg_scope *scope, struct t
 		site->args_problem = xr_strdup(arena, why);
 }
 
+/* Takes the first request whose names exist. If none does, the first one's failure speaks for all. */
+static void add_choice(struct job *job, struct xr_arg_scope *scope, struct tally *tally, struct xr_site *site,
+		       xr_args *out)
+{
+	const struct xr_request *first = tally->choice.requests.items;
+	xr_strings suggestions = { 0 };
+	const char *why = NULL;
+
+	XR_EACH (request, &tally->choice.requests) {
+		if (add_request(job, scope, request, out)) {
+			tally->known = true;
+			return;
+		}
+		if (scope->failure != XR_MISSING) {
+			record_failure(job, scope, tally, request, site);
+			return;
+		}
+		if (request == first) {
+			why = scope->why;
+			suggestions = scope->suggestions;
+		}
+	}
+	scope->why = why;
+	scope->suggestions = suggestions;
+	if (tally->choice.optional)
+		xr_arg_note(scope, XR_NOTE, "left out %s, which does not exist here", tally->text);
+	else
+		record_failure(job, scope, tally, first, site);
+}
+
 static bool needs_scope(const struct job *job, const struct xr_site *site)
 {
 	XR_EACH (tally, &job->tallies)
-		if (tally->request.form != XR_ARG_RAW ||
-		    xr_raw_needs_scope(job->run->target, site, tally->request.expression))
-			return true;
+		XR_EACH (request, &tally->choice.requests)
+			if (request->form != XR_ARG_RAW ||
+			    xr_raw_needs_scope(job->run->target, site, request->expression))
+				return true;
 	return false;
 }
 
@@ -242,10 +279,7 @@ static enum xr_code resolve_site(struct job *job, struct xr_site *site)
 		XR_TRY(xr_arg_scope_open(scratch, job->run, site, point->is_return, &scope));
 	scope.names_clone = !point->function || strchr(point->function, '.');
 	XR_EACH (tally, &job->tallies) {
-		if (add_request(job, &scope, &tally->request, &args))
-			tally->known = true;
-		else
-			record_failure(job, &scope, tally, site);
+		add_choice(job, &scope, tally, site, &args);
 		XR_TRY(scope.code);
 	}
 	if (site->args_problem)
@@ -291,9 +325,13 @@ enum xr_code xr_resolve_args(struct xr_run *run, struct xr_resolution *resolutio
 
 	if (!parse_requests(&job))
 		return XR_OK;
-	if (!job.tallies.count)
-		XR_PUSH(scratch, &job.tallies,
-			(struct tally){ .request = { .form = XR_ARG_PARAMS, .expression = "the marker's arguments" } });
+	if (!job.tallies.count) {
+		struct tally tally = { 0 };
+
+		XR_PUSH(scratch, &tally.choice.requests,
+			(struct xr_request){ .form = XR_ARG_PARAMS, .expression = "the marker's arguments" });
+		XR_PUSH(scratch, &job.tallies, tally);
+	}
 	XR_EACH (site, &resolution->sites) {
 		if (xr_verdict_refuses(&site->verdict) && !xr_run_has(run, XR_FORCE))
 			continue;

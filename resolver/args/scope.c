@@ -311,5 +311,6 @@ struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_b
 		value.location = xr_locate(&scope->frame, binding->variable);
 	if (scope->is_return)
 		value.location = location_at_return(scope, binding, value.location);
+	value.location = xr_location_by_number(scope, value.location);
 	return value;
 }

@@ -87,6 +87,11 @@ bool xr_arg_check(struct xr_arg_scope *scope, enum xr_code code);
 const struct xr_binding *xr_find_binding(const struct xr_arg_scope *scope, const char *name);
 struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_binding *binding);
 
+/* ---- numbered.c ---- */
+
+/* With $argN for each register, if the site is already placed as a kind of event that has none. */
+xr_location xr_location_by_number(struct xr_arg_scope *scope, xr_location location);
+
 /* ---- syscall.c ---- */
 
 /* Binds $arg1 to $arg6 of the system call whose entry this is, and its named parameters if the files have them. */

@@ -8,6 +8,8 @@ enum xr_code xr_site_signature(struct xr_run *run, const struct xr_site *site, s
 	struct xr_arg_scope scope;
 
 	*out = (struct xr_signature){ 0 };
+	if (site->kind == XR_SITE_EVENT)
+		return XR_OK;
 	XR_TRY(xr_arg_scope_open(scratch, run, site, false, &scope));
 	if (!scope.has_prototype)
 		return XR_OK;

@@ -9,12 +9,30 @@
 enum {
 	MAX_BOOT_LINE = 255,
 	MAX_BOOT_EVENT_NAME = XR_MAX_EVENT_NAME - (sizeof(LINE_HEAD) - 1),
-	FEW_NODES = 1024,		 /* newer kernels have more than the size allows */
-	SHARED_NODES = 3,		 /* ftrace, event, kprobes */
-	PARAMETER_NODES = 4,		 /* three parts of its key, and the value */
-	EVENT_NODES = 3,		 /* its name, probes, enable; each value is one more */
+	FEW_NODES = 1024,    /* newer kernels have more than the size allows */
+	SHARED_NODES = 3,    /* ftrace, event, kprobes */
+	PARAMETER_NODES = 4, /* three parts of its key, and the value */
+	EVENT_NODES = 3,     /* its name, probes, enable; each value is one more */
+	FILTER_NODES = 2,
 	MAX_BOOTCONFIG_SIZE = 32767 - 4, /* less its NUL and padding */
 };
+
+static const char *value_problem(const char *value)
+{
+	if (strchr(value, '"') && strchr(value, '\''))
+		return "a bootconfig value cannot hold both kinds of quote; use --format sh";
+	for (const char *c = value; *c; c++)
+		if (*c < ' ' || *c > '~')
+			return "a bootconfig value must be printable ASCII; use --format sh";
+	return NULL;
+}
+
+static const char *quoted(struct xr_arena *arena, const char *value)
+{
+	char quote = strchr(value, '"') ? '\'' : '"';
+
+	return xr_format(arena, "%c%s%c", quote, value, quote);
+}
 
 /* `groups` maps each event that is already admitted to the group that it was meant for. */
 static const char *problem_of(struct xr_arena *arena, const struct xr_map *groups,
@@ -37,24 +55,26 @@ static const char *problem_of(struct xr_arena *arena, const struct xr_map *group
 			arena,
 			"the line has %zu characters and bootconfig takes %d; fetch fewer values, or use --format sh",
 			length, MAX_BOOT_LINE);
-	if (strchr(value, '"') && strchr(value, '\''))
-		return "a bootconfig value cannot hold both kinds of quote; use --format sh";
-	for (const char *c = value; *c; c++)
-		if (*c < ' ' || *c > '~')
-			return "a bootconfig value must be printable ASCII; use --format sh";
-	return NULL;
+	if (definition->maxactive)
+		return "bootconfig cannot set a return probe's maxactive; use --format cmdline or sh";
+	if (definition->filter && strlen(definition->filter) > MAX_BOOT_LINE)
+		return xr_format(arena, "bootconfig takes filters of up to %d characters; use --format sh",
+				 MAX_BOOT_LINE);
+	return value_problem(value) ? value_problem(value)
+				    : value_problem(definition->filter ? definition->filter : "");
 }
 
 /* `written` is the set of events that have their first key. */
 static void write_keys(struct xr_arena *arena, struct xr_map *written, const struct xr_definition *definition,
 		       struct xr_text *out)
 {
-	const char *value = xr_definition_body(arena, definition);
-	char quote = strchr(value, '"') ? '\'' : '"';
 	bool is_first = xr_set_add(arena, written, definition->event);
 
-	xr_text_format(out, "ftrace.event.kprobes.%s.probes %s %c%s%c\n", definition->event,
-		       is_first ? "=" : "+=", quote, value, quote);
+	xr_text_format(out, "ftrace.event.kprobes.%s.probes %s %s\n", definition->event,
+		       is_first ? "=" : "+=", quoted(arena, xr_definition_body(arena, definition)));
+	if (is_first && definition->filter)
+		xr_text_format(out, "ftrace.event.kprobes.%s.filter = %s\n", definition->event,
+			       quoted(arena, definition->filter));
 	if (is_first)
 		xr_text_format(out, "ftrace.event.kprobes.%s.enable\n", definition->event);
 }
@@ -105,7 +125,9 @@ static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_pr
 	if (cargo->bytes + keys.chars.count > MAX_BOOTCONFIG_SIZE)
 		return "the bootconfig would pass the kernel's limit of 32 KiB; shorten the list, or use --format sh";
 
-	size_t nodes = cargo->nodes + sites->count + written.count * EVENT_NODES + (parameter ? PARAMETER_NODES : 0);
+	size_t nodes = cargo->nodes + sites->count +
+		       written.count * (EVENT_NODES + (sites->items[0]->definition->filter ? FILTER_NODES : 0)) +
+		       (parameter ? PARAMETER_NODES : 0);
 
 	if (SHARED_NODES + nodes > FEW_NODES && !xr_kernel_follows(run->target, XR_FEATURE_LARGE_BOOTCONFIG))
 		return xr_format(run->arena,
@@ -135,6 +157,10 @@ static void write_config(struct xr_run *run, const struct xr_cargo *cargo, struc
 	}
 }
 
-const struct xr_output_format xr_format_bootconfig = {
-	.name = "bootconfig", .delivery = XR_IN_BOOTCONFIG, .obstacle = obstacle, .admit = admit, .write = write_config
-};
+const struct xr_output_format xr_format_bootconfig = { .name = "bootconfig",
+						       .delivery = XR_IN_BOOTCONFIG,
+						       .kinds = XR_KIND(XR_EVENT_KPROBE),
+						       .carries_filters = true,
+						       .obstacle = obstacle,
+						       .admit = admit,
+						       .write = write_config };

@@ -87,6 +87,7 @@ static void write_parameter(struct xr_run *run, const struct xr_cargo *cargo, st
 
 const struct xr_output_format xr_format_cmdline = { .name = "cmdline",
 						    .delivery = XR_ON_COMMAND_LINE,
+						    .kinds = XR_KIND(XR_EVENT_KPROBE),
 						    .obstacle = obstacle,
 						    .admit = admit,
 						    .write = write_parameter };

@@ -15,9 +15,14 @@ struct xr_cargo {
 	struct xr_map groups; /* by event */
 };
 
+#define XR_KIND(kind) (1U << (kind))
+#define XR_ALL_KINDS (XR_KIND(XR_EVENT_KIND_COUNT) - 1)
+
 struct xr_output_format {
 	const char *name;
 	enum xr_delivery delivery;
+	unsigned kinds; /* XR_KIND of each that it can carry */
+	bool carries_filters;
 	bool yields_to_force; /* what it does not admit is a risk, and not beyond its syntax */
 	/* Why this target would make nothing of the format, which fails every spec; or NULL. May be NULL itself. */
 	const char *(*obstacle)(struct xr_run *run);
@@ -25,5 +30,8 @@ struct xr_output_format {
 	const char *(*admit)(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites);
 	void (*write)(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out);
 };
+
+/* The one file of tracefs that takes all of its lines. */
+const char *xr_events_file_of(const struct xr_target *target, const struct xr_cargo *cargo);
 
 extern const struct xr_output_format xr_format_json, xr_format_sh, xr_format_bootconfig, xr_format_cmdline;

@@ -1,7 +1,6 @@
 /* The main job's `json` format: docs/definitions.schema.json describes it. */
 #include "base/json.h"
 #include "deploy/format.h"
-#include "probe/family.h"
 
 #include <inttypes.h>
 
@@ -26,18 +25,22 @@ static void add_site(struct xr_arena *arena, json_t *array, const struct xr_site
 {
 	static const char *const kinds[] = {
 		[XR_SITE_ENTRY] = "entry",   [XR_SITE_INLINED] = "inlined", [XR_SITE_LINE] = "line",
-		[XR_SITE_OFFSET] = "offset", [XR_SITE_MARKER] = "marker",
+		[XR_SITE_OFFSET] = "offset", [XR_SITE_MARKER] = "marker",   [XR_SITE_EVENT] = "event",
 	};
 	json_t *object = xr_json_append(array, json_object());
 	const struct xr_definition *definition = site->definition;
 	/* A module's addresses are made up. They are strings, as many readers of JSON keep only 53 bits. */
-	bool has_address = site->object->kind != XR_OBJECT_MODULE && site->object->symtab->has_addresses;
+	bool has_address = site->kind != XR_SITE_EVENT && site->object->kind != XR_OBJECT_MODULE &&
+			   site->object->symtab->has_addresses;
 
 	xr_json_set(object, "definition",
 		    xr_json_text(arena, definition ? xr_definition_text(arena, definition) : NULL));
 	xr_json_set(object, "group", xr_json_text(arena, definition ? definition->group : NULL));
 	xr_json_set(object, "event", xr_json_text(arena, definition ? definition->event : NULL));
 	xr_json_set(object, "place", xr_json_text(arena, site->place ? xr_place_text(arena, site->place) : NULL));
+	xr_json_set(object, "events_file",
+		    xr_json_text(arena, site->place ? xr_event_rules_of(site->place->kind)->events_file : NULL));
+	xr_json_set(object, "filter", xr_json_text(arena, definition ? definition->filter : NULL));
 	xr_json_set(object, "kind", json_string(kinds[site->kind]));
 	xr_json_set(object, "object", xr_json_text(arena, site->object->name));
 	xr_json_set(object, "symbol", xr_json_text(arena, site->symbol ? site->symbol->name : NULL));
@@ -101,10 +104,12 @@ static void write_json(struct xr_run *run, const struct xr_cargo *cargo, struct 
 	xr_json_set(identity, "arch", xr_json_text(arena, xr_arch_name(target->arch)));
 	xr_json_set(identity, "release", xr_json_text(arena, target->release));
 	xr_json_set(identity, "build_id", xr_json_text(arena, has_id ? xr_hex(arena, target->main->build_id) : NULL));
-	xr_json_set(identity, "events_file", json_string(xr_event_rules_of(xr_family_of(target)->kind)->events_file));
+	xr_json_set(identity, "events_file", json_string(xr_events_file_of(target, cargo)));
 	XR_EACH (outcome, cargo->outcomes)
 		add_outcome(run, specs, outcome);
 	xr_json_write(out, document);
 }
 
-const struct xr_output_format xr_format_json = { .name = "json", .write = write_json };
+const struct xr_output_format xr_format_json = {
+	.name = "json", .kinds = XR_ALL_KINDS, .carries_filters = true, .write = write_json
+};

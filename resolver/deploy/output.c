@@ -1,12 +1,16 @@
 #include "deploy/output.h"
 
+#include "probe/family.h"
+
 static void write_text(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
 	XR_EACH (site, &cargo->sites)
 		xr_text_format(out, "%s\n", xr_definition_text(run->arena, (*site)->definition));
 }
 
-static const struct xr_output_format text = { .name = "text", .write = write_text };
+static const struct xr_output_format text = { .name = "text",
+					      .kinds = XR_ALL_KINDS & ~XR_KIND(XR_EVENT_STATIC),
+					      .write = write_text };
 
 static const struct xr_output_format *const formats[] = {
 	&text, &xr_format_json, &xr_format_sh, &xr_format_bootconfig, &xr_format_cmdline,
@@ -43,6 +47,35 @@ enum xr_code xr_choose_format(struct xr_run *run, const struct xr_output_format 
 	return XR_OK;
 }
 
+const char *xr_events_file_of(const struct xr_target *target, const struct xr_cargo *cargo)
+{
+	enum xr_event_kind usual = xr_family_of(target)->kind;
+
+	/* The other kinds of line share a file, which takes the usual ones too. */
+	XR_EACH (site, &cargo->sites) {
+		enum xr_event_kind kind = (*site)->definition->place.kind;
+
+		if (kind != usual && kind != XR_EVENT_STATIC)
+			return xr_event_rules_of(kind)->events_file;
+	}
+	return xr_event_rules_of(usual)->events_file;
+}
+
+static const char *beyond_syntax(struct xr_arena *arena, const struct xr_output_format *format,
+				 const xr_printed_sites *sites)
+{
+	XR_EACH (site, sites) {
+		const struct xr_definition *definition = (*site)->definition;
+
+		if (!(format->kinds & XR_KIND(definition->place.kind)))
+			return xr_format(arena, "--format %s cannot hold %s, which this needs here; use --format sh",
+					 format->name, xr_event_rules_of(definition->place.kind)->title);
+		if (definition->filter && !format->carries_filters)
+			return xr_format(arena, "--format %s cannot hold a filter; use --format sh", format->name);
+	}
+	return NULL;
+}
+
 struct xr_cargo xr_load_cargo(struct xr_run *run, const struct xr_output_format *format, xr_outcomes *outcomes)
 {
 	struct xr_cargo cargo = { .outcomes = outcomes };
@@ -60,13 +93,16 @@ struct xr_cargo xr_load_cargo(struct xr_run *run, const struct xr_output_format 
 			if (site->definition)
 				XR_PUSH(run->arena, &sites, site);
 
-		const char *problem = format->admit && sites.count ? format->admit(run, &cargo, &sites) : NULL;
+		const char *problem = beyond_syntax(run->arena, format, &sites);
+		bool is_forced = !problem && format->yields_to_force && xr_run_has(run, XR_FORCE);
 
+		if (!problem && format->admit && sites.count)
+			problem = format->admit(run, &cargo, &sites);
 		if (problem) {
 			xr_say(run->messages, XR_ERROR, "%s: %s", xr_entry_title(run->arena, outcome->entry), problem);
 			outcome->failed = true;
 		}
-		if (!problem || (format->yields_to_force && xr_run_has(run, XR_FORCE)))
+		if (!problem || is_forced)
 			XR_EACH (site, &sites)
 				XR_PUSH(run->arena, &cargo.sites, *site);
 	}

@@ -2,15 +2,14 @@
 #include "deploy/format.h"
 #include "deploy/script_body.h"
 #include "kernel/parameter.h"
-#include "probe/family.h"
 
 #include <inttypes.h>
 #include <zlib.h>
 
 struct script {
 	struct xr_run *run;
-	struct xr_text definitions, kernel_checks, binary_checks, symbols;
-	struct xr_map written;		    /* checks and rows of `symbols` */
+	struct xr_text definitions, static_events, filters, kernel_checks, binary_checks, symbols;
+	struct xr_map written;		    /* checks, filters and rows of `symbols` */
 	struct xr_map guarded;		    /* names of objects */
 	const struct xr_symbol *text_start; /* set if only the layout of its symbols identifies the kernel */
 };
@@ -171,6 +170,20 @@ static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_pr
 	return NULL;
 }
 
+static void add_definition(struct script *script, const struct xr_definition *definition)
+{
+	struct xr_arena *arena = script->run->arena;
+	const char *event = quoted(arena, xr_format(arena, "%s/%s", definition->group, definition->event));
+
+	if (definition->place.kind == XR_EVENT_STATIC)
+		xr_text_format(&script->static_events, "\tsurvey_static %s\n", event);
+	else
+		xr_text_format(&script->definitions, "%s\n", xr_definition_text(arena, definition));
+	if (definition->filter)
+		add_once(script, &script->filters,
+			 xr_format(arena, "\t%s) filter=%s ;;\n", event, quoted(arena, definition->filter)));
+}
+
 static void write_function(struct xr_text *out, const char *name, const struct xr_text *body)
 {
 	xr_text_format(out, "%s() {\n%s}\n\n", name, body->chars.count ? xr_text_string(body) : "\t:\n");
@@ -179,9 +192,13 @@ static void write_function(struct xr_text *out, const char *name, const struct x
 static void write_script(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
 	struct xr_text empty = { .arena = run->arena };
-	struct script script = {
-		.run = run, .definitions = empty, .kernel_checks = empty, .binary_checks = empty, .symbols = empty
-	};
+	struct script script = { .run = run,
+				 .definitions = empty,
+				 .static_events = empty,
+				 .filters = empty,
+				 .kernel_checks = empty,
+				 .binary_checks = empty,
+				 .symbols = empty };
 	struct xr_target *target = run->target;
 	bool is_user = xr_target_is_user(target);
 	const char *name = is_user ? target->main->name : target->release;
@@ -191,29 +208,37 @@ static void write_script(struct xr_run *run, const struct xr_cargo *cargo, struc
 	guard_parameter(&script);
 	XR_EACH (site, &cargo->sites) {
 		guard_site(&script, *site);
-		xr_text_format(&script.definitions, "%s\n", xr_definition_text(run->arena, (*site)->definition));
+		add_definition(&script, (*site)->definition);
 	}
 	if (script.symbols.chars.count)
 		xr_text_format(&script.kernel_checks, "\trequire_symbols <<'EOF'\n%sEOF\n",
 			       xr_text_string(&script.symbols));
 
-	xr_text_format(out,
-		       "#!/bin/sh\n"
-		       "# Probes for %s on %s, written by xresolve.\n"
-		       "# Usage: sh SCRIPT [install|remove|status]\n"
-		       "# Exit status: 0 done, 1 failed, 2 bad usage, 3 made for another build.\n"
-		       "# shellcheck disable=SC2317,SC2329 # each_row calls functions by name\n"
-		       "set -fu\n"
-		       "export LC_ALL=C\n\n"
-		       "events_file=%s\n\n"
-		       "definitions() {\n\tcat <<'EOF'\n%sEOF\n}\n\n",
-		       name ? xr_escaped(run->arena, name) : "one kernel", xr_arch_name(target->arch),
-		       xr_event_rules_of(xr_family_of(target)->kind)->events_file, xr_text_string(&script.definitions));
+	xr_text_format(
+		out,
+		"#!/bin/sh\n"
+		"# Probes for %s on %s, written by xresolve.\n"
+		"# Usage: sh SCRIPT [install|remove|status]\n"
+		"# Exit status: 0 done, 1 failed, 2 bad usage, 3 made for another build.\n"
+		"# shellcheck disable=SC2016,SC2317,SC2329 # filters are text, and each_row calls functions by name\n"
+		"set -fu\n"
+		"export LC_ALL=C\n\n"
+		"events_file=%s\n\n"
+		"definitions() {\n\tcat <<'EOF'\n%sEOF\n}\n\n",
+		name ? xr_escaped(run->arena, name) : "one kernel", xr_arch_name(target->arch),
+		xr_events_file_of(target, cargo), xr_text_string(&script.definitions));
+	xr_text_format(out, "choose_filter() {\n\tcase $1 in\n%s\t*) filter=none ;;\n\tesac\n}\n\n",
+		       xr_text_string(&script.filters));
+	write_function(out, "survey_static_events", &script.static_events);
 	write_function(out, "check_kernel", &script.kernel_checks);
 	write_function(out, "check_binaries", &script.binary_checks);
 	xr_write_script_body(out);
 }
 
-const struct xr_output_format xr_format_sh = {
-	.name = "sh", .delivery = XR_BY_SCRIPT, .yields_to_force = true, .admit = admit, .write = write_script
-};
+const struct xr_output_format xr_format_sh = { .name = "sh",
+					       .delivery = XR_BY_SCRIPT,
+					       .kinds = XR_ALL_KINDS,
+					       .carries_filters = true,
+					       .yields_to_force = true,
+					       .admit = admit,
+					       .write = write_script };

@@ -20,9 +20,15 @@ static const struct xr_definition *define(struct xr_arena *arena, const struct x
 {
 	struct xr_definition definition = { .place = *site->place,
 					    .is_return = spec->point.is_return && site->exit != XR_EXIT_PLAIN_PROBE,
+					    .maxactive = spec->point.maxactive,
 					    .group = group,
-					    .event = event };
+					    .event = event,
+					    .filter = spec->filter };
 
+	if (site->place->kind == XR_EVENT_STATIC) {
+		definition.group = site->place->system;
+		definition.event = site->place->name;
+	}
 	XR_EACH (arg, &site->args)
 		XR_PUSH(arena, &definition.fields, (struct xr_event_field){ arg->name, arg->fetch, arg->type });
 	return xr_memdup(arena, &definition, sizeof(definition));

@@ -8,6 +8,8 @@ enum {
 
 static const char *site_title(struct xr_arena *arena, const struct xr_site *site)
 {
+	if (site->kind == XR_SITE_EVENT)
+		return site->function;
 	if (site->symbol && !site->object->symtab->has_addresses)
 		return site->symbol->name;
 	return xr_object_describe(arena, site->object, site->origin);

@@ -1,14 +1,14 @@
 #include "probe/resolve.h"
 
-#include "args/args.h"
 #include "object/symbol_name.h"
 #include "probe/define.h"
 #include "probe/family.h"
+#include "probe/judge.h"
+#include "probe/tracepoint.h"
 #include "probe/whole_list.h"
 #include "sites/counting.h"
 #include "sites/search.h"
 #include "sites/syscalls.h"
-#include "tracefs/parse.h"
 
 #include <inttypes.h>
 
@@ -45,7 +45,7 @@ static void refuse_offset_past_end(struct xr_run *run, const struct xr_point *po
 }
 
 /* Sites that settle on one address are one probe: the kernel refuses an exact repeat. */
-static enum xr_code settle_sites(struct xr_run *run, struct xr_resolution *resolution)
+static enum xr_code settle_sites(struct xr_run *run, const struct xr_family *family, struct xr_resolution *resolution)
 {
 	XR_SCRATCH(scratch);
 	const struct xr_purpose purpose = xr_purpose_of(resolution->spec);
@@ -53,7 +53,7 @@ static enum xr_code settle_sites(struct xr_run *run, struct xr_resolution *resol
 	size_t kept = 0;
 
 	XR_EACH (site, &resolution->sites) {
-		XR_TRY(xr_family_of(run->target)->settle_site(run, &purpose, site));
+		XR_TRY(family->settle_site(run, &purpose, site));
 		refuse_offset_past_end(run, &resolution->spec->point, site);
 		const uint64_t key[] = { (uintptr_t)site->object, site->address };
 		void **slot = xr_map_slot(scratch, &seen, key, sizeof(key));
@@ -63,24 +63,6 @@ static enum xr_code settle_sites(struct xr_run *run, struct xr_resolution *resol
 		*slot = &seen;
 	}
 	resolution->sites.count = kept;
-	return XR_OK;
-}
-
-/* The last check is of the very text that the kernel will get. */
-static enum xr_code judge_definition(struct xr_run *run, const struct xr_entry *entry,
-				     const struct xr_resolution *resolution, struct xr_site *site)
-{
-	XR_SCRATCH(scratch);
-	struct xr_verdict verdict;
-
-	XR_TRY(xr_judge_definition(
-		scratch, run->target,
-		xr_definition_text(scratch, xr_draft_definition(run, scratch, entry, resolution, site)), &verdict,
-		run->err));
-	if (verdict.judgement > site->verdict.judgement)
-		site->verdict = (struct xr_verdict){ .judgement = verdict.judgement,
-						     .reason = verdict.reason,
-						     .text = xr_strdup(run->arena, verdict.text) };
 	return XR_OK;
 }
 
@@ -132,24 +114,29 @@ static void limit_sites(struct xr_run *run, struct xr_resolution *resolution)
 
 static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entry, struct xr_resolution *resolution)
 {
-	if (!xr_vet_syscall(run, resolution))
+	const struct xr_family *family;
+
+	XR_TRY(xr_choose_family(run, resolution, &family));
+	if (resolution->failure != XR_RESOLVED || (family->settle_site && !xr_vet_syscall(run, resolution)))
 		return XR_OK;
-	XR_TRY(xr_family_of(run->target)->find_sites(run, resolution));
+	XR_TRY(family->find_sites(run, resolution));
 	limit_sites(run, resolution);
 	if (resolution->failure != XR_RESOLVED)
 		return XR_OK;
-	XR_TRY(settle_sites(run, resolution));
-	if (resolution->spec->point.is_return && xr_family_of(run->target)->probe_exits) {
-		xr_family_of(run->target)->probe_exits(run, resolution);
+	if (family->settle_site)
+		XR_TRY(settle_sites(run, family, resolution));
+	if (resolution->spec->point.is_return && family->probe_exits) {
+		family->probe_exits(run, resolution);
 		limit_sites(run, resolution);
 	}
-	XR_TRY(xr_resolve_args(run, resolution));
+	XR_TRY(family->resolve_args(run, resolution));
 	if (resolution->failure != XR_RESOLVED)
 		return XR_OK;
 	XR_EACH (site, &resolution->sites) {
-		XR_TRY(xr_family_of(run->target)->place_site(run, site));
+		if (family->place_site)
+			XR_TRY(family->place_site(run, site));
 		if (xr_site_is_usable(site))
-			XR_TRY(judge_definition(run, entry, resolution, site));
+			XR_TRY(xr_judge_site_text(run, entry, resolution, site));
 	}
 	fail_without_usable_site(run, resolution);
 	if (resolution->failure != XR_RESOLVED)
@@ -204,6 +191,9 @@ static enum xr_code resolve_entry(struct xr_run *run, struct xr_outcome *outcome
 		struct xr_resolution resolution = { .spec = &entry->alternatives.items[i] };
 
 		XR_TRY(resolve_spec(run, entry, &resolution));
+		if (!resolution.spec->point.scope &&
+		    (resolution.failure == XR_REFUSED || (resolution.failure == XR_MISSING && !resolution.sites.count)))
+			XR_TRY(xr_suggest_tracepoint(run, &resolution));
 		XR_PUSH(run->arena, &outcome->tried, resolution);
 		if (merit_of(run, &resolution) == FINAL)
 			break;
@@ -264,6 +254,7 @@ enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_
 		XR_TRY(resolve_entry(run, &outcome));
 		XR_PUSH(run->arena, out, outcome);
 	}
+	xr_refuse_shared_tracepoints(run, out);
 	XR_TRY(xr_refuse_excess_sites(run, out));
 	XR_TRY(xr_define_sites(run, out));
 	XR_EACH (outcome, out) {

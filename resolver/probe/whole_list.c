@@ -4,6 +4,40 @@
 #include "tracefs/parse.h"
 #include "tracefs/slots.h"
 
+static bool is_exclusive(struct xr_run *run, const struct xr_site *site)
+{
+	return site->place->kind == XR_EVENT_STATIC ||
+	       (site->place->kind == XR_EVENT_TRACEPOINT &&
+		xr_kernel_has(run->target, XR_FEATURE_SHARED_TRACEPOINTS) == XR_NO);
+}
+
+void xr_refuse_shared_tracepoints(struct xr_run *run, xr_outcomes *outcomes)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map owners = { 0 };
+
+	XR_EACH (outcome, outcomes) {
+		struct xr_resolution *chosen = outcome->chosen;
+		struct xr_site *site = chosen->sites.items;
+
+		if (chosen->failure != XR_RESOLVED || chosen->sites.count != 1 || !xr_site_is_usable(site) ||
+		    !is_exclusive(run, site))
+			continue;
+		const char *place = xr_place_text(scratch, site->place);
+		const struct xr_outcome *owner = xr_map_get(&owners, place);
+
+		if (!owner) {
+			xr_map_put(scratch, &owners, place, outcome);
+			continue;
+		}
+		site->verdict = xr_verdict_of(
+			run->arena, XR_REJECT, XR_REASON_DUPLICATE,
+			"this kernel can record %s that way only once, and %s asks for it too; make them one spec",
+			place, xr_entry_title(scratch, owner->entry));
+		xr_resolution_fail(run, chosen, XR_REFUSED, "%s", site->verdict.text);
+	}
+}
+
 static size_t count_sites(const xr_outcomes *outcomes)
 {
 	size_t count = 0;
@@ -36,7 +70,7 @@ static enum xr_code take_slots(struct xr_run *run, struct xr_slots *slots, const
 	const char *why = NULL;
 
 	XR_EACH (site, &chosen->sites) {
-		if (!xr_site_is_usable(site))
+		if (!xr_site_is_usable(site) || site->place->kind != XR_EVENT_KPROBE)
 			continue;
 		usable++;
 		XR_TRY(take_slot(run, slots, outcome, site));

@@ -30,6 +30,7 @@ enum xr_site_kind {
 	XR_SITE_LINE,
 	XR_SITE_OFFSET, /* a byte that the user chose, so it never moves */
 	XR_SITE_MARKER,
+	XR_SITE_EVENT, /* a static event, which has no address or symbol */
 };
 
 /* What sits on an instruction by which a user function leaves, in place of a return probe on its entry. */
@@ -68,7 +69,8 @@ struct xr_site {
 	XR_VEC(struct xr_arg) args;
 	const char *args_problem; /* why a value cannot be read here, and what would work; or NULL */
 
-	/* From placing; NULL if nothing can name it. */
+	/* From placing, or earlier where the kind of event decides how arguments are written; NULL if nothing can name
+	 * it. */
 	const struct xr_place *place;
 
 	/* From xr_define_sites. */

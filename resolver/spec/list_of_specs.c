@@ -6,16 +6,27 @@ enum {
 	MAX_LINE_LENGTH = 16384
 };
 
-/* Where the spec at `text` ends: at ` || `, at a comment, or at the end of the line. */
+/* Where the spec at `text` ends: at ` || `, at a comment, or at the end of the line. A filter may enclose those. */
 static const char *spec_end(const char *text, bool has_comments)
 {
 	const char *at = xr_starts_with(text, "||") || (has_comments && *text == '#') ? text : xr_spec_point_end(text);
+	bool in_filter = false;
+	size_t depth = 0;
 
 	for (; *at; at++) {
 		bool starts_word = at == text || xr_is_space(at[-1]);
 
-		if (starts_word && ((has_comments && *at == '#') || xr_starts_with(at, "||")))
+		if (starts_word && ((has_comments && *at == '#') || (!depth && xr_starts_with(at, "||"))))
 			break;
+		in_filter |= starts_word && xr_starts_filter(at);
+		if (!in_filter)
+			continue;
+		if ((*at == '"' || *at == '\'') && strchr(at + 1, *at))
+			at = strchr(at + 1, *at);
+		else if (*at == '(')
+			depth++;
+		else if (*at == ')' && depth)
+			depth--;
 	}
 	return at;
 }

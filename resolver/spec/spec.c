@@ -155,6 +155,26 @@ static const char *parse_marker(struct xr_arena *arena, const char *text, struct
 	return NULL;
 }
 
+/* return, or return(MAXACTIVE) */
+static const char *parse_return(struct xr_arena *arena, const char *value, struct xr_point *point)
+{
+	const char *digits = value + strcspn(value, "(");
+	uint64_t count;
+
+	point->is_return = true;
+	if (xr_equal(value, "return"))
+		return NULL;
+	if (!xr_starts_with(value, "return("))
+		return xr_format(arena, "unknown suffix %%%s; there is only %%return", value);
+	if (!xr_ends_with(digits, ")") ||
+	    !xr_parse_uint(xr_strndup(arena, digits + 1, strlen(digits) - 2), 10, &count) || !count ||
+	    count > XR_MAX_ACTIVE)
+		return xr_format(arena, "%%return(N) takes how many calls may be under way at once, from 1 to %d",
+				 XR_MAX_ACTIVE);
+	point->maxactive = (unsigned)count;
+	return NULL;
+}
+
 static const char *parse_suffix(struct xr_arena *arena, char sign, const char *value, struct xr_point *point)
 {
 	if (sign == '@') {
@@ -167,10 +187,7 @@ static const char *parse_suffix(struct xr_arena *arena, char sign, const char *v
 		return "a line, an offset, a pattern and %return exclude one another";
 	switch (sign) {
 	case '%':
-		point->is_return = true;
-		return xr_equal(value, "return")
-			       ? NULL
-			       : xr_format(arena, "unknown suffix %%%s; there is only %%return", value);
+		return parse_return(arena, value, point);
 	case ';':
 		point->kind = XR_POINT_PATTERN;
 		point->pattern = value;
@@ -182,8 +199,7 @@ static const char *parse_suffix(struct xr_arena *arena, char sign, const char *v
 		return NULL;
 	default:
 		if (!xr_parse_uint(value, 10, &point->number) || point->number > INT32_MAX)
-			return xr_format(
-				arena, "'%s' is not a line number; for a function of one module, use -m MODULE", value);
+			return xr_format(arena, "'%s' is not a line number", value);
 		point->kind = point->number ? XR_POINT_LINE : XR_POINT_ENTRY;
 		return NULL;
 	}
@@ -232,6 +248,61 @@ static const char *parse_point(struct xr_arena *arena, const char *text, struct 
 										      : NULL;
 }
 
+/* The NAME of `NAME:REST`, which it steps past; NULL if the colon is a line number's, or C++'s. */
+static const char *take_prefix(struct xr_arena *arena, const char **text)
+{
+	const char *start = *text, *colon = start;
+
+	while (xr_is_name_char(*colon) || (*colon == '-' && colon > start))
+		colon++;
+	/* An event's name may begin with a digit, as 9p's do. */
+	const char *after_digits = *colon ? colon + 1 + strspn(colon + 1, "0123456789") : colon;
+
+	if (colon == start || *colon != ':' ||
+	    !(xr_is_name_char(*after_digits) ||
+	      (after_digits == colon + 1 && *after_digits && strchr("*?[.", *after_digits))) ||
+	    xr_starts_with(colon + 1, "0x"))
+		return NULL;
+	*text = colon + 1;
+	return xr_strndup(arena, start, (size_t)(colon - start));
+}
+
+/* [kprobe:|kretprobe:|fprobe:|tracepoint:][SCOPE:]POINT */
+static const char *parse_prefixed_point(struct xr_arena *arena, const char *text, struct xr_point *point)
+{
+	static const struct {
+		const char *word;
+		enum xr_point_style style;
+		bool is_return;
+	} styles[] = {
+		{ "kprobe", XR_STYLE_KPROBE, false },
+		{ "kretprobe", XR_STYLE_KPROBE, true },
+		{ "fprobe", XR_STYLE_FPROBE, false },
+		{ "tracepoint", XR_STYLE_TRACEPOINT, false },
+	};
+	bool is_return = false;
+
+	point->scope = take_prefix(arena, &text);
+	for (size_t i = 0; point->scope && !point->style && i < XR_COUNT(styles); i++) {
+		if (!xr_equal(point->scope, styles[i].word))
+			continue;
+		point->style = styles[i].style;
+		is_return = styles[i].is_return;
+		point->scope = take_prefix(arena, &text);
+	}
+
+	const char *problem = parse_point(arena, text, point);
+
+	if (problem)
+		return problem;
+	point->is_return |= is_return;
+	if (point->style == XR_STYLE_TRACEPOINT && !xr_point_may_be_event(point))
+		return "a tracepoint is written tracepoint:SYSTEM:EVENT, with no glob or suffix";
+	if ((is_return || point->style == XR_STYLE_FPROBE) && point->kind != XR_POINT_ENTRY)
+		return "kretprobe: and fprobe: take a function, with no line, offset or pattern";
+	return NULL;
+}
+
 /* A raw argument is printed as typed, and must stay text. */
 static bool has_control_character(const char *arg)
 {
@@ -241,10 +312,28 @@ static bool has_control_character(const char *arg)
 	return false;
 }
 
-/* Spaces in parentheses stay inside an argument, as in ((struct foo *)p)->x. */
-static const char *parse_args(struct xr_arena *arena, const char *text, xr_strings *args)
+bool xr_starts_filter(const char *word)
 {
+	return xr_starts_with(word, "if") && (!word[2] || xr_is_space(word[2]) || word[2] == '(');
+}
+
+static const char *parse_filter(const char *text, struct xr_spec *spec)
+{
+	spec->filter = text;
+	if (!*text)
+		return "a filter must follow if";
+	return has_control_character(text) ? "the filter holds a control character" : NULL;
+}
+
+/* Spaces in parentheses stay inside an argument, as in ((struct foo *)p)->x. */
+static const char *parse_args(struct xr_arena *arena, const char *text, struct xr_spec *spec)
+{
+	xr_strings *args = &spec->args;
+
 	while (*(text = skip_spaces(text))) {
+		if (xr_starts_filter(text))
+			return parse_filter(skip_spaces(text + strlen("if")), spec);
+
 		const char *end = text;
 		int depth = 0;
 		bool quoted = false;
@@ -298,8 +387,8 @@ const char *xr_spec_parse(struct xr_arena *arena, const char *text, struct xr_sp
 	}
 	if (!problem)
 		problem = is_marker(point) ? parse_marker(arena, point, &out->point)
-					   : parse_point(arena, point, &out->point);
-	return problem ? problem : parse_args(arena, rest, &out->args);
+					   : parse_prefixed_point(arena, point, &out->point);
+	return problem ? problem : parse_args(arena, rest, out);
 }
 
 const char *xr_point_text(struct xr_arena *arena, const struct xr_point *point)
@@ -308,6 +397,8 @@ const char *xr_point_text(struct xr_arena *arena, const struct xr_point *point)
 
 	if (point->kind == XR_POINT_MARKER)
 		return xr_format(arena, "%%%s%s:%s", marker_prefix, point->provider, point->function);
+	if (point->scope)
+		xr_text_format(&text, "%s:", point->scope);
 	if (point->function)
 		xr_text_add(&text, point->function);
 	if (point->file)

@@ -1,0 +1,306 @@
+#include "probe/tracepoint.h"
+
+#include "args/args.h"
+#include "base/suggest.h"
+#include "kernel/events.h"
+#include "sites/search.h"
+#include "spec/choice.h"
+
+enum {
+	NAMES_SHOWN = 3,
+	FIELDS_SHOWN = 40,
+};
+
+/* An argument that is one of the event's fields, or is in the kernel's own syntax. */
+struct pick {
+	const struct xr_request *request;
+	const struct xr_record_field *field; /* NULL for the latter */
+};
+
+struct plan {
+	struct xr_run *run;
+	struct xr_resolution *resolution;
+	struct xr_static_event *event;
+	XR_VEC(struct pick) picks;
+	const char *stranger; /* the first argument that is no field, or NULL */
+	bool is_bare_name;    /* that one has no members */
+};
+
+static enum xr_code fail_missing(struct xr_run *run, struct xr_resolution *resolution)
+{
+	const struct xr_point *point = &resolution->spec->point;
+	struct xr_suggester near = { .wanted = xr_format(run->arena, "%s:%s", point->scope, point->function) };
+	struct xr_static_event *elsewhere;
+	struct xr_static_events *events;
+	enum xr_answer answer;
+
+	XR_TRY(xr_find_event(run->target, NULL, point->function, &elsewhere, &answer, run->err));
+	XR_TRY(xr_events_of(run->target, xr_vmlinux(run->target), &events, run->err));
+	if (elsewhere) {
+		XR_PUSH(run->arena, &resolution->suggestions,
+			xr_format(run->arena, "%s:%s", elsewhere->group, elsewhere->name));
+	} else {
+		XR_EACH (event, &events->list)
+			if (xr_equal(event->group, point->scope))
+				xr_suggest_offer(&near, xr_format(run->arena, "%s:%s", event->group, event->name));
+		resolution->suggestions = xr_suggestions(run->arena, &near);
+	}
+	xr_resolution_fail(run, resolution, XR_MISSING,
+			   "there is no event %s, unless in a module that was not given%s%s", near.wanted,
+			   resolution->suggestions.count ? "; near names: " : "",
+			   xr_join(run->arena, &resolution->suggestions, NAMES_SHOWN));
+	return XR_OK;
+}
+
+static const char *field_names(const struct plan *plan)
+{
+	xr_strings names = { 0 };
+
+	XR_EACH (field, &plan->event->fields)
+		XR_PUSH(plan->run->arena, &names, field->name);
+	return xr_join(plan->run->arena, &names, FIELDS_SHOWN);
+}
+
+static void pick_field(struct plan *plan, const char *text, const struct xr_choice *choice)
+{
+	bool is_bare_name = true;
+
+	XR_EACH (request, &choice->requests) {
+		bool is_bare = request->form == XR_ARG_EXPRESSION && !request->steps.count;
+		struct pick pick = { request,
+				     is_bare ? xr_record_field_named(&plan->event->fields, request->root) : NULL };
+
+		if (pick.field || (request->form == XR_ARG_RAW && !strstr(request->expression, "$arg"))) {
+			XR_PUSH(plan->run->arena, &plan->picks, pick);
+			return;
+		}
+		is_bare_name &= is_bare;
+	}
+	if (choice->optional && is_bare_name && plan->event->has_all_fields) {
+		xr_resolution_note(plan->run, plan->resolution, XR_NOTE, "left out %s, which is no field here", text);
+	} else if (!plan->stranger) {
+		plan->stranger = text;
+		plan->is_bare_name = is_bare_name;
+	}
+}
+
+static bool pick_fields(struct plan *plan)
+{
+	XR_EACH (text, &plan->resolution->spec->args) {
+		struct xr_choice choice;
+		const char *problem = xr_choice_parse(plan->run->arena, *text, &choice);
+
+		if (problem) {
+			xr_resolution_fail(plan->run, plan->resolution, XR_INVALID, "bad argument '%s': %s", *text,
+					   problem);
+			return false;
+		}
+		pick_field(plan, *text, &choice);
+	}
+	return true;
+}
+
+static bool is_text(const struct xr_record_field *field)
+{
+	return xr_field_is_array(field) && xr_field_is_string(field);
+}
+
+/* An event probe gets an array's or a wide number's address for its value, and older ones misread a `char *`. */
+static bool suits_event_probe(const struct plan *plan, const struct xr_record_field *field)
+{
+	return is_text(field) || (!xr_field_is_array(field) && !xr_field_is_string_pointer(field) &&
+				  field->size <= plan->run->target->arch.abi->word_size && field->size &&
+				  !(field->size & (field->size - 1)));
+}
+
+static bool wants_event_probe(const struct plan *plan)
+{
+	/* With no arguments, a filter tests all the fields. */
+	if (xr_kernel_has(plan->run->target, XR_FEATURE_EVENT_PROBES) != XR_YES ||
+	    (plan->resolution->spec->filter && !plan->resolution->spec->args.count))
+		return false;
+	XR_EACH (pick, &plan->picks)
+		if (pick->field && !suits_event_probe(plan, pick->field))
+			return false;
+	return true;
+}
+
+static const char *stored_type(struct xr_arena *arena, const struct pick *pick)
+{
+	const struct xr_store *store = &pick->request->store;
+	const struct xr_record_field *field = pick->field;
+
+	/* Unlike the other kinds, an event probe would record its address. */
+	if (!field && !store->text &&
+	    (xr_equal(pick->request->expression, "$comm") || xr_equal(pick->request->expression, "$COMM") ||
+	     xr_starts_with(pick->request->expression, "\\\"")))
+		return "string";
+	if (!field || (store->text && (!store->format || store->bits)))
+		return store->text;
+	if (is_text(field))
+		return "string";
+	return xr_format(arena, "%c%u", store->format ? store->format : field->is_signed ? 's' : 'x', field->size * 8);
+}
+
+static struct xr_arg arg_of(const struct plan *plan, const struct pick *pick)
+{
+	struct xr_arena *arena = plan->run->arena;
+	const struct xr_record_field *field = pick->field;
+	struct xr_arg arg = { .source = pick->request->expression,
+			      .name = xr_request_name(arena, pick->request),
+			      .fetch = field ? xr_format(arena, "$%s", field->name) : pick->request->expression,
+			      .type = stored_type(arena, pick),
+			      .c_type = field ? field->type : NULL };
+
+	if (field)
+		XR_PUSH(arena, &arg.members,
+			(struct xr_member_step){
+				.owner = xr_format(arena, "%s:%s", plan->event->group, plan->event->name),
+				.name = field->name,
+				.c_type = field->type,
+				.bit_offset = field->offset * UINT64_C(8) });
+	return arg;
+}
+
+/* Why this way of recording would not give what the argument asks for, or NULL. */
+static const char *pick_problem(const struct plan *plan, const struct pick *pick, enum xr_event_kind kind)
+{
+	const struct xr_store *store = &pick->request->store;
+	const char *text = pick->request->expression;
+	bool asks_more = !pick->field || store->count || (store->is_string && !is_text(pick->field)) ||
+			 (store->text && !store->is_string && !store->format);
+
+	if (kind == XR_EVENT_STATIC && asks_more)
+		return xr_format(plan->run->arena,
+				 "only the static event can be had here, which records its fields as they are; ask "
+				 "for '%s' without a type, or probe a function",
+				 text);
+	if (pick->field && is_text(pick->field) && store->text && !xr_equal(store->text, "string"))
+		return xr_format(plan->run->arena, "'%s' is text in the event's record, so its type is string", text);
+	return NULL;
+}
+
+static void add_event_site(struct plan *plan)
+{
+	struct xr_run *run = plan->run;
+	struct xr_place place = { .kind = wants_event_probe(plan) ? XR_EVENT_EPROBE : XR_EVENT_STATIC,
+				  .system = plan->event->group,
+				  .name = plan->event->name };
+	struct xr_site site = { .kind = XR_SITE_EVENT,
+				.object = plan->event->object,
+				.function = plan->event->name,
+				.place = xr_memdup(run->arena, &place, sizeof(place)) };
+	bool renames = plan->resolution->spec->event != NULL;
+
+	XR_EACH (pick, &plan->picks) {
+		struct xr_arg arg = arg_of(plan, pick);
+
+		if (!site.args_problem)
+			site.args_problem = pick_problem(plan, pick, place.kind);
+		if (place.kind == XR_EVENT_STATIC && pick->field) {
+			renames |= !xr_equal(arg.name, pick->field->name);
+			arg.name = pick->field->name;
+		}
+		XR_PUSH(run->arena, &site.args, arg);
+	}
+	if (place.kind == XR_EVENT_STATIC && renames)
+		xr_resolution_note(
+			run, plan->resolution, XR_NOTE,
+			"this is the static event, which keeps its own name, and its fields' names and types");
+	if (site.object->kind == XR_OBJECT_MODULE)
+		xr_resolution_note(run, plan->resolution, XR_NOTE, "the event exists only once module %s has loaded",
+				   site.object->name);
+	XR_PUSH(run->arena, &plan->resolution->sites, site);
+}
+
+/* A t: line probes the tracepoint's stub, whose parameters are the tracepoint's. */
+static enum xr_code add_stub_site(struct plan *plan)
+{
+	struct xr_run *run = plan->run;
+	struct xr_spec stub = { .point.function = xr_format(run->arena, "__probestub_%s", plan->event->name) };
+	struct xr_resolution found = { .spec = &stub };
+	struct xr_place place = { .kind = XR_EVENT_TRACEPOINT, .name = plan->event->name };
+	bool can_probe = xr_kernel_has(run->target, XR_FEATURE_FPROBE_EVENTS) == XR_YES;
+
+	if (can_probe && plan->event->has_tracepoint)
+		XR_TRY(xr_search_sites(run, &found));
+	XR_EACH (site, &found.sites) {
+		if (site->kind != XR_SITE_ENTRY || site->object != plan->event->object)
+			continue;
+		site->address = site->origin;
+		site->function = plan->event->name;
+		site->place = xr_memdup(run->arena, &place, sizeof(place));
+		XR_PUSH(run->arena, &plan->resolution->sites, *site);
+		return XR_OK;
+	}
+	if (!plan->event->has_all_fields)
+		xr_resolution_fail(run, plan->resolution, XR_INVALID,
+				   "these files do not show the event's fields; without arguments it records them all");
+	else
+		xr_resolution_fail(
+			run, plan->resolution, plan->is_bare_name ? XR_MISSING : XR_ARG_UNAVAILABLE,
+			"'%s' is none of the event's fields, which are %s; %s%s", plan->stranger, field_names(plan),
+			can_probe ? "it has no tracepoint with parameters" : "a tracepoint's parameters take ",
+			can_probe ? "" : xr_feature_requirement(run->arena, XR_FEATURE_FPROBE_EVENTS));
+	return XR_OK;
+}
+
+enum xr_code xr_find_tracepoint(struct xr_run *run, struct xr_resolution *resolution)
+{
+	const struct xr_point *point = &resolution->spec->point;
+	struct plan plan = { .run = run, .resolution = resolution };
+	enum xr_answer answer;
+
+	XR_TRY(xr_find_event(run->target, point->scope, point->function, &plan.event, &answer, run->err));
+	if (answer == XR_NO)
+		return fail_missing(run, resolution);
+	if (!plan.event)
+		xr_resolution_fail(run, resolution, XR_INVALID,
+				   "these files do not show the kernel's events; add vmlinux with --with");
+	else if (xr_equal(plan.event->group, "ftrace"))
+		xr_resolution_fail(run, resolution, XR_REFUSED, "it is a tracer's own record, which cannot be enabled");
+	if (resolution->failure != XR_RESOLVED)
+		return XR_OK;
+	XR_TRY(xr_load_event_fields(run->target, plan.event, run->err));
+	if (!pick_fields(&plan))
+		return XR_OK;
+	if (plan.stranger) {
+		resolution->notes.count = 0; /* an optional name may be a parameter's */
+		return add_stub_site(&plan);
+	}
+	add_event_site(&plan);
+	return XR_OK;
+}
+
+enum xr_code xr_resolve_tracepoint_args(struct xr_run *run, struct xr_resolution *resolution)
+{
+	const struct xr_point *point = &resolution->spec->point;
+	struct plan plan = { .run = run, .resolution = resolution };
+	enum xr_answer answer;
+
+	if (resolution->sites.items->kind == XR_SITE_EVENT)
+		return XR_OK;
+	XR_TRY(xr_resolve_args(run, resolution));
+	if (resolution->failure != XR_MISSING)
+		return XR_OK;
+	XR_TRY(xr_find_event(run->target, point->scope, point->function, &plan.event, &answer, run->err));
+	resolution->why = xr_format(run->arena, "%s; or else use only the event's fields: %s", resolution->why,
+				    field_names(&plan));
+	return XR_OK;
+}
+
+enum xr_code xr_suggest_tracepoint(struct xr_run *run, struct xr_resolution *resolution)
+{
+	const char *name = resolution->spec->point.function;
+	struct xr_static_event *event;
+	enum xr_answer answer;
+
+	if (!name || xr_is_glob(name) || !xr_vmlinux(run->target))
+		return XR_OK;
+	name += xr_starts_with(name, "trace_") ? strlen("trace_") : strspn(name, "_");
+	XR_TRY(xr_find_event(run->target, NULL, name, &event, &answer, run->err));
+	if (event && event->has_tracepoint)
+		xr_resolution_note(run, resolution, XR_NOTE, "tracepoint:%s:%s may serve instead", event->group,
+				   event->name);
+	return XR_OK;
+}

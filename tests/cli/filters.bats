@@ -1,0 +1,83 @@
+#!/usr/bin/env bats
+# Prefixes, filters and alternatives in a spec. tests/kernels/test_mixed_list.py boots them.
+# shellcheck disable=SC2016  # specs hold dollar signs
+load helper
+
+KERNEL=$FIXTURES/x86_64/vmlinux
+
+@test "the prefixes of other tracers mean the same probes" {
+    xr 0 "$KERNEL" --with "$FIXTURES/x86_64/demo.ko" kprobe:vfs_read kretprobe:vfs_read demo:demo_read \
+        kretprobe:demo:demo_read 'vfs_write%return(64)'
+    output_is 'p:probe/vfs_read vfs_read+0' 'r:probe/vfs_read__return vfs_read+0' \
+        'p:probe/demo_read demo:demo_read+0' 'r:probe/demo_read__return demo:demo_read+0' \
+        'r64:probe/vfs_write__return vfs_write+0'
+    for spec in demo:vfs_read other:demo_read; do
+        xr 1 "$KERNEL" --with "$FIXTURES/x86_64/demo.ko" $spec
+        output_is
+    done
+}
+
+@test "what only a kernel has fails for a program" {
+    for spec in kprobe:sock_copy fprobe:sock_copy a:sock_copy tracepoint:a:b 'sock_copy%return(4)'; do
+        xr 1 "$FIXTURES/check/program" "$spec"
+        output_is
+    done
+}
+
+@test "a filter is carried or fails the spec, and is never dropped" {
+    spec='vfs_read count if count > 4 && comm != "it'"'"'s"'
+    for format in text cmdline bootconfig; do
+        xr 1 --force --format $format "$KERNEL" "$spec"
+        output_is
+        stderr_has '--format sh'
+    done
+    xr 0 --format bootconfig "$KERNEL" 'vfs_read count if comm == "sh"'
+    output_has "ftrace.event.kprobes.vfs_read.filter = 'comm == \"sh\"'"
+    xr 0 --format json "$KERNEL" "$spec"
+    output_has '"filter": "count > 4 && comm != \"it'"'"'s\""'
+}
+
+@test "a filter's text stays text in the script" {
+    filter='comm == "$(touch owned)`touch owned`'"'"'; touch owned \"'
+    xr 0 --format sh -o script "$KERNEL" "vfs_read if $filter"
+    sed -n '/^choose_filter/,/^}/p' script >function
+    assert_equal "$(sh -c '. ./function; choose_filter probe/vfs_read; printf %s "$filter"')" "$filter"
+    [[ ! -e owned ]]
+}
+
+@test "a filter is held to the recorded fields" {
+    while IFS='|' read -r filter cause; do
+        xr 1 --format json "$KERNEL" "vfs_read count low=count:u8 if $filter"
+        stderr_has "$cause"
+    done <<'END'
+pos == 1|no field pos
+count == "a"|is a number
+count < -1|is unsigned
+low == 256|cuts 256
+comm == sh|quoted text
+(count == 1|is missing
+count = 1|must follow the field
+END
+    xr 1 check "$KERNEL" -f - <<<'vfs_read if count == 1'
+    output_matches '^refused'
+}
+
+@test "outside a filter's brackets and quotes, || and # keep their meaning" {
+    echo 'no_such count if count == 1 || vfs_read count if (count == 1 || comm == "a # || b") # why' >list
+    xr 0 --format json -f list "$KERNEL"
+    output_has '"filter": "(count == 1 || comm == \"a # || b\")"'
+}
+
+@test "the first argument that exists is taken, and an optional one may be missing" {
+    xr 0 "$KERNEL" 'vfs_read n=count:u32 f_old=file->f_flags'
+    whole=$output
+    xr 0 "$KERNEL" 'vfs_read n=size|count:u32 ?file->gone ?gone|lost file->f_old|file->f_flags'
+    output_is "$whole"
+    stderr_has 'file->gone'
+    xr 1 "$KERNEL" 'vfs_read size|length'
+    stderr_has "'size'"
+    for argument in 'count|' '?' 'a=count|b=pos' '$params|count'; do
+        xr 1 "$KERNEL" "vfs_read $argument"
+        stderr_has 'bad argument'
+    done
+}
