@@ -217,7 +217,8 @@ static void add_event_site(struct plan *plan)
 static enum xr_code add_stub_site(struct plan *plan)
 {
 	struct xr_run *run = plan->run;
-	struct xr_spec stub = { .point.function = xr_format(run->arena, "__probestub_%s", plan->event->name) };
+	const char *name = xr_format(run->arena, "__probestub_%s", plan->event->name);
+	struct xr_spec stub = { .text = name, .point.function = name };
 	struct xr_resolution found = { .spec = &stub };
 	struct xr_place place = { .kind = XR_EVENT_TRACEPOINT, .name = plan->event->name };
 	bool can_probe = xr_kernel_has(run->target, XR_FEATURE_FPROBE_EVENTS) == XR_YES;
