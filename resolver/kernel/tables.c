@@ -336,13 +336,35 @@ static enum xr_code follow_descriptors(struct xr_object *object, struct xr_error
 	return XR_OK;
 }
 
+/*
+ * In the kernel's build, a symbol without a name takes the next row's address for one, and that row is lost. A range
+ * whose end was lost so reaches at least to the first such address.
+ */
+static uint64_t first_lost_address(const struct xr_object *object, uint64_t start)
+{
+	const xr_symbol_list *symbols = &object->symtab->symbols;
+	uint64_t address;
+
+	for (size_t i = xr_symtab_lower_bound(object->symtab, start); i + 1 < symbols->count; i++)
+		if (strlen(symbols->items[i].name) == 2 * (size_t)object->arch.abi->word_size &&
+		    xr_parse_uint(symbols->items[i].name, 16, &address) && address >= symbols->items[i].address &&
+		    address <= symbols->items[i + 1].address)
+			return address;
+	return start;
+}
+
 static void ban_symbol_ranges(struct xr_object *object, const struct xr_symbol_range *names)
 {
 	for (struct xr_range range; names->start; names++) {
-		if (xr_object_range(object, names->start, names->end, &range))
-			XR_PUSH(object->arena, &object->tables->banned, { range, names->start });
-		else if (object->symtab->from_kallsyms && xr_symtab_find(object->symtab, names->start))
+		if (!xr_object_range(object, names->start, names->end, &range)) {
+			if (!object->symtab->from_kallsyms || !xr_symtab_find(object->symtab, names->start))
+				continue;
 			object->tables->lacks_a_bound = true;
+			if (!xr_object_address_of(object, names->start, &range.start))
+				continue;
+			range.end = first_lost_address(object, range.start);
+		}
+		XR_PUSH(object->arena, &object->tables->banned, { range, names->start });
 	}
 }
 

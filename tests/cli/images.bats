@@ -148,6 +148,14 @@ END
     xr 0 info --with map image
 }
 
+@test "a range stays banned when the kernel's build has lost the symbol that ends it" {
+    make_image 32 big 5.10 relative lost-row
+    sed -i s/IKCFG_ST/IKCFG_NO/ image # its config has no kprobe events
+    xr 1 --arch mips image function_1
+    stderr_has blacklisted
+    xr 0 --arch mips image function_5
+}
+
 @test "a magic number in the decompressor does not hide the kernel" {
     make_image 32 big 6.12 relative self-extracting
     { printf 'code\x28\xb5\x2f\xfd\x00\xa8code'; cat image; } >longer

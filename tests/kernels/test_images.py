@@ -124,9 +124,10 @@ def test_relocated_tables_refuse_what_vmlinux_refuses(kernel: Kernel, image: Pat
 
 def test_places_equal_those_of_vmlinux(kernel: Kernel, image: Path, rng: random.Random,
                                        figure: Callable[[str, object], None]) -> None:
-    names = Counter(name for _, _, name in kernel.symbols)
-    functions = [name for address, kind, name in kernel.symbols
-                 if kind in "tT" and names[name] == 1 and address in kernel.text and name.lstrip(".").isidentifier()]
+    # Only DWARF can tell whose clone `name.part.0` is.
+    code = [(address, name) for address, kind, name in kernel.symbols if kind in "tT"]
+    families = Counter(name.lstrip(".").partition(".")[0] for _, name in code)
+    functions = [name for address, name in code if address in kernel.text and families[name.lstrip(".")] == 1]
     specs = [f"{name}+0" for name in rng.sample(functions, 1000)]
 
     def places(*options: Word, target: Path) -> set[str]:
