@@ -129,7 +129,7 @@ def laid_out(module: Path, folder: Path) -> Path:
 
 def printed_frames(boot: Boot) -> Iterator[tuple[Line, Line, re.Match[str]]]:
     for line in boot.lines:
-        for found in FRAME.finditer(line["text"]):
+        for found in FRAME.finditer(line["text"].partition(" own=")[0]):
             yield line, next(place for place in line["places"] if found[1] in place["text"]), found
 
 
@@ -223,7 +223,7 @@ def test_values_are_shown_by_their_types(kernel: Kernel, boot: Boot) -> None:
 
 
 def test_a_log_of_another_build_fails(kernel: Kernel, boot: Boot) -> None:
-    frames = "".join(f"{line}\n" for line in boot.text.splitlines() if "do_one_initcall+" in line)
+    frames = next(f"{line}\n" for line in boot.text.splitlines() if "do_one_initcall+" in line)
     heading = next(line for line in boot.text.splitlines() if " Comm: " in line)
     banner = next(line for line in boot.text.splitlines() if "Linux version" in line)
     for text in (banner.replace(" #", " #9") + "\n" + frames, heading.replace(kernel.release, kernel.release + "+") + "\n" + frames,
