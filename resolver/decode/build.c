@@ -54,7 +54,7 @@ static struct xr_build_evidence judge_banner(struct xr_arena *arena, struct xr_t
 	return evidence;
 }
 
-/* `Comm: NAME TAINTS RELEASE #NUMBER ... [BUILD-ID]` */
+/* `TAINTS RELEASE #NUMBER ... [BUILD-ID]` */
 static struct xr_build_evidence judge_oops_heading(struct xr_arena *arena, struct xr_target *target, const char *taint)
 {
 	const char *number = strstr(taint, " #"), *release = number, *last_word = strrchr(taint, ' ');
@@ -82,12 +82,12 @@ static struct xr_build_evidence judge_oops_heading(struct xr_arena *arena, struc
 
 struct xr_build_evidence xr_build_shown_by(struct xr_arena *arena, struct xr_target *target, const char *line)
 {
-	const char *banner = strstr(line, banner_start), *command = strstr(line, " Comm: ");
-	const char *taint = command ? strstr(command, "ainted") : NULL;
+	const char *banner = strstr(line, banner_start), *taint = strstr(line, "Tainted: ");
 
 	if (xr_target_is_user(target))
 		return (struct xr_build_evidence){ 0 };
 	if (banner)
 		return judge_banner(arena, target, banner);
-	return taint && strchr(taint, ' ') ? judge_oops_heading(arena, target, taint) : (struct xr_build_evidence){ 0 };
+	taint = taint ? taint : strstr(line, "Not tainted ");
+	return taint ? judge_oops_heading(arena, target, taint) : (struct xr_build_evidence){ 0 };
 }

@@ -173,13 +173,13 @@ static bool take_trailing_address(struct scanner *scanner, uint64_t *out)
 
 static bool take_symbolic(struct scanner *scanner, struct xr_printed_place *place)
 {
-	struct word word = scanner->word;
+	struct word word = scanner->word, ahead = is(scanner->previous, "?") ? scanner->earlier : scanner->previous;
 	uint64_t address;
 
 	if (!memchr(word.at, '+', word.length) ||
 	    !parse_symbol_and_offset(xr_strndup(scanner->arena, word.at, word.length), place))
 		return false;
-	if (parse_address(scanner->previous, &address) && (place->size || !has_hex_prefix(scanner->previous)))
+	if (parse_address(ahead, &address) && (place->size || !has_hex_prefix(ahead)))
 		place->address = address;
 	place->ends_line = !word.at[word.length];
 	take_module(scanner, place);
@@ -237,7 +237,7 @@ static bool looks_like_code(const struct scanner *scanner)
 /* The next word says the same by name, or Arm's `[<ADDRESS>] (callee) from ...` repeats the line before. */
 static bool is_repeated(const struct scanner *scanner, uint64_t address)
 {
-	struct word next = scanner->next;
+	struct word next = is(scanner->next, "?") ? word_after(scanner->next) : scanner->next;
 	uint64_t again;
 
 	if (parse_address(next, &again))

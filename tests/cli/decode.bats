@@ -96,7 +96,8 @@ decodes() {
 
 @test "a program counter stays on itself, though a call comes before it" {
     x86_kernel
-    for line in "RIP: 0010:$FRAME" "EIP: $FRAME" "pc : $FRAME" "PC is at $FRAME" "NIP [$SHIFTED] $FRAME" "epc   : $SHIFTED $FRAME" \
+    for line in "RIP: 0010:$FRAME" "RIP: 0010:[<$SHIFTED>]  [<$SHIFTED>] $FRAME" "EIP: $FRAME" \
+        "pc : $FRAME" "PC is at $FRAME" "NIP [$SHIFTED] $FRAME" "epc   : $SHIFTED $FRAME" \
         "  ERA: $SHIFTED $FRAME" "TPC: <$FRAME>" " $FRAME (P)" "--- interrupt: 900 at $FRAME" \
         "WARNING: CPU: 0 PID: 1 at small.c:16 $FRAME" "WARNING: small.c:16 at $FRAME, CPU#0: sh/1" \
         "Krnl PSW : 0704c00180000000 $SHIFTED ($FRAME)" "sh-1 [000] ..... 5.1: hit: ($FRAME) x=1" \
@@ -146,7 +147,7 @@ decodes() {
 
 @test "unreliable frames stay marked" {
     x86_kernel
-    for line in " ? $FRAME" "[c000000004627930] [$SHIFTED] $FRAME (unreliable)" "([<$SHIFTED>] $FRAME)"; do
+    for line in " ? $FRAME" " [<$SHIFTED>] ? $FRAME" "[c000000004627930] [$SHIFTED] $FRAME (unreliable)" "([<$SHIFTED>] $FRAME)"; do
         decodes 0 "$line"
         assert_equal "$(added)" "? ${ON_CALL/$'\n'/$'\n'? }"
     done
@@ -232,7 +233,7 @@ decodes() {
         decodes 0 "$same" " $FRAME"
         assert_equal "$(added)" "$ON_CALL"
     done
-    for other in "$heading 6.1.1 #7" "$heading 6.1.0 #70" "$heading 6.1.0 #7 $(tr 0-9a-f 1-9a-f0 <<<"$id")" \
+    for other in "$heading 6.1.1 #7" "$heading 6.1.0 #70" "   Tainted: G  W  6.1.1 #7" "$heading 6.1.0 #7 $(tr 0-9a-f 1-9a-f0 <<<"$id")" \
         "Linux version 6.1.0 (test@xresolve) (clang) #8 SMP" " callee+0x1/0x777"; do
         decodes 1 "$other" " $FRAME"
         output_is "$other" " $FRAME"
