@@ -106,6 +106,16 @@ static bool returns_value(struct xr_arena *arena, const struct search *search, c
 	       xr_kind_is_integral(xr_type_resolve(xr_frame_prototype(&frame).result).kind);
 }
 
+static enum xr_result_use use_at(const struct search *search, const struct xr_symbol *caller,
+				 const struct xr_step *step)
+{
+	struct xr_bytes code = xr_slice(xr_object_bytes(search->object, step->address), 0, step->instruction.length);
+
+	if (step->instruction.inert)
+		return XR_RESULT_KEPT;
+	return code.size ? xr_result_use_of(search->object->arch, code, caller->thumb) : XR_RESULT_UNKNOWN;
+}
+
 static bool takes_result(struct xr_arena *arena, const struct search *search, const struct xr_symbol *caller,
 			 const struct xr_flow *flow, const struct xr_step *call)
 {
@@ -115,22 +125,22 @@ static bool takes_result(struct xr_arena *arena, const struct search *search, co
 	const struct xr_step *end = flow->steps.items + flow->steps.count;
 
 	/* gcc keeps other values in the registers that it knows the callee to leave alone. */
-	if (step >= end || count_in_result_register(arena, search, step->address - 1))
+	if (step >= end || (xr_starts_with(xr_frame_producer(&search->scope->frame), "GNU ") &&
+			    count_in_result_register(arena, search, step->address - 1)))
 		return false;
 	if (count_in_result_register(arena, search, step->address))
 		return true;
 	for (int steps = 0; step && steps < MOST_STEPS_AFTER_CALL; steps++) {
-		struct xr_bytes code =
-			xr_slice(xr_object_bytes(search->object, step->address), 0, step->instruction.length);
-		enum xr_result_use use = code.size ? xr_result_use_of(search->object->arch, code, caller->thumb) : 0;
+		enum xr_result_use use = use_at(search, caller, step);
 		bool goes_on = step->instruction.transfer == XR_JUMPS && !step->instruction.is_conditional;
 
 		if (use == XR_RESULT_READ)
 			return true;
-		/* A delay slot or a pop of many registers could still write it. */
 		if (step->instruction.transfer == XR_RETURNS)
-			return !step->instruction.has_delay_slot && returns_value(arena, search, caller);
-		if (use != XR_RESULT_KEPT && !step->instruction.inert && !goes_on)
+			return (!step->instruction.has_delay_slot ||
+				(step + 1 < end && use_at(search, caller, step + 1) == XR_RESULT_KEPT)) &&
+			       returns_value(arena, search, caller);
+		if (use != XR_RESULT_KEPT && !goes_on)
 			break;
 		step = step->next.count == 1 ? step->next.items[0] : NULL;
 	}

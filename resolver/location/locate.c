@@ -181,6 +181,10 @@ static const char *why_premature(const struct xr_frame *frame, const struct xr_v
 		return "has no value yet at the function's entry";
 	if (frame->at_entry && !holds_at_entry(frame, piece, walk))
 		return "has not reached the place that the debug information gives for it";
+	/* gcc does not follow the hidden pointer by which a struct is passed. */
+	if (!frame->at_entry && !listed && variable->is_parameter && piece->kind == XR_PIECE_MEMORY &&
+	    xr_argument_register_number(xr_convention_of(frame->object), piece->word.number))
+		return "came by a hidden pointer, which after the entry is perhaps no longer held in its register";
 	if (may_await_delay_slot(frame, &walk->span))
 		return "may not be in its place until the delay slot of the next branch has run";
 	if (frame->at_any_byte && !frame->at_entry && !listed && frame->address < xr_frame_prologue_end(frame) &&
@@ -220,6 +224,11 @@ static xr_location evaluate(const struct xr_frame *frame, const struct xr_variab
 	struct xr_type_info type = xr_type_resolve(xr_type_of_die(frame->object->arch, &variable->die));
 	xr_location location = xr_evaluate_location(frame, &walk->expression, xr_type_size(type.self));
 
+	/* clang puts the halves in memory order or low half first, as the pass that split the value had them. */
+	if (frame->object->arch.big_endian && xr_kind_is_integral(type.kind) && location.items->bits < type.size * 8 &&
+	    !made_by_gcc(frame))
+		return xr_location_missing(frame->arena,
+					   "is split in two, and clang does not say which end each half is");
 	XR_EACH (piece, &location) {
 		const char *why = why_premature(frame, variable, piece, walk);
 

@@ -54,6 +54,11 @@ kernel_args() {
     stderr_has "recorded as u16, not u64"
 }
 
+@test "clang's halves are not trusted on a big-endian target, but the convention is" {
+    refused ppc32 'wide:3 big' "which end each half is"
+    args ppc32 'wide big' 'big_lo=%gpr6:x32 big_hi=%gpr5:x32'
+}
+
 @test "a register pair is recorded in halves" {
     args arm 'wide big' 'big_lo=%r2:x32 big_hi=%r3:x32'
     args arm 'wide%return $retval' 'retval_lo=$retval:x32 retval_hi=%r1:x32'
