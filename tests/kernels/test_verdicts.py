@@ -234,7 +234,8 @@ def afresh(earlier: str, case: str) -> list[str]:
     return [earlier or "-:nothing", case.replace("^", ""), f"-:{name[1] if name else 'p_vfs_read_0'}"]
 
 
-@pytest.mark.parametrize("script", ["kprobe/kprobe", "kprobe/uprobe", "dynevent/fprobe", "dynevent/tprobe"])
+@pytest.mark.parametrize("script", ["kprobe/kprobe", "kprobe/uprobe", "dynevent/fprobe", "dynevent/tprobe",
+                                    "dynevent/eprobes"])
 def test_the_kernels_own_bad_lines_are_rejected(kernel: Kernel, script: str, tmp_path: Path, figure: Figure) -> None:
     major, minor = kernel.release.split(".")[:2]
     if (major, minor) == ("7", "2"):
@@ -245,7 +246,7 @@ def test_the_kernels_own_bad_lines_are_rejected(kernel: Kernel, script: str, tmp
     cases = must_fail_lines(kernel, tests / f"{script}_syntax_errors.tc", tmp_path)
     # Only the device shows what its paths name.
     cases = [(earlier, case) for earlier, case in cases if not case.startswith("p ^/")]
-    assert len(cases) > (5 if "uprobe" in script else 30)
+    assert len(cases) > (5 if script.endswith(("uprobe", "eprobes")) else 30)
 
     rows = lint(kernel.vmlinux, [line for earlier, case in cases for line in afresh(earlier, case)])[1::3]
     assert [case for (_, case), row in zip(cases, rows, strict=True) if row.verdict != "reject"] == []
@@ -257,7 +258,8 @@ def test_the_kernels_own_bad_lines_are_rejected(kernel: Kernel, script: str, tmp
             assert row.column is not None
             word = case.replace("^", "")[:row.column - 1].count(" ")
             # An offset that the selftest means as "not the entry" may be inside an instruction too.
-            assert word == case[:case.index("^")].count(" ") or row.reason == "mid-instruction", f"{case}: {row}"
+            before = case.removesuffix(" ^").partition("^")[0]  # what is missing at the end has no word
+            assert word == before.count(" ") or row.reason == "mid-instruction", f"{case}: {row}"
 
 
 @pytest.mark.kernels("x86_64")
