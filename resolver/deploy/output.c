@@ -19,7 +19,7 @@ static const struct xr_output_format *const formats[] = {
 static const struct xr_output_format *find_format(const char *name)
 {
 	for (size_t i = 0; i < XR_COUNT(formats); i++)
-		if (!name || xr_equal(name, formats[i]->name))
+		if (xr_equal(name, formats[i]->name))
 			return formats[i];
 	return NULL;
 }
@@ -35,7 +35,7 @@ static const char *format_names(struct xr_arena *arena)
 
 enum xr_code xr_choose_format(struct xr_run *run, const struct xr_output_format **out)
 {
-	*out = find_format(run->opts->format);
+	*out = run->opts->format ? find_format(run->opts->format) : &text;
 	if (!*out)
 		return xr_fail(run->err, XR_E_USAGE, NULL, "definitions have no format '%s'; use %s", run->opts->format,
 			       format_names(run->arena));

@@ -255,13 +255,15 @@ enum xr_code xr_find_tracepoint(struct xr_run *run, struct xr_resolution *resolu
 	XR_TRY(xr_find_event(run->target, point->scope, point->function, &plan.event, &answer, run->err));
 	if (answer == XR_NO)
 		return fail_missing(run, resolution);
-	if (!plan.event)
+	if (!plan.event) {
 		xr_resolution_fail(run, resolution, XR_INVALID,
 				   "these files do not show the kernel's events; add vmlinux with --with");
-	else if (xr_equal(plan.event->group, "ftrace"))
-		xr_resolution_fail(run, resolution, XR_REFUSED, "it is a tracer's own record, which cannot be enabled");
-	if (resolution->failure != XR_RESOLVED)
 		return XR_OK;
+	}
+	if (xr_equal(plan.event->group, "ftrace")) {
+		xr_resolution_fail(run, resolution, XR_REFUSED, "it is a tracer's own record, which cannot be enabled");
+		return XR_OK;
+	}
 	XR_TRY(xr_load_event_fields(run->target, plan.event, run->err));
 	if (!pick_fields(&plan))
 		return XR_OK;

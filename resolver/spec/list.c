@@ -6,7 +6,7 @@ enum {
 	MAX_ENTRIES = 1000000
 };
 
-/* The first that recognises a text reads it. */
+/* The first that recognises a text reads it, and else the last. */
 static const struct xr_list_format *const formats[] = { &xr_list_of_specs };
 
 enum xr_code xr_list_append(struct xr_list *list, struct xr_entry entry, struct xr_error *err)
@@ -19,12 +19,12 @@ enum xr_code xr_list_append(struct xr_list *list, struct xr_entry entry, struct 
 
 enum xr_code xr_list_add_text(struct xr_list *list, struct xr_bytes bytes, const char *name, struct xr_error *err)
 {
-	const struct xr_list_format *const *format = formats;
+	size_t i = 0;
 
 	XR_TRY(xr_require_text(bytes, name, "a probe list", err));
-	while ((*format)->recognises && !(*format)->recognises(bytes))
-		format++;
-	return (*format)->read(list, bytes, xr_strdup(list->arena, name), err);
+	while (i + 1 < XR_COUNT(formats) && !formats[i]->recognises(bytes))
+		i++;
+	return formats[i]->read(list, bytes, xr_strdup(list->arena, name), err);
 }
 
 const char *xr_entry_title(struct xr_arena *arena, const struct xr_entry *entry)

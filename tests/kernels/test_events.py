@@ -10,6 +10,7 @@ from harness import Kernel
 from test_verdicts import Figure, boot, judge, lint, listing
 
 WITH_EVENT_PROBES = ("x86_64", "x86_64-7.3", "i386", "s390x")
+OPERATORS = "== == != ~ < <= > & = <>"
 NUMBERS = "0 1 42 -1 -129 0x10 010 255 256 65536 0xffffffffffffffff 9223372036854775808 08 1x 0x - 1.5 " + "1" * 24
 TEXTS = ['"a"', "'b c'", '"*sh"', '""', '"a', "a", '"a)"', '"a||b"', '"' + "x" * 255 + '"', '"' + "x" * 256 + '"']
 
@@ -31,7 +32,8 @@ Formats = dict[str, list[Field]]  # by SYSTEM.EVENT
 
 @pytest.fixture(scope="module")
 def formats(kernel: Kernel) -> Formats:
-    report = kernel.boot([], "--timeout=900", run="cd /sys/kernel/tracing/events; grep field: */*/format | grep -v common_")
+    report = kernel.boot([], "--timeout=900",
+                         run="cd /sys/kernel/tracing/events; grep field: */*/format | grep -v common_")
     found: Formats = {}
     row = r"(?m)^([\w-]+)/(\w+)/format:\tfield:(.*?) ?(\w+)(\[[^;]*\])?;\toffset:\d+;\tsize:(\d+);\tsigned:(\d)"
     for system, event, type_, name, bounds, size, signed in re.findall(row, report["run_output"]):
@@ -69,7 +71,7 @@ def filter_of(fields: list[Field], rng: random.Random, depth: int = 0) -> str:
         return f'{field.name} ~ "a*"' if field.is_text else f"{field.name} {rng.choice(['==', '!=', '<', '>=', '&'])} 1"
     name = field.name + rng.choice([""] * 12 + ["x", ".ustring", ".function"])
     value = rng.choice(TEXTS if field.is_text != (rng.random() < 0.2) else [*NUMBERS.split(), "vfs_read"])
-    return rng.choice(["{} {} {}", "{}{}{}"]).format(name, rng.choice("== == != ~ < <= > & = <>".split()), value)
+    return rng.choice(["{} {} {}", "{}{}{}"]).format(name, rng.choice(OPERATORS.split()), value)
 
 
 def fetch_of(fields: list[Field], rng: random.Random) -> str:
@@ -85,7 +87,8 @@ def test_lint_agrees_on_event_probes_and_filters(kernel: Kernel, formats: Format
                                                  figure: Figure) -> None:
     events = rng.choices(sorted(formats), k=800)
     lines = {
-        "fetch": [f"e:a{number} {event} a={fetch_of(formats[event], rng)}" for number, event in enumerate(events[:300])],
+        "fetch": [f"e:a{number} {event} a={fetch_of(formats[event], rng)}"
+                  for number, event in enumerate(events[:300])],
         "filter": [f"e:b{number} {event} if {filter_of(formats[event], rng)}"
                    for number, event in enumerate(events[300:])],
         "named": ["e:c1 sched/sched_switch", "e:c1 sched.sched_switch", "e:c2 sched_switch", "e:c3 sched.", "e:c4 .a",

@@ -102,5 +102,6 @@ def test_check_sees_a_field_that_is_gone_or_moved(kernel: Kernel) -> None:
     specs = "kmem:kmalloc bytes_req\nsched:sched_stat_runtime vruntime\nblock:block_rq_issue rwbs\n"
     report = xresolve("check", "--format", "json", "--baseline", Kernel("x86_64").vmlinux, kernel.vmlinux, "-f", "-",
                       stdin=specs, status=1)
-    found = [[finding["status"] for finding in spec["findings"]] for spec in json.loads(report.stdout)["targets"][0]["specs"]]
+    [target] = json.loads(report.stdout)["targets"]
+    found = [[finding["status"] for finding in spec["findings"]] for spec in target["specs"]]
     assert found == [[], ["missing"], ["field-moved"]]
