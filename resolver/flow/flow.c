@@ -190,7 +190,7 @@ struct xr_flow xr_flow_of(struct xr_arena *arena, struct xr_object *object, cons
 
 	XR_PUSH(arena, &parts, extent_of(object, function));
 	/* Only a jump table may lead there. Among namesakes, jumps alone tell whose part it is. */
-	if (xr_symtab_count(object->symtab, function->name) == 1)
+	if (xr_symtab_is_unique(object->symtab, function->name))
 		add_cold_part(arena, object, xr_symtab_find(object->symtab, cold), &parts);
 	return xr_flow_in(arena, object, parts,
 			  function->thumb || (witness && xr_symtab_find(object->symtab, witness)));

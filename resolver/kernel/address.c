@@ -71,7 +71,7 @@ static bool is_marked(const struct xr_function *function, uint64_t address)
 	const char *name = xr_source_name(function->arena, function->symbol->name);
 
 	return xr_symtab_find(tab, xr_format(function->arena, "_kbl_addr_%s", name)) &&
-	       xr_symtab_count(tab, function->symbol->name) == 1;
+	       xr_symtab_is_unique(tab, function->symbol->name);
 }
 
 /* NULL, or why it is banned. */

@@ -111,8 +111,10 @@ struct xr_name_match xr_kallsyms_find_in(struct xr_target *target, struct xr_obj
 	xr_source_name_span(name, &length);
 	if (length > XR_MAX_SYMBOL_NAME)
 		return match;
-	for (const struct xr_symbol *symbol = xr_symtab_namesake(object->symtab, name); symbol;
-	     symbol = xr_symtab_namesake_next(object->symtab, symbol)) {
+	bool is_full = strstr(name, ".llvm."); /* and so no other name answers to it */
+
+	for (const struct xr_symbol *symbol = (is_full ? xr_symtab_find : xr_symtab_namesake)(object->symtab, name);
+	     symbol; symbol = (is_full ? xr_symtab_find_next : xr_symtab_namesake_next)(object->symtab, symbol)) {
 		enum xr_answer named = answers_to(target, object, symbol, name);
 		enum xr_judgement listed = named == XR_NO ? XR_REJECT : lists(target, object, symbol);
 

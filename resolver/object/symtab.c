@@ -100,7 +100,7 @@ static void hash_names(struct xr_symtab *tab)
 		__builtin_prefetch(symbols->items[XR_MIN(i + PREFETCH_DISTANCE, symbols->count - 1)].name);
 		if (*dot_or_end || xr_ends_with_hash(name, dot_or_end)) {
 			tab->by_family.next[i] = bucket_of(tab, xr_source_name_span, name);
-			tab->by_name.next[i] = bucket_of(tab, name_before_lto_suffix, name);
+			tab->by_name.next[i] = bucket_of(tab, whole_name, name);
 		} else {
 			tab->by_family.next[i] = bucket_of_span(tab, name, (size_t)(dot_or_end - name));
 			tab->by_name.next[i] = tab->by_family.next[i];
@@ -231,7 +231,12 @@ static const struct xr_symbol *next_like(const struct xr_symtab *tab, const stru
 
 static uint32_t chain_of_name(const struct xr_symtab *tab, const char *name)
 {
-	return tab->by_name.buckets[bucket_of(tab, name_before_lto_suffix, name)];
+	return tab->by_name.buckets[bucket_of(tab, whole_name, name)];
+}
+
+static uint32_t chain_of_family(const struct xr_symtab *tab, const char *name)
+{
+	return tab->by_family.buckets[bucket_of(tab, xr_source_name_span, name)];
 }
 
 const struct xr_symbol *xr_symtab_find(const struct xr_symtab *tab, const char *name)
@@ -253,21 +258,26 @@ size_t xr_symtab_count(const struct xr_symtab *tab, const char *name)
 	return count;
 }
 
+bool xr_symtab_is_unique(const struct xr_symtab *tab, const char *name)
+{
+	const struct xr_symbol *first = xr_symtab_find(tab, name);
+
+	return first && !xr_symtab_find_next(tab, first);
+}
+
 const struct xr_symbol *xr_symtab_namesake(const struct xr_symtab *tab, const char *name)
 {
-	return first_like(tab, &tab->by_name, name_before_lto_suffix, chain_of_name(tab, name), name);
+	return first_like(tab, &tab->by_family, name_before_lto_suffix, chain_of_family(tab, name), name);
 }
 
 const struct xr_symbol *xr_symtab_namesake_next(const struct xr_symtab *tab, const struct xr_symbol *previous)
 {
-	return next_like(tab, &tab->by_name, name_before_lto_suffix, previous);
+	return next_like(tab, &tab->by_family, name_before_lto_suffix, previous);
 }
 
 const struct xr_symbol *xr_symtab_family(const struct xr_symtab *tab, const char *source_name)
 {
-	uint32_t link = tab->by_family.buckets[bucket_of(tab, xr_source_name_span, source_name)];
-
-	return first_like(tab, &tab->by_family, xr_source_name_span, link, source_name);
+	return first_like(tab, &tab->by_family, xr_source_name_span, chain_of_family(tab, source_name), source_name);
 }
 
 const struct xr_symbol *xr_symtab_family_next(const struct xr_symtab *tab, const struct xr_symbol *previous)

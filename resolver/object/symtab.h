@@ -51,6 +51,7 @@ struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols, 
 const struct xr_symbol *xr_symtab_find(const struct xr_symtab *tab, const char *name);
 const struct xr_symbol *xr_symtab_find_next(const struct xr_symtab *tab, const struct xr_symbol *previous);
 size_t xr_symtab_count(const struct xr_symtab *tab, const char *name);
+bool xr_symtab_is_unique(const struct xr_symtab *tab, const char *name);
 /* The same over `foo` and every `foo.llvm.HASH`, which some kernels take for `foo`. */
 const struct xr_symbol *xr_symtab_namesake(const struct xr_symtab *tab, const char *name);
 const struct xr_symbol *xr_symtab_namesake_next(const struct xr_symtab *tab, const struct xr_symbol *previous);

@@ -127,6 +127,33 @@ def test_lookup_across_the_module_tree(kernel: Kernel, root: Path, rng: random.R
     figure(f"one lookup across {len(modules)} modules", f"{cpu:.2f} s of CPU, {wall:.2f} s in all")
 
 
+def test_inlined_function_across_the_distribution(kernel: Kernel, figure: Figure) -> None:
+    name, tree = "netif_tx_stop_queue", Path(tool(TOOLS / "get-distribution", kernel.name).strip())
+    whole = xresolve(tree, name, "--allow", "partly-refused,missed-hits,extra-hits")
+    places = [line.split()[1] for line in whole.lines]
+    modules = tool("grep", "-rlF", "--include=*.ko", name, tree).split()
+    named = xresolve(*(word for module in modules for word in ("--with", module)), kernel.vmlinux, name, status=(0, 1))
+    assert places == [line.split()[1] for line in named.lines] and len(places) >= 44
+    assert xresolve("-j1", tree, name, status=(0, 1)).lines == whole.lines
+    # llvm-dwarfdump says which modules have the function at all.
+    holders = {Path(module).stem.replace("-", "_") for module in modules
+               if "DW_AT_inline" in tool("llvm-dwarfdump-19", f"--name={name}", module)}
+    forced = xresolve("--force", tree, name, status=(0, 1)).lines
+    assert {line.split()[1].partition(":")[0] for line in forced if ":" in line.split()[1]} == holders
+    figure(f"{name} across the distribution", f"{len(places)} lines, in vmlinux and {len(holders)} modules")
+
+
+def test_files_of_another_kernel(kernel: Kernel, tmp_path: Path) -> None:
+    other = Path(tool(TOOLS / "get-kernel", "x86_64-6.12").strip())
+    system_map, btf = kernel.folder / "System.map", tmp_path / "btf"
+    tool("llvm-objcopy-19", f"--dump-section=.BTF={btf}", "--only-section=.BTF", other / "vmlinux", tmp_path / "rest")
+    for target in (kernel.vmlinux, system_map):
+        xresolve("info", "--with", kernel.config, "--with", kernel.folder / "debug", target)
+        for stranger in (btf, other / "debug/loop.ko", other / "config"):
+            said = xresolve("--arch", kernel.arch, "--with", stranger, target, "vfs_read", status=2).stderr
+            assert f"{stranger}: " in said and str(target) in said
+
+
 @pytest.mark.parametrize("packer", ["gzip", "xz -0", "zstd", "lz4", "zstd | gzip"])
 def test_bomb_under_a_memory_cap(packer: str, tmp_path: Path, figure: Figure) -> None:
     """Frames may be concatenated, so 64 GiB take no longer to make than 64 MiB."""
