@@ -141,9 +141,9 @@ static bool leads_to(const struct xr_object *kernel, uint64_t slot, const struct
 static void weigh(const struct xr_object *kernel, const struct xr_symbol *const *expected, struct candidate candidate,
 		  bool is_bounded, struct candidate *best)
 {
-	size_t slots = XR_MIN(candidate.bytes.size / candidate.stride, (size_t)XR_MAX_SYSCALLS);
+	size_t number = 0;
 
-	for (size_t number = 0; number < slots; number++) {
+	for (; number < XR_MAX_SYSCALLS && (number + 1) * candidate.stride <= candidate.bytes.size; number++) {
 		if (expected[number] && leads_to(kernel, slot_at(kernel, &candidate, number), expected[number])) {
 			candidate.agreeing++;
 			candidate.count = number + 1;
@@ -151,7 +151,7 @@ static void weigh(const struct xr_object *kernel, const struct xr_symbol *const 
 	}
 	/* Where no symbol ends it, the table of 32-bit programs may follow. */
 	if (is_bounded)
-		candidate.count = slots;
+		candidate.count = number;
 	if (candidate.agreeing > best->agreeing)
 		*best = candidate;
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # sys_NAME: which function a system call enters, and where its arguments are.
-# shellcheck disable=SC2016  # $argN is the kernel's syntax
+# shellcheck disable=SC2016,SC2030,SC2031  # $argN is the kernel's syntax, and each test has its own $output
 load helper
 
 TABLE=$FIXTURES/values/syscall_table

@@ -17,7 +17,8 @@ TRIPLETS = {
 }
 # These end, copy, block or disturb the program whatever their arguments are. The last are no calls.
 HARMFUL = re.compile(r"exit(_group)?|v?fork|clone|pause|sigsuspend|(rt_)?sigreturn|vhangup|swapcontext|switch_endian|"
-                     r"sys_debug_setcontext|syscall|syscalls|arch_specific_syscall|(unused|reserved)\d+|riscv_.*|[A-Z].*|.*_Linux.*")
+                     r"sys_debug_setcontext|syscall|syscalls|arch_specific_syscall|(unused|reserved)\d+|"
+                     r"riscv_.*|[A-Z].*|.*_Linux.*")
 
 
 def call_numbers(kernel: Kernel) -> dict[str, int]:
@@ -34,7 +35,7 @@ def call_numbers(kernel: Kernel) -> dict[str, int]:
 
 
 def arguments(number: int, word_size: int) -> list[int]:
-    """No two are alike, none is a valid pointer, descriptor or set of flags, and none is negative as a narrower type."""
+    """All differ. None is a valid pointer, descriptor or set of flags, or negative as a narrower type."""
     high = 0x71 << 32 if word_size == 8 else 0
     return [high * position | 0x5a000000 | number % 1000 << 14 & 0xff0000 | position << 12 | number % 1000 << 1 | 1
             for position in range(1, 7)]
@@ -64,13 +65,14 @@ def test_sweep(kernel: Kernel, tmp_path: Path, figure: Callable[[str, object], N
     nameless = {name for name, why in errors.items() if "DWARF does not describe" in why}
     assert {name: why for name, why in errors.items() if name not in absent | unprobed | nameless} == {}
     assert len(nameless) <= 3
-    lines = run.lines + [line for name in nameless for line in kernel.resolve([f"call_{name}=sys_{name} {words}"]).lines]
+    lines = run.lines + [kernel.resolve([f"call_{name}=sys_{name} {words}"]).stdout.strip() for name in nameless]
 
     (tmp_path / "calls").write_bytes(b"".join(
         word.to_bytes(word_size, "big" if big_endian else "little")
         for number in numbers.values() for word in (number, *arguments(number, word_size))))
-    report = kernel.boot(lines, run="/sweep </calls; cd /sys/kernel/tracing; echo 0 >tracing_on; echo; grep sweep- trace",
-                         files={"/sweep": FIXTURES / "values" / kernel.arch / "syscall_sweep", "/calls": tmp_path / "calls"})
+    report = kernel.boot(
+        lines, run="/sweep </calls; cd /sys/kernel/tracing; echo 0 >tracing_on; echo; grep sweep- trace",
+        files={"/sweep": FIXTURES / "values" / kernel.arch / "syscall_sweep", "/calls": tmp_path / "calls"})
     assert [probe["definition"] for probe in report["probes"] if not probe["accepted"]] == []
     results, _, trace = report["run_output"].partition("\n")
     exists = {name for name, result in zip(numbers, results, strict=True) if result == "y"}

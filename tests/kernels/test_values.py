@@ -135,7 +135,8 @@ def test_a_result_is_right_or_refused(kernel: Kernel, tmp_path: Path, figure: Ca
     for name, flags in (("gcc", "-O2"), ("lto", "-O2 -flto")):
         built[name] = tmp_path / name
         tool(*GCC[kernel.arch].split(), *flags.split(), "-g", "-fno-stack-protector", "-nostdlib", "-static",
-             "-Wl,-z,noexecstack", ROOT / "fixtures/values/results.c", ROOT / "fixtures/guest/start.S", "-o", built[name])
+             "-Wl,-z,noexecstack", ROOT / "fixtures/values/results.c", ROOT / "fixtures/guest/start.S",
+             "-o", built[name])
     functions = ("dropped", "specialised", "plain", "compared", "stored", "passed_on", "pointed_to")
     lines = [line for name, path in built.items() for line in kernel.resolve(
         (f"{name}_{function}={function}%return result=$retval" for function in functions),

@@ -63,7 +63,8 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
             {"name": "renamed-file", "d_iname": ord("e")},
         f"vfs_mkdir dentry->{NAME} dir->i_sb->s_blocksize_bits:u":
             {"name": "known-folder", "s_blocksize_bits": {12, 14, 16}},
-        f"{'do_file_open' if is_late else 'do_filp_open'}%return $retval->f_path.dentry->{NAME} $retval->f_inode->i_mode":
+        f"{'do_file_open' if is_late else 'do_filp_open'}%return $retval->f_path.dentry->{NAME} "
+        "$retval->f_inode->i_mode":
             {"name": "greeting", "i_mode": 0o100640},
         "wake_up_new_task p->pid parent=p->real_parent->tgid p->comm:string":
             {"pid": child, "parent": shell, "comm": "sh"},
@@ -76,7 +77,8 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
     if not kernel.has("LTO_CLANG"):  # which inlines these where they cannot be probed or read
         specs |= {
             f"do_truncate length dentry->{NAME}": {"length": 5000000001, "name": "sparse-file"},
-            f"vfs_symlink oldname:string@kernel dentry->{NAME}": {"oldname_string": "link-target", "name": "known-link"},
+            f"vfs_symlink oldname:string@kernel dentry->{NAME}":
+                {"oldname_string": "link-target", "name": "known-link"},
             f"vfs_symlink {pid_max} init_uts_ns.name.sysname:string init_task.real_parent->pid":
                 {"pid_max": 31111, "sysname": "Linux", "pid": 0},
         }
@@ -138,4 +140,5 @@ def test_the_current_task_and_per_cpu_variables(kernel: Kernel) -> None:
     report = kernel.boot(lines, run="""echo "$$ $PPID"; set -- /proc/[0-9]*; echo $#; cat /sys/kernel/tracing/trace""")
     shell, parent, processes = map(int, report["run_output"].split()[:3])
     rows = [values_in(row) for row in re.findall(r": vfs_write: (.*)", report["run_output"])]
-    assert {"pid": shell, "comm": "sh", "parent": parent, "running": shell, "cpu": 0, "process_counts": processes} in rows
+    assert {"pid": shell, "comm": "sh", "parent": parent, "running": shell, "cpu": 0,
+            "process_counts": processes} in rows
