@@ -110,7 +110,10 @@ def test_go(kernel: Kernel, tmp_path: Path) -> None:
                           f"{form}_size=main.(*box).size", f"{form}_gen=main.gen%return{result}").lines
     if has_results:
         lines += xresolve("--target-path", "/whole", files["/whole"], "greet=main.greet size=s.len id=b->id").lines
-    report = kernel.boot(lines, *emulator_for(kernel), files=files, run=f"/whole && /bare && {SHOW_TRACE} | grep -e gen_ -e greet")
+    # An s390x kernel repeats a hit if a signal arrives while it steps, and Go preempts by signals.
+    quiet = "export GODEBUG=asyncpreemptoff=1; " * (kernel.arch == "s390x")
+    report = kernel.boot(lines, *emulator_for(kernel), files=files,
+                         run=f"{quiet}/whole && /bare && {SHOW_TRACE} | grep -e gen_ -e greet")
     assert report["run_status"] == 0 and report["run_output"].count("1006 8 3") == 2, report["run_output"]
     counts: dict[str, int] = {}
     for probe in report["probes"]:
