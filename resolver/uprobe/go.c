@@ -65,8 +65,8 @@ bool xr_go_checked_entry(struct xr_object *object, const struct xr_symbol *funct
 		return false;
 	/* On ppc64 the prologue begins by copying the link register to r31, which uprobes cannot do. */
 	while (checked->instruction.refusal && !checked->instruction.transfer && checked->next.count &&
-	       checked->next.items[0]->previous.count == 1)
-		checked = checked->next.items[0];
+	       checked[1].previous.count == 1)
+		checked++;
 	*out = checked->address;
 	return true;
 }

@@ -110,6 +110,16 @@ static void add_exit(struct plan *plan, const struct xr_body *body, const struct
 	XR_PUSH(arena, &plan->exits, exit);
 }
 
+static void add_return(struct plan *plan, const struct xr_body *body, const struct xr_step *step)
+{
+	if (step->instruction.is_conditional)
+		miss(plan, body, step, "a conditional return, where a probe would also fire when the function goes on");
+	else if (awaits_delay_slot(plan, body, step))
+		miss(plan, body, step, "a return whose delay slot changes values after the probe has fired");
+	else if (step->is_reached || !body->flow.has_undecoded) /* else it may be data */
+		add_exit(plan, body, step);
+}
+
 static void add_exits(struct plan *plan, const struct xr_body *body);
 
 /* The callee's returns are the function's, unless others call it too. That is better than no probe at all. */
@@ -156,15 +166,10 @@ static void add_exits(struct plan *plan, const struct xr_body *body)
 			continue;
 		if (plan->uses_return_probes)
 			add_exit(plan, body, step);
-		else if (step->instruction.transfer != XR_RETURNS)
+		else if (step->instruction.transfer == XR_RETURNS)
+			add_return(plan, body, step);
+		else
 			follow_tail_call(plan, body, step, has_returns);
-		else if (step->instruction.is_conditional)
-			miss(plan, body, step,
-			     "a conditional return, where a probe would also fire when the function goes on");
-		else if (awaits_delay_slot(plan, body, step))
-			miss(plan, body, step, "a return whose delay slot changes values after the probe has fired");
-		else if (step->is_reached || !body->flow.has_undecoded)
-			add_exit(plan, body, step);
 	}
 }
 

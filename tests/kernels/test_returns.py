@@ -106,8 +106,9 @@ def test_go(kernel: Kernel, tmp_path: Path) -> None:
         tool("env", f"GOARCH={GO_ARCHES[kernel.arch]}", "go", "build", f"-ldflags={flags}", "-o", program,
              SOURCES / "program.go")
         result = " result=$retval:s64" * has_results
-        lines += xresolve("--target-path", f"/{form}", program, f"{form}_deep=main.deep", f"{form}_out=main.deep%return",
-                          f"{form}_size=main.(*box).size", f"{form}_gen=main.gen%return{result}").lines
+        lines += xresolve("--target-path", f"/{form}", program, f"{form}_deep=main.deep",
+                          f"{form}_out=main.deep%return", f"{form}_size=main.(*box).size",
+                          f"{form}_gen=main.gen%return{result}").lines
     if has_results:
         lines += xresolve("--target-path", "/whole", files["/whole"], "greet=main.greet size=s.len id=b->id").lines
     # An s390x kernel repeats a hit if a signal arrives while it steps, and Go preempts by signals.
@@ -121,6 +122,7 @@ def test_go(kernel: Kernel, tmp_path: Path) -> None:
         counts[event] = counts.get(event, 0) + probe["hits"]
     found = recorded(report)
     for form in ("whole", "bare"):
-        assert [counts[f"{form}_{event}"] for event in ("deep", "out__return", "size", "gen__return")] == [1000, 1000, 1, 3]
+        hits = [counts[f"{form}_{event}"] for event in ("deep", "out__return", "size", "gen__return")]
+        assert hits == [1000, 1000, 1, 3]
         assert not has_results or sorted(values(found[f"{form}_gen__return"])) == [11, 21, 31]
     assert not has_results or found["greet"] == ["size=5 id=3"]
