@@ -360,7 +360,7 @@ library_with() {
     output_matches "^p:.*:$(($(offset_of named.so dlsym) + 1))$"
     xr 1 lint named.so - <<<"r:a /named.so:$(offset_of named.so dlsym)"
     output_has RTLD_NEXT
-    xr 0 named.so start%return restore%return dlsym
+    xr 0 --no-inlines named.so start%return restore%return dlsym
     stderr_is_empty
 }
 
