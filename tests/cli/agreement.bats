@@ -128,8 +128,8 @@ btf_of() { pahole "--btf_encode_detached=$2" "${@:3}" "$1"; }
     xr 0 info --with same --with built-in.ko "$K/vmlinux"
     config 6.12.0 KPROBES=y HZ=100 >faster
     disagree faster built-in.ko "CONFIG_HZ is 100 here" --with faster --with built-in.ko "$K/vmlinux"
-    config 6.12.0 HZ=250 >less
-    disagree less built-in.ko "CONFIG_KPROBES is not set here" --with less --with built-in.ko "$K/vmlinux"
+    config 6.12.0 HZ=250 >fewer
+    disagree fewer built-in.ko "CONFIG_KPROBES is not set here" --with fewer --with built-in.ko "$K/vmlinux"
 }
 
 @test "a .config that a map's functions belie" {
@@ -140,10 +140,10 @@ btf_of() { pahole "--btf_encode_detached=$2" "${@:3}" "$1"; }
     done >map
     config 6.1.0 KPROBES KPROBE_EVENTS >own
     xr 0 info --with own map
-    config 6.1.0 KPROBES >less
-    disagree less map "has kprobe_dispatcher" --with less map
-    config 6.1.0 KPROBES KPROBE_EVENTS KPROBES_ON_FTRACE >more
-    disagree more map "lacks kprobe_ftrace_handler" --with more map
+    config 6.1.0 KPROBES >fewer
+    disagree fewer map "has kprobe_dispatcher" --with fewer map
+    config 6.1.0 KPROBES KPROBE_EVENTS KPROBES_ON_FTRACE >extra
+    disagree extra map "lacks kprobe_ftrace_handler" --with extra map
     config 6.12.0 KPROBES KPROBE_EVENTS >later
     disagree later map "from before 6.3" --with later map
 }

@@ -96,9 +96,9 @@ END
     mv ./*.ko tree
     objcopy --only-keep-debug tree/stripped.ko tree/.hidden
     objcopy --strip-debug --add-gnu-debuglink=tree/.hidden tree/stripped.ko
-    printf '?absent_%s\n' {1..20} >more
+    printf '?absent_%s\n' {1..20} >extra
     for name in ab longer_name 'a[b]' 'long*name'; do
-        for list in /dev/null more; do
+        for list in /dev/null extra; do
             xr 0 --force -f $list tree "$name"
             assert_equal "$(places | cut -d: -f1 | xargs)" "gnu old oldsplit plain split stripped unmerged zlib zstd"
         done
