@@ -104,6 +104,17 @@ static enum xr_code find_landing(const struct counter *counter, const struct xr_
 	return XR_OK;
 }
 
+/* A system call's entry for 32-bit programs may have the same code, and is the same call. */
+static bool are_one_syscall(struct xr_arena *arena, const struct xr_site *site, const xr_strings *names)
+{
+	if (!site->syscall || !xr_starts_with(site->function, "sys_"))
+		return false;
+	XR_EACH (name, names)
+		if (!xr_ends_with(*name, xr_format(arena, "sys_%s", site->syscall)))
+			return false;
+	return true;
+}
+
 static enum xr_code explain_folding(const struct counter *counter, const struct xr_copy *copy,
 				    const struct xr_gap **out)
 {
@@ -112,7 +123,7 @@ static enum xr_code explain_folding(const struct counter *counter, const struct 
 
 	if (copy->scope && !xr_point_is_glob(counter->point))
 		XR_TRY(xr_find_folded(counter->body.arena, copy->site.object, copy->scope, &names, run->err));
-	if (names.count)
+	if (names.count && !are_one_syscall(counter->body.arena, &copy->site, &names))
 		*out = gap_of(run, XR_STATUS_FOLDED,
 			      xr_format(run->arena,
 					"the compiler or linker folded %s into one function, so the probe counts the "
