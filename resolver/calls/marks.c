@@ -6,6 +6,7 @@
  * say which side of the label it is on; what else leads there has to.
  */
 #include "base/search.h"
+#include "calls/effects.h"
 #include "calls/study.h"
 #include "dwarf/search.h"
 
@@ -455,6 +456,16 @@ static struct xr_map weigh_marks(struct xr_function_body *body, const marks *fou
 	return standings;
 }
 
+/* What two calls begin with may have been merged, marks and all. That leaves the second with arithmetic alone. */
+static bool has_lost_effects(struct xr_function_body *body, const struct xr_scope *copy, const xr_scopes *copies)
+{
+	xr_own_code_of(body, &(xr_scopes){ &copy, 1, 1 });
+	if (xr_own_effects(body).count)
+		return false;
+	xr_own_code_of(body, copies);
+	return xr_own_effects(body).count > 0;
+}
+
 xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests)
 {
 	struct xr_function_body *body = study->body;
@@ -483,6 +494,11 @@ xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const
 			XR_PUSH(body->arena, &unmarked, *copy);
 		else if (standing == MISMARKED)
 			xr_follow_effects(study, &(xr_scopes){ copy, 1, 1 }, true);
+	}
+	XR_EACH (copy, &unmarked) {
+		study->subject = (*copy)->entry;
+		if (!xr_body_is_exhausted(body) && has_lost_effects(body, *copy, copies))
+			xr_add_doubt(study, XR_DOUBT_REARRANGED);
 	}
 	return unmarked;
 }

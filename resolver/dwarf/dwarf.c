@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "dwarf/libdw_die.h"
+#include "dwarf/package.h"
 #include "dwarf/search.h"
 #include "dwarf/state.h"
 #include "object/user_layout.h"
@@ -84,6 +85,11 @@ Dwarf *xr_dwarf_handle(const struct xr_dwarf *dwarf)
 uint64_t xr_dwarf_bias(const struct xr_dwarf *dwarf)
 {
 	return dwarf->bias;
+}
+
+xr_strings xr_dwarf_lacking_files(const struct xr_dwarf *dwarf)
+{
+	return dwarf->lacking;
 }
 
 struct xr_bytes xr_dwarf_section(const struct xr_dwarf *dwarf, const char *name)
@@ -298,24 +304,36 @@ uint32_t xr_dwarf_first_label(struct xr_dwarf *dwarf, const struct xr_scope *fun
 	return (uint32_t)first;
 }
 
+static Dwarf *split_handle(struct xr_dwarf *dwarf, const struct xr_unit *unit)
+{
+	struct xr_unit_cache *cache = xr_unit_cache(dwarf, unit);
+	const struct xr_unit_view *view;
+	Dwarf_Die root, split_root;
+	struct xr_error ignored;
+
+	if (unit->file->is_packaged) {
+		if (!cache->handle && xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK)
+			cache->handle = xr_packaged_unit_begin(dwarf->arena, view);
+		return cache->handle;
+	}
+	if (!xr_dw_worked(dwarf_offdie(dwarf->file->handle, unit->skeleton->root, &root) &&
+			  dwarf_cu_info(root.cu, NULL, NULL, NULL, &split_root, NULL, NULL, NULL) == 0 &&
+			  split_root.cu))
+		return NULL;
+	return dwarf_cu_getdwarf(split_root.cu);
+}
+
 bool xr_dwarf_die(struct xr_dwarf *dwarf, struct xr_die_place place, Dwarf_Die *out)
 {
 	if (!place.unit)
 		return false;
-	const struct xr_unit *skeleton = place.unit->skeleton;
-	Dwarf *handle = place.unit->file->handle;
-	Dwarf_Die root, split_root;
+	Dwarf *handle = place.unit->skeleton ? split_handle(dwarf, place.unit) : place.unit->file->handle;
+	uintptr_t key = (uintptr_t)handle;
 
-	if (skeleton) {
-		if (!xr_dw_worked(dwarf_offdie(dwarf->file->handle, skeleton->root, &root) &&
-				  dwarf_cu_info(root.cu, NULL, NULL, NULL, &split_root, NULL, NULL, NULL) == 0 &&
-				  split_root.cu))
-			return false;
-		handle = dwarf_cu_getdwarf(split_root.cu);
-		uintptr_t key = (uintptr_t)handle;
-
+	if (!handle)
+		return false;
+	if (place.unit->skeleton)
 		*xr_map_slot(dwarf->arena, &dwarf->split_units, &key, sizeof(key)) = (void *)place.unit;
-	}
 	return xr_dw_worked(dwarf_offdie(handle, place.offset, out) != NULL);
 }
 

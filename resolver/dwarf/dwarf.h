@@ -13,6 +13,8 @@ enum xr_code xr_dwarf_of(struct xr_target *target, struct xr_object *object, str
 Dwarf *xr_dwarf_handle(const struct xr_dwarf *dwarf);
 /* The object's address less the DWARF's: not 0 only for a prelinked library. Functions here take the object's. */
 uint64_t xr_dwarf_bias(const struct xr_dwarf *dwarf);
+/* The names of the .dwo files that it needs and lacks, and so has no entries from. */
+xr_strings xr_dwarf_lacking_files(const struct xr_dwarf *dwarf);
 /* Inflated and relocated; empty if there is none. */
 struct xr_bytes xr_dwarf_section(const struct xr_dwarf *dwarf, const char *name);
 

@@ -38,6 +38,7 @@ typedef XR_VEC(const struct xr_unit *) xr_units;
 struct xr_dwarf_file {
 	const struct xr_elf *elf;
 	bool big_endian;
+	bool is_packaged; /* it is one unit's share of a .dwp file */
 	struct xr_bytes sections[XR_DEBUG_SECTION_COUNT];
 	XR_VEC(struct xr_unit) units;
 	const struct xr_dwarf_file *common; /* what dwz moved out of it, or NULL */

@@ -99,7 +99,7 @@ static enum xr_code examine(void *context, struct xr_sifted *turn, struct xr_obj
 
 		XR_TRY((*sought)->is_file ? has_code_from(turn->scratch, module, (*sought)->text, &has_code, err)
 					  : xr_dwarf_find_functions(dwarf, (*sought)->text, &copies, err));
-		if (has_code || copies.count)
+		if (has_code || copies.count || xr_dwarf_lacking_files(dwarf).count)
 			XR_PUSH(turn->results, found, *sought);
 	}
 	turn->passes = found->count;

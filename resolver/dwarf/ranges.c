@@ -130,3 +130,8 @@ bool xr_die_entry(const struct xr_unit_view *view, const struct xr_die *die, con
 	*out = ranges->items[0].start + xr_die_number(die, XR_AT_ENTRY_PC);
 	return true;
 }
+
+uint64_t xr_unit_base_address(const struct xr_unit_view *view)
+{
+	return address_of(view, view->base_address);
+}

@@ -8,3 +8,5 @@
 bool xr_die_ranges(struct xr_arena *arena, const struct xr_unit_view *view, const struct xr_die *die, xr_ranges *out);
 /* DW_AT_entry_pc, else the start of the first range: a .cold part may lie lower. False if it has neither. */
 bool xr_die_entry(const struct xr_unit_view *view, const struct xr_die *die, const xr_ranges *ranges, uint64_t *out);
+/* What the unit's lists count from. */
+uint64_t xr_unit_base_address(const struct xr_unit_view *view);

@@ -1,4 +1,5 @@
-/* Split DWARF: the linked file has a skeleton of each unit, and the DIEs lie in a .dwo file. */
+/* Split DWARF: the linked file has a skeleton of each unit, and the DIEs lie in a .dwo or .dwp file. */
+#include "dwarf/package.h"
 #include "dwarf/state.h"
 #include "target/debug_file.h"
 
@@ -10,6 +11,9 @@ struct splitting {
 	struct xr_dwarf *dwarf;
 	struct xr_text strings; /* .debug_str, with the paths that were found */
 	xr_strings missing, stale;
+	bool has_sought_packages;
+	xr_strings package_paths;
+	XR_VEC(struct xr_package *) packages;
 };
 
 static uint64_t split_id(const struct xr_unit_view *view)
@@ -73,6 +77,41 @@ static void redirect(struct splitting *splitting, const struct xr_unit_view *vie
 			     offset);
 }
 
+static enum xr_code open_packages(struct splitting *splitting, struct xr_error *err)
+{
+	struct xr_dwarf *dwarf = splitting->dwarf;
+
+	splitting->has_sought_packages = true;
+	splitting->package_paths = xr_dwp_candidates(dwarf->arena, splitting->target, dwarf->file->elf);
+	XR_EACH (path, &splitting->package_paths) {
+		struct xr_package *package;
+		struct xr_file bytes;
+		struct xr_elf *elf;
+
+		XR_TRY(xr_file_load(dwarf->arena, *path, &bytes, err));
+		XR_TRY(xr_elf_open(dwarf->arena, &bytes, &elf, err));
+		XR_TRY(xr_package_open(dwarf->arena, elf, &package, err));
+		XR_PUSH(dwarf->arena, &splitting->packages, package);
+	}
+	return XR_OK;
+}
+
+static enum xr_code find_in_packages(struct splitting *splitting, const struct xr_unit_view *skeleton,
+				     struct xr_unit **out, struct xr_error *err)
+{
+	if (!splitting->has_sought_packages)
+		XR_TRY(open_packages(splitting, err));
+	for (size_t i = 0; i < splitting->packages.count && !*out; i++) {
+		XR_TRY(xr_package_unit(splitting->dwarf->arena, splitting->packages.items[i], split_id(skeleton), out,
+				       err));
+		if (*out) {
+			(*out)->skeleton = skeleton->unit;
+			xr_note_debug_input(splitting->target, splitting->package_paths.items[i]);
+		}
+	}
+	return XR_OK;
+}
+
 static enum xr_code join(struct splitting *splitting, size_t index, const struct xr_unit_view *view, const char *name,
 			 struct xr_error *err)
 {
@@ -94,7 +133,15 @@ static enum xr_code join(struct splitting *splitting, size_t index, const struct
 		dwarf->units.items[index] = unit;
 		return XR_OK;
 	}
-	XR_PUSH(dwarf->arena, paths.count ? &splitting->stale : &splitting->missing, name);
+	struct xr_unit *packaged = NULL;
+
+	XR_TRY(find_in_packages(splitting, view, &packaged, err));
+	if (packaged) {
+		dwarf->units.items[index] = packaged;
+		return XR_OK;
+	}
+	XR_PUSH(dwarf->arena, paths.count || splitting->packages.count ? &splitting->stale : &splitting->missing, name);
+	XR_PUSH(dwarf->arena, &dwarf->lacking, name);
 	return XR_OK;
 }
 
@@ -103,7 +150,7 @@ static void warn(const struct splitting *splitting, const xr_strings *names, con
 	if (names->count)
 		xr_say(&splitting->target->messages, XR_WARNING,
 		       "%s: %s: %s. Their inlined copies and variables cannot be seen; give the build folder with "
-		       "--debug-dir",
+		       "--debug-dir, or the .dwp file with --with",
 		       splitting->dwarf->file->elf->file.name, problem, xr_join(splitting->dwarf->arena, names, 3));
 }
 

@@ -12,6 +12,7 @@ struct xr_unit_cache {
 	struct xr_line_index *line_index;
 	struct xr_address_index *address_index;
 	const xr_twins *twins;
+	Dwarf *handle;		  /* of a unit from a .dwp file */
 	struct xr_map statements; /* by file */
 };
 
@@ -31,6 +32,7 @@ struct xr_dwarf {
 	uint64_t bias;
 	size_t jobs;
 	bool is_kernel;
+	xr_strings lacking; /* the .dwo files that were not found */
 
 	struct xr_die_reader *reader;
 	struct xr_map unit_caches;

@@ -129,6 +129,29 @@ static void explain_unseen_modules(struct xr_run *run, struct xr_resolution *res
 		       xr_plural(bare.count), xr_join(scratch, &bare, MODULES_SHOWN));
 }
 
+/* For a glob too, as with a damaged module. */
+static void explain_unseen_units(struct xr_run *run, struct xr_resolution *resolution, const xr_objects *objects)
+{
+	const struct xr_point *point = &resolution->spec->point;
+
+	if (point->kind == XR_POINT_ADDRESS || point->kind == XR_POINT_OFFSET || xr_run_has(run, XR_NO_INLINES) ||
+	    resolution->failure != XR_RESOLVED)
+		return;
+	XR_EACH (object, objects) {
+		xr_strings lacking = (*object)->dwarf ? xr_dwarf_lacking_files((*object)->dwarf) : (xr_strings){ 0 };
+
+		if (!lacking.count)
+			continue;
+		const char *text =
+			xr_format(run->arena,
+				  "it may be inlined in the code of %s, which %s lacks; give the build folder "
+				  "with --debug-dir, or the .dwp file with --with",
+				  xr_join(run->arena, &lacking, MODULES_SHOWN), (*object)->file_name);
+
+		xr_resolution_add_gap(run, resolution, (struct xr_gap){ XR_STATUS_MISSED_HITS, text });
+	}
+}
+
 enum xr_code xr_search_sites(struct xr_run *run, struct xr_resolution *resolution)
 {
 	XR_SCRATCH(scratch);
@@ -148,5 +171,6 @@ enum xr_code xr_search_sites(struct xr_run *run, struct xr_resolution *resolutio
 		XR_TRY(xr_entry_sites(run, resolution, &objects));
 	put_in_order(run, &resolution->sites);
 	explain_unseen_modules(run, resolution);
+	explain_unseen_units(run, resolution, &objects);
 	return XR_OK;
 }

@@ -328,3 +328,17 @@ xr_strings xr_dwo_candidates(struct xr_arena *arena, const struct xr_target *tar
 		try_file(&places, built_at);
 	return places.files;
 }
+
+xr_strings xr_dwp_candidates(struct xr_arena *arena, const struct xr_target *target, const struct xr_elf *debug)
+{
+	const char *name = xr_format(arena, "%s.dwp", xr_base_name(debug->file.name));
+	struct places places = { .arena = arena, .target = target };
+
+	for (const char *const *given = target->opts.paths; given && *given; given++)
+		if (xr_ends_with(*given, ".dwp"))
+			try_file(&places, *given);
+	try_beside(&places, debug->file.path, name);
+	try_in_debug_dirs(&places, name);
+	try_among_inputs(&places, name);
+	return places.files;
+}

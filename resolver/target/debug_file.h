@@ -14,5 +14,7 @@ enum xr_code xr_find_dwz_file(struct xr_arena *arena, struct xr_target *target, 
 /* The existing files that may be the split DWARF that `debug` names. `comp_dir` may be NULL. */
 xr_strings xr_dwo_candidates(struct xr_arena *arena, const struct xr_target *target, const struct xr_elf *debug,
 			     const char *comp_dir, const char *name);
+/* The same for .dwp files: any that was given, and those named after the binary. */
+xr_strings xr_dwp_candidates(struct xr_arena *arena, const struct xr_target *target, const struct xr_elf *debug);
 /* Adds a file that was found to target->inputs. */
 void xr_note_debug_input(struct xr_target *target, const char *path);

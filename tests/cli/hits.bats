@@ -1,0 +1,149 @@
+# One call gives one hit. Expected places come from the disassembly; tests/kernels/test_hits.py counts real hits.
+load helper
+
+SOURCE=$ROOT/fixtures/hits/calls.c
+GCC=(x86_64-linux-gnu-gcc -g -O2 -fno-align-loops -fcf-protection=none)
+CLANG=(clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2 -falign-loops=1 -ffunction-sections)
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    "${GCC[@]}" "$SOURCE" -o gcc
+    "${CLANG[@]}" -Wl,--icf=all "$SOURCE" -o clang
+}
+
+code_of() {
+    llvm-objdump-19 -d --no-show-raw-insn --disassemble-symbols="$2" "$1"
+}
+
+# sites_in PROGRAM SPEC: the symbol and address of each site, of a spec that must pass.
+sites_in() {
+    xr 0 --format json "$@"
+    jq -r '.specs[].sites[] | "\(.symbol) \(.address)"' <<<"$output"
+}
+
+@test "each repeat of an inlined call in an unrolled loop is probed" {
+    for case in gcc:four_passes gcc:unrolled clang:unrolled; do
+        program=$BATS_FILE_TMPDIR/${case%:*} caller=${case#*:}
+        repeats=$(code_of "$program" "$caller" | grep -c '<tick>')
+        ((repeats >= 4))
+        xr 0 "$program" "in_$caller"
+        assert_equal "${#lines[@]}" "$repeats"
+    done
+    # Nothing of the caller's lies between these repeats, so the loop might be the function's own.
+    xr 1 "$BATS_FILE_TMPDIR/clang" in_four_passes
+    stderr_has '--allow missed-hits'
+}
+
+@test "where only gcc marks the repeats, only its probes can record arguments" {
+    xr 0 "$BATS_FILE_TMPDIR/gcc" 'in_four_passes %di'
+    assert_equal "${#lines[@]}" 4
+    xr 1 "$BATS_FILE_TMPDIR/clang" 'in_unrolled %di'
+    stderr_has 'without arguments'
+    xr 0 --allow missed-hits "$BATS_FILE_TMPDIR/clang" 'in_unrolled %di'
+}
+
+@test "a function that begins with a loop is probed behind it, unless arguments are asked for" {
+    for program in "$BATS_FILE_TMPDIR"/{gcc,clang}; do
+        code_of "$program" loops_first | grep -q 'jne.*<loops_first>'
+        behind=$(code_of "$program" loops_first | awk '/ret/ { sub(":", ""); print $1 }')
+        assert_equal "$(sites_in "$program" loops_first)" "loops_first 0x$behind"
+        xr 0 "$program" loops_first%return
+        output_matches '^p:'
+        xr 1 "$program" 'loops_first turns'
+        stderr_has '--allow extra-hits'
+    done
+}
+
+@test "calls of itself that became a loop are probed, or else reported" {
+    for program in "$BATS_FILE_TMPDIR"/{gcc,clang}; do
+        assert_equal "$(code_of "$program" recurses | grep -c call)" 0
+        xr 1 "$program" recurses%return
+        stderr_has '--allow missed-hits'
+        xr 0 --no-inlines "$program" recurses
+    done
+    assert_equal "$(sites_in "$BATS_FILE_TMPDIR/gcc" recurses | wc -l)" \
+        "$(code_of "$BATS_FILE_TMPDIR/gcc" recurses | grep -c '<sink>')"
+    xr 1 "$BATS_FILE_TMPDIR/clang" recurses
+}
+
+@test "functions that gcc or lld folded fail, and name each other" {
+    for program in "$BATS_FILE_TMPDIR"/{gcc,clang}; do
+        for twin in first_twin second_twin; do
+            xr 1 "$program" "$twin"
+            stderr_has 'folded first_twin, second_twin'
+            xr 0 --allow folded "$program" "$twin"
+        done
+    done
+    "${GCC[@]}" -fno-ipa-icf "$SOURCE" -o apart
+    xr 0 apart first_twin second_twin
+}
+
+@test "a function that gcc left as a jump to its twin adds to that one's hits" {
+    for name in kept thunk; do
+        printf 'extern volatile long sink; void %s(long x) {\n' "$name"
+        printf 'sink = x * %d;\n' {3..30}
+        echo '}'
+    done >twins.c
+    "${GCC[@]}" -shared -fPIC -fvisibility=protected twins.c -o twins.so
+    code_of twins.so thunk | grep -q 'jmp.*<kept>'
+    xr 1 twins.so kept
+    stderr_has 'folded kept, thunk'
+    xr 0 twins.so thunk
+}
+
+@test "an alias is not folded, and has the inlined copies of its function" {
+    for program in "$BATS_FILE_TMPDIR"/{gcc,clang}; do
+        sites_in "$program" other_name >alias
+        assert_equal "$(wc -l <alias)" 2
+        grep -q '^main ' alias
+        assert_equal "$(cut -d' ' -f2 alias)" "$(sites_in "$program" original | cut -d' ' -f2)"
+    done
+}
+
+@test "a deleting destructor is not probed as well as the one that it calls" {
+    printf '%s\n' 'volatile int sink; struct Node { virtual ~Node(); };' \
+        '__attribute__((noinline)) Node::~Node() { sink = 1; }' >node.cc
+    for debug in -g -g0; do
+        "${CLANG[@]}" "$debug" -shared -fPIC -fvisibility=hidden node.cc -o node.so
+        code_of node.so _ZN4NodeD0Ev | grep -q 'call.*<_ZN4NodeD[12]Ev>'
+        assert_equal "$(sites_in node.so 'Node::~Node' | grep -c D0)" 0
+        assert_equal "$(sites_in node.so _ZN4NodeD0Ev | grep -c D0)" 1
+    done
+}
+
+@test "a .dwp file serves as well as plain DWARF, and a missing .dwo fails" {
+    specs=(original 'four_passes:5 sink' 'tick value' 'original value')
+    for build in "${GCC[*]} -gdwarf-4:x86_64-linux-gnu-dwp" "${CLANG[*]} -fno-function-sections:llvm-dwp-19" \
+        "${CLANG[*]} -gdwarf-4 -fno-function-sections:llvm-dwp-19"; do
+        read -ra compile <<<"${build%:*}"
+        "${compile[@]}" "$SOURCE" -o program
+        xr 0 program "${specs[@]}"
+        want=$output
+        "${compile[@]}" -gsplit-dwarf -c "$SOURCE"
+        "${compile[@]}" calls.o -o program
+        "${build##*:}" calls.dwo -o all.dwp
+        rm calls.dwo
+        xr 1 program original
+        stderr_has calls.dwo
+        stderr_has '--allow missed-hits'
+        xr 0 --no-inlines program original
+        xr 0 --with all.dwp program original
+        xr 0 --with all.dwp program "${specs[@]}"
+        assert_equal "$output" "$want"
+        mv all.dwp program.dwp
+        xr 0 program original
+        rm program.dwp
+    done
+}
+
+@test "a target without DWARF says once that it hides inlined calls, in check too" {
+    llvm-objcopy-19 --strip-debug "$FIXTURES/x86_64/vmlinux" bare
+    printf '%s\n' vfs_read vfs_write >list
+    for job in "-f list bare" "check -f list bare"; do
+        read -ra words <<<"$job"
+        xr 0 "${words[@]}"
+        assert_equal "$(grep -c 'calls that were inlined are missed; give the vmlinux' <<<"$stderr")" 1
+    done
+    xr 0 --no-inlines -f list bare
+    stderr_lacks inlined
+}
