@@ -378,13 +378,18 @@ static void test_damaged_lines(void **state)
 		"r10:g/e demo:demo_read+0%return a=+u8(-0x10(@_stext+4)):b4@2/32[3] \\\"x\" $arg1:%pD",
 		"p:g.e /bin/sh:0x10%return(0x20) @+8:string $stack1",
 		"-:g/e vfs_read+5 a=%di",
+		"p vfs_read a=(a,b.c)(this_cpu_read(+0($current->mm)))->d",
+		"e:g/e a.b c=$d:u8 if !(cpu & CPUS{0-3} || comm.ustring ~ 'a') && e == -1 && f.function != vfs_read",
 	};
-	struct xr_target *target = open_fixture("x86_64");
+	/* The fixture lacks the newest syntax, which a few rows of a map do not rule out. */
+	struct xr_target *targets[] = { open_fixture("x86_64"), open_map(FEW_ROWS, NULL) };
 	XR_SCRATCH(arena);
-	struct xr_sequence *sequence = xr_sequence_new(arena, target);
 
 	(void)state;
-	for (size_t i = 0; i < XR_COUNT(lines); i++) {
+	for (size_t turn = 0; turn < XR_COUNT(targets) * XR_COUNT(lines); turn++) {
+		struct xr_sequence *sequence = xr_sequence_new(arena, targets[turn / XR_COUNT(lines)]);
+		size_t i = turn % XR_COUNT(lines);
+
 		for (size_t at = 0; lines[i][at]; at++) {
 			for (size_t slip = 0; slip < sizeof("()[]:=+-@/%$\\\". \xff"); slip++) {
 				char *line = xr_strdup(arena, lines[i]);
@@ -399,7 +404,8 @@ static void test_damaged_lines(void **state)
 			}
 		}
 	}
-	xr_target_close(target);
+	for (size_t i = 0; i < XR_COUNT(targets); i++)
+		xr_target_close(targets[i]);
 }
 
 int main(void)
