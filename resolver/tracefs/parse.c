@@ -149,6 +149,8 @@ enum xr_code xr_parse_definition(struct xr_arena *arena, struct xr_target *targe
 			parse(&parser);
 	}
 	*out = parser.verdict;
+	/* A fault may lie in what the kernel expands a word to, which is longer. */
+	out->column = (unsigned)XR_MIN((size_t)out->column, strlen(text) + 1);
 	return parser.code;
 }
 
