@@ -74,7 +74,7 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_LONG_LINES] = { NULL, "fetch_bitfield_u8", BY_RELEASE(3, 0) },
 	/* Nothing shows it, but no stable tree took it before the check for unique names. */
 	[XR_FEATURE_COUNTS_NAMES_END] = { NULL, "count_mod_symbols", .message = "The symbol is not unique",
-					  SINCE(5, 10) },
+					  SINCE(5, 19) },
 	[XR_FEATURE_WAITS_FOR_TRACEPOINT] = { NULL, "__tracepoint_probe_module_cb", BY_RELEASE(6, 12) },
 	[XR_FEATURE_FPROBE_ON_GRAPH] = { NULL, "fprobe_fgraph_entry", BY_RELEASE(6, 14), .decisive = true },
 	[XR_FEATURE_FPROBE_MATCHES_KALLSYMS] = { NULL, "filter_match_callback", BY_RELEASE(6, 14), .decisive = true },
@@ -117,6 +117,7 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_KEEPS_LLVM_SUFFIX] = { .retired = "cleanup_symbol_name", BY_RELEASE(6, 12) },
 	[XR_FEATURE_LISTS_TABLE_BOUNDS] = { SINCE(6, 12) },
 
+	[XR_FEATURE_WAITS_AT_ANY_ADDRESS] = { NULL, "arch_adjust_kprobe_addr", BY_RELEASE(5, 18) },
 	[XR_FEATURE_NOTRACE_OPTION] = { BY_RELEASE(4, 19) },
 	[XR_FEATURE_BANS_PARTS] = { BY_RELEASE(5, 1) },
 	[XR_FEATURE_SLOTS_ON_DEMAND] = { .retired = "kprobes_insn_page", BY_RELEASE(6, 12) },

@@ -84,6 +84,7 @@ enum xr_feature {
 	XR_FEATURE_LISTS_TABLE_BOUNDS,	    /* __start_* and __stop_*, even without KALLSYMS_ALL */
 
 	/* Places and instructions */
+	XR_FEATURE_WAITS_AT_ANY_ADDRESS,    /* one that no symbol holds is taken, as if a module would bring it */
 	XR_FEATURE_NOTRACE_OPTION,	    /* CONFIG_KPROBE_EVENTS_ON_NOTRACE exists */
 	XR_FEATURE_BANS_PARTS,		    /* the blacklisting of foo extends to foo.cold */
 	XR_FEATURE_SLOTS_ON_DEMAND,	    /* s390: the probes in vmlinux are not limited to one page of slots */

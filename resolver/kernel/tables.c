@@ -133,8 +133,11 @@ static size_t fitness(const struct xr_table_contents *contents)
 		/* A small number that is no address, read as a relative one, points back at the table. */
 		hits += address - contents->address > contents->bytes.size && is_code(contents->object, address);
 	}
-	/* In a table of one entry, only its size tells layouts apart. */
-	return hits * SAMPLE / XR_MAX(count, (size_t)1) / (contents->bytes.size % contents->entry_size ? 2 : 1);
+	/* In a short table only its size may tell layouts apart. That proves little: the last entry can lack padding.
+	 */
+	bool is_ragged = count < FEWEST_TO_DOUBT && contents->bytes.size % contents->entry_size;
+
+	return hits * SAMPLE / XR_MAX(count, (size_t)1) / (is_ragged ? 2 : 1);
 }
 
 static void choose_layout(struct xr_table_contents *contents, const struct layout *layouts)

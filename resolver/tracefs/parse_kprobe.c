@@ -243,8 +243,10 @@ static bool parse_bare_address(struct xr_parser *parser, struct place *place)
 						   place->address)) ||
 	    !xr_parse_arguments(parser))
 		return false;
-	if (!place->address)
-		return xr_parser_rejects(parser, XR_REASON_NOT_TEXT, place->column, "there is no code at address 0");
+	if (!place->address ||
+	    (place->address < FIRST_PAGE && !xr_kernel_follows(parser->target, XR_FEATURE_WAITS_AT_ANY_ADDRESS)))
+		return xr_parser_rejects(parser, XR_REASON_NOT_TEXT, place->column,
+					 "there is no code at address %" PRIu64, place->address);
 	if (place->address < FIRST_PAGE)
 		return xr_parser_says(
 			parser, XR_UNSAFE, XR_REASON_NOT_TEXT, place->column,

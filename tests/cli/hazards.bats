@@ -223,6 +223,11 @@ odd_kernel() {
     odd_kernel 'char *bug_addr; int more[6];' 0
     xr 0 lint -k vmlinux - <<<'p f9+20'
     output_matches '^1 unknown undecodable .*__bug_table'
+    odd_kernel 'char *bug_addr; int more[2];' 0
+    llvm-objcopy-19 --dump-section __bug_table=table vmlinux
+    truncate -s -4 table # as when the last entry is not padded
+    llvm-objcopy-19 --update-section __bug_table=table vmlinux
+    xr 1 lint -k vmlinux - <<<'p f9+20'
     odd_kernel 'char *bug_addr; int more[2];' 8
     xr 0 lint -k vmlinux - <<<'p f9+21'
     output_matches '^1 unknown undecodable .*__mcount_loc'
