@@ -171,15 +171,17 @@ def test_a_return_address_is_put_on_its_call(kernel: Kernel, boot: Boot) -> None
     assert any(place["return"] and place["frames"][-1]["function"] == module_of(kernel).caller for place in frames if place["module"])
 
 
-def test_a_warning_is_on_the_line_that_it_names(boot: Boot) -> None:
+def test_a_warning_is_on_the_line_that_it_names(kernel: Kernel, boot: Boot) -> None:
     line = next(line for line in boot.lines if "WARNING:" in line["text"] and "vmalloc.c" in line["text"])
     named = re.search(r"mm/vmalloc\.c:(\d+)", line["text"])
     assert named
     if line["places"][0]["module"]:
         pytest.skip("vfree ends in a jump to the warning, which so names its caller")
     counters = [line, *(other for other in boot.lines[line["line"]:line["line"] + 8] if "PSW" in other["text"])]
+    # Of a macro's two lines, clang's __LINE__ is the second and its DWARF has the first.
+    want = ("vmalloc.c", int(named[1]) - kernel.has("CC_IS_CLANG"))
     for counter in counters:
-        assert ("vmalloc.c", int(named[1])) in [frame[1:] for frame in chain(counter["places"][0])], counter
+        assert want in [frame[1:] for frame in chain(counter["places"][0])], counter
 
 
 def test_raw_addresses_follow_kaslr(kernel: Kernel, boot: Boot, figure: Callable[[str, object], None]) -> None:
