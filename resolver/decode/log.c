@@ -247,12 +247,10 @@ static enum xr_code find_symbol(struct xr_log *log, struct xr_arena *arena, stru
 	if (printed->size ? printed->number > printed->size
 			  : printed->ends_line && log->boot.prints_sizes && strstr(printed->text, "+0"))
 		place->problem = XR_PLACE_DAMAGED;
-	else if (is_generated(printed))
+	else if (is_generated(printed) || (object && !object->symtab->has_addresses))
 		place->problem = XR_PLACE_NOT_CODE;
 	else if (!object)
 		place->problem = XR_PLACE_UNKNOWN_MODULE;
-	else if (!object->symtab->has_addresses)
-		place->problem = XR_PLACE_NOT_CODE;
 	else
 		choose_symbol(log, arena, object, place);
 	if (object && printed->build_id && xr_build_id_differs(object, printed->build_id))

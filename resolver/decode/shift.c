@@ -110,6 +110,14 @@ static struct xr_shift shift_from_saved_boot(const struct xr_target *target, uin
 	return (struct xr_shift){ true, narrowed(target->arch, image_start - (text - text % IMAGE_ALIGNMENT)) };
 }
 
+/* x86 says so unless its memory is randomized too, which i386's never is, however far the kernel was moved. */
+static bool means_disabled(const struct xr_target *target)
+{
+	const struct xr_symtab *tab = target->main ? target->main->symtab : NULL;
+
+	return !tab || !xr_symtab_find(tab, "kaslr_get_random_long") || xr_symtab_find(tab, "kernel_randomize_memory");
+}
+
 bool xr_shift_of_panic(const struct xr_address_space *space, const char *line, struct xr_shift *out)
 {
 	static const char usual[] = "Kernel Offset: ", mips[] = "Kernel relocated by ";
@@ -129,7 +137,7 @@ bool xr_shift_of_panic(const struct xr_address_space *space, const char *line, s
 	if (!at || !xr_starts_with(at, usual))
 		return false;
 	at += strlen(usual);
-	if (!xr_starts_with(at, "disabled") && !read_hex(&at, " from ", &offset))
+	if (xr_starts_with(at, "disabled") ? !means_disabled(target) : !read_hex(&at, " from ", &offset))
 		return true;
 	if (!has_saved_symbols_alone(target))
 		*out = (struct xr_shift){ true, offset };

@@ -218,6 +218,9 @@ enum xr_code xr_dwarf_position_at(struct xr_dwarf *dwarf, uint64_t address, stru
 	if (!cache->address_index)
 		XR_TRY(xr_dwarf_expect_addresses(dwarf, &(xr_addresses){ &address, 1, 1 }, err));
 	const struct xr_address_index *index = cache->address_index;
+
+	if (!index)
+		return XR_OK;
 	size_t above = XR_LOWER_BOUND(&index->rows, address, address + 1);
 
 	if (above) {

@@ -2,8 +2,6 @@
 #include "listing/append.h"
 #include "listing/listing.h"
 
-#include <inttypes.h>
-
 static const char indent[] = "        ";
 
 static size_t length_without_ending(const struct xr_log_line *line)
@@ -67,8 +65,11 @@ static void write_symbol(struct writer *writer, const struct xr_log_place *place
 	const struct xr_spot *spot = &place->spot;
 
 	start_added_line(writer, place->printed.is_unreliable);
-	xr_text_format(writer->out, "%s is %s+0x%" PRIx64, xr_escaped(writer->arena, place->printed.text),
-		       xr_escaped(writer->arena, spot->symbol->name), spot->address - spot->symbol->address);
+	xr_text_add_escaped(writer->out, place->printed.text);
+	xr_text_add(writer->out, " is ");
+	xr_text_add_escaped(writer->out, spot->symbol->name);
+	xr_text_add(writer->out, "+0x");
+	xr_text_add_number(writer->out, spot->address - spot->symbol->address, 16);
 	if (spot->object->kind == XR_OBJECT_MODULE)
 		xr_text_format(writer->out, " [%s]", xr_escaped(writer->arena, spot->object->name));
 }

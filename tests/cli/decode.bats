@@ -187,6 +187,9 @@ decodes() {
     decodes 0 " [<${AT#0x}>]" "Kernel Offset: disabled"
     assert_equal "$(added)" "$ON_CALL"
     xr 2 decode vmlinux --kaslr-offset 12345 log
+    llvm-objcopy-19 --redefine-sym innocent=kaslr_get_random_long vmlinux # as on i386, which says so though it was moved
+    decodes 0 " [<${AT#0x}>]" "Kernel Offset: disabled"
+    assert_equal "$(added)" ""
 }
 
 @test "a trace fails under an offset that leaves its addresses after no calls" {

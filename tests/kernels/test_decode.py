@@ -15,7 +15,8 @@ import pytest
 from harness import TOOLS, Kernel, tool, xresolve
 
 PROBES = """\
-?connect=tcp_connect port=sk->__sk_common.skc_dport to=sk->__sk_common.skc_daddr end=sk->sk_destruct own=sk->sk_destruct:symbol
+?connect=tcp_connect port=sk->__sk_common.skc_dport to=sk->__sk_common.skc_daddr end=sk->sk_destruct \
+own=sk->sk_destruct:symbol
 ?drop=sk_skb_reason_drop reason || drop=kfree_skb_reason reason
 opened=do_sys_openat2%return $retval
 ?absent=security_task_kill cred user=cred->uid.val
@@ -90,13 +91,14 @@ class Boot:
 def boot(kernel: Kernel, tmp_path_factory: pytest.TempPathFactory) -> Boot:
     module, folder = module_of(kernel), tmp_path_factory.mktemp("decode")
     probes, console = folder / "probes", folder / "console"
-    files: list[str | Path] = [kernel.vmlinux, "--with", kernel.module(module.name), "--with", kernel.debug_module(module.name)]
+    files: list[str | Path] = [kernel.vmlinux, "--with", kernel.module(module.name),
+                               "--with", kernel.debug_module(module.name)]
     probes.write_text(PROBES.format(module=module))
     definitions = xresolve(*files, "-f", probes, status=(0, 1)).stdout
     modules = [f"--file={miswired(kernel, callee, folder)}:/{callee}.ko" for callee in ("vfree", "panic")]
     done = subprocess.run([TOOLS / "boot-probes", kernel.folder, "-", f"--module={module.name}", *modules,
-                           f"--run={WORKLOAD.format(module=module)}", f"--save-console={console}"], input=definitions, capture_output=True, text=True,
-                          errors="replace", check=False)
+                           f"--run={WORKLOAD.format(module=module)}", f"--save-console={console}"],
+                          input=definitions, capture_output=True, text=True, errors="replace", check=False)
     assert "Kernel panic" in done.stderr, done.stderr
     booted = Boot(files, console.read_text(errors="replace"), [])
     booted.lines = booted.decode(booted.text, "-f", probes)
@@ -116,7 +118,7 @@ def chain(place: Line) -> Chain:
 
 def laid_out(module: Path, folder: Path) -> Path:
     """With an address for each section of code: they all start at 0, and llvm-symbolizer would confuse them."""
-    data = bytearray(module.read_bytes().replace(b".debug_aranges\0", b".debug_ignored\0"))  # it would not relocate them
+    data = bytearray(module.read_bytes().replace(b".debug_aranges\0", b".debug_ignored\0"))  # read unrelocated
     order, word = "<>"[data[5] - 1], "IQ"[data[4] - 1]
     *_, table, _, _, _, _, size, count = struct.unpack_from(f"{order}16xHHI3{word}I5H", data)
     for index in range(count):
@@ -168,7 +170,8 @@ def test_a_return_address_is_put_on_its_call(kernel: Kernel, boot: Boot) -> None
     frames = [place for line in boot.lines for place in line["places"] if place["reliable"] and "problem" not in place]
     for name in ("dummy_setup", "alloc_netdev_mqs", "do_one_initcall", "do_init_module"):
         assert {place["return"] for place in frames if place["symbol"].lstrip(".") == name} <= {True}, name
-    assert any(place["return"] and place["frames"][-1]["function"] == module_of(kernel).caller for place in frames if place["module"])
+    assert any(place["return"] and place["frames"][-1]["function"] == module_of(kernel).caller
+               for place in frames if place["module"])
 
 
 def test_a_warning_is_on_the_line_that_it_names(kernel: Kernel, boot: Boot) -> None:
@@ -197,11 +200,14 @@ def test_raw_addresses_follow_kaslr(kernel: Kernel, boot: Boot, figure: Callable
         pytest.skip("this kernel's tracer prints no frame of vmlinux")
     raw = "".join(f" [<{address}>]\n" for address, _ in pairs)
     want = [chain(line["places"][0]) for _, line in pairs]
-    sources: dict[str, tuple[str, list[str]]] = {"option": ("", [f"--kaslr-offset={shift:#x}"]), "frame": (pairs[0][1]["text"] + "\n", [])}
-    if panic := re.search(r".*Kernel (Offset: .*|relocated by \w+000\s*)\n", boot.text):
+    sources: dict[str, tuple[str, list[str]]] = {"option": ("", [f"--kaslr-offset={shift:#x}"]),
+                                                 "frame": (pairs[0][1]["text"] + "\n", [])}
+    panic = re.search(r".*Kernel (?:Offset:|relocated by) (\w+).*\n", boot.text)
+    if panic and int(panic[1].replace("disabled", "0"), 16) == shift:
         sources["panic"] = (panic[0], [])
-    elif hashed := re.search(r".*Kernel relocated by .*\n", boot.text):
-        raw += hashed[0]  # MIPS may print it as a hashed pointer, which must count for nothing
+    elif panic:  # MIPS hashes it, and i386 denies it: these must count for nothing
+        assert kernel.arch in ("mips64el", "mips", "i386")
+        raw += panic[0]
     figure("sources of the offset", ", ".join(sources))
     for name, (after, options) in sources.items():
         assert [chain(line["places"][0]) for line in boot.decode(raw + after, *options)[:len(pairs)]] == want, name
@@ -214,7 +220,8 @@ def test_values_are_shown_by_their_types(kernel: Kernel, boot: Boot) -> None:
         pytest.skip("this kernel records no values for kprobes")
     assert "-ENOENT" in [values["arg1"]["meaning"] for values in boot.values("opened__return")]
     if kernel.has("SECURITY"):
-        assert [(values["cred"]["stale"], values["user"]["stale"]) for values in boot.values("absent")] == [(False, True)]
+        (absent,) = boot.values("absent")
+        assert (absent["cred"]["stale"], absent["user"]["stale"]) == (False, True)
     if not kernel.has("INET"):
         return
     (connect,) = boot.values("connect")
@@ -228,7 +235,9 @@ def test_a_log_of_another_build_fails(kernel: Kernel, boot: Boot) -> None:
     frames = next(f"{line}\n" for line in boot.text.splitlines() if "do_one_initcall+" in line)
     heading = next(line for line in boot.text.splitlines() if " Comm: " in line)
     banner = next(line for line in boot.text.splitlines() if "Linux version" in line)
-    for text in (banner.replace(" #", " #9") + "\n" + frames, heading.replace(kernel.release, kernel.release + "+") + "\n" + frames,
+    for text in (banner.replace(" #", " #9") + "\n" + frames,
+                 heading.replace(kernel.release, kernel.release + "+") + "\n" + frames,
                  frames + re.sub(r"(do_one_initcall\+\w+/0x)", r"\g<1>1", frames)):
-        places = [place for line in boot.decode(text, status=1) for place in line["places"] if "do_one_initcall" in place["text"]]
+        places = [place for line in boot.decode(text, status=1) for place in line["places"]
+                  if "do_one_initcall" in place["text"]]
         assert {place.get("problem") for place in places} == {"other-build"}, text
