@@ -147,3 +147,11 @@ const char *xr_kernel_arch_shown_by(bool (*has_symbol)(const void *context, cons
 			return abis[i]->kernel_arch;
 	return NULL;
 }
+
+bool xr_symbols_show_narrow_kernel(bool (*has_symbol)(const void *context, const char *name), const void *context)
+{
+	for (size_t i = 0; i < XR_COUNT(abis); i++)
+		if (abis[i]->wide_witness && has_symbol(context, abis[i]->kernel_witness))
+			return !has_symbol(context, abis[i]->wide_witness);
+	return false;
+}

@@ -179,6 +179,7 @@ struct xr_abi {
 	const char *swapped_name;	     /* in the other byte order; NULL if there is none */
 	const char *kernel_arch;	     /* the folder in the kernel's arch/ */
 	const char *kernel_witness;	     /* a symbol that kernels from that folder have, and no others */
+	const char *wide_witness;	     /* one that only its 64-bit kernels have, if 16 digits do not show that */
 	const struct xr_spelling *spellings; /* all that --arch takes, those above too; ends with NULL */
 	uint16_t machine;
 	/* Tells ABIs of one machine and word size apart. NULL: any header will do. */
@@ -269,3 +270,5 @@ bool xr_arch_has_name(struct xr_arch arch, const char *name);
 const char *xr_arch_names(struct xr_arena *arena);
 /* The kernel_arch that a list of a kernel's symbols gives away, or NULL. */
 const char *xr_kernel_arch_shown_by(bool (*has_symbol)(const void *context, const char *name), const void *context);
+/* Whether they are those of a 32-bit kernel whose addresses tools print sign-extended. */
+bool xr_symbols_show_narrow_kernel(bool (*has_symbol)(const void *context, const char *name), const void *context);

@@ -136,6 +136,7 @@ const struct xr_abi xr_abi_mips32 = {
 const struct xr_abi xr_abi_mips64 = {
 	MIPS_FIELDS,
 	.name = "mips64",
+	.wide_witness = "handle_sys64",
 	.swapped_name = "mips64el",
 	.spellings = n64_spellings,
 	.word_size = 8,

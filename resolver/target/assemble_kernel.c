@@ -37,25 +37,48 @@ static const char *describe_hints(struct xr_arch_hints hints)
 	return hints.word_size == 8 ? "has 64-bit addresses" : "has 32-bit addresses";
 }
 
+static bool map_has(const void *rows, const char *name)
+{
+	XR_EACH (row, (const xr_symbol_list *)rows)
+		if (xr_equal(row->name, name))
+			return true;
+	return false;
+}
+
+/* The rows are searched only where a name leaves the word size open, as "mips" does. */
+static struct xr_arch_hints hints_of(const struct xr_target *target, const struct xr_symbol_map *map)
+{
+	struct xr_arch_hints hints = map->hints;
+	struct xr_arch named;
+
+	if (target->arch.abi ||
+	    (target->opts.arch && xr_arch_from_name(target->opts.arch, hints, &named) && !named.abi->wide_witness))
+		return hints;
+	if (xr_symbols_show_narrow_kernel(map_has, &map->kernel))
+		hints.word_size = 4;
+	return hints;
+}
+
 static enum xr_code settle_arch_of_map(struct xr_target *target, const struct xr_symbol_map *map, struct xr_error *err)
 {
-	struct xr_arch arch = target->arch.abi ? target->arch : arch_of_config(target, map->hints);
+	struct xr_arch_hints hints = hints_of(target, map);
+	struct xr_arch arch = target->arch.abi ? target->arch : arch_of_config(target, hints);
 
 	if (!target->arch.abi && arch.abi)
 		XR_TRY(xr_agree_on_arch(target, arch, target->config_file, err));
 	if (target->arch.abi) {
-		if (xr_arch_from_name(xr_arch_name(target->arch), map->hints, &arch))
+		if (xr_arch_from_name(xr_arch_name(target->arch), hints, &arch))
 			return XR_OK;
-		return xr_fail(err, XR_E_MISMATCH, map->name, "this map %s, but %s is for %s",
-			       describe_hints(map->hints), target->arch_file, xr_arch_name(target->arch));
+		return xr_fail(err, XR_E_MISMATCH, map->name, "this map %s, but %s is for %s", describe_hints(hints),
+			       target->arch_file, xr_arch_name(target->arch));
 	}
 	if (!target->opts.arch)
 		return xr_fail(err, XR_E_USAGE, map->name,
 			       "a symbol map does not say its architecture; add --arch with one of %s",
 			       xr_arch_names(target->arena));
-	if (!xr_arch_from_name(target->opts.arch, map->hints, &arch))
-		return xr_fail(err, XR_E_MISMATCH, map->name, "this map %s, but --arch says %s",
-			       describe_hints(map->hints), target->opts.arch);
+	if (!xr_arch_from_name(target->opts.arch, hints, &arch))
+		return xr_fail(err, XR_E_MISMATCH, map->name, "this map %s, but --arch says %s", describe_hints(hints),
+			       target->opts.arch);
 	return xr_agree_on_arch(target, arch, "--arch", err);
 }
 
