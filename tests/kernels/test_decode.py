@@ -99,7 +99,7 @@ def boot(kernel: Kernel, tmp_path_factory: pytest.TempPathFactory) -> Boot:
     done = subprocess.run([TOOLS / "boot-probes", kernel.folder, "-", f"--module={module.name}", *modules,
                            f"--run={WORKLOAD.format(module=module)}", f"--save-console={console}"],
                           input=definitions, capture_output=True, text=True, errors="replace", check=False)
-    assert "Kernel panic" in done.stderr, done.stderr
+    assert "the kernel crashed" in done.stderr, done.stderr
     booted = Boot(files, console.read_text(errors="replace"), [])
     booted.lines = booted.decode(booted.text, "-f", probes)
     return booted
