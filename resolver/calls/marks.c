@@ -5,6 +5,7 @@
  * A mark takes no room, so one at the end of a block has the address of the label that follows. The table does not
  * say which side of the label it is on; what else leads there has to.
  */
+#include "arch/idioms.h"
 #include "base/search.h"
 #include "calls/effects.h"
 #include "calls/study.h"
@@ -420,6 +421,9 @@ static void post_mark(struct xr_study *study, const struct mark *mark, const xr_
 	}
 	if (doubt && xr_may_move(study, cut.count > 0, doubt))
 		xr_add_posts(study, &cut, mark->copy);
+	else if (study->freedom == XR_MAY_MOVE && body->object->kind == XR_OBJECT_USER &&
+		 body->object->arch.abi->idioms->shuns_branches)
+		xr_add_posts(study, &(xr_steps){ &step, 1, 1 }, mark->copy);
 	else
 		xr_add_post(study, step, mark->copy);
 }
