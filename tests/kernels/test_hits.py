@@ -65,6 +65,14 @@ def expected(probe: Probe, output: list[str]) -> int:
     return int(calls) - int(thrown) * probe.is_return
 
 
+def is_on_relative_branch(binary: Path, line: str) -> bool:
+    """Under QEMU, an s390x program dies of SIGILL when a relative branch that has a probe is taken."""
+    at = int(line.split()[1].rpartition(":")[2])
+    code = binary.read_bytes()[at:at + 6]
+    return ((code[0], code[1] & 0xf) in {(0xa7, 4), (0xa7, 6), (0xa7, 7), (0xc0, 4)}
+            or (code[0] == 0xec and code[5] in {0x64, 0x65, 0x76, 0x77, 0x7c, 0x7d, 0x7e, 0x7f}))
+
+
 def event_of(line: str) -> str:
     return line.split()[0].partition(":")[2]
 
@@ -74,6 +82,12 @@ def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figur
     built = build_all(kernel.arch, seed, tmp_path)
     probes = [probe for binary, functions in built.items() for probe in resolve(kernel, binary, functions)]
     passed = [probe for probe in probes if probe.passes]
+    passing = len(passed)
+    figure("specs that exit 0", passing)
+    if kernel.arch == "s390x":
+        binaries = {binary.name: binary for binary in built}
+        passed = [probe for probe in passed
+                  if not any(is_on_relative_branch(binaries[probe.program], line) for line in probe.lines)]
 
     # The copies in /plain are other files, so no probe touches them.
     files = {f"{folder}/{binary.name}": binary for binary in built for folder in ("", "/plain")}
@@ -95,9 +109,10 @@ def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figur
     counts = [(probe, sum(hits[event] for event in set(map(event_of, probe.lines))), expected(probe, output))
               for probe in passed]
     figure("specs", len(probes))
-    figure("specs that exit 0", len(passed))
+    figure("specs that were probed", len(passed))
     figure("calls and returns counted", sum(want for _, _, want in counts))
     assert [f"{probe.spec} ({probe.function.shape}): {got} hits for {want}"
             for probe, got, want in counts if got != want] == []
     assert len(probes) * len(TRIPLES) >= 2000
-    assert 4 * len(passed) >= 3 * len(probes)
+    assert 4 * passing >= 3 * len(probes)
+    assert 20 * len(passed) >= 19 * passing
