@@ -34,7 +34,7 @@ cat /proc/version; grep -v 'opened.*=[0-9]' trace; head -n 2000 /proc/kallsyms |
 rmmod {module.name}; dmesg -n 8
 insmod /vfree.ko; rmmod {module.name}; insmod /panic.ko
 """
-FRAME = re.compile(r"([\w.]+)\+0x(\w+)/0x(\w+)(?: \[(\w+)\])?")
+FRAME = re.compile(r"(?<!['\w.])([\w.]+)\+0x(\w+)/0x(\w+)(?: \[(\w+)\])?")
 # The kernel's own words for an address that is no return address.
 COUNTER = re.compile(r"RIP:|EIP:|pc :|PC is at|NIP |epc *:|ERA:|\(P\)|: \w+: \((?!.*<-)")
 
@@ -112,6 +112,11 @@ def symbolized(file: Path, addresses: list[int]) -> list[Chain]:
             for answer in map(json.loads, answers.splitlines())]
 
 
+def narrowed(kernel: Kernel, address: int) -> int:
+    """A 32-bit MIPS map has its addresses sign-extended."""
+    return address & 0xffffffff if kernel.arch == "mips" else address
+
+
 def chain(place: Line) -> Chain:
     return [(frame["function"], Path(frame["file"] or "").name, frame["line"] or 0) for frame in place["frames"]]
 
@@ -140,9 +145,9 @@ def test_frames_agree_with_llvm_symbolizer(kernel: Kernel, boot: Boot, tmp_path:
     module = module_of(kernel)
     placed = laid_out(kernel.debug_module(module.name), tmp_path)
     module_rows = [row.split() for row in tool("llvm-nm-19", "--defined-only", placed).splitlines()]
-    files = {None: (kernel.vmlinux, [(address, name) for address, _, name in kernel.symbols]),
+    files = {None: (kernel.vmlinux, [(narrowed(kernel, address), name) for address, _, name in kernel.symbols]),
              module.name: (placed, [(int(row[0], 16), row[-1]) for row in module_rows])}
-    step = 8 if kernel.arch == "mips64el" else 1  # over the delay slot too
+    step = 8 if kernel.arch.startswith("mips") else 1  # over the delay slot too
     compared = Counter[str | None]()
     for owner, (file, symbols) in files.items():
         uses, starts = Counter(name for _, name in symbols), {name: address for address, name in symbols}
@@ -180,6 +185,8 @@ def test_a_warning_is_on_the_line_that_it_names(kernel: Kernel, boot: Boot) -> N
     assert named
     if line["places"][0]["module"]:
         pytest.skip("vfree ends in a jump to the warning, which so names its caller")
+    if line["places"][0]["return"] and kernel.has("CC_OPTIMIZE_FOR_SIZE"):
+        pytest.skip("two warnings may share one call, which has the line of only one")
     counters = [line, *(other for other in boot.lines[line["line"]:line["line"] + 8] if "PSW" in other["text"])]
     # Of a macro's two lines, clang's __LINE__ is the second and its DWARF has the first.
     want = ("vmalloc.c", int(named[1]) - kernel.has("CC_IS_CLANG"))
@@ -191,7 +198,7 @@ def test_raw_addresses_follow_kaslr(kernel: Kernel, boot: Boot, figure: Callable
     """The trace again, as a kernel without kallsyms would print it."""
     running = re.search(r"(?m)^(\w+) T _stext", boot.text)
     assert running
-    shift = int(running[1], 16) - kernel.text.start
+    shift = int(running[1], 16) - narrowed(kernel, kernel.text.start)
     figure("KASLR offset", hex(shift))
     pairs = [(found[1], line) for line in boot.lines
              if (found := re.search(r"\+\w+/\w+ <(\w+)>", line["text"])) and line["places"][0].get("return")
