@@ -90,7 +90,8 @@ class Kernel:
     def symbols(self) -> list[tuple[int, str, str]]:
         """The address, type and name in each row of System.map."""
         rows = map(str.split, self.system_map.read_text().splitlines())
-        return [(int(row[0], 16), row[1], row[2]) for row in rows if len(row) == 3]
+        digits = 8 if self.arch == "mips" else 16  # whose addresses are sign-extended there
+        return [(int(row[0][-digits:], 16), row[1], row[2]) for row in rows if len(row) == 3]
 
     @cached_property
     def text(self) -> range:
