@@ -14,7 +14,7 @@ static enum xr_code require_text_format(const struct xr_run *run, const char *co
 /* The places that are listed are right, but the main job would refuse them all as things stand. */
 static void warn_of_missing_parameter(struct xr_run *run)
 {
-	struct xr_verdict verdict = xr_judge_parameters(run->arena, run->target);
+	struct xr_verdict verdict = xr_judge_parameters(run->target);
 
 	if (verdict.text)
 		xr_say(run->messages, XR_WARNING, "%s", verdict.text);

@@ -97,13 +97,10 @@ static const char *obstacle(struct xr_run *run)
 					       : NULL;
 }
 
-/* The key that sets a parameter which makes the probes safe; NULL if none is needed, or none can. */
+/* The key that sets a parameter which makes the probes safe; NULL if none is needed. */
 static const char *parameter_key(struct xr_run *run)
 {
-	const struct xr_parameter *missing = xr_missing_parameter(run->target);
-
-	return missing && !missing->is_early ? xr_format(run->arena, "kernel.%s = %s\n", missing->name, missing->value)
-					     : NULL;
+	return xr_lacks_parameter(run->target) ? "kernel." XR_SAFE_PARAMETER " = 0\n" : NULL;
 }
 
 static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites)

@@ -33,9 +33,7 @@ static const char *obstacle(struct xr_run *run)
 /* A parameter that makes the probes safe comes first, where cutting the line short cannot lose it. */
 static const char *beginning(struct xr_run *run)
 {
-	const struct xr_parameter *missing = xr_missing_parameter(run->target);
-
-	return missing ? xr_format(run->arena, "%s " PARAMETER, xr_parameter_text(run->arena, missing)) : PARAMETER;
+	return xr_lacks_parameter(run->target) ? XR_SAFE_PARAMETER "=0 " PARAMETER : PARAMETER;
 }
 
 static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites)

@@ -80,17 +80,11 @@ static void guard_kernel(struct script *script)
 /* Whatever --cmdline said, since this is the device's own word. */
 static void guard_parameter(struct script *script)
 {
-	const struct xr_parameter *needed = xr_needed_parameter(script->run->target);
-
-	if (needed)
-		xr_text_format(&script->binary_checks,
-			       "\tcase $(cat \"$root/sys/module/rcutree/parameters/use_softirq\" 2>/dev/null):\" $(cat "
-			       "\"$root/proc/cmdline\") \" in\n"
-			       "\tN:* | *' threadirqs '*) ;;\n"
-			       "\t*) fail 'a kprobe can oops this kernel unless it is booted with %s; nothing was "
-			       "changed' ;;\n"
-			       "\tesac\n",
-			       xr_parameter_text(script->run->arena, needed));
+	if (xr_needs_parameter(script->run->target))
+		xr_text_add(&script->binary_checks,
+			    "\t[ \"$(cat \"$root/sys/module/rcutree/parameters/use_softirq\")\" = N ] ||\n"
+			    "\t\tfail 'a kprobe can oops this kernel unless it is booted with " XR_SAFE_PARAMETER
+			    "=0; nothing was changed'\n");
 }
 
 static const char *module_check(struct xr_arena *arena, const struct xr_object *module)

@@ -100,6 +100,7 @@ enum xr_feature {
 	/* Hazards */
 	XR_FEATURE_FLUSHES_IN_SOFTIRQ, /* an RCU callback clears the record of the running kprobe */
 	XR_FEATURE_TREE_RCU,
+	XR_FEATURE_EAGER_SOFTIRQS, /* an interrupt runs them even if ksoftirqd has been woken */
 
 	XR_FEATURE_COUNT,
 };

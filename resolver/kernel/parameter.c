@@ -1,14 +1,11 @@
 /*
  * MIPS steps a probed instruction with interrupts on. If a softirq frees a task just then, kprobe_flush_task()
  * clears the record of the running probe, and the step ends in a break that nothing owns.
+ * `threadirqs` is no cure: MIPS reads it before static keys work.
  */
 #include "kernel/parameter.h"
 
 #include "kernel/features.h"
-
-/* Either keeps RCU callbacks out of interrupts. Tiny RCU lacks the first, which costs less. */
-static const struct xr_parameter rcu_in_threads = { "rcutree.use_softirq", "0", false };
-static const struct xr_parameter all_in_threads = { "threadirqs", NULL, true };
 
 static bool is_built_with(struct xr_target *target, const char *option)
 {
@@ -50,7 +47,7 @@ static bool is_off(const char *value)
 	return *value && (strchr("0nNfF", *value) || (strchr("oO", *value) && value[1] && strchr("fF", value[1])));
 }
 
-static bool is_set(const char *line, const struct xr_parameter *parameter)
+static bool is_set(const char *line)
 {
 	XR_SCRATCH(scratch);
 	bool set = false;
@@ -61,48 +58,47 @@ static bool is_set(const char *line, const struct xr_parameter *parameter)
 
 		if (xr_equal(word, "__")) /* what follows -- is for init */
 			break;
-		if (length == strlen(parameter->name) && xr_starts_with(word, parameter->name))
-			set = !parameter->value || (word[length] && is_off(word + length + 1));
+		if (length == strlen(XR_SAFE_PARAMETER) && xr_starts_with(word, XR_SAFE_PARAMETER))
+			set = word[length] && is_off(word + length + 1);
 	}
 	return set;
 }
 
-const struct xr_parameter *xr_needed_parameter(struct xr_target *target)
+static bool has_fault(struct xr_target *target)
 {
 	if (xr_target_is_user(target) || !target->arch.abi->kprobes.steps_with_interrupts_on ||
 	    !xr_kernel_follows(target, XR_FEATURE_FLUSHES_IN_SOFTIRQ) || is_built_with(target, "PREEMPT_RT"))
-		return NULL;
-	return xr_kernel_follows(target, XR_FEATURE_TREE_RCU) ? &rcu_in_threads : &all_in_threads;
+		return false;
+	/* Within the kernel, tiny RCU wakes ksoftirqd for its callbacks. Older kernels then leave them to it. */
+	return xr_kernel_follows(target, XR_FEATURE_TREE_RCU) || xr_kernel_follows(target, XR_FEATURE_EAGER_SOFTIRQS);
 }
 
-const struct xr_parameter *xr_missing_parameter(struct xr_target *target)
+bool xr_needs_parameter(struct xr_target *target)
 {
-	const struct xr_parameter *needed = xr_needed_parameter(target);
+	return has_fault(target) && xr_kernel_follows(target, XR_FEATURE_TREE_RCU);
+}
 
-	if (!needed)
-		return NULL;
+bool xr_lacks_parameter(struct xr_target *target)
+{
+	if (!xr_needs_parameter(target))
+		return false;
 
 	XR_SCRATCH(scratch);
-	const char *line = command_line(scratch, target);
 
-	return is_set(line, needed) || is_set(line, &all_in_threads) ? NULL : needed;
+	return !is_set(command_line(scratch, target));
 }
 
-const char *xr_parameter_text(struct xr_arena *arena, const struct xr_parameter *parameter)
-{
-	return parameter->value ? xr_format(arena, "%s=%s", parameter->name, parameter->value) : parameter->name;
-}
+#define FAULT "this kernel oopses if an RCU callback interrupts a kprobe; "
 
-struct xr_verdict xr_judge_parameters(struct xr_arena *arena, struct xr_target *target)
+struct xr_verdict xr_judge_parameters(struct xr_target *target)
 {
-	const struct xr_parameter *missing = xr_missing_parameter(target);
+	struct xr_verdict unsafe = { .judgement = XR_UNSAFE, .reason = XR_REASON_BOOT_PARAMETER };
 
-	if (!missing ||
-	    (target->delivery != XR_AS_LINES && !(target->delivery == XR_IN_BOOTCONFIG && missing->is_early)))
-		return (struct xr_verdict){ 0 };
-	return xr_verdict_of(
-		arena, XR_UNSAFE, XR_REASON_BOOT_PARAMETER,
-		"this kernel oopses if an RCU callback interrupts a kprobe; boot it with %s and say so with "
-		"--cmdline, or use --format sh, which checks that",
-		xr_parameter_text(arena, missing));
+	if (has_fault(target) && !xr_needs_parameter(target))
+		unsafe.text =
+			FAULT "tiny RCU has no parameter against that, so build it with CONFIG_PREEMPT or CONFIG_SMP";
+	else if (target->delivery == XR_AS_LINES && xr_lacks_parameter(target))
+		unsafe.text = FAULT "boot it with " XR_SAFE_PARAMETER
+				    "=0 and say so with --cmdline, or use --format sh, which checks that";
+	return unsafe.text ? unsafe : (struct xr_verdict){ 0 };
 }

@@ -120,7 +120,7 @@ static bool parse(struct xr_parser *parser)
 	parser->definition->is_return = letter == rules->return_letter;
 	return xr_parser_needs(parser, rules->feature, head.column, rules->title) && rules->parse(parser) &&
 	       (parser->definition->place.kind != XR_EVENT_KPROBE ||
-		xr_parser_takes(parser, xr_judge_parameters(parser->arena, parser->target), 0));
+		xr_parser_takes(parser, xr_judge_parameters(parser->target), 0));
 }
 
 enum xr_code xr_parse_definition(struct xr_arena *arena, struct xr_target *target, const char *text,

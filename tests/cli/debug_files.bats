@@ -31,10 +31,10 @@ same_lines() {
 }
 
 @test "a big-endian module is inflated before it is relocated" {
-    xr 0 --cmdline threadirqs "$FIXTURES/mips64/demo.ko" demo_account
+    xr 0 --cmdline rcutree.use_softirq=0 "$FIXTURES/mips64/demo.ko" demo_account
     want=$output
     llvm-objcopy-19 --compress-debug-sections=zstd "$FIXTURES/mips64/demo.ko" demo.ko
-    xr 0 --cmdline threadirqs demo.ko demo_account
+    xr 0 --cmdline rcutree.use_softirq=0 demo.ko demo_account
     output_is "$want"
 }
 

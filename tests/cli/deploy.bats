@@ -234,18 +234,15 @@ few_rows() {
     mkdir -p root/sys/module/rcutree/parameters
     xr 0 --format sh -o script vmlinux vfs_read
     shellcheck script
-    echo 'quiet nothreadirqs' >root/proc/cmdline
     echo Y >root/sys/module/rcutree/parameters/use_softirq
     on_mock 1
     stderr_has rcutree.use_softirq=0
     defined_are
     echo N >root/sys/module/rcutree/parameters/use_softirq
     on_mock 0
+    defined_are 'p:probe/vfs_read vfs_read+0'
     rm -r root/sys/module
     on_mock 0 remove
-    echo 'quiet threadirqs' >root/proc/cmdline
-    on_mock 0
-    defined_are 'p:probe/vfs_read vfs_read+0'
 }
 
 @test "uprobes cannot be defined at boot" {

@@ -42,10 +42,10 @@ config_with() {
 
 @test "MIPS: the command line is read as the kernel reads it" {
     write_map 6.1.0 kprobe_flush_task rcu_gp_kthread
-    for line in "a $SAFE b" rcutree.use-softirq=n 'rcutree.use_softirq="off"' threadirqs "rcutree.use_softirq=1 $SAFE"; do
+    for line in "a $SAFE b" rcutree.use-softirq=n 'rcutree.use_softirq="off"' "rcutree.use_softirq=1 $SAFE"; do
         xr 0 --arch mips --cmdline "$line" System.map-6.1.0 vfs_read
     done
-    for line in "" rcutree.use_softirq rcutree.use_softirq=on "$SAFE rcutree.use_softirq=1" "x$SAFE" "-- $SAFE" "a=\"b $SAFE c\""; do
+    for line in "" threadirqs rcutree.use_softirq rcutree.use_softirq=on "$SAFE rcutree.use_softirq=1" "x$SAFE" "-- $SAFE" "a=\"b $SAFE c\""; do
         xr 1 --arch mips --cmdline "$line" System.map-6.1.0 vfs_read
     done
 }
@@ -73,7 +73,7 @@ config_with() {
     xr 0 --arch arm System.map-6.3.0 vfs_read
 }
 
-@test "MIPS: the formats for booting set the parameter, and tiny RCU takes another" {
+@test "MIPS: the formats for booting set the parameter, which tiny RCU lacks" {
     write_map 6.1.0 kprobe_flush_task rcu_gp_kthread
     xr 0 --arch mips --format cmdline System.map-6.1.0 vfs_read
     output_is "$SAFE kprobe_event=p:probe/vfs_read,vfs_read+0"
@@ -83,12 +83,11 @@ config_with() {
     assert_equal "${lines[0]}" "kernel.rcutree.use_softirq = 0"
 
     write_map 6.1.0 kprobe_flush_task
-    xr 1 --arch mips --cmdline $SAFE System.map-6.1.0 vfs_read
-    stderr_has "with threadirqs"
-    xr 0 --arch mips --format cmdline System.map-6.1.0 vfs_read
-    output_is "threadirqs kprobe_event=p:probe/vfs_read,vfs_read+0"
-    xr 1 --arch mips --format bootconfig System.map-6.1.0 vfs_read
+    xr 0 --arch mips System.map-6.1.0 vfs_read
+    write_map 6.6.0 kprobe_flush_task
+    xr 1 --arch mips --cmdline $SAFE --format cmdline System.map-6.6.0 vfs_read
     output_is
+    stderr_has "tiny RCU"
 }
 
 # thumb_kernel REGISTER: a vmlinux whose emulator of a push calls through this register.

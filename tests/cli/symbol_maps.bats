@@ -91,7 +91,7 @@ expect_clean_result() {
 
 @test "a 32-bit MIPS map means the same with its addresses sign-extended, as GNU nm prints them" {
     sed 's/^/ffffffff/' clean >wide
-    xr 0 --arch mips32el --cmdline threadirqs wide vfs_read t_show lo_ioctl+4 0xc0010004 0xffffffffc0010008
+    xr 0 --arch mips32el --cmdline rcutree.use_softirq=0 wide vfs_read t_show lo_ioctl+4 0xc0010004 0xffffffffc0010008
     assert_equal "$(cut -d' ' -f2 <<<"$output" | paste -sd' ')" \
         'vfs_read+0 _stext+32512 _stext+32768 loop:lo_ioctl+4 vfs_read+4 vfs_read+8'
     xr 0 where --arch mips32el wide 0xc0010004 0xffffffffc0010004

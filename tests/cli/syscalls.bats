@@ -119,9 +119,9 @@ words() {
 @test "a sign-extended map of a 32-bit MIPS kernel gets that ABI's calls" {
     write_map except_vec3_generic handle_sys sys_umount sys_oldumount
     sed -i 's/^/ffffffff/' System.map
-    xr 0 --arch mips --cmdline threadirqs System.map sys_umount
+    xr 0 --arch mips --cmdline rcutree.use_softirq=0 System.map sys_umount
     output_is 'p:probe/sys_umount sys_oldumount+0'
     sed -i 's/handle_sys$/handle_sys64/' System.map
-    xr 0 --arch mips --cmdline threadirqs System.map sys_umount
+    xr 0 --arch mips --cmdline rcutree.use_softirq=0 System.map sys_umount
     output_is 'p:probe/sys_umount sys_umount+0'
 }

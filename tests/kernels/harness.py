@@ -16,7 +16,7 @@ FIXTURES = Path(os.environ.get("XR_FIXTURES", ROOT / "build/fixtures"))
 XRESOLVE = Path(os.environ.get("XRESOLVE", BUILD / "xresolve"))
 # How many functions gdb and perf are asked about, since each takes them a second or more.
 PEER_SAMPLE = int(os.environ.get("XR_PEER_SAMPLE", "12"))
-MIPS_CMDLINE = "rcutree.use_softirq=0 threadirqs"  # boot-probes passes the one that a kernel needs
+MIPS_CMDLINE = "rcutree.use_softirq=0"  # as boot-probes passes it
 COMMANDS = ("check", "decode", "funcs", "info", "lines", "lint", "vars", "where")
 
 Word = str | Path

@@ -150,7 +150,7 @@ def test_modules_and_the_kernels_own_spelling(kernel, tmp_path):
     assert steps["stale"][0] == 3 and "module loop" in steps["stale"][1]
 
 
-@pytest.mark.kernels("mips64el", "mips")
+@pytest.mark.kernels("mips64el")
 def test_a_probe_outlives_tasks_being_freed(kernel):
     """This oopses the kernel within seconds, unless it boots with the parameter that xresolve names."""
     run = kernel.resolve(["vfs_read"], "--cmdline", "quiet", status=1)

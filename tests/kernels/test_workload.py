@@ -36,6 +36,7 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
     is_late = kernel.series >= (7, 0)
     short_name = "d_shortname.string" if is_late else "d_iname"
     pid_max = "pid_max=init_pid_ns.pid_max" if is_late else "pid_max"
+    renaming = "" if kernel.series < (5, 12) else "rd->"
     make_folder = "filename_mkdirat" if is_late else "do_mkdirat"
     folder_name = "name=pathname:ustring" if kernel.series < (5, 15) else "name->name:string@kernel"
     specs: dict[str, Values] = {
@@ -55,7 +56,7 @@ def expectations(kernel: Kernel, shell: int, child: int) -> dict[str, Values]:
         "vfs_read%return $retval": {"arg1": 321},
         f"chmod_common mode:u path->dentry->{NAME}": {"mode_u": {0o641, 0o100641}, "name": "known-file"},
         "chown_common user group": {"user": 1234, "group": 5678},
-        f"vfs_rename old=rd->old_dentry->{NAME} new=rd->new_dentry->{NAME}":
+        f"vfs_rename old={renaming}old_dentry->{NAME} new={renaming}new_dentry->{NAME}":
             {"old": "known-file", "new": "renamed-file"},
         "vfs_unlink dentry->d_inode->i_mode dentry->d_inode->i_uid.val dentry->d_inode->i_gid dentry->d_name.len":
             {"i_mode": 0o100641, "val": 1234, "i_gid": 5678, "len": 12},

@@ -114,6 +114,7 @@ static const struct {
 	{ ROW(ENTRY_REACHES_SITE), "6.12", "6.13", NULL },
 	{ ROW(SITES_OUT_OF_LINE), "6.12", "6.13", "ftrace_ool_stub_text_end" },
 	{ ROW(FLUSHES_IN_SOFTIRQ), "5.15", "5.16", NULL },
+	{ ROW(EAGER_SOFTIRQS), "6.4", "6.5", NULL },
 	{ ROW(TREE_RCU), NULL, NULL, "rcu_gp_kthread" },
 };
 
