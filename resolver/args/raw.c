@@ -165,10 +165,27 @@ static bool splice_true_word(struct xr_arg_scope *scope, const char **fetch, con
 	return true;
 }
 
+/* A system call's pointers are the user's, and some ABIs read nothing there without +u. */
+static const char *with_user_reads(struct xr_arg_scope *scope, const char *fetch)
+{
+	struct xr_text text = { .arena = scope->arena };
+
+	for (const char *at = fetch; *at; at++) {
+		xr_text_append(&text, at, 1);
+		if (strchr("+-", *at) && xr_is_digit(at[1]))
+			xr_text_add(&text, "u");
+	}
+	return xr_text_string(&text);
+}
+
 static bool settle_argument(struct xr_arg_scope *scope, const char **fetch)
 {
 	const char *start = strchr(*fetch, '"') ? NULL : strstr(*fetch, "$arg");
 
+	if (start && means_syscall(scope->site) && scope->arch.abi->separate_user_memory) {
+		*fetch = with_user_reads(scope, *fetch);
+		start = strstr(*fetch, "$arg");
+	}
 	if (start && is_misread_word(scope->site, start))
 		return splice_true_word(scope, fetch, start, start + strcspn(start, ")"));
 	return !start || check_changed_function(scope, start);
@@ -226,7 +243,8 @@ static bool settle_symbol(struct xr_arg_scope *scope, const char **fetch)
 
 static const char *older_type(struct xr_arg_scope *scope, const char *type)
 {
-	if (type && type[0] == 'x' && xr_is_digit(type[1]) && !xr_kernel_follows(scope->run->target, XR_FEATURE_HEX_TYPES))
+	if (type && type[0] == 'x' && xr_is_digit(type[1]) &&
+	    !xr_kernel_follows(scope->run->target, XR_FEATURE_HEX_TYPES))
 		return xr_format(scope->arena, "u%s", type + 1);
 	if (type && xr_starts_with(type, "ustring") && !scope->arch.abi->separate_user_memory &&
 	    !xr_kernel_follows(scope->run->target, XR_FEATURE_USER_ACCESS))

@@ -83,6 +83,8 @@ words() {
     words x86_64 'a=$arg2 $arg4 b=+8($arg2):u8 c=$arg2:string' \
         'a=+104(%di) +56(%di) b=+8(+104(%di)):u8 c=+0(+104(%di)):ustring'
     words s390x 'a=$arg3:u32 b=((char *)$arg2)[1]' 'a=+60(%r2):u32 b=+u1(+48(%r2)):x8'
+    words s390x 'a=+0($arg2):string b=+0(+8($arg2)):u32 c=+u4($arg2)' \
+        'a=+u0(+48(%r2)):string b=+u0(+u8(+48(%r2))):u32 c=+u4(+48(%r2))'
     words arm 'a=$arg2 b=$arg6' 'a=%r1 b=+4(%sp)'
     xr 1 "$FIXTURES/x86_64/vmlinux" 'sys_write $arg7'
     stderr_has 'write $arg1 to $arg6'
