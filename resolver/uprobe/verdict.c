@@ -145,7 +145,11 @@ static struct xr_verdict judge_instruction(const struct uprobe *probe)
 			probe->arena, XR_UNSAFE, XR_REASON_BAD_INSTRUCTION,
 			"a uprobe does not work on the instruction at %s (%s); the next one is at +%" PRIu64,
 			probe->name, instruction.refusal, offset + instruction.length);
-	return (struct xr_verdict){ .text = instruction.caution };
+	if (instruction.caution)
+		return xr_verdict_of(probe->arena, XR_UNKNOWN, XR_REASON_KERNEL_VERSION,
+				     "%s: %s, and the binary does not show its kernel", probe->name,
+				     instruction.caution);
+	return (struct xr_verdict){ 0 };
 }
 
 /* Where a function's entry takes no return probe, its exits may. */

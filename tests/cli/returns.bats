@@ -135,3 +135,11 @@ is_on_returns_of() {
     xr 1 "$EXITS" 'calls_back%return $stack0'
     stderr_has 'before the return'
 }
+
+@test "RISC-V: a compressed return, which only some kernels take, is undecided" {
+    printf '%s\n' .text '.globl leaf' '.type leaf, @function' 'leaf: c.jr ra' '.size leaf, . - leaf' >leaf.s
+    clang-19 --target=riscv64-linux-gnu --ld-path=ld.lld-19 -nostdlib -shared leaf.s -o leaf.so
+    xr 0 leaf.so leaf
+    stderr_has 'before 6.6'
+    xr 1 --strict leaf.so leaf
+}

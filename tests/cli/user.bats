@@ -35,15 +35,18 @@ make_sysroot() {
 }
 
 @test "a stripped or prelinked library gives the lines of the whole one" {
-    local folder form want
+    local folder form want status_wanted
     local specs=('' 'known_add%return $retval' weigh known_version@KNOWN_1 %sdt_known:request)
     for folder in "$BUILT"/*/whole; do
         specs[0]='enqueue request->id secret'
         [[ $folder != */s390x/* ]] || specs[0]='enqueue request->id' # its globals need @+N
-        xr 0 --strict --target-path /lib/l.so "$folder/libknown.so" "${specs[@]}"
+        status_wanted=0
+        [[ $folder != */riscv64/* ]] || status_wanted=1 # known_version is one compressed return
+        xr "$status_wanted" --strict --target-path /lib/l.so "$folder/libknown.so" "${specs[@]}"
         want=$output
+        ((${#lines[@]} >= ${#specs[@]}))
         for form in split prelinked; do
-            xr 0 --strict --target-path /lib/l.so "$folder/../$form/libknown.so" "${specs[@]}"
+            xr "$status_wanted" --strict --target-path /lib/l.so "$folder/../$form/libknown.so" "${specs[@]}"
             assert_equal "$output" "$want"
         done
     done
