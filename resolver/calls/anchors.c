@@ -4,6 +4,7 @@
  * call or branch that each call runs once, and so for all its repeats. A branch of the caller's tells calls apart.
  */
 #include "calls/effects.h"
+#include "calls/passes.h"
 #include "calls/study.h"
 
 enum {
@@ -246,6 +247,19 @@ static bool repeats_arithmetic(const struct search *search)
 	return runs > 2;
 }
 
+/* A loop that was vectorised has the same arithmetic again, for the passes that are left over. */
+static bool has_twin_elsewhere(struct xr_function_body *body, const struct xr_step *entry)
+{
+	struct xr_coordinates first = xr_place_of_step(body, entry);
+
+	xr_find_detours(body, &(xr_steps){ &entry, 1, 1 });
+	XR_EACH (step, &body->flow.steps)
+		if (first.line && xr_is_in(body, step, XR_OWN) && xr_is_in(body, step, XR_LOOP) &&
+		    !step->instruction.inert && xr_place_of_step(body, step).line == first.line)
+			return true;
+	return false;
+}
+
 /* A loop's test may be repeated ahead of it. More than that is unrolling, and there is no telling whose. */
 static bool has_repeats(const struct search *search)
 {
@@ -279,7 +293,9 @@ static xr_steps find_ways_in(struct xr_function_body *body)
 static void post_without_anchor(const struct search *search, const struct xr_step *entry)
 {
 	struct xr_function_body *body = search->body;
-	bool is_plain = search->effects.count ? !has_repeats(search) : !repeats_arithmetic(search);
+	bool is_plain = search->effects.count
+				? !has_repeats(search)
+				: !repeats_arithmetic(search) && !(entry && has_twin_elsewhere(body, entry));
 	bool is_loop = entry && xr_find_loop(body, entry, XR_CALLERS);
 
 	if (is_plain && (!search->effects.count || (entry && counts_calls(search, &(xr_steps){ &entry, 1, 1 })))) {

@@ -3,6 +3,7 @@
  * first statement runs again, where the source has no loop to make it.
  */
 #include "calls/effects.h"
+#include "calls/passes.h"
 #include "calls/study.h"
 #include "dwarf/search.h"
 
@@ -107,8 +108,12 @@ bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *c
 	    !comes_round(&marked, next_declaration(body, copy)) ||
 	    xr_dwarf_first_label(body->dwarf, copy) <= marked.first.line)
 		return false;
-	if (xr_may_move(study, true, XR_DOUBT_RECURSION))
-		xr_add_posts(study, &marked.firsts, copy);
+	if (!xr_may_move(study, true, XR_DOUBT_RECURSION))
+		return true;
+	xr_fill(body, XR_CHOSEN, &marked.firsts);
+	XR_EACH (step, &marked.firsts)
+		if (!xr_only_leads_to_chosen(body, *step))
+			xr_add_posts(study, &(xr_steps){ step, 1, 1 }, copy);
 	return true;
 }
 

@@ -326,6 +326,7 @@ static void add_statement(struct choice *choice, const struct mark *mark, bool i
 	struct xr_statement statement = { mark->address, mark->path, mark->line, .is_declaration = is_declaration };
 	const struct function *function = mark->function;
 
+	statement.is_marked = choice->marks_statements;
 	if (function) {
 		statement.is_inlined = function->head->caller != NULL;
 		statement.is_at_entry =

@@ -10,6 +10,7 @@ struct xr_statement {
 	bool is_declaration; /* the line declares the function, and this is its entry */
 	bool is_wrapped;     /* that line declares its caller too, as one macro made both */
 	bool is_inlined;
+	bool is_marked;		   /* its table says where statements begin, and not only where the line changes */
 	bool is_at_entry;	   /* of an out-of-line function */
 	const char *function;	   /* NULL where the DWARF describes none, and then so are the next two */
 	struct xr_die_place scope; /* the function or inlined copy whose line it is */

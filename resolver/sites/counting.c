@@ -115,20 +115,20 @@ static bool are_one_syscall(struct xr_arena *arena, const struct xr_site *site, 
 	return true;
 }
 
-static enum xr_code explain_folding(const struct counter *counter, const struct xr_copy *copy,
-				    const struct xr_gap **out)
+enum xr_code xr_explain_folding(struct xr_run *run, const struct xr_point *point, const struct xr_site *site,
+				const struct xr_scope *function, const struct xr_gap **out)
 {
-	struct xr_run *run = counter->run;
+	XR_SCRATCH(scratch);
 	xr_strings names = { 0 };
 
-	if (copy->scope && !xr_point_is_glob(counter->point))
-		XR_TRY(xr_find_folded(counter->body.arena, copy->site.object, copy->scope, &names, run->err));
-	if (names.count && !are_one_syscall(counter->body.arena, &copy->site, &names))
+	if (function && !xr_point_is_glob(point))
+		XR_TRY(xr_find_folded(scratch, site->object, function, &names, run->err));
+	if (names.count && !are_one_syscall(scratch, site, &names))
 		*out = gap_of(run, XR_STATUS_FOLDED,
 			      xr_format(run->arena,
 					"the compiler or linker folded %s into one function, so the probe counts the "
 					"calls of all; probe a caller, or build with -fno-ipa-icf and without --icf",
-					xr_join(counter->body.arena, &names, NAMES_SHOWN)));
+					xr_join(scratch, &names, NAMES_SHOWN)));
 	return XR_OK;
 }
 
@@ -154,7 +154,7 @@ static enum xr_code add_function(struct counter *counter, const struct xr_copy *
 		tally = xr_tally_entry(&counter->body, landing, counter->freedom);
 	const struct xr_gap *miscount = explain(counter, &tally, copy->site.origin);
 
-	XR_TRY(explain_folding(counter, copy, &miscount));
+	XR_TRY(xr_explain_folding(counter->run, counter->point, &copy->site, copy->scope, &miscount));
 	XR_EACH (post, &tally.posts)
 		add_site(counter, copy,
 			 (struct xr_post){ post->address <= landing && post->address >= copy->site.origin

@@ -8,5 +8,8 @@ typedef XR_VEC(const struct xr_copy *) xr_chosen_copies;
 /* `chosen` are some of `copies`, and are put in another order. */
 enum xr_code xr_add_counting_sites(struct xr_run *run, struct xr_resolution *resolution, const struct xr_copies *copies,
 				   xr_chosen_copies *chosen);
+/* Sets `*out` if another function shares the code of the out-of-line `function`, which holds the site. */
+enum xr_code xr_explain_folding(struct xr_run *run, const struct xr_point *point, const struct xr_site *site,
+				const struct xr_scope *function, const struct xr_gap **out);
 /* Gives the resolution a gap for the sites that are printed though their count is in doubt. */
 void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution);

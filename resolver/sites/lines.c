@@ -1,6 +1,6 @@
 /* func:N, file:N and ;PATTERN. */
 #include "dwarf/source.h"
-#include "sites/code_lines.h"
+#include "sites/line_counting.h"
 #include "sites/searches.h"
 #include "sites/source_text.h"
 
@@ -15,17 +15,14 @@ struct search {
 	struct xr_arena *scratch;
 	struct xr_resolution *resolution;
 	const struct xr_point *point;
-	xr_code_lines lines;
+	xr_code_lines lines, chosen;
 	bool has_inlined; /* a line that was asked for has code in an inlined copy */
 };
 
-static void add_site(struct search *search, const struct xr_code_line *line)
+static void choose(struct search *search, const struct xr_code_line *line)
 {
-	struct xr_site site;
-
 	search->has_inlined |= line->statement->is_inlined;
-	if (xr_code_line_site(search->run, line, &site))
-		XR_PUSH(search->run->arena, &search->resolution->sites, site);
+	XR_PUSH(search->scratch, &search->chosen, *line);
 }
 
 static const char *subject(const struct search *search)
@@ -83,7 +80,7 @@ static enum xr_code add_matching(struct search *search, xr_strings *missing)
 		const char *difference = xr_why_source_differs(search->scratch, line, text);
 
 		if (difference) {
-			search->resolution->sites.count = 0;
+			search->chosen.count = 0;
 			xr_resolution_fail(search->run, search->resolution, XR_INVALID,
 					   "%s; give its own source with -s", difference);
 			break;
@@ -91,7 +88,7 @@ static enum xr_code add_matching(struct search *search, xr_strings *missing)
 		if (!text->found_at)
 			XR_PUSH(search->scratch, missing, short_path);
 		else if (source && xr_line_matches(search->point->pattern, source))
-			add_site(search, line);
+			choose(search, line);
 	}
 	xr_sort_unique(missing);
 	return XR_OK;
@@ -159,7 +156,8 @@ enum xr_code xr_line_sites(struct xr_run *run, struct xr_resolution *resolution,
 	else
 		XR_EACH (line, &search.lines)
 			if (xr_code_line_number(line) == search.point->number)
-				add_site(&search, line);
+				choose(&search, line);
+	XR_TRY(xr_add_line_sites(run, resolution, &search.chosen));
 	if (missing.count)
 		fail_without_source(&search, &missing);
 	else if (!resolution->sites.count)

@@ -147,3 +147,41 @@ sites_in() {
     xr 0 --no-inlines -f list bare
     stderr_lacks inlined
 }
+
+@test "the line that declares a function counts its calls as its name does" {
+    for program in "$BATS_FILE_TMPDIR"/{gcc,clang}; do
+        for name in loops_first in_unrolled; do
+            assert_equal "$(sites_in "$program" "$name:0")" "$(sites_in "$program" "$name")"
+        done
+    done
+    xr 1 "$BATS_FILE_TMPDIR/clang" in_four_passes:0
+    stderr_has '--allow missed-hits'
+}
+
+@test "a line of a folded function fails as its entry does" {
+    for point in first_twin:0 first_twin:2; do
+        xr 1 "$BATS_FILE_TMPDIR/gcc" "$point"
+        stderr_has 'folded first_twin, second_twin'
+    done
+}
+
+@test "a mark that gcc doubles gives one probe, and one that it loses behind a loop is restored" {
+    "${GCC[@]}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/passes.c" -o passes.so
+    code_of passes.so find | grep -A1 '<find>:' | grep -q jmp
+    test=$(code_of passes.so find | awk '/test/ { sub(":", ""); print $1 }')
+    assert_equal "$(sites_in passes.so find)" "find 0x$test"
+    assert_equal "$(sites_in passes.so find:2)" "find 0x$test"
+    returns=$(code_of passes.so length | awk '/ret/ { sub(":", ""); print "length 0x" $1 }')
+    assert_equal "$(wc -l <<<"$returns")" 2
+    assert_equal "$(sites_in passes.so length:7 | sort)" "$returns"
+}
+
+@test "a line or an inlined call that clang has in two loops fails" {
+    "${CLANG[@]}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/passes.c" -o passes.so
+    code_of passes.so total | grep -q xmm
+    for point in total:5 clamp; do
+        xr 1 passes.so "$point"
+        stderr_has '--allow missed-hits'
+    done
+    xr 0 passes.so length:5
+}

@@ -1,0 +1,119 @@
+#include "calls/passes.h"
+
+void xr_find_detours(struct xr_function_body *body, const xr_steps *posts)
+{
+	xr_fill(body, XR_CHOSEN, posts);
+	xr_empty(body, XR_FROM | XR_STOP | XR_LOOP);
+	XR_EACH (step, &body->flow.steps) {
+		bool is_exit = !step->next.count || step->leaves;
+
+		if (!xr_is_in(body, step, XR_CHOSEN))
+			xr_put_in(body, step, (step == body->flow.entry ? XR_FROM : 0) | (is_exit ? XR_STOP : 0));
+	}
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
+	xr_spread(body, XR_STOP, XR_BACKWARDS, XR_CHOSEN, XR_BEHIND);
+	XR_EACH (step, &body->flow.steps)
+		if (!xr_is_in(body, step, XR_CHOSEN) && xr_is_in(body, step, XR_AHEAD | XR_FROM) &&
+		    xr_is_in(body, step, XR_BEHIND | XR_STOP))
+			xr_put_in(body, step, XR_LOOP);
+}
+
+static bool is_on_line(const struct xr_function_body *body, struct xr_coordinates place, struct xr_source_line line)
+{
+	struct xr_source_line source;
+	struct xr_error ignored;
+
+	return place.line == line.line && xr_dwarf_source_of(body->dwarf, place, &source, &ignored) == XR_OK &&
+	       source.path && xr_equal(source.path, line.path);
+}
+
+/* A row runs on over whatever the compiler gave no line, so only its first instruction is evidence. */
+bool xr_line_has_detour(struct xr_function_body *body, struct xr_source_line line, const xr_steps *posts)
+{
+	xr_find_detours(body, posts);
+	XR_EACH (row, &body->rows) {
+		if (row->code.start == row->code.end || !is_on_line(body, row->place, line))
+			continue;
+		const struct xr_step *step = xr_flow_step_at(&body->flow, row->code.start);
+
+		if (step && !step->instruction.inert && xr_is_in(body, step, XR_LOOP))
+			return true;
+	}
+	return false;
+}
+
+/* Only a jump forwards counts, so that a loop that is all one jump keeps its probe. */
+bool xr_only_leads_to_chosen(const struct xr_function_body *body, const struct xr_step *step)
+{
+	if (step->instruction.transfer != XR_JUMPS || step->instruction.is_conditional || step->leaves ||
+	    step->target <= step->address)
+		return false;
+	const struct xr_step *target = xr_flow_step_at(&body->flow, step->target);
+
+	return target && xr_is_in(body, target, XR_CHOSEN);
+}
+
+/* The statement before the line's, if both are in the outermost block; else its line is 0. */
+static struct xr_coordinates statement_before(const struct xr_function_body *body, struct xr_source_line line)
+{
+	struct xr_coordinates first = xr_first_statement(body, body->scope), before = { 0 };
+	bool is_outermost = false;
+
+	XR_EACH (row, &body->rows) {
+		if (!row->is_statement || first.column < 2 || row->place.column != first.column ||
+		    !xr_is_own_line(body, body->scope, row->place))
+			continue;
+		is_outermost |= is_on_line(body, row->place, line);
+		if (row->place.line < line.line && row->place.line > before.line)
+			before = row->place;
+	}
+	return is_outermost ? before : (struct xr_coordinates){ 0 };
+}
+
+/* Adds where the test goes when it ends its loop, unless that loop holds a post. */
+static void add_loop_exits(struct xr_function_body *body, const struct xr_step *test, const xr_steps *posts,
+			   xr_steps *out)
+{
+	if (xr_body_is_exhausted(body) || !xr_find_loop(body, test, 0))
+		return;
+	XR_EACH (post, posts)
+		if (xr_is_in(body, *post, XR_LOOP))
+			return;
+	const struct xr_step *last =
+		test->instruction.has_delay_slot && test->next.count == 1 ? *test->next.items : test;
+
+	XR_EACH (next, &last->next)
+		if (!xr_is_in(body, *next, XR_LOOP))
+			XR_PUSH(body->arena, out, *next);
+}
+
+xr_steps xr_unmarked_loop_exits(struct xr_function_body *body, struct xr_source_line line, const xr_steps *posts)
+{
+	struct xr_coordinates loop = statement_before(body, line);
+	xr_steps exits = { 0 }, unmarked = { 0 };
+
+	XR_EACH (step, &body->flow.steps) {
+		struct xr_coordinates place =
+			xr_step_branches(step) ? xr_place_of_step(body, step) : (struct xr_coordinates){ 0 };
+
+		if (loop.line && place.line == loop.line && xr_same_file(body, place, loop))
+			add_loop_exits(body, step, posts, &exits);
+	}
+	if (exits.count)
+		xr_find_detours(body, posts);
+	XR_EACH (exit, &exits)
+		if (xr_is_in(body, *exit, XR_LOOP))
+			XR_PUSH(body->arena, &unmarked, *exit);
+	return unmarked;
+}
+
+bool xr_is_apart_from(struct xr_function_body *body, const struct xr_step *step, const xr_steps *posts)
+{
+	xr_fill(body, XR_FROM, &(xr_steps){ &step, 1, 1 });
+	xr_spread(body, XR_FROM, XR_FORWARDS, 0, XR_AHEAD);
+	xr_spread(body, XR_FROM, XR_BACKWARDS, 0, XR_BEHIND);
+	XR_EACH (post, posts)
+		if (xr_is_in(body, *post, XR_AHEAD | XR_BEHIND))
+			return false;
+	return step->previous.count == 1;
+}
