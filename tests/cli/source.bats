@@ -249,6 +249,8 @@ address_of() {
 @test "without DWARF, what needs it says so" {
     llvm-objcopy-19 --strip-debug "$GCC" vmlinux
     xr 0 vmlinux plain
+    stderr_has 'no DWARF, so calls that were inlined are missed'
+    xr 0 --no-inlines vmlinux plain
     stderr_lacks DWARF
     for point in plain:2 first.c:16 plain@first.c; do
         xr 1 vmlinux "$point"

@@ -60,3 +60,13 @@ def test_a_module_is_read_through_its_compression(kernel: Kernel, tmp_path: Path
     lines = kernel.resolve(["nf_conntrack_*"], target=packed).lines
     assert "p:probe/nf_conntrack_in nf_conntrack:nf_conntrack_in+0" in lines
     assert lines == kernel.resolve(["nf_conntrack_*"], target=plain).lines
+
+
+@pytest.mark.kernels("x86_64")
+def test_a_spec_that_would_miss_calls_fails_unless_that_is_meant(kernel: Kernel) -> None:
+    """fs/namei.c inlines path_put, and some callers of copy_from_user have no ftrace site."""
+    assert kernel.resolve(["path_put%return"], status=1).lines == kernel.resolve(
+        ["path_put%return"], "--no-inlines").lines
+    assert kernel.resolve(["copy_from_user"], status=1).lines == kernel.resolve(
+        ["copy_from_user"], "--allow", "partly-refused").lines
+    assert "inlined are missed" in kernel.resolve(["path_put"], target=kernel.folder / "image").stderr
