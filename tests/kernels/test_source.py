@@ -255,6 +255,20 @@ def is_entry_for_line(site: Site, binary: Binary, dies: list[Die]) -> bool:
                for die in dies)
 
 
+def is_elsewhere_in_call(site: Site, binary: Binary, dies: list[Die]) -> bool:
+    """Whether it is a declaring line's, in a function with a copy of what that declares. test_hits.py counts such."""
+    return site["kind"] in ("entry", "inlined") and any(
+        die.name == site["function"] and die.holder.holds(site["at"]) for die in dies)
+
+
+def follows_loop(site: Site, binary: Binary) -> bool:
+    """Whether it is where a loop's test leads, which gcc may leave without a row."""
+    code = tool(f"llvm-objdump{oracle.LLVM}", "--no-show-raw-insn", f"--disassemble-symbols={site['symbol']}",
+                binary.path)
+    branch = rf"<{re.escape(site['symbol'])}\+0x\w+>"
+    return bool(re.search(rf"{branch}.*\n(.*\n)?\s*{site['at']:x}:|0x{site['at']:x} {branch}", code))
+
+
 def dies_at(binary: Binary, address: int) -> list[Die]:
     return oracle.dump_dies(binary.path, "--show-parents", f"--lookup={address}")
 
@@ -291,12 +305,19 @@ def compare_lines(binary: Binary, rng: random.Random, one_in: int) -> tuple[Coun
             else:
                 others.append(site)
     by_entry = defaultdict(list)
-    for die in dies_around(binary, others):
+    dies = dies_around(binary, others)
+    for die in dies:
         by_entry[die.entry].append(die)
     for site in others:
         near = [die for move in range(-8, MAX_MOVE + 1) for die in by_entry[site["at"] - move]]
-        assert is_entry_for_line(site, binary, near), f"{site['file']}:{site['line']}: {site['place']}"
-        kinds["sites at the entry of a call or declaration"] += 1
+        if is_entry_for_line(site, binary, near):
+            kinds["sites at the entry of a call or declaration"] += 1
+        elif is_elsewhere_in_call(site, binary, dies):
+            kinds["sites of a declaration, where a call is counted"] += 1
+        else:
+            assert follows_loop(site, binary), f"{site['file']}:{site['line']}: {site['place']}"
+            kinds["sites behind a loop"] += 1
+    assert kinds["sites behind a loop"] <= len(lines) // 50
     return kinds, [site for sites in found.values() for site in sites]
 
 
