@@ -68,5 +68,5 @@ def test_a_spec_that_would_miss_calls_fails_unless_that_is_meant(kernel: Kernel)
     assert kernel.resolve(["path_put%return"], status=1).lines == kernel.resolve(
         ["path_put%return"], "--no-inlines").lines
     assert kernel.resolve(["copy_from_user"], status=1).lines == kernel.resolve(
-        ["copy_from_user"], "--allow", "partly-refused").lines
+        ["copy_from_user"], "--allow", "partly-refused,missed-hits").lines
     assert "inlined are missed" in kernel.resolve(["path_put"], target=kernel.folder / "image").stderr

@@ -258,7 +258,8 @@ def is_entry_for_line(site: Site, binary: Binary, dies: list[Die]) -> bool:
 def is_elsewhere_in_call(site: Site, binary: Binary, dies: list[Die]) -> bool:
     """Whether it is a declaring line's, in a function with a copy of what that declares. test_hits.py counts such."""
     return site["kind"] in ("entry", "inlined") and any(
-        die.name == site["function"] and die.holder.holds(site["at"]) for die in dies)
+        die.name and re.fullmatch(rf"{re.escape(die.name)}(_\d+)?", site["event"]) and die.holder.holds(site["at"])
+        for die in dies)
 
 
 def follows_loop(site: Site, binary: Binary) -> bool:
