@@ -139,7 +139,8 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 					    .callers = { "delayed_put_task_struct" },
 					    .callee = "kprobe_flush_task",
 					    BY_RELEASE(5, 16) },
-	[XR_FEATURE_EAGER_SOFTIRQS] = { BY_RELEASE(6, 5) },
+	/* Nothing shows it, but that function went in the same release. */
+	[XR_FEATURE_EAGER_SOFTIRQS] = { .retired = "generic_file_splice_read", BY_RELEASE(6, 5) },
 	[XR_FEATURE_TREE_RCU] = { NULL, "rcu_gp_kthread", .option = "TREE_RCU", .decisive = true, .optional = true },
 };
 
