@@ -78,6 +78,7 @@ enum xr_flag {
 	XR_RANGES = 1 << 4,	/* xr_vars: show where each variable can be read */
 	XR_TERMINAL = 1 << 5,	/* lay reports out for a person, not for a script */
 	XR_COLOR = 1 << 6,
+	XR_FIELDS = 1 << 7, /* xr_events: list each event's fields */
 };
 
 struct xr_opts {
@@ -86,7 +87,7 @@ struct xr_opts {
 	const char *anchor;	/* write every vmlinux place as this symbol plus an offset */
 	const char *group;	/* the events' group */
 	const char *source_dir; /* where the target's sources are */
-	const char *filter;	/* xr_funcs, xr_vars: globs joined by ! & | ( ) */
+	const char *filter;	/* xr_funcs, xr_events, xr_vars: globs joined by ! & | ( ) */
 	const char *fail_on;	/* xr_check: comma-separated statuses that fail too */
 	const char *allow;	/* xr_resolve, xr_check: comma-separated statuses that do not fail */
 	size_t max_probes;	/* sites for each spec */
@@ -108,6 +109,8 @@ enum xr_code xr_lint(struct xr_target *target, const char *definitions_path, con
 		     struct xr_result **out, struct xr_error *err);
 enum xr_code xr_funcs(struct xr_target *target, const struct xr_opts *opts, struct xr_result **out,
 		      struct xr_error *err);
+enum xr_code xr_events(struct xr_target *target, const struct xr_opts *opts, struct xr_result **out,
+		       struct xr_error *err);
 enum xr_code xr_lines(struct xr_target *target, const char *range, const struct xr_opts *opts, struct xr_result **out,
 		      struct xr_error *err);
 enum xr_code xr_vars(struct xr_target *target, const char *point, const struct xr_opts *opts, struct xr_result **out,

@@ -39,6 +39,24 @@ enum xr_code xr_funcs(struct xr_target *target, const struct xr_opts *opts, stru
 	return xr_run_command(run_funcs, NULL, target, opts, out, err);
 }
 
+static enum xr_code run_events(struct xr_run *run, const void *input, struct xr_result *result)
+{
+	struct xr_events_result events;
+
+	(void)input;
+	XR_TRY(require_text_format(run, "events"));
+	XR_TRY(xr_query_events(run, &events));
+	xr_write_events_text(&events, &result->text);
+	result->status = events.failed ? XR_FAILED : XR_PASSED;
+	return XR_OK;
+}
+
+enum xr_code xr_events(struct xr_target *target, const struct xr_opts *opts, struct xr_result **out,
+		       struct xr_error *err)
+{
+	return xr_run_command(run_events, NULL, target, opts, out, err);
+}
+
 static enum xr_code run_lines(struct xr_run *run, const void *range, struct xr_result *result)
 {
 	struct xr_lines_result lines;

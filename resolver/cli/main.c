@@ -36,6 +36,8 @@ static enum xr_code run_on_target(const struct request *request, struct xr_targe
 		return xr_lint(target, operands[0], opts, out, err);
 	case COMMAND_FUNCS:
 		return xr_funcs(target, opts, out, err);
+	case COMMAND_EVENTS:
+		return xr_events(target, opts, out, err);
 	case COMMAND_LINES:
 		return xr_lines(target, operands[0], opts, out, err);
 	case COMMAND_VARS:

@@ -20,6 +20,7 @@ enum {
 	OPTION_DEPFILE,
 	OPTION_EXTERNS,
 	OPTION_FAIL_ON,
+	OPTION_FIELDS,
 	OPTION_FILTER,
 	OPTION_FORCE,
 	OPTION_FORMAT,
@@ -50,6 +51,7 @@ static const struct option long_options[] = {
 	{ "exec", required_argument, NULL, 'x' },
 	{ "externs", no_argument, NULL, OPTION_EXTERNS },
 	{ "fail-on", required_argument, NULL, OPTION_FAIL_ON },
+	{ "fields", no_argument, NULL, OPTION_FIELDS },
 	{ "filter", required_argument, NULL, OPTION_FILTER },
 	{ "force", no_argument, NULL, OPTION_FORCE },
 	{ "format", required_argument, NULL, OPTION_FORMAT },
@@ -88,6 +90,7 @@ static const struct {
 	[COMMAND_CHECK] = { "check", "TARGET", 0, SIZE_MAX },
 	[COMMAND_LINT] = { "lint", "DEFINITIONS", 1, 1 },
 	[COMMAND_FUNCS] = { "funcs", "GLOB", 0, 1 },
+	[COMMAND_EVENTS] = { "events", "GLOB", 0, 1 },
 	[COMMAND_LINES] = { "lines", "FUNC or FILE", 1, 1 },
 	[COMMAND_VARS] = { "vars", "POINT", 1, 1 },
 	[COMMAND_WHERE] = { "where", "PLACE", 1, SIZE_MAX },
@@ -253,7 +256,7 @@ static bool take_setting(struct request *request, int option, const char *value)
 		enum xr_flag flag;
 	} flags[] = {
 		{ OPTION_FORCE, XR_FORCE },	{ OPTION_STRICT, XR_STRICT }, { OPTION_NO_INLINES, XR_NO_INLINES },
-		{ OPTION_EXTERNS, XR_EXTERNS }, { OPTION_RANGE, XR_RANGES },
+		{ OPTION_EXTERNS, XR_EXTERNS }, { OPTION_RANGE, XR_RANGES },  { OPTION_FIELDS, XR_FIELDS },
 	};
 
 	for (size_t i = 0; i < sizeof(texts) / sizeof(texts[0]); i++)
@@ -442,6 +445,11 @@ static size_t operands_from_standard_input(const struct request *request)
 	return count;
 }
 
+static bool takes_glob(const struct request *request)
+{
+	return request->command == COMMAND_FUNCS || request->command == COMMAND_EVENTS;
+}
+
 static void check_combinations(const struct request *request)
 {
 	size_t from_standard_input = operands_from_standard_input(request);
@@ -463,8 +471,10 @@ static void check_combinations(const struct request *request)
 		bad_usage("--baseline and --fail-on apply to check alone");
 	if (request->command != COMMAND_CHECK && request->command != COMMAND_RESOLVE && request->opts.allow)
 		bad_usage("--allow applies to definitions and to check alone");
-	if (request->opts.filter && request->command != COMMAND_FUNCS && request->command != COMMAND_VARS)
-		bad_usage("--filter applies to funcs and vars alone");
+	if (request->opts.filter && !takes_glob(request) && request->command != COMMAND_VARS)
+		bad_usage("--filter applies to events, funcs and vars alone");
+	if (request->opts.flags & XR_FIELDS && request->command != COMMAND_EVENTS)
+		bad_usage("--fields applies to events alone");
 	if (request->opts.flags & (XR_EXTERNS | XR_RANGES) && request->command != COMMAND_VARS)
 		bad_usage("--externs and --range apply to vars alone");
 	if (request->opts.kaslr_offset && request->command != COMMAND_WHERE && request->command != COMMAND_DECODE)
@@ -475,7 +485,7 @@ static void check_combinations(const struct request *request)
 		bad_usage("--depfile and -o name the same file");
 }
 
-static void choose_function_filter(const struct parser *parser)
+static void choose_filter(const struct parser *parser)
 {
 	struct request *request = parser->request;
 	const char *glob = request->operands.items[0], *filter = request->opts.filter;
@@ -518,6 +528,6 @@ void parse_options(int argc, char **argv, struct request *request)
 		complete_target(&parser, &request->targets[i]);
 	check_operands(request);
 	check_combinations(request);
-	if (request->command == COMMAND_FUNCS)
-		choose_function_filter(&parser);
+	if (takes_glob(request))
+		choose_filter(&parser);
 }

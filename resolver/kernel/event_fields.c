@@ -12,6 +12,13 @@ enum {
 	LAST_CANDIDATE = 4,
 };
 
+const struct xr_record_field xr_common_fields[] = {
+	{ .type = "unsigned short", .name = "common_type", .offset = 0, .size = 2 },
+	{ .type = "unsigned char", .name = "common_flags", .offset = 2, .size = 1 },
+	{ .type = "unsigned char", .name = "common_preempt_count", .offset = 3, .size = 1 },
+	{ .type = "int", .name = "common_pid", .offset = 4, .size = 4, .is_signed = true },
+};
+
 struct reading {
 	struct xr_arena *arena;
 	const struct xr_object *object;
@@ -46,7 +53,7 @@ static const char *text_at(const struct reading *reading, uint64_t address)
 	return text && *text ? text : NULL;
 }
 
-/* An entry is two pointers and `numbers` ints, of which the first three are the size, the alignment and the sign. */
+/* An entry is two pointers and `numbers` ints: the size, alignment, sign, kind of filter and any length. */
 static struct layout read_layout(const struct reading *reading, struct xr_reader entries, size_t numbers)
 {
 	size_t word = reading->word, padded = (numbers * 4 + word - 1) / word * word;
@@ -68,7 +75,10 @@ static struct layout read_layout(const struct reading *reading, struct xr_reader
 		unsigned alignment = (unsigned)xr_read_uint(&entries, 4);
 
 		field.is_signed = xr_read_uint(&entries, 4);
-		xr_read_bytes(&entries, padded - 12);
+		xr_read_bytes(&entries, 4);
+		if (numbers > 4)
+			field.length = (unsigned)xr_read_uint(&entries, 4);
+		xr_read_bytes(&entries, padded - numbers * 4);
 		if (entries.overrun || !field.type || !field.name || field.size > MAX_FIELD_SIZE || !alignment ||
 		    alignment > MAX_FIELD_SIZE)
 			return layout;
@@ -99,9 +109,10 @@ static enum xr_code add_parameters(const struct reading *reading, const char *ca
 	XR_TRY(read_up_to(reading, names->address, size, &name_words));
 	XR_TRY(read_up_to(reading, types->address, size, &type_words));
 	for (;; offset += word) {
-		struct xr_record_field field = { text_at(reading, xr_read_uint(&type_words, word)),
-						 text_at(reading, xr_read_uint(&name_words, word)), offset, word,
-						 false };
+		struct xr_record_field field = { .type = text_at(reading, xr_read_uint(&type_words, word)),
+						 .name = text_at(reading, xr_read_uint(&name_words, word)),
+						 .offset = offset,
+						 .size = word };
 
 		if (!field.type || !field.name)
 			return XR_OK;

@@ -8,6 +8,7 @@ struct xr_record_field {
 	const char *type, *name;
 	unsigned offset, size;
 	bool is_signed;
+	unsigned length; /* of an array, where the kernel records it; else 0 */
 };
 
 typedef XR_VEC(struct xr_record_field) xr_record_fields;
@@ -44,6 +45,8 @@ enum xr_code xr_kernel_has_event(struct xr_target *target, const char *group, co
 				 struct xr_error *err);
 
 /* event_fields.c */
+/* struct trace_entry, which begins every record. */
+extern const struct xr_record_field xr_common_fields[4];
 enum xr_code xr_load_event_fields(struct xr_target *target, struct xr_static_event *event, struct xr_error *err);
 const struct xr_record_field *xr_record_field_named(const xr_record_fields *fields, const char *name);
 /* The kernel goes by the words of the type. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decode/decoder.h"
+#include "query/events.h"
 #include "query/funcs.h"
 #include "query/info.h"
 #include "query/lines.h"
@@ -9,6 +10,7 @@
 #include "query/vars.h"
 #include "query/where.h"
 
+void xr_write_events_text(const struct xr_events_result *events, struct xr_text *out);
 void xr_write_funcs_text(const struct xr_funcs_result *funcs, struct xr_text *out);
 void xr_write_info_text(const struct xr_info_result *info, struct xr_text *out);
 void xr_write_info_json(const struct xr_info_result *info, struct xr_text *out);

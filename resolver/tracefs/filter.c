@@ -9,16 +9,21 @@ enum {
 	MAX_STRING = 255,
 };
 
-static const struct xr_record_field shared_fields[] = {
-	{ "int", "cpu", 0, 4, true },
-	{ "int", "CPU", 0, 4, true },
-	{ "char *", "comm", 0, 0, false },
-	{ "char *", "COMM", 0, 0, false },
-	{ "unsigned short", "common_type", 0, 2, false },
-	{ "unsigned char", "common_flags", 2, 1, false },
-	{ "unsigned char", "common_preempt_count", 3, 1, false },
-	{ "int", "common_pid", 4, 4, true },
+/* Every event's filter has these, beside the common fields. */
+static const struct xr_record_field generic_fields[] = {
+	{ .type = "int", .name = "cpu", .size = 4, .is_signed = true },
+	{ .type = "int", .name = "CPU", .size = 4, .is_signed = true },
+	{ .type = "char *", .name = "comm" },
+	{ .type = "char *", .name = "COMM" },
 };
+
+static const struct xr_record_field *field_among(const struct xr_record_field *fields, size_t count, const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (xr_equal(name, fields[i].name))
+			return &fields[i];
+	return NULL;
+}
 
 struct filter {
 	struct xr_parser parser;
@@ -73,9 +78,10 @@ static bool parse_field(struct filter *filter)
 	if (!*name)
 		return malformed(filter, "a filter's term is FIELD OP VALUE, and the field is missing");
 	filter->field = xr_record_field_named(&filter->event->fields, name);
-	for (size_t i = 0; !filter->field && i < XR_COUNT(shared_fields); i++)
-		if (xr_equal(name, shared_fields[i].name))
-			filter->field = &shared_fields[i];
+	if (!filter->field)
+		filter->field = field_among(generic_fields, XR_COUNT(generic_fields), name);
+	if (!filter->field)
+		filter->field = field_among(xr_common_fields, XR_COUNT(xr_common_fields), name);
 	if (!filter->field && filter->event->has_all_fields) {
 		XR_EACH (field, &filter->event->fields)
 			if (!xr_starts_with(field->name, "__probe_"))
@@ -256,12 +262,15 @@ struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target
 
 	if (parsed->definition.place.kind != XR_EVENT_EPROBE)
 		for (const char *const *name = parsed->definition.is_return ? at_return : at_entry; *name; name++)
-			XR_PUSH(arena, &event.fields, { "unsigned long", *name, 0, word, false });
+			XR_PUSH(arena, &event.fields, { .type = "unsigned long", .name = *name, .size = word });
 	XR_EACH (stored, &parsed->stored) {
 		const char *type = stored->count ? "u8[]" : stored->is_string ? "__data_loc char[]" : "u8";
 
 		XR_PUSH(arena, &event.fields,
-			{ type, stored->name, 0, stored->size, *stored->type == 's' && xr_is_digit(stored->type[1]) });
+			{ .type = type,
+			  .name = stored->name,
+			  .size = stored->size,
+			  .is_signed = *stored->type == 's' && xr_is_digit(stored->type[1]) });
 	}
 	return event;
 }

@@ -28,7 +28,7 @@ _xresolve() {
     local valued='--allow --anchor --arch --baseline --debug-dir --definition --depfile --exec --fail-on --filter'
     valued+=' --format --group --jobs --line --max-probes --module --output --source --symfs --sysroot --target'
     valued+=' --cmdline --kaslr-offset --target-path --vars --vmlinux --with -D -L -V -f -j -k -m -o -s -x'
-    local plain='--bootconfig --externs --force --funcs --help --no-inlines --quiet --range --strict --verbose'
+    local plain='--bootconfig --externs --fields --force --funcs --help --no-inlines --quiet --range --strict --verbose'
     plain+=' --version -F -h -q -v'
 
     # bash splits a word at its equals sign.
@@ -59,7 +59,7 @@ _xresolve() {
         elif [[ $current == -* ]]; then
             _xresolve_offer "$valued $plain"
         elif ((COMP_CWORD == 1)); then
-            _xresolve_offer 'check lint funcs lines vars where decode info'
+            _xresolve_offer 'check lint funcs events lines vars where decode info'
             # Matches would hide the files, and the first word is more often a target.
             if ((${#COMPREPLY[@]})); then
                 mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "$current")

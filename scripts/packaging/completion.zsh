@@ -15,6 +15,7 @@ local -a subcommands=(
   'check:do these probes still work on each target?'
   'lint:would the target accept these lines?'
   'funcs:functions that can be probed'
+  'events:static events'
   'lines:source lines that can be probed'
   'vars:variables that can be read at a point'
   'where:an address back to the source'
@@ -62,6 +63,7 @@ _arguments -C -s -S \
   "*--fail-on=[fail on these statuses too]:statuses:_sequence compadd - $statuses" \
   "*--allow=[do not fail on these statuses]:statuses:_sequence compadd - $statuses" \
   '--filter=[keep the names that match]:filter:' \
+  '--fields[list the fields of each event]' \
   '--externs[list globals too]' \
   '--range[show where each variable can be read]' \
   '--kaslr-offset=[how far the kernel was moved]:offset in hex: ' \

@@ -39,6 +39,7 @@ check -f - --target a=k --target a=k|label 'a'
 -k k -x k f|cannot be combined
 k -f absent|absent
 k vfs_* --filter !vfs_read|funcs and vars alone
+funcs k --fields|events alone
 k vfs_read --range|vars alone
 k vfs_read -m a -m b|one module
 k vfs_read -o a --depfile a|same file

@@ -2,11 +2,11 @@
 
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import pytest
-from harness import Kernel
+from harness import Kernel, xresolve
 from test_verdicts import Figure, boot, judge, lint, listing
 
 WITH_EVENT_PROBES = ("x86_64", "x86_64-7.3", "i386", "s390x")
@@ -31,17 +31,45 @@ Formats = dict[str, list[Field]]  # by SYSTEM.EVENT
 
 
 @pytest.fixture(scope="module")
-def formats(kernel: Kernel) -> Formats:
-    report = kernel.boot([], "--timeout=900",
-                         run="cd /sys/kernel/tracing/events; grep field: */*/format | grep -v common_")
+def format_rows(kernel: Kernel) -> str:
+    return kernel.boot([], "--timeout=900", run="cd /sys/kernel/tracing/events; grep field: */*/format")["run_output"]
+
+
+@pytest.fixture(scope="module")
+def formats(format_rows: str) -> Formats:
     found: Formats = {}
     row = r"(?m)^([\w-]+)/(\w+)/format:\tfield:(.*?) ?(\w+)(\[[^;]*\])?;\toffset:\d+;\tsize:(\d+);\tsigned:(\d)"
-    for system, event, type_, name, bounds, size, signed in re.findall(row, report["run_output"]):
+    for system, event, type_, name, bounds, size, signed in re.findall(row, format_rows):
         # 7.3 adds copies of user memory to some system calls, which only its code shows.
-        if system != "ftrace" and not re.fullmatch(r"__\w+_val", name):
+        if system != "ftrace" and not re.fullmatch(r"__\w+_val|common_\w+", name):
             found.setdefault(f"{system}.{event}", []).append(Field(name, type_ + bounds, int(size), signed == "1"))
     assert len(found) > 500
     return found
+
+
+def layout_of(row: str) -> tuple[str, ...]:
+    """A field's name, offset, size and sign."""
+    found = re.fullmatch(r"field:.*? ?(\w+)(?:\[[^;]*\])?;\toffset:(\d+);\tsize:(\d+);\tsigned:(\d);", row.strip())
+    assert found, row
+    return found.groups()
+
+
+@pytest.mark.parametrize("file", ["vmlinux", "image"])
+def test_listed_events_equal_the_format_files(kernel: Kernel, format_rows: str, figure: Figure, file: str) -> None:
+    wanted, listed = defaultdict(list), defaultdict(list)
+    for system, event, row in re.findall(r"(?m)^([\w-]+)/(\w+)/format:(.*)", format_rows):
+        wanted[f"{system}:{event}"].append(layout_of(row))
+    name = ""
+    for row in xresolve("events", "--fields", kernel.folder / file, "--with", kernel.system_map).lines:
+        if row.startswith("\t"):
+            listed[name].append(layout_of(row))
+        else:
+            name = row
+    wrong = {name: (wanted.get(name), listed.get(name)) for name in sorted({*wanted, *listed})
+             if wanted.get(name) != listed.get(name)}
+    figure(file, {"events": len(wanted), "wrong": len(wrong)})
+    assert len(wanted) > 100
+    assert wrong == {}
 
 
 @pytest.mark.kernels(*WITH_EVENT_PROBES)

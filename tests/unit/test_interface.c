@@ -20,6 +20,7 @@ static void test_flags_keep_their_released_values(void **state)
 		{ "XR_RANGES", XR_RANGES, 16 },
 		{ "XR_TERMINAL", XR_TERMINAL, 32 },
 		{ "XR_COLOR", XR_COLOR, 64 },
+		{ "XR_FIELDS", XR_FIELDS, 128 },
 	};
 
 	(void)state;

@@ -1,0 +1,17 @@
+/* `events`: the static events of a kernel and its modules. */
+#pragma once
+
+#include "kernel/events.h"
+#include "sites/run.h"
+
+struct xr_listed_event {
+	const char *name;	 /* SYSTEM:EVENT */
+	xr_record_fields fields; /* with the common ones; none unless XR_FIELDS asks */
+};
+
+struct xr_events_result {
+	XR_VEC(struct xr_listed_event) events; /* by name */
+	bool failed;
+};
+
+enum xr_code xr_query_events(struct xr_run *run, struct xr_events_result *out);
