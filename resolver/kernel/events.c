@@ -2,6 +2,7 @@
 
 #include "kernel/kallsyms.h"
 #include "kernel/limits.h"
+#include "kernel/syscall_table.h"
 #include "kernel/tables.h"
 
 enum {			/* words of struct trace_event_call, after its list head */
@@ -77,6 +78,38 @@ static bool find_table(const struct xr_object *object, struct xr_range *out)
 	       (out->end - out->start) / object->arch.abi->word_size <= MAX_EVENTS;
 }
 
+/* The NAME of each sys_NAME that has a number. The others' events are in the table, but are dropped at boot. */
+static struct xr_map numbered_calls(struct xr_arena *arena, struct xr_object *object)
+{
+	struct xr_map stems = { 0 };
+
+	if (object->kind != XR_OBJECT_KERNEL)
+		return stems;
+	const char *prefix = xr_format(arena, "%s_", object->arch.abi->kernel_arch);
+
+	XR_EACH (call, &xr_syscall_table_of(object)->calls) {
+		const char *stem = call->function ? xr_syscall_stem_of(object, call->function) : NULL;
+
+		if (!stem)
+			continue;
+		xr_set_add(arena, &stems, stem);
+		/* An architecture's wrapper that has no event of its own gets that of the call which it wraps. */
+		if (xr_starts_with(stem, prefix) &&
+		    !xr_symtab_find(object->symtab, xr_format(arena, "__syscall_meta__%s", stem)))
+			xr_set_add(arena, &stems, stem + strlen(prefix));
+	}
+	return stems;
+}
+
+static bool is_dropped_at_boot(const struct xr_static_event *event, const struct xr_map *calls)
+{
+	if (!xr_equal(event->group, "syscalls") || !xr_starts_with(event->name, XR_SYSCALL_STEM))
+		return false;
+	const char *separator = strchr(event->name + strlen(XR_SYSCALL_STEM), '_');
+
+	return separator && !xr_map_get(calls, separator + 1);
+}
+
 static enum xr_code read_events(struct xr_arena *arena, struct xr_object *object, struct xr_static_events *out,
 				struct xr_error *err)
 {
@@ -100,6 +133,9 @@ static enum xr_code read_events(struct xr_arena *arena, struct xr_object *object
 	XR_TRY(words_at(&walk, classes, 0, &groups));
 	XR_TRY(words_at(&walk, events, NAME_WORD, &names));
 	XR_TRY(words_at(&walk, names, 0, &tracepoint_names));
+
+	struct xr_map calls = numbered_calls(scratch, object);
+
 	for (size_t i = 0; i < walk.count; i++) {
 		/* The flag that tells the two apart moves between releases, but a name's letters are no address. */
 		const char *group = name_at(&walk, groups[i]), *name = name_at(&walk, tracepoint_names[i]);
@@ -109,7 +145,7 @@ static enum xr_code read_events(struct xr_arena *arena, struct xr_object *object
 						 .class = classes[i],
 						 .has_tracepoint = name != NULL };
 
-		if (event.group && event.name)
+		if (event.group && event.name && !is_dropped_at_boot(&event, &calls))
 			XR_PUSH(arena, &out->list, event);
 	}
 	for (size_t i = out->list.count; i--;) {

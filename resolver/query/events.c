@@ -7,6 +7,7 @@ struct listing {
 	const struct xr_filter *filter;
 	struct xr_events_result *result;
 	struct xr_map listed;
+	bool has_call_entries;
 	xr_strings unreadable, incomplete;
 };
 
@@ -23,6 +24,7 @@ static enum xr_code list_event(struct listing *listing, struct xr_static_event *
 			XR_PUSH(run->arena, &listed.fields, xr_common_fields[i]);
 		XR_EACH (field, &event->fields)
 			XR_PUSH(run->arena, &listed.fields, *field);
+		listing->has_call_entries |= xr_starts_with(listed.name, "syscalls:sys_enter_");
 		if (!event->has_all_fields)
 			XR_PUSH(run->arena, &listing->incomplete, listed.name);
 	}
@@ -47,6 +49,10 @@ static void explain(const struct listing *listing)
 	else if (!listing->result->events.count)
 		xr_say(run->messages, XR_ERROR, "no event of %s matches '%s'", run->target->opts.label,
 		       run->opts->filter ? run->opts->filter : "*");
+	if (listing->has_call_entries && xr_kernel_follows(run->target, XR_FEATURE_SYSCALL_COPIES))
+		xr_say(run->messages, XR_NOTE,
+		       "at boot this kernel appends fields named __PARAMETER_val to some sys_enter events; no table "
+		       "holds them, so they are not listed");
 	if (listing->incomplete.count)
 		xr_say(run->messages, XR_ERROR,
 		       "these files do not show all the fields of %s; vmlinux or System.map may",

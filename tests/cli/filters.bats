@@ -81,3 +81,11 @@ END
         stderr_has 'bad argument'
     done
 }
+
+@test "events says which file would list them" {
+    xr 1 events --arch x86_64 "$FIXTURES/x86_64/System.map"
+    output_is
+    stderr_has 'give the whole vmlinux'
+    xr 2 events "$FIXTURES/user/x86_64/names"
+    stderr_has 'only kernels have events'
+}

@@ -54,11 +54,13 @@ def layout_of(row: str) -> tuple[str, ...]:
     return found.groups()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("file", ["vmlinux", "image"])
 def test_listed_events_equal_the_format_files(kernel: Kernel, format_rows: str, figure: Figure, file: str) -> None:
     wanted, listed = defaultdict(list), defaultdict(list)
     for system, event, row in re.findall(r"(?m)^([\w-]+)/(\w+)/format:(.*)", format_rows):
-        wanted[f"{system}:{event}"].append(layout_of(row))
+        if not re.search(r" __\w+_val;", row):  # 7.x adds these in its code, and a note says so
+            wanted[f"{system}:{event}"].append(layout_of(row))
     name = ""
     for row in xresolve("events", "--fields", kernel.folder / file, "--with", kernel.system_map).lines:
         if row.startswith("\t"):

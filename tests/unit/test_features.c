@@ -77,6 +77,7 @@ static const struct {
 	{ ROW(FPROBE_ATTACHES_LATE), "6.16", "6.17", "fprobe_count_ips_from_filter" },
 	{ ROW(ARG_N_WHERE_POSSIBLE), "5.14", "5.15", "trace_probe_create" },
 	{ ROW(TYPED_STACK), "4.19", "4.20", "print_type_symbol" },
+	{ ROW(SYSCALL_COPIES), "6.18", "6.19", "tracing_syscall_buf_write" },
 	{ ROW(CURRENT), "7.2", "7.3", NULL },
 	{ ROW(PER_CPU_READS), "7.2", "7.3", NULL },
 	{ ROW(CASTS), "7.2", "7.3", NULL },
