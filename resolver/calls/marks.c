@@ -111,11 +111,17 @@ static const struct xr_source_row *statement_after_entry(const struct xr_functio
 	return row ? statement_beside(body, row, XR_FORWARDS) : NULL;
 }
 
-/* In a function that a macro defines, every statement has the declaration's place. */
+/*
+ * In a function that a macro defines, every statement has the declaration's place. If the macro gives only the head,
+ * as SYSCALL_DEFINE does, it is the statements of the wrappers that it defines beside it.
+ */
 static bool is_made_by_macro(const struct xr_function_body *body, const xr_scopes *copies)
 {
 	bool repeats_mark = false;
 
+	XR_EACH (copy, copies)
+		if (xr_same_place(body, (*copy)->called, (*copy)->declared))
+			return true;
 	XR_EACH (copy, copies) {
 		if (has_line_of_its_own(body, *copy))
 			return false;

@@ -21,6 +21,8 @@ Site = dict[str, Any]
 
 # An entry probe moves past a global entry or an ftrace site.
 MAX_MOVE = 16
+MOVED = "probed elsewhere in the same caller"
+REPEAT = "another site in a caller that has a copy"
 
 
 @dataclass
@@ -120,6 +122,20 @@ def why_no_site(binary: Binary, die: Die) -> str | None:
     return None
 
 
+def why_elsewhere(die: Die, sites: list[Site]) -> str | None:
+    """test_hits.py counts the hits of such sites, and of repeats."""
+    return MOVED if any(die.holder.holds(site["at"]) for site in sites) else None
+
+
+def why_no_instance(binary: Binary, name: str, site: Site, instances: list[Die]) -> str:
+    if any(die.holder.holds(site["at"]) for die in instances):
+        return REPEAT
+    if site["kind"] == "entry" and source_name(site["symbol"]) == name:
+        return "a symbol alone: an alias or assembly"
+    assert any(len(binary.symbols.at[start]) > 1 for start in binary.symbols.named.get(name, [])), f"{name}: {site}"
+    return "a copy of the function that it is an alias of"
+
+
 def compare_with_llvm(found: Functions) -> Counter[str]:
     kinds: Counter[str] = Counter()
     binary = found.binary
@@ -131,14 +147,14 @@ def compare_with_llvm(found: Functions) -> Counter[str]:
             assert die.entry is not None
             near = (by_address.get(die.entry + move) for move in (0, *range(-8, MAX_MOVE + 1)))
             site = next((site for site in near if site and binary.stands_for(site, die.entry)), None)
-            kind = "agree" if site else why_no_site(binary, die)
+            kind = "agree" if site else why_no_site(binary, die) or why_elsewhere(die, sites)
             assert kind, f"{name}: no site at {die.entry:#x}"
             kinds[kind] += 1
             matched.add(site and site["at"])
         for site in sites:
             if site["at"] not in matched:
-                assert site["kind"] == "entry" and source_name(site["symbol"]) == name, f"{name}: {site}"
-                kinds["a symbol alone: an alias or assembly"] += 1
+                kinds[why_no_instance(binary, name, site, instances)] += 1
+    assert kinds[MOVED] + kinds[REPEAT] <= max(kinds["agree"] / 10, 10), kinds
     return kinds
 
 
@@ -153,6 +169,16 @@ def test_functions_of_modules_agree_with_llvm(kernel: Kernel, rng: random.Random
     kinds = sum(map(compare_with_llvm, samples), Counter())
     assert kinds["agree"] > 50
     figure("instances in modules", {"functions": sum(len(s.instances) for s in samples), **kinds})
+
+
+@pytest.mark.quick
+def test_a_body_that_one_macro_wraps_begins_once(kernel: Kernel) -> None:
+    """SYSCALL_DEFINE's wrappers call the body once, and all their statements have its declaration's place."""
+    sites = vmlinux_of(kernel).sites(["__do_sys_*"])["__do_sys_*"]
+    in_wrappers = Counter(site["symbol"] for site in sites if site["kind"] == "inlined" and
+                          site["symbol"].endswith(re.sub(r"^__do(_sys_\w+)", r"\1", site["event"] or "?")))
+    assert len(in_wrappers) > 100
+    assert [symbol for symbol, count in in_wrappers.items() if count > 1] == []
 
 
 def test_fast_paths_agree_with_libdw(kernel: Kernel, figure: Figure) -> None:
@@ -193,7 +219,8 @@ def test_differences_from_gdb(functions: Functions, rng: random.Random, figure: 
         for die in instances:
             in_gdb = any(die.holds(address) or address == die.entry for address in addresses)
             if not has_site(functions, die):
-                kinds[f"gdb alone: {why_no_site(functions.binary, die)}"] += in_gdb
+                why = why_no_site(functions.binary, die) or why_elsewhere(die, functions.sites[name])
+                kinds[f"gdb alone: {why}"] += in_gdb
             elif in_gdb:
                 kinds["same address" if die.entry in addresses else "gdb stops later in the same copy"] += 1
             elif all(start == end for start, end in die.ranges):
@@ -224,7 +251,7 @@ def test_differences_from_perf(functions: Functions, rng: random.Random, figure:
         for die in functions.instances[name]:
             assert die.entry is not None
             if not has_site(functions, die):
-                why = why_no_site(functions.binary, die)
+                why = why_no_site(functions.binary, die) or why_elsewhere(die, functions.sites[name])
                 assert why or die.entry not in addresses, f"{name}: perf alone has {die.entry:#x}"
                 kinds[f"perf alone: {why}"] += die.entry in addresses
             else:
