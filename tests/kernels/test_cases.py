@@ -70,3 +70,11 @@ def test_a_spec_that_would_miss_calls_fails_unless_that_is_meant(kernel: Kernel)
     assert kernel.resolve(["copy_from_user"], status=1).lines == kernel.resolve(
         ["copy_from_user"], "--allow", "partly-refused,missed-hits").lines
     assert "inlined are missed" in kernel.resolve(["path_put"], target=kernel.folder / "image").stderr
+
+
+def test_the_body_of_a_system_call_is_probed_once_in_each_entry(kernel: Kernel) -> None:
+    """SYSCALL_DEFINE declares the body and its wrappers in one place, so the marks of all look alike."""
+    for name in ("sethostname", "setdomainname", "umask"):
+        run = kernel.resolve([f"__do_sys_{name}"], "--force", status=(0, 1))
+        holders = [line.split()[1].partition("+")[0] for line in run.lines]
+        assert holders and len(holders) == len(set(holders)), run.lines
