@@ -35,7 +35,10 @@ enum xr_code xr_dwarf_twins_in(struct xr_dwarf *dwarf, const struct xr_unit *uni
 
 	if (!cache->twins) {
 		XR_TRY(xr_view_unit(dwarf->reader, unit, &walk.view, err));
-		while (!walk.damaged && xr_next_top_die(&walk, DW_TAG_subprogram, &die))
+		/* An assembler describes each alias as a function of its own. */
+		bool is_assembly = xr_die_number(&walk.view->root, XR_AT_LANGUAGE) == DW_LANG_Mips_Assembler;
+
+		while (!is_assembly && !walk.damaged && xr_next_top_die(&walk, DW_TAG_subprogram, &die))
 			walk.damaged =
 				!xr_die_number(&die, XR_AT_DECLARATION) && !add_twin(dwarf, walk.view, &die, &twins);
 		if (walk.damaged)

@@ -93,11 +93,21 @@ sites_in() {
 
 @test "an alias is not folded, and has the inlined copies of its function" {
     for program in "$BATS_FILE_TMPDIR"/{gcc,clang}; do
-        sites_in "$program" other_name >alias
-        assert_equal "$(wc -l <alias)" 2
-        grep -q '^main ' alias
-        assert_equal "$(cut -d' ' -f2 alias)" "$(sites_in "$program" original | cut -d' ' -f2)"
+        sites_in "$program" other_name >aliased
+        assert_equal "$(wc -l <aliased)" 2
+        grep -q '^main ' aliased
+        assert_equal "$(cut -d' ' -f2 aliased)" "$(sites_in "$program" original | cut -d' ' -f2)"
     done
+}
+
+@test "aliases in assembly are not folded" {
+    for name in one other; do
+        printf '%s\n' ".globl $name" ".type $name, @function" "$name:"
+    done >aliases.s
+    printf '%s\n' nop ret '.size one, . - one' '.size other, . - other' >>aliases.s
+    "${GCC[@]}" -shared aliases.s -o aliases.so
+    assert_equal "$(llvm-dwarfdump-19 aliases.so | grep -c DW_TAG_subprogram)" 2
+    xr 0 aliases.so one other
 }
 
 @test "a deleting destructor is not probed as well as the one that it calls" {

@@ -174,7 +174,9 @@ def test_every_listed_function_of_debians_libc_resolves() -> None:
     root, libc = debian_libc("amd64")
     names = xresolve("funcs", "--sysroot", root, libc).lines
     assert "realpath@GLIBC_2.2.5" in names
-    assert len(xresolve("--sysroot", root, "--no-inlines", "-f", "-", libc, stdin="\n".join(names)).lines) >= len(names)
+    run = xresolve("--sysroot", root, "--no-inlines", "--allow=extra-hits", "-f", "-", libc, stdin="\n".join(names))
+    assert len(run.lines) >= len(names)
+    assert run.stderr.count("as allowed") == run.stderr.count("begins with a loop") < len(names) / 1000
 
 
 @pytest.mark.parametrize("form", ["whole", "split"])
