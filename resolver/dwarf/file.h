@@ -23,6 +23,8 @@ enum xr_debug_section {
 	XR_DEBUG_SECTION_COUNT,
 };
 
+extern const char *const xr_debug_section_names[XR_DEBUG_SECTION_COUNT];
+
 /* A unit's header. Offsets count from the start of .debug_info. Threads share these, so they never change. */
 struct xr_unit {
 	const struct xr_dwarf_file *file;
@@ -47,7 +49,7 @@ struct xr_dwarf_file {
 
 enum xr_code xr_dwarf_file_load(struct xr_arena *arena, const struct xr_elf *elf, size_t jobs,
 				struct xr_dwarf_file **out, struct xr_error *err);
-/* Sets file->handle to libdw's view of the sections as they are now. */
+/* libdw_file.c: sets file->handle to libdw's view of the sections as they are now. */
 enum xr_code xr_dwarf_file_begin(struct xr_arena *arena, struct xr_dwarf_file *file, struct xr_error *err);
 struct xr_bytes xr_dwarf_file_section(const struct xr_dwarf_file *file, const char *name);
 /* One section, inflated, without the work of loading the file. Empty if there is none. */
