@@ -25,6 +25,8 @@ static enum xr_code load_common_file(struct xr_target *target, struct xr_dwarf *
 		return XR_OK;
 	XR_TRY(xr_dwarf_file_load(dwarf->arena, elf, dwarf->jobs, &common, err));
 	dwarf->file->common = common;
+	if (xr_elf_section(dwarf->file->elf, ".debug_sup"))
+		XR_TRY(xr_respell_supplement_forms(dwarf->arena, dwarf->file, err));
 	return xr_dwarf_file_begin(dwarf->arena, common, err);
 }
 

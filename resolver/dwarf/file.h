@@ -49,6 +49,8 @@ struct xr_dwarf_file {
 
 enum xr_code xr_dwarf_file_load(struct xr_arena *arena, const struct xr_elf *elf, size_t jobs,
 				struct xr_dwarf_file **out, struct xr_error *err);
+/* supplement.c: for a file that refers to its common file through .debug_sup. */
+enum xr_code xr_respell_supplement_forms(struct xr_arena *arena, struct xr_dwarf_file *file, struct xr_error *err);
 /* libdw_file.c: sets file->handle to libdw's view of the sections as they are now. */
 enum xr_code xr_dwarf_file_begin(struct xr_arena *arena, struct xr_dwarf_file *file, struct xr_error *err);
 struct xr_bytes xr_dwarf_file_section(const struct xr_dwarf_file *file, const char *name);

@@ -205,6 +205,12 @@ static void find_build_id(struct xr_elf *elf)
 		if (!elf->build_id.size && !elf->sections.count && segment->type == PT_NOTE)
 			elf->build_id =
 				build_id_in(elf, xr_slice(elf->file.bytes, segment->offset, segment->file_size));
+	if (elf->build_id.size)
+		return;
+	struct xr_dwarf_link link = xr_elf_dwarf_link(elf);
+
+	if (link.name && !*link.name)
+		elf->build_id = link.id;
 }
 
 enum xr_code xr_elf_open(struct xr_arena *arena, const struct xr_file *file, struct xr_elf **out, struct xr_error *err)
@@ -360,4 +366,21 @@ bool xr_next_note(struct xr_reader *notes, struct xr_note *out)
 	out->owner = owner ? owner : "";
 	out->body = read_padded(notes, body_size);
 	return !notes->overrun;
+}
+
+struct xr_dwarf_link xr_elf_dwarf_link(const struct xr_elf *elf)
+{
+	const struct xr_section *gnu = xr_elf_section(elf, ".gnu_debugaltlink");
+	const struct xr_section *section = gnu ? gnu : xr_elf_section(elf, ".debug_sup");
+	struct xr_dwarf_link link = { 0 };
+
+	if (!section)
+		return link;
+	struct xr_reader reader = { .bytes = section->bytes, .big_endian = elf->arch.big_endian };
+
+	if (!gnu && (xr_read_uint(&reader, 2) != 5 || xr_read_uint(&reader, 1) > 1))
+		return link;
+	link.name = xr_read_string(&reader);
+	link.id = gnu ? xr_slice_from(reader.bytes, reader.position) : xr_read_bytes(&reader, xr_read_uleb(&reader));
+	return reader.overrun ? (struct xr_dwarf_link){ 0 } : link;
 }

@@ -52,6 +52,14 @@ bool xr_elf_has_dwarf(const struct xr_elf *elf);
 /* The value of `key=` in a module's .modinfo, or NULL. */
 const char *xr_elf_modinfo(const struct xr_elf *elf, const char *key);
 
+/* The common file that dwz moved part of the DWARF to. In that file itself, DWARF 5 gives an empty name. */
+struct xr_dwarf_link {
+	const char *name; /* NULL if there is none */
+	struct xr_bytes id;
+};
+
+struct xr_dwarf_link xr_elf_dwarf_link(const struct xr_elf *elf);
+
 struct xr_note {
 	const char *owner;
 	uint32_t type;

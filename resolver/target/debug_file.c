@@ -287,19 +287,16 @@ enum xr_code xr_find_dwz_file(struct xr_arena *arena, struct xr_target *target, 
 			      struct xr_elf **out, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
-	const struct xr_section *link = xr_elf_section(debug, ".gnu_debugaltlink");
 	struct places places = { .arena = scratch, .target = target };
-	const char *name = link ? xr_string_at(link->bytes, 0) : NULL;
-	struct identity identity = { 0 };
+	struct xr_dwarf_link link = xr_elf_dwarf_link(debug);
+	struct identity identity = { .build_id = link.id };
+	const char *name = link.name;
 
 	*out = NULL;
-	/* libdw 0.188 follows that format's references into the wrong file, with no error. */
-	if (xr_elf_section(debug, ".debug_sup"))
-		return xr_fail(err, XR_E_FORMAT, debug->file.name,
-			       "the format of `dwz --dwarf-5` is not supported; run dwz without that option");
+	if (!name && xr_elf_section(debug, ".debug_sup"))
+		return xr_fail(err, XR_E_FORMAT, debug->file.name, "its .debug_sup section is damaged or compressed");
 	if (!name)
 		return XR_OK;
-	identity.build_id = xr_slice_from(link->bytes, strlen(name) + 1);
 	try_build_id(&places, identity.build_id);
 	try_dwz_name(&places, debug, name);
 	if (identity.build_id.size)

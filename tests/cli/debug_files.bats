@@ -128,12 +128,19 @@ same_lines() {
     stderr_has "another build"
 }
 
-@test "the format of dwz --dwarf-5 is refused" {
+@test "the format of dwz --dwarf-5 gives the same lines, and its file must be of that build" {
+    split_kernel
     cp "$WHOLE" one
     cp "$WHOLE" two
     dwz --dwarf-5 -m common one two
+    llvm-dwarfdump-19 --debug-abbrev one | grep -q DW_FORM_ref_sup4
+    same_lines one
+    mv common kept
     xr 2 one everywhere
-    stderr_has "run dwz without that option"
+    stderr_has "common, which was not found"
+    cp "$WHOLE" common
+    xr 2 one everywhere
+    stderr_has "another build"
 }
 
 @test "split DWARF is found after the build folder has moved, and stale files are refused" {
