@@ -153,6 +153,16 @@ static uint64_t least_distance(struct xr_function_body *body, const xr_scopes *c
 	return least;
 }
 
+static bool is_last_mark_there(const struct xr_function_body *body, const struct xr_source_row *mark)
+{
+	xr_source_rows rows = xr_rows_at(body, mark->code.start);
+
+	XR_EACH (row, &rows)
+		if (row > mark && is_at(body, row, mark->place))
+			return false;
+	return true;
+}
+
 /* The rest of a split function has a mark too, but what follows that is not the `first` statement. */
 static bool begins_rest(struct xr_study *study, const struct xr_source_row *row, struct xr_coordinates first,
 			const xr_scopes *copies, const xr_scopes *rests)
@@ -163,14 +173,17 @@ static bool begins_rest(struct xr_study *study, const struct xr_source_row *row,
 	/* A destructor's variants have one declaration, and one that wraps another may not be among the rests. */
 	if (!rests->count)
 		return is_at(body, next, row->place) && next->code.start == row->code.start;
-	if (first.line && next && xr_is_own_line(body, copies->items[0], next->place))
-		return !xr_same_place(body, next->place, first);
 	uint64_t to_rest = least_distance(body, rests, row->code.start);
 	uint64_t to_copy = least_distance(body, copies, row->code.start);
 
+	/* A split inside a macro leaves the rest with the first statement's place too. */
+	if (!to_rest && to_copy && is_last_mark_there(body, row))
+		return true;
+	if (first.line && next && xr_is_own_line(body, copies->items[0], next->place))
+		return !xr_same_place(body, next->place, first);
 	if (to_rest == to_copy)
 		xr_add_doubt(study, XR_DOUBT_REARRANGED);
-	return to_rest < to_copy;
+	return to_rest < to_copy || (to_rest == to_copy && to_copy);
 }
 
 static marks find_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests)

@@ -503,6 +503,12 @@ def test_inlining(kernel: Kernel) -> None:
 
 
 @pytest.mark.kernels("x86_64")
+def test_a_split_inside_a_macro_is_one_call(kernel: Kernel) -> None:
+    """The function is one kfree_rcu(), which gcc splits at its test. The caller's source has one call."""
+    assert sum(place.startswith("css_free_rwork_fn+") for place in places(kernel, "cgroup_free_root")) == 1
+
+
+@pytest.mark.kernels("x86_64")
 def test_duplicated_names(kernel: Kernel) -> None:
     symbols = vmlinux_of(kernel).symbols
     for name, file in [("load_elf_phdrs", "fs/binfmt_elf.c"), ("load_elf_phdrs", "compat_binfmt_elf.c"),
