@@ -95,7 +95,7 @@ static void count_lost_sites(struct xr_run *run, struct xr_resolution *resolutio
 	const char *place = xr_object_describe(run->arena, first->object, first->address);
 	const char *why = xr_site_loss(resolution, first);
 
-	xr_resolution_gap(run, resolution, XR_STATUS_PARTLY_REFUSED, "%zu of %zu sites get no line; %s", count,
+	xr_resolution_gap(run, resolution, XR_STATUS_PARTLY_REFUSED, "%zu of %zu sites cannot be used; %s", count,
 			  resolution->sites.count,
 			  xr_starts_with(why, place) ? why : xr_format(run->arena, "%s: %s", place, why));
 }

@@ -135,6 +135,40 @@ void xr_add_address_site(struct xr_run *run, struct xr_object *object, uint64_t 
 				  .function = xr_source_name(run->arena, symbol->name) });
 }
 
+static void add_call(const struct search *search, const struct xr_syscall *call, const char *spelling)
+{
+	size_t first = search->out->count;
+
+	add_named(search, call->function);
+	for (size_t i = first; i < search->out->count; i++) {
+		struct xr_site *site = &search->out->items[i];
+
+		site->function = xr_strdup(search->run->arena, spelling);
+		site->syscall = site->syscall ? site->syscall : call->function;
+	}
+}
+
+/* By the name that user space has for a call, or else the kernel's. A function that no call enters would never fire. */
+static void add_matching_calls(const struct search *search, const char *glob)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map entered = { 0 };
+
+	XR_EACH (call, &xr_syscall_table_of(search->object)->calls) {
+		if (!call->entry)
+			continue;
+		const char *names[] = { call->name, xr_syscall_stem_of(search->object, call->function) };
+
+		for (size_t i = 0; i < XR_COUNT(names); i++) {
+			const char *spelling = names[i] ? xr_format(scratch, XR_SYSCALL_STEM "%s", names[i]) : NULL;
+
+			if (spelling && xr_glob_matches(glob, spelling) &&
+			    xr_set_add(scratch, &entered, call->function))
+				add_call(search, call, spelling);
+		}
+	}
+}
+
 xr_sites xr_symbol_entries(struct xr_run *run, struct xr_object *object, const char *function)
 {
 	XR_SCRATCH(scratch);
@@ -143,14 +177,12 @@ xr_sites xr_symbol_entries(struct xr_run *run, struct xr_object *object, const c
 	struct search search = { .run = run, .object = object, .entries = &entries, .out = &sites };
 	const struct xr_syscall *call = xr_syscall_named(object, function);
 
-	if (call && call->function) {
-		add_named(&search, call->function);
-		XR_EACH (site, &sites) {
-			site->function = xr_strdup(run->arena, function);
-			site->syscall = site->syscall ? site->syscall : call->function;
-		}
+	if (call && call->function)
+		add_call(&search, call, function);
+	else if (object->kind == XR_OBJECT_KERNEL && xr_starts_with(function, XR_SYSCALL_STEM) && xr_is_glob(function))
+		add_matching_calls(&search, function);
+	if (sites.count || (call && call->function))
 		return sites;
-	}
 	if (object->kind == XR_OBJECT_KERNEL && xr_starts_with(function, XR_SYSCALL_STEM))
 		for (const char *const *prefix = object->arch.abi->syscall_prefixes; prefix && *prefix; prefix++) {
 			search.prefix_length = strlen(*prefix);

@@ -6,7 +6,7 @@ NEW=$FIXTURES/check/new/vmlinux
 @test "a spec that loses a site prints the others, and fails unless that is allowed" {
     xr 1 "$NEW" sock_touch
     output_is 'p:probe/sock_touch sock_touch+0'
-    stderr_has '1 of 2 sites get no line'
+    stderr_has '1 of 2 sites cannot be used'
     stderr_has '--allow partly-refused'
     xr 0 "$NEW" --allow partly-refused sock_touch
     output_is 'p:probe/sock_touch sock_touch+0'

@@ -30,6 +30,13 @@ write_map() {
     xr 0 "$TABLE" sys_newfstat
 }
 
+@test "a glob takes the entries that the calls take" {
+    xr 0 "$TABLE" 'sys_sta[t]'
+    output_is 'p:probe/sys_stat __x64_sys_newstat+0'
+    xr 0 "$TABLE" 'sys_newsta[t]'
+    output_is 'p:probe/sys_newstat __x64_sys_newstat+0'
+}
+
 @test "a call that the kernel lacks is missing" {
     xr 1 "$TABLE" sys_mmap sys_mprotect sys_munmap
     output_is
