@@ -61,7 +61,10 @@ enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, cons
 	*out = (struct xr_function_body){ arena, object, scope ? object->dwarf : NULL, scope,
 					  .thumb = symbol && symbol->thumb };
 	out->thumb |= witness && xr_symtab_find(object->symtab, witness);
-	out->flow = symbol ? xr_flow_of(arena, object, symbol) : flow_of_scope(arena, object, scope);
+	if (symbol)
+		out->flow = xr_flow_of(arena, object, symbol);
+	else if (scope)
+		out->flow = flow_of_scope(arena, object, scope);
 	if (!out->flow.entry)
 		return XR_OK;
 	cut_off_padding(&out->flow);

@@ -145,7 +145,9 @@ static enum xr_code read_events(struct xr_arena *arena, struct xr_object *object
 						 .class = classes[i],
 						 .has_tracepoint = name != NULL };
 
-		if (event.group && event.name && !is_dropped_at_boot(&event, &calls))
+		if (!event.group || !event.name)
+			out->unreadable = true;
+		else if (!is_dropped_at_boot(&event, &calls))
 			XR_PUSH(arena, &out->list, event);
 	}
 	for (size_t i = out->list.count; i--;) {

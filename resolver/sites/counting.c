@@ -178,8 +178,10 @@ static void add_inlined(struct counter *counter, const xr_chosen_copies *kin)
 	XR_EACH (copy, kin) {
 		if (!body->flow.entry)
 			add_as_found(counter, *copy, NULL);
+		else if (only_wraps(counter, *copy))
+			XR_PUSH(body->arena, &rests, (*copy)->scope);
 		else
-			XR_PUSH(body->arena, only_wraps(counter, *copy) ? &rests : &scopes, (*copy)->scope);
+			XR_PUSH(body->arena, &scopes, (*copy)->scope);
 	}
 	if (!scopes.count)
 		return;

@@ -21,7 +21,7 @@ mock_kernel() {
     mkdir -p $TRACING/events root/proc bin
     touch $TRACING/{kprobe_events,uprobe_events,error_log}
     echo 1 >$TRACING/tracing_on
-    save_notes "$KERNEL" root/sys/kernel/notes
+    save_notes "${1:-$KERNEL}" root/sys/kernel/notes
     cat >bin/cat <<END
 #!/bin/bash
 if (( \$# )) || [[ \$(readlink /proc/\$\$/fd/1) != *probe_events ]]; then exec /bin/cat "\$@"; fi
@@ -228,9 +228,8 @@ few_rows() {
 }
 
 @test "sh: a kernel that needs a boot parameter gets no probe without it" {
-    KERNEL=vmlinux
     llvm-objcopy-19 --add-symbol kprobe_flush_task=.text:0,function "$FIXTURES/mips/vmlinux" vmlinux
-    mock_kernel
+    mock_kernel vmlinux
     mkdir -p root/sys/module/rcutree/parameters
     xr 0 --format sh -o script vmlinux vfs_read
     shellcheck script

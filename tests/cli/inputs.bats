@@ -71,13 +71,13 @@ make_deb() {
         tail -c +5001 "$K/vmlinux" | $1
         printf %b "$3"
     }
-    joined bzip2 '' '' >bzip2
-    joined lzop '' '' >lzop
-    joined xz '' '\0\0\0\0\0\0\0\0' >xz
-    joined zstd '\x5e\x2a\x4d\x18\x03\0\0\0abc' '\x5b\x2a\x4d\x18\0\0\0\0' >zstd
+    joined bzip2 '' '' >by.bzip2
+    joined lzop '' '' >by.lzop
+    joined xz '' '\0\0\0\0\0\0\0\0' >by.xz
+    joined zstd '\x5e\x2a\x4d\x18\x03\0\0\0abc' '\x5b\x2a\x4d\x18\0\0\0\0' >by.zstd
     for tool in bzip2 lzop xz zstd; do
-        $tool -dc <$tool | cmp - "$K/vmlinux"
-        same_as_plain --with "$K/demo.ko" $tool
+        $tool -dc <by.$tool | cmp - "$K/vmlinux"
+        same_as_plain --with "$K/demo.ko" by.$tool
     done
 }
 

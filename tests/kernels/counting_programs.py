@@ -118,7 +118,8 @@ class Program:
         linkage = self.rng.choice(["static", ""])
         for twin in (name, f"{name}_twin"):
             slot = self.enrol(twin, f"folded {linkage}")
-            self.define(f"{linkage} {NEVER_INLINED} unsigned long {twin}(unsigned long x, volatile unsigned long *count)",
+            self.define(f"{linkage} {NEVER_INLINED} unsigned long {twin}"
+                        "(unsigned long x, volatile unsigned long *count)",
                         f"++*count;\nsink = x;\nreturn x * {factor};")
             self.drive(f"{twin}({{}}, calls + opaque(0) + {slot})")
 

@@ -1,6 +1,7 @@
 """Verdicts against the booted kernels, the kernel's own list of bad lines, and perf."""
 
 import mmap
+import json
 import random
 import re
 import subprocess
@@ -90,6 +91,13 @@ def places(kernel: Kernel, specs: list[str], *options: Word) -> list[str]:
     return [line.split()[1] for line in run.lines]
 
 
+def printable_places(kernel: Kernel, specs: list[str]) -> set[str]:
+    """Those that are printed, or would be in a list that s390x has room for."""
+    run = kernel.resolve(specs, "--format=json", "--max-probes", "100000", status=(0, 1))
+    return {site["place"] for spec in json.loads(run.stdout)["specs"] for site in spec["sites"]
+            if site["definition"] or site["reason"] == "limit"}
+
+
 def source_names(kernel: Kernel) -> list[str]:
     names = {function.name.lstrip(".") for function in functions_of(kernel)}
     return sorted(name for name in names if name.isidentifier() and not name.startswith("__pfx_"))
@@ -120,7 +128,7 @@ def sample(kernel: Kernel, seed: str) -> Sample:
             specs = specs + source_lines(300)
             forced = sorted(set(places(kernel, specs, "--force")))
         lines[kind] = [f"p:{maker.event()} {place}" for place in rng.sample(forced, SITES_OF_A_KIND)]
-        printed |= set(places(kernel, specs))
+        printed |= printable_places(kernel, specs)
     return Sample(boot(kernel, lines), printed)
 
 
