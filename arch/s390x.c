@@ -29,12 +29,9 @@ static const char *const syscall_prefixes[] = { "__s390x_", "", NULL };
 static const uint16_t syscall_argument_offsets[] = { 152, 48, 56, 64, 72, 80 }; /* orig_gpr2, r3 to r7 */
 
 static const struct xr_reloc_rule relocations[] = {
-	{ R_390_RELATIVE, XR_RELOC_LOAD_BASE, 64 },
-	{ R_390_64, XR_RELOC_SET, 64 },
-	{ R_390_GLOB_DAT, XR_RELOC_SET, 64 },
-	{ R_390_32, XR_RELOC_SET, 32 },
-	{ R_390_PC64, XR_RELOC_PC_RELATIVE, 64 },
-	{ R_390_PC32, XR_RELOC_PC_RELATIVE, 32 },
+	{ R_390_RELATIVE, XR_RELOC_LOAD_BASE, 64 }, { R_390_64, XR_RELOC_SET, 64 },
+	{ R_390_GLOB_DAT, XR_RELOC_SET, 64 },	    { R_390_32, XR_RELOC_SET, 32 },
+	{ R_390_PC64, XR_RELOC_PC_RELATIVE, 64 },   { R_390_PC32, XR_RELOC_PC_RELATIVE, 32 },
 	{ R_390_TLS_LDO64, XR_RELOC_IGNORE, 64 },
 };
 

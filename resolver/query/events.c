@@ -43,7 +43,8 @@ static void explain(const struct listing *listing)
 
 	if (listing->unreadable.count)
 		xr_say(run->messages, XR_ERROR,
-		       "the table of events is not whole in %s; give the whole vmlinux or module, or a boot image with its "
+		       "the table of events is not whole in %s; give the whole vmlinux or module, or a boot image with "
+		       "its "
 		       "System.map",
 		       xr_join(run->arena, &listing->unreadable, 3));
 	else if (!listing->result->events.count)

@@ -1,7 +1,7 @@
 """Verdicts against the booted kernels, the kernel's own list of bad lines, and perf."""
 
-import mmap
 import json
+import mmap
 import random
 import re
 import subprocess
