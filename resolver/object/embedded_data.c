@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/search.h"
+#include "object/user_layout.h"
 
 #include <inttypes.h>
 
@@ -41,12 +42,13 @@ static bool is_mapping_symbol(const char *name)
 static void collect(struct xr_object *object, const struct xr_elf *elf)
 {
 	struct xr_elf_symbols rows = xr_elf_symbols(elf, xr_elf_section_of_type(elf, SHT_SYMTAB));
+	uint64_t bias = object->kind == XR_OBJECT_USER && object->elf ? xr_prelink_bias(object->elf, elf) : 0;
 	struct xr_elf_symbol row;
 
 	for (size_t i = 1; i < rows.count; i++)
 		if (xr_elf_symbol(&rows, i, &row) && row.section && row.section->flags & SHF_EXECINSTR &&
 		    is_mapping_symbol(row.name))
-			XR_PUSH(object->arena, &object->code_marks->sorted, { row.value, row.name[1] == 'd' });
+			XR_PUSH(object->arena, &object->code_marks->sorted, { row.value + bias, row.name[1] == 'd' });
 }
 
 static struct xr_code_marks *marks_of(struct xr_object *object)

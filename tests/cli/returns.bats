@@ -143,3 +143,10 @@ is_on_returns_of() {
     stderr_has 'before 6.6'
     xr 1 --strict leaf.so leaf
 }
+
+@test "Arm: a prelinked library's constants are no code, though its debug file has them elsewhere" {
+    xr 0 --target-path /l "$FIXTURES/user/arm/whole/libknown.so" enqueue%return
+    want=$output
+    xr 0 --target-path /l "$FIXTURES/user/arm/prelinked/libknown.so" enqueue%return
+    output_is "$want"
+}
