@@ -54,21 +54,39 @@ static struct xr_build_evidence judge_banner(struct xr_arena *arena, struct xr_t
 	return evidence;
 }
 
-/* `TAINTS RELEASE #NUMBER ... [BUILD-ID]` */
-static struct xr_build_evidence judge_oops_heading(struct xr_arena *arena, struct xr_target *target, const char *taint)
+/* Where the release ends, in `TAINTS RELEASE #NUMBER`, lockdep's `RELEASE #NUMBER TAINTS` or `TAINTS (RELEASE)`. */
+static const char *end_of_release(const char *line, const char *taint)
 {
-	const char *number = strstr(taint, " #"), *release = number, *last_word = strrchr(taint, ' ');
+	const char *number = strstr(taint, " #"), *last_word = strrchr(taint, ' ');
+
+	if (number)
+		return number;
+	if (last_word[1] == '(' && strchr(last_word, '.') && xr_ends_with(last_word, ")"))
+		return strrchr(last_word, ')');
+	const char *ahead = taint > line ? memrchr(line, ' ', (size_t)(taint - 1 - line)) : NULL;
+
+	return ahead && ahead[1] == '#' ? ahead : NULL;
+}
+
+/* A build id may end it. */
+static struct xr_build_evidence judge_oops_heading(struct xr_arena *arena, struct xr_target *target, const char *line,
+						   const char *taint)
+{
+	const char *number = end_of_release(line, taint), *release = number, *last_word = strrchr(taint, ' ');
 	const char *banner = xr_target_banner(target), *own_number = banner ? strstr(banner, " #") : NULL;
 
 	if (!number || !target->release_file)
 		return (struct xr_build_evidence){ 0 };
-	while (release > taint && release[-1] != ' ')
+	while (release > line && !strchr(" (]>;", release[-1]))
 		release--;
 	if (!xr_is_digit(*release))
 		return (struct xr_build_evidence){ 0 };
 	if (!is_word(release, (size_t)(number - release), target->release, strlen(target->release)))
 		return other_build(arena, "release", release, (size_t)(number - release), target->release);
-	size_t length = strcspn(++number, " ");
+	/* The same release is no sign of the same build. */
+	if (*number == ')')
+		return (struct xr_build_evidence){ 0 };
+	size_t length = strcspn(++number, " )");
 
 	if (own_number && strncmp(number, own_number + 1, length + (number[length] != '\0')) != 0 &&
 	    !is_word(number, length, own_number + 1, strcspn(own_number + 1, " \n")))
@@ -88,6 +106,6 @@ struct xr_build_evidence xr_build_shown_by(struct xr_arena *arena, struct xr_tar
 		return (struct xr_build_evidence){ 0 };
 	if (banner)
 		return judge_banner(arena, target, banner);
-	taint = taint ? taint : strstr(line, "Not tainted ");
-	return taint ? judge_oops_heading(arena, target, taint) : (struct xr_build_evidence){ 0 };
+	taint = taint ? taint : strstr(line, "Not tainted");
+	return taint ? judge_oops_heading(arena, target, line, taint) : (struct xr_build_evidence){ 0 };
 }

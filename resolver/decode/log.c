@@ -110,6 +110,8 @@ static bool shows_reboot(struct xr_log *log, const char *text)
 
 	if (xr_starts_with(text, "-- Boot ") || xr_starts_with(text, "-- Reboot --")) /* journalctl */
 		return true;
+	if (log->boot.has_ended && (strstr(text, "Rebooting in ") || strstr(text, "---[ end Kernel panic")))
+		return true;
 	if (!read_seconds(text, &seconds))
 		return false;
 	bool went_back = seconds + MAX_SECONDS_BEHIND < log->boot.seconds;
@@ -295,6 +297,30 @@ static bool heads_trace(const char *text)
 	return xr_ends_with(text, "race:") || xr_ends_with(text, "<stack trace>");
 }
 
+static void notice_program(struct xr_boot *boot, const char *text)
+{
+	if (strstr(text, "User PSW") || xr_ends_with(text, "<user stack trace>"))
+		boot->shows_program = true;
+	else if (boot->shows_program)
+		boot->shows_program = !heads_trace(text) && !strstr(text, "Krnl PSW");
+}
+
+/* A program may have a kernel function's name, and on s390 its address too. */
+static bool is_in_program(struct xr_log *log, const struct xr_printed_line *line, const struct xr_printed_place *place)
+{
+	const struct xr_target *target = log->run->target;
+	bool is_low = !(place->number >> (target->arch.abi->word_size * 8 - 1));
+
+	if (xr_target_is_user(target))
+		return false;
+	if (place->symbol)
+		return place->is_in_other_file;
+	/* A uprobe's record has its address so, where a kprobe's has a symbol. */
+	if (line->event)
+		return xr_starts_with(place->text, "0x") && is_low;
+	return log->boot.shows_program && is_low;
+}
+
 static struct xr_log_line *queue(struct xr_log *log, struct xr_arena *arena, struct xr_bytes bytes)
 {
 	struct xr_log_line *line = XR_NEW(arena, struct xr_log_line, 1);
@@ -338,6 +364,7 @@ enum xr_code xr_log_add(struct xr_log *log, struct xr_arena *arena, struct xr_by
 	}
 	if (heads_trace(text))
 		log->boot.trace = line->number;
+	notice_program(&log->boot, text);
 	line->trace = log->boot.trace;
 	line->is_typed = printed.is_typed;
 	line->event = printed.event;
@@ -345,6 +372,8 @@ enum xr_code xr_log_add(struct xr_log *log, struct xr_arena *arena, struct xr_by
 	line->has_numbers = printed.event;
 	line->has_frame_without_offset = printed.has_frame_without_offset;
 	XR_EACH (item, &printed.places) {
+		if (mode == XR_SCAN_LOG && is_in_program(log, &printed, item))
+			continue;
 		XR_PUSH(arena, &line->places,
 			{ .printed = *item, .stance = xr_stance_of(&log->trace, log->run->target, item) });
 		line->has_numbers |= !item->symbol;

@@ -57,6 +57,7 @@ struct xr_boot {
 	bool is_foreign_by_name;
 	xr_objects foreign_modules;
 	bool prints_sizes;
+	bool shows_program; /* its registers or its stack */
 	uint64_t seconds;
 	uint64_t trace; /* as in a line */
 };

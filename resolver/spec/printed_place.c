@@ -182,6 +182,8 @@ static bool take_symbolic(struct scanner *scanner, struct xr_printed_place *plac
 	if (parse_address(ahead, &address) && (place->size || !has_hex_prefix(ahead)))
 		place->address = address;
 	place->ends_line = !word.at[word.length];
+	place->is_in_other_file = is_opened_by(scanner, scanner->next, " (") && *scanner->next.at == '/' &&
+				  !memmem(scanner->next.at, scanner->next.length, "vmlinux", strlen("vmlinux"));
 	take_module(scanner, place);
 	if (take_trailing_address(scanner, &address))
 		place->address = address;
@@ -224,6 +226,9 @@ static bool looks_like_code(const struct scanner *scanner)
 	struct word word = scanner->word, next = scanner->next;
 
 	if (is_opened_by(scanner, word, "[<") || is_opened_by(scanner, word, " <"))
+		return true;
+	/* A kernel without kallsyms repeats the address where the symbol would be. */
+	if (is_opened_by(scanner, scanner->previous, "[<") && has_hex_prefix(word))
 		return true;
 	if (is_opened_by(scanner, word, "(") || is_opened_by(scanner, word, "<- "))
 		return scanner->out->event || (has_hex_prefix(word) && scanner->label == XR_PLACE_STATUS_WORD);

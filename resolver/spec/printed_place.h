@@ -25,6 +25,7 @@ struct xr_printed_place {
 	bool is_file_offset;
 	bool module_is_prefix; /* MODULE:SYMBOL, which a label such as `pc:` looks like too */
 	bool is_unreliable;    /* the unwinder only found it on the stack */
+	bool is_in_other_file; /* than the kernel: perf gives the path after it */
 	bool ends_line;	       /* so it may have been cut short */
 };
 

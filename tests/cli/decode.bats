@@ -167,7 +167,7 @@ decodes() {
     x86_kernel
     llvm-nm-19 -n vmlinux | while read -r address rest; do printf '%016x %s\n' $((16#$address + SHIFT)) "$rest"; done >kallsyms
     panic="Kernel Offset: $SHIFT from 0xffffffff81000000 (relocation range: 0xffffffff80000000-0xffffffffbfffffff)"
-    for raw in " [<$SHIFTED>]" "[   1.000000]  0x$SHIFTED" " => 0x$SHIFTED <$SHIFTED>" "lr : $SHIFTED"; do
+    for raw in " [<$SHIFTED>]" " [<$SHIFTED>] 0x$SHIFTED" "[   1.000000]  0x$SHIFTED" " => 0x$SHIFTED <$SHIFTED>" "lr : $SHIFTED"; do
         OPTIONS=()
         decodes 0 "$raw" "$panic"
         assert_equal "$(added)" "$ON_CALL"
@@ -215,6 +215,22 @@ decodes() {
         decodes 0 "[   90.000000]  [<$SHIFTED>] $FRAME" "$reboot" " [<$SHIFTED>]"
         assert_equal "$(added)" "$ON_CALL"
     done
+    for last in "Rebooting in 1 seconds.." "---[ end Kernel panic - not syncing: Fatal exception ]---"; do
+        decodes 0 " [<$SHIFTED>]" "Kernel Offset: $SHIFT from 0xffffffff81000000" "$last" " [<$SHIFTED>]"
+        assert_equal "$(added)" "$ON_CALL"
+    done
+}
+
+@test "a program's frames are not taken for the kernel's" {
+    x86_kernel
+    decodes 0 $'\t7f123 '"${FRAME%/*} (/usr/lib/libfoo.so)" $'\t7f123 '"${FRAME%/*} (/boot/vmlinux-6.1.0)"
+    assert_equal "$(added)" "$ON_CALL"
+    small_kernel x86_64 0x400000 # where programs are too, as on s390
+    OPTIONS=(--kaslr-offset 0)
+    raw=$(printf %016x "$AT")
+    decodes 0 "sh-1 [000] 1.0: up: ($AT) a=1" "sh-1 [000] 1.0: <user stack trace>" " =>  <$raw>" "Call Trace:" " [<$raw>]" \
+        "User PSW : 0705000180000000 $raw" "Last Breaking-Event-Address:" " [<$raw>] 0x$raw"
+    assert_equal "$(added)" "$(chain vmlinux $((AT - 1)))"
 }
 
 @test "without DWARF, addresses get their symbols, in modules too" {
@@ -232,11 +248,13 @@ decodes() {
     x86_kernel
     id=$(llvm-readelf-19 -n vmlinux | sed -n 's/.*Build ID: //p')
     heading='CPU: 0 PID: 1 Comm: sh Not tainted'
-    for same in "$heading 6.1.0 #7 $id" "$heading 6.1.0 #7" "$heading 6.1" "Linux version 6.1.0 (test@xres" "needs Linux version 5.4 or later"; do
+    for same in "$heading 6.1.0 #7 $id" "$heading 6.1.0 #7" "$heading 6.1" "6.1.0 #7 Not tainted" "Not tainted  (6.1.0 #7)" \
+        "Not tainted  (6.1.0)" "Linux version 6.1.0 (test@xres" "needs Linux version 5.4 or later"; do
         decodes 0 "$same" " $FRAME"
         assert_equal "$(added)" "$ON_CALL"
     done
     for other in "$heading 6.1.1 #7" "$heading 6.1.0 #70" "   Tainted: G  W  6.1.1 #7" "$heading 6.1.0 #7 $(tr 0-9a-f 1-9a-f0 <<<"$id")" \
+        "6.1.1 #7 Not tainted" "[ 1.0] 6.1.0 #8 Tainted: G  W" "CPU: 0    Not tainted  (6.1.0 #8)" "TRAP: 0300   Not tainted  (6.1.1)" \
         "Linux version 6.1.0 (test@xresolve) (clang) #8 SMP" " callee+0x1/0x777"; do
         decodes 1 "$other" " $FRAME"
         output_is "$other" " $FRAME"
