@@ -209,11 +209,20 @@ static bool is_computed(struct xr_arg_scope *scope)
 			   symbol->name);
 }
 
+/* An fprobe that the graph tracer serves takes the register as it is. */
+static bool may_be_negated(const struct xr_arg_scope *scope)
+{
+	const struct xr_place *place = scope->site->place;
+
+	return scope->arch.abi->retval_may_be_negated &&
+	       !(place && place->kind == XR_EVENT_FPROBE &&
+		 xr_kernel_has(scope->run->target, XR_FEATURE_FPROBE_ON_GRAPH) == XR_YES);
+}
+
 bool xr_result_value(struct xr_arg_scope *scope, struct xr_c_value *out)
 {
-	const struct xr_abi *abi = scope->arch.abi;
-	struct xr_word word = abi->retval_may_be_negated ? xr_register_word(abi->result_register)
-							 : (struct xr_word){ .base = XR_WORD_RESULT };
+	struct xr_word word = may_be_negated(scope) ? xr_register_word(scope->arch.abi->result_register)
+						    : (struct xr_word){ .base = XR_WORD_RESULT };
 
 	if (!scope->is_return)
 		return xr_arg_fail(scope, XR_INVALID,

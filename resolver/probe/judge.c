@@ -9,7 +9,7 @@ static enum xr_code fields_of_static_event(struct xr_run *run, const struct xr_p
 	enum xr_answer answer;
 
 	XR_TRY(xr_find_event(run->target, place->system, place->name, &event, &answer, run->err));
-	*out = (struct xr_filtered){ event->fields, event->has_all_fields };
+	*out = xr_recorded_by_static(event);
 	return XR_OK;
 }
 

@@ -196,12 +196,25 @@ static bool parse_cpus(struct filter *filter)
 			      "the kernel refuses a CPUS{} list that names a processor which the machine cannot have");
 }
 
+/* The kernel takes the filter, but reads the text as its own: that never matches, and older ones may fault. */
+static void judge_kernel_read(struct filter *filter)
+{
+	const struct xr_record_field *field = filter->field;
+
+	if (field && filter->event->has_user_pointers && xr_field_is_string_pointer(field) &&
+	    xr_record_field_named(&filter->event->fields, field->name))
+		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "%s points into a program, and would be read as the kernel's memory; write %s.ustring",
+			       field->name, field->name);
+}
+
 static bool parse_term(struct filter *filter)
 {
 	if (!parse_field(filter))
 		return false;
-	if (take(filter, ".ustring") &&
-	    !xr_parser_needs(&filter->parser, XR_FEATURE_FILTER_USER_STRINGS, column(filter), "FIELD.ustring"))
+	if (!take(filter, ".ustring"))
+		judge_kernel_read(filter);
+	else if (!xr_parser_needs(&filter->parser, XR_FEATURE_FILTER_USER_STRINGS, column(filter), "FIELD.ustring"))
 		return false;
 
 	bool is_function = take(filter, ".function");
@@ -250,6 +263,11 @@ enum xr_code xr_judge_filter(struct xr_arena *arena, struct xr_target *target, c
 		parse_terms(&filter);
 	*out = filter.parser.verdict;
 	return filter.parser.code;
+}
+
+struct xr_filtered xr_recorded_by_static(const struct xr_static_event *event)
+{
+	return (struct xr_filtered){ event->fields, event->has_all_fields, xr_equal(event->group, "syscalls") };
 }
 
 struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target *target,

@@ -7,8 +7,10 @@
 struct xr_filtered {
 	xr_record_fields fields; /* without those that every event has */
 	bool has_all_fields;
+	bool has_user_pointers; /* and no others, as a system call's event does */
 };
 
+struct xr_filtered xr_recorded_by_static(const struct xr_static_event *event);
 /* What the event of a parsed definition records. */
 struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target *target,
 				  const struct xr_parsed *parsed);

@@ -49,8 +49,7 @@ static bool parse_filter(struct xr_parser *parser)
 		xr_text_format(&text, "%s%s", i > keyword + 1 ? " " : "", tokens->items[i].text);
 
 	const struct xr_static_event *source = parser->source;
-	struct xr_filtered event =
-		source ? (struct xr_filtered){ source->fields, source->has_all_fields } : (struct xr_filtered){ 0 };
+	struct xr_filtered event = source ? xr_recorded_by_static(source) : (struct xr_filtered){ 0 };
 	struct xr_verdict verdict;
 
 	parser->definition->source_filter = xr_text_string(&text);
