@@ -13,6 +13,16 @@ static enum xr_code fields_of_static_event(struct xr_run *run, const struct xr_p
 	return XR_OK;
 }
 
+/* A definition says only how wide a value is, but its byte order decides what a filter means. */
+static void keep_byte_orders(const struct xr_site *site, struct xr_filtered *recorded)
+{
+	XR_EACH (arg, &site->args)
+		XR_EACH (field, &recorded->fields)
+			if (arg->name && arg->c_type && xr_is_network_order(arg->c_type) && !xr_field_is_array(field) &&
+			    xr_equal(arg->name, field->name))
+				field->type = arg->c_type;
+}
+
 enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry,
 				const struct xr_resolution *resolution, struct xr_site *site)
 {
@@ -28,6 +38,8 @@ enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry
 		XR_TRY(xr_parse_definition(scratch, run->target, xr_definition_text(scratch, draft), NULL, &parsed,
 					   &verdict, run->err));
 		recorded = xr_recorded_by(scratch, run->target, &parsed);
+		if (draft->filter)
+			keep_byte_orders(site, &recorded);
 	}
 	if (draft->filter && verdict.judgement != XR_REJECT) {
 		XR_TRY(xr_judge_filter(scratch, run->target, draft->filter, &recorded, &of_filter, run->err));

@@ -3,6 +3,8 @@
 #include "kernel/kallsyms.h"
 #include "tracefs/parser.h"
 
+#include <inttypes.h>
+
 enum {
 	MAX_FILTER = 4094, /* with its newline, less than a page */
 	MAX_NUMBER = 23,
@@ -129,6 +131,29 @@ static bool parse_string(struct filter *filter)
 	return true;
 }
 
+bool xr_is_network_order(const char *c_type)
+{
+	return xr_ends_with(c_type, "__be16") || xr_ends_with(c_type, "__be32") || xr_ends_with(c_type, "__be64");
+}
+
+/* The kernel compares the bytes as they lie. Hex is taken to spell those, and decimal to mean the number. */
+static void judge_swapped_number(struct filter *filter, const char *text, uint64_t number)
+{
+	const struct xr_record_field *field = filter->field;
+	uint64_t swapped = __builtin_bswap64(number) >> (64 - 8 * field->size);
+
+	if (*filter->op == '<' || *filter->op == '>') {
+		if (number)
+			xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+				       "%s is in network order, so a filter cannot test its range; use == or &",
+				       field->name);
+	} else if (swapped != number && *text != '0') {
+		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "%s is in network order, and is compared as it lies; for %s write 0x%" PRIx64,
+			       field->name, text, swapped);
+	}
+}
+
 static bool parse_number(struct filter *filter)
 {
 	const struct xr_record_field *field = filter->field;
@@ -153,6 +178,9 @@ static bool parse_number(struct filter *filter)
 		 (magnitude - (negative && magnitude)) >> (field->size * 8 - negative))
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_LIMIT, column(filter),
 			       "%s has %u bits, and the kernel cuts %s to those", field->name, field->size * 8, text);
+	else if (field && field->size && field->size <= 8 && xr_is_network_order(field->type) &&
+		 !filter->parser.target->arch.big_endian)
+		judge_swapped_number(filter, text, magnitude);
 	filter->at += strlen(text);
 	return true;
 }

@@ -10,6 +10,8 @@ struct xr_filtered {
 	bool has_user_pointers; /* and no others, as a system call's event does */
 };
 
+/* For the spelling of a C type, as "const __be16". */
+bool xr_is_network_order(const char *c_type);
 struct xr_filtered xr_recorded_by_static(const struct xr_static_event *event);
 /* What the event of a parsed definition records. */
 struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target *target,

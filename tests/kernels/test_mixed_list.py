@@ -30,7 +30,7 @@ echo 0 >$T/tracing_on; echo "exit 0"
 """
 
 
-@pytest.mark.kernels("x86_64-5.10", "x86_64", "x86_64-6.12", "x86_64-7.3", "arm64-7.3")
+@pytest.mark.kernels("x86_64-5.10", "x86_64", "x86_64-6.12", "x86_64-7.3", "arm64-7.3", "ppc64le-7.2")
 def test_it_installs_records_filters_and_removes(kernel: Kernel, tmp_path: Path) -> None:
     specs = (EVERYWHERE + (WITH_FPROBES if kernel.has("FPROBE_EVENTS") else "")).splitlines()
     kernel.resolve(specs, "--no-inlines", "--format", "sh", "-o", tmp_path / "script")
