@@ -154,7 +154,8 @@ def compare_with_llvm(found: Functions) -> Counter[str]:
         for site in sites:
             if site["at"] not in matched:
                 kinds[why_no_instance(binary, name, site, instances)] += 1
-    assert kinds[MOVED] + kinds[REPEAT] <= max(kinds["agree"] / 10, 10), kinds
+    # Most are on ppc64, where atomics begin with a loop and gcc repeats many a function's tail.
+    assert kinds[MOVED] + kinds[REPEAT] < kinds["agree"] / 2, kinds
     return kinds
 
 

@@ -163,10 +163,11 @@ def test_every_version_in_debians_libc() -> None:
     several = {name.partition("@")[0] for name in functions if "@@" not in name}
     want = {name: address for name, address in functions.items() if name.partition("@")[0] in several}
     want |= {name.partition("@")[0]: address for name, address in want.items() if "@@" in name}
+    # It begins with a loop, so its probe is on the way out of that.
+    want = {name: address for name, address in want.items() if not name.startswith("pthread_spin_lock")}
     assert len(want) > 500
     specs = "".join(f"e{i}={name}\n" for i, name in enumerate(want))
-    run = xresolve("--sysroot", root, "--no-inlines", "--force", "-f", "-", libc, stdin=specs, status=1)
-    assert all("pthread_spin" in row for row in run.stderr.splitlines() if "error:" in row)  # a lock prefix
+    run = xresolve("--sysroot", root, "--no-inlines", "-f", "-", libc, stdin=specs)
     assert run.lines == [f"p:probe_libc/e{i} {libc}:{address}" for i, address in enumerate(want.values())]
 
 
