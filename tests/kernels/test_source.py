@@ -242,10 +242,14 @@ def test_differences_from_perf(functions: Functions, rng: random.Random, figure:
     """perf's lines stand for addresses here; whether the kernel takes them is another matter."""
     names = peer_names(functions, rng)
     kinds: Counter[str] = Counter()
+    [init_start], [init_end] = (functions.binary.symbols.named[bound] for bound in ("_sinittext", "_einittext"))
     for name in names:
         entries = [die.entry or 0 for die in functions.instances[name]] + functions.binary.symbols.named.get(name, [])
         addresses = perf_addresses(functions.binary, name, entries)
         strays = [address for address in addresses if not is_near(address, entries)]
+        if strays and all(init_start <= entry < init_end for entry in entries):
+            kinds["perf misplaces init code"] += 1
+            continue
         assert not strays, f"{name}: perf alone has {strays}"
         for die in functions.instances[name]:
             assert die.entry is not None
