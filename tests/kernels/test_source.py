@@ -233,6 +233,8 @@ def perf_addresses(binary: Binary, name: str, entries: list[int]) -> set[int]:
     found = set()
     for symbol, offset in re.findall(r"^p:\S+ (\S+)\+(\d+)", run.stdout, re.MULTILINE):
         starts = binary.symbols.named.get(symbol) or binary.symbols.named.get(f".{symbol}", [])
+        if symbol.startswith("$"):  # RISC-V's mapping symbols, which no kernel lists, are at the start of functions
+            found |= {entry for entry in entries if entry - int(offset) in binary.symbols.at}
         meanings = {start + int(offset) for start in starts}  # perf does not say which namesake it means
         found |= {address for address in meanings if is_near(address, entries)} or meanings
     return found
