@@ -8,6 +8,7 @@ import subprocess
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -227,14 +228,21 @@ def is_near(address: int, entries: list[int]) -> bool:
     return any(0 <= address - entry <= MAX_MOVE for entry in entries)
 
 
+@cache
+def mapping_symbols(path: Path, name: str) -> list[int]:
+    """On RISC-V perf counts some places from these, though no kernel lists them."""
+    rows = (row.split() for row in tool(f"llvm-nm{oracle.LLVM}", "--special-syms", path).splitlines())
+    return [int(row[0], 16) for row in rows if row[-1] == name]
+
+
 def perf_addresses(binary: Binary, name: str, entries: list[int]) -> set[int]:
     run = subprocess.run(["perf", "probe", "-k", binary.path, "-D", name], capture_output=True, text=True,
                          check=False)
     found = set()
     for symbol, offset in re.findall(r"^p:\S+ (\S+)\+(\d+)", run.stdout, re.MULTILINE):
         starts = binary.symbols.named.get(symbol) or binary.symbols.named.get(f".{symbol}", [])
-        if symbol.startswith("$"):  # RISC-V's mapping symbols, which no kernel lists, are at the start of functions
-            found |= {entry for entry in entries if entry - int(offset) in binary.symbols.at}
+        if symbol.startswith("$"):
+            starts = mapping_symbols(binary.path, symbol)
         meanings = {start + int(offset) for start in starts}  # perf does not say which namesake it means
         found |= {address for address in meanings if is_near(address, entries)} or meanings
     return found
