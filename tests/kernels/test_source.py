@@ -257,13 +257,13 @@ def test_differences_from_perf(functions: Functions, rng: random.Random, figure:
         entries = [die.entry or 0 for die in functions.instances[name]] + functions.binary.symbols.named.get(name, [])
         addresses = perf_addresses(functions.binary, name, entries)
         strays = [address for address in addresses if not is_near(address, entries)]
-        if strays and all(init_start <= entry < init_end for entry in entries):
-            kinds["perf misplaces init code"] += 1
-            continue
-        assert not strays, f"{name}: perf alone has {strays}"
+        in_init = [entry for entry in entries if init_start <= entry < init_end]
+        assert len(strays) <= len(in_init), f"{name}: perf alone has {strays}"
         for die in functions.instances[name]:
             assert die.entry is not None
-            if not has_site(functions, die):
+            if die.entry in in_init and die.entry not in addresses:
+                kinds["perf misplaces init code"] += 1
+            elif not has_site(functions, die):
                 why = why_no_site(functions.binary, die) or why_elsewhere(die, functions.sites[name])
                 assert why or die.entry not in addresses, f"{name}: perf alone has {die.entry:#x}"
                 kinds[f"perf alone: {why}"] += die.entry in addresses
