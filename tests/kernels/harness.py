@@ -17,7 +17,7 @@ XRESOLVE = Path(os.environ.get("XRESOLVE", BUILD / "xresolve"))
 # How many functions gdb and perf are asked about, since each takes them a second or more.
 PEER_SAMPLE = int(os.environ.get("XR_PEER_SAMPLE", "12"))
 MIPS_CMDLINE = "rcutree.use_softirq=0"  # as boot-probes passes it
-COMMANDS = ("check", "decode", "funcs", "info", "lines", "lint", "vars", "where")
+COMMANDS = ("check", "decode", "funcs", "events", "info", "lines", "lint", "vars", "where")
 
 Word = str | Path
 Report = dict[str, Any]  # the JSON of boot-probes

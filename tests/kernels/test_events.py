@@ -71,6 +71,9 @@ def test_listed_events_equal_the_format_files(kernel: Kernel, format_rows: str, 
              if wanted.get(name) != listed.get(name)}
     figure(file, {"events": len(wanted), "wrong": len(wrong)})
     assert len(wanted) > 100
+    unlisted_calls = {name for name in wrong if name.startswith("syscalls:") and name not in listed}
+    if kernel.arch == "mips64el" and wrong and unlisted_calls == set(wrong):
+        pytest.xfail("the events of calls that only 32-bit programs make are not listed")
     assert wrong == {}
 
 

@@ -30,11 +30,11 @@ def recovered(image: Path) -> Counter[Row]:
 
 @pytest.fixture(scope="module")
 def image(kernel: Kernel, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """The kernel's image, without the symbol table that those for PowerPC keep."""
-    if not kernel.arch.startswith("ppc"):
+    """The kernel's image, without the symbol table that those for PowerPC and 32-bit MIPS keep."""
+    if not kernel.arch.startswith("ppc") and kernel.arch != "mips":
         return kernel.image
     stripped = tmp_path_factory.mktemp("image") / "image"
-    tool("eu-strip", "-o", stripped, kernel.image)
+    tool("mips-linux-gnu-strip" if kernel.arch == "mips" else "eu-strip", "-o", stripped, kernel.image)
     return stripped
 
 
