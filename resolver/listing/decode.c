@@ -147,22 +147,13 @@ static void add_frames(struct xr_arena *arena, const xr_source_frames *frames, j
 
 static void add_place(struct xr_arena *arena, const struct xr_log_place *place, json_t *places)
 {
-	static const char *const problems[] = {
-		[XR_PLACE_NOT_CODE] = "not-code",
-		[XR_PLACE_UNKNOWN_SYMBOL] = "unknown-symbol",
-		[XR_PLACE_UNKNOWN_MODULE] = "unknown-module",
-		[XR_PLACE_UNKNOWN_SHIFT] = "unknown-shift",
-		[XR_PLACE_AMBIGUOUS] = "ambiguous",
-		[XR_PLACE_DAMAGED] = "damaged",
-		[XR_PLACE_OTHER_BUILD] = "other-build",
-	};
 	const struct xr_spot *spot = &place->spot;
 	json_t *object = xr_json_append(places, json_object());
 
 	xr_json_set(object, "text", xr_json_text(arena, place->printed.text));
 	xr_json_set(object, "reliable", json_boolean(!place->printed.is_unreliable));
 	if (place->problem) {
-		xr_json_set(object, "problem", json_string(problems[place->problem]));
+		xr_json_set(object, "problem", json_string(xr_place_problem_word(place->problem)));
 		return;
 	}
 	xr_json_set(object, "module",

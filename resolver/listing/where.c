@@ -33,8 +33,10 @@ void xr_write_where_text(const struct xr_where_result *where, struct xr_text *ou
 {
 	const size_t usual_answer = 256;
 
-	XR_RESERVE(out->arena, &out->chars, where->found.count * usual_answer + 1);
-	XR_EACH (found, &where->found) {
+	XR_RESERVE(out->arena, &out->chars, where->places.count * usual_answer + 1);
+	XR_EACH (found, &where->places) {
+		if (found->problem)
+			continue;
 		write_heading(found, out);
 		XR_EACH (frame, &found->frames) {
 			xr_text_add(out, "\n  ");

@@ -1,6 +1,5 @@
 #include "query/where.h"
 
-#include "decode/log.h"
 #include "dwarf/module_search.h"
 #include "dwarf/search.h"
 #include "input/text_file.h"
@@ -21,7 +20,7 @@ struct job {
 	struct xr_log log;
 	struct xr_call_memo calls;
 	struct xr_spot callee;
-	xr_frame_requests requests; /* one for each of out->found, without its `out` */
+	xr_frame_requests requests; /* one for each place that was found, without its `out` */
 	struct xr_where_result *out;
 };
 
@@ -32,7 +31,15 @@ struct query {
 	const struct xr_printed_place *printed;
 	XR_VEC(struct xr_spot) spots;
 	const char *problem;
+	enum xr_place_problem cause; /* if it is not just that the symbol or address is unknown */
+	xr_strings suggestions;
 };
+
+static void give_up(struct query *query, enum xr_place_problem cause, const char *problem)
+{
+	query->cause = cause;
+	query->problem = problem;
+}
 
 /* ---- From a name to addresses ---- */
 
@@ -43,9 +50,9 @@ static void add_spot(struct query *query, struct xr_object *object, const struct
 	if (!object->symtab->has_addresses)
 		query->problem = xr_why_no_addresses(query->run, object);
 	else if (query->printed->size && !xr_size_fits(query->run->target, &spot, query->printed->size))
-		query->problem =
+		give_up(query, XR_PLACE_OTHER_BUILD,
 			xr_format(query->run->arena, "%s is 0x%" PRIx64 " bytes long here, so this is of another build",
-				  symbol->name, xr_spot_symbol_size(&spot));
+				  symbol->name, xr_spot_symbol_size(&spot)));
 	else
 		XR_PUSH(query->run->arena, &query->spots, spot);
 }
@@ -75,8 +82,9 @@ static enum xr_code find_objects(struct query *query, xr_objects *out)
 	if (module)
 		XR_PUSH(run->arena, out, module);
 	else
-		query->problem = xr_format(run->arena, "the module %s was not given; add its .ko with --with",
-					   query->printed->module);
+		give_up(query, XR_PLACE_UNKNOWN_MODULE,
+			xr_format(run->arena, "the module %s was not given; add its .ko with --with",
+				  query->printed->module));
 	return XR_OK;
 }
 
@@ -119,6 +127,7 @@ static enum xr_code find_name(struct query *query)
 	XR_TRY(xr_fail_unknown_name(run, place->module ? place->module : run->target->opts.module, place->symbol,
 				    &resolution));
 	query->problem = resolution.why;
+	query->suggestions = resolution.suggestions;
 	return XR_OK;
 }
 
@@ -159,8 +168,9 @@ static enum xr_code find_number(struct job *job, struct query *query)
 	if (spot.object)
 		XR_PUSH(job->run->arena, &query->spots, spot);
 	else if (!query->line->is_typed && !shift.is_known && xr_may_be_kernel_address(space, address))
-		query->problem = "nothing shows how far KASLR moved the kernel; give that boot's kallsyms with --with, "
-				 "or --kaslr-offset (0 if it is off)";
+		give_up(query, XR_PLACE_UNKNOWN_SHIFT,
+			"nothing shows how far KASLR moved the kernel; give that boot's kallsyms with --with, "
+			"or --kaslr-offset (0 if it is off)");
 	else if (query->line->is_typed) /* a trace has the addresses of programs too */
 		query->problem = why_no_symbol(job->run, place->number, shift);
 	return XR_OK;
@@ -175,6 +185,51 @@ static bool is_relocatable(const struct xr_object *object)
 	return layout && layout->type == ET_REL;
 }
 
+static struct xr_whereabouts whereabouts_at(const struct xr_printed_place *printed, struct xr_spot spot,
+					    struct xr_spot meant)
+{
+	return (struct xr_whereabouts){ .text = printed->text,
+					.is_unreliable = printed->is_unreliable,
+					.module = spot.object->kind == XR_OBJECT_MODULE ? spot.object->name : NULL,
+					.symbol = spot.symbol->name,
+					.offset = spot.address - spot.symbol->address,
+					.has_address = !is_relocatable(spot.object),
+					.is_return = meant.address < xr_without_thumb_bit(spot).address,
+					.address = spot.address };
+}
+
+static struct xr_whereabouts nowhere(const struct xr_printed_place *printed, enum xr_place_problem problem)
+{
+	return (struct xr_whereabouts){ .text = printed->text,
+					.is_unreliable = printed->is_unreliable,
+					.problem = problem };
+}
+
+struct xr_whereabouts xr_whereabouts_of(const struct xr_log_place *place)
+{
+	if (place->problem)
+		return nowhere(&place->printed, place->problem);
+	struct xr_whereabouts found = whereabouts_at(&place->printed, place->spot, place->meant);
+
+	found.frames = place->frames;
+	return found;
+}
+
+const char *xr_place_problem_word(enum xr_place_problem problem)
+{
+	static const char *const words[] = {
+		[XR_PLACE_NOT_CODE] = "not-code",
+		[XR_PLACE_UNKNOWN_SYMBOL] = "unknown-symbol",
+		[XR_PLACE_UNKNOWN_MODULE] = "unknown-module",
+		[XR_PLACE_UNKNOWN_SHIFT] = "unknown-shift",
+		[XR_PLACE_AMBIGUOUS] = "ambiguous",
+		[XR_PLACE_DAMAGED] = "damaged",
+		[XR_PLACE_OTHER_BUILD] = "other-build",
+	};
+
+	return words[problem];
+}
+
 static void add_whereabouts(struct job *job, struct query *query, struct xr_spot spot, enum xr_stance stance)
 {
 	struct xr_arena *arena = job->run->arena;
@@ -185,7 +240,7 @@ static void add_whereabouts(struct job *job, struct query *query, struct xr_spot
 		printed->size && printed->number <= printed->size ? spot : xr_spot_at(object, spot.address);
 
 	if (!holder.object || spot.address < spot.symbol->address) {
-		query->problem = xr_format(arena, "that is past the end of %s", object->name);
+		give_up(query, XR_PLACE_NOT_CODE, xr_format(arena, "that is past the end of %s", object->name));
 		return;
 	}
 	if (spot.symbol->address == holder.symbol->address)
@@ -193,24 +248,32 @@ static void add_whereabouts(struct job *job, struct query *query, struct xr_spot
 	job->callee = xr_instruction_meant(&job->calls, holder, stance, &job->callee);
 	XR_PUSH(arena, &job->requests,
 		{ .object = object, .symbol = job->callee.symbol, .address = job->callee.address });
-	XR_PUSH(arena, &job->out->found,
-		{ .module = object->kind == XR_OBJECT_MODULE ? object->name : NULL,
-		  .symbol = holder.symbol->name,
-		  .offset = spot.address - holder.symbol->address,
-		  .has_address = !is_relocatable(object),
-		  .address = spot.address });
+	XR_PUSH(arena, &job->out->places, whereabouts_at(printed, holder, job->callee));
+}
+
+static void add_failure(struct job *job, const struct query *query)
+{
+	enum xr_place_problem unknown = query->printed->symbol ? XR_PLACE_UNKNOWN_SYMBOL : XR_PLACE_NOT_CODE;
+	struct xr_whereabouts failure = nowhere(query->printed, query->cause ? query->cause : unknown);
+
+	failure.why = query->problem;
+	failure.suggestions = query->suggestions;
+	XR_PUSH(job->run->arena, &job->out->places, failure);
+	if (query->problem) {
+		xr_say(job->run->messages, XR_ERROR, "%s: %s", query->printed->text, query->problem);
+		job->out->failed = true;
+	}
 }
 
 static enum xr_code answer(struct job *job, const struct xr_log_line *line, const struct xr_log_place *place)
 {
 	struct query query = { .run = job->run, .line = line, .printed = &place->printed };
-	size_t before = job->out->found.count;
+	size_t before = job->requests.count;
 
-	/* That was said once, for them all. */
 	if (place->problem == XR_PLACE_OTHER_BUILD || (line->is_foreign && place->printed.role != XR_PLACE_UNSAID))
-		return XR_OK;
-	if (place->problem == XR_PLACE_DAMAGED && (!line->is_typed || place->printed.size))
-		query.problem = "this is cut short or garbled";
+		give_up(&query, XR_PLACE_OTHER_BUILD, NULL); /* that was said once, for them all */
+	else if (place->problem == XR_PLACE_DAMAGED && (!line->is_typed || place->printed.size))
+		give_up(&query, XR_PLACE_DAMAGED, "this is cut short or garbled");
 	else if (!place->printed.symbol)
 		XR_TRY(find_number(job, &query));
 	else if (place->printed.size && !place->problem)
@@ -219,19 +282,20 @@ static enum xr_code answer(struct job *job, const struct xr_log_line *line, cons
 		XR_TRY(find_name(&query));
 	XR_EACH (spot, &query.spots)
 		add_whereabouts(job, &query, *spot, place->stance);
-	if (job->out->found.count == before && query.problem) {
-		xr_say(job->run->messages, XR_ERROR, "%s: %s", place->printed.text, query.problem);
-		job->out->failed = true;
-	}
+	if (job->requests.count == before)
+		add_failure(job, &query);
 	return XR_OK;
 }
 
 static enum xr_code find_frames(struct job *job)
 {
+	struct xr_whereabouts *place = job->out->places.items;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < job->requests.count; i++) {
-		job->requests.items[i].out = &job->out->found.items[i].frames;
+	for (size_t i = 0; i < job->requests.count; i++, place++) {
+		while (place->problem)
+			place++;
+		job->requests.items[i].out = &place->frames;
 		if (xr_symbol_is_code(job->requests.items[i].symbol))
 			job->requests.items[kept++] = job->requests.items[i];
 	}
@@ -277,12 +341,12 @@ enum xr_code xr_query_where(struct xr_run *run, const char *const *places, struc
 	for (const char *const *text = places; *text; text++)
 		XR_TRY(read_argument(&job, *text));
 	XR_RESERVE(run->arena, &job.requests, (size_t)job.log.line_count);
-	XR_RESERVE(run->arena, &out->found, (size_t)job.log.line_count);
+	XR_RESERVE(run->arena, &out->places, (size_t)job.log.line_count);
 	for (const struct xr_log_line *line; (line = xr_log_take(&job.log));)
 		XR_EACH (place, &line->places)
 			XR_TRY(answer(&job, line, place));
-	if (!out->found.count && !out->failed && !job.log.failed)
+	if (!job.requests.count && !out->failed && !job.log.failed)
 		xr_say(run->messages, XR_ERROR, "none of the places is in %s", run->target->opts.label);
-	out->failed |= job.log.failed || !out->found.count;
+	out->failed |= job.log.failed || !job.requests.count;
 	return find_frames(&job);
 }
