@@ -37,7 +37,9 @@ uninstall:
 	$(RM) $(foreach file,$(INSTALLED),"$(DESTDIR)$(call field,3,$(file))") "$(DESTDIR)$(LIBDIR)/libxresolve.so"
 
 DEB_ROOT = $(BUILD)/deb/debian/xresolve
-deb: all
+deb:
+	@command -v dpkg-deb >/dev/null || { echo "make deb needs dpkg, and so Debian or a system like it" >&2; exit 1; }
+	@scripts/install-packages --check build deb
 	$(RM) -r $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(DEB_ROOT) PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
