@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -76,6 +77,15 @@ class Kernel:
 
     def debug_module(self, name: str) -> Path:
         return next((self.folder / "debug").glob(f"{name}.ko*"))
+
+    def package(self, suffix: str) -> Path:
+        """The .deb that it came from: "-unsigned" for the image, or "-dbg"."""
+        folder = Path(os.environ.get("XR_DEBS", self.folder.parent / ".debs"))
+        name = f"linux-image-{self.release}{suffix}_*.deb"
+        if not any(folder.glob(name)):  # get-kernel keeps the packages only if it is told where
+            with tempfile.TemporaryDirectory() as scratch:
+                tool("env", f"XR_CORPUS={scratch}", f"XR_DEBS={folder}", TOOLS / "get-kernel", self.name)
+        return next(folder.glob(name))
 
     @property
     def series(self) -> tuple[int, ...]:

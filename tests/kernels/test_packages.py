@@ -32,22 +32,14 @@ cp -al {root}/boot {root}/lib %buildroot
 """
 
 
-def package(kernel: Kernel, pattern: str, scratch: Path) -> Path:
-    folder = Path(os.environ.get("XR_DEBS", kernel.folder.parent / ".debs"))
-    name = f"linux-image-{kernel.release}{pattern}_*.deb"
-    if not any(folder.glob(name)):  # get-kernel keeps the packages only if it is told where
-        tool("env", f"XR_CORPUS={scratch}", f"XR_DEBS={folder}", TOOLS / "get-kernel", kernel.name)
-    return next(folder.glob(name))
+@pytest.fixture(scope="module")
+def image_deb(kernel: Kernel) -> Path:
+    return kernel.package("-unsigned")
 
 
 @pytest.fixture(scope="module")
-def image_deb(kernel: Kernel, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    return package(kernel, "-unsigned", tmp_path_factory.mktemp("fetch"))
-
-
-@pytest.fixture(scope="module")
-def debug_deb(kernel: Kernel, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    return package(kernel, "-dbg", tmp_path_factory.mktemp("fetch"))
+def debug_deb(kernel: Kernel) -> Path:
+    return kernel.package("-dbg")
 
 
 @pytest.fixture(scope="module")
