@@ -29,6 +29,7 @@ static const struct {
 	[XR_STATUS_AMBIGUOUS] = { "ambiguous", NEVER },
 	[XR_STATUS_NO_BASELINE] = { "no-baseline", NEVER },
 	[XR_STATUS_UNVERIFIED] = { "unverified", IF_STRICT },
+	[XR_STATUS_NOT_CHECKED] = { "not-checked", NEVER },
 };
 
 const char *xr_status_word(enum xr_check_status status)

@@ -12,7 +12,7 @@ struct xr_target;
 enum xr_need_kind {
 	XR_NEED_KPROBE,		/* a function's symbol, or a glob */
 	XR_NEED_KPROBE_MULTI,	/* the same through ftrace */
-	XR_NEED_SYSCALL,	/* a kprobe on the entry of a call such as "openat" */
+	XR_NEED_SYSCALL,	/* a kprobe on the entry of a call such as "openat", or on "__ia32_sys_openat" */
 	XR_NEED_FENTRY,		/* fmod_ret too */
 	XR_NEED_LSM,		/* a hook such as "file_open" */
 	XR_NEED_TRACEPOINT,	/* `scope` is its system */
@@ -21,14 +21,16 @@ enum xr_need_kind {
 	XR_NEED_MEMBER, /* `name` is "struct file" or a typedef; see `path` */
 	XR_NEED_SYMBOL, /* in kallsyms */
 	XR_NEED_KFUNC,
-	XR_NEED_OWN,	/* its reader judges it: see `judge` */
-	XR_NEED_UNREAD, /* a construct that the reader cannot follow; `name` says why, and it is `unverified` */
+	XR_NEED_OWN,	 /* its reader judges it: see `judge` */
+	XR_NEED_UNREAD,	 /* a construct that the reader cannot follow; `name` says why, and it is `unverified` */
+	XR_NEED_INVALID, /* one that the tracer itself would refuse; `name` says why */
 };
 
 enum xr_read_kind {
-	XR_READ_POSITION, /* a parameter of the function, hook or raw tracepoint; the first is 0 */
-	XR_READ_NAME,	  /* a field of a tracepoint's record, or else a parameter */
-	XR_READ_BYTES,	  /* of a tracepoint's record; with `name`, they are meant to be that field */
+	XR_READ_POSITION,     /* a parameter of the function, hook or raw tracepoint; the first is 0 */
+	XR_READ_FIELD_NUMBER, /* of a tracepoint's record, counting the common ones from 0 */
+	XR_READ_NAME,	      /* a field of a tracepoint's record, or else a parameter */
+	XR_READ_BYTES,	      /* of a tracepoint's record; with `name`, they are meant to be that field */
 	XR_READ_RESULT,
 };
 
@@ -75,7 +77,9 @@ struct xr_need {
 	uint64_t offset;   /* of a kprobe in its function */
 	bool is_return;
 	XR_VEC(struct xr_read) reads;
-	xr_strings path; /* of XR_NEED_MEMBER, as in a read */
+	xr_strings path;  /* of XR_NEED_MEMBER, as in a read */
+	bool needs_btf;	  /* the tracer looks a kprobe's function up there too */
+	bool has_headers; /* types may come from the kernel's headers, and members may be their macros */
 
 	bool optional; /* weak, or guarded by a test: its absence is no failure */
 	/*
@@ -83,6 +87,7 @@ struct xr_need {
 	 * together. They fail only if no branch works. Both are NULL for a need that has no alternative.
 	 */
 	const char *choice, *branch;
+	bool takes_all; /* every branch that attaches is used, so none is excused for what it reads */
 
 	/* For XR_NEED_OWN. `out` arrives as met. An error means that the target cannot be read. */
 	enum xr_code (*judge)(const struct xr_need *need, const struct xr_need_trial *trial,
