@@ -35,7 +35,7 @@ enum xr_read_kind {
 };
 
 /* A value that a hook's program reads. */
-struct xr_read {
+struct xr_need_read {
 	enum xr_read_kind kind;
 	uint64_t position; /* or the offset of the bytes */
 	uint64_t size;	   /* of the bytes */
@@ -76,7 +76,7 @@ struct xr_need {
 	const char *scope; /* a module, or a tracepoint's system; NULL for any */
 	uint64_t offset;   /* of a kprobe in its function */
 	bool is_return;
-	XR_VEC(struct xr_read) reads;
+	XR_VEC(struct xr_need_read) reads;
 	xr_strings path;  /* of XR_NEED_MEMBER, as in a read */
 	bool needs_btf;	  /* the tracer looks a kprobe's function up there too */
 	bool has_headers; /* types may come from the kernel's headers, and members may be their macros */
