@@ -97,6 +97,7 @@ struct xr_opts {
 	void (*progress)(void *context, size_t done, size_t total, const char *label);
 	void *progress_context;
 	const char *kaslr_offset; /* xr_where, xr_decoder_new: in hex, for a log that does not show it */
+	const char *instance;	  /* xr_resolve, xr_script: the trace instance that records the events */
 };
 
 struct xr_result;
@@ -105,6 +106,9 @@ enum xr_code xr_resolve(struct xr_target *target, const struct xr_list *list, co
 /* Opens each target (the array ends with NULL) in its turn, so that memory stays bounded. */
 enum xr_code xr_check(const struct xr_target_opts *const *targets, const struct xr_list *list,
 		      const struct xr_opts *opts, struct xr_result **out, struct xr_error *err);
+/* Likewise, one at a time: one script of the format "sh", with a part for each target. */
+enum xr_code xr_script(const struct xr_target_opts *const *targets, const struct xr_list *list,
+		       const struct xr_opts *opts, struct xr_result **out, struct xr_error *err);
 enum xr_code xr_lint(struct xr_target *target, const char *definitions_path, const struct xr_opts *opts,
 		     struct xr_result **out, struct xr_error *err);
 enum xr_code xr_funcs(struct xr_target *target, const struct xr_opts *opts, struct xr_result **out,

@@ -32,6 +32,7 @@ const char help_text[] =
 	"  -f LIST              read specs from a file, one a line\n"
 	"  --anchor SYMBOL      write every vmlinux place as SYMBOL+OFFSET\n"
 	"  --group NAME         the events' group (default: probe)\n"
+	"  --instance NAME      record in this trace instance (sh, bootconfig and cmdline)\n"
 	"  --no-inlines         skip inlined copies\n"
 	"  --max-probes N       the most sites that one spec may have (default: 65536)\n"
 	"  --force              also print lines that are refused or unsafe\n"

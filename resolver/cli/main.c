@@ -15,14 +15,14 @@ static struct xr_list *read_specs(const struct request *request)
 	return list;
 }
 
-static enum xr_code check_targets(const struct request *request, const struct xr_list *list, struct xr_result **out,
-				  struct xr_error *err)
+static enum xr_code run_on_fleet(const struct request *request, const struct xr_list *list, struct xr_result **out,
+				 struct xr_error *err)
 {
 	const struct xr_target_opts **targets = allocate(request->target_count + 1, sizeof(void *));
 
 	for (size_t i = 0; i < request->target_count; i++)
 		targets[i] = &request->targets[i].opts;
-	return xr_check(targets, list, &request->opts, out, err);
+	return (request->command == COMMAND_CHECK ? xr_check : xr_script)(targets, list, &request->opts, out, err);
 }
 
 static enum xr_code run_on_target(const struct request *request, struct xr_target *target, const struct xr_list *list,
@@ -86,7 +86,7 @@ static int run_command(const struct request *request, struct xr_target *target, 
 	if (request->command == COMMAND_DECODE)
 		return decode_log(request, target, list);
 	require(target ? run_on_target(request, target, list, &result, &err)
-		       : check_targets(request, list, &result, &err),
+		       : run_on_fleet(request, list, &result, &err),
 		&err);
 	deliver(request, result);
 	int status = (int)xr_result_status(result);
@@ -106,7 +106,7 @@ int main(int argc, char **argv)
 	adapt_to_terminal(&request);
 	struct xr_list *list = read_specs(&request);
 
-	if (request.command != COMMAND_CHECK)
+	if (request.command != COMMAND_CHECK && request.target_count == 1)
 		require(xr_target_open(&request.targets[0].opts, &target, &err), &err);
 	int status = run_command(&request, target, list);
 

@@ -25,6 +25,7 @@ enum {
 	OPTION_FORCE,
 	OPTION_FORMAT,
 	OPTION_GROUP,
+	OPTION_INSTANCE,
 	OPTION_KASLR_OFFSET,
 	OPTION_MAX_PROBES,
 	OPTION_NO_INLINES,
@@ -58,6 +59,7 @@ static const struct option long_options[] = {
 	{ "funcs", optional_argument, NULL, 'F' },
 	{ "group", required_argument, NULL, OPTION_GROUP },
 	{ "help", no_argument, NULL, 'h' },
+	{ "instance", required_argument, NULL, OPTION_INSTANCE },
 	{ "jobs", required_argument, NULL, 'j' },
 	{ "kaslr-offset", required_argument, NULL, OPTION_KASLR_OFFSET },
 	{ "line", required_argument, NULL, 'L' },
@@ -245,11 +247,17 @@ static bool take_setting(struct request *request, int option, const char *value)
 		int option;
 		const char **field;
 	} texts[] = {
-		{ OPTION_ALLOW, &opts->allow },	    { OPTION_ANCHOR, &opts->anchor },
-		{ OPTION_FAIL_ON, &opts->fail_on }, { OPTION_FILTER, &opts->filter },
-		{ OPTION_FORMAT, &opts->format },   { OPTION_GROUP, &opts->group },
-		{ 's', &opts->source_dir },	    { OPTION_DEPFILE, &request->depfile },
-		{ 'o', &request->output },	    { OPTION_KASLR_OFFSET, &opts->kaslr_offset },
+		{ OPTION_ALLOW, &opts->allow },
+		{ OPTION_ANCHOR, &opts->anchor },
+		{ OPTION_FAIL_ON, &opts->fail_on },
+		{ OPTION_FILTER, &opts->filter },
+		{ OPTION_FORMAT, &opts->format },
+		{ OPTION_GROUP, &opts->group },
+		{ 's', &opts->source_dir },
+		{ OPTION_DEPFILE, &request->depfile },
+		{ 'o', &request->output },
+		{ OPTION_KASLR_OFFSET, &opts->kaslr_offset },
+		{ OPTION_INSTANCE, &opts->instance },
 	};
 	static const struct {
 		int option;
@@ -347,6 +355,11 @@ static void refuse_late_subcommand(const struct parser *parser)
 			bad_usage("the command %s must be the first word, ahead of any option", word);
 }
 
+static bool writes_script(const struct request *request)
+{
+	return request->command == COMMAND_RESOLVE && request->opts.format && strcmp(request->opts.format, "sh") == 0;
+}
+
 /* Returns how many of the positional words were targets. */
 static size_t take_targets(struct parser *parser)
 {
@@ -366,8 +379,8 @@ static size_t take_targets(struct parser *parser)
 		add_word(&add_target(parser)->paths, parser->positional.items[taken++]);
 	if (!request->target_count)
 		bad_usage("no TARGET: name a vmlinux, System.map, module, program, boot image, package or folder");
-	if (request->target_count > 1 && request->command != COMMAND_CHECK)
-		bad_usage("only check takes several targets; run the command once for each");
+	if (request->target_count > 1 && request->command != COMMAND_CHECK && !writes_script(request))
+		bad_usage("only check and --format sh take several targets; run the command once for each");
 	return taken;
 }
 
@@ -471,6 +484,8 @@ static void check_combinations(const struct request *request)
 		bad_usage("--baseline and --fail-on apply to check alone");
 	if (request->command != COMMAND_CHECK && request->command != COMMAND_RESOLVE && request->opts.allow)
 		bad_usage("--allow applies to definitions and to check alone");
+	if (request->opts.instance && request->command != COMMAND_RESOLVE)
+		bad_usage("--instance applies to definitions alone");
 	if (request->opts.filter && !takes_glob(request) && request->command != COMMAND_VARS)
 		bad_usage("--filter applies to events, funcs and vars alone");
 	if (request->opts.flags & XR_FIELDS && request->command != COMMAND_EVENTS)

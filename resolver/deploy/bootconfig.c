@@ -3,18 +3,20 @@
 #include "kernel/limits.h"
 #include "kernel/parameter.h"
 
-/* The kernel writes this, the event's name and each value into a line of its own making. */
-#define LINE_HEAD "p:kprobes/"
-
 enum {
 	MAX_BOOT_LINE = 255,
-	MAX_BOOT_EVENT_NAME = XR_MAX_EVENT_NAME - (sizeof(LINE_HEAD) - 1),
-	FEW_NODES = 1024,    /* newer kernels have more than the size allows */
-	SHARED_NODES = 3,    /* ftrace, event, kprobes */
-	PARAMETER_NODES = 4, /* three parts of its key, and the value */
-	EVENT_NODES = 3,     /* its name, probes, enable; each value is one more */
-	FILTER_NODES = 2,
+	FEW_NODES = 1024,		 /* newer kernels have more than the size allows */
 	MAX_BOOTCONFIG_SIZE = 32767 - 4, /* less its NUL and padding */
+};
+
+/* The text, and the nodes that the kernel makes of it: one for each value, and for each new word of a key. */
+struct config {
+	struct xr_run *run;
+	struct xr_text *text;
+	const struct xr_map *earlier_keys;
+	struct xr_map known_keys;
+	xr_strings keys; /* with each of their beginnings */
+	size_t values;
 };
 
 static const char *value_problem(const char *value)
@@ -34,12 +36,28 @@ static const char *quoted(struct xr_arena *arena, const char *value)
 	return xr_format(arena, "%c%s%c", quote, value, quote);
 }
 
-/* `groups` maps each event that is already admitted to the group that it was meant for. */
-static const char *problem_of(struct xr_arena *arena, const struct xr_map *groups,
-			      const struct xr_definition *definition)
+/* The group's name is what tells the kernel which kind of line to make. */
+static const char *boot_group(const struct xr_definition *definition)
 {
-	const char *value = xr_definition_body(arena, definition), *group = xr_map_get(groups, definition->event);
-	size_t length = strlen(LINE_HEAD) + strlen(definition->event) + strlen(value) + 2;
+	const char *group = xr_event_rules_of(definition->place.kind)->default_group;
+
+	return group ? group : definition->group;
+}
+
+static const char *boot_name(struct xr_arena *arena, const struct xr_definition *definition)
+{
+	return xr_format(arena, "%s.%s", boot_group(definition), definition->event);
+}
+
+/* `groups` maps the boot_name of each event that is already admitted to the group that it was meant for. */
+static const char *line_problem(struct xr_arena *arena, const struct xr_map *groups,
+				const struct xr_definition *definition)
+{
+	const char *value = xr_definition_body(arena, definition),
+		   *group = xr_map_get(groups, boot_name(arena, definition));
+	/* The kernel writes this, the event's name and each value into a line of its own making. */
+	size_t head = strlen("p:/") + strlen(boot_group(definition));
+	size_t length = head + strlen(definition->event) + strlen(value) + 2;
 
 	if (group && !xr_equal(group, definition->group))
 		return xr_format(arena,
@@ -47,9 +65,9 @@ static const char *problem_of(struct xr_arena *arena, const struct xr_map *group
 				 group, definition->event);
 	if (xr_equal(definition->event, "enable"))
 		return "bootconfig reserves the name 'enable'; give it another event name";
-	if (strlen(definition->event) > MAX_BOOT_EVENT_NAME)
-		return xr_format(arena, "bootconfig takes event names of up to %d characters; give it a shorter one",
-				 MAX_BOOT_EVENT_NAME);
+	if (strlen(definition->event) > XR_MAX_EVENT_NAME - head)
+		return xr_format(arena, "bootconfig takes event names of up to %zu characters; give it a shorter one",
+				 XR_MAX_EVENT_NAME - head);
 	if (length > MAX_BOOT_LINE)
 		return xr_format(
 			arena,
@@ -57,26 +75,78 @@ static const char *problem_of(struct xr_arena *arena, const struct xr_map *group
 			length, MAX_BOOT_LINE);
 	if (definition->maxactive)
 		return "bootconfig cannot set a return probe's maxactive; use --format cmdline or sh";
-	if (definition->filter && strlen(definition->filter) > MAX_BOOT_LINE)
-		return xr_format(arena, "bootconfig takes filters of up to %d characters; use --format sh",
-				 MAX_BOOT_LINE);
-	return value_problem(value) ? value_problem(value)
-				    : value_problem(definition->filter ? definition->filter : "");
+	return value_problem(value);
 }
 
-/* `written` is the set of events that have their first key. */
-static void write_keys(struct xr_arena *arena, struct xr_map *written, const struct xr_definition *definition,
-		       struct xr_text *out)
+static const char *problem_of(struct xr_run *run, const struct xr_map *groups, const struct xr_site *site)
 {
-	bool is_first = xr_set_add(arena, written, definition->event);
+	const struct xr_definition *definition = site->definition;
+	enum xr_event_kind kind = definition->place.kind;
+	const char *problem = kind == XR_EVENT_STATIC ? NULL : line_problem(run->arena, groups, definition);
 
-	xr_text_format(out, "ftrace.event.kprobes.%s.probes %s %s\n", definition->event,
-		       is_first ? "=" : "+=", quoted(arena, xr_definition_body(arena, definition)));
+	if (kind != XR_EVENT_KPROBE && kind != XR_EVENT_STATIC && !xr_delivery_takes_all_kinds(run->target))
+		return xr_format(run->arena, "bootconfig holds %s from %s; use --format sh",
+				 xr_event_rules_of(kind)->title,
+				 xr_feature_requirement(run->arena, XR_FEATURE_BOOTCONFIG_ALL_KINDS));
+	if (kind != XR_EVENT_KPROBE && site->object->kind == XR_OBJECT_MODULE)
+		return xr_format(run->arena,
+				 "bootconfig is read before module %s loads, and only a kprobe waits; use --format sh",
+				 site->object->name);
+	if (problem || !definition->filter)
+		return problem;
+	if (strlen(definition->filter) > MAX_BOOT_LINE)
+		return xr_format(run->arena, "bootconfig takes filters of up to %d characters; use --format sh",
+				 MAX_BOOT_LINE);
+	return value_problem(definition->filter);
+}
+
+/* `value` may be NULL. A key that comes again adds to its values. */
+static void write_key(struct config *config, const char *key, const char *value)
+{
+	struct xr_arena *arena = config->text->arena;
+	bool is_new = false;
+
+	for (size_t end = 0; !end || key[end];) {
+		end += 1 + strcspn(key + end + 1, ".");
+		const char *start = xr_strndup(arena, key, end);
+
+		is_new = !xr_map_get(config->earlier_keys, start) && xr_set_add(arena, &config->known_keys, start);
+		if (is_new)
+			XR_PUSH(arena, &config->keys, start);
+	}
+	config->values += value != NULL;
+	xr_text_format(config->text, "%s%s%s\n", key, !value ? "" : is_new ? " = " : " += ", value ? value : "");
+}
+
+static void write_keys(struct config *config, const struct xr_definition *definition)
+{
+	struct xr_arena *arena = config->text->arena;
+	const char *instance = config->run->opts->instance;
+	const char *event =
+		xr_format(arena, "ftrace.%sevent.%s", instance ? xr_format(arena, "instance.%s.", instance) : "",
+			  boot_name(arena, definition));
+	bool is_first = !xr_map_get(&config->known_keys, event);
+
+	if (definition->place.kind != XR_EVENT_STATIC)
+		write_key(config, xr_format(arena, "%s.probes", event),
+			  quoted(arena, xr_definition_body(arena, definition)));
 	if (is_first && definition->filter)
-		xr_text_format(out, "ftrace.event.kprobes.%s.filter = %s\n", definition->event,
-			       quoted(arena, definition->filter));
+		write_key(config, xr_format(arena, "%s.filter", event), quoted(arena, definition->filter));
 	if (is_first)
-		xr_text_format(out, "ftrace.event.kprobes.%s.enable\n", definition->event);
+		write_key(config, xr_format(arena, "%s.enable", event), NULL);
+}
+
+/* With the key that sets a parameter which makes the probes safe, if they need it and are the first. */
+static struct config write_sites(struct xr_run *run, const struct xr_map *earlier_keys, const xr_printed_sites *sites,
+				 struct xr_text *out)
+{
+	struct config config = { .run = run, .text = out, .earlier_keys = earlier_keys };
+
+	if (sites->count && !earlier_keys->count && xr_lacks_parameter(run->target))
+		write_key(&config, "kernel." XR_SAFE_PARAMETER, "0");
+	XR_EACH (site, sites)
+		write_keys(&config, (*site)->definition);
+	return config;
 }
 
 static bool lacks_boot_tracing(struct xr_target *target)
@@ -90,73 +160,65 @@ static bool lacks_boot_tracing(struct xr_target *target)
 	       !xr_symtab_family(target->main->symtab, "trace_boot_init");
 }
 
-static const char *obstacle(struct xr_run *run)
+static const char *obstacle(struct xr_run *run, const struct xr_site *site)
 {
+	(void)site;
 	return lacks_boot_tracing(run->target) ? "this kernel lacks CONFIG_BOOTTIME_TRACING and would ignore these "
 						 "keys; use --format cmdline or sh"
 					       : NULL;
 }
 
-/* The key that sets a parameter which makes the probes safe; NULL if none is needed. */
-static const char *parameter_key(struct xr_run *run)
-{
-	return xr_lacks_parameter(run->target) ? "kernel." XR_SAFE_PARAMETER " = 0\n" : NULL;
-}
-
 static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites)
 {
 	XR_SCRATCH(scratch);
-	struct xr_text keys = { .arena = scratch };
-	struct xr_map written = { 0 };
-	const char *parameter = cargo->bytes ? NULL : parameter_key(run);
+	struct xr_text text = { .arena = scratch };
 
-	if (parameter)
-		xr_text_add(&keys, parameter);
 	XR_EACH (site, sites) {
-		const char *problem = problem_of(run->arena, &cargo->groups, (*site)->definition);
+		const char *problem = problem_of(run, &cargo->groups, *site);
 
 		if (problem)
 			return problem;
-		write_keys(scratch, &written, (*site)->definition, &keys);
 	}
-	if (cargo->bytes + keys.chars.count > MAX_BOOTCONFIG_SIZE)
+
+	struct config config = write_sites(run, &cargo->keys, sites, &text);
+	size_t nodes = cargo->nodes + config.keys.count + config.values;
+
+	if (cargo->bytes + text.chars.count > MAX_BOOTCONFIG_SIZE)
 		return "the bootconfig would pass the kernel's limit of 32 KiB; shorten the list, or use --format sh";
-
-	size_t nodes = cargo->nodes + sites->count +
-		       written.count * (EVENT_NODES + (sites->items[0]->definition->filter ? FILTER_NODES : 0)) +
-		       (parameter ? PARAMETER_NODES : 0);
-
-	if (SHARED_NODES + nodes > FEW_NODES && !xr_kernel_follows(run->target, XR_FEATURE_LARGE_BOOTCONFIG))
+	if (nodes > FEW_NODES && !xr_kernel_follows(run->target, XR_FEATURE_LARGE_BOOTCONFIG))
 		return xr_format(run->arena,
 				 "the bootconfig would pass this kernel's limit of %d keys and values; shorten the "
 				 "list, or use --format sh",
 				 FEW_NODES);
 	cargo->nodes = nodes;
-	cargo->bytes += keys.chars.count;
+	cargo->bytes += text.chars.count;
+	XR_EACH (key, &config.keys)
+		xr_set_add(run->arena, &cargo->keys, *key);
 	XR_EACH (site, sites)
-		xr_map_put(run->arena, &cargo->groups, (*site)->definition->event, (void *)(*site)->definition->group);
+		xr_map_put(run->arena, &cargo->groups, boot_name(scratch, (*site)->definition),
+			   (void *)(*site)->definition->group);
 	return NULL;
 }
 
 static void write_config(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
-	struct xr_map written = { 0 };
+	struct xr_text text = { .arena = run->arena };
 
-	if (cargo->sites.count && parameter_key(run))
-		xr_text_add(out, parameter_key(run));
+	write_sites(run, &(struct xr_map){ 0 }, &cargo->sites, &text);
+	xr_text_add(out, xr_text_string(&text));
 	XR_EACH (site, &cargo->sites) {
 		const struct xr_definition *definition = (*site)->definition;
 
-		write_keys(run->arena, &written, definition, out);
-		if (!xr_equal(definition->group, "probe") && !xr_equal(definition->group, "kprobes"))
-			xr_say(run->messages, XR_NOTE, "bootconfig puts every event in the group kprobes, not %s",
-			       definition->group);
+		if (!xr_equal(definition->group, "probe") && !xr_equal(definition->group, boot_group(definition)))
+			xr_say(run->messages, XR_NOTE, "bootconfig puts every such event in the group %s, not %s",
+			       boot_group(definition), definition->group);
 	}
 }
 
 const struct xr_output_format xr_format_bootconfig = { .name = "bootconfig",
 						       .delivery = XR_IN_BOOTCONFIG,
-						       .kinds = XR_KIND(XR_EVENT_KPROBE),
+						       .kinds = XR_ALL_KINDS,
+						       .carries_instance = true,
 						       .carries_filters = true,
 						       .obstacle = obstacle,
 						       .admit = admit,

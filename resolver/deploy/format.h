@@ -13,6 +13,7 @@ struct xr_cargo {
 	/* The format's own tally of those. */
 	size_t bytes, nodes;
 	struct xr_map groups; /* by event */
+	struct xr_map keys;
 };
 
 #define XR_KIND(kind) (1U << (kind))
@@ -22,10 +23,10 @@ struct xr_output_format {
 	const char *name;
 	enum xr_delivery delivery;
 	unsigned kinds; /* XR_KIND of each that it can carry */
-	bool carries_filters;
+	bool carries_filters, carries_instance;
 	bool yields_to_force; /* what it does not admit is a risk, and not beyond its syntax */
-	/* Why this target would make nothing of the format, which fails every spec; or NULL. May be NULL itself. */
-	const char *(*obstacle)(struct xr_run *run);
+	/* Why this target would make nothing of such a site in this format, or NULL. It is said once. May be NULL. */
+	const char *(*obstacle)(struct xr_run *run, const struct xr_site *site);
 	/* Why it cannot carry one more spec's sites; else NULL, and they are in the tally. May be NULL itself. */
 	const char *(*admit)(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites);
 	void (*write)(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out);

@@ -1,6 +1,11 @@
 #include "deploy/output.h"
 
+#include "kernel/limits.h"
 #include "probe/family.h"
+
+enum {
+	MAX_FILE_NAME = 255
+};
 
 static void write_text(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
@@ -33,12 +38,39 @@ static const char *format_names(struct xr_arena *arena)
 	return xr_text_string(&names);
 }
 
-enum xr_code xr_choose_format(struct xr_run *run, const struct xr_output_format **out)
+/* An instance is a folder of tracefs, and at boot a word among others. */
+static enum xr_code check_instance(struct xr_run *run, const struct xr_output_format *format)
+{
+	const char *name = run->opts->instance;
+
+	if (!format->carries_instance)
+		return xr_fail(run->err, XR_E_USAGE, NULL, "--format %s cannot hold an instance; use --format sh",
+			       format->name);
+	if (!*name || strlen(name) > MAX_FILE_NAME || strchr(name, '/') || xr_equal(name, ".") || xr_equal(name, ".."))
+		return xr_fail(run->err, XR_E_USAGE, NULL,
+			       "--instance takes a folder's name, of up to %d bytes and with no /, not '%s'",
+			       MAX_FILE_NAME, name);
+	for (const char *c = name; *c && xr_delivers_at_boot(format->delivery); c++)
+		if ((!xr_is_name_char(*c) && *c != '-') || c - name == XR_MAX_EVENT_NAME)
+			return xr_fail(run->err, XR_E_USAGE, NULL,
+				       "in --format %s an instance's name has up to %d letters, digits, - and _; "
+				       "rename '%s', or use --format sh",
+				       format->name, XR_MAX_EVENT_NAME, name);
+	return XR_OK;
+}
+
+enum xr_code xr_find_format(struct xr_run *run, const struct xr_output_format **out)
 {
 	*out = run->opts->format ? find_format(run->opts->format) : &text;
 	if (!*out)
 		return xr_fail(run->err, XR_E_USAGE, NULL, "definitions have no format '%s'; use %s", run->opts->format,
 			       format_names(run->arena));
+	return run->opts->instance ? check_instance(run, *out) : XR_OK;
+}
+
+enum xr_code xr_choose_format(struct xr_run *run, const struct xr_output_format **out)
+{
+	XR_TRY(xr_find_format(run, out));
 	run->target->delivery = (*out)->delivery;
 	if (xr_delivers_at_boot((*out)->delivery) && xr_target_is_user(run->target))
 		return xr_fail(run->err, XR_E_USAGE, run->target->main->file_name,
@@ -80,18 +112,21 @@ struct xr_cargo xr_load_cargo(struct xr_run *run, const struct xr_output_format 
 {
 	struct xr_cargo cargo = { .outcomes = outcomes };
 	xr_printed_sites sites = { 0 };
-	const char *obstacle = format->obstacle ? format->obstacle(run) : NULL;
 
-	if (obstacle)
-		xr_say(run->messages, XR_ERROR, "%s", obstacle);
 	XR_EACH (outcome, outcomes) {
-		outcome->failed |= obstacle != NULL;
-		if (obstacle && !xr_run_has(run, XR_FORCE))
-			continue;
 		sites.count = 0;
 		XR_EACH (site, &outcome->chosen->sites)
 			if (site->definition)
 				XR_PUSH(run->arena, &sites, site);
+
+		const char *obstacle = format->obstacle && sites.count ? format->obstacle(run, sites.items[0]) : NULL;
+
+		if (obstacle) {
+			xr_say(run->messages, XR_ERROR, "%s", obstacle);
+			outcome->failed = true;
+			if (!xr_run_has(run, XR_FORCE))
+				continue;
+		}
 
 		const char *problem = beyond_syntax(run->arena, format, &sites);
 		bool is_forced = !problem && format->yields_to_force && xr_run_has(run, XR_FORCE);

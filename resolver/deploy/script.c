@@ -1,7 +1,9 @@
 /* The `sh` format: a script that installs the probes, and only on the build that they were made for. */
-#include "deploy/format.h"
+#include "deploy/script.h"
+
 #include "deploy/script_body.h"
 #include "kernel/parameter.h"
+#include "target/user_path.h"
 
 #include <inttypes.h>
 #include <zlib.h>
@@ -66,12 +68,14 @@ static void guard_kernel(struct script *script)
 	const char *banner = kernel ? xr_target_banner(target) : NULL;
 
 	if (has_kernel_identity(target)) {
-		xr_text_format(&script->kernel_checks, "\trequire_kernel '%s' %s\n", xr_hex(arena, kernel->build_id),
+		xr_text_format(&script->kernel_checks, "\t\trequire_kernel '%s' %s || return\n",
+			       xr_hex(arena, kernel->build_id),
 			       quoted(arena, banner ? xr_strndup(arena, banner, strcspn(banner, "\n")) : NULL));
 		return;
 	}
 	if (target->release)
-		xr_text_format(&script->kernel_checks, "\trequire_release %s\n", quoted(arena, target->release));
+		xr_text_format(&script->kernel_checks, "\t\trequire_release %s || return\n",
+			       quoted(arena, target->release));
 	script->text_start = text_start_of(kernel);
 	if (script->text_start)
 		add_symbol(script, xr_symtab_find(kernel->symtab, "_etext"));
@@ -82,8 +86,8 @@ static void guard_parameter(struct script *script)
 {
 	if (xr_needs_parameter(script->run->target))
 		xr_text_add(&script->binary_checks,
-			    "\t[ \"$(cat \"$root/sys/module/rcutree/parameters/use_softirq\")\" = N ] ||\n"
-			    "\t\tfail 'a kprobe can oops this kernel unless it is booted with " XR_SAFE_PARAMETER
+			    "\t\t[ \"$(cat \"$root/sys/module/rcutree/parameters/use_softirq\")\" = N ] ||\n"
+			    "\t\t\tfail 'a kprobe can oops this kernel unless it is booted with " XR_SAFE_PARAMETER
 			    "=0; nothing was changed'\n");
 }
 
@@ -93,27 +97,30 @@ static const char *module_check(struct xr_arena *arena, const struct xr_object *
 
 	if (!module->build_id.size && !source_version)
 		return "";
-	return xr_format(arena, "\trequire_module %s '%s' %s\n", quoted(arena, module->name),
+	return xr_format(arena, "\t\trequire_module %s '%s' %s || return\n", quoted(arena, module->name),
 			 xr_hex(arena, module->build_id), quoted(arena, source_version));
 }
 
-static const char *binary_check(struct xr_arena *arena, const struct xr_site *site)
+static const char *binary_check(struct xr_arena *arena, struct xr_target *target)
 {
-	const struct xr_object *binary = site->object;
-	const char *path = quoted(arena, site->place->name);
+	const struct xr_object *binary = target->main;
+	const char *path = binary->elf ? xr_user_target_path(arena, target) : NULL;
 	uint8_t sum[8];
 
-	if (!binary->elf)
+	if (!path)
 		return "";
+	path = quoted(arena, path);
+
 	struct xr_bytes file = binary->elf->file.bytes, id = binary->build_id;
 	/* The note is loaded, so stripping does not move it. */
 	struct xr_bytes note = id.size ? xr_bytes_find(file, id.data, id.size) : (struct xr_bytes){ 0 };
 
 	if (note.data)
-		return xr_format(arena, "\trequire_binary %s %s %td\n", path, xr_hex(arena, id), note.data - file.data);
+		return xr_format(arena, "\t\trequire_binary %s %s %td || return\n", path, xr_hex(arena, id),
+				 note.data - file.data);
 	xr_store_uint(sum, 4, false, crc32_z(0, file.data, file.size));
 	xr_store_uint(sum + 4, 4, false, file.size);
-	return xr_format(arena, "\trequire_checksum %s %s\n", path,
+	return xr_format(arena, "\t\trequire_checksum %s %s || return\n", path,
 			 xr_hex(arena, (struct xr_bytes){ sum, sizeof(sum) }));
 }
 
@@ -125,9 +132,8 @@ static void guard_site(struct script *script, const struct xr_site *site)
 	if (object->kind == XR_OBJECT_KERNEL) {
 		if (script->text_start)
 			add_symbol(script, site->symbol);
-	} else if (xr_set_add(arena, &script->guarded, object->name)) {
-		xr_text_add(&script->binary_checks,
-			    object->kind == XR_OBJECT_USER ? binary_check(arena, site) : module_check(arena, object));
+	} else if (object->kind == XR_OBJECT_MODULE && xr_set_add(arena, &script->guarded, object->name)) {
+		xr_text_add(&script->binary_checks, module_check(arena, object));
 	}
 }
 
@@ -170,20 +176,31 @@ static void add_definition(struct script *script, const struct xr_definition *de
 	const char *event = quoted(arena, xr_format(arena, "%s/%s", definition->group, definition->event));
 
 	if (definition->place.kind == XR_EVENT_STATIC)
-		xr_text_format(&script->static_events, "\tsurvey_static %s\n", event);
+		xr_text_format(&script->static_events, "\t\tsurvey_static %s\n", event);
 	else
 		xr_text_format(&script->definitions, "%s\n", xr_definition_text(arena, definition));
 	if (definition->filter)
 		add_once(script, &script->filters,
-			 xr_format(arena, "\t%s) filter=%s ;;\n", event, quoted(arena, definition->filter)));
+			 xr_format(arena, "\t\t%s) filter=%s ;;\n", event, quoted(arena, definition->filter)));
 }
 
-static void write_function(struct xr_text *out, const char *name, const struct xr_text *body)
+static const char *or_nothing(const char *commands)
 {
-	xr_text_format(out, "%s() {\n%s}\n\n", name, body->chars.count ? xr_text_string(body) : "\t:\n");
+	return *commands ? commands : "\t\t:\n";
 }
 
-static void write_script(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
+static const char *part_text(struct xr_arena *arena, const struct script *script, const char *events_file)
+{
+	return xr_format(arena,
+			 "\tevents_file=%s\n"
+			 "\tdefinitions() {\n\t\tcat <<'EOF'\n%sEOF\n\t}\n"
+			 "\tchoose_filter() {\n\t\tcase $1 in\n%s\t\t*) filter=none ;;\n\t\tesac\n\t}\n"
+			 "\tsurvey_static_events() {\n%s\t}\n",
+			 events_file, xr_text_string(&script->definitions), xr_text_string(&script->filters),
+			 or_nothing(xr_text_string(&script->static_events)));
+}
+
+struct xr_script_target xr_script_target_of(struct xr_arena *arena, struct xr_run *run, const struct xr_cargo *cargo)
 {
 	struct xr_text empty = { .arena = run->arena };
 	struct script script = { .run = run,
@@ -197,7 +214,9 @@ static void write_script(struct xr_run *run, const struct xr_cargo *cargo, struc
 	bool is_user = xr_target_is_user(target);
 	const char *name = is_user ? target->main->name : target->release;
 
-	if (!is_user)
+	if (is_user)
+		xr_text_add(&script.binary_checks, binary_check(run->arena, target));
+	else
 		guard_kernel(&script);
 	guard_parameter(&script);
 	XR_EACH (site, &cargo->sites) {
@@ -205,34 +224,82 @@ static void write_script(struct xr_run *run, const struct xr_cargo *cargo, struc
 		add_definition(&script, (*site)->definition);
 	}
 	if (script.symbols.chars.count)
-		xr_text_format(&script.kernel_checks, "\trequire_symbols <<'EOF'\n%sEOF\n",
+		xr_text_format(&script.kernel_checks, "\t\trequire_symbols <<'EOF'\n%sEOF\n",
 			       xr_text_string(&script.symbols));
+	return (struct xr_script_target){
+		.label = xr_strdup(arena, target->opts.label),
+		.title = xr_format(arena, "%s on %s", name ? xr_escaped(run->arena, name) : "one kernel",
+				   xr_arch_name(target->arch)),
+		.kernel_checks = xr_strdup(arena, xr_text_string(&script.kernel_checks)),
+		.binary_checks = xr_strdup(arena, xr_text_string(&script.binary_checks)),
+		.part = part_text(arena, &script, xr_events_file_of(target, cargo)),
+	};
+}
+
+void xr_write_script(struct xr_run *run, const xr_script_targets *targets, struct xr_text *out)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map numbers = { 0 }; /* of the parts, by their text */
 
 	xr_text_format(
 		out,
 		"#!/bin/sh\n"
-		"# Probes for %s on %s, written by xresolve.\n"
+		"# Probes for %s, written by xresolve.\n"
 		"# Usage: sh SCRIPT [install|remove|status]\n"
 		"# Exit status: 0 done, 1 failed, 2 bad usage, 3 made for another build.\n"
-		"# shellcheck disable=SC2016,SC2317,SC2329 # filters are text, and each_row calls functions by name\n"
+		"# shellcheck disable=SC2016,SC2317,SC2329 # filters are text, and functions are called by name\n"
 		"set -fu\n"
 		"export LC_ALL=C\n\n"
-		"events_file=%s\n\n"
-		"definitions() {\n\tcat <<'EOF'\n%sEOF\n}\n\n",
-		name ? xr_escaped(run->arena, name) : "one kernel", xr_arch_name(target->arch),
-		xr_events_file_of(target, cargo), xr_text_string(&script.definitions));
-	xr_text_format(out, "choose_filter() {\n\tcase $1 in\n%s\t*) filter=none ;;\n\tesac\n}\n\n",
-		       xr_text_string(&script.filters));
-	write_function(out, "survey_static_events", &script.static_events);
-	write_function(out, "check_kernel", &script.kernel_checks);
-	write_function(out, "check_binaries", &script.binary_checks);
+		"instance=%s\n"
+		"targets=%zu\n\n",
+		targets->count == 1 ? targets->items->title : xr_format(scratch, "%zu builds", targets->count),
+		quoted(scratch, run->opts->instance), targets->count);
+	XR_EACH (target, targets) {
+		const char *number = xr_map_get(&numbers, target->part);
+
+		if (!number) {
+			number = xr_format(scratch, "%zu", numbers.count + 1);
+			xr_map_put(scratch, &numbers, target->part, (void *)number);
+			xr_text_format(out, "part_%s() {\n%s}\n\n", number, target->part);
+		}
+		/* A lone target's label is a path, which would make the same build give other bytes elsewhere. */
+		xr_text_format(out,
+			       "# %s\n"
+			       "target_%td() {\n"
+			       "\tlabel=%s part=%s\n"
+			       "\tcheck_kernel() {\n%s\t}\n"
+			       "\tcheck_binaries() {\n%s\t}\n"
+			       "}\n\n",
+			       target->title, target - targets->items + 1,
+			       quoted(scratch, targets->count > 1 ? xr_escaped(scratch, target->label) : NULL), number,
+			       or_nothing(target->kernel_checks), or_nothing(target->binary_checks));
+	}
 	xr_write_script_body(out);
+}
+
+static void write_script(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
+{
+	xr_script_targets targets = { 0 };
+
+	XR_PUSH(run->arena, &targets, xr_script_target_of(run->arena, run, cargo));
+	xr_write_script(run, &targets, out);
+}
+
+static const char *obstacle(struct xr_run *run, const struct xr_site *site)
+{
+	(void)site;
+	if (!run->opts->instance || xr_kernel_has(run->target, XR_FEATURE_INSTANCES) != XR_NO)
+		return NULL;
+	return xr_format(run->arena, "a trace instance takes %s; leave out --instance",
+			 xr_feature_requirement(run->arena, XR_FEATURE_INSTANCES));
 }
 
 const struct xr_output_format xr_format_sh = { .name = "sh",
 					       .delivery = XR_BY_SCRIPT,
 					       .kinds = XR_ALL_KINDS,
 					       .carries_filters = true,
+					       .carries_instance = true,
 					       .yields_to_force = true,
+					       .obstacle = obstacle,
 					       .admit = admit,
 					       .write = write_script };

@@ -2,5 +2,5 @@
 
 #include "base/text.h"
 
-/* Follows the target's own part, which sets $events_file and defines definitions, check_kernel and check_binaries. */
+/* Follows $instance, $targets and the functions target_N and part_N. */
 void xr_write_script_body(struct xr_text *out);

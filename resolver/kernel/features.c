@@ -60,6 +60,7 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_KPROBES_ON_FTRACE] = { NULL, "kprobe_ftrace_handler", .option = "KPROBES_ON_FTRACE",
 					   .decisive = true, .optional = true },
 	[XR_FEATURE_KASLR] = { .option = "RANDOMIZE_BASE", .optional = true },
+	[XR_FEATURE_INSTANCES] = { NULL, "event_trace_add_tracer", BY_RELEASE(3, 10) },
 
 	[XR_FEATURE_DOTTED_EVENTS] = { "<attached-group>", "eprobe_dyn_event_create", BY_RELEASE(5, 15),
 				       .one_way = true },
@@ -111,6 +112,9 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	/* Nothing shows it, but every stable tree took it before it took the check for unique names. */
 	[XR_FEATURE_LARGE_BOOTCONFIG] = { NULL, "count_mod_symbols", .message = "The symbol is not unique",
 					  BY_RELEASE(6, 3), .one_way = true },
+	[XR_FEATURE_BOOTCONFIG_ALL_KINDS] = { NULL, "trace_boot_add_probe_event", BY_RELEASE(7, 3) },
+	[XR_FEATURE_INSTANCE_PARAMETER] = { NULL, "boot_instance", BY_RELEASE(6, 3) },
+	[XR_FEATURE_AWAITS_MODULE_EVENTS] = { "module events via: :mod:", BY_RELEASE(6, 14) },
 
 	[XR_FEATURE_UNIQUE_MODULE_NAMES] = { NULL, "validate_probe_symbol", BY_RELEASE(6, 11) },
 	[XR_FEATURE_VMLINUX_NAMES_FIRST] = { BY_RELEASE(7, 3) },

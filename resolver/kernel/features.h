@@ -32,6 +32,7 @@ enum xr_feature {
 	XR_FEATURE_NOTRACE_RULE, /* a function with no ftrace site is refused */
 	XR_FEATURE_KPROBES_ON_FTRACE,
 	XR_FEATURE_KASLR,
+	XR_FEATURE_INSTANCES,
 
 	/* Lines */
 	XR_FEATURE_DOTTED_EVENTS, /* GROUP.EVENT */
@@ -74,8 +75,11 @@ enum xr_feature {
 	XR_FEATURE_BARE_EVENT_FIELDS, /* without their $ */
 
 	/* At boot */
-	XR_FEATURE_BOOT_PARAMETER,   /* kprobe_event= */
-	XR_FEATURE_LARGE_BOOTCONFIG, /* 8,192 nodes, not 1,024 */
+	XR_FEATURE_BOOT_PARAMETER,	 /* kprobe_event= */
+	XR_FEATURE_LARGE_BOOTCONFIG,	 /* 8,192 nodes, not 1,024 */
+	XR_FEATURE_BOOTCONFIG_ALL_KINDS, /* e:, f: and t: lines too */
+	XR_FEATURE_INSTANCE_PARAMETER,	 /* trace_instance=NAME,EVENT */
+	XR_FEATURE_AWAITS_MODULE_EVENTS, /* EVENT:mod:MODULE */
 
 	/* Names */
 	XR_FEATURE_UNIQUE_MODULE_NAMES,	    /* MOD:SYM is checked for namesakes too */
@@ -129,6 +133,13 @@ enum xr_answer xr_function_calls(struct xr_object *object, const struct xr_symbo
 bool xr_feature_is_assumed(const struct xr_target *target, enum xr_feature feature);
 /* "Linux 6.5 and CONFIG_FPROBE_EVENTS", for messages. */
 const char *xr_feature_requirement(struct xr_arena *arena, enum xr_feature feature);
+
+/* Whether e:, f: and t: lines can reach the kernel in the way that these probes will. */
+static inline bool xr_delivery_takes_all_kinds(struct xr_target *target)
+{
+	return target->delivery == XR_IN_BOOTCONFIG ? xr_kernel_has(target, XR_FEATURE_BOOTCONFIG_ALL_KINDS) == XR_YES
+						    : target->delivery != XR_ON_COMMAND_LINE;
+}
 
 /* The vmlinux among the target's objects, or NULL. */
 static inline struct xr_object *xr_vmlinux(const struct xr_target *target)

@@ -117,6 +117,7 @@ static bool wants_event_probe(const struct plan *plan)
 {
 	/* With no arguments, a filter tests all the fields. */
 	if (xr_kernel_has(plan->run->target, XR_FEATURE_EVENT_PROBES) != XR_YES ||
+	    !xr_delivery_takes_all_kinds(plan->run->target) ||
 	    (plan->resolution->spec->filter && !plan->resolution->spec->args.count))
 		return false;
 	XR_EACH (pick, &plan->picks)

@@ -27,7 +27,7 @@ _xresolve() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=${COMP_WORDS[1]}
     local valued='--allow --anchor --arch --baseline --debug-dir --definition --depfile --exec --fail-on --filter'
     valued+=' --format --group --jobs --line --max-probes --module --output --source --symfs --sysroot --target'
-    valued+=' --cmdline --kaslr-offset --target-path --vars --vmlinux --with -D -L -V -f -j -k -m -o -s -x'
+    valued+=' --cmdline --instance --kaslr-offset --target-path --vars --vmlinux --with -D -L -V -f -j -k -m -o -s -x'
     local plain='--bootconfig --externs --fields --force --funcs --help --no-inlines --quiet --range --strict --verbose'
     plain+=' --version -F -h -q -v'
 

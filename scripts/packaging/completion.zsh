@@ -55,6 +55,7 @@ _arguments -C -s -S \
   '(-V --vars)'{-V+,--vars=}'[list variables]:point:_xresolve_functions' \
   '--anchor=[write every vmlinux place from this symbol]:symbol:(_stext _text)' \
   "--group=[the events' group]:group:" \
+  '--instance=[record in this trace instance]:name:' \
   '--no-inlines[skip inlined copies]' \
   '--max-probes=[the most sites that one spec may have]:number:' \
   '--force[also print lines that are refused or unsafe]' \

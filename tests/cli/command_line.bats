@@ -35,7 +35,7 @@ info k extra|does not expect 'extra'
 lines k|needs FUNC or FILE
 check k|-f LIST
 check -f - --target a=k --target a=k|label 'a'
---target a=k --target b=k vfs_read|only check
+--target a=k --target b=k vfs_read|only check and --format sh
 -k k -x k f|cannot be combined
 k -f absent|absent
 k vfs_* --filter !vfs_read|funcs and vars alone

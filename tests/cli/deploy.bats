@@ -18,7 +18,7 @@ END
 
 # The script writes to the kernel through a bare `cat`, so a stand-in for cat can play the kernel.
 mock_kernel() {
-    mkdir -p $TRACING/events root/proc bin
+    mkdir -p $TRACING/{events,instances} root/proc bin
     touch $TRACING/{kprobe_events,uprobe_events,error_log}
     echo 1 >$TRACING/tracing_on
     save_notes "${1:-$KERNEL}" root/sys/kernel/notes
@@ -31,10 +31,17 @@ cd "$PWD/$TRACING"
 case \$line in
 -:*) rm -r "events/\$event"; sed -i "\\|:\$event |d" ?probe_events ;;
 *refuse_me*) echo 'trace_kprobe: error: Mock refusal' >>error_log; exit 1 ;;
-*) mkdir -p "events/\$event"; echo 0 >"events/\$event/enable"; printf '%s\n' "\$line" ;;
+*)
+    for buffer in . instances/*; do
+        [[ -d \$buffer ]] && /bin/mkdir -p "\$buffer/events/\$event" && echo 0 >"\$buffer/events/\$event/enable"
+    done
+    printf '%s\n' "\$line"
+    ;;
 esac
 END
-    chmod +x bin/cat
+    printf '%s\n' '#!/bin/sh' '/bin/mkdir "$1" && touch "$1/set_event" && echo 1 >"$1/tracing_on"' >bin/mkdir
+    printf '%s\n' '#!/bin/sh' 'rm -r "$1"' >bin/rmdir
+    chmod +x bin/*
 }
 
 # on_mock STATUS ARGS...: runs ./script
@@ -151,6 +158,108 @@ defined_are() {
         defined_are
     done
     [[ ! -e oops ]]
+}
+
+@test "sh: one script picks its part by build id, and equal lines share a part" {
+    mock_kernel
+    id=$(readelf -n "$KERNEL" | awk '/Build ID/ { print $NF }')
+    python3 -c 'import sys; id = bytes.fromhex(sys.argv[1])
+sys.stdout.buffer.write(sys.stdin.buffer.read().replace(id, id[::-1]))' "$id" <"$KERNEL" >rebuilt
+    xr 0 --format sh -o script --depfile rule --target a="$KERNEL" --target b="$FIXTURES/i386/vmlinux" \
+        --target c=rebuilt 'vfs_read count'
+    shellcheck script
+    assert_equal "$(grep -c '^part_' script)" 2
+    grep -q rebuilt rule
+    for kernel in "$KERNEL" "$FIXTURES/i386/vmlinux" rebuilt; do
+        save_notes "$kernel" root/sys/kernel/notes
+        on_mock 0
+        defined_are "$("$XRESOLVE" "$kernel" 'vfs_read count')"
+        on_mock 0 remove
+        defined_are
+    done
+    save_notes "$FIXTURES/check/new/vmlinux" root/sys/kernel/notes
+    for action in install status remove; do
+        on_mock 3 $action
+    done
+    defined_are
+}
+
+@test "sh: of several builds of a program, removes the probes of the one that was replaced" {
+    mock_kernel
+    xr 0 --format sh -o script --target-path "$PWD/program" --target a="$FIXTURES/user/x86_64/names" \
+        --target b="$FIXTURES/check/program" 'main || sock_copy'
+    assert_equal "$(grep -c '^part_' script)" 2
+    cp "$FIXTURES/check/other-program" program
+    on_mock 3
+    cp "$FIXTURES/check/program" program
+    on_mock 0
+    defined_are "$("$XRESOLVE" --target-path "$PWD/program" "$FIXTURES/check/program" main=sock_copy)"
+    cp "$FIXTURES/user/x86_64/names" program
+    on_mock 0 remove
+    defined_are
+}
+
+@test "sh: targets with one kernel are told apart by their modules, or not at all" {
+    mock_kernel
+    xr 0 --format sh -o script --target bare="$KERNEL" --target full="$KERNEL" --with "$FIXTURES/x86_64/demo.ko" \
+        vfs_read '?demo_read'
+    on_mock 3
+    stderr_has 'cannot tell bare from full'
+    save_notes "$FIXTURES/x86_64/demo.ko" root/sys/module/demo/notes/.note.gnu.build-id
+    on_mock 0
+    defined_are 'p:probe/vfs_read vfs_read+0' 'p:probe/demo_read demo:demo_read+0'
+}
+
+@test "sh: a target that fails, or that no device could be known by, is named" {
+    printf '%s\n' 'ffffffff81000100 T vfs_read' 'ffffffff81000200 T vfs_write' 'ffffffff81000300 T vfs_open' >map
+    xr 1 --format sh -o script --target a="$KERNEL" --target b=map --arch x86_64 vfs_read
+    stderr_has 'b: a script could not tell this build'
+    xr 1 --format sh -o script --target a="$KERNEL" --target b="$FIXTURES/check/program" vfs_read
+    stderr_has 'b: vfs_read'
+    xr 2 --format sh -o script --target a=nowhere --target b="$KERNEL" vfs_read
+    stderr_has 'a: nowhere'
+    [[ ! -e script ]]
+}
+
+@test "sh: removes an instance only if a script made it, and nothing else records there" {
+    mock_kernel
+    xr 0 --format sh -o script --instance ours "$KERNEL" vfs_read
+    shellcheck script
+    on_mock 0
+    assert_equal "$(cat $TRACING/{,instances/ours/}events/probe/vfs_read/enable | xargs)" '0 1'
+    echo sched:sched_switch >$TRACING/instances/ours/set_event
+    on_mock 0 remove
+    stderr_has 'left the instance'
+    : >$TRACING/instances/ours/set_event
+    on_mock 0 remove
+    [[ ! -e $TRACING/instances/ours ]]
+    on_mock 1 status
+    stderr_is_empty
+    bin/mkdir $TRACING/instances/ours
+    on_mock 0
+    on_mock 0 remove
+    [[ -d $TRACING/instances/ours ]]
+    xr 0 --format sh -o script --instance other "$KERNEL" vfs_read refuse_me=vfs_write
+    on_mock 1
+    [[ ! -e $TRACING/instances/other ]]
+}
+
+@test "sh: a label and an instance's name stay text" {
+    mock_kernel
+    text=$'-\'"$(>oops)`>oops`; >oops \\\nEOF\n>oops # * \e[2J'
+    xr 0 --format sh -o script --instance "$text" --target "$text=$KERNEL" --target b="$FIXTURES/i386/vmlinux" vfs_read
+    assert_equal "$(grep -c $'\e' script)" 0
+    on_mock 0
+    [[ -d $TRACING/instances/$text ]]
+    on_mock 0 remove
+    [[ ! -e $TRACING/instances/$text && ! -e oops ]]
+    for name in '' .. a/b; do
+        xr 2 --format sh --instance "$name" "$KERNEL" vfs_read
+    done
+    for format in text json bootconfig cmdline; do
+        xr 2 --format $format --instance 'a b' "$KERNEL" vfs_read
+        stderr_has '--format sh'
+    done
 }
 
 @test "sh: a line that could go stale needs a guard" {

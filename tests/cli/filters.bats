@@ -40,7 +40,7 @@ KERNEL=$FIXTURES/x86_64/vmlinux
 @test "a filter's text stays text in the script" {
     filter='comm == "$(touch owned)`touch owned`'"'"'; touch owned \"'
     xr 0 --format sh -o script "$KERNEL" "vfs_read if $filter"
-    sed -n '/^choose_filter/,/^}/p' script >function
+    sed -n '/^\tchoose_filter() /,/^\t}/p' script >function
     assert_equal "$(sh -c '. ./function; choose_filter probe/vfs_read; printf %s "$filter"')" "$filter"
     [[ ! -e owned ]]
 }
