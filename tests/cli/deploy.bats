@@ -193,7 +193,7 @@ sys.stdout.buffer.write(sys.stdin.buffer.read().replace(id, id[::-1]))' "$id" <"
     on_mock 3
     cp "$FIXTURES/check/program" program
     on_mock 0
-    defined_are "$("$XRESOLVE" --target-path "$PWD/program" "$FIXTURES/check/program" main=sock_copy)"
+    defined_are "$("$XRESOLVE" --target-path "$PWD/program" "$FIXTURES/check/program" sock_copy)"
     cp "$FIXTURES/user/x86_64/names" program
     on_mock 0 remove
     defined_are
