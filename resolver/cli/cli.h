@@ -20,6 +20,7 @@ enum command {
 	COMMAND_WHERE,
 	COMMAND_DECODE,
 	COMMAND_INFO,
+	COMMAND_COUNT,
 };
 
 /* `items` ends with NULL, and has room for every word of the command line. */
@@ -59,9 +60,6 @@ const char *log_file_of(const struct request *request);
 /* decode.c: returns the exit status. */
 int decode_log(const struct request *request, struct xr_target *target, const struct xr_list *list);
 
-/* help.c */
-extern const char help_text[];
-
 /* console.c */
 void say(enum xr_level level, const char *text);
 void say_messages(const struct request *request, const struct xr_result *result);
@@ -69,6 +67,8 @@ void say_messages(const struct request *request, const struct xr_result *result)
 void require(enum xr_code code, const struct xr_error *err);
 __attribute__((format(printf, 1, 2))) _Noreturn void give_up(const char *format, ...);
 __attribute__((format(printf, 1, 2))) _Noreturn void bad_usage(const char *format, ...);
+/* bad_usage points to this command's page from now on. */
+void refer_to_help_of(const char *command);
 /* Both live until the process ends. */
 void *allocate(size_t count, size_t size);
 __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);

@@ -44,6 +44,13 @@ void give_up(const char *format, ...)
 	_exit(EXIT_TROUBLE);
 }
 
+static const char *help_topic = "";
+
+void refer_to_help_of(const char *command)
+{
+	help_topic = command;
+}
+
 void bad_usage(const char *format, ...)
 {
 	va_list args;
@@ -51,7 +58,7 @@ void bad_usage(const char *format, ...)
 	va_start(args, format);
 	say_error(format, args);
 	va_end(args);
-	fputs("Try 'xresolve --help'.\n", stderr);
+	fprintf(stderr, "Try 'xresolve help%s%s'.\n", *help_topic ? " " : "", help_topic);
 	_exit(EXIT_TROUBLE);
 }
 

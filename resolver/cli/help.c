@@ -1,70 +1,86 @@
-#include "cli/cli.h"
+/* The pages of `xresolve help`. The completions read them: the commands, options, their values and the formats. */
+#include "cli/vocabulary.h"
 
-const char help_text[] =
-	"Usage: xresolve [OPTIONS] TARGET SPEC...            print kprobe or uprobe definition lines\n"
-	"       xresolve check [OPTIONS] -f LIST TARGET...   do these probes still work on each target?\n"
-	"       xresolve lint  [OPTIONS] TARGET DEFINITIONS  would the target accept these lines?\n"
-	"       xresolve funcs [OPTIONS] TARGET [GLOB]       functions that can be probed\n"
-	"       xresolve events [OPTIONS] TARGET [GLOB]      static events, as SYSTEM:EVENT\n"
-	"       xresolve lines [OPTIONS] TARGET FUNC|FILE    source lines that can be probed\n"
-	"       xresolve vars  [OPTIONS] TARGET POINT        variables that can be read there\n"
-	"       xresolve where [OPTIONS] TARGET PLACE...     an address or SYM+OFF back to the source\n"
-	"       xresolve decode [OPTIONS] TARGET [LOG]       an oops or a trace, with lines and values\n"
-	"       xresolve info  [OPTIONS] TARGET              what the files hold and lack\n"
-	"\n"
-	"TARGET is a vmlinux, System.map, saved kallsyms, module, debug file, program, library, boot\n"
-	"image, .deb, .rpm or folder, compressed or not. - is standard input.\n"
-	"SPEC is perf probe's: [[GROUP:]EVENT=]POINT [ARG...], where POINT is FUNC, FUNC%return,\n"
-	"FUNC+OFFSET, FUNC:LINE, FUNC@FILE, FILE:LINE, FUNC;PATTERN, 0xADDRESS or %sdt_PROVIDER:NAME;\n"
-	"also MODULE:FUNC, fprobe:FUNC and tracepoint:SYSTEM:EVENT. `if FILTER` may end it.\n"
-	"\n"
-	"The target:\n"
-	"  --arch NAME          its architecture, where the files cannot say (System.map)\n"
-	"  --with PATH          another file or folder of the same target; repeatable\n"
-	"  --sysroot DIR        its root file system, for debug files and modules\n"
-	"  --debug-dir DIR      a folder of separate debug files; repeatable\n"
-	"  --target-path PATH   the path that a user binary has on the target\n"
-	"  --cmdline TEXT       its kernel command line, where a parameter makes probes safe\n"
-	"  --target LABEL=PATH  in place of TARGET; owns later --with, --arch, --cmdline, --baseline\n"
-	"  -m NAME              search this module alone\n"
-	"  -s DIR               its source tree\n"
-	"The probes:\n"
-	"  -f LIST              read specs from a file, one a line\n"
-	"  --anchor SYMBOL      write every vmlinux place as SYMBOL+OFFSET\n"
-	"  --group NAME         the events' group (default: probe)\n"
-	"  --instance NAME      record in this trace instance (sh, bootconfig and cmdline)\n"
-	"  --no-inlines         skip inlined copies\n"
-	"  --max-probes N       the most sites that one spec may have (default: 65536)\n"
-	"  --force              also print lines that are refused or unsafe\n"
-	"  --strict             fail on what the files cannot decide\n"
-	"  --allow A,B          do not fail on these statuses, such as partly-refused\n"
-	"check:\n"
-	"  --baseline OLD       compare with an earlier target, or its saved JSON report\n"
-	"  --fail-on A,B        fail on these statuses too\n"
-	"funcs, events and vars:\n"
-	"  --filter FILTER      globs joined by !, &, | and parentheses\n"
-	"  --fields             events: list each one's fields, as its format file does\n"
-	"  --externs, --range   vars: list globals too; show where each variable can be read\n"
-	"where and decode:\n"
-	"  --kaslr-offset HEX   how far the kernel was moved, if the log and kallsyms do not say\n"
-	"  -f LIST              decode: the list that made the probes, to show values by their types\n"
-	"Output:\n"
-	"  --format F           text, json, sh, bootconfig or cmdline;\n"
-	"                       for check: text, json, junit, markdown or github; for decode: text or json\n"
-	"  -o FILE              replace FILE atomically; definitions only if every spec worked\n"
-	"  --depfile FILE       with -o, write a make rule that lists the inputs\n"
-	"  -j N                 use N threads (default: one for each core)\n"
-	"  -q, -v               show errors only; show every detail\n"
-	"  -h, --help, --version\n"
-	"perf probe's spellings work too: -k VMLINUX, -m FILE.ko, -x BINARY, -D SPEC, -F, -L, -V,\n"
-	"--bootconfig.\n"
-	"\n"
-	"Examples:\n"
-	"  xresolve vmlinux 'vfs_write count file->f_flags' 'vfs_write%return $retval'\n"
-	"  xresolve --arch ppc64 --anchor _stext System.map kernel_clone\n"
-	"  xresolve vmlinux --with modules/ -f probes.txt --format sh -o probes.sh\n"
-	"  xresolve check -f probes.txt --baseline old/vmlinux new/vmlinux\n"
-	"  xresolve decode vmlinux --with modules/ oops.txt\n"
-	"  xresolve --sysroot rootfs rootfs/lib/libc.so.6 'malloc bytes'\n"
-	"\n"
-	"Exit status: 0 all worked; 1 a spec, check or line failed; 2 bad usage or unreadable input.\n";
+#include <string.h>
+
+enum {
+	PAGE_WIDTH = 100
+};
+
+static bool belongs(const struct option_entry *option, enum command command, enum option_group group)
+{
+	return option->group == group && (option->commands & 1u << command);
+}
+
+static const char *spelling(const struct option_entry *option)
+{
+	const char *letter = option->name && has_letter(option) ? formatted("-%c, ", option->code) : "";
+
+	return formatted("%s%s%s%s", letter, option_name(option), option->value ? " " : "",
+			 option->value ? option->value : "");
+}
+
+/* A line for each option. */
+static const char *explained(const char *title, enum command command, enum option_group group)
+{
+	const char *text = formatted("%s:\n", title);
+
+	for (const struct option_entry *option = options; option->code; option++)
+		if (belongs(option, command, group))
+			text = formatted("%s  %-21s %s\n", text, spelling(option),
+					 option->code == OPTION_FORMAT ? commands[command].formats : option->help);
+	return text;
+}
+
+/* Their spellings alone, run together. */
+static const char *named(const char *title, enum command command, enum option_group group)
+{
+	const char *text = "", *line = formatted("%s:", title);
+
+	for (const struct option_entry *option = options; option->code; option++) {
+		if (!belongs(option, command, group))
+			continue;
+		const char *word = spelling(option);
+
+		if (strlen(line) + strlen("  ") + strlen(word) > PAGE_WIDTH) {
+			text = formatted("%s%s\n", text, line);
+			line = "";
+		}
+		line = formatted("%s  %s", line, word);
+	}
+	return formatted("%s%s\n", text, line);
+}
+
+static const char *usage(enum command command)
+{
+	const struct command_entry *entry = &commands[command];
+
+	return command == COMMAND_RESOLVE ? entry->usage : formatted("%s %s", entry->name, entry->usage);
+}
+
+static const char *every_usage(void)
+{
+	const char *text = "";
+
+	for (enum command command = 0; command < COMMAND_COUNT; command++)
+		text = formatted("%s%-6s xresolve %-26s  %s\n", text, command ? "" : "Usage:", usage(command),
+				 commands[command].summary);
+	return formatted("%s       xresolve %-26s  its options and examples\n", text, "help [COMMAND]");
+}
+
+const char *help_page(enum command command)
+{
+	const struct command_entry *entry = &commands[command];
+	bool is_main = command == COMMAND_RESOLVE;
+	/* The main page alone explains what all commands share. */
+	const char *(*shared)(const char *, enum command, enum option_group) = is_main ? explained : named;
+
+	return formatted("%s\n%s\n%s%s%s%s\nExamples:\n%s\n%s",
+			 is_main ? every_usage() : formatted("Usage: xresolve %s\n", usage(command)), entry->about,
+			 explained("Options", command, OWN_OPTIONS), shared("The target", command, TARGET_OPTIONS),
+			 shared("Output", command, OUTPUT_OPTIONS), named("As in perf probe", command, PERF_SPELLINGS),
+			 entry->examples,
+			 is_main ? "Exit status: 0 all worked; 1 a spec, check or line failed; 2 bad usage or "
+				   "unreadable input.\n"
+				 : "'xresolve help' explains TARGET and the options that all commands share.\n");
+}

@@ -1,104 +1,11 @@
 /* Words on the command line to a request. */
 #include "cli/cli.h"
+#include "cli/vocabulary.h"
 
 #include <errno.h>
-#include <getopt.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum {
-	OPERAND = 1, /* getopt's code for a word that is no option */
-	OPTION_ALLOW = 256,
-	OPTION_ANCHOR,
-	OPTION_ARCH,
-	OPTION_BASELINE,
-	OPTION_BOOTCONFIG,
-	OPTION_CMDLINE,
-	OPTION_DEBUG_DIR,
-	OPTION_DEPFILE,
-	OPTION_EXTERNS,
-	OPTION_FAIL_ON,
-	OPTION_FIELDS,
-	OPTION_FILTER,
-	OPTION_FORCE,
-	OPTION_FORMAT,
-	OPTION_GROUP,
-	OPTION_INSTANCE,
-	OPTION_KASLR_OFFSET,
-	OPTION_MAX_PROBES,
-	OPTION_NO_INLINES,
-	OPTION_RANGE,
-	OPTION_STRICT,
-	OPTION_SYSROOT,
-	OPTION_TARGET,
-	OPTION_TARGET_PATH,
-	OPTION_VERSION,
-	OPTION_WITH,
-};
-
-static const char short_options[] = "-:D:F::L:V:f:hj:k:m:o:qs:vx:";
-static const struct option long_options[] = {
-	{ "allow", required_argument, NULL, OPTION_ALLOW },
-	{ "anchor", required_argument, NULL, OPTION_ANCHOR },
-	{ "arch", required_argument, NULL, OPTION_ARCH },
-	{ "baseline", required_argument, NULL, OPTION_BASELINE },
-	{ "bootconfig", no_argument, NULL, OPTION_BOOTCONFIG },
-	{ "cmdline", required_argument, NULL, OPTION_CMDLINE },
-	{ "debug-dir", required_argument, NULL, OPTION_DEBUG_DIR },
-	{ "definition", required_argument, NULL, 'D' },
-	{ "depfile", required_argument, NULL, OPTION_DEPFILE },
-	{ "exec", required_argument, NULL, 'x' },
-	{ "externs", no_argument, NULL, OPTION_EXTERNS },
-	{ "fail-on", required_argument, NULL, OPTION_FAIL_ON },
-	{ "fields", no_argument, NULL, OPTION_FIELDS },
-	{ "filter", required_argument, NULL, OPTION_FILTER },
-	{ "force", no_argument, NULL, OPTION_FORCE },
-	{ "format", required_argument, NULL, OPTION_FORMAT },
-	{ "funcs", optional_argument, NULL, 'F' },
-	{ "group", required_argument, NULL, OPTION_GROUP },
-	{ "help", no_argument, NULL, 'h' },
-	{ "instance", required_argument, NULL, OPTION_INSTANCE },
-	{ "jobs", required_argument, NULL, 'j' },
-	{ "kaslr-offset", required_argument, NULL, OPTION_KASLR_OFFSET },
-	{ "line", required_argument, NULL, 'L' },
-	{ "max-probes", required_argument, NULL, OPTION_MAX_PROBES },
-	{ "module", required_argument, NULL, 'm' },
-	{ "no-inlines", no_argument, NULL, OPTION_NO_INLINES },
-	{ "output", required_argument, NULL, 'o' },
-	{ "quiet", no_argument, NULL, 'q' },
-	{ "range", no_argument, NULL, OPTION_RANGE },
-	{ "source", required_argument, NULL, 's' },
-	{ "strict", no_argument, NULL, OPTION_STRICT },
-	{ "symfs", required_argument, NULL, OPTION_SYSROOT },
-	{ "sysroot", required_argument, NULL, OPTION_SYSROOT },
-	{ "target", required_argument, NULL, OPTION_TARGET },
-	{ "target-path", required_argument, NULL, OPTION_TARGET_PATH },
-	{ "vars", required_argument, NULL, 'V' },
-	{ "verbose", no_argument, NULL, 'v' },
-	{ "version", no_argument, NULL, OPTION_VERSION },
-	{ "vmlinux", required_argument, NULL, 'k' },
-	{ "with", required_argument, NULL, OPTION_WITH },
-	{ 0 },
-};
-
-static const struct {
-	const char *name;
-	const char *operand; /* what follows TARGET, for messages */
-	size_t fewest, most;
-} commands[] = {
-	[COMMAND_RESOLVE] = { "xresolve", "SPEC", 0, SIZE_MAX },
-	[COMMAND_CHECK] = { "check", "TARGET", 0, SIZE_MAX },
-	[COMMAND_LINT] = { "lint", "DEFINITIONS", 1, 1 },
-	[COMMAND_FUNCS] = { "funcs", "GLOB", 0, 1 },
-	[COMMAND_EVENTS] = { "events", "GLOB", 0, 1 },
-	[COMMAND_LINES] = { "lines", "FUNC or FILE", 1, 1 },
-	[COMMAND_VARS] = { "vars", "POINT", 1, 1 },
-	[COMMAND_WHERE] = { "where", "PLACE", 1, SIZE_MAX },
-	[COMMAND_INFO] = { "info", "", 0, 0 },
-	[COMMAND_DECODE] = { "decode", "LOG", 0, 1 },
-};
 
 struct parser {
 	struct request *request;
@@ -109,6 +16,7 @@ struct parser {
 	struct words given;	 /* by -k, -x and -m FILE, in place of TARGET */
 	size_t module_files;	 /* how many of those came from -m */
 	const char *module_file; /* the last of them */
+	bool seen[OPTION_CODE_COUNT];
 	bool has_subcommand, lists_like_perf;
 };
 
@@ -180,6 +88,7 @@ static void choose_command(struct parser *parser, enum command command, const ch
 	if (request->command != command && request->command != COMMAND_RESOLVE)
 		bad_usage("%s cannot be combined with %s", commands[command].name, commands[request->command].name);
 	request->command = command;
+	refer_to_help_of(commands[command].name);
 	if (operand)
 		add_word(&request->operands, operand);
 }
@@ -326,7 +235,7 @@ static void take_option(struct parser *parser, int option, const char *value, co
 		request->least_shown = option == 'q' ? XR_ERROR : XR_DETAIL;
 		break;
 	case 'h':
-		print_and_exit(help_text);
+		print_and_exit(help_page(request->command));
 	case OPTION_VERSION:
 		print_and_exit(formatted("xresolve %s\n", xr_version()));
 	case ':':
@@ -336,7 +245,7 @@ static void take_option(struct parser *parser, int option, const char *value, co
 			bad_usage("xresolve prints definitions and adds none; use -D SPEC, or --format sh for a script "
 				  "that "
 				  "adds them");
-		if (optopt >= OPTION_ALLOW)
+		if (optopt >= FIRST_LONG_OPTION)
 			bad_usage("%.*s takes no value", (int)strcspn(word, "="), word);
 		if (optopt && strncmp(word, "--", 2) != 0)
 			bad_usage("unknown option '-%c'", optopt);
@@ -350,9 +259,24 @@ static void refuse_late_subcommand(const struct parser *parser)
 
 	if (parser->has_subcommand || !word || parser->given.count || parser->request->target_count)
 		return;
-	for (enum command command = COMMAND_CHECK; command <= COMMAND_INFO; command++)
-		if (strcmp(word, commands[command].name) == 0 && access(word, F_OK) != 0)
-			bad_usage("the command %s must be the first word, ahead of any option", word);
+	if (find_command(word) != COMMAND_RESOLVE && access(word, F_OK) != 0)
+		bad_usage("the command %s must be the first word, ahead of any option", word);
+}
+
+static void refuse_foreign_option(const struct option_entry *option, enum command chosen)
+{
+	const char *takers = NULL;
+
+	if (option->commands & 1u << chosen)
+		return;
+	for (enum command command = 0; command < COMMAND_COUNT; command++) {
+		const char *name = command == COMMAND_RESOLVE ? "definitions" : commands[command].name;
+		bool is_last = !(option->commands >> command >> 1);
+
+		if (option->commands & 1u << command)
+			takers = takers ? formatted("%s%s%s", takers, is_last ? " and " : ", ", name) : name;
+	}
+	bad_usage("%s applies to %s alone", option_name(option), takers);
 }
 
 static bool writes_script(const struct request *request)
@@ -433,8 +357,6 @@ static void check_operands(const struct request *request)
 		bad_usage(request->command == COMMAND_CHECK
 				  ? "check needs a probe list: -f LIST"
 				  : "no SPEC: name a function after the TARGET, or give -f LIST");
-	if (!takes_specs && request->command != COMMAND_DECODE && request->spec_count)
-		bad_usage("%s takes no specs, so -f and -D do not apply", name);
 	if (request->operands.count < commands[request->command].fewest)
 		bad_usage("%s needs %s after the TARGET", name, operand);
 	if (request->operands.count > commands[request->command].most)
@@ -466,7 +388,7 @@ static bool takes_glob(const struct request *request)
 static void check_combinations(const struct request *request)
 {
 	size_t from_standard_input = operands_from_standard_input(request);
-	bool has_baseline = false, has_piped_baseline = false;
+	bool has_piped_baseline = false;
 
 	for (size_t i = 0; i < request->spec_count; i++)
 		from_standard_input += request->specs[i].is_file && strcmp(request->specs[i].text, "-") == 0;
@@ -476,24 +398,9 @@ static void check_combinations(const struct request *request)
 		for (const char *const *path = target->paths; *path; path++)
 			from_standard_input += strcmp(*path, "-") == 0;
 		has_piped_baseline |= target->baseline && strcmp(target->baseline, "-") == 0;
-		has_baseline |= target->baseline != NULL;
 	}
 	if (from_standard_input + has_piped_baseline > 1)
 		bad_usage("standard input (-) can be read only once");
-	if (request->command != COMMAND_CHECK && (has_baseline || request->opts.fail_on))
-		bad_usage("--baseline and --fail-on apply to check alone");
-	if (request->command != COMMAND_CHECK && request->command != COMMAND_RESOLVE && request->opts.allow)
-		bad_usage("--allow applies to definitions and to check alone");
-	if (request->opts.instance && request->command != COMMAND_RESOLVE)
-		bad_usage("--instance applies to definitions alone");
-	if (request->opts.filter && !takes_glob(request) && request->command != COMMAND_VARS)
-		bad_usage("--filter applies to events, funcs and vars alone");
-	if (request->opts.flags & XR_FIELDS && request->command != COMMAND_EVENTS)
-		bad_usage("--fields applies to events alone");
-	if (request->opts.flags & (XR_EXTERNS | XR_RANGES) && request->command != COMMAND_VARS)
-		bad_usage("--externs and --range apply to vars alone");
-	if (request->opts.kaslr_offset && request->command != COMMAND_WHERE && request->command != COMMAND_DECODE)
-		bad_usage("--kaslr-offset applies to where and decode alone");
 	if (request->depfile && !request->output)
 		bad_usage("--depfile needs -o FILE, to name in its rule");
 	if (request->depfile && strcmp(request->depfile, request->output) == 0)
@@ -511,6 +418,34 @@ static void choose_filter(const struct parser *parser)
 		request->opts.filter = "!_* & !*@plt";
 }
 
+static _Noreturn void give_help(const char *topic)
+{
+	enum command command = topic ? find_command(topic) : COMMAND_RESOLVE;
+
+	if (topic && command == COMMAND_RESOLVE && *topic != '-' && strcmp(topic, "help") != 0)
+		bad_usage("there is no command '%s'", topic);
+	print_and_exit(help_page(command));
+}
+
+static void read_words(struct parser *parser, int argc, char **argv)
+{
+	const char *letters = short_options();
+	const struct option *names = long_options();
+
+	if (argc > 1 && strcmp(argv[1], "help") == 0)
+		give_help(argv[2]);
+	parser->has_subcommand = argc > 1 && find_command(argv[1]) != COMMAND_RESOLVE;
+	if (parser->has_subcommand)
+		choose_command(parser, find_command(argv[1]), NULL);
+	optind = 1 + parser->has_subcommand;
+	for (int option; (option = getopt_long(argc, argv, letters, names, NULL)) != -1;) {
+		take_option(parser, option, optarg, argv[optind - 1]);
+		parser->seen[option] = true;
+	}
+	for (; optind < argc; optind++) /* after -- */
+		take_option(parser, OPERAND, argv[optind], argv[optind]);
+}
+
 void parse_options(int argc, char **argv, struct request *request)
 {
 	struct parser parser = { .request = request, .room = (size_t)argc + 1 };
@@ -526,18 +461,13 @@ void parse_options(int argc, char **argv, struct request *request)
 	parser.debug_dirs = new_words(&parser);
 	parser.given = new_words(&parser);
 	parser.common.paths = new_words(&parser);
-	for (enum command command = COMMAND_CHECK; argc > 1 && command <= COMMAND_INFO; command++)
-		if (strcmp(argv[1], commands[command].name) == 0)
-			request->command = command;
-	parser.has_subcommand = request->command != COMMAND_RESOLVE;
-	optind = 1 + parser.has_subcommand;
-	for (int option; (option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1;)
-		take_option(&parser, option, optarg, argv[optind - 1]);
-	for (; optind < argc; optind++) /* after -- */
-		take_option(&parser, OPERAND, argv[optind], argv[optind]);
+	read_words(&parser, argc, argv);
 	if (request->output && strcmp(request->output, "-") == 0)
 		request->output = NULL;
 	refuse_late_subcommand(&parser);
+	for (const struct option_entry *option = options; option->code; option++)
+		if (parser.seen[option->code])
+			refuse_foreign_option(option, request->command);
 	take_operands(&parser, take_targets(&parser));
 	for (size_t i = 0; i < request->target_count; i++)
 		complete_target(&parser, &request->targets[i]);

@@ -25,11 +25,12 @@ _xresolve_functions() {
 
 _xresolve() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=${COMP_WORDS[1]}
-    local valued='--allow --anchor --arch --baseline --debug-dir --definition --depfile --exec --fail-on --filter'
-    valued+=' --format --group --jobs --line --max-probes --module --output --source --symfs --sysroot --target'
-    valued+=' --cmdline --instance --kaslr-offset --target-path --vars --vmlinux --with -D -L -V -f -j -k -m -o -s -x'
-    local plain='--bootconfig --externs --fields --force --funcs --help --no-inlines --quiet --range --strict --verbose'
-    plain+=' --version -F -h -q -v'
+    local commands page valued
+    commands=$("${COMP_WORDS[0]}" help 2>/dev/null | sed -nE 's/^ +xresolve ([a-z]+) .*  .*/\1/p' | xargs)
+    [[ " $commands " == *" $command "* ]] && ((COMP_CWORD > 1)) || command=
+    # A command's page names the options that it takes, and follows those that have a value with a word in capitals.
+    page=$("${COMP_WORDS[0]}" help ${command:+"$command"} 2>/dev/null | sed '/^Examples:/,$d')
+    valued=$(grep -oE -- '(^| )(-[A-Za-z], )?--?[A-Za-z][a-z-]* [A-Z]+\b' <<<"$page" | grep -oE -- '--?[A-Za-z][a-z-]*' | xargs)
 
     # bash splits a word at its equals sign.
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
@@ -40,13 +41,7 @@ _xresolve() {
         _xresolve_offer 'x86_64 i386 arm armeb arm64 arm64be ppc32 ppc64 ppc64le s390x mips mipsel mips64 mips64el
             riscv32 riscv64 loongarch64 sparc64' ;;
     --format)
-        if [[ $command == check ]]; then
-            _xresolve_offer 'text json junit markdown github'
-        elif [[ $command == decode ]]; then
-            _xresolve_offer 'text json'
-        else
-            _xresolve_offer 'text json sh bootconfig cmdline'
-        fi ;;
+        _xresolve_offer "$(sed -nE 's/^ +--format FORMAT +//p' <<<"$page" | sed 's/,//g; s/ or / /')" ;;
     --allow | --fail-on)
         _xresolve_offer 'invalid missing refused partly-refused unverified arg-unavailable inlined partly-inlined
             cloned ambiguous signature-changed type-changed no-baseline field-moved line-changed
@@ -57,9 +52,11 @@ _xresolve() {
         if [[ " $valued " == *" $previous "* ]]; then
             return
         elif [[ $current == -* ]]; then
-            _xresolve_offer "$valued $plain"
+            _xresolve_offer "$(grep -oP -- '(?<![\w-])(--[a-z][a-z-]+|-[A-Za-z])\b' <<<"$page" | sort -u)"
+        elif [[ $command == help ]]; then
+            _xresolve_offer "$commands"
         elif ((COMP_CWORD == 1)); then
-            _xresolve_offer 'check lint funcs events lines vars where decode info'
+            _xresolve_offer "$commands"
             # Matches would hide the files, and the first word is more often a target.
             if ((${#COMPREPLY[@]})); then
                 mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "$current")

@@ -38,9 +38,12 @@ check -f - --target a=k --target a=k|label 'a'
 --target a=k --target b=k vfs_read|only check and --format sh
 -k k -x k f|cannot be combined
 k -f absent|absent
-k vfs_* --filter !vfs_read|funcs and vars alone
+k vfs_* --filter !vfs_read|funcs, events and vars alone
 funcs k --fields|events alone
 k vfs_read --range|vars alone
+funcs k -f list|-f applies to definitions, check and decode alone
+lint k - --group g|Try 'xresolve help lint'
+help chek|no command 'chek'
 k vfs_read -m a -m b|one module
 k vfs_read -o a --depfile a|same file
 k vfs_read --force=1|--force takes no value

@@ -1,5 +1,6 @@
 # What `make install` leaves: the command, the library, its header and the manual.
 load helper
+load help_helper
 
 setup_file() {
     export STAGE=$BATS_FILE_TMPDIR/stage
@@ -20,10 +21,6 @@ library_flags() {
 runs_example() {
     run -0 run_built ./example "$FIXTURES/ppc64/vmlinux" do_fork
     output_is "p:example/do_fork .do_fork+0"
-}
-
-options_in() {
-    grep -oE -- '--[a-z][a-z-]+' | sort -u
 }
 
 @test "the example links against the shared library" {
@@ -64,10 +61,10 @@ options_in() {
 }
 
 @test "the manual and the completions have every long option, and no others" {
-    want=$(sed -nE 's/.*\{ "([a-z-]+)", [a-z]+_argument,.*/--\1/p' "$ROOT"/resolver/cli/*.c | options_in)
+    want=$(long_options)
     mandoc -T lint -W warning "$STAGE/share/man/man1/xresolve.1"
     assert_equal "$(sed 's/\\-/-/g' "$STAGE/share/man/man1/xresolve.1" | options_in)" "$want"
-    assert_equal "$(options_in <"$STAGE/share/bash-completion/completions/xresolve")" "$want"
+    assert_equal "$(for command in '' $(commands); do completes $command --; done | options_in)" "$want"
     assert_equal "$(options_in <"$STAGE/share/zsh/site-functions/_xresolve")" "$want"
     zsh -n "$STAGE/share/zsh/site-functions/_xresolve"
 }
@@ -83,12 +80,31 @@ completes() {
 
 @test "bash completes commands, options, their values and a target's functions" {
     assert_equal "$(completes li)" "lint lines"
+    assert_equal "$(completes help w)" where
     assert_equal "$(completes --anc)" --anchor
+    assert_equal "$(completes events --fi)" "--fields --filter"
+    assert_equal "$(completes vars --fi)" --filter
     assert_equal "$(completes check --format j)" "json junit"
     assert_equal "$(completes check --format = ma)" markdown
     assert_equal "$(completes --group g "$FIXTURES/ppc64/vmlinux" vfs_w)" vfs_write
     assert_equal "$(completes vars -k "$FIXTURES/ppc64/vmlinux" vfs_w)" vfs_write
     assert_equal "$(completes check "$FIXTURES/ppc64/vmlinux" vfs_w)" ""
+}
+
+@test "the manual and zsh know every command" {
+    for command in help $(commands); do
+        grep -qxF ".B $command" "$STAGE/share/man/man1/xresolve.1"
+        grep -q "^  '$command:" "$STAGE/share/zsh/site-functions/_xresolve"
+    done
+}
+
+@test "zsh offers the options of the command's page" {
+    for command in '' $(commands); do
+        # shellcheck disable=SC2016  # zsh expands these
+        offered=$(zsh -fc '_arguments() { print -l -- ${@%%\[*}; }; words=(${@:2}); CURRENT=$#words; source $1' zsh \
+            "$STAGE/share/zsh/site-functions/_xresolve" "$XRESOLVE" $command -- | sed 's/^([^)]*)//' | options_in)
+        assert_equal "$offered" "$("$XRESOLVE" help $command | options_in)"
+    done
 }
 
 @test "every architecture that the completions offer is one that --arch takes" {

@@ -21,6 +21,7 @@ make_deb() {
 set_out_kernels() {
     put "$K/vmlinux" vmlinux build/vmlinux
     put "$K/demo.ko" modules/demo.ko build/demo.ko
+    put "$K/System.map" System.map
     objcopy --only-keep-debug vmlinux vmlinux.debug
     put "$FIXTURES/arm/vmlinux" arm/vmlinux
     put "$FIXTURES/arm/demo.ko" arm/modules/demo.ko
@@ -33,6 +34,7 @@ sys.stdout.buffer.write(make_image.wrap("android", sys.stdin.buffer.read()))' <v
     done
     ln -s "$ROOT/fixtures" fixtures
     echo vfs_read >probes.txt
+    echo " vfs_read+0x5" | tee oops.txt >trace.txt
 }
 
 # As Debian ships a kernel: in two packages, and installed.

@@ -26,6 +26,8 @@ def test_examples(kernel: Kernel, tmp_path: Path) -> None:
     for name, path in files_for(kernel).items():
         (tmp_path / name).symlink_to(path)
     (tmp_path / "probes.txt").write_text("vfs_read count\n")
+    for log in ("oops.txt", "trace.txt"):
+        (tmp_path / log).write_text(" vfs_read+0x5\n")
     environment = os.environ | {"XRESOLVE": str(XRESOLVE), "XR_DEVICE": str(kernel.folder),
                                 "PATH": f"{ROOT}/tests/kernels/device:{os.environ['PATH']}"}
     done = subprocess.run([RUN_EXAMPLES, kernel.name], cwd=tmp_path, env=environment, check=False)
