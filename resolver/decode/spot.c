@@ -38,12 +38,19 @@ bool xr_size_fits(struct xr_target *target, const struct xr_spot *spot, uint64_t
 	return true;
 }
 
+/* Nothing bounds a map's last symbol, nor the last of the per-CPU offsets that lie far below a 64-bit kernel. */
+static bool is_unbounded(const struct xr_object *object, const struct xr_symbol *symbol)
+{
+	uint64_t end = xr_object_symbol_end(object, symbol);
+
+	return end == UINT64_MAX || (end - symbol->address > UINT32_MAX && !xr_object_layout(object));
+}
+
 struct xr_spot xr_spot_at(struct xr_object *object, uint64_t address)
 {
 	const struct xr_symbol *symbol = xr_object_symbol_at(object, address);
 
-	/* Nothing bounds a map's last symbol. */
-	if (!symbol || (address != symbol->address && xr_object_symbol_end(object, symbol) == UINT64_MAX))
+	if (!symbol || (address != symbol->address && is_unbounded(object, symbol)))
 		return (struct xr_spot){ 0 };
 	return (struct xr_spot){ object, symbol, address };
 }
