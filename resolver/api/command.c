@@ -80,6 +80,16 @@ enum xr_code xr_run_command(xr_command *command, const void *input, struct xr_ta
 	return code;
 }
 
+enum xr_code xr_choose_style(const struct xr_run *run, const char *command, enum xr_style *out)
+{
+	const char *format = run->opts->format ? run->opts->format : "text";
+
+	*out = xr_equal(format, "json") ? XR_AS_JSON : XR_AS_TEXT;
+	if (*out == XR_AS_TEXT && !xr_equal(format, "text"))
+		return xr_fail(run->err, XR_E_USAGE, NULL, "%s has no format '%s'; use text or json", command, format);
+	return XR_OK;
+}
+
 void xr_result_add_inputs(struct xr_result *result, const xr_strings *paths)
 {
 	XR_EACH (path, paths)

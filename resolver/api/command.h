@@ -11,6 +11,11 @@ struct xr_result {
 	xr_strings inputs;
 };
 
+enum xr_style {
+	XR_AS_TEXT,
+	XR_AS_JSON,
+};
+
 /* `input` is whatever the public function passed on. What it says in run->messages joins the result. */
 typedef enum xr_code xr_command(struct xr_run *run, const void *input, struct xr_result *result);
 
@@ -20,5 +25,7 @@ enum xr_code xr_run_command(xr_command *command, const void *input, struct xr_ta
 /* Running out of memory may leave what a target has loaded half made. `target` may be NULL. */
 enum xr_code xr_require_sound(const struct xr_target *target, struct xr_error *err);
 enum xr_code xr_note_outcome(struct xr_target *target, enum xr_code code);
+/* For a command that writes text or JSON. */
+enum xr_code xr_choose_style(const struct xr_run *run, const char *command, enum xr_style *out);
 /* Copies the paths. */
 void xr_result_add_inputs(struct xr_result *result, const xr_strings *paths);

@@ -10,7 +10,7 @@ struct xr_decoder {
 	size_t messages_given;
 	const struct xr_list *list;
 	struct xr_log_decoder *log;
-	bool writes_json;
+	enum xr_style style;
 	bool is_closed; /* by the end of the log, or by an error, after which its lines are in no order */
 };
 
@@ -24,17 +24,14 @@ static enum xr_code open_decoder(void *context, struct xr_error *err)
 	struct opening *opening = context;
 	struct xr_arena *arena = opening->arena = xr_arena_new();
 	struct xr_decoder *decoder = xr_memdup(arena, &opening->decoder, sizeof(*decoder));
-	const char *format = decoder->opts.format ? decoder->opts.format : "text";
 
-	decoder->writes_json = xr_equal(format, "json");
-	if (!decoder->writes_json && !xr_equal(format, "text"))
-		return xr_fail(err, XR_E_USAGE, NULL, "decode has no format '%s'; use text or json", format);
 	decoder->arena = decoder->messages.arena = arena;
 	decoder->run = (struct xr_run){ .arena = arena,
 					.target = decoder->run.target,
 					.opts = &decoder->opts,
 					.messages = &decoder->messages,
 					.err = err };
+	XR_TRY(xr_choose_style(&decoder->run, "decode", &decoder->style));
 	XR_TRY(xr_log_decoder_new(&decoder->run, decoder->list, &decoder->log));
 	opening->opened = decoder;
 	return XR_OK;
@@ -73,7 +70,7 @@ static void write_lines(void *context, const xr_log_lines *lines)
 {
 	const struct step *step = context;
 
-	if (step->decoder->writes_json)
+	if (step->decoder->style == XR_AS_JSON)
 		xr_write_log_json(lines, step->out);
 	else
 		xr_write_log_text(lines, xr_run_has(&step->decoder->run, XR_TERMINAL), step->out);

@@ -3,14 +3,6 @@
 #include "kernel/parameter.h"
 #include "listing/listing.h"
 
-static enum xr_code require_text_format(const struct xr_run *run, const char *command)
-{
-	if (run->opts->format && !xr_equal(run->opts->format, "text"))
-		return xr_fail(run->err, XR_E_USAGE, NULL, "%s has no format '%s'; it prints text", command,
-			       run->opts->format);
-	return XR_OK;
-}
-
 /* The places that are listed are right, but the main job would refuse them all as things stand. */
 static void warn_of_missing_parameter(struct xr_run *run)
 {
@@ -20,15 +12,30 @@ static void warn_of_missing_parameter(struct xr_run *run)
 		xr_say(run->messages, XR_WARNING, "%s", verdict.text);
 }
 
+/* Those that the result will have. */
+static const struct xr_messages *all_messages(const struct xr_run *run)
+{
+	struct xr_messages *all = XR_NEW(run->arena, struct xr_messages, 1);
+
+	all->arena = run->arena;
+	xr_say_all(all, &run->target->messages);
+	xr_say_all(all, run->messages);
+	return all;
+}
+
 static enum xr_code run_funcs(struct xr_run *run, const void *input, struct xr_result *result)
 {
 	struct xr_funcs_result funcs;
+	enum xr_style style;
 
 	(void)input;
-	XR_TRY(require_text_format(run, "funcs"));
+	XR_TRY(xr_choose_style(run, "funcs", &style));
 	XR_TRY(xr_query_funcs(run, &funcs));
 	warn_of_missing_parameter(run);
-	xr_write_funcs_text(&funcs, &result->text);
+	if (style == XR_AS_TEXT)
+		xr_write_funcs_text(&funcs, &result->text);
+	else if (style == XR_AS_JSON)
+		xr_write_funcs_json(&funcs, all_messages(run), &result->text);
 	result->status = funcs.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
 }
@@ -42,11 +49,15 @@ enum xr_code xr_funcs(struct xr_target *target, const struct xr_opts *opts, stru
 static enum xr_code run_events(struct xr_run *run, const void *input, struct xr_result *result)
 {
 	struct xr_events_result events;
+	enum xr_style style;
 
 	(void)input;
-	XR_TRY(require_text_format(run, "events"));
+	XR_TRY(xr_choose_style(run, "events", &style));
 	XR_TRY(xr_query_events(run, &events));
-	xr_write_events_text(&events, &result->text);
+	if (style == XR_AS_TEXT)
+		xr_write_events_text(&events, &result->text);
+	else if (style == XR_AS_JSON)
+		xr_write_events_json(&events, all_messages(run), &result->text);
 	result->status = events.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
 }
@@ -60,11 +71,15 @@ enum xr_code xr_events(struct xr_target *target, const struct xr_opts *opts, str
 static enum xr_code run_lines(struct xr_run *run, const void *range, struct xr_result *result)
 {
 	struct xr_lines_result lines;
+	enum xr_style style;
 
-	XR_TRY(require_text_format(run, "lines"));
+	XR_TRY(xr_choose_style(run, "lines", &style));
 	XR_TRY(xr_query_lines(run, range, &lines));
 	warn_of_missing_parameter(run);
-	xr_write_lines_text(&lines, &result->text);
+	if (style == XR_AS_TEXT)
+		xr_write_lines_text(&lines, &result->text);
+	else if (style == XR_AS_JSON)
+		xr_write_lines_json(&lines, all_messages(run), &result->text);
 	result->status = lines.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
 }
@@ -78,10 +93,14 @@ enum xr_code xr_lines(struct xr_target *target, const char *range, const struct 
 static enum xr_code run_vars(struct xr_run *run, const void *point, struct xr_result *result)
 {
 	struct xr_vars_result vars;
+	enum xr_style style;
 
-	XR_TRY(require_text_format(run, "vars"));
+	XR_TRY(xr_choose_style(run, "vars", &style));
 	XR_TRY(xr_query_vars(run, point, &vars));
-	xr_write_vars_text(&vars, xr_run_has(run, XR_RANGES), &result->text);
+	if (style == XR_AS_TEXT)
+		xr_write_vars_text(&vars, xr_run_has(run, XR_RANGES), &result->text);
+	else if (style == XR_AS_JSON)
+		xr_write_vars_json(&vars, all_messages(run), &result->text);
 	result->status = vars.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
 }
@@ -95,10 +114,14 @@ enum xr_code xr_vars(struct xr_target *target, const char *point, const struct x
 static enum xr_code run_where(struct xr_run *run, const void *places, struct xr_result *result)
 {
 	struct xr_where_result where;
+	enum xr_style style;
 
-	XR_TRY(require_text_format(run, "where"));
+	XR_TRY(xr_choose_style(run, "where", &style));
 	XR_TRY(xr_query_where(run, places, &where));
-	xr_write_where_text(&where, &result->text);
+	if (style == XR_AS_TEXT)
+		xr_write_where_text(&where, &result->text);
+	else if (style == XR_AS_JSON)
+		xr_write_where_json(&where, all_messages(run), &result->text);
 	result->status = where.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
 }
@@ -112,10 +135,14 @@ enum xr_code xr_where(struct xr_target *target, const char *const *places, const
 static enum xr_code run_lint(struct xr_run *run, const void *definitions_path, struct xr_result *result)
 {
 	struct xr_lint_result lint;
+	enum xr_style style;
 
-	XR_TRY(require_text_format(run, "lint"));
+	XR_TRY(xr_choose_style(run, "lint", &style));
 	XR_TRY(xr_query_lint(run, definitions_path, &lint));
-	xr_write_lint_text(&lint, xr_run_has(run, XR_TERMINAL), &result->text);
+	if (style == XR_AS_TEXT)
+		xr_write_lint_text(&lint, xr_run_has(run, XR_TERMINAL), &result->text);
+	else if (style == XR_AS_JSON)
+		xr_write_lint_json(&lint, all_messages(run), &result->text);
 	xr_result_add_inputs(result, &lint.inputs);
 	result->status = lint.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
@@ -129,14 +156,13 @@ enum xr_code xr_lint(struct xr_target *target, const char *definitions_path, con
 
 static enum xr_code run_info(struct xr_run *run, const void *input, struct xr_result *result)
 {
-	const char *format = run->opts->format ? run->opts->format : "text";
 	struct xr_info_result info;
+	enum xr_style style;
 
 	(void)input;
-	if (!xr_equal(format, "text") && !xr_equal(format, "json"))
-		return xr_fail(run->err, XR_E_USAGE, NULL, "info has no format '%s'; use text or json", format);
+	XR_TRY(xr_choose_style(run, "info", &style));
 	XR_TRY(xr_query_info(run, &info));
-	(xr_equal(format, "json") ? xr_write_info_json : xr_write_info_text)(&info, &result->text);
+	(style == XR_AS_JSON ? xr_write_info_json : xr_write_info_text)(&info, &result->text);
 	return XR_OK;
 }
 

@@ -1,5 +1,5 @@
-#include "base/json.h"
 #include "listing/append.h"
+#include "listing/json.h"
 #include "listing/listing.h"
 
 static const char indent[] = "        ";
@@ -14,24 +14,13 @@ static size_t length_without_ending(const struct xr_log_line *line)
 	return length;
 }
 
-/* Escapes all but tabs. A NUL ends a string, so what lies between them is escaped on its own. */
 static void add_harmless(struct xr_arena *arena, const struct xr_log_line *line, struct xr_text *out)
 {
-	size_t length = length_without_ending(line);
-	char *text = xr_strndup(arena, (const char *)line->bytes.data, length);
+	static const char mark[] = "\xef\xbb\xbf";
+	struct xr_bytes text = { line->bytes.data, length_without_ending(line) };
 
-	for (char *at = text + (xr_starts_with(text, "\xef\xbb\xbf") ? strlen("\xef\xbb\xbf") : 0),
-		  *end = text + length;
-	     at < end; at++) {
-		size_t run = strcspn(at, "\t");
-		bool is_tab = at[run] == '\t';
-
-		at[run] = '\0';
-		xr_text_add_escaped(out, at);
-		at += run;
-		if (at < end)
-			xr_text_add(out, is_tab ? "\t" : "\\x00");
-	}
+	xr_text_add_keeping_tabs(
+		arena, out, xr_bytes_start_with(text, mark, strlen(mark)) ? xr_slice_from(text, strlen(mark)) : text);
 }
 
 static bool has_news(const struct xr_event_value *value)
@@ -131,39 +120,6 @@ void xr_write_log_text(const xr_log_lines *lines, bool is_for_terminal, struct x
 
 /* ---- JSON ---- */
 
-static void add_frames(struct xr_arena *arena, const xr_source_frames *frames, json_t *place)
-{
-	json_t *array = xr_json_set(place, "frames", json_array());
-
-	XR_EACH (frame, frames) {
-		json_t *object = xr_json_append(array, json_object());
-
-		xr_json_set(object, "function", xr_json_text(arena, frame->function));
-		xr_json_set(object, "file", xr_json_text(arena, frame->file));
-		xr_json_set(object, "line", frame->file ? json_integer(frame->line) : json_null());
-		xr_json_set(object, "inlined", json_boolean(frame->is_inlined));
-	}
-}
-
-static void add_place(struct xr_arena *arena, const struct xr_log_place *place, json_t *places)
-{
-	const struct xr_spot *spot = &place->spot;
-	json_t *object = xr_json_append(places, json_object());
-
-	xr_json_set(object, "text", xr_json_text(arena, place->printed.text));
-	xr_json_set(object, "reliable", json_boolean(!place->printed.is_unreliable));
-	if (place->problem) {
-		xr_json_set(object, "problem", json_string(xr_place_problem_word(place->problem)));
-		return;
-	}
-	xr_json_set(object, "module",
-		    xr_json_text(arena, spot->object->kind == XR_OBJECT_MODULE ? spot->object->name : NULL));
-	xr_json_set(object, "symbol", xr_json_text(arena, spot->symbol->name));
-	xr_json_set(object, "offset", json_integer((json_int_t)(spot->address - spot->symbol->address)));
-	xr_json_set(object, "return", json_boolean(place->is_return));
-	add_frames(arena, &place->frames, object);
-}
-
 static void add_values(struct xr_arena *arena, const struct xr_event_values *values, json_t *line)
 {
 	json_t *array = xr_json_set(line, "values", json_array());
@@ -189,8 +145,11 @@ static void write_object(const struct xr_log_line *line, struct xr_text *out)
 	xr_json_set(object, "text", json_string(xr_text_string(&text)));
 	json_t *places = xr_json_set(object, "places", json_array());
 
-	XR_EACH (place, &line->places)
-		add_place(arena, place, places);
+	XR_EACH (place, &line->places) {
+		struct xr_whereabouts whereabouts = xr_whereabouts_of(place);
+
+		xr_json_set_place(arena, xr_json_append(places, json_object()), &whereabouts);
+	}
 	if (line->event)
 		xr_json_set(object, "event", xr_json_text(arena, line->event));
 	if (line->values)

@@ -1,3 +1,4 @@
+#include "listing/json.h"
 #include "listing/listing.h"
 
 #include <inttypes.h>
@@ -38,4 +39,31 @@ void xr_write_lines_text(const struct xr_lines_result *lines, struct xr_text *ou
 		XR_EACH (line, &block->lines)
 			write_row(line, out);
 	}
+}
+
+static void fill_block(struct xr_arena *arena, const void *item, json_t *object)
+{
+	const struct xr_line_block *block = item;
+
+	xr_json_set(object, "function", xr_json_text(arena, block->function));
+	xr_json_set(object, "file", xr_json_text(arena, block->file));
+	json_t *lines = xr_json_set(object, "lines", json_array());
+
+	XR_EACH (line, &block->lines) {
+		json_t *added = xr_json_append(lines, json_object());
+
+		xr_json_set(added, "number", json_integer((json_int_t)line->number));
+		xr_json_set(added, "line", json_integer((json_int_t)(block->base + line->number)));
+		xr_json_set(added, "probeable", json_boolean(line->can_be_probed));
+		xr_json_set(added, "text", xr_json_line(arena, line->text));
+	}
+}
+
+void xr_write_lines_json(const struct xr_lines_result *lines, const struct xr_messages *messages, struct xr_text *out)
+{
+	XR_SCRATCH(arena);
+	struct xr_json_listing listing = xr_json_listing_new(arena, "xresolve-lines", lines->failed, messages, out);
+
+	xr_json_set_texts(arena, listing.head, "suggestions", &lines->suggestions);
+	XR_JSON_LIST(&listing, "blocks", &lines->blocks, fill_block);
 }

@@ -24,5 +24,16 @@ void xr_write_log_json(const xr_log_lines *lines, struct xr_text *out);
 void xr_write_vars_text(const struct xr_vars_result *vars, bool with_ranges, struct xr_text *out);
 void xr_write_where_text(const struct xr_where_result *where, struct xr_text *out);
 
+/* `messages` are the command's so far. */
+void xr_write_events_json(const struct xr_events_result *events, const struct xr_messages *messages,
+			  struct xr_text *out);
+void xr_write_funcs_json(const struct xr_funcs_result *funcs, const struct xr_messages *messages, struct xr_text *out);
+void xr_write_lines_json(const struct xr_lines_result *lines, const struct xr_messages *messages, struct xr_text *out);
+void xr_write_lint_json(const struct xr_lint_result *lint, const struct xr_messages *messages, struct xr_text *out);
+void xr_write_vars_json(const struct xr_vars_result *vars, const struct xr_messages *messages, struct xr_text *out);
+void xr_write_where_json(const struct xr_where_result *where, const struct xr_messages *messages, struct xr_text *out);
+
+/* With the bound of an array as a number, if the kernel records it. */
+const char *xr_field_type_text(struct xr_arena *arena, const struct xr_record_field *field);
 /* `FUNCTION at FILE:LINE`, with nothing around it. */
 void xr_write_frame(const struct xr_source_frame *frame, struct xr_text *out);

@@ -1,5 +1,8 @@
 #include "listing/append.h"
+#include "listing/json.h"
 #include "listing/listing.h"
+
+#include <inttypes.h>
 
 void xr_write_frame(const struct xr_source_frame *frame, struct xr_text *out)
 {
@@ -44,4 +47,27 @@ void xr_write_where_text(const struct xr_where_result *where, struct xr_text *ou
 		}
 		xr_text_add(out, "\n");
 	}
+}
+
+static void fill_place(struct xr_arena *arena, const void *item, json_t *object)
+{
+	const struct xr_whereabouts *place = item;
+
+	xr_json_set_place(arena, object, place);
+	if (place->problem) {
+		xr_json_set(object, "detail", xr_json_text(arena, place->why));
+		xr_json_set_texts(arena, object, "suggestions", &place->suggestions);
+	} else {
+		/* A string, as many readers of JSON keep only 53 bits. */
+		xr_json_set(object, "address",
+			    place->has_address ? json_sprintf("0x%" PRIx64, place->address) : json_null());
+	}
+}
+
+void xr_write_where_json(const struct xr_where_result *where, const struct xr_messages *messages, struct xr_text *out)
+{
+	XR_SCRATCH(arena);
+	struct xr_json_listing listing = xr_json_listing_new(arena, "xresolve-where", where->failed, messages, out);
+
+	XR_JSON_LIST(&listing, "places", &where->places, fill_place);
 }

@@ -14,7 +14,11 @@ struct listing {
 static enum xr_code list_event(struct listing *listing, struct xr_static_event *event)
 {
 	struct xr_run *run = listing->run;
-	struct xr_listed_event listed = { .name = xr_format(run->arena, "%s:%s", event->group, event->name) };
+	struct xr_listed_event listed = { .name = xr_format(run->arena, "%s:%s", event->group, event->name),
+					  .group = event->group,
+					  .event = event->name,
+					  .module = event->object->kind == XR_OBJECT_MODULE ? event->object->name
+											    : NULL };
 
 	if (!xr_filter_takes(listing->filter, listed.name) || !xr_set_add(run->arena, &listing->listed, listed.name))
 		return XR_OK;
@@ -25,6 +29,7 @@ static enum xr_code list_event(struct listing *listing, struct xr_static_event *
 		XR_EACH (field, &event->fields)
 			XR_PUSH(run->arena, &listed.fields, *field);
 		listing->has_call_entries |= xr_starts_with(listed.name, "syscalls:sys_enter_");
+		listed.has_all_fields = event->has_all_fields;
 		if (!event->has_all_fields)
 			XR_PUSH(run->arena, &listing->incomplete, listed.name);
 	}

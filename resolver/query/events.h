@@ -5,8 +5,11 @@
 #include "sites/run.h"
 
 struct xr_listed_event {
-	const char *name;	 /* SYSTEM:EVENT */
+	const char *name; /* SYSTEM:EVENT */
+	const char *group, *event;
+	const char *module;	 /* or NULL */
 	xr_record_fields fields; /* with the common ones; none unless XR_FIELDS asks */
+	bool has_all_fields;
 };
 
 struct xr_events_result {

@@ -126,7 +126,7 @@ static enum xr_code add_block(struct listing *listing, const struct xr_code_line
 		xr_say(listing->run->messages, XR_NOTE, "the text of %s was not found; give the source tree with -s",
 		       short_path);
 	warn_of_other_version(listing, line, end, text);
-	struct xr_line_block block = { .function = line->function, .file = short_path, .first = number };
+	struct xr_line_block block = { .function = line->function, .file = short_path, .base = base, .first = number };
 
 	for (last = XR_MIN(last - base, listing->last); number <= last; number++) {
 		const char *source = xr_source_line(text, base + number);
@@ -213,6 +213,7 @@ enum xr_code xr_query_lines(struct xr_run *run, const char *range, struct xr_lin
 	else if (listing.refusal)
 		xr_say(run->messages, XR_NOTE, "%s: some lines have code but no number, such as one where %s", range,
 		       listing.refusal);
+	out->suggestions = resolution.suggestions;
 	out->failed = !listing.probed_count;
 	return XR_OK;
 }

@@ -12,12 +12,14 @@ struct xr_listed_line {
 struct xr_line_block {
 	const char *function; /* NULL for a file */
 	const char *file;
+	unsigned base; /* the line of the file from which the numbers count */
 	uint64_t first;
 	XR_VEC(struct xr_listed_line) lines;
 };
 
 struct xr_lines_result {
 	XR_VEC(struct xr_line_block) blocks;
+	xr_strings suggestions;
 	bool failed;
 };
 

@@ -24,9 +24,11 @@ enum xr_code xr_query_lint(struct xr_run *run, const char *path, struct xr_lint_
 		if (*text == '#')
 			continue;
 		XR_TRY(xr_sequence_add(sequence, text, line.number, &verdict, run->err));
-		XR_PUSH(run->arena, &out->lines, { line.number, line.indent, text, verdict });
-		if (xr_verdict_refuses(&verdict) || (xr_verdict_is_undecided(&verdict) && xr_run_has(run, XR_STRICT)))
-			out->failed = true;
+		bool failed = xr_verdict_refuses(&verdict) ||
+			      (xr_verdict_is_undecided(&verdict) && xr_run_has(run, XR_STRICT));
+
+		XR_PUSH(run->arena, &out->lines, { line.number, line.indent, text, verdict, failed });
+		out->failed |= failed;
 	}
 	if (out->lines.count)
 		xr_explain_release(run);

@@ -9,6 +9,7 @@ struct xr_linted_line {
 	size_t indent; /* what the file has ahead of `text`; the verdict's column does not count it */
 	const char *text;
 	struct xr_verdict verdict;
+	bool failed;
 };
 
 struct xr_lint_result {

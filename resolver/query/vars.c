@@ -136,6 +136,7 @@ enum xr_code xr_query_vars(struct xr_run *run, const char *point, struct xr_vars
 		XR_TRY(list_sites(&listing, &resolution));
 	if (resolution.failure == XR_RESOLVED)
 		return XR_OK;
+	out->suggestions = resolution.suggestions;
 	out->failed = !out->sites.count;
 	xr_say(run->messages, out->failed ? XR_ERROR : XR_NOTE, "%s: %s", point, resolution.why);
 	return XR_OK;

@@ -24,6 +24,7 @@ struct xr_variable_site {
 struct xr_vars_result {
 	const char *point;
 	XR_VEC(struct xr_variable_site) sites;
+	xr_strings suggestions;
 	bool failed;
 };
 

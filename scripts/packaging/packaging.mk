@@ -18,7 +18,8 @@ INSTALLED = \
 	644:resolver/xresolve.h:$(INCLUDEDIR)/xresolve.h \
 	644:docs/xresolve.1:$(DATADIR)/man/man1/xresolve.1 \
 	644:$(PACKAGING)/completion.bash:$(DATADIR)/bash-completion/completions/xresolve \
-	644:$(PACKAGING)/completion.zsh:$(ZSHDIR)/_xresolve
+	644:$(PACKAGING)/completion.zsh:$(ZSHDIR)/_xresolve \
+	$(foreach schema,$(wildcard docs/*.schema.json),644:$(schema):$(DATADIR)/doc/xresolve/$(notdir $(schema)))
 field = $(word $1,$(subst :, ,$2))
 
 define install_file
