@@ -36,7 +36,7 @@ const struct command_entry commands[COMMAND_COUNT] = {
 		"lint", "DEFINITIONS", 1, 1,
 		.usage = "TARGET DEFINITIONS",
 		.summary = "would the target accept these lines?",
-		.formats = "text",
+		.formats = "text or json",
 		.about = "DEFINITIONS is a file of lines for kprobe_events or uprobe_events; - is standard input.\n"
 			 "Each gets a verdict (accept, reject, unsafe or unknown) and the reason.\n"
 			 "Exits with 1 if a line would be rejected or is unsafe.\n",
@@ -46,7 +46,7 @@ const struct command_entry commands[COMMAND_COUNT] = {
 		"funcs", "GLOB", 0, 1,
 		.usage = "TARGET [GLOB]",
 		.summary = "functions that can be probed",
-		.formats = "text",
+		.formats = "text or json",
 		.about = "Lists the functions whose symbol can be probed. One that is only ever inlined is not listed,\n"
 			 "but with DWARF a spec can still name it.\n",
 		.examples = "  xresolve funcs vmlinux 'vfs_*'\n"
@@ -56,7 +56,7 @@ const struct command_entry commands[COMMAND_COUNT] = {
 		"events", "GLOB", 0, 1,
 		.usage = "TARGET [GLOB]",
 		.summary = "static events, as SYSTEM:EVENT",
-		.formats = "text",
+		.formats = "text or json",
 		.about = "Lists the kernel's tracepoints. A spec names one as tracepoint:SYSTEM:EVENT.\n",
 		.examples = "  xresolve events vmlinux 'sched:*'\n"
 			    "  xresolve events vmlinux --fields sched:sched_switch\n",
@@ -65,7 +65,7 @@ const struct command_entry commands[COMMAND_COUNT] = {
 		"lines", "FUNC or FILE", 1, 1,
 		.usage = "TARGET FUNC|FILE",
 		.summary = "source lines that can be probed",
-		.formats = "text",
+		.formats = "text or json",
 		.about = "Numbers the lines that a spec can name as FUNC:LINE or FILE:LINE, and shows their text if it\n"
 			 "has the source tree. :FIRST, :FIRST-LAST or :FIRST+COUNT keeps to a range. Needs DWARF.\n",
 		.examples = "  xresolve lines vmlinux vfs_read\n"
@@ -75,7 +75,7 @@ const struct command_entry commands[COMMAND_COUNT] = {
 		"vars", "POINT", 1, 1,
 		.usage = "TARGET POINT",
 		.summary = "variables that can be read there",
-		.formats = "text",
+		.formats = "text or json",
 		.about = "Lists the variables that a spec can record at POINT, with their types.\n"
 			 "POINT is FUNC, FUNC:LINE, FILE:LINE or any other point of a spec.\n",
 		.examples = "  xresolve vars vmlinux vfs_read\n"
@@ -85,7 +85,7 @@ const struct command_entry commands[COMMAND_COUNT] = {
 		"where", "PLACE", 1, SIZE_MAX,
 		.usage = "TARGET PLACE...",
 		.summary = "an address or SYM+OFF back to the source",
-		.formats = "text",
+		.formats = "text or json",
 		.about = "Gives the function, inline chain and source line of each place. PLACE is an address, SYM+OFF,\n"
 			 "MODULE:SYM+OFF, a frame of an oops or a uprobe's FILE:OFFSET; - reads them from standard input.\n",
 		.examples = "  xresolve where vmlinux vfs_read+5\n"
