@@ -12,7 +12,7 @@ SONAME := libxresolve.so.0
 XR_CPPFLAGS := -iquote resolver -iquote . -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 # One set of objects serves the command and both libraries.
 XR_CFLAGS := -std=gnu11 -pthread -fPIC -fno-semantic-interposition -Wall -Wextra
-XR_LIBS := -ldw -lelf -lz -ldeflate -lzstd -llzma -llz4 -lbz2 -lZydis -ljansson -liberty
+XR_LIBS := -ldw -lelf -lz -ldeflate -lzstd -llzma -llz4 -lbz2 -lZydis -ljansson -lyaml -liberty
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 
 CLI_SOURCES := $(wildcard resolver/cli/*.c)

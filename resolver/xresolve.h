@@ -78,7 +78,9 @@ enum xr_flag {
 	XR_RANGES = 1 << 4,	/* xr_vars: show where each variable can be read */
 	XR_TERMINAL = 1 << 5,	/* lay reports out for a person, not for a script */
 	XR_COLOR = 1 << 6,
-	XR_FIELDS = 1 << 7, /* xr_events: list each event's fields */
+	XR_FIELDS = 1 << 7,    /* xr_events: list each event's fields */
+	XR_ONLY_NEW = 1 << 8,  /* xr_check: fail only on what worked on the baseline */
+	XR_BY_SYMBOL = 1 << 9, /* xr_check: judge a plain list as a BPF tracer would attach it */
 };
 
 struct xr_opts {

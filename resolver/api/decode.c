@@ -32,6 +32,8 @@ static enum xr_code open_decoder(void *context, struct xr_error *err)
 					.messages = &decoder->messages,
 					.err = err };
 	XR_TRY(xr_choose_style(&decoder->run, "decode", &decoder->style));
+	if (decoder->list)
+		XR_TRY(xr_list_require_specs(decoder->list, &decoder->messages, err));
 	XR_TRY(xr_log_decoder_new(&decoder->run, decoder->list, &decoder->log));
 	opening->opened = decoder;
 	return XR_OK;

@@ -1,7 +1,5 @@
 #include "spec/list.h"
 
-#include "input/file.h"
-
 struct addition {
 	struct xr_list *list;
 	const char *text;
@@ -46,23 +44,13 @@ enum xr_code xr_list_add(struct xr_list *list, const char *spec, struct xr_error
 static enum xr_code add_file(void *context, struct xr_error *err)
 {
 	struct addition *addition = context;
-	struct xr_list *list = addition->list;
-	struct xr_file file;
 
-	addition->arena = xr_arena_new();
-	XR_TRY(xr_file_load(addition->arena, addition->text, &file, err));
-	if (file.path)
-		XR_PUSH(list->arena, &list->inputs, xr_strdup(list->arena, file.path));
-	return xr_list_add_text(list, file.bytes, file.name, err);
+	return xr_list_add_path(addition->list, addition->text, err);
 }
 
 enum xr_code xr_list_read(struct xr_list *list, const char *path, struct xr_error *err)
 {
-	struct addition addition = { .list = list, .text = path };
-	enum xr_code code = xr_guard(add_file, &addition, err);
-
-	xr_arena_free(addition.arena);
-	return code;
+	return xr_guard(add_file, &(struct addition){ .list = list, .text = path }, err);
 }
 
 void xr_list_free(struct xr_list *list)

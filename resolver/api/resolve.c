@@ -7,6 +7,7 @@ static enum xr_code resolve(struct xr_run *run, const void *input, struct xr_res
 	const struct xr_output_format *format;
 	xr_outcomes outcomes;
 
+	XR_TRY(xr_list_require_specs(list, run->messages, run->err));
 	XR_TRY(xr_choose_format(run, &format));
 	XR_TRY(xr_resolve_list(run, list, &outcomes));
 	xr_explain_outcomes(run, &outcomes);

@@ -16,6 +16,7 @@ static enum xr_code script(struct xr_run *run, const void *input, struct xr_resu
 	struct xr_run with_format = *run;
 	xr_fleet_targets targets = { 0 };
 
+	XR_TRY(xr_list_require_specs(arguments->list, run->messages, run->err));
 	opts.format = opts.format ? opts.format : "sh";
 	with_format.opts = &opts;
 	for (const struct xr_target_opts *const *target = arguments->targets; target && *target; target++) {

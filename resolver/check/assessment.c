@@ -1,6 +1,7 @@
 #include "check/assessment.h"
 
 #include "check/drift.h"
+#include "check/needs.h"
 
 enum {
 	MAX_NAMED = 4
@@ -11,11 +12,11 @@ static void add(struct xr_arena *arena, xr_findings *findings, enum xr_check_sta
 	XR_PUSH(arena, findings, (struct xr_finding){ .status = status, .detail = detail });
 }
 
-static const char *missing_detail(struct xr_arena *arena, const struct xr_spec_facts *spec)
+static const char *with_renames(struct xr_arena *arena, const char *detail, const struct xr_spec_facts *spec)
 {
 	struct xr_text text = { .arena = arena };
 
-	xr_text_format(&text, "%s%s", spec->excused ? "optional: " : "", spec->why);
+	xr_text_add(&text, detail);
 	XR_EACH (rename, &spec->renames) {
 		xr_text_format(&text, "%s%s", rename == spec->renames.items ? "; it may now be " : " or ",
 			       rename->name);
@@ -44,8 +45,7 @@ static bool is_gap(const struct xr_spec_facts *spec, enum xr_check_status status
 static void add_failure(struct xr_arena *arena, const struct xr_spec_facts *spec, xr_findings *out)
 {
 	if (spec->failure != XR_RESOLVED) {
-		add(arena, out, xr_failure_status(spec->failure, spec->only_inlined && spec->is_return),
-		    spec->failure == XR_MISSING ? missing_detail(arena, spec) : spec->why);
+		add(arena, out, xr_failure_status(spec->failure, spec->only_inlined && spec->is_return), spec->why);
 		return;
 	}
 	XR_EACH (gap, &spec->gaps)
@@ -131,37 +131,81 @@ static void compare(struct xr_arena *arena, struct xr_assessment *target, const 
 	if (!old->chosen || !xr_equal(old->chosen, spec->chosen))
 		return;
 	add_history(arena, old, spec, out);
-	xr_find_drift(arena, old, spec, out);
-	if (old->functions.count && spec->functions.count && !(has_types(old) && has_types(spec)))
+	(spec->need ? xr_find_need_drift : xr_find_drift)(arena, old, spec, out);
+	if (!spec->need && old->functions.count && spec->functions.count && !(has_types(old) && has_types(spec)))
 		target->uncompared++;
 }
 
 static int compare_findings(const void *a, const void *b)
 {
-	return XR_ORDER(((const struct xr_finding *)a)->status, ((const struct xr_finding *)b)->status);
+	const struct xr_finding *first = a, *second = b;
+
+	if (first->status != second->status)
+		return XR_ORDER(first->status, second->status);
+	return first->line != second->line ? XR_ORDER(first->line, second->line)
+					   : strcmp(first->detail, second->detail);
+}
+
+static xr_findings own_findings(struct xr_arena *arena, const struct xr_spec_facts *facts)
+{
+	xr_findings findings = xr_need_findings(arena, facts);
+
+	if (!facts->need) {
+		add_failure(arena, facts, &findings);
+		add_shape(arena, facts, &findings);
+	}
+	XR_EACH (finding, &findings)
+		if (finding->status == XR_STATUS_MISSING)
+			finding->detail = with_renames(arena, finding->detail, facts);
+	return findings;
+}
+
+static bool fails(const struct xr_spec_facts *facts, const struct xr_finding *finding, const struct xr_policy *policy)
+{
+	if (finding->fails || is_gap(facts, finding->status))
+		return xr_policy_fails_gap(policy, finding->status);
+	return xr_policy_fails(policy, finding->status, facts->is_return, facts->fetches);
 }
 
 static void assess_spec(struct xr_arena *arena, struct xr_assessment *target, const struct xr_spec_facts *facts,
 			const struct xr_policy *policy)
 {
-	struct xr_spec_assessment spec = { .facts = facts };
+	struct xr_spec_assessment spec = { .facts = facts, .findings = own_findings(arena, facts) };
 
-	add_failure(arena, facts, &spec.findings);
-	add_shape(arena, facts, &spec.findings);
 	if (target->baseline && facts->chosen)
 		compare(arena, target, facts, &spec.findings);
 	XR_SORT(&spec.findings, compare_findings);
 	XR_EACH (finding, &spec.findings) {
-		finding->fails = is_gap(facts, finding->status)
-					 ? xr_policy_fails_gap(policy, finding->status)
-					 : !facts->excused && xr_policy_fails(policy, finding->status, facts->is_return,
-									      facts->fetches);
-		spec.fails |= finding->fails;
+		finding->fails = fails(facts, finding, policy);
+		if (facts->excused && (finding->fails || finding->status == XR_STATUS_MISSING))
+			xr_excuse(arena, finding, "optional");
 		if (facts->is_fallback)
 			finding->detail = xr_format(arena, "as %s: %s", facts->chosen, finding->detail);
+		if (facts->tracer && !xr_equal(facts->tracer, facts->list))
+			finding->detail = xr_format(arena, "in %s: %s", xr_base_name(facts->tracer), finding->detail);
 	}
-	target->fails |= spec.fails;
 	XR_PUSH(arena, &target->specs, spec);
+}
+
+/* What worked in part on the baseline can still get worse. */
+static void excuse_old_failures(struct xr_arena *arena, const struct xr_snapshot *baseline,
+				struct xr_spec_assessment *spec)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_spec_facts *old = xr_snapshot_counterpart(baseline, spec->facts);
+
+	if (!old)
+		return;
+	xr_findings earlier = own_findings(scratch, old);
+
+	XR_EACH (finding, &spec->findings) {
+		bool had_it = has_status(&earlier, finding->status) || old->saved_statuses >> finding->status & 1;
+		/* To a tracer, clones beside the symbol are not the same as clones in its place. */
+		bool is_worse = spec->facts->need && !spec->facts->is_usable;
+
+		if (finding->fails && (!old->is_usable || (had_it && !is_worse)))
+			xr_excuse(arena, finding, "not new");
+	}
 }
 
 static void add_doubts(struct xr_arena *arena, struct xr_assessment *target, const struct xr_policy *policy)
@@ -187,13 +231,25 @@ static void add_doubts(struct xr_arena *arena, struct xr_assessment *target, con
 }
 
 struct xr_assessment xr_assess(struct xr_arena *arena, const char *label, const struct xr_snapshot *snapshot,
-			       const struct xr_snapshot *baseline, const struct xr_policy *policy)
+			       const struct xr_snapshot *baseline, const struct xr_policy *policy, bool only_new)
 {
 	struct xr_assessment target = { .label = label, .snapshot = snapshot, .baseline = baseline };
 
 	XR_EACH (facts, &snapshot->specs)
 		assess_spec(arena, &target, facts, policy);
+	xr_excuse_alternatives(arena, &target);
+	XR_EACH (spec, &target.specs) {
+		if (only_new && baseline)
+			excuse_old_failures(arena, baseline, spec);
+		XR_EACH (finding, &spec->findings)
+			spec->fails |= finding->fails;
+		target.fails |= spec->fails;
+	}
 	add_doubts(arena, &target, policy);
+	if (snapshot->has_tracers)
+		add(arena, &target.findings, XR_STATUS_NOT_CHECKED,
+		    "what the verifier allows, targets that a loader sets at run time, and the named constants of "
+		    "scripts");
 	return target;
 }
 

@@ -12,6 +12,7 @@ struct camera {
 	struct xr_map files_seen;
 	struct xr_sources sources;
 	struct xr_rename_finder renames;
+	struct xr_need_judge judge;
 };
 
 static const char *keep(const struct camera *camera, const char *string)
@@ -34,23 +35,33 @@ static const char *keep_spec(const struct camera *camera, const char *text)
 	return keep(camera, xr_single_spaced(camera->run->arena, text));
 }
 
+static struct xr_signature keep_signature(struct camera *camera, const struct xr_signature *found)
+{
+	struct xr_signature kept = { .known = found->known,
+				     .return_type = keep(camera, found->return_type),
+				     .variadic = found->variadic };
+
+	XR_EACH (parameter, &found->parameters)
+		XR_PUSH(camera->arena, &kept.parameters,
+			(struct xr_parameter){ keep(camera, parameter->name), keep(camera, parameter->c_type) });
+	return kept;
+}
+
 static enum xr_code add_signature(struct camera *camera, const struct xr_site *site, struct xr_signature *out)
 {
 	struct xr_signature found = { 0 };
 
 	XR_TRY(xr_site_signature(camera->run, site, &found));
-	*out = (struct xr_signature){ .known = found.known,
-				      .return_type = keep(camera, found.return_type),
-				      .variadic = found.variadic };
-	XR_EACH (parameter, &found.parameters)
-		XR_PUSH(camera->arena, &out->parameters,
-			(struct xr_parameter){ keep(camera, parameter->name), keep(camera, parameter->c_type) });
+	*out = keep_signature(camera, &found);
 	return XR_OK;
 }
 
-static void add_values(struct camera *camera, const struct xr_site *site, struct xr_function_facts *function)
+static void add_values(struct camera *camera, const struct xr_arg *args, size_t count,
+		       struct xr_function_facts *function)
 {
-	XR_EACH (arg, &site->args) {
+	for (size_t i = 0; i < count; i++) {
+		const struct xr_arg *arg = &args[i];
+
 		if (!arg->c_type)
 			continue;
 		struct xr_value_facts value = { .expression = keep(camera, arg->source),
@@ -104,7 +115,7 @@ static enum xr_code add_functions(struct camera *camera, const struct xr_resolut
 			add_file(camera, site);
 		}
 		if (!function->values.count && !site->args_problem)
-			add_values(camera, site, function);
+			add_values(camera, site->args.items, site->args.count, function);
 		if (!spec->statement && resolution->spec->point.kind == XR_POINT_LINE)
 			XR_TRY(xr_describe_statement(camera->arena, &camera->sources, site, &spec->statement));
 	}
@@ -159,6 +170,7 @@ static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *
 		.line = entry->line,
 		.optional = entry->optional,
 		.excused = outcome->excused,
+		.is_usable = chosen->failure == XR_RESOLVED,
 		.failure = chosen->failure,
 		.why = keep(camera, chosen->absence ? chosen->absence : chosen->why),
 		.function_is_missing = chosen->absence != NULL,
@@ -183,6 +195,66 @@ static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *
 	return XR_OK;
 }
 
+static void add_hook(struct camera *camera, const struct xr_attachment *attachment, struct xr_spec_facts *spec)
+{
+	const struct xr_object *object = attachment->object;
+	struct xr_function_facts function = {
+		.name = keep(camera, attachment->hook),
+		.module = object && object->kind == XR_OBJECT_MODULE ? keep(camera, object->name) : NULL,
+		.signature = keep_signature(camera, &attachment->signature),
+	};
+
+	add_values(camera, attachment->values.items, attachment->values.count, &function);
+	XR_PUSH(camera->arena, &spec->functions, function);
+}
+
+static enum xr_code add_need(struct camera *camera, const struct xr_listed_need *listed)
+{
+	const struct xr_need *need = &listed->need;
+	struct xr_attachment attachment;
+
+	XR_TRY(xr_judge_need(&camera->judge, need, &attachment));
+	const struct xr_resolution *search = &attachment.search;
+	struct xr_spec_facts spec = {
+		.text = keep_spec(camera, need->text),
+		.list = keep(camera, need->source ? need->source : listed->file),
+		.tracer = listed->is_plain ? NULL : keep(camera, listed->file),
+		.line = need->line,
+		.optional = need->optional,
+		.excused = need->optional && attachment.reach == XR_FINDS_NOTHING,
+		.is_usable = true,
+		.need = listed,
+		.reach = attachment.reach,
+		.function_is_missing = search->absence != NULL,
+		.doubts = keep_all(camera, &attachment.doubts),
+		.only_inlined = search->only_inlined,
+		.inlined_in = keep_all(camera, &search->inlined_in),
+		.clones = keep_all(camera, &search->clones),
+	};
+
+	spec.chosen = spec.text;
+	XR_EACH (flaw, &attachment.flaws) {
+		flaw->detail = keep(camera, flaw->detail);
+		spec.is_usable &= !flaw->is_fatal;
+		XR_PUSH(camera->arena, &spec.flaws, *flaw);
+	}
+	if (attachment.hook && camera->needs.history)
+		add_hook(camera, &attachment, &spec);
+	if (spec.function_is_missing && camera->needs.advice && !need->optional)
+		XR_TRY(add_renames(camera, search, &spec));
+	XR_PUSH(camera->arena, &camera->snapshot->specs, spec);
+	return XR_OK;
+}
+
+static enum xr_code expect_needs(struct xr_run *run, const struct xr_list *list)
+{
+	xr_points points = { 0 };
+
+	XR_EACH (listed, &list->needs)
+		xr_expect_need(run->arena, &listed->need, &points);
+	return points.count ? xr_expect_points(run, &points) : XR_OK;
+}
+
 enum xr_code xr_take_snapshot(struct xr_arena *arena, struct xr_run *run, const struct xr_list *list,
 			      struct xr_snapshot_needs needs, struct xr_snapshot *out)
 {
@@ -192,6 +264,7 @@ enum xr_code xr_take_snapshot(struct xr_arena *arena, struct xr_run *run, const 
 		.needs = needs,
 		.snapshot = out,
 		.sources = { .run = run, .arena = run->arena },
+		.judge = { .run = run },
 		.renames = { .run = run, .baseline = needs.baseline },
 	};
 	const struct xr_object *main = run->target->main;
@@ -201,19 +274,44 @@ enum xr_code xr_take_snapshot(struct xr_arena *arena, struct xr_run *run, const 
 		.arch = keep(&camera, xr_arch_name(run->target->arch)),
 		.release = keep(&camera, run->target->release),
 		.build_id = main && main->build_id.size ? xr_hex(arena, main->build_id) : NULL,
+		.has_tracers = list->tracer_file != NULL,
 	};
+	XR_TRY(expect_needs(run, list));
 	XR_TRY(xr_resolve_list(run, list, &outcomes));
 	if (needs.advice)
 		xr_explain_risks(run, &outcomes);
-	XR_EACH (outcome, &outcomes)
-		XR_TRY(add_outcome(&camera, outcome));
+	for (size_t i = 0, next_need = 0; i <= outcomes.count; i++) {
+		while (next_need < list->needs.count && list->needs.items[next_need].after == i)
+			XR_TRY(add_need(&camera, &list->needs.items[next_need++]));
+		if (i < outcomes.count)
+			XR_TRY(add_outcome(&camera, &outcomes.items[i]));
+	}
 	xr_snapshot_index(arena, out);
 	return XR_OK;
 }
 
+/* Files repeat one another's hooks, and their own, with other reads. Neither lines nor folders are stable. */
+static const char *key_of(struct xr_arena *arena, struct xr_map *counts, const struct xr_spec_facts *spec)
+{
+	const char *stem = xr_format(arena, "%s\n%s", spec->text, xr_base_name(spec->tracer));
+	size_t *count = xr_map_get(counts, stem);
+
+	if (!count) {
+		count = XR_NEW(arena, size_t, 1);
+		xr_map_put(arena, counts, stem, count);
+	}
+	return xr_format(arena, "%s\n%zu", stem, ++*count);
+}
+
 void xr_snapshot_index(struct xr_arena *arena, struct xr_snapshot *snapshot)
 {
+	struct xr_map counts = { 0 };
+
 	XR_EACH (spec, &snapshot->specs) {
+		if (spec->tracer) {
+			spec->key = key_of(arena, &counts, spec);
+			xr_map_put(arena, &snapshot->spec_by_text, spec->key, spec);
+		}
 		xr_map_put(arena, &snapshot->spec_by_text, spec->text, spec);
 		if (spec->chosen)
 			xr_map_put(arena, &snapshot->spec_by_chosen, spec->chosen, spec);
@@ -225,7 +323,8 @@ void xr_snapshot_index(struct xr_arena *arena, struct xr_snapshot *snapshot)
 const struct xr_spec_facts *xr_snapshot_counterpart(const struct xr_snapshot *snapshot,
 						    const struct xr_spec_facts *spec)
 {
-	const struct xr_spec_facts *found = xr_map_get(&snapshot->spec_by_text, spec->text);
+	const struct xr_spec_facts *found = spec->key ? xr_map_get(&snapshot->spec_by_text, spec->key) : NULL;
 
+	found = found ? found : xr_map_get(&snapshot->spec_by_text, spec->text);
 	return found || !spec->chosen ? found : xr_map_get(&snapshot->spec_by_chosen, spec->chosen);
 }

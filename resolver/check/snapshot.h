@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "args/signature.h"
+#include "attach/attach.h"
 #include "check/statement.h"
 #include "probe/resolve.h"
 
@@ -29,13 +29,23 @@ struct xr_rename {
 typedef XR_VEC(struct xr_rename) xr_renames;
 
 struct xr_spec_facts {
-	const char *text; /* the list's line, with single spaces and without its `?` */
-	const char *list; /* NULL on the command line */
+	const char *text;   /* the list's line, with single spaces and without its `?` */
+	const char *list;   /* NULL on the command line */
+	const char *tracer; /* the tracer's file that has this need, or NULL */
+	const char *key;    /* tells it from others of the same text */
 	unsigned line;
 	bool optional, excused;
 	const char *chosen; /* the alternative that the rest describes; NULL for a malformed line */
 	bool is_fallback;   /* it is not the first */
 	bool is_return, fetches;
+
+	bool is_usable;		 /* it works, if only in part */
+	unsigned saved_statuses; /* a bit for each that a saved report gave it */
+
+	/* A need has these in place of a failure and gaps. */
+	const struct xr_listed_need *need;
+	enum xr_reach reach;
+	XR_VEC(struct xr_flaw) flaws;
 
 	enum xr_failure failure;
 	const char *why;
@@ -60,6 +70,7 @@ struct xr_file_facts {
 
 struct xr_snapshot {
 	const char *arch, *release, *build_id; /* each may be NULL */
+	bool has_tracers;
 	XR_VEC(struct xr_spec_facts) specs;
 	XR_VEC(struct xr_file_facts) files;
 	struct xr_map spec_by_text, spec_by_chosen, file_by_path;

@@ -6,10 +6,14 @@
 #define OF_LISTS (OF(RESOLVE) | OF(CHECK) | OF(DECODE))
 
 const struct option_entry options[] = {
-	{ 'f', NULL, "LIST", OF_LISTS, OWN_OPTIONS, "read specs from a file, one a line" },
+	{ 'f', NULL, "LIST", OF_LISTS, OWN_OPTIONS,
+	  "read a probe list or a folder; check takes other tracers' files too" },
 	{ OPTION_BASELINE, "baseline", "OLD", OF(CHECK), OWN_OPTIONS,
 	  "compare with an earlier target, or its saved JSON report" },
 	{ OPTION_FAIL_ON, "fail-on", "A,B", OF(CHECK), OWN_OPTIONS, "fail on these statuses too" },
+	{ OPTION_ONLY_NEW, "only-new", NULL, OF(CHECK), OWN_OPTIONS, "fail only on what worked on the baseline" },
+	{ OPTION_BY_SYMBOL, "by-symbol", NULL, OF(CHECK), OWN_OPTIONS,
+	  "judge a plain list as a BPF tracer would attach it" },
 	{ OPTION_ALLOW, "allow", "A,B", OF(RESOLVE) | OF(CHECK), OWN_OPTIONS,
 	  "do not fail on these statuses, such as partly-refused" },
 	{ OPTION_FILTER, "filter", "FILTER", OF(FUNCS) | OF(EVENTS) | OF(VARS), OWN_OPTIONS,

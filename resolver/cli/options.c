@@ -172,8 +172,10 @@ static bool take_setting(struct request *request, int option, const char *value)
 		int option;
 		enum xr_flag flag;
 	} flags[] = {
-		{ OPTION_FORCE, XR_FORCE },	{ OPTION_STRICT, XR_STRICT }, { OPTION_NO_INLINES, XR_NO_INLINES },
-		{ OPTION_EXTERNS, XR_EXTERNS }, { OPTION_RANGE, XR_RANGES },  { OPTION_FIELDS, XR_FIELDS },
+		{ OPTION_FORCE, XR_FORCE },	      { OPTION_STRICT, XR_STRICT },
+		{ OPTION_NO_INLINES, XR_NO_INLINES }, { OPTION_EXTERNS, XR_EXTERNS },
+		{ OPTION_RANGE, XR_RANGES },	      { OPTION_FIELDS, XR_FIELDS },
+		{ OPTION_ONLY_NEW, XR_ONLY_NEW },     { OPTION_BY_SYMBOL, XR_BY_SYMBOL },
 	};
 
 	for (size_t i = 0; i < sizeof(texts) / sizeof(texts[0]); i++)

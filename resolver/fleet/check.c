@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "report/report.h"
 #include "report/saved_report.h"
+#include "spec/list_needs.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
@@ -85,6 +86,9 @@ static enum xr_code add_targets(struct check *check, const struct xr_check_reque
 		if (!xr_set_add(run->arena, &labels, opts.label))
 			return xr_fail(run->err, XR_E_USAGE, NULL,
 				       "two targets are called '%s'; name them with --target LABEL=PATH", opts.label);
+		if (!opts.baseline && xr_run_has(run, XR_ONLY_NEW))
+			return xr_fail(run->err, XR_E_USAGE, NULL, "--only-new needs a --baseline, and '%s' has none",
+				       opts.label);
 		struct subject *target = new_subject(run->arena, &opts);
 
 		target->baseline = opts.baseline ? baseline_of(check, &baselines, &opts) : NULL;
@@ -248,9 +252,10 @@ static void assess(struct check *check, struct xr_check_result *result)
 		const struct subject *subject = *item;
 		const char *label = xr_escaped(run->arena, subject->opts.label);
 		const char *prefix = check->targets.count > 1 ? xr_format(run->arena, "%s: ", label) : "";
-		struct xr_assessment target =
-			subject->error ? xr_assess_unreadable(run->arena, label, subject->error)
-				       : xr_assess(run->arena, label, &subject->snapshot, subject->old, &run->policy);
+		struct xr_assessment target = subject->error
+						      ? xr_assess_unreadable(run->arena, label, subject->error)
+						      : xr_assess(run->arena, label, &subject->snapshot, subject->old,
+								  &run->policy, xr_run_has(run, XR_ONLY_NEW));
 
 		pass_on(run, subject, prefix, result);
 		remark_on(run, &target, prefix);
@@ -267,7 +272,8 @@ static void assess(struct check *check, struct xr_check_result *result)
 enum xr_code xr_check_fleet(struct xr_run *run, const struct xr_check_request *request, struct xr_check_result *out)
 {
 	struct check check = { .run = run,
-			       .list = request->list,
+			       .list = xr_run_has(run, XR_BY_SYMBOL) ? xr_list_by_symbol(run->arena, request->list)
+								     : request->list,
 			       .workers = xr_worker_count(run->opts->jobs),
 			       .is_saved_for_later = request->is_saved_for_later,
 			       .progress_lock = PTHREAD_MUTEX_INITIALIZER };
@@ -280,7 +286,9 @@ enum xr_code xr_check_fleet(struct xr_run *run, const struct xr_check_request *r
 		*run->err = *check.targets.items[0]->error;
 		return run->err->code;
 	}
-	if (!request->list->entries.count)
+	XR_EACH (remark, &request->list->remarks)
+		xr_say(run->messages, XR_WARNING, "%s", *remark);
+	if (!request->list->entries.count && !request->list->needs.count && !request->list->tracer_file)
 		xr_say(run->messages, XR_WARNING, "the list holds no spec, so nothing was checked");
 	assess(&check, out);
 	return XR_OK;

@@ -3,7 +3,7 @@
 #include "report/report.h"
 #include "report/saved_report.h"
 
-static void add_findings(json_t *parent, const xr_findings *findings)
+static void add_findings(json_t *parent, const struct xr_spec_facts *spec, const xr_findings *findings)
 {
 	json_t *array = xr_json_set(parent, "findings", json_array());
 
@@ -13,6 +13,8 @@ static void add_findings(json_t *parent, const xr_findings *findings)
 							"failed", finding->fails, "detail", finding->detail));
 		json_t *changes = xr_json_set(object, "changes", json_array());
 
+		if (spec)
+			xr_json_set(object, "line", json_integer(xr_finding_line(spec, finding)));
 		XR_EACH (change, &finding->changes)
 			xr_json_append(changes, json_pack("{ss ss ss}", "what", change->what, "old", change->old, "new",
 							  change->new));
@@ -81,7 +83,9 @@ static void add_spec(json_t *array, const struct xr_assessment *target, size_t i
 							 facts->optional, "chosen", facts->chosen, "status",
 							 xr_matrix_cell(target, index).word, "failed", spec->fails));
 
-	add_findings(object, &spec->findings);
+	xr_json_set(object, "tracer", facts->tracer ? json_string(facts->tracer) : json_null());
+	xr_json_set(object, "usable", json_boolean(facts->is_usable));
+	add_findings(object, facts, &spec->findings);
 	json_t *renames = xr_json_set(object, "renames", json_array());
 
 	XR_EACH (rename, &facts->renames)
@@ -116,7 +120,7 @@ static void add_target(json_t *array, const struct xr_assessment *target)
 
 	xr_json_set(object, "build", identity_of(target->snapshot));
 	xr_json_set(object, "baseline", identity_of(target->baseline));
-	add_findings(object, &target->findings);
+	add_findings(object, NULL, &target->findings);
 	json_t *specs = xr_json_set(object, "specs", json_array());
 	json_t *files = xr_json_set(object, "files", json_array());
 

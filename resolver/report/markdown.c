@@ -52,7 +52,7 @@ static void write_row(struct xr_arena *arena, const struct xr_check_row *row, st
 	xr_text_add(out, "|");
 	write_status(xr_status_word(row->finding->status), row->finding->fails, out);
 	xr_text_format(out, " | %s | %s | %s | %s", code(arena, row->target->label),
-		       row->spec ? code(arena, xr_spec_position(arena, row->spec)) : "",
+		       row->spec ? code(arena, xr_finding_position(arena, row->spec, row->finding)) : "",
 		       row->spec ? code(arena, row->spec->text) : "", prose(arena, row->finding->detail));
 	XR_EACH (change, &row->finding->changes)
 		xr_text_format(out, "<br>%s was %s<br>now %s", code(arena, change->what), code(arena, change->old),

@@ -47,6 +47,17 @@ const char *xr_spec_position(struct xr_arena *arena, const struct xr_spec_facts 
 	return xr_format(arena, "%s:%u", spec->list ? spec->list : "-", spec->line);
 }
 
+unsigned xr_finding_line(const struct xr_spec_facts *spec, const struct xr_finding *finding)
+{
+	return finding->line ? finding->line : spec->line;
+}
+
+const char *xr_finding_position(struct xr_arena *arena, const struct xr_spec_facts *spec,
+				const struct xr_finding *finding)
+{
+	return xr_format(arena, "%s:%u", spec->list ? spec->list : "-", xr_finding_line(spec, finding));
+}
+
 const struct xr_assessment *xr_first_readable(const struct xr_check_report *report)
 {
 	XR_EACH (target, &report->targets)
@@ -73,7 +84,7 @@ const char *xr_check_summary(const struct xr_check_report *report)
 		       specs, xr_plural(specs), report->targets.count, xr_plural(report->targets.count), failures,
 		       xr_plural(failures), ok);
 	for (size_t status = 0; status < XR_STATUS_COUNT; status++)
-		if (counts[status])
+		if (counts[status] && status != XR_STATUS_NOT_CHECKED)
 			xr_text_format(&text, ", %zu %s", counts[status], xr_status_word((enum xr_check_status)status));
 	xr_text_add(&text, ")");
 	return xr_text_string(&text);
@@ -82,6 +93,8 @@ const char *xr_check_summary(const struct xr_check_report *report)
 static void add_to_cell(struct xr_matrix_cell *cell, const xr_findings *findings)
 {
 	XR_EACH (finding, findings) {
+		if (finding->status == XR_STATUS_NOT_CHECKED)
+			continue;
 		cell->has_more = !cell->is_ok;
 		if (cell->is_ok || (finding->fails && !cell->fails))
 			cell->word = xr_status_word(finding->status);

@@ -32,6 +32,10 @@ bool xr_check_fails(const struct xr_check_report *report);
 xr_check_rows xr_rows_of_check(const struct xr_check_report *report);
 /* "LIST:LINE"; "-:N" for the Nth spec of the command line. */
 const char *xr_spec_position(struct xr_arena *arena, const struct xr_spec_facts *spec);
+/* That of the finding, which may be a line below its spec's; 0 if it is not known. */
+unsigned xr_finding_line(const struct xr_spec_facts *spec, const struct xr_finding *finding);
+const char *xr_finding_position(struct xr_arena *arena, const struct xr_spec_facts *spec,
+				const struct xr_finding *finding);
 /* "passed: ..." or "failed: ...", with a count for each status. */
 const char *xr_check_summary(const struct xr_check_report *report);
 

@@ -155,12 +155,33 @@ static struct xr_statement_facts *read_statement(struct reader *reader, const js
 	return statement;
 }
 
+/* Without those that came of comparing it with a baseline of its own. */
+static unsigned read_statuses(struct reader *reader, const json_t *spec)
+{
+	json_values findings = items(reader, spec, "findings", SIZE_MAX);
+	unsigned statuses = 0;
+
+	XR_EACH (finding, &findings) {
+		const char *word = text(reader, *finding, "status");
+
+		for (unsigned status = XR_STATUS_PARTLY_REFUSED; status < XR_STATUS_COUNT; status++)
+			if (status != XR_STATUS_NO_BASELINE && xr_equal(word, xr_status_word(status)))
+				statuses |= 1U << status;
+	}
+	return statuses;
+}
+
 /* Only what a comparison looks at. */
 static struct xr_spec_facts read_spec(struct reader *reader, const json_t *object)
 {
 	struct xr_spec_facts spec = {
 		.text = text(reader, object, "spec"),
 		.chosen = text_or_null(reader, object, "chosen"),
+		.tracer = json_object_get(object, "tracer") ? text_or_null(reader, object, "tracer") : NULL,
+		/* Reports from before that key hold only specs, which are usable if they have a line. */
+		.is_usable = json_object_get(object, "usable") ? flag(reader, object, "usable")
+							       : texts(reader, object, "definitions").count,
+		.saved_statuses = read_statuses(reader, object),
 		.only_inlined = flag(reader, object, "only_inlined"),
 		.inlined_in = texts(reader, object, "inlined_in"),
 		.clones = texts(reader, object, "clones"),

@@ -142,8 +142,10 @@ static void write_for_terminal(const struct xr_check_report *report, const xr_ch
 		}
 		if (!row->spec)
 			xr_text_add(out, "  the whole target\n");
-		else if (starts_target || row[-1].spec != row->spec)
-			xr_text_format(out, "  %s: %s\n", xr_spec_position(report->arena, row->spec), row->spec->text);
+		else if (starts_target || row[-1].spec != row->spec ||
+			 xr_finding_line(row->spec, row[-1].finding) != xr_finding_line(row->spec, row->finding))
+			xr_text_format(out, "  %s: %s\n", xr_finding_position(report->arena, row->spec, row->finding),
+				       row->spec->text);
 		write_finding(report, row->finding, out);
 	}
 	xr_text_add(out, rows->count ? "\n" : "");
@@ -153,7 +155,7 @@ static void write_for_scripts(const struct xr_check_report *report, const xr_che
 {
 	XR_EACH (row, rows)
 		xr_text_format(out, "%s\t%s\t%s\t%s\t%s\n", xr_status_word(row->finding->status), row->target->label,
-			       row->spec ? xr_spec_position(report->arena, row->spec) : "-",
+			       row->spec ? xr_finding_position(report->arena, row->spec, row->finding) : "-",
 			       row->spec ? row->spec->text : "-", xr_finding_text(report->arena, row->finding));
 }
 

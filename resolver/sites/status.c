@@ -42,8 +42,8 @@ static enum xr_code mark_word(struct xr_arena *scratch, const char *option, cons
 {
 	xr_strings known = { 0 };
 
-	/* An unreadable target is an error, whatever the options say. */
-	for (size_t status = XR_STATUS_UNREADABLE + 1; status < XR_STATUS_COUNT; status++) {
+	/* An unreadable target is an error, and what is not checked no failure, whatever the options say. */
+	for (size_t status = XR_STATUS_UNREADABLE + 1; status < XR_STATUS_NOT_CHECKED; status++) {
 		if (xr_equal(word, statuses[status].word)) {
 			marks[status] = true;
 			return XR_OK;

@@ -1,6 +1,7 @@
 #include "spec/list_format.h"
 
 #include "input/text_file.h"
+#include "spec/list_needs.h"
 
 enum {
 	MAX_ENTRIES = 1000000
@@ -9,11 +10,32 @@ enum {
 /* The first that recognises a text reads it, and else the last. */
 static const struct xr_list_format *const formats[] = { &xr_list_of_specs };
 
+enum xr_code xr_list_has_room(const struct xr_list *list, size_t more, const char *file, struct xr_error *err)
+{
+	if (list->entries.count + list->needs.count + more > MAX_ENTRIES)
+		return xr_fail(err, XR_E_LIMIT, file, "a probe list holds at most %d specs", MAX_ENTRIES);
+	return XR_OK;
+}
+
 enum xr_code xr_list_append(struct xr_list *list, struct xr_entry entry, struct xr_error *err)
 {
-	if (list->entries.count >= MAX_ENTRIES)
-		return xr_fail(err, XR_E_LIMIT, entry.list, "a probe list holds at most %d specs", MAX_ENTRIES);
-	XR_PUSH(list->arena, &list->entries, entry);
+	XR_TRY(xr_list_has_room(list, 1, entry.list, err));
+	if (xr_entry_names_member(&entry))
+		xr_list_add_entry_needs(list, &entry);
+	else
+		XR_PUSH(list->arena, &list->entries, entry);
+	return XR_OK;
+}
+
+enum xr_code xr_list_require_specs(const struct xr_list *list, struct xr_messages *messages, struct xr_error *err)
+{
+	if (list->tracer_file)
+		return xr_fail(err, XR_E_USAGE, list->tracer_file, "this is %s, which is for `xresolve check -f`",
+			       list->tracer_noun);
+	XR_EACH (remark, &list->remarks)
+		xr_say(messages, XR_WARNING, "%s", *remark);
+	if (list->needs.count)
+		xr_say(messages, XR_NOTE, "a line that names a member makes no probe; `xresolve check` judges it");
 	return XR_OK;
 }
 

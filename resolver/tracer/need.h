@@ -77,9 +77,10 @@ struct xr_need {
 	uint64_t offset;   /* of a kprobe in its function */
 	bool is_return;
 	XR_VEC(struct xr_need_read) reads;
-	xr_strings path;  /* of XR_NEED_MEMBER, as in a read */
-	bool needs_btf;	  /* the tracer looks a kprobe's function up there too */
-	bool has_headers; /* types may come from the kernel's headers, and members may be their macros */
+	bool reads_names_by_position; /* a parameter's name stands for the position that it had on the baseline */
+	xr_strings path;	      /* of XR_NEED_MEMBER, as in a read */
+	bool needs_btf;		      /* the tracer looks a kprobe's function up there too */
+	bool has_headers;	      /* types may come from the kernel's headers, and members may be their macros */
 
 	bool optional; /* weak, or guarded by a test: its absence is no failure */
 	/*
@@ -97,7 +98,7 @@ struct xr_need {
 
 typedef XR_VEC(struct xr_need) xr_needs;
 
-/* One kind of file. Each has a folder of its own, and a row in spec/list.c. */
+/* One kind of file. Each has a folder of its own, and a row in spec/list_files.c. */
 struct xr_tracer_format {
 	const char *noun; /* "a BPF object" */
 	bool (*recognises)(struct xr_bytes bytes);

@@ -61,6 +61,8 @@ local -a taken specs=(
   '--force[also print lines that are refused or unsafe]'
   '--strict[fail on what the files cannot decide]'
   '*--baseline=[an earlier target, or its saved report]:file:_files'
+  '--only-new[fail only on what worked on the baseline]'
+  '--by-symbol[judge a plain list as a BPF tracer would attach it]'
   "*--fail-on=[fail on these statuses too]:statuses:_sequence compadd - $statuses"
   "*--allow=[do not fail on these statuses]:statuses:_sequence compadd - $statuses"
   '--filter=[keep the names that match]:filter:'
