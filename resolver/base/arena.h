@@ -61,6 +61,11 @@ __attribute__((returns_nonnull)) void *xr_grow(struct xr_arena *arena, void *ite
 		(vec)->items[(vec)->count++] = pushed_;                                                                \
 	} while (0)
 
+/* For one that grew in a scratch arena: only its final size is kept. */
+#define XR_KEEP(arena, vec)                                                                                            \
+	((vec)->items = xr_memdup(arena, (vec)->items, (vec)->count * sizeof(*(vec)->items)),                          \
+	 (vec)->capacity = (vec)->count)
+
 /* `item` points at each element in turn. */
 #define XR_EACH(item, vec)                                                                                             \
 	for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)

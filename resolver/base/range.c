@@ -33,3 +33,15 @@ const void *xr_find_range(const void *items, size_t count, size_t item_size, uin
 	}
 	return last_below && address < last_below->end ? last_below : NULL;
 }
+
+void xr_sort_spans(void *items, size_t count, size_t item_size)
+{
+	uint64_t reach = 0;
+
+	xr_sort(items, count, item_size, xr_compare_ranges);
+	for (size_t i = 0; i < count; i++) {
+		struct xr_span *span = (void *)((char *)items + i * item_size);
+
+		span->reach = reach = XR_MAX(reach, span->range.end);
+	}
+}

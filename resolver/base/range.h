@@ -22,3 +22,13 @@ int xr_compare_ranges(const void *a, const void *b);
 const void *xr_find_range(const void *items, size_t count, size_t item_size, uint64_t address);
 #define XR_FIND_RANGE(vec, address)                                                                                    \
 	((const __typeof__(*(vec)->items) *)xr_find_range((vec)->items, (vec)->count, sizeof(*(vec)->items), address))
+
+/* For items that may overlap, which begin with one of these. */
+struct xr_span {
+	struct xr_range range;
+	uint64_t reach; /* the highest end so far */
+};
+
+/* Sorts them by their ranges, and sets `reach`. */
+void xr_sort_spans(void *items, size_t count, size_t item_size);
+#define XR_SORT_SPANS(vec) xr_sort_spans((vec)->items, (vec)->count, sizeof(*(vec)->items))

@@ -41,15 +41,11 @@ static struct xr_flow flow_of_scope(struct xr_arena *arena, struct xr_object *ob
 static enum xr_code read_rows(struct xr_function_body *body, struct xr_error *err)
 {
 	xr_ranges parts = body->flow.parts;
-	xr_source_rows rows;
 
 	parts.items = xr_memdup(body->arena, parts.items, parts.count * sizeof(*parts.items));
 	XR_SORT(&parts, xr_compare_ranges);
-	XR_TRY(xr_dwarf_rows_around(body->dwarf, body->scope->entry, &rows, err));
 	XR_EACH (part, &parts)
-		for (size_t i = XR_LOWER_BOUND(&rows, code.start, part->start);
-		     i < rows.count && rows.items[i].code.start < part->end; i++)
-			XR_PUSH(body->arena, &body->rows, rows.items[i]);
+		XR_TRY(xr_dwarf_rows_in(body->arena, body->dwarf, body->scope->entry, *part, &body->rows, err));
 	return XR_OK;
 }
 

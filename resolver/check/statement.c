@@ -8,10 +8,12 @@
 
 static enum xr_code find_column(const struct xr_site *site, unsigned *first, struct xr_error *err)
 {
+	XR_SCRATCH(scratch);
 	struct xr_source_line source;
-	xr_source_rows rows;
+	xr_source_rows rows = { 0 };
 
-	XR_TRY(xr_dwarf_rows_around(site->object->dwarf, site->origin, &rows, err));
+	XR_TRY(xr_dwarf_rows_in(scratch, site->object->dwarf, site->origin, (struct xr_range){ 0, UINT64_MAX }, &rows,
+				err));
 	XR_EACH (row, &rows) {
 		if (row->place.line != site->line || !row->is_statement || !row->place.column ||
 		    (*first && row->place.column >= *first))

@@ -50,7 +50,6 @@ static enum xr_code index_lines(struct xr_arena *arena, const struct xr_dwarf *d
 	XR_VEC(struct sequence) sequences = { 0 };
 	xr_line_rows rows = { 0 };
 
-	XR_RESERVE(arena, &rows, (table->program.bytes.size - (size_t)table->program.position) / 4 + 1);
 	XR_TRY(xr_read_line_rows(arena, table, &rows, err));
 	const struct xr_line_row *first = rows.items;
 
@@ -109,9 +108,6 @@ static struct level add_copy(struct xr_arena *arena, struct xr_arena *kept, cons
 	return (struct level){ scope, owner, caller.function };
 }
 
-/* Vectors grow in a scratch arena, and only their final size is kept. */
-#define KEEP(arena, vec) ((vec)->items = xr_memdup(arena, (vec)->items, (vec)->count * sizeof(*(vec)->items)))
-
 static void index_calls(struct xr_arena *arena, struct xr_arena *kept, const xr_scopes *scopes,
 			struct xr_address_index *index)
 {
@@ -131,7 +127,7 @@ static void index_calls(struct xr_arena *arena, struct xr_arena *kept, const xr_
 		}
 	}
 	XR_EACH (function, &functions)
-		KEEP(kept, &(*function)->copies);
+		XR_KEEP(kept, &(*function)->copies);
 	XR_SORT(&index->functions, xr_compare_ranges);
 }
 
@@ -157,8 +153,8 @@ static enum xr_code index_unit(void *context, size_t number, const struct xr_uni
 	XR_TRY(index_lines(scratch, job->dwarf, cache->line_table, &index, err));
 	XR_TRY(xr_read_scopes(scratch, job->dwarf, view, NULL, &scopes, err));
 	index_calls(scratch, worker->arena, &scopes, &index);
-	KEEP(worker->arena, &index.rows);
-	KEEP(worker->arena, &index.functions);
+	XR_KEEP(worker->arena, &index.rows);
+	XR_KEEP(worker->arena, &index.functions);
 	cache->address_index = xr_memdup(worker->arena, &index, sizeof(index));
 	return XR_OK;
 }

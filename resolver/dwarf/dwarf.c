@@ -227,70 +227,7 @@ enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const st
 	return XR_OK;
 }
 
-/* ---- Scopes ---- */
-
-static enum xr_code scopes_of_unit(struct xr_dwarf *dwarf, const struct xr_unit *unit, xr_scopes *out,
-				   struct xr_error *err)
-{
-	struct xr_unit_cache *cache = xr_unit_cache(dwarf, unit);
-	const struct xr_unit_view *view;
-
-	if (!cache->has_scopes) {
-		cache->scopes.count = 0;
-		XR_TRY(xr_view_unit(dwarf->reader, unit, &view, err));
-		XR_TRY(xr_read_scopes(dwarf->arena, dwarf, view, NULL, &cache->scopes, err));
-		cache->has_scopes = true;
-	}
-	*out = cache->scopes;
-	return XR_OK;
-}
-
-static bool lies_in(const struct xr_scope *scope, const struct xr_scope *outer)
-{
-	while (scope && scope != outer)
-		scope = scope->parent;
-	return scope != NULL;
-}
-
-enum xr_code xr_dwarf_scope_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_scope **out,
-			       struct xr_error *err)
-{
-	const struct xr_unit *unit;
-	xr_scopes scopes = { 0 };
-
-	*out = NULL;
-	XR_TRY(xr_dwarf_unit_at(dwarf, address, &unit, err));
-	if (unit)
-		XR_TRY(scopes_of_unit(dwarf, unit, &scopes, err));
-	XR_EACH (scope, &scopes)
-		if ((*out || !(*scope)->parent) && xr_ranges_hold(&(*scope)->ranges, address) &&
-		    (!*out || lies_in(*scope, *out)))
-			*out = *scope;
-	return XR_OK;
-}
-
-xr_scopes xr_dwarf_scopes_within(struct xr_dwarf *dwarf, const struct xr_scope *function)
-{
-	struct xr_error ignored;
-	xr_scopes all;
-	size_t first = 0;
-
-	if (scopes_of_unit(dwarf, function->die.unit, &all, &ignored) != XR_OK)
-		return (xr_scopes){ 0 };
-	for (size_t end = all.count; first < end;) {
-		size_t middle = first + (end - first) / 2;
-
-		if (all.items[middle]->die.offset < function->die.offset)
-			first = middle + 1;
-		else
-			end = middle;
-	}
-	size_t end = first;
-
-	while (end < all.count && (end == first || all.items[end]->parent))
-		end++;
-	return first < end ? (xr_scopes){ .items = all.items + first, .count = end - first } : (xr_scopes){ 0 };
-}
+/* ---- For libdw ---- */
 
 uint32_t xr_dwarf_first_label(struct xr_dwarf *dwarf, const struct xr_scope *function)
 {
@@ -380,12 +317,7 @@ xr_dies xr_dwarf_scopes_of(struct xr_arena *arena, struct xr_dwarf *dwarf, const
 	Dwarf_Die copy = *die;
 	const struct xr_unit *unit = unit_of_die(dwarf, &copy);
 	uint64_t offset = dwarf_dieoffset(&copy);
-	xr_scopes scopes = { 0 };
-	struct xr_error ignored;
 
-	if (unit && scopes_of_unit(dwarf, unit, &scopes, &ignored) == XR_OK)
-		XR_EACH (scope, &scopes)
-			if ((*scope)->die.offset == offset)
-				return dies_outwards(arena, dwarf, *scope);
-	return (xr_dies){ 0 };
+	return unit ? dies_outwards(arena, dwarf, xr_scope_of_die(dwarf, (struct xr_die_place){ unit, offset }))
+		    : (xr_dies){ 0 };
 }

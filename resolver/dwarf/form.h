@@ -16,12 +16,19 @@ int8_t xr_form_size(const struct xr_unit *unit, uint64_t form);
 /* False if it is cut short, or the form is unknown. */
 bool xr_read_value(struct xr_reader *reader, const struct xr_unit *unit, unsigned form, struct xr_value *out);
 
-/* As xr_read_uleb and xr_read_uint, for the loops that run millions of times. */
+/* As xr_read_uleb, xr_read_sleb and xr_read_uint, for the loops that run millions of times. */
 static inline uint64_t xr_take_uleb(struct xr_reader *reader)
 {
 	if (reader->position < reader->bytes.size && reader->bytes.data[reader->position] < 0x80)
 		return reader->bytes.data[reader->position++];
 	return xr_read_uleb(reader);
+}
+
+static inline int64_t xr_take_sleb(struct xr_reader *reader)
+{
+	if (reader->position < reader->bytes.size && reader->bytes.data[reader->position] < 0x80)
+		return xr_sign_extend(reader->bytes.data[reader->position++], 7);
+	return xr_read_sleb(reader);
 }
 
 /* Constant widths let the compiler make single loads of the commonest sizes. */

@@ -187,45 +187,36 @@ enum xr_code xr_read_line_table(struct xr_arena *arena, const struct xr_unit_vie
 
 /* ---- The program ---- */
 
-struct machine {
-	const struct xr_line_table *table;
-	struct xr_reader reader;
-	struct xr_line_row row;
-};
-
 /* These return true if the opcode adds a row. */
-static bool run_extended(struct machine *machine)
+static bool run_extended(struct xr_reader *reader, struct xr_line_row *row)
 {
-	struct xr_bytes operation = xr_read_bytes(&machine->reader, xr_read_uleb(&machine->reader));
+	struct xr_bytes operation = xr_read_bytes(reader, xr_take_uleb(reader));
 
 	if (!operation.size)
 		return false;
 	if (operation.data[0] == DW_LNE_set_address && operation.size > 1 && operation.size <= 9)
-		machine->row.address = xr_load_uint(operation.data + 1, operation.size - 1, machine->reader.big_endian);
-	machine->row.ends_sequence = operation.data[0] == DW_LNE_end_sequence;
-	return machine->row.ends_sequence;
+		row->address = xr_load_uint(operation.data + 1, operation.size - 1, reader->big_endian);
+	row->ends_sequence = operation.data[0] == DW_LNE_end_sequence;
+	return row->ends_sequence;
 }
 
-static bool run_standard(struct machine *machine, unsigned opcode)
+static bool run_standard(const struct xr_line_table *table, struct xr_reader *reader, struct xr_line_row *row,
+			 unsigned opcode)
 {
-	const struct xr_line_table *table = machine->table;
-	struct xr_reader *reader = &machine->reader;
-	struct xr_line_row *row = &machine->row;
-
 	switch (opcode) {
 	case DW_LNS_copy:
 		return true;
 	case DW_LNS_advance_pc:
-		row->address += xr_read_uleb(reader) * table->instruction_size;
+		row->address += xr_take_uleb(reader) * table->instruction_size;
 		break;
 	case DW_LNS_advance_line:
-		row->line += (uint32_t)xr_read_sleb(reader);
+		row->line += (uint32_t)xr_take_sleb(reader);
 		break;
 	case DW_LNS_set_file:
-		row->file = (uint32_t)xr_read_uleb(reader);
+		row->file = (uint32_t)xr_take_uleb(reader);
 		break;
 	case DW_LNS_set_column:
-		row->column = (uint32_t)xr_read_uleb(reader);
+		row->column = (uint32_t)xr_take_uleb(reader);
 		break;
 	case DW_LNS_negate_stmt:
 		row->is_statement = !row->is_statement;
@@ -241,39 +232,61 @@ static bool run_standard(struct machine *machine, unsigned opcode)
 		break;
 	default:
 		for (unsigned left = table->operand_counts.data[opcode - 1]; left && !reader->overrun; left--)
-			xr_read_uleb(reader);
+			xr_take_uleb(reader);
 	}
 	return false;
 }
 
-static bool run_opcode(struct machine *machine)
+static bool run_opcode(const struct xr_line_table *table, struct xr_reader *reader, struct xr_line_row *row)
 {
-	const struct xr_line_table *table = machine->table;
-	unsigned opcode = (unsigned)xr_read_uint(&machine->reader, 1);
+	unsigned opcode = reader->bytes.data[reader->position++];
 
 	if (opcode < table->opcode_base)
-		return opcode ? run_standard(machine, opcode) : run_extended(machine);
+		return opcode ? run_standard(table, reader, row, opcode) : run_extended(reader, row);
 	opcode -= table->opcode_base;
-	machine->row.address += (uint64_t)(opcode / table->line_range) * table->instruction_size;
-	machine->row.line += (uint32_t)(table->line_base + (int)(opcode % table->line_range));
+	row->address += (uint64_t)(opcode / table->line_range) * table->instruction_size;
+	row->line += (uint32_t)(table->line_base + (int)(opcode % table->line_range));
 	return true;
+}
+
+struct xr_line_cursor xr_line_start(const struct xr_line_table *table)
+{
+	return (struct xr_line_cursor){ .position = table->program.position, .row.ends_sequence = true };
+}
+
+size_t xr_next_line_rows(const struct xr_line_table *table, struct xr_line_cursor *cursor, struct xr_line_row *out,
+			 size_t most)
+{
+	const struct xr_line_row first = { .file = 1, .line = 1, .is_statement = table->default_is_statement };
+	struct xr_reader reader = xr_section_reader(table->file, XR_DEBUG_LINE, cursor->position);
+	struct xr_line_row row = cursor->row.ends_sequence ? first : cursor->row;
+	size_t count = 0;
+
+	reader.bytes.size = table->program.bytes.size;
+	row.ends_prologue = false;
+	while (xr_reader_has_more(&reader)) {
+		if (!run_opcode(table, &reader, &row))
+			continue;
+		out[count++] = row;
+		if (count == most || row.ends_sequence)
+			break;
+		row.ends_prologue = false;
+	}
+	*cursor = (struct xr_line_cursor){ reader.position, row };
+	return reader.overrun ? XR_LINES_DAMAGED : count;
 }
 
 enum xr_code xr_read_line_rows(struct xr_arena *arena, const struct xr_line_table *table, xr_line_rows *out,
 			       struct xr_error *err)
 {
-	const struct xr_line_row first = { .file = 1, .line = 1, .is_statement = table->default_is_statement };
-	struct machine machine = { table, table->program, first };
+	struct xr_line_cursor cursor = xr_line_start(table);
 
-	while (xr_reader_has_more(&machine.reader)) {
-		if (!run_opcode(&machine))
-			continue;
-		XR_PUSH(arena, out, machine.row);
-		machine.row.ends_prologue = false;
-		if (machine.row.ends_sequence)
-			machine.row = first;
+	XR_RESERVE(arena, out, (table->program.bytes.size - (size_t)table->program.position) / 4 + 1);
+	for (size_t count = 1; count; out->count += count) {
+		XR_RESERVE(arena, out, 1);
+		count = xr_next_line_rows(table, &cursor, out->items + out->count, out->capacity - out->count);
+		if (count == XR_LINES_DAMAGED)
+			return xr_fail_damaged_dwarf(err, table->file, XR_DEBUG_LINE, cursor.position);
 	}
-	if (machine.reader.overrun)
-		return xr_fail_damaged_dwarf(err, table->file, XR_DEBUG_LINE, machine.reader.position);
 	return XR_OK;
 }

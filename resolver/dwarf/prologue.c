@@ -45,15 +45,29 @@ static bool keeps_parameters_on_stack(Dwarf_Die *function)
 	return any;
 }
 
+/* Up to the end of the function's part that holds `entry`. */
+static struct xr_range code_from(struct xr_dwarf *dwarf, Dwarf_Die *function, uint64_t entry)
+{
+	uint64_t bias = xr_dwarf_bias(dwarf);
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;)
+		if (xr_range_holds((struct xr_range){ start + bias, end + bias }, entry))
+			return (struct xr_range){ entry, end + bias };
+	return (struct xr_range){ 0 };
+}
+
 /* gcc marks no row, but gives the prologue one of its own. Several rows may lie at the entry. */
 bool xr_prologue_end(struct xr_dwarf *dwarf, Dwarf_Die *function, uint64_t entry, uint64_t *out)
 {
-	xr_source_rows rows = xr_dwarf_rows_from(dwarf, entry);
+	XR_SCRATCH(scratch);
+	xr_source_rows rows = { 0 };
+	struct xr_error ignored;
 	bool found = false;
 
+	if (xr_dwarf_rows_in(scratch, dwarf, entry, code_from(dwarf, function, entry), &rows, &ignored) != XR_OK)
+		return false;
 	XR_EACH (row, &rows) {
-		if (dwarf_haspc(function, row->code.start - xr_dwarf_bias(dwarf)) != 1)
-			break;
 		if (row->ends_prologue || (!found && row->code.start > entry)) {
 			*out = row->code.start;
 			found = true;

@@ -135,3 +135,9 @@ uint64_t xr_unit_base_address(const struct xr_unit_view *view)
 {
 	return address_of(view, view->base_address);
 }
+
+uint64_t xr_most_ranges(const struct xr_unit *unit)
+{
+	return unit->end - unit->offset + unit->file->sections[XR_DEBUG_RNGLISTS].size +
+	       xr_unit_linked_file(unit)->sections[XR_DEBUG_RANGES].size;
+}

@@ -19,13 +19,14 @@ struct frame {
 };
 
 struct search {
-	struct xr_arena *arena;
+	struct xr_arena *arena, *scratch;
 	const struct xr_dwarf *dwarf;
 	const struct xr_unit_view *view;
 	const struct xr_scope_filter *filter;
-	struct frame frames[MAX_NESTING];
+	struct frame *frames;
 	size_t frame_count;
-	uint64_t ranges_left; /* DIEs may share a list, but not so often that a small file fills the memory */
+	xr_ranges ranges; /* of the DIE at hand */
+	uint64_t ranges_left;
 	/* The filter's answers by origin, as a unit has many copies of few functions. */
 	struct verdict {
 		struct xr_value origin;
@@ -84,9 +85,11 @@ static bool read_frame(struct search *search, struct frame *frame, const struct 
 
 	if (!is_function && !parent)
 		return true;
-	if (!xr_die_ranges(search->arena, search->view, &die, &scope.ranges) ||
-	    scope.ranges.count > search->ranges_left)
+	search->ranges.count = 0;
+	if (!xr_die_ranges(search->scratch, search->view, &die, &search->ranges) ||
+	    search->ranges.count > search->ranges_left)
 		return false;
+	scope.ranges = search->ranges;
 	search->ranges_left -= scope.ranges.count;
 	/* An entry of 0 lies in no function, which is how a copy without code is told later. */
 	if (xr_die_entry(search->view, &die, &scope.ranges, &scope.entry))
@@ -99,6 +102,7 @@ static bool read_frame(struct search *search, struct frame *frame, const struct 
 	scope.parent = is_function ? NULL : parent;
 	if (scope.kind != XR_SCOPE_BLOCK && !xr_describe_function(search->view, &die, &scope))
 		return false;
+	XR_KEEP(search->arena, &scope.ranges);
 	frame->scope = xr_memdup(search->arena, &scope, sizeof(scope));
 	return true;
 }
@@ -136,19 +140,24 @@ static bool is_wanted(struct search *search, struct xr_die *die)
 	return verdict->wanted;
 }
 
-enum xr_code xr_read_scopes(struct xr_arena *arena, const struct xr_dwarf *dwarf, const struct xr_unit_view *view,
-			    const struct xr_scope_filter *filter, xr_scopes *out, struct xr_error *err)
+/* From the unit's root, all of it; from a function, only that. */
+static enum xr_code read_scopes(struct xr_arena *arena, const struct xr_dwarf *dwarf, const struct xr_unit_view *view,
+				uint64_t start, const struct xr_scope_filter *filter, xr_scopes *out,
+				struct xr_error *err)
 {
-	struct search search = { .arena = arena, .dwarf = dwarf, .view = view, .filter = filter };
-	struct xr_die_walk walk = { .view = view, .position = view->root.offset };
+	XR_SCRATCH(scratch);
+	struct frame frames[MAX_NESTING];
+	struct search search = { arena, scratch, dwarf, view, filter, frames, .frame_count = 0 };
+	struct xr_die_walk walk = { .view = view, .position = start };
 	struct xr_die die;
 	size_t depth, shallowest;
 
-	search.ranges_left = view->unit->end - view->unit->offset + view->unit->file->sections[XR_DEBUG_RNGLISTS].size +
-			     xr_unit_linked_file(view->unit)->sections[XR_DEBUG_RANGES].size;
+	search.ranges_left = xr_most_ranges(view->unit);
 	while (xr_next_code_die(&walk, &die, &depth, &shallowest)) {
 		uint64_t offset = die.offset;
 
+		if (start != view->root.offset && offset != start && !shallowest)
+			break;
 		while (search.frame_count && search.frames[search.frame_count - 1].depth >= shallowest)
 			search.frame_count--;
 		if (search.frame_count == MAX_NESTING)
@@ -165,6 +174,19 @@ enum xr_code xr_read_scopes(struct xr_arena *arena, const struct xr_dwarf *dwarf
 			XR_PUSH(arena, out, frame->scope);
 	}
 	return walk.damaged ? xr_fail_damaged_dwarf(err, view->unit->file, XR_DEBUG_INFO, walk.position) : XR_OK;
+}
+
+enum xr_code xr_read_scopes(struct xr_arena *arena, const struct xr_dwarf *dwarf, const struct xr_unit_view *view,
+			    const struct xr_scope_filter *filter, xr_scopes *out, struct xr_error *err)
+{
+	return read_scopes(arena, dwarf, view, view->root.offset, filter, out, err);
+}
+
+enum xr_code xr_read_function_scopes(struct xr_arena *arena, const struct xr_dwarf *dwarf,
+				     const struct xr_unit_view *view, uint64_t function, xr_scopes *out,
+				     struct xr_error *err)
+{
+	return read_scopes(arena, dwarf, view, function, NULL, out, err);
 }
 
 const struct xr_scope *xr_scope_outermost(const struct xr_scope *scope)

@@ -56,6 +56,10 @@ struct xr_scope_filter {
 /* Appends the unit's scopes, outer ones first; all of them if `filter` is NULL. Discarded code is left out. */
 enum xr_code xr_read_scopes(struct xr_arena *arena, const struct xr_dwarf *dwarf, const struct xr_unit_view *view,
 			    const struct xr_scope_filter *filter, xr_scopes *out, struct xr_error *err);
+/* The same for the function whose DIE is at this offset, with any functions that are nested in it. */
+enum xr_code xr_read_function_scopes(struct xr_arena *arena, const struct xr_dwarf *dwarf,
+				     const struct xr_unit_view *view, uint64_t function, xr_scopes *out,
+				     struct xr_error *err);
 
 /* The out-of-line function that holds it. */
 const struct xr_scope *xr_scope_outermost(const struct xr_scope *scope);

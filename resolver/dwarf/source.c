@@ -7,10 +7,18 @@
 enum {
 	/* The first units of a kernel may be assembly, which includes no header. */
 	MAX_UNITS_FOR_ROOT = 32,
+	STRETCH_ROWS = 128,
+};
+
+/* Rows that follow each other in one sequence. Kept whole, they would take ten times the room of their table. */
+struct stretch {
+	struct xr_span span;	      /* first, so that it sorts as one; its end is its highest address plus one */
+	struct xr_line_cursor cursor; /* just behind its first row */
+	uint32_t order;		      /* of that row */
 };
 
 struct xr_line_index {
-	xr_source_rows rows;
+	XR_VEC(struct stretch) stretches;
 };
 
 enum xr_code xr_cache_line_table(struct xr_arena *arena, const struct xr_unit_view *view, struct xr_unit_cache *cache,
@@ -63,91 +71,120 @@ static int compare_rows(const void *a, const void *b)
 	return by_code ? by_code : XR_ORDER(first->order, second->order);
 }
 
-/* The rows from `first` up to the one that ends their sequence. */
-struct sequence {
-	struct xr_range code; /* first, so that it sorts as one */
-	size_t first, last;
-};
+static struct xr_range extent_of(const struct xr_line_row *rows, size_t count, struct xr_range extent, uint64_t bias)
+{
+	for (size_t i = 0; i < count; i++) {
+		extent.start = XR_MIN(extent.start, rows[i].address + bias);
+		extent.end = XR_MAX(extent.end, rows[i].address + bias + 1);
+	}
+	return extent;
+}
 
-/* Sequences are each in order and seldom overlap, so sorting them nearly always spares sorting the rows. */
-static enum xr_code index_lines(struct xr_dwarf *dwarf, const struct xr_unit *unit, struct xr_unit_cache *cache,
-				struct xr_error *err)
+static enum xr_code index_lines(struct xr_dwarf *dwarf, struct xr_unit_cache *cache, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
-	XR_VEC(struct sequence) sequences = { 0 };
-	xr_line_rows rows = { 0 };
+	const struct xr_line_table *table = cache->line_table;
+	struct xr_line_cursor cursor = xr_line_start(table);
+	struct xr_line_row rows[STRETCH_ROWS];
 	struct xr_line_index index = { 0 };
-	bool is_sorted = true;
+	bool is_code = false;
 
-	XR_TRY(xr_read_line_rows(scratch, cache->line_table, &rows, err));
-	for (size_t first = 0, last = 0; first < rows.count; first = ++last) {
-		while (last + 1 < rows.count && !rows.items[last].ends_sequence)
-			last++;
-		if (xr_dwarf_is_code(dwarf, rows.items[first].address + dwarf->bias))
-			XR_PUSH(scratch, &sequences,
-				(struct sequence){
-					{ rows.items[first].address, rows.items[last].address }, first, last });
-	}
-	XR_SORT(&sequences, xr_compare_ranges);
-	XR_RESERVE(dwarf->arena, &index.rows, rows.count);
-	XR_EACH (sequence, &sequences)
-		for (size_t i = sequence->first; i < sequence->last; i++) {
-			const struct xr_line_row *row = &rows.items[i];
-			const struct xr_source_row entry = { { row->address + dwarf->bias,
-							       row[1].address + dwarf->bias },
-							     { unit, row->file, row->line, row->column },
-							     (uint32_t)i,
-							     row->is_statement,
-							     row->ends_prologue };
+	for (size_t order = 0, count = 1; count; order += count) {
+		struct stretch stretch = { .cursor = cursor, .order = (uint32_t)order - 1 };
+		bool starts_sequence = cursor.row.ends_sequence;
+		uint64_t start = cursor.row.address + dwarf->bias;
 
-			if (entry.code.start > entry.code.end)
-				continue;
-			is_sorted &= !index.rows.count ||
-				     index.rows.items[index.rows.count - 1].code.end <= entry.code.start;
-			index.rows.items[index.rows.count++] = entry;
+		count = xr_next_line_rows(table, &cursor, rows, starts_sequence ? 1 : STRETCH_ROWS);
+		if (count == XR_LINES_DAMAGED)
+			return xr_fail_damaged_dwarf(err, table->file, XR_DEBUG_LINE, cursor.position);
+		if (starts_sequence) {
+			is_code = xr_dwarf_is_code(dwarf, cursor.row.address + dwarf->bias);
+		} else if (is_code && count) {
+			stretch.span.range = extent_of(rows, count, (struct xr_range){ start, start + 1 }, dwarf->bias);
+			XR_PUSH(scratch, &index.stretches, stretch);
 		}
-	if (!is_sorted)
-		XR_SORT(&index.rows, compare_rows);
+	}
+	XR_SORT_SPANS(&index.stretches);
+	XR_KEEP(dwarf->arena, &index.stretches);
 	cache->line_index = xr_memdup(dwarf->arena, &index, sizeof(index));
 	return XR_OK;
 }
 
-enum xr_code xr_dwarf_rows_around(struct xr_dwarf *dwarf, uint64_t address, xr_source_rows *out, struct xr_error *err)
-{
+struct row_search {
+	struct xr_arena *arena;
 	const struct xr_unit *unit;
+	uint64_t bias;
+	struct xr_range code;
+	bool takes_overlap; /* a row that begins below `code` and reaches into it */
+	xr_source_rows *out;
+};
+
+static void take_rows(const struct row_search *search, const struct xr_line_table *table, const struct stretch *stretch)
+{
+	struct xr_line_cursor cursor = stretch->cursor;
+	struct xr_line_row rows[1 + STRETCH_ROWS];
+	size_t count = xr_next_line_rows(table, &cursor, rows + 1, STRETCH_ROWS);
+
+	rows[0] = stretch->cursor.row;
+	for (size_t i = 0; count != XR_LINES_DAMAGED && i < count; i++) {
+		const struct xr_line_row *row = &rows[i];
+		const struct xr_range code = { row->address + search->bias, row[1].address + search->bias };
+
+		if (code.start <= code.end && (search->takes_overlap ? xr_range_holds(code, search->code.start)
+								     : xr_range_holds(search->code, code.start)))
+			XR_PUSH(search->arena, search->out,
+				{ code,
+				  { search->unit, row->file, row->line, row->column },
+				  stretch->order + (uint32_t)i,
+				  row->is_statement,
+				  row->ends_prologue });
+	}
+}
+
+static enum xr_code find_rows(struct xr_dwarf *dwarf, uint64_t address, struct row_search search, struct xr_error *err)
+{
+	size_t first = search.out->count;
 	struct xr_unit_cache *cache;
 
-	*out = (xr_source_rows){ 0 };
-	XR_TRY(xr_dwarf_unit_at(dwarf, address, &unit, err));
-	if (!unit)
+	XR_TRY(xr_dwarf_unit_at(dwarf, address, &search.unit, err));
+	if (!search.unit)
 		return XR_OK;
-	XR_TRY(load_table(dwarf, unit, &cache, err));
+	XR_TRY(load_table(dwarf, search.unit, &cache, err));
 	if (!cache->line_index)
-		XR_TRY(index_lines(dwarf, unit, cache, err));
-	*out = cache->line_index->rows;
+		XR_TRY(index_lines(dwarf, cache, err));
+	const struct xr_line_index *index = cache->line_index;
+
+	search.bias = dwarf->bias;
+	for (size_t i = XR_LOWER_BOUND(&index->stretches, span.reach, search.code.start + 1);
+	     i < index->stretches.count && index->stretches.items[i].span.range.start < search.code.end; i++)
+		if (index->stretches.items[i].span.range.end > search.code.start)
+			take_rows(&search, cache->line_table, &index->stretches.items[i]);
+	/* Sequences are each in order and seldom overlap. */
+	for (size_t i = first + 1; i < search.out->count; i++)
+		if (compare_rows(&search.out->items[i - 1], &search.out->items[i]) > 0) {
+			xr_sort(search.out->items + first, search.out->count - first, sizeof(*search.out->items),
+				compare_rows);
+			break;
+		}
 	return XR_OK;
 }
 
-xr_source_rows xr_dwarf_rows_from(struct xr_dwarf *dwarf, uint64_t address)
+enum xr_code xr_dwarf_rows_in(struct xr_arena *arena, struct xr_dwarf *dwarf, uint64_t address, struct xr_range code,
+			      xr_source_rows *out, struct xr_error *err)
 {
-	struct xr_error ignored;
-	xr_source_rows rows;
-
-	if (xr_dwarf_rows_around(dwarf, address, &rows, &ignored) != XR_OK || !rows.count)
-		return (xr_source_rows){ 0 };
-	size_t first = XR_LOWER_BOUND(&rows, code.start, address);
-
-	return (xr_source_rows){ .items = rows.items + first, .count = rows.count - first };
+	return find_rows(dwarf, address, (struct row_search){ .arena = arena, .code = code, .out = out }, err);
 }
 
 enum xr_code xr_dwarf_line_at(struct xr_dwarf *dwarf, uint64_t address, struct xr_source_line *out,
 			      struct xr_error *err)
 {
-	xr_source_rows rows;
+	XR_SCRATCH(scratch);
+	xr_source_rows rows = { 0 };
+	const struct row_search search = { scratch, .code = { address, address + 1 }, true, &rows };
 
 	*out = (struct xr_source_line){ 0 };
-	XR_TRY(xr_dwarf_rows_around(dwarf, address, &rows, err));
-	const struct xr_source_row *row = XR_FIND_RANGE(&rows, address);
+	XR_TRY(find_rows(dwarf, address, search, err));
+	const struct xr_source_row *row = rows.count ? &rows.items[rows.count - 1] : NULL;
 
 	/* Line 0 is code that belongs to no line. */
 	return row && row->place.line ? xr_dwarf_source_of(dwarf, row->place, out, err) : XR_OK;

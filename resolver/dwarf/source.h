@@ -24,10 +24,9 @@ struct xr_source_row {
 
 typedef XR_VEC(struct xr_source_row) xr_source_rows;
 
-/* The rows of the unit that covers `address`, by address; none if no unit does. */
-enum xr_code xr_dwarf_rows_around(struct xr_dwarf *dwarf, uint64_t address, xr_source_rows *out, struct xr_error *err);
-/* The same, but only those from `address` on. None if the table is damaged. */
-xr_source_rows xr_dwarf_rows_from(struct xr_dwarf *dwarf, uint64_t address);
+/* Appends, by address, those rows of the unit that covers `address` which begin in `code`. */
+enum xr_code xr_dwarf_rows_in(struct xr_arena *arena, struct xr_dwarf *dwarf, uint64_t address, struct xr_range code,
+			      xr_source_rows *out, struct xr_error *err);
 
 /* The file that was compiled to make the unit, or NULL. */
 const char *xr_dwarf_unit_path(struct xr_arena *arena, struct xr_dwarf *dwarf, const struct xr_unit *unit);

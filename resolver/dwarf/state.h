@@ -5,8 +5,8 @@
 
 /* What has been worked out about one unit. Only the calling thread touches it. */
 struct xr_unit_cache {
-	bool has_scopes;
-	xr_scopes scopes;
+	struct xr_function_index *functions;
+	struct xr_map members; /* the scopes of a function, by its offset */
 	struct xr_line_table *line_table;
 	const char **paths; /* by file number, as they are asked for */
 	struct xr_line_index *line_index;
@@ -57,6 +57,8 @@ enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const st
 
 /* scope.c: fills in the names and places. Spoils `die`; false for damaged DWARF. */
 bool xr_describe_function(const struct xr_unit_view *view, struct xr_die *die, struct xr_scope *scope);
+/* functions.c: NULL if the DIE is no scope with code, or the DWARF is damaged. */
+const struct xr_scope *xr_scope_of_die(struct xr_dwarf *dwarf, struct xr_die_place place);
 
 /* One thread's tools. What it allocates in `arena` lives as long as the DWARF. */
 struct xr_unit_worker {

@@ -438,7 +438,6 @@ enum xr_code xr_choose_statements(struct xr_arena *arena, const struct xr_object
 	XR_TRY(files_of(&choice, unit, &files));
 	if (!choice.paths.count)
 		return XR_OK;
-	XR_RESERVE(scratch, &choice.rows, 1);
 	XR_RESERVE(scratch, &choice.marks, 1);
 	XR_TRY(xr_read_line_rows(scratch, &files->table, &choice.rows, err));
 	choice.marks_statements = has_statement_marks(&choice.rows);

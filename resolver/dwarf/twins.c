@@ -5,9 +5,9 @@
 
 #include <dwarf.h>
 
-static bool add_twin(struct xr_dwarf *dwarf, const struct xr_unit_view *view, struct xr_die *die, xr_twins *twins)
+static bool add_twin(struct xr_arena *scratch, const struct xr_dwarf *dwarf, const struct xr_unit_view *view,
+		     struct xr_die *die, xr_twins *twins)
 {
-	XR_SCRATCH(scratch);
 	struct xr_twin twin = { .was_inlined = xr_die_has(die, XR_AT_INLINE) };
 	struct xr_scope scope = { 0 };
 	xr_ranges ranges = { 0 };
@@ -22,7 +22,7 @@ static bool add_twin(struct xr_dwarf *dwarf, const struct xr_unit_view *view, st
 	twin.linkage_name = scope.linkage_name;
 	twin.declared = scope.declared;
 	if (twin.name)
-		XR_PUSH(dwarf->arena, twins, twin);
+		XR_PUSH(scratch, twins, twin);
 	return true;
 }
 
@@ -34,15 +34,18 @@ enum xr_code xr_dwarf_twins_in(struct xr_dwarf *dwarf, const struct xr_unit *uni
 	struct xr_die die;
 
 	if (!cache->twins) {
+		XR_SCRATCH(scratch);
+
 		XR_TRY(xr_view_unit(dwarf->reader, unit, &walk.view, err));
 		/* An assembler describes each alias as a function of its own. */
 		bool is_assembly = xr_die_number(&walk.view->root, XR_AT_LANGUAGE) == DW_LANG_Mips_Assembler;
 
 		while (!is_assembly && !walk.damaged && xr_next_top_die(&walk, DW_TAG_subprogram, &die))
-			walk.damaged =
-				!xr_die_number(&die, XR_AT_DECLARATION) && !add_twin(dwarf, walk.view, &die, &twins);
+			walk.damaged = !xr_die_number(&die, XR_AT_DECLARATION) &&
+				       !add_twin(scratch, dwarf, walk.view, &die, &twins);
 		if (walk.damaged)
 			return xr_fail_damaged_dwarf(err, unit->file, XR_DEBUG_INFO, walk.position);
+		XR_KEEP(dwarf->arena, &twins);
 		cache->twins = xr_memdup(dwarf->arena, &twins, sizeof(twins));
 	}
 	*out = *cache->twins;
