@@ -144,6 +144,18 @@ void xr_sort_unique(xr_strings *words)
 	words->count = kept;
 }
 
+const char *xr_single_spaced(struct xr_arena *arena, const char *text)
+{
+	char *spaced = xr_alloc(arena, strlen(text) + 1, 1), *end = spaced;
+
+	for (; *text; text++)
+		if (!xr_is_space(*text))
+			*end++ = *text;
+		else if (end > spaced && text[1] && !xr_is_space(text[1]))
+			*end++ = ' ';
+	return spaced;
+}
+
 const char *xr_plural(size_t count)
 {
 	return count == 1 ? "" : "s";

@@ -22,6 +22,8 @@ const char *xr_join(struct xr_arena *arena, const xr_strings *words, size_t most
 const char *xr_escaped(struct xr_arena *arena, const char *string);
 /* Sorts by byte value and drops repeats. */
 void xr_sort_unique(xr_strings *words);
+/* With one space for each run of white space, and none at the ends. */
+const char *xr_single_spaced(struct xr_arena *arena, const char *text);
 /* "" for one, "s" for any other count. */
 const char *xr_plural(size_t count);
 

@@ -5,5 +5,3 @@
 
 /* The last two parts of a path, since builds differ in the folders above. */
 const char *xr_path_tail(const char *path);
-/* With one space for each run of white space, and none at the ends. */
-const char *xr_single_spaced(struct xr_arena *arena, const char *text);

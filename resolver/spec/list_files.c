@@ -1,14 +1,16 @@
 /* What `-f` names: a plain list, another tracer's file, or a folder of those. */
+#include "bpftrace/bpftrace.h"
 #include "input/folder.h"
 #include "input/text_file.h"
 #include "spec/list.h"
+#include "tetragon/tetragon.h"
 
-static const struct xr_tracer_format *const tracers[] = { NULL };
+static const struct xr_tracer_format *const tracers[] = { &xr_tetragon_policies, &xr_bpftrace_scripts };
 
 static const struct xr_tracer_format *tracer_of(struct xr_bytes bytes)
 {
 	for (size_t i = 0; i < XR_COUNT(tracers); i++)
-		if (tracers[i] && tracers[i]->recognises(bytes))
+		if (tracers[i]->recognises(bytes))
 			return tracers[i];
 	return NULL;
 }

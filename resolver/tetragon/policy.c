@@ -1,0 +1,390 @@
+#include "input/text_file.h"
+#include "tetragon/tetragon.h"
+#include "tetragon/tree.h"
+
+enum {
+	MAX_WORK = 1 << 20 /* hooks and their reads: every use of a list repeats it */
+};
+
+struct reader {
+	struct xr_arena *arena;
+	xr_needs *needs;
+	struct xr_map lists; /* of the present policy */
+	size_t work;
+	bool saw_policy;
+};
+
+static const char *text_of(const struct xr_yaml *mapping, const char *key)
+{
+	return xr_yaml_get(mapping, key)->text;
+}
+
+static void add(struct reader *reader, struct xr_need need)
+{
+	reader->work += 1 + need.reads.count;
+	XR_PUSH(reader->arena, reader->needs, need);
+}
+
+static void add_unjudged(struct reader *reader, enum xr_need_kind kind, const char *text, unsigned line,
+			 const char *why)
+{
+	add(reader, (struct xr_need){ .kind = kind, .text = text, .line = line, .name = why });
+}
+
+/* A null node stands for an empty one. */
+static const struct xr_yaml *sequence_of(struct reader *reader, const struct xr_yaml *mapping, const char *key)
+{
+	const struct xr_yaml *node = xr_yaml_get(mapping, key);
+
+	if (node->kind != XR_YAML_NULL && node->kind != XR_YAML_SEQUENCE)
+		add_unjudged(reader, XR_NEED_INVALID, key, node->line, "Tetragon takes a list here");
+	return node;
+}
+
+/* ---- Arguments ---- */
+
+/* What Tetragon takes an argument of each type for. False for an unknown type; `*out` is NULL if anything will do. */
+static bool c_type_of(const char *type, const char **out)
+{
+	static const struct {
+		const char *types, *c_type;
+	} rows[] = {
+		{ " auto nop const_buf data_loc ", NULL },
+		{ " int int32 sint32 uint32 fd capability bpf_cmd int16 sint16 uint16 int8 sint8 uint8 ", "int" },
+		{ " long ulong size_t int64 sint64 uint64 syscall64 ", "long long" },
+		{ " char_buf kernel_cap_t cap_inheritable cap_permitted cap_effective ", "void *" },
+		{ " string ", "char *" },
+		{ " char_iovec ", "struct iovec *" },
+		{ " skb ", "struct sk_buff *" },
+		{ " bpf_attr ", "union bpf_attr *" },
+		{ " sock ", "struct sock *" },
+		{ " sockaddr ", "struct sockaddr *" },
+		{ " sockaddr_un ", "struct sockaddr_un *" },
+		{ " socket ", "struct socket *" },
+		{ " file ", "struct file *" },
+		{ " filename ", "struct filename *" },
+		{ " path ", "struct path *" },
+		{ " dentry ", "struct dentry *" },
+		{ " perf_event ", "struct perf_event *" },
+		{ " bpf_map ", "struct bpf_map *" },
+		{ " bpf_prog ", "struct bpf_prog *" },
+		{ " user_namespace ", "struct user_namespace *" },
+		{ " kiocb ", "struct kiocb *" },
+		{ " iov_iter ", "struct iov_iter *" },
+		{ " cred ", "struct cred *" },
+		{ " load_info ", "struct load_info *" },
+		{ " module ", "struct module *" },
+		{ " linux_binprm ", "struct linux_binprm *" },
+		{ " net_device ", "struct net_device *" },
+	};
+	XR_SCRATCH(scratch);
+	const char *word = xr_format(scratch, " %s ", *type ? type : "auto");
+
+	*out = NULL;
+	for (size_t i = 0; i < XR_COUNT(rows); i++)
+		if (strstr(rows[i].types, word)) {
+			*out = rows[i].c_type;
+			return true;
+		}
+	return false;
+}
+
+/* "mm.owner.comm", or "fds[0].fd" */
+static xr_strings path_of(struct xr_arena *arena, const char *text)
+{
+	char *rest = xr_strdup(arena, text);
+	xr_strings path = { 0 };
+
+	for (char *word; (word = strsep(&rest, "."));) {
+		word[strcspn(word, "[")] = 0;
+		if (*word)
+			XR_PUSH(arena, &path, word);
+	}
+	return path;
+}
+
+/* `resolve` starts from the argument, unless the policy names another start. */
+static bool add_other_start(struct reader *reader, const struct xr_yaml *arg)
+{
+	const char *source = text_of(arg, "source"),
+		   *start = xr_equal(source, "current_task") ? "task_struct" : text_of(arg, "btfType");
+
+	if (*start) {
+		struct xr_need need = { .kind = XR_NEED_MEMBER,
+					.line = arg->line,
+					.name = xr_format(reader->arena, "struct %s", start),
+					.path = path_of(reader->arena, text_of(arg, "resolve")) };
+
+		need.text = xr_format(reader->arena, "%s.%s", need.name, text_of(arg, "resolve"));
+		add(reader, need);
+	} else if (*source) {
+		add_unjudged(reader, XR_NEED_UNREAD, xr_format(reader->arena, "source: %s", source), arg->line,
+			     "what it holds is not checked");
+	}
+	return *start || *source;
+}
+
+static void add_read(struct reader *reader, const struct xr_yaml *arg, enum xr_read_kind kind, struct xr_need *hook)
+{
+	const char *type = text_of(arg, "type"), *index = text_of(arg, "index");
+	struct xr_need_read read = { .kind = kind, .line = arg->line };
+	uint64_t size_index;
+
+	if (arg->kind != XR_YAML_MAPPING || (*index && !xr_parse_uint(index, 0, &read.position))) {
+		add_unjudged(reader, XR_NEED_INVALID, "index", arg->line,
+			     "an argument has an index, which is a number from 0");
+		return;
+	}
+	if (!c_type_of(type, &read.c_type))
+		add_unjudged(reader, XR_NEED_UNREAD, xr_format(reader->arena, "type: %s", type), arg->line,
+			     "this type is not known");
+	if (!add_other_start(reader, arg))
+		read.path = path_of(reader->arena, text_of(arg, "resolve"));
+	else if (*text_of(arg, "source"))
+		return;
+	if (*text_of(arg, "resolve")) /* the type is then that of the path's end */
+		read.c_type = NULL;
+	/* Tetragon wants even a `nop` to exist. */
+	XR_PUSH(reader->arena, &hook->reads, read);
+	if (xr_parse_uint(text_of(arg, "sizeArgIndex"), 0, &size_index) && size_index)
+		XR_PUSH(reader->arena, &hook->reads,
+			(struct xr_need_read){
+				.kind = kind, .position = size_index - 1, .c_type = "int", .line = arg->line });
+}
+
+static void add_reads(struct reader *reader, const struct xr_yaml *node, enum xr_read_kind kind, struct xr_need *hook)
+{
+	const struct xr_yaml *args = sequence_of(reader, node, "args"), *data = sequence_of(reader, node, "data");
+
+	XR_EACH (arg, &args->items)
+		add_read(reader, *arg, kind, hook);
+	XR_EACH (item, &data->items)
+		add_other_start(reader, *item);
+}
+
+/* ---- Hooks ---- */
+
+/* Tetragon puts the architecture's prefix before the name, unless it has one. In a list, ABI/ chooses the prefix. */
+static void name_call(struct xr_arena *arena, const char *name, struct xr_need *need)
+{
+	static const char *const prefixes[][2] = {
+		{ "x64/", "__x64_" }, { "i386/", "__ia32_" }, { "arm64/", "__arm64_" }, { "arm32/", "__arm64_" }
+	};
+
+	need->kind = XR_NEED_SYSCALL;
+	for (size_t i = 0; i < XR_COUNT(prefixes); i++) {
+		if (xr_starts_with(name, prefixes[i][0]))
+			name = xr_format(arena, "%s%s", prefixes[i][1], name + strlen(prefixes[i][0]));
+		need->name = name;
+		if (xr_starts_with(name, prefixes[i][1]))
+			return;
+	}
+	if (xr_starts_with(name, "sys_")) {
+		need->name = name + strlen("sys_");
+	} else {
+		need->kind = XR_NEED_INVALID;
+		need->name = "a system call's name begins with sys_; for another function say `syscall: false`, as "
+			     "true is the default";
+	}
+}
+
+static void add_function(struct reader *reader, const char *word, const struct xr_yaml *name, bool is_call,
+			 struct xr_need need)
+{
+	need.text = xr_format(reader->arena, "%s:%s", word, name->text);
+	need.name = name->text;
+	need.line = name->line ? name->line : need.line;
+	if (is_call)
+		name_call(reader->arena, name->text, &need);
+	if (!*name->text || xr_is_glob(name->text))
+		add_unjudged(reader, XR_NEED_INVALID, need.text, need.line,
+			     "Tetragon takes the name of one function here");
+	else
+		add(reader, need);
+}
+
+/* `call` is a name, or list:NAME. */
+static void add_calls(struct reader *reader, const char *word, const struct xr_yaml *call, bool is_call,
+		      struct xr_need need)
+{
+	if (!xr_starts_with(call->text, "list:")) {
+		add_function(reader, word, call, is_call, need);
+		return;
+	}
+	const struct xr_yaml *list = xr_map_get(&reader->lists, call->text + strlen("list:"));
+	const char *type = list ? text_of(list, "type") : "";
+
+	if (!list)
+		add_unjudged(reader, XR_NEED_INVALID, call->text, call->line, "the policy has no such list");
+	else if (!strncasecmp(type, "generated_", strlen("generated_")))
+		add_unjudged(reader, XR_NEED_UNREAD, call->text, call->line,
+			     "Tetragon fills this list from the running kernel");
+	else
+		XR_EACH (value, &xr_yaml_get(list, "values")->items)
+			if (reader->work <= MAX_WORK)
+				add_function(reader, word, *value, !strcasecmp(type, "syscalls"), need);
+}
+
+static void add_function_hook(struct reader *reader, const struct xr_yaml *node, enum xr_need_kind kind,
+			      const char *word)
+{
+	const struct xr_yaml *result = xr_yaml_get(node, "returnArg");
+	struct xr_need need = { .kind = kind,
+				.line = node->line,
+				.is_return = xr_yaml_flag(xr_yaml_get(node, "return"), false),
+				.needs_btf = true,
+				.optional =
+					xr_yaml_flag(xr_yaml_get(xr_yaml_get(node, "ignore"), "callNotFound"), false) };
+
+	add_reads(reader, node, XR_READ_POSITION, &need);
+	if (need.is_return && result->kind != XR_YAML_NULL)
+		add_read(reader, result, XR_READ_RESULT, &need);
+	add_calls(reader, word, xr_yaml_get(node, "call"), xr_yaml_flag(xr_yaml_get(node, "syscall"), true), need);
+}
+
+static void add_kprobe(struct reader *reader, const struct xr_yaml *node)
+{
+	add_function_hook(reader, node, XR_NEED_KPROBE, "kprobe");
+}
+
+static void add_fentry(struct reader *reader, const struct xr_yaml *node)
+{
+	add_function_hook(reader, node, XR_NEED_FENTRY, "fentry");
+}
+
+static void add_enforcer(struct reader *reader, const struct xr_yaml *node)
+{
+	const struct xr_yaml *calls = sequence_of(reader, node, "calls");
+
+	XR_EACH (call, &calls->items)
+		add_calls(reader, "enforcer", *call, !xr_starts_with((*call)->text, "security_"),
+			  (struct xr_need){ .kind = XR_NEED_KPROBE });
+}
+
+static void add_lsm_hook(struct reader *reader, const struct xr_yaml *node)
+{
+	struct xr_need need = { .kind = XR_NEED_LSM, .line = node->line };
+
+	add_reads(reader, node, XR_READ_POSITION, &need);
+	add_function(reader, "lsm", xr_yaml_get(node, "hook"), false, need);
+}
+
+static void add_tracepoint(struct reader *reader, const struct xr_yaml *node)
+{
+	bool is_raw = xr_yaml_flag(xr_yaml_get(node, "raw"), false);
+	struct xr_need need = { .kind = is_raw ? XR_NEED_RAW_TRACEPOINT : XR_NEED_TRACEPOINT,
+				.line = node->line,
+				.name = text_of(node, "event"),
+				.scope = text_of(node, "subsystem") };
+
+	need.text = xr_format(reader->arena, "%stracepoint:%s:%s", is_raw ? "raw" : "", need.scope, need.name);
+	add_reads(reader, node, is_raw ? XR_READ_POSITION : XR_READ_FIELD_NUMBER, &need);
+	if (!*need.name || !*need.scope || xr_is_glob(need.text))
+		add_unjudged(reader, XR_NEED_INVALID, need.text, need.line,
+			     "a tracepoint names one subsystem and one event");
+	else
+		add(reader, need);
+}
+
+static void add_user_probe(struct reader *reader, const struct xr_yaml *node)
+{
+	add_unjudged(reader, XR_NEED_UNREAD, xr_format(reader->arena, "uprobe:%s", text_of(node, "path")), node->line,
+		     "probes in user programs are not checked");
+}
+
+/* ---- Policies ---- */
+
+static void add_section(struct reader *reader, const struct xr_yaml *spec, const char *key)
+{
+	static const struct {
+		const char *key;
+		void (*add)(struct reader *reader, const struct xr_yaml *node);
+	} sections[] = {
+		{ "kprobes", add_kprobe },    { "fentries", add_fentry },    { "tracepoints", add_tracepoint },
+		{ "lsmhooks", add_lsm_hook }, { "enforcers", add_enforcer }, { "uprobes", add_user_probe },
+		{ "usdts", add_user_probe },
+	};
+	const struct xr_yaml *node = xr_yaml_get(spec, key);
+
+	for (size_t i = 0; i < XR_COUNT(sections); i++) {
+		if (!xr_equal(key, sections[i].key))
+			continue;
+		sequence_of(reader, spec, key);
+		XR_EACH (item, &node->items)
+			sections[i].add(reader, *item);
+		return;
+	}
+	if (xr_equal(key, "loader") && xr_yaml_flag(node, false))
+		add_unjudged(reader, XR_NEED_UNREAD, key, node->line,
+			     "the hooks that Tetragon chooses for this are not checked");
+	else if (!xr_equal(key, "loader") && !xr_equal(key, "lists") && !xr_equal(key, "options") &&
+		 !xr_equal(key, "selectorsMacros") && !xr_ends_with(key, "Selector"))
+		add_unjudged(reader, XR_NEED_UNREAD, key, node->line, "this part of a policy is not known");
+}
+
+/* Other Kubernetes objects may stand beside it, and `kubectl get` puts policies in a list. */
+static void add_document(struct reader *reader, const struct xr_yaml *document, bool may_be_list)
+{
+	const char *kind = text_of(document, "kind");
+	const struct xr_yaml *spec = xr_yaml_get(document, "spec");
+
+	if (may_be_list && xr_ends_with(kind, "List"))
+		XR_EACH (item, &xr_yaml_get(document, "items")->items)
+			add_document(reader, *item, false);
+	if (!xr_equal(kind, "TracingPolicy") && !xr_equal(kind, "TracingPolicyNamespaced"))
+		return;
+	reader->saw_policy = true;
+	if (spec->kind != XR_YAML_MAPPING)
+		add_unjudged(reader, XR_NEED_INVALID, kind, document->line, "a policy has a spec");
+	const struct xr_yaml *lists = sequence_of(reader, spec, "lists");
+
+	reader->lists = (struct xr_map){ 0 };
+	XR_EACH (list, &lists->items)
+		xr_map_put(reader->arena, &reader->lists, text_of(*list, "name"), (void *)*list);
+	XR_EACH (key, &spec->keys)
+		add_section(reader, spec, *key);
+}
+
+static enum xr_code read_policies(struct xr_arena *arena, const struct xr_file *file, xr_needs *out,
+				  struct xr_error *err)
+{
+	struct reader reader = { .arena = arena, .needs = out };
+	struct xr_yaml documents;
+
+	XR_TRY(xr_yaml_read(arena, file, &documents, err));
+	XR_EACH (document, &documents.items)
+		add_document(&reader, *document, true);
+	if (reader.work > MAX_WORK)
+		return xr_fail(err, XR_E_LIMIT, file->name, "its hooks and their arguments number more than %d",
+			       MAX_WORK);
+	if (!reader.saw_policy)
+		add_unjudged(&reader, XR_NEED_UNREAD, "TracingPolicy", 1,
+			     "the file names this kind, but no document of it is one");
+	return XR_OK;
+}
+
+/* `kind: TracingPolicy`, with any quotes, on a line that is no comment. */
+static bool recognises(struct xr_bytes bytes)
+{
+	static const char kind[] = "TracingPolicy";
+	struct xr_lines lines = xr_lines_of(bytes);
+	struct xr_line line;
+
+	while (xr_next_line(&lines, &line) && !memchr(line.text, 0, line.length)) {
+		const char *end = line.text + line.length;
+
+		for (const char *at = line.text;
+		     *line.text != '#' && (at = memmem(at, (size_t)(end - at), kind, strlen(kind))); at++) {
+			const char *key_end = at;
+
+			while (key_end > line.text && strchr(" \t\"':", key_end[-1]))
+				key_end--;
+			if (key_end - line.text >= 4 && !memcmp(key_end - 4, "kind", 4) &&
+			    memchr(key_end, ':', (size_t)(at - key_end)))
+				return true;
+		}
+	}
+	return false;
+}
+
+const struct xr_tracer_format xr_tetragon_policies = { "a Tetragon policy", recognises, read_policies };
