@@ -8,7 +8,9 @@
 #ifndef XRESOLVE_H
 #define XRESOLVE_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -66,6 +68,9 @@ struct xr_list;
 enum xr_code xr_list_new(struct xr_list **out, struct xr_error *err);
 enum xr_code xr_list_add(struct xr_list *list, const char *spec, struct xr_error *err);
 enum xr_code xr_list_read(struct xr_list *list, const char *path, struct xr_error *err);
+/* The same for a file's bytes, which it copies. `name` stands for the path in messages, and may be NULL. */
+enum xr_code xr_list_read_memory(struct xr_list *list, const void *bytes, size_t size, const char *name,
+				 struct xr_error *err);
 void xr_list_free(struct xr_list *list);
 
 /* ---- Commands. XR_OK means that there is a result; its status says whether the specs worked. ---- */
@@ -81,6 +86,7 @@ enum xr_flag {
 	XR_FIELDS = 1 << 7,    /* xr_events: list each event's fields */
 	XR_ONLY_NEW = 1 << 8,  /* xr_check: fail only on what worked on the baseline */
 	XR_BY_SYMBOL = 1 << 9, /* xr_check: judge a plain list as a BPF tracer would attach it */
+	XR_TYPED = 1 << 10,    /* give typed results, if the command has them: see below */
 };
 
 struct xr_opts {
@@ -113,6 +119,9 @@ enum xr_code xr_script(const struct xr_target_opts *const *targets, const struct
 		       const struct xr_opts *opts, struct xr_result **out, struct xr_error *err);
 enum xr_code xr_lint(struct xr_target *target, const char *definitions_path, const struct xr_opts *opts,
 		     struct xr_result **out, struct xr_error *err);
+/* As xr_list_read_memory is to xr_list_read. */
+enum xr_code xr_lint_memory(struct xr_target *target, const void *bytes, size_t size, const char *name,
+			    const struct xr_opts *opts, struct xr_result **out, struct xr_error *err);
 enum xr_code xr_funcs(struct xr_target *target, const struct xr_opts *opts, struct xr_result **out,
 		      struct xr_error *err);
 enum xr_code xr_events(struct xr_target *target, const struct xr_opts *opts, struct xr_result **out,
@@ -171,6 +180,195 @@ void xr_result_free(struct xr_result *result);
 
 /* Copies as much of `text` as fits in `size` bytes, with control characters written as \xNN. */
 void xr_printable(char *buffer, size_t size, const char *text);
+
+/*
+ * ---- Typed results, of a command that had XR_TYPED ----
+ *
+ * Such a command makes no text unless it is given a `format`. Without one, xr_resolve gives every kind of event.
+ *
+ * The result owns these structs and all that they point to. They grow only at the end, and `size` shows which fields
+ * the loaded library has. An array of pointers ends with NULL, and is never NULL itself. A string that does not apply
+ * is NULL. Statuses, reasons and problems are the words of the JSON, and later releases add more; a `detail` is for
+ * people. Strings need xr_printable before a terminal.
+ */
+
+enum xr_judgement { /* from best to worst */
+	XR_ACCEPT = 0,
+	XR_UNKNOWN = 1, /* the files lack the evidence, or the processor decides */
+	XR_UNSAFE = 2,	/* the kernel takes it, but it is harmful or never fires */
+	XR_REJECT = 3,
+};
+
+enum xr_event_kind { /* append, never renumber */
+	XR_EVENT_KPROBE = 0,
+	XR_EVENT_UPROBE = 1,
+	XR_EVENT_FPROBE = 2,
+	XR_EVENT_TRACEPOINT = 3, /* a t: line */
+	XR_EVENT_EPROBE = 4,
+	XR_EVENT_STATIC = 5, /* the kernel's own, which is only enabled: its text is as set_event takes it */
+};
+
+struct xr_arg_info {
+	size_t size;
+	const char *name;
+	const char *expression;	  /* what was asked for; for $params and $vars, the variable */
+	const char *fetch, *type; /* in the kernel's syntax; a NULL type is its default */
+	const char *c_type;
+};
+
+/* One site of a spec. */
+struct xr_definition_info {
+	size_t size;
+	const struct xr_spec_info *spec;
+
+	/* All zero if the site gets no definition. */
+	const char *text;	 /* the line, without its ending */
+	const char *events_file; /* the file of tracefs that takes it */
+	const char *group, *event;
+	const char *filter; /* for the event's filter file, before it is enabled */
+	bool is_return;
+
+	enum xr_event_kind kind;
+	const char *place;	     /* as the line has it; NULL if nothing can name the site. Its parts follow. */
+	const char *module, *system; /* `system` is the group of the static event that `name` is */
+	const char *name;	     /* a symbol, a path, a tracepoint or an event; NULL if `offset` is an address */
+	uint64_t offset, semaphore;  /* a uprobe's are offsets in its file */
+
+	const char *symbol; /* the one that holds the site */
+	const char *file;
+	unsigned line;
+	bool is_inlined; /* an inlined copy begins here */
+
+	enum xr_judgement verdict;
+	const char *reason, *detail;
+	const struct xr_arg_info *const *args;
+	const char *args_problem; /* why a value cannot be read here */
+};
+
+/* How a spec's definitions miss hits or add some. It fails the spec unless `allow` has its status. */
+struct xr_gap_info {
+	size_t size;
+	const char *status, *detail;
+};
+
+struct xr_spec_info {
+	size_t size;
+	const char *text;
+	const char *list; /* NULL for xr_list_add, whose calls `line` then counts */
+	unsigned line;
+	bool is_optional;
+	bool failed;	    /* it may with the status "ok": for a gap, for XR_STRICT or for the format */
+	const char *chosen; /* the alternative that the rest describes */
+	const char *status; /* "ok", "missing", "refused", "arg-unavailable" or "invalid" */
+	const char *detail;
+	const char *const *suggestions; /* for what is missing, best first */
+	const char *const *notes;
+	const struct xr_gap_info *const *gaps;
+	const struct xr_definition_info *const *sites; /* those without a definition too */
+};
+
+/* xr_resolve: each spec of the list; and the definitions of them all, in the order to write them. */
+const struct xr_spec_info *xr_result_spec(const struct xr_result *result, size_t index);
+const struct xr_definition_info *xr_result_definition(const struct xr_result *result, size_t index);
+
+struct xr_lint_info {
+	size_t size;
+	const char *text;
+	unsigned line;
+	size_t column; /* of the fault, in bytes of the file's line from 1; or 0 */
+	bool failed;
+	enum xr_judgement verdict;
+	const char *reason, *detail;
+};
+
+/* xr_lint, xr_lint_memory: each line but comments and blank ones. */
+const struct xr_lint_info *xr_result_lint(const struct xr_result *result, size_t index);
+
+struct xr_change_info {
+	size_t size;
+	const char *what, *before, *after;
+};
+
+/* Its strings have control characters written as \xNN, as in a saved report. */
+struct xr_finding_info {
+	size_t size;
+	const char *target; /* its label */
+	const char *spec;   /* NULL for a finding about the whole target */
+	const char *tracer; /* the BPF object, script or policy that needs it; NULL for a plain list */
+	const char *list;   /* the file that `line` is in */
+	unsigned line;
+	bool failed;
+	const char *status, *detail;
+	const struct xr_change_info *const *changes; /* since the baseline */
+	const char *const *suggestions;
+};
+
+/* xr_check: by target, then by spec. A spec that is ok has none. */
+const struct xr_finding_info *xr_result_finding(const struct xr_result *result, size_t index);
+
+struct xr_frame_info {
+	size_t size;
+	unsigned line; /* 0 if unknown */
+	bool is_inlined;
+	const char *function, *file;
+};
+
+struct xr_place_info {
+	size_t size;
+	const char *text;    /* as it was given */
+	const char *problem; /* NULL if it was found */
+	const char *detail;
+	const char *const *suggestions;
+	const char *module, *symbol;
+	uint64_t offset;
+	uint64_t address;			   /* at link time */
+	bool has_address;			   /* a module has none */
+	bool is_reliable;			   /* false for a frame that the kernel marks as a guess */
+	bool is_return;				   /* the frames are those of the instruction before */
+	const struct xr_frame_info *const *frames; /* innermost first; none without DWARF */
+};
+
+/* xr_where, and a decoder: in the order given. For xr_where, a name has one for each of its symbols. */
+const struct xr_place_info *xr_result_place(const struct xr_result *result, size_t index);
+
+struct xr_value_info {
+	size_t size;
+	const char *name;
+	bool is_stale; /* the record shows that the kernel could not read it */
+	const char *recorded;
+	const char *meaning; /* by its type, if that adds anything */
+};
+
+struct xr_log_line_info {
+	size_t size;
+	uint64_t number;  /* the pieces of a line that is too long share it */
+	const char *text; /* its bytes as they came, with their ending */
+	size_t length;
+	const struct xr_place_info *const *places;
+	const char *event;			   /* the probe that recorded it */
+	const struct xr_value_info *const *values; /* none unless the list has that event */
+};
+
+/* xr_decode, xr_decode_end: the lines that this call finished. */
+const struct xr_log_line_info *xr_result_log_line(const struct xr_result *result, size_t index);
+
+struct xr_field_info {
+	size_t size;
+	const char *name;
+	size_t offset, length; /* in a record, in bytes */
+	bool is_signed;
+	const char *type; /* an array has its bound here, as in char[16] */
+};
+
+struct xr_event_info {
+	size_t size;
+	const char *group, *event, *module;
+	bool has_all_fields; /* false without XR_FIELDS, or if the files hide some */
+	const struct xr_field_info *const *fields;
+};
+
+/* xr_events: by name. */
+const struct xr_event_info *xr_result_event(const struct xr_result *result, size_t index);
 
 #ifdef __cplusplus
 }

@@ -25,11 +25,14 @@ static enum xr_code check(struct xr_run *run, const void *input, struct xr_resul
 		XR_PUSH(run->arena, &request.targets, opts);
 	}
 	XR_TRY(xr_check_fleet(run, &request, &checked));
-	write_report(&(struct xr_check_report){ .arena = run->arena,
+	const struct xr_check_report report = { .arena = run->arena,
 						.targets = checked.targets,
 						.terminal = xr_run_has(run, XR_TERMINAL),
-						.color = xr_run_has(run, XR_COLOR) },
-		     &result->text);
+						.color = xr_run_has(run, XR_COLOR) };
+
+	if (!xr_is_typed_alone(run->opts))
+		write_report(&report, &result->text);
+	xr_keep_findings(&result->typed, &report);
 	result->status = checked.status;
 	xr_result_add_inputs(result, &checked.inputs);
 	xr_result_add_inputs(result, &request.list->inputs);

@@ -32,6 +32,7 @@ static enum xr_code make_call(void *context, struct xr_error *err)
 	};
 
 	result->arena = result->text.arena = result->messages.arena = call->kept;
+	result->typed.arena = xr_run_has(&run, XR_TYPED) ? call->kept : NULL;
 	XR_TRY(check_group(call->work, call->opts.group, err));
 	XR_TRY(xr_policy_parse(&call->opts, &run.policy, err));
 	XR_TRY(call->command(&run, call->input, result));
@@ -80,11 +81,16 @@ enum xr_code xr_run_command(xr_command *command, const void *input, struct xr_ta
 	return code;
 }
 
+bool xr_is_typed_alone(const struct xr_opts *opts)
+{
+	return (opts->flags & XR_TYPED) && !opts->format;
+}
+
 enum xr_code xr_choose_style(const struct xr_run *run, const char *command, enum xr_style *out)
 {
 	const char *format = run->opts->format ? run->opts->format : "text";
 
-	*out = xr_equal(format, "json") ? XR_AS_JSON : XR_AS_TEXT;
+	*out = xr_is_typed_alone(run->opts) ? XR_AS_TYPED_ALONE : xr_equal(format, "json") ? XR_AS_JSON : XR_AS_TEXT;
 	if (*out == XR_AS_TEXT && !xr_equal(format, "text"))
 		return xr_fail(run->err, XR_E_USAGE, NULL, "%s has no format '%s'; use text or json", command, format);
 	return XR_OK;

@@ -65,7 +65,7 @@ struct step {
 	struct xr_decoder *decoder;
 	struct xr_bytes bytes;
 	bool is_last;
-	struct xr_text *out;
+	struct xr_result *result;
 };
 
 static void write_lines(void *context, const xr_log_lines *lines)
@@ -73,9 +73,10 @@ static void write_lines(void *context, const xr_log_lines *lines)
 	const struct step *step = context;
 
 	if (step->decoder->style == XR_AS_JSON)
-		xr_write_log_json(lines, step->out);
-	else
-		xr_write_log_text(lines, xr_run_has(&step->decoder->run, XR_TERMINAL), step->out);
+		xr_write_log_json(lines, &step->result->text);
+	else if (step->decoder->style == XR_AS_TEXT)
+		xr_write_log_text(lines, xr_run_has(&step->decoder->run, XR_TERMINAL), &step->result->text);
+	xr_keep_log_lines(&step->result->typed, lines);
 }
 
 static enum xr_code take_step(struct xr_run *run, const void *input, struct xr_result *result)
@@ -89,7 +90,8 @@ static enum xr_code take_step(struct xr_run *run, const void *input, struct xr_r
 	XR_TRY(xr_require_sound(decoder->run.target, run->err));
 	decoder->is_closed = true;
 	decoder->run.err = run->err;
-	step.out = &result->text;
+	step.result = result;
+	result->typed.arena = xr_run_has(&decoder->run, XR_TYPED) ? result->arena : NULL;
 	if (step.is_last)
 		XR_TRY(xr_decode_last_line(decoder->log, &sink));
 	else

@@ -3,6 +3,7 @@
 struct addition {
 	struct xr_list *list;
 	const char *text;
+	struct xr_bytes bytes;
 	struct xr_arena *arena;
 };
 
@@ -51,6 +52,22 @@ static enum xr_code add_file(void *context, struct xr_error *err)
 enum xr_code xr_list_read(struct xr_list *list, const char *path, struct xr_error *err)
 {
 	return xr_guard(add_file, &(struct addition){ .list = list, .text = path }, err);
+}
+
+static enum xr_code add_bytes(void *context, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	struct addition *addition = context;
+	struct xr_file file;
+
+	XR_TRY(xr_file_copy(scratch, addition->bytes, addition->text, &file, err));
+	return xr_list_add_file(addition->list, scratch, &file, err);
+}
+
+enum xr_code xr_list_read_memory(struct xr_list *list, const void *bytes, size_t size, const char *name,
+				 struct xr_error *err)
+{
+	return xr_guard(add_bytes, &(struct addition){ .list = list, .text = name, .bytes = { bytes, size } }, err);
 }
 
 void xr_list_free(struct xr_list *list)

@@ -32,10 +32,10 @@ static enum xr_code run_funcs(struct xr_run *run, const void *input, struct xr_r
 	XR_TRY(xr_choose_style(run, "funcs", &style));
 	XR_TRY(xr_query_funcs(run, &funcs));
 	warn_of_missing_parameter(run);
-	if (style == XR_AS_TEXT)
-		xr_write_funcs_text(&funcs, &result->text);
-	else if (style == XR_AS_JSON)
+	if (style == XR_AS_JSON)
 		xr_write_funcs_json(&funcs, all_messages(run), &result->text);
+	else
+		xr_write_funcs_text(&funcs, &result->text);
 	result->status = funcs.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
 }
@@ -58,6 +58,7 @@ static enum xr_code run_events(struct xr_run *run, const void *input, struct xr_
 		xr_write_events_text(&events, &result->text);
 	else if (style == XR_AS_JSON)
 		xr_write_events_json(&events, all_messages(run), &result->text);
+	xr_keep_events(&result->typed, &events);
 	result->status = events.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
 }
@@ -76,10 +77,10 @@ static enum xr_code run_lines(struct xr_run *run, const void *range, struct xr_r
 	XR_TRY(xr_choose_style(run, "lines", &style));
 	XR_TRY(xr_query_lines(run, range, &lines));
 	warn_of_missing_parameter(run);
-	if (style == XR_AS_TEXT)
-		xr_write_lines_text(&lines, &result->text);
-	else if (style == XR_AS_JSON)
+	if (style == XR_AS_JSON)
 		xr_write_lines_json(&lines, all_messages(run), &result->text);
+	else
+		xr_write_lines_text(&lines, &result->text);
 	result->status = lines.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
 }
@@ -97,10 +98,10 @@ static enum xr_code run_vars(struct xr_run *run, const void *point, struct xr_re
 
 	XR_TRY(xr_choose_style(run, "vars", &style));
 	XR_TRY(xr_query_vars(run, point, &vars));
-	if (style == XR_AS_TEXT)
-		xr_write_vars_text(&vars, xr_run_has(run, XR_RANGES), &result->text);
-	else if (style == XR_AS_JSON)
+	if (style == XR_AS_JSON)
 		xr_write_vars_json(&vars, all_messages(run), &result->text);
+	else
+		xr_write_vars_text(&vars, xr_run_has(run, XR_RANGES), &result->text);
 	result->status = vars.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
 }
@@ -122,6 +123,7 @@ static enum xr_code run_where(struct xr_run *run, const void *places, struct xr_
 		xr_write_where_text(&where, &result->text);
 	else if (style == XR_AS_JSON)
 		xr_write_where_json(&where, all_messages(run), &result->text);
+	xr_keep_places(&result->typed, &where);
 	result->status = where.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
 }
@@ -132,26 +134,54 @@ enum xr_code xr_where(struct xr_target *target, const char *const *places, const
 	return xr_run_command(run_where, places, target, opts, out, err);
 }
 
-static enum xr_code run_lint(struct xr_run *run, const void *definitions_path, struct xr_result *result)
+static enum xr_code lint_file(struct xr_run *run, const struct xr_file *file, struct xr_result *result)
 {
 	struct xr_lint_result lint;
 	enum xr_style style;
 
 	XR_TRY(xr_choose_style(run, "lint", &style));
-	XR_TRY(xr_query_lint(run, definitions_path, &lint));
+	XR_TRY(xr_query_lint(run, file, &lint));
 	if (style == XR_AS_TEXT)
 		xr_write_lint_text(&lint, xr_run_has(run, XR_TERMINAL), &result->text);
 	else if (style == XR_AS_JSON)
 		xr_write_lint_json(&lint, all_messages(run), &result->text);
-	xr_result_add_inputs(result, &lint.inputs);
+	xr_keep_lints(&result->typed, &lint);
 	result->status = lint.failed ? XR_FAILED : XR_PASSED;
 	return XR_OK;
+}
+
+static enum xr_code run_lint(struct xr_run *run, const void *path, struct xr_result *result)
+{
+	struct xr_file file;
+
+	if (!path)
+		return xr_fail(run->err, XR_E_USAGE, NULL, "lint needs a file of definitions");
+	XR_TRY(xr_file_load(run->arena, path, &file, run->err));
+	if (file.path)
+		XR_PUSH(result->arena, &result->inputs, xr_strdup(result->arena, file.path));
+	return lint_file(run, &file, result);
 }
 
 enum xr_code xr_lint(struct xr_target *target, const char *definitions_path, const struct xr_opts *opts,
 		     struct xr_result **out, struct xr_error *err)
 {
 	return xr_run_command(run_lint, definitions_path, target, opts, out, err);
+}
+
+static enum xr_code run_lint_memory(struct xr_run *run, const void *input, struct xr_result *result)
+{
+	const struct xr_file *given = input;
+	struct xr_file file;
+
+	XR_TRY(xr_file_copy(run->arena, given->bytes, given->name, &file, run->err));
+	return lint_file(run, &file, result);
+}
+
+enum xr_code xr_lint_memory(struct xr_target *target, const void *bytes, size_t size, const char *name,
+			    const struct xr_opts *opts, struct xr_result **out, struct xr_error *err)
+{
+	return xr_run_command(run_lint_memory, &(struct xr_file){ .name = name, .bytes = { bytes, size } }, target,
+			      opts, out, err);
 }
 
 static enum xr_code run_info(struct xr_run *run, const void *input, struct xr_result *result)

@@ -1,14 +1,17 @@
 #include "api/command.h"
 #include "deploy/output.h"
 
+static const struct xr_output_format typed_alone = { .kinds = XR_ALL_KINDS, .carries_filters = true };
+
 static enum xr_code resolve(struct xr_run *run, const void *input, struct xr_result *result)
 {
 	const struct xr_list *list = input;
-	const struct xr_output_format *format;
+	const struct xr_output_format *format = &typed_alone;
 	xr_outcomes outcomes;
 
 	XR_TRY(xr_list_require_specs(list, run->messages, run->err));
-	XR_TRY(xr_choose_format(run, &format));
+	if (!xr_is_typed_alone(run->opts) || run->opts->instance) /* only some formats hold one */
+		XR_TRY(xr_choose_format(run, &format));
 	XR_TRY(xr_resolve_list(run, list, &outcomes));
 	xr_explain_outcomes(run, &outcomes);
 	if (!outcomes.count)
@@ -16,7 +19,9 @@ static enum xr_code resolve(struct xr_run *run, const void *input, struct xr_res
 
 	struct xr_cargo cargo = xr_load_cargo(run, format, &outcomes);
 
-	format->write(run, &cargo, &result->text);
+	if (format->write)
+		format->write(run, &cargo, &result->text);
+	xr_keep_definitions(&result->typed, run, &cargo);
 	XR_EACH (outcome, &outcomes)
 		if (outcome->failed)
 			result->status = XR_FAILED;

@@ -87,6 +87,14 @@ enum xr_code xr_file_load(struct xr_arena *arena, const char *path, struct xr_fi
 	return xr_decompress(arena, out->name, out->bytes, 1, &out->bytes, err);
 }
 
+enum xr_code xr_file_copy(struct xr_arena *arena, struct xr_bytes bytes, const char *name, struct xr_file *out,
+			  struct xr_error *err)
+{
+	*out = (struct xr_file){ .name = name ? xr_strdup(arena, name) : "(memory)" };
+	bytes.data = xr_memdup(arena, bytes.data, bytes.size);
+	return xr_decompress(arena, out->name, bytes, 1, &out->bytes, err);
+}
+
 void xr_file_peek(const struct xr_file *file, struct xr_bytes part, uint8_t *out)
 {
 	const struct xr_mapping *mapping = file->mapping;

@@ -14,5 +14,8 @@ struct xr_file {
 enum xr_code xr_file_load(struct xr_arena *arena, const char *path, struct xr_file *out, struct xr_error *err);
 /* The same, but as it is on disk. */
 enum xr_code xr_file_map(struct xr_arena *arena, const char *path, struct xr_file *out, struct xr_error *err);
+/* As xr_file_load, from a caller's memory. `name` may be NULL. */
+enum xr_code xr_file_copy(struct xr_arena *arena, struct xr_bytes bytes, const char *name, struct xr_file *out,
+			  struct xr_error *err);
 /* Copies a few of the file's bytes. Reading them in place would map all the pages around them, which costs far more. */
 void xr_file_peek(const struct xr_file *file, struct xr_bytes part, uint8_t *out);

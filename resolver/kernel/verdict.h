@@ -4,13 +4,6 @@
 #include "kernel/reason.h"
 #include "target/target.h"
 
-enum xr_judgement { /* from best to worst */
-	XR_ACCEPT,
-	XR_UNKNOWN, /* the files lack the evidence, or the processor decides */
-	XR_UNSAFE,  /* the kernel takes it, but it is harmful or never fires */
-	XR_REJECT,
-};
-
 struct xr_verdict {
 	enum xr_judgement judgement;
 	enum xr_reason reason;

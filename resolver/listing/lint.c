@@ -23,7 +23,7 @@ void xr_write_lint_text(const struct xr_lint_result *lint, bool with_carets, str
 		xr_text_format(out, "%u %s %s", line->number, xr_judgement_word(verdict->judgement),
 			       verdict->reason ? xr_reason_word(verdict->reason) : "-");
 		if (verdict->column)
-			xr_text_format(out, " column %zu:", line->indent + verdict->column);
+			xr_text_format(out, " column %zu:", xr_column_in_file(line));
 		if (verdict->text)
 			xr_text_format(out, " %s", xr_escaped(scratch, verdict->text));
 		xr_text_add(out, "\n");
@@ -44,7 +44,7 @@ static void fill_line(struct xr_arena *arena, const void *item, json_t *object)
 	xr_json_set(object, "reason", xr_json_text(arena, xr_reason_word(verdict->reason)));
 	xr_json_set(object, "detail", xr_json_text(arena, verdict->text));
 	xr_json_set(object, "column",
-		    verdict->column ? json_integer((json_int_t)(line->indent + verdict->column)) : json_null());
+		    verdict->column ? json_integer((json_int_t)xr_column_in_file(line)) : json_null());
 }
 
 void xr_write_lint_json(const struct xr_lint_result *lint, const struct xr_messages *messages, struct xr_text *out)

@@ -4,20 +4,14 @@
 #include "probe/resolve.h"
 #include "tracefs/sequence.h"
 
-enum xr_code xr_query_lint(struct xr_run *run, const char *path, struct xr_lint_result *out)
+enum xr_code xr_query_lint(struct xr_run *run, const struct xr_file *file, struct xr_lint_result *out)
 {
 	struct xr_sequence *sequence = xr_sequence_new(run->arena, run->target);
-	struct xr_file file;
 	struct xr_line line;
 
 	*out = (struct xr_lint_result){ 0 };
-	if (!path)
-		return xr_fail(run->err, XR_E_USAGE, NULL, "lint needs a file of definitions");
-	XR_TRY(xr_file_load(run->arena, path, &file, run->err));
-	XR_TRY(xr_require_text(file.bytes, file.name, "a file of definitions", run->err));
-	if (file.path)
-		XR_PUSH(run->arena, &out->inputs, file.path);
-	for (struct xr_lines lines = xr_lines_of(file.bytes); xr_next_line(&lines, &line);) {
+	XR_TRY(xr_require_text(file->bytes, file->name, "a file of definitions", run->err));
+	for (struct xr_lines lines = xr_lines_of(file->bytes); xr_next_line(&lines, &line);) {
 		const char *text = xr_strndup(run->arena, line.text, line.length);
 		struct xr_verdict verdict;
 
@@ -33,6 +27,6 @@ enum xr_code xr_query_lint(struct xr_run *run, const char *path, struct xr_lint_
 	if (out->lines.count)
 		xr_explain_release(run);
 	else
-		xr_say(run->messages, XR_WARNING, "%s holds no definitions", file.name);
+		xr_say(run->messages, XR_WARNING, "%s holds no definitions", file->name);
 	return XR_OK;
 }

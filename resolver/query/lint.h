@@ -14,8 +14,13 @@ struct xr_linted_line {
 
 struct xr_lint_result {
 	XR_VEC(struct xr_linted_line) lines;
-	xr_strings inputs;
 	bool failed;
 };
 
-enum xr_code xr_query_lint(struct xr_run *run, const char *path, struct xr_lint_result *out);
+enum xr_code xr_query_lint(struct xr_run *run, const struct xr_file *file, struct xr_lint_result *out);
+
+/* Of the fault; 0 if there is none. */
+static inline size_t xr_column_in_file(const struct xr_linted_line *line)
+{
+	return line->verdict.column ? line->indent + line->verdict.column : 0;
+}

@@ -39,6 +39,9 @@ enum xr_code xr_list_has_room(const struct xr_list *list, size_t more, const cha
 enum xr_code xr_list_append(struct xr_list *list, struct xr_entry entry, struct xr_error *err);
 /* In any of the formats of list_format.h. */
 enum xr_code xr_list_add_text(struct xr_list *list, struct xr_bytes bytes, const char *name, struct xr_error *err);
+/* A list or another tracer's file. The list may take over all that `arena`, which holds the file, has. */
+enum xr_code xr_list_add_file(struct xr_list *list, struct xr_arena *arena, const struct xr_file *file,
+			      struct xr_error *err);
 /* A list, another tracer's file, or a folder of those. */
 enum xr_code xr_list_add_path(struct xr_list *list, const char *path, struct xr_error *err);
 /* For commands that make probes: refuses another tracer's file, and says what they leave out. */

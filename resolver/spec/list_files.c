@@ -35,6 +35,19 @@ static enum xr_code add_tracer(struct xr_list *list, const struct xr_tracer_form
 	return XR_OK;
 }
 
+enum xr_code xr_list_add_file(struct xr_list *list, struct xr_arena *arena, const struct xr_file *file,
+			      struct xr_error *err)
+{
+	const struct xr_tracer_format *format = tracer_of(file->bytes);
+
+	if (file->path)
+		XR_PUSH(list->arena, &list->inputs, xr_strdup(list->arena, file->path));
+	if (!format)
+		return xr_list_add_text(list, file->bytes, file->name, err);
+	xr_arena_inherit(list->arena, arena);
+	return add_tracer(list, format, file, err);
+}
+
 /* Any prose parses as specs, so in a folder a list must also be named like one, and hold no sentence. */
 static bool seems_plain_list(const struct xr_file *file)
 {
@@ -59,16 +72,9 @@ static enum xr_code add_file(struct xr_list *list, const char *path, bool *is_ta
 	struct xr_file file;
 
 	XR_TRY((is_taken ? xr_file_map : xr_file_load)(scratch, path, &file, err));
-	const struct xr_tracer_format *format = tracer_of(file.bytes);
-
-	if (is_taken && !(*is_taken = format || seems_plain_list(&file)))
+	if (is_taken && !(*is_taken = tracer_of(file.bytes) || seems_plain_list(&file)))
 		return XR_OK;
-	if (file.path)
-		XR_PUSH(list->arena, &list->inputs, xr_strdup(list->arena, file.path));
-	if (!format)
-		return xr_list_add_text(list, file.bytes, file.name, err);
-	xr_arena_inherit(list->arena, scratch);
-	return add_tracer(list, format, &file, err);
+	return xr_list_add_file(list, scratch, &file, err);
 }
 
 static bool is_visible(const char *name, unsigned depth)

@@ -3,17 +3,8 @@
 
 #include "kernel/features.h"
 
-/* Each has a row in kinds.c. */
-enum xr_event_kind {
-	XR_EVENT_KPROBE,
-	XR_EVENT_UPROBE,
-	XR_EVENT_FPROBE,
-	XR_EVENT_TRACEPOINT,
-	XR_EVENT_EPROBE,
-	XR_EVENT_STATIC, /* the kernel's own, which is only enabled: it has no line, and is written as set_event takes
-			    it */
-	XR_EVENT_KIND_COUNT,
-};
+/* Each kind of xresolve.h has a row in kinds.c. */
+#define XR_EVENT_KIND_COUNT (XR_EVENT_STATIC + 1)
 
 struct xr_place {
 	enum xr_event_kind kind;

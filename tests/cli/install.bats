@@ -19,8 +19,8 @@ library_flags() {
 }
 
 runs_example() {
-    run -0 run_built ./example "$FIXTURES/ppc64/vmlinux" do_fork
-    output_is "p:example/do_fork .do_fork+0"
+    run -0 run_built ./example "$FIXTURES/ppc64/vmlinux" 'vfs_read count'
+    output_is "vfs_read at .vfs_read+0, for kprobe_events" "  %gpr5: unsigned long"
 }
 
 @test "the example links against the shared library" {
@@ -34,6 +34,13 @@ runs_example() {
     library_flags --static
     build_example "${flags[@]/#-lxresolve/-l:libxresolve.a}"
     runs_example
+}
+
+@test "the header serves C++, and each command's schema is installed" {
+    x86_64-linux-gnu-g++ -Wall -Wextra -pedantic -Werror -fsyntax-only -x c++ "$STAGE/include/xresolve.h"
+    for name in definitions check lint funcs events lines vars where decode info; do
+        cmp "$ROOT/docs/$name.schema.json" "$STAGE/share/doc/xresolve/$name.schema.json"
+    done
 }
 
 @test "docs/library.md shows the example as it is" {

@@ -116,7 +116,7 @@ GCC=$FIXTURES/source/gcc-5/vmlinux
     json 0 vmlinux tracepoint:sched:sched_nap
     json 0 vmlinux 'tracepoint:sched:sched_nap n=prio'
     query_is .target.events_file dynamic_events
-    json 1 "$K/vmlinux" 'vfs_read count file->f_flags if count > 1' vfs_rad 'vfs_read file->f_flag' 'a b=' 'vfs_write%return'
+    json 1 "$K/vmlinux" 'vfs_read count file->f_flags if count > 1' vfs_rad 'vfs_read file->f_flag' 'vfs_read:x:y' 'vfs_write%return'
     json 1 check -f "$ROOT/tests/cli/data/drift.txt" --baseline "$FIXTURES"/check/{old,new}/vmlinux
     json 2 check -D vfs_read "$K/vmlinux" /dev/null
     echo 'vfs_read file' >list

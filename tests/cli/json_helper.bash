@@ -18,7 +18,7 @@ query_is() {
 }
 
 build_kernel_with_event() {
-    x86_64-linux-gnu-gcc -g -nostdlib -static -e _stext "$ROOT/tests/cli/data/one_event.c" -o vmlinux
+    x86_64-linux-gnu-gcc -g -nostdlib -static -e _stext "$ROOT/fixtures/events/one_event.c" -o vmlinux
 }
 
 # NAME OFFSET SIZE for each member of that kernel's record.

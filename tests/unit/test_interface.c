@@ -21,6 +21,9 @@ static void test_flags_keep_their_released_values(void **state)
 		{ "XR_TERMINAL", XR_TERMINAL, 32 },
 		{ "XR_COLOR", XR_COLOR, 64 },
 		{ "XR_FIELDS", XR_FIELDS, 128 },
+		{ "XR_ONLY_NEW", XR_ONLY_NEW, 256 },
+		{ "XR_BY_SYMBOL", XR_BY_SYMBOL, 512 },
+		{ "XR_TYPED", XR_TYPED, 1024 },
 	};
 
 	(void)state;
