@@ -6,20 +6,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Under AddressSanitizer every allocation gets a block of its own, so that overruns show. */
-#if defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define SHARED_BLOCK_SIZE 0
-#endif
-#elif defined(__SANITIZE_ADDRESS__)
-#define SHARED_BLOCK_SIZE 0
-#endif
-#ifndef SHARED_BLOCK_SIZE
-#define SHARED_BLOCK_SIZE 16384
-#endif
-
 enum {
-	HUGE_PAGE = 2 << 20
+	/* Under the sanitizer every allocation gets a block of its own, so that overruns show. */
+	SHARED_BLOCK_SIZE = XR_IS_SANITIZED ? 0 : 16384,
+	HUGE_PAGE = 2 << 20,
 };
 
 struct block {

@@ -10,6 +10,15 @@
 #define XR_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define XR_SCOPED(drop) __attribute__((cleanup(drop)))
 
+/* Whether AddressSanitizer is built in. */
+#if defined(__SANITIZE_ADDRESS__)
+#define XR_IS_SANITIZED 1
+#elif defined(__has_feature)
+#define XR_IS_SANITIZED __has_feature(address_sanitizer)
+#else
+#define XR_IS_SANITIZED 0
+#endif
+
 /* One thread uses an arena at a time. */
 struct xr_arena;
 

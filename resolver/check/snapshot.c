@@ -96,6 +96,7 @@ static enum xr_code add_functions(struct camera *camera, const struct xr_resolut
 	struct xr_map known = { 0 };
 
 	XR_EACH (site, &resolution->sites) {
+		xr_dwarf_turn_to(camera->run->target, site->object);
 		const char *name = site->function ? site->function : site->symbol ? site->symbol->name : NULL;
 
 		if (!name)

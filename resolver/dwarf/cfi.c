@@ -350,9 +350,8 @@ xr_cfa_rows xr_cfa_rows_at(struct xr_arena *arena, struct xr_object *object, str
 	struct frame_table *table = &frames_of(object)->debug;
 
 	if (!table->arch.abi)
-		*table = (struct frame_table){ .arch = object->arch,
-					       .bytes = xr_dwarf_section(dwarf, ".debug_frame"),
-					       .bias = xr_dwarf_bias(dwarf) };
+		*table = (struct frame_table){ .arch = object->arch, .bias = xr_dwarf_bias(dwarf) };
+	table->bytes = xr_dwarf_section(dwarf, ".debug_frame");
 	xr_cfa_rows rows = rows_at(arena, object, table, address);
 
 	return rows.count ? rows : xr_eh_rows_at(arena, object, address);

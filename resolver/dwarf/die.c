@@ -435,9 +435,15 @@ bool xr_next_top_die(struct xr_die_walk *walk, unsigned tag, struct xr_die *out)
 
 /* ---- Units ---- */
 
+void xr_die_reader_forget(struct xr_die_reader *reader)
+{
+	xr_arena_free(reader->cache);
+	*reader = (struct xr_die_reader){ 0 };
+}
+
 static void release_reader(void *reader)
 {
-	xr_arena_free(((struct xr_die_reader *)reader)->cache);
+	xr_die_reader_forget(reader);
 }
 
 struct xr_die_reader *xr_die_reader_new(struct xr_arena *arena)
@@ -494,6 +500,7 @@ static const struct xr_unit_view *view_with(struct xr_die_reader *reader, const 
 	uintptr_t key = (uintptr_t)unit;
 	struct xr_unit_view *view = xr_map_find(&reader->views, &key, sizeof(key));
 
+	xr_restore_unit(unit);
 	if (view)
 		return view;
 	view = XR_NEW(reader->cache, struct xr_unit_view, 1);
@@ -516,10 +523,8 @@ enum xr_code xr_view_unit(struct xr_die_reader *reader, const struct xr_unit *un
 	uintptr_t key = (uintptr_t)unit;
 	bool is_full = reader->tables.count >= MAX_REMEMBERED_TABLES || reader->views.count >= MAX_REMEMBERED_UNITS;
 
-	if (is_full && !xr_map_find(&reader->views, &key, sizeof(key))) {
-		xr_arena_free(reader->cache);
-		*reader = (struct xr_die_reader){ 0 };
-	}
+	if (is_full && !xr_map_find(&reader->views, &key, sizeof(key)))
+		xr_die_reader_forget(reader);
 	if (!reader->cache)
 		reader->cache = xr_arena_new();
 	*out = view_of(reader, unit);

@@ -79,6 +79,8 @@ static inline const struct xr_dwarf_file *xr_unit_linked_file(const struct xr_un
 
 /* Remembers the abbreviations of the last few units. Each thread needs its own. */
 struct xr_die_reader *xr_die_reader_new(struct xr_arena *arena);
+/* Ends the life of every view. */
+void xr_die_reader_forget(struct xr_die_reader *reader);
 /* Starts work on a unit, which may end the life of every earlier view. */
 enum xr_code xr_view_unit(struct xr_die_reader *reader, const struct xr_unit *unit, const struct xr_unit_view **out,
 			  struct xr_error *err);

@@ -48,6 +48,7 @@ static enum xr_code open_dwarf(struct xr_target *target, struct xr_object *objec
 	dwarf->arena = object->arena;
 	dwarf->jobs = target->opts.jobs;
 	dwarf->is_kernel = object->kind != XR_OBJECT_USER;
+	dwarf->names = xr_name_index_of(object);
 	dwarf->reader = xr_die_reader_new(dwarf->arena);
 	if (!dwarf->is_kernel && object->elf)
 		dwarf->bias = xr_prelink_bias(object->elf, object->debug);
@@ -81,6 +82,9 @@ enum xr_code xr_dwarf_of(struct xr_target *target, struct xr_object *object, str
 
 Dwarf *xr_dwarf_handle(const struct xr_dwarf *dwarf)
 {
+	XR_EACH (unit, &dwarf->file->units)
+		xr_restore_unit(unit);
+	xr_restore_tables(dwarf->file, true);
 	return dwarf->file->handle;
 }
 
@@ -143,6 +147,10 @@ enum xr_code xr_for_units(struct xr_dwarf *dwarf, const xr_units *units, xr_unit
 	}
 	size_t count = batches.ends.count > 1 ? XR_MIN(xr_worker_count(dwarf->jobs), batches.ends.count) : 1;
 
+	for (size_t i = 0; count > 1 && dwarf->file->drafts && i < units->count; i++)
+		xr_restore_unit(units->items[i]);
+	if (count > 1)
+		xr_restore_tables(dwarf->file, false);
 	batches.workers = XR_NEW(scratch, struct xr_unit_worker, count);
 	for (size_t i = 0; i < count; i++)
 		batches.workers[i] = (struct xr_unit_worker){ i ? xr_arena_child(dwarf->arena) : dwarf->arena,
@@ -271,6 +279,8 @@ bool xr_dwarf_die(struct xr_dwarf *dwarf, struct xr_die_place place, Dwarf_Die *
 
 	if (!handle)
 		return false;
+	xr_restore_unit(place.unit);
+	xr_restore_tables(place.unit->file, true);
 	if (place.unit->skeleton)
 		*xr_map_slot(dwarf->arena, &dwarf->split_units, &key, sizeof(key)) = (void *)place.unit;
 	return xr_dw_worked(dwarf_offdie(handle, place.offset, out) != NULL);

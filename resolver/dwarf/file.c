@@ -50,6 +50,7 @@ struct copy {
 	struct xr_bytes stored;
 	uint8_t *contents;
 	size_t size;
+	bool is_draft; /* so it has the contents already */
 };
 
 struct copies {
@@ -83,7 +84,7 @@ static enum xr_code plan_copy(const struct xr_elf *elf, const struct xr_section 
 			      struct xr_error *err)
 {
 	struct xr_reader header = { section->bytes, elf->arch.big_endian, false, 0 };
-	size_t word = gelf_getclass(elf->handle) == ELFCLASS64 ? 8 : 4;
+	size_t word = xr_elf_word_size(elf);
 	uint64_t size = section->bytes.size;
 
 	*out = (struct copy){ .section = section };
@@ -127,7 +128,8 @@ static bool fill(const struct copy *copy)
 		return inflate_zlib(copy);
 	if (copy->compression == COMPRESS_ZSTD)
 		return ZSTD_decompress(copy->contents, copy->size, copy->stored.data, copy->stored.size) == copy->size;
-	memcpy(copy->contents, copy->stored.data, copy->size);
+	if (!copy->is_draft)
+		memcpy(copy->contents, copy->stored.data, copy->size);
 	return true;
 }
 
@@ -186,7 +188,10 @@ static enum xr_code load_sections(struct xr_arena *arena, struct xr_dwarf_file *
 		file->sections[i] = section->bytes;
 		if (!copy.compression && !xr_needs_relocating(file->elf, section) && has_nul_behind(file->elf, section))
 			continue;
-		copy.contents = xr_alloc(arena, copy.size + 1, 1);
+		copy.contents = copy.compression ? NULL : xr_add_draft(arena, file, i, section);
+		copy.is_draft = copy.contents;
+		if (!copy.is_draft)
+			copy.contents = xr_alloc(arena, copy.size + 1, 1);
 		file->sections[i] = (struct xr_bytes){ copy.contents, copy.size };
 		XR_PUSH(arena, &copies.list, copy);
 	}
@@ -199,7 +204,7 @@ struct xr_bytes xr_dwarf_file_section(const struct xr_dwarf_file *file, const ch
 {
 	for (size_t i = 0; i < XR_DEBUG_SECTION_COUNT; i++)
 		if (xr_equal(xr_debug_section_names[i], name))
-			return file->sections[i];
+			return xr_section_reader(file, i, 0).bytes;
 	return (struct xr_bytes){ 0 };
 }
 

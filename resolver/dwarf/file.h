@@ -44,6 +44,7 @@ struct xr_dwarf_file {
 	struct xr_bytes sections[XR_DEBUG_SECTION_COUNT];
 	XR_VEC(struct xr_unit) units;
 	const struct xr_dwarf_file *common; /* what dwz moved out of it, or NULL */
+	struct xr_drafts *drafts;	    /* or NULL */
 	Dwarf *handle;			    /* see xr_dwarf_file_begin */
 };
 
@@ -60,9 +61,27 @@ enum xr_code xr_unrelocated_section(struct xr_arena *arena, const struct xr_elf 
 /* The unit that holds this offset in .debug_info, or NULL. */
 const struct xr_unit *xr_unit_holding(const struct xr_dwarf_file *file, uint64_t offset);
 
+/* ---- drafts.c ---- */
+
+/* Room in which to relocate a module's section, with its contents; NULL if it must be copied instead. */
+uint8_t *xr_add_draft(struct xr_arena *arena, struct xr_dwarf_file *file, enum xr_debug_section which,
+		      const struct xr_section *section);
+/* Gives their memory back. Names stay valid, but all else must be restored before it is read again. */
+void xr_discard_drafts(struct xr_arena *arena, struct xr_dwarf_file *file);
+/* At most what that would give back. */
+size_t xr_drafts_size(const struct xr_dwarf_file *file);
+/* These do nothing to what is in place, and only then may threads call them at once. */
+void xr_restore_section(const struct xr_dwarf_file *file, enum xr_debug_section which);
+void xr_restore_unit(const struct xr_unit *unit);
+/* All but .debug_info. */
+void xr_restore_tables(const struct xr_dwarf_file *file, bool for_libdw);
+
+/* A unit of .debug_info is restored by xr_view_unit. */
 static inline struct xr_reader xr_section_reader(const struct xr_dwarf_file *file, enum xr_debug_section section,
 						 uint64_t position)
 {
+	if (section != XR_DEBUG_INFO && file->drafts)
+		xr_restore_section(file, section);
 	return (struct xr_reader){ file->sections[section], file->big_endian, false, position };
 }
 

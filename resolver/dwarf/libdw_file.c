@@ -54,8 +54,7 @@ static void put_section_header(struct image *image, size_t name, uint32_t type, 
 
 static struct image make_image(struct xr_arena *arena, const struct xr_dwarf_file *file)
 {
-	struct image image = { xr_alloc(arena, IMAGE_SIZE, 1), 0,
-			       gelf_getclass(file->elf->handle) == ELFCLASS64 ? 8 : 4, file->big_endian };
+	struct image image = { xr_alloc(arena, IMAGE_SIZE, 1), 0, xr_elf_word_size(file->elf), file->big_endian };
 	size_t names_size = 1;
 
 	put_file_header(&image, file->elf, XR_DEBUG_SECTION_COUNT + 2);

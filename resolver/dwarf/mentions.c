@@ -149,7 +149,7 @@ static bool holds_needle(struct xr_bytes table, enum xr_debug_section section, c
 static void mark_users(struct xr_mentions *mentions, table_users *users, enum xr_debug_section section,
 		       const xr_needles *needles)
 {
-	struct xr_bytes bytes = mentions->file->sections[section];
+	struct xr_bytes bytes = xr_section_reader(mentions->file, section, 0).bytes;
 
 	XR_SORT(users, compare_users);
 	for (size_t first = 0, next = 0; first < users->count; first = next) {
@@ -239,6 +239,7 @@ bool xr_unit_may_mention(const struct xr_mentions *mentions, const struct xr_uni
 
 	if (mentions->everywhere || unit->file != file || mentions->by_unit[unit - file->units.items])
 		return true;
+	xr_restore_unit(unit);
 	return xr_bytes_may_mention(mentions,
 				    xr_slice(file->sections[XR_DEBUG_INFO], unit->root, unit->end - unit->root));
 }

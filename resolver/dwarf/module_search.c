@@ -4,6 +4,7 @@
 #include "dwarf/screen.h"
 #include "dwarf/search.h"
 #include "dwarf/source.h"
+#include "dwarf/state.h"
 #include "dwarf/statements.h"
 #include "target/module_sift.h"
 
@@ -92,7 +93,7 @@ static enum xr_code examine(void *context, struct xr_sifted *turn, struct xr_obj
 		return XR_OK;
 	XR_EACH (sought, candidates)
 		if (!(*sought)->is_file)
-			xr_dwarf_expect_function(dwarf, (*sought)->text);
+			xr_dwarf_expect_function(module, (*sought)->text);
 	XR_EACH (sought, candidates) {
 		xr_scopes copies = { 0 };
 		bool has_code = false;
@@ -103,6 +104,8 @@ static enum xr_code examine(void *context, struct xr_sifted *turn, struct xr_obj
 			XR_PUSH(turn->results, found, *sought);
 	}
 	turn->passes = found->count;
+	if (turn->passes)
+		xr_dwarf_put_down(dwarf);
 	return XR_OK;
 }
 

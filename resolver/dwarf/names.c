@@ -28,24 +28,29 @@ struct pass {
 	xr_scopes *found; /* for each unit */
 };
 
-static struct query *query_for(struct xr_dwarf *dwarf, const char *pattern)
+struct xr_name_index *xr_name_index_of(struct xr_object *object)
 {
-	if (!dwarf->names)
-		dwarf->names = XR_NEW(dwarf->arena, struct xr_name_index, 1);
-	struct query *query = xr_map_get(&dwarf->names->queries, pattern);
+	if (!object->function_names)
+		object->function_names = XR_NEW(object->arena, struct xr_name_index, 1);
+	return object->function_names;
+}
+
+static struct query *query_for(struct xr_arena *arena, struct xr_name_index *index, const char *pattern)
+{
+	struct query *query = xr_map_get(&index->queries, pattern);
 
 	if (!query) {
-		query = XR_NEW(dwarf->arena, struct query, 1);
-		query->pattern = xr_strdup(dwarf->arena, pattern);
-		XR_PUSH(dwarf->arena, &dwarf->names->pending, query);
-		xr_map_put(dwarf->arena, &dwarf->names->queries, pattern, query);
+		query = XR_NEW(arena, struct query, 1);
+		query->pattern = xr_strdup(arena, pattern);
+		XR_PUSH(arena, &index->pending, query);
+		xr_map_put(arena, &index->queries, pattern, query);
 	}
 	return query;
 }
 
-void xr_dwarf_expect_function(struct xr_dwarf *dwarf, const char *pattern)
+void xr_dwarf_expect_function(struct xr_object *object, const char *pattern)
 {
-	query_for(dwarf, pattern);
+	query_for(object->arena, xr_name_index_of(object), pattern);
 }
 
 static void add_glob(struct xr_arena *arena, struct query_set *set, struct query *query)
@@ -141,7 +146,7 @@ static enum xr_code answer_pending(struct xr_dwarf *dwarf, struct xr_error *err)
 
 enum xr_code xr_dwarf_find_functions(struct xr_dwarf *dwarf, const char *pattern, xr_scopes *out, struct xr_error *err)
 {
-	const struct query *query = query_for(dwarf, pattern);
+	const struct query *query = query_for(dwarf->arena, dwarf->names, pattern);
 
 	if (!query->is_answered)
 		XR_TRY(answer_pending(dwarf, err));

@@ -3,8 +3,8 @@
 
 #include "dwarf/scope.h"
 
-/* Announces a name or glob, so that the next search finds it too. */
-void xr_dwarf_expect_function(struct xr_dwarf *dwarf, const char *pattern);
+/* Announces a name or glob, so that the next search finds it too. The object's DWARF need not be open. */
+void xr_dwarf_expect_function(struct xr_object *object, const char *pattern);
 /*
  * Every function and inlined copy whose name matches, in the order of the DWARF. A plain name may be a linkage
  * name too. A copy that begins outside the function that holds it has no code, and is left out.

@@ -171,6 +171,7 @@ enum xr_code xr_load_split_units(struct xr_target *target, struct xr_dwarf *dwar
 		XR_TRY(xr_view_unit(reader, unit, &view, err));
 		const char *name = xr_die_string(view, &view->root, XR_AT_DWO_NAME);
 
+		dwarf->has_split_units |= name != NULL;
 		if (name)
 			XR_TRY(join(&splitting, i, view, name, err));
 	}

@@ -31,7 +31,7 @@ struct xr_dwarf {
 	xr_ranges code; /* the object's code sections, by address */
 	uint64_t bias;
 	size_t jobs;
-	bool is_kernel;
+	bool is_kernel, has_split_units;
 	xr_strings lacking; /* the .dwo files that were not found */
 
 	struct xr_die_reader *reader;
@@ -44,6 +44,9 @@ struct xr_dwarf {
 	uint64_t *line_offsets; /* where each unit's line table is thought to begin */
 	struct xr_map units_by_file;
 	const char *source_root;
+
+	struct xr_dwarf *next_in_hand; /* see in_hand.c */
+	size_t counted_size;	       /* 0 unless it is in hand */
 };
 
 struct xr_unit_cache *xr_unit_cache(struct xr_dwarf *dwarf, const struct xr_unit *unit);
@@ -72,6 +75,11 @@ typedef enum xr_code xr_unit_task(void *context, size_t index, const struct xr_u
 /* Runs the task for each index of `units`, on several threads if there is enough to do. */
 enum xr_code xr_for_units(struct xr_dwarf *dwarf, const xr_units *units, xr_unit_task *task, void *context,
 			  struct xr_error *err);
+
+/* names.c */
+struct xr_name_index *xr_name_index_of(struct xr_object *object);
+/* in_hand.c: gives back the memory that can be had again. */
+void xr_dwarf_put_down(struct xr_dwarf *dwarf);
 
 /* split.c: finds the .dwo file of each skeleton unit, before libdw is started. */
 enum xr_code xr_load_split_units(struct xr_target *target, struct xr_dwarf *dwarf, struct xr_error *err);

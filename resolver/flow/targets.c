@@ -28,6 +28,7 @@ static const struct xr_code_relocations *relocations_of(struct xr_object *object
 
 	if (object->code_relocations)
 		return object->code_relocations;
+	XR_SCRATCH(scratch);
 	struct xr_code_relocations *all = XR_NEW(object->arena, struct xr_code_relocations, 1);
 
 	all->symbols = xr_elf_symbols(elf, xr_elf_section_of_type(elf, SHT_SYMTAB));
@@ -38,10 +39,11 @@ static const struct xr_code_relocations *relocations_of(struct xr_object *object
 
 		for (size_t i = 0; code->flags & SHF_EXECINSTR && xr_relocation_at(elf, table, i, &row); i++)
 			if (row.symbol)
-				XR_PUSH(object->arena, &all->sorted,
+				XR_PUSH(scratch, &all->sorted,
 					{ code->address + row.position, row.addend, row.symbol, row.has_addend });
 	}
 	XR_SORT(&all->sorted, compare_relocations);
+	XR_KEEP(object->arena, &all->sorted);
 	return object->code_relocations = all;
 }
 

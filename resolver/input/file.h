@@ -19,3 +19,13 @@ enum xr_code xr_file_copy(struct xr_arena *arena, struct xr_bytes bytes, const c
 			  struct xr_error *err);
 /* Copies a few of the file's bytes. Reading them in place would map all the pages around them, which costs far more. */
 void xr_file_peek(const struct xr_file *file, struct xr_bytes part, uint8_t *out);
+
+/*
+ * A part of the file, mapped again: it costs memory only where it is written to, and only until it is discarded.
+ * NULL if these bytes are not on disk as they are.
+ */
+uint8_t *xr_draft_of(struct xr_arena *arena, const struct xr_file *file, struct xr_bytes part);
+/* For a part of a draft whose every page is about to be written to. */
+void xr_draft_prepare(struct xr_bytes part);
+/* The whole draft reads as the file again, at the same addresses. */
+void xr_draft_discard(struct xr_bytes draft);

@@ -216,6 +216,7 @@ static void find_build_id(struct xr_elf *elf)
 enum xr_code xr_elf_open(struct xr_arena *arena, const struct xr_file *file, struct xr_elf **out, struct xr_error *err)
 {
 	static pthread_once_t started = PTHREAD_ONCE_INIT;
+	XR_SCRATCH(scratch);
 	struct xr_elf *elf = XR_NEW(arena, struct xr_elf, 1);
 
 	pthread_once(&started, start_libelf);
@@ -227,10 +228,11 @@ enum xr_code xr_elf_open(struct xr_arena *arena, const struct xr_file *file, str
 		xr_out_of_memory();
 	if (!elf->handle)
 		return damaged(elf, "its header", err);
-	xr_arena_defer(arena, end_elf, elf->handle);
+	xr_arena_defer(scratch, end_elf, elf->handle);
 	XR_TRY(read_header(elf, err));
 	XR_TRY(read_sections(arena, elf, err));
 	XR_TRY(read_segments(arena, elf, err));
+	elf->handle = NULL;
 	XR_TRY(xr_elf_check_overlap(elf, err));
 	if (elf->type == ET_REL)
 		lay_out(elf);

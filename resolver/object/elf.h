@@ -26,7 +26,7 @@ struct xr_segment {
 
 struct xr_elf {
 	struct xr_file file;
-	Elf *handle;
+	Elf *handle; /* only while it is being opened, as libelf holds 300 bytes for each section */
 	struct xr_arch arch;
 	uint16_t type;
 	uint32_t flags;
@@ -35,6 +35,12 @@ struct xr_elf {
 	XR_VEC(struct xr_segment) segments;
 	struct xr_bytes build_id;
 };
+
+/* Of the file's own structures. */
+static inline size_t xr_elf_word_size(const struct xr_elf *elf)
+{
+	return elf->file.bytes.data[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+}
 
 bool xr_is_elf(struct xr_bytes bytes);
 /* Refuses a truncated file and an unknown architecture. */

@@ -35,6 +35,7 @@ struct xr_object {
 
 	/* Higher layers keep what they load on demand here. */
 	struct xr_dwarf *dwarf;
+	struct xr_name_index *function_names;
 	struct xr_btf *btf_types;
 	struct xr_frames *frames;
 	struct xr_code_relocations *code_relocations;

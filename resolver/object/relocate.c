@@ -289,6 +289,68 @@ enum xr_code xr_relocate_section(const struct xr_elf *elf, const struct xr_secti
 	return elf->type == ET_REL ? relocate(&window, err) : XR_OK;
 }
 
+const struct xr_section *xr_table_for_parts(const struct xr_elf *elf, const struct xr_section *section)
+{
+	const struct xr_section *found = NULL;
+
+	XR_EACH (table, &elf->sections)
+		if (may_apply_to(elf, table, section)) {
+			if (found || table->link >= elf->sections.count)
+				return NULL;
+			found = table;
+		}
+	if (!found)
+		return NULL;
+	const struct xr_elf_symbols symbols = xr_elf_symbols(elf, &elf->sections.items[found->link]);
+	const size_t word = elf->arch.abi->word_size, row_size = row_size_of(elf, found);
+	uint64_t last_position = 0, last_info = 0;
+
+	for (size_t at = 0; found->bytes.size - at >= row_size; at += row_size) {
+		const uint8_t *row = found->bytes.data + at;
+		uint64_t position = load_word(row, word, elf->arch.big_endian);
+		uint64_t info = load_word(row + word, word, elf->arch.big_endian);
+		struct xr_elf_symbol symbol;
+
+		if (position < last_position ||
+		    (info != last_info &&
+		     xr_elf_symbol(&symbols, read_record(row, elf->arch, false, 0).symbol, &symbol) &&
+		     symbol.section == section))
+			return NULL;
+		last_position = position;
+		last_info = info;
+	}
+	return found;
+}
+
+/* Where in the table the first record at or above `position` lies. */
+static size_t first_row_from(const struct xr_elf *elf, const struct xr_section *table, uint64_t position)
+{
+	size_t row_size = row_size_of(elf, table), low = 0;
+
+	for (size_t high = table->bytes.size / row_size; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (load_word(table->bytes.data + middle * row_size, elf->arch.abi->word_size, elf->arch.big_endian) <
+		    position)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low * row_size;
+}
+
+enum xr_code xr_relocate_part(const struct xr_elf *elf, const struct xr_section *table, uint8_t *contents, size_t size,
+			      struct xr_range part, struct xr_error *err)
+{
+	struct window window = { .elf = elf, .section = &elf->sections.items[table->info], .size = size };
+	size_t first = first_row_from(elf, table, part.start);
+	struct xr_section rows = *table;
+
+	window.data = contents;
+	rows.bytes = xr_slice(table->bytes, first, first_row_from(elf, table, part.end) - first);
+	return apply_table(&window, &rows, err);
+}
+
 enum xr_code xr_relocated_bytes(struct xr_arena *arena, const struct xr_elf *elf, uint64_t address, uint64_t size,
 				struct xr_bytes *out, struct xr_error *err)
 {

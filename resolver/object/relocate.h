@@ -1,6 +1,7 @@
 /* Applies relocations by the ABI's table: REL and RELA, to a copy of the bytes. */
 #pragma once
 
+#include "base/range.h"
 #include "object/elf.h"
 
 struct xr_relocation {
@@ -24,6 +25,11 @@ bool xr_needs_relocating(const struct xr_elf *elf, const struct xr_section *sect
  */
 enum xr_code xr_relocate_section(const struct xr_elf *elf, const struct xr_section *section, uint8_t *contents,
 				 size_t size, struct xr_error *err);
+/* The section's one table, if its records are in order and none refers to the section itself; else NULL. */
+const struct xr_section *xr_table_for_parts(const struct xr_elf *elf, const struct xr_section *section);
+/* As xr_relocate_section, but only the records of such a table that lie in `part`. */
+enum xr_code xr_relocate_part(const struct xr_elf *elf, const struct xr_section *table, uint8_t *contents, size_t size,
+			      struct xr_range part, struct xr_error *err);
 
 /*
  * The bytes at `address` as they would be once loaded at the link address: with a module's relocations,

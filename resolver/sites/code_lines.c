@@ -121,6 +121,7 @@ static enum xr_code add_file_lines(struct search *search, struct xr_object *obje
 	struct xr_copies none = { 0 };
 	xr_units units;
 
+	xr_dwarf_turn_to(search->run->target, object);
 	XR_TRY(xr_dwarf_of(search->run->target, object, &none.dwarf, search->run->err));
 	xr_trail_add(search->run, &search->trail, object, &none);
 	if (!none.dwarf)

@@ -213,6 +213,7 @@ enum xr_code xr_find_copies(struct xr_run *run, struct xr_arena *arena, struct x
 	xr_sites entries = xr_symbol_entries(run, object, point->function);
 
 	*out = (struct xr_copies){ 0 };
+	xr_dwarf_turn_to(run->target, object);
 	XR_EACH (site, &entries)
 		XR_PUSH(arena, &out->list, (struct xr_copy){ .kind = kind_of(site->symbol), .site = *site });
 	XR_TRY(xr_dwarf_of(run->target, object, &out->dwarf, run->err));

@@ -177,6 +177,7 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 
 		if (!xr_code_line_site(run, line, &one.site))
 			continue;
+		xr_dwarf_turn_to(run->target, line->object);
 		XR_TRY(xr_dwarf_scope_at(line->dwarf, one.site.origin, &one.holder, run->err));
 		one.holder = one.holder ? xr_scope_outermost(one.holder) : NULL;
 		XR_PUSH(scratch, &all, one);
@@ -186,6 +187,7 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 			next++;
 		line_sites held = { .items = all.items + first, .count = next - first };
 
+		xr_dwarf_turn_to(run->target, held.items->site.object);
 		XR_TRY(stands_for_calls(held.items) ? add_calls(run, resolution, &held)
 						    : add_passes(run, resolution, &held));
 	}

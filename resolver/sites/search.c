@@ -20,18 +20,13 @@ enum xr_code xr_expect_points(struct xr_run *run, const xr_points *points)
 		XR_SCRATCH(scratch);
 		const struct xr_point *point = *item;
 		xr_objects objects = { 0 };
-		struct xr_dwarf *dwarf;
 
 		if (!point->function || point->kind == XR_POINT_MARKER)
 			continue;
 		XR_TRY(xr_target_objects(scratch, run->target, point->function, &objects, run->err));
-		XR_EACH (object, &objects) {
-			if (!xr_point_searches_dwarf(run, *object, point))
-				continue;
-			XR_TRY(xr_dwarf_of(run->target, *object, &dwarf, run->err));
-			if (dwarf)
-				xr_dwarf_expect_function(dwarf, point->function);
-		}
+		XR_EACH (object, &objects)
+			if (xr_point_searches_dwarf(run, *object, point))
+				xr_dwarf_expect_function(*object, point->function);
 	}
 	return XR_OK;
 }

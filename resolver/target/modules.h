@@ -22,7 +22,9 @@ struct xr_modules {
 	XR_VEC(struct xr_error) left_out; /* the files that cannot be read */
 	const struct xr_module_terms *terms;
 	struct xr_module_index *index;
-	struct xr_module_search *search; /* the DWARF layer's */
+	/* The DWARF layer's. */
+	struct xr_module_search *search;
+	struct xr_modules_in_hand *in_hand;
 };
 
 /* ---- module_list.c ---- */

@@ -8,6 +8,7 @@
 #include "dwarf/line_table.h"
 #include "dwarf/search.h"
 #include "dwarf/source.h"
+#include "dwarf/state.h"
 #include "dwarf/statements.h"
 
 #include <dwarf.h>
@@ -191,7 +192,7 @@ static void check_names(struct subject *subject)
 	for (size_t i = 0, turn = 0; i < names->count; i += stride(names->count, GLOBS_ALONE))
 		compare_prefix(subject, names->items[i], 4 + turn++ % 6);
 	for (size_t i = 1; i < names->count; i += together)
-		xr_dwarf_expect_function(subject->dwarf, names->items[i]);
+		xr_dwarf_expect_function(subject->object, names->items[i]);
 	for (size_t i = 1; i < names->count; i += together)
 		compare_name(subject, names->items[i]);
 	compare(subject, "*", &subject->all);
@@ -254,6 +255,31 @@ static void check_lines(struct subject *subject, Dwarf_Die *unit)
 	}
 }
 
+/* What a module reads as after it was put down must be what it was loaded as, unit by unit from the last. */
+static void check_restoring(struct subject *subject)
+{
+	const struct xr_dwarf_file *file = subject->dwarf->file;
+	struct xr_bytes loaded[XR_DEBUG_SECTION_COUNT], info = file->sections[XR_DEBUG_INFO];
+
+	for (size_t i = 0; i < XR_DEBUG_SECTION_COUNT; i++)
+		loaded[i] =
+			(struct xr_bytes){ xr_memdup(subject->arena, file->sections[i].data, file->sections[i].size),
+					   file->sections[i].size };
+	assert_true(xr_drafts_size(file) >= info.size);
+	for (int round = 0; round < 2; round++) {
+		xr_dwarf_put_down(subject->dwarf);
+		assert_row_int(subject->path, xr_drafts_size(file), 0);
+		assert_true(xr_bytes_equal(info, xr_elf_section(file->elf, ".debug_info")->bytes));
+		for (const struct xr_unit *unit = file->units.items + file->units.count; unit-- > file->units.items;) {
+			xr_restore_unit(unit);
+			assert_memory_equal(info.data + unit->offset, loaded[XR_DEBUG_INFO].data + unit->offset,
+					    (size_t)(unit->end - unit->offset));
+		}
+		for (size_t i = 0; i < XR_DEBUG_SECTION_COUNT; i++)
+			assert_true(xr_bytes_equal(xr_section_reader(file, i, 0).bytes, loaded[i]));
+	}
+}
+
 static void check_file(const char *path)
 {
 	XR_SCRATCH(arena);
@@ -270,6 +296,9 @@ static void check_file(const char *path)
 	}
 	for (size_t i = 0; i < subject.units.count; i += stride(subject.units.count, UNITS_DECODED))
 		check_lines(&subject, &subject.units.items[i]);
+	if (subject.object->kind == XR_OBJECT_MODULE &&
+	    !(xr_elf_section(subject.object->debug, ".debug_info")->flags & SHF_COMPRESSED))
+		check_restoring(&subject);
 	if (given_files)
 		print_message("instances: %zu\n", subject.all.count);
 }
