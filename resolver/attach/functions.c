@@ -94,6 +94,12 @@ static enum xr_code find_symbol(struct xr_trial *trial, const char *name, struct
 	return XR_OK;
 }
 
+/* Without the dot of ppc64's code symbols. */
+static const char *plain_name(const struct xr_symbol *symbol)
+{
+	return symbol->name + (symbol->name[0] == '.');
+}
+
 static enum xr_code search_source(struct xr_trial *trial, const char *name)
 {
 	struct xr_spec spec = { .text = name, .point = point_of(name) };
@@ -198,6 +204,12 @@ static bool reads_parameters(const struct xr_need *need)
 	return false;
 }
 
+static bool takes_saved_registers(const struct xr_prototype *prototype)
+{
+	return prototype->parameters.count == 1 &&
+	       xr_equal(xr_type_resolve(xr_type_resolve(prototype->parameters.items->type).target).name, "pt_regs");
+}
+
 static enum xr_code try_reads(struct xr_trial *trial, const struct xr_symbol *symbol)
 {
 	struct xr_site site = { .kind = XR_SITE_ENTRY,
@@ -216,7 +228,7 @@ static enum xr_code try_reads(struct xr_trial *trial, const struct xr_symbol *sy
 	}
 	XR_TRY(xr_describe_offset_site(trial->run, &site, false));
 	if (trial->need->kind == XR_NEED_SYSCALL)
-		site.syscall = xr_syscall_stem_of(trial->object, symbol->name);
+		site.syscall = xr_syscall_stem_of(trial->object, plain_name(symbol));
 	/* Another ABI's entry takes the saved registers, and does not say what they hold. */
 	if (trial->need->kind == XR_NEED_SYSCALL && !site.syscall) {
 		if (reads_parameters(trial->need))
@@ -225,6 +237,12 @@ static enum xr_code try_reads(struct xr_trial *trial, const struct xr_symbol *sy
 		return XR_OK;
 	}
 	XR_TRY(xr_arg_scope_open(trial->arena, trial->run, &site, false, &scope));
+	if (site.syscall && scope.has_prototype && takes_saved_registers(&scope.prototype)) {
+		if (reads_parameters(trial->need))
+			xr_trial_doubt(trial, "these files do not show the parameters of system calls; add System.map "
+					      "or vmlinux with --with");
+		return XR_OK;
+	}
 	if (scope.has_prototype)
 		return xr_try_parameters(trial, &scope.prototype);
 	if (trial->need->reads.count && scope.has_types)
@@ -243,7 +261,7 @@ static enum xr_code try_found(struct xr_trial *trial, const struct xr_name_match
 
 	trial->object = match->object;
 	if (uses_trampoline(trial->need) || trial->need->needs_btf)
-		XR_TRY(require_described(trial, symbol->name));
+		XR_TRY(require_described(trial, plain_name(symbol)));
 	if (trial->out->reach == XR_ATTACHES)
 		judge_namesakes(trial, match);
 	if (trial->out->reach != XR_ATTACHES)

@@ -44,12 +44,15 @@ static enum xr_code search_object(struct xr_trial *trial, struct xr_object *obje
 						  [XR_TYPE_TYPEDEF] = XR_BTF_TYPEDEF };
 	struct xr_run *run = trial->run;
 	struct xr_type_definition definition;
+	struct xr_dwarf *dwarf = NULL;
 	struct xr_btf *btf;
 
 	XR_TRY(xr_btf_of(run->target, object, &btf, run->err));
 	for (uint32_t id = 0; btf && (id = xr_btf_find(btf, kinds[query->kind], query->name, id));)
 		offer(query, (struct xr_type){ .arch = object->arch, .btf = btf, .id = id });
-	if (!btf) {
+	if (!btf)
+		XR_TRY(xr_dwarf_of(run->target, object, &dwarf, run->err));
+	if (dwarf) {
 		XR_TRY(xr_find_type(&(struct xr_type_scope){ .target = run->target, .object = object }, query->kind,
 				    query->name, &definition, run->err));
 		if (definition.search != XR_TYPE_ABSENT)
@@ -57,7 +60,9 @@ static enum xr_code search_object(struct xr_trial *trial, struct xr_object *obje
 		if (definition.search == XR_TYPE_AMBIGUOUS)
 			offer(query, definition.rival);
 	}
-	query->saw_types |= btf || object->dwarf;
+	/* A module has only some of the kernel's types. */
+	if (object == run->target->main || !run->target->main)
+		query->saw_types |= btf || dwarf;
 	return XR_OK;
 }
 

@@ -42,9 +42,10 @@ static enum xr_code pointee_fits(struct xr_trial *trial, const struct xr_type_na
 	struct xr_type whole;
 	bool found;
 
-	/* Pointers to void and to bytes are made to be cast. */
-	*out = pointee.kind == XR_TYPE_VOID || (pointee.kind == XR_TYPE_INTEGER && pointee.size == 1) ||
-	       begins_with(actual, name);
+	/* Pointers to void and to bytes are made to be cast, but not one to a string. */
+	*out = pointee.kind == XR_TYPE_VOID || begins_with(actual, name) ||
+	       (pointee.kind == XR_TYPE_INTEGER && pointee.size == 1 &&
+		!xr_equal(xr_type_text(trial->arena, actual), "const char"));
 	if (*out || !xr_kind_has_members(pointee.kind))
 		return XR_OK;
 	XR_TRY(xr_trial_find_type(
@@ -54,6 +55,11 @@ static enum xr_code pointee_fits(struct xr_trial *trial, const struct xr_type_na
 	*out = (found && begins_with(whole, pointee.name)) ||
 	       (xr_starts_with(name, "sockaddr") && xr_starts_with(pointee.name, "sockaddr"));
 	return XR_OK;
+}
+
+static bool is_measure(const char *type)
+{
+	return xr_ends_with(type, "size_t") || xr_ends_with(type, "off_t") || xr_equal(type, "sector_t");
 }
 
 /* Only what would be misread fails: integers of any width pass for each other, and a word for a pointer. */
@@ -72,7 +78,7 @@ static enum xr_code type_fits(struct xr_trial *trial, const char *c_type, struct
 	if (!declared.pointers)
 		*out = actual.kind != XR_TYPE_POINTER || !is_builtin || xr_type_size(builtin) >= word;
 	else if (actual.kind != XR_TYPE_POINTER && actual.kind != XR_TYPE_ARRAY)
-		*out = xr_type_size(type) >= word;
+		*out = xr_type_size(type) >= word && !is_measure(xr_type_describe(type).name);
 	else if (declared.pointers == 1 && xr_kind_has_members(declared.kind))
 		return pointee_fits(trial, &declared, actual.target, out);
 	else if (declared.pointers == 1 && xr_equal(declared.name, "char"))

@@ -8,7 +8,8 @@ enum {
 
 typedef XR_VEC(struct xr_static_event *) event_list;
 
-static const char unseen_events[] = "these files do not show the kernel's events; add vmlinux with --with";
+static const char unseen_events[] =
+	"these files do not show the kernel's events; add System.map or vmlinux with --with";
 
 static enum xr_code match_events(struct xr_trial *trial, const char *group, event_list *out, bool *is_whole)
 {
@@ -51,6 +52,40 @@ static enum xr_code explain_absence(struct xr_trial *trial, const char *group)
 	return XR_OK;
 }
 
+/* A boot image without CONFIG_KALLSYMS_ALL hides its events, but BTF has their tracepoints, and most records. */
+static enum xr_code try_by_btf(struct xr_trial *trial)
+{
+	const struct xr_need *need = trial->need;
+	struct xr_btf *btf;
+	uint32_t id;
+
+	XR_TRY(xr_trial_find_btf(trial, XR_BTF_TYPEDEF, "btf_trace_sched_switch", &btf, &id));
+	if (!id)
+		return XR_OK;
+	XR_TRY(xr_trial_find_btf(trial, XR_BTF_TYPEDEF, xr_format(trial->arena, "btf_trace_%s", need->name), &btf,
+				 &id));
+	if (!id) {
+		xr_trial_stop(trial, XR_STATUS_MISSING, "there is no tracepoint %s%s", need->name, xr_unless_in_module);
+		return XR_OK;
+	}
+	XR_TRY(xr_trial_find_btf(trial, XR_BTF_STRUCT, xr_format(trial->arena, "trace_event_raw_%s", need->name), &btf,
+				 &id));
+	xr_fields members =
+		xr_type_members(trial->arena, (struct xr_type){ .arch = trial->object->arch, .btf = btf, .id = id });
+
+	XR_EACH (read, &need->reads) {
+		bool is_there = !id || read->kind != XR_READ_NAME || xr_starts_with(read->name, "common_");
+
+		XR_EACH (member, &members)
+			is_there = is_there || xr_equal(member->name, read->name) ||
+				   xr_ends_with(member->name, xr_format(trial->arena, "_loc_%s", read->name));
+		trial->line = read->line ? read->line : need->line;
+		if (!is_there)
+			xr_trial_fail(trial, XR_STATUS_MISSING, "%s has no field %s", need->name, read->name);
+	}
+	return XR_OK;
+}
+
 enum xr_code xr_try_tracepoint(struct xr_trial *trial)
 {
 	const struct xr_need *need = trial->need;
@@ -68,10 +103,12 @@ enum xr_code xr_try_tracepoint(struct xr_trial *trial)
 		is_whole = answer != XR_CANNOT_TELL;
 		if (event)
 			XR_PUSH(trial->arena, &events, event);
+		else if (!is_whole && !xr_equal(group, "syscalls"))
+			XR_TRY(try_by_btf(trial));
 	}
 	if (!events.count && is_whole)
 		return explain_absence(trial, group);
-	if (!is_whole)
+	if (!is_whole && !trial->out->flaws.count)
 		xr_trial_doubt(trial, unseen_events);
 	/* The first event that lacks a field speaks for the rest. */
 	for (size_t i = 0; i < events.count && !trial->out->flaws.count; i++) {

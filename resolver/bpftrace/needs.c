@@ -123,7 +123,7 @@ static void add_hooks(struct xr_script *script, const struct xr_script_probe *pr
 					    : need.is_return)
 					XR_PUSH(script->arena, &need.reads, *read);
 			need.has_headers = script->scanner.has_headers;
-			need.optional = setting && is_lenient;
+			need.optional = setting && is_lenient && probe->points.count == 1;
 			need.takes_all = is_lenient && probe->points.count > 1;
 			need.choice = need.takes_all ? choice : NULL;
 			need.branch = need.takes_all ? need.text : NULL;
