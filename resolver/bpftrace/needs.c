@@ -150,8 +150,6 @@ static enum xr_code read_script(struct xr_arena *arena, const struct xr_file *fi
 			       MAX_SIZE >> 20);
 	XR_TRY(xr_require_text(file->bytes, file->name, "a bpftrace script", err));
 	xr_parse_script(&script, false);
-	if (script.scanner.at < script.scanner.end)
-		xr_scanner_fail(&script.scanner, script.scanner.line, "it holds a NUL");
 	if (!script.scanner.problem)
 		xr_follow_bodies(&script);
 	XR_EACH (probe, &script.probes)

@@ -146,6 +146,11 @@ char xr_scanner_peek(struct xr_scanner *scanner)
 			advance(scanner);
 		else if (*scanner->at == '#')
 			obey(scanner, take_directive(scanner));
+		else if ((unsigned char)*scanner->at < ' ' || (unsigned char)*scanner->at > '~')
+			xr_scanner_fail(
+				scanner, scanner->line,
+				"the byte 0x%02x, as of a no-break space, may stand only in a string or comment",
+				(unsigned char)*scanner->at);
 		else if (!skip_comment(scanner))
 			return *scanner->at;
 	}

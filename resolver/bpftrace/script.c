@@ -78,7 +78,7 @@ static struct xr_attach_point take_point(struct xr_scanner *scanner)
 	for (; scanner->at < scanner->end; scanner->at++) {
 		char c = *scanner->at;
 
-		if ((unsigned char)c < ' ' ||
+		if ((unsigned char)c < ' ' || ((unsigned char)c > '~' && !has_path) ||
 		    (!quoted && (c == ' ' || c == ',' || c == '{' || (c == '/' && !has_path))))
 			break;
 		quoted ^= c == '"';

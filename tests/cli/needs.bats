@@ -197,6 +197,7 @@ END
     printf 'k:vfs_read {\n if (1 { }\n}' >file && refused 'line 3: this } closes nothing'
     printf 'k:vfs_read { }\n/* x' >file && refused 'line 2: this comment never ends'
     printf 'k:vfs_read { }\nk:vfs_write' >file && refused 'line 2: expected probes'
+    printf 'k:vfs_read { }\nstruct\xc2\xa0a { }' >file && refused 'line 2: the byte 0xc2'
     echo 'macro m() { m() } BEGIN { m() }' >file && refused 'nest too deeply'
     { echo 'BEGIN { m40 } macro m0() { 1 }' && for i in {1..40}; do echo "macro m$i() { m$((i - 1)) + m$((i - 1)) }"; done; } >file
     refused 'too many'
