@@ -1,6 +1,5 @@
 """Debian's kernel packages, an .rpm and a whole module tree as targets. Times are recorded, never judged."""
 
-import os
 import random
 import resource
 import subprocess
