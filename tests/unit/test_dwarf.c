@@ -228,11 +228,15 @@ static void check_units_naming(struct subject *subject, const char *base_name)
 	}
 }
 
-/* Of several rows at one address, libdw too answers with the last. */
+/*
+ * Of several rows at one address, libdw too answers with the last. Where one sequence ends and the next begins, it
+ * mixes their rows, so only a row that has the address to itself counts.
+ */
 static void check_lines(struct subject *subject, Dwarf_Die *unit)
 {
 	Dwarf_Lines *lines;
-	size_t count = 0;
+	size_t count = 0, end_row = 0;
+	Dwarf_Addr sequence_end = 0;
 
 	dwarf_getsrclines(unit, &lines, &count);
 	for (size_t i = 0; i + 1 < count; i++) {
@@ -247,6 +251,12 @@ static void check_lines(struct subject *subject, Dwarf_Die *unit)
 		dwarf_lineaddr(dwarf_onesrcline(lines, i + 1), &next);
 		dwarf_lineendsequence(line, &ends);
 		dwarf_lineno(line, &number);
+		if (ends) {
+			sequence_end = address;
+			end_row = i;
+		}
+		if (address == sequence_end && i > end_row + 1)
+			continue;
 		if (ends || !number || next == address || !is_code(subject, address) || dwarf_haspc(unit, address) <= 0)
 			continue;
 		assert_row_int(subject->path, xr_dwarf_line_at(subject->dwarf, address, &got, &err), XR_OK);
