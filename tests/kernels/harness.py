@@ -92,6 +92,11 @@ class Kernel:
         """As (6, 1)."""
         return tuple(int(number) for number in self.release.split(".")[:2])
 
+    @property
+    def true_stepping(self) -> list[str]:
+        """Options for `boot`. Debian 12's QEMU sends an s390x guest astray after a probe on a branch or a larl."""
+        return ["--recent-qemu"] * (self.arch == "s390x")
+
     def has(self, option: str) -> bool:
         """Whether CONFIG_`option` is built in."""
         return f"\nCONFIG_{option}=y\n" in self.config.read_text()

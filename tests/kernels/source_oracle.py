@@ -6,7 +6,7 @@ import random
 import re
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -97,10 +97,8 @@ def dump_dies(binary: Path, *options: str) -> list[Die]:
 class Symbols:
     """The code symbols. In a module, an address is an offset in some section."""
 
-    def __init__(self, listing: str) -> None:
-        rows = [row.split() for row in listing.splitlines()]
-        code = [(int(row[0], 16), row[2]) for row in rows
-                if len(row) == 3 and row[1] in "tTwW" and not row[2].startswith(("$", ".L"))]
+    def __init__(self, rows: Iterable[tuple[int, str, str]]) -> None:
+        code = [(address, name) for address, kind, name in rows if kind in "tTwW" and not name.startswith(("$", ".L"))]
         self.at: dict[int, list[str]] = defaultdict(list)
         self.named: dict[str, list[int]] = defaultdict(list)
         for address, name in code:
@@ -119,12 +117,15 @@ class Symbols:
 
 
 def symbols_of_module(module: Path) -> Symbols:
-    return Symbols(tool(f"llvm-nm{LLVM}", module))
+    rows = map(str.split, tool(f"llvm-nm{LLVM}", module).splitlines())
+    return Symbols((int(row[0], 16), row[1], row[2]) for row in rows if len(row) == 3)
 
 
 def only_inlined_names(binary: Path, symbols: Symbols, rng: random.Random) -> list[str]:
     """Functions that have no symbol, from the inline chains of random addresses."""
-    addresses = [rng.choice(symbols.starts) + rng.randrange(0, 256, 4) for _ in range(800)]
+    # llvm-dwarfdump does not find a Rust function's copies by its plain name.
+    starts = [start for start in symbols.starts if not symbols.at[start][0].startswith("_R")]
+    addresses = [rng.choice(starts) + rng.randrange(0, 256, 4) for _ in range(800)]
     chains = tool(f"llvm-symbolizer{LLVM}", "--inlines", "--functions=short", f"--obj={binary}",
                   stdin="".join(f"{address:#x}\n" for address in sorted(addresses)))
     return sorted(set(re.findall(r"^\w+$", chains, re.MULTILINE)) - symbols.source_names)

@@ -31,11 +31,6 @@ def recorded(report: Report) -> dict[str, list[str]]:
     return found
 
 
-def emulator_for(kernel: Kernel) -> list[str]:
-    """Debian 12's QEMU sends an s390x guest astray after a probe on a branch."""
-    return ["--recent-qemu"] * (kernel.arch == "s390x")
-
-
 def values(hits: list[str]) -> list[int]:
     return [int(hit.partition("=")[2], 0) for hit in hits]
 
@@ -56,7 +51,7 @@ def test_every_way_out(kernel: Kernel, tmp_path: Path) -> None:
         lines += xresolve("--target-path", f"/{compiler}", program, f"{compiler}_asks=calls_and_asks%return").lines
     # hands_over needs a return probe on its exits: on Arm that is a pop.
     assert len(want) >= len(programs) * len(RESULTS) - (kernel.arch == "arm")
-    report = kernel.boot(lines, *emulator_for(kernel), files={f"/{name}": path for name, path in programs.items()},
+    report = kernel.boot(lines, *kernel.true_stepping, files={f"/{name}": path for name, path in programs.items()},
                          run=" && ".join(f"/{name}" for name in programs) + f" && {SHOW_TRACE}")
     assert report["run_status"] == 0
     found = recorded(report)
@@ -81,7 +76,7 @@ def test_unwinding_is_undisturbed(kernel: Kernel, tmp_path: Path) -> None:
     lines += xresolve(*libc, "read%return size=$retval:s64", "malloc%return at=$retval").lines
     # qsort only hands over to qsort_r, and dlsym does so to a hook in a static program.
     lines += xresolve("--allow", "extra-hits,missed-hits", *libc, "qsort%return", "dlsym%return found=$retval").lines
-    report = kernel.boot(lines, *emulator_for(kernel), files=files | {"/lib/ld.so": loader, "/unwinds": program},
+    report = kernel.boot(lines, *kernel.true_stepping, files=files | {"/lib/ld.so": loader, "/unwinds": program},
                          run=f"LD_LIBRARY_PATH=/lib /unwinds && {SHOW_TRACE}")
     printed = re.search(r"caught=3 sorted=1 cleaned=1 next=(0x\w+) memory=(0x\w+)", report["run_output"])
     assert report["run_status"] == 0 and printed, report["run_output"]
@@ -113,7 +108,7 @@ def test_go(kernel: Kernel, tmp_path: Path) -> None:
         lines += xresolve("--target-path", "/whole", files["/whole"], "greet=main.greet size=s.len id=b->id").lines
     # An s390x kernel repeats a hit if a signal arrives while it steps, and Go preempts by signals.
     quiet = "export GODEBUG=asyncpreemptoff=1; " * (kernel.arch == "s390x")
-    report = kernel.boot(lines, *emulator_for(kernel), files=files,
+    report = kernel.boot(lines, *kernel.true_stepping, files=files,
                          run=f"{quiet}/whole && /bare && {SHOW_TRACE} | grep -e gen_ -e greet")
     assert report["run_status"] == 0 and report["run_output"].count("1006 8 3") == 2, report["run_output"]
     counts: dict[str, int] = {}

@@ -53,7 +53,7 @@ class Binary:
 
 
 def vmlinux_of(kernel: Kernel) -> Binary:
-    return Binary(kernel.vmlinux, Symbols(kernel.system_map.read_text()), False)
+    return Binary(kernel.vmlinux, Symbols(kernel.symbols), False)
 
 
 def modules_of(kernel: Kernel) -> list[Binary]:
@@ -198,8 +198,11 @@ def test_differences_from_gdb(functions: Functions, rng: random.Random, figure: 
     output = tool("gdb-multiarch", "-nx", "-batch", "-iex=set auto-load off", "-iex=set width 0", *commands,
                   functions.binary.path)
     kinds: Counter[str] = Counter()
+    upper_half = functions.binary.symbols.named["_stext"][0] >> 32 << 32
     for name, text in re.findall(r"^@(\w+)\n([^@]*)", output, re.MULTILINE):
         addresses = {int(word, 16) for word in re.findall(r" y +(0x[0-9a-f]+)", text)}
+        # On LoongArch gdb drops the upper half of an address.
+        addresses = {address if address >> 32 else address | upper_half for address in addresses}
         instances = functions.instances[name]
         for address in addresses:
             if any(die.holder.holds(address) for die in instances):
@@ -306,7 +309,11 @@ def follows_loop(site: Site, binary: Binary) -> bool:
     """Whether it is where a loop's test leads, which gcc may leave without a row."""
     code = tool(f"llvm-objdump{oracle.LLVM}", "--no-show-raw-insn", f"--disassemble-symbols={site['symbol']}",
                 binary.path)
-    branch = rf"<{re.escape(site['symbol'])}\+0x\w+>"
+    if not re.search(rf"(?m)^\s*{site['at']:x}:", code):  # it stops at the first local label that a module keeps
+        code = tool(f"llvm-objdump{oracle.LLVM}", "--no-show-raw-insn", "-d", f"--start-address={site['at'] - 8}",
+                    f"--stop-address={site['at'] + 4}", binary.path)
+        code = re.sub(r"\n\n\w+ <\.L.*>:", "", code)
+    branch = rf"<({re.escape(site['symbol'])}\+0x\w+|\.L[\w+]+)>"
     return bool(re.search(rf"{branch}.*\n(.*\n)?\s*{site['at']:x}:|0x{site['at']:x} {branch}", code))
 
 
@@ -385,18 +392,6 @@ def test_lines_are_statements(kernel: Kernel, rng: random.Random, figure: Figure
 
 # ---- One call, one hit ----
 
-# A probe on these changes what the guest does: under QEMU 7.2 s390x's compare-and-branch falls through.
-FRAGILE_BRANCHES = {"s390x": r"cl?g?[ir]j\w*"}
-
-
-def fragile_addresses(kernel: Kernel, symbols: set[str]) -> set[int]:
-    if kernel.arch not in FRAGILE_BRANCHES:
-        return set()
-    code = tool(f"llvm-objdump{oracle.LLVM}", "--no-show-raw-insn",
-                f"--disassemble-symbols={','.join(symbols)}", kernel.vmlinux)
-    return {int(address, 16) for address in re.findall(rf"(\w+):\s+{FRAGILE_BRANCHES[kernel.arch]}\s", code)}
-
-
 @pytest.mark.quick
 def test_hits_are_those_of_the_workload(kernel: Kernel, figure: Figure) -> None:
     """Nothing else in the guest makes these calls, and none of these functions goes round a loop."""
@@ -407,11 +402,9 @@ def test_hits_are_those_of_the_workload(kernel: Kernel, figure: Figure) -> None:
              for number in re.findall(r"^ {0,6}(\d+)", xresolve("lines", kernel.vmlinux, function).stdout,
                                       re.MULTILINE) if number != "0"]
     found = vmlinux_of(kernel).sites([*inlined, "vfs_mkdir", make_folder, *lines])
-    fragile = fragile_addresses(kernel, {site["symbol"] for sites in found.values() for site in sites})
-    hits = {spec: 0 for spec, sites in found.items()
-            if all(site["verdict"] == "accept" and site["at"] not in fragile for site in sites)}
+    hits = {spec: 0 for spec, sites in found.items() if all(site["verdict"] == "accept" for site in sites)}
     probed = [(spec, site["place"]) for spec in hits for site in found[spec]]
-    report = kernel.boot([f"p:hits/p{i} {place}" for i, (_, place) in enumerate(probed)],
+    report = kernel.boot([f"p:hits/p{i} {place}" for i, (_, place) in enumerate(probed)], *kernel.true_stepping,
                          run=f"for i in $(seq {calls}); do hostname x; mkdir /tmp/d; rmdir /tmp/d; done")
     for (spec, _), probe in zip(probed, report["probes"], strict=True):
         assert probe["accepted"], probe
@@ -426,7 +419,8 @@ def test_hits_are_those_of_the_workload(kernel: Kernel, figure: Figure) -> None:
 # ---- Debug files ----
 
 # llvm-objcopy refuses these kernels' dynamic relocations.
-GNU_OBJCOPY = {"arm64": "aarch64-linux-gnu-objcopy", "mips64el": "mips64el-linux-gnuabi64-objcopy"}
+GNU_OBJCOPY = {"arm64": "aarch64-linux-gnu-objcopy", "mips64el": "mips64el-linux-gnuabi64-objcopy",
+               "mips": "mips-linux-gnu-objcopy"}
 
 
 def split_debug_file(kernel: Kernel, whole: Path, folder: Path) -> Path:

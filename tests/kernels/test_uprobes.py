@@ -42,6 +42,8 @@ PROGRAM = {
 # The folders of the library and of the program that loads it, and that program.
 RUNS = [("whole", "whole", "fixed"), ("whole", "whole", "pie"), ("split", "split", "fixed"),
         ("split", "split", "pie"), ("prelinked", "split", "pie")]
+# The stable release, of each series that had the fault, from which @+N is read rightly. 5.10's may be earlier.
+ADDS_FILE_OFFSET_ONCE = {(5, 10): 262, (6, 1): 178, (6, 12): 97}
 
 
 def recorded(report: Report) -> dict[str, list[str]]:
@@ -60,9 +62,9 @@ def resolve(kernel: Kernel, binary: Path, path: str, specs: list[str]) -> list[s
     assert run.status == any("@+" in line for line in run.lines)
     # Elsewhere a global is found from the program counter, unless a delay slot keeps a probe off the return.
     assert not run.status or kernel.arch in ("s390x", "mips64el", "ppc64", "riscv64")
-    version = re.search(r"Linux/\w+ 6\.(\d+)\.(\d+)", kernel.config.read_text())
+    version = re.search(r"Linux/\w+ \d+\.\d+\.(\d+)", kernel.config.read_text())
     assert version
-    if int(version[2]) >= {"1": 178, "12": 97}[version[1]]:
+    if int(version[1]) >= ADDS_FILE_OFFSET_ONCE.get(kernel.series, 0):
         return run.lines
     remedies = {old: new for new, old in re.findall(r"write (@\+\d+) for (@\+\d+)", run.stderr)}
     return [re.sub(r"@\+\d+", lambda fetch: remedies[fetch[0]], line) for line in run.lines]
