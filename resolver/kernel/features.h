@@ -87,6 +87,7 @@ enum xr_feature {
 	XR_FEATURE_REFUSES_UNKNOWN_SYMBOLS, /* in @SYM, and in MOD:SYM once MOD is loaded */
 	XR_FEATURE_KEEPS_LLVM_SUFFIX,	    /* foo.llvm.123 no longer answers to foo */
 	XR_FEATURE_LISTS_TABLE_BOUNDS,	    /* __start_* and __stop_*, even without KALLSYMS_ALL */
+	XR_FEATURE_LISTS_HYPERVISOR,	    /* the __kvm_nvhe_ symbols */
 
 	/* Places and instructions */
 	XR_FEATURE_WAITS_AT_ANY_ADDRESS,    /* one that no symbol holds is taken, as if a module would bring it */

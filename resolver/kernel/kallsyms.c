@@ -30,6 +30,8 @@ enum xr_judgement xr_kallsyms_lists(struct xr_target *target, const struct xr_sy
 		return XR_ACCEPT;
 	if (xr_kallsyms_omits(symbol->name))
 		return XR_REJECT;
+	if (xr_starts_with(symbol->name, "__kvm_nvhe_") && !xr_kernel_follows(target, XR_FEATURE_LISTS_HYPERVISOR))
+		return XR_REJECT;
 
 	enum xr_answer in_text = lies_between(vmlinux, symbol, "_stext", "_etext");
 

@@ -103,6 +103,7 @@ static const struct {
 	{ ROW(VMLINUX_NAMES_FIRST), "7.2", "7.3", NULL },
 	{ ROW(KEEPS_LLVM_SUFFIX), "6.11", "6.12", NULL },
 	{ ROW(LISTS_TABLE_BOUNDS), "6.11", "6.12", NULL },
+	{ ROW(LISTS_HYPERVISOR), "5.18", "5.19", "hyp_alloc_private_va_range" },
 	{ ROW(WAITS_AT_ANY_ADDRESS), "5.17", "5.18", "arch_adjust_kprobe_addr" },
 	{ ROW(NOTRACE_OPTION), "4.18", "4.19", NULL },
 	{ ROW(SLOTS_ON_DEMAND), "6.11", "6.12", NULL },
