@@ -102,7 +102,7 @@ static const char *plain_name(const struct xr_symbol *symbol)
 
 static enum xr_code search_source(struct xr_trial *trial, const char *name)
 {
-	struct xr_spec spec = { .text = name, .point = point_of(name) };
+	struct xr_spec spec = { .text = name, .point = point_of(name), .may_be_missing = true };
 
 	trial->out->search.spec = xr_memdup(trial->arena, &spec, sizeof(spec));
 	return xr_search_sites(trial->run, &trial->out->search);

@@ -2,13 +2,13 @@
 
 #include "base/suggest.h"
 #include "kernel/syscall_table.h"
+#include "lineage/likely.h"
 #include "object/symbol_name.h"
 #include "sites/place.h"
 
 #include <inttypes.h>
 
 enum {
-	SUGGESTIONS_SHOWN = 5,
 	/* Each search reads every symbol, which for a long list of misses would take minutes. */
 	MOST_NEAR_NAME_SEARCHES = 200,
 };
@@ -211,6 +211,40 @@ static void offer_functions(struct xr_arena *scratch, const struct xr_object *ob
 	}
 }
 
+/* A miss that was foreseen is part of a run that succeeds, so it is spared the slower searches. */
+static enum xr_code find_likely_functions(struct xr_arena *scratch, struct xr_run *run, const char *name,
+					  bool is_foreseen, xr_likelies *out)
+{
+	bool has_time = ++run->unknown_functions <= MOST_NEAR_NAME_SEARCHES;
+	struct xr_function_inquiry inquiry = { .target = run->target,
+					       .wanted = name,
+					       .reads_dwarf = has_time && !is_foreseen };
+	struct xr_suggester near = { .wanted = name };
+	xr_objects objects = { 0 };
+	xr_likelies all;
+
+	XR_TRY(xr_kindred_functions(scratch, &inquiry, &all, run->err));
+	if (!has_time) {
+		xr_say(run->messages, XR_NOTE, "near names are sought for the first %d missing functions only",
+		       MOST_NEAR_NAME_SEARCHES);
+	} else if (!all.count) {
+		XR_TRY(xr_target_objects(scratch, run->target, name, &objects, run->err));
+		XR_EACH (object, &objects)
+			offer_functions(scratch, *object, &near);
+		XR_TRY(xr_offer_module_functions(scratch, run->target, &near, run->err));
+		xr_strings names = xr_suggestions(scratch, &near);
+
+		inquiry.home = objects.count && !is_foreseen ? objects.items[0] : NULL;
+		xr_add_alike_functions(scratch, &inquiry, &names, &all);
+	}
+	*out = (xr_likelies){ 0 };
+	XR_EACH (likely, &all)
+		if (xr_is_likely_enough(likely))
+			XR_PUSH(scratch, out, *likely);
+	xr_keep_likeliest(out);
+	return XR_OK;
+}
+
 static bool names_data(const xr_objects *objects, const char *name)
 {
 	XR_EACH (object, objects) {
@@ -240,8 +274,8 @@ enum xr_code xr_fail_unknown_name(struct xr_run *run, const char *module, const 
 {
 	XR_SCRATCH(scratch);
 	const char *scope = module ? xr_format(scratch, "the module %s", module) : run->target->opts.label;
-	struct xr_suggester near = { .wanted = name };
 	xr_objects objects = { 0 };
+	xr_likelies likelies;
 
 	if (xr_is_glob(name)) {
 		xr_resolution_fail(run, resolution, XR_MISSING, "no function of %s matches '%s'", scope, name);
@@ -260,16 +294,13 @@ enum xr_code xr_fail_unknown_name(struct xr_run *run, const char *module, const 
 				   name);
 		return XR_OK;
 	}
-	if (++run->unknown_functions > MOST_NEAR_NAME_SEARCHES) {
-		xr_say(run->messages, XR_NOTE, "near names are sought for the first %d missing functions only",
-		       MOST_NEAR_NAME_SEARCHES);
-	} else {
-		XR_EACH (object, &objects)
-			offer_functions(scratch, *object, &near);
-		XR_TRY(xr_offer_module_functions(scratch, run->target, &near, run->err));
-	}
-	resolution->suggestions = xr_suggestions(run->arena, &near);
-	xr_resolution_lacks_function(run, resolution, name, scope, SUGGESTIONS_SHOWN);
+	XR_TRY(find_likely_functions(scratch, run, name, resolution->spec && resolution->spec->may_be_missing,
+				     &likelies));
+	resolution->suggestions = xr_likely_names(run->arena, &likelies);
+	xr_resolution_lacks_function(run, resolution, name, scope, 0);
+	if (resolution->absence)
+		resolution->why =
+			xr_format(run->arena, "%s%s", resolution->absence, xr_likely_advice(scratch, &likelies));
 	return XR_OK;
 }
 

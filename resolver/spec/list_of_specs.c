@@ -61,6 +61,7 @@ struct xr_entry xr_entry_parse(struct xr_arena *arena, const char *text, const c
 		end = spec_end(next, file != NULL);
 		const char *problem = xr_spec_parse(arena, trimmed(arena, next, end), &spec);
 
+		spec.may_be_missing = entry.optional || *end == '|';
 		entry.problem = entry.problem ? entry.problem : problem;
 		XR_PUSH(arena, &entry.alternatives, spec);
 		if (*end != '|')

@@ -47,8 +47,9 @@ struct xr_spec {
 	const char *text;
 	const char *group, *event; /* NULL unless given */
 	struct xr_point point;
-	xr_strings args;    /* as typed */
-	const char *filter; /* what follows `if`, or NULL */
+	xr_strings args;     /* as typed */
+	const char *filter;  /* what follows `if`, or NULL */
+	bool may_be_missing; /* it is optional, or has a fallback */
 };
 
 /* NULL, or what is wrong with the text. */

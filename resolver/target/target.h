@@ -50,6 +50,7 @@ struct xr_target {
 
 	/* Higher layers keep what they load on demand here. */
 	struct xr_kernel *kernel;
+	struct xr_map word_masks; /* of the names of each object's functions */
 };
 
 /* `opts` has the current size. The target is built in `arena`, which the caller frees on failure too. */

@@ -48,7 +48,8 @@ def test_each_kind_of_drift(report):
     found = findings(report)
     for spec, status in DRIFT.items():
         assert status in (found[spec] or ["ok"]), spec
-    assert "may now be security_bpf_map_create (new in" in found["security_bpf_map_alloc"]["missing"]["detail"]
+    assert "may now be security_bpf_map_create (its successor in Linux 6.9, new in" in (
+        found["security_bpf_map_alloc"]["missing"]["detail"])
     (change,) = found["inet_csk_accept"]["signature-changed"]["changes"]
     assert (change["old"].count(","), change["new"].count(",")) == (3, 1)
     assert not found["inet_csk_accept"]["signature-changed"]["failed"]

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "check/drift.h"
-#include "check/renames.h"
 #include "check/source_file.h"
+#include "lineage/likely.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# What is offered for a function or member that is missing. tests/kernels/test_lineage.py checks the tables.
+# shellcheck disable=SC2154  # bats's `run` sets stderr
+load helper
+
+# kernel_with FUNCTION...: makes System.map.
+kernel_with() {
+    local address=0 name
+    for name in _stext "$@" _etext; do printf 'ffffffff81%06x T %s\n' $((address += 256)) "$name"; done >System.map
+}
+
+# offers WANTED ADVICE FUNCTION...: a kernel with these functions answers so, and check offers the same names.
+offers() {
+    kernel_with "${@:3}"
+    xr 1 -q --arch x86_64 System.map "$1"
+    output_is
+    assert_equal "$stderr" "xresolve: error: $1: no function '$1' in System.map$2"
+    xr 1 --arch x86_64 System.map "$1" --format json
+    local names
+    names=$(jq -c '.specs[0].suggestions' <<<"$output")
+    xr 1 check --arch x86_64 System.map -D "$1" --format json
+    assert_equal "$(jq -c '[.targets[0].specs[0].renames[].name]' <<<"$output")" "$names"
+}
+
+@test "a lineage is followed in both directions and along chains, to what the target has" {
+    offers _do_fork '; in Linux 5.10 it became kernel_clone, which this kernel has' kernel_clone
+    offers do_fork '; in Linux 5.10 it became kernel_clone, which this kernel has' kernel_clone
+    offers do_fork '; in Linux 4.2 it became _do_fork, which this kernel has' _do_fork
+    offers kernel_clone '; in Linux 5.10 it replaced _do_fork, which this kernel has' _do_fork do_fork
+    offers kernel_clone '; by Linux 5.10 it replaced do_fork, which this kernel has' do_fork
+    offers tcp_sendpage '; in Linux 6.5 it gave way to tcp_sendmsg, which this kernel has' tcp_sendmsg
+    offers do_fork '' vfs_read
+}
+
+@test "functions that share an heir are not offered for each other" {
+    offers do_tcp_sendpages '' tcp_sendpage_locked
+}
+
+@test "a cycle in a lineage ends" {
+    offers __blk_account_io_start '' vfs_read
+}
+
+@test "the kernel's habits of renaming hold for names that no table has" {
+    offers toy_alloc '; near names: toy_alloc_noprof' toy_alloc_noprof toy_allocs
+    offers toy_alloc_noprof '; near names: toy_alloc' toy_alloc
+    offers __toy_alloc '; near names: toy_alloc_noprof' toy_alloc_noprof
+    offers toy_step '; near names: __toy_step' __toy_step
+    offers toy_drop_pages '; near names: toy_drop_folios' toy_drop_folios toy_drop_page
+    offers toyfs_readpage '; near names: toyfs_read_folio' toyfs_read_folio toyfs_readpages_
+    offers warm_page '; near names: folio_warm' folio_warm
+    offers fork '; near names: kernel_clone' kernel_clone
+}
+
+@test "a user program has no kernel's lineage" {
+    llvm-objcopy-19 --strip-debug --redefine-sym handle_request=kernel_clone "$FIXTURES/manual/server" server
+    xr 1 server kernel_clon
+    stderr_has 'near names: kernel_clone'
+    xr 1 server do_fork
+    stderr_lacks kernel_clone
+}
