@@ -37,6 +37,11 @@ sweep() {
     sweep 1 decode -j 1 --format json -f list "$K/vmlinux" log
 }
 
+@test "listings as JSON" {
+    sweep 1 where -j 1 --format json "$K/vmlinux" vfs_read+8 vfs_rad
+    sweep 1 lines -j 1 --format json "$K/vmlinux" vfs_read:0-2
+}
+
 @test "check, with line tables and a JSON report" {
     echo sock_close:5 >list
     sweep 1 check -j 1 --format json -f list --baseline "$FIXTURES"/check/{old,new}/vmlinux

@@ -44,7 +44,7 @@ static void settle(enum xr_code code)
 static struct xr_opts options(const char *format)
 {
 	return (struct xr_opts){
-		.size = sizeof(struct xr_opts), .format = format, .flags = XR_FORCE | XR_RANGES, .jobs = 1
+		.size = sizeof(struct xr_opts), .format = format, .flags = XR_FORCE | XR_RANGES | XR_TYPED, .jobs = 1
 	};
 }
 
@@ -106,9 +106,10 @@ static void check(const struct xr_list *list, const char *baseline, const struct
 	settle(xr_check((const struct xr_target_opts *const[]){ &target, NULL }, list, &opts, &result, &err));
 }
 
-static void browse(struct xr_target *target, const char *point, const char *place, const char *filter)
+static void browse(struct xr_target *target, const char *point, const char *place, const char *filter,
+		   const struct input *input)
 {
-	struct xr_opts opts = options(NULL);
+	struct xr_opts opts = options(input->variant % 2 ? "json" : "text");
 
 	settle(xr_lines(target, point, &opts, &result, &err));
 	settle(xr_vars(target, point, &opts, &result, &err));
@@ -124,7 +125,7 @@ static void exercise(struct xr_target *target, const struct input *input)
 	if (!target)
 		return;
 	resolve(target, list_of(specs, XR_COUNT(specs)), input);
-	browse(target, "*_read", "vfs_read+20", NULL);
+	browse(target, "*_read", "vfs_read+20", NULL, input);
 	settle(xr_info(target, NULL, &result, &err));
 	xr_target_close(target);
 }
@@ -134,7 +135,7 @@ static void fuzz_spec(const struct input *input)
 	struct xr_target *target = open_fixture(input);
 
 	resolve(target, list_of(&input->text, 1), input);
-	browse(target, input->text, input->text, input->text);
+	browse(target, input->text, input->text, input->text, input);
 	xr_target_close(target);
 }
 
@@ -150,8 +151,9 @@ static void fuzz_list(const struct input *input)
 static void fuzz_definitions(const struct input *input)
 {
 	struct xr_target *target = open_fixture(input);
+	struct xr_opts opts = options(input->variant % 2 ? "json" : "text");
 
-	settle(xr_lint(target, input->path, NULL, &result, &err));
+	settle(xr_lint_memory(target, input->bytes.data, input->bytes.size, NULL, &opts, &result, &err));
 	xr_target_close(target);
 }
 
