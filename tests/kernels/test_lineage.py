@@ -28,13 +28,12 @@ class Row:
 
 
 def rows_of(*tables: str) -> list[Row]:
-    lines = [line for table in tables for line in (ROOT / f"resolver/lineage/table_{table}.c").read_text().splitlines()]
+    text = "".join((ROOT / f"resolver/lineage/table_{table}.c").read_text() for table in tables)
     rows = []
-    for line in lines:
-        if line.startswith('\t{ "'):
-            words = re.findall(r'"(?:by )?([^"]*)"', line) + re.findall(r"XR_(\w+)", line)
-            old, new, release, kind = [*words[1:], words[0]] if tables == ("members",) else words
-            rows.append(Row(old, new, tuple(map(int, release.split("."))), kind))
+    for row in re.findall(r'\{ "[^}]*', text):
+        words = re.findall(r'"(?:by )?([^"]*)"', row) + re.findall(r"XR_(\w+)", row)
+        old, new, release, kind = [*words[1:], words[0]] if tables == ("members",) else words
+        rows.append(Row(old, new, tuple(map(int, release.split("."))), kind))
     return rows
 
 
@@ -85,8 +84,8 @@ def faults_of(row: Row, kernel: Kernel, earlier: str | None) -> list[str]:
         faults.append("the new name is not there")
     if earlier and row.kind == "RENAMED" and {row.old, row.new} <= symbols(earlier):
         faults.append("the new name was there before")
-    # A stable kernel may have taken the change early.
-    if earlier and not (kin(row.old, FUNCTIONS, older=True) | {row.new}) & names(earlier):
+    # A stable kernel may have taken the change, or a later one, early.
+    if earlier and not (kin(row.old, FUNCTIONS, older=True) | kin(row.new, FUNCTIONS, older=False)) & names(earlier):
         faults.append("the old name was not there before")
     return faults
 
