@@ -72,9 +72,23 @@ struct xr_c_value xr_untyped_value(struct xr_arg_scope *scope, const char *text,
 	return value;
 }
 
+/* For the names that other tracers use. */
+static const char *spelling_here(struct xr_arena *arena, const char *name)
+{
+	if (xr_equal(name, "retval"))
+		return "the result is $retval, at %return";
+	if (xr_starts_with(name, "arg") && xr_is_digit(name[3]) && !name[4])
+		return xr_format(arena, "parameters by number are $arg1, $arg2 and so on, so bpftrace's %s is $arg%d",
+				 name, name[3] - '0' + 1);
+	if (xr_equal(name, "args") || xr_equal(name, "params"))
+		return "$params records every parameter";
+	return xr_equal(name, "comm") ? "the task's name is $comm" : NULL;
+}
+
 static bool fail_unknown_variable(struct xr_arg_scope *scope, const char *name)
 {
 	const struct xr_site *site = scope->site;
+	const char *spelling = spelling_here(scope->arena, name);
 	xr_strings names = { 0 };
 
 	if (!scope->has_prototype && site->kind != XR_SITE_MARKER)
@@ -83,12 +97,14 @@ static bool fail_unknown_variable(struct xr_arg_scope *scope, const char *name)
 		if (binding->is_listed && xr_find_binding(scope, binding->name) == binding)
 			XR_PUSH(scope->arena, &names, binding->name);
 	const char *function = site->function ? site->function : "the function";
+	bool has_locals = xr_frame_is_described(&scope->frame);
 
-	if (xr_frame_is_described(&scope->frame))
-		return xr_arg_fail_unknown(scope, xr_format(scope->arena, "%s has no variable", function), name,
-					   "variables here", &names);
-	return xr_arg_fail_unknown(scope, xr_format(scope->arena, "%s has no parameter", function), name, "parameters",
-				   &names);
+	xr_arg_fail_unknown(scope,
+			    xr_format(scope->arena, "%s has no %s", function, has_locals ? "variable" : "parameter"),
+			    name, has_locals ? "variables here" : "parameters", &names);
+	if (spelling)
+		scope->why = xr_format(scope->arena, "%s; %s", scope->why, spelling);
+	return false;
 }
 
 /* In the source it is a macro, so no file has a variable of this name. */

@@ -251,7 +251,7 @@ static void take_option(struct parser *parser, int option, const char *value, co
 			bad_usage("%.*s takes no value", (int)strcspn(word, "="), word);
 		if (optopt && strncmp(word, "--", 2) != 0)
 			bad_usage("unknown option '-%c'", optopt);
-		bad_usage("unknown option '%s'", word);
+		refuse_unknown_option(word, request->command);
 	}
 }
 
@@ -357,10 +357,14 @@ static void check_operands(const struct request *request)
 
 	if (takes_specs && !request->spec_count)
 		bad_usage(request->command == COMMAND_CHECK
-				  ? "check needs a probe list: -f LIST"
+				  ? "check needs a probe list: -f LIST, or -D SPEC for one spec"
 				  : "no SPEC: name a function after the TARGET, or give -f LIST");
 	if (request->operands.count < commands[request->command].fewest)
 		bad_usage("%s needs %s after the TARGET", name, operand);
+	if (request->command == COMMAND_LINT && strchr(request->operands.items[0], ' ') &&
+	    access(request->operands.items[0], F_OK) != 0)
+		bad_usage("there is no file '%s'; to judge a line, pipe it to xresolve lint TARGET -",
+			  request->operands.items[0]);
 	if (request->operands.count > commands[request->command].most)
 		bad_usage("%s does not expect '%s'", name, request->operands.items[commands[request->command].most]);
 }
@@ -470,6 +474,8 @@ void parse_options(int argc, char **argv, struct request *request)
 	for (const struct option_entry *option = options; option->code; option++)
 		if (parser.seen[option->code])
 			refuse_foreign_option(option, request->command);
+	if (!parser.given.count && !request->target_count)
+		refuse_misplaced_target(request, &parser.positional);
 	take_operands(&parser, take_targets(&parser));
 	for (size_t i = 0; i < request->target_count; i++)
 		complete_target(&parser, &request->targets[i]);

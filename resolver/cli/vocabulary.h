@@ -80,5 +80,10 @@ const char *option_name(const struct option_entry *option);
 /* command_table.c: COMMAND_RESOLVE if there is none of that name. */
 enum command find_command(const char *name);
 
+/* slips.c */
+_Noreturn void refuse_unknown_option(const char *word, enum command command);
+/* If the first of the words that are no options cannot be the TARGET, and there is more to say than that. */
+void refuse_misplaced_target(const struct request *request, const struct words *words);
+
 /* help.c */
 const char *help_page(enum command command);

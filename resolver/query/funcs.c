@@ -73,7 +73,8 @@ enum xr_code xr_query_funcs(struct xr_run *run, struct xr_funcs_result *out)
 		       "left out %zu function%s that cannot be probed; --force lists them too", listing.refused,
 		       xr_plural(listing.refused));
 	if (out->failed)
-		xr_say(run->messages, XR_ERROR, "no function of %s that can be probed matches '%s'",
-		       run->target->opts.label, run->opts->filter ? run->opts->filter : "*");
+		xr_say(run->messages, XR_ERROR, "no function of %s that can be probed matches '%s'%s",
+		       run->target->opts.label, run->opts->filter ? run->opts->filter : "*",
+		       listing.refused ? "" : xr_filter_advice(run->arena, run->opts->filter));
 	return XR_OK;
 }

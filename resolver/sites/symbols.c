@@ -288,6 +288,12 @@ enum xr_code xr_fail_unknown_name(struct xr_run *run, const char *module, const 
 			scope);
 		return XR_OK;
 	}
+	if (strchr(name, '(') && !xr_target_is_user(run->target)) {
+		xr_resolution_fail(run, resolution, XR_MISSING,
+				   "no function '%s' in %s; arguments follow the name after spaces, with no brackets",
+				   name, scope);
+		return XR_OK;
+	}
 	XR_TRY(xr_target_objects(scratch, run->target, name, &objects, run->err));
 	if (names_data(&objects, name)) {
 		xr_resolution_fail(run, resolution, XR_MISSING, "'%s' is data, not a function; fetch it as an argument",

@@ -314,6 +314,8 @@ const char *xr_request_parse(struct xr_arena *arena, const char *text, struct xr
 	struct parser parser = { arena, expression, out };
 
 	problem = parse_expression(&parser, 0);
+	if (!problem && *parser.at == ',')
+		problem = "spaces separate arguments, with no comma";
 	if (!problem && *parser.at)
 		problem = expected(&parser, "'->', '.', '[' or ':' (probes cannot do arithmetic)");
 	return problem || !colon ? problem : xr_store_parse(arena, &out->store);

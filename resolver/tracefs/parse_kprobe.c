@@ -2,6 +2,7 @@
 #include "base/suggest.h"
 #include "kernel/function.h"
 #include "kernel/kallsyms.h"
+#include "lineage/likely.h"
 #include "object/symbol_name.h"
 #include "tracefs/parser.h"
 
@@ -20,6 +21,21 @@ struct place {
 	uint64_t address;
 };
 
+/* A line can name only what has a symbol. */
+static xr_likelies kindred_symbols(struct xr_parser *parser, const struct xr_object *object, const char *name)
+{
+	struct xr_function_inquiry inquiry = { .target = parser->target, .wanted = name };
+	struct xr_error ignored; /* advice is not worth failing for */
+	xr_likelies all, kept = { 0 };
+
+	if (xr_kindred_functions(parser->arena, &inquiry, &all, &ignored) == XR_OK)
+		XR_EACH (likely, &all)
+			if (xr_symtab_find(object->symtab, likely->name))
+				XR_PUSH(parser->arena, &kept, *likely);
+	xr_keep_likeliest(&kept);
+	return kept;
+}
+
 static const char *near_names(struct xr_parser *parser, const struct xr_object *object, const char *name)
 {
 	struct xr_arena *arena = parser->arena;
@@ -32,6 +48,10 @@ static const char *near_names(struct xr_parser *parser, const struct xr_object *
 	if (!parser->searches_left || !*parser->searches_left)
 		return "";
 	--*parser->searches_left;
+	xr_likelies kindred = kindred_symbols(parser, object, name);
+
+	if (kindred.count)
+		return xr_likely_advice(arena, &kindred);
 	XR_EACH (symbol, &object->symtab->symbols)
 		if (xr_symbol_is_code(symbol) && !xr_starts_with(symbol->name, "__pfx_"))
 			xr_suggest_offer(&near, symbol->name);

@@ -32,6 +32,12 @@ offers() {
     offers do_fork '' vfs_read
 }
 
+@test "lint follows a lineage too" {
+    kernel_with kernel_clone
+    xr 1 lint --arch x86_64 System.map - <<<'p:a do_fork'
+    output_has 'in Linux 5.10 it became kernel_clone, which this kernel has'
+}
+
 @test "functions that share an heir are not offered for each other" {
     offers do_tcp_sendpages '' tcp_sendpage_locked
 }

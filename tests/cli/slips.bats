@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# The slips of a first use: each message says what would work.
+# shellcheck disable=SC2016  # the probes' syntax
+load helper
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    ln -s "$FIXTURES/x86_64/vmlinux" .
+    echo vfs_read >probes.txt
+}
+
+# says STATUS TEXT ARGS...
+says() {
+    xr "$1" "${@:3}"
+    stderr_has "$2"
+}
+
+@test "a first word that is no file" {
+    says 2 'the nearest command is check' chek -f probes.txt vmlinux
+    says 2 'the nearest command is funcs' functions vmlinux
+    says 2 'the nearest command is where' wehre vmlinux vfs_read
+    says 2 'write --version' version
+    says 2 'if vmlinux is the TARGET, it comes first' vfs_read vmlinux
+    says 2 'if vmlinux is the TARGET, it comes first' vars vfs_read vmlinux
+    says 2 'and then the SPEC' vfs_read
+    says 2 'and then the POINT' vars vfs_read
+    says 2 'vmlinuz: cannot open' vmlinuz vfs_read
+    says 2 'vmlinuz: cannot open' vmlinuz -f probes.txt
+    says 2 'vmlinuz: cannot open' lint vmlinuz probes.txt
+    says 2 'lines.ko: cannot open' lines.ko vfs_read
+    ln -s vmlinux chek
+    xr 0 chek vfs_read
+}
+
+@test "an option that does not exist" {
+    says 2 'the nearest is --format' vmlinux --fromat=json vfs_read
+    says 2 'write --format json' vmlinux --json vfs_read
+    says 2 'write --format junit' check --junit -f probes.txt vmlinux
+    for option in --or --son --basline --; do
+        xr 2 vmlinux "$option=x" vfs_read
+        stderr_lacks ';'
+    done
+}
+
+@test "an operand of the wrong kind" {
+    says 2 '-D SPEC' check vmlinux vfs_read
+    says 2 'pipe it to xresolve lint TARGET -' lint vmlinux 'p:a vfs_read'
+    says 1 "try '*vfs*'" funcs vmlinux vfs
+    xr 1 funcs vmlinux 'nonesuch*'
+    stderr_lacks try
+}
+
+@test "the syntax of C or of another tracer" {
+    says 1 'with no brackets' vmlinux 'vfs_read(file, count)'
+    says 1 'with no comma' vmlinux 'vfs_read file, count'
+    says 1 'the result is $retval' vmlinux 'vfs_read%return retval'
+    says 1 'arg0 is $arg1' vmlinux 'vfs_read arg0'
+}
