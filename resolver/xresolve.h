@@ -32,7 +32,7 @@ struct xr_error {
 	char message[4096]; /* what went wrong and what to try; not yet escaped for a terminal */
 };
 
-#define XR_VERSION "0.1.0"
+#define XR_VERSION "0.2.0"
 /* That of the library which is loaded. */
 const char *xr_version(void);
 
