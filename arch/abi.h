@@ -141,10 +141,11 @@ struct xr_kprobe_rules {
 	/* Whether the code of an instruction's `emulator` would crash. */
 	bool (*emulator_is_broken)(struct xr_bytes code);
 	bool refuses_exception_sites;
-	bool refuses_cfi_checks;   /* the instructions that test a kCFI type before an indirect call */
-	const char *thumb_witness; /* a symbol that only a Thumb-2 kernel has, or NULL */
-	bool has_arg_access;	   /* every recent kernel has $argN */
-	bool lacks_arg_access;	   /* no mainline kernel has it */
+	bool refuses_cfi_checks;      /* the instructions that test a kCFI type before an indirect call */
+	const char *thumb_witness;    /* a symbol that only a Thumb-2 kernel has, or NULL */
+	bool has_arg_access;	      /* every recent kernel has $argN */
+	bool numbers_stack_arguments; /* $argN goes on from the registers to the stack */
+	bool lacks_arg_access;	      /* no mainline kernel has it */
 };
 
 /* ---- Calls ---- */

@@ -79,6 +79,7 @@ const struct xr_abi xr_abi_i386 = {
 	.kprobes.has_alternatives = true,
 	.kprobes.ftrace_site_size = 5,
 	.kprobes.has_arg_access = true,
+	.kprobes.numbers_stack_arguments = true,
 	.kprobes.ftrace_site_at_entry = true,
 	.kprobes.always_probes_ftrace_sites = true,
 	.kprobes.refuses_cfi_checks = true,

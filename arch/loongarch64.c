@@ -115,6 +115,7 @@ const struct xr_abi xr_abi_loongarch64 = {
 	.kprobes.ftrace_site_size = 8, /* the call is written over the second nop */
 	.kprobes.patchable_entries_are_sites = true,
 	.kprobes.has_arg_access = true,
+	.kprobes.numbers_stack_arguments = true,
 	.kprobes.always_probes_ftrace_sites = true,
 	.uprobe_align = 4,
 	.idioms = &xr_loongarch_idioms,

@@ -72,6 +72,7 @@ const struct xr_abi xr_abi_s390x = {
 	.kprobes.slot_count = 4096 / 6,
 	.kprobes.ftrace_site_size = 6,
 	.kprobes.has_arg_access = true,
+	.kprobes.numbers_stack_arguments = true,
 	.kprobes.ftrace_site_at_entry = true,
 	.kprobes.always_probes_ftrace_sites = true,
 	.uprobe_align = 2,

@@ -290,9 +290,8 @@ static xr_location location_at_return(struct xr_arg_scope *scope, const struct x
 			return xr_location_missing(
 				scope->arena, "is gone once the function has returned, and only the kprobes of Linux "
 					      "6.9 and later keep it; record it in a probe on the entry");
-		word->base = XR_WORD_ARGUMENT;
-		word->number = xr_argument_register_number(xr_convention_of(object), word->number);
-		if (!word->number)
+		if (!xr_number_argument(scope, &saved.items[saved.count - 1],
+					entry.count == 1 ? xr_type_size(binding->type) : piece->bits / 8))
 			return xr_location_missing(scope->arena, "is not passed in a register, so it is not kept until "
 								 "the return; record it in a probe on the entry");
 	}

@@ -89,7 +89,10 @@ struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_b
 
 /* ---- numbered.c ---- */
 
-/* With $argN for each register, if the site is already placed as a kind of event that has none. */
+/* Makes a piece that starts from a register start from $argN; false spoils it. Its size counts if it is on the stack.
+ */
+bool xr_number_argument(const struct xr_arg_scope *scope, struct xr_value_piece *piece, uint64_t bytes);
+/* With $argN or $stack for each register, if the site is already placed as a kind of event that has none. */
 xr_location xr_location_by_number(struct xr_arg_scope *scope, xr_location location);
 
 /* ---- syscall.c ---- */
