@@ -70,11 +70,26 @@ static const char *key_of(struct xr_arena *arena, const struct xr_site *site, si
 	return name ? xr_format(arena, " %s=", name) : xr_format(arena, " arg%zu=", index + 1);
 }
 
+/* An event's field has only the spelling of its type. */
+static const struct xr_meaning *meaning_of_field(struct xr_arg_scope *scope, const struct xr_arg *arg)
+{
+	struct xr_type_name name;
+	struct xr_type type;
+
+	if (!xr_type_name_parse(scope->arena, arg->c_type, strlen(arg->c_type), &name))
+		return NULL;
+	if (name.pointers) /* what it points to makes no difference, and is slow to find */
+		name = (struct xr_type_name){ .kind = XR_TYPE_TYPEDEF, .name = "void", .pointers = 1 };
+	return xr_resolve_type_name(scope, &name, &type) ? xr_meaning_of(scope->run->arena, type, arg->source) : NULL;
+}
+
 static const struct xr_meaning *meaning_at(struct xr_arg_scope *scope, const struct xr_arg *arg)
 {
 	struct xr_request request;
 	struct xr_c_value value;
 
+	if (scope->site->kind == XR_SITE_EVENT)
+		return arg->c_type ? meaning_of_field(scope, arg) : NULL;
 	if (!arg->c_type || xr_request_parse(scope->arena, arg->source, &request) ||
 	    !xr_evaluate_request(scope, &request, &value))
 		return NULL;
@@ -85,9 +100,9 @@ static enum xr_code add_event(struct xr_run *run, struct xr_events *events, cons
 {
 	XR_SCRATCH(scratch);
 	struct event *event = XR_NEW(run->arena, struct event, 1);
-	struct xr_arg_scope scope = { 0 };
+	struct xr_arg_scope scope = xr_bare_scope(scratch, run, site, false);
 
-	if (site->args.count)
+	if (site->args.count && site->kind != XR_SITE_EVENT)
 		XR_TRY(xr_arg_scope_open(scratch, run, site, site->definition->is_return, &scope));
 	for (size_t i = 0; i < site->args.count; i++) {
 		const struct xr_arg *arg = &site->args.items[i];
@@ -145,11 +160,14 @@ static enum xr_code resolve_quietly(struct xr_run *run, const struct xr_list *li
 static enum xr_code add_sites(struct xr_run *run, const xr_sites *sites, struct xr_events *out)
 {
 	XR_EACH (site, sites) {
-		struct event *event = site->definition ? xr_map_get(&out->by_name, site->definition->event) : NULL;
+		/* The kernel prints its own events in words already. */
+		if (!site->definition || site->definition->place.kind == XR_EVENT_STATIC)
+			continue;
+		struct event *event = xr_map_get(&out->by_name, site->definition->event);
 
 		if (event)
 			add_site(event, site);
-		else if (site->definition)
+		else
 			XR_TRY(add_event(run, out, site));
 	}
 	return XR_OK;

@@ -313,7 +313,18 @@ static void take_other_word(struct scanner *scanner)
 
 /* ---- Lines ---- */
 
-/* `NAME: (PLACE) FIELDS` or `NAME: (CALLER <- FUNCTION) FIELDS`. perf puts the group ahead of the name. */
+/* What an event probe has for a place. Other logs have such words too, so a trace's time must come first. */
+static bool is_static_event(struct word time, const char *start, const char *close)
+{
+	size_t system = 0;
+
+	while (xr_is_name_char(start[system]) || start[system] == '-')
+		system++;
+	return time.length && xr_is_digit(*time.at) && ends_in_colon(time) && system && !xr_is_digit(*start) &&
+	       start[system] == '.' && !memchr(start, ' ', (size_t)(close - start));
+}
+
+/* `NAME: (PLACE) FIELDS`, with `CALLER <- FUNCTION` or `SYSTEM.EVENT` too. perf puts the group ahead of the name. */
 static void notice_event(struct scanner *scanner)
 {
 	struct word prefix = scanner->earlier, name = scanner->previous, word = scanner->word;
@@ -325,7 +336,9 @@ static void notice_event(struct scanner *scanner)
 	const char *close = word.at + word.length + strcspn(word.at + word.length, "()");
 
 	if ((prefix.length && prefix.at[prefix.length - 1] != ':' && prefix.at[prefix.length] != ']') ||
-	    *close != ')' || !(memchr(word.at, '+', word.length) || parse_address(word, &address)))
+	    *close != ')' ||
+	    !(memchr(word.at, '+', word.length) || parse_address(word, &address) ||
+	      is_static_event(prefix, word.at, close)))
 		return;
 	scanner->out->event = xr_strndup(scanner->arena, start, (size_t)(name.at + name.length - 1 - start));
 	scanner->out->fields = close + 1;
