@@ -448,12 +448,14 @@ const struct xr_syscall_abi xr_syscalls_loongarch64 = {
 const struct xr_syscall_abi xr_syscalls_ppc64 = {
 	.lists = { unified, ppc64_calls },
 	.stubs = { "ppc_*fork", "ppc_clone*", "ppc64_swapcontext" },
+	.stubs_have_events = true,
 	.saved_registers_witness = "system_call_exception",
 };
 
 const struct xr_syscall_abi xr_syscalls_ppc32 = {
 	.lists = { unified, time64, ppc64_calls, ppc32_calls },
 	.stubs = { "ppc_*fork", "ppc_clone*", "ppc_swapcontext" },
+	.stubs_have_events = true,
 	.saved_registers_witness = "system_call_exception",
 };
 
@@ -464,12 +466,15 @@ const struct xr_syscall_abi xr_syscalls_s390x = {
 
 const struct xr_syscall_abi xr_syscalls_mips64 = {
 	.lists = { unified, mips64_calls },
+	.traced_tables = { "sys32_call_table", "sysn32_call_table" },
 	.stubs = { "__sys_*" },
+	.stubs_have_events = true,
 };
 
 const struct xr_syscall_abi xr_syscalls_mips32 = {
 	.lists = { unified, time64, mips32_calls },
 	.stubs = { "__sys_*" },
+	.stubs_have_events = true,
 };
 
 const struct xr_syscall_abi xr_syscalls_sparc64 = {

@@ -196,9 +196,13 @@ static void settle_names(struct job *job, struct xr_arena *arena, xr_args *args)
 static void keep_args(struct xr_arena *arena, const xr_args *args, struct xr_site *site)
 {
 	XR_EACH (arg, args) {
-		struct xr_arg kept = { xr_strdup(arena, arg->source), xr_strdup(arena, arg->name),
-				       xr_strdup(arena, arg->fetch),  xr_strdup(arena, arg->type),
-				       xr_strdup(arena, arg->c_type), { 0 } };
+		struct xr_arg kept = { xr_strdup(arena, arg->source),
+				       xr_strdup(arena, arg->name),
+				       xr_strdup(arena, arg->fetch),
+				       xr_strdup(arena, arg->type),
+				       xr_strdup(arena, arg->c_type),
+				       { 0 },
+				       arg->is_swapped };
 
 		XR_EACH (step, &arg->members)
 			XR_PUSH(arena, &kept.members,

@@ -2,6 +2,7 @@
 #include "args/foreign.h"
 #include "args/scope.h"
 #include "kernel/limits.h"
+#include "types/meaning.h"
 
 #include <inttypes.h>
 
@@ -45,7 +46,8 @@ static const char *add_arg(struct fetcher *fetcher, const char *name, const stru
 	struct xr_arg arg = { .source = whole->text,
 			      .name = name,
 			      .type = type,
-			      .c_type = whole->untyped ? NULL : xr_type_text(scope->arena, whole->type) };
+			      .c_type = whole->untyped ? NULL : xr_type_text(scope->arena, whole->type),
+			      .is_swapped = !whole->untyped && xr_type_is_swapped(whole->type) };
 	const char *why = xr_write_fetch(scope, word, &arg);
 
 	XR_EACH (step, &whole->members)

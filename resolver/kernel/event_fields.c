@@ -1,5 +1,6 @@
 /* A static event's fields, from its class's array of struct trace_event_fields. */
-#include "kernel/events.h"
+#include "kernel/event_layout.h"
+#include "types/meaning.h"
 
 enum {
 	COMMON_SIZE = 8, /* struct trace_entry */
@@ -7,6 +8,7 @@ enum {
 	MAX_TEXT = 256,
 	MAX_FIELD_SIZE = 1 << 16,
 	MAX_SYSCALL_ARGS = 7,
+	PROBE_WORD = 1, /* of a class */
 	/* The words of a class at which its array may be: CONFIG_PERF_EVENTS adds one before it. */
 	FIRST_CANDIDATE = 3,
 	LAST_CANDIDATE = 4,
@@ -82,6 +84,7 @@ static struct layout read_layout(const struct reading *reading, struct xr_reader
 		if (entries.overrun || !field.type || !field.name || field.size > MAX_FIELD_SIZE || !alignment ||
 		    alignment > MAX_FIELD_SIZE)
 			return layout;
+		field.is_swapped = xr_spelling_is_swapped(reading->object->arch, field.type);
 		field.offset = (layout.size + alignment - 1) / alignment * alignment;
 		layout.size = field.offset + field.size;
 		XR_PUSH(reading->arena, &layout.fields, field);
@@ -120,6 +123,28 @@ static enum xr_code add_parameters(const struct reading *reading, const char *ca
 	}
 }
 
+/* Before Linux 5.6 a function defines these too. */
+static struct layout untabled_call_layout(const struct reading *reading, struct xr_target *target, bool is_entry)
+{
+	struct layout layout = { .is_valid = true, .ends_in_function = is_entry, .size = COMMON_SIZE + 4 };
+	unsigned word = (unsigned)reading->word;
+
+	XR_PUSH(reading->arena, &layout.fields,
+		{ .type = "int",
+		  .name = xr_kernel_follows(target, XR_FEATURE_SYSCALL_NR_FIELD) ? "__syscall_nr" : "nr",
+		  .offset = COMMON_SIZE,
+		  .size = 4,
+		  .is_signed = true });
+	if (!is_entry)
+		XR_PUSH(reading->arena, &layout.fields,
+			{ .type = "long",
+			  .name = "ret",
+			  .offset = COMMON_SIZE + word,
+			  .size = word,
+			  .is_signed = true });
+	return layout;
+}
+
 enum xr_code xr_load_event_fields(struct xr_target *target, struct xr_static_event *event, struct xr_error *err)
 {
 	if (event->has_loaded_fields)
@@ -130,6 +155,8 @@ enum xr_code xr_load_event_fields(struct xr_target *target, struct xr_static_eve
 	struct xr_reader class, entries;
 
 	XR_TRY(read_up_to(&reading, event->class, (LAST_CANDIDATE + 1) * reading.word, &class));
+	uint64_t probe = xr_uint_at(class.bytes, PROBE_WORD * reading.word, reading.word, class.big_endian);
+
 	xr_read_bytes(&class, FIRST_CANDIDATE * reading.word);
 	for (int candidate = FIRST_CANDIDATE; candidate <= LAST_CANDIDATE; candidate++) {
 		XR_TRY(read_up_to(&reading, xr_read_uint(&class, reading.word), (size_t)MAX_FIELDS * 40, &entries));
@@ -142,13 +169,23 @@ enum xr_code xr_load_event_fields(struct xr_target *target, struct xr_static_eve
 				best = layout;
 		}
 	}
-	if (best.ends_in_function && xr_starts_with(event->name, "sys_enter_"))
-		XR_TRY(add_parameters(&reading, event->name + strlen("sys_enter_"), &best));
 
+	bool is_call_entry = event->call && xr_starts_with(event->name, "sys_enter_");
+
+	if (!best.is_valid && event->call)
+		best = untabled_call_layout(&reading, target, is_call_entry);
+
+	size_t tabled = best.fields.count;
 	xr_record_fields fields = { 0 };
 
+	if (best.ends_in_function && is_call_entry)
+		XR_TRY(add_parameters(&reading, event->name + strlen("sys_enter_"), &best));
 	XR_EACH (field, &best.fields)
 		XR_PUSH(target->arena, &fields, *field);
+	if (is_call_entry && xr_kernel_follows(target, XR_FEATURE_SYSCALL_COPIES))
+		xr_add_copied_fields(target->arena, event->call, fields.count - tabled, &fields);
+	if (!best.is_valid)
+		XR_TRY(xr_add_fields_of_struct(target, event->object, probe, &fields, &best.is_valid, err));
 	event->fields = fields;
 	event->has_all_fields = best.is_valid && !best.ends_in_function;
 	event->has_loaded_fields = true;

@@ -78,7 +78,10 @@ static bool find_table(const struct xr_object *object, struct xr_range *out)
 	       (out->end - out->start) / object->arch.abi->word_size <= MAX_EVENTS;
 }
 
-/* The NAME of each sys_NAME that has a number. The others' events are in the table, but are dropped at boot. */
+/*
+ * From the NAME of each sys_NAME that has a number to the call's own name, or "". The others' events are in the table,
+ * but are dropped at boot.
+ */
 static struct xr_map numbered_calls(struct xr_arena *arena, struct xr_object *object)
 {
 	struct xr_map stems = { 0 };
@@ -86,28 +89,33 @@ static struct xr_map numbered_calls(struct xr_arena *arena, struct xr_object *ob
 	if (object->kind != XR_OBJECT_KERNEL)
 		return stems;
 	const char *prefix = xr_format(arena, "%s_", object->arch.abi->kernel_arch);
+	xr_syscalls calls = xr_other_abis_syscalls(arena, object);
 
-	XR_EACH (call, &xr_syscall_table_of(object)->calls) {
+	XR_EACH (call, &xr_syscall_table_of(object)->calls)
+		XR_PUSH(arena, &calls, *call);
+	XR_EACH (call, &calls) {
 		const char *stem = call->function ? xr_syscall_stem_of(object, call->function) : NULL;
+		void *name = (void *)(call->name ? call->name : "");
 
-		if (!stem)
+		if (!stem || (call->is_behind_assembly && !object->arch.abi->syscalls->stubs_have_events))
 			continue;
-		xr_set_add(arena, &stems, stem);
+		xr_map_put(arena, &stems, stem, name);
 		/* An architecture's wrapper that has no event of its own gets that of the call which it wraps. */
 		if (xr_starts_with(stem, prefix) &&
 		    !xr_symtab_find(object->symtab, xr_format(arena, "__syscall_meta__%s", stem)))
-			xr_set_add(arena, &stems, stem + strlen(prefix));
+			xr_map_put(arena, &stems, stem + strlen(prefix), name);
 	}
 	return stems;
 }
 
-static bool is_dropped_at_boot(const struct xr_static_event *event, const struct xr_map *calls)
+/* The NAME of sys_enter_NAME or sys_exit_NAME; NULL for any other event. */
+static const char *call_stem(const struct xr_static_event *event)
 {
 	if (!xr_equal(event->group, "syscalls") || !xr_starts_with(event->name, XR_SYSCALL_STEM))
-		return false;
+		return NULL;
 	const char *separator = strchr(event->name + strlen(XR_SYSCALL_STEM), '_');
 
-	return separator && !xr_map_get(calls, separator + 1);
+	return separator ? separator + 1 : NULL;
 }
 
 static enum xr_code read_events(struct xr_arena *arena, struct xr_object *object, struct xr_static_events *out,
@@ -145,9 +153,12 @@ static enum xr_code read_events(struct xr_arena *arena, struct xr_object *object
 						 .class = classes[i],
 						 .has_tracepoint = name != NULL };
 
-		if (!event.group || !event.name)
+		if (!event.group || !event.name) {
 			out->unreadable = true;
-		else if (!is_dropped_at_boot(&event, &calls))
+			continue;
+		}
+		event.call = call_stem(&event) ? xr_map_get(&calls, call_stem(&event)) : NULL;
+		if (event.call || !call_stem(&event))
 			XR_PUSH(arena, &out->list, event);
 	}
 	for (size_t i = out->list.count; i--;) {

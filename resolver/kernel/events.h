@@ -8,7 +8,9 @@ struct xr_record_field {
 	const char *type, *name;
 	unsigned offset, size;
 	bool is_signed;
-	unsigned length; /* of an array, where the kernel records it; else 0 */
+	unsigned length;      /* of an array, where the kernel records it; else 0 */
+	bool is_swapped;      /* its bytes are not in the target's order */
+	bool is_unterminated; /* typed as text, but no NUL ends it */
 };
 
 typedef XR_VEC(struct xr_record_field) xr_record_fields;
@@ -18,6 +20,7 @@ struct xr_static_event {
 	struct xr_object *object;
 	uint64_t class;	     /* the address of its struct trace_event_class */
 	bool has_tracepoint; /* of the same name; those of system calls have none */
+	const char *call;    /* for a system call's event, its name in user space, or "" if unknown; else NULL */
 
 	/* Set by xr_load_event_fields. Without the common ones. */
 	bool has_loaded_fields;

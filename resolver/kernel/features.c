@@ -89,6 +89,7 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_ARG_N_WHERE_POSSIBLE] = { NULL, "trace_probe_create", SINCE(5, 15) },
 	[XR_FEATURE_TYPED_STACK] = { "<array-size>", "print_type_symbol", SINCE(4, 20), .decisive = true },
 	[XR_FEATURE_SYSCALL_COPIES] = { NULL, "tracing_syscall_buf_write", SINCE(6, 19), .decisive = true },
+	[XR_FEATURE_SYSCALL_NR_FIELD] = { .message = "__syscall_nr", BY_RELEASE(4, 6) },
 	[XR_FEATURE_CURRENT] = { "$current", BY_RELEASE(7, 3) },
 	[XR_FEATURE_PER_CPU_READS] = { "this_cpu_read(", BY_RELEASE(7, 3) },
 	[XR_FEATURE_CASTS] = { "(structname[,field])", BY_RELEASE(7, 3) },

@@ -57,6 +57,7 @@ enum xr_feature {
 	XR_FEATURE_ARG_N_WHERE_POSSIBLE, /* every ABI with has_arg_access has $argN */
 	XR_FEATURE_TYPED_STACK,		 /* $stack:TYPE */
 	XR_FEATURE_SYSCALL_COPIES,	 /* sys_enter events hold copies of user memory */
+	XR_FEATURE_SYSCALL_NR_FIELD,	 /* __syscall_nr, not nr */
 	XR_FEATURE_CURRENT,		 /* $current */
 	XR_FEATURE_PER_CPU_READS,	 /* this_cpu_read() and this_cpu_ptr() */
 	XR_FEATURE_CASTS,

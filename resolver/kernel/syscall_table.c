@@ -156,6 +156,16 @@ static void weigh(const struct xr_object *kernel, const struct xr_symbol *const 
 		*best = candidate;
 }
 
+static bool read_named(struct xr_arena *arena, const struct xr_object *kernel, const struct xr_symbol *symbol,
+		       struct xr_bytes *out)
+{
+	uint64_t size = symbol->size ? symbol->size : xr_object_symbol_end(kernel, symbol) - symbol->address;
+	struct xr_error ignored;
+
+	size = XR_MIN(size, xr_slice_head(xr_object_bytes(kernel, symbol->address), XR_MAX_SYSCALLS * 8ULL).size);
+	return xr_object_table(arena, kernel, symbol->address, size, out, &ignored) == XR_OK;
+}
+
 /* Slots have 32 bits on sparc64 and older s390, and older MIPS kernels put a count after each. */
 static void weigh_named(struct xr_arena *scratch, const struct xr_object *kernel, const struct xr_symbol *symbol,
 			const struct xr_symbol *const *expected, struct candidate *best)
@@ -163,12 +173,9 @@ static void weigh_named(struct xr_arena *scratch, const struct xr_object *kernel
 	static const struct candidate shapes[] = { { .width = 8, .stride = 8 },
 						   { .width = 4, .stride = 4 },
 						   { .width = 4, .stride = 8 } };
-	uint64_t size = symbol->size ? symbol->size : xr_object_symbol_end(kernel, symbol) - symbol->address;
-	struct xr_error ignored;
 	struct xr_bytes bytes;
 
-	size = XR_MIN(size, xr_slice_head(xr_object_bytes(kernel, symbol->address), XR_MAX_SYSCALLS * 8ULL).size);
-	if (xr_object_table(scratch, kernel, symbol->address, size, &bytes, &ignored) != XR_OK)
+	if (!read_named(scratch, kernel, symbol, &bytes))
 		return;
 	for (size_t i = 0; i < XR_COUNT(shapes); i++) {
 		struct candidate candidate = shapes[i];
@@ -246,7 +253,8 @@ static bool is_assembly_stub(const struct xr_syscall_abi *abi, const struct xr_s
 }
 
 /* Leaves `entries` alone unless most of a table is as expected. */
-static bool read_table(struct xr_arena *scratch, const struct xr_object *kernel, const struct xr_symbol **entries)
+static bool read_table(struct xr_arena *scratch, const struct xr_object *kernel, const struct xr_symbol **entries,
+		       bool *behind_assembly)
 {
 	const struct xr_syscall_abi *abi = kernel->arch.abi->syscalls;
 	const struct xr_symbol *symbol = xr_symtab_find(kernel->symtab, abi->table ? abi->table : "sys_call_table");
@@ -268,7 +276,8 @@ static bool read_table(struct xr_arena *scratch, const struct xr_object *kernel,
 			continue;
 		const struct xr_symbol *entry = slot ? entry_at(scratch, kernel, slot) : NULL;
 
-		if (!entries[number] || !is_assembly_stub(abi, entry))
+		behind_assembly[number] = entries[number] && is_assembly_stub(abi, entry);
+		if (!behind_assembly[number])
 			entries[number] = entry;
 	}
 	return true;
@@ -281,13 +290,14 @@ const struct xr_syscall_table *xr_syscall_table_of(struct xr_object *kernel)
 	XR_SCRATCH(scratch);
 	const struct xr_known_syscall *known = xr_known_syscalls(kernel->arena, kernel->arch.abi->syscalls);
 	const struct xr_symbol **entries = XR_NEW(scratch, const struct xr_symbol *, XR_MAX_SYSCALLS);
+	bool *behind_assembly = XR_NEW(scratch, bool, XR_MAX_SYSCALLS);
 	struct xr_syscall_table *table = XR_NEW(kernel->arena, struct xr_syscall_table, 1);
 
 	for (size_t number = 0; number < XR_MAX_SYSCALLS; number++)
 		entries[number] = mainline_entry(scratch, kernel, &known[number]);
-	table->was_read = kernel->symtab->has_addresses && read_table(scratch, kernel, entries);
+	table->was_read = kernel->symtab->has_addresses && read_table(scratch, kernel, entries, behind_assembly);
 	for (size_t number = 0; number < XR_MAX_SYSCALLS; number++) {
-		struct xr_syscall call = { .name = known[number].name };
+		struct xr_syscall call = { .name = known[number].name, .is_behind_assembly = behind_assembly[number] };
 
 		if (entries[number])
 			set_entry(kernel, &call, entries[number]);
@@ -296,6 +306,29 @@ const struct xr_syscall_table *xr_syscall_table_of(struct xr_object *kernel)
 	if (!table->was_read)
 		drop_later_twins(known, table);
 	return kernel->syscalls = table;
+}
+
+xr_syscalls xr_other_abis_syscalls(struct xr_arena *arena, const struct xr_object *kernel)
+{
+	const struct xr_syscall_abi *abi = kernel->arch.abi->syscalls;
+	size_t word = kernel->arch.abi->word_size;
+	xr_syscalls calls = { 0 };
+
+	for (size_t i = 0; i < XR_COUNT(abi->traced_tables) && abi->traced_tables[i]; i++) {
+		const struct xr_symbol *symbol = xr_symtab_find(kernel->symtab, abi->traced_tables[i]);
+		struct candidate table = { .width = word, .stride = word };
+
+		if (!symbol || !read_named(arena, kernel, symbol, &table.bytes))
+			continue;
+		for (size_t number = 0; number < table.bytes.size / word; number++) {
+			const struct xr_symbol *entry = entry_at(arena, kernel, slot_at(kernel, &table, number));
+
+			if (entry)
+				XR_PUSH(arena, &calls,
+					{ .function = xr_source_name(arena, entry->name), .entry = entry });
+		}
+	}
+	return calls;
 }
 
 const struct xr_syscall *xr_syscall_named(struct xr_object *object, const char *spelling)

@@ -10,16 +10,21 @@ struct xr_syscall {
 	const char *function; /* its entry's source name, as "__x64_sys_newstat"; NULL if the kernel lacks it */
 	const struct xr_symbol *entry; /* of `function` */
 	const struct xr_symbol
-		*stub; /* for a call that the kernel lacks, a function of its own that says so; or NULL */
+		*stub;		 /* for a call that the kernel lacks, a function of its own that says so; or NULL */
+	bool is_behind_assembly; /* the table has code that only leads to `entry` */
 };
 
+typedef XR_VEC(struct xr_syscall) xr_syscalls;
+
 struct xr_syscall_table {
-	XR_VEC(struct xr_syscall) calls; /* by number */
-	bool was_read;			 /* else the entries are those that mainline gives the calls */
+	xr_syscalls calls; /* by number */
+	bool was_read;	   /* else the entries are those that mainline gives the calls */
 };
 
 /* Loads it once. */
 const struct xr_syscall_table *xr_syscall_table_of(struct xr_object *kernel);
+/* Those in the tables of other ABIs whose calls have events too. They have no names. */
+xr_syscalls xr_other_abis_syscalls(struct xr_arena *arena, const struct xr_object *kernel);
 /* The call that "sys_stat" names, or NULL. */
 const struct xr_syscall *xr_syscall_named(struct xr_object *object, const char *spelling);
 /* The function that has this name in the source, as "sys_newstat", behind the ABI's prefix; or NULL. */

@@ -18,9 +18,8 @@ static void keep_byte_orders(const struct xr_site *site, struct xr_filtered *rec
 {
 	XR_EACH (arg, &site->args)
 		XR_EACH (field, &recorded->fields)
-			if (arg->name && arg->c_type && xr_is_network_order(arg->c_type) && !xr_field_is_array(field) &&
-			    xr_equal(arg->name, field->name))
-				field->type = arg->c_type;
+			if (arg->name && xr_equal(arg->name, field->name))
+				field->is_swapped = arg->is_swapped;
 }
 
 enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry,
@@ -40,6 +39,13 @@ enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry
 		recorded = xr_recorded_by(scratch, run->target, &parsed);
 		if (draft->filter)
 			keep_byte_orders(site, &recorded);
+		/* Its `comm` or `cpu` must not mean another thing where the spec becomes the static event. */
+		if (draft->filter && draft->place.kind == XR_EVENT_EPROBE) {
+			struct xr_filtered source;
+
+			XR_TRY(fields_of_static_event(run, &draft->place, &source));
+			recorded.unrecorded = source.fields;
+		}
 	}
 	if (draft->filter && verdict.judgement != XR_REJECT) {
 		XR_TRY(xr_judge_filter(scratch, run->target, draft->filter, &recorded, &of_filter, run->err));

@@ -4,7 +4,7 @@
 #include "probe/define.h"
 #include "probe/family.h"
 #include "probe/judge.h"
-#include "probe/tracepoint.h"
+#include "probe/substitutes.h"
 #include "probe/whole_list.h"
 #include "sites/counting.h"
 #include "sites/search.h"
@@ -180,6 +180,15 @@ static struct xr_resolution *choose(const struct xr_run *run, const struct xr_ou
 	return chosen;
 }
 
+/* MODULE:FUNC looks the same until it has sites. */
+static bool is_event(const struct xr_resolution *resolution)
+{
+	const struct xr_site *site = resolution->sites.count ? resolution->sites.items : NULL;
+
+	return resolution->spec->point.scope &&
+	       (!site || site->kind == XR_SITE_EVENT || (site->place && site->place->kind == XR_EVENT_TRACEPOINT));
+}
+
 static enum xr_code resolve_entry(struct xr_run *run, struct xr_outcome *outcome)
 {
 	const struct xr_entry *entry = outcome->entry;
@@ -191,9 +200,9 @@ static enum xr_code resolve_entry(struct xr_run *run, struct xr_outcome *outcome
 		struct xr_resolution resolution = { .spec = &entry->alternatives.items[i] };
 
 		XR_TRY(resolve_spec(run, entry, &resolution));
-		if (!resolution.spec->point.scope &&
+		if (!is_event(&resolution) &&
 		    (resolution.failure == XR_REFUSED || (resolution.failure == XR_MISSING && !resolution.sites.count)))
-			XR_TRY(xr_suggest_tracepoint(run, &resolution));
+			XR_TRY(xr_suggest_tracepoints(run, &resolution));
 		XR_PUSH(run->arena, &outcome->tried, resolution);
 		if (merit_of(run, &resolution) == FINAL)
 			break;

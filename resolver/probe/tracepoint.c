@@ -108,6 +108,8 @@ static bool is_text(const struct xr_record_field *field)
 /* An event probe gets an array's or a wide number's address for its value, and older ones misread a `char *`. */
 static bool suits_event_probe(const struct plan *plan, const struct xr_record_field *field)
 {
+	if (field->is_unterminated)
+		return false;
 	return is_text(field) || (!xr_field_is_array(field) && !xr_field_is_string_pointer(field) &&
 				  field->size <= plan->run->target->arch.abi->word_size && field->size &&
 				  !(field->size & (field->size - 1)));
@@ -140,6 +142,8 @@ static const char *stored_type(struct xr_arena *arena, const struct pick *pick)
 		return store->text;
 	if (is_text(field))
 		return "string";
+	if (xr_field_is_array(field))
+		return NULL;
 	return xr_format(arena, "%c%u", store->format ? store->format : field->is_signed ? 's' : 'x', field->size * 8);
 }
 
@@ -151,7 +155,8 @@ static struct xr_arg arg_of(const struct plan *plan, const struct pick *pick)
 			      .name = xr_request_name(arena, pick->request),
 			      .fetch = field ? xr_format(arena, "$%s", field->name) : pick->request->expression,
 			      .type = stored_type(arena, pick),
-			      .c_type = field ? field->type : NULL };
+			      .c_type = field ? field->type : NULL,
+			      .is_swapped = field && field->is_swapped };
 
 	if (field)
 		XR_PUSH(arena, &arg.members,
@@ -167,7 +172,7 @@ static struct xr_arg arg_of(const struct plan *plan, const struct pick *pick)
 static const char *pick_problem(const struct plan *plan, const struct pick *pick, enum xr_event_kind kind)
 {
 	const struct xr_store *store = &pick->request->store;
-	const char *text = pick->request->expression;
+	const char *text = pick->request->expression, *name = xr_request_name(plan->run->arena, pick->request);
 	bool asks_more = !pick->field || store->count || (store->is_string && !is_text(pick->field)) ||
 			 (store->text && !store->is_string && !store->format);
 
@@ -176,9 +181,26 @@ static const char *pick_problem(const struct plan *plan, const struct pick *pick
 				 "only the static event can be had here, which records its fields as they are; ask "
 				 "for '%s' without a type, or probe a function",
 				 text);
+	if (kind == XR_EVENT_STATIC && plan->resolution->spec->filter && name && !xr_equal(name, pick->field->name) &&
+	    xr_record_field_named(&plan->event->fields, name))
+		return xr_format(plan->run->arena,
+				 "only the static event can be had here, whose filter would take %s for its own field "
+				 "of that name; give '%s' another name",
+				 name, text);
 	if (pick->field && is_text(pick->field) && store->text && !xr_equal(store->text, "string"))
 		return xr_format(plan->run->arena, "'%s' is text in the event's record, so its type is string", text);
 	return NULL;
+}
+
+/* They are what it records, and so what `check` compares. */
+static void pick_every_field(struct plan *plan)
+{
+	XR_EACH (field, &plan->event->fields) {
+		struct xr_request *request = XR_NEW(plan->run->arena, struct xr_request, 1);
+
+		if (!xr_request_parse(plan->run->arena, field->name, request))
+			XR_PUSH(plan->run->arena, &plan->picks, { request, field });
+	}
 }
 
 static void add_event_site(struct plan *plan)
@@ -193,6 +215,8 @@ static void add_event_site(struct plan *plan)
 				.place = xr_memdup(run->arena, &place, sizeof(place)) };
 	bool renames = plan->resolution->spec->event != NULL;
 
+	if (place.kind == XR_EVENT_STATIC && !plan->resolution->spec->args.count)
+		pick_every_field(plan);
 	XR_EACH (pick, &plan->picks) {
 		struct xr_arg arg = arg_of(plan, pick);
 
@@ -237,7 +261,8 @@ static enum xr_code add_stub_site(struct plan *plan)
 	}
 	if (!plan->event->has_all_fields)
 		xr_resolution_fail(run, plan->resolution, XR_INVALID,
-				   "these files do not show the event's fields; without arguments it records them all");
+				   "these files do not show the event's fields, as its DWARF or BTF would; without "
+				   "arguments it records them all");
 	else
 		xr_resolution_fail(
 			run, plan->resolution, plan->is_bare_name ? XR_MISSING : XR_ARG_UNAVAILABLE,
@@ -290,21 +315,5 @@ enum xr_code xr_resolve_tracepoint_args(struct xr_run *run, struct xr_resolution
 	XR_TRY(xr_find_event(run->target, point->scope, point->function, &plan.event, &answer, run->err));
 	resolution->why = xr_format(run->arena, "%s; or else use only the event's fields: %s", resolution->why,
 				    field_names(&plan));
-	return XR_OK;
-}
-
-enum xr_code xr_suggest_tracepoint(struct xr_run *run, struct xr_resolution *resolution)
-{
-	const char *name = resolution->spec->point.function;
-	struct xr_static_event *event;
-	enum xr_answer answer;
-
-	if (!name || xr_is_glob(name) || !xr_vmlinux(run->target))
-		return XR_OK;
-	name += xr_starts_with(name, "trace_") ? strlen("trace_") : strspn(name, "_");
-	XR_TRY(xr_find_event(run->target, NULL, name, &event, &answer, run->err));
-	if (event && event->has_tracepoint)
-		xr_resolution_note(run, resolution, XR_NOTE, "tracepoint:%s:%s may serve instead", event->group,
-				   event->name);
 	return XR_OK;
 }

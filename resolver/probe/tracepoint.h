@@ -6,5 +6,3 @@
 /* Gives the one site, settled and placed. */
 enum xr_code xr_find_tracepoint(struct xr_run *run, struct xr_resolution *resolution);
 enum xr_code xr_resolve_tracepoint_args(struct xr_run *run, struct xr_resolution *resolution);
-/* For a function that is missing or refused: notes an event of that name. */
-enum xr_code xr_suggest_tracepoint(struct xr_run *run, struct xr_resolution *resolution);

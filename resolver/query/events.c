@@ -7,7 +7,7 @@ struct listing {
 	const struct xr_filter *filter;
 	struct xr_events_result *result;
 	struct xr_map listed;
-	bool has_call_entries;
+	bool lacks_tracers_fields;
 	xr_strings unreadable, incomplete;
 };
 
@@ -28,9 +28,10 @@ static enum xr_code list_event(struct listing *listing, struct xr_static_event *
 			XR_PUSH(run->arena, &listed.fields, xr_common_fields[i]);
 		XR_EACH (field, &event->fields)
 			XR_PUSH(run->arena, &listed.fields, *field);
-		listing->has_call_entries |= xr_starts_with(listed.name, "syscalls:sys_enter_");
 		listed.has_all_fields = event->has_all_fields;
-		if (!event->has_all_fields)
+		if (!event->has_all_fields && xr_equal(event->group, "ftrace"))
+			listing->lacks_tracers_fields = true;
+		else if (!event->has_all_fields)
 			XR_PUSH(run->arena, &listing->incomplete, listed.name);
 	}
 	XR_PUSH(run->arena, &listing->result->events, listed);
@@ -55,13 +56,14 @@ static void explain(const struct listing *listing)
 	else if (!listing->result->events.count)
 		xr_say(run->messages, XR_ERROR, "no event of %s matches '%s'", run->target->opts.label,
 		       run->opts->filter ? run->opts->filter : "*");
-	if (listing->has_call_entries && xr_kernel_follows(run->target, XR_FEATURE_SYSCALL_COPIES))
+	if (listing->lacks_tracers_fields)
 		xr_say(run->messages, XR_NOTE,
-		       "at boot this kernel appends fields named __PARAMETER_val to some sys_enter events; no table "
-		       "holds them, so they are not listed");
+		       "only code defines the fields of the group ftrace here, so they are not listed; no spec can use "
+		       "that group");
 	if (listing->incomplete.count)
 		xr_say(run->messages, XR_ERROR,
-		       "these files do not show all the fields of %s; vmlinux or System.map may",
+		       "these files do not show all the fields of %s; vmlinux may, and before Linux 5.6 its DWARF or "
+		       "BTF",
 		       xr_join(run->arena, &listing->incomplete, 3));
 }
 

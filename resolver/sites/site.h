@@ -22,6 +22,7 @@ struct xr_arg {
 	const char *type;   /* the kernel's; NULL for its default */
 	const char *c_type; /* NULL for a raw argument */
 	XR_VEC(struct xr_member_step) members;
+	bool is_swapped; /* its bytes are not in the target's order */
 };
 
 enum xr_site_kind {

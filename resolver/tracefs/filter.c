@@ -80,8 +80,15 @@ static bool parse_field(struct filter *filter)
 	if (!*name)
 		return malformed(filter, "a filter's term is FIELD OP VALUE, and the field is missing");
 	filter->field = xr_record_field_named(&filter->event->fields, name);
-	if (!filter->field)
+	if (!filter->field) {
 		filter->field = field_among(generic_fields, XR_COUNT(generic_fields), name);
+		if (filter->field && xr_record_field_named(&filter->event->unrecorded, name))
+			return xr_parser_rejects(
+				parser, XR_REASON_NOT_FOUND, column(filter),
+				"the event has a field %s, which is not recorded; add it to the arguments, "
+				"or for the running task's write it in capitals",
+				name);
+	}
 	if (!filter->field)
 		filter->field = field_among(xr_common_fields, XR_COUNT(xr_common_fields), name);
 	if (!filter->field && filter->event->has_all_fields) {
@@ -131,26 +138,21 @@ static bool parse_string(struct filter *filter)
 	return true;
 }
 
-bool xr_is_network_order(const char *c_type)
-{
-	return xr_ends_with(c_type, "__be16") || xr_ends_with(c_type, "__be32") || xr_ends_with(c_type, "__be64");
-}
-
 /* The kernel compares the bytes as they lie. Hex is taken to spell those, and decimal to mean the number. */
 static void judge_swapped_number(struct filter *filter, const char *text, uint64_t number)
 {
 	const struct xr_record_field *field = filter->field;
 	uint64_t swapped = __builtin_bswap64(number) >> (64 - 8 * field->size);
+	const char *order = filter->parser.target->arch.big_endian ? "little-endian" : "in network order";
 
 	if (*filter->op == '<' || *filter->op == '>') {
 		if (number)
 			xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
-				       "%s is in network order, so a filter cannot test its range; use == or &",
-				       field->name);
-	} else if (swapped != number && *text != '0') {
+				       "%s is %s, so a filter cannot test its range; use == or &", field->name, order);
+	} else if (swapped != number && !xr_starts_with(text, "0x") && !xr_starts_with(text, "0X")) {
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
-			       "%s is in network order, and is compared as it lies; for %s write 0x%" PRIx64,
-			       field->name, text, swapped);
+			       "%s is %s, and is compared as it lies; for %s write 0x%" PRIx64, field->name, order,
+			       text, swapped);
 	}
 }
 
@@ -178,8 +180,7 @@ static bool parse_number(struct filter *filter)
 		 (magnitude - (negative && magnitude)) >> (field->size * 8 - negative))
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_LIMIT, column(filter),
 			       "%s has %u bits, and the kernel cuts %s to those", field->name, field->size * 8, text);
-	else if (field && field->size && field->size <= 8 && xr_is_network_order(field->type) &&
-		 !filter->parser.target->arch.big_endian)
+	else if (field && field->size && field->size <= 8 && field->is_swapped)
 		judge_swapped_number(filter, text, magnitude);
 	filter->at += strlen(text);
 	return true;
@@ -295,7 +296,9 @@ enum xr_code xr_judge_filter(struct xr_arena *arena, struct xr_target *target, c
 
 struct xr_filtered xr_recorded_by_static(const struct xr_static_event *event)
 {
-	return (struct xr_filtered){ event->fields, event->has_all_fields, xr_equal(event->group, "syscalls") };
+	return (struct xr_filtered){ .fields = event->fields,
+				     .has_all_fields = event->has_all_fields,
+				     .has_user_pointers = xr_equal(event->group, "syscalls") };
 }
 
 struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target *target,

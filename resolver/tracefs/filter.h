@@ -5,13 +5,12 @@
 #include "tracefs/parse.h"
 
 struct xr_filtered {
-	xr_record_fields fields; /* without those that every event has */
+	xr_record_fields fields;     /* without those that every event has */
+	xr_record_fields unrecorded; /* of the event that an e: line attaches to */
 	bool has_all_fields;
 	bool has_user_pointers; /* and no others, as a system call's event does */
 };
 
-/* For the spelling of a C type, as "const __be16". */
-bool xr_is_network_order(const char *c_type);
 struct xr_filtered xr_recorded_by_static(const struct xr_static_event *event);
 /* What the event of a parsed definition records. */
 struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target *target,

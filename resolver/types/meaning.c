@@ -97,6 +97,24 @@ static enum xr_meaning_kind kind_of(struct xr_type type, const char *expression)
 	}
 }
 
+static bool is_swapped(struct xr_arch arch, enum xr_meaning_kind kind)
+{
+	return arch.big_endian ? kind == XR_MEANS_LITTLE_ENDIAN
+			       : kind == XR_MEANS_BIG_ENDIAN || kind == XR_MEANS_IPV4_ADDRESS;
+}
+
+bool xr_type_is_swapped(struct xr_type type)
+{
+	return is_swapped(type.arch, kind_of(type, ""));
+}
+
+bool xr_spelling_is_swapped(struct xr_arch arch, const char *c_type)
+{
+	const char *space = strrchr(c_type, ' ');
+
+	return is_swapped(arch, kind_of_typedef(space ? space + 1 : c_type, ""));
+}
+
 const struct xr_meaning *xr_meaning_of(struct xr_arena *arena, struct xr_type type, const char *expression)
 {
 	struct xr_meaning meaning = { .kind = kind_of(type, expression), .size = xr_type_size(type) };

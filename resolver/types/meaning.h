@@ -28,5 +28,9 @@ struct xr_meaning {
 	xr_enumerators enumerators;
 };
 
+/* Whether a number of this type lies in the other byte order than the target's. */
+bool xr_type_is_swapped(struct xr_type type);
+/* The same where there is only its spelling, as "const __be16". */
+bool xr_spelling_is_swapped(struct xr_arch arch, const char *c_type);
 /* `expression` is the C that gave the value; its last name counts. */
 const struct xr_meaning *xr_meaning_of(struct xr_arena *arena, struct xr_type type, const char *expression);

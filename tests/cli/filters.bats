@@ -89,3 +89,21 @@ END
     xr 2 events "$FIXTURES/user/x86_64/names"
     stderr_has 'only kernels have events'
 }
+
+@test "a number in the other byte order is known by its typedefs" {
+    cat >ports.c <<'END'
+typedef unsigned short __be16, __le16, in_port_t;
+typedef unsigned in_addr_t;
+typedef const __be16 port_t;
+void _start(port_t a, in_port_t b, in_addr_t c, __le16 d) { *(volatile int *)8 = a + b + c + d; }
+END
+    for machine in 'x86_64 a b c' 's390x d'; do
+        clang-19 --target="${machine%% *}-linux-gnu" --ld-path=ld.lld-19 -g -O1 -nostdlib -static ports.c -o ports
+        for name in a b c d; do
+            [[ ${machine#* } == *$name* ]] && want=1 || want=0
+            xr $want --format json ports "_start $name if $name == 80"
+            ((!want)) || stderr_has 'write 0x5000'
+            xr 0 --format json ports "_start $name if $name == 0x5000"
+        done
+    done
+}

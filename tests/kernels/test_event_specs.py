@@ -1,7 +1,10 @@
-"""Specs of fprobes and filters whose right spelling depends on the kernel. None needs a boot."""
+"""Specs of fprobes and filters whose right spelling depends on the kernel."""
+
+import re
 
 import pytest
-from harness import Kernel
+from harness import Kernel, xresolve
+from recorded import values_in
 
 
 @pytest.mark.kernels("x86_64-5.10", "x86_64-7.3")
@@ -28,3 +31,53 @@ def test_a_port_is_compared_in_network_order(kernel: Kernel) -> None:
     assert f"write {raw}" in kernel.resolve([spec.format("== 8080")], "--format", "sh", status=1).stderr
     kernel.resolve([spec.format("> 1023")], "--format", "sh", status=1)
     kernel.resolve([spec.format(f"== {raw}"), spec.format("!= 0")], "--format", "sh")
+
+
+@pytest.mark.kernels("x86_64-6.12", "x86_64-7.3", "arm64-7.3", "ppc64le-7.2", "s390x-7.2", "riscv64-7.2", "loongarch64")
+def test_parameters_on_the_stack(kernel: Kernel) -> None:
+    """A packet of 60 bytes has 40 after its IP header. The last of ten parameters is on the stack in every ABI."""
+    wanted = {"length": 40, "transhdrlen": 8, "flags": 0}
+    arguments = "length transhdrlen ipc cork flags"
+    specs = [f"by_kprobe=ip_make_skb {arguments}", f"by_fprobe=fprobe:ip_make_skb {arguments}",
+             "allocated=tracepoint:kmem:kmalloc bytes_req node $arg1"]
+    returns = [f"kept=ip_make_skb%return {arguments}", f"fkept=fprobe:ip_make_skb%return {arguments}"]
+    if kernel.arch in ("x86_64", "s390x", "loongarch64"):
+        specs += returns
+    else:
+        assert kernel.resolve(returns, status=1).stderr.count("not kept") == 2
+    lines = kernel.resolve(specs, "--no-inlines").lines
+    assert [line[0] for line in lines[:3]] == ["p", "f", "t"]
+    report = kernel.boot(lines, run="ifconfig lo up; traceroute -n -m 1 -q 1 -w 1 127.0.0.1 60")
+    first, second, allocated, *kept = (values_in(probe["trace"][0]) for probe in report["probes"])
+    assert {name: first[name] for name in wanted} == wanted and first["cork"]
+    assert [second, *kept] == [first] * (1 + len(kept))
+    assert allocated["node"] in (-1, 0) and allocated["bytes_req"]
+
+
+@pytest.mark.kernels("x86_64-7.3")
+@pytest.mark.parametrize(("spec", "file", "event"), [
+    ("__schedule", "vmlinux", "sched:sched_switch"),
+    ("__schedule", "image", "sched:sched_switch"),
+    ("ttwu_do_wakeup%return", "vmlinux", "sched:sched_wakeup"),
+])
+def test_what_a_refused_function_fires_is_suggested(kernel: Kernel, spec: str, file: str, event: str) -> None:
+    assert f"tracepoint:{event} may serve" in kernel.resolve([spec], target=kernel.folder / file, status=1).stderr
+
+
+@pytest.mark.kernels("x86_64-5.10", "x86_64")
+def test_a_filters_name_means_the_same_on_every_kernel(kernel: Kernel) -> None:
+    """Only one of these has event probes. The event has a `comm` of its own, which is the receiver's."""
+    has_event_probes = kernel.name == "x86_64"
+    kernel.resolve(['signal:signal_generate sig if comm == "a"'], "--format", "sh", status=int(has_event_probes))
+    kernel.resolve(["signal:signal_generate pid=sig if pid == 1"], "--format", "sh", status=int(not has_event_probes))
+
+
+@pytest.mark.kernels("x86_64-7.3")
+def test_an_event_probes_values_are_recorded_and_decoded(kernel: Kernel) -> None:
+    specs = ["syscalls:sys_exit_openat ret", "syscalls:sys_enter_openat path=__filename_val"]
+    trace = kernel.boot(kernel.resolve(specs).lines, run="cat /nowhere; cat /sys/kernel/tracing/trace")["run_output"]
+    assert 'path="/nowhere"' in trace
+    listed = [word for spec in specs for word in ("-D", spec)]
+    assert re.search(r"ret=-2\b.*ENOENT", xresolve("decode", *listed, kernel.vmlinux, stdin=trace).stdout)
+    # No NUL ends what write() copies, so only the kernel's own event knows its length.
+    assert "static events" in kernel.resolve(["syscalls:sys_enter_write __buf_val"], status=1).stderr
