@@ -189,6 +189,44 @@ def test_bootconfig_defines_probes_at_boot(kernel, tmp_path):
     check_boot_probes(kernel, "kprobes", "--bootconfig", tmp_path / "bootconfig")
 
 
+def recorded_at_boot(kernel, instance, *options, more=""):
+    folder = "/sys/kernel/tracing" + (f"/instances/{instance}" if instance else "")
+    return kernel.boot([], *options, run=f"""
+        cd {folder}; echo >trace; trap : TERM HUP; kill -HUP $$; kill $$; echo 123456 >/tmp/seven; {more}
+        cat set_event trace""")["run_output"]
+
+
+@pytest.mark.kernels("ppc32")
+@pytest.mark.parametrize("instance", [None, "my-own"])
+def test_bootconfig_carries_static_events_filters_and_instances(kernel, tmp_path, instance):
+    specs = ["signal:signal_generate sig if sig == 15", "vfs_write count if count == 7", "task:task_rename"]
+    kernel.resolve(specs, "--format", "bootconfig", "--no-inlines", "-o", tmp_path / "bootconfig",
+                   *(["--instance", instance] if instance else []))
+    output = recorded_at_boot(kernel, instance, "--bootconfig", tmp_path / "bootconfig")
+    assert set(re.findall(r"signal_generate: sig=(\d+)", output)) == {"15"}
+    assert set(re.findall(r"vfs_write: .* count=(\w+)", output)) == {"0x7"}
+    assert "newcomm=cat" in output
+
+
+@pytest.mark.kernels("x86_64-5.10", "x86_64-7.3")
+def test_cmdline_carries_static_events(kernel):
+    specs, module = ["signal:signal_generate sig", "vfs_write count"], ("--with", kernel.module("xfs"))
+    (parameters,) = kernel.resolve(specs, "--format", "cmdline").lines
+    output = recorded_at_boot(kernel, None, f"--append={parameters}")
+    assert "signal_generate: sig=15" in output and "count=0x7" in output
+    for spec in ("signal:signal_generate if sig == 1", "fprobe:vfs_read")[:1 + kernel.has("FPROBE_EVENTS")]:
+        assert "--format sh" in kernel.resolve([spec], "--format", "cmdline", status=1).stderr
+
+    specs = [specs[0], "tracepoint:xfs:xfs_create"]
+    if kernel.name == "x86_64-5.10":
+        for options in (("--instance", "mine"), module):
+            assert "would ignore" in kernel.resolve(specs, "--format", "cmdline", *options, status=1).stderr
+        return
+    (parameters,) = kernel.resolve(specs, "--format", "cmdline", "--instance", "mine", *module).lines
+    output = recorded_at_boot(kernel, "mine", f"--append={parameters}", more="insmod /modules/xfs.ko")
+    assert "signal_generate: sig=15" in output and "xfs:xfs_create\n" in output
+
+
 @pytest.mark.kernels("ppc32")
 def test_init_code_fires_if_it_runs_after_the_probe_is_defined(kernel):
     """One initcall of a device, one of a subsystem, and a function that start_kernel calls."""

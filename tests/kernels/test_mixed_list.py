@@ -1,73 +1,109 @@
-"""One list with every kind of point, filter and alternative, as a script on kernels of each era."""
+"""One list with every kind of point, filter and alternative, as one script for all the kernels."""
 
 import json
 import re
 from pathlib import Path
 
 import pytest
-from harness import Kernel, xresolve
+from harness import MIPS_CMDLINE, Kernel, Word, kernel_names, xresolve
 from test_deploy import run_steps
+from test_verdicts import Figure
 
-EVERYWHERE = """
-writes=kprobe:vfs_write count if (count == 7 || count == 9) && comm != "a #b || $(reboot) 'c'"
-written=kretprobe:vfs_write%return(32) bytes=$retval if bytes == 7
-woken=wake_up_new_task state=p->nothing|p->__state|p->state ?p->gone pid=p->pid
-tracepoint:signal:signal_generate sig pid if sig == 10
-sched:sched_process_exec if filename ~ "/tmp/true*"
-tracepoint:task:task_rename newcomm
-"""
-WITH_FPROBES = """
-fwrite=fprobe:vfs_write count name=file->f_path.dentry->d_name.name:string if count == 9
-fwritten=fprobe:vfs_write%return count bytes=$retval if bytes == 9
-forked=tracepoint:sched:sched_process_fork parent->pid child_pid=child->pid
-"""
-WORKLOAD = """
-echo "== pids"; echo $$; trap : USR1 USR2
+PROBES = Path(__file__).with_name("mixed-probes.txt")
+INSTANCE = "it's \"$(>oops)\" `>oops`; *"
+OPTIONS = ("--cmdline", MIPS_CMDLINE, "--no-inlines", "-f", PROBES)
+WORKLOAD = """#!/bin/sh
+trap : TERM HUP
 echo 123456 >/tmp/seven; echo 1234567 >/tmp/eight; echo 12345678 >/tmp/nine
-kill -USR2 $$; kill -USR1 $$
-ln -s /bin/busybox /tmp/true; /tmp/true & echo $!; wait
-echo 0 >$T/tracing_on; echo "exit 0"
+kill -HUP $$; kill -TERM $$
+echo -17 >/proc/self/oom_score_adj; echo 0 >/proc/self/oom_score_adj
+ln -s /bin/busybox /tmp/true; /tmp/true 1 2 3 4 5 & wait; echo $$ $!
+(exit 42); (exit 1)
+dd if=/tmp/nine of=/dev/null bs=77 2>/dev/null
+cat /tmp/nine/no-folder 2>/dev/null
+mkdir /tmp/known-dir /tmp/other-dir; cd /tmp/known-dir
+chmod 644 /tmp/nine; chmod 751 /tmp/nine; chown 11:34 /tmp/nine; chown 12:34 /tmp/nine
+mv /tmp/nine /tmp/ten; rm /tmp/seven /tmp/eight
 """
 
 
-@pytest.mark.kernels("x86_64-5.10", "x86_64", "x86_64-6.12", "x86_64-7.3", "arm64-7.3", "ppc64le-7.2")
-def test_it_installs_records_filters_and_removes(kernel: Kernel, tmp_path: Path) -> None:
-    specs = (EVERYWHERE + (WITH_FPROBES if kernel.has("FPROBE_EVENTS") else "")).splitlines()
-    kernel.resolve(specs, "--no-inlines", "--format", "sh", "-o", tmp_path / "script")
-    steps = run_steps(kernel, f"""
+def files_of(kernel: Kernel) -> list[Word]:
+    return [f"--target={kernel.name} $(>/oops)={kernel.vmlinux}", "--with", kernel.debug_module("loop")]
+
+
+@pytest.fixture(scope="session")
+def fleet_script(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    path = tmp_path_factory.mktemp("fleet") / "script"
+    targets = [word for name in request.config.option.kernel or kernel_names() for word in files_of(Kernel(name))]
+    xresolve("-q", "--format", "sh", "--instance", INSTANCE, "-o", path, *OPTIONS, *targets)
+    return path
+
+
+def test_it_installs_records_filters_and_removes(kernel: Kernel, fleet_script: Path, tmp_path: Path,
+                                                 figure: Figure) -> None:
+    (tmp_path / "work").write_text(WORKLOAD)
+    steps = run_steps(kernel, """
+        cp /workload /tmp/work; chmod +x /tmp/work
         step install sh /script
-        step again sh /script
-        {WORKLOAD}
-        step trace cat $T/trace
+        I=$(echo $T/instances/*)
+        step instances ls $T/instances
+        step top cat $T/set_event
+        echo >"$I/trace"
+        step pids /tmp/work
+        insmod /modules/loop.ko max_loop=1
+        echo 0 >"$I/tracing_on"
+        step trace cat "$I/trace"
         step status sh /script status
-        echo 'pid == 1' >$T/events/sched/sched_process_exec/filter
-        step taken sh /script
-        echo 'filename ~ "/tmp/true*"' >$T/events/sched/sched_process_exec/filter
         step remove sh /script remove
-        step left cat $T/dynamic_events $T/set_event $T/events/sched/sched_process_exec/filter
-        echo >$T/trace
-    """, {"/script": tmp_path / "script"})
-    assert steps["install"] == steps["again"] == steps["remove"] == (0, "")
-    assert steps["status"][0] == 0 and len(steps["status"][1].splitlines()) == len(list(filter(None, specs)))
+        step left sh -c "cat $T/dynamic_events; ls $T/instances; ls / | grep oops"
+    """, {"/script": fleet_script, "/workload": tmp_path / "work"})
+    assert steps["install"][0] == 0 and "loop is not loaded" in steps["install"][1], steps["install"]
+    assert steps["instances"][1] == INSTANCE + "\n" and steps["top"][1] == ""
+    assert steps["status"][0] == 0, steps["status"]
+    assert steps["remove"] == (0, "") and steps["left"][1] == ""
+
+    shell, child = steps["pids"][1].split()
+    rows = [row for row in PROBES.read_text().splitlines() if row and row[0] != "#"]
+    specs = json.loads(xresolve("--format", "json", *OPTIONS, *files_of(kernel)).stdout)["specs"]
+    kinds, wrong = "", []
+    for row, spec in zip(rows, specs, strict=True):
+        if spec["optional"]:
+            continue
+        site = next(site for site in spec["sites"] if site["definition"])
+        kinds += "s" if site["events_file"] == "set_event" else site["definition"][0]
+        if kernel.name == "riscv64" and kinds[-1] in "pr":  # it counts hits but records no kprobe
+            continue
+        some, _, every = row.rpartition("  # ")[2].format(shell=shell, child=child).partition(" all ")
+        head = site["event"].replace("sys_enter_", "sys_(?:enter_)?") + r"(?:: (?:\(.*?\) )?|\()"
+        records = re.findall(rf"(?m)\d: {head}(.*)$", steps["trace"][1])
+        if not any(re.search(some, record) for record in records) or not all(re.search(every, r) for r in records):
+            wrong.append((site["definition"], some, records[:5]))
+    figure("specs", {"all": len(rows), **{kind: kinds.count(kind) for kind in "prftes"}, "wrong": len(wrong)})
+    assert len(rows) == 40 and not wrong, "\n".join(map(str, wrong))
+    assert ("f" in kinds and "t" in kinds) == kernel.has("FPROBE_EVENTS")
+
+
+@pytest.mark.kernels("x86_64-5.10", "x86_64-7.3")
+def test_it_shares_static_events_and_instances(kernel: Kernel, tmp_path: Path) -> None:
+    specs = ["vfs_fsync", 'sched:sched_process_exec if filename ~ "/tmp/true*"']
+    kernel.resolve(specs, "--format", "sh", "-o", tmp_path / "top")
+    kernel.resolve(specs, "--format", "sh", "--instance", "theirs", "-o", tmp_path / "inside")
+    steps = run_steps(kernel, """
+        F=$T/events/sched/sched_process_exec/filter
+        step install sh /top
+        step again sh /top
+        echo 'pid == 1' >$F
+        step taken sh /top
+        echo 'filename ~ "/tmp/true*"' >$F
+        step remove sh /top remove
+        mkdir $T/instances/theirs
+        step inside sh /inside
+        step remove-inside sh /inside remove
+        step left cat $T/dynamic_events $T/set_event $F $T/instances/theirs/set_event
+    """, {"/top": tmp_path / "top", "/inside": tmp_path / "inside"})
+    assert {steps[name] for name in ("install", "again", "remove", "inside", "remove-inside")} == {(0, "")}
     assert steps["taken"][0] == 1 and "sched_process_exec" in steps["taken"][1]
     assert steps["left"] == (0, "none\n")
-
-    def records(event: str) -> list[str]:
-        return re.findall(rf"(?m)\d: {event}: (?:\(.*?\) )?(.*)$", steps["trace"][1])
-
-    shell, child = map(int, steps["pids"][1].split())
-    assert set(records("writes")) == {"count=0x7", "count=0x9"}
-    assert set(records("written__return")) == {"bytes=7"}
-    assert any(re.fullmatch(rf"state=\w+ pid={child}", record) for record in records("woken"))
-    [signal] = records("signal_generate")
-    assert "sig=10 " in signal and f"pid={shell}" in signal
-    [program] = records("sched_process_exec")
-    assert program.startswith(f"filename=/tmp/true pid={child} ")
-    assert any(re.search(r'newcomm="?true', record) for record in records("task_rename"))
-    if kernel.has("FPROBE_EVENTS"):
-        assert 'count=0x9 name="nine"' in records("fwrite")
-        assert set(records("fwritten__return")) == {"count=0x9 bytes=9"}
-        assert f"pid={shell} child_pid={child}" in records("forked")
 
 
 @pytest.mark.kernels("x86_64-5.10", "x86_64", "x86_64-7.3")
@@ -98,10 +134,20 @@ def test_a_modules_events_and_functions(kernel: Kernel) -> None:
 
 
 @pytest.mark.kernels("x86_64-6.12")
-def test_check_sees_a_field_that_is_gone_or_moved(kernel: Kernel) -> None:
-    specs = "kmem:kmalloc bytes_req\nsched:sched_stat_runtime vruntime\nblock:block_rq_issue rwbs\n"
+def test_check_sees_an_event_or_field_that_is_gone_retyped_or_moved(kernel: Kernel) -> None:
+    """As the format files of 6.1 and 6.12 differ."""
+    wanted = {
+        "kmem:kmalloc bytes_req": [],
+        "tracepoint:thp:hugepage_update": ["missing"],
+        "sched:sched_stat_runtime vruntime": ["missing"],
+        "sched:sched_stat_runtime if vruntime > 1": ["refused"],
+        "block:block_rq_issue rwbs": ["field-moved"],
+        "block:block_rq_insert if bytes > 0": ["field-moved"],
+        "filelock:break_lease_block fl": ["type-changed"],
+        "io_uring:io_uring_queue_async_work if flags & 1": ["type-changed", "field-moved"],
+    }
     report = xresolve("check", "--format", "json", "--baseline", Kernel("x86_64").vmlinux, kernel.vmlinux, "-f", "-",
-                      stdin=specs, status=1)
+                      stdin="\n".join(wanted), status=1)
     [target] = json.loads(report.stdout)["targets"]
-    found = [[finding["status"] for finding in spec["findings"]] for spec in target["specs"]]
-    assert found == [[], ["missing"], ["field-moved"]]
+    assert {text: [finding["status"] for finding in spec["findings"]]
+            for text, spec in zip(wanted, target["specs"], strict=True)} == wanted
