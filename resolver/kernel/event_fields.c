@@ -8,6 +8,7 @@ enum {
 	MAX_TEXT = 256,
 	MAX_FIELD_SIZE = 1 << 16,
 	MAX_SYSCALL_ARGS = 7,
+	MOST_EVENT_WORDS = 24,
 	PROBE_WORD = 1, /* of a class */
 	/* The words of a class at which its array may be: CONFIG_PERF_EVENTS adds one before it. */
 	FIRST_CANDIDATE = 3,
@@ -91,29 +92,47 @@ static struct layout read_layout(const struct reading *reading, struct xr_reader
 	}
 }
 
-/* The parameters of a system call follow its number. Its types__NAME and args__NAME spell them out. */
-static enum xr_code add_parameters(const struct reading *reading, const char *call, struct layout *layout)
+/* The struct syscall_metadata, read past its name; else overrun. Where the event points at it varies by release. */
+static enum xr_code find_metadata(const struct reading *reading, const struct xr_static_event *event,
+				  struct xr_reader *out)
 {
-	const struct xr_symtab *symtab = reading->object->symtab;
-	const struct xr_symbol *names = xr_symtab_find(symtab, xr_format(reading->arena, "args__%s", call));
-	const struct xr_symbol *types = xr_symtab_find(symtab, xr_format(reading->arena, "types__%s", call));
+	const char *name = xr_format(reading->arena, "sys_%s", event->name + strlen("sys_enter_"));
+	struct xr_reader words;
+
+	XR_TRY(read_up_to(reading, event->address, MOST_EVENT_WORDS * reading->word, &words));
+	while (!words.overrun) {
+		XR_TRY(read_up_to(reading, xr_read_uint(&words, reading->word), 3 * reading->word + 8, out));
+		const char *text = text_at(reading, xr_read_uint(out, reading->word));
+
+		if (text && xr_equal(text, name))
+			return XR_OK;
+	}
+	out->overrun = true;
+	return XR_OK;
+}
+
+/* The parameters of a system call follow its number. */
+static enum xr_code add_parameters(const struct reading *reading, const struct xr_static_event *event,
+				   struct layout *layout)
+{
 	unsigned word = (unsigned)reading->word, offset = (layout->size + word - 1) / word * word;
-	struct xr_reader name_words, type_words;
+	struct xr_reader metadata = { 0 }, names, types;
 
-	if (!xr_symtab_find(symtab, xr_format(reading->arena, "__syscall_meta__%s", call)))
+	XR_TRY(find_metadata(reading, event, &metadata));
+	xr_read_bytes(&metadata, 4);
+
+	uint64_t count = xr_read_uint(&metadata, 4);
+
+	/* From Linux 6.19 the count is the first 7 bits of these, and the others are set at boot. */
+	if (metadata.big_endian && count > MAX_SYSCALL_ARGS)
+		count >>= 32 - 7;
+	if (metadata.overrun || count > MAX_SYSCALL_ARGS)
 		return XR_OK;
-	layout->ends_in_function = false;
-	if (!names || !types)
-		return XR_OK;
-
-	uint64_t extent = names->size ? names->size : xr_symtab_end(symtab, names) - names->address;
-	size_t size = (size_t)XR_MIN(extent, MAX_SYSCALL_ARGS * reading->word);
-
-	XR_TRY(read_up_to(reading, names->address, size, &name_words));
-	XR_TRY(read_up_to(reading, types->address, size, &type_words));
-	for (;; offset += word) {
-		struct xr_record_field field = { .type = text_at(reading, xr_read_uint(&type_words, word)),
-						 .name = text_at(reading, xr_read_uint(&name_words, word)),
+	XR_TRY(read_up_to(reading, xr_read_uint(&metadata, word), (size_t)count * word, &types));
+	XR_TRY(read_up_to(reading, xr_read_uint(&metadata, word), (size_t)count * word, &names));
+	for (; count; count--, offset += word) {
+		struct xr_record_field field = { .type = text_at(reading, xr_read_uint(&types, word)),
+						 .name = text_at(reading, xr_read_uint(&names, word)),
 						 .offset = offset,
 						 .size = word };
 
@@ -121,6 +140,8 @@ static enum xr_code add_parameters(const struct reading *reading, const char *ca
 			return XR_OK;
 		XR_PUSH(reading->arena, &layout->fields, field);
 	}
+	layout->ends_in_function = false;
+	return XR_OK;
 }
 
 /* Before Linux 5.6 a function defines these too. */
@@ -179,7 +200,7 @@ enum xr_code xr_load_event_fields(struct xr_target *target, struct xr_static_eve
 	xr_record_fields fields = { 0 };
 
 	if (best.ends_in_function && is_call_entry)
-		XR_TRY(add_parameters(&reading, event->name + strlen("sys_enter_"), &best));
+		XR_TRY(add_parameters(&reading, event, &best));
 	XR_EACH (field, &best.fields)
 		XR_PUSH(target->arena, &fields, *field);
 	if (is_call_entry && xr_kernel_follows(target, XR_FEATURE_SYSCALL_COPIES))

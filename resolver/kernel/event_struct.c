@@ -109,6 +109,9 @@ enum xr_code xr_add_fields_of_struct(struct xr_target *target, struct xr_object 
 
 	xr_fields members = xr_type_members(scratch, definition.type);
 
+	XR_EACH (member, &members)
+		if (!member->name)
+			return XR_OK;
 	/* The common fields come first. Last comes `char __data[]`, the place of the dynamic arrays. */
 	*found = members.count >= 2 && xr_equal(members.items[members.count - 1].name, "__data");
 	if (!*found)

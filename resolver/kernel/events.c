@@ -1,14 +1,12 @@
 #include "kernel/events.h"
 
+#include "kernel/event_layout.h"
 #include "kernel/kallsyms.h"
 #include "kernel/limits.h"
 #include "kernel/syscall_table.h"
 #include "kernel/tables.h"
 
-enum {			/* words of struct trace_event_call, after its list head */
-	CLASS_WORD = 2, /* the class begins with the group's name */
-	NAME_WORD = 3,	/* or a tracepoint, which begins with the name */
-	MAX_EVENTS = 1 << 20,
+enum {
 	MAX_WINDOWS = 64,
 };
 
@@ -61,28 +59,11 @@ static const char *name_at(const struct walk *walk, uint64_t address)
 	return xr_string_at(xr_slice_head(xr_object_bytes(walk->object, address), XR_MAX_SYMBOL_NAME), 0);
 }
 
-/* False if the files do not hold it. A module may have none. */
-static bool find_table(const struct xr_object *object, struct xr_range *out)
-{
-	*out = (struct xr_range){ 0 };
-	if (object->kind == XR_OBJECT_MODULE) {
-		const struct xr_section *section = object->elf ? xr_elf_section(object->elf, "_ftrace_events") : NULL;
-
-		if (!section)
-			return object->elf;
-		*out = (struct xr_range){ section->address, section->address + section->size };
-	} else if (!xr_object_range(object, "__start_ftrace_events", "__stop_ftrace_events", out)) {
-		return false;
-	}
-	return xr_object_bytes(object, out->start).size >= out->end - out->start &&
-	       (out->end - out->start) / object->arch.abi->word_size <= MAX_EVENTS;
-}
-
 /*
  * From the NAME of each sys_NAME that has a number to the call's own name, or "". The others' events are in the table,
  * but are dropped at boot.
  */
-static struct xr_map numbered_calls(struct xr_arena *arena, struct xr_object *object)
+static struct xr_map numbered_calls(struct xr_arena *arena, struct xr_object *object, const struct xr_map *with_events)
 {
 	struct xr_map stems = { 0 };
 
@@ -101,8 +82,7 @@ static struct xr_map numbered_calls(struct xr_arena *arena, struct xr_object *ob
 			continue;
 		xr_map_put(arena, &stems, stem, name);
 		/* An architecture's wrapper that has no event of its own gets that of the call which it wraps. */
-		if (xr_starts_with(stem, prefix) &&
-		    !xr_symtab_find(object->symtab, xr_format(arena, "__syscall_meta__%s", stem)))
+		if (xr_starts_with(stem, prefix) && !xr_map_get(with_events, stem))
 			xr_map_put(arena, &stems, stem + strlen(prefix), name);
 	}
 	return stems;
@@ -118,6 +98,26 @@ static const char *call_stem(const struct xr_static_event *event)
 	return separator ? separator + 1 : NULL;
 }
 
+static void keep_numbered_calls(struct xr_object *object, struct xr_static_events *events)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map with_events = { 0 };
+	size_t kept = 0;
+
+	XR_EACH (event, &events->list)
+		if (call_stem(event))
+			xr_set_add(scratch, &with_events, call_stem(event));
+
+	struct xr_map calls = numbered_calls(scratch, object, &with_events);
+
+	XR_EACH (event, &events->list) {
+		event->call = call_stem(event) ? xr_map_get(&calls, call_stem(event)) : NULL;
+		if (event->call || !call_stem(event))
+			events->list.items[kept++] = *event;
+	}
+	events->list.count = kept;
+}
+
 static enum xr_code read_events(struct xr_arena *arena, struct xr_object *object, struct xr_static_events *out,
 				struct xr_error *err)
 {
@@ -126,8 +126,10 @@ static enum xr_code read_events(struct xr_arena *arena, struct xr_object *object
 	size_t word = object->arch.abi->word_size;
 	uint64_t *events, *classes, *groups, *names, *tracepoint_names;
 	struct xr_range table;
+	bool found;
 
-	out->unreadable = !find_table(object, &table);
+	XR_TRY(xr_find_event_table(object, &table, &found, err));
+	out->unreadable = !found;
 	if (out->unreadable)
 		return XR_OK;
 	walk.count = (size_t)((table.end - table.start) / word);
@@ -137,30 +139,26 @@ static enum xr_code read_events(struct xr_arena *arena, struct xr_object *object
 	for (size_t i = 0; i < walk.count; i++)
 		slots[i] = table.start + i * word;
 	XR_TRY(words_at(&walk, slots, 0, &events));
-	XR_TRY(words_at(&walk, events, CLASS_WORD, &classes));
+	XR_TRY(words_at(&walk, events, XR_EVENT_CLASS_WORD, &classes));
 	XR_TRY(words_at(&walk, classes, 0, &groups));
-	XR_TRY(words_at(&walk, events, NAME_WORD, &names));
+	XR_TRY(words_at(&walk, events, XR_EVENT_NAME_WORD, &names));
 	XR_TRY(words_at(&walk, names, 0, &tracepoint_names));
-
-	struct xr_map calls = numbered_calls(scratch, object);
-
 	for (size_t i = 0; i < walk.count; i++) {
 		/* The flag that tells the two apart moves between releases, but a name's letters are no address. */
 		const char *group = name_at(&walk, groups[i]), *name = name_at(&walk, tracepoint_names[i]);
 		struct xr_static_event event = { .group = group,
 						 .name = name ? name : name_at(&walk, names[i]),
 						 .object = object,
+						 .address = events[i],
 						 .class = classes[i],
 						 .has_tracepoint = name != NULL };
 
-		if (!event.group || !event.name) {
-			out->unreadable = true;
-			continue;
-		}
-		event.call = call_stem(&event) ? xr_map_get(&calls, call_stem(&event)) : NULL;
-		if (event.call || !call_stem(&event))
+		if (event.group && event.name)
 			XR_PUSH(arena, &out->list, event);
+		else
+			out->unreadable = true;
 	}
+	keep_numbered_calls(object, out);
 	for (size_t i = out->list.count; i--;) {
 		struct xr_static_event *event = &out->list.items[i];
 

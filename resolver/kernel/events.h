@@ -18,6 +18,7 @@ typedef XR_VEC(struct xr_record_field) xr_record_fields;
 struct xr_static_event {
 	const char *group, *name;
 	struct xr_object *object;
+	uint64_t address;    /* of its struct trace_event_call */
 	uint64_t class;	     /* the address of its struct trace_event_class */
 	bool has_tracepoint; /* of the same name; those of system calls have none */
 	const char *call;    /* for a system call's event, its name in user space, or "" if unknown; else NULL */

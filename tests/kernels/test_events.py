@@ -77,7 +77,7 @@ def differences(format_rows: str, *target: Word) -> tuple[int, dict[str, object]
 @pytest.mark.quick
 @pytest.mark.parametrize("file", ["vmlinux", "image"])
 def test_listed_events_equal_the_format_files(kernel: Kernel, format_rows: str, figure: Figure, file: str) -> None:
-    count, wrong = differences(format_rows, kernel.folder / file, "--with", kernel.system_map)
+    count, wrong = differences(format_rows, kernel.folder / file)
     figure(file, {"events": count, "wrong": len(wrong)})
     assert wrong == {}
 
