@@ -11,6 +11,11 @@ static void write_text(struct xr_run *run, const struct xr_cargo *cargo, struct 
 {
 	XR_EACH (site, &cargo->sites)
 		xr_text_format(out, "%s\n", xr_definition_text(run->arena, (*site)->definition));
+
+	const char *file = xr_events_file_of(run->target, cargo);
+
+	if (!xr_equal(file, xr_event_rules_of(xr_family_of(run->target)->kind)->events_file))
+		xr_say(run->messages, XR_NOTE, "append these lines to %s, which alone takes e:, f: and t: lines", file);
 }
 
 static const struct xr_output_format text = { .name = "text",

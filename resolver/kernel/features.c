@@ -102,11 +102,18 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 					    .one_way = true },
 	[XR_FEATURE_UPROBE_REFUSES_SYMBOLS] = { BY_RELEASE(6, 5) },
 
+	[XR_FEATURE_FILTER_BIT_TESTS] = { BY_RELEASE(3, 11) },
+	[XR_FEATURE_FILTER_NEGATION] = { NULL, "filter_pred_comm", BY_RELEASE(3, 19) },
+	[XR_FEATURE_FILTER_TASK_FIELDS] = { NULL, "filter_pred_comm", BY_RELEASE(4, 3) },
+	[XR_FEATURE_FILTER_CAPITALS] = { NULL, "regex_match_glob", BY_RELEASE(4, 5) },
+	[XR_FEATURE_FILTER_GLOBS] = { NULL, "regex_match_glob", BY_RELEASE(4, 10) },
+	[XR_FEATURE_FILTER_INDEXES] = { NULL, "add_rec_by_index", BY_RELEASE(5, 1) },
 	[XR_FEATURE_FILTER_USER_STRINGS] = { NULL, "filter_pred_pchar_user", .message = ".ustring", BY_RELEASE(5, 17),
 					     .one_way = true },
 	[XR_FEATURE_FILTER_FUNCTIONS] = { .message = "Function not found", BY_RELEASE(6, 3) },
 	[XR_FEATURE_FILTER_CPU_LISTS] = { .message = "Invalid cpulist", BY_RELEASE(6, 6) },
 	[XR_FEATURE_EVENT_PROBE_FILTERS] = { .message = "No filter rule after", BY_RELEASE(6, 1) },
+	[XR_FEATURE_EVENT_PROBE_POINTERS] = { BY_RELEASE(7, 2) },
 	[XR_FEATURE_BARE_EVENT_FIELDS] = { BY_RELEASE(7, 2) },
 
 	[XR_FEATURE_BOOT_PARAMETER] = { NULL, "set_kprobe_boot_events", BY_RELEASE(5, 3) },

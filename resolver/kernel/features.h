@@ -69,11 +69,18 @@ enum xr_feature {
 	XR_FEATURE_UPROBE_REFUSES_SYMBOLS,
 
 	/* Filters and event probes */
+	XR_FEATURE_FILTER_BIT_TESTS,
+	XR_FEATURE_FILTER_NEGATION,
+	XR_FEATURE_FILTER_TASK_FIELDS,	/* comm and cpu */
+	XR_FEATURE_FILTER_CAPITALS,	/* COMM and CPU */
+	XR_FEATURE_FILTER_GLOBS,	/* more than a * at either end */
+	XR_FEATURE_FILTER_INDEXES,	/* a pattern that begins with a digit is none */
 	XR_FEATURE_FILTER_USER_STRINGS, /* FIELD.ustring */
 	XR_FEATURE_FILTER_FUNCTIONS,	/* FIELD.function */
 	XR_FEATURE_FILTER_CPU_LISTS,
 	XR_FEATURE_EVENT_PROBE_FILTERS,
-	XR_FEATURE_BARE_EVENT_FIELDS, /* without their $ */
+	XR_FEATURE_EVENT_PROBE_POINTERS, /* a `char *` field is read whole, not as one char */
+	XR_FEATURE_BARE_EVENT_FIELDS,	 /* without their $ */
 
 	/* At boot */
 	XR_FEATURE_BOOT_PARAMETER,	 /* kprobe_event= */

@@ -23,7 +23,7 @@ static const struct xr_definition *define(struct xr_arena *arena, const struct x
 					    .maxactive = spec->point.maxactive,
 					    .group = group,
 					    .event = event,
-					    .filter = spec->filter };
+					    .filter = site->filter ? site->filter : spec->filter };
 
 	if (site->place->kind == XR_EVENT_STATIC) {
 		definition.group = site->place->system;

@@ -5,6 +5,7 @@
 #include "kernel/events.h"
 #include "sites/search.h"
 #include "spec/choice.h"
+#include "tracefs/filter.h"
 
 enum {
 	NAMES_SHOWN = 3,
@@ -106,13 +107,17 @@ static bool is_text(const struct xr_record_field *field)
 }
 
 /* An event probe gets an array's or a wide number's address for its value, and older ones misread a `char *`. */
-static bool suits_event_probe(const struct plan *plan, const struct xr_record_field *field)
+static bool suits_event_probe(const struct plan *plan, const struct pick *pick)
 {
+	const struct xr_record_field *field = pick->field;
+
 	if (field->is_unterminated)
 		return false;
-	return is_text(field) || (!xr_field_is_array(field) && !xr_field_is_string_pointer(field) &&
-				  field->size <= plan->run->target->arch.abi->word_size && field->size &&
-				  !(field->size & (field->size - 1)));
+	if (xr_field_is_string_pointer(field))
+		return pick->request->store.text &&
+		       xr_kernel_has(plan->run->target, XR_FEATURE_EVENT_PROBE_POINTERS) == XR_YES;
+	return is_text(field) || (!xr_field_is_array(field) && field->size <= plan->run->target->arch.abi->word_size &&
+				  field->size && !(field->size & (field->size - 1)));
 }
 
 static bool wants_event_probe(const struct plan *plan)
@@ -123,12 +128,12 @@ static bool wants_event_probe(const struct plan *plan)
 	    (plan->resolution->spec->filter && !plan->resolution->spec->args.count))
 		return false;
 	XR_EACH (pick, &plan->picks)
-		if (pick->field && !suits_event_probe(plan, pick->field))
+		if (pick->field && !suits_event_probe(plan, pick))
 			return false;
 	return true;
 }
 
-static const char *stored_type(struct xr_arena *arena, const struct pick *pick)
+static const char *stored_type(const struct plan *plan, const struct pick *pick)
 {
 	const struct xr_store *store = &pick->request->store;
 	const struct xr_record_field *field = pick->field;
@@ -138,13 +143,20 @@ static const char *stored_type(struct xr_arena *arena, const struct pick *pick)
 	    (xr_equal(pick->request->expression, "$comm") || xr_equal(pick->request->expression, "$COMM") ||
 	     xr_starts_with(pick->request->expression, "\\\"")))
 		return "string";
+	/* All that a system call's parameters point at is the program's. */
+	if (field && plan->event->call && !is_text(field) && store->is_string && !store->count)
+		return "ustring";
 	if (!field || (store->text && (!store->format || store->bits)))
 		return store->text;
 	if (is_text(field))
 		return "string";
 	if (xr_field_is_array(field))
 		return NULL;
-	return xr_format(arena, "%c%u", store->format ? store->format : field->is_signed ? 's' : 'x', field->size * 8);
+	return xr_format(plan->run->arena, "%c%u",
+			 store->format	    ? store->format
+			 : field->is_signed ? 's'
+					    : 'x',
+			 field->size * 8);
 }
 
 static struct xr_arg arg_of(const struct plan *plan, const struct pick *pick)
@@ -154,7 +166,7 @@ static struct xr_arg arg_of(const struct plan *plan, const struct pick *pick)
 	struct xr_arg arg = { .source = pick->request->expression,
 			      .name = xr_request_name(arena, pick->request),
 			      .fetch = field ? xr_format(arena, "$%s", field->name) : pick->request->expression,
-			      .type = stored_type(arena, pick),
+			      .type = stored_type(plan, pick),
 			      .c_type = field ? field->type : NULL,
 			      .is_swapped = field && field->is_swapped };
 
@@ -168,25 +180,40 @@ static struct xr_arg arg_of(const struct plan *plan, const struct pick *pick)
 	return arg;
 }
 
+static bool changes_number(const struct pick *pick)
+{
+	const struct xr_store *store = &pick->request->store;
+
+	return store->format && ((store->bits && store->bits != pick->field->size * 8) ||
+				 (store->format == 's') != pick->field->is_signed);
+}
+
 /* Why this way of recording would not give what the argument asks for, or NULL. */
 static const char *pick_problem(const struct plan *plan, const struct pick *pick, enum xr_event_kind kind)
 {
 	const struct xr_store *store = &pick->request->store;
 	const char *text = pick->request->expression, *name = xr_request_name(plan->run->arena, pick->request);
+	const char *filter = plan->resolution->spec->filter;
 	bool asks_more = !pick->field || store->count || (store->is_string && !is_text(pick->field)) ||
 			 (store->text && !store->is_string && !store->format);
 
+	if (kind == XR_EVENT_STATIC && asks_more && store->is_string && plan->event->call && *plan->event->call)
+		return xr_format(
+			plan->run->arena,
+			"only the static event can be had here, which records '%s' as an address; for its text, "
+			"probe sys_%s",
+			text, plan->event->call);
 	if (kind == XR_EVENT_STATIC && asks_more)
 		return xr_format(plan->run->arena,
 				 "only the static event can be had here, which records its fields as they are; ask "
 				 "for '%s' without a type, or probe a function",
 				 text);
-	if (kind == XR_EVENT_STATIC && plan->resolution->spec->filter && name && !xr_equal(name, pick->field->name) &&
-	    xr_record_field_named(&plan->event->fields, name))
+	if (kind == XR_EVENT_STATIC && filter && xr_filter_tests(filter, name) && changes_number(pick))
 		return xr_format(plan->run->arena,
-				 "only the static event can be had here, whose filter would take %s for its own field "
-				 "of that name; give '%s' another name",
-				 name, text);
+				 "only the static event can be had here, whose filter takes '%s' as %s of %u bits; "
+				 "ask for it without a type",
+				 text, pick->field->is_signed ? "a signed number" : "an unsigned number",
+				 pick->field->size * 8);
 	if (pick->field && is_text(pick->field) && store->text && !xr_equal(store->text, "string"))
 		return xr_format(plan->run->arena, "'%s' is text in the event's record, so its type is string", text);
 	return NULL;
@@ -213,9 +240,11 @@ static void add_event_site(struct plan *plan)
 				.object = plan->event->object,
 				.function = plan->event->name,
 				.place = xr_memdup(run->arena, &place, sizeof(place)) };
-	bool renames = plan->resolution->spec->event != NULL;
+	const struct xr_spec *spec = plan->resolution->spec;
+	struct xr_map own_names = { 0 };
+	bool retypes = false;
 
-	if (place.kind == XR_EVENT_STATIC && !plan->resolution->spec->args.count)
+	if (place.kind == XR_EVENT_STATIC && !spec->args.count)
 		pick_every_field(plan);
 	XR_EACH (pick, &plan->picks) {
 		struct xr_arg arg = arg_of(plan, pick);
@@ -223,12 +252,16 @@ static void add_event_site(struct plan *plan)
 		if (!site.args_problem)
 			site.args_problem = pick_problem(plan, pick, place.kind);
 		if (place.kind == XR_EVENT_STATIC && pick->field) {
-			renames |= !xr_equal(arg.name, pick->field->name);
+			if (!xr_equal(arg.name, pick->field->name))
+				xr_map_put(run->arena, &own_names, arg.name, (void *)pick->field->name);
+			retypes |= changes_number(pick);
 			arg.name = pick->field->name;
 		}
 		XR_PUSH(run->arena, &site.args, arg);
 	}
-	if (place.kind == XR_EVENT_STATIC && renames)
+	if (spec->filter && own_names.count)
+		site.filter = xr_filter_renamed(run->arena, spec->filter, &own_names);
+	if (place.kind == XR_EVENT_STATIC && !site.args_problem && (spec->event || own_names.count || retypes))
 		xr_resolution_note(
 			run, plan->resolution, XR_NOTE,
 			"this is the static event, which keeps its own name, and its fields' names and types");
@@ -257,8 +290,16 @@ static enum xr_code add_stub_site(struct plan *plan)
 		site->function = plan->event->name;
 		site->place = xr_memdup(run->arena, &place, sizeof(place));
 		XR_PUSH(run->arena, &plan->resolution->sites, *site);
-		return XR_OK;
+		break;
 	}
+	return XR_OK;
+}
+
+static void fail_for_stranger(const struct plan *plan)
+{
+	struct xr_run *run = plan->run;
+	bool can_probe = xr_kernel_has(run->target, XR_FEATURE_FPROBE_EVENTS) == XR_YES;
+
 	if (!plan->event->has_all_fields)
 		xr_resolution_fail(run, plan->resolution, XR_INVALID,
 				   "these files do not show the event's fields, as its DWARF or BTF would; without "
@@ -269,7 +310,6 @@ static enum xr_code add_stub_site(struct plan *plan)
 			"'%s' is none of the event's fields, which are %s; %s%s", plan->stranger, field_names(plan),
 			can_probe ? "it has no tracepoint with parameters" : "a tracepoint's parameters take ",
 			can_probe ? "" : xr_feature_requirement(run->arena, XR_FEATURE_FPROBE_EVENTS));
-	return XR_OK;
 }
 
 enum xr_code xr_find_tracepoint(struct xr_run *run, struct xr_resolution *resolution)
@@ -293,11 +333,16 @@ enum xr_code xr_find_tracepoint(struct xr_run *run, struct xr_resolution *resolu
 	XR_TRY(xr_load_event_fields(run->target, plan.event, run->err));
 	if (!pick_fields(&plan))
 		return XR_OK;
-	if (plan.stranger) {
-		resolution->notes.count = 0; /* an optional name may be a parameter's */
-		return add_stub_site(&plan);
-	}
-	add_event_site(&plan);
+	/* Optional names that are no fields may be parameters. */
+	if (plan.stranger ||
+	    (resolution->spec->args.count && !plan.picks.count && xr_delivery_takes_all_kinds(run->target)))
+		XR_TRY(add_stub_site(&plan));
+	if (resolution->sites.count)
+		resolution->notes.count = 0;
+	else if (plan.stranger)
+		fail_for_stranger(&plan);
+	else
+		add_event_site(&plan);
 	return XR_OK;
 }
 

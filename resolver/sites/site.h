@@ -68,6 +68,7 @@ struct xr_site {
 
 	/* From xr_resolve_args. */
 	XR_VEC(struct xr_arg) args;
+	const char *filter;	  /* the spec's, respelled for names that the site cannot change; or NULL */
 	const char *args_problem; /* why a value cannot be read here, and what would work; or NULL */
 
 	/* From placing, or earlier where the kind of event decides how arguments are written; NULL if nothing can name

@@ -43,6 +43,23 @@ static const char *after_spaces(const char *text)
 	return text + strspn(text, " \t");
 }
 
+/* Whether it begins as FIELD OP VALUE, which no spec does. */
+static bool is_filter_term(const char *text)
+{
+	const char *field = text + strspn(text, "(! \t"), *at = field;
+
+	while (xr_is_name_char(*at) || *at == '.')
+		at++;
+	const char *sign = after_spaces(at), *value = after_spaces(sign + strspn(sign, "=!<>&~"));
+
+	if (at == field || value == sign || (*sign == '=' && sign[1] != '='))
+		return false;
+	/* In f<3> it is a template's argument. */
+	if (xr_is_digit(*value) || *value == '-')
+		return strcspn(value, " \t&|") <= strcspn(value, ",>");
+	return sign[1] == '=' || *value == '"' || *value == '\'' || xr_starts_with(value, "CPUS{");
+}
+
 struct xr_entry xr_entry_parse(struct xr_arena *arena, const char *text, const char *file, unsigned line)
 {
 	struct xr_entry entry = { .list = file, .line = line };
@@ -62,6 +79,10 @@ struct xr_entry xr_entry_parse(struct xr_arena *arena, const char *text, const c
 		const char *problem = xr_spec_parse(arena, trimmed(arena, next, end), &spec);
 
 		spec.may_be_missing = entry.optional || *end == '|';
+		/* As an alternative that is never needed, half of the filter would go unnoticed. */
+		if (entry.alternatives.count && entry.alternatives.items[entry.alternatives.count - 1].filter &&
+		    is_filter_term(next))
+			problem = "outside parentheses || separates specs; write the filter as if (A || B)";
 		entry.problem = entry.problem ? entry.problem : problem;
 		XR_PUSH(arena, &entry.alternatives, spec);
 		if (*end != '|')

@@ -57,13 +57,27 @@ static void skip_spaces(struct filter *filter)
 		filter->at++;
 }
 
+static size_t name_length(const char *text)
+{
+	size_t length = 0;
+
+	while (xr_is_name_char(text[length]))
+		length++;
+	return length;
+}
+
 static const char *name_at(const struct filter *filter, const char *start)
 {
-	const char *end = start;
+	return xr_strndup(filter->parser.arena, filter->at, (size_t)(start - filter->at) + name_length(start));
+}
 
-	while (xr_is_name_char(*end))
-		end++;
-	return xr_strndup(filter->parser.arena, filter->at, (size_t)(end - filter->at));
+/* For syntax so old that a kernel of unknown release has it. */
+static bool needs(struct filter *filter, enum xr_feature feature, const char *what)
+{
+	return xr_kernel_follows(filter->parser.target, feature) ||
+	       xr_parser_rejects(&filter->parser, XR_REASON_UNSUPPORTED, column(filter),
+				 "this kernel's filters lack %s, which takes %s", what,
+				 xr_feature_requirement(filter->parser.arena, feature));
 }
 
 static bool tests_equality(const struct filter *filter)
@@ -88,6 +102,9 @@ static bool parse_field(struct filter *filter)
 				"the event has a field %s, which is not recorded; add it to the arguments, "
 				"or for the running task's write it in capitals",
 				name);
+		if (filter->field &&
+		    !needs(filter, *name == 'C' ? XR_FEATURE_FILTER_CAPITALS : XR_FEATURE_FILTER_TASK_FIELDS, name))
+			return false;
 	}
 	if (!filter->field)
 		filter->field = field_among(xr_common_fields, XR_COUNT(xr_common_fields), name);
@@ -116,9 +133,24 @@ static bool parse_operator(struct filter *filter)
 		if (take(filter, operators[i])) {
 			filter->op = operators[i];
 			skip_spaces(filter);
-			return true;
+			return *filter->op != '&' || needs(filter, XR_FEATURE_FILTER_BIT_TESTS, "&");
 		}
 	return malformed(filter, "one of == != < <= > >= & ~ must follow the field");
+}
+
+/* The kernel takes any pattern, and compares those that it does not understand letter by letter. */
+static bool judge_pattern(struct filter *filter, const char *pattern)
+{
+	const char *middle = pattern + (*pattern == '*');
+	const char *special = strpbrk(middle, "*?[");
+
+	if (special && !xr_equal(special, "*") && !needs(filter, XR_FEATURE_FILTER_GLOBS, "? [] or an inner *"))
+		return false;
+	if (special && xr_is_digit(*pattern) && xr_kernel_follows(filter->parser.target, XR_FEATURE_FILTER_INDEXES))
+		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "the kernel sees no wildcard in a pattern that begins with a digit; write [%c]%s",
+			       *pattern, pattern + 1);
+	return true;
 }
 
 static bool parse_string(struct filter *filter)
@@ -134,6 +166,11 @@ static bool parse_string(struct filter *filter)
 	if (close - filter->at - 1 > MAX_STRING)
 		return xr_parser_rejects(&filter->parser, XR_REASON_LIMIT, column(filter),
 					 "a filter's text has at most %d characters", MAX_STRING);
+
+	const char *text = xr_strndup(filter->parser.arena, filter->at + 1, (size_t)(close - filter->at - 1));
+
+	if (*filter->op == '~' && !judge_pattern(filter, text + (*text == '!')))
+		return false;
 	filter->at = close + 1;
 	return true;
 }
@@ -266,8 +303,11 @@ static bool parse_terms(struct filter *filter)
 	size_t depth = 0;
 
 	do {
-		for (; *filter->at == '(' || *filter->at == '!' || xr_is_space(*filter->at); filter->at++)
+		for (; *filter->at == '(' || *filter->at == '!' || xr_is_space(*filter->at); filter->at++) {
 			depth += *filter->at == '(';
+			if (*filter->at == '!' && !needs(filter, XR_FEATURE_FILTER_NEGATION, "!"))
+				return false;
+		}
 		if (!parse_term(filter))
 			return false;
 		for (; (depth && *filter->at == ')') || xr_is_space(*filter->at); filter->at++)
@@ -292,6 +332,39 @@ enum xr_code xr_judge_filter(struct xr_arena *arena, struct xr_target *target, c
 		parse_terms(&filter);
 	*out = filter.parser.verdict;
 	return filter.parser.code;
+}
+
+/* From the start of a filter or of a field's name, to the next such name, or to the end. */
+static const char *next_field(const char *at, bool is_start)
+{
+	for (; !is_start && *at && !xr_starts_with(at, "&&") && !xr_starts_with(at, "||"); at++)
+		if ((*at == '"' || *at == '\'') && strchr(at + 1, *at))
+			at = strchr(at + 1, *at);
+	return at + strspn(at, "&|(! \t");
+}
+
+const char *xr_filter_renamed(struct xr_arena *arena, const char *text, const struct xr_map *names)
+{
+	struct xr_text renamed = { .arena = arena };
+
+	for (const char *at = next_field(text, true); *at; at = next_field(at, false)) {
+		const char *name = xr_map_get(names, xr_strndup(arena, at, name_length(at)));
+
+		if (name) {
+			xr_text_format(&renamed, "%.*s%s", (int)(at - text), text, name);
+			text = at + name_length(at);
+		}
+	}
+	xr_text_add(&renamed, text);
+	return xr_text_string(&renamed);
+}
+
+bool xr_filter_tests(const char *text, const char *field)
+{
+	for (const char *at = next_field(text, true); *at; at = next_field(at, false))
+		if (name_length(at) == strlen(field) && xr_starts_with(at, field))
+			return true;
+	return false;
 }
 
 struct xr_filtered xr_recorded_by_static(const struct xr_static_event *event)

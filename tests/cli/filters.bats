@@ -57,6 +57,7 @@ low == 256|cuts 256
 comm == sh|quoted text
 (count == 1|is missing
 count = 1|must follow the field
+comm ~ "1*"|write [1]*
 END
     xr 1 check "$KERNEL" -f - <<<'vfs_read if count == 1'
     output_matches '^refused'
@@ -66,6 +67,16 @@ END
     echo 'no_such count if count == 1 || vfs_read count if (count == 1 || comm == "a # || b") # why' >list
     xr 0 --format json -f list "$KERNEL"
     output_has '"filter": "(count == 1 || comm == \"a # || b\")"'
+}
+
+@test "half of a filter is never taken for an alternative" {
+    for rest in 'count < 0' 'count==2' '!(count & 4)' 'comm ~ "a*"' 'count<2&&count>0' 'count > -1'; do
+        xr 1 --format json "$KERNEL" "vfs_read count if count > 1 || $rest"
+        stderr_has 'if (A || B)'
+    done
+    for rest in vfs_write 'name=vfs_write count' 'f<3>' 'f<1, 2> n' 'vfs_write &file->f_flags' '(anonymous namespace)::f'; do
+        xr 0 --format json "$KERNEL" "vfs_read count if count > 1 || $rest"
+    done
 }
 
 @test "the first argument that exists is taken, and an optional one may be missing" {
@@ -101,7 +112,7 @@ END
         clang-19 --target="${machine%% *}-linux-gnu" --ld-path=ld.lld-19 -g -O1 -nostdlib -static ports.c -o ports
         for name in a b c d; do
             [[ ${machine#* } == *$name* ]] && want=1 || want=0
-            xr $want --format json ports "_start $name if $name == 80"
+            xr "$want" --format json ports "_start $name if $name == 80"
             ((!want)) || stderr_has 'write 0x5000'
             xr 0 --format json ports "_start $name if $name == 0x5000"
         done

@@ -1,5 +1,6 @@
 """Specs of fprobes and filters whose right spelling depends on the kernel."""
 
+import json
 import re
 
 import pytest
@@ -69,7 +70,24 @@ def test_a_filters_name_means_the_same_on_every_kernel(kernel: Kernel) -> None:
     """Only one of these has event probes. The event has a `comm` of its own, which is the receiver's."""
     has_event_probes = kernel.name == "x86_64"
     kernel.resolve(['signal:signal_generate sig if comm == "a"'], "--format", "sh", status=int(has_event_probes))
-    kernel.resolve(["signal:signal_generate pid=sig if pid == 1"], "--format", "sh", status=int(not has_event_probes))
+    kernel.resolve(["signal:signal_generate n=sig:u8 if n == 1"], "--format", "sh", status=int(not has_event_probes))
+    text = '!(pid == 1 || sig>2) && COMM != "&& pid"'
+    run = kernel.resolve([f"signal:signal_generate pid=sig sig=pid if {text}"], "--format", "json")
+    [site] = json.loads(run.stdout)["specs"][0]["sites"]
+    assert site["filter"] == (text if has_event_probes else '!(sig == 1 || pid>2) && COMM != "&& pid"')
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_an_optional_name_may_be_a_parameter(kernel: Kernel) -> None:
+    run = kernel.resolve(["sched:sched_switch ?preempt ?nothing"])
+    assert run.lines == ["t:probe/sched_switch sched_switch preempt=$arg1:x8"] and "dynamic_events" in run.stderr
+
+
+@pytest.mark.kernels("x86_64-6.12", "x86_64-7.3", "s390x-7.2")
+def test_an_event_probe_follows_a_pointer_only_where_the_kernel_can(kernel: Kernel) -> None:
+    lines = kernel.resolve(["syscalls:sys_enter_chdir path=filename:string"], status=(0, 1)).lines
+    report = kernel.boot(lines or ["e:probe/a syscalls.sys_enter_chdir path=$filename:ustring"], run="cd /tmp")
+    assert ('path="/tmp"' in report["probes"][0]["trace"][0]) == bool(lines)
 
 
 @pytest.mark.kernels("x86_64-7.3")

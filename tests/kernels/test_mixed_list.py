@@ -21,7 +21,7 @@ ln -s /bin/busybox /tmp/true; /tmp/true 1 2 3 4 5 & wait; echo $$ $!
 (exit 42); (exit 1)
 dd if=/tmp/nine of=/dev/null bs=77 2>/dev/null
 cat /tmp/nine/no-folder 2>/dev/null
-mkdir /tmp/known-dir /tmp/other-dir; cd /tmp/known-dir
+mkdir /tmp/1st-dir /tmp/other-dir; cd /tmp/1st-dir
 chmod 644 /tmp/nine; chmod 751 /tmp/nine; chown 11:34 /tmp/nine; chown 12:34 /tmp/nine
 mv /tmp/nine /tmp/ten; rm /tmp/seven /tmp/eight
 """
