@@ -85,8 +85,29 @@ static enum xr_code try_own(struct xr_trial *trial)
 	return XR_OK;
 }
 
+static enum xr_code find_reads(struct xr_trial *trial)
+{
+	struct xr_need_trial own = { trial->arena, trial->run->target, &trial->judge->memo, trial->run->err };
+	struct xr_need_verdict verdict = { .answer = XR_NEED_MET };
+	struct xr_need *copy = xr_memdup(trial->arena, trial->need, sizeof(*copy));
+
+	XR_TRY(copy->find_reads(copy, &own, &verdict));
+	trial->need = trial->out->need = copy;
+	if (verdict.answer == XR_NEED_UNDECIDED)
+		xr_trial_doubt(trial, verdict.why);
+	/* A later kernel is held against these, to see whether the program follows a parameter that moves. */
+	XR_EACH (read, &copy->reads)
+		if (read->kind == XR_READ_POSITION)
+			XR_PUSH(trial->arena, &trial->out->values,
+				(struct xr_arg){ .source = xr_format(trial->arena, "arg%ju", (uintmax_t)read->position),
+						 .c_type = read->c_type ? read->c_type : "unsigned long" });
+	return XR_OK;
+}
+
 static enum xr_code try_on_kernel(struct xr_trial *trial)
 {
+	if (trial->need->find_reads)
+		XR_TRY(find_reads(trial));
 	switch (trial->need->kind) {
 	case XR_NEED_TRACEPOINT:
 		return xr_try_tracepoint(trial);
@@ -108,7 +129,7 @@ enum xr_code xr_judge_need(struct xr_need_judge *judge, const struct xr_need *ne
 	struct xr_run *run = judge->run;
 	struct xr_trial trial = { judge, run, run->arena, need, out, run->target->main, need->line };
 
-	*out = (struct xr_attachment){ 0 };
+	*out = (struct xr_attachment){ .need = need };
 	if (need->kind == XR_NEED_UNREAD)
 		xr_trial_report(&trial, XR_STATUS_UNVERIFIED, "%s", need->name);
 	else if (need->kind == XR_NEED_INVALID)

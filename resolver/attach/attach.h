@@ -20,6 +20,7 @@ enum xr_reach {
 };
 
 struct xr_attachment {
+	const struct xr_need *need; /* with what it reads on this target */
 	enum xr_reach reach;
 	XR_VEC(struct xr_flaw) flaws;
 	xr_strings doubts;	     /* what the target's files lack */

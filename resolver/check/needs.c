@@ -94,13 +94,23 @@ static const char *change_under(struct xr_arena *arena, const struct xr_need *ne
 			 read->position, change);
 }
 
+static bool takes_same_values(const struct xr_function_facts *old, const struct xr_function_facts *new)
+{
+	for (size_t i = 0; i < old->values.count && i < new->values.count; i++)
+		if (!xr_equal(old->values.items[i].expression, new->values.items[i].expression) ||
+		    !xr_equal(old->values.items[i].c_type, new->values.items[i].c_type))
+			return false;
+	return old->values.count == new->values.count;
+}
+
 /* Other changes of a signature are reported as they are for a spec, but harm nothing. */
 static void fail_moved_reads(struct xr_arena *arena, const struct xr_need *need, const struct xr_function_facts *old,
 			     const struct xr_function_facts *new, xr_findings *out)
 {
 	struct xr_change change;
 
-	if (!old->signature.known || !new->signature.known)
+	/* A program that reads other arguments on each kernel was written for both. */
+	if (!old->signature.known || !new->signature.known || (need->find_reads && !takes_same_values(old, new)))
 		return;
 	XR_EACH (read, &need->reads) {
 		const char *detail = change_under(arena, need, read, &old->signature, &new->signature);

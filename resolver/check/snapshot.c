@@ -209,6 +209,18 @@ static void add_hook(struct camera *camera, const struct xr_attachment *attachme
 	XR_PUSH(camera->arena, &spec->functions, function);
 }
 
+/* The need with what it reads on this target. Only where each read lies outlives the target. */
+static const struct xr_listed_need *keep_reads(struct camera *camera, const struct xr_listed_need *listed,
+					       const struct xr_need *found)
+{
+	struct xr_listed_need *kept = xr_memdup(camera->arena, listed, sizeof(*listed));
+
+	XR_EACH (read, &found->reads)
+		XR_PUSH(camera->arena, &kept->need.reads,
+			(struct xr_need_read){ .kind = read->kind, .position = read->position, .line = read->line });
+	return kept;
+}
+
 static enum xr_code add_need(struct camera *camera, const struct xr_listed_need *listed)
 {
 	const struct xr_need *need = &listed->need;
@@ -224,7 +236,7 @@ static enum xr_code add_need(struct camera *camera, const struct xr_listed_need 
 		.optional = need->optional,
 		.excused = need->optional && attachment.reach == XR_FINDS_NOTHING,
 		.is_usable = true,
-		.need = listed,
+		.need = need->find_reads ? keep_reads(camera, listed, attachment.need) : listed,
 		.reach = attachment.reach,
 		.function_is_missing = search->absence != NULL,
 		.doubts = keep_all(camera, &attachment.doubts),

@@ -60,7 +60,8 @@ static enum xr_code read_header(struct xr_elf *elf, struct xr_error *err)
 	if (elf->type != ET_EXEC && elf->type != ET_DYN && elf->type != ET_REL)
 		return xr_fail(err, XR_E_FORMAT, elf->file.name,
 			       "ELF type %u is not a kernel, module, program or library", elf->type);
-	if (!xr_arch_from_elf(header.e_machine, word_size, big_endian, header.e_flags, &elf->arch))
+	elf->arch.big_endian = big_endian;
+	if (!elf->arch.abi && !xr_arch_from_elf(header.e_machine, word_size, big_endian, header.e_flags, &elf->arch))
 		return xr_fail(err, XR_E_FORMAT, elf->file.name,
 			       "unsupported architecture: ELF machine %u, %u-bit, %s-endian", header.e_machine,
 			       word_size * 8U, big_endian ? "big" : "little");
@@ -215,12 +216,19 @@ static void find_build_id(struct xr_elf *elf)
 
 enum xr_code xr_elf_open(struct xr_arena *arena, const struct xr_file *file, struct xr_elf **out, struct xr_error *err)
 {
+	return xr_elf_open_as(arena, file, NULL, out, err);
+}
+
+enum xr_code xr_elf_open_as(struct xr_arena *arena, const struct xr_file *file, const struct xr_abi *abi,
+			    struct xr_elf **out, struct xr_error *err)
+{
 	static pthread_once_t started = PTHREAD_ONCE_INIT;
 	XR_SCRATCH(scratch);
 	struct xr_elf *elf = XR_NEW(arena, struct xr_elf, 1);
 
 	pthread_once(&started, start_libelf);
 	elf->file = *file;
+	elf->arch.abi = abi;
 	XR_TRY(require_inside(elf, "the header", 0, sizeof(Elf64_Ehdr), err));
 	errno = 0;
 	elf->handle = elf_memory((char *)file->bytes.data, file->bytes.size);

@@ -45,6 +45,9 @@ static inline size_t xr_elf_word_size(const struct xr_elf *elf)
 bool xr_is_elf(struct xr_bytes bytes);
 /* Refuses a truncated file and an unknown architecture. */
 enum xr_code xr_elf_open(struct xr_arena *arena, const struct xr_file *file, struct xr_elf **out, struct xr_error *err);
+/* The same for a machine that is no target, as BPF is. The caller has seen that the header fits `abi`. */
+enum xr_code xr_elf_open_as(struct xr_arena *arena, const struct xr_file *file, const struct xr_abi *abi,
+			    struct xr_elf **out, struct xr_error *err);
 /* Gives a relocatable debug file the section addresses of the binary that it describes. */
 void xr_elf_adopt_layout(struct xr_arena *scratch, struct xr_elf *debug, const struct xr_elf *binary);
 

@@ -55,6 +55,8 @@ unsigned xr_finding_line(const struct xr_spec_facts *spec, const struct xr_findi
 const char *xr_finding_position(struct xr_arena *arena, const struct xr_spec_facts *spec,
 				const struct xr_finding *finding)
 {
+	if (spec->tracer && !xr_finding_line(spec, finding))
+		return spec->list;
 	return xr_format(arena, "%s:%u", spec->list ? spec->list : "-", xr_finding_line(spec, finding));
 }
 

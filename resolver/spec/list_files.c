@@ -1,11 +1,14 @@
 /* What `-f` names: a plain list, another tracer's file, or a folder of those. */
+#include "bpf/bpf.h"
 #include "bpftrace/bpftrace.h"
 #include "input/folder.h"
 #include "input/text_file.h"
+#include "object/elf.h"
 #include "spec/list.h"
 #include "tetragon/tetragon.h"
 
-static const struct xr_tracer_format *const tracers[] = { &xr_tetragon_policies, &xr_bpftrace_scripts };
+static const struct xr_tracer_format *const tracers[] = { &xr_bpf_objects, &xr_tetragon_policies,
+							  &xr_bpftrace_scripts };
 
 static const struct xr_tracer_format *tracer_of(struct xr_bytes bytes)
 {
@@ -42,6 +45,10 @@ enum xr_code xr_list_add_file(struct xr_list *list, struct xr_arena *arena, cons
 
 	if (file->path)
 		XR_PUSH(list->arena, &list->inputs, xr_strdup(list->arena, file->path));
+	if (!format && xr_is_elf(file->bytes))
+		return xr_fail(err, XR_E_FORMAT, file->name,
+			       "this ELF file is no probe list, and holds no BPF object; for a light skeleton or a "
+			       "packed program, give the object that it was built from");
 	if (!format)
 		return xr_list_add_text(list, file->bytes, file->name, err);
 	xr_arena_inherit(list->arena, arena);

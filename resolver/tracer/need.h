@@ -93,6 +93,9 @@ struct xr_need {
 	/* For XR_NEED_OWN. `out` arrives as met. An error means that the target cannot be read. */
 	enum xr_code (*judge)(const struct xr_need *need, const struct xr_need_trial *trial,
 			      struct xr_need_verdict *out);
+	/* For a hook whose `reads` depend on the target: adds them to a copy, or answers XR_NEED_UNDECIDED. */
+	enum xr_code (*find_reads)(struct xr_need *copy, const struct xr_need_trial *trial,
+				   struct xr_need_verdict *out);
 	const void *details;
 };
 

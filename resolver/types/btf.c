@@ -110,6 +110,12 @@ static enum xr_code open_whole(struct xr_object *object, struct xr_bytes bytes, 
 	return XR_OK;
 }
 
+enum xr_code xr_btf_open(struct xr_arena *arena, struct xr_bytes bytes, const char *name, struct xr_btf **out,
+			 struct xr_error *err)
+{
+	return open_whole(&(struct xr_object){ .arena = arena, .file_name = name }, bytes, out, err);
+}
+
 static enum xr_code open_once(struct xr_object *object, struct xr_error *err)
 {
 	return object->btf_types || !object->btf.size ? XR_OK

@@ -17,6 +17,9 @@ struct xr_btf_record {
 
 /* Indexes the object's BTF, once. `*out` is NULL if it has none, or if its base is not among the files. */
 enum xr_code xr_btf_of(struct xr_target *target, struct xr_object *object, struct xr_btf **out, struct xr_error *err);
+/* BTF that is no part of a target. `name` is its file's, for messages. */
+enum xr_code xr_btf_open(struct xr_arena *arena, struct xr_bytes bytes, const char *name, struct xr_btf **out,
+			 struct xr_error *err);
 struct xr_btf_record xr_btf_record(const struct xr_btf *btf, uint32_t id);
 /* "" if the offset is bad. */
 const char *xr_btf_string(const struct xr_btf *btf, uint32_t offset);
