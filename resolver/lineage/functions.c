@@ -9,7 +9,6 @@ enum {
 	LONGEST_NAME_VARIED = 128,
 	LOWEST_SCORE_BY_NAME = 62,
 	GAIN_OF_KEEPING_WORDS = 8,
-	SCORE_OF_SLIP = 90,
 	SCORE_OF_SAME_WORDS = 100,
 	COST_OF_SECOND_PATTERN = 20,
 };
@@ -210,7 +209,7 @@ static int score_by_name(const char *wanted, const char *name)
 	if (keeps_words && xr_has_every_word(wanted, name))
 		return SCORE_OF_SAME_WORDS + likeness / 10;
 	if (xr_is_slip(wanted, name))
-		return SCORE_OF_SLIP + likeness / 10;
+		return XR_SCORE_OF_SLIP + likeness / 10;
 	/* Names grow: a shorter one was most often there all along. */
 	return likeness + keeps_words * GAIN_OF_KEEPING_WORDS;
 }

@@ -7,6 +7,7 @@
 
 /* A score is the likeness of the names, up to about 100, unless there is a better ground than that. */
 enum {
+	XR_SCORE_OF_SLIP = 90,
 	XR_SCORE_OF_PATTERN = 150,
 	XR_SCORE_OF_LINEAGE = 300,
 };

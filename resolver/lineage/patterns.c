@@ -17,6 +17,7 @@ static const struct pattern {
 	{ AT_START, "", "do_" },
 	{ AT_START, "", "sys_" },
 	{ AT_START, "sys_", "ksys_" },
+	{ AT_START, "sys_", "SyS_" },
 	{ AT_START, "dev_", "netif_" },
 	{ AT_END, "", "_reason" },
 	{ AT_END, "", "_locked" },
@@ -72,5 +73,10 @@ xr_strings xr_name_variants(struct xr_arena *arena, const char *name)
 		if (forth)
 			XR_PUSH(arena, &variants, forth);
 	}
+	/* Functions of folios put the noun first: lock_page became folio_lock. */
+	if (xr_ends_with(name, "_page"))
+		XR_PUSH(arena, &variants, xr_format(arena, "folio_%.*s", (int)(strlen(name) - strlen("_page")), name));
+	if (xr_starts_with(name, "folio_"))
+		XR_PUSH(arena, &variants, xr_format(arena, "%s_page", name + strlen("folio_")));
 	return variants;
 }

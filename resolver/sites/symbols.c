@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 enum {
+	SHORTEST_ADDRESS = 8, /* hex digits */
 	/* Each search reads every symbol, which for a long list of misses would take minutes. */
 	MOST_NEAR_NAME_SEARCHES = 200,
 };
@@ -294,14 +295,24 @@ enum xr_code xr_fail_unknown_name(struct xr_run *run, const char *module, const 
 				   name, scope);
 		return XR_OK;
 	}
+	if (strlen(name) >= SHORTEST_ADDRESS && !name[strspn(name, "0123456789abcdef")]) {
+		xr_resolution_fail(run, resolution, XR_MISSING, "no function '%s' in %s; an address is written 0x%s",
+				   name, scope, name);
+		return XR_OK;
+	}
 	XR_TRY(xr_target_objects(scratch, run->target, name, &objects, run->err));
 	if (names_data(&objects, name)) {
 		xr_resolution_fail(run, resolution, XR_MISSING, "'%s' is data, not a function; fetch it as an argument",
 				   name);
 		return XR_OK;
 	}
-	XR_TRY(find_likely_functions(scratch, run, name, resolution->spec && resolution->spec->may_be_missing,
-				     &likelies));
+	bool is_foreseen = resolution->spec && resolution->spec->may_be_missing;
+
+	XR_TRY(find_likely_functions(scratch, run, name, is_foreseen, &likelies));
+	if (!is_foreseen && (!likelies.count || likelies.items->score < XR_SCORE_OF_SLIP) && xr_vmlinux(run->target) &&
+	    !xr_target_module_names(scratch, run->target).count)
+		xr_resolution_note(run, resolution, XR_NOTE,
+				   "no module was searched; --with adds a .ko, a folder of them or a package");
 	resolution->suggestions = xr_likely_names(run->arena, &likelies);
 	xr_resolution_lacks_function(run, resolution, name, scope, 0);
 	if (resolution->absence)

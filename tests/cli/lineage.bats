@@ -54,6 +54,8 @@ offers() {
     offers toy_drop_pages '; near names: toy_drop_folios' toy_drop_folios toy_drop_page
     offers toyfs_readpage '; near names: toyfs_read_folio' toyfs_read_folio toyfs_readpages_
     offers warm_page '; near names: folio_warm' folio_warm
+    offers folio_warm '; near names: warm_page' warm_page folio_warms
+    offers SyS_toy '; near names: sys_toy' sys_toy
     offers fork '; near names: kernel_clone' kernel_clone
 }
 

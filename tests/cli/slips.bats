@@ -50,8 +50,18 @@ says() {
     stderr_lacks try
 }
 
+@test "a function of a module that was not given" {
+    says 1 'no module was searched; --with adds' vmlinux demo_ioctl
+    for words in vfs_raed "nonesuch --with $FIXTURES/x86_64/demo.ko"; do
+        # shellcheck disable=SC2086
+        xr 1 vmlinux $words
+        stderr_lacks 'no module was searched'
+    done
+}
+
 @test "the syntax of C or of another tracer" {
     says 1 'with no brackets' vmlinux 'vfs_read(file, count)'
+    says 1 'is written 0xffffffff81000010' vmlinux ffffffff81000010
     says 1 'with no comma' vmlinux 'vfs_read file, count'
     says 1 'the result is $retval' vmlinux 'vfs_read%return retval'
     says 1 'arg0 is $arg1' vmlinux 'vfs_read arg0'
