@@ -251,6 +251,13 @@ struct xr_gap_info {
 	const char *status, *detail;
 };
 
+/* One that a spec or a tracer reads, and the target lacks. */
+struct xr_member_info {
+	size_t size;
+	const char *owner, *name;	/* "struct sock", "sk_daddr" */
+	const char *const *suggestions; /* paths from the owner, best first: "__sk_common.skc_daddr" */
+};
+
 struct xr_spec_info {
 	size_t size;
 	const char *text;
@@ -265,6 +272,7 @@ struct xr_spec_info {
 	const char *const *notes;
 	const struct xr_gap_info *const *gaps;
 	const struct xr_definition_info *const *sites; /* those without a definition too */
+	const struct xr_member_info *const *missing_members;
 };
 
 /* xr_resolve: each spec of the list; and the definitions of them all, in the order to write them. */
@@ -300,7 +308,8 @@ struct xr_finding_info {
 	bool failed;
 	const char *status, *detail;
 	const struct xr_change_info *const *changes; /* since the baseline */
-	const char *const *suggestions;
+	const char *const *suggestions;		     /* for a function that is missing */
+	const struct xr_member_info *const *missing_members;
 };
 
 /* xr_check: by target, then by spec. A spec that is ok has none. */

@@ -86,6 +86,18 @@ static const char *const *copy_notes(struct xr_arena *arena, const struct xr_res
 	return notes;
 }
 
+static const struct xr_member_info *const *copy_members(struct xr_arena *arena, const xr_missing_members *members)
+{
+	const struct xr_member_info **copies = XR_POINTERS(arena, members);
+
+	XR_EACH (member, members)
+		copies[member - members->items] =
+			XR_INFO(arena, struct xr_member_info, .owner = xr_strdup(arena, member->owner),
+				.name = xr_strdup(arena, member->name),
+				.suggestions = xr_copy_strings(arena, &member->suggestions));
+	return copies;
+}
+
 static void keep_outcome(struct keeper *keeper, const struct xr_outcome *outcome)
 {
 	struct xr_arena *arena = keeper->typed->arena;
@@ -98,7 +110,8 @@ static void keep_outcome(struct keeper *keeper, const struct xr_outcome *outcome
 		.failed = outcome->failed, .chosen = chosen->spec ? xr_strdup(arena, chosen->spec->text) : NULL,
 		.status = chosen->failure ? xr_status_word(xr_failure_status(chosen->failure, false)) : "ok",
 		.detail = xr_strdup(arena, chosen->why), .suggestions = xr_copy_strings(arena, &chosen->suggestions),
-		.notes = copy_notes(arena, chosen), .gaps = copy_gaps(arena, &chosen->gaps), .sites = sites);
+		.notes = copy_notes(arena, chosen), .gaps = copy_gaps(arena, &chosen->gaps), .sites = sites,
+		.missing_members = copy_members(arena, &chosen->missing_members));
 
 	XR_EACH (site, &chosen->sites)
 		*sites++ = keep_site(keeper, spec, site);
@@ -158,7 +171,7 @@ static void keep_finding(struct xr_typed *typed, const struct xr_check_row *row)
 			.tracer = xr_strdup(arena, spec->tracer), .line = xr_finding_line(spec, row->finding),
 			.failed = row->finding->fails, .status = xr_status_word(row->finding->status),
 			.detail = xr_strdup(arena, row->finding->detail), .changes = copy_changes(arena, row->finding),
-			.suggestions = suggestions));
+			.suggestions = suggestions, .missing_members = copy_members(arena, &spec->missing_members)));
 }
 
 void xr_keep_findings(struct xr_typed *typed, const struct xr_check_report *report)

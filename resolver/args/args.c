@@ -22,6 +22,7 @@ struct tally {
 	enum xr_failure failure; /* else the first site's */
 	const char *why;
 	xr_strings suggestions;
+	xr_missing_members missing_members; /* one at most */
 };
 
 /* A variable that $params or $vars could not record. */
@@ -227,6 +228,8 @@ static void record_failure(struct job *job, struct xr_arg_scope *scope, struct t
 		tally->why = xr_strdup(arena, why);
 		XR_EACH (name, &scope->suggestions)
 			XR_PUSH(arena, &tally->suggestions, xr_strdup(arena, *name));
+		if (scope->missing_member)
+			XR_PUSH(arena, &tally->missing_members, xr_copy_missing_member(arena, scope->missing_member));
 	}
 	if (!site->args_problem)
 		site->args_problem = xr_strdup(arena, why);
@@ -237,10 +240,12 @@ static void add_choice(struct job *job, struct xr_arg_scope *scope, struct tally
 		       xr_args *out)
 {
 	const struct xr_request *first = tally->choice.requests.items;
+	const struct xr_missing_member *missing_member = NULL;
 	xr_strings suggestions = { 0 };
 	const char *why = NULL;
 
 	XR_EACH (request, &tally->choice.requests) {
+		scope->missing_member = NULL;
 		if (add_request(job, scope, request, out)) {
 			tally->known = true;
 			return;
@@ -252,10 +257,12 @@ static void add_choice(struct job *job, struct xr_arg_scope *scope, struct tally
 		if (request == first) {
 			why = scope->why;
 			suggestions = scope->suggestions;
+			missing_member = scope->missing_member;
 		}
 	}
 	scope->why = why;
 	scope->suggestions = suggestions;
+	scope->missing_member = missing_member;
 	if (tally->choice.optional)
 		xr_arg_note(scope, XR_NOTE, "left out %s, which does not exist here", tally->text);
 	else
@@ -296,15 +303,32 @@ static enum xr_code resolve_site(struct job *job, struct xr_site *site)
 	return XR_OK;
 }
 
+/* Names them all at once, so that one more run is enough. The first gives the status. */
+static bool fail_unknown_requests(struct job *job)
+{
+	struct xr_text why = { .arena = job->arena };
+	const struct tally *first = NULL;
+	struct xr_map told = { 0 };
+
+	XR_EACH (tally, &job->tallies) {
+		if (tally->known || !tally->why || !xr_set_add(job->arena, &told, tally->why))
+			continue;
+		xr_text_format(&why, "%s%s", first ? "; also, " : "", tally->why);
+		first = first ? first : tally;
+		XR_EACH (member, &tally->missing_members)
+			XR_PUSH(job->run->arena, &job->resolution->missing_members, *member);
+	}
+	if (!first)
+		return false;
+	xr_resolution_fail(job->run, job->resolution, first->failure, "%s", xr_text_string(&why));
+	job->resolution->suggestions = first->suggestions;
+	return true;
+}
+
 static void conclude(struct job *job)
 {
-	XR_EACH (tally, &job->tallies) {
-		if (tally->known || !tally->why)
-			continue;
-		xr_resolution_fail(job->run, job->resolution, tally->failure, "%s", tally->why);
-		job->resolution->suggestions = tally->suggestions;
+	if (fail_unknown_requests(job))
 		return;
-	}
 	XR_EACH (entry, &job->omissions) {
 		const struct omission *omission = *entry;
 

@@ -44,6 +44,7 @@ struct xr_arg_scope {
 	enum xr_failure failure;
 	const char *why;
 	xr_strings suggestions;
+	const struct xr_missing_member *missing_member; /* NULL if the fault is another */
 
 	XR_VEC(struct xr_message) notes;
 };

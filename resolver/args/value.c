@@ -245,7 +245,27 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 	return true;
 }
 
-static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, const char *name)
+static bool fail_unknown_member(struct xr_arg_scope *scope, const struct xr_c_value *value,
+				const struct xr_path_step *step, const char *owner, const xr_strings *names)
+{
+	struct xr_arena *arena = scope->arena;
+	xr_likelies likelies = xr_likely_members(arena, &scope->types, value->type, step->member);
+	struct xr_missing_member missing = { owner, step->member, xr_likely_names(arena, &likelies) };
+
+	XR_EACH (likely, &likelies)
+		likely->name =
+			xr_format(arena, "%s%s%s", value->text, step->kind == XR_STEP_DOT ? "." : "->", likely->name);
+	if (likelies.count)
+		xr_arg_fail(scope, XR_MISSING, "%s has no member '%s'%s", owner, step->member,
+			    xr_likely_advice(arena, &likelies));
+	else
+		xr_arg_fail_unknown(scope, xr_format(arena, "%s has no member", owner), step->member, "members", names);
+	scope->suggestions = missing.suggestions;
+	scope->missing_member = xr_memdup(arena, &missing, sizeof(missing));
+	return false;
+}
+
+static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_path_step *step)
 {
 	if (!complete(scope, &value->type))
 		return false;
@@ -256,7 +276,7 @@ static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, 
 
 	XR_EACH (member, &members) {
 		XR_PUSH(scope->arena, &names, member->name);
-		if (!xr_equal(member->name, name))
+		if (!xr_equal(member->name, step->member))
 			continue;
 		XR_PUSH(scope->arena, &value->members,
 			(struct xr_member_step){ owner, member->name, type_text(scope, member->type),
@@ -266,7 +286,7 @@ static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, 
 		value->bit_size = member->bit_size;
 		return true;
 	}
-	return xr_arg_fail_unknown(scope, xr_format(scope->arena, "%s has no member", owner), name, "members", &names);
+	return fail_unknown_member(scope, value, step, owner, &names);
 }
 
 static bool take_member(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_path_step *step)
@@ -284,7 +304,7 @@ static bool take_member(struct xr_arg_scope *scope, struct xr_c_value *value, co
 		return misuse(
 			scope, value,
 			xr_format(scope->arena, "so write %s%s%s", value->text, is_struct ? "." : "->", step->member));
-	return (is_struct || xr_value_dereference(scope, value, 0)) && select_member(scope, value, step->member);
+	return (is_struct || xr_value_dereference(scope, value, 0)) && select_member(scope, value, step);
 }
 
 static bool take_address(struct xr_arg_scope *scope, struct xr_c_value *value, struct xr_type pointer_type)

@@ -3,8 +3,7 @@
 #include "spec/argument.h"
 
 enum {
-	NAMES_SHOWN = 3,
-	MACRO_DEPTH = 3,
+	MACRO_DEPTH = 3
 };
 
 struct query {
@@ -150,21 +149,19 @@ static bool may_be_macro(struct xr_type owner, const char *ending, unsigned dept
 static void explain_no_member(struct xr_trial *trial, struct xr_type owner, const char *name)
 {
 	XR_SCRATCH(scratch);
-	const char *text = xr_type_text(scratch, owner), *ending = *name ? strchr(name + 1, '_') : NULL;
-	xr_fields members = xr_type_named_members(scratch, owner);
-	struct xr_suggester near = { .wanted = name };
+	const char *text = xr_type_text(trial->arena, owner), *ending = *name ? strchr(name + 1, '_') : NULL;
+	xr_likelies likelies = xr_likely_members(scratch, NULL, owner, name);
+	bool has_lineage = likelies.count && likelies.items->release;
 
-	if (trial->need->has_headers && ending && may_be_macro(owner, ending, 0)) {
+	if (trial->need->has_headers && !has_lineage && ending && may_be_macro(owner, ending, 0)) {
 		xr_trial_report(trial, XR_STATUS_UNVERIFIED,
 				"%s has no member %s, but a header's macro may stand for one", text, name);
 		return;
 	}
-	XR_EACH (member, &members)
-		xr_suggest_offer(&near, member->name);
-	xr_strings names = xr_suggestions(scratch, &near);
-
-	xr_trial_fail(trial, XR_STATUS_MISSING, "%s has no member %s%s%s", text, name,
-		      names.count ? "; near names: " : "", xr_join(scratch, &names, NAMES_SHOWN));
+	xr_trial_fail(trial, XR_STATUS_MISSING, "%s has no member %s%s", text, name,
+		      xr_likely_advice(scratch, &likelies));
+	XR_PUSH(trial->arena, &trial->out->search.missing_members,
+		(struct xr_missing_member){ text, name, xr_likely_names(trial->arena, &likelies) });
 }
 
 static struct xr_type_info innermost(struct xr_type type)

@@ -29,6 +29,17 @@ static xr_strings keep_all(const struct camera *camera, const xr_strings *string
 	return kept;
 }
 
+static xr_missing_members keep_members(const struct camera *camera, const xr_missing_members *members)
+{
+	xr_missing_members kept = { 0 };
+
+	XR_EACH (member, members)
+		XR_PUSH(camera->arena, &kept,
+			(struct xr_missing_member){ keep(camera, member->owner), keep(camera, member->name),
+						    keep_all(camera, &member->suggestions) });
+	return kept;
+}
+
 /* So that a list that is only spaced anew still matches its saved report. */
 static const char *keep_spec(const struct camera *camera, const char *text)
 {
@@ -175,6 +186,7 @@ static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *
 		.failure = chosen->failure,
 		.why = keep(camera, chosen->absence ? chosen->absence : chosen->why),
 		.function_is_missing = chosen->absence != NULL,
+		.missing_members = keep_members(camera, &chosen->missing_members),
 		.only_inlined = chosen->only_inlined,
 		.inlined_in = keep_all(camera, &chosen->inlined_in),
 		.clones = keep_all(camera, &chosen->clones),
@@ -239,6 +251,7 @@ static enum xr_code add_need(struct camera *camera, const struct xr_listed_need 
 		.need = need->find_reads ? keep_reads(camera, listed, attachment.need) : listed,
 		.reach = attachment.reach,
 		.function_is_missing = search->absence != NULL,
+		.missing_members = keep_members(camera, &search->missing_members),
 		.doubts = keep_all(camera, &attachment.doubts),
 		.only_inlined = search->only_inlined,
 		.inlined_in = keep_all(camera, &search->inlined_in),

@@ -51,6 +51,7 @@ struct xr_spec_facts {
 	const char *why;
 	bool function_is_missing; /* not just a line or a variable of it */
 	xr_renames renames;
+	xr_missing_members missing_members;
 	xr_strings definitions;
 	size_t site_count, refused_count;
 	xr_gaps gaps;

@@ -74,6 +74,7 @@ static void add_outcome(struct xr_run *run, json_t *array, const struct xr_outco
 	xr_json_set(object, "failed", json_boolean(outcome->failed));
 	xr_json_set(object, "detail", xr_json_text(arena, chosen->why));
 	xr_json_set_texts(arena, object, "suggestions", &chosen->suggestions);
+	xr_json_set_missing_members(arena, object, &chosen->missing_members);
 
 	json_t *notes = xr_json_set(object, "notes", json_array());
 	json_t *gaps = xr_json_set(object, "gaps", json_array());

@@ -87,6 +87,6 @@ typedef XR_VEC(struct xr_missing_member) xr_missing_members;
 /* The few likeliest, as paths from `owner` such as "__sk_common.skc_daddr". `types` may be NULL. */
 xr_likelies xr_likely_members(struct xr_arena *arena, const struct xr_type_scope *types, struct xr_type owner,
 			      const char *name);
-xr_missing_members xr_copy_missing_members(struct xr_arena *arena, const xr_missing_members *members);
+struct xr_missing_member xr_copy_missing_member(struct xr_arena *arena, const struct xr_missing_member *member);
 /* Sets the key "missing_members". */
 void xr_json_set_missing_members(struct xr_arena *arena, json_t *object, const xr_missing_members *members);

@@ -184,20 +184,13 @@ xr_likelies xr_likely_members(struct xr_arena *arena, const struct xr_type_scope
 	return search.found;
 }
 
-xr_missing_members xr_copy_missing_members(struct xr_arena *arena, const xr_missing_members *members)
+struct xr_missing_member xr_copy_missing_member(struct xr_arena *arena, const struct xr_missing_member *member)
 {
-	xr_missing_members copies = { 0 };
+	struct xr_missing_member copy = { xr_strdup(arena, member->owner), xr_strdup(arena, member->name), { 0 } };
 
-	XR_EACH (member, members) {
-		struct xr_missing_member copy = { xr_strdup(arena, member->owner),
-						  xr_strdup(arena, member->name),
-						  { 0 } };
-
-		XR_EACH (path, &member->suggestions)
-			XR_PUSH(arena, &copy.suggestions, xr_strdup(arena, *path));
-		XR_PUSH(arena, &copies, copy);
-	}
-	return copies;
+	XR_EACH (path, &member->suggestions)
+		XR_PUSH(arena, &copy.suggestions, xr_strdup(arena, *path));
+	return copy;
 }
 
 void xr_json_set_missing_members(struct xr_arena *arena, json_t *object, const xr_missing_members *members)

@@ -90,6 +90,7 @@ static void add_spec(json_t *array, const struct xr_assessment *target, size_t i
 
 	XR_EACH (rename, &facts->renames)
 		xr_json_append(renames, json_pack("{ss ss?}", "name", rename->name, "evidence", rename->evidence));
+	xr_json_set_missing_members(scratch, object, &facts->missing_members);
 	xr_json_set_texts(scratch, object, "definitions", &facts->definitions);
 	xr_json_set(object, "sites", json_integer((json_int_t)facts->site_count));
 	xr_json_set(object, "refused_sites", json_integer((json_int_t)facts->refused_count));

@@ -3,6 +3,7 @@
 
 #include "dwarf/scope.h"
 #include "kernel/verdict.h"
+#include "lineage/likely.h"
 #include "sites/run.h"
 #include "spec/spec.h"
 #include "tracefs/definition.h"
@@ -102,9 +103,10 @@ struct xr_resolution {
 	const struct xr_spec *spec;
 	xr_sites sites; /* by object, then address; refused ones stay, with their verdicts */
 	enum xr_failure failure;
-	const char *why;		 /* of the failure, with what would work */
-	const char *absence;		 /* `why` without its near names, if the function itself is unknown */
-	xr_strings suggestions;		 /* near names, for XR_MISSING */
+	const char *why;	/* of the failure, with what would work */
+	const char *absence;	/* `why` without its near names, if the function itself is unknown */
+	xr_strings suggestions; /* near names, for XR_MISSING */
+	xr_missing_members missing_members;
 	XR_VEC(struct xr_message) notes; /* about this spec; not escaped yet, and without its title */
 	xr_gaps gaps;			 /* at most one of each status */
 

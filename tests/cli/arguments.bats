@@ -100,7 +100,8 @@ kernel_args() {
 
 @test "a misspelt name lists the real ones" {
     refused x86_64 'wide bog' "before, big, after"
-    refused x86_64 'pointers node->lable' "struct node has no member 'lable'"
+    refused x86_64 'pointers node->lable' "struct node has no member 'lable'; near names: node->label"
+    refused x86_64 'pointers node->weight' "struct node has no member 'weight'; its members are"
     stderr_has "colour"
     refused x86_64 'pointers ((struct nod *)erased)->id' "do not define the type 'struct nod'"
 }

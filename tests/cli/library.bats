@@ -84,6 +84,14 @@ rows_of_json() {
     rows_are definition 2 "$output"
 }
 
+@test "each missing member has its suggestions, in a spec and in a finding" {
+    for command in "resolve $K/vmlinux" "check $K/vmlinux $K/vmlinux"; do
+        # shellcheck disable=SC2086
+        typed 1 $command <<<'vfs_read file->flags file->i_ino'
+        rows_are 'member|path' 2- 'struct file|flags' f_flags 'struct file|i_ino' 'f_inode->i_ino'
+    done
+}
+
 @test "a refused site has its verdict and reason, and no definition" {
     typed 1 resolve "$K/vmlinux" <<<vfs_caches_init
     rows_are site 2,3,6,7 '-|vfs_caches_init|reject|not-text'

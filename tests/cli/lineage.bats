@@ -2,6 +2,7 @@
 # What is offered for a function or member that is missing. tests/kernels/test_lineage.py checks the tables.
 # shellcheck disable=SC2154  # bats's `run` sets stderr
 load helper
+load json_helper
 
 # kernel_with FUNCTION...: makes System.map.
 kernel_with() {
@@ -65,4 +66,45 @@ offers() {
     stderr_has 'near names: kernel_clone'
     xr 1 server do_fork
     stderr_lacks kernel_clone
+}
+
+# A kernel whose members have the names of Linux 6.1.
+build_kernel_with_members() {
+    cat >members.c <<'END'
+struct sock_common { unsigned skc_daddr; short skc_family; };
+struct sock { struct sock_common __sk_common; int sk_err; };
+struct task_struct { unsigned __state; int exit_state, pid; };
+struct cfs_rq { int nr_running; };
+int wake(struct task_struct *p, struct sock *sk, struct cfs_rq *rq) { return p->pid + sk->sk_err + rq->nr_running; }
+const char linux_banner[] = "Linux version 6.1.0 (a@b) #1\n";
+void _stext(void) {}
+END
+    x86_64-linux-gnu-gcc -O2 -g -nostdlib -static -fno-toplevel-reorder -e _stext members.c -o vmlinux
+}
+
+@test "a missing member leads to its successor, its forerunner or a nested struct's" {
+    build_kernel_with_members
+    xr 1 --force vmlinux 'wake p->state' 'wake rq->nr_queued' 'wake sk->sk_daddr' 'wake (*sk).skc_family'
+    stderr_has "no member 'state'; in Linux 5.14 it became p->__state, which this kernel has"
+    stderr_has "no member 'nr_queued'; in Linux 6.14 it replaced rq->nr_running, which this kernel has"
+    stderr_has "no member 'sk_daddr'; near names: sk->__sk_common.skc_daddr"
+    stderr_has "near names: (*sk).__sk_common.skc_family"
+    xr 0 --force vmlinux 'wake p->__state sk->__sk_common.skc_daddr (*sk).__sk_common.skc_family'
+}
+
+@test "every missing member of a spec is reported, in the JSON and by check too" {
+    build_kernel_with_members
+    echo 'wake p->state p->pid sk->sk_daddr|sk->other ?p->optional p->nonesuch typo' >list
+    want=('["struct task_struct","state","__state"]' '["struct sock","sk_daddr","__sk_common.skc_daddr"]'
+        '["struct task_struct","nonesuch",null]')
+    json 1 --force vmlinux -f list
+    query_is '.specs[].missing_members[] | [.owner, .name, .suggestions[0]]' "${want[@]}"
+    query_is '.specs[].suggestions[0]' __state
+    for name in state sk_daddr nonesuch typo; do stderr_has "'$name'"; done
+    json 1 check --force vmlinux -f list
+    query_is '.targets[].specs[].missing_members[] | [.owner, .name, .suggestions[0]]' "${want[@]}"
+    echo 'kprobe:wake { print(((struct task_struct *)arg0)->state); }' >wake.bt
+    json 1 check --force vmlinux -f wake.bt
+    query_is '.targets[].specs[].missing_members[] | [.owner, .name, .suggestions[0]]' "${want[0]}"
+    all_valid
 }

@@ -166,3 +166,13 @@ def test_the_name_of_another_era_leads_to_this_one(kernel: Kernel) -> None:
     want = {name: row[era] for row in EACH_ERA for name in row if name not in names(kernel.name)}
     want["do_fork"] = "kernel_clone"
     assert {name: found[0] for name, found in suggestions(kernel, list(want)).items()} == want
+
+
+def test_what_is_offered_for_a_member_can_be_recorded(kernel: Kernel) -> None:
+    # As in the sources of each kernel; sk_daddr is a macro in all.
+    absent, present = ("__state", "state") if kernel.series < (5, 14) else ("state", "__state")
+    specs = [f"wake_up_new_task p->{absent}", "tcp_v4_connect sk->sk_daddr sk->sk_family"]
+    report = json.loads(xresolve(kernel.vmlinux, "--format", "json", *specs, status=1).stdout)
+    offered = {member["name"]: member["suggestions"][0] for spec in report["specs"] for member in spec["missing_members"]}
+    assert offered == {absent: present, "sk_daddr": "__sk_common.skc_daddr", "sk_family": "__sk_common.skc_family"}
+    xresolve(kernel.vmlinux, *(re.sub(r"(?<=->)\w+", lambda name: offered[name[0]], spec) for spec in specs))

@@ -35,6 +35,15 @@ static void print_suggestions(const char *const *names)
 		printf("suggestion|%s\n", *names);
 }
 
+static void print_members(const struct xr_member_info *const *members)
+{
+	XR_EACH (member, members) {
+		printf("member|%s|%s\n", (*member)->owner, (*member)->name);
+		for (const char *const *path = (*member)->suggestions; *path; path++)
+			printf("path|%s\n", *path);
+	}
+}
+
 static void print_definition(const struct xr_definition_info *site)
 {
 	printf("definition|%s|%s|%s/%s|%s|%d|%s\n", site->text, site->events_file, site->group, site->event,
@@ -51,6 +60,7 @@ static void print_spec(const struct xr_spec_info *spec)
 	printf("spec|%s|%s:%u|%d|%s|%s|%d|%s\n", spec->text, text(spec->list), spec->line, spec->is_optional,
 	       text(spec->chosen), spec->status, spec->failed, text(spec->detail));
 	print_suggestions(spec->suggestions);
+	print_members(spec->missing_members);
 	for (const char *const *note = spec->notes; *note; note++)
 		printf("note|%s\n", *note);
 	XR_EACH (gap, spec->gaps)
@@ -78,6 +88,7 @@ static void print_finding(const struct xr_finding_info *finding)
 	XR_EACH (change, finding->changes)
 		printf("change|%s|%s|%s\n", (*change)->what, (*change)->before, (*change)->after);
 	print_suggestions(finding->suggestions);
+	print_members(finding->missing_members);
 }
 
 static void print_place(const struct xr_place_info *place)
