@@ -308,7 +308,7 @@ struct xr_finding_info {
 	bool failed;
 	const char *status, *detail;
 	const struct xr_change_info *const *changes; /* since the baseline */
-	const char *const *suggestions;		     /* for a function that is missing */
+	const char *const *suggestions;		     /* for a function that is missing, or only inlined */
 	const struct xr_member_info *const *missing_members;
 };
 

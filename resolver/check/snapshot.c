@@ -40,6 +40,16 @@ static xr_missing_members keep_members(const struct camera *camera, const xr_mis
 	return kept;
 }
 
+static xr_renames keep_successors(const struct camera *camera, const struct xr_resolution *resolution)
+{
+	xr_renames kept = { 0 };
+
+	XR_EACH (likely, &resolution->successors)
+		XR_PUSH(camera->arena, &kept,
+			(struct xr_rename){ keep(camera, likely->name), xr_likely_evidence(camera->arena, likely) });
+	return kept;
+}
+
 /* So that a list that is only spaced anew still matches its saved report. */
 static const char *keep_spec(const struct camera *camera, const char *text)
 {
@@ -186,6 +196,7 @@ static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *
 		.failure = chosen->failure,
 		.why = keep(camera, chosen->absence ? chosen->absence : chosen->why),
 		.function_is_missing = chosen->absence != NULL,
+		.renames = keep_successors(camera, chosen),
 		.missing_members = keep_members(camera, &chosen->missing_members),
 		.only_inlined = chosen->only_inlined,
 		.inlined_in = keep_all(camera, &chosen->inlined_in),
@@ -251,6 +262,7 @@ static enum xr_code add_need(struct camera *camera, const struct xr_listed_need 
 		.need = need->find_reads ? keep_reads(camera, listed, attachment.need) : listed,
 		.reach = attachment.reach,
 		.function_is_missing = search->absence != NULL,
+		.renames = keep_successors(camera, search),
 		.missing_members = keep_members(camera, &search->missing_members),
 		.doubts = keep_all(camera, &attachment.doubts),
 		.only_inlined = search->only_inlined,

@@ -181,6 +181,20 @@ enum xr_code xr_kindred_functions(struct xr_arena *arena, const struct xr_functi
 	return XR_OK;
 }
 
+enum xr_code xr_successors(struct xr_arena *arena, struct xr_target *target, const char *name, xr_likelies *out,
+			   struct xr_error *err)
+{
+	struct xr_function_inquiry inquiry = { .target = target, .wanted = name };
+	struct search search = { .arena = arena, .inquiry = &inquiry, .err = err };
+
+	if (!xr_target_is_user(target))
+		XR_TRY(follow_lineage(&search, &(struct xr_likely){ .name = name, .score = XR_SCORE_OF_LINEAGE }));
+	xr_sort_likelies(&search.found);
+	xr_keep_likeliest(&search.found);
+	*out = search.found;
+	return XR_OK;
+}
+
 /* A mask for each symbol, made once, so that a long list does not split every name again. */
 static const uint64_t *word_masks(struct xr_target *target, const struct xr_object *object)
 {

@@ -66,6 +66,9 @@ struct xr_function_inquiry {
 /* By lineage, or else by pattern. Sorted. */
 enum xr_code xr_kindred_functions(struct xr_arena *arena, const struct xr_function_inquiry *inquiry, xr_likelies *out,
 				  struct xr_error *err);
+/* By lineage alone, the later names that have a symbol: for a function that is left only as an inline wrapper. */
+enum xr_code xr_successors(struct xr_arena *arena, struct xr_target *target, const char *name, xr_likelies *out,
+			   struct xr_error *err);
 /* Adds those of `near` and of the inquiry's home that are like it, and sorts. */
 void xr_add_alike_functions(struct xr_arena *arena, const struct xr_function_inquiry *inquiry, const xr_strings *near,
 			    xr_likelies *out);

@@ -282,6 +282,19 @@ static enum xr_code look_for_inlined(struct search *search, const xr_objects *ob
 	return XR_OK;
 }
 
+/* A renamed function often stays on as an inline wrapper, which the callers that were converted bypass. */
+static enum xr_code offer_successors(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_TRY(xr_successors(run->arena, run->target, resolution->spec->point.function, &resolution->successors,
+			     run->err));
+	if (!resolution->successors.count)
+		return XR_OK;
+	resolution->suggestions = xr_likely_names(run->arena, &resolution->successors);
+	xr_resolution_note(run, resolution, XR_NOTE, "it has no symbol%s",
+			   xr_likely_advice(run->arena, &resolution->successors));
+	return XR_OK;
+}
+
 enum xr_code xr_entry_sites(struct xr_run *run, struct xr_resolution *resolution, const xr_objects *objects)
 {
 	XR_SCRATCH(scratch);
@@ -297,6 +310,8 @@ enum xr_code xr_entry_sites(struct xr_run *run, struct xr_resolution *resolution
 	xr_sort_unique(&resolution->clones);
 	list_namesakes(&search);
 	resolution->only_inlined = search.inlined_count && !search.out_of_line_count;
+	if (resolution->only_inlined && point->function)
+		XR_TRY(offer_successors(run, resolution));
 	if (resolution->sites.count)
 		explain_copies(&search);
 	else if (search.inlined_count)

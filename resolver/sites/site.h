@@ -111,9 +111,10 @@ struct xr_resolution {
 	xr_gaps gaps;			 /* at most one of each status */
 
 	bool only_inlined;
-	xr_strings inlined_in; /* callers that hold an inlined copy, and so bypass the symbol */
-	xr_strings clones;     /* the .isra, .constprop, .part and .llvm symbols that stand for it */
-	xr_strings namesakes;  /* when different functions have this name: each one's file, or its place */
+	xr_likelies successors; /* of a function that is only inlined */
+	xr_strings inlined_in;	/* callers that hold an inlined copy, and so bypass the symbol */
+	xr_strings clones;	/* the .isra, .constprop, .part and .llvm symbols that stand for it */
+	xr_strings namesakes;	/* when different functions have this name: each one's file, or its place */
 };
 
 /* Keeps the first failure. */

@@ -68,6 +68,25 @@ offers() {
     stderr_lacks kernel_clone
 }
 
+@test "a function that is left as an inline wrapper leads to its successor" {
+    cat >wrapper.c <<'END'
+__attribute__((noinline)) int timer_delete(int *timer) { return *timer; }
+static inline __attribute__((always_inline)) int del_timer(int *timer) { return timer_delete(timer) + 1; }
+int caller(int *timer) { return del_timer(timer); }
+const char linux_banner[] = "Linux version 6.6.0 (a@b) #1\n";
+void _stext(void) {}
+END
+    x86_64-linux-gnu-gcc -O1 -g -nostdlib -static -fno-toplevel-reorder -e _stext wrapper.c -o vmlinux
+    for words in del_timer%return '--no-inlines del_timer'; do
+        # shellcheck disable=SC2086
+        json 1 vmlinux $words
+        query_is '.specs[].suggestions[]' timer_delete
+        stderr_has 'in Linux 6.2 it became timer_delete, which this kernel has'
+    done
+    json 1 check --by-symbol -D del_timer vmlinux
+    query_is '.targets[].specs[] | .status, .renames[].name' inlined timer_delete
+}
+
 # A kernel whose members have the names of Linux 6.1.
 build_kernel_with_members() {
     cat >members.c <<'END'

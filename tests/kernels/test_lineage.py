@@ -173,6 +173,7 @@ def test_what_is_offered_for_a_member_can_be_recorded(kernel: Kernel) -> None:
     absent, present = ("__state", "state") if kernel.series < (5, 14) else ("state", "__state")
     specs = [f"wake_up_new_task p->{absent}", "tcp_v4_connect sk->sk_daddr sk->sk_family"]
     report = json.loads(xresolve(kernel.vmlinux, "--format", "json", *specs, status=1).stdout)
-    offered = {member["name"]: member["suggestions"][0] for spec in report["specs"] for member in spec["missing_members"]}
+    missing = [member for spec in report["specs"] for member in spec["missing_members"]]
+    offered = {member["name"]: member["suggestions"][0] for member in missing}
     assert offered == {absent: present, "sk_daddr": "__sk_common.skc_daddr", "sk_family": "__sk_common.skc_family"}
     xresolve(kernel.vmlinux, *(re.sub(r"(?<=->)\w+", lambda name: offered[name[0]], spec) for spec in specs))
