@@ -152,6 +152,7 @@ static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome
 
 	spec->site_count = outcome->chosen->sites.count;
 	XR_EACH (site, &outcome->chosen->sites) {
+		spec->is_event = site->kind == XR_SITE_EVENT;
 		spec->refused_count += xr_site_loss(outcome->chosen, site) != NULL;
 		if (!site->definition)
 			continue;

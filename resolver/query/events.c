@@ -46,16 +46,15 @@ static int compare_events(const void *a, const void *b)
 static void explain(const struct listing *listing)
 {
 	struct xr_run *run = listing->run;
+	const char *glob = run->opts->filter ? run->opts->filter : "*:*";
 
 	if (listing->unreadable.count)
 		xr_say(run->messages, XR_ERROR,
-		       "the table of events is not whole in %s; give the whole vmlinux or module, or a boot image with "
-		       "its "
-		       "System.map",
+		       "the table of events is not whole in %s; give the whole vmlinux, boot image or module",
 		       xr_join(run->arena, &listing->unreadable, 3));
 	else if (!listing->result->events.count)
-		xr_say(run->messages, XR_ERROR, "no event of %s matches '%s'", run->target->opts.label,
-		       run->opts->filter ? run->opts->filter : "*");
+		xr_say(run->messages, XR_ERROR, "no event of %s matches '%s'%s", run->target->opts.label, glob,
+		       strchr(glob, ':') ? "" : "; names are SYSTEM:EVENT, so try SYSTEM:* or *:EVENT");
 	if (listing->lacks_tracers_fields)
 		xr_say(run->messages, XR_NOTE,
 		       "only code defines the fields of the group ftrace here, so they are not listed; no spec can use "

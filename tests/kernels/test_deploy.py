@@ -196,7 +196,7 @@ def recorded_at_boot(kernel, instance, *options, more=""):
         cat set_event trace""")["run_output"]
 
 
-@pytest.mark.kernels("ppc32")
+@pytest.mark.kernels("ppc64")
 @pytest.mark.parametrize("instance", [None, "my-own"])
 def test_bootconfig_carries_static_events_filters_and_instances(kernel, tmp_path, instance):
     specs = ["signal:signal_generate sig if sig == 15", "vfs_write count if count == 7", "task:task_rename"]

@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,15 +59,15 @@ def layout_of(row: str) -> tuple[str, ...]:
     return found.groups()
 
 
-def differences(format_rows: str, *target: Word) -> tuple[int, dict[str, object]]:
+def differences(format_rows: str, target: Word, compared: Callable[[str], object]) -> tuple[int, dict[str, object]]:
     """How many events there are, and those that `events` lists otherwise than their format files."""
     wanted, listed = defaultdict(list), defaultdict(list)
     for system, event, row in re.findall(r"(?m)^([\w-]+)/(\w+)/format:(.*)", format_rows):
-        wanted[f"{system}:{event}"].append(layout_of(row))
+        wanted[f"{system}:{event}"].append(compared(row))
     name = ""
-    for row in xresolve("events", "--fields", *target).lines:
+    for row in xresolve("events", "--fields", target).lines:
         if row.startswith("\t"):
-            listed[name].append(layout_of(row))
+            listed[name].append(compared(row))
         else:
             name = row
     assert len(wanted) > 100
@@ -77,12 +78,12 @@ def differences(format_rows: str, *target: Word) -> tuple[int, dict[str, object]
 @pytest.mark.quick
 @pytest.mark.parametrize("file", ["vmlinux", "image"])
 def test_listed_events_equal_the_format_files(kernel: Kernel, format_rows: str, figure: Figure, file: str) -> None:
-    count, wrong = differences(format_rows, kernel.folder / file)
+    count, wrong = differences(format_rows, kernel.folder / file, str)
     figure(file, {"events": count, "wrong": len(wrong)})
     assert wrong == {}
 
 
-@pytest.mark.kernels("ppc32")
+@pytest.mark.kernels("ppc64")
 def test_the_types_stand_in_for_the_field_tables(kernel: Kernel, format_rows: str, tmp_path: Path) -> None:
     """With its tables emptied, the kernel is as one before Linux 5.6."""
     shutil.copy(kernel.vmlinux, tmp_path)
@@ -95,7 +96,7 @@ def test_the_types_stand_in_for_the_field_tables(kernel: Kernel, format_rows: st
             file.seek(next(offset + address - start for offset, start, _, size in segments
                            if start <= address < start + size))
             file.write(bytes(8))
-    assert differences(format_rows, tmp_path / "vmlinux")[1] == {}
+    assert differences(format_rows, tmp_path / "vmlinux", layout_of)[1] == {}
 
 
 @pytest.mark.kernels(*WITH_EVENT_PROBES)

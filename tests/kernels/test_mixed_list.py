@@ -148,6 +148,7 @@ def test_check_sees_an_event_or_field_that_is_gone_retyped_or_moved(kernel: Kern
     }
     report = xresolve("check", "--format", "json", "--baseline", Kernel("x86_64").vmlinux, kernel.vmlinux, "-f", "-",
                       stdin="\n".join(wanted), status=1)
+    assert "signatures" not in report.stderr
     [target] = json.loads(report.stdout)["targets"]
     assert {text: [finding["status"] for finding in spec["findings"]]
             for text, spec in zip(wanted, target["specs"], strict=True)} == wanted
