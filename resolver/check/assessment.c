@@ -132,7 +132,7 @@ static void compare(struct xr_arena *arena, struct xr_assessment *target, const 
 		return;
 	add_history(arena, old, spec, out);
 	(spec->need ? xr_find_need_drift : xr_find_drift)(arena, old, spec, out);
-	if (!spec->need && !spec->is_event && old->functions.count && spec->functions.count &&
+	if (!spec->need && !spec->is_event && !old->is_event && old->functions.count && spec->functions.count &&
 	    !(has_types(old) && has_types(spec)))
 		target->uncompared++;
 }

@@ -244,7 +244,7 @@ static const char choice[] =
 	"\t\texit 3\n"
 	"\tfi\n"
 	"\tfor module in $best_unloaded; do\n"
-	"\t\tsay \"module $module is not loaded, so it cannot be checked; its probes start when it loads\"\n"
+	"\t\tsay \"module $module is not loaded, so it cannot be checked; its kprobes start when it loads\"\n"
 	"\tdone\n"
 	"\tpart=$best_part\n"
 	"}\n"

@@ -9,6 +9,7 @@ enum {
 	MAX_FIELD_SIZE = 1 << 16,
 	MAX_SYSCALL_ARGS = 7,
 	MOST_EVENT_WORDS = 24,
+	MAX_PRINT_FORMAT = 1 << 16,
 	PROBE_WORD = 1, /* of a class */
 	/* The words of a class at which its array may be: CONFIG_PERF_EVENTS adds one before it. */
 	FIRST_CANDIDATE = 3,
@@ -90,6 +91,24 @@ static struct layout read_layout(const struct reading *reading, struct xr_reader
 		layout.size = field.offset + field.size;
 		XR_PUSH(reading->arena, &layout.fields, field);
 	}
+}
+
+/* The only text in quotes that an event points at. NULL for a system call's event, which has none. */
+static enum xr_code find_print_format(const struct reading *reading, const struct xr_static_event *event,
+				      const char **out)
+{
+	struct xr_reader words;
+
+	*out = NULL;
+	XR_TRY(read_up_to(reading, event->address, MOST_EVENT_WORDS * reading->word, &words));
+	xr_read_bytes(&words, (XR_EVENT_NAME_WORD + 1) * reading->word);
+	while (!event->call && !*out && !words.overrun) {
+		struct xr_bytes bytes = xr_object_bytes(reading->object, xr_read_uint(&words, reading->word));
+		const char *text = xr_string_at(xr_slice_head(bytes, MAX_PRINT_FORMAT), 0);
+
+		*out = text && *text == '"' && strchr(text + 1, '"') ? text : NULL;
+	}
+	return XR_OK;
 }
 
 /* The struct syscall_metadata, read past its name; else overrun. Where the event points at it varies by release. */
@@ -198,6 +217,7 @@ enum xr_code xr_load_event_fields(struct xr_target *target, struct xr_static_eve
 
 	size_t tabled = best.fields.count;
 	xr_record_fields fields = { 0 };
+	const char *print_format;
 
 	if (best.ends_in_function && is_call_entry)
 		XR_TRY(add_parameters(&reading, event, &best));
@@ -205,8 +225,11 @@ enum xr_code xr_load_event_fields(struct xr_target *target, struct xr_static_eve
 		XR_PUSH(target->arena, &fields, *field);
 	if (is_call_entry && xr_kernel_follows(target, XR_FEATURE_SYSCALL_COPIES))
 		xr_add_copied_fields(target->arena, event->call, fields.count - tabled, &fields);
+	XR_TRY(find_print_format(&reading, event, &print_format));
 	if (!best.is_valid)
-		XR_TRY(xr_add_fields_of_struct(target, event->object, probe, &fields, &best.is_valid, err));
+		XR_TRY(xr_add_fields_of_struct(target, event->object, probe, print_format, &fields, &best.is_valid,
+					       err));
+	xr_mark_raw_bytes(print_format, &fields);
 	event->fields = fields;
 	event->has_all_fields = best.is_valid && !best.ends_in_function;
 	event->has_loaded_fields = true;
@@ -234,4 +257,9 @@ bool xr_field_is_array(const struct xr_record_field *field)
 bool xr_field_is_string(const struct xr_record_field *field)
 {
 	return (xr_field_is_array(field) && strstr(field->type, "char")) || xr_field_is_string_pointer(field);
+}
+
+const char *xr_field_bound(const struct xr_record_field *field)
+{
+	return strstr(field->type, "_loc ") ? NULL : strchr(field->type, '[');
 }

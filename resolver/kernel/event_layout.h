@@ -15,7 +15,11 @@ enum xr_code xr_find_event_table(const struct xr_object *object, struct xr_range
 
 /* event_struct.c: before Linux 5.6. `probe` is the class's function. `*found` is false without DWARF or BTF. */
 enum xr_code xr_add_fields_of_struct(struct xr_target *target, struct xr_object *object, uint64_t probe,
-				     xr_record_fields *fields, bool *found, struct xr_error *err);
+				     const char *print_format, xr_record_fields *fields, bool *found,
+				     struct xr_error *err);
+
+/* event_text.c: sets is_unterminated. `print_format` may be NULL, here and above. */
+void xr_mark_raw_bytes(const char *print_format, xr_record_fields *fields);
 
 /* event_copies.c: adds the copies of user memory that follow a system call's parameters, which end `fields`. */
 void xr_add_copied_fields(struct xr_arena *arena, const char *call, size_t parameters, xr_record_fields *fields);

@@ -19,13 +19,6 @@ struct record {
 	bool has_signed_chars;
 };
 
-static const char *print_format_of(struct xr_arena *arena, const struct xr_object *object, const char *class)
-{
-	const struct xr_symbol *symbol = xr_symtab_find(object->symtab, xr_format(arena, "print_fmt_%s", class));
-
-	return symbol ? xr_string_at(xr_object_bytes(object, symbol->address), 0) : NULL;
-}
-
 static bool prints_with(const struct record *record, const char *macro, const char *name)
 {
 	XR_SCRATCH(scratch);
@@ -87,7 +80,8 @@ static enum xr_code find_struct(struct xr_target *target, struct xr_object *obje
 }
 
 enum xr_code xr_add_fields_of_struct(struct xr_target *target, struct xr_object *object, uint64_t probe,
-				     xr_record_fields *fields, bool *found, struct xr_error *err)
+				     const char *print_format, xr_record_fields *fields, bool *found,
+				     struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
 	const struct xr_symbol *symbol = xr_symtab_containing(object->symtab, probe);
@@ -117,8 +111,7 @@ enum xr_code xr_add_fields_of_struct(struct xr_target *target, struct xr_object 
 	if (!*found)
 		return XR_OK;
 
-	struct record record = { target->arena, print_format_of(scratch, object, class),
-				 is_signed(members.items[members.count - 1].type) };
+	struct record record = { target->arena, print_format, is_signed(members.items[members.count - 1].type) };
 
 	for (size_t i = 1; i + 1 < members.count; i++)
 		XR_PUSH(target->arena, fields, field_of(&record, &members.items[i]));

@@ -10,7 +10,7 @@ struct xr_record_field {
 	bool is_signed;
 	unsigned length;      /* of an array, where the kernel records it; else 0 */
 	bool is_swapped;      /* its bytes are not in the target's order */
-	bool is_unterminated; /* typed as text, but no NUL ends it */
+	bool is_unterminated; /* typed as text, but no NUL need end it */
 };
 
 typedef XR_VEC(struct xr_record_field) xr_record_fields;
@@ -57,3 +57,5 @@ const struct xr_record_field *xr_record_field_named(const xr_record_fields *fiel
 bool xr_field_is_string_pointer(const struct xr_record_field *field);
 bool xr_field_is_string(const struct xr_record_field *field);
 bool xr_field_is_array(const struct xr_record_field *field);
+/* Where a fixed array's bound begins in its type, or NULL. The brackets of a __data_loc are none. */
+const char *xr_field_bound(const struct xr_record_field *field);

@@ -1,15 +1,9 @@
 #include "listing/json.h"
 #include "listing/listing.h"
 
-/* Where an array's bound begins in its type, or NULL. The brackets of a __data_loc are none. */
-static const char *bound_of(const struct xr_record_field *field)
-{
-	return strstr(field->type, "_loc ") ? NULL : strchr(field->type, '[');
-}
-
 const char *xr_field_type_text(struct xr_arena *arena, const struct xr_record_field *field)
 {
-	const char *bound = bound_of(field);
+	const char *bound = xr_field_bound(field);
 
 	if (!bound || !field->length)
 		return field->type;
@@ -19,7 +13,7 @@ const char *xr_field_type_text(struct xr_arena *arena, const struct xr_record_fi
 /* The kernel moves the bound behind the name. */
 static void write_field(struct xr_arena *scratch, const struct xr_record_field *field, struct xr_text *out)
 {
-	const char *type = xr_field_type_text(scratch, field), *bound = bound_of(field);
+	const char *type = xr_field_type_text(scratch, field), *bound = xr_field_bound(field);
 	size_t split = bound ? (size_t)(bound - field->type) : strlen(type);
 
 	xr_text_format(out, "\tfield:%.*s %s%s;\toffset:%u;\tsize:%u;\tsigned:%d;\n", (int)split, type, field->name,

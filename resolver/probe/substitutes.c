@@ -103,8 +103,13 @@ enum xr_code xr_suggest_tracepoints(struct xr_run *run, struct xr_resolution *re
 		if (event && event->has_tracepoint)
 			XR_PUSH(scratch, &specs, xr_format(scratch, "tracepoint:%s:%s", event->group, event->name));
 	}
-	if (specs.count)
-		xr_resolution_note(run, resolution, XR_NOTE, "%s may serve instead",
-				   xr_join(scratch, &specs, NAMES_SHOWN));
+	if (!specs.count)
+		return XR_OK;
+
+	const char *advice = xr_format(scratch, "; %s may serve instead", xr_join(scratch, &specs, NAMES_SHOWN));
+
+	resolution->why = xr_format(run->arena, "%s%s", resolution->why, advice);
+	if (resolution->absence)
+		resolution->absence = xr_format(run->arena, "%s%s", resolution->absence, advice);
 	return XR_OK;
 }

@@ -62,6 +62,14 @@ static const char *field_names(const struct plan *plan)
 	return xr_join(plan->run->arena, &names, FIELDS_SHOWN);
 }
 
+/* $argN or $arg*, as against a field such as $args. */
+static bool fetches_parameter(const char *fetch)
+{
+	const char *at = strstr(fetch, "$arg");
+
+	return at && (xr_is_digit(at[strlen("$arg")]) || at[strlen("$arg")] == '*');
+}
+
 static void pick_field(struct plan *plan, const char *text, const struct xr_choice *choice)
 {
 	bool is_bare_name = true;
@@ -71,7 +79,7 @@ static void pick_field(struct plan *plan, const char *text, const struct xr_choi
 		struct pick pick = { request,
 				     is_bare ? xr_record_field_named(&plan->event->fields, request->root) : NULL };
 
-		if (pick.field || (request->form == XR_ARG_RAW && !strstr(request->expression, "$arg"))) {
+		if (pick.field || (request->form == XR_ARG_RAW && !fetches_parameter(request->expression))) {
 			XR_PUSH(plan->run->arena, &plan->picks, pick);
 			return;
 		}
@@ -103,7 +111,7 @@ static bool pick_fields(struct plan *plan)
 
 static bool is_text(const struct xr_record_field *field)
 {
-	return xr_field_is_array(field) && xr_field_is_string(field);
+	return xr_field_is_array(field) && xr_field_is_string(field) && !field->is_unterminated;
 }
 
 /* An event probe gets an array's or a wide number's address for its value, and older ones misread a `char *`. */
@@ -111,8 +119,6 @@ static bool suits_event_probe(const struct plan *plan, const struct pick *pick)
 {
 	const struct xr_record_field *field = pick->field;
 
-	if (field->is_unterminated)
-		return false;
 	if (xr_field_is_string_pointer(field))
 		return pick->request->store.text &&
 		       xr_kernel_has(plan->run->target, XR_FEATURE_EVENT_PROBE_POINTERS) == XR_YES;
@@ -159,6 +165,17 @@ static const char *stored_type(const struct plan *plan, const struct pick *pick)
 			 field->size * 8);
 }
 
+/* Releases spell one bound as 16, (16) or TASK_COMM_LEN, which `check` must not take for a change. */
+static const char *c_type_of(struct xr_arena *arena, const struct xr_record_field *field)
+{
+	const char *bound = xr_field_bound(field);
+	bool has_bytes = bound && (xr_field_is_string(field) || strstr(field->type, "8["));
+	unsigned length = has_bytes ? field->size : field->length;
+
+	return bound && length ? xr_format(arena, "%.*s[%u]", (int)(bound - field->type), field->type, length)
+			       : field->type;
+}
+
 static struct xr_arg arg_of(const struct plan *plan, const struct pick *pick)
 {
 	struct xr_arena *arena = plan->run->arena;
@@ -167,7 +184,7 @@ static struct xr_arg arg_of(const struct plan *plan, const struct pick *pick)
 			      .name = xr_request_name(arena, pick->request),
 			      .fetch = field ? xr_format(arena, "$%s", field->name) : pick->request->expression,
 			      .type = stored_type(plan, pick),
-			      .c_type = field ? field->type : NULL,
+			      .c_type = field ? c_type_of(arena, field) : NULL,
 			      .is_swapped = field && field->is_swapped };
 
 	if (field)
@@ -175,7 +192,7 @@ static struct xr_arg arg_of(const struct plan *plan, const struct pick *pick)
 			(struct xr_member_step){
 				.owner = xr_format(arena, "%s:%s", plan->event->group, plan->event->name),
 				.name = field->name,
-				.c_type = field->type,
+				.c_type = arg.c_type,
 				.bit_offset = field->offset * UINT64_C(8) });
 	return arg;
 }

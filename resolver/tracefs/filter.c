@@ -9,14 +9,15 @@ enum {
 	MAX_FILTER = 4094, /* with its newline, less than a page */
 	MAX_NUMBER = 23,
 	MAX_STRING = 255,
+	COMM_SIZE = 16,
 };
 
 /* Every event's filter has these, beside the common fields. */
 static const struct xr_record_field generic_fields[] = {
 	{ .type = "int", .name = "cpu", .size = 4, .is_signed = true },
 	{ .type = "int", .name = "CPU", .size = 4, .is_signed = true },
-	{ .type = "char *", .name = "comm" },
-	{ .type = "char *", .name = "COMM" },
+	{ .type = "char *", .name = "comm", .length = COMM_SIZE },
+	{ .type = "char *", .name = "COMM", .length = COMM_SIZE },
 };
 
 static const struct xr_record_field *field_among(const struct xr_record_field *fields, size_t count, const char *name)
@@ -153,6 +154,18 @@ static bool judge_pattern(struct filter *filter, const char *pattern)
 	return true;
 }
 
+/* Text that is copied to an array is cut short, as a task's name is. An array of one runs on past its struct. */
+static void judge_length(struct filter *filter, const char *text)
+{
+	const struct xr_record_field *field = filter->field;
+	unsigned room = xr_field_bound(field) ? field->size : field->length;
+
+	if (room > 1 && strlen(text) > room - !field->is_unterminated)
+		xr_parser_says(&filter->parser, XR_ACCEPT, XR_REASON_NONE, column(filter),
+			       "%s holds only %u characters, so it never equals this; write \"%.*s\"", field->name,
+			       room - 1, (int)room - 1, text);
+}
+
 static bool parse_string(struct filter *filter)
 {
 	const char *close = strchr(filter->at + 1, *filter->at);
@@ -171,6 +184,8 @@ static bool parse_string(struct filter *filter)
 
 	if (*filter->op == '~' && !judge_pattern(filter, text + (*text == '!')))
 		return false;
+	if (filter->field && (tests_equality(filter) || !strpbrk(text, "*?[!")))
+		judge_length(filter, text);
 	filter->at = close + 1;
 	return true;
 }

@@ -59,6 +59,8 @@ comm == sh|quoted text
 count = 1|must follow the field
 comm ~ "1*"|write [1]*
 END
+    xr 0 --format json "$KERNEL" 'vfs_read if comm == "systemd-journald"'
+    stderr_has 'write "systemd-journal"'
     xr 1 check "$KERNEL" -f - <<<'vfs_read if count == 1'
     output_matches '^refused'
 }

@@ -63,6 +63,7 @@ def test_parameters_on_the_stack(kernel: Kernel) -> None:
 ])
 def test_what_a_refused_function_fires_is_suggested(kernel: Kernel, spec: str, file: str, event: str) -> None:
     assert f"tracepoint:{event} may serve" in kernel.resolve([spec], target=kernel.folder / file, status=1).stderr
+    assert f"tracepoint:{event}" in xresolve("check", kernel.folder / file, "-f", "-", stdin=spec, status=1).stdout
 
 
 @pytest.mark.kernels("x86_64-5.10", "x86_64")
@@ -77,6 +78,22 @@ def test_a_filters_name_means_the_same_on_every_kernel(kernel: Kernel) -> None:
     assert site["filter"] == (text if has_event_probes else '!(sig == 1 || pid>2) && COMM != "&& pid"')
 
 
+@pytest.mark.kernels("x86_64", "x86_64-7.3")
+def test_only_an_array_that_holds_text_is_a_string(kernel: Kernel) -> None:
+    """A MAC address and a UUID are arrays of char too, and a string would end at their first zero."""
+    kinds = {"bridge:br_fdb_add dev": "e", "bridge:br_fdb_add addr": "b", "ras:non_standard_event fru_text": "e",
+             "ras:non_standard_event fru_id": "r", "raw_syscalls:sys_enter second=+8($args)": "e"}
+    specs = json.loads(kernel.resolve(kinds, "--format", "json").stdout)["specs"]
+    assert [spec["sites"][0]["definition"][0] for spec in specs] == list(kinds.values())
+
+
+@pytest.mark.kernels("x86_64-5.10", "x86_64")
+def test_a_name_that_a_task_cannot_have_gets_a_warning(kernel: Kernel) -> None:
+    for spec in ("sched:sched_switch prev_comm if prev_comm", "wake_up_new_task name=p->comm:string if name"):
+        assert "only" not in kernel.resolve([f'{spec} == "systemd-journal"'], "--format", "sh").stderr
+        assert "only 15" in kernel.resolve([f'{spec} == "systemd-journald"'], "--format", "sh").stderr
+
+
 @pytest.mark.kernels("x86_64-6.12")
 def test_an_optional_name_may_be_a_parameter(kernel: Kernel) -> None:
     run = kernel.resolve(["sched:sched_switch ?preempt ?nothing"])
@@ -87,7 +104,8 @@ def test_an_optional_name_may_be_a_parameter(kernel: Kernel) -> None:
 def test_an_event_probe_follows_a_pointer_only_where_the_kernel_can(kernel: Kernel) -> None:
     lines = kernel.resolve(["syscalls:sys_enter_chdir path=filename:string"], status=(0, 1)).lines
     report = kernel.boot(lines or ["e:probe/a syscalls.sys_enter_chdir path=$filename:ustring"], run="cd /tmp")
-    assert ('path="/tmp"' in report["probes"][0]["trace"][0]) == bool(lines)
+    assert any('path="/tmp"' in record for record in report["probes"][0]["trace"]) == bool(lines)
+    assert report["probes"][0]["trace"]
 
 
 @pytest.mark.kernels("x86_64-7.3")
@@ -96,6 +114,6 @@ def test_an_event_probes_values_are_recorded_and_decoded(kernel: Kernel) -> None
     trace = kernel.boot(kernel.resolve(specs).lines, run="cat /nowhere; cat /sys/kernel/tracing/trace")["run_output"]
     assert 'path="/nowhere"' in trace
     listed = [word for spec in specs for word in ("-D", spec)]
-    assert re.search(r"ret=-2\b.*ENOENT", xresolve("decode", *listed, kernel.vmlinux, stdin=trace).stdout)
+    assert re.search(r"ret=-2\s+ret=-ENOENT", xresolve("decode", *listed, kernel.vmlinux, stdin=trace).stdout)
     # No NUL ends what write() copies, so only the kernel's own event knows its length.
     assert "static events" in kernel.resolve(["syscalls:sys_enter_write __buf_val"], status=1).stderr

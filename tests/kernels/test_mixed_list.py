@@ -126,7 +126,7 @@ def test_a_modules_events_and_functions(kernel: Kernel) -> None:
     both = kernel.resolve(["xfs:xfs_create"], *module, status=1).stderr
     assert "tracepoint:xfs:xfs_create" in both and "kprobe:xfs:xfs_create" in both
     assert "no function" in kernel.resolve(["xfs:vfs_read"], *module, status=1).stderr
-    lines = kernel.resolve(["kprobe:xfs:xfs_create", "tracepoint:xfs:xfs_create dp_ino name"], *module).lines
+    lines = kernel.resolve(["kprobe:xfs:xfs_create", "tracepoint:xfs:xfs_create dp_ino namelen"], *module).lines
     assert [line[0] for line in lines] == ["p", "e"]
     report = kernel.boot([], modules=["libcrc32c", "xfs"], run="; ".join(
         f"echo '{line}' >>/sys/kernel/tracing/dynamic_events; echo $?" for line in lines))
