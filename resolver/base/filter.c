@@ -107,10 +107,3 @@ bool xr_filter_takes(const struct xr_filter *filter, const char *name)
 			return decisive;
 	return !decisive;
 }
-
-const char *xr_filter_advice(struct xr_arena *arena, const char *text)
-{
-	if (!text || !*text || strpbrk(text, "*?[!&|() "))
-		return "";
-	return xr_format(arena, "; a name must match whole, so try '*%s*'", text);
-}

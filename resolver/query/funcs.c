@@ -57,6 +57,13 @@ static enum xr_code list_object(struct listing *listing, struct xr_object *objec
 	return XR_OK;
 }
 
+static const char *advice_for_plain_word(struct xr_arena *arena, const char *filter)
+{
+	if (!filter || !*filter || strpbrk(filter, "*?[!&|() "))
+		return "";
+	return xr_format(arena, "; a name must match whole, so try '*%s*'", filter);
+}
+
 enum xr_code xr_query_funcs(struct xr_run *run, struct xr_funcs_result *out)
 {
 	struct listing listing = { .run = run };
@@ -75,6 +82,6 @@ enum xr_code xr_query_funcs(struct xr_run *run, struct xr_funcs_result *out)
 	if (out->failed)
 		xr_say(run->messages, XR_ERROR, "no function of %s that can be probed matches '%s'%s",
 		       run->target->opts.label, run->opts->filter ? run->opts->filter : "*",
-		       listing.refused ? "" : xr_filter_advice(run->arena, run->opts->filter));
+		       listing.refused ? "" : advice_for_plain_word(run->arena, run->opts->filter));
 	return XR_OK;
 }
