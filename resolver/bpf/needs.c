@@ -20,6 +20,7 @@ struct collector {
 	const struct xr_file *file;
 	xr_needs *out;
 	struct xr_bpf_loader loader;
+	bool is_for_go; /* cilium/ebpf loads it */
 	size_t budget;
 };
 
@@ -181,7 +182,11 @@ static void add_with_stand_ins(struct collector *collector, const char *owner, s
 	if (!hook.choice && !hook.offset && (hook.kind == XR_NEED_KPROBE || hook.kind == XR_NEED_FENTRY) &&
 	    may_ask_loader(collector, hook.name))
 		names = xr_bpf_stand_ins(collector->scratch, &collector->loader, hook.name);
-	if (names.count) {
+	/* cilium/ebpf tries the system call of that name next, and libbpf does not. */
+	bool may_be_call = collector->is_for_go && !hook.choice && hook.kind == XR_NEED_KPROBE && !hook.offset &&
+			   xr_starts_with(hook.name, "sys_");
+
+	if (names.count || may_be_call) {
 		hook.choice = xr_format(arena, "%s stand-ins %s", owner, hook.name);
 		hook.branch = hook.name;
 	}
@@ -192,6 +197,13 @@ static void add_with_stand_ins(struct collector *collector, const char *owner, s
 		other.name = other.branch = *name;
 		other.text = xr_format(arena, "%s as %s", hook.text, *name);
 		add_need(collector, other);
+	}
+	if (may_be_call) {
+		hook.kind = XR_NEED_SYSCALL;
+		hook.name += strlen("sys_");
+		hook.branch = xr_format(arena, "the system call %s", hook.name);
+		hook.text = xr_format(arena, "%s as a system call", hook.text);
+		add_need(collector, hook);
 	}
 }
 
@@ -269,12 +281,24 @@ static enum xr_code open_objects(struct collector *collector, object_list *out, 
 	}
 }
 
+/* bpf2go names its objects so, and a Go program lists its modules. */
+static bool is_for_go(const struct xr_file *file)
+{
+	static const char module[] = "\ndep\tgithub.com/cilium/ebpf\t";
+
+	return xr_ends_with(file->name, "_bpfel.o") || xr_ends_with(file->name, "_bpfeb.o") ||
+	       xr_bytes_find(file->bytes, module, strlen(module)).size;
+}
+
 static enum xr_code read_file(struct xr_arena *arena, const struct xr_file *file, xr_needs *out, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
-	struct collector collector = {
-		.arena = arena, .scratch = scratch, .file = file, .out = out, .budget = MAX_WORK
-	};
+	struct collector collector = { .arena = arena,
+				       .scratch = scratch,
+				       .file = file,
+				       .out = out,
+				       .is_for_go = is_for_go(file),
+				       .budget = MAX_WORK };
 	object_list objects = { 0 };
 
 	XR_TRY(open_objects(&collector, &objects, err));

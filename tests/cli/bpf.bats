@@ -101,6 +101,16 @@ gives() {
     done
 }
 
+@test "a kprobe on sys_NAME finds the system call only where cilium/ebpf loads it" {
+    gives call.o old 1 '4 missing! kprobe/sys_read'
+    cp "$LITTLE/call.o" call_bpfel.o
+    { cat "$LITTLE/old/vmlinux" "$LITTLE/call.o" && printf '\ndep\tgithub.com/cilium/ebpf\tv0.19.0\n'; } >program
+    for file in call_bpfel.o program; do
+        findings 0 -f $file "$LITTLE/old/vmlinux"
+        output_is '4 missing kprobe/sys_read'
+    done
+}
+
 @test "findings point at the source, and name the object" {
     xr 1 check -f "$BIG/guards.o" --format github "$BIG/new/vmlinux"
     output_matches '^::error file=fixtures/bpf/guards.bpf.c,line=48,.*in guards.o: struct request has no member rq_disk'
