@@ -32,6 +32,8 @@ sys.stdout.buffer.write(make_image.wrap("android", sys.stdin.buffer.read()))' <v
         put "$FIXTURES/check/$age/vmlinux" $age/vmlinux $age-package/boot/vmlinux
         make_deb $age-package $age.deb
     done
+    put "$FIXTURES/bpf/x86_64/new/vmlinux" bpf/vmlinux
+    put "$FIXTURES/bpf/x86_64/guards.o" tool.bpf.o
     ln -s "$ROOT/fixtures" fixtures
     echo vfs_read >probes.txt
     echo " vfs_read+0x5" | tee oops.txt >trace.txt
