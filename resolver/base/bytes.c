@@ -44,16 +44,6 @@ const char *xr_read_string(struct xr_reader *reader)
 	return string;
 }
 
-const char *xr_string_at(struct xr_bytes bytes, uint64_t offset)
-{
-	struct xr_bytes rest = xr_slice_from(bytes, offset);
-
-	/* A sound string table ends in NUL, which spares a search for each of its strings. */
-	if (!rest.size || (rest.data[rest.size - 1] && !memchr(rest.data, 0, rest.size)))
-		return NULL;
-	return (const char *)rest.data;
-}
-
 bool xr_bytes_equal(struct xr_bytes a, struct xr_bytes b)
 {
 	return a.size == b.size && xr_bytes_start_with(a, b.data, b.size);

@@ -107,7 +107,16 @@ int64_t xr_read_sleb(struct xr_reader *reader);
 const char *xr_read_string(struct xr_reader *reader);
 
 /* The string at `offset`, or NULL if it does not end inside. */
-const char *xr_string_at(struct xr_bytes bytes, uint64_t offset);
+static inline const char *xr_string_at(struct xr_bytes bytes, uint64_t offset)
+{
+	struct xr_bytes rest = xr_slice_from(bytes, offset);
+
+	/* A sound string table ends in NUL, which spares a search for each of its strings. */
+	if (!rest.size || (rest.data[rest.size - 1] && !memchr(rest.data, 0, rest.size)))
+		return NULL;
+	return (const char *)rest.data;
+}
+
 bool xr_bytes_equal(struct xr_bytes a, struct xr_bytes b);
 bool xr_bytes_start_with(struct xr_bytes bytes, const void *prefix, size_t size);
 /* From the first `needle` to the end of `bytes`; empty if there is none. */

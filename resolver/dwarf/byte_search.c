@@ -13,7 +13,8 @@
 #endif
 
 enum {
-	BLOCK = 64
+	BLOCK = 64,
+	FILTER_BITS = 12,
 };
 
 /* The caller has checked that a byte follows `position`. */
@@ -108,21 +109,62 @@ AVX2 static inline uint64_t candidates(const struct nibble_tables pair[2], const
 	return ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(shared, _mm256_setzero_si256()));
 }
 
+AVX2 static inline uint64_t candidates_in_block(const struct nibble_tables pair[2], const uint8_t *block)
+{
+	return candidates(pair, block) | candidates(pair, block + 32) << 32;
+}
+
+/* Needles that share a bit let through pairs that none of them has. This has a bit for the hash of each one's pair. */
+struct pair_filter {
+	uint8_t bits[1 << (FILTER_BITS - 3)];
+};
+
+static unsigned hash_of_pair(const uint8_t *pair)
+{
+	return (pair[0] | (unsigned)pair[1] << 8) * 0x9e3779b1U >> (32 - FILTER_BITS);
+}
+
+static inline size_t first_match(struct xr_bytes haystack, size_t position, uint64_t hits, const xr_needles *needles,
+				 const struct pair_filter *filter)
+{
+	for (; hits; hits &= hits - 1) {
+		size_t at = position + (size_t)__builtin_ctzll(hits);
+		unsigned hash = hash_of_pair(haystack.data + at);
+
+		if (filter->bits[hash / 8] >> hash % 8 & 1 && matches_at(haystack, at, needles))
+			return at;
+	}
+	return SIZE_MAX;
+}
+
 AVX2 static size_t search_with_avx2(struct xr_bytes haystack, size_t position, const xr_needles *needles)
 {
 	const struct nibble_tables pair[2] = { make_tables(needles, 0), make_tables(needles, 1) };
 	const size_t ahead = 2048; /* the processor's own prefetching stops at each page */
 
-	for (; position + BLOCK < haystack.size; position += BLOCK) {
-		const uint8_t *block = haystack.data + position;
+	if (haystack.size <= BLOCK)
+		return search_bytewise(haystack, position, haystack.size, needles);
+	const size_t last = haystack.size - 1 - BLOCK;
+	struct pair_filter filter = { 0 };
 
-		__builtin_prefetch(haystack.data + XR_MIN(position + ahead, haystack.size));
-		for (uint64_t hits = candidates(pair, block) | candidates(pair, block + 32) << 32; hits;
-		     hits &= hits - 1)
-			if (matches_at(haystack, position + (size_t)__builtin_ctzll(hits), needles))
-				return position + (size_t)__builtin_ctzll(hits);
+	XR_EACH (needle, needles) {
+		unsigned hash = hash_of_pair(needle->bytes.data + needle->anchor);
+
+		filter.bits[hash / 8] |= (uint8_t)(1 << hash % 8);
 	}
-	return search_bytewise(haystack, position, haystack.size, needles);
+	for (; position < last; position += BLOCK) {
+		__builtin_prefetch((const void *)((uintptr_t)haystack.data + position + ahead));
+		uint64_t hits = candidates_in_block(pair, haystack.data + position);
+		size_t found = hits ? first_match(haystack, position, hits, needles, &filter) : SIZE_MAX;
+
+		if (found != SIZE_MAX)
+			return found;
+	}
+	/* The last block overlaps what was searched. */
+	if (position - last >= BLOCK)
+		return SIZE_MAX;
+	return first_match(haystack, position, candidates_in_block(pair, haystack.data + last) >> (position - last),
+			   needles, &filter);
 }
 #endif
 

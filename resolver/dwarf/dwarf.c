@@ -11,6 +11,7 @@
 enum {
 	/* Bytes of .debug_info for one task: enough to pay for a thread, and to keep threads off each other's pages. */
 	BATCH_SIZE = 2 << 20,
+	LOOKUPS_BEFORE_SORT = 16,
 };
 
 /* ---- Opening ---- */
@@ -196,8 +197,24 @@ static void read_listed_ranges(struct xr_dwarf *dwarf)
 		}
 		start = set.bytes.size;
 	}
-	XR_SORT(&dwarf->listed_ranges, xr_compare_ranges);
-	dwarf->has_listed_ranges = true;
+}
+
+/* Most runs look up a few addresses, for which sorting thousands of ranges does not pay. */
+static const struct xr_unit_range *find_listed_range(struct xr_dwarf *dwarf, uint64_t address)
+{
+	const struct xr_unit_range *below = NULL;
+
+	if (!dwarf->lookups++)
+		read_listed_ranges(dwarf);
+	if (dwarf->lookups == LOOKUPS_BEFORE_SORT)
+		XR_SORT(&dwarf->listed_ranges, xr_compare_ranges);
+	if (dwarf->lookups >= LOOKUPS_BEFORE_SORT)
+		return XR_FIND_RANGE(&dwarf->listed_ranges, address);
+	XR_EACH (listed, &dwarf->listed_ranges)
+		if (listed->range.start <= address &&
+		    (!below || (listed->range.start >= below->range.start && xr_compare_ranges(listed, below) >= 0)))
+			below = listed;
+	return below && address < below->range.end ? below : NULL;
 }
 
 static enum xr_code read_root_ranges(struct xr_dwarf *dwarf, struct xr_error *err)
@@ -222,9 +239,7 @@ static enum xr_code read_root_ranges(struct xr_dwarf *dwarf, struct xr_error *er
 enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_unit **out,
 			      struct xr_error *err)
 {
-	if (!dwarf->has_listed_ranges)
-		read_listed_ranges(dwarf);
-	const struct xr_unit_range *found = XR_FIND_RANGE(&dwarf->listed_ranges, address);
+	const struct xr_unit_range *found = find_listed_range(dwarf, address);
 
 	/* clang lists next to nothing there. */
 	if (!found && !dwarf->has_root_ranges)

@@ -15,6 +15,7 @@ enum {
 	MAX_INFLATION = 1032,
 	LONGEST_UNIT_HEADER = 40,
 	SMALL_SECTION = 1 << 20,
+	MANY_UNITS_SIZE = 32 << 20,
 };
 
 const char *const xr_debug_section_names[XR_DEBUG_SECTION_COUNT] = {
@@ -253,20 +254,70 @@ static bool read_unit_header(const struct xr_dwarf_file *file, uint64_t offset, 
 	return !reader.overrun && version >= 2 && version <= 5 && (unit->address_size == 4 || unit->address_size == 8);
 }
 
+/* Units that follow each other. Each header costs a system call, and only it says where the next one is. */
+struct unit_run {
+	struct xr_arena *arena;
+	const struct xr_dwarf_file *file;
+	uint64_t offset, end;
+	XR_VEC(struct xr_unit) units;
+};
+
+static enum xr_code read_run(void *runs, size_t index, size_t worker, struct xr_error *err)
+{
+	struct unit_run *run = (struct unit_run *)runs + index;
+	struct xr_unit unit;
+
+	(void)worker, (void)err;
+	for (; run->offset < run->end && read_unit_header(run->file, run->offset, &unit); run->offset = unit.end)
+		XR_PUSH(run->arena, &run->units, unit);
+	return XR_OK;
+}
+
+/* Where a unit near the middle begins, if .debug_aranges is to be believed; or 0. */
+static uint64_t guess_middle_unit(const struct xr_dwarf_file *file)
+{
+	struct xr_reader set = xr_section_reader(file, XR_DEBUG_ARANGES, 0);
+	size_t size = set.bytes.size, offset_size = xr_read_initial_length(&set);
+
+	while (!set.overrun && set.bytes.size < size / 2) {
+		set = xr_section_reader(file, XR_DEBUG_ARANGES, set.bytes.size);
+		offset_size = xr_read_initial_length(&set);
+	}
+	xr_read_bytes(&set, 2);
+	return xr_read_uint(&set, offset_size);
+}
+
+static enum xr_code list_units(struct xr_arena *arena, struct xr_dwarf_file *file, size_t jobs, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	uint64_t size = file->sections[XR_DEBUG_INFO].size;
+	uint64_t middle = size >= MANY_UNITS_SIZE ? guess_middle_unit(file) : 0;
+	struct unit_run runs[] = { { scratch, file, 0, XR_MIN(middle, size), { 0 } },
+				   { xr_arena_child(scratch), file, middle, size, { 0 } } };
+
+	XR_TRY(xr_parallel(middle ? jobs : 1, XR_COUNT(runs), read_run, runs, err));
+	if (runs[0].offset != middle) {
+		runs[1] = (struct unit_run){ scratch, file, runs[0].offset, size, { 0 } };
+		XR_TRY(read_run(runs, 1, 0, err));
+	}
+	if (runs[1].offset < size)
+		return xr_fail_damaged_dwarf(err, file, XR_DEBUG_INFO, runs[1].offset);
+	XR_RESERVE(arena, &file->units, runs[0].units.count + runs[1].units.count);
+	for (size_t i = 0; i < XR_COUNT(runs); i++)
+		XR_EACH (unit, &runs[i].units)
+			XR_PUSH(arena, &file->units, *unit);
+	return XR_OK;
+}
+
 enum xr_code xr_dwarf_file_load(struct xr_arena *arena, const struct xr_elf *elf, size_t jobs,
 				struct xr_dwarf_file **out, struct xr_error *err)
 {
 	struct xr_dwarf_file *file = XR_NEW(arena, struct xr_dwarf_file, 1);
-	struct xr_unit unit;
 
 	file->elf = elf;
 	file->big_endian = elf->arch.big_endian;
 	XR_TRY(load_sections(arena, file, jobs, err));
-	for (uint64_t offset = 0; offset < file->sections[XR_DEBUG_INFO].size; offset = unit.end) {
-		if (!read_unit_header(file, offset, &unit))
-			return xr_fail_damaged_dwarf(err, file, XR_DEBUG_INFO, offset);
-		XR_PUSH(arena, &file->units, unit);
-	}
+	XR_TRY(list_units(arena, file, jobs, err));
 	*out = file;
 	return XR_OK;
 }

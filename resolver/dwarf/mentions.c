@@ -6,6 +6,8 @@ enum {
 	/* Past these, false candidates cost more than decoding every unit. A glob's strings lie close together. */
 	MAX_NAMES = 12,
 	MAX_NEEDLES = 160,
+	/* A module repeats a string for each unit that has it, so with more than this most units are wanted anyway. */
+	MAX_NEEDLES_IN_MODULE = 16,
 	FEW_NEEDLES = 24,
 	SHORTEST_GLOB_PREFIX = 4,
 };
@@ -14,7 +16,7 @@ enum {
 
 static void add_needle(struct xr_arena *arena, struct xr_mentions *mentions, struct xr_needle needle)
 {
-	if (mentions->needles.count == MAX_NEEDLES)
+	if (mentions->needles.count == (mentions->file->elf->type == ET_REL ? MAX_NEEDLES_IN_MODULE : MAX_NEEDLES))
 		mentions->everywhere = true;
 	else
 		XR_PUSH(arena, &mentions->needles, needle);

@@ -141,17 +141,33 @@ static void take_rows(const struct row_search *search, const struct xr_line_tabl
 	}
 }
 
+/* `*unit` is NULL if none covers the address. */
+static enum xr_code index_unit_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_unit **unit,
+				  struct xr_unit_cache **cache, struct xr_error *err)
+{
+	XR_TRY(xr_dwarf_unit_at(dwarf, address, unit, err));
+	if (!*unit)
+		return XR_OK;
+	XR_TRY(load_table(dwarf, *unit, cache, err));
+	return (*cache)->line_index ? XR_OK : index_lines(dwarf, *cache, err);
+}
+
+enum xr_code xr_index_lines_at(struct xr_dwarf *dwarf, uint64_t address, struct xr_error *err)
+{
+	const struct xr_unit *unit;
+	struct xr_unit_cache *cache;
+
+	return index_unit_at(dwarf, address, &unit, &cache, err);
+}
+
 static enum xr_code find_rows(struct xr_dwarf *dwarf, uint64_t address, struct row_search search, struct xr_error *err)
 {
 	size_t first = search.out->count;
-	struct xr_unit_cache *cache;
+	struct xr_unit_cache *cache = NULL;
 
-	XR_TRY(xr_dwarf_unit_at(dwarf, address, &search.unit, err));
-	if (!search.unit)
+	XR_TRY(index_unit_at(dwarf, address, &search.unit, &cache, err));
+	if (!cache)
 		return XR_OK;
-	XR_TRY(load_table(dwarf, search.unit, &cache, err));
-	if (!cache->line_index)
-		XR_TRY(index_lines(dwarf, cache, err));
 	const struct xr_line_index *index = cache->line_index;
 
 	search.bias = dwarf->bias;

@@ -37,7 +37,8 @@ struct xr_dwarf {
 	struct xr_die_reader *reader;
 	struct xr_map unit_caches;
 	struct xr_map split_units; /* by libdw's handle, for those whose DIEs it was given */
-	bool has_listed_ranges, has_root_ranges;
+	uint64_t lookups;	   /* of an address's unit */
+	bool has_root_ranges;
 	xr_unit_ranges listed_ranges, root_ranges;
 	struct xr_name_index *names;
 	struct xr_map definitions;
@@ -58,6 +59,8 @@ bool xr_dwarf_is_code(const struct xr_dwarf *dwarf, uint64_t address);
 enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_unit **out,
 			      struct xr_error *err);
 
+/* source.c: works out now what xr_dwarf_rows_in needs for this address. */
+enum xr_code xr_index_lines_at(struct xr_dwarf *dwarf, uint64_t address, struct xr_error *err);
 /* scope.c: fills in the names and places. Spoils `die`; false for damaged DWARF. */
 bool xr_describe_function(const struct xr_unit_view *view, struct xr_die *die, struct xr_scope *scope);
 /* functions.c: NULL if the DIE is no scope with code, or the DWARF is damaged. */

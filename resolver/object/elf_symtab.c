@@ -181,12 +181,16 @@ struct collection {
 	struct xr_elf_symbols rows;
 	struct xr_symbol_converter converter;
 	struct xr_symbol *symbols;
+	size_t batches;
 	size_t *kept; /* by each batch */
 };
 
-static enum xr_code collect_batch(void *context, size_t batch, size_t worker, struct xr_error *err)
+/* Tasks take turns between the two halves, or two threads would each clear a huge page for the same place. */
+__attribute__((flatten)) static enum xr_code collect_batch(void *context, size_t task, size_t worker,
+							   struct xr_error *err)
 {
-	const struct collection *collection = context;
+	const struct collection local = *(const struct collection *)context, *collection = &local;
+	size_t batch = task / 2 + (task % 2 ? (collection->batches + 1) / 2 : 0);
 	size_t first = batch * XR_SYMBOLS_FOR_A_THREAD;
 	struct xr_symbol *next = collection->symbols + first;
 	struct xr_elf_symbol row;
@@ -213,6 +217,7 @@ enum xr_code xr_elf_collect_symbols(struct xr_arena *arena, const struct xr_elf 
 	XR_TRY(xr_symbol_converter_for(arena, code ? code : elf, &collection.converter, err));
 	XR_RESERVE(arena, out, collection.rows.count);
 	collection.symbols = out->items + out->count;
+	collection.batches = batches;
 	collection.kept = XR_NEW(arena, size_t, batches);
 	XR_TRY(xr_parallel(jobs, batches, collect_batch, &collection, err));
 	for (size_t batch = 0; batch < batches; batch++) {

@@ -75,11 +75,14 @@ static bool is_local_label(const char *name)
 	       (name[0] == 'L' && name[1] == '0' && (unsigned char)name[2] < ' ');
 }
 
-/* The rest is asked of every symbol of a kernel, so one character rules most names out before a string is compared. */
+/* The rest is asked of every symbol of a kernel, and most names differ at once, so a call would cost more than
+ * comparing. */
 
 static bool has_prefix(const char *name, const char *prefix)
 {
-	return name[0] == prefix[0] && xr_starts_with(name, prefix);
+	while (*prefix && *name == *prefix)
+		name++, prefix++;
+	return !*prefix;
 }
 
 /* `stem` follows two underscores. */

@@ -80,10 +80,9 @@ static void sort_keys(struct sort_key **keys, struct sort_key **spare, size_t co
 	}
 }
 
-/* Hashing the names and sorting the addresses do not depend on each other, so each may have a thread. */
+/* The work on the names and that on the addresses do not depend on each other, so each may have a thread. */
 struct indexing {
 	struct xr_symtab *tab;
-	unsigned shift; /* of the half of the address to sort by */
 	struct xr_symbol *sorted;
 	struct sort_key *keys, *spare;
 };
@@ -110,47 +109,90 @@ static void hash_names(struct xr_symtab *tab)
 
 static void find_order(struct indexing *indexing)
 {
-	const xr_symbol_list *symbols = &indexing->tab->symbols;
+	const struct xr_symbol *symbols = indexing->tab->symbols.items;
+	size_t count = indexing->tab->symbols.count;
+	bool is_settled = true;
 
-	for (size_t i = 0; i < symbols->count; i++)
-		indexing->keys[i] =
-			(struct sort_key){ (uint32_t)(symbols->items[i].address >> indexing->shift), (uint32_t)i };
-	sort_keys(&indexing->keys, &indexing->spare, symbols->count);
+	for (size_t i = 0; i < count; i++)
+		indexing->keys[i] = (struct sort_key){ (uint32_t)symbols[i].address, (uint32_t)i };
+	sort_keys(&indexing->keys, &indexing->spare, count);
+	struct sort_key *keys = indexing->keys;
+
+	for (size_t i = 0; i < count; i++) {
+		keys[i].half = (uint32_t)(symbols[keys[i].index].address >> 32);
+		is_settled &= !i || keys[i - 1].half <= keys[i].half;
+	}
+	if (!is_settled) /* in most kernels the low halves decide */
+		sort_keys(&indexing->keys, &indexing->spare, count);
+}
+
+static void move_symbols(const struct indexing *indexing)
+{
+	const xr_symbol_list *symbols = &indexing->tab->symbols;
 	const struct sort_key *keys = indexing->keys;
 
 	for (size_t i = 0; i < symbols->count; i++) {
 		__builtin_prefetch(&symbols->items[keys[XR_MIN(i + PREFETCH_DISTANCE, symbols->count - 1)].index]);
 		indexing->sorted[i] = symbols->items[keys[i].index];
 	}
+	memcpy(symbols->items, indexing->sorted, symbols->count * sizeof(*indexing->sorted));
+}
+
+/* Each symbol's buckets move with it. The spare keys hold them on the way. */
+static void move_buckets(const struct indexing *indexing)
+{
+	const struct xr_symtab *tab = indexing->tab;
+	struct sort_key *moved = indexing->spare;
+
+	for (size_t i = 0; i < tab->symbols.count; i++) {
+		size_t index = indexing->keys[i].index;
+
+		moved[i] = (struct sort_key){ tab->by_name.next[index], tab->by_family.next[index] };
+	}
+	for (size_t i = 0; i < tab->symbols.count; i++) {
+		tab->by_name.next[i] = moved[i].half;
+		tab->by_family.next[i] = moved[i].index;
+	}
+}
+
+/* Each bucket number becomes a link. Going backwards leaves chains in order of address. */
+static void link_chains(const struct xr_symtab *tab)
+{
+	const struct xr_symbol_chains both[] = { tab->by_name, tab->by_family };
+
+	for (const struct xr_symbol_chains *chains = both; chains < both + XR_COUNT(both); chains++)
+		for (size_t i = tab->symbols.count; i--;) {
+			uint32_t *head = &chains->buckets[chains->next[i]];
+
+			chains->next[i] = *head;
+			*head = (uint32_t)i + 1;
+		}
 }
 
 static enum xr_code hash_or_find_order(void *context, size_t task, size_t worker, struct xr_error *err)
 {
 	struct indexing *indexing = context;
 
-	(void)worker;
-	(void)err;
+	(void)worker, (void)err;
 	if (task)
-		find_order(indexing);
-	else
 		hash_names(indexing->tab);
+	else
+		find_order(indexing);
 	return XR_OK;
 }
 
-/* Each symbol's buckets move with it. The keys, which are done with, hold them on the way. */
-static void put_in_order(const struct indexing *indexing)
+static enum xr_code move_or_link(void *context, size_t task, size_t worker, struct xr_error *err)
 {
-	struct xr_symtab *tab = indexing->tab;
-	struct sort_key *keys = indexing->keys;
-	size_t count = tab->symbols.count;
+	const struct indexing *indexing = context;
 
-	memcpy(tab->symbols.items, indexing->sorted, count * sizeof(*indexing->sorted));
-	for (size_t i = 0; i < count; i++)
-		keys[i] = (struct sort_key){ tab->by_name.next[keys[i].index], tab->by_family.next[keys[i].index] };
-	for (size_t i = 0; i < count; i++) {
-		tab->by_name.next[i] = keys[i].half;
-		tab->by_family.next[i] = keys[i].index;
+	(void)worker, (void)err;
+	if (task) {
+		move_buckets(indexing);
+		link_chains(indexing->tab);
+	} else {
+		move_symbols(indexing);
 	}
+	return XR_OK;
 }
 
 static void hash_and_sort(struct xr_symtab *tab, size_t jobs)
@@ -164,25 +206,10 @@ static void hash_and_sort(struct xr_symtab *tab, size_t jobs)
 	indexing.sorted = xr_alloc(scratch, count, sizeof(struct xr_symbol) + 2 * sizeof(struct sort_key));
 	indexing.keys = (void *)(indexing.sorted + count);
 	indexing.spare = indexing.keys + count;
-	if (xr_parallel(count < XR_SYMBOLS_FOR_A_THREAD ? 1 : jobs, 2, hash_or_find_order, &indexing, &err) != XR_OK)
+	jobs = count < XR_SYMBOLS_FOR_A_THREAD ? 1 : jobs;
+	if (xr_parallel(jobs, 2, hash_or_find_order, &indexing, &err) != XR_OK ||
+	    xr_parallel(jobs, 2, move_or_link, &indexing, &err) != XR_OK)
 		xr_out_of_memory(); /* nothing else can fail */
-	put_in_order(&indexing);
-	if (is_sorted(&tab->symbols)) /* in most kernels the low halves decide */
-		return;
-	indexing.shift = 32;
-	find_order(&indexing);
-	put_in_order(&indexing);
-}
-
-/* Each bucket number becomes a link. Going backwards leaves chains in order of address. */
-static void link_chains(const struct xr_symbol_chains *chains, size_t count)
-{
-	for (size_t i = count; i--;) {
-		uint32_t *head = &chains->buckets[chains->next[i]];
-
-		chains->next[i] = *head;
-		*head = (uint32_t)i + 1;
-	}
 }
 
 struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols, size_t jobs)
@@ -197,12 +224,12 @@ struct xr_symtab *xr_symtab_new(struct xr_arena *arena, xr_symbol_list symbols, 
 
 	tab->by_name = (struct xr_symbol_chains){ block, block + tab->bucket_count };
 	tab->by_family = (struct xr_symbol_chains){ block + words, block + words + tab->bucket_count };
-	if (is_sorted(&symbols))
+	if (is_sorted(&symbols)) {
 		hash_names(tab);
-	else
+		link_chains(tab);
+	} else {
 		hash_and_sort(tab, jobs);
-	link_chains(&tab->by_name, symbols.count);
-	link_chains(&tab->by_family, symbols.count);
+	}
 	tab->has_addresses = !symbols.count || symbols.items[symbols.count - 1].address != 0;
 	return tab;
 }
