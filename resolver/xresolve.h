@@ -56,6 +56,9 @@ struct xr_target_opts {
 	size_t flags;		       /* enum xr_target_flag */
 	size_t jobs;		       /* threads; default: one for each core */
 	const char *cmdline;	       /* its kernel command line, for hazards that a parameter removes */
+	/* Called during long work on it, from any thread but one call at a time. `what` is "modules searched", ... */
+	void (*progress)(void *context, size_t done, size_t total, const char *what);
+	void *progress_context;
 };
 
 struct xr_target;

@@ -72,8 +72,14 @@ void refer_to_help_of(const char *command);
 /* Both live until the process ends. */
 void *allocate(size_t count, size_t size);
 __attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
-void show_progress(void *context, size_t done, size_t total, const char *label);
 void catch_signals(void);
+
+/* progress.c: one line on standard error, for a terminal */
+void show_checked_targets(void *context, size_t done, size_t total, const char *label);
+/* Only from a second after its first call. */
+void show_long_work(void *context, size_t done, size_t total, const char *what);
+/* Before anything else is written. A signal handler may call it. */
+void erase_progress(void);
 
 /* output.c */
 void write_standard_output(const char *text, size_t size);

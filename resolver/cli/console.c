@@ -10,11 +10,8 @@
 #include <unistd.h>
 
 enum {
-	MAX_MESSAGE = 16384,
-	MAX_PROGRESS_LABEL = 48,
+	MAX_MESSAGE = 16384
 };
-
-static const char erase_line[] = "\r\033[K";
 
 void say(enum xr_level level, const char *text)
 {
@@ -22,6 +19,7 @@ void say(enum xr_level level, const char *text)
 		[XR_DETAIL] = "note", [XR_NOTE] = "note", [XR_WARNING] = "warning", [XR_ERROR] = "error"
 	};
 
+	erase_progress();
 	fprintf(stderr, "xresolve: %s: %s\n", labels[level], text);
 }
 
@@ -113,19 +111,9 @@ char *formatted(const char *format, ...)
 	return text;
 }
 
-void show_progress(void *context, size_t done, size_t total, const char *label)
-{
-	char printable[MAX_PROGRESS_LABEL];
-
-	(void)context;
-	xr_printable(printable, sizeof(printable), label ? label : "");
-	fputs(erase_line, stderr);
-	if (done < total)
-		fprintf(stderr, "checked %zu of %zu targets: %s", done, total, printable);
-}
-
 static void say_from_handler(const char *text)
 {
+	erase_progress(); /* NOLINT(bugprone-signal-handler): it only writes */
 	ssize_t written = write(STDERR_FILENO, text, strlen(text));
 
 	(void)written; /* there is nowhere else to say it */

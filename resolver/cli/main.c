@@ -57,8 +57,11 @@ static void adapt_to_terminal(struct request *request)
 
 	if (!request->output && isatty(STDOUT_FILENO))
 		request->opts.flags |= XR_TERMINAL | (no_color && *no_color ? 0 : XR_COLOR);
-	if (request->least_shown <= XR_NOTE && isatty(STDERR_FILENO))
-		request->opts.progress = show_progress;
+	if (request->least_shown > XR_NOTE || !isatty(STDERR_FILENO))
+		return;
+	request->opts.progress = show_checked_targets;
+	if (request->target_count == 1)
+		request->targets[0].opts.progress = show_long_work;
 }
 
 static void deliver(const struct request *request, const struct xr_result *result)
@@ -110,6 +113,7 @@ int main(int argc, char **argv)
 		require(xr_target_open(&request.targets[0].opts, &target, &err), &err);
 	int status = run_command(&request, target, list);
 
+	erase_progress();
 	xr_target_close(target);
 	xr_list_free(list);
 	return status;

@@ -12,6 +12,7 @@
 
 static bool write_all(int fd, const char *text, size_t size)
 {
+	erase_progress();
 	for (size_t left = size; left;) {
 		ssize_t written = write(fd, text, left);
 

@@ -1,5 +1,6 @@
 #include "probe/resolve.h"
 
+#include "base/progress.h"
 #include "object/symbol_name.h"
 #include "probe/define.h"
 #include "probe/family.h"
@@ -13,7 +14,8 @@
 #include <inttypes.h>
 
 enum {
-	DEFAULT_MAX_PROBES = 65536
+	DEFAULT_MAX_PROBES = 65536,
+	MANY_SITES = 1000,
 };
 
 bool xr_refusal_is_expected(const struct xr_resolution *resolution, const struct xr_site *site)
@@ -44,6 +46,14 @@ static void refuse_offset_past_end(struct xr_run *run, const struct xr_point *po
 	};
 }
 
+static void report_site(const struct xr_run *run, const struct xr_resolution *resolution, const struct xr_site *site,
+			const char *what)
+{
+	if (resolution->sites.count >= MANY_SITES)
+		xr_report_progress(&run->target->opts, (size_t)(site - resolution->sites.items),
+				   resolution->sites.count, what);
+}
+
 /* Sites that settle on one address are one probe: the kernel refuses an exact repeat. */
 static enum xr_code settle_sites(struct xr_run *run, const struct xr_family *family, struct xr_resolution *resolution)
 {
@@ -53,6 +63,7 @@ static enum xr_code settle_sites(struct xr_run *run, const struct xr_family *fam
 	size_t kept = 0;
 
 	XR_EACH (site, &resolution->sites) {
+		report_site(run, resolution, site, "sites judged");
 		XR_TRY(family->settle_site(run, &purpose, site));
 		refuse_offset_past_end(run, &resolution->spec->point, site);
 		const uint64_t key[] = { (uintptr_t)site->object, site->address };
@@ -133,6 +144,7 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 	if (resolution->failure != XR_RESOLVED)
 		return XR_OK;
 	XR_EACH (site, &resolution->sites) {
+		report_site(run, resolution, site, "lines checked");
 		if (family->place_site)
 			XR_TRY(family->place_site(run, site));
 		if (xr_site_is_usable(site))
@@ -252,17 +264,60 @@ static enum xr_code expect_points(struct xr_run *run, const struct xr_list *list
 	return xr_expect_points(run, &points);
 }
 
+struct turn {
+	const char *module; /* the first with a symbol for it, or "" */
+	struct xr_outcome *outcome;
+};
+
+static int by_module(const void *a, const void *b)
+{
+	const struct turn *first = a, *second = b;
+	int by_name = strcmp(first->module, second->module);
+
+	return by_name ? by_name : XR_ORDER(first->outcome, second->outcome);
+}
+
+static enum xr_code find_turn(struct xr_run *run, struct xr_outcome *outcome, struct turn *out)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_entry *entry = outcome->entry;
+	const char *function =
+		entry->problem || !entry->alternatives.count ? NULL : entry->alternatives.items[0].point.function;
+	xr_objects objects = { 0 };
+
+	*out = (struct turn){ "", outcome };
+	if (function && !xr_is_glob(function))
+		XR_TRY(xr_target_objects(scratch, run->target, function, &objects, run->err));
+	XR_EACH (object, &objects)
+		if (!*out->module && (*object)->kind == XR_OBJECT_MODULE)
+			out->module = (*object)->name;
+	return XR_OK;
+}
+
+/* Those of one module are taken together, as its DWARF is given back when work moves on. */
+static enum xr_code resolve_entries(struct xr_run *run, xr_outcomes *outcomes)
+{
+	XR_SCRATCH(scratch);
+	struct turn *turns = XR_NEW(scratch, struct turn, outcomes->count);
+
+	for (size_t i = 0; i < outcomes->count; i++)
+		XR_TRY(find_turn(run, &outcomes->items[i], &turns[i]));
+	xr_sort(turns, outcomes->count, sizeof(*turns), by_module);
+	for (size_t i = 0; i < outcomes->count; i++) {
+		xr_report_progress(&run->target->opts, i, outcomes->count, "specs resolved");
+		XR_TRY(resolve_entry(run, turns[i].outcome));
+	}
+	return XR_OK;
+}
+
 enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_outcomes *out)
 {
 	*out = (xr_outcomes){ 0 };
 	XR_TRY(expect_points(run, list));
 	XR_RESERVE(run->arena, out, list->entries.count);
-	XR_EACH (entry, &list->entries) {
-		struct xr_outcome outcome = { .entry = entry };
-
-		XR_TRY(resolve_entry(run, &outcome));
-		XR_PUSH(run->arena, out, outcome);
-	}
+	XR_EACH (entry, &list->entries)
+		XR_PUSH(run->arena, out, { .entry = entry });
+	XR_TRY(resolve_entries(run, out));
 	xr_refuse_shared_tracepoints(run, out);
 	XR_TRY(xr_refuse_excess_sites(run, out));
 	XR_TRY(xr_define_sites(run, out));

@@ -1,6 +1,7 @@
 #include "target/module_sift.h"
 
 #include "base/parallel.h"
+#include "base/progress.h"
 #include "target/debug_file.h"
 
 /* What a turn added to its stand-in, which goes to the target in the order of the modules. */
@@ -14,6 +15,7 @@ struct sifting {
 	const struct xr_sieve *sieve;
 	struct xr_arena **arenas;    /* one for each worker */
 	struct additions *additions; /* for each module */
+	struct xr_progress progress;
 };
 
 /* NULL if no file that was given has it. */
@@ -69,9 +71,10 @@ static enum xr_code take_turn(const struct xr_sieve *sieve, struct xr_sifted *tu
 
 static enum xr_code sift_module(void *context, size_t number, size_t worker, struct xr_error *err)
 {
-	const struct sifting *sifting = context;
+	struct sifting *sifting = context;
 	struct xr_module *module = sifting->target->modules->list.items[number];
 
+	xr_progress_step(&sifting->progress);
 	module->lacks_dwarf = module->lacks_dwarf || !may_have_dwarf(sifting->target, module);
 	if (module->lacks_dwarf)
 		return XR_OK;
@@ -98,8 +101,11 @@ enum xr_code xr_sift_modules(struct xr_arena *arena, struct xr_target *target, c
 			     struct xr_error *err)
 {
 	size_t count = target->modules->list.count, workers = XR_MIN(xr_worker_count(target->opts.jobs), count);
-	struct sifting sifting = { target, sieve, XR_NEW(arena, struct xr_arena *, workers),
-				   XR_NEW(arena, struct additions, count) };
+	struct sifting sifting = { target,
+				   sieve,
+				   XR_NEW(arena, struct xr_arena *, workers),
+				   XR_NEW(arena, struct additions, count),
+				   { &target->opts, "modules searched", .total = count } };
 
 	for (size_t i = 0; i < workers; i++)
 		sifting.arenas[i] = xr_arena_child(arena);
