@@ -4,6 +4,10 @@
 #include "kernel/limits.h"
 #include "object/symbol_name.h"
 
+enum {
+	CROWD = 8 /* namesakes, from which on the answer is kept, as each of them will ask for it */
+};
+
 static enum xr_judgement judgement_of(enum xr_answer listed)
 {
 	return listed == XR_YES ? XR_ACCEPT : listed == XR_NO ? XR_REJECT : XR_UNKNOWN;
@@ -105,7 +109,9 @@ static const struct xr_symbol *first_in_file(const struct xr_object *module, con
 	return lowest;
 }
 
-struct xr_name_match xr_kallsyms_find_in(struct xr_target *target, struct xr_object *object, const char *name)
+/* `*namesakes` counts the symbols that it looked at. */
+static struct xr_name_match find_in(struct xr_target *target, struct xr_object *object, const char *name,
+				    size_t *namesakes)
 {
 	struct xr_name_match match = { 0 };
 	size_t length;
@@ -120,6 +126,7 @@ struct xr_name_match xr_kallsyms_find_in(struct xr_target *target, struct xr_obj
 		enum xr_answer named = answers_to(target, object, symbol, name);
 		enum xr_judgement listed = named == XR_NO ? XR_REJECT : lists(target, object, symbol);
 
+		++*namesakes;
 		if (listed == XR_REJECT) {
 			if (xr_equal(symbol->name, name))
 				match.unlisted = symbol;
@@ -133,6 +140,20 @@ struct xr_name_match xr_kallsyms_find_in(struct xr_target *target, struct xr_obj
 	}
 	if (match.count > 1 && object->kind == XR_OBJECT_MODULE)
 		match.symbol = first_in_file(object, match.symbol);
+	return match;
+}
+
+struct xr_name_match xr_kallsyms_find_in(struct xr_target *target, struct xr_object *object, const char *name)
+{
+	const struct xr_name_match *known = object->crowded_names ? xr_map_get(object->crowded_names, name) : NULL;
+	size_t namesakes = 0;
+	struct xr_name_match match = known ? *known : find_in(target, object, name, &namesakes);
+
+	if (namesakes < CROWD)
+		return match;
+	if (!object->crowded_names)
+		object->crowded_names = XR_NEW(object->arena, struct xr_map, 1);
+	xr_map_put(object->arena, object->crowded_names, name, xr_memdup(object->arena, &match, sizeof(match)));
 	return match;
 }
 

@@ -40,13 +40,14 @@ struct xr_object {
 	struct xr_frames *frames;
 	struct xr_code_relocations *code_relocations;
 	struct xr_kernel_tables *tables;
+	struct xr_map *crowded_names;
 	struct xr_syscall_table *syscalls;
 	struct xr_user_cache *user;
 };
 
 /* The file whose section headers describe it: `elf`, else `debug`, else NULL. */
 const struct xr_elf *xr_object_layout(const struct xr_object *object);
-/* Sets `debug` from `packed_debug`, if that is all there is. */
+/* Takes from its package what `debug` lacks, or sets it from `packed_debug` if that is all there is. */
 enum xr_code xr_object_unpack_debug(struct xr_object *object, struct xr_error *err);
 bool xr_object_has_code(const struct xr_object *object);
 /* From `address` to the end of its section or region, as in the file. Empty if the files lack it. */

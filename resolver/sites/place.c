@@ -105,20 +105,26 @@ static enum xr_code find_neighbour(struct xr_run *run, const struct xr_site *sit
 	const struct xr_section *section = layout ? xr_elf_section_at(layout, site->address) : NULL;
 	uint64_t lowest = section && site->object->kind == XR_OBJECT_MODULE ? section->address : 0;
 
-	*out = NULL;
-	for (size_t i = xr_symtab_lower_bound(tab, site->address + 1);
-	     i-- && tab->symbols.items[i].address >= lowest;) {
-		const struct xr_symbol *symbol = &tab->symbols.items[i];
-		bool nameable;
+	/* What lies below a symbol that cannot be named is remembered, as thousands of namesakes may follow it. */
+	const struct xr_symbol **found = XR_NEW(run->arena, const struct xr_symbol *, 1);
 
-		if (!xr_symbol_is_code(symbol) || xr_symbol_role(symbol->name) == XR_ROLE_PADDING)
-			continue;
-		XR_TRY(is_nameable(run, site->object, symbol, &nameable));
-		if (nameable) {
-			*out = symbol;
+	for (size_t i = xr_symtab_lower_bound(tab, site->address + 1);
+	     !*found && i-- && tab->symbols.items[i].address >= lowest;) {
+		const struct xr_symbol *symbol = &tab->symbols.items[i];
+		const uint64_t key[] = { (uintptr_t)symbol, lowest };
+		void **slot = xr_map_slot(run->arena, &run->neighbours, key, sizeof(key));
+		bool nameable = false;
+
+		if (*slot) {
+			*found = *(const struct xr_symbol **)*slot;
 			break;
 		}
+		*slot = (void *)found;
+		if (xr_symbol_is_code(symbol) && xr_symbol_role(symbol->name) != XR_ROLE_PADDING)
+			XR_TRY(is_nameable(run, site->object, symbol, &nameable));
+		*found = nameable ? symbol : NULL;
 	}
+	*out = *found;
 	return XR_OK;
 }
 

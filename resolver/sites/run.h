@@ -12,6 +12,7 @@ struct xr_run {
 	struct xr_messages *messages;
 	struct xr_error *err;
 	size_t unknown_functions; /* how many names were found in no symbol table */
+	struct xr_map neighbours; /* see place.c */
 };
 
 static inline bool xr_run_has(const struct xr_run *run, enum xr_flag flag)

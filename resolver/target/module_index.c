@@ -2,10 +2,23 @@
 
 #include "object/symbol_name.h"
 
+enum {
+	CROWD = 64
+};
+
+/* The symbols of a bucket that is too long to go through for each of them. */
+struct crowd {
+	struct xr_map counts;  /* by name */
+	struct xr_map holders; /* by source name */
+};
+
+typedef XR_VEC(uint32_t) module_numbers;
+
 struct xr_module_index {
 	xr_module_symbols *symbols; /* for each module */
 	const struct xr_module_symbol **buckets;
 	size_t bucket_mask;
+	struct xr_map crowds; /* by their first symbols, once they are met */
 };
 
 /* The files that -m made unnecessary so far. */
@@ -71,6 +84,42 @@ static const struct xr_module_symbol *bucket_of(const struct xr_module_index *in
 	return index->buckets[xr_source_name_hash(name) & index->bucket_mask];
 }
 
+static void join_crowd(struct xr_arena *arena, struct crowd *crowd, const struct xr_module_symbol *symbol)
+{
+	size_t length;
+	const char *source_name = xr_source_name_span(symbol->name, &length);
+	void **count = xr_map_slot(arena, &crowd->counts, symbol->name, strlen(symbol->name));
+	void **slot = xr_map_slot(arena, &crowd->holders, source_name, length);
+
+	*count = *count ? *count : XR_NEW(arena, size_t, 1);
+	*slot = *slot ? *slot : XR_NEW(arena, module_numbers, 1);
+	module_numbers *holders = *slot;
+
+	++*(size_t *)*count;
+	if (!holders->count || holders->items[holders->count - 1] != symbol->module)
+		XR_PUSH(arena, holders, symbol->module);
+}
+
+/* NULL if the bucket is short. */
+static const struct crowd *crowd_of(struct xr_target *target, const struct xr_module_symbol *first)
+{
+	const struct xr_module_symbol *symbol = first;
+	uintptr_t key = (uintptr_t)first;
+
+	for (size_t i = 0; symbol && i < CROWD; i++)
+		symbol = symbol->next_in_bucket;
+	if (!symbol)
+		return NULL;
+	void **slot = xr_map_slot(target->arena, &target->modules->index->crowds, &key, sizeof(key));
+
+	if (!*slot) {
+		*slot = XR_NEW(target->arena, struct crowd, 1);
+		for (symbol = first; symbol; symbol = symbol->next_in_bucket)
+			join_crowd(target->arena, *slot, symbol);
+	}
+	return *slot;
+}
+
 static bool have_one_source_name(const char *a, const char *b)
 {
 	size_t a_length, b_length;
@@ -105,8 +154,15 @@ enum xr_code xr_module_index_match(struct xr_target *target, const char *functio
 				matches[i] || any_function_matches(&index->symbols[i], function + (*function == '.'));
 		return XR_OK;
 	}
-	for (const struct xr_module_symbol *symbol = bucket_of(index, function); symbol;
-	     symbol = symbol->next_in_bucket)
+	const struct xr_module_symbol *first = bucket_of(index, function);
+	const struct crowd *crowd = crowd_of(target, first);
+	size_t length;
+	const char *source_name = xr_source_name_span(function, &length);
+	const module_numbers *holders = crowd ? xr_map_find(&crowd->holders, source_name, length) : NULL;
+
+	for (size_t i = 0; holders && i < holders->count; i++)
+		matches[holders->items[i]] = true;
+	for (const struct xr_module_symbol *symbol = first; symbol && !crowd; symbol = symbol->next_in_bucket)
 		matches[symbol->module] |= have_one_source_name(symbol->name, function);
 	return XR_OK;
 }
@@ -114,9 +170,12 @@ enum xr_code xr_module_index_match(struct xr_target *target, const char *functio
 enum xr_code xr_module_index_count(struct xr_target *target, const char *name, size_t *out, struct xr_error *err)
 {
 	XR_TRY(build_index(target, err));
-	*out = 0;
-	for (const struct xr_module_symbol *symbol = bucket_of(target->modules->index, name); symbol;
-	     symbol = symbol->next_in_bucket)
+	const struct xr_module_symbol *first = bucket_of(target->modules->index, name);
+	const struct crowd *crowd = crowd_of(target, first);
+	const size_t *count = crowd ? xr_map_get(&crowd->counts, name) : NULL;
+
+	*out = count ? *count : 0;
+	for (const struct xr_module_symbol *symbol = first; symbol && !crowd; symbol = symbol->next_in_bucket)
 		*out += xr_equal(symbol->name, name);
 	return XR_OK;
 }
