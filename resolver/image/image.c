@@ -28,8 +28,8 @@ enum xr_code xr_image_open(struct xr_arena *arena, const struct xr_file *file, c
 	if (elf && boot.format)
 		image->format = xr_format(arena, "ELF, %s", boot.format);
 	if (xr_is_elf(boot.kernel)) {
-		XR_TRY(xr_elf_open(arena, &(struct xr_file){ file->name, file->path, boot.kernel, NULL }, &image->elf,
-				   err));
+		XR_TRY(xr_elf_open(arena, &(struct xr_file){ file->name, file->path, .bytes = boot.kernel },
+				   &image->elf, err));
 		image->arch = image->elf->arch;
 	} else if (elf) {
 		image->arch_name = elf->arch.abi->kernel_arch; /* a decompressor may be narrower than its kernel */

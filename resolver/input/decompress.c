@@ -19,6 +19,7 @@ enum {
 	LZ4_LEGACY_BLOCK_SIZE = 8 << 20,
 };
 
+#define XZ_MAGIC "\xfd\x37zXZ"
 #define LZ4_LEGACY_MAGIC "\x02\x21\x4c\x18"
 
 enum progress {
@@ -350,7 +351,7 @@ static enum xr_code fill_lzo(struct xr_stream *stream, struct xr_bytes *chunk, s
 
 static const struct codec codecs[] = {
 	{ "gzip", "\x1f\x8b\x08", 3, NULL, start_gzip, step_gzip, fill_by_steps },
-	{ "xz", "\xfd\x37zXZ", 6, NULL, start_xz, step_lzma, fill_by_steps },
+	{ "xz", XZ_MAGIC, sizeof(XZ_MAGIC), NULL, start_xz, step_lzma, fill_by_steps },
 	{ "lzma", "\x5d\0", 3, confirm_lzma, start_lzma, step_lzma, fill_by_steps },
 	{ "lzma", "\x6d\0", 3, confirm_lzma, start_lzma, step_lzma, fill_by_steps }, /* OpenWrt's settings */
 	{ "zstd", "\x28\xb5\x2f\xfd", 4, NULL, start_zstd, step_zstd, fill_by_steps },
@@ -411,6 +412,11 @@ static struct xr_stream *new_decoder(struct xr_stream *source, const struct code
 	decoder->jobs = jobs;
 	xr_arena_defer(source->arena, release_decoder, decoder);
 	return &decoder->stream;
+}
+
+struct xr_stream *xr_stream_decode_xz(struct xr_stream *source, size_t jobs)
+{
+	return new_decoder(source, codec_of((struct xr_bytes){ (const uint8_t *)XZ_MAGIC, sizeof(XZ_MAGIC) }), jobs);
 }
 
 enum xr_code xr_stream_decompress(struct xr_stream *source, size_t jobs, struct xr_stream **out, struct xr_error *err)

@@ -13,6 +13,8 @@ struct xr_bytes xr_find_compressed(struct xr_bytes bytes);
  * ignored, since boot images append sizes, signatures and device trees. `jobs` threads may decode xz.
  */
 enum xr_code xr_stream_decompress(struct xr_stream *source, size_t jobs, struct xr_stream **out, struct xr_error *err);
-/* The same for bytes in memory. `*out` is `bytes` if they are not compressed. */
+/* One layer that is known to be xz. */
+struct xr_stream *xr_stream_decode_xz(struct xr_stream *source, size_t jobs);
+/* As xr_stream_decompress, for bytes in memory. `*out` is `bytes` if they are not compressed. */
 enum xr_code xr_decompress(struct xr_arena *arena, const char *name, struct xr_bytes bytes, size_t jobs,
 			   struct xr_bytes *out, struct xr_error *err);

@@ -8,6 +8,7 @@ struct xr_file {
 	const char *path;		  /* where it lies on disk; NULL for standard input and package members */
 	struct xr_bytes bytes;		  /* private and writable underneath, because libelf patches headers in place */
 	const struct xr_mapping *mapping; /* or NULL */
+	struct xr_packed_part *packed_part; /* bytes that read as zeros until they are unpacked, or NULL */
 };
 
 /* Reads `path` ("-" is standard input) through any compression. The bytes live as long as the arena. */

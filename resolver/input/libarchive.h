@@ -16,6 +16,7 @@
 	X(read_open)                                                                                                   \
 	X(read_next_header)                                                                                            \
 	X(read_header_position)                                                                                        \
+	X(filter_bytes)                                                                                                \
 	X(read_data)                                                                                                   \
 	X(read_free)                                                                                                   \
 	X(error_string)                                                                                                \

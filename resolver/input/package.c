@@ -8,7 +8,6 @@
 #include "input/libarchive.h"
 #include "input/limits.h"
 #include "input/rpm.h"
-#include "input/xz_seek.h"
 
 #include <zstd.h>
 
@@ -17,6 +16,9 @@ enum {
 	AR_HEADER_SIZE = 60,
 	TAR_MAGIC_OFFSET = 257,
 	COPY_LEVEL = 1,
+	SLAB_SIZE = 32 << 20,
+	/* Packing the copies adds a tenth to the time. Under the sanitizer all are, so that small tests do it too. */
+	MOST_KEPT_PLAIN = XR_IS_SANITIZED ? 0 : 768 << 20,
 };
 
 static bool is_deb(struct xr_bytes bytes)
@@ -30,7 +32,7 @@ bool xr_is_package(struct xr_bytes header)
 	       xr_bytes_start_with(xr_slice_from(header, TAR_MAGIC_OFFSET), "ustar", 5);
 }
 
-static struct xr_bytes deb_payload(struct xr_bytes bytes)
+static struct xr_bytes deb_part(struct xr_bytes bytes, const char *name)
 {
 	struct xr_reader reader = { .bytes = bytes, .position = 8 };
 
@@ -39,7 +41,7 @@ static struct xr_bytes deb_payload(struct xr_bytes bytes)
 
 		for (size_t i = 48; i < 58 && xr_is_digit((char)header.data[i]); i++)
 			size = size * 10 + header.data[i] - '0';
-		if (xr_bytes_start_with(header, "data.tar", 8))
+		if (xr_bytes_start_with(header, name, strlen(name)))
 			return xr_read_bytes(&reader, size);
 		reader.position += size + size % 2;
 	}
@@ -50,6 +52,7 @@ struct archive_reader {
 	struct xr_libarchive library;
 	struct archive *archive;
 	struct xr_stream *payload;
+	uint64_t start;	      /* where in the payload it began */
 	struct xr_error *err; /* what made the payload fail, which libarchive cannot carry */
 	enum xr_code failure;
 	uint8_t chunk[CHUNK_SIZE];
@@ -168,20 +171,25 @@ static enum xr_code visit_entry(struct archive_reader *reader, const struct xr_p
 		return XR_OK;
 	XR_SCRATCH(scratch);
 	path += xr_starts_with(path, "./");
-	struct xr_member member = { package,
-				    xr_format(scratch, "/%s", path + strspn(path, "/")),
-				    (uint64_t)library->read_header_position(reader->archive),
-				    { 0 } };
+	struct xr_member member = { .package = package,
+				    .path = xr_format(scratch, "/%s", path + strspn(path, "/")),
+				    .offset = reader->start + (uint64_t)library->read_header_position(reader->archive),
+				    .body.start = reader->start + (uint64_t)library->filter_bytes(reader->archive, 0) };
 
+	member.body.end = member.body.start + (uint64_t)library->entry_size(entry);
 	return visit(context, &member, member_contents(scratch, reader, xr_member_name(scratch, &member)), err);
 }
 
-static enum xr_code open_payload(struct xr_arena *arena, const struct xr_package *package, struct xr_stream **out,
-				 struct xr_error *err)
+static enum xr_code open_payload(struct xr_arena *arena, const struct xr_package *package, uint64_t offset,
+				 struct xr_stream **out, struct xr_error *err)
 {
+	if (package->xz)
+		return xr_xz_open(arena, package->xz, offset, package->jobs, out, err);
 	XR_TRY(xr_stream_decompress(xr_stream_of_bytes(arena, package->name, package->payload), package->jobs, out,
 				    err));
-	return package->rpm_header.size ? xr_rpm_name_entries(package->rpm_header, out, err) : XR_OK;
+	if (package->rpm_header.size)
+		XR_TRY(xr_rpm_name_entries(package->rpm_header, out, err));
+	return xr_stream_skip(*out, offset, err);
 }
 
 /* A .deb or .rpm that was compressed as a whole has to be unpacked before its payload can be found. */
@@ -194,7 +202,8 @@ static enum xr_code find_payload(struct xr_arena *arena, struct xr_package *pack
 	if (stream->source && (is_deb(stream->pending) || xr_is_rpm(stream->pending)))
 		XR_TRY(xr_stream_read_all(arena, stream, &package->payload, err));
 	if (is_deb(package->payload)) {
-		package->payload = deb_payload(package->payload);
+		package->deb_control = deb_part(package->payload, "control.tar");
+		package->payload = deb_part(package->payload, "data.tar");
 	} else if (xr_is_rpm(package->payload)) {
 		struct xr_rpm rpm = xr_rpm_parts(package->payload);
 
@@ -206,33 +215,84 @@ static enum xr_code find_payload(struct xr_arena *arena, struct xr_package *pack
 	return XR_OK;
 }
 
-enum xr_code xr_package_walk(struct xr_arena *arena, const struct xr_file *file, size_t jobs, xr_member_visitor *visit,
-			     void *context, struct xr_error *err)
+enum xr_code xr_package_begin(struct xr_arena *arena, const struct xr_file *file, size_t jobs,
+			      const struct xr_package **out, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
 	struct xr_package *package = XR_NEW(arena, struct xr_package, 1);
+	struct xr_stream *payload;
+
+	*package = (struct xr_package){ .name = file->name, .payload = file->bytes, .jobs = 1 };
+	XR_TRY(find_payload(arena, package, err));
+	XR_TRY(open_payload(scratch, package, 0, &payload, err));
+	if (payload->source && !payload->source->source)
+		package->xz = xr_xz_index(arena, package->name, package->payload);
+	package->jobs = jobs;
+	*out = package;
+	return XR_OK;
+}
+
+enum xr_code xr_package_walk(const struct xr_package *package, uint64_t offset, xr_member_visitor *visit, void *context,
+			     const bool *is_done, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
 	struct archive_reader *reader;
 	struct xr_stream *payload;
 
-	*package = (struct xr_package){ .name = file->name, .payload = file->bytes, .jobs = jobs };
-	XR_TRY(find_payload(arena, package, err));
-	XR_TRY(open_payload(scratch, package, &payload, err));
-	package->is_seekable = payload->source && !payload->source->source;
+	XR_TRY(open_payload(scratch, package, offset, &payload, err));
 	XR_TRY(open_archive(payload, &reader, err));
+	reader->start = offset;
 	for (size_t count = 0; count < XR_MAX_ENTRIES; count++) {
-		struct archive_entry *entry;
+		struct archive_entry *entry = NULL;
 
-		XR_TRY(next_entry(reader, &entry, err));
+		if (!is_done || !*is_done)
+			XR_TRY(next_entry(reader, &entry, err));
+		else if (package->xz)
+			return xr_xz_finish(payload, err);
 		/* The checksum of compressed data comes at its very end. */
 		if (!entry)
 			return xr_stream_drain(payload, err);
 		XR_TRY(visit_entry(reader, package, entry, visit, context, err));
 	}
-	return xr_fail(err, XR_E_LIMIT, file->name, "it holds over %d files", XR_MAX_ENTRIES);
+	return xr_fail(err, XR_E_LIMIT, package->name, "it holds over %d files", XR_MAX_ENTRIES);
 }
 
-void xr_member_keep_copy(struct xr_arena *arena, struct xr_member *member, struct xr_bytes contents)
+uint64_t xr_package_progress(const struct xr_stream *contents)
 {
+	while (contents->source)
+		contents = contents->source;
+	return contents->produced;
+}
+
+void xr_member_forgo(const struct xr_member *member, struct xr_stream *contents, struct xr_range part)
+{
+	xr_xz_forgo(contents->source,
+		    (struct xr_range){ member->body.start + part.start, member->body.start + part.end });
+}
+
+static struct xr_bytes put_in_store(struct xr_member_store *store, const void *bytes, size_t size)
+{
+	size_t room = size + -size % _Alignof(max_align_t);
+
+	store->size += size;
+	if (room > store->spare_size) {
+		store->spare_size = XR_MAX(room, (size_t)XR_MIN(store->size, SLAB_SIZE));
+		store->spare = xr_alloc(store->arena, store->spare_size, 1);
+	}
+	const struct xr_bytes kept = { memcpy(store->spare, bytes, size), size };
+
+	store->spare += room;
+	store->spare_size -= room;
+	return kept;
+}
+
+void xr_member_keep_copy(struct xr_member_store *store, struct xr_member *member, struct xr_bytes contents)
+{
+	member->copy_is_packed = store->size + contents.size > MOST_KEPT_PLAIN;
+	if (!member->copy_is_packed) {
+		member->copy = put_in_store(store, contents.data, contents.size);
+		return;
+	}
 	XR_SCRATCH(scratch);
 	size_t room = ZSTD_compressBound(contents.size);
 
@@ -242,7 +302,7 @@ void xr_member_keep_copy(struct xr_arena *arena, struct xr_member *member, struc
 
 	if (ZSTD_isError(size))
 		xr_out_of_memory();
-	member->copy = (struct xr_bytes){ xr_memdup(arena, packed, size), size };
+	member->copy = put_in_store(store, packed, size);
 }
 
 static struct xr_bytes unpack_copy(struct xr_arena *arena, struct xr_bytes copy)
@@ -260,21 +320,18 @@ enum xr_code xr_member_load(struct xr_arena *arena, const struct xr_member *memb
 {
 	*out = (struct xr_file){ .name = xr_member_name(arena, member) };
 	if (member->copy.size) {
-		out->bytes = unpack_copy(arena, member->copy);
+		out->bytes = member->copy_is_packed ? unpack_copy(arena, member->copy) : member->copy;
 		return XR_OK;
 	}
 	XR_SCRATCH(scratch);
 	const struct xr_package *package = member->package;
-	uint64_t start = 0;
-	struct xr_stream *stream =
-		package->is_seekable ? xr_xz_seek(scratch, package->name, package->payload, member->offset, &start)
-				     : NULL;
+	struct xr_package one_thread = *package;
+	struct xr_stream *stream;
 	struct archive_reader *reader;
 	struct archive_entry *entry;
 
-	if (!stream)
-		XR_TRY(open_payload(scratch, package, &stream, err));
-	XR_TRY(xr_stream_skip(stream, member->offset - start, err));
+	one_thread.jobs = package->xz ? 1 : package->jobs; /* more would read ahead in vain */
+	XR_TRY(open_payload(scratch, &one_thread, member->offset, &stream, err));
 	XR_TRY(open_archive(stream, &reader, err));
 	XR_TRY(next_entry(reader, &entry, err));
 	const char *path = entry ? reader->library.entry_pathname(entry) : NULL;

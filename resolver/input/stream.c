@@ -125,7 +125,8 @@ void xr_stream_consume(struct xr_stream *stream, size_t size)
 	stream->pending = xr_slice_from(stream->pending, size);
 }
 
-enum xr_code xr_stream_skip(struct xr_stream *stream, uint64_t size, struct xr_error *err)
+/* `out` may be NULL. */
+static enum xr_code take(struct xr_stream *stream, uint8_t *out, uint64_t size, struct xr_error *err)
 {
 	while (size) {
 		XR_TRY(xr_stream_peek(stream, 1, err));
@@ -133,10 +134,22 @@ enum xr_code xr_stream_skip(struct xr_stream *stream, uint64_t size, struct xr_e
 
 		if (!step)
 			return xr_fail(err, XR_E_FORMAT, stream->name, "the file is truncated");
+		if (out)
+			out = mempcpy(out, stream->pending.data, step);
 		xr_stream_consume(stream, step);
 		size -= step;
 	}
 	return XR_OK;
+}
+
+enum xr_code xr_stream_skip(struct xr_stream *stream, uint64_t size, struct xr_error *err)
+{
+	return take(stream, NULL, size, err);
+}
+
+enum xr_code xr_stream_read(struct xr_stream *stream, uint8_t *out, size_t size, struct xr_error *err)
+{
+	return take(stream, out, size, err);
 }
 
 enum xr_code xr_stream_drain(struct xr_stream *stream, struct xr_error *err)

@@ -26,6 +26,7 @@ enum xr_code xr_stream_peek(struct xr_stream *stream, size_t size, struct xr_err
 /* `size` is at most stream->pending.size. */
 void xr_stream_consume(struct xr_stream *stream, size_t size);
 enum xr_code xr_stream_skip(struct xr_stream *stream, uint64_t size, struct xr_error *err);
+enum xr_code xr_stream_read(struct xr_stream *stream, uint8_t *out, size_t size, struct xr_error *err);
 enum xr_code xr_stream_drain(struct xr_stream *stream, struct xr_error *err);
 
 /* The refusal of a decompression bomb. Every stream makes it by itself. */

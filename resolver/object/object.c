@@ -1,6 +1,6 @@
 #include "object/object.h"
 
-#include "input/package.h"
+#include "object/packed_kernel.h"
 #include "object/relocate.h"
 
 #include <inttypes.h>
@@ -14,6 +14,8 @@ enum xr_code xr_object_unpack_debug(struct xr_object *object, struct xr_error *e
 {
 	struct xr_file file;
 
+	if (object->debug && object->debug->file.packed_part)
+		return xr_unpack_part(object->debug->file.packed_part, err);
 	if (!object->packed_debug || (object->debug && xr_elf_has_dwarf(object->debug)))
 		return XR_OK;
 	XR_SCRATCH(scratch);

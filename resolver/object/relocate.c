@@ -184,13 +184,16 @@ static void remember(struct run *run, const struct xr_elf_symbols *symbols, cons
 		*run = (struct run){ info, symbol.value, true };
 }
 
-static void store_32(uint8_t *field, bool big_endian, uint64_t value)
+static inline void continue_run(const struct run *run, struct xr_arch arch, const uint8_t *row, bool has_addend,
+				uint8_t *field)
 {
-	uint32_t word = (uint32_t)value;
+	const size_t word = arch.abi->word_size;
+	uint32_t value = (uint32_t)(run->symbol + (has_addend ? load_word(row + 2 * word, word, arch.big_endian)
+							      : xr_load_uint(field, 4, arch.big_endian)));
 
-	if (big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
-		word = __builtin_bswap32(word);
-	memcpy(field, &word, sizeof(word));
+	if (arch.big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
+		value = __builtin_bswap32(value);
+	memcpy(field, &value, sizeof(value));
 }
 
 static enum xr_code apply_table(const struct window *window, const struct xr_section *table, struct xr_error *err)
@@ -217,10 +220,7 @@ static enum xr_code apply_table(const struct window *window, const struct xr_sec
 		uint64_t info = load_word(row + word, word, arch.big_endian);
 
 		if (run.is_known && info == run.info && position < size && size - position >= 4) {
-			uint64_t addend = has_addend ? load_word(row + 2 * word, word, arch.big_endian)
-						     : xr_load_uint(data + position, 4, arch.big_endian);
-
-			store_32(data + position, arch.big_endian, run.symbol + addend);
+			continue_run(&run, arch, row, has_addend, data + position);
 			continue;
 		}
 		struct xr_relocation record = read_record(row, arch, has_addend, position);
@@ -232,6 +232,38 @@ static enum xr_code apply_table(const struct window *window, const struct xr_sec
 			return fail_at(window, position, "lies outside the section", err);
 	}
 	return XR_OK;
+}
+
+size_t xr_apply_offsets(const struct xr_elf *elf, const struct xr_section *table, uint8_t *contents, uint8_t *rest)
+{
+	const struct xr_arch arch = elf->arch;
+	const struct xr_elf_symbols symbols = xr_elf_symbols(elf, &elf->sections.items[table->link]);
+	const size_t word = arch.abi->word_size, row_size = row_size_of(elf, table);
+	const size_t size = elf->sections.items[table->info].bytes.size;
+	struct run run = { 0 };
+	size_t kept = 0;
+
+	for (size_t at = 0; table->bytes.size - at >= row_size; at += row_size) {
+		const uint8_t *row = table->bytes.data + at;
+		uint64_t position = load_word(row, word, arch.big_endian);
+		uint64_t info = load_word(row + word, word, arch.big_endian);
+		struct xr_elf_symbol symbol;
+
+		if (!run.is_known || info != run.info) {
+			struct xr_relocation record = read_record(row, arch, false, position);
+
+			if (xr_elf_symbol(&symbols, record.symbol, &symbol) && symbol.section &&
+			    !(symbol.section->flags & SHF_ALLOC))
+				remember(&run, &symbols, &record, info);
+		}
+		if (run.is_known && info == run.info && position < size && size - position >= 4) {
+			continue_run(&run, arch, row, table->type == SHT_RELA, contents + position);
+		} else {
+			memcpy(rest + kept, row, row_size);
+			kept += row_size;
+		}
+	}
+	return kept;
 }
 
 static bool may_apply_to(const struct xr_elf *elf, const struct xr_section *table, const struct xr_section *section)

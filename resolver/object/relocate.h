@@ -30,6 +30,11 @@ const struct xr_section *xr_table_for_parts(const struct xr_elf *elf, const stru
 /* As xr_relocate_section, but only the records of such a table that lie in `part`. */
 enum xr_code xr_relocate_part(const struct xr_elf *elf, const struct xr_section *table, uint8_t *contents, size_t size,
 			      struct xr_range part, struct xr_error *err);
+/*
+ * For a table of a module's uncompressed debug section, of which `contents` is a copy: applies the records that do
+ * not depend on where sections are loaded, and copies the others to `rest`. Returns their size.
+ */
+size_t xr_apply_offsets(const struct xr_elf *elf, const struct xr_section *table, uint8_t *contents, uint8_t *rest);
 
 /*
  * The bytes at `address` as they would be once loaded at the link address: with a module's relocations,

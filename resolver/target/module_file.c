@@ -1,8 +1,10 @@
 #include "target/module_file.h"
 
 #include "base/parallel.h"
+#include "base/progress.h"
 #include "object/elf_symtab.h"
 #include "object/symbol_name.h"
+#include "target/gather.h"
 #include "target/module_fit.h"
 
 /* ---- Names ---- */
@@ -72,6 +74,7 @@ xr_module_symbols xr_module_symbols_of(struct xr_arena *arena, const xr_symbol_l
 struct reading {
 	const struct xr_target *target;
 	xr_module_files files;
+	struct xr_progress progress;
 	struct xr_arena **arenas; /* one for each worker */
 };
 
@@ -99,7 +102,7 @@ static enum xr_code describe(struct xr_arena *arena, const struct xr_target *tar
 
 static enum xr_code read_file(void *context, size_t index, size_t worker, struct xr_error *err)
 {
-	const struct reading *reading = context;
+	struct reading *reading = context;
 	struct xr_module_file *file = reading->files.items[index];
 	enum xr_code code = describe(reading->arenas[worker], reading->target, file, err);
 
@@ -109,17 +112,22 @@ static enum xr_code read_file(void *context, size_t index, size_t worker, struct
 		file->damage = xr_memdup(reading->arenas[worker], err, sizeof(*err));
 	file->piece->allowance = NULL; /* it is paid for, however often it is unpacked again */
 	file->is_read = true;
+	xr_progress_step(&reading->progress);
 	return XR_OK;
 }
 
 enum xr_code xr_read_module_files(struct xr_target *target, const xr_module_files *files, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
-	struct reading reading = { .target = target };
+	struct reading reading = { .target = target, .progress = { &target->opts, "modules read" } };
 
-	XR_EACH (file, files)
+	XR_EACH (file, files) {
+		if ((*file)->piece->passed_over)
+			XR_TRY(xr_gather_passed_over((*file)->piece, err));
 		if (!(*file)->is_read)
 			XR_PUSH(scratch, &reading.files, *file);
+	}
+	reading.progress.total = reading.files.count;
 	size_t workers = XR_MIN(xr_worker_count(target->opts.jobs), reading.files.count);
 
 	reading.arenas = XR_NEW(scratch, struct xr_arena *, workers);

@@ -44,9 +44,10 @@ struct xr_piece {
 	struct xr_file file;
 	struct xr_elf *elf;
 	struct xr_image *image;
-	const struct xr_member *whole;	/* where to read it again, if `file` lacks its DWARF or all its bytes */
-	const char *build_id;		/* in hex, for a program that is still in its package */
-	struct xr_allowance *allowance; /* shared with the others of its package or folder; NULL for a named file */
+	const struct xr_member *whole;	    /* where to read it again, if `file` lacks its DWARF or all its bytes */
+	struct xr_passed_over *passed_over; /* for a module that -m left in its package: see xr_gather_passed_over */
+	const char *build_id;		    /* in hex, for a program that is still in its package */
+	struct xr_allowance *allowance;	    /* shared with the others of its package or folder; NULL for a named file */
 };
 
 typedef XR_VEC(struct xr_piece) xr_pieces;

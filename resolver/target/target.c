@@ -99,7 +99,7 @@ static enum xr_code open_first_module(struct xr_target *target, xr_pieces *piece
 	enum xr_code code = XR_OK;
 
 	XR_EACH (piece, pieces) {
-		if (piece->kind != XR_PIECE_MODULE)
+		if (piece->kind != XR_PIECE_MODULE || piece->passed_over)
 			continue;
 		code = xr_piece_open_module(target->arena, piece, &piece->elf, err);
 		if (code == XR_E_FORMAT || code == XR_E_IO)

@@ -195,3 +195,145 @@ END
         output_is "p:probe/demo_read demo:$hashed+0"
     done
 }
+
+# deb_of ROOT SORT_OPTION...: ROOT.deb, with small xz blocks and md5sums, and its files in the order of `sort`.
+deb_of() {
+    (cd "$1" && find . -type f | LC_ALL=C sort "${@:2}") >files
+    (cd "$1" && cut -c3- ../files | xargs md5sum) >md5sums
+    tar -cf control.tar ./md5sums
+    tar -C "$1" -cT files | xz -0 --block-size=20000 >data.tar.xz
+    echo 2.0 >debian-binary
+    rm -f "$1.deb" && ar rc "$1.deb" debian-binary control.tar data.tar.xz
+}
+
+# damage DEB MEMBER PERCENT: spoils the checksum of the xz block that lies so far into the member.
+damage() {
+    python3 - "$@" <<'END'
+import pathlib, subprocess, sys, tarfile
+deb, member = pathlib.Path(sys.argv[1]), tarfile.open("data.tar.xz").getmember(sys.argv[2])
+wanted = member.offset_data + member.size * int(sys.argv[3]) // 100
+rows = [row.split() for row in subprocess.check_output(["xz", "--robot", "-lv", "data.tar.xz"], text=True).splitlines()]
+block = [row for row in rows if row[0] == "block" and int(row[5]) <= wanted][-1]
+data = bytearray(deb.read_bytes())
+data[data.rindex(b"data.tar.xz") + 60 + int(block[4]) + int(block[6]) - 1] ^= 1
+deb.write_bytes(data)
+END
+}
+
+# A kernel with 40 modules, among enough other files to make a search worth while.
+debug_tree() {
+    many_modules "root/lib/$1"
+    install -D "$K/vmlinux" root/boot/vmlinux
+    for number in {100..299}; do cp "root/lib/$1/m001.ko" "root/lib/$1/a$number.so"; done
+}
+
+@test "-m finds a module in a .deb as in its tree, whatever the names and their order" {
+    for folder in short "$(printf 'long%.0s' {1..30})"; do
+        rm -rf root && debug_tree "$folder"
+        for order in -s -r; do
+            deb_of root $order
+            for module in m000 m017 m039; do
+                xr 0 -m $module root "${module}_read \$params"
+                output_has " $module:${module}_read+0 file="
+                want=$output
+                xr 0 -m $module root.deb "${module}_read \$params"
+                assert_equal "$output" "$want"
+            done
+            # The others are unpacked when they are asked for.
+            xr 0 where -m m000 root.deb m020:m020_read+0
+            output_has 'm020.c:'
+        done
+    done
+}
+
+@test "-m leaves the other modules of a .deb packed, but notices damage to its own" {
+    debug_tree kernel
+    deb_of root
+    damage root.deb ./lib/kernel/m002.ko 50
+    xr 0 -m m039 root.deb 'm039_read count'
+    output_is 'p:probe/m039_read m039:m039_read+0 count=%dx:x64'
+    for options in '-j1 -m m002' '-j4 -m m002' -j1 -j4; do
+        # shellcheck disable=SC2086
+        xr 2 $options root.deb m002_read
+        stderr_has 'its xz data is damaged'
+    done
+}
+
+@test "of a vmlinux in a package, its DWARF's relocations are never unpacked, and with -m its DWARF only on demand" {
+    python3 -c 'import random, sys; sys.stdout.buffer.write(random.Random(1).randbytes(1 << 20))' >noise
+    install -D "$K/demo.ko" root/lib/demo.ko
+    mkdir root/boot
+    # The cast is to a type that only the kernel's DWARF has.
+    specs=('demo_read count' 'demo_read x=((struct task_struct*)file)->pid')
+    xr 0 -m demo --with "$K/demo.ko" "$K/vmlinux" "${specs[@]}"
+    want=$output
+
+    objcopy --add-section .rela.debug_noise=noise "$K/vmlinux" root/boot/vmlinux
+    python3 - root/boot/vmlinux <<'END'
+import pathlib, struct, sys
+data = bytearray(pathlib.Path(sys.argv[1]).read_bytes())
+struct.pack_into("<I", data, data.rindex(struct.pack("<Q", 1 << 20)) - 28, 4)  # its sh_type becomes SHT_RELA
+pathlib.Path(sys.argv[1]).write_bytes(data)
+END
+    deb_of root
+    damage root.deb ./boot/vmlinux 70
+    xr 0 -j1 root.deb "${specs[@]}"
+    assert_equal "$output" "$want"
+
+    objcopy --add-section .debug_noise=noise "$K/vmlinux" root/boot/vmlinux
+    deb_of root
+    xr 0 -m demo root.deb "${specs[@]}"
+    assert_equal "$output" "$want"
+    damage root.deb ./boot/vmlinux 70
+    xr 0 -j1 -m demo root.deb "${specs[0]}"
+    xr 2 -j1 -m demo root.deb "${specs[1]}"
+    stderr_has 'its xz data is damaged'
+}
+
+@test "a module from a package has the same values as on disk, on every ABI" {
+    for folder in "$FIXTURES"/*/; do
+        [[ -e $folder/demo.ko ]] || continue
+        run --separate-stderr "$XRESOLVE" --force "$folder/demo.ko" 'demo_read $vars file->f_flags' demo_account
+        output_has " demo:"
+        want=$output
+        tar -C "$folder" -cf package demo.ko
+        xr "$status" --force package 'demo_read $vars file->f_flags' demo_account
+        assert_equal "$output" "$want"
+    done
+}
+
+@test "each of many namesakes in a module counts from the symbol below them all" {
+    awk 'BEGIN { print "c0000000 T _stext\nc1000000 T _etext\nd0000000 t first\t[m]"
+                 for (i = 1; i <= 3000; i++) printf "d%07x t same\t[m]\n", 16 * i }' >kallsyms
+    xr 0 --arch i386 kallsyms same
+    assert_equal "$(places)" "$(seq -f m:first+%g 16 16 48000)"
+}
+
+@test "of many .llvm. namesakes, those that a module has too count from _stext" {
+    awk 'BEGIN { print "c0000000 T _stext"
+                 for (i = 1; i <= 3000; i++) printf "c%07x t same.llvm.%d\n", 16 * i, i
+                 print "c1000000 T _etext"
+                 for (i = 1; i <= 3000; i += 2) printf "d%07x t same.llvm.%d\t[m]\n", 16 * i, i }' >kallsyms
+    xr 0 --arch i386 kallsyms same
+    assert_equal "$(places | grep -c '^m:same.llvm')" 1500
+    assert_equal "$(places | grep -c '^same.llvm.*[13579]+')" 0
+    assert_equal "${#lines[@]}" 4500
+}
+
+@test "long work shows its progress on a terminal, and erases it" {
+    [[ -z ${XR_EMULATOR:-} ]] || skip "a preloaded library would enter the emulator, not xresolve"
+    if nm "$XRESOLVE" | grep -E '__[at]san_init'; then skip "the sanitizer must be the first library"; fi
+    cc -Wall -Wextra -Werror -shared -fPIC "$ROOT/tests/cli/fast_clock.c" -o fast_clock.so
+    many_modules tree
+    slow=(env "LD_PRELOAD=$PWD/fast_clock.so" "$XRESOLVE" -j1 tree m001_read m002_read)
+    on_terminal() { python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$@" </dev/null; }
+
+    output=$(on_terminal "${slow[@]}")
+    output_has $'\r\e[K40 of 40 modules read'
+    output_has $'\r\e[K7 of 40 modules searched'
+    output_has $'1 of 2 specs resolved\r\e[Kp:probe/m001_read '
+    output=$(on_terminal "${slow[@]}" -q)
+    output_lacks $'\e'
+    output=$("${slow[@]}" 2>&1)
+    output_lacks $'\e'
+}

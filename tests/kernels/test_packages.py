@@ -85,6 +85,12 @@ def test_with_debug_package(kernel: Kernel, image_deb: Path, debug_deb: Path, pr
            check_against_dpkg(probes, [image_deb, debug_deb], "--with", debug_deb, image_deb))
 
 
+def test_one_module_of_the_debug_package(kernel: Kernel, debug_deb: Path) -> None:
+    specs = ["lo_ioctl $params", "lo_ioctl ((struct tcp_sock*)bdev)->snd_cwnd"]  # the second needs vmlinux's DWARF
+    want = xresolve("-m", "loop", "--with", kernel.debug_module("loop"), kernel.vmlinux, *specs).lines
+    assert xresolve("-m", "loop", debug_deb, *specs).lines == want and len(want) == len(specs)
+
+
 def test_rpm(kernel: Kernel, root: Path, probes: Path, figure: Figure) -> None:
     work = probes.parent
     (work / "kernel.spec").write_text(RPM_SPEC.format(root=root))
@@ -132,6 +138,14 @@ def test_inlined_function_across_the_distribution(kernel: Kernel, figure: Figure
     forced = xresolve("--force", tree, name, status=(0, 1)).lines
     assert {line.split()[1].partition(":")[0] for line in forced if ":" in line.split()[1]} == holders
     figure(f"{name} across the distribution", f"{len(places)} lines, in vmlinux and {len(holders)} modules")
+
+
+def test_every_module_by_name_and_on_one_thread(kernel: Kernel) -> None:
+    tree = Path(tool(TOOLS / "get-distribution", kernel.name).strip())
+    named = [word for module in tree.rglob("*.ko") for word in ("--with", module)]
+    whole = xresolve(tree, "kmalloc", status=(0, 1)).lines
+    assert len(whole) > 4000
+    assert xresolve("-j1", *named, kernel.vmlinux, "kmalloc", status=(0, 1)).lines == whole
 
 
 def test_files_of_another_kernel(kernel: Kernel, tmp_path: Path) -> None:
