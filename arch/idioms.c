@@ -155,8 +155,18 @@ static bool s390_only_restores(const struct xr_function_code *code, size_t offse
 	       (xr_matches(word, "1110 0011 .... 0000 1111") && operation == 0x24); /* stg on the stack */
 }
 
-const struct xr_idioms xr_s390_idioms = { s390_is_switch, s390_reads, s390_only_restores, .returns_as_entered = true,
-					  .shuns_branches = true };
+/* brct, brctg, brcth, brxh, brxle, brxhg and brxlg */
+static bool s390_branch_counts(const struct xr_function_code *code)
+{
+	const uint8_t *bytes = code->bytes.data;
+
+	return (bytes[0] == 0xa7 && (bytes[1] & 0xe) == 6) || bytes[0] == 0xcc || (bytes[0] & 0xfe) == 0x84 ||
+	       (bytes[0] == 0xec && (bytes[5] & 0xfe) == 0x44);
+}
+
+const struct xr_idioms xr_s390_idioms = { s390_is_switch,	  s390_reads,
+					  s390_only_restores,	  .returns_as_entered = true,
+					  .shuns_branches = true, .branch_counts = s390_branch_counts };
 
 /* ---- MIPS ---- */
 

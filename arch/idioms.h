@@ -31,8 +31,10 @@ struct xr_idioms {
 	bool (*only_restores)(const struct xr_function_code *code, size_t offset);
 	/* At a return instruction, the return address is where it was at the entry. */
 	bool returns_as_entered;
-	/* QEMU before 9.1 loses the branch of a stepped instruction, so a probe is better off before a return. */
+	/* QEMU loses its way after some stepped branches, and before 9.1 after a return too. */
 	bool shuns_branches;
+	/* Where it does: whether the branch that `code` begins with also changes a register. */
+	bool (*branch_counts)(const struct xr_function_code *code);
 };
 
 extern const struct xr_idioms xr_x86_64_idioms, xr_i386_idioms, xr_arm_idioms, xr_arm64_idioms, xr_powerpc_idioms,

@@ -6,6 +6,7 @@
 #include "probe/tracepoint.h"
 #include "sites/place.h"
 #include "sites/settle.h"
+#include "user/branches.h"
 #include "user/place.h"
 #include "user/returns.h"
 #include "user/settle.h"
@@ -26,12 +27,19 @@ static const struct xr_family kprobes = {
 	.default_group = kernel_group,
 };
 
+static enum xr_code resolve_user_args(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_TRY(xr_resolve_args(run, resolution));
+	xr_step_off_branches(run, resolution);
+	return XR_OK;
+}
+
 static const struct xr_family uprobes = {
 	.kind = XR_EVENT_UPROBE,
 	.find_sites = xr_find_user_sites,
 	.settle_site = xr_settle_user_site,
 	.probe_exits = xr_probe_user_exits,
-	.resolve_args = xr_resolve_args,
+	.resolve_args = resolve_user_args,
 	.place_site = xr_place_user_site,
 	.default_group = xr_user_group,
 };

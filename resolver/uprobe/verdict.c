@@ -9,6 +9,7 @@
 #include "target/user_symtab.h"
 #include "uprobe/hazards.h"
 #include "uprobe/return_address.h"
+#include "uprobe/stepping.h"
 
 #include <inttypes.h>
 
@@ -342,6 +343,8 @@ struct xr_verdict xr_judge_uprobe_place(struct xr_arena *arena, struct xr_target
 	uint64_t address = place->offset - segment->offset + segment->address;
 	struct xr_verdict verdict = xr_judge_user_address(arena, object, address, place->is_return);
 
+	if (!xr_verdict_refuses(&verdict))
+		xr_verdict_merge(&verdict, xr_judge_stepping(object, address));
 	xr_verdict_merge(&verdict, judge_semaphore(arena, object, address, place->semaphore));
 	return verdict;
 }

@@ -4,6 +4,7 @@
 #include "spec/argument.h"
 #include "uprobe/go.h"
 #include "uprobe/return_address.h"
+#include "uprobe/stepping.h"
 #include "uprobe/verdict.h"
 #include "user/callers.h"
 
@@ -213,6 +214,7 @@ static bool begins_with_loop(const struct xr_site *site)
 static bool prefers_exits(const struct xr_site *site, struct needs needs)
 {
 	return must_leave_entry(site) || needs.program_counter || begins_with_loop(site) ||
+	       xr_judge_stepping(site->object, site->address).text ||
 	       (site->symbol && xr_is_mangled(site->symbol->name + (*site->symbol->name == '.')));
 }
 
