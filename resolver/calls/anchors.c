@@ -308,6 +308,36 @@ static void post_without_anchor(const struct search *search, const struct xr_ste
 	post_instead(search, &ways, is_loop ? XR_DOUBT_LOOP : XR_DOUBT_REARRANGED);
 }
 
+/*
+ * gcc has lost the mark of the entry, but kept those of statements. If none of the caller's lies among the copy's
+ * effects, nor any branch of the caller's, then all their repeats come from a loop of the copy's own.
+ */
+static bool is_one_marked_call(const struct search *search, const struct xr_step *entry)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_scope *copy = search->copies->items[0];
+	const xr_steps entries = { &entry, 1, 1 };
+
+	if (!entry || !search->effects.count || !xr_marks_statements_of(body, copy) || !counts_calls(search, &entries))
+		return false;
+	xr_spread(body, XR_CHOSEN, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
+	xr_empty(body, XR_FROM);
+	XR_EACH (step, &body->flow.steps) {
+		xr_source_rows rows = xr_rows_at(body, step->address);
+		bool is_callers = xr_is_in(body, step, XR_CALLERS);
+
+		XR_EACH (row, &rows)
+			is_callers |= row->is_statement && xr_is_callers_line(body, copy, row->place);
+		if (is_callers && step != entry && xr_is_in(body, step, XR_AHEAD))
+			xr_put_in(body, step, XR_FROM);
+	}
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
+	XR_EACH (effect, &search->effects)
+		if (effect->step != entry && xr_is_in(body, effect->step, XR_AHEAD | XR_FROM))
+			return false;
+	return true;
+}
+
 void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool needs_anchor)
 {
 	struct xr_function_body *body = study->body;
@@ -327,7 +357,9 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
 	xr_own_code_of(body, copies);
 	survey(body);
 	search.effects = xr_own_effects(body);
-	if (!find_anchor(&search, &anchor) && !needs_anchor)
+	if (!needs_anchor && is_one_marked_call(&search, entry))
+		post_entries(&search);
+	else if (!find_anchor(&search, &anchor) && !needs_anchor)
 		post_without_anchor(&search, entry);
 	else if (anchor.is_in_doubt || !anchor.steps.count)
 		post_instead(&search, &(xr_steps){ 0 }, XR_DOUBT_REARRANGED);

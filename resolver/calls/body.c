@@ -1,6 +1,7 @@
 #include "calls/body.h"
 
 #include "base/search.h"
+#include "dwarf/search.h"
 
 enum {
 	MOST_EFFORT = 200 * 1000 * 1000
@@ -155,6 +156,15 @@ const struct xr_step *xr_step_beside(const struct xr_function_body *body, const 
 	return side == XR_FORWARDS ? second : first;
 }
 
+const struct xr_step *xr_step_falling_into(const struct xr_step *step)
+{
+	XR_EACH (previous, &step->previous)
+		if (*previous + 1 == step &&
+		    ((*previous)->instruction.transfer != XR_JUMPS || xr_step_branches(*previous)))
+			return *previous;
+	return NULL;
+}
+
 /* ---- Lines ---- */
 
 xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address)
@@ -212,6 +222,20 @@ bool xr_is_callers_line(const struct xr_function_body *body, const struct xr_sco
 bool xr_is_own_line(const struct xr_function_body *body, const struct xr_scope *copy, struct xr_coordinates place)
 {
 	return lies_below(body, place, copy) && !xr_is_callers_line(body, copy, place);
+}
+
+uint32_t xr_next_declaration(const struct xr_function_body *body, const struct xr_scope *copy)
+{
+	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
+	uint32_t next = UINT32_MAX;
+
+	XR_EACH (member, &members) {
+		struct xr_coordinates declared = (*member)->declared;
+
+		if (declared.line > copy->declared.line && xr_same_file(body, declared, copy->declared))
+			next = XR_MIN(next, declared.line);
+	}
+	return next;
 }
 
 /* A mark has a row of its own, with no code. */

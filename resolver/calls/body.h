@@ -78,6 +78,14 @@ static inline bool xr_step_calls(const struct xr_step *step)
 	return transfer == XR_CALLS || transfer == XR_CALLS_INDIRECTLY || transfer == XR_CALLS_KERNEL || step->leaves;
 }
 
+/* Whether the edge may be false: after a call that never returns, or a BUG(), comes some other block. */
+static inline bool xr_may_end_before(const struct xr_step *step, const struct xr_step *next)
+{
+	return next->previous.count > 1 && (xr_step_calls(step) || step->instruction.transfer == XR_TRAPS);
+}
+
+/* The instruction just above, if control passes from it without a jump; or NULL. */
+const struct xr_step *xr_step_falling_into(const struct xr_step *step);
 /* The instruction that runs exactly when this one does, just after or before it; or NULL. */
 const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step,
 				     enum xr_direction side);
@@ -92,6 +100,8 @@ bool xr_same_place(const struct xr_function_body *body, struct xr_coordinates a,
 bool xr_is_callers_line(const struct xr_function_body *body, const struct xr_scope *copy, struct xr_coordinates place);
 /* Whether the rows of its text say where each statement begins, as gcc's mostly do, or only that a line changes. */
 bool xr_marks_statements_of(const struct xr_function_body *body, const struct xr_scope *copy);
+/* The line of the next function below the copy's that has code in the body, or UINT32_MAX. */
+uint32_t xr_next_declaration(const struct xr_function_body *body, const struct xr_scope *copy);
 /* Whether a line can be in the text of the copy's function. */
 bool xr_is_own_line(const struct xr_function_body *body, const struct xr_scope *copy, struct xr_coordinates place);
 /* Where they do: the one on the lowest line. Its line is 0 if there is none. */

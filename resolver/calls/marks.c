@@ -8,6 +8,7 @@
 #include "arch/idioms.h"
 #include "base/search.h"
 #include "calls/effects.h"
+#include "calls/passes.h"
 #include "calls/study.h"
 #include "dwarf/search.h"
 
@@ -181,6 +182,8 @@ static bool begins_rest(struct xr_study *study, const struct xr_source_row *row,
 		return true;
 	if (first.line && next && xr_is_own_line(body, copies->items[0], next->place))
 		return !xr_same_place(body, next->place, first);
+	if (!to_rest && is_last_mark_there(body, row) && mark_at(body, row->code.start, copies->items[0]) != row)
+		return true;
 	if (to_rest == to_copy)
 		xr_add_doubt(study, XR_DOUBT_REARRANGED);
 	return to_rest < to_copy || (to_rest == to_copy && to_copy);
@@ -291,15 +294,6 @@ static bool is_above_loop(struct xr_function_body *body, const struct mark *mark
 
 /* ---- Which side of a label it is on ---- */
 
-static const struct xr_step *falls_into(const struct xr_step *step)
-{
-	XR_EACH (previous, &step->previous)
-		if (*previous + 1 == step &&
-		    ((*previous)->instruction.transfer != XR_JUMPS || xr_step_branches(*previous)))
-			return *previous;
-	return NULL;
-}
-
 static bool is_own_work(const struct xr_function_body *body, const struct xr_step *step)
 {
 	return xr_is_in(body, step, XR_OWN) && !step->instruction.inert &&
@@ -380,7 +374,7 @@ static bool find_own_loop(struct xr_function_body *body, const struct mark *mark
 	if (!xr_find_loop(body, mark->step, 0))
 		return false;
 	struct xr_coordinates first = outermost_statement(body, mark);
-	bool may_go_back = xr_dwarf_first_label(body->dwarf, mark->copy) != UINT32_MAX;
+	bool may_go_back = xr_dwarf_labels(body->arena, body->dwarf, mark->copy).count > 0;
 
 	xr_empty(body, XR_STOP);
 	XR_EACH (row, &body->rows) {
@@ -420,7 +414,7 @@ static bool find_passers(struct xr_function_body *body, const struct mark *mark,
 static void post_mark(struct xr_study *study, const struct mark *mark, const xr_scopes *all)
 {
 	struct xr_function_body *body = study->body;
-	const struct xr_step *step = mark->step, *fall = falls_into(step);
+	const struct xr_step *step = mark->step, *fall = xr_step_falling_into(step);
 	enum xr_doubt doubt = XR_NO_DOUBT;
 	xr_steps cut = { 0 };
 
@@ -489,6 +483,57 @@ static bool has_lost_effects(struct xr_function_body *body, const struct xr_scop
 	return xr_own_effects(body).count > 0;
 }
 
+/* Whether the caller's next statement, at the same address, lies above the call, as the step of a loop does. */
+static bool precedes_loop_step(const struct xr_function_body *body, const struct xr_scope *copy)
+{
+	const struct xr_scope *caller = xr_scope_function(copy->parent);
+	const struct xr_source_row *row = mark_at(body, copy->entry, copy);
+	const struct xr_source_row *call = statement_beside(body, row, XR_BACKWARDS);
+
+	if (!call || call->place.line != copy->called.line)
+		return false;
+	while (row && row->code.start == copy->entry && !is_callers_statement(body, copy, row))
+		row = statement_beside(body, row, XR_FORWARDS);
+	return row && row->code.start == copy->entry && xr_is_own_line(body, caller, row->place) &&
+	       row->place.line > caller->declared.line && row->place.line < call->place.line;
+}
+
+/*
+ * Arithmetic may be done once, ahead of a branch, and the way that then has nothing left to do loses its marks. Or a
+ * loop of it becomes a formula, which keeps the marks of one pass.
+ */
+static void doubt_hoisted_calls(struct xr_study *study, const xr_scopes *copies, const marks *found)
+{
+	struct xr_function_body *body = study->body;
+	const struct xr_flow *flow = &body->flow;
+	xr_scopes suspects = { 0 };
+
+	xr_find_detours_round_chosen(body);
+	XR_EACH (copy, copies) {
+		bool is_on_detour = false;
+
+		XR_EACH (range, &(*copy)->ranges)
+			for (size_t i = XR_LOWER_BOUND(&flow->steps, address, range->start);
+			     i < flow->steps.count && flow->steps.items[i].address < range->end; i++, body->effort++)
+				is_on_detour |= xr_is_in(body, &flow->steps.items[i], XR_LOOP);
+		if (!xr_body_is_exhausted(body) && mark_at(body, (*copy)->entry, *copy) &&
+		    (is_on_detour || (found->count == copies->count && precedes_loop_step(body, *copy))))
+			XR_PUSH(body->arena, &suspects, *copy);
+	}
+	XR_EACH (copy, &suspects) {
+		const struct xr_step *entry = xr_flow_step_at(flow, (*copy)->entry);
+
+		xr_own_code_of(body, &(xr_scopes){ copy, 1, 1 });
+		study->subject = (*copy)->entry;
+		if (study->tally.doubt || !entry || xr_body_is_exhausted(body) || xr_own_effects(body).count)
+			continue;
+		if ((found->count == copies->count && precedes_loop_step(body, *copy) &&
+		     !xr_find_loop(body, entry, 0)) ||
+		    xr_skips_call(body, *copy))
+			xr_add_doubt(study, XR_DOUBT_REARRANGED);
+	}
+}
+
 xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests)
 {
 	struct xr_function_body *body = study->body;
@@ -507,6 +552,7 @@ xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const
 	}
 	struct xr_map standings = weigh_marks(body, &found);
 
+	doubt_hoisted_calls(study, copies, &found);
 	XR_EACH (mark, &found)
 		if (*standing_of(body, &standings, mark->copy) == MARKED && !leads_into_mark(body, mark, copies))
 			post_mark(study, mark, copies);

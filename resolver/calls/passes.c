@@ -3,6 +3,11 @@
 void xr_find_detours(struct xr_function_body *body, const xr_steps *posts)
 {
 	xr_fill(body, XR_CHOSEN, posts);
+	xr_find_detours_round_chosen(body);
+}
+
+void xr_find_detours_round_chosen(struct xr_function_body *body)
+{
 	xr_empty(body, XR_FROM | XR_STOP | XR_LOOP);
 	XR_EACH (step, &body->flow.steps) {
 		bool is_exit = !step->next.count || step->leaves;
@@ -25,21 +30,6 @@ static bool is_on_line(const struct xr_function_body *body, struct xr_coordinate
 
 	return place.line == line.line && xr_dwarf_source_of(body->dwarf, place, &source, &ignored) == XR_OK &&
 	       source.path && xr_equal(source.path, line.path);
-}
-
-/* A row runs on over whatever the compiler gave no line, so only its first instruction is evidence. */
-bool xr_line_has_detour(struct xr_function_body *body, struct xr_source_line line, const xr_steps *posts)
-{
-	xr_find_detours(body, posts);
-	XR_EACH (row, &body->rows) {
-		if (row->code.start == row->code.end || !is_on_line(body, row->place, line))
-			continue;
-		const struct xr_step *step = xr_flow_step_at(&body->flow, row->code.start);
-
-		if (step && !step->instruction.inert && xr_is_in(body, step, XR_LOOP))
-			return true;
-	}
-	return false;
 }
 
 /* Only a jump forwards counts, so that a loop that is all one jump keeps its probe. */

@@ -5,8 +5,7 @@
 
 /* Fills XR_LOOP with what can run, between the entry and an exit, though none of `posts` does. */
 void xr_find_detours(struct xr_function_body *body, const xr_steps *posts);
-/* Whether some of the line's code is on such a detour. */
-bool xr_line_has_detour(struct xr_function_body *body, struct xr_source_line line, const xr_steps *posts);
+void xr_find_detours_round_chosen(struct xr_function_body *body);
 /*
  * gcc marks a loop's test twice if it jumps there from above: on the jump, and on the test. This says whether
  * `step` is such a jump to a member of XR_CHOSEN, so that probes on both would count one pass twice.

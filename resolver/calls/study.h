@@ -36,5 +36,13 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
 /* recursion.c: if gcc's marks show that the function's calls of itself became jumps, is true, and posts all its calls
  * if it may. */
 bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *copy);
+/* Whether a post is in a loop of the caller's that has no mark of the inlined function's entry. */
+bool xr_is_entered_above_loop(struct xr_function_body *body, const struct xr_scope *copy, const xr_posts *posts);
 /* Whether code without marks looks like that. */
 bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *copy);
+
+/* line_marks.c and line_code.c: for a line in a function with marks, and in one without. */
+void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *line);
+void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *line);
+/* Whether the caller's marks show a way past the statement that makes this inlined call. */
+bool xr_skips_call(struct xr_function_body *body, const struct xr_scope *copy);

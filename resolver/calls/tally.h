@@ -11,6 +11,10 @@ enum xr_doubt {
 	XR_DOUBT_RECURSION,  /* its calls of itself have become a loop */
 	XR_DOUBT_REARRANGED, /* its code is repeated or scattered, and nothing marks where a call begins */
 	XR_DOUBT_TOO_LARGE,
+	/* Only for lines, as is XR_DOUBT_JOIN too. */
+	XR_DOUBT_REPEAT,   /* one pass may come to a post again */
+	XR_DOUBT_UNMARKED, /* some passes come to none */
+	XR_DOUBT_NO_CODE,  /* a copy of the function has nothing of the line, and no marks to show whether it runs */
 };
 
 struct xr_post {
@@ -18,8 +22,10 @@ struct xr_post {
 	const struct xr_scope *copy; /* NULL without DWARF */
 };
 
+typedef XR_VEC(struct xr_post) xr_posts;
+
 struct xr_tally {
-	XR_VEC(struct xr_post) posts;
+	xr_posts posts;
 	enum xr_doubt doubt;
 	uint64_t doubted;   /* where */
 	bool blames_values; /* there would be no doubt if the posts could move */
@@ -40,3 +46,14 @@ struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, en
 /* For the inlined copies of one function in the body. `rests` are those that only go on with a call. */
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom);
+
+/* A line in all the copies of its function that the body holds. */
+struct xr_line_study {
+	const struct xr_scope *function; /* one of the copies */
+	struct xr_source_line source;
+	uint32_t column;
+	bool is_marked; /* by its table, though maybe not in this function */
+	xr_posts posts; /* where the table says that it begins, each on an instruction; maybe nowhere in this body */
+};
+
+struct xr_tally xr_tally_line(struct xr_function_body *body, const struct xr_line_study *line, enum xr_freedom freedom);

@@ -15,7 +15,10 @@ enum xr_code xr_dwarf_scope_at(struct xr_dwarf *dwarf, uint64_t address, const s
 			       struct xr_error *err);
 /* The function and all the scopes in it, outer ones first. None if the DWARF is damaged. */
 xr_scopes xr_dwarf_scopes_within(struct xr_dwarf *dwarf, const struct xr_scope *function);
-/* The line of the first label in the function's source, or UINT32_MAX. */
-uint32_t xr_dwarf_first_label(struct xr_dwarf *dwarf, const struct xr_scope *function);
+
+typedef XR_VEC(uint32_t) xr_line_numbers;
+
+/* The lines of the labels in the function's source. */
+xr_line_numbers xr_dwarf_labels(struct xr_arena *arena, struct xr_dwarf *dwarf, const struct xr_scope *function);
 /* The same DIE, for libdw. False if there is none, as when the unit is NULL. */
 bool xr_dwarf_die(struct xr_dwarf *dwarf, struct xr_die_place place, Dwarf_Die *out);

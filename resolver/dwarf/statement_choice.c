@@ -323,7 +323,8 @@ static enum xr_code mark_calls(struct choice *choice)
 
 static void add_statement(struct choice *choice, const struct mark *mark, bool is_declaration)
 {
-	struct xr_statement statement = { mark->address, mark->path, mark->line, .is_declaration = is_declaration };
+	struct xr_statement statement = { mark->address, mark->path, mark->line, mark->column,
+					  .is_declaration = is_declaration };
 	const struct function *function = mark->function;
 
 	statement.is_marked = choice->marks_statements;

@@ -6,7 +6,7 @@
 struct xr_statement {
 	uint64_t address;
 	const char *path;
-	unsigned line;
+	unsigned line, column;
 	bool is_declaration; /* the line declares the function, and this is its entry */
 	bool is_wrapped;     /* that line declares its caller too, as one macro made both */
 	bool is_inlined;

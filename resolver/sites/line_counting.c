@@ -1,6 +1,6 @@
 #include "sites/line_counting.h"
 
-#include "calls/passes.h"
+#include "calls/tally.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
 #include "sites/counting.h"
@@ -9,9 +9,7 @@ struct line_site {
 	const struct xr_code_line *line;
 	struct xr_site site;
 	const struct xr_scope *holder; /* the out-of-line function; NULL if the DWARF describes none */
-	const struct xr_step *step;
-	xr_steps restored; /* more places of the line */
-	bool is_studied, is_double;
+	bool is_studied;
 };
 
 typedef XR_VEC(struct line_site) line_sites;
@@ -58,102 +56,223 @@ static enum xr_code add_calls(struct xr_run *run, struct xr_resolution *resoluti
 
 /* ---- Other lines ---- */
 
-static bool is_same_line(const struct line_site *a, const struct line_site *b)
+struct holder {
+	struct xr_run *run;
+	struct xr_resolution *resolution;
+	struct xr_function_body body;
+	struct xr_map scopes; /* by the offset of their DIEs */
+};
+
+static enum xr_code open_holder(struct xr_arena *arena, struct holder *holder, struct xr_object *object,
+				const struct xr_scope *scope)
 {
-	return a->line->statement->line == b->line->statement->line &&
-	       a->line->statement->path == b->line->statement->path;
+	XR_TRY(xr_read_body(arena, object, xr_scope_symbol(object, scope), scope, &holder->body, holder->run->err));
+	xr_scopes members = xr_dwarf_scopes_within(holder->body.dwarf, scope);
+
+	XR_EACH (member, &members)
+		*xr_map_slot(arena, &holder->scopes, &(*member)->die.offset, sizeof((*member)->die.offset)) =
+			(void *)*member;
+	return XR_OK;
 }
 
-/* Adds a site for each way out of a loop where gcc lost the line's mark. False if one can take none. */
-static bool restore_marks(struct xr_function_body *body, struct line_site *first, xr_steps *posts)
+/* NULL if the line is not in the text of a function that the body is known to hold, as an included file's is not. */
+static const struct xr_scope *copy_of(const struct holder *holder, const struct xr_statement *statement)
+{
+	const struct xr_scope *copy =
+		xr_map_find(&holder->scopes, &statement->scope.offset, sizeof(statement->scope.offset));
+	struct xr_source_line declared;
+	struct xr_error ignored;
+
+	if (!copy || !holder->body.flow.entry || !xr_same_die(copy->die, statement->scope) ||
+	    xr_dwarf_source_of(holder->body.dwarf, copy->declared, &declared, &ignored) != XR_OK)
+		return NULL;
+	return declared.path && xr_equal(declared.path, statement->path) && declared.line <= statement->line ? copy
+													     : NULL;
+}
+
+static const struct {
+	enum xr_check_status status;
+	const char *text;
+} doubts[] = {
+	[XR_DOUBT_JOIN] = { XR_STATUS_EXTRA_HITS, "begins on an instruction that other paths run too" },
+	[XR_DOUBT_REPEAT] = { XR_STATUS_EXTRA_HITS, "begins on an instruction that one pass may run again" },
+	[XR_DOUBT_SHARED] = { XR_STATUS_MISSED_HITS, "begins twice on one instruction" },
+	[XR_DOUBT_UNMARKED] = { XR_STATUS_MISSED_HITS,
+				"was repeated, moved or merged, and the DWARF does not mark where each pass begins" },
+	[XR_DOUBT_NO_CODE] = { XR_STATUS_MISSED_HITS, "has no code in this copy of its function, but may be passed" },
+	[XR_DOUBT_TOO_LARGE] = { XR_STATUS_MISSED_HITS, "is in a function that is too large to follow" },
+};
+
+static const struct xr_gap *explain(const struct holder *holder, const struct xr_tally *tally, unsigned line)
+{
+	struct xr_arena *arena = holder->run->arena;
+
+	if (!tally->doubt || xr_run_has(holder->run, XR_NO_INLINES))
+		return NULL;
+	struct xr_gap gap = {
+		doubts[tally->doubt].status,
+		xr_format(arena, "at %s, line %u %s; %s",
+			  xr_object_describe(arena, holder->body.object, tally->doubted), line,
+			  doubts[tally->doubt].text,
+			  tally->blames_values ? "without arguments, the probe goes where it counts each pass once"
+					       : "probe another line"),
+	};
+
+	return xr_memdup(arena, &gap, sizeof(gap));
+}
+
+static struct xr_line_study study_of(const struct xr_scope *copy, const struct xr_statement *statement)
+{
+	return (struct xr_line_study){
+		copy, { statement->path, statement->line }, statement->column, .is_marked = statement->is_marked
+	};
+}
+
+static void add_post(const struct holder *holder, const struct line_site *first, struct xr_post post,
+		     const struct xr_gap *miscount)
 {
 	const struct xr_statement *statement = first->line->statement;
-	xr_steps exits =
-		xr_unmarked_loop_exits(body, (struct xr_source_line){ statement->path, statement->line }, posts);
+	struct xr_site site = first->site;
 
-	XR_EACH (exit, &exits) {
-		if (!xr_is_apart_from(body, *exit, posts))
-			return false;
-		XR_PUSH(body->arena, posts, *exit);
-		XR_PUSH(body->arena, &first->restored, *exit);
+	if (post.address != site.origin) {
+		site.origin = post.address;
+		site.symbol = xr_object_symbol_at(site.object, site.origin);
+		site.kind = site.symbol && site.symbol->address == site.origin && !post.copy->parent ? XR_SITE_ENTRY
+												     : XR_SITE_LINE;
 	}
-	return true;
-}
-
-/* gcc marks repeats, and keeps the line on code that it runs ahead of need, so its detours are no evidence. */
-static bool sees_every_pass(struct xr_function_body *body, struct line_site *first, xr_steps *posts)
-{
-	const struct xr_statement *statement = first->line->statement;
-
-	if (!statement->is_marked)
-		return !xr_line_has_detour(body, (struct xr_source_line){ statement->path, statement->line }, posts);
-	return statement->is_inlined || restore_marks(body, first, posts);
+	site.miscount = site.miscount ? site.miscount : miscount;
+	xr_describe_site(first->line->dwarf, &site, post.copy->die,
+			 (struct xr_source_line){ statement->path, statement->line });
+	XR_PUSH(holder->run->arena, &holder->resolution->sites, site);
 }
 
 /* Studies the line of `first`, in all the copies that the function holds. */
-static void study_line(struct xr_run *run, struct xr_function_body *body, line_sites *held, struct line_site *first)
+static void add_line(struct holder *holder, line_sites *held, struct line_site *first, const struct xr_scope *function)
 {
-	xr_steps posts = { 0 };
+	struct xr_function_body *body = &holder->body;
+	struct xr_line_study study = study_of(function, first->line->statement);
 
 	body->effort += held->count + body->rows.count;
-	XR_EACH (one, held)
-		if (is_same_line(one, first) && one->step)
-			XR_PUSH(body->arena, &posts, one->step);
-	xr_fill(body, XR_CHOSEN, &posts);
-	XR_EACH (one, held)
-		if (is_same_line(one, first)) {
-			one->is_studied = true;
-			one->is_double = one->step && xr_only_leads_to_chosen(body, one->step);
-		}
-	if (sees_every_pass(body, first, &posts) || xr_run_has(run, XR_NO_INLINES))
-		return;
-	struct xr_gap *gap = XR_NEW(run->arena, struct xr_gap, 1);
+	XR_EACH (one, held) {
+		const struct xr_statement *statement = one->line->statement;
+		const struct xr_scope *copy = statement->line == study.source.line ? copy_of(holder, statement) : NULL;
 
-	gap->status = XR_STATUS_MISSED_HITS;
-	gap->text = xr_format(run->arena,
-			      "some passes over line %u go round %s, and the DWARF does not mark where they begin; "
-			      "probe another line",
-			      first->line->statement->line,
-			      xr_object_describe(run->arena, body->object, first->site.origin));
-	XR_EACH (one, held)
-		if (is_same_line(one, first))
-			one->site.miscount = gap;
-}
-
-static void add_sites(struct xr_run *run, struct xr_resolution *resolution, const struct line_site *one)
-{
-	struct xr_site site = one->site;
-
-	if (!one->is_double)
-		XR_PUSH(run->arena, &resolution->sites, site);
-	XR_EACH (step, &one->restored) {
-		site.kind = XR_SITE_LINE;
-		site.origin = (*step)->address;
-		site.symbol = xr_object_symbol_at(site.object, site.origin);
-		XR_PUSH(run->arena, &resolution->sites, site);
+		if (!copy || !xr_same_die(copy->definition, function->definition) ||
+		    !xr_flow_step_at(&body->flow, one->site.origin))
+			continue;
+		one->is_studied = true;
+		XR_PUSH(body->arena, &study.posts, (struct xr_post){ one->site.origin, copy });
 	}
+	struct xr_tally tally =
+		xr_tally_line(body, &study, holder->resolution->spec->args.count ? XR_KEEPS_VALUES : XR_MAY_MOVE);
+	const struct xr_gap *miscount = explain(holder, &tally, study.source.line);
+
+	XR_EACH (post, &tally.posts)
+		add_post(holder, first, *post, miscount);
 }
 
 static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolution, line_sites *held)
 {
 	XR_SCRATCH(scratch);
-	struct xr_object *object = held->items->site.object;
-	const struct xr_scope *holder = held->items->holder;
-	struct xr_function_body body = { 0 };
+	struct holder holder = { .run = run, .resolution = resolution };
+	const struct xr_scope *scope = held->items->holder;
 	const struct xr_gap *folding = NULL;
 
-	if (holder) {
-		XR_TRY(xr_read_body(scratch, object, xr_scope_symbol(object, holder), holder, &body, run->err));
-		XR_TRY(xr_explain_folding(run, &resolution->spec->point, &held->items->site, holder, &folding));
+	if (scope) {
+		XR_TRY(open_holder(scratch, &holder, held->items->site.object, scope));
+		XR_TRY(xr_explain_folding(run, &resolution->spec->point, &held->items->site, scope, &folding));
 	}
-	XR_EACH (one, held)
-		one->step = body.flow.entry ? xr_flow_step_at(&body.flow, one->site.origin) : NULL;
 	XR_EACH (one, held) {
-		if (one->step && !one->is_studied && !xr_body_is_exhausted(&body))
-			study_line(run, &body, held, one);
-		if (folding && !one->line->statement->is_inlined)
-			one->site.miscount = folding;
-		add_sites(run, resolution, one);
+		const struct xr_scope *copy = one->is_studied ? NULL : copy_of(&holder, one->line->statement);
+
+		one->site.miscount = one->line->statement->is_inlined ? NULL : folding;
+		if (copy && xr_flow_step_at(&holder.body.flow, one->site.origin) && !xr_body_is_exhausted(&holder.body))
+			add_line(&holder, held, one, copy);
+		else if (!one->is_studied)
+			XR_PUSH(run->arena, &resolution->sites, one->site);
+	}
+	return XR_OK;
+}
+
+/* ---- Copies that lack the line ---- */
+
+static bool is_copy_for(const struct xr_statement *entry, const struct xr_statement *statement)
+{
+	return entry->is_declaration && entry->line < statement->line && entry->function && statement->function &&
+	       xr_equal(entry->function, statement->function) && xr_equal(entry->path, statement->path);
+}
+
+static bool is_new(struct xr_arena *arena, struct xr_map *seen, const struct xr_object *object,
+		   const struct xr_scope *holder)
+{
+	const uint64_t key[] = { (uintptr_t)object, holder->entry };
+	void **slot = xr_map_slot(arena, seen, key, sizeof(key));
+	bool was_seen = *slot != NULL;
+
+	*slot = seen;
+	return !was_seen;
+}
+
+/* Sets `*gap` if the function that holds the copy `entry` may pass over the line. Those in `seen` are left out. */
+static enum xr_code study_absence(struct xr_run *run, const struct xr_code_line *entry,
+				  const struct xr_statement *statement, struct xr_arena *arena, struct xr_map *seen,
+				  const struct xr_gap **gap)
+{
+	XR_SCRATCH(scratch);
+	struct holder holder = { .run = run };
+	const struct xr_scope *scope;
+
+	xr_dwarf_turn_to(run->target, entry->object);
+	XR_TRY(xr_dwarf_scope_at(entry->dwarf, entry->statement->address, &scope, run->err));
+	if (!scope || !is_new(arena, seen, entry->object, xr_scope_outermost(scope)))
+		return XR_OK;
+	XR_TRY(open_holder(scratch, &holder, entry->object, xr_scope_outermost(scope)));
+	struct xr_line_study study = study_of(copy_of(&holder, entry->statement), statement);
+
+	study.is_marked = entry->statement->is_marked;
+	if (study.function) {
+		struct xr_tally tally = xr_tally_line(&holder.body, &study, XR_MAY_MOVE);
+
+		*gap = explain(&holder, &tally, statement->line);
+	}
+	return XR_OK;
+}
+
+static enum xr_code study_absences(struct xr_run *run, const xr_code_lines *all, const line_sites *sites,
+				   const struct xr_statement *statement, const struct xr_gap **gap)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map seen = { 0 };
+
+	XR_EACH (one, sites)
+		if (one->holder && one->line->statement->line == statement->line)
+			is_new(scratch, &seen, one->site.object, one->holder);
+	XR_EACH (line, all)
+		if (!*gap && is_copy_for(line->statement, statement))
+			XR_TRY(study_absence(run, line, statement, scratch, &seen, gap));
+	return XR_OK;
+}
+
+/* A line may be dead in a copy, or its code may have been merged with another's. */
+static enum xr_code report_absences(struct xr_run *run, struct xr_resolution *resolution, const xr_code_lines *all,
+				    const line_sites *sites)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map lines = { 0 };
+
+	if (xr_run_has(run, XR_NO_INLINES) || xr_point_is_glob(&resolution->spec->point))
+		return XR_OK;
+	XR_EACH (one, sites) {
+		const struct xr_statement *statement = one->line->statement;
+		const struct xr_gap *gap = NULL;
+
+		if (statement->is_declaration ||
+		    !xr_set_add(scratch, &lines, xr_format(scratch, "%s:%u", statement->path, statement->line)))
+			continue;
+		XR_TRY(study_absences(run, all, sites, statement, &gap));
+		XR_EACH (site, &resolution->sites)
+			if (!site->miscount && site->line == statement->line)
+				site->miscount = gap;
 	}
 	return XR_OK;
 }
@@ -167,7 +286,8 @@ static bool go_together(const struct line_site *a, const struct line_site *b)
 	return a->holder && b->holder ? xr_same_die(a->holder->die, b->holder->die) : a->holder == b->holder;
 }
 
-enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolution, const xr_code_lines *lines)
+enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolution, const xr_code_lines *lines,
+			       const xr_code_lines *others)
 {
 	XR_SCRATCH(scratch);
 	line_sites all = { 0 };
@@ -191,5 +311,5 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 		XR_TRY(stands_for_calls(held.items) ? add_calls(run, resolution, &held)
 						    : add_passes(run, resolution, &held));
 	}
-	return XR_OK;
+	return report_absences(run, resolution, others, &all);
 }

@@ -157,7 +157,7 @@ enum xr_code xr_line_sites(struct xr_run *run, struct xr_resolution *resolution,
 		XR_EACH (line, &search.lines)
 			if (xr_code_line_number(line) == search.point->number)
 				choose(&search, line);
-	XR_TRY(xr_add_line_sites(run, resolution, &search.chosen));
+	XR_TRY(xr_add_line_sites(run, resolution, &search.chosen, &search.lines));
 	if (missing.count)
 		fail_without_source(&search, &missing);
 	else if (!resolution->sites.count)

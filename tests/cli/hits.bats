@@ -196,3 +196,69 @@ sites_in() {
     done
     xr 0 passes.so length:5
 }
+
+build_marks() {
+    "${@:2}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/marks.c" -o "$1"
+}
+
+@test "a mark that takes the address of a label moves ahead of it, unless arguments are asked for" {
+    build_marks gcc.so "${GCC[@]}"
+    store=$(code_of gcc.so copies | awk '/\$0x1,/ { sub(":", ""); print $1 }')
+    assert_equal "$(sites_in gcc.so copies:4)" "copies 0x$store"
+    xr 1 gcc.so 'copies:4 y'
+    stderr_has 'without arguments'
+    stderr_has '--allow extra-hits'
+}
+
+@test "the line of a macro that loops is probed ahead of the loop" {
+    build_marks gcc.so "${GCC[@]}"
+    head=$(code_of gcc.so repeats | awk '/jne/ { print $3 }')
+    sites_in gcc.so repeats:3 >sites
+    assert_equal "$(wc -l <sites)" 1
+    (($(cut -d' ' -f2 sites) < head))
+}
+
+@test "a line that was merged with another, or whose mark one path passes twice, fails" {
+    build_marks gcc.so "${GCC[@]}"
+    assert_equal "$(code_of gcc.so same_ends | grep -c '0x7,')" 1
+    xr 1 gcc.so same_ends:8
+    stderr_has '--allow extra-hits'
+    xr 0 gcc.so same_ends:6
+    powerpc-linux-gnu-gcc-12 -g -Os -fno-pic -shared -nostdlib "$ROOT/fixtures/hits/marks.c" -o small.so
+    xr 1 small.so removes:12
+    stderr_has '--allow extra-hits'
+    xr 0 small.so removes:6 removes:13
+}
+
+@test "a recursion that begins with its test fails where it became a loop, and a true loop passes" {
+    build_marks gcc.so "${GCC[@]}"
+    build_marks clang.so "${CLANG[@]}"
+    for case in clang.so:divisor clang.so:chooses gcc.so:chooses; do
+        assert_equal "$(code_of "${case%:*}" "${case#*:}" | grep -c call)" 0
+        xr 1 "${case%:*}" "${case#*:}"
+        stderr_has 'become a loop'
+    done
+    xr 0 clang.so divisor_by_loop
+    xr 0 gcc.so divisor_by_loop divisor
+}
+
+@test "calls that were taken out of their loop fail, as does a line that clang unrolled" {
+    build_marks gcc.so "${GCC[@]}"
+    build_marks clang.so "${CLANG[@]}"
+    code_of gcc.so sums | grep -q imul
+    xr 1 gcc.so only_reads
+    stderr_has '--allow missed-hits'
+    assert_equal "$(sites_in gcc.so unrolls:4 | wc -l)" 3
+    xr 1 clang.so unrolls:4
+    stderr_has '--allow missed-hits'
+}
+
+@test "s390x: a probe on a branch goes to both ways out of it, and an address there is refused" {
+    echo 'long half(long *at, long *end) { return at != end ? *at / 2 : 7; }' >half.c
+    s390x-linux-gnu-gcc-12 -march=z10 -O2 -g -shared -nostdlib half.c -o half.so
+    code_of half.so half >code
+    read -r entry target < <(awk '/cgrje/ { sub(":", ""); print $1, $5 }' code)
+    assert_equal "$(sites_in half.so 'half at')" "$(printf 'half 0x%x\n' $((0x$entry + 6)) "$target")"
+    xr 1 half.so "0x$entry"
+    stderr_has QEMU
+}

@@ -1,31 +1,56 @@
 """Seeded C and C++ programs that count their own calls, in the shapes that optimisers like to rearrange.
 
-A program prints a row for each function: its name, how often it was called and how often it threw.
+A program prints a row for each function: its name, how often it was called and how often it threw. A counter
+keeps an optimiser from merging or hoisting what it counts, so lines, and functions without COUNT, are counted only by
+the program's reference text, which is built unoptimised.
 """
 
 import random
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-# Each takes `x` and `n`, which lies between 1 and 9. COUNT is where it counts a call, and K a number of its own.
+# Each takes `x` and `n`, which lies between 1 and 9. COUNT is where it counts a call, and K a number of its own. A line
+# that may be probed has an @.
 BODIES = {
-    "straight": "COUNT\nreturn x * K + n;",
-    "counts_last": "unsigned long mixed = (x ^ K) * seed + n;\nsink = mixed;\nCOUNT\nreturn mixed >> 3;",
-    "invariant": "unsigned long fixed = seed * K / 7;\nCOUNT\nreturn x + fixed;",
-    "branches": "COUNT\nif (x & 1)\n\treturn opaque(x + K);\nif (n > 4)\n\tsink = x;\nreturn x ^ K;",
-    "rare_part": "COUNT\nif (__builtin_expect(x % 5 != 0, 1))\n\treturn x;\n" + "x = opaque(x + K) * n;\n" * 6
-                 + "return x;",
-    "switches": "COUNT\nswitch (x % 6) {\n"
-                + "".join(f"case {i}:\n\tsink = x {op} K;\n\tbreak;\n" for i, op in enumerate("+-*^|"))
+    "straight": "COUNT\n@return x * K + n;",
+    "counts_last": "unsigned long mixed = (x ^ K) * seed + n;\n@sink = mixed;\nCOUNT\nreturn mixed >> 3;",
+    "invariant": "@unsigned long fixed = seed * K / 7;\nCOUNT\nreturn x + fixed;",
+    "branches": "COUNT\n@if (x & 1)\n\t@return opaque(x + K);\n@if (n > 4)\n\t@sink = x;\n@return x ^ K;",
+    "rare_part": "COUNT\nif (__builtin_expect(x % 5 != 0, 1))\n\treturn x;\n" + "x = opaque(x + K) * n;\n" * 5
+                 + "@x = opaque(x + K) * n;\nreturn x;",
+    "switches": "COUNT\n@switch (x % 6) {\n"
+                + "".join(f"case {i}:\n\t{'@' * (i < 2)}sink = x {op} K;\n\tbreak;\n" for i, op in enumerate("+-*^|"))
                 + "}\nreturn x + n;",
-    "for_loop": "COUNT\nfor (unsigned i = 0; i < n; i++)\n\tx = x * K + sink;\nreturn x;",
-    "do_while": "do {\n\tsink = x;\n\tx = x * K + 1;\n} while (--n);\nCOUNT\nreturn x;",
-    "while_loop": "while (n--)\n\tsink = x += K;\nCOUNT\nreturn x;",
-    "tail_recursive": "COUNT\nif (n < 2)\n\treturn x;\nreturn SELF(x * K + 1, n - 1);",
-    "recursive": "COUNT\nif (n < 2)\n\treturn x;\nx = SELF(x + K, n / 2);\nsink = x;\nreturn x + 1;",
-    "nests": "COUNT\nreturn INNER(x + K, n) + 1;",
-    "throws": "COUNT\nif (x % 4 == 0) {\n\tTHROWN\n\tthrow K;\n}\nreturn x + K;",
+    "for_loop": "COUNT\nfor (unsigned i = 0; i < n; i++)\n\tx = x * K + sink;\n@return x;",
+    "stores_in_loop": "COUNT\nfor (unsigned i = 0; i < n; i++)\n\t@sink = x = x * K + 1;\nreturn x;",
+    "do_while": "do {\n\t@sink = x;\n\tx = x * K + 1;\n} while (--n);\nCOUNT\nreturn x;",
+    "while_loop": "while (n--)\n\t@sink = x += K;\nCOUNT\nreturn x;",
+    "tail_recursive": "COUNT\n@if (n < 2)\n\treturn x;\nreturn SELF(x * K + 1, n - 1);",
+    "recursive": "COUNT\nif (n < 2)\n\treturn x;\nx = SELF(x + K, n / 2);\n@sink = x;\nreturn x + 1;",
+    "nests": "COUNT\n@return INNER(x + K, n) + 1;",
+    "throws": "COUNT\nif (x % 4 == 0) {\n\tTHROWN\n\tthrow K;\n}\n@return x + K;",
+    "endless_loop": "for (;;) {\n\t@sink = x += K;\n\tif (!--n)\n\t\tbreak;\n\tx ^= sink >> 3;\n}\nCOUNT\nreturn x;",
+    "looping_macro": "COUNT\n@REPEAT(n, sink = x += K);\n@return x;",
+    "without_code": "COUNT\n@unsigned long copy = x;\ndo {\n\tsink = copy += K;\n} while (--n);\nif (copy & 2) {\n"
+                    "\tsink = 1;\n\t@x = copy;\n}\nsink = 2;\nreturn copy;",
+    "same_ends": "COUNT\nif (x % 3 == 0) {\n\t@sink = K;\n\treturn 1;\n}\nsink = x;\nif (n > 4) {\n\t@sink = K;\n"
+                 "\treturn 1;\n}\nreturn x;",
+    "same_cases": "COUNT\nswitch (x % 4) {\ncase 0:\n\t@sink = K;\n\tbreak;\ncase 1:\n\tsink = x;\n\t@sink = K;\n"
+                  "\tbreak;\ncase 2:\n\tsink = n;\n}\nreturn x + 1;",
+    "only_reads": "return seed ^ K;",
+    # These read `sink`, since a call without any effect need not be made.
+    "recursive_gcd": "@if (n == 0)\n\t@return x + sink + K;\n@return SELF(n, x % n);",
+    "recursive_product": "@if (n < 2)\n\treturn sink;\nreturn (x | K) * SELF(x + 1, n - 1);",
+    "recursive_choice": "return n ? SELF(x * K + sink, n - 1) : x;",
+    "recursive_one_line": "if (!n) return x; sink = x; return SELF(x + K, n - 1);",
+    "recursive_twice": "@if (n < 3)\n\t@return x + (sink & 0);\n@return SELF(x + K, n - 2) + SELF(x, n - 3);",
 }
-BODY_WEIGHTS = {"straight": 3, "branches": 3, "nests": 2}
+BODY_WEIGHTS = ({"straight": 3, "branches": 3, "nests": 2, "throws": 3}
+                | {shape: 0.4 for shape in BODIES if shape.startswith("recursive_")})
+
+# A clone knows its `n`. Where a compiler sets no marks, it then leaves of these only arithmetic, and no trace of a call.
+VANISH_IF_UNROLLED = ("recursive_product", "recursive_choice")
 
 # CALL(a) calls the function.
 CALLERS = {
@@ -61,6 +86,7 @@ PRELUDE = """int printf(const char *, ...);
 #else
 #define UNROLL _Pragma("GCC unroll 4")
 #endif
+#define REPEAT(times, what) do { what; } while (--times)
 volatile unsigned long sink, calls[256], thrown[256];
 unsigned long seed;
 static unsigned long scramble(unsigned long x)
@@ -78,17 +104,22 @@ class Function:
     shape: str
     asks_return: bool = False
 
+    @property
+    def is_line(self) -> bool:
+        return re.search(r":\d+$", self.name) is not None
+
 
 @dataclass
 class Program:
     rng: random.Random
     is_cxx: bool
+    has_marks: bool  # without which a call of only_reads that is moved or merged leaves no trace
     functions: list[Function] = field(default_factory=list)
     parts: list[str] = field(default_factory=list)
     drivers: list[str] = field(default_factory=list)
     leaves: list[str] = field(default_factory=list)
 
-    def pick(self, names: list[str], weights: dict[str, int]) -> str:
+    def pick(self, names: list[str], weights: Mapping[str, float]) -> str:
         return self.rng.choices(names, [weights.get(name, 1) for name in names])[0]
 
     def define(self, head: str, body: str) -> None:
@@ -123,31 +154,50 @@ class Program:
                         f"++*count;\nsink = x;\nreturn x * {factor};")
             self.drive(f"{twin}({{}}, calls + opaque(0) + {slot})")
 
+    def enrol_lines(self, name: str, shape: str, body: str) -> str:
+        """Keeps one @ or two, each with its slot. The body begins two lines below the name."""
+        rows = body.splitlines()
+        marked = [number for number, row in enumerate(rows) if "@" in row]
+        chosen = self.rng.sample(marked, min(len(marked), self.rng.choice([1, 2])))
+        for number in marked:
+            slot = f"@{self.enrol(f'{name}:{number + 2}', shape)}@" if number in chosen else ""
+            rows[number] = rows[number].replace("@", slot)
+        return "\n".join(rows)
+
     def add_function(self, name: str) -> None:
         kind = self.pick(list(LINKAGES), {kind: share for kind, (_, share) in LINKAGES.items()})
         if kind == "folded":
             self.add_folded_pair(name)
             return
         shapes = [shape for shape in BODIES if (self.is_cxx or shape != "throws") and (self.leaves or shape != "nests")
-                  and not (kind == "inlined" and "recursive" in shape)]
-        shape = self.pick(shapes, BODY_WEIGHTS | {"throws": 3})
+                  and not (kind == "inlined" and "recursive" in shape)
+                  and (shape != "only_reads" or (kind == "inlined" and self.has_marks))
+                  and not (kind == "cloned" and shape in VANISH_IF_UNROLLED)]
+        shape = self.pick(shapes, BODY_WEIGHTS)
         slot = self.enrol(f"{name}_alias" if kind == "aliased" else name, f"{kind} {shape}",
                           asks_return=NEVER_INLINED in LINKAGES[kind][0])
-        body = BODIES[shape].replace("COUNT", f"calls[{slot}]++;").replace("THROWN", f"thrown[{slot}]++;")
+        body = self.enrol_lines(name, f"{kind} {shape}", BODIES[shape])
+        body = body if "COUNT" in body else f"@{slot}@{body}"
+        body = body.replace("COUNT", f"calls[{slot}]++;").replace("THROWN", f"thrown[{slot}]++;")
         body = body.replace("K", str(self.rng.randrange(3, 9999))).replace("SELF", name)
         if shape == "nests":
             body = body.replace("INNER", self.rng.choice(self.leaves))
-        elif shape != "throws":
+        elif shape not in ("throws", "only_reads"):
             self.leaves.append(name)
         signature = "unsigned long {}(unsigned long x, unsigned n)"
         prefix = 'extern "C"' if kind == "aliased" and self.is_cxx else LINKAGES[kind][0]
         self.define(f"{prefix} {signature.format(name)}", body)
-        callees = [name] * self.rng.choice([1, 1, 2])
+        if shape == "recursive_one_line":
+            self.parts[-1] = " ".join(self.parts[-1].split()) + "\n"
+        # A copy whose code is all gone leaves no trace, so one that may go must be the only one.
+        callees = [name] * (1 if shape == "only_reads" else self.rng.choice([1, 1, 2]))
         if kind == "aliased":
             self.parts.append(f'{prefix} {signature.format(name + "_alias")} __attribute__((alias("{name}")));\n')
             callees = [name, f"{name}_alias"]
         for callee in callees:
-            self.functions[slot].shape += " " + self.drive(f"{callee}({{}}, {3 if kind == 'cloned' else 'n'})")
+            caller = self.drive(f"{callee}({{}}, {3 if kind == 'cloned' else 'n'})")
+            for function in self.functions[slot:]:
+                function.shape += f" {caller}"
 
     def add_class(self, name: str) -> None:
         """Its virtual destructor has a variant that deletes, and that calls or inlines the plain one."""
@@ -164,12 +214,14 @@ class Program:
                     "x = local.get(1) + far->get(2);\ndelete far;\nreturn x;")
         self.drive(f"use_{name}({{}})", "once")
 
-    def text(self) -> str:
+    def text(self, is_reference: bool = False) -> str:
+        parts = re.sub(r"@(\d+)@", r"if (calls[\1]++, 0) {} else " * is_reference, "\n".join(self.parts))
+        parts = parts.replace("{} else unsigned", "{} unsigned")
         guarded = "try {{ x += {0}; }} catch (int k) {{ x += k; }}" if self.is_cxx else "x += {0};"
         table = ", ".join(self.drivers)
         rows = "".join(f'\tprintf("{function.name} %lu %lu\\n", calls[{function.slot}], thrown[{function.slot}]);\n'
                        for function in self.functions)
-        return ('extern "C" ' * self.is_cxx + PRELUDE + "\n".join(self.parts)
+        return ('extern "C" ' * self.is_cxx + PRELUDE + parts
                 + f"unsigned long (*volatile drivers[])(unsigned long, unsigned) = {{ {table} }};\n"
                 "int main(void)\n{\n\tunsigned long x = 1;\n\tfor (unsigned n = 1; n < 8; n++)\n"
                 f"\t\tfor (unsigned i = 0; i < {len(self.drivers)}; i++) {{\n\t\t\tseed = opaque(x + n);\n"
@@ -177,12 +229,15 @@ class Program:
                 f'{rows}\tprintf("result %lu 0\\n", x);\n\treturn 0;\n}}\n')
 
     def spec_count(self) -> int:
-        return sum(1 + function.asks_return for function in self.functions)
+        return sum(1 + function.asks_return for function in self.functions if not function.is_line)
 
 
-def generate(rng: random.Random, is_cxx: bool, specs: int) -> Program:
-    """A program with enough functions for that many specs: each one's entry, and its return if it is never inlined."""
-    program = Program(rng, is_cxx)
+def generate(rng: random.Random, is_cxx: bool, has_marks: bool, specs: int) -> Program:
+    """A program with enough functions for that many specs: each one's entry, and its return if it is never inlined.
+
+    Its lines come on top.
+    """
+    program = Program(rng, is_cxx, has_marks)
     for name in ("Left", "Right") * is_cxx:
         program.add_class(name)
     while program.spec_count() < specs:

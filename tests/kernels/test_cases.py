@@ -78,3 +78,12 @@ def test_the_body_of_a_system_call_is_probed_once_in_each_entry(kernel: Kernel) 
         run = kernel.resolve([f"__do_sys_{name}"], "--force", status=(0, 1))
         holders = [line.split()[1].partition("+")[0] for line in run.lines]
         assert holders and len(holders) == len(set(holders)), run.lines
+
+
+@pytest.mark.kernels("x86_64")
+def test_a_call_whose_entry_mark_is_lost_or_doubled_has_one_site(kernel: Kernel) -> None:
+    """The source has one call in each. Two begin with a loop, and the third was split and then inlined again."""
+    callers = {"bdi_lookup_rb_node": "bdi_get_by_id", "path_count_init": "do_epoll_ctl",
+               "css_next_descendant_post": "cgroup_restore_control"}
+    for function, caller in callers.items():
+        assert sum(f" {caller}+" in line for line in kernel.resolve([function]).lines) == 1

@@ -16,6 +16,8 @@ LIBRARIES = ["libc.so.6", "libm.so.6", "libgcc_s.so.1", "libstdc++.so.6"]
 LEVELS = {"O2": ["-O2"], "O3": ["-O3"], "lto": ["-O2", "-flto"]}
 SPECS_A_PROGRAM = 64
 
+Counts = dict[tuple[str, str], tuple[int, int]]  # by program and name: the calls or passes, and those that threw
+
 
 @dataclass
 class Probe:
@@ -40,11 +42,16 @@ def build_all(arch: str, seed: str, folder: Path) -> dict[Path, list[Function]]:
         for level, flags in LEVELS.items():
             for language in ("c", "cc"):
                 binary = folder / f"{family}_{level}_{language}"
-                program = generate(random.Random(f"{seed} {arch} {binary.name}"), language == "cc", SPECS_A_PROGRAM)
+                program = generate(random.Random(f"{seed} {arch} {binary.name}"), language == "cc", family == "gcc",
+                                   SPECS_A_PROGRAM)
                 source = binary.with_suffix(f".{language}")
                 source.write_text(program.text())
                 tool(*compiler(arch, family, program.is_cxx), "-g", *flags, "-Wl,--dynamic-linker=/lib/ld.so", source,
                      "-o", binary)
+                reference = folder / f"reference_{source.name}"
+                reference.write_text(program.text(is_reference=True))
+                tool(*compiler(arch, "gcc", program.is_cxx), "-w", "-Wl,--dynamic-linker=/lib/ld.so", reference,
+                     "-o", reference.with_suffix(""))
                 built[binary] = program.functions
     return built
 
@@ -59,18 +66,10 @@ def resolve(kernel: Kernel, binary: Path, functions: list[Function]) -> list[Pro
             for (function, is_return), result in zip(asked, json.loads(run.stdout)["specs"], strict=True)]
 
 
-def expected(probe: Probe, output: list[str]) -> int:
+def expected(probe: Probe, counts: Counts) -> int:
     """A call that throws does not return."""
-    calls, thrown = next(row.split()[2:] for row in output if row.split()[:2] == [probe.program, probe.function.name])
-    return int(calls) - int(thrown) * probe.is_return
-
-
-def is_on_relative_branch(binary: Path, line: str) -> bool:
-    """Under QEMU, an s390x program dies of SIGILL when a relative branch that has a probe is taken."""
-    at = int(line.split()[1].rpartition(":")[2])
-    code = binary.read_bytes()[at:at + 6]
-    return ((code[0], code[1] & 0xf) in {(0xa7, 4), (0xa7, 6), (0xa7, 7), (0xc0, 4)}
-            or (code[0] == 0xec and code[5] in {0x64, 0x65, 0x76, 0x77, 0x7c, 0x7d, 0x7e, 0x7f}))
+    calls, thrown = counts[probe.program, probe.function.name]
+    return calls - thrown * probe.is_return
 
 
 def event_of(line: str) -> str:
@@ -82,15 +81,10 @@ def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figur
     built = build_all(kernel.arch, seed, tmp_path)
     probes = [probe for binary, functions in built.items() for probe in resolve(kernel, binary, functions)]
     passed = [probe for probe in probes if probe.passes]
-    passing = len(passed)
-    figure("specs that exit 0", passing)
-    if kernel.arch == "s390x":
-        binaries = {binary.name: binary for binary in built}
-        passed = [probe for probe in passed
-                  if not any(is_on_relative_branch(binaries[probe.program], line) for line in probe.lines)]
 
     # The copies in /plain are other files, so no probe touches them.
     files = {f"{folder}/{binary.name}": binary for binary in built for folder in ("", "/plain")}
+    files |= {f"/reference/{binary.name}": binary.with_name(f"reference_{binary.name}") for binary in built}
     for name, place in [(LOADERS[kernel.arch], "ld.so"), *zip(LIBRARIES, LIBRARIES)]:
         files[f"/lib/{place}"] = Path(tool(*compiler(kernel.arch, "gcc", True), f"-print-file-name={name}").strip())
     names = " ".join(binary.name for binary in built)
@@ -98,21 +92,25 @@ def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figur
     options = ["--recent-qemu"] * (kernel.arch == "s390x")
     report = kernel.boot([line for probe in passed for line in probe.lines], *options, files=files,
                          run=f"export LD_LIBRARY_PATH=/lib; for p in {names}; do /$p >/probed && /plain/$p >/unprobed "
-                             '&& cmp /probed /unprobed && sed "s/^/$p /" /unprobed || exit; done')
+                             '&& cmp /probed /unprobed && /reference/$p >/counted '
+                             '&& [ "$(tail -1 /probed)" = "$(tail -1 /counted)" ] && sed "s/^/$p /" /counted || exit; done')
     assert report["run_status"] == 0, report["run_output"][-2000:]
 
     hits: Counter[str] = Counter()
     for line in report["probes"]:
         assert line["accepted"] and not line["enable_errno"], line
         hits[line["event"]] += line["hits"]
-    output = report["run_output"].splitlines()
-    counts = [(probe, sum(hits[event] for event in set(map(event_of, probe.lines))), expected(probe, output))
-              for probe in passed]
-    figure("specs", len(probes))
-    figure("specs that were probed", len(passed))
-    figure("calls and returns counted", sum(want for _, _, want in counts))
+    rows = [row.split() for row in report["run_output"].splitlines()]
+    counts = {(program, name): (int(calls), int(thrown)) for program, name, calls, thrown in rows}
+    results = [(probe, sum(hits[event] for event in set(map(event_of, probe.lines))), expected(probe, counts))
+               for probe in passed]
+    asked, passing = (Counter(probe.function.is_line for probe in some) for some in (probes, passed))
+    for kind, is_line in (("functions", False), ("lines", True)):
+        figure(f"specs of {kind}", asked[is_line])
+        figure(f"specs of {kind} that exit 0", passing[is_line])
+    figure("calls, returns and passes counted", sum(want for _, _, want in results))
     assert [f"{probe.spec} ({probe.function.shape}): {got} hits for {want}"
-            for probe, got, want in counts if got != want] == []
-    assert len(probes) * len(TRIPLES) >= 2000
-    assert 4 * passing >= 3 * len(probes)
-    assert 20 * len(passed) >= 19 * passing
+            for probe, got, want in results if got != want] == []
+    assert asked[False] * len(TRIPLES) >= 2000
+    assert 4 * passing[False] >= 3 * asked[False]
+    assert 2 * passing[True] >= asked[True]

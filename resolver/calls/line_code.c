@@ -1,0 +1,278 @@
+/*
+ * Without marks, a line is probed on its lowest instruction in each copy of its function. That counts its passes
+ * unless the optimiser repeated the line's code, moved it out of a loop, or left none.
+ */
+#include "base/search.h"
+#include "calls/effects.h"
+#include "calls/passes.h"
+#include "calls/study.h"
+#include "dwarf/search.h"
+
+/* One copy of the function. */
+struct search {
+	struct xr_function_body *body;
+	const struct xr_scope *copy;
+	uint32_t line;
+	bool has_lost_marks;
+	struct xr_coordinates *places; /* of each instruction of the copy's: that of the call, if it is a callee's */
+	const struct xr_step *post;
+	xr_effects effects; /* of the whole copy */
+};
+
+static uint32_t line_of(const struct search *search, const struct xr_step *step)
+{
+	return xr_is_in(search->body, step, XR_OWN) && !step->instruction.inert
+		       ? search->places[step - search->body->flow.steps.items].line
+		       : 0;
+}
+
+static void place_code(struct search *search, const struct xr_scope *scope)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_flow *flow = &body->flow;
+
+	XR_EACH (range, &scope->ranges)
+		for (size_t i = XR_LOWER_BOUND(&flow->steps, address, range->start);
+		     i < flow->steps.count && flow->steps.items[i].address < range->end; i++, body->effort++) {
+			struct xr_coordinates place =
+				scope == search->copy ? xr_place_of_step(body, &flow->steps.items[i]) : scope->called;
+
+			search->places[i] = place.line && xr_same_file(body, place, search->copy->declared)
+						    ? place
+						    : (struct xr_coordinates){ 0 };
+		}
+}
+
+static void survey(struct search *search, const xr_scopes *members)
+{
+	struct xr_function_body *body = search->body;
+
+	body->effort += members->count;
+	xr_own_code_of(body, &(xr_scopes){ &search->copy, 1, 1 });
+	search->effects = xr_own_effects(body);
+	place_code(search, search->copy);
+	XR_EACH (member, members)
+		if ((*member)->kind == XR_SCOPE_INLINED && xr_scope_function((*member)->parent) == search->copy)
+			place_code(search, *member);
+}
+
+/* ---- The ways in which a probe on the lowest instruction fails ---- */
+
+/* A row runs on over whatever the compiler gave no line, so only its first instruction is evidence. */
+static bool begins_row_of_line(const struct search *search, const struct xr_step *step)
+{
+	return line_of(search, step) == search->line && xr_rows_at(search->body, step->address).count;
+}
+
+static bool has_detour(const struct search *search)
+{
+	struct xr_function_body *body = search->body;
+
+	xr_find_detours(body, &(xr_steps){ (const struct xr_step **)&search->post, 1, 1 });
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_LOOP) && begins_row_of_line(search, step))
+			return true;
+	return false;
+}
+
+/* The least and greatest line of the copy's in XR_LOOP, and of its branches there. */
+struct loop {
+	uint32_t first, last, first_test, last_test;
+	bool is_callers;
+};
+
+static struct loop describe_loop(const struct search *search)
+{
+	struct loop loop = { .first = UINT32_MAX, .first_test = UINT32_MAX };
+
+	XR_EACH (step, &search->body->flow.steps) {
+		uint32_t line = xr_is_in(search->body, step, XR_LOOP) ? line_of(search, step) : 0;
+
+		loop.is_callers |= xr_is_in(search->body, step, XR_LOOP) && xr_is_in(search->body, step, XR_CALLERS);
+		if (!line)
+			continue;
+		loop.first = XR_MIN(loop.first, line);
+		loop.last = XR_MAX(loop.last, line);
+		loop.first_test = xr_step_branches(step) ? XR_MIN(loop.first_test, line) : loop.first_test;
+		loop.last_test = xr_step_branches(step) ? XR_MAX(loop.last_test, line) : loop.last_test;
+	}
+	return loop;
+}
+
+static bool has_effect(const struct search *search)
+{
+	XR_EACH (effect, &search->effects)
+		if (line_of(search, effect->step) == search->line)
+			return true;
+	return false;
+}
+
+/* Whether the loop in XR_LOOP, which does not hold the post, passes over the line. It does not if the line heads it. */
+static bool passes_over_line(const struct search *search)
+{
+	struct xr_function_body *body = search->body;
+	struct loop loop = describe_loop(search);
+	bool has_code = false;
+
+	XR_EACH (step, &body->flow.steps)
+		has_code |= xr_is_in(body, step, XR_LOOP) && begins_row_of_line(search, step);
+	if (has_code)
+		return loop.first != search->line || loop.first_test != search->line;
+	/* Arithmetic that each pass would repeat is done once, ahead of the loop. */
+	return !has_effect(search) && (loop.is_callers || (loop.first < search->line && search->line < loop.last));
+}
+
+static bool is_left_out_of_loop(const struct search *search)
+{
+	struct xr_function_body *body = search->body;
+
+	xr_empty(body, XR_CHOSEN | XR_ROOTS | XR_EXITS);
+	xr_put_in(body, search->post, XR_CHOSEN);
+	if (xr_find_loop(body, search->post, 0))
+		XR_EACH (step, &body->flow.steps)
+			xr_put_in(body, step, xr_is_in(body, step, XR_LOOP) ? XR_EXITS : 0);
+	XR_EACH (step, &body->flow.steps) {
+		/* Each loop has a jump backwards, and is looked at once. */
+		if (step->instruction.transfer != XR_JUMPS || step->leaves || step->target > step->address ||
+		    xr_is_in(body, step, XR_ROOTS | XR_CHOSEN) || xr_body_is_exhausted(body) ||
+		    !xr_find_loop(body, step, XR_CHOSEN))
+			continue;
+		bool has_line = false, has_own_code = false;
+
+		XR_EACH (member, &body->flow.steps)
+			if (xr_is_in(body, member, XR_LOOP)) {
+				xr_put_in(body, member, XR_ROOTS);
+				has_own_code |= line_of(search, member) != 0;
+				has_line |= begins_row_of_line(search, member);
+			}
+		/* A post in the same loop is merely on one of its branches. */
+		if (has_own_code && (has_line || !xr_is_in(body, step, XR_EXITS)) && passes_over_line(search))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the post is in a loop that the line holds, as a macro may. */
+static bool is_in_own_loop(const struct search *search)
+{
+	struct xr_function_body *body = search->body;
+
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		if (line_of(search, step) && line_of(search, step) != search->line)
+			xr_put_in(body, step, XR_STOP);
+	return xr_find_loop(body, search->post, XR_STOP | XR_CALLERS) && describe_loop(search).last_test;
+}
+
+static bool are_repeats(const struct xr_effect *a, const struct xr_effect *b)
+{
+	return a != b && a->kind != XR_EFFECT_BRANCH && a->scope == b->scope && xr_effects_match(a, b) &&
+	       a->destination == b->destination;
+}
+
+/* Any of the copy's count, if the line has none of its own, or if a caller's loop may have been unrolled. */
+static bool repeats_effects(const struct search *search)
+{
+	bool takes_any = !has_effect(search) || search->copy->parent;
+
+	XR_EACH (effect, &search->effects) {
+		if (!takes_any && line_of(search, effect->step) != search->line)
+			continue;
+		search->body->effort += search->effects.count;
+		XR_EACH (other, &search->effects)
+			if (are_repeats(effect, other) || xr_body_is_exhausted(search->body))
+				return true;
+	}
+	return false;
+}
+
+/* The scheduler may cut a piece of code in two, but hardly in three. */
+static bool repeats_code(const struct search *search)
+{
+	const struct xr_function_body *body = search->body;
+	struct xr_coordinates first = xr_place_of_step(body, search->post);
+	size_t runs = 0;
+	bool is_in_run = false;
+
+	XR_EACH (step, &body->flow.steps) {
+		struct xr_coordinates place = xr_place_of_step(body, step);
+		bool is_first = line_of(search, step) == search->line && xr_same_place(body, place, first);
+
+		runs += is_first && !is_in_run;
+		is_in_run = place.line ? is_first : is_in_run;
+	}
+	return runs > 2;
+}
+
+/* Whether another line's branch comes between the post and the rest of the line, whose first part was done early. */
+static bool is_ahead_of_branch(const struct search *search)
+{
+	const struct xr_function_body *body = search->body;
+	const struct xr_step *last = search->post;
+
+	while (xr_step_beside(body, last, XR_FORWARDS))
+		last++;
+	XR_EACH (effect, &search->effects)
+		if (effect->step >= search->post && effect->step <= last &&
+		    line_of(search, effect->step) == search->line)
+			return false;
+	XR_EACH (step, &body->flow.steps)
+		if (step > last && begins_row_of_line(search, step))
+			return xr_step_branches(last) && line_of(search, last) != search->line &&
+			       (has_effect(search) || !xr_is_in(body, last, XR_OWN));
+	return false;
+}
+
+/* Link-time optimisation can leave a function of gcc's without marks. What it merges there keeps one of its lines. */
+static bool may_be_merged(const struct search *search)
+{
+	XR_EACH (effect, &search->effects)
+		if (effect->kind == XR_EFFECT_BRANCH && line_of(search, effect->step) < search->line)
+			return search->has_lost_marks;
+	return false;
+}
+
+static enum xr_doubt judge_copy(const struct search *search)
+{
+	if (may_be_merged(search) || is_ahead_of_branch(search) || xr_looks_recursive(search->body, search->copy) ||
+	    has_detour(search) || is_left_out_of_loop(search))
+		return XR_DOUBT_UNMARKED;
+	if (is_in_own_loop(search))
+		return XR_DOUBT_REPEAT;
+	return repeats_effects(search) || repeats_code(search) ? XR_DOUBT_UNMARKED : XR_NO_DOUBT;
+}
+
+void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *line)
+{
+	struct xr_function_body *body = study->body;
+	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
+	struct search search = { .body = body,
+				 .line = line->source.line,
+				 .has_lost_marks = line->is_marked,
+				 .places = XR_NEW(body->arena, struct xr_coordinates, body->flow.steps.count) };
+
+	XR_EACH (copy, &members) {
+		const struct xr_post *lowest = NULL;
+
+		if ((*copy)->kind == XR_SCOPE_BLOCK || !xr_same_die((*copy)->definition, line->function->definition))
+			continue;
+		body->effort += line->posts.count;
+		XR_EACH (post, &line->posts)
+			if (xr_same_die(post->copy->die, (*copy)->die) && (!lowest || post->address < lowest->address))
+				lowest = post;
+		if (lowest)
+			XR_PUSH(body->arena, &study->tally.posts, *lowest);
+		if (study->tally.doubt || xr_body_is_exhausted(body))
+			continue;
+		study->subject = lowest ? lowest->address : (*copy)->entry;
+		if (!lowest) {
+			xr_add_doubt(study, XR_DOUBT_NO_CODE);
+			continue;
+		}
+		search.copy = *copy;
+		search.post = xr_flow_step_at(&body->flow, lowest->address);
+		survey(&search, &members);
+		study->tally.doubt = judge_copy(&search);
+		study->tally.doubted = study->subject;
+	}
+}
