@@ -357,9 +357,11 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
 	xr_own_code_of(body, copies);
 	survey(body);
 	search.effects = xr_own_effects(body);
-	if (!needs_anchor && is_one_marked_call(&search, entry))
+	if (!needs_anchor && is_one_marked_call(&search, entry)) {
 		post_entries(&search);
-	else if (!find_anchor(&search, &anchor) && !needs_anchor)
+		return;
+	}
+	if (!find_anchor(&search, &anchor) && !needs_anchor)
 		post_without_anchor(&search, entry);
 	else if (anchor.is_in_doubt || !anchor.steps.count)
 		post_instead(&search, &(xr_steps){ 0 }, XR_DOUBT_REARRANGED);

@@ -268,7 +268,12 @@ static void merge_dwarf_sites(struct xr_user_search *user, const xr_sites *sites
 		if (site->kind == XR_SITE_INLINED && site->symbol)
 			XR_PUSH(user->run->arena, &part.inlined_in,
 				xr_source_name(user->run->arena, site->symbol->name));
-		if (site->kind != XR_SITE_INLINED || !is_return)
+
+		/* These were found as for an entry, which may move. The search by symbol has the function's own site.
+		 */
+		bool has_moved = site->symbol && site->origin != site->symbol->address && user->resolution->sites.count;
+
+		if (!is_return || (site->kind != XR_SITE_INLINED && !has_moved))
 			XR_PUSH(user->run->arena, &part.sites, *site);
 	}
 	if (part.inlined_in.count && !is_return)

@@ -49,7 +49,7 @@ BODIES = {
 BODY_WEIGHTS = ({"straight": 3, "branches": 3, "nests": 2, "throws": 3}
                 | {shape: 0.4 for shape in BODIES if shape.startswith("recursive_")})
 
-# A clone knows its `n`. Where a compiler sets no marks, it then leaves of these only arithmetic, and no trace of a call.
+# A clone knows its `n`. A compiler without marks then leaves of these only arithmetic, and no trace of a call.
 VANISH_IF_UNROLLED = ("recursive_product", "recursive_choice")
 
 # CALL(a) calls the function.

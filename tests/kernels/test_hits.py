@@ -93,7 +93,8 @@ def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figur
     report = kernel.boot([line for probe in passed for line in probe.lines], *options, files=files,
                          run=f"export LD_LIBRARY_PATH=/lib; for p in {names}; do /$p >/probed && /plain/$p >/unprobed "
                              '&& cmp /probed /unprobed && /reference/$p >/counted '
-                             '&& [ "$(tail -1 /probed)" = "$(tail -1 /counted)" ] && sed "s/^/$p /" /counted || exit; done')
+                             '&& [ "$(tail -1 /probed)" = "$(tail -1 /counted)" ] '
+                             '&& sed "s/^/$p /" /counted || exit; done')
     assert report["run_status"] == 0, report["run_output"][-2000:]
 
     hits: Counter[str] = Counter()
