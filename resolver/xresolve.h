@@ -90,6 +90,9 @@ enum xr_flag {
 	XR_ONLY_NEW = 1 << 8,  /* xr_check: fail only on what worked on the baseline */
 	XR_BY_SYMBOL = 1 << 9, /* xr_check: judge a plain list as a BPF tracer would attach it */
 	XR_TYPED = 1 << 10,    /* give typed results, if the command has them: see below */
+	/* xr_resolve, xr_script: the specs of xr_list_add are the words of a shell, which may have been left unquoted.
+	 * One that is a parameter of the spec before it fails. */
+	XR_SHELL_WORDS = 1 << 11,
 };
 
 struct xr_opts {

@@ -1,5 +1,6 @@
 #include "api/command.h"
 #include "deploy/output.h"
+#include "probe/stray.h"
 
 static const struct xr_output_format typed_alone = { .kinds = XR_ALL_KINDS, .carries_filters = true };
 
@@ -13,6 +14,7 @@ static enum xr_code resolve(struct xr_run *run, const void *input, struct xr_res
 	if (!xr_is_typed_alone(run->opts) || run->opts->instance) /* only some formats hold one */
 		XR_TRY(xr_choose_format(run, &format));
 	XR_TRY(xr_resolve_list(run, list, &outcomes));
+	XR_TRY(xr_refuse_stray_arguments(run, &outcomes));
 	xr_explain_outcomes(run, &outcomes);
 	if (!outcomes.count)
 		xr_say(run->messages, XR_WARNING, "the list holds no spec, so there is no definition");

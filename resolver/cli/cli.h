@@ -57,6 +57,9 @@ void parse_options(int argc, char **argv, struct request *request);
 /* The file that `decode` reads; NULL for standard input, and for any other command. */
 const char *log_file_of(const struct request *request);
 
+/* slips.c: after a failure, notes a command or a file that was given as a spec. */
+void explain_misplaced_words(const struct request *request);
+
 /* decode.c: returns the exit status. */
 int decode_log(const struct request *request, struct xr_target *target, const struct xr_list *list);
 

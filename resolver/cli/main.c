@@ -72,6 +72,8 @@ static void deliver(const struct request *request, const struct xr_result *resul
 	if (!request->output)
 		write_standard_output(xr_result_text(result), xr_result_size(result));
 	say_messages(request, result);
+	if (xr_result_status(result) != XR_PASSED)
+		explain_misplaced_words(request);
 	if (!request->output)
 		return;
 	if (xr_result_status(result) <= worst_written)

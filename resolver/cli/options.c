@@ -457,7 +457,7 @@ void parse_options(int argc, char **argv, struct request *request)
 	struct parser parser = { .request = request, .room = (size_t)argc + 1 };
 
 	*request = (struct request){
-		.opts.size = sizeof(request->opts),
+		.opts = { .size = sizeof(request->opts), .flags = XR_SHELL_WORDS },
 		.targets = allocate(parser.room, sizeof(*request->targets)),
 		.specs = allocate(parser.room, sizeof(*request->specs)),
 		.operands = new_words(&parser),

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
 	SHARED_START = 4, /* letters, as "functions" has with "funcs" */
@@ -74,4 +75,21 @@ void refuse_misplaced_target(const struct request *request, const struct words *
 	    (request->command == COMMAND_RESOLVE || commands[request->command].fewest))
 		bad_usage("there is no file '%s'; give a TARGET, such as vmlinux, and then the %s", first,
 			  commands[request->command].operand);
+}
+
+void explain_misplaced_words(const struct request *request)
+{
+	if (request->command != COMMAND_RESOLVE || request->least_shown > XR_NOTE)
+		return;
+	for (size_t i = 0; i < request->spec_count; i++) {
+		const char *word = request->specs[i].text;
+
+		if (request->specs[i].is_file)
+			continue;
+		if (find_command(word) != COMMAND_RESOLVE)
+			say(XR_NOTE, formatted("the command %s goes ahead of the TARGET: xresolve %s %s", word, word,
+					       commands[find_command(word)].usage));
+		else if (access(word, F_OK) == 0)
+			say(XR_NOTE, "a file among the specs needs -f before it if it is a probe list, or else --with");
+	}
 }

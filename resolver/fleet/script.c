@@ -2,6 +2,7 @@
 
 #include "deploy/output.h"
 #include "deploy/script.h"
+#include "probe/stray.h"
 
 struct fleet {
 	struct xr_run *run;
@@ -41,6 +42,7 @@ static enum xr_code add_part(struct fleet *fleet, struct xr_run *run)
 
 	XR_TRY(xr_choose_format(run, &format));
 	XR_TRY(xr_resolve_list(run, fleet->list, &outcomes));
+	XR_TRY(xr_refuse_stray_arguments(run, &outcomes));
 	xr_explain_outcomes(run, &outcomes);
 
 	struct xr_cargo cargo = xr_load_cargo(run, format, &outcomes);

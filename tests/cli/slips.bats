@@ -2,6 +2,8 @@
 # The slips of a first use: each message says what would work.
 # shellcheck disable=SC2016  # the probes' syntax
 load helper
+load json_helper
+load json_helper
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -65,4 +67,35 @@ says() {
     says 1 'with no comma' vmlinux 'vfs_read file, count'
     says 1 'the result is $retval' vmlinux 'vfs_read%return retval'
     says 1 'arg0 is $arg1' vmlinux 'vfs_read arg0'
+}
+
+@test "a command or a file among the specs" {
+    says 1 'xresolve funcs TARGET [GLOB]' vmlinux funcs
+    says 1 'needs -f before it' vmlinux probes.txt
+}
+
+@test "an argument that the shell cut off is not taken for a function" {
+    echo 'int count(void) { return 1; } int take(int fd, int count) { return fd + count; }' >a.c
+    x86_64-linux-gnu-gcc -g -nostdlib -static -e take a.c -o program
+    says 1 "count is a parameter of take; to record it, quote the spec as one word: 'take count'; to probe" program take count
+    output_lacks count
+    says 1 "'take fd n=count'" program take fd n=count
+    output_lacks /n
+    says 1 "'take fd count if fd > 2'" program 'take fd if fd > 2' count
+    xr 0 program count take
+    output_has /count
+    printf '%s\n' take count >list
+    xr 0 program -f list
+    output_has /count
+}
+
+@test "nor is one that no function resembles" {
+    says 1 "'vfs_read file->f_flags'" vmlinux vfs_read 'file->f_flags'
+    says 1 "'vfs_read file->MEMBER'" vmlinux vfs_read file-
+    says 1 "'vfs_read%return \$retval'" vmlinux vfs_read%return '$retval'
+    says 1 'ret is a variable of vfs_read' vmlinux vfs_read:5 ret
+    says 1 "no function 'count'" vmlinux nonesuch count
+    rm vmlinux
+    build_kernel_with_event
+    says 1 'prio is a field of' vmlinux tracepoint:sched:sched_nap prio
 }

@@ -24,6 +24,7 @@ static void test_flags_keep_their_released_values(void **state)
 		{ "XR_ONLY_NEW", XR_ONLY_NEW, 256 },
 		{ "XR_BY_SYMBOL", XR_BY_SYMBOL, 512 },
 		{ "XR_TYPED", XR_TYPED, 1024 },
+		{ "XR_SHELL_WORDS", XR_SHELL_WORDS, 2048 },
 	};
 
 	(void)state;
