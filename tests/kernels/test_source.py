@@ -392,6 +392,18 @@ def test_lines_are_statements(kernel: Kernel, rng: random.Random, figure: Figure
 
 # ---- One call, one hit ----
 
+# After a probe on a conditional branch that is taken, QEMU reports the step one instruction late, and the guest crashes.
+FRAGILE_BRANCHES = {"s390x": r"(?:cl?g?[ir]j\w*|j(?!g\s)\w+|brct\w*|brx\w+)"}
+
+
+def fragile_addresses(kernel: Kernel, symbols: set[str]) -> set[int]:
+    if kernel.arch not in FRAGILE_BRANCHES:
+        return set()
+    code = tool(f"llvm-objdump{oracle.LLVM}", "--no-show-raw-insn",
+                f"--disassemble-symbols={','.join(symbols)}", kernel.vmlinux)
+    return {int(address, 16) for address in re.findall(rf"(\w+):\s+{FRAGILE_BRANCHES[kernel.arch]}\s", code)}
+
+
 @pytest.mark.quick
 def test_hits_are_those_of_the_workload(kernel: Kernel, figure: Figure) -> None:
     """Nothing else in the guest makes these calls, and none of these functions goes round a loop."""
@@ -402,7 +414,9 @@ def test_hits_are_those_of_the_workload(kernel: Kernel, figure: Figure) -> None:
              for number in re.findall(r"^ {0,6}(\d+)", xresolve("lines", kernel.vmlinux, function).stdout,
                                       re.MULTILINE) if number != "0"]
     found = vmlinux_of(kernel).sites([*inlined, "vfs_mkdir", make_folder, *lines])
-    hits = {spec: 0 for spec, sites in found.items() if all(site["verdict"] == "accept" for site in sites)}
+    fragile = fragile_addresses(kernel, {site["symbol"] for sites in found.values() for site in sites})
+    hits = {spec: 0 for spec, sites in found.items()
+            if all(site["verdict"] == "accept" and site["at"] not in fragile for site in sites)}
     probed = [(spec, site["place"]) for spec in hits for site in found[spec]]
     report = kernel.boot([f"p:hits/p{i} {place}" for i, (_, place) in enumerate(probed)], *kernel.true_stepping,
                          run=f"for i in $(seq {calls}); do hostname x; mkdir /tmp/d; rmdir /tmp/d; done")
