@@ -392,7 +392,7 @@ def test_lines_are_statements(kernel: Kernel, rng: random.Random, figure: Figure
 
 # ---- One call, one hit ----
 
-# After a probe on a conditional branch that is taken, QEMU reports the step one instruction late, and the guest crashes.
+# QEMU reports the step of a conditional branch that is taken one instruction late, and the guest crashes.
 FRAGILE_BRANCHES = {"s390x": r"(?:cl?g?[ir]j\w*|j(?!g\s)\w+|brct\w*|brx\w+)"}
 
 
