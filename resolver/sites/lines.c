@@ -40,6 +40,18 @@ static void suggest_line(const struct search *search, uint64_t number)
 	XR_PUSH(search->run->arena, &search->resolution->suggestions, xr_point_text(search->run->arena, &near));
 }
 
+/* For FUNC:N where N is the line's number in the file. */
+static const char *advice_for_absolute_line(const struct search *search)
+{
+	XR_EACH (line, &search->lines)
+		if (line->base && line->statement->line == search->point->number)
+			return xr_format(
+				search->scratch,
+				"; a function's lines count from its declaration, so that line of its file is %s:%u",
+				subject(search), xr_code_line_number(line));
+	return "";
+}
+
 static void fail_empty_line(const struct search *search)
 {
 	const xr_strings *near = &search->resolution->suggestions;
@@ -60,9 +72,9 @@ static void fail_empty_line(const struct search *search)
 		suggest_line(search, before);
 	if (after != UINT64_MAX)
 		suggest_line(search, after);
-	xr_resolution_fail(search->run, search->resolution, XR_MISSING, "line %" PRIu64 " of %s has no code%s%s",
+	xr_resolution_fail(search->run, search->resolution, XR_MISSING, "line %" PRIu64 " of %s has no code%s%s%s",
 			   wanted, subject(search), near->count ? "; the nearest with code: " : "",
-			   xr_join(search->scratch, near, near->count));
+			   xr_join(search->scratch, near, near->count), advice_for_absolute_line(search));
 }
 
 /* ---- By pattern ---- */

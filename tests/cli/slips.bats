@@ -61,6 +61,11 @@ says() {
     done
 }
 
+@test "a line of the file, given as a function's" {
+    declared=$(grep -n '^noinline long vfs_read' "$ROOT/fixtures/kernel/fs.c" | cut -d: -f1)
+    says 1 'that line of its file is vfs_read:5' vmlinux "vfs_read:$((declared + 5))"
+}
+
 @test "the syntax of C or of another tracer" {
     says 1 'with no brackets' vmlinux 'vfs_read(file, count)'
     says 1 'is written 0xffffffff81000010' vmlinux ffffffff81000010
