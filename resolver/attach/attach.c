@@ -136,6 +136,8 @@ enum xr_code xr_judge_need(struct xr_need_judge *judge, const struct xr_need *ne
 		xr_trial_fail(&trial, XR_STATUS_INVALID, "%s", need->name);
 	else if (need->kind == XR_NEED_MEMBER)
 		XR_TRY(xr_try_member(&trial));
+	else if (need->kind == XR_NEED_ENUMERATOR)
+		XR_TRY(xr_try_enumerator(&trial));
 	else if (xr_vmlinux(run->target))
 		XR_TRY(try_on_kernel(&trial));
 	else

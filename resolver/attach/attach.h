@@ -38,6 +38,8 @@ struct xr_need_judge {
 	struct xr_run *run;
 	struct xr_map memo;
 	struct xr_map homes; /* the module that has a type which vmlinux lacks */
+	struct xr_map enumerators;
+	bool has_enumerators_of_vmlinux, has_enumerators_of_modules;
 };
 
 /* Announces the function that a need names, so that one pass over the DWARF serves them all. */

@@ -173,9 +173,8 @@ static enum xr_code require_described(struct xr_trial *trial, const char *name)
 	else if (!xr_btf_function(trial->object->arch, btf, name, &function))
 		xr_trial_stop(trial, XR_STATUS_MISSING,
 			      "%s has a symbol, but is not in the BTF, where the tracer looks", name);
-	else if (uses_trampoline(trial->need) && xr_type_prototype(trial->arena, function).variadic)
-		xr_trial_stop(trial, XR_STATUS_REFUSED, "%s is variadic, so it takes no trampoline; a kprobe may serve",
-			      name);
+	else if (uses_trampoline(trial->need))
+		xr_try_trampoline(trial, name, function);
 	return XR_OK;
 }
 
@@ -348,7 +347,7 @@ enum xr_code xr_try_function(struct xr_trial *trial)
 	require_support(trial);
 	if (trial->out->reach != XR_ATTACHES)
 		return XR_OK;
-	if (is_in_source && xr_is_glob(name))
+	if (is_in_source && (xr_is_glob(name) || (trial->need->scope && xr_is_glob(trial->need->scope))))
 		return try_glob(trial);
 	XR_TRY(find_symbol(trial, name, &match));
 	if (is_in_source)

@@ -31,6 +31,21 @@ static bool begins_with(struct xr_type outer, const char *name)
 	return false;
 }
 
+static bool begins_with_text(struct xr_type outer)
+{
+	XR_SCRATCH(scratch);
+	struct xr_type_info info = xr_type_resolve(outer);
+
+	for (unsigned depth = 0; depth < XR_MAX_TYPE_DEPTH && xr_kind_has_members(info.kind); depth++) {
+		xr_fields members = xr_type_members(scratch, info.self);
+
+		if (!members.count)
+			return false;
+		info = xr_type_resolve(members.items->type);
+	}
+	return info.kind == XR_TYPE_ARRAY && xr_type_size(info.target) == 1;
+}
+
 static enum xr_code pointee_fits(struct xr_trial *trial, const struct xr_type_name *declared, struct xr_type actual,
 				 bool *out)
 {
@@ -82,7 +97,7 @@ static enum xr_code type_fits(struct xr_trial *trial, const char *c_type, struct
 	else if (declared.pointers == 1 && xr_kind_has_members(declared.kind))
 		return pointee_fits(trial, &declared, actual.target, out);
 	else if (declared.pointers == 1 && xr_equal(declared.name, "char"))
-		*out = !xr_kind_has_members(xr_type_resolve(actual.target).kind);
+		*out = !xr_kind_has_members(xr_type_resolve(actual.target).kind) || begins_with_text(actual.target);
 	return XR_OK;
 }
 
@@ -146,6 +161,15 @@ static bool follows_wide_parameter(const struct xr_trial *trial, const xr_fields
 	return false;
 }
 
+/* A kprobe's program is given the registers alone. */
+static bool is_past_registers(const struct xr_trial *trial, const struct xr_need_read *read)
+{
+	enum xr_need_kind kind = trial->need->kind;
+
+	return read->kind == XR_READ_POSITION && (kind == XR_NEED_KPROBE || kind == XR_NEED_KPROBE_MULTI) &&
+	       read->position >= trial->object->arch.abi->kernel_calls->argument_register_count;
+}
+
 static enum xr_code try_parameter(struct xr_trial *trial, const struct xr_need_read *read,
 				  const struct xr_prototype *prototype)
 {
@@ -156,6 +180,11 @@ static enum xr_code try_parameter(struct xr_trial *trial, const struct xr_need_r
 
 	if (read->kind == XR_READ_RESULT || (result_follows && position == parameters->count))
 		return try_result(trial, read, prototype);
+	if (is_past_registers(trial, read) && (position < parameters->count || prototype->variadic)) {
+		xr_trial_fail(trial, XR_STATUS_ARG_UNAVAILABLE, "arg%" PRIu64 " is read, but is passed on the stack",
+			      position);
+		return XR_OK;
+	}
 	if (position >= parameters->count) {
 		if (read->kind == XR_READ_NAME)
 			xr_trial_fail(trial, XR_STATUS_MISSING, "there is no parameter %s: %s", read->name,
@@ -236,12 +265,30 @@ static void try_bytes(struct xr_trial *trial, const struct xr_need_read *read, c
 			      read->position, field->name, field->size, field->offset);
 }
 
+/* A tracer that numbers the fields takes as many bytes from the record as the type that it was told has. */
+static bool bytes_fit(const struct xr_trial *trial, const char *c_type, const struct xr_record_field *field)
+{
+	struct xr_arch arch = trial->object->arch;
+	struct xr_type number;
+
+	if (strstr(c_type, "_loc ") || strstr(field->type, "_loc "))
+		return xr_starts_with(c_type, "__data_loc ") && xr_starts_with(field->type, "__data_loc ");
+	if (xr_builtin_type(arch, c_type, &number))
+		return !field->size || xr_type_size(number) <= field->size;
+	return !xr_field_is_array(field) && field->size >= arch.abi->word_size;
+}
+
 static enum xr_code try_field(struct xr_trial *trial, const struct xr_need_read *read,
 			      const struct xr_record_field *field)
 {
 	struct xr_type type;
 	bool found = false;
 
+	if (read->kind == XR_READ_FIELD_NUMBER && read->c_type && !bytes_fit(trial, read->c_type, field)) {
+		xr_trial_fail(trial, XR_STATUS_TYPE_CHANGED, "%s is read as %s, but is %s", field->name, read->c_type,
+			      field->type);
+		return XR_OK;
+	}
 	if ((read->c_type || read->path.count) && !xr_field_is_array(field))
 		XR_TRY(xr_trial_find_type(trial, field->type, read->path.count ? *read->path.items : NULL, &type,
 					  &found));

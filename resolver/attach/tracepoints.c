@@ -146,7 +146,7 @@ static enum xr_code try_raw_reads(struct xr_trial *trial, const struct xr_btf *b
 	return xr_try_parameters(trial, &prototype);
 }
 
-enum xr_code xr_try_raw_tracepoint(struct xr_trial *trial)
+static enum xr_code try_raw_name(struct xr_trial *trial)
 {
 	static const char *const stems[] = { "__traceiter_", "__tracepoint_" };
 	const struct xr_need *need = trial->need;
@@ -154,10 +154,6 @@ enum xr_code xr_try_raw_tracepoint(struct xr_trial *trial)
 	struct xr_btf *btf;
 	uint32_t id;
 
-	if (xr_is_glob(need->name)) {
-		xr_trial_report(trial, XR_STATUS_UNVERIFIED, "a glob of raw tracepoints is not expanded");
-		return XR_OK;
-	}
 	if (need->kind == XR_NEED_BTF_TRACEPOINT && !xr_trial_requires_btf(trial))
 		return XR_OK;
 	for (size_t i = 0; i < XR_COUNT(stems) && !match.symbol; i++)
@@ -179,4 +175,46 @@ enum xr_code xr_try_raw_tracepoint(struct xr_trial *trial)
 	else if (need->reads.count)
 		xr_trial_lacks_types(trial);
 	return XR_OK;
+}
+
+/* Each tracepoint has a function of this stem since Linux 5.10. As with events, the first flaw speaks for the rest. */
+static enum xr_code try_raw_glob(struct xr_trial *trial)
+{
+	static const char stem[] = "__traceiter_";
+	const struct xr_need *need = trial->need;
+	const char *pattern = xr_format(trial->arena, "%s%s", stem, need->name);
+	xr_objects objects = { 0 };
+	size_t count = 0;
+
+	if (!xr_symtab_find(trial->object->symtab, "__traceiter_sched_switch")) {
+		xr_trial_report(trial, XR_STATUS_UNVERIFIED, "these files do not list the raw tracepoints for a glob");
+		return XR_OK;
+	}
+	XR_TRY(xr_target_objects(trial->arena, trial->run->target, pattern, &objects, trial->run->err));
+	XR_EACH (object, &objects)
+		XR_EACH (symbol, &(*object)->symtab->symbols) {
+			struct xr_need one = *need;
+
+			if (trial->out->flaws.count || strchr(symbol->name, '.') ||
+			    !xr_glob_matches(pattern, symbol->name))
+				continue;
+			one.name = symbol->name + strlen(stem);
+			trial->need = &one;
+			trial->out->values.count = 0;
+			enum xr_code code = try_raw_name(trial);
+
+			trial->need = need;
+			XR_TRY(code);
+			count++;
+		}
+	if (!count)
+		xr_trial_stop(trial, XR_STATUS_MISSING, "no tracepoint matches %s%s", need->name, xr_unless_in_module);
+	if (count > 1)
+		trial->out->hook = NULL;
+	return XR_OK;
+}
+
+enum xr_code xr_try_raw_tracepoint(struct xr_trial *trial)
+{
+	return xr_is_glob(trial->need->name) ? try_raw_glob(trial) : try_raw_name(trial);
 }

@@ -34,6 +34,9 @@ bool xr_trial_requires_btf(struct xr_trial *trial);
 enum xr_code xr_try_function(struct xr_trial *trial);
 enum xr_code xr_try_symbol(struct xr_trial *trial);
 
+/* trampolines.c */
+void xr_try_trampoline(struct xr_trial *trial, const char *name, struct xr_type function);
+
 /* tracepoints.c */
 enum xr_code xr_try_tracepoint(struct xr_trial *trial);
 enum xr_code xr_try_raw_tracepoint(struct xr_trial *trial);
@@ -41,6 +44,9 @@ enum xr_code xr_try_raw_tracepoint(struct xr_trial *trial);
 /* reads.c */
 enum xr_code xr_try_parameters(struct xr_trial *trial, const struct xr_prototype *prototype);
 enum xr_code xr_try_fields(struct xr_trial *trial, struct xr_static_event *event);
+
+/* enumerators.c */
+enum xr_code xr_try_enumerator(struct xr_trial *trial);
 
 /* members.c */
 enum xr_code xr_try_member(struct xr_trial *trial);

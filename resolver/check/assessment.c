@@ -249,8 +249,8 @@ struct xr_assessment xr_assess(struct xr_arena *arena, const char *label, const 
 	add_doubts(arena, &target, policy);
 	if (snapshot->has_tracers)
 		add(arena, &target.findings, XR_STATUS_NOT_CHECKED,
-		    "what the verifier allows, targets that a loader sets at run time, and the named constants of "
-		    "scripts");
+		    "what the verifier allows, targets that a loader sets at run time, and constants that scripts "
+		    "take from headers");
 	return target;
 }
 

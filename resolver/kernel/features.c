@@ -149,6 +149,11 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_SITES_OUT_OF_LINE] = { NULL, "ftrace_ool_stub_text_end", .option = "PPC_FTRACE_OUT_OF_LINE",
 					   BY_RELEASE(6, 13), .decisive = true },
 
+	[XR_FEATURE_TRAMPOLINE_STRUCTS] = { BY_RELEASE(6, 1) },
+	[XR_FEATURE_TRAMPOLINE_UNIONS] = { BY_RELEASE(6, 18) },
+	[XR_FEATURE_TRAMPOLINE_STACK_ARGS] = { BY_RELEASE(6, 6) },
+	[XR_FEATURE_DENIES_NORETURN_EXITS] = { .message = "__noreturn function", SINCE(6, 15) },
+
 	[XR_FEATURE_FLUSHES_IN_SOFTIRQ] = { .retired = "kretprobe_hash_lock",
 					    .callers = { "delayed_put_task_struct" },
 					    .callee = "kprobe_flush_task",

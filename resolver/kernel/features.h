@@ -111,6 +111,12 @@ enum xr_feature {
 	XR_FEATURE_ENTRY_REACHES_SITE,	    /* powerpc: all up to the ftrace site counts as the entry */
 	XR_FEATURE_SITES_OUT_OF_LINE,	    /* powerpc: a site is one nop, which leads to a stub */
 
+	/* BPF trampolines */
+	XR_FEATURE_TRAMPOLINE_STRUCTS, /* as parameters, of up to 16 bytes */
+	XR_FEATURE_TRAMPOLINE_UNIONS,
+	XR_FEATURE_TRAMPOLINE_STACK_ARGS, /* on x86; some other architectures followed */
+	XR_FEATURE_DENIES_NORETURN_EXITS,
+
 	/* Hazards */
 	XR_FEATURE_FLUSHES_IN_SOFTIRQ, /* an RCU callback clears the record of the running kprobe */
 	XR_FEATURE_TREE_RCU,

@@ -21,6 +21,7 @@ enum xr_need_kind {
 	XR_NEED_MEMBER, /* `name` is "struct file" or a typedef; see `path` */
 	XR_NEED_SYMBOL, /* in kallsyms */
 	XR_NEED_KFUNC,
+	XR_NEED_ENUMERATOR,
 	XR_NEED_OWN,	 /* its reader judges it: see `judge` */
 	XR_NEED_UNREAD,	 /* a construct that the reader cannot follow; `name` says why, and it is `unverified` */
 	XR_NEED_INVALID, /* one that the tracer itself would refuse; `name` says why */

@@ -38,6 +38,11 @@ struct xr_btf_record xr_btf_record(const struct xr_btf *btf, uint32_t id)
 	};
 }
 
+uint32_t xr_btf_first_id(const struct xr_btf *btf)
+{
+	return btf->first_id;
+}
+
 static size_t bucket_of(const struct xr_btf *btf, const char *name)
 {
 	return xr_hash(name, strlen(name)) % btf->bucket_count;

@@ -21,6 +21,8 @@ enum xr_code xr_btf_of(struct xr_target *target, struct xr_object *object, struc
 enum xr_code xr_btf_open(struct xr_arena *arena, struct xr_bytes bytes, const char *name, struct xr_btf **out,
 			 struct xr_error *err);
 struct xr_btf_record xr_btf_record(const struct xr_btf *btf, uint32_t id);
+/* Of its first own record. The others follow it, up to one of the kind XR_BTF_INVALID. */
+uint32_t xr_btf_first_id(const struct xr_btf *btf);
 /* "" if the offset is bad. */
 const char *xr_btf_string(const struct xr_btf *btf, uint32_t offset);
 /* A record of this kind and name, not counting the base's; 0 if there is none. `after` is 0 or the previous result. */
