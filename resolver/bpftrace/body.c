@@ -23,6 +23,8 @@ struct value {
 	const char *type;
 	const struct step *path; /* the last step */
 	const char *variable;	 /* if it is just that, and so can be assigned to */
+	bool is_derived;	 /* by *, & or an index, which a path says nothing of */
+	bool is_guarded;	 /* it comes from a branch that may not be compiled */
 };
 
 struct step {
@@ -30,6 +32,13 @@ struct step {
 	const struct step *before;
 	size_t length;
 };
+
+struct expansion {
+	const struct xr_script_macro *macro;
+	const struct expansion *outer;
+};
+
+typedef XR_VEC(struct value) values;
 
 struct walk {
 	struct xr_script *script;
@@ -39,6 +48,7 @@ struct walk {
 	struct xr_map *variables, maps;
 	bool is_rehearsal; /* a map may be read above the probe that fills it */
 	bool is_guarded;   /* by a test that bpftrace makes as it compiles */
+	const struct expansion *expansions;
 	size_t depth, steps;
 	xr_needs bare_types; /* needed for themselves, unless a member's row says so */
 	struct xr_map read_types;
@@ -46,6 +56,7 @@ struct walk {
 
 static struct value operand(struct walk *walk);
 static struct value expression(struct walk *walk);
+static bool may_descend(struct walk *walk);
 
 static bool take(struct walk *walk, const char *text)
 {
@@ -99,18 +110,24 @@ static void add_read(struct walk *walk, const struct value *value, const char *c
 	XR_SCRATCH(scratch);
 	const char *key = xr_format(scratch, "%d %u %s %s", read.kind, (unsigned)read.position, c_type ? c_type : "",
 				    dotted(scratch, read.name ? read.name : "", value->path));
+	bool is_guarded = walk->is_guarded || value->is_guarded;
 
-	if (walk->is_rehearsal || !xr_set_add(walk->arena, &value->probe->has_read, key))
+	if (is_guarded)
+		cannot_read(walk, "comptime", "the arguments that are read under such a test are not checked");
+	if (is_guarded || walk->is_rehearsal || !xr_set_add(walk->arena, &value->probe->has_read, key))
 		return;
-	if (walk->is_guarded) {
-		cannot_read(walk, "comptime", "the arguments that are read after such a test are not checked");
-		return;
-	}
 	read.name = xr_strdup(kept, read.name);
 	read.c_type = xr_strdup(kept, c_type);
 	read.path = path_of(kept, value->path);
 	read.line = walk->at[-1].line;
 	XR_PUSH(walk->arena, &value->probe->reads, read);
+}
+
+/* Says what an argument or result itself is taken for. */
+static void add_typed_read(struct walk *walk, const struct value *value, const char *c_type)
+{
+	if (value->origin == READ && !value->path && !value->is_derived)
+		add_read(walk, value, c_type);
 }
 
 static void add_member(struct walk *walk, const struct value *value)
@@ -125,7 +142,7 @@ static void add_member(struct walk *walk, const struct value *value)
 				.line = walk->at[-1].line,
 				.name = xr_strdup(kept, value->type),
 				.path = path_of(kept, value->path),
-				.optional = walk->is_guarded };
+				.optional = walk->is_guarded || value->is_guarded };
 
 	if (value->path) {
 		xr_set_add(walk->arena, &walk->read_types, value->type);
@@ -133,6 +150,28 @@ static void add_member(struct walk *walk, const struct value *value)
 	} else {
 		XR_PUSH(walk->arena, &walk->bare_types, need);
 	}
+}
+
+static void add_name(struct walk *walk, enum xr_need_kind kind, const char *text, const char *name, unsigned line)
+{
+	struct xr_arena *kept = walk->script->arena;
+
+	if (!walk->is_rehearsal)
+		xr_script_need(walk->script, (struct xr_need){ .kind = kind,
+							       .text = xr_strdup(kept, text),
+							       .line = line,
+							       .name = xr_strdup(kept, name),
+							       .optional = walk->is_guarded });
+}
+
+/* bpftrace's own words are in lower case, but for these few. */
+static bool must_be_enumerator(const struct xr_script *script, const char *word)
+{
+	return *word >= 'A' && *word <= 'Z' && !script->scanner.has_includes &&
+	       !xr_map_get(&script->scanner.defines, word) && !xr_map_get(&script->own_words, word) &&
+	       !xr_map_get(&script->own_types, word) && !xr_starts_with(word, "CONFIG_") &&
+	       !xr_starts_with(word, "BPFTRACE_") && !xr_equal(word, "NULL") &&
+	       !strpbrk(word, "abcdefghijklmnopqrstuvwxyz");
 }
 
 /* ---- Types ---- */
@@ -185,8 +224,11 @@ static bool take_cast(struct walk *walk, const char **type, size_t *pointers)
 	if (!words || !xr_token_is(end, ")"))
 		return false;
 	bool is_number = is_number_type(first->text) || xr_token_is(first, "enum");
+	const struct value *given = xr_map_get(walk->variables, first->text); /* to a macro */
 
-	if (is_record_keyword(first) && words == 2)
+	if (given && words == 1 && *pointers)
+		*type = given->origin == TYPED && !given->path ? given->type : NULL;
+	else if (is_record_keyword(first) && words == 2)
 		*type = xr_format(walk->arena, "%s %s", first[0].text, first[1].text);
 	else if (is_number || (words == 1 && *pointers))
 		*type = is_number ? NULL : first->text;
@@ -206,8 +248,8 @@ static struct value cast(struct walk *walk, const char *type, size_t pointers)
 		return from;
 	struct value value = typed(walk, type);
 
-	if (value.origin == TYPED && from.origin == READ && !from.path && pointers == 1)
-		add_read(walk, &from, xr_format(walk->arena, "%s *", type));
+	if (value.origin == TYPED && pointers == 1)
+		add_typed_read(walk, &from, xr_format(walk->arena, "%s *", type));
 	return value;
 }
 
@@ -217,19 +259,66 @@ static struct value cast(struct walk *walk, const char *type, size_t pointers)
 static struct value group(struct walk *walk)
 {
 	struct value last = { 0 };
+	bool is_tuple = false;
 
 	while (!has_stopped(walk) && !is_sign(walk->at, ")]}")) {
 		const struct xr_token *before = walk->at;
 		struct value value = expression(walk);
 
 		if (walk->at == before)
-			walk->at++;
+			is_tuple |= xr_token_is(walk->at++, ",");
 		else
 			last = value;
 	}
 	walk->at += !has_stopped(walk);
 	last.variable = NULL;
-	return last;
+	return is_tuple ? (struct value){ 0 } : last;
+}
+
+/* After `if`: the condition and every branch. */
+static struct value guarded(struct walk *walk)
+{
+	bool was_guarded = walk->is_guarded;
+	struct value value = { 0 };
+
+	walk->is_guarded = true;
+	do {
+		while (!has_stopped(walk) && !is_sign(walk->at, "{)]}")) {
+			const struct xr_token *before = walk->at;
+
+			if (!take(walk, "if") && !take(walk, "comptime"))
+				expression(walk);
+			walk->at += walk->at == before;
+		}
+		if (take(walk, "{"))
+			value = group(walk);
+	} while (take(walk, "else"));
+	walk->is_guarded = was_guarded;
+	value.is_guarded = true;
+	return value;
+}
+
+/* After `comptime`, which may choose between the operands of ?: too. */
+static struct value guarded_choice(struct walk *walk)
+{
+	bool was_guarded = walk->is_guarded;
+
+	walk->is_guarded = true;
+	struct value value = expression(walk);
+
+	walk->is_guarded = was_guarded;
+	value.is_guarded = true;
+	return value;
+}
+
+/* After `if`. */
+static bool is_tested_in_compiling(const struct walk *walk)
+{
+	const struct xr_token *token = walk->at;
+
+	while (is_sign(token, "(!") && token - walk->at < MAX_PATH)
+		token++;
+	return xr_token_is(token, "comptime") || xr_token_is(token, "probetype");
 }
 
 static void bind(struct walk *walk, struct xr_map *map, const char *name, struct value value)
@@ -243,29 +332,72 @@ static struct xr_map *home_of(struct walk *walk, const char *name)
 	return *name == '@' && !xr_map_get(walk->variables, name) ? &walk->maps : walk->variables;
 }
 
-static struct value expand(struct walk *walk, const xr_tokens *macro)
+/* Up to the next comma or bracket of a call, and past a comma. Its value is that of its first expression. */
+static struct value argument(struct walk *walk)
 {
-	const struct xr_token *parameter = macro->items + xr_token_is(macro->items, "(");
-	struct xr_map *outer = walk->variables, inner = { 0 };
+	struct value value = expression(walk);
 
+	while (!has_stopped(walk) && !is_sign(walk->at, ")]}") && !take(walk, ",")) {
+		const struct xr_token *before = walk->at;
+
+		expression(walk);
+		walk->at += walk->at == before;
+	}
+	return value;
+}
+
+/* Under a test, a macro may call itself. That reads nothing new. */
+static bool recurs_under_guard(const struct walk *walk, const struct xr_script_macro *macro)
+{
+	for (const struct expansion *open = walk->expansions; open && walk->is_guarded; open = open->outer)
+		if (open->macro == macro)
+			return true;
+	return false;
+}
+
+/* False if it has another number of parameters. */
+static bool expand(struct walk *walk, const struct xr_script_macro *macro, const values *given, struct value *out)
+{
+	const struct xr_token *after = walk->at, *token = macro->tokens.items;
+	struct expansion expansion = { macro, walk->expansions };
+	struct xr_map *outer = walk->variables, inner = { 0 };
+	size_t count = 0;
+
+	for (; token->kind != XR_TOKEN_END && !xr_token_is(token, "{"); token++, walk->steps++)
+		if (token->kind == XR_TOKEN_WORD && count++ < given->count)
+			bind(walk, &inner, token->text, given->items[count - 1]);
+	if (count != given->count || token->kind == XR_TOKEN_END || recurs_under_guard(walk, macro))
+		return count == given->count;
+	walk->at = token + 1;
+	walk->variables = &inner;
+	walk->expansions = &expansion;
+	*out = group(walk);
+	walk->expansions = expansion.outer;
+	walk->variables = outer;
+	walk->at = after;
+	return true;
+}
+
+static struct value use_macro(struct walk *walk, const char *name, const struct xr_script_macro *macro)
+{
+	XR_SCRATCH(scratch);
+	struct value value = { 0 };
+	values given = { 0 };
+	bool is_known = false;
+
+	if (xr_token_is(walk->at, "!") && xr_token_is(walk->at + 1, "("))
+		walk->at++;
 	if (take(walk, "(")) {
-		while (!has_stopped(walk) && parameter->kind == XR_TOKEN_WORD) {
-			bind(walk, &inner, parameter++->text, expression(walk));
-			if (!take(walk, ",") || !xr_token_is(parameter++, ","))
-				break;
+		while (!has_stopped(walk) && !is_sign(walk->at, ")]}")) {
+			struct value next = argument(walk);
+
+			XR_PUSH(scratch, &given, next);
 		}
 		group(walk);
 	}
-	const struct xr_token *after = walk->at;
-
-	for (walk->at = macro->items; !has_stopped(walk) && !take(walk, "{"); walk->at++)
-		walk->steps++;
-	walk->variables = &inner;
-	struct value value = group(walk);
-
-	walk->variables = outer;
-	walk->at = after;
-	return value;
+	for (; macro && may_descend(walk); macro = macro->namesake)
+		is_known |= expand(walk, macro, &given, &value);
+	return is_known ? value : cannot_read(walk, name, "no macro of the script takes so many arguments");
 }
 
 static struct value member_of(struct walk *walk, struct value value, const char *member)
@@ -288,32 +420,66 @@ static struct value member_of(struct walk *walk, struct value value, const char 
 	return value;
 }
 
+/* The argument of sizeof, typeof or offsetof: a type, or else a value of it. */
+static struct value type_argument(struct walk *walk)
+{
+	if (!is_record_keyword(walk->at) || walk->at[1].kind != XR_TOKEN_WORD)
+		return argument(walk);
+	struct value value = typed(walk, take_record(walk));
+
+	argument(walk);
+	return value;
+}
+
+/* The members that offsetof and container_of name after `owner`. */
+static void take_designator(struct walk *walk, struct value owner)
+{
+	while (walk->at->kind == XR_TOKEN_WORD) {
+		owner = member_of(walk, owner, walk->at++->text);
+		if (!take(walk, "."))
+			break;
+	}
+	if (owner.origin == TYPED)
+		add_member(walk, &owner);
+	else if (owner.origin == READ)
+		add_read(walk, &owner, NULL);
+}
+
 /* After `(`. */
 static struct value call(struct walk *walk, const char *name)
 {
-	if (is_record_keyword(walk->at) && walk->at[1].kind == XR_TOKEN_WORD) { /* sizeof or offsetof */
-		struct value value = typed(walk, take_record(walk));
+	const struct xr_token *first = walk->at;
+	struct value result = { 0 };
 
-		while (xr_equal(name, "offsetof") && is_sign(walk->at, ",.") && walk->at[1].kind == XR_TOKEN_WORD) {
-			walk->at += 2;
-			value = member_of(walk, value, walk->at[-1].text);
-		}
-		if (value.origin == TYPED)
-			add_member(walk, &value);
-	} else if (xr_equal(name, "kaddr") && walk->at->kind == XR_TOKEN_STRING && !walk->is_rehearsal) {
-		struct xr_arena *kept = walk->script->arena;
+	if (xr_equal(name, "container_of")) {
+		argument(walk);
+		result = type_argument(walk);
+		take_designator(walk, result);
+	} else if (xr_equal(name, "offsetof")) {
+		take_designator(walk, type_argument(walk));
+	} else if (xr_equal(name, "typeof") || is_record_keyword(first)) {
+		struct value type = type_argument(walk);
 
-		xr_script_need(walk->script, (struct xr_need){ .kind = XR_NEED_SYMBOL,
-							       .text = xr_format(kept, "kaddr(\"%s\")", walk->at->text),
-							       .line = walk->at->line,
-							       .name = xr_strdup(kept, walk->at->text),
-							       .optional = walk->is_guarded });
+		result = xr_equal(name, "typeof") ? type : result;
+	} else if (xr_equal(name, "kptr") || xr_equal(name, "uptr")) {
+		result = argument(walk);
+	} else if (xr_equal(name, "str")) {
+		struct value text = argument(walk);
+
+		add_typed_read(walk, &text, "char *");
+	} else if (xr_equal(name, "kaddr") || xr_equal(name, "percpu_kaddr")) {
+		if (first->kind == XR_TOKEN_STRING)
+			add_name(walk, XR_NEED_SYMBOL, xr_format(walk->arena, "%s(\"%s\")", name, first->text),
+				 first->text, first->line);
+		else
+			cannot_read(walk, xr_format(walk->arena, "%s()", name),
+				    "which symbol it names could not be told");
 	} else if (xr_equal(name, "reg") && walk->probe->reads_kernel) {
 		cannot_read(walk, "reg()", "what a register holds is not checked");
 	}
-	struct value last = group(walk);
-
-	return xr_equal(name, "kptr") || xr_equal(name, "uptr") ? last : (struct value){ 0 };
+	group(walk);
+	result.variable = NULL;
+	return result;
 }
 
 static bool is_numbered(const char *word, const char *stem, uint64_t *number)
@@ -323,13 +489,19 @@ static bool is_numbered(const char *word, const char *stem, uint64_t *number)
 
 static struct value builtin(struct walk *walk, const char *word)
 {
+	static const char task[] = "struct task_struct";
 	const char *definition = xr_map_get(&walk->script->scanner.defines, word);
 	struct value value = { .origin = READ, .probe = walk->probe };
 	uint64_t number;
 
-	walk->is_guarded |= xr_equal(word, "comptime");
+	walk->script->is_recent |= xr_equal(word, "getopt");
+	if (must_be_enumerator(walk->script, word) && !xr_token_is(walk->at, "=") && !xr_token_is(walk->at, "("))
+		add_name(walk, XR_NEED_ENUMERATOR, word, word, walk->at[-1].line);
+	if (xr_equal(word, "ctx") && walk->probe->context)
+		return (struct value){ .origin = TYPED, .type = walk->probe->context };
 	if (xr_equal(word, "curtask"))
-		return (struct value){ .origin = TYPED, .type = "struct task_struct" };
+		return xr_map_get(&walk->script->own_types, task) ? typed(walk, task)
+								  : (struct value){ .origin = TYPED, .type = task };
 	if (definition && (strstr(definition, "->") || strchr(definition, '.') || strstr(definition, "arg")))
 		return cannot_read(walk, word, "a #define is not expanded");
 	if (xr_equal(word, "ctx") || is_numbered(word, "sarg", &number))
@@ -346,13 +518,16 @@ static struct value builtin(struct walk *walk, const char *word)
 
 static struct value named(struct walk *walk, const char *word)
 {
-	const xr_tokens *macro = xr_map_get(&walk->script->macros, word);
+	const struct xr_script_macro *macro = xr_map_get(&walk->script->macros, word);
 	const struct value *held = xr_map_get(home_of(walk, word), word);
 
 	if (strchr("$@", *word) && xr_token_is(walk->at, ":") && is_record_keyword(walk->at + 1) &&
 	    walk->at[2].kind == XR_TOKEN_WORD) { /* a declaration */
 		walk->at++;
-		bind(walk, walk->variables, word, typed(walk, take_record(walk)));
+		const char *type = take_record(walk);
+
+		if (!walk->probe->reads_user)
+			bind(walk, walk->variables, word, typed(walk, type));
 		return (struct value){ 0 };
 	}
 	if (held || strchr("$@", *word)) {
@@ -361,10 +536,18 @@ static struct value named(struct walk *walk, const char *word)
 		value.variable = word;
 		return value;
 	}
+	if (is_record_keyword(walk->at - 1) && walk->at->kind == XR_TOKEN_WORD) /* in a cast to an array */
+		return typed(walk, xr_format(walk->arena, "%s %s", word, walk->at++->text));
 	if (macro)
-		return expand(walk, macro);
+		return use_macro(walk, word, macro);
+	if (xr_equal(word, "comptime") || (xr_equal(word, "if") && is_tested_in_compiling(walk))) {
+		walk->script->is_recent = true;
+		return xr_equal(word, "if") ? guarded(walk) : guarded_choice(walk);
+	}
 	struct value value = builtin(walk, word);
 
+	if (value.origin != UNKNOWN && xr_token_is(walk->at, "(") && xr_token_is(walk->at + 1, ")"))
+		walk->at += 2; /* as in curtask() */
 	return value.origin == UNKNOWN && take(walk, "(") ? call(walk, word) : value;
 }
 
@@ -387,6 +570,7 @@ static struct value with_suffixes(struct walk *walk, struct value value)
 	while (!has_stopped(walk)) {
 		if (take(walk, "[")) {
 			group(walk);
+			value.is_derived |= !value.variable || *value.variable != '@';
 		} else if ((xr_token_is(walk->at, "->") || xr_token_is(walk->at, ".")) &&
 			   walk->at[1].kind == XR_TOKEN_WORD) {
 			walk->at += 2;
@@ -421,8 +605,8 @@ static struct value operand(struct walk *walk)
 	struct value value = { 0 };
 	const char *type;
 	size_t pointers;
+	bool has_prefix = is_sign(walk->at, "*&-+!~");
 
-	/* A path says nothing of pointers, so * and & change nothing. */
 	for (; is_sign(walk->at, "*&-+!~"); walk->at++)
 		walk->steps++;
 	if (!may_descend(walk))
@@ -435,6 +619,7 @@ static struct value operand(struct walk *walk)
 		walk->at = start;
 		value = with_suffixes(walk, primary(walk));
 	}
+	value.is_derived |= has_prefix;
 	walk->depth--;
 	return value;
 }
@@ -449,9 +634,14 @@ static struct value expression(struct walk *walk)
 		walk->depth++;
 		value = expression(walk);
 		walk->depth--;
+		value.is_guarded |= walk->is_guarded;
 		if (value.origin != UNKNOWN)
 			bind(walk, home_of(walk, variable), variable, value);
 		return value;
+	}
+	if (variable && is_sign(walk->at, "+-&") && xr_token_is(walk->at + 1, "=")) {
+		value.is_derived = true;
+		bind(walk, home_of(walk, variable), variable, value);
 	}
 	while (!has_stopped(walk) && is_sign(walk->at, "+-*/%&|^<>=!?:")) {
 		char sign = *walk->at++->text;
@@ -474,7 +664,6 @@ void xr_follow_bodies(struct xr_script *script)
 			struct xr_map variables = { 0 };
 
 			walk.is_rehearsal = !pass;
-			walk.is_guarded = false;
 			walk.probe = probe;
 			walk.variables = &variables;
 			for (walk.at = probe->body.items; !has_stopped(&walk);)

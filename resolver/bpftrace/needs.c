@@ -23,7 +23,7 @@ static const struct provider {
 	{ { "uprobe", "u" }, XR_PROVIDER_USER, .why_unread = "probes in user programs are not checked" },
 	{ { "uretprobe", "ur" }, XR_PROVIDER_USER, .why_unread = "probes in user programs are not checked" },
 	{ { "usdt", "U" }, XR_PROVIDER_USER, .why_unread = "probes in user programs are not checked" },
-	{ { "iter", "it" }, XR_PROVIDER_OTHER, .why_unread = "iterators are not checked" },
+	{ { "iter", "it" }, XR_PROVIDER_OTHER, .kind = XR_NEED_KFUNC },
 	{ { "watchpoint", "w" }, XR_PROVIDER_OTHER, .why_unread = "watchpoints are not checked" },
 	{ { "asyncwatchpoint", "aw" }, XR_PROVIDER_OTHER, .why_unread = "watchpoints are not checked" },
 	{ { "hardware", "h" }, XR_PROVIDER_OTHER, .why_unread = "the processor decides which counters there are" },
@@ -31,8 +31,7 @@ static const struct provider {
 	{ { "profile", "p" }, .class = XR_PROVIDER_OTHER },
 	{ { "interval", "i" }, .class = XR_PROVIDER_OTHER },
 	{ { "software", "s" }, .class = XR_PROVIDER_OTHER },
-	{ { "BEGIN", "begin" }, .class = XR_PROVIDER_OTHER },
-	{ { "END", "end" }, .class = XR_PROVIDER_OTHER },
+	{ { "begin", "end" }, .class = XR_PROVIDER_OTHER },
 	{ { "self", "test", "bench" }, .class = XR_PROVIDER_OTHER },
 };
 
@@ -43,7 +42,8 @@ static const struct provider *provider_of(const char *point)
 
 	for (size_t i = 0; i < XR_COUNT(providers); i++)
 		for (const char *const *name = providers[i].names; name < providers[i].names + 3 && *name; name++)
-			if (strlen(*name) == length && xr_starts_with(point, *name))
+			/* Case matters only between u and U. */
+			if (strlen(*name) == length && !(length == 1 ? strncmp : strncasecmp)(point, *name, length))
 				return &providers[i];
 	return &unknown;
 }
@@ -51,6 +51,15 @@ static const struct provider *provider_of(const char *point)
 enum xr_provider_class xr_provider_class_of(const char *point)
 {
 	return provider_of(point)->class;
+}
+
+const char *xr_iterated_by(struct xr_arena *arena, const char *point)
+{
+	const char *colon = strchr(point, ':');
+
+	return colon && provider_of(point)->kind == XR_NEED_KFUNC
+		       ? xr_strndup(arena, colon + 1, strcspn(colon + 1, ":"))
+		       : NULL;
 }
 
 void xr_script_need(struct xr_script *script, struct xr_need need)
@@ -100,6 +109,53 @@ static struct xr_need hook_of(struct xr_script *script, const struct xr_attach_p
 	return need;
 }
 
+/* NULL if bpftrace has this value at this kind of hook. */
+static const char *why_not_offered(const struct xr_need *hook, const struct xr_need_read *read)
+{
+	bool is_kprobe = hook->kind == XR_NEED_KPROBE;
+
+	if (read->kind == XR_READ_RESULT && !hook->is_return)
+		return hook->kind == XR_NEED_TRACEPOINT ? "a tracepoint has no retval; args.ret may serve"
+							: "only a kretprobe or fexit has a retval";
+	if (read->kind != XR_READ_RESULT && is_kprobe && hook->is_return)
+		return "a kretprobe has no arguments; keep them in a map on entry, or use fexit";
+	if (read->kind == XR_READ_NAME && is_kprobe)
+		return "a kprobe has argN, and no args.NAME; fentry has";
+	if (read->kind == XR_READ_POSITION && !is_kprobe && hook->kind != XR_NEED_RAW_TRACEPOINT)
+		return "this kind of probe has args.NAME, and no argN";
+	return NULL;
+}
+
+static void add_reads(struct xr_script *script, const struct xr_script_probe *probe, struct xr_need *hook)
+{
+	XR_EACH (read, &probe->reads) {
+		const char *why = why_not_offered(hook, read);
+
+		if (why) {
+			hook->line = read->line;
+			*hook = unjudged(*hook, XR_NEED_INVALID, why);
+			return;
+		}
+		XR_PUSH(script->arena, &hook->reads, *read);
+	}
+}
+
+static void add_iterator(struct xr_script *script, const struct xr_attach_point *point)
+{
+	const char *iterated = xr_iterated_by(script->scanner.arena, point->text);
+
+	if (iterated)
+		xr_script_need(script, (struct xr_need){ .kind = XR_NEED_KFUNC,
+							 .text = xr_format(script->arena, "iter:%s", iterated),
+							 .line = point->line,
+							 .name = xr_format(script->arena, "bpf_iter_%s", iterated) });
+}
+
+static bool is_judged(const struct xr_need *need)
+{
+	return need->kind != XR_NEED_UNREAD && need->kind != XR_NEED_INVALID;
+}
+
 /* Before 0.24, bpftrace only warned of a list's points that it could not attach. Since then a script must ask. */
 static void add_hooks(struct xr_script *script, const struct xr_script_probe *probe)
 {
@@ -112,18 +168,17 @@ static void add_hooks(struct xr_script *script, const struct xr_script_probe *pr
 
 		if (provider->why_unread)
 			xr_script_cannot_read(script, point->text, point->line, provider->why_unread);
+		add_iterator(script, point);
 		if (provider->class != XR_PROVIDER_KERNEL)
 			continue;
 		struct xr_need need = hook_of(script, point, provider);
 
-		if (need.kind != XR_NEED_UNREAD && need.kind != XR_NEED_INVALID) {
-			XR_EACH (read, &probe->reads)
-				if (read->kind != XR_READ_RESULT
-					    ? read->kind != XR_READ_POSITION || need.kind != XR_NEED_TRACEPOINT
-					    : need.is_return)
-					XR_PUSH(script->arena, &need.reads, *read);
+		if (is_judged(&need))
+			add_reads(script, probe, &need);
+		if (is_judged(&need)) {
 			need.has_headers = script->scanner.has_headers;
-			need.optional = setting && is_lenient && probe->points.count == 1;
+			/* With nothing else to attach, bpftrace gives up whatever the setting. */
+			need.optional = setting && is_lenient && probe->points.count == 1 && script->probes.count > 1;
 			need.takes_all = is_lenient && probe->points.count > 1;
 			need.choice = need.takes_all ? choice : NULL;
 			need.branch = need.takes_all ? need.text : NULL;

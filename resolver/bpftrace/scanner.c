@@ -127,6 +127,7 @@ static void obey(struct xr_scanner *scanner, const char *directive)
 	} else if (xr_equal(directive, "endif")) {
 		close_condition(scanner);
 	} else if (!scanner->failing && xr_starts_with(directive, "include")) {
+		scanner->has_includes = true;
 		scanner->has_headers |= !strstr(directive, "<sys/");
 	} else if (!scanner->failing && xr_starts_with(directive, "define ")) {
 		const char *name = directive + strlen("define ");

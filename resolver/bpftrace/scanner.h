@@ -38,6 +38,7 @@ struct xr_scanner {
 	XR_VEC(enum xr_condition) conditions;
 	size_t failing;	       /* how many of those fail */
 	bool has_headers;      /* of the kernel */
+	bool has_includes;     /* of any kind, or imports: they may define any constant */
 	struct xr_map defines; /* the text of each #define */
 };
 

@@ -11,6 +11,17 @@ static void skip_statement(struct xr_scanner *scanner)
 	xr_scan_token(scanner);
 }
 
+static void take_definition(struct xr_script *script)
+{
+	struct xr_scanner *scanner = &script->scanner;
+	bool is_compiled = !scanner->failing;
+	xr_tokens tokens = xr_scan_block(scanner);
+
+	XR_EACH (token, &tokens)
+		if (is_compiled)
+			xr_set_add(scanner->arena, &script->own_words, token->text);
+}
+
 /* After `struct`, `union` or `enum`. False if no definition follows, as in a plain list's `struct file.f_pos`. */
 static bool take_type(struct xr_script *script, const char *keyword)
 {
@@ -29,7 +40,7 @@ static bool take_type(struct xr_script *script, const char *keyword)
 		return true;
 	if (!scanner->failing)
 		xr_set_add(scanner->arena, &script->own_types, xr_format(scanner->arena, "%s %s", keyword, name.text));
-	xr_scan_block(scanner);
+	take_definition(script);
 	/* The semicolon may be left out, so only attributes are skipped. */
 	if (xr_scanner_peek(scanner) == '_')
 		skip_statement(scanner);
@@ -43,7 +54,7 @@ static void take_typedef(struct xr_script *script)
 
 	for (char next; (next = xr_scanner_peek(scanner)) && next != ';';) {
 		if (next == '{')
-			xr_scan_block(scanner);
+			take_definition(script);
 		else
 			name = xr_scan_token(scanner).text;
 	}
@@ -64,9 +75,9 @@ static void take_macro(struct xr_script *script)
 {
 	struct xr_scanner *scanner = &script->scanner;
 	const char *name = xr_scan_token(scanner).text;
-	xr_tokens tokens = xr_scan_block(scanner);
+	struct xr_script_macro macro = { xr_scan_block(scanner), xr_map_get(&script->macros, name) };
 
-	xr_map_put(scanner->arena, &script->macros, name, xr_memdup(scanner->arena, &tokens, sizeof(tokens)));
+	xr_map_put(scanner->arena, &script->macros, name, xr_memdup(scanner->arena, &macro, sizeof(macro)));
 }
 
 static struct xr_attach_point take_point(struct xr_scanner *scanner)
@@ -101,10 +112,15 @@ static bool take_points(struct xr_script *script, struct xr_script_probe *probe)
 
 	for (;; scanner->at++) {
 		struct xr_attach_point point = take_point(scanner);
+		const char *iterated = xr_iterated_by(scanner->arena, point.text);
 
+		if (iterated)
+			probe->context = xr_format(scanner->arena, "struct bpf_iter__%s", iterated);
+		script->is_recent |= xr_equal(point.text, "begin") || xr_equal(point.text, "end");
 		if (*point.text)
 			XR_PUSH(scanner->arena, &probe->points, point);
 		probe->reads_kernel |= xr_provider_class_of(point.text) == XR_PROVIDER_KERNEL;
+		probe->reads_user |= xr_provider_class_of(point.text) == XR_PROVIDER_USER;
 		if (xr_scanner_peek(scanner) != ',')
 			return probe->points.count &&
 			       (xr_scanner_peek(scanner) == '{' || xr_scanner_peek(scanner) == '/');
@@ -144,6 +160,7 @@ static void take_declaration(struct xr_script *script, const char *keyword)
 	} else if (xr_equal(keyword, "fn")) {
 		XR_PUSH(scanner->arena, &script->probes, (struct xr_script_probe){ .body = xr_scan_block(scanner) });
 	} else if (xr_equal(keyword, "import")) {
+		scanner->has_includes = true;
 		xr_script_cannot_read(script, xr_format(scanner->arena, "import %s", xr_scan_token(scanner).text), line,
 				      "what a script imports is not read");
 	} else if (xr_equal(keyword, "let")) {
@@ -164,6 +181,8 @@ bool xr_parse_script(struct xr_script *script, bool first_only)
 
 		if (keyword) {
 			take_declaration(script, keyword);
+			if (first_only && !scanner->problem && (script->macros.count || xr_equal(keyword, "config")))
+				return true;
 		} else if (next == ';') {
 			scanner->at++;
 		} else if (!take_points(script, &probe)) {

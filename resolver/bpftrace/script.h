@@ -14,15 +14,24 @@ struct xr_script_probe {
 	XR_VEC(struct xr_attach_point) points;
 	xr_tokens body;	   /* with the predicate */
 	bool reads_kernel; /* arguments and results are the kernel's */
+	bool reads_user;
+	const char *context; /* the type of an iterator's `ctx` */
 	XR_VEC(struct xr_need_read) reads;
 	struct xr_map has_read;
+};
+
+/* Macros of one name differ in their parameters. */
+struct xr_script_macro {
+	xr_tokens tokens; /* from the parameters on */
+	struct xr_script_macro *namesake;
 };
 
 struct xr_script {
 	struct xr_scanner scanner;
 	XR_VEC(struct xr_script_probe) probes;
-	struct xr_map macros; /* xr_tokens, from the parameters on */
+	struct xr_map macros; /* struct xr_script_macro */
 	struct xr_map own_types;
+	struct xr_map own_words;    /* all that its definitions hold, so their enumerators too */
 	const char *missing_probes; /* that setting, or NULL */
 	bool is_recent;		    /* it has syntax of 0.24 or later */
 
@@ -50,3 +59,5 @@ enum xr_provider_class {
 
 /* Of the provider that an attach point begins with. */
 enum xr_provider_class xr_provider_class_of(const char *point);
+/* What an iterator iterates over, as "task"; NULL for any other point. */
+const char *xr_iterated_by(struct xr_arena *arena, const char *point);

@@ -10,10 +10,12 @@
 static const struct xr_tracer_format *const tracers[] = { &xr_bpf_objects, &xr_tetragon_policies,
 							  &xr_bpftrace_scripts };
 
-static const struct xr_tracer_format *tracer_of(struct xr_bytes bytes)
+static const struct xr_tracer_format *tracer_of(const struct xr_file *file)
 {
+	if (xr_ends_with(file->name, ".bt")) /* which tells even if it is damaged at its start */
+		return &xr_bpftrace_scripts;
 	for (size_t i = 0; i < XR_COUNT(tracers); i++)
-		if (tracers[i]->recognises(bytes))
+		if (tracers[i]->recognises(file->bytes))
 			return tracers[i];
 	return NULL;
 }
@@ -41,7 +43,7 @@ static enum xr_code add_tracer(struct xr_list *list, const struct xr_tracer_form
 enum xr_code xr_list_add_file(struct xr_list *list, struct xr_arena *arena, const struct xr_file *file,
 			      struct xr_error *err)
 {
-	const struct xr_tracer_format *format = tracer_of(file->bytes);
+	const struct xr_tracer_format *format = tracer_of(file);
 
 	if (file->path)
 		XR_PUSH(list->arena, &list->inputs, xr_strdup(list->arena, file->path));
@@ -72,6 +74,25 @@ static bool seems_plain_list(const struct xr_file *file)
 	return true;
 }
 
+/* A manual or a program may hold a policy's text. A file that is named as YAML is a damaged one instead. */
+static bool only_quotes_policy(const struct xr_file *file)
+{
+	XR_SCRATCH(scratch);
+	struct xr_error ignored;
+	xr_needs needs = { 0 };
+
+	if (xr_ends_with(file->name, ".yaml") || xr_ends_with(file->name, ".yml") || xr_ends_with(file->name, ".json"))
+		return false;
+	return xr_tetragon_policies.read(scratch, file, &needs, &ignored) == XR_E_FORMAT;
+}
+
+static bool is_wanted(const struct xr_file *file)
+{
+	const struct xr_tracer_format *format = tracer_of(file);
+
+	return format ? format != &xr_tetragon_policies || !only_quotes_policy(file) : seems_plain_list(file);
+}
+
 /* `is_taken` is NULL for a file that the user named, which is a plain list if it is nothing else. */
 static enum xr_code add_file(struct xr_list *list, const char *path, bool *is_taken, struct xr_error *err)
 {
@@ -79,7 +100,7 @@ static enum xr_code add_file(struct xr_list *list, const char *path, bool *is_ta
 	struct xr_file file;
 
 	XR_TRY((is_taken ? xr_file_map : xr_file_load)(scratch, path, &file, err));
-	if (is_taken && !(*is_taken = tracer_of(file.bytes) || seems_plain_list(&file)))
+	if (is_taken && !(*is_taken = is_wanted(&file)))
 		return XR_OK;
 	return xr_list_add_file(list, scratch, &file, err);
 }

@@ -1,15 +1,21 @@
 #include "input/text_file.h"
+#include "tetragon/actions.h"
 #include "tetragon/tetragon.h"
 #include "tetragon/tree.h"
 
 enum {
-	MAX_WORK = 1 << 20 /* hooks and their reads: every use of a list repeats it */
+	MAX_WORK = 1 << 20, /* hooks and their reads: every use of a list repeats it */
+	MAX_INDEX = 4,	    /* of a function's or LSM hook's parameters */
 };
 
 struct reader {
 	struct xr_arena *arena;
 	xr_needs *needs;
-	struct xr_map lists; /* of the present policy */
+	/* Of the present policy. */
+	struct xr_map lists;
+	struct xr_map overriding_macros; /* the action in each */
+	struct xr_map has_need;
+
 	size_t work;
 	bool saw_policy;
 };
@@ -31,6 +37,30 @@ static void add_unjudged(struct reader *reader, enum xr_need_kind kind, const ch
 	add(reader, (struct xr_need){ .kind = kind, .text = text, .line = line, .name = why });
 }
 
+static void add_once(struct reader *reader, struct xr_need need)
+{
+	if (xr_set_add(reader->arena, &reader->has_need, need.text))
+		add(reader, need);
+}
+
+/* `words` has a space at each end. */
+static bool is_among(const char *word, const char *words)
+{
+	XR_SCRATCH(scratch);
+
+	return !strchr(word, ' ') && strstr(words, xr_format(scratch, " %s ", word));
+}
+
+/* A misspelt key, or one of a later Tetragon, may hold what needs checking. */
+static void add_unknown_keys(struct reader *reader, const struct xr_yaml *mapping, const char *known)
+{
+	XR_EACH (key, &mapping->keys)
+		if (!is_among(*key, known))
+			add_unjudged(reader, XR_NEED_UNREAD, *key,
+				     XR_MAX(xr_yaml_get(mapping, *key)->line, mapping->line),
+				     "this part of a policy is not known");
+}
+
 /* A null node stands for an empty one. */
 static const struct xr_yaml *sequence_of(struct reader *reader, const struct xr_yaml *mapping, const char *key)
 {
@@ -49,8 +79,11 @@ static bool c_type_of(const char *type, const char **out)
 	static const struct {
 		const char *types, *c_type;
 	} rows[] = {
-		{ " auto nop const_buf data_loc ", NULL },
-		{ " int int32 sint32 uint32 fd capability bpf_cmd int16 sint16 uint16 int8 sint8 uint8 ", "int" },
+		{ " auto nop const_buf ", NULL },
+		{ " data_loc ", "__data_loc char[]" },
+		{ " int8 sint8 uint8 ", "char" },
+		{ " int16 sint16 uint16 ", "short" },
+		{ " int int32 sint32 uint32 fd capability bpf_cmd ", "int" },
 		{ " long ulong size_t int64 sint64 uint64 syscall64 ", "long long" },
 		{ " char_buf kernel_cap_t cap_inheritable cap_permitted cap_effective ", "void *" },
 		{ " string ", "char *" },
@@ -77,12 +110,10 @@ static bool c_type_of(const char *type, const char **out)
 		{ " linux_binprm ", "struct linux_binprm *" },
 		{ " net_device ", "struct net_device *" },
 	};
-	XR_SCRATCH(scratch);
-	const char *word = xr_format(scratch, " %s ", *type ? type : "auto");
 
 	*out = NULL;
 	for (size_t i = 0; i < XR_COUNT(rows); i++)
-		if (strstr(rows[i].types, word)) {
+		if (is_among(*type ? type : "auto", rows[i].types)) {
 			*out = rows[i].c_type;
 			return true;
 		}
@@ -135,6 +166,13 @@ static void add_read(struct reader *reader, const struct xr_yaml *arg, enum xr_r
 			     "an argument has an index, which is a number from 0");
 		return;
 	}
+	if (kind == XR_READ_POSITION && read.position > MAX_INDEX + (hook->kind == XR_NEED_RAW_TRACEPOINT)) {
+		add_unjudged(reader, XR_NEED_INVALID, xr_format(reader->arena, "index: %s", index), arg->line,
+			     "Tetragon does not read so late a parameter");
+		return;
+	}
+	add_unknown_keys(reader, arg,
+			 " index type resolve sizeArgIndex returnCopy maxData label source btfType btfTypeModule ");
 	if (!c_type_of(type, &read.c_type))
 		add_unjudged(reader, XR_NEED_UNREAD, xr_format(reader->arena, "type: %s", type), arg->line,
 			     "this type is not known");
@@ -162,7 +200,56 @@ static void add_reads(struct reader *reader, const struct xr_yaml *node, enum xr
 		add_other_start(reader, *item);
 }
 
+/* ---- Actions ---- */
+
+/* NULL if the selector has none. */
+static const struct xr_yaml *override_in(const struct xr_yaml *selector)
+{
+	XR_EACH (action, &xr_yaml_get(selector, "matchActions")->items)
+		if (!strcasecmp(text_of(*action, "action"), "Override"))
+			return *action;
+	return NULL;
+}
+
+static const struct xr_yaml *override_of(const struct reader *reader, const struct xr_yaml *hook)
+{
+	XR_EACH (selector, &xr_yaml_get(hook, "selectors")->items) {
+		const struct xr_yaml *action = override_in(*selector);
+
+		XR_EACH (macro, &xr_yaml_get(*selector, "macros")->items)
+			action = action ? action : xr_map_get(&reader->overriding_macros, (*macro)->text);
+		if (action)
+			return action;
+	}
+	return NULL;
+}
+
+/* Tetragon overrides a system call by a helper, and a security_ function by a trampoline. */
+static void add_override(struct reader *reader, const struct xr_need *hook, unsigned line)
+{
+	if (hook->kind == XR_NEED_SYSCALL)
+		add_once(reader, xr_need_of_override(line));
+	else if (xr_starts_with(hook->name, "security_"))
+		add_once(reader, (struct xr_need){ .kind = XR_NEED_FENTRY,
+						   .text = xr_format(reader->arena, "fmod_ret:%s", hook->name),
+						   .line = line,
+						   .name = hook->name,
+						   .is_return = true,
+						   .optional = hook->optional });
+	else
+		add_unjudged(reader, XR_NEED_INVALID, xr_format(reader->arena, "override:%s", hook->name), line,
+			     "Tetragon overrides only system calls and security_ functions");
+}
+
 /* ---- Hooks ---- */
+
+/* One entry of a section, which may name many functions. */
+struct hook {
+	const char *word; /* begins the text of its rows */
+	struct xr_need need;
+	bool is_call, is_enforcer;
+	const struct xr_yaml *override;
+};
 
 /* Tetragon puts the architecture's prefix before the name, unless it has one. In a list, ABI/ chooses the prefix. */
 static void name_call(struct xr_arena *arena, const char *name, struct xr_need *need)
@@ -188,58 +275,74 @@ static void name_call(struct xr_arena *arena, const char *name, struct xr_need *
 	}
 }
 
-static void add_function(struct reader *reader, const char *word, const struct xr_yaml *name, bool is_call,
-			 struct xr_need need)
+static void add_function(struct reader *reader, struct hook hook, const struct xr_yaml *name)
 {
-	need.text = xr_format(reader->arena, "%s:%s", word, name->text);
+	struct xr_need need = hook.need;
+
+	need.text = xr_format(reader->arena, "%s:%s", hook.word, name->text);
 	need.name = name->text;
 	need.line = name->line ? name->line : need.line;
-	if (is_call)
-		name_call(reader->arena, name->text, &need);
-	if (!*name->text || xr_is_glob(name->text))
+	if (!*name->text || xr_is_glob(name->text)) {
 		add_unjudged(reader, XR_NEED_INVALID, need.text, need.line,
 			     "Tetragon takes the name of one function here");
-	else
-		add(reader, need);
+		return;
+	}
+	if (hook.is_call || (hook.is_enforcer && !xr_starts_with(name->text, "security_")))
+		name_call(reader->arena, name->text, &need);
+	add(reader, need);
+	if (hook.is_enforcer && need.kind == XR_NEED_SYSCALL)
+		add_once(reader, xr_need_of_error_injection(hook.need.line));
+	if (hook.override && need.kind != XR_NEED_INVALID)
+		add_override(reader, &need, hook.override->line);
 }
 
 /* `call` is a name, or list:NAME. */
-static void add_calls(struct reader *reader, const char *word, const struct xr_yaml *call, bool is_call,
-		      struct xr_need need)
+static void add_calls(struct reader *reader, struct hook hook, const struct xr_yaml *call)
 {
 	if (!xr_starts_with(call->text, "list:")) {
-		add_function(reader, word, call, is_call, need);
+		add_function(reader, hook, call);
 		return;
 	}
 	const struct xr_yaml *list = xr_map_get(&reader->lists, call->text + strlen("list:"));
 	const char *type = list ? text_of(list, "type") : "";
+	const struct xr_yaml *values = list ? sequence_of(reader, list, "values") : NULL;
 
+	hook.is_call = !strcasecmp(type, "syscalls");
 	if (!list)
 		add_unjudged(reader, XR_NEED_INVALID, call->text, call->line, "the policy has no such list");
 	else if (!strncasecmp(type, "generated_", strlen("generated_")))
 		add_unjudged(reader, XR_NEED_UNREAD, call->text, call->line,
 			     "Tetragon fills this list from the running kernel");
 	else
-		XR_EACH (value, &xr_yaml_get(list, "values")->items)
+		XR_EACH (value, &values->items)
 			if (reader->work <= MAX_WORK)
-				add_function(reader, word, *value, !strcasecmp(type, "syscalls"), need);
+				add_function(reader, hook, *value);
 }
 
 static void add_function_hook(struct reader *reader, const struct xr_yaml *node, enum xr_need_kind kind,
 			      const char *word)
 {
 	const struct xr_yaml *result = xr_yaml_get(node, "returnArg");
-	struct xr_need need = { .kind = kind,
-				.line = node->line,
-				.is_return = xr_yaml_flag(xr_yaml_get(node, "return"), false),
-				.needs_btf = true,
-				.optional =
-					xr_yaml_flag(xr_yaml_get(xr_yaml_get(node, "ignore"), "callNotFound"), false) };
+	struct hook hook = {
+		.word = word,
+		.need = { .kind = kind,
+			  .line = node->line,
+			  .is_return = xr_yaml_flag(xr_yaml_get(node, "return"), false),
+			  .needs_btf = true,
+			  .optional = xr_yaml_flag(xr_yaml_get(xr_yaml_get(node, "ignore"), "callNotFound"), false) },
+		.is_call = xr_yaml_flag(xr_yaml_get(node, "syscall"), true),
+		.override = override_of(reader, node),
+	};
 
-	add_reads(reader, node, XR_READ_POSITION, &need);
-	if (need.is_return && result->kind != XR_YAML_NULL)
-		add_read(reader, result, XR_READ_RESULT, &need);
-	add_calls(reader, word, xr_yaml_get(node, "call"), xr_yaml_flag(xr_yaml_get(node, "syscall"), true), need);
+	add_unknown_keys(reader, node,
+			 " call return syscall message args data returnArg returnArgAction selectors tags ignore ");
+	add_reads(reader, node, XR_READ_POSITION, &hook.need);
+	if (hook.need.is_return && result->kind == XR_YAML_NULL)
+		add_unjudged(reader, XR_NEED_INVALID, "return", xr_yaml_get(node, "return")->line,
+			     "Tetragon wants a returnArg with this");
+	else if (hook.need.is_return)
+		add_read(reader, result, XR_READ_RESULT, &hook.need);
+	add_calls(reader, hook, xr_yaml_get(node, "call"));
 }
 
 static void add_kprobe(struct reader *reader, const struct xr_yaml *node)
@@ -255,18 +358,20 @@ static void add_fentry(struct reader *reader, const struct xr_yaml *node)
 static void add_enforcer(struct reader *reader, const struct xr_yaml *node)
 {
 	const struct xr_yaml *calls = sequence_of(reader, node, "calls");
+	struct hook hook = { "enforcer", { .kind = XR_NEED_FENTRY, .line = node->line }, .is_enforcer = true };
 
+	add_unknown_keys(reader, node, " calls ");
 	XR_EACH (call, &calls->items)
-		add_calls(reader, "enforcer", *call, !xr_starts_with((*call)->text, "security_"),
-			  (struct xr_need){ .kind = XR_NEED_KPROBE });
+		add_calls(reader, hook, *call);
 }
 
 static void add_lsm_hook(struct reader *reader, const struct xr_yaml *node)
 {
-	struct xr_need need = { .kind = XR_NEED_LSM, .line = node->line };
+	struct hook hook = { .word = "lsm", .need = { .kind = XR_NEED_LSM, .line = node->line } };
 
-	add_reads(reader, node, XR_READ_POSITION, &need);
-	add_function(reader, "lsm", xr_yaml_get(node, "hook"), false, need);
+	add_unknown_keys(reader, node, " hook message args selectors tags ");
+	add_reads(reader, node, XR_READ_POSITION, &hook.need);
+	add_function(reader, hook, xr_yaml_get(node, "hook"));
 }
 
 static void add_tracepoint(struct reader *reader, const struct xr_yaml *node)
@@ -278,6 +383,7 @@ static void add_tracepoint(struct reader *reader, const struct xr_yaml *node)
 				.scope = text_of(node, "subsystem") };
 
 	need.text = xr_format(reader->arena, "%stracepoint:%s:%s", is_raw ? "raw" : "", need.scope, need.name);
+	add_unknown_keys(reader, node, " subsystem event message args selectors tags raw ");
 	add_reads(reader, node, is_raw ? XR_READ_POSITION : XR_READ_FIELD_NUMBER, &need);
 	if (!*need.name || !*need.scope || xr_is_glob(need.text))
 		add_unjudged(reader, XR_NEED_INVALID, need.text, need.line,
@@ -336,9 +442,13 @@ static void add_document(struct reader *reader, const struct xr_yaml *document, 
 	reader->saw_policy = true;
 	if (spec->kind != XR_YAML_MAPPING)
 		add_unjudged(reader, XR_NEED_INVALID, kind, document->line, "a policy has a spec");
-	const struct xr_yaml *lists = sequence_of(reader, spec, "lists");
+	const struct xr_yaml *lists = sequence_of(reader, spec, "lists"),
+			     *macros = xr_yaml_get(spec, "selectorsMacros");
 
-	reader->lists = (struct xr_map){ 0 };
+	reader->lists = reader->overriding_macros = reader->has_need = (struct xr_map){ 0 };
+	XR_EACH (name, &macros->keys)
+		xr_map_put(reader->arena, &reader->overriding_macros, *name,
+			   (void *)override_in(xr_yaml_get(macros, *name)));
 	XR_EACH (list, &lists->items)
 		xr_map_put(reader->arena, &reader->lists, text_of(*list, "name"), (void *)*list);
 	XR_EACH (key, &spec->keys)
@@ -363,11 +473,26 @@ static enum xr_code read_policies(struct xr_arena *arena, const struct xr_file *
 	return XR_OK;
 }
 
+/* PowerShell saves what kubectl prints as UTF-16, which libyaml reads. Its ASCII is enough to recognise it by. */
+static struct xr_bytes narrowed(struct xr_arena *arena, struct xr_bytes bytes)
+{
+	uint64_t mark = xr_uint_at(bytes, 0, 2, true);
+	XR_VEC(uint8_t) narrow = { 0 };
+
+	if (mark != 0xfeff && mark != 0xfffe)
+		return bytes;
+	for (size_t i = 2; i < bytes.size; i++)
+		if (bytes.data[i])
+			XR_PUSH(arena, &narrow, bytes.data[i]);
+	return (struct xr_bytes){ narrow.items, narrow.count };
+}
+
 /* `kind: TracingPolicy`, with any quotes, on a line that is no comment. */
 static bool recognises(struct xr_bytes bytes)
 {
 	static const char kind[] = "TracingPolicy";
-	struct xr_lines lines = xr_lines_of(bytes);
+	XR_SCRATCH(scratch);
+	struct xr_lines lines = xr_lines_of(narrowed(scratch, bytes));
 	struct xr_line line;
 
 	while (xr_next_line(&lines, &line) && !memchr(line.text, 0, line.length)) {

@@ -57,11 +57,12 @@ policy_findings() {
         findings 1 -f - "$KERNEL" --with btf <file
         policy_findings
     done
-    for name in files.bt files.yaml; do
-        iconv -t UTF-16 "$DATA/$name" >file
-        xr 2 check -f file "$KERNEL"
-        stderr_has UTF-16
-    done
+    iconv -t UTF-16 "$DATA/files.yaml" >file
+    findings 1 -f file "$KERNEL" --with btf
+    policy_findings
+    iconv -t UTF-16 "$DATA/files.bt" >file
+    xr 2 check -f file "$KERNEL"
+    stderr_has UTF-16
 }
 
 @test "a policy may be JSON, or one of a list" {
@@ -79,7 +80,7 @@ policy_findings() {
     output_is '1 partly-inlined kretprobe:sock_touch'
     script 1 'k:vfs_read {} k:.vfs_write {}' "$FIXTURES/ppc64/vmlinux"
     output_is '1 missing! kprobe:vfs_read'
-    script 1 'k:demo:demo_read {} k:demo:vfs_read {} k:other:demo_read {}' "$KERNEL" --with "$FIXTURES/x86_64/demo.ko"
+    script 1 'k:demo:demo_read {} k:demo:vfs_read {} k:other:demo_read {} k:de*:demo_read {}' "$KERNEL" --with "$FIXTURES/x86_64/demo.ko"
     output_is '1 missing! kprobe:demo:vfs_read' '1 missing! kprobe:other:demo_read'
 }
 
@@ -88,7 +89,9 @@ policy_findings() {
     script 1 'k:gone, k:do_trap {} k:vfs_read {}' "$KERNEL"
     script 1 'config = { missing_probes = "error" } k:gone, k:vfs_read {}' "$KERNEL"
     script 1 'macro m() { 1 } k:gone, k:vfs_read {}' "$KERNEL"
-    script 0 'config = { missing_probes = warn; } k:gone {}' "$KERNEL"
+    script 1 'begin { } k:gone, k:vfs_read {}' "$KERNEL"
+    script 0 'config = { missing_probes = warn; } k:gone {} k:vfs_read {}' "$KERNEL"
+    script 1 'config = { missing_probes = warn; } k:gone {}' "$KERNEL"
     script 1 'k:sock_close, k:sock_copy { @ = arg1; }' "$OLD"
     output_is '1 arg-unavailable! kprobe:sock_close'
 }
@@ -101,6 +104,67 @@ policy_findings() {
         END { print(offsetof(struct file, d) + sizeof(struct gone)); @e = ((struct file *)0)->f_flags->e; }' "$KERNEL"
     output_is '1 missing! struct file.a' '4 missing! struct file.c' '4 missing! struct file.f_inode.b' \
         '5 missing! struct file.d' '5 type-changed! struct file.f_flags.e' '5 missing! struct gone'
+}
+
+@test "members are followed through overloads, container_of, typeof and calls of builtins" {
+    script 1 'macro get(f) { f.a } macro get(f, g) { g.b } macro as(type, p) { (type *)p }
+        KPROBE:vfs_read { $f = as(typeof(struct file), arg0); @ = get($f); @ = get(0, $f);
+            @ = container_of(arg1, typeof(struct file), c).d + offsetof(*$f, e);
+            @ = percpu_kaddr("f"); @ = ($f, $f)[0].g; }' "$KERNEL"
+    output_is '1 missing! struct file.a' '1 missing! struct file.b' '3 missing! struct file.c' \
+        '3 missing! struct file.d' '3 missing! struct file.e' '4 unverified (...).g' '4 missing! percpu_kaddr("f")'
+    script 1 'iter:gone { @ = ctx.task; }' "$KERNEL"
+    output_is '1 missing! iter:gone' '1 missing! struct bpf_iter__gone.task'
+}
+
+@test "a test made in compiling excuses only what it guards" {
+    script 1 'macro down(n) { if comptime (n > 0) { down(n - 1) } else { 0 } }
+        k:vfs_read { $f = (struct file *)arg0;
+            if comptime (down(2)) { @ = $f.a + arg5; $g = $f; } else if (pid) { @ = $f.b; }
+            @ = $f.c + $g.d + arg5; }' "$KERNEL"
+    output_is '4 arg-unavailable! kprobe:vfs_read' '3 unverified comptime' '3 missing struct file.a' \
+        '3 missing struct file.b' '4 missing! struct file.c' '4 missing struct file.d'
+}
+
+@test "a value that bpftrace does not have at that kind of probe is invalid" {
+    for probe in 'k:vfs_read { @ = retval; }' 'kr:vfs_read { @ = arg0; }' 'k:vfs_read { @ = args->count; }' \
+        'f:vfs_read { @ = arg0; }' 't:a:b { @ = arg0; }' 't:a:b { @ = retval; }' 'k:vfs_read, kr:vfs_read { @ = retval; }'; do
+        script 1 "$probe" "$KERNEL"
+        output_matches '^1 invalid! '
+    done
+    script 0 'k:vfs_read { @n[tid] = arg2; } kr:vfs_read { @ = @n[tid] - retval; }' "$KERNEL"
+}
+
+@test "str takes text, and an argument on the stack cannot be read" {
+    script 1 'k:vfs_read { @ = str(arg0); }
+        k:vfs_read { @ = str(arg1); @ = str(*arg0); $p = arg0; $p += 8; @ = str($p); }' "$KERNEL"
+    output_is '1 type-changed! kprobe:vfs_read'
+    script 1 'k:vfs_read { @ = arg3; }' "$FIXTURES/i386/vmlinux" # which passes three in registers
+    output_is '1 arg-unavailable! kprobe:vfs_read'
+}
+
+@test "a script without headers has only its own constants and the kernel's enumerators" {
+    echo 'enum state { RUNNING = 1 } state;' | gcc -g -c -xc -o types.o -
+    pahole --btf_encode_detached=btf types.o
+    text='#define MINE 1
+        enum { OWN }
+        BEGIN { print(MINE + OWN + RUNNING + GONE); }'
+    script 1 "$text" --arch x86_64 "$FIXTURES/x86_64/System.map" --with btf
+    output_is '3 missing! GONE'
+    script 0 "#include <sys/socket.h>"$'\n'"$text" --arch x86_64 "$FIXTURES/x86_64/System.map" --with btf
+}
+
+@test "what Tetragon would refuse is invalid, and a key that is not known is named" {
+    pahole --btf_encode_detached=btf "$KERNEL"
+    script 1 'kind: TracingPolicy
+spec:
+  selectorsMacros: {deny: {matchActions: [{action: Override}]}}
+  kprobes:
+  - {call: vfs_read, syscall: false, arg: [{index: 9}]}
+  - {call: vfs_read, syscall: false, args: [{index: 5}]}
+  - {call: vfs_read, syscall: false, return: true}
+  - {call: vfs_read, syscall: false, selectors: [{macros: [deny]}]}' "$KERNEL" --with btf
+    output_is '5 unverified arg' '6 invalid! index: 5' '7 invalid! return' '3 invalid! override:vfs_read'
 }
 
 @test "what cannot be read is named, and fails with --strict" {
@@ -183,6 +247,16 @@ END
     output_is '1 missing! two' '1 missing! kprobe:one' '1 missing! three'
     stderr_has 'notes.txt, sum'
     xr 2 check -f empty "$KERNEL"
+    printf '%s\n' '# Policies' '```yaml' 'kind: TracingPolicy' 'spec: {kprobes: [{call: sys_quoted}]}' '```' >tools/README.md
+    echo 'macro one() { 1 }' >tools/library
+    xr 1 check -f tools "$KERNEL"
+    stderr_has 'README.md, notes.txt, sum'
+    for name in damaged.yaml damaged.bt; do
+        cp tools/README.md "empty/$name"
+        xr 2 check -f tools -f empty "$KERNEL"
+        stderr_has "$name"
+        rm "empty/$name"
+    done
     xr 2 -f "$DATA/files.bt" "$KERNEL"
     stderr_has 'this is a bpftrace script, which is for `xresolve check -f`'
     xr 2 decode -f "$DATA/files.yaml" "$KERNEL" /dev/null
@@ -231,4 +305,26 @@ END
     { yes 'gone##[error]' | head -n 11; } >list
     xr 1 check -f list --format github "$KERNEL"
     assert_equal "$(grep -v '^::' <<<"$output" | grep -c '##\[')" 0
+}
+
+@test "the manual's steps for CI" {
+    mkdir -p bin build/bpf tools policies kernels/{old,new}
+    ln -s "$XRESOLVE" bin/xresolve
+    for age in old new; do
+        cp "$FIXTURES/check/$age/vmlinux" kernels/$age
+        pahole --btf_encode_detached=kernels/$age/vmlinux.btf kernels/$age/vmlinux
+    done
+    echo '__attribute__((section("kprobe/security_map_alloc"))) int probe(void) { return 0; }' >build/probe.c
+    clang -target bpf -O2 -g -c build/probe.c -o build/bpf/probe.o
+    echo 'k:nonesuch {} k:inet_accept { @ = arg1; }' >tools/accept.bt
+    echo '{kind: TracingPolicy, spec: {kprobes: [{call: security_map_alloc, syscall: false}]}}' >policies/maps.yaml
+    mapfile -t steps < <(sed -n 's/^  run: //p' "$ROOT/docs/tracers.md")
+    PATH=$PWD/bin:$PATH
+    run -1 bash -c "${steps[0]}"
+    output_matches '^::error file=.*build/probe.c,line=1,title=missing on kernels/new'
+    run -1 bash -c "${steps[1]}"
+    assert_equal "$(grep ^::error <<<"$output" | cut -d: -f3)" \
+        'error file=tools/accept.bt,line=1,title=signature-changed on kernels/new'
+    run -1 bash -c "${steps[2]}"
+    assert_equal "$(xmllint --xpath 'string(//testcase[failure]/@classname)' report.xml)" kernels/new
 }

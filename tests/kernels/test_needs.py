@@ -3,10 +3,11 @@
 import json
 import random
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from harness import Kernel, Word, xresolve
+from harness import Kernel, Word, tool, xresolve
 
 KERNELS = ("x86_64", "x86_64-7.3", "arm64", "ppc64")
 
@@ -52,6 +53,54 @@ def test_fields_are_those_of_the_format_files(kernel: Kernel, tmp_path: Path) ->
     assert [spec["failed"] for spec in specs] == [False, True] * len(events)
 
 
+@pytest.mark.kernels("x86_64", "x86_64-5.10", "x86_64-6.12", "x86_64-7.3")
+def test_a_trampoline_passes_if_the_kernel_takes_it(kernel: Kernel, tmp_path: Path, rng: random.Random,
+                                                    figure: Callable[[str, object], None]) -> None:
+    """Most functions are plain, so the sample takes some of each shape that a trampoline may not suit."""
+    symbols = {name for address, kind, name in kernel.symbols if kind == "T" and address in kernel.text}
+    prototypes = {match[1]: match[0] for match in re.finditer(r"(?m)^.*?(\w+)\(.*\);$", tool(
+        "pfunct", "-F", "btf", "-P", kernel.vmlinux)) if match[1] in symbols}
+    shapes = [r".", r"^[^,]*(,[^,]*){6,7}$", r"(,[^,]*){12}", r"\.\.\.\)", r"^(struct \w+|pte_t|kuid_t) \w+\(",
+              r"[(,] ?(struct \w+|kuid_t|sockptr_t) \w+[,)]", r"[(,] ?(union \w+|release_pages_arg) \w+[,)]"]
+    names = []
+    for shape in shapes:
+        fitting = sorted(name for name, text in prototypes.items() if re.search(shape, text))
+        names += rng.sample(fitting, min(len(fitting), 8))
+    names += sorted({"migrate_disable", "do_exit", "do_group_exit"} & set(prototypes))
+    names += ["__rcu_read_lock"] if kernel.series >= (6, 4) else []  # 6.1 takes it, and hangs
+    hooks = sorted({f"{'fexit' if 'exit' in name else rng.choice(('fentry', 'fexit'))}:{name}" for name in names})
+
+    tool("x86_64-linux-gnu-gcc-12", "-O2", "-static", "-o", tmp_path / "attach",
+         Path(__file__).with_name("attach_trampolines.c"))
+    (tmp_path / "hooks").write_text("\n".join(hooks).replace(":", " "))
+    said = kernel.boot([], "--timeout=120", run="ulimit -l unlimited; /attach </hooks",
+                       files={f"/{name}": tmp_path / name for name in ("attach", "hooks")})
+    theirs = dict(map(str.split, said["run_output"].splitlines()))
+    specs = specs_of(tmp_path, "".join(f"{hook} {{ }}\n" for hook in hooks), kernel.image)
+    figure("trampolines", f"{list(theirs.values()).count('refused')} of {len(theirs)} refused")
+    assert set(theirs.values()) == {"taken", "refused"}
+    assert {spec["spec"]: "refused" if spec["failed"] else "taken" for spec in specs} == theirs
+
+
+@pytest.mark.kernels("x86_64", "x86_64-7.3")
+def test_a_policy_needs_its_actions_and_the_widths_of_its_fields(kernel: Kernel, tmp_path: Path) -> None:
+    deny = [{"matchActions": [{"action": "Override"}]}]
+    fields = [("sched_switch", 5, "int32", True), ("sched_switch", 5, "uint64", False),  # pid_t prev_pid
+              ("sched_switch", 4, "string", False),  # char prev_comm[16]
+              ("sched_process_exec", 4, "data_loc", True), ("sched_process_exec", 4, "string", False),
+              ("sched_process_exec", 5, "data_loc", False)]
+    spec = {"kprobes": [{"call": "sys_write", "selectors": deny},
+                        {"call": "security_file_open", "syscall": False, "selectors": deny}],
+            "enforcers": [{"calls": ["sys_dup"]}],
+            "tracepoints": [{"subsystem": "sched", "event": event, "args": [{"index": index, "type": kind}]}
+                            for event, index, kind, _ in fields]}
+    specs = specs_of(tmp_path, json.dumps({"kind": "TracingPolicy", "spec": spec}), kernel.image,
+                     "--with", kernel.system_map)
+    assert [not spec["failed"] for spec in specs] == [True, kernel.has("BPF_KPROBE_OVERRIDE"), True, True, True,
+                                                      kernel.has("FUNCTION_ERROR_INJECTION"),
+                                                      *(works for *_, works in fields)]
+
+
 @pytest.mark.kernels("x86_64", "x86_64-5.10", "arm64", "arm64-5.10")
 def test_typed_hooks_follow_the_kernels_source(kernel: Kernel, tmp_path: Path) -> None:
     has_trampolines = kernel.name != "arm64-5.10"  # arm64 got them in 6.0
@@ -63,6 +112,12 @@ def test_typed_hooks_follow_the_kernels_source(kernel: Kernel, tmp_path: Path) -
         ("rawtracepoint:sched_switch { @ = ((struct task_struct *)arg2)->pid; }", True),
         ("rawtracepoint:sched_switch { @ = arg3; }", kernel.series >= (5, 18)),  # prev_state
         ("rawtracepoint:gone { }", False),
+        ("rawtracepoint:sched_wak* { @ = arg0; }", True),
+        ("rawtracepoint:sched_wak* { @ = arg1; }", False),
+        ("rawtracepoint:gone* { }", False),
+        ("kprobe:do_sys_openat2 { @ = str(arg1); }", True),
+        ("kprobe:do_filp_open { @ = str(arg1); }", False),  # a struct filename
+        ("iter:task { @ = ctx->task->pid; }", True),
     ]
     specs = specs_of(tmp_path, "\n".join(text for text, _ in rows), kernel.image)
     assert [not spec["failed"] for spec in specs if ":" in spec["spec"]] == [works for _, works in rows]
