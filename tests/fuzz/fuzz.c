@@ -1,5 +1,7 @@
 /* libFuzzer targets for every parser, through the public interface. XR_FUZZ names one; tests/fuzz/run runs them. */
+#include "bpftrace/bpftrace.h"
 #include "object/elf.h"
+#include "tetragon/tetragon.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -148,6 +150,32 @@ static void fuzz_list(const struct input *input)
 	xr_list_free(list);
 }
 
+/* With BTF, without which a policy gets no further than its hooks, and a baseline. A list is not worth the time. */
+static void check_tracer(const struct xr_tracer_format *format, const struct input *input)
+{
+	XR_SCRATCH(scratch);
+	const char *const paths[] = { fixture(scratch, "x86_64", "vmlinux"), getenv("XR_FUZZ_BTF"), NULL };
+	struct xr_target_opts target = {
+		.size = sizeof(target), .paths = paths, .baseline = input->variant % 4 ? NULL : paths[0], .jobs = 1
+	};
+	struct xr_opts opts = options(check_formats[input->variant % XR_COUNT(check_formats)]);
+	struct xr_list *list = list_of(NULL, 0);
+
+	if (format->recognises(input->bytes) && xr_list_read(list, input->path, &err) == XR_OK)
+		settle(xr_check((const struct xr_target_opts *const[]){ &target, NULL }, list, &opts, &result, &err));
+	xr_list_free(list);
+}
+
+static void fuzz_script(const struct input *input)
+{
+	check_tracer(&xr_bpftrace_scripts, input);
+}
+
+static void fuzz_policy(const struct input *input)
+{
+	check_tracer(&xr_tetragon_policies, input);
+}
+
 static void fuzz_definitions(const struct input *input)
 {
 	struct xr_target *target = open_fixture(input);
@@ -241,10 +269,20 @@ static const struct target {
 	void (*run)(const struct input *input);
 	const char *sections; /* if set, only ELF sections whose names begin so are changed */
 } targets[] = {
-	{ "specs", fuzz_spec, NULL },	    { "lists", fuzz_list, NULL }, { "definitions", fuzz_definitions, NULL },
-	{ "reports", fuzz_report, NULL },   { "maps", fuzz_map, NULL },	  { "relocations", fuzz_file, ".rel" },
-	{ "dwarf", fuzz_file, ".debug_" },  { "btf", fuzz_btf, NULL },	  { "kallsyms", fuzz_image, NULL },
-	{ "containers", fuzz_image, NULL }, { "elf", fuzz_file, NULL },	  { "logs", fuzz_log, NULL },
+	{ "specs", fuzz_spec, NULL },
+	{ "lists", fuzz_list, NULL },
+	{ "definitions", fuzz_definitions, NULL },
+	{ "reports", fuzz_report, NULL },
+	{ "maps", fuzz_map, NULL },
+	{ "relocations", fuzz_file, ".rel" },
+	{ "dwarf", fuzz_file, ".debug_" },
+	{ "btf", fuzz_btf, NULL },
+	{ "kallsyms", fuzz_image, NULL },
+	{ "containers", fuzz_image, NULL },
+	{ "elf", fuzz_file, NULL },
+	{ "logs", fuzz_log, NULL },
+	{ "scripts", fuzz_script, NULL },
+	{ "policies", fuzz_policy, NULL },
 };
 
 static const struct target *chosen_target(void)
