@@ -27,6 +27,7 @@ const struct command_entry commands[COMMAND_COUNT] = {
 		.formats = "text, json, junit, markdown or github",
 		.about = "Gives each spec a status on each target, and names the likely successor of what is missing.\n"
 			 "With a baseline, also reports what changed: signatures, types, members and lines.\n"
+			 "LIST may also be a BPF object, a bpftrace script, a Tetragon policy or a folder of them.\n"
 			 "Exits with 1 if a probe is broken.\n",
 		.examples = "  xresolve check -f probes.txt old/vmlinux new/vmlinux\n"
 			    "  xresolve check -f probes.txt old/vmlinux --format json -o report.json\n"
