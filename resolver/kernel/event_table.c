@@ -1,4 +1,5 @@
 /* Where an object's array of pointers to events lies. */
+#include "base/search.h"
 #include "kernel/event_layout.h"
 #include "kernel/limits.h"
 
@@ -11,21 +12,20 @@ enum {
 struct search {
 	const struct xr_object *kernel;
 	size_t word;
-	XR_VEC(struct xr_region) data;
+	XR_VEC(struct xr_region) data; /* by address */
 };
 
 static bool word_at(const struct search *search, uint64_t address, size_t index, uint64_t *out)
 {
-	XR_EACH (region, &search->data) {
-		uint64_t offset = address - region->address;
+	size_t after = XR_LOWER_BOUND(&search->data, address, address + 1);
 
-		if (offset < region->bytes.size && region->bytes.size - offset >= (index + 1) * search->word) {
-			*out = xr_load_uint(region->bytes.data + offset + index * search->word, search->word,
-					    search->kernel->arch.big_endian);
-			return true;
-		}
-	}
-	return false;
+	if (!after)
+		return false;
+	const struct xr_region *region = &search->data.items[after - 1];
+	struct xr_bytes bytes = xr_slice_from(region->bytes, address - region->address);
+
+	*out = xr_uint_at(bytes, index * search->word, search->word, search->kernel->arch.big_endian);
+	return bytes.size >= (index + 1) * search->word;
 }
 
 static bool is_name(const struct search *search, uint64_t address)
@@ -96,7 +96,8 @@ static enum xr_code search_data(const struct xr_object *kernel, struct xr_range 
 		if (!(section->flags & SHF_WRITE))
 			continue;
 		XR_TRY(xr_object_table(scratch, kernel, section->address, section->bytes.size, &region.bytes, err));
-		XR_PUSH(scratch, &search.data, region);
+		if (region.bytes.size)
+			XR_PUSH(scratch, &search.data, region);
 	}
 	if (!kernel->elf)
 		XR_EACH (region, &kernel->regions)

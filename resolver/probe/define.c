@@ -15,12 +15,21 @@ struct namer {
 	enum xr_code code;
 };
 
-static const struct xr_definition *define(struct xr_arena *arena, const struct xr_spec *spec,
+/* An fprobe on the graph tracer follows any number of calls at once, and takes no count. */
+static unsigned maxactive_of(struct xr_run *run, const struct xr_spec *spec, const struct xr_site *site)
+{
+	bool is_unlimited = spec->point.maxactive && site->place->kind == XR_EVENT_FPROBE &&
+			    xr_kernel_follows(run->target, XR_FEATURE_FPROBE_ON_GRAPH);
+
+	return is_unlimited ? 0 : spec->point.maxactive;
+}
+
+static const struct xr_definition *define(struct xr_run *run, struct xr_arena *arena, const struct xr_spec *spec,
 					  const struct xr_site *site, const char *group, const char *event)
 {
 	struct xr_definition definition = { .place = *site->place,
 					    .is_return = spec->point.is_return && site->exit != XR_EXIT_PLAIN_PROBE,
-					    .maxactive = spec->point.maxactive,
+					    .maxactive = maxactive_of(run, spec, site),
 					    .group = group,
 					    .event = event,
 					    .filter = site->filter ? site->filter : spec->filter };
@@ -89,7 +98,7 @@ const struct xr_definition *xr_draft_definition(struct xr_run *run, struct xr_ar
 						const struct xr_entry *entry, const struct xr_resolution *resolution,
 						const struct xr_site *site)
 {
-	return define(arena, resolution->spec, site, group_of(run, entry, resolution, site),
+	return define(run, arena, resolution->spec, site, group_of(run, entry, resolution, site),
 		      fitted(arena, stem_of(arena, &entry->alternatives.items[0], site), "__return"));
 }
 
@@ -202,7 +211,7 @@ static void define_outcome(struct namer *namer, struct xr_outcome *outcome, stru
 			event = unused_name(namer, outcome, group, stem);
 			xr_map_put(namer->scratch, events, key, (void *)event);
 		}
-		site->definition = define(namer->run->arena, outcome->chosen->spec, site, group, event);
+		site->definition = define(namer->run, namer->run->arena, outcome->chosen->spec, site, group, event);
 	}
 }
 

@@ -213,6 +213,7 @@ static bool parse_number(struct filter *filter)
 	const struct xr_record_field *field = filter->field;
 	bool negative = *filter->at == '-';
 	const char *text = name_at(filter, filter->at + negative);
+	bool has_sign_bit = negative || (field && field->is_signed && strchr("<>", *filter->op));
 	uint64_t magnitude;
 
 	if (field && xr_field_is_string(field))
@@ -229,7 +230,7 @@ static bool parse_number(struct filter *filter)
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
 			       "%s is an array, which a filter cannot compare", field->name);
 	else if (field && field->size && field->size < 8 &&
-		 (magnitude - (negative && magnitude)) >> (field->size * 8 - negative))
+		 (magnitude - (negative && magnitude)) >> (field->size * 8 - has_sign_bit))
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_LIMIT, column(filter),
 			       "%s has %u bits, and the kernel cuts %s to those", field->name, field->size * 8, text);
 	else if (field && field->size && field->size <= 8 && field->is_swapped)

@@ -47,13 +47,14 @@ KERNEL=$FIXTURES/x86_64/vmlinux
 
 @test "a filter is held to the recorded fields" {
     while IFS='|' read -r filter cause; do
-        xr 1 --format json "$KERNEL" "vfs_read count low=count:u8 if $filter"
+        xr 1 --format json "$KERNEL" "vfs_read count low=count:u8 small=count:s8 if $filter"
         stderr_has "$cause"
     done <<'END'
 pos == 1|no field pos
 count == "a"|is a number
 count < -1|is unsigned
 low == 256|cuts 256
+small < 128|cuts 128
 comm == sh|quoted text
 (count == 1|is missing
 count = 1|must follow the field

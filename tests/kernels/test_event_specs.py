@@ -94,6 +94,13 @@ def test_a_name_that_a_task_cannot_have_gets_a_warning(kernel: Kernel) -> None:
         assert "only 15" in kernel.resolve([f'{spec} == "systemd-journald"'], "--format", "sh").stderr
 
 
+@pytest.mark.kernels("x86_64-6.12", "x86_64-7.3")
+def test_an_fprobe_has_a_maxactive_only_where_it_has_a_limit(kernel: Kernel) -> None:
+    lines = kernel.resolve(["fprobe:vfs_read%return(8)"]).lines
+    assert lines[0].startswith("f8:" if kernel.series < (6, 14) else "f:")
+    assert kernel.boot(lines)["probes"][0]["trace"]
+
+
 @pytest.mark.kernels("x86_64-6.12")
 def test_an_optional_name_may_be_a_parameter(kernel: Kernel) -> None:
     run = kernel.resolve(["sched:sched_switch ?preempt ?nothing"])
