@@ -466,7 +466,8 @@ const struct xr_syscall_abi xr_syscalls_s390x = {
 
 const struct xr_syscall_abi xr_syscalls_mips64 = {
 	.lists = { unified, mips64_calls },
-	.traced_tables = { "sys32_call_table", "sysn32_call_table" },
+	.lower_table = "sys32_call_table",
+	.higher_table = "sysn32_call_table",
 	.stubs = { "__sys_*" },
 	.stubs_have_events = true,
 };

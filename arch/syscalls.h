@@ -11,9 +11,10 @@ struct xr_syscall_abi {
 	const char *lists[4]; /* of calls; syscalls.c has the notation */
 	/* Globs for assembly code in the table that only leads to the call's function, which is the better place. */
 	const char *stubs[3];
-	bool stubs_have_events;	      /* the kernel sees through their names; elsewhere such a call gets no event */
-	const char *table;	      /* its symbol; NULL for sys_call_table */
-	const char *traced_tables[2]; /* of other ABIs, whose calls get events too */
+	bool stubs_have_events; /* the kernel sees through their names; elsewhere such a call gets no event */
+	const char *table;	/* its symbol; NULL for sys_call_table */
+	/* Of other ABIs, with lower and higher numbers. Their calls get events too, each tied to its highest number. */
+	const char *lower_table, *higher_table;
 	/* A function that may stand in for the table. It reaches each entry by a 32-bit distance. */
 	const char *dispatcher;
 	/* Where the entry's name does not tell: a function that all kernels have which pass it a struct pt_regs. */

@@ -59,21 +59,13 @@ static const char *name_at(const struct walk *walk, uint64_t address)
 	return xr_string_at(xr_slice_head(xr_object_bytes(walk->object, address), XR_MAX_SYMBOL_NAME), 0);
 }
 
-/*
- * From the NAME of each sys_NAME that has a number to the call's own name, or "". The others' events are in the table,
- * but are dropped at boot.
- */
-static struct xr_map numbered_calls(struct xr_arena *arena, struct xr_object *object, const struct xr_map *with_events)
+/* From the NAME of each sys_NAME among the calls to the call's own name, or "". */
+static struct xr_map stems_of(struct xr_arena *arena, struct xr_object *object, xr_syscalls calls,
+			      const struct xr_map *with_events)
 {
+	const char *prefix = xr_format(arena, "%s_", object->arch.abi->kernel_arch);
 	struct xr_map stems = { 0 };
 
-	if (object->kind != XR_OBJECT_KERNEL)
-		return stems;
-	const char *prefix = xr_format(arena, "%s_", object->arch.abi->kernel_arch);
-	xr_syscalls calls = xr_other_abis_syscalls(arena, object);
-
-	XR_EACH (call, &xr_syscall_table_of(object)->calls)
-		XR_PUSH(arena, &calls, *call);
 	XR_EACH (call, &calls) {
 		const char *stem = call->function ? xr_syscall_stem_of(object, call->function) : NULL;
 		void *name = (void *)(call->name ? call->name : "");
@@ -98,6 +90,7 @@ static const char *call_stem(const struct xr_static_event *event)
 	return separator ? separator + 1 : NULL;
 }
 
+/* The events of the other calls are in the table, but are dropped at boot. */
 static void keep_numbered_calls(struct xr_object *object, struct xr_static_events *events)
 {
 	XR_SCRATCH(scratch);
@@ -108,11 +101,23 @@ static void keep_numbered_calls(struct xr_object *object, struct xr_static_event
 		if (call_stem(event))
 			xr_set_add(scratch, &with_events, call_stem(event));
 
-	struct xr_map calls = numbered_calls(scratch, object, &with_events);
+	const struct xr_syscall_abi *abi = object->arch.abi->syscalls;
+	struct xr_map own = stems_of(scratch, object, xr_syscall_table_of(object)->calls, &with_events);
+	struct xr_map lower =
+		stems_of(scratch, object, xr_syscalls_in(scratch, object, abi->lower_table), &with_events);
+	struct xr_map higher =
+		stems_of(scratch, object, xr_syscalls_in(scratch, object, abi->higher_table), &with_events);
 
 	XR_EACH (event, &events->list) {
-		event->call = call_stem(event) ? xr_map_get(&calls, call_stem(event)) : NULL;
-		if (event->call || !call_stem(event))
+		const char *stem = call_stem(event);
+
+		if (stem) {
+			event->call = xr_map_get(&own, stem);
+			event->misses_own_abi = event->call && xr_map_get(&higher, stem);
+			if (!event->call && (xr_map_get(&lower, stem) || xr_map_get(&higher, stem)))
+				event->call = "";
+		}
+		if (event->call || !stem)
 			events->list.items[kept++] = *event;
 	}
 	events->list.count = kept;
@@ -158,7 +163,8 @@ static enum xr_code read_events(struct xr_arena *arena, struct xr_object *object
 		else
 			out->unreadable = true;
 	}
-	keep_numbered_calls(object, out);
+	if (object->kind == XR_OBJECT_KERNEL)
+		keep_numbered_calls(object, out);
 	for (size_t i = out->list.count; i--;) {
 		struct xr_static_event *event = &out->list.items[i];
 

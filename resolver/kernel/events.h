@@ -22,6 +22,7 @@ struct xr_static_event {
 	uint64_t class;	     /* the address of its struct trace_event_class */
 	bool has_tracepoint; /* of the same name; those of system calls have none */
 	const char *call;    /* for a system call's event, its name in user space, or "" if unknown; else NULL */
+	bool misses_own_abi; /* the kernel ties it to that call's number in another ABI */
 
 	/* Set by xr_load_event_fields. Without the common ones. */
 	bool has_loaded_fields;

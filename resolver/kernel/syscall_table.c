@@ -308,25 +308,20 @@ const struct xr_syscall_table *xr_syscall_table_of(struct xr_object *kernel)
 	return kernel->syscalls = table;
 }
 
-xr_syscalls xr_other_abis_syscalls(struct xr_arena *arena, const struct xr_object *kernel)
+xr_syscalls xr_syscalls_in(struct xr_arena *arena, const struct xr_object *kernel, const char *table_symbol)
 {
-	const struct xr_syscall_abi *abi = kernel->arch.abi->syscalls;
+	const struct xr_symbol *symbol = table_symbol ? xr_symtab_find(kernel->symtab, table_symbol) : NULL;
 	size_t word = kernel->arch.abi->word_size;
+	struct candidate table = { .width = word, .stride = word };
 	xr_syscalls calls = { 0 };
 
-	for (size_t i = 0; i < XR_COUNT(abi->traced_tables) && abi->traced_tables[i]; i++) {
-		const struct xr_symbol *symbol = xr_symtab_find(kernel->symtab, abi->traced_tables[i]);
-		struct candidate table = { .width = word, .stride = word };
+	if (!symbol || !read_named(arena, kernel, symbol, &table.bytes))
+		return calls;
+	for (size_t number = 0; number < table.bytes.size / word; number++) {
+		const struct xr_symbol *entry = entry_at(arena, kernel, slot_at(kernel, &table, number));
 
-		if (!symbol || !read_named(arena, kernel, symbol, &table.bytes))
-			continue;
-		for (size_t number = 0; number < table.bytes.size / word; number++) {
-			const struct xr_symbol *entry = entry_at(arena, kernel, slot_at(kernel, &table, number));
-
-			if (entry)
-				XR_PUSH(arena, &calls,
-					{ .function = xr_source_name(arena, entry->name), .entry = entry });
-		}
+		if (entry)
+			XR_PUSH(arena, &calls, { .function = xr_source_name(arena, entry->name), .entry = entry });
 	}
 	return calls;
 }

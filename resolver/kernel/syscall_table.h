@@ -23,8 +23,8 @@ struct xr_syscall_table {
 
 /* Loads it once. */
 const struct xr_syscall_table *xr_syscall_table_of(struct xr_object *kernel);
-/* Those in the tables of other ABIs whose calls have events too. They have no names. */
-xr_syscalls xr_other_abis_syscalls(struct xr_arena *arena, const struct xr_object *kernel);
+/* Those in another ABI's table, whose symbol may be NULL or missing. They have no names. */
+xr_syscalls xr_syscalls_in(struct xr_arena *arena, const struct xr_object *kernel, const char *table_symbol);
 /* The call that "sys_stat" names, or NULL. */
 const struct xr_syscall *xr_syscall_named(struct xr_object *object, const char *spelling);
 /* The function that has this name in the source, as "sys_newstat", behind the ABI's prefix; or NULL. */

@@ -347,6 +347,14 @@ enum xr_code xr_find_tracepoint(struct xr_run *run, struct xr_resolution *resolu
 		xr_resolution_fail(run, resolution, XR_REFUSED, "it is a tracer's own record, which cannot be enabled");
 		return XR_OK;
 	}
+	if (plan.event->misses_own_abi && *plan.event->call) {
+		xr_resolution_fail(
+			run, resolution, XR_REFUSED,
+			"this kernel fires it only for programs of another ABI, such as n32; probe sys_%s, or "
+			"filter raw_syscalls by id",
+			plan.event->call);
+		return XR_OK;
+	}
 	XR_TRY(xr_load_event_fields(run->target, plan.event, run->err));
 	if (!pick_fields(&plan))
 		return XR_OK;

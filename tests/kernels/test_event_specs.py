@@ -101,6 +101,17 @@ def test_an_fprobe_has_a_maxactive_only_where_it_has_a_limit(kernel: Kernel) -> 
     assert kernel.boot(lines)["probes"][0]["trace"]
 
 
+@pytest.mark.kernels("mips64el")
+def test_a_calls_event_is_refused_where_it_would_not_fire(kernel: Kernel) -> None:
+    """The shell makes all of these calls."""
+    calls = ["close", "execve", "fcntl", "ioctl", "read", "wait4", "write"]
+    trace = kernel.boot([], run="cd /sys/kernel/tracing; echo 1 >events/syscalls/enable; ls /; cat /proc/version; "
+                                "echo 0 >tracing_on; cat trace")["run_output"]
+    run = kernel.resolve([f"syscalls:sys_enter_{call}" for call in calls], status=1)
+    assert re.findall(r"syscalls.sys_enter_(\w+)", run.stdout) == [call for call in calls if f" sys_{call}(" in trace]
+    assert run.lines and "probe sys_read" in run.stderr
+
+
 @pytest.mark.kernels("x86_64-6.12")
 def test_an_optional_name_may_be_a_parameter(kernel: Kernel) -> None:
     run = kernel.resolve(["sched:sched_switch ?preempt ?nothing"])
