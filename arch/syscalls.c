@@ -426,6 +426,7 @@ const struct xr_syscall_abi xr_syscalls_i386 = {
 const struct xr_syscall_abi xr_syscalls_arm = {
 	.lists = { unified, time64, arm_calls },
 	.stubs = { "sys_*_wrapper", "sys_mmap2" },
+	.stubs_have_events = true,
 };
 
 const struct xr_syscall_abi xr_syscalls_arm64 = {

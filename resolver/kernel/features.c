@@ -113,7 +113,8 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_FILTER_FUNCTIONS] = { .message = "Function not found", BY_RELEASE(6, 3) },
 	[XR_FEATURE_FILTER_CPU_LISTS] = { .message = "Invalid cpulist", BY_RELEASE(6, 6) },
 	[XR_FEATURE_EVENT_PROBE_FILTERS] = { .message = "No filter rule after", BY_RELEASE(6, 1) },
-	[XR_FEATURE_EVENT_PROBE_POINTERS] = { BY_RELEASE(7, 2) },
+	/* Stable trees took it too, but nothing shows that. */
+	[XR_FEATURE_EVENT_PROBE_POINTERS] = { BY_RELEASE(7, 3) },
 	[XR_FEATURE_BARE_EVENT_FIELDS] = { BY_RELEASE(7, 2) },
 
 	[XR_FEATURE_BOOT_PARAMETER] = { NULL, "set_kprobe_boot_events", BY_RELEASE(5, 3) },

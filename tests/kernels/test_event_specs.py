@@ -118,7 +118,7 @@ def test_an_optional_name_may_be_a_parameter(kernel: Kernel) -> None:
     assert run.lines == ["t:probe/sched_switch sched_switch preempt=$arg1:x8"] and "dynamic_events" in run.stderr
 
 
-@pytest.mark.kernels("x86_64-6.12", "x86_64-7.3", "s390x-7.2")
+@pytest.mark.kernels("x86_64", "x86_64-7.3")
 def test_an_event_probe_follows_a_pointer_only_where_the_kernel_can(kernel: Kernel) -> None:
     lines = kernel.resolve(["syscalls:sys_enter_chdir path=filename:string"], status=(0, 1)).lines
     report = kernel.boot(lines or ["e:probe/a syscalls.sys_enter_chdir path=$filename:ustring"], run="cd /tmp")

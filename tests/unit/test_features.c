@@ -103,7 +103,7 @@ static const struct {
 	{ ROW(FILTER_FUNCTIONS), "6.2", "6.3", NULL },
 	{ ROW(FILTER_CPU_LISTS), "6.5", "6.6", NULL },
 	{ ROW(EVENT_PROBE_FILTERS), "6.0", "6.1", NULL },
-	{ ROW(EVENT_PROBE_POINTERS), "7.1", "7.2", NULL },
+	{ ROW(EVENT_PROBE_POINTERS), "7.2", "7.3", NULL },
 	{ ROW(BARE_EVENT_FIELDS), "7.1", "7.2", NULL },
 	{ ROW(BOOT_PARAMETER), "5.2", "5.3", "set_kprobe_boot_events" },
 	{ ROW(LARGE_BOOTCONFIG), "6.2", "6.3", "count_mod_symbols" },
