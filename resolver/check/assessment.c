@@ -156,7 +156,7 @@ static xr_findings own_findings(struct xr_arena *arena, const struct xr_spec_fac
 		add_shape(arena, facts, &findings);
 	}
 	XR_EACH (finding, &findings)
-		if (finding->status == XR_STATUS_MISSING)
+		if (finding->status == XR_STATUS_MISSING || finding->status == XR_STATUS_INLINED)
 			finding->detail = with_renames(arena, finding->detail, facts);
 	return findings;
 }

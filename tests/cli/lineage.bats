@@ -85,6 +85,7 @@ END
     done
     json 1 check --by-symbol -D del_timer vmlinux
     query_is '.targets[].specs[] | .status, .renames[].name' inlined timer_delete
+    output_has 'it may now be timer_delete (its successor in Linux 6.2)'
 }
 
 # A kernel whose members have the names of Linux 6.1.
