@@ -1,4 +1,5 @@
 /* libFuzzer targets for every parser, through the public interface. XR_FUZZ names one; tests/fuzz/run runs them. */
+#include "base/map.h"
 #include "bpftrace/bpftrace.h"
 #include "object/elf.h"
 #include "tetragon/tetragon.h"
@@ -176,6 +177,24 @@ static void fuzz_policy(const struct input *input)
 	check_tracer(&xr_tetragon_policies, input);
 }
 
+/* Against the later of two kernels of its own byte order, and at times with the earlier for a baseline. */
+static void fuzz_object(const struct input *input)
+{
+	XR_SCRATCH(scratch);
+	const char *folder = xr_uint_at(input->bytes, EI_DATA, 1, false) == ELFDATA2MSB ? "bpf/s390x" : "bpf/x86_64";
+	const char *const paths[] = { fixture(scratch, folder, "new/vmlinux"), NULL };
+	uint64_t variant = xr_hash(input->bytes.data, input->bytes.size); /* an ELF file keeps its size */
+	struct xr_target_opts target = { .size = sizeof(target), .paths = paths, .jobs = 1 };
+	struct xr_opts opts = options(check_formats[variant % XR_COUNT(check_formats)]);
+	struct xr_list *list = list_of(NULL, 0);
+
+	if (variant % 4 == 0)
+		target.baseline = fixture(scratch, folder, "old/vmlinux");
+	if (xr_list_read(list, input->path, &err) == XR_OK)
+		settle(xr_check((const struct xr_target_opts *const[]){ &target, NULL }, list, &opts, &result, &err));
+	xr_list_free(list);
+}
+
 static void fuzz_definitions(const struct input *input)
 {
 	struct xr_target *target = open_fixture(input);
@@ -269,20 +288,11 @@ static const struct target {
 	void (*run)(const struct input *input);
 	const char *sections; /* if set, only ELF sections whose names begin so are changed */
 } targets[] = {
-	{ "specs", fuzz_spec, NULL },
-	{ "lists", fuzz_list, NULL },
-	{ "definitions", fuzz_definitions, NULL },
-	{ "reports", fuzz_report, NULL },
-	{ "maps", fuzz_map, NULL },
-	{ "relocations", fuzz_file, ".rel" },
-	{ "dwarf", fuzz_file, ".debug_" },
-	{ "btf", fuzz_btf, NULL },
-	{ "kallsyms", fuzz_image, NULL },
-	{ "containers", fuzz_image, NULL },
-	{ "elf", fuzz_file, NULL },
-	{ "logs", fuzz_log, NULL },
-	{ "scripts", fuzz_script, NULL },
-	{ "policies", fuzz_policy, NULL },
+	{ "specs", fuzz_spec, NULL },	    { "lists", fuzz_list, NULL },     { "definitions", fuzz_definitions, NULL },
+	{ "reports", fuzz_report, NULL },   { "maps", fuzz_map, NULL },	      { "relocations", fuzz_file, ".rel" },
+	{ "dwarf", fuzz_file, ".debug_" },  { "btf", fuzz_btf, NULL },	      { "kallsyms", fuzz_image, NULL },
+	{ "containers", fuzz_image, NULL }, { "elf", fuzz_file, NULL },	      { "logs", fuzz_log, NULL },
+	{ "objects", fuzz_object, NULL },   { "scripts", fuzz_script, NULL }, { "policies", fuzz_policy, NULL },
 };
 
 static const struct target *chosen_target(void)
