@@ -17,12 +17,14 @@ OTHER_CAUSES = re.compile("|".join([
     "failed to init freqs|failed to init perf sampling",  # hardware
     "invalid mem access|dereference of modified ctx ptr",  # the verifier
     r"Include headers with missing type definitions|\.h' file not found",  # the kernel's headers
+    r"Error attaching probe: '\S+\*'",  # bpftrace 0.17 cannot attach a glob that shares a list with plain names
 ]))
 # How the tracers name the hook or member that stopped them.
 BLAMES = re.compile("|".join([
     r"BTF type ID of '(\w+)'", r"create k(?:ret)?probe '(\w+)", r"attach target for (\w+)",
     r"prog '(\w+)': failed to attach", r"address of function (\w+) cannot",
-    r"failed to resolve CO-RE relocation .* struct \w+\.(\w+)", r"Error attaching probe: '(k\S+)'",
+    r"failed to resolve CO-RE relocation .* struct \w+\.(\w+)", r"Error attaching probe: '(k[\w:]+)'",
+    r"does not contain a field named '(\w+)'",
 ]))
 
 
