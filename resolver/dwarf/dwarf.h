@@ -15,6 +15,8 @@ enum xr_code xr_dwarf_of(struct xr_target *target, struct xr_object *object, str
  * or type of a module is held; scopes, places and names stay valid.
  */
 void xr_dwarf_turn_to(struct xr_target *target, const struct xr_object *object);
+/* The same for one module, at once: for a thread that has it to itself. */
+void xr_dwarf_put_down(struct xr_dwarf *dwarf);
 Dwarf *xr_dwarf_handle(const struct xr_dwarf *dwarf);
 /* The object's address less the DWARF's: not 0 only for a prelinked library. Functions here take the object's. */
 uint64_t xr_dwarf_bias(const struct xr_dwarf *dwarf);

@@ -81,8 +81,6 @@ enum xr_code xr_for_units(struct xr_dwarf *dwarf, const xr_units *units, xr_unit
 
 /* names.c */
 struct xr_name_index *xr_name_index_of(struct xr_object *object);
-/* in_hand.c: gives back the memory that can be had again. */
-void xr_dwarf_put_down(struct xr_dwarf *dwarf);
 
 /* split.c: finds the .dwo file of each skeleton unit, before libdw is started. */
 enum xr_code xr_load_split_units(struct xr_target *target, struct xr_dwarf *dwarf, struct xr_error *err);

@@ -105,10 +105,17 @@ static unsigned step(const struct listing *listing, uint64_t address)
 /* The start of the instruction that holds `address`; false if something before it cannot be decoded. */
 static bool find_start(const struct listing *listing, uint64_t address, uint64_t *out)
 {
+	struct xr_range *decoded = &listing->function->object->tables->decoded;
+
 	*out = listing->walks ? listing->base : address & ~(uint64_t)(WORD - 1);
+	if (listing->walks && decoded->start == listing->base && decoded->end <= address)
+		*out = XR_MAX(*out, decoded->end);
 	while (*out < address) {
 		unsigned length = step(listing, *out);
 
+		/* It stays behind, since a refusal looks back for a place that works. */
+		if (address - *out >= LOOK_AHEAD)
+			*decoded = (struct xr_range){ listing->base, *out };
 		if (!length)
 			return false;
 		if (length > address - *out)

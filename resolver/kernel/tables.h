@@ -50,6 +50,8 @@ struct xr_kernel_tables {
 	struct xr_range text, init_text; /* of vmlinux; empty if its symbols do not say */
 	XR_VEC(struct xr_banned_range) banned;
 	bool lacks_a_bound; /* of a banned range: the kernel's build can drop a symbol from kallsyms */
+	/* From a function's start to an instruction in it, as far as it was last decoded. Sites come in order. */
+	struct xr_range decoded;
 };
 
 /* Loads object->tables, once. */

@@ -18,6 +18,7 @@ struct counter {
 	const struct xr_point *point;
 	enum xr_freedom freedom;
 	struct xr_function_body body; /* of the function that holds the copies at hand */
+	struct xr_map rests;	      /* xr_scopes, by their struct kinship */
 };
 
 static const struct {
@@ -169,6 +170,30 @@ static enum xr_code add_function(struct counter *counter, const struct xr_copy *
 
 /* ---- Inlined ---- */
 
+/* What the copies of one function within another have in common. */
+struct kinship {
+	uint64_t words[4];
+};
+
+static struct kinship kinship_of(const struct xr_scope *copy)
+{
+	const struct xr_die_place holder = xr_scope_outermost(copy)->die;
+
+	return (struct kinship){ { (uintptr_t)holder.unit, holder.offset, (uintptr_t)copy->definition.unit,
+				   copy->definition.offset } };
+}
+
+static void group_rests(struct xr_arena *arena, struct counter *counter)
+{
+	XR_EACH (rest, &counter->copies->rests) {
+		const struct kinship key = kinship_of(*rest);
+		void **slot = xr_map_slot(arena, &counter->rests, &key, sizeof(key));
+
+		*slot = *slot ? *slot : XR_NEW(arena, xr_scopes, 1);
+		XR_PUSH(arena, (xr_scopes *)*slot, *rest);
+	}
+}
+
 static void add_inlined(struct counter *counter, const xr_chosen_copies *kin)
 {
 	struct xr_function_body *body = &counter->body;
@@ -185,10 +210,11 @@ static void add_inlined(struct counter *counter, const xr_chosen_copies *kin)
 	}
 	if (!scopes.count)
 		return;
-	XR_EACH (rest, &counter->copies->rests)
-		if (xr_same_die((*rest)->definition, first->scope->definition) &&
-		    xr_same_die(xr_scope_outermost(*rest)->die, body->scope->die))
-			XR_PUSH(body->arena, &rests, *rest);
+	const struct kinship key = kinship_of(first->scope);
+	const xr_scopes *known = xr_map_find(&counter->rests, &key, sizeof(key));
+
+	for (size_t i = 0; known && i < known->count; i++)
+		XR_PUSH(body->arena, &rests, known->items[i]);
 	struct xr_tally tally = xr_tally_copies(body, &scopes, &rests, counter->freedom);
 	const struct xr_gap *miscount = explain(counter, &tally, tally.doubted);
 
@@ -245,11 +271,13 @@ static enum xr_code add_held(struct counter *counter, const struct xr_copy **fir
 enum xr_code xr_add_counting_sites(struct xr_run *run, struct xr_resolution *resolution, const struct xr_copies *copies,
 				   xr_chosen_copies *chosen)
 {
+	XR_SCRATCH(scratch);
 	const struct xr_spec *spec = resolution->spec;
 	struct counter counter = { run, resolution, copies, &spec->point,
 				   .freedom =
 					   spec->args.count || spec->point.is_return ? XR_KEEPS_VALUES : XR_MAY_MOVE };
 
+	group_rests(scratch, &counter);
 	XR_SORT(chosen, compare_copies);
 	for (size_t first = 0, next = 0; first < chosen->count; first = next) {
 		const struct xr_copy *copy = chosen->items[first];

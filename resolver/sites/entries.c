@@ -1,6 +1,7 @@
 /* Where calls of a function begin. One call must give one hit, however the compiler has copied or split it. */
+#include "base/progress.h"
 #include "object/symbol_name.h"
-#include "sites/counting.h"
+#include "sites/count_queue.h"
 #include "sites/searches.h"
 
 enum {
@@ -143,14 +144,14 @@ static enum xr_code add_offset_site(struct search *search, const struct xr_copy 
 	return XR_OK;
 }
 
-static enum xr_code search_object(struct search *search, struct xr_object *object)
+static enum xr_code search_object(struct search *search, struct xr_count_queue *queue, struct xr_object *object)
 {
 	XR_SCRATCH(scratch);
+	struct xr_queued_object *item = XR_NEW(queue->arena, struct xr_queued_object, 1);
 	struct xr_copies copies;
 	struct xr_map kins = { 0 };
-	xr_chosen_copies chosen = { 0 };
 
-	XR_TRY(xr_find_copies(search->run, scratch, object, search->point, &copies));
+	XR_TRY(xr_find_copies(search->run, queue->arena, object, search->point, &copies));
 	xr_trail_add(search->run, &search->trail, object, &copies);
 	if (search->point->file && !copies.dwarf)
 		return XR_OK;
@@ -168,11 +169,29 @@ static enum xr_code search_object(struct search *search, struct xr_object *objec
 		if (probed && search->point->kind == XR_POINT_OFFSET)
 			XR_TRY(add_offset_site(search, copy));
 		else if (probed)
-			XR_PUSH(scratch, &chosen, copy);
+			XR_PUSH(queue->arena, &item->chosen, copy);
 		if (!xr_is_glob(search->point->function))
 			record_facts(search, copies.dwarf, copy, probed, kin);
 	}
-	return xr_add_counting_sites(search->run, search->resolution, &copies, &chosen);
+	item->object = object;
+	item->copies = copies;
+	return xr_count_in_turn(queue, item);
+}
+
+static enum xr_code search_objects(struct search *search, const xr_objects *objects)
+{
+	XR_SCRATCH(waiting);
+	XR_SCRATCH(growth);
+	struct xr_count_queue queue = { search->run, search->resolution, waiting, .growth = growth };
+
+	for (size_t i = 0; i < objects->count; i++) {
+		if (xr_is_glob(search->point->function))
+			xr_report_progress(&search->run->target->opts, i, objects->count, "modules searched for sites");
+		XR_TRY(search_object(search, &queue, objects->items[i]));
+	}
+	XR_TRY(xr_finish_counting(&queue));
+	XR_KEEP(search->run->arena, &search->resolution->sites);
+	return XR_OK;
 }
 
 /* ---- What to say ---- */
@@ -275,8 +294,7 @@ static enum xr_code look_for_inlined(struct search *search, const xr_objects *ob
 
 	entry.kind = XR_POINT_ENTRY;
 	by_name.point = &entry;
-	XR_EACH (object, objects)
-		XR_TRY(search_object(&by_name, *object));
+	XR_TRY(search_objects(&by_name, objects));
 	search->inlined_count = by_name.inlined_count;
 	search->resolution->sites.count = 0;
 	return XR_OK;
@@ -302,8 +320,7 @@ enum xr_code xr_entry_sites(struct xr_run *run, struct xr_resolution *resolution
 	struct search search = { .run = run, .scratch = scratch, .resolution = resolution, .point = point };
 
 	search.takes_inlined = point->kind == XR_POINT_ENTRY && !point->is_return && !xr_run_has(run, XR_NO_INLINES);
-	XR_EACH (object, objects)
-		XR_TRY(search_object(&search, *object));
+	XR_TRY(search_objects(&search, objects));
 	if (point->kind == XR_POINT_OFFSET && !resolution->sites.count)
 		XR_TRY(look_for_inlined(&search, objects));
 	xr_sort_unique(&resolution->inlined_in);
