@@ -410,9 +410,32 @@ bool xr_next_code_die(struct xr_die_walk *walk, struct xr_die *out, size_t *dept
 	return false;
 }
 
+/* Passes the DIEs that need not be read: those of a fixed size with another tag, but not the root or a namespace. */
+static void skip_other_dies(struct xr_die_walk *walk, unsigned tag)
+{
+	const struct xr_unit_view *view = walk->view;
+	struct xr_reader reader = unit_reader(view->unit, walk->position);
+
+	while (walk->depth) {
+		uint64_t code = xr_take_uleb(&reader);
+		const struct abbrev *abbrev = code ? find_abbrev(view, code) : NULL;
+
+		if (!abbrev || abbrev->tag == tag || abbrev->tag == DW_TAG_namespace ||
+		    abbrev->size == XR_VARIABLE_SIZE || (abbrev->has_children && !abbrev->is_skippable))
+			return;
+		reader.position += (uint64_t)abbrev->size;
+		if (!xr_reader_has_more(&reader) || (abbrev->has_children && !jump_to_sibling(&reader, view->unit)) ||
+		    !xr_reader_has_more(&reader))
+			return;
+		walk->position = reader.position;
+		prefetch(&reader, &walk->prefetched);
+	}
+}
+
 bool xr_next_top_die(struct xr_die_walk *walk, unsigned tag, struct xr_die *out)
 {
 	while (walk->position < walk->view->unit->end) {
+		skip_other_dies(walk, tag);
 		size_t depth = walk->depth;
 
 		if (!xr_read_die(walk->view, walk->position, out)) {

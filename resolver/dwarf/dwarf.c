@@ -252,34 +252,6 @@ enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const st
 
 /* ---- For libdw ---- */
 
-static void add_labels(struct xr_arena *arena, Dwarf_Die *block, unsigned depth, xr_line_numbers *out)
-{
-	enum {
-		MOST_DEPTH = 8
-	};
-	Dwarf_Word line;
-	Dwarf_Die child;
-
-	XR_EACH_CHILD (child, block) {
-		if (xr_dw_tag(&child) == DW_TAG_label && xr_dw_number(&child, DW_AT_decl_line, &line))
-			XR_PUSH(arena, out, (uint32_t)line);
-		if (xr_dw_tag(&child) == DW_TAG_lexical_block && depth < MOST_DEPTH)
-			add_labels(arena, &child, depth + 1, out);
-	}
-}
-
-xr_line_numbers xr_dwarf_labels(struct xr_arena *arena, struct xr_dwarf *dwarf, const struct xr_scope *function)
-{
-	xr_line_numbers labels = { 0 };
-	Dwarf_Die die;
-
-	if (xr_dwarf_die(dwarf, function->die, &die)) {
-		die = xr_dw_source(&die);
-		add_labels(arena, &die, 0, &labels);
-	}
-	return labels;
-}
-
 static Dwarf *split_handle(struct xr_dwarf *dwarf, const struct xr_unit *unit)
 {
 	struct xr_unit_cache *cache = xr_unit_cache(dwarf, unit);

@@ -35,22 +35,18 @@ static void add_function(struct xr_arena *arena, struct xr_function_index *index
 			{ .span.range = { range->start + bias, range->end + bias }, .function = function.offset });
 }
 
-static enum xr_code index_functions(struct xr_dwarf *dwarf, const struct xr_unit *unit,
-				    const struct xr_function_index **out, struct xr_error *err)
+enum xr_code xr_cache_functions(struct xr_arena *arena, const struct xr_dwarf *dwarf, const struct xr_unit_view *view,
+				struct xr_unit_cache *cache, struct xr_error *err)
 {
-	struct xr_unit_cache *cache = xr_unit_cache(dwarf, unit);
-
-	if ((*out = cache->functions))
-		return XR_OK;
 	XR_SCRATCH(scratch);
-	struct xr_die_walk walk = { .position = unit->root };
+	const struct xr_unit *unit = view->unit;
+	struct xr_die_walk walk = { .view = view, .position = unit->root };
 	struct xr_function_index index = { 0 };
 	xr_ranges ranges = { 0 };
 	size_t depth, shallowest;
 	struct xr_die die;
 	uint64_t entry;
 
-	XR_TRY(xr_view_unit(dwarf->reader, unit, &walk.view, err));
 	for (; xr_next_code_die(&walk, &die, &depth, &shallowest); ranges.count = 0) {
 		if (die.tag != DW_TAG_subprogram)
 			continue;
@@ -63,9 +59,23 @@ static enum xr_code index_functions(struct xr_dwarf *dwarf, const struct xr_unit
 	if (walk.damaged)
 		return xr_fail_damaged_dwarf(err, unit->file, XR_DEBUG_INFO, walk.position);
 	XR_SORT_SPANS(&index.by_address);
-	XR_KEEP(dwarf->arena, &index.by_offset);
-	XR_KEEP(dwarf->arena, &index.by_address);
-	*out = cache->functions = xr_memdup(dwarf->arena, &index, sizeof(index));
+	XR_KEEP(arena, &index.by_offset);
+	XR_KEEP(arena, &index.by_address);
+	cache->functions = xr_memdup(arena, &index, sizeof(index));
+	return XR_OK;
+}
+
+static enum xr_code index_functions(struct xr_dwarf *dwarf, const struct xr_unit *unit,
+				    const struct xr_function_index **out, struct xr_error *err)
+{
+	struct xr_unit_cache *cache = xr_unit_cache(dwarf, unit);
+	const struct xr_unit_view *view;
+
+	if (!cache->functions) {
+		XR_TRY(xr_view_unit(dwarf->reader, unit, &view, err));
+		XR_TRY(xr_cache_functions(dwarf->arena, dwarf, view, cache, err));
+	}
+	*out = cache->functions;
 	return XR_OK;
 }
 

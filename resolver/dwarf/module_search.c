@@ -80,20 +80,12 @@ static enum xr_code has_code_from(struct xr_arena *scratch, struct xr_object *mo
 	return XR_OK;
 }
 
-/*
- * What the search for sites will ask. Here it is worked out on every core, and while the units are relocated anyway.
- * Damage is reported when it is asked again.
- */
-static void read_ahead(struct xr_dwarf *dwarf, const xr_scopes *copies)
+/* The search for sites will ask this, when it would have to relocate the unit again. */
+static void read_ahead(struct xr_arena *scratch, struct xr_dwarf *dwarf, const xr_scopes *copies)
 {
-	struct xr_source_line declared;
-	struct xr_error ignored;
-
 	XR_EACH (copy, copies) {
 		xr_dwarf_find_source_root(dwarf);
-		if (xr_dwarf_source_of(dwarf, (*copy)->declared, &declared, &ignored) != XR_OK ||
-		    xr_index_lines_at(dwarf, xr_scope_outermost(*copy)->entry, &ignored) != XR_OK)
-			return;
+		xr_dwarf_labels(scratch, dwarf, *copy);
 	}
 }
 
@@ -117,7 +109,7 @@ static enum xr_code examine(void *context, struct xr_sifted *turn, struct xr_obj
 
 		XR_TRY((*sought)->is_file ? has_code_from(turn->scratch, module, (*sought)->text, &has_code, err)
 					  : xr_dwarf_find_functions(dwarf, (*sought)->text, &copies, err));
-		read_ahead(dwarf, &copies);
+		read_ahead(turn->scratch, dwarf, &copies);
 		if (has_code || copies.count || xr_dwarf_lacking_files(dwarf).count)
 			XR_PUSH(turn->results, found, *sought);
 	}

@@ -24,8 +24,10 @@ struct xr_name_index {
 struct pass {
 	struct xr_dwarf *dwarf;
 	struct query_set set;
+	bool reads_ahead; /* only the first does, or each would keep its own copy */
 	struct xr_mentions mentions;
-	xr_scopes *found; /* for each unit */
+	xr_scopes *found;	      /* for each unit */
+	struct xr_unit_cache **ahead; /* likewise; NULL where nothing was found */
 };
 
 struct xr_name_index *xr_name_index_of(struct xr_object *object)
@@ -101,6 +103,37 @@ static bool is_asked_for(const void *set, const char *name, const char *linkage_
 	return offer(NULL, set, name, linkage_name, NULL);
 }
 
+/*
+ * What the search for sites will ask about the unit. Here it is worked out on every core, and while the unit is in
+ * the processor's cache. Damage is reported when it is asked again.
+ */
+static struct xr_unit_cache *read_ahead(struct xr_arena *arena, const struct pass *pass,
+					const struct xr_unit_view *view, const xr_scopes *found)
+{
+	struct xr_unit_cache *cache = XR_NEW(arena, struct xr_unit_cache, 1);
+	bool has_named_function = false;
+	struct xr_error ignored;
+
+	XR_EACH (scope, found)
+		has_named_function |=
+			!(*scope)->parent && (*scope)->name && xr_map_get(&pass->set.names, (*scope)->name);
+	if (xr_cache_line_index(arena, pass->dwarf, view, cache, &ignored) == XR_OK && has_named_function &&
+	    xr_cache_functions(arena, pass->dwarf, view, cache, &ignored) == XR_OK)
+		(void)!xr_cache_twins(arena, pass->dwarf, view, cache, &ignored);
+	return cache;
+}
+
+static void adopt(struct xr_unit_cache *cache, const struct xr_unit_cache *ahead)
+{
+	if (!cache->line_table) {
+		cache->line_table = ahead->line_table;
+		cache->paths = ahead->paths;
+	}
+	cache->line_index = cache->line_index ? cache->line_index : ahead->line_index;
+	cache->functions = cache->functions ? cache->functions : ahead->functions;
+	cache->twins = cache->twins ? cache->twins : ahead->twins;
+}
+
 static enum xr_code search_unit(void *context, size_t index, const struct xr_unit_worker *worker, struct xr_error *err)
 {
 	const struct pass *pass = context;
@@ -111,7 +144,10 @@ static enum xr_code search_unit(void *context, size_t index, const struct xr_uni
 	if (!xr_unit_may_mention(&pass->mentions, unit))
 		return XR_OK;
 	XR_TRY(xr_view_unit(worker->reader, unit, &view, err));
-	return xr_read_scopes(worker->arena, pass->dwarf, view, &filter, &pass->found[index], err);
+	XR_TRY(xr_read_scopes(worker->arena, pass->dwarf, view, &filter, &pass->found[index], err));
+	if (pass->found[index].count && pass->reads_ahead)
+		pass->ahead[index] = read_ahead(worker->arena, pass, view, &pass->found[index]);
+	return XR_OK;
 }
 
 static bool has_code(const struct xr_scope *scope)
@@ -125,6 +161,8 @@ static enum xr_code answer_pending(struct xr_dwarf *dwarf, struct xr_error *err)
 	struct pass pass = { .dwarf = dwarf, .found = XR_NEW(scratch, xr_scopes, dwarf->units.count) };
 	xr_strings names = { 0 };
 
+	pass.reads_ahead = dwarf->names->pending.count == dwarf->names->queries.count;
+	pass.ahead = XR_NEW(scratch, struct xr_unit_cache *, dwarf->units.count);
 	XR_EACH (query, &dwarf->names->pending) {
 		if (xr_is_glob((*query)->pattern))
 			add_glob(scratch, &pass.set, *query);
@@ -134,10 +172,13 @@ static enum xr_code answer_pending(struct xr_dwarf *dwarf, struct xr_error *err)
 	}
 	XR_TRY(xr_name_mentions(scratch, dwarf->file, &names, true, &pass.mentions, err));
 	XR_TRY(xr_for_units(dwarf, &dwarf->units, search_unit, &pass, err));
-	for (size_t i = 0; i < dwarf->units.count; i++)
+	for (size_t i = 0; i < dwarf->units.count; i++) {
+		if (pass.ahead[i])
+			adopt(xr_unit_cache(dwarf, dwarf->units.items[i]), pass.ahead[i]);
 		XR_EACH (scope, &pass.found[i])
 			if (has_code(*scope))
 				offer(dwarf->arena, &pass.set, (*scope)->name, (*scope)->linkage_name, *scope);
+	}
 	XR_EACH (query, &dwarf->names->pending)
 		(*query)->is_answered = true;
 	dwarf->names->pending.count = 0;

@@ -5,7 +5,6 @@
 #include <dwarf.h>
 
 enum {
-	MAX_ORIGIN_STEPS = 16,
 	MAX_NESTING = 1024,
 	VERDICT_SLOTS = 256,
 };
@@ -51,7 +50,7 @@ static void take_coordinates(const struct xr_unit_view *view, const struct xr_di
 bool xr_describe_function(const struct xr_unit_view *view, struct xr_die *die, struct xr_scope *scope)
 {
 	take_coordinates(view, die, XR_AT_CALL_FILE, &scope->called);
-	for (size_t step = 0; step < MAX_ORIGIN_STEPS; step++) {
+	for (size_t step = 0; step < XR_MAX_ORIGIN_STEPS; step++) {
 		if (!scope->name)
 			scope->name = xr_die_string(view, die, XR_AT_NAME);
 		if (!scope->linkage_name)

@@ -80,7 +80,8 @@ static struct xr_range extent_of(const struct xr_line_row *rows, size_t count, s
 	return extent;
 }
 
-static enum xr_code index_lines(struct xr_dwarf *dwarf, struct xr_unit_cache *cache, struct xr_error *err)
+static enum xr_code index_lines(struct xr_arena *arena, const struct xr_dwarf *dwarf, struct xr_unit_cache *cache,
+				struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
 	const struct xr_line_table *table = cache->line_table;
@@ -105,9 +106,16 @@ static enum xr_code index_lines(struct xr_dwarf *dwarf, struct xr_unit_cache *ca
 		}
 	}
 	XR_SORT_SPANS(&index.stretches);
-	XR_KEEP(dwarf->arena, &index.stretches);
-	cache->line_index = xr_memdup(dwarf->arena, &index, sizeof(index));
+	XR_KEEP(arena, &index.stretches);
+	cache->line_index = xr_memdup(arena, &index, sizeof(index));
 	return XR_OK;
+}
+
+enum xr_code xr_cache_line_index(struct xr_arena *arena, const struct xr_dwarf *dwarf, const struct xr_unit_view *view,
+				 struct xr_unit_cache *cache, struct xr_error *err)
+{
+	XR_TRY(xr_cache_line_table(arena, view, cache, err));
+	return index_lines(arena, dwarf, cache, err);
 }
 
 struct row_search {
@@ -141,33 +149,17 @@ static void take_rows(const struct row_search *search, const struct xr_line_tabl
 	}
 }
 
-/* `*unit` is NULL if none covers the address. */
-static enum xr_code index_unit_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_unit **unit,
-				  struct xr_unit_cache **cache, struct xr_error *err)
-{
-	XR_TRY(xr_dwarf_unit_at(dwarf, address, unit, err));
-	if (!*unit)
-		return XR_OK;
-	XR_TRY(load_table(dwarf, *unit, cache, err));
-	return (*cache)->line_index ? XR_OK : index_lines(dwarf, *cache, err);
-}
-
-enum xr_code xr_index_lines_at(struct xr_dwarf *dwarf, uint64_t address, struct xr_error *err)
-{
-	const struct xr_unit *unit;
-	struct xr_unit_cache *cache;
-
-	return index_unit_at(dwarf, address, &unit, &cache, err);
-}
-
 static enum xr_code find_rows(struct xr_dwarf *dwarf, uint64_t address, struct row_search search, struct xr_error *err)
 {
 	size_t first = search.out->count;
-	struct xr_unit_cache *cache = NULL;
+	struct xr_unit_cache *cache;
 
-	XR_TRY(index_unit_at(dwarf, address, &search.unit, &cache, err));
-	if (!cache)
+	XR_TRY(xr_dwarf_unit_at(dwarf, address, &search.unit, err));
+	if (!search.unit)
 		return XR_OK;
+	XR_TRY(load_table(dwarf, search.unit, &cache, err));
+	if (!cache->line_index)
+		XR_TRY(index_lines(dwarf->arena, dwarf, cache, err));
 	const struct xr_line_index *index = cache->line_index;
 
 	search.bias = dwarf->bias;

@@ -3,6 +3,10 @@
 
 #include "dwarf/twins.h"
 
+enum {
+	XR_MAX_ORIGIN_STEPS = 16
+};
+
 /* What has been worked out about one unit. Only the calling thread touches it. */
 struct xr_unit_cache {
 	struct xr_function_index *functions;
@@ -14,6 +18,7 @@ struct xr_unit_cache {
 	const xr_twins *twins;
 	Dwarf *handle;		  /* of a unit from a .dwp file */
 	struct xr_map statements; /* by file */
+	struct xr_map labels;	  /* by the offset of a definition */
 };
 
 struct xr_unit_range {
@@ -54,13 +59,16 @@ struct xr_unit_cache *xr_unit_cache(struct xr_dwarf *dwarf, const struct xr_unit
 /* Sets cache->line_table and makes room for its paths, unless that was done. A worker may, for a unit of its own. */
 enum xr_code xr_cache_line_table(struct xr_arena *arena, const struct xr_unit_view *view, struct xr_unit_cache *cache,
 				 struct xr_error *err);
+/* Likewise cache->line_index and its table (source.c), cache->functions (functions.c) and cache->twins (twins.c). */
+typedef enum xr_code xr_unit_indexer(struct xr_arena *arena, const struct xr_dwarf *dwarf,
+				     const struct xr_unit_view *view, struct xr_unit_cache *cache,
+				     struct xr_error *err);
+xr_unit_indexer xr_cache_line_index, xr_cache_functions, xr_cache_twins;
 bool xr_dwarf_is_code(const struct xr_dwarf *dwarf, uint64_t address);
 /* `*out` is NULL if no unit covers the address. */
 enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_unit **out,
 			      struct xr_error *err);
 
-/* source.c: works out now what xr_dwarf_rows_in needs for this address. */
-enum xr_code xr_index_lines_at(struct xr_dwarf *dwarf, uint64_t address, struct xr_error *err);
 /* scope.c: fills in the names and places. Spoils `die`; false for damaged DWARF. */
 bool xr_describe_function(const struct xr_unit_view *view, struct xr_die *die, struct xr_scope *scope);
 /* functions.c: NULL if the DIE is no scope with code, or the DWARF is damaged. */

@@ -26,27 +26,33 @@ static bool add_twin(struct xr_arena *scratch, const struct xr_dwarf *dwarf, con
 	return true;
 }
 
-enum xr_code xr_dwarf_twins_in(struct xr_dwarf *dwarf, const struct xr_unit *unit, xr_twins *out, struct xr_error *err)
+enum xr_code xr_cache_twins(struct xr_arena *arena, const struct xr_dwarf *dwarf, const struct xr_unit_view *view,
+			    struct xr_unit_cache *cache, struct xr_error *err)
 {
-	struct xr_unit_cache *cache = xr_unit_cache(dwarf, unit);
-	struct xr_die_walk walk = { .position = unit->root, .enters_namespaces = true };
+	XR_SCRATCH(scratch);
+	struct xr_die_walk walk = { .view = view, .position = view->unit->root, .enters_namespaces = true };
+	/* An assembler describes each alias as a function of its own. */
+	bool is_assembly = xr_die_number(&view->root, XR_AT_LANGUAGE) == DW_LANG_Mips_Assembler;
 	xr_twins twins = { 0 };
 	struct xr_die die;
 
+	while (!is_assembly && !walk.damaged && xr_next_top_die(&walk, DW_TAG_subprogram, &die))
+		walk.damaged = !xr_die_number(&die, XR_AT_DECLARATION) && !add_twin(scratch, dwarf, view, &die, &twins);
+	if (walk.damaged)
+		return xr_fail_damaged_dwarf(err, view->unit->file, XR_DEBUG_INFO, walk.position);
+	XR_KEEP(arena, &twins);
+	cache->twins = xr_memdup(arena, &twins, sizeof(twins));
+	return XR_OK;
+}
+
+enum xr_code xr_dwarf_twins_in(struct xr_dwarf *dwarf, const struct xr_unit *unit, xr_twins *out, struct xr_error *err)
+{
+	struct xr_unit_cache *cache = xr_unit_cache(dwarf, unit);
+	const struct xr_unit_view *view;
+
 	if (!cache->twins) {
-		XR_SCRATCH(scratch);
-
-		XR_TRY(xr_view_unit(dwarf->reader, unit, &walk.view, err));
-		/* An assembler describes each alias as a function of its own. */
-		bool is_assembly = xr_die_number(&walk.view->root, XR_AT_LANGUAGE) == DW_LANG_Mips_Assembler;
-
-		while (!is_assembly && !walk.damaged && xr_next_top_die(&walk, DW_TAG_subprogram, &die))
-			walk.damaged = !xr_die_number(&die, XR_AT_DECLARATION) &&
-				       !add_twin(scratch, dwarf, walk.view, &die, &twins);
-		if (walk.damaged)
-			return xr_fail_damaged_dwarf(err, unit->file, XR_DEBUG_INFO, walk.position);
-		XR_KEEP(dwarf->arena, &twins);
-		cache->twins = xr_memdup(dwarf->arena, &twins, sizeof(twins));
+		XR_TRY(xr_view_unit(dwarf->reader, unit, &view, err));
+		XR_TRY(xr_cache_twins(dwarf->arena, dwarf, view, cache, err));
 	}
 	*out = *cache->twins;
 	return XR_OK;

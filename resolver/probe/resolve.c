@@ -266,15 +266,19 @@ static enum xr_code expect_points(struct xr_run *run, const struct xr_list *list
 
 struct turn {
 	const char *module; /* the first with a symbol for it, or "" */
+	uint64_t address;   /* of that symbol, or else of one in the main object; or 0 */
 	struct xr_outcome *outcome;
 };
 
-static int by_module(const void *a, const void *b)
+static int by_place(const void *a, const void *b)
 {
 	const struct turn *first = a, *second = b;
 	int by_name = strcmp(first->module, second->module);
 
-	return by_name ? by_name : XR_ORDER(first->outcome, second->outcome);
+	if (by_name)
+		return by_name;
+	return first->address != second->address ? XR_ORDER(first->address, second->address)
+						 : XR_ORDER(first->outcome, second->outcome);
 }
 
 static enum xr_code find_turn(struct xr_run *run, struct xr_outcome *outcome, struct turn *out)
@@ -285,16 +289,19 @@ static enum xr_code find_turn(struct xr_run *run, struct xr_outcome *outcome, st
 		entry->problem || !entry->alternatives.count ? NULL : entry->alternatives.items[0].point.function;
 	xr_objects objects = { 0 };
 
-	*out = (struct turn){ "", outcome };
+	*out = (struct turn){ "", 0, outcome };
 	if (function && !xr_is_glob(function))
 		XR_TRY(xr_target_objects(scratch, run->target, function, &objects, run->err));
-	XR_EACH (object, &objects)
-		if (!*out->module && (*object)->kind == XR_OBJECT_MODULE)
-			out->module = (*object)->name;
+	for (size_t i = 0; i < objects.count && !*out->module; i++) {
+		const struct xr_symbol *symbol = xr_symtab_family(objects.items[i]->symtab, function);
+
+		out->module = objects.items[i]->kind == XR_OBJECT_MODULE ? objects.items[i]->name : "";
+		out->address = symbol ? symbol->address : 0;
+	}
 	return XR_OK;
 }
 
-/* Those of one module are taken together, as its DWARF is given back when work moves on. */
+/* Neighbours are taken together: they share a unit, and a module's DWARF is given back when work moves on. */
 static enum xr_code resolve_entries(struct xr_run *run, xr_outcomes *outcomes)
 {
 	XR_SCRATCH(scratch);
@@ -302,7 +309,7 @@ static enum xr_code resolve_entries(struct xr_run *run, xr_outcomes *outcomes)
 
 	for (size_t i = 0; i < outcomes->count; i++)
 		XR_TRY(find_turn(run, &outcomes->items[i], &turns[i]));
-	xr_sort(turns, outcomes->count, sizeof(*turns), by_module);
+	xr_sort(turns, outcomes->count, sizeof(*turns), by_place);
 	for (size_t i = 0; i < outcomes->count; i++) {
 		xr_report_progress(&run->target->opts, i, outcomes->count, "specs resolved");
 		XR_TRY(resolve_entry(run, turns[i].outcome));
