@@ -12,6 +12,7 @@ enum {
 	PREFETCH_DISTANCE = 2048,
 	CACHE_LINE = 64,
 	MAX_ULEB_SIZE = 10,
+	STANDARD_FORMS = DW_FORM_addrx4 + 1,
 	/* Compilers stay below 30. Attributes of no size would otherwise make reading quadratic. */
 	MAX_ATTRIBUTES = 255,
 };
@@ -39,6 +40,7 @@ struct xr_abbrev_table {
 	XR_VEC(struct abbrev) in_order; /* compilers number them from 1 */
 	struct xr_map out_of_order;
 	XR_VEC(struct attribute_spec) specs;
+	int8_t form_sizes[STANDARD_FORMS];
 };
 
 struct xr_die_reader {
@@ -163,6 +165,14 @@ static void classify(struct abbrev *abbrev, bool ends_with_sibling)
 	}
 }
 
+/* Looking it up spares a branch that cannot be predicted. */
+static int8_t size_of_form(const struct xr_unit_view *view, uint64_t form)
+{
+	if (form < STANDARD_FORMS)
+		return view->abbrevs->form_sizes[form];
+	return xr_form_size(view->unit, form);
+}
+
 static bool parse_abbrev(const struct xr_unit_view *view, struct xr_reader *reader, struct abbrev *out)
 {
 	struct xr_abbrev_table *table = view->abbrevs;
@@ -173,7 +183,7 @@ static bool parse_abbrev(const struct xr_unit_view *view, struct xr_reader *read
 	for (;;) {
 		uint64_t name = xr_take_uleb(reader), form = xr_take_uleb(reader);
 		struct attribute_spec spec = { form == DW_FORM_flag_present, (uint16_t)form, attribute_of(name),
-					       xr_form_size(view->unit, form) };
+					       size_of_form(view, form) };
 
 		if (!name && !form)
 			break;
@@ -285,6 +295,23 @@ static void read_attributes(const struct xr_unit_view *view, const struct abbrev
 	out->present = abbrev->present;
 }
 
+/* Most DIEs of no fixed size are variables, with an expression. */
+static inline void skip_attributes(const struct xr_unit_view *view, const struct abbrev *abbrev,
+				   struct xr_reader *reader)
+{
+	const struct attribute_spec *spec = &view->abbrevs->specs.items[abbrev->first_spec];
+
+	for (const struct attribute_spec *end = spec + abbrev->spec_count; spec < end; spec++) {
+		if (spec->size != XR_VARIABLE_SIZE)
+			reader->position += (uint64_t)spec->size;
+		else if (spec->form == DW_FORM_exprloc)
+			xr_read_bytes(reader, xr_take_uleb(reader));
+		else
+			xr_read_value(reader, view->unit, spec->form, &(struct xr_value){ 0 });
+	}
+	reader->overrun |= reader->position > reader->bytes.size;
+}
+
 bool xr_read_die(const struct xr_unit_view *view, uint64_t offset, struct xr_die *out)
 {
 	static const struct abbrev end_of_siblings;
@@ -391,10 +418,12 @@ bool xr_next_code_die(struct xr_die_walk *walk, struct xr_die *out, size_t *dept
 			break;
 		}
 		prefetch(&reader, &walk->prefetched);
-		if (abbrev->size != XR_VARIABLE_SIZE && !abbrev->is_code)
+		if (abbrev->is_code)
+			read_attributes(view, abbrev, &reader, out);
+		else if (abbrev->size != XR_VARIABLE_SIZE)
 			reader.position += (uint64_t)abbrev->size;
 		else
-			read_attributes(view, abbrev, &reader, out);
+			skip_attributes(view, abbrev, &reader);
 		if (abbrev->is_code && !reader.overrun) {
 			out->offset = offset;
 			*depth_out = depth;
@@ -488,6 +517,8 @@ static struct xr_abbrev_table *table_of(struct xr_die_reader *reader, const stru
 		struct xr_abbrev_table *table = XR_NEW(reader->cache, struct xr_abbrev_table, 1);
 
 		table->unread = xr_section_reader(unit->file, XR_DEBUG_ABBREV, unit->abbrev_offset);
+		for (size_t form = 0; form < STANDARD_FORMS; form++)
+			table->form_sizes[form] = xr_form_size(unit, form);
 		*slot = table;
 	}
 	return *slot;
