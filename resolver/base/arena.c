@@ -157,7 +157,7 @@ static struct block *map_huge_block(size_t size)
 
 static void *add_block(struct xr_arena *arena, size_t size)
 {
-	bool is_huge = SHARED_BLOCK_SIZE && size >= HUGE_PAGE / 4 && !arena->is_frugal;
+	bool is_huge = !XR_IS_SANITIZED && size >= HUGE_PAGE / 4 && !arena->is_frugal;
 	struct block *block = is_huge ? map_huge_block(sizeof(*block) + size) : calloc(1, sizeof(*block) + size);
 
 	if (!block)

@@ -162,6 +162,8 @@ static enum xr_code find_rows(struct xr_dwarf *dwarf, uint64_t address, struct r
 		XR_TRY(index_lines(dwarf->arena, dwarf, cache, err));
 	const struct xr_line_index *index = cache->line_index;
 
+	if (!index)
+		return XR_OK;
 	search.bias = dwarf->bias;
 	for (size_t i = XR_LOWER_BOUND(&index->stretches, span.reach, search.code.start + 1);
 	     i < index->stretches.count && index->stretches.items[i].span.range.start < search.code.end; i++)

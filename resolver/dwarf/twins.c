@@ -54,7 +54,7 @@ enum xr_code xr_dwarf_twins_in(struct xr_dwarf *dwarf, const struct xr_unit *uni
 		XR_TRY(xr_view_unit(dwarf->reader, unit, &view, err));
 		XR_TRY(xr_cache_twins(dwarf->arena, dwarf, view, cache, err));
 	}
-	*out = *cache->twins;
+	*out = cache->twins ? *cache->twins : (xr_twins){ 0 };
 	return XR_OK;
 }
 
