@@ -119,7 +119,7 @@ static enum xr_code read_file(void *context, size_t index, size_t worker, struct
 enum xr_code xr_read_module_files(struct xr_target *target, const xr_module_files *files, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
-	struct reading reading = { .target = target, .progress = { &target->opts, "modules read" } };
+	struct reading reading = { .target = target, .progress = { &target->opts, .what = "modules read" } };
 
 	XR_EACH (file, files) {
 		if ((*file)->piece->passed_over)
