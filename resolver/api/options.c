@@ -1,6 +1,7 @@
 #include "api/options.h"
 
 #include "base/arena.h"
+#include "input/folder.h"
 
 #include <string.h>
 
@@ -49,5 +50,8 @@ enum xr_code xr_accept_target_options(struct xr_target_opts *ours, const struct 
 				      struct xr_error *err)
 {
 	XR_TRY(copy_options(ours, sizeof(*ours), theirs, err));
+	/* Nothing need be found in it, so a mistyped one would lose its modules in silence. */
+	if (ours->sysroot && !xr_is_folder(ours->sysroot))
+		return xr_fail(err, XR_E_IO, ours->sysroot, "there is no such folder for --sysroot");
 	return check_flags(ours->flags, KNOWN_TARGET_FLAGS, err);
 }

@@ -73,6 +73,11 @@ xr_strings xr_name_variants(struct xr_arena *arena, const char *name)
 		if (forth)
 			XR_PUSH(arena, &variants, forth);
 	}
+	/* Each architecture wraps a system call under a name of its own, such as __arm64_sys_read. */
+	const char *unwrapped = xr_starts_with(name, "__") ? strchr(name + strlen("__"), '_') : NULL;
+
+	if (unwrapped && xr_starts_with(unwrapped, "_sys_"))
+		XR_PUSH(arena, &variants, unwrapped + 1);
 	/* Functions of folios put the noun first: lock_page became folio_lock. */
 	if (xr_ends_with(name, "_page"))
 		XR_PUSH(arena, &variants, xr_format(arena, "folio_%.*s", (int)(strlen(name) - strlen("_page")), name));

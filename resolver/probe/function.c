@@ -14,6 +14,27 @@ enum xr_code xr_module_in_scope(struct xr_run *run, const struct xr_point *point
 	return *out ? XR_OK : xr_target_module(run->target, name, out, run->err);
 }
 
+const char *xr_function_in(struct xr_arena *arena, const struct xr_object *object, const char *function)
+{
+	return object->kind == XR_OBJECT_MODULE ? xr_format(arena, "%s:%s", object->name, function) : function;
+}
+
+static void fail_in_other_object(struct xr_run *run, struct xr_resolution *resolution, const struct xr_object *module,
+				 const struct xr_object *other)
+{
+	const char *function = resolution->spec->point.function;
+
+	if (!function) {
+		xr_resolution_fail(run, resolution, XR_MISSING, "%s has no function there", module->name);
+		return;
+	}
+	const char *elsewhere = xr_function_in(run->arena, other, function);
+
+	XR_PUSH(run->arena, &resolution->suggestions, elsewhere);
+	xr_resolution_fail(run, resolution, XR_MISSING, "%s has no function %s, but %s has; write %s", module->name,
+			   function, other->name, elsewhere);
+}
+
 enum xr_code xr_find_kernel_sites(struct xr_run *run, struct xr_resolution *resolution)
 {
 	const struct xr_point *point = &resolution->spec->point;
@@ -34,10 +55,9 @@ enum xr_code xr_find_kernel_sites(struct xr_run *run, struct xr_resolution *reso
 	XR_EACH (site, &resolution->sites)
 		if (site->object == module)
 			resolution->sites.items[kept++] = *site;
+	if (!kept && resolution->sites.count && resolution->failure == XR_RESOLVED)
+		fail_in_other_object(run, resolution, module, resolution->sites.items->object);
 	resolution->sites.count = kept;
-	if (!kept)
-		xr_resolution_fail(run, resolution, XR_MISSING, "%s has no function %s", module->name,
-				   point->function ? point->function : "there");
 	return XR_OK;
 }
 

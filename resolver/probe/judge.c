@@ -1,6 +1,7 @@
 #include "probe/judge.h"
 
 #include "probe/define.h"
+#include "probe/role.h"
 #include "tracefs/filter.h"
 
 #include <stdlib.h>
@@ -36,6 +37,64 @@ static void add_c_facts(const struct xr_site *site, struct xr_filtered *recorded
 	}
 }
 
+/* What to do about a name of the filter that the site could record, but does not under that name; or NULL. */
+static enum xr_code advise_on_name(struct xr_run *run, struct xr_arena *arena, const struct xr_spec *spec,
+				   const struct xr_site *site, const char *name, const char **out)
+{
+	const char *role, *recorded_as = NULL;
+
+	*out = NULL;
+	XR_EACH (arg, &site->args) {
+		if (arg->name && xr_equal(arg->name, name))
+			return XR_OK;
+		if (arg->source && xr_equal(arg->source, name))
+			recorded_as = arg->name;
+	}
+	if (!xr_filter_tests(spec->filter, name))
+		return XR_OK;
+	XR_TRY(xr_role_of_name(run, &spec->point, site, name, &role));
+	if (recorded_as)
+		*out = xr_format(arena, "%s is recorded as %s, so test that", name, recorded_as);
+	else if (role)
+		*out = xr_format(arena, "%s is %s that is not recorded; add it to the arguments, ahead of the if", name,
+				 role);
+	return XR_OK;
+}
+
+/* The kernel refuses an unknown name, but takes these two for the running task's though a parameter was meant. */
+static enum xr_code judge_unrecorded_names(struct xr_run *run, struct xr_arena *arena, const struct xr_spec *spec,
+					   const struct xr_site *site, struct xr_verdict *verdict)
+{
+	static const char *const of_task[][2] = { { "cpu", "CPU" }, { "comm", "COMM" } };
+	const char *advice = NULL;
+
+	/* Of a glob they can only mean the same for every match; an event's fields are judged with its filter. */
+	for (size_t i = 0; i < XR_COUNT(of_task) && site->kind != XR_SITE_EVENT && !xr_point_is_glob(&spec->point);
+	     i++) {
+		XR_TRY(advise_on_name(run, arena, spec, site, of_task[i][0], &advice));
+		if (advice) {
+			xr_verdict_merge(verdict,
+					 xr_verdict_of(arena, XR_UNSAFE, XR_REASON_NOT_FOUND,
+						       "%s; for the running task's, write %s", advice, of_task[i][1]));
+			return XR_OK;
+		}
+	}
+	if (verdict->reason != XR_REASON_NOT_FOUND || !verdict->column || site->place->kind == XR_EVENT_STATIC)
+		return XR_OK;
+	const char *start = spec->filter + verdict->column - 1, *end = start;
+
+	while (xr_is_name_char(*end))
+		end++;
+	const char *name = xr_strndup(arena, start, (size_t)(end - start));
+
+	if (xr_equal(name, of_task[0][0]) || xr_equal(name, of_task[1][0]))
+		return XR_OK;
+	XR_TRY(advise_on_name(run, arena, spec, site, name, &advice));
+	if (advice)
+		verdict->text = advice;
+	return XR_OK;
+}
+
 enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry,
 				const struct xr_resolution *resolution, struct xr_site *site)
 {
@@ -63,6 +122,7 @@ enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry
 	}
 	if (draft->filter && verdict.judgement != XR_REJECT) {
 		XR_TRY(xr_judge_filter(scratch, run->target, draft->filter, &recorded, &of_filter, run->err));
+		XR_TRY(judge_unrecorded_names(run, scratch, resolution->spec, site, &of_filter));
 		if (xr_verdict_refuses(&of_filter))
 			of_filter.text = xr_format(scratch, "in the filter, %s", of_filter.text);
 		xr_verdict_merge(&verdict, of_filter);

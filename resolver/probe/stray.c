@@ -1,33 +1,25 @@
 #include "probe/stray.h"
 
-#include "args/scope.h"
-#include "kernel/events.h"
+#include "probe/role.h"
 #include "spec/choice.h"
 
-/* What `name` is to the spec, or NULL. What a spec records must exist at each of its sites, so one speaks for all. */
-static enum xr_code role_of(struct xr_run *run, const struct xr_resolution *owner, const char *name, const char **out)
+/* The copies of a function have the same parameters, so one speaks for all. A glob has many functions. */
+static enum xr_code find_holder(struct xr_run *run, const struct xr_resolution *owner, const char *name,
+				const char **out)
 {
 	XR_SCRATCH(scratch);
-	const struct xr_site *site = owner->sites.items;
-	const struct xr_point *point = &owner->spec->point;
-	struct xr_arg_scope scope;
+	struct xr_map asked = { 0 };
 
-	*out = NULL;
-	if (site->kind == XR_SITE_EVENT) {
-		struct xr_static_event *event;
-		enum xr_answer answer;
+	XR_EACH (site, &owner->sites) {
+		const char *function = site->function ? site->function : owner->spec->text, *role = NULL;
 
-		XR_TRY(xr_find_event(run->target, site->place->system, site->place->name, &event, &answer, run->err));
-		if (event)
-			XR_TRY(xr_load_event_fields(run->target, event, run->err));
-		*out = event && xr_record_field_named(&event->fields, name) ? "a field" : NULL;
-		return XR_OK;
+		if (xr_set_add(scratch, &asked, function))
+			XR_TRY(xr_role_of_name(run, &owner->spec->point, site, name, &role));
+		if (role) {
+			*out = xr_format(run->arena, "%s is %s of %s", name, role, function);
+			break;
+		}
 	}
-	XR_TRY(xr_arg_scope_open(scratch, run, site, point->is_return, &scope));
-	const struct xr_binding *binding = xr_find_binding(&scope, name);
-
-	if (binding && binding->is_listed && (binding->is_parameter || point->kind == XR_POINT_LINE))
-		*out = binding->is_parameter ? "a parameter" : "a variable";
 	return XR_OK;
 }
 
@@ -35,7 +27,7 @@ static enum xr_code role_of(struct xr_run *run, const struct xr_resolution *owne
 static enum xr_code explain(struct xr_run *run, const struct xr_resolution *owner, const struct xr_outcome *word,
 			    const char **out)
 {
-	const char *text = word->entry->text, *role = NULL;
+	const char *text = word->entry->text;
 	struct xr_choice choice;
 
 	*out = NULL;
@@ -47,22 +39,19 @@ static enum xr_code explain(struct xr_run *run, const struct xr_resolution *owne
 	const char *root = choice.requests.items->root;
 
 	if (root && xr_is_name_char(*root))
-		XR_TRY(role_of(run, owner, root, &role));
-	else if (word->chosen->failure != XR_RESOLVED && *choice.requests.items->expression == '$')
+		return find_holder(run, owner, root, out);
+	if (word->chosen->failure != XR_RESOLVED && *choice.requests.items->expression == '$')
 		*out = "this is an argument";
-	if (role)
-		*out = xr_format(run->arena, "%s is %s of %s", root, role,
-				 owner->sites.items->function ? owner->sites.items->function : owner->spec->text);
 	return XR_OK;
 }
 
-static void refuse(struct xr_run *run, struct xr_outcome *word, const char *why, const char *whole)
+static void refuse(struct xr_run *run, struct xr_outcome *word, const char *why)
 {
 	struct xr_resolution refusal = { .spec = word->chosen->spec };
 	bool is_function = word->chosen->sites.count;
 
-	xr_resolution_fail(run, &refusal, XR_INVALID, "%s; to record it, quote the spec as one word: '%s'%s", why,
-			   whole, is_function ? "; to probe the function of this name, put it first" : "");
+	xr_resolution_fail(run, &refusal, XR_INVALID, "%s%s", why,
+			   is_function ? "; to probe the function of this name, put it first" : "");
 	word->tried.count = 1;
 	word->chosen = word->tried.items;
 	*word->chosen = refusal;
@@ -75,24 +64,38 @@ enum xr_code xr_refuse_stray_arguments(struct xr_run *run, xr_outcomes *outcomes
 	const struct xr_resolution *owner = NULL;
 	struct xr_text whole = { 0 };
 	const char *filter = "";
+	bool is_in_filter = false;
 
 	if (!xr_run_has(run, XR_SHELL_WORDS))
 		return XR_OK;
 	XR_EACH (outcome, outcomes) {
 		const char *text = outcome->entry->text, *why = NULL;
 
-		if (owner && !outcome->entry->list)
+		if (outcome->entry->list) {
+			owner = NULL;
+			continue;
+		}
+		is_in_filter = owner && (is_in_filter || xr_starts_filter(text));
+		if (is_in_filter) {
+			refuse(run, outcome,
+			       xr_format(run->arena,
+					 "this is part of a filter; quote the spec as one word: '%s if ...'",
+					 xr_text_string(&whole)));
+			continue;
+		}
+		/* A word that is no function leaves the owner as it was, since it may be a global or a slip. */
+		if (owner)
 			XR_TRY(explain(run, owner, outcome, &why));
 		if (why) {
 			xr_text_format(&whole, " %s%s", text, xr_ends_with(text, "-") ? ">MEMBER" : "");
-			refuse(run, outcome, why, xr_format(run->arena, "%s%s", xr_text_string(&whole), filter));
-		} else if (!outcome->entry->list && outcome->chosen->sites.count) {
+			refuse(run, outcome,
+			       xr_format(run->arena, "%s; to record it, quote the spec as one word: '%s%s'", why,
+					 xr_text_string(&whole), filter));
+		} else if (outcome->chosen->sites.count) {
 			owner = outcome->chosen;
 			whole = (struct xr_text){ .arena = run->arena };
 			filter = strstr(text, " if ") ? strstr(text, " if ") : "";
 			xr_text_format(&whole, "%.*s", (int)(strlen(text) - strlen(filter)), text);
-		} else {
-			owner = NULL;
 		}
 	}
 	return XR_OK;

@@ -2,7 +2,7 @@
 
 #include "args/args.h"
 #include "base/suggest.h"
-#include "kernel/events.h"
+#include "probe/function.h"
 #include "sites/search.h"
 #include "spec/choice.h"
 #include "tracefs/filter.h"
@@ -27,12 +27,34 @@ struct plan {
 	bool is_bare_name;    /* that one has no members */
 };
 
+/* A bare A:B is taken for an event when no module A was given, and may as well mean a function. */
+static enum xr_code try_as_function(struct xr_run *run, struct xr_resolution *resolution, bool is_system)
+{
+	const struct xr_point *point = &resolution->spec->point;
+	const char *advice = is_system ? NULL : "add the module that has it with --with";
+	xr_objects objects = { 0 };
+
+	XR_TRY(xr_target_objects(run->arena, run->target, point->function, &objects, run->err));
+	XR_EACH (object, &objects)
+		if (xr_function_symbol(*object, point->function))
+			XR_PUSH(run->arena, &resolution->suggestions,
+				xr_function_in(run->arena, *object, point->function));
+	if (resolution->suggestions.count)
+		advice = xr_format(run->arena, "for the function, write %s", resolution->suggestions.items[0]);
+	if (advice)
+		xr_resolution_fail(run, resolution, XR_MISSING,
+				   "there is no event %s:%s, and no module %s is among the files; %s", point->scope,
+				   point->function, point->scope, advice);
+	return XR_OK;
+}
+
 static enum xr_code fail_missing(struct xr_run *run, struct xr_resolution *resolution)
 {
 	const struct xr_point *point = &resolution->spec->point;
 	struct xr_suggester near = { .wanted = xr_format(run->arena, "%s:%s", point->scope, point->function) };
 	struct xr_static_event *elsewhere;
 	struct xr_static_events *events;
+	bool is_system = false;
 	enum xr_answer answer;
 
 	XR_TRY(xr_find_event(run->target, NULL, point->function, &elsewhere, &answer, run->err));
@@ -42,10 +64,14 @@ static enum xr_code fail_missing(struct xr_run *run, struct xr_resolution *resol
 			xr_format(run->arena, "%s:%s", elsewhere->group, elsewhere->name));
 	} else {
 		XR_EACH (event, &events->list)
-			if (xr_equal(event->group, point->scope))
+			if (xr_equal(event->group, point->scope)) {
+				is_system = true;
 				xr_suggest_offer(&near, xr_format(run->arena, "%s:%s", event->group, event->name));
+			}
 		resolution->suggestions = xr_suggestions(run->arena, &near);
 	}
+	if (point->style == XR_STYLE_PLAIN && !resolution->suggestions.count)
+		XR_TRY(try_as_function(run, resolution, is_system));
 	xr_resolution_fail(run, resolution, XR_MISSING,
 			   "there is no event %s, unless in a module that was not given%s%s", near.wanted,
 			   resolution->suggestions.count ? "; near names: " : "",
@@ -288,25 +314,31 @@ static void add_event_site(struct plan *plan)
 	XR_PUSH(run->arena, &plan->resolution->sites, site);
 }
 
-/* A t: line probes the tracepoint's stub, whose parameters are the tracepoint's. */
-static enum xr_code add_stub_site(struct plan *plan)
+enum xr_code xr_event_of_site(struct xr_run *run, const struct xr_site *site, struct xr_static_event **out)
 {
-	struct xr_run *run = plan->run;
-	const char *name = xr_format(run->arena, "__probestub_%s", plan->event->name);
+	enum xr_answer answer;
+
+	XR_TRY(xr_find_event(run->target, site->place->system, site->place->name, out, &answer, run->err));
+	return xr_load_event_fields(run->target, *out, run->err);
+}
+
+enum xr_code xr_add_stub_site(struct xr_run *run, const struct xr_static_event *event, xr_sites *out)
+{
+	const char *name = xr_format(run->arena, "__probestub_%s", event->name);
 	struct xr_spec stub = { .text = name, .point.function = name };
 	struct xr_resolution found = { .spec = &stub };
-	struct xr_place place = { .kind = XR_EVENT_TRACEPOINT, .name = plan->event->name };
+	struct xr_place place = { .kind = XR_EVENT_TRACEPOINT, .name = event->name };
 	bool can_probe = xr_kernel_has(run->target, XR_FEATURE_FPROBE_EVENTS) == XR_YES;
 
-	if (can_probe && plan->event->has_tracepoint)
+	if (can_probe && event->has_tracepoint)
 		XR_TRY(xr_search_sites(run, &found));
 	XR_EACH (site, &found.sites) {
-		if (site->kind != XR_SITE_ENTRY || site->object != plan->event->object)
+		if (site->kind != XR_SITE_ENTRY || site->object != event->object)
 			continue;
 		site->address = site->origin;
-		site->function = plan->event->name;
+		site->function = event->name;
 		site->place = xr_memdup(run->arena, &place, sizeof(place));
-		XR_PUSH(run->arena, &plan->resolution->sites, *site);
+		XR_PUSH(run->arena, out, *site);
 		break;
 	}
 	return XR_OK;
@@ -361,7 +393,7 @@ enum xr_code xr_find_tracepoint(struct xr_run *run, struct xr_resolution *resolu
 	/* Optional names that are no fields may be parameters. */
 	if (plan.stranger ||
 	    (resolution->spec->args.count && !plan.picks.count && xr_delivery_takes_all_kinds(run->target)))
-		XR_TRY(add_stub_site(&plan));
+		XR_TRY(xr_add_stub_site(run, plan.event, &resolution->sites));
 	if (resolution->sites.count)
 		resolution->notes.count = 0;
 	else if (plan.stranger)

@@ -11,6 +11,8 @@ struct listing {
 	const struct xr_filter *filter;
 	xr_strings names;
 	size_t refused;
+	const char *word; /* the filter, if it is one plain name */
+	bool is_word_in_a_name;
 };
 
 /* Judged as the main job would judge the plain name. */
@@ -20,6 +22,8 @@ static enum xr_code list_function(struct listing *listing, struct xr_object *obj
 	const char *function = xr_source_name(run->arena, symbol->name);
 	const char *name = object->kind == XR_OBJECT_USER ? xr_user_display_name(run->arena, function) : function;
 
+	if (listing->word && !listing->is_word_in_a_name)
+		listing->is_word_in_a_name = strstr(name, listing->word);
 	if (!xr_filter_takes(listing->filter, name))
 		return XR_OK;
 	struct xr_site site = { .kind = XR_SITE_ENTRY,
@@ -57,19 +61,32 @@ static enum xr_code list_object(struct listing *listing, struct xr_object *objec
 	return XR_OK;
 }
 
-static const char *advice_for_plain_word(struct xr_arena *arena, const char *filter)
+static enum xr_code advise_on_word(const struct listing *listing, const char **out)
 {
-	if (!filter || !*filter || strpbrk(filter, "*?[!&|() "))
-		return "";
-	return xr_format(arena, "; a name must match whole, so try '*%s*'", filter);
+	struct xr_run *run = listing->run;
+	const struct xr_function_inquiry inquiry = { .target = run->target, .wanted = listing->word };
+	xr_likelies kindred;
+
+	*out = "";
+	if (!listing->word || listing->refused)
+		return XR_OK;
+	XR_TRY(xr_kindred_functions(run->arena, &inquiry, &kindred, run->err));
+	xr_keep_likeliest(&kindred);
+	if (listing->is_word_in_a_name && !(kindred.count && kindred.items->release))
+		*out = xr_format(run->arena, "; a name must match whole, so try '*%s*'", listing->word);
+	else
+		*out = xr_likely_advice(run->arena, &kindred);
+	return XR_OK;
 }
 
 enum xr_code xr_query_funcs(struct xr_run *run, struct xr_funcs_result *out)
 {
-	struct listing listing = { .run = run };
+	const char *filter = run->opts->filter, *advice;
+	struct listing listing = { .run = run,
+				   .word = filter && *filter && !strpbrk(filter, "*?[!&|() ") ? filter : NULL };
 	xr_objects objects = { 0 };
 
-	XR_TRY(xr_filter_parse(run->arena, run->opts->filter, &listing.filter, run->err));
+	XR_TRY(xr_filter_parse(run->arena, filter, &listing.filter, run->err));
 	XR_TRY(xr_target_objects(run->arena, run->target, "*", &objects, run->err));
 	XR_EACH (object, &objects)
 		XR_TRY(list_object(&listing, *object));
@@ -79,9 +96,10 @@ enum xr_code xr_query_funcs(struct xr_run *run, struct xr_funcs_result *out)
 		xr_say(run->messages, listing.names.count ? XR_DETAIL : XR_NOTE,
 		       "left out %zu function%s that cannot be probed; --force lists them too", listing.refused,
 		       xr_plural(listing.refused));
-	if (out->failed)
-		xr_say(run->messages, XR_ERROR, "no function of %s that can be probed matches '%s'%s",
-		       run->target->opts.label, run->opts->filter ? run->opts->filter : "*",
-		       listing.refused ? "" : advice_for_plain_word(run->arena, run->opts->filter));
+	if (!out->failed)
+		return XR_OK;
+	XR_TRY(advise_on_word(&listing, &advice));
+	xr_say(run->messages, XR_ERROR, "no function of %s that can be probed matches '%s'%s", run->target->opts.label,
+	       filter ? filter : "*", advice);
 	return XR_OK;
 }

@@ -3,6 +3,7 @@
 #include "args/scope.h"
 #include "base/filter.h"
 #include "probe/family.h"
+#include "probe/tracepoint.h"
 
 /* What EXPORT_SYMBOL leaves in every unit. */
 static const char default_filter[] = "!__k???tab_* & !__crc_* & !__UNIQUE_ID_* & !__addressable_*";
@@ -100,7 +101,32 @@ static enum xr_code list_site(struct listing *listing, struct xr_resolution *res
 	return scope.code;
 }
 
-static enum xr_code list_sites(struct listing *listing, struct xr_resolution *resolution)
+/* A spec can record an event's fields, or where the kernel has t: lines its tracepoint's parameters. */
+static enum xr_code list_event(struct listing *listing, struct xr_resolution *resolution)
+{
+	struct xr_run *run = listing->run;
+	struct xr_static_event *event;
+	xr_sites stubs = { 0 };
+
+	XR_TRY(xr_event_of_site(run, resolution->sites.items, &event));
+	if (!event->has_all_fields) {
+		xr_resolution_fail(run, resolution, XR_INVALID,
+				   "these files do not show the event's fields, as its DWARF or BTF would");
+		return XR_OK;
+	}
+	struct xr_variable_site fields = { .place = xr_format(run->arena, "%s:%s", event->group, event->name) };
+
+	XR_EACH (field, &event->fields)
+		if (xr_filter_takes(listing->filter, field->name))
+			XR_PUSH(run->arena, &fields.variables,
+				{ .name = field->name, .type = field->type, .is_readable = true });
+	XR_PUSH(run->arena, &listing->out->sites, fields);
+	XR_TRY(xr_add_stub_site(run, event, &stubs));
+	return stubs.count ? list_site(listing, resolution, stubs.items) : XR_OK;
+}
+
+static enum xr_code list_sites(struct listing *listing, const struct xr_family *family,
+			       struct xr_resolution *resolution)
 {
 	struct xr_run *run = listing->run;
 	struct xr_purpose purpose = xr_purpose_of(resolution->spec);
@@ -108,7 +134,7 @@ static enum xr_code list_sites(struct listing *listing, struct xr_resolution *re
 	/* A probe that wants variables may be placed later than one that does not. */
 	purpose.reads_variables = true;
 	XR_EACH (site, &resolution->sites) {
-		XR_TRY(xr_family_of(run->target)->settle_site(run, &purpose, site));
+		XR_TRY(family->settle_site(run, &purpose, site));
 		if (xr_verdict_refuses(&site->verdict))
 			xr_say(run->messages, XR_WARNING, "%s cannot be probed: %s",
 			       xr_object_describe(run->arena, site->object, site->address), site->verdict.text);
@@ -122,18 +148,22 @@ enum xr_code xr_query_vars(struct xr_run *run, const char *point, struct xr_vars
 	struct listing listing = { .run = run, .out = out };
 	struct xr_spec spec;
 	struct xr_resolution resolution = { .spec = &spec };
+	const struct xr_family *family;
 
 	XR_TRY(xr_filter_parse(run->arena, run->opts->filter ? run->opts->filter : default_filter, &listing.filter,
 			       run->err));
 	const char *problem = xr_spec_parse(run->arena, point, &spec);
 
-	if (problem || spec.args.count)
+	if (problem || spec.args.count || spec.filter)
 		return xr_fail(run->err, XR_E_USAGE, NULL, "%s: %s", point,
-			       problem ? problem : "vars takes a point without arguments");
+			       problem ? problem : "vars takes a point without arguments or a filter");
 	*out = (struct xr_vars_result){ .point = xr_point_text(run->arena, &spec.point) };
-	XR_TRY(xr_family_of(run->target)->find_sites(run, &resolution));
+	XR_TRY(xr_choose_family(run, &resolution, &family));
 	if (resolution.failure == XR_RESOLVED)
-		XR_TRY(list_sites(&listing, &resolution));
+		XR_TRY(family->find_sites(run, &resolution));
+	if (resolution.failure == XR_RESOLVED)
+		XR_TRY(family->settle_site ? list_sites(&listing, family, &resolution)
+					   : list_event(&listing, &resolution));
 	if (resolution.failure == XR_RESOLVED)
 		return XR_OK;
 	out->suggestions = resolution.suggestions;

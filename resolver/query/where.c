@@ -6,6 +6,7 @@
 #include "object/user_layout.h"
 #include "sites/place.h"
 #include "sites/symbols.h"
+#include "target/user_path.h"
 
 #include <inttypes.h>
 
@@ -145,17 +146,61 @@ static const char *why_no_symbol(struct xr_run *run, uint64_t address, struct xr
 				     : "; if it is shifted, give --kaslr-offset, or that boot's kallsyms with --with");
 }
 
+static const char line_advice[] =
+	"this is a source line, and where goes the other way; for its places, give it as a spec, with no command";
+
+static bool is_source_file(const char *path)
+{
+	static const char *const endings[] = { ".c",   ".h",  ".S",   ".s",  ".cc", ".cpp",
+					       ".cxx", ".hh", ".hpp", ".go", ".rs" };
+
+	for (size_t i = 0; i < XR_COUNT(endings); i++)
+		if (xr_ends_with(path, endings[i]))
+			return true;
+	return false;
+}
+
+/* Up to the first punctuation mark, as a link or a copy has it: libc.so.6 and libc-2.36.so. */
+static bool share_stem(const char *one, const char *other)
+{
+	for (one = xr_base_name(one), other = xr_base_name(other); xr_is_name_char(*one) && *one == *other;)
+		one++, other++;
+	return !xr_is_name_char(*one) && !xr_is_name_char(*other);
+}
+
+/* Any offset lies somewhere in the target, so only the name can show that it is another file's. */
+static const char *why_other_file(struct xr_run *run, const char *file)
+{
+	const struct xr_target *target = run->target;
+
+	if (!xr_target_is_user(target))
+		return is_source_file(file) ? line_advice : "this is a uprobe's place; give that binary as the target";
+	const char *path = xr_user_target_path(run->arena, target);
+
+	if (is_source_file(file) && !(path && xr_equal(xr_base_name(path), xr_base_name(file))))
+		return line_advice;
+	bool is_named = path && share_stem(file, path);
+
+	for (const char *const *given = target->opts.paths; *given; given++)
+		is_named |= xr_equal(*given, "-") || share_stem(file, *given);
+	return is_named ? NULL
+			: xr_format(run->arena, "the target is %s; if it is a copy of this file, add --target-path %s",
+				    target->opts.label, file);
+}
+
 static enum xr_code find_number(struct job *job, struct query *query)
 {
 	static const struct xr_shift as_linked = { .is_known = true };
 	const struct xr_printed_place *place = query->printed;
 	const struct xr_address_space *space = &job->log.space;
 	const struct xr_object *main = job->run->target->main;
-	struct xr_shift shift = place->is_file_offset ? as_linked : query->line->shift;
+	struct xr_shift shift = place->file ? as_linked : query->line->shift;
 	uint64_t address = place->number;
 	struct xr_spot spot = { 0 };
 
-	if (place->is_file_offset) {
+	if (place->file && (query->problem = why_other_file(job->run, place->file)))
+		return XR_OK;
+	if (place->file) {
 		const struct xr_segment *segment = main && main->elf ? xr_segment_at_offset(main->elf, address) : NULL;
 
 		address = segment ? address + segment->address - segment->offset : UINT64_MAX;
@@ -305,6 +350,16 @@ static enum xr_code find_frames(struct job *job)
 
 /* ---- The command ---- */
 
+static const char *why_no_place(struct xr_arena *arena, const char *text, bool is_input)
+{
+	struct xr_spec spec;
+
+	if (!xr_spec_parse(arena, text, &spec) && spec.point.kind == XR_POINT_LINE && !spec.args.count)
+		return line_advice;
+	return xr_format(arena, "this %s no place; give an address, SYMBOL+OFFSET or MODULE:SYMBOL+OFFSET",
+			 is_input ? "has" : "is");
+}
+
 static enum xr_code read_argument(struct job *job, const char *argument)
 {
 	struct xr_run *run = job->run;
@@ -324,9 +379,7 @@ static enum xr_code read_argument(struct job *job, const char *argument)
 		has_place |= job->log.last->places.count || job->log.last->shows_shift;
 	}
 	if (!has_place) {
-		xr_say(run->messages, XR_ERROR,
-		       "%s: this %s no place; give an address, SYMBOL+OFFSET or MODULE:SYMBOL+OFFSET", file.name,
-		       is_input ? "has" : "is");
+		xr_say(run->messages, XR_ERROR, "%s: %s", file.name, why_no_place(run->arena, argument, is_input));
 		job->out->failed = true;
 	}
 	return XR_OK;

@@ -202,8 +202,9 @@ static bool take_file_offset(struct scanner *scanner, struct xr_printed_place *p
 		return false;
 	char *path = xr_strndup(scanner->arena, word.at, word.length), *digits = cut_last(path, ':');
 
-	place->is_file_offset = digits && strchr(path, '/') && xr_parse_uint(digits, 0, &place->number);
-	return place->is_file_offset;
+	if (digits && strchr(path, '/') && xr_parse_uint(digits, 0, &place->number))
+		place->file = path;
+	return place->file;
 }
 
 /* Whether only a log's prefix, or the marks of a frame, are ahead of the word. */

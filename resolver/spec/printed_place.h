@@ -17,12 +17,12 @@ struct xr_printed_place {
 	const char *text;     /* the word that holds it */
 	const char *module;   /* or NULL */
 	const char *build_id; /* of the module, in hex; or NULL */
+	const char *file;     /* of a uprobe's PATH:OFFSET, or NULL */
 	const char *symbol;   /* NULL for a number alone */
 	uint64_t number;      /* the offset from the symbol, an address, or an offset in the file */
 	uint64_t size;	      /* of the symbol, which the kernel prints after a slash; 0 if not given */
 	uint64_t address;     /* printed beside the symbol; 0 if none is */
 	enum xr_place_role role;
-	bool is_file_offset;
 	bool module_is_prefix; /* MODULE:SYMBOL, which a label such as `pc:` looks like too */
 	bool is_unreliable;    /* the unwinder only found it on the stack */
 	bool is_in_other_file; /* than the kernel: perf gives the path after it */

@@ -50,7 +50,8 @@ KERNEL=$FIXTURES/x86_64/vmlinux
         xr 1 --format json "$KERNEL" "vfs_read count low=count:u8 small=count:s8 if $filter"
         stderr_has "$cause"
     done <<'END'
-pos == 1|no field pos
+nonesuch == 1|no field nonesuch
+pos == 1|pos is a parameter that is not recorded; add it to the arguments
 count == "a"|is a number
 count < -1|is unsigned
 low == 256|cuts 256
@@ -64,6 +65,21 @@ END
     stderr_has 'write "systemd-journal"'
     xr 1 check "$KERNEL" -f - <<<'vfs_read if count == 1'
     output_matches '^refused'
+}
+
+@test "a filter's name that means a parameter is never taken for the running task's" {
+    echo 'int wake(int cpu, char *comm) { return cpu + *comm; } int idle(void) { return 0; }' >a.c
+    x86_64-linux-gnu-gcc -g -nostdlib -static -e wake a.c -o program
+    while IFS='|' read -r spec cause; do
+        xr 1 --format json program "$spec"
+        stderr_has "$cause"
+    done <<'END'
+wake if cpu == 1|for the running task's, write CPU
+wake %di if comm == "a"|for the running task's, write COMM
+wake cpu:u32 if cpu == 1|cpu is recorded as cpu_u32
+END
+    xr 0 --format json program 'wake cpu if cpu == 1' 'wake if CPU == 1' 'idle if cpu == 1' '[wi]* if cpu == 1'
+    assert_equal "$(jq '[.specs[].sites[].definition | strings] | length' <<<"$output")" 5
 }
 
 @test "outside a filter's brackets and quotes, || and # keep their meaning" {

@@ -33,10 +33,12 @@ offers() {
     offers do_fork '' vfs_read
 }
 
-@test "lint follows a lineage too" {
+@test "lint and funcs follow a lineage too" {
     kernel_with kernel_clone
     xr 1 lint --arch x86_64 System.map - <<<'p:a do_fork'
     output_has 'in Linux 5.10 it became kernel_clone, which this kernel has'
+    xr 1 funcs --arch x86_64 System.map do_fork
+    stderr_has 'in Linux 5.10 it became kernel_clone, which this kernel has'
 }
 
 @test "functions that share an heir are not offered for each other" {
@@ -57,6 +59,7 @@ offers() {
     offers warm_page '; near names: folio_warm' folio_warm
     offers folio_warm '; near names: warm_page' warm_page folio_warms
     offers SyS_toy '; near names: sys_toy' sys_toy
+    offers __arm64_sys_toy '; near names: sys_toy' sys_toy
     offers fork '; near names: kernel_clone' kernel_clone
 }
 
