@@ -147,7 +147,8 @@ static bool is_out_of_order(struct search *search, const struct xr_step *step)
 
 		XR_EACH (previous, &before)
 			add_way(&ways, *mark, *previous);
-		if (ways.is_astray && !ways.is_true && (*mark == search->line || (*mark)->is_nested))
+		if (ways.is_astray && !ways.is_true &&
+		    (*mark == search->line || (*mark)->is_nested || mark != xr_marks_on(&search->layout, step)->items))
 			return true;
 		if (*mark == search->line)
 			break;
@@ -155,28 +156,21 @@ static bool is_out_of_order(struct search *search, const struct xr_step *step)
 	return false;
 }
 
-static bool follows_guard(struct search *search, const struct xr_step *step)
-{
-	xr_text_lines before = xr_lines_before(&search->layout, step, xr_marks_on(&search->layout, step)->items);
-
-	XR_EACH (previous, &before)
-		if ((*previous)->line >= search->line->guard->line)
-			return true;
-	return false;
-}
-
-/* It may also lift a block's first mark alone, ahead of the test whose own mark has gone elsewhere. */
-static bool is_above_guard(struct search *search, const struct xr_step *step)
+/* It may also lift a block's first mark ahead of the test that leads there. A loop's test comes last, and goes back. */
+static bool is_above_guard(const struct search *search, const struct xr_step *step)
 {
 	const struct xr_layout *layout = &search->layout;
 	const struct xr_text_line *guard = search->line->is_nested ? search->line->guard : NULL;
+	bool is_past_mark = false;
 
 	for (const struct xr_step *next = step; guard && next; next = xr_step_beside(layout->body, next, XR_FORWARDS)) {
-		XR_EACH (mark, xr_marks_on(layout, next))
-			if (*mark == guard)
+		XR_EACH (mark, xr_marks_on(layout, next)) {
+			if (*mark == guard && is_past_mark)
 				return false;
+			is_past_mark |= *mark == search->line;
+		}
 		if (layout->tests[next - layout->body->flow.steps.items] == guard)
-			return !follows_guard(search, step);
+			return next->target > step->address || next->leaves;
 	}
 	return false;
 }
@@ -327,6 +321,32 @@ static const struct xr_text_line *sure_mark(const struct search *search, const s
 	return NULL;
 }
 
+/* A test whose own block has marks leads on to the next statement, and not straight out of the function. */
+static bool leaves_without_line(const struct search *search, const struct xr_text_line *previous)
+{
+	const struct xr_text_line *line = search->line;
+
+	while (line && line != previous && !line->is_nested)
+		line = line->guard;
+	return line == previous && line != search->line && line->last_line > line->line && !search->is_needed &&
+	       line != search->layout.lines.items && !search->is_hoisted;
+}
+
+static bool ends_without_line(struct search *search, const struct xr_step *step)
+{
+	const xr_text_lines *marks = xr_marks_on(&search->layout, step);
+	xr_text_lines before = { 0 };
+
+	if (marks->count && marks->items[0] == search->layout.lines.items)
+		before = xr_lines_before(&search->layout, step, marks->items);
+	else if (!marks->count && step->instruction.transfer == XR_RETURNS && !step->instruction.is_conditional)
+		before = xr_lines_up_to(&search->layout, step, NULL);
+	XR_EACH (previous, &before)
+		if (leaves_without_line(search, *previous))
+			return true;
+	return false;
+}
+
 static bool is_skipped_at(struct search *search, const struct xr_step *step)
 {
 	const xr_text_lines *marks = xr_marks_on(&search->layout, step);
@@ -348,7 +368,8 @@ static bool is_skipped_at(struct search *search, const struct xr_step *step)
 static const struct xr_step *find_skip(struct search *search)
 {
 	XR_EACH (step, &search->layout.body->flow.steps)
-		if (!xr_body_is_exhausted(search->layout.body) && is_skipped_at(search, step))
+		if (!xr_body_is_exhausted(search->layout.body) &&
+		    (is_skipped_at(search, step) || ends_without_line(search, step)))
 			return step;
 	return NULL;
 }
@@ -444,7 +465,7 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 	if (search.line->guard)
 		weigh_other_marks(&search, line);
 	const struct xr_text_line *guard = search.line->is_nested ? NULL : search.line->guard;
-	bool follows_plain_statement = guard && guard->last_line == guard->line;
+	bool follows_plain_statement = guard && guard->line + 1 == search.line->line;
 
 	if ((search.is_absent && follows_plain_statement) || holds_itself(body, line->function) ||
 	    xr_is_entered_above_loop(body, line->function, &study->tally.posts))

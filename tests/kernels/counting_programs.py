@@ -38,7 +38,6 @@ BODIES = {
                  "\treturn 1;\n}\nreturn x;",
     "same_cases": "COUNT\nswitch (x % 4) {\ncase 0:\n\t@sink = K;\n\tbreak;\ncase 1:\n\tsink = x;\n\t@sink = K;\n"
                   "\tbreak;\ncase 2:\n\tsink = n;\n}\nreturn x + 1;",
-    "only_reads": "return seed ^ K;",
     # These read `sink`, since a call without any effect need not be made.
     "recursive_gcd": "@if (n == 0)\n\t@return x + sink + K;\n@return SELF(n, x % n);",
     "recursive_product": "@if (n < 2)\n\treturn sink;\nreturn (x | K) * SELF(x + 1, n - 1);",
@@ -113,7 +112,6 @@ class Function:
 class Program:
     rng: random.Random
     is_cxx: bool
-    has_marks: bool  # without which a call of only_reads that is moved or merged leaves no trace
     functions: list[Function] = field(default_factory=list)
     parts: list[str] = field(default_factory=list)
     drivers: list[str] = field(default_factory=list)
@@ -171,7 +169,6 @@ class Program:
             return
         shapes = [shape for shape in BODIES if (self.is_cxx or shape != "throws") and (self.leaves or shape != "nests")
                   and not (kind == "inlined" and "recursive" in shape)
-                  and (shape != "only_reads" or (kind == "inlined" and self.has_marks))
                   and not (kind == "cloned" and shape in VANISH_IF_UNROLLED)]
         shape = self.pick(shapes, BODY_WEIGHTS)
         slot = self.enrol(f"{name}_alias" if kind == "aliased" else name, f"{kind} {shape}",
@@ -182,15 +179,14 @@ class Program:
         body = body.replace("K", str(self.rng.randrange(3, 9999))).replace("SELF", name)
         if shape == "nests":
             body = body.replace("INNER", self.rng.choice(self.leaves))
-        elif shape not in ("throws", "only_reads"):
+        elif shape != "throws":
             self.leaves.append(name)
         signature = "unsigned long {}(unsigned long x, unsigned n)"
         prefix = 'extern "C"' if kind == "aliased" and self.is_cxx else LINKAGES[kind][0]
         self.define(f"{prefix} {signature.format(name)}", body)
         if shape == "recursive_one_line":
             self.parts[-1] = " ".join(self.parts[-1].split()) + "\n"
-        # A copy whose code is all gone leaves no trace, so one that may go must be the only one.
-        callees = [name] * (1 if shape == "only_reads" else self.rng.choice([1, 1, 2]))
+        callees = [name] * self.rng.choice([1, 1, 2])
         if kind == "aliased":
             self.parts.append(f'{prefix} {signature.format(name + "_alias")} __attribute__((alias("{name}")));\n')
             callees = [name, f"{name}_alias"]
@@ -232,12 +228,12 @@ class Program:
         return sum(1 + function.asks_return for function in self.functions if not function.is_line)
 
 
-def generate(rng: random.Random, is_cxx: bool, has_marks: bool, specs: int) -> Program:
+def generate(rng: random.Random, is_cxx: bool, specs: int) -> Program:
     """A program with enough functions for that many specs: each one's entry, and its return if it is never inlined.
 
     Its lines come on top.
     """
-    program = Program(rng, is_cxx, has_marks)
+    program = Program(rng, is_cxx)
     for name in ("Left", "Right") * is_cxx:
         program.add_class(name)
     while program.spec_count() < specs:

@@ -42,8 +42,7 @@ def build_all(arch: str, seed: str, folder: Path) -> dict[Path, list[Function]]:
         for level, flags in LEVELS.items():
             for language in ("c", "cc"):
                 binary = folder / f"{family}_{level}_{language}"
-                program = generate(random.Random(f"{seed} {arch} {binary.name}"), language == "cc", family == "gcc",
-                                   SPECS_A_PROGRAM)
+                program = generate(random.Random(f"{seed} {arch} {binary.name}"), language == "cc", SPECS_A_PROGRAM)
                 source = binary.with_suffix(f".{language}")
                 source.write_text(program.text())
                 tool(*compiler(arch, family, program.is_cxx), "-g", *flags, "-Wl,--dynamic-linker=/lib/ld.so", source,

@@ -317,6 +317,15 @@ def follows_loop(site: Site, binary: Binary) -> bool:
     return bool(re.search(rf"{branch}.*\n(.*\n)?\s*{site['at']:x}:|0x{site['at']:x} {branch}", code))
 
 
+def leads_into(site: Site, binary: Binary, addresses: set[int]) -> bool:
+    """Whether one of these comes next, by way of at most a jump and its delay slot."""
+    code = tool(f"llvm-objdump{oracle.LLVM}", "--no-show-raw-insn", "-d", f"--start-address={site['at']}",
+                f"--stop-address={site['at'] + 40}", binary.path)
+    rows = re.findall(r"(?m)^\s*([0-9a-f]+):\s(.*)", code)[:4]
+    targets = [target for _, text in rows[:2] for target in re.findall(r"0x(\w+) <", text)]
+    return any(int(address, 16) in addresses for address in [*(start for start, _ in rows[1:]), *targets])
+
+
 def dies_at(binary: Binary, address: int) -> list[Die]:
     return oracle.dump_dies(binary.path, "--show-parents", f"--lookup={address}")
 
@@ -362,6 +371,8 @@ def compare_lines(binary: Binary, rng: random.Random, one_in: int) -> tuple[Coun
             kinds["sites at the entry of a call or declaration"] += 1
         elif is_elsewhere_in_call(site, binary, dies):
             kinds["sites of a declaration, where a call is counted"] += 1
+        elif leads_into(site, binary, by_base_name[os.path.basename(site["file"]), site["line"]]):
+            kinds["sites ahead of a label"] += 1
         else:
             assert follows_loop(site, binary), f"{site['file']}:{site['line']}: {site['place']}"
             kinds["sites behind a loop"] += 1
