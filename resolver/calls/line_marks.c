@@ -68,7 +68,8 @@ static struct ways ways_from(struct search *search, const struct xr_step *from, 
 	if (marks->items[0] != line && (from == xr_step_falling_into(step) || !xr_step_falling_into(step)))
 		return (struct ways){ .is_true = true };
 	XR_EACH (previous, &before) {
-		bool fits_earlier = fits_earlier_mark(marks, line, *previous);
+		bool leads_to_later = *previous == line && marks->items[marks->count - 1]->line > line->line;
+		bool fits_earlier = !leads_to_later && fits_earlier_mark(marks, line, *previous);
 
 		if (!fits_earlier)
 			add_way(&ways, line, *previous);
@@ -106,7 +107,7 @@ static bool may_precede_label(const struct search *search, const struct xr_step 
 static void post_at_join(struct search *search, const struct xr_step *step, const struct xr_scope *copy)
 {
 	struct xr_function_body *body = search->layout.body;
-	struct ways all = { 0 };
+	struct ways all = { .is_true = step == body->flow.entry };
 	bool is_mixed = false;
 
 	xr_empty(body, XR_LOOP);
@@ -328,7 +329,7 @@ static bool leaves_without_line(const struct search *search, const struct xr_tex
 
 	while (line && line != previous && !line->is_nested)
 		line = line->guard;
-	return line == previous && line != search->line && line->last_line > line->line && !search->is_needed &&
+	return line && line == previous && line != search->line && line->last_line > line->line && !search->is_needed &&
 	       line != search->layout.lines.items && !search->is_hoisted;
 }
 
@@ -478,6 +479,18 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 		study->subject = skip->address;
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
 	}
+}
+
+void xr_post_statement(struct xr_study *study, const struct xr_step *step, const struct xr_scope *copy,
+		       struct xr_coordinates place)
+{
+	struct search search = { study, xr_read_layout(study->body, copy, place), .line = NULL };
+
+	search.line = xr_layout_line(&search.layout, place.line);
+	if (has_mark(xr_marks_on(&search.layout, step), place.line))
+		post_at_join(&search, step, copy);
+	else
+		xr_add_post(study, step, copy);
 }
 
 bool xr_skips_call(struct xr_function_body *body, const struct xr_scope *copy)

@@ -136,6 +136,30 @@ static bool is_recursive(const struct marked *marked, size_t entries)
 	return marked->firsts.count > entries && begins_again(marked, false);
 }
 
+/* One that a later statement follows at a label may lie ahead of that label. */
+static void post_first_statements(struct xr_study *study, const struct marked *marked)
+{
+	struct xr_function_body *body = marked->body;
+	xr_steps kept = { 0 };
+
+	xr_fill(body, XR_CHOSEN, &marked->firsts);
+	XR_EACH (step, &marked->firsts)
+		if (!xr_only_leads_to_chosen(body, *step))
+			XR_PUSH(body->arena, &kept, *step);
+	XR_EACH (step, &kept) {
+		xr_source_rows rows = xr_rows_at(body, (*step)->address);
+		bool has_later = false;
+
+		XR_EACH (row, &rows)
+			has_later |= row->is_statement && row->place.line > marked->first.line &&
+				     xr_is_own_line(body, marked->copy, row->place);
+		if (has_later && (*step)->previous.count > (*step != body->flow.entry) && !xr_body_is_exhausted(body))
+			xr_post_statement(study, *step, marked->copy, marked->first);
+		else
+			xr_add_posts(study, &(xr_steps){ step, 1, 1 }, marked->copy);
+	}
+}
+
 bool xr_is_entered_above_loop(struct xr_function_body *body, const struct xr_scope *copy, const xr_posts *posts)
 {
 	if (!copy->parent)
@@ -192,10 +216,7 @@ bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *c
 		return false;
 	if (!xr_may_move(study, true, XR_DOUBT_RECURSION))
 		return true;
-	xr_fill(body, XR_CHOSEN, &marked.firsts);
-	XR_EACH (step, &marked.firsts)
-		if (!xr_only_leads_to_chosen(body, *step))
-			xr_add_posts(study, &(xr_steps){ step, 1, 1 }, copy);
+	post_first_statements(study, &marked);
 	if (xr_is_entered_above_loop(body, copy, &study->tally.posts))
 		xr_add_doubt(study, XR_DOUBT_REARRANGED);
 	return true;

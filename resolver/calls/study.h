@@ -44,5 +44,8 @@ bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *co
 /* line_marks.c and line_code.c: for a line in a function with marks, and in one without. */
 void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *line);
 void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *line);
+/* Posts a statement's mark at a label, or the true ways to it. */
+void xr_post_statement(struct xr_study *study, const struct xr_step *step, const struct xr_scope *copy,
+		       struct xr_coordinates place);
 /* Whether the caller's marks show a way past the statement that makes this inlined call. */
 bool xr_skips_call(struct xr_function_body *body, const struct xr_scope *copy);

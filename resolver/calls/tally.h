@@ -11,8 +11,8 @@ enum xr_doubt {
 	XR_DOUBT_RECURSION,  /* its calls of itself have become a loop */
 	XR_DOUBT_REARRANGED, /* its code is repeated or scattered, and nothing marks where a call begins */
 	XR_DOUBT_TOO_LARGE,
-	/* Only for lines, as is XR_DOUBT_JOIN too. */
-	XR_DOUBT_REPEAT,   /* one pass may come to a post again */
+	XR_DOUBT_REPEAT, /* one pass over a statement may come to its post again */
+	/* Only for lines. */
 	XR_DOUBT_UNMARKED, /* some passes come to none */
 	XR_DOUBT_NO_CODE,  /* a copy of the function has nothing of the line, and no marks to show whether it runs */
 };

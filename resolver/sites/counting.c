@@ -27,6 +27,7 @@ static const struct {
 } doubts[] = {
 	[XR_DOUBT_LOOP] = { XR_STATUS_EXTRA_HITS, "it begins with a loop, so one call may give a hit for each pass" },
 	[XR_DOUBT_JOIN] = { XR_STATUS_EXTRA_HITS, "it begins on an instruction that other paths run too" },
+	[XR_DOUBT_REPEAT] = { XR_STATUS_EXTRA_HITS, "it begins on an instruction that one call may run again" },
 	[XR_DOUBT_SHARED] = { XR_STATUS_MISSED_HITS, "several calls begin on one instruction, and give one hit" },
 	[XR_DOUBT_RECURSION] = { XR_STATUS_MISSED_HITS,
 				 "its calls of itself seem to have become a loop, and those give no hit" },

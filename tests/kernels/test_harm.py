@@ -92,3 +92,11 @@ def test_qemu_steps_past_an_s390x_branch(kernel: Kernel, tmp_path: Path) -> None
     found = recorded(report)
     assert [hit == "at=0x0" for hit in found["moved"]] == [True, False]
     assert [int(hit.partition("=")[2], 0) for hit in found["moved__return"]] == [7, 5]
+
+
+@pytest.mark.kernels("ppc64le-7.2")
+def test_a_return_probe_past_the_local_entry_is_refused(kernel: Kernel) -> None:
+    lines = ["r:entry vfs_read+8", "r:past vfs_read+12"]
+    verdicts = xresolve("lint", kernel.vmlinux, "-", stdin="\n".join(lines), status=1).lines
+    assert [verdict.split()[1] for verdict in verdicts] == ["accept", "reject"]
+    assert [probe["accepted"] for probe in kernel.boot(lines, enable=False)["probes"]] == [True, False]
