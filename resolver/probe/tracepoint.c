@@ -322,25 +322,40 @@ enum xr_code xr_event_of_site(struct xr_run *run, const struct xr_site *site, st
 	return xr_load_event_fields(run->target, *out, run->err);
 }
 
+/* The entry of the function whose name is `stem` and the event's, or NULL. */
+static enum xr_code find_entry(struct xr_run *run, const struct xr_static_event *event, const char *stem,
+			       struct xr_site **out)
+{
+	const char *name = xr_format(run->arena, "%s%s", stem, event->name);
+	struct xr_spec spec = { .text = name, .point.function = name };
+	struct xr_resolution found = { .spec = &spec };
+
+	*out = NULL;
+	XR_TRY(xr_search_sites(run, &found));
+	XR_EACH (site, &found.sites)
+		if (!*out && site->kind == XR_SITE_ENTRY && site->object == event->object)
+			*out = site;
+	return XR_OK;
+}
+
 enum xr_code xr_add_stub_site(struct xr_run *run, const struct xr_static_event *event, xr_sites *out)
 {
-	const char *name = xr_format(run->arena, "__probestub_%s", event->name);
-	struct xr_spec stub = { .text = name, .point.function = name };
-	struct xr_resolution found = { .spec = &stub };
 	struct xr_place place = { .kind = XR_EVENT_TRACEPOINT, .name = event->name };
-	bool can_probe = xr_kernel_has(run->target, XR_FEATURE_FPROBE_EVENTS) == XR_YES;
+	struct xr_site *site = NULL, *iterator = NULL;
 
-	if (can_probe && event->has_tracepoint)
-		XR_TRY(xr_search_sites(run, &found));
-	XR_EACH (site, &found.sites) {
-		if (site->kind != XR_SITE_ENTRY || site->object != event->object)
-			continue;
-		site->address = site->origin;
-		site->function = event->name;
-		site->place = xr_memdup(run->arena, &place, sizeof(place));
-		XR_PUSH(run->arena, out, *site);
-		break;
-	}
+	if (xr_kernel_has(run->target, XR_FEATURE_FPROBE_EVENTS) == XR_YES && event->has_tracepoint)
+		XR_TRY(find_entry(run, event, "__probestub_", &site));
+	if (!site)
+		return XR_OK;
+	/* The stubs are all alike, so gcc describes only some. The iterator has the same parameters. */
+	if (!site->scope.unit)
+		XR_TRY(find_entry(run, event, "__traceiter_", &iterator));
+	if (iterator && iterator->scope.unit)
+		site = iterator;
+	site->address = site->origin;
+	site->function = event->name;
+	site->place = xr_memdup(run->arena, &place, sizeof(place));
+	XR_PUSH(run->arena, out, *site);
 	return XR_OK;
 }
 

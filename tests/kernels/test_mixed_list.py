@@ -80,7 +80,7 @@ def test_it_installs_records_filters_and_removes(kernel: Kernel, fleet_script: P
             wrong.append((site["definition"], some, records[:5]))
     figure("specs", {"all": len(rows), **{kind: kinds.count(kind) for kind in "prftes"}, "wrong": len(wrong)})
     assert len(rows) == 40 and not wrong, "\n".join(map(str, wrong))
-    assert ("f" in kinds and "t" in kinds) == kernel.has("FPROBE_EVENTS")
+    assert (kinds.count("f"), kinds.count("t")) == ((6, 5) if kernel.has("FPROBE_EVENTS") else (0, 0))
 
 
 @pytest.mark.kernels("x86_64-5.10", "x86_64-7.3")
