@@ -92,6 +92,25 @@ static bool judge_function(struct xr_parser *parser, const char *pattern, unsign
 	       xr_parser_takes(parser, xr_verdict_needs_code(parser->arena, parser->object), column);
 }
 
+/* Some folders, as kernel/trace, are built without ftrace. A newer kernel finds that out only when it is enabled. */
+static bool judge_stub(struct xr_parser *parser, const struct xr_name_match *stub, unsigned column)
+{
+	if (!xr_parser_read(parser, xr_load_kernel_tables(parser->target, stub->object, parser->err)))
+		return false;
+
+	enum match match = classify(parser, stub->object, stub->symbol);
+
+	if (match == MAYBE_TRACEABLE)
+		return xr_parser_takes(parser, xr_verdict_needs_code(parser->arena, stub->object), column);
+	return match == TRACEABLE ||
+	       xr_parser_says(parser,
+			      xr_kernel_follows(parser->target, XR_FEATURE_FPROBE_ATTACHES_LATE) ? XR_UNSAFE
+												 : XR_REJECT,
+			      XR_REASON_NOTRACE, column,
+			      "%s has no ftrace site, so no t: line can attach; record the event's fields instead",
+			      stub->symbol->name);
+}
+
 static bool judge_tracepoint(struct xr_parser *parser, const char *name, unsigned column)
 {
 	struct xr_name_match stub;
@@ -107,7 +126,7 @@ static bool judge_tracepoint(struct xr_parser *parser, const char *name, unsigne
 	parser->object = stub.object;
 	parser->parsed->finds_tracepoint = stub.symbol != NULL;
 	if (stub.symbol)
-		return true;
+		return judge_stub(parser, &stub, column);
 	if (!xr_vmlinux(parser->target))
 		return xr_parser_takes(parser, xr_verdict_needs_kernel(), column);
 	/* A newer kernel waits for a module to bring it. */

@@ -112,6 +112,17 @@ def test_a_calls_event_is_refused_where_it_would_not_fire(kernel: Kernel) -> Non
     assert run.lines and "probe sys_read" in run.stderr
 
 
+@pytest.mark.kernels("x86_64-7.3")
+def test_a_tracepoint_built_without_ftrace_is_refused(kernel: Kernel) -> None:
+    """This kernel takes the line, and fails to enable it."""
+    run = kernel.resolve(["power:cpu_frequency $arg1", "sched:sched_waking $arg1"], "--force", status=1)
+    assert "cpu_frequency has no ftrace site" in run.stderr and "sched_waking" not in run.stderr
+    report = kernel.boot([], run="cd /sys/kernel/tracing; " + "".join(
+        f"echo '{line}' >>dynamic_events; echo 1 >events/{line[2:].split()[0]}/enable; " for line in run.lines
+    ) + "cat set_event")
+    assert re.findall(r"probe:(\w+)", report["run_output"]) == ["sched_waking"]
+
+
 @pytest.mark.kernels("x86_64-6.12")
 def test_an_optional_name_may_be_a_parameter(kernel: Kernel) -> None:
     run = kernel.resolve(["sched:sched_switch ?preempt ?nothing"])
