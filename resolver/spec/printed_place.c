@@ -193,7 +193,7 @@ static bool take_symbolic(struct scanner *scanner, struct xr_printed_place *plac
 
 /* ---- Numbers ---- */
 
-/* A uprobe's place is PATH:OFFSET. */
+/* A uprobe's place is PATH:OFFSET, and a semaphore's offset in brackets may follow. */
 static bool take_file_offset(struct scanner *scanner, struct xr_printed_place *place)
 {
 	struct word word = scanner->word;
@@ -202,9 +202,12 @@ static bool take_file_offset(struct scanner *scanner, struct xr_printed_place *p
 		return false;
 	char *path = xr_strndup(scanner->arena, word.at, word.length), *digits = cut_last(path, ':');
 
-	if (digits && strchr(path, '/') && xr_parse_uint(digits, 0, &place->number))
-		place->file = path;
-	return place->file;
+	if (!digits || !strchr(path, '/') || !xr_parse_uint(digits, 0, &place->number))
+		return false;
+	place->file = path;
+	if (word.at[word.length] == '(')
+		advance(scanner);
+	return true;
 }
 
 /* Whether only a log's prefix, or the marks of a frame, are ahead of the word. */

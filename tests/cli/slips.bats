@@ -70,6 +70,8 @@ says() {
         xr 0 where server-1.0 $words
         output_has handle_request
     done
+    json 0 where server-1.0 "p:a/b /bin/server:$offset(0x10)"
+    query_is '.places[].symbol' handle_request
 }
 
 @test "a function of a module that was not given" {
