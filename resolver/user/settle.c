@@ -3,6 +3,7 @@
 #include "dwarf/prologue.h"
 #include "flow/flow.h"
 #include "uprobe/go.h"
+#include "uprobe/stepping.h"
 #include "uprobe/verdict.h"
 
 #include <inttypes.h>
@@ -31,7 +32,7 @@ static enum xr_code skip_prologue(struct xr_run *run, const struct xr_symbol *fu
 	    !is_reached_once(site->object, function, body))
 		return XR_OK;
 	verdict = xr_judge_user_address(run->arena, site->object, body, false);
-	if (!xr_verdict_refuses(&verdict)) {
+	if (!xr_verdict_refuses(&verdict) && !xr_judge_stepping(site->object, body).text) {
 		site->address = body;
 		site->verdict = verdict;
 	}

@@ -49,8 +49,8 @@ def test_every_way_out(kernel: Kernel, tmp_path: Path) -> None:
                 lines += run.lines
                 want[f"{compiler}_{function}__return"] = results
         lines += xresolve("--target-path", f"/{compiler}", program, f"{compiler}_asks=calls_and_asks%return").lines
-    # hands_over needs a return probe on its exits: on Arm that is a pop.
-    assert len(want) >= len(programs) * len(RESULTS) - (kernel.arch == "arm")
+    # hands_over needs a return probe on its exits: on Arm that is a pop, and on s390x a near branch.
+    assert len(want) >= len(programs) * len(RESULTS) - (kernel.arch in ("arm", "s390x"))
     report = kernel.boot(lines, *kernel.true_stepping, files={f"/{name}": path for name, path in programs.items()},
                          run=" && ".join(f"/{name}" for name in programs) + f" && {SHOW_TRACE}")
     assert report["run_status"] == 0
