@@ -135,6 +135,7 @@ static enum xr_code judge_symbol(struct xr_trial *trial, struct xr_object *objec
 {
 	const struct xr_need *need = trial->need;
 	struct xr_target *target = trial->run->target;
+	bool is_kprobe = need->kind == XR_NEED_KPROBE || need->kind == XR_NEED_SYSCALL;
 	struct xr_function function;
 
 	XR_TRY(xr_load_kernel_tables(target, object, trial->run->err));
@@ -146,7 +147,9 @@ static enum xr_code judge_symbol(struct xr_trial *trial, struct xr_object *objec
 	if (is_known && need->offset >= function.extent.end - function.extent.start)
 		*out = xr_verdict_of(trial->arena, XR_UNSAFE, XR_REASON_PAST_END, "the offset lies past the end of %s",
 				     symbol->name);
-	else if (need->kind == XR_NEED_KPROBE || need->kind == XR_NEED_SYSCALL)
+	else if (is_kprobe && is_known && !need->offset && xr_function_name_strays(&function))
+		*out = xr_verdict_name_strays(&function);
+	else if (is_kprobe)
 		return xr_judge_address(trial->arena, target, object, entry, need->is_return, out, trial->run->err);
 	else if (!is_known || object->tables->of[XR_TABLE_FTRACE].unreadable || !function.code.data)
 		*out = xr_verdict_needs_code(trial->arena, object);

@@ -128,3 +128,26 @@ uint64_t xr_function_named_entry(const struct xr_function *function)
 	xr_function_local_entry(function, &local_entry);
 	return start + local_entry;
 }
+
+/* The kernel looks for a site a fixed way past the symbol, wherever the function ends, and takes any that it finds. */
+bool xr_function_name_strays(const struct xr_function *function)
+{
+	const struct xr_kprobe_rules *rules = function->rules;
+	struct xr_range beyond = { function->extent.end, function->extent.start + rules->entry_window + 1 };
+	uint64_t site;
+
+	if (!rules->entry_window || beyond.start >= beyond.end || !probes_ftrace_sites(function))
+		return false;
+	/* A site that is in line comes after the instruction that saves the link register. */
+	if (function->object->tables->of[XR_TABLE_FTRACE].unreadable)
+		return beyond.start + (function->older & XR_SITES_IN_LINE ? rules->ftrace_site_size : 0) < beyond.end;
+	return xr_ftrace_site_in(function, beyond, &site);
+}
+
+struct xr_verdict xr_verdict_name_strays(const struct xr_function *function)
+{
+	return xr_verdict_of(function->arena, XR_UNSAFE, XR_REASON_PAST_END,
+			     "%s is so short that the kernel may put a probe on its name in the function after it; "
+			     "count from an earlier symbol",
+			     function->symbol->name);
+}

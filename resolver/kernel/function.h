@@ -33,3 +33,6 @@ uint8_t xr_function_landing_pad(const struct xr_function *function);
 bool xr_function_may_be_entry(const struct xr_function *function, uint64_t address);
 /* Where the kernel puts a probe that is written as SYM+0. */
 uint64_t xr_function_named_entry(const struct xr_function *function);
+/* Whether it may put that probe in the next function instead, and the verdict on such a probe. */
+bool xr_function_name_strays(const struct xr_function *function);
+struct xr_verdict xr_verdict_name_strays(const struct xr_function *function);

@@ -1,5 +1,6 @@
 #include "sites/place.h"
 
+#include "kernel/function.h"
 #include "kernel/kallsyms.h"
 #include "object/symbol_name.h"
 
@@ -97,8 +98,9 @@ static enum xr_code place_on_chosen_anchor(struct xr_run *run, struct xr_site *s
 	return XR_OK;
 }
 
-/* The nearest nameable code at or below the site. A module's sections are placed apart, so it stays within one. */
-static enum xr_code find_neighbour(struct xr_run *run, const struct xr_site *site, const struct xr_symbol **out)
+/* The nearest nameable code below `end`. A module's sections are placed apart, so it stays within the site's. */
+static enum xr_code find_neighbour(struct xr_run *run, const struct xr_site *site, uint64_t end,
+				   const struct xr_symbol **out)
 {
 	const struct xr_symtab *tab = site->object->symtab;
 	const struct xr_elf *layout = xr_object_layout(site->object);
@@ -108,8 +110,7 @@ static enum xr_code find_neighbour(struct xr_run *run, const struct xr_site *sit
 	/* What lies below a symbol that cannot be named is remembered, as thousands of namesakes may follow it. */
 	const struct xr_symbol **found = XR_NEW(run->arena, const struct xr_symbol *, 1);
 
-	for (size_t i = xr_symtab_lower_bound(tab, site->address + 1);
-	     !*found && i-- && tab->symbols.items[i].address >= lowest;) {
+	for (size_t i = xr_symtab_lower_bound(tab, end); !*found && i-- && tab->symbols.items[i].address >= lowest;) {
 		const struct xr_symbol *symbol = &tab->symbols.items[i];
 		const uint64_t key[] = { (uintptr_t)symbol, lowest };
 		void **slot = xr_map_slot(run->arena, &run->neighbours, key, sizeof(key));
@@ -128,12 +129,27 @@ static enum xr_code find_neighbour(struct xr_run *run, const struct xr_site *sit
 	return XR_OK;
 }
 
+/* Whether SYM+0 could lead the kernel from the site to another function. */
+static enum xr_code name_strays(struct xr_run *run, const struct xr_site *site, bool *out)
+{
+	struct xr_function function;
+
+	*out = false;
+	if (!site->object->arch.abi->kprobes.entry_window || !site->object->symtab->has_addresses)
+		return XR_OK;
+	XR_TRY(xr_load_kernel_tables(run->target, site->object, run->err));
+	*out = xr_function_at(run->arena, run->target, site->object, site->address, &function) &&
+	       function.extent.start == site->address && xr_function_name_strays(&function);
+	return XR_OK;
+}
+
 static enum xr_code find_anchor(struct xr_run *run, const struct xr_site *site, const struct xr_symbol **out)
 {
-	bool nameable = false;
+	bool nameable = false, strays;
 
+	XR_TRY(name_strays(run, site, &strays));
 	*out = site->symbol;
-	if (site->symbol && site->symbol->address <= site->address)
+	if (site->symbol && site->symbol->address <= site->address && !strays)
 		XR_TRY(is_nameable(run, site->object, site->symbol, &nameable));
 	if (nameable)
 		return XR_OK;
@@ -142,7 +158,11 @@ static enum xr_code find_anchor(struct xr_run *run, const struct xr_site *site, 
 		return XR_OK;
 	if (site->object->kind == XR_OBJECT_KERNEL)
 		*out = xr_symtab_find(site->object->symtab, base_symbol);
-	return *out && (*out)->address <= site->address ? XR_OK : find_neighbour(run, site, out);
+	if (*out && (*out)->address <= site->address)
+		return XR_OK;
+	XR_TRY(find_neighbour(run, site, site->address + !strays, out));
+	/* With nothing before it, the line's verdict says why its own name will not do. */
+	return *out || !strays ? XR_OK : find_neighbour(run, site, site->address + 1, out);
 }
 
 enum xr_code xr_place_kernel_site(struct xr_run *run, struct xr_site *site)

@@ -235,8 +235,11 @@ static bool judge_place(struct xr_parser *parser, struct place *place)
 	parser->object = place->object;
 	if (place->object->symtab->has_addresses &&
 	    xr_function_at(parser->arena, parser->target, place->object, place->address, &function)) {
-		if (place->written && !place->offset)
+		if (place->written && !place->offset) {
 			place->address = xr_function_named_entry(&function);
+			if (xr_function_name_strays(&function))
+				xr_parser_takes(parser, xr_verdict_name_strays(&function), place->column);
+		}
 		if (place->object->kind == XR_OBJECT_KERNEL && !place->object->tables->of[XR_TABLE_FTRACE].unreadable &&
 		    !(function.has_ftrace_site && function.ftrace_site == place->address))
 			parser->parsed->stepped_address = place->address;

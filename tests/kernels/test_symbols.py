@@ -1,5 +1,6 @@
 """The main job from symbols: the booted kernel must put each line at the entry of the function named."""
 
+import json
 import random
 import re
 import struct
@@ -133,6 +134,27 @@ def test_random_and_duplicated_names(kernel: Kernel, rng: random.Random,
         if not needs_vmlinux(kernel, source) and len(accepted) < len(names) / 2:
             faults.append(f"{source}: only {len(accepted)} lines were accepted")
     assert not faults, "\n".join(faults)
+
+
+@pytest.mark.kernels("ppc64le", "ppc64le-7.2")
+def test_short_functions_keep_their_probes(kernel: Kernel, rng: random.Random) -> None:
+    """From SYM+0 the kernel looks 16 bytes on for an ftrace site, and may find the next function's."""
+    exact = functions_of(kernel).exact
+    starts = {start for found in exact.values() for start in found}
+    names = rng.sample(sorted(name for name, found in exact.items()
+                              if len(found) == 1 and min(found) + 16 in starts and not name.startswith("sys_")), 60)
+    lines = resolve(kernel, "vmlinux", [f"f{index}={name}{'%return' * (index % 2)}"
+                                        for index, name in enumerate(names)]).lines
+    plain = [f"p:plain/f{index} {name}+0" for index, name in enumerate(names)]
+    verdicts = xresolve("lint", kernel.vmlinux, "--format=json", "-", stdin="\n".join(plain), status=(0, 1))
+    probes = kernel.boot(lines + plain, enable=False)["probes"]
+    assert len(lines) > 10
+    for probe in probes[:len(lines)]:
+        name = names[int(re.findall(r"/f(\d+)", probe["definition"])[0])]
+        assert probe["accepted"] and is_at_entry(kernel, "vmlinux", name, probe), probe
+    for name, probe, row in zip(names, probes[len(lines):], json.loads(verdicts.stdout)["lines"], strict=True):
+        if probe["accepted"] and not is_at_entry(kernel, "vmlinux", name, probe):
+            assert row["verdict"] == "unsafe", probe
 
 
 def test_lines_fire(kernel: Kernel) -> None:
