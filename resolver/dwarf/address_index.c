@@ -1,8 +1,8 @@
 #include "dwarf/address_index.h"
 
 #include "base/search.h"
-#include "dwarf/line_table.h"
 #include "dwarf/state.h"
+#include "raw_dwarf/line_table.h"
 
 /* Holds up to the next one. */
 struct row {

@@ -1,7 +1,7 @@
 #include "dwarf/cfi.h"
 
 #include "base/range.h"
-#include "dwarf/file.h"
+#include "raw_dwarf/file.h"
 
 #include <dwarf.h>
 

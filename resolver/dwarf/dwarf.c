@@ -1,11 +1,11 @@
 #include "dwarf/dwarf.h"
 
 #include "base/parallel.h"
-#include "dwarf/libdw_die.h"
-#include "dwarf/package.h"
 #include "dwarf/search.h"
 #include "dwarf/state.h"
 #include "object/user_layout.h"
+#include "raw_dwarf/libdw_die.h"
+#include "raw_dwarf/package.h"
 #include "target/debug_file.h"
 
 enum {

@@ -1,11 +1,11 @@
 #include "dwarf/module_search.h"
 
 #include "dwarf/dwarf.h"
-#include "dwarf/screen.h"
 #include "dwarf/search.h"
 #include "dwarf/source.h"
 #include "dwarf/state.h"
 #include "dwarf/statements.h"
+#include "raw_dwarf/screen.h"
 #include "target/module_sift.h"
 
 struct query {

@@ -1,7 +1,7 @@
 /* Finds functions by name or glob: one pass over the units serves every name announced so far. */
-#include "dwarf/mentions.h"
 #include "dwarf/search.h"
 #include "dwarf/state.h"
+#include "raw_dwarf/mentions.h"
 
 struct query {
 	const char *pattern;

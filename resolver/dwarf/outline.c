@@ -1,8 +1,8 @@
 #include "dwarf/outline.h"
 
-#include "dwarf/libdw_die.h"
 #include "dwarf/search.h"
 #include "dwarf/source.h"
+#include "raw_dwarf/libdw_die.h"
 
 enum {
 	MAX_BLOCK_DEPTH = 64

@@ -1,7 +1,7 @@
 #include "dwarf/prologue.h"
 
-#include "dwarf/libdw_die.h"
 #include "dwarf/source.h"
+#include "raw_dwarf/libdw_die.h"
 
 /* gcc records its options, of which the last -O counts. clang describes calls only when it optimises. */
 static bool is_known_optimised(Dwarf_Die *function, Dwarf_Die *unit)

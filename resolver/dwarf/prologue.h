@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dwarf/dwarf.h"
-#include "dwarf/libdw_die.h"
+#include "raw_dwarf/libdw_die.h"
 
 /* The row that the compiler marked as the end of the prologue, or else the first one past the entry. */
 bool xr_prologue_end(struct xr_dwarf *dwarf, Dwarf_Die *function, uint64_t entry, uint64_t *out);

@@ -1,7 +1,7 @@
 #include "dwarf/qualified_name.h"
 
-#include "dwarf/libdw_die.h"
 #include "dwarf/search.h"
+#include "raw_dwarf/libdw_die.h"
 
 enum {
 	MAX_ORIGIN_CHAIN = 8

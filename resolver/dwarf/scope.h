@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dwarf/dwarf.h"
-#include "dwarf/ranges.h"
+#include "raw_dwarf/ranges.h"
 
 /* `file` counts in the line table of `unit`, which is NULL if the DWARF names no file. */
 struct xr_coordinates {

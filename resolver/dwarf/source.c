@@ -1,8 +1,8 @@
 #include "dwarf/source.h"
 
 #include "base/search.h"
-#include "dwarf/line_table.h"
 #include "dwarf/state.h"
+#include "raw_dwarf/line_table.h"
 
 enum {
 	/* The first units of a kernel may be assembly, which includes no header. */

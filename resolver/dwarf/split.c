@@ -1,6 +1,6 @@
 /* Split DWARF: the linked file has a skeleton of each unit, and the DIEs lie in a .dwo or .dwp file. */
-#include "dwarf/package.h"
 #include "dwarf/state.h"
+#include "raw_dwarf/package.h"
 #include "target/debug_file.h"
 
 #include <dwarf.h>

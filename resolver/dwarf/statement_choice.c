@@ -7,10 +7,10 @@
  * first can be trusted.
  */
 #include "dwarf/calls.h"
-#include "dwarf/line_table.h"
 #include "dwarf/source.h"
 #include "dwarf/state.h"
 #include "dwarf/statements.h"
+#include "raw_dwarf/line_table.h"
 
 /* A function or inlined copy. */
 struct function {

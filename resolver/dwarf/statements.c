@@ -1,9 +1,9 @@
 #include "dwarf/statements.h"
 
-#include "dwarf/line_table.h"
-#include "dwarf/mentions.h"
 #include "dwarf/source.h"
 #include "dwarf/state.h"
+#include "raw_dwarf/line_table.h"
+#include "raw_dwarf/mentions.h"
 
 /* ---- The units whose line tables name a file ---- */
 

@@ -1,7 +1,7 @@
 #include "dwarf/twins.h"
 
-#include "dwarf/mentions.h"
 #include "dwarf/state.h"
+#include "raw_dwarf/mentions.h"
 
 #include <dwarf.h>
 

@@ -1,6 +1,6 @@
 /* Runs a DWARF location expression on symbolic words. What has no form that a probe can fetch becomes missing. */
-#include "dwarf/libdw_die.h"
 #include "location/frame.h"
+#include "raw_dwarf/libdw_die.h"
 
 #define COMPUTED "would have to be computed here, and probes cannot do arithmetic"
 #define OPTIMISED_OUT "is optimised out here"

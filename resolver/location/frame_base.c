@@ -1,6 +1,6 @@
 #include "dwarf/cfi.h"
-#include "dwarf/libdw_die.h"
 #include "location/frame.h"
+#include "raw_dwarf/libdw_die.h"
 
 #define NOT_SET_UP "lives in a stack frame that is not set up here"
 

@@ -1,7 +1,7 @@
 /* Which function a frame is in, and what the DWARF says of that function as a whole. */
-#include "dwarf/libdw_die.h"
 #include "dwarf/search.h"
 #include "location/frame.h"
+#include "raw_dwarf/libdw_die.h"
 
 static bool is_function_scope(const Dwarf_Die *die)
 {

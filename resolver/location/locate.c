@@ -2,10 +2,10 @@
  * Chooses the location that is true at one address. Compilers describe the body of a function well and its first
  * instructions badly, so an entry has rules of its own.
  */
-#include "dwarf/libdw_die.h"
 #include "dwarf/prologue.h"
 #include "location/convention.h"
 #include "location/frame.h"
+#include "raw_dwarf/libdw_die.h"
 
 #define OPTIMISED_OUT "is optimised out here"
 

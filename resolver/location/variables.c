@@ -1,6 +1,6 @@
 #include "base/map.h"
-#include "dwarf/libdw_die.h"
 #include "location/frame.h"
+#include "raw_dwarf/libdw_die.h"
 
 enum {
 	MAX_BLOCK_DEPTH = 256

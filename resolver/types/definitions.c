@@ -1,9 +1,9 @@
 #include "types/definitions.h"
 
-#include "dwarf/libdw_die.h"
-#include "dwarf/mentions.h"
 #include "dwarf/search.h"
 #include "dwarf/state.h"
+#include "raw_dwarf/libdw_die.h"
+#include "raw_dwarf/mentions.h"
 
 struct finds {
 	struct xr_die_place defined, declared;

@@ -1,4 +1,4 @@
-#include "dwarf/libdw_die.h"
+#include "raw_dwarf/libdw_die.h"
 #include "types/formats.h"
 
 enum {

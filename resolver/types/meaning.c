@@ -1,6 +1,6 @@
 #include "types/meaning.h"
 
-#include "dwarf/libdw_die.h"
+#include "raw_dwarf/libdw_die.h"
 
 #include <dwarf.h>
 

@@ -1,4 +1,4 @@
-#include "dwarf/libdw_die.h"
+#include "raw_dwarf/libdw_die.h"
 #include "types/definitions.h"
 
 #include <stdlib.h>

@@ -4,12 +4,12 @@
  */
 #include "unit.h"
 
-#include "dwarf/byte_search.h"
-#include "dwarf/line_table.h"
 #include "dwarf/search.h"
 #include "dwarf/source.h"
 #include "dwarf/state.h"
 #include "dwarf/statements.h"
+#include "raw_dwarf/byte_search.h"
+#include "raw_dwarf/line_table.h"
 
 #include <dwarf.h>
 #include <glob.h>

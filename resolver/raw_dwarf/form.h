@@ -1,7 +1,7 @@
 /* How DWARF encodes the value of an attribute. */
 #pragma once
 
-#include "dwarf/file.h"
+#include "raw_dwarf/file.h"
 
 enum {
 	XR_VARIABLE_SIZE = -1

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "dwarf/form.h"
+#include "raw_dwarf/form.h"
 
 /* The attributes that searches need. All others are skipped. */
 enum xr_attribute {

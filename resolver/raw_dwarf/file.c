@@ -1,4 +1,4 @@
-#include "dwarf/file.h"
+#include "raw_dwarf/file.h"
 
 #include "base/parallel.h"
 #include "object/relocate.h"

@@ -4,7 +4,7 @@
  * respelled.
  */
 #include "base/map.h"
-#include "dwarf/file.h"
+#include "raw_dwarf/file.h"
 
 #include <dwarf.h>
 

@@ -1,7 +1,7 @@
 /* A .dwp file: the .dwo files of a program in one, with an index of which bytes are whose. */
 #pragma once
 
-#include "dwarf/die.h"
+#include "raw_dwarf/die.h"
 
 struct xr_package;
 

@@ -3,7 +3,7 @@
  * file of headers alone, whose sections are then pointed at ours. That file has no link to a dwz file, which
  * keeps libdw from searching this machine for one.
  */
-#include "dwarf/file.h"
+#include "raw_dwarf/file.h"
 
 struct image {
 	uint8_t *bytes;

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "dwarf/byte_search.h"
-#include "dwarf/die.h"
+#include "raw_dwarf/byte_search.h"
+#include "raw_dwarf/die.h"
 
 struct xr_mentions {
 	const struct xr_dwarf_file *file;

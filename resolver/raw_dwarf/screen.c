@@ -1,7 +1,7 @@
-#include "dwarf/screen.h"
+#include "raw_dwarf/screen.h"
 
-#include "dwarf/byte_search.h"
-#include "dwarf/file.h"
+#include "raw_dwarf/byte_search.h"
+#include "raw_dwarf/file.h"
 
 #include <dwarf.h>
 

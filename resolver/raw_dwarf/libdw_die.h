@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "dwarf/language.h"
+#include "raw_dwarf/language.h"
 
 #include <elfutils/libdw.h>
 #include <errno.h>

@@ -2,9 +2,9 @@
  * A distribution's modules have hundreds of megabytes of DWARF to relocate. That is done in drafts of their files,
  * which can be discarded without moving any byte, and are relocated again, unit by unit, where they are read.
  */
-#include "dwarf/file.h"
-#include "dwarf/libdw_die.h"
 #include "object/relocate.h"
+#include "raw_dwarf/file.h"
+#include "raw_dwarf/libdw_die.h"
 
 enum {
 	SMALLEST_DRAFT = 2048 /* it takes whole pages */

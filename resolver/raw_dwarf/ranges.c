@@ -1,4 +1,4 @@
-#include "dwarf/ranges.h"
+#include "raw_dwarf/ranges.h"
 
 #include <dwarf.h>
 

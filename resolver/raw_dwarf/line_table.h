@@ -1,7 +1,7 @@
 /* Decodes one unit's line table. Any thread may. */
 #pragma once
 
-#include "dwarf/die.h"
+#include "raw_dwarf/die.h"
 
 struct xr_line_file {
 	const char *name; /* NULL where a number stands for no file */

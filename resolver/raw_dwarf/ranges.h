@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/range.h"
-#include "dwarf/die.h"
+#include "raw_dwarf/die.h"
 
 /* Appends them in the order listed, empty ones too. False for damaged DWARF. */
 bool xr_die_ranges(struct xr_arena *arena, const struct xr_unit_view *view, const struct xr_die *die, xr_ranges *out);

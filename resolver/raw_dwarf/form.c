@@ -1,4 +1,4 @@
-#include "dwarf/form.h"
+#include "raw_dwarf/form.h"
 
 #include <dwarf.h>
 

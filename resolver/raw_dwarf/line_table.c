@@ -1,4 +1,4 @@
-#include "dwarf/line_table.h"
+#include "raw_dwarf/line_table.h"
 
 #include <dwarf.h>
 

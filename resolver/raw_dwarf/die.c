@@ -1,7 +1,7 @@
-#include "dwarf/die.h"
+#include "raw_dwarf/die.h"
 
-#include "dwarf/byte_search.h"
-#include "dwarf/language.h"
+#include "raw_dwarf/byte_search.h"
+#include "raw_dwarf/language.h"
 
 #include <dwarf.h>
 

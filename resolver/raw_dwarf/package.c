@@ -1,6 +1,6 @@
-#include "dwarf/package.h"
+#include "raw_dwarf/package.h"
 
-#include "dwarf/ranges.h"
+#include "raw_dwarf/ranges.h"
 
 #include <dwarf.h>
 

@@ -3,7 +3,7 @@
  * closer look only if both of its bytes have the same bit set. With AVX2 the tables are split by nibble, so that a
  * shuffle looks up 32 positions at once, at a cost that does not depend on the number of needles.
  */
-#include "dwarf/byte_search.h"
+#include "raw_dwarf/byte_search.h"
 
 #include <string.h>
 

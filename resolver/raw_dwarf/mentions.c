@@ -1,4 +1,4 @@
-#include "dwarf/mentions.h"
+#include "raw_dwarf/mentions.h"
 
 #include <dwarf.h>
 
