@@ -52,12 +52,25 @@ static bool is_filter_term(const char *text)
 		at++;
 	const char *sign = after_spaces(at), *value = after_spaces(sign + strspn(sign, "=!<>&~"));
 
-	if (at == field || value == sign || (*sign == '=' && sign[1] != '='))
+	if (at == field || value == sign)
 		return false;
+	/* A slip for ==, unless it names an event. */
+	if (*sign == '=' && sign[1] != '=')
+		return sign != at;
 	/* In f<3> it is a template's argument. */
 	if (xr_is_digit(*value) || *value == '-')
 		return strcspn(value, " \t&|") <= strcspn(value, ",>");
 	return sign[1] == '=' || *value == '"' || *value == '\'' || xr_starts_with(value, "CPUS{");
+}
+
+/* As in `if count == 1 || 2`, with nothing else. */
+static bool is_filter_value(const char *text)
+{
+	uint64_t number;
+
+	if (*text == '"' || *text == '\'')
+		return strchr(text + 1, *text) == text + strlen(text) - 1;
+	return xr_parse_uint(text + (*text == '-'), 0, &number);
 }
 
 struct xr_entry xr_entry_parse(struct xr_arena *arena, const char *text, const char *file, unsigned line)
@@ -76,12 +89,12 @@ struct xr_entry xr_entry_parse(struct xr_arena *arena, const char *text, const c
 
 		next = after_spaces(next);
 		end = spec_end(next, file != NULL);
-		const char *problem = xr_spec_parse(arena, trimmed(arena, next, end), &spec);
+		const char *own = trimmed(arena, next, end), *problem = xr_spec_parse(arena, own, &spec);
 
 		spec.may_be_missing = entry.optional || *end == '|';
 		/* As an alternative that is never needed, half of the filter would go unnoticed. */
 		if (entry.alternatives.count && entry.alternatives.items[entry.alternatives.count - 1].filter &&
-		    is_filter_term(next))
+		    (is_filter_term(next) || is_filter_value(own)))
 			problem = "outside parentheses || separates specs; write the filter as if (A || B)";
 		entry.problem = entry.problem ? entry.problem : problem;
 		XR_PUSH(arena, &entry.alternatives, spec);

@@ -139,6 +139,25 @@ static bool parse_operator(struct filter *filter)
 	return malformed(filter, "one of == != < <= > >= & ~ must follow the field");
 }
 
+static bool is_of_task(const struct xr_record_field *field)
+{
+	return field && field == field_among(generic_fields, XR_COUNT(generic_fields), field->name);
+}
+
+/* The kernel looks for the TEXT of *TEXT in the last bytes of an array, wherever its string ends. */
+static void judge_suffix(struct filter *filter, const char *pattern)
+{
+	const struct xr_record_field *field = filter->field;
+	int last = (int)strlen(pattern) - 1;
+
+	if (field && (xr_field_bound(field) || is_of_task(field)) && *pattern == '*' && last &&
+	    !strpbrk(pattern + 1, "*?[\\"))
+		xr_parser_says(
+			&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			"the kernel would look for %s at the end of the array %s, not of its text; write %.*s[%c]",
+			pattern + 1, field->name, last, pattern, pattern[last]);
+}
+
 /* The kernel takes any pattern, and compares those that it does not understand letter by letter. */
 static bool judge_pattern(struct filter *filter, const char *pattern)
 {
@@ -151,6 +170,7 @@ static bool judge_pattern(struct filter *filter, const char *pattern)
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
 			       "the kernel sees no wildcard in a pattern that begins with a digit; write [%c]%s",
 			       *pattern, pattern + 1);
+	judge_suffix(filter, pattern);
 	return true;
 }
 
@@ -208,12 +228,37 @@ static void judge_swapped_number(struct filter *filter, const char *text, uint64
 	}
 }
 
+/* The kernel takes all of these tests, and some give one answer whatever the field holds. */
+static void judge_comparison(struct filter *filter, const char *text, uint64_t magnitude, bool negative)
+{
+	const struct xr_record_field *field = filter->field;
+	struct xr_parser *parser = &filter->parser;
+	bool has_sign_bit = negative || (field->is_signed && strchr("<>", *filter->op));
+
+	if (xr_field_is_array(field) || field->size > 8 || field->size & (field->size - 1))
+		xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "%s is an array or a struct, which a filter cannot compare", field->name);
+	else if (is_of_task(field) && *filter->op == '&')
+		xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "the kernel never finds a bit in %s; use ==, != or a range", field->name);
+	else if (!field->is_signed && !magnitude && (xr_equal(filter->op, "<") || xr_equal(filter->op, ">=")))
+		xr_parser_says(
+			parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			"%s is unsigned, so never below 0; record it with a signed type, or test its sign with &",
+			field->name);
+	else if (field->size && field->size < 8 &&
+		 (magnitude - (negative && magnitude)) >> (field->size * 8 - has_sign_bit))
+		xr_parser_says(parser, XR_UNSAFE, XR_REASON_LIMIT, column(filter),
+			       "%s has %u bits, and the kernel cuts %s to those", field->name, field->size * 8, text);
+	else if (field->size && field->is_swapped)
+		judge_swapped_number(filter, text, magnitude);
+}
+
 static bool parse_number(struct filter *filter)
 {
 	const struct xr_record_field *field = filter->field;
 	bool negative = *filter->at == '-';
 	const char *text = name_at(filter, filter->at + negative);
-	bool has_sign_bit = negative || (field && field->is_signed && strchr("<>", *filter->op));
 	uint64_t magnitude;
 
 	if (field && xr_field_is_string(field))
@@ -226,15 +271,8 @@ static bool parse_number(struct filter *filter)
 	if (field && negative && !field->is_signed)
 		return malformed(filter, "%s is unsigned; to compare it with %s, record it with a signed type",
 				 field->name, text);
-	if (field && xr_field_is_array(field))
-		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
-			       "%s is an array, which a filter cannot compare", field->name);
-	else if (field && field->size && field->size < 8 &&
-		 (magnitude - (negative && magnitude)) >> (field->size * 8 - has_sign_bit))
-		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_LIMIT, column(filter),
-			       "%s has %u bits, and the kernel cuts %s to those", field->name, field->size * 8, text);
-	else if (field && field->size && field->size <= 8 && field->is_swapped)
-		judge_swapped_number(filter, text, magnitude);
+	if (field)
+		judge_comparison(filter, text, magnitude, negative);
 	filter->at += strlen(text);
 	return true;
 }
