@@ -100,7 +100,7 @@ static bool fits_in_line(const xr_args *args)
 	size_t length = ROOM_FOR_PLACE;
 
 	XR_EACH (arg, args)
-		length += strlen(" =:") + (arg->name ? strlen(arg->name) : 0) + strlen(arg->fetch) +
+		length += strlen(" =:") + (arg->name ? strlen(arg->name) : 0) + (arg->fetch ? strlen(arg->fetch) : 0) +
 			  (arg->type ? strlen(arg->type) : 0);
 	return args->count <= XR_MAX_ARGS && length <= XR_MAX_LINE;
 }
@@ -194,6 +194,22 @@ static void settle_names(struct job *job, struct xr_arena *arena, xr_args *args)
 	}
 }
 
+/* One that was left out has no fetch. It has held its name and number, so that the others' are the same everywhere. */
+static void drop_absent(struct xr_arena *arena, xr_args *args)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < args->count; i++) {
+		struct xr_arg arg = args->items[i];
+
+		if (!arg.name && kept != i)
+			arg.name = xr_format(arena, "arg%zu", i + 1);
+		if (arg.fetch)
+			args->items[kept++] = arg;
+	}
+	args->count = kept;
+}
+
 static void keep_args(struct xr_arena *arena, const xr_args *args, struct xr_site *site)
 {
 	XR_EACH (arg, args) {
@@ -263,10 +279,12 @@ static void add_choice(struct job *job, struct xr_arg_scope *scope, struct tally
 	scope->why = why;
 	scope->suggestions = suggestions;
 	scope->missing_member = missing_member;
-	if (tally->choice.optional)
-		xr_arg_note(scope, XR_NOTE, "left out %s, which does not exist here", tally->text);
-	else
+	if (!tally->choice.optional) {
 		record_failure(job, scope, tally, first, site);
+		return;
+	}
+	xr_arg_note(scope, XR_NOTE, "left out %s, which does not exist here", tally->text);
+	XR_PUSH(scope->arena, out, (struct xr_arg){ .name = xr_request_name(scope->arena, first) });
 }
 
 static bool needs_scope(const struct job *job, const struct xr_site *site)
@@ -296,6 +314,7 @@ static enum xr_code resolve_site(struct job *job, struct xr_site *site)
 	if (site->args_problem)
 		return XR_OK;
 	settle_names(job, scratch, &args);
+	drop_absent(scratch, &args);
 	keep_args(job->run->arena, &args, site);
 	XR_EACH (note, &scope.notes)
 		if (xr_set_add(job->arena, &job->said, note->text))

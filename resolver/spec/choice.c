@@ -22,12 +22,18 @@ static const char *unify(struct xr_arena *arena, struct xr_choice *choice)
 			return "$params and $vars have no alternatives";
 		if (request != first && request->name)
 			return "alternatives have one name, which goes before the first";
+		if (!request->store.text && request->form == last->form) {
+			request->store = last->store;
+			if (!request->user && !request->kernel) {
+				request->user = last->user;
+				request->kernel = last->kernel;
+			}
+		}
+		/* The type is part of a name that is made up, so it comes first. */
 		if (request == first)
 			name = xr_request_name(arena, first);
 		else
 			request->name = name;
-		if (!request->store.text && request->form == last->form)
-			request->store = last->store;
 	}
 	return NULL;
 }

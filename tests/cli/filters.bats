@@ -60,7 +60,13 @@ comm == sh|quoted text
 (count == 1|is missing
 count = 1|must follow the field
 comm ~ "1*"|write [1]*
+comm ~ "*sh"|write *s[h]
+COMM ~ "!*sh"|write *s[h]
+count < 0|never below 0
+count >= 0|never below 0
+cpu & 1|never finds a bit
 END
+    xr 0 --format json "$KERNEL" 'vfs_read n=count:s64 name=$comm if n < 0 && name ~ "*sh" && comm ~ "*s[h]" && comm ~ "*"'
     xr 0 --format json "$KERNEL" 'vfs_read if comm == "systemd-journald"'
     stderr_has 'write "systemd-journal"'
     xr 1 check "$KERNEL" -f - <<<'vfs_read if count == 1'
@@ -89,7 +95,7 @@ END
 }
 
 @test "half of a filter is never taken for an alternative" {
-    for rest in 'count < 0' 'count==2' '!(count & 4)' 'comm ~ "a*"' 'count<2&&count>0' 'count > -1'; do
+    for rest in 'count < 0' 'count==2' '!(count & 4)' 'comm ~ "a*"' 'count<2&&count>0' 'count > -1' 'count = 2' 2 0x10 '"sh"'; do
         xr 1 --format json "$KERNEL" "vfs_read count if count > 1 || $rest"
         stderr_has 'if (A || B)'
     done
@@ -110,6 +116,16 @@ END
         xr 1 "$KERNEL" "vfs_read $argument"
         stderr_has 'bad argument'
     done
+}
+
+@test "an argument has one name, whichever alternative exists and whatever is left out" {
+    xr 0 "$KERNEL" 'vfs_read count|size:u32' 'vfs_write size|count:u32'
+    output_is 'p:probe/vfs_read vfs_read+0 count_u32=%dx:u32' 'p:probe/vfs_write vfs_write+0 size_u32=%dx:u32'
+    for first in file gone; do
+        xr 0 "$KERNEL" "vfs_read ?$first->f_flags file->f_flags %dx"
+        output_matches ' f_flags_1=[^ ]+ (arg3=)?%dx$'
+    done
+    output_has ' arg3=%dx'
 }
 
 @test "events says which file would list them" {
