@@ -23,8 +23,9 @@ struct plan {
 	struct xr_resolution *resolution;
 	struct xr_static_event *event;
 	XR_VEC(struct pick) picks;
-	const char *stranger; /* the first argument that is no field, or NULL */
-	bool is_bare_name;    /* that one has no members */
+	const char *stranger;	/* the first argument that is no field, or NULL */
+	bool is_bare_name;	/* that one has no members */
+	xr_strings passed_over; /* alternatives with members, ahead of one that is a field */
 };
 
 /* A bare A:B is taken for an event when no module A was given, and may as well mean a function. */
@@ -98,6 +99,7 @@ static bool fetches_parameter(const char *fetch)
 
 static void pick_field(struct plan *plan, const char *text, const struct xr_choice *choice)
 {
+	size_t passed_before = plan->passed_over.count;
 	bool is_bare_name = true;
 
 	XR_EACH (request, &choice->requests) {
@@ -110,7 +112,10 @@ static void pick_field(struct plan *plan, const char *text, const struct xr_choi
 			return;
 		}
 		is_bare_name &= is_bare;
+		if (!is_bare)
+			XR_PUSH(plan->run->arena, &plan->passed_over, request->expression);
 	}
+	plan->passed_over.count = passed_before;
 	if (choice->optional && is_bare_name && plan->event->has_all_fields) {
 		xr_resolution_note(plan->run, plan->resolution, XR_NOTE, "left out %s, which is no field here", text);
 	} else if (!plan->stranger) {
@@ -165,18 +170,39 @@ static bool wants_event_probe(const struct plan *plan)
 	return true;
 }
 
+/* A system call's event holds each parameter as an unsigned word, whose upper half means nothing for these. */
+static bool is_int_in_word(const struct plan *plan, const struct xr_record_field *field)
+{
+	static const char *const ints[] = { "int",     "__s32", "s32",	 "pid_t",	 "clockid_t",
+					    "timer_t", "mqd_t", "key_t", "key_serial_t", "rwf_t" };
+	const char *type = field->type + (xr_starts_with(field->type, "const ") ? strlen("const ") : 0);
+
+	for (size_t i = 0; plan->event->call && i < XR_COUNT(ints); i++)
+		if (xr_equal(type, ints[i]))
+			return true;
+	return false;
+}
+
+/* Whether an argument in the kernel's syntax is text, of which an event probe would record the address. */
+static bool is_raw_text(const struct plan *plan, const char *fetch)
+{
+	const struct xr_record_field *field =
+		*fetch == '$' ? xr_record_field_named(&plan->event->fields, fetch + 1) : NULL;
+
+	if (field)
+		return is_text(field);
+	return xr_equal(fetch, "$comm") || xr_equal(fetch, "$COMM") || xr_starts_with(fetch, "\\\"");
+}
+
 static const char *stored_type(const struct plan *plan, const struct pick *pick)
 {
 	const struct xr_store *store = &pick->request->store;
 	const struct xr_record_field *field = pick->field;
 
-	/* Unlike the other kinds, an event probe would record its address. */
-	if (!field && !store->text &&
-	    (xr_equal(pick->request->expression, "$comm") || xr_equal(pick->request->expression, "$COMM") ||
-	     xr_starts_with(pick->request->expression, "\\\"")))
+	if (!field && !store->text && is_raw_text(plan, pick->request->expression))
 		return "string";
 	/* All that a system call's parameters point at is the program's. */
-	if (field && plan->event->call && !is_text(field) && store->is_string && !store->count)
+	if (field && (plan->event->call || pick->request->user) && !is_text(field) && store->is_string && !store->count)
 		return "ustring";
 	if (!field || (store->text && (!store->format || store->bits)))
 		return store->text;
@@ -188,7 +214,7 @@ static const char *stored_type(const struct plan *plan, const struct pick *pick)
 			 store->format	    ? store->format
 			 : field->is_signed ? 's'
 					    : 'x',
-			 field->size * 8);
+			 store->format && is_int_in_word(plan, field) ? 32 : field->size * 8);
 }
 
 /* Releases spell one bound as 16, (16) or TASK_COMM_LEN, which `check` must not take for a change. */
@@ -359,6 +385,31 @@ enum xr_code xr_add_stub_site(struct xr_run *run, const struct xr_static_event *
 	return XR_OK;
 }
 
+static bool records(const struct xr_site *site, const char *expression)
+{
+	XR_EACH (arg, &site->args)
+		if (arg->source && xr_equal(arg->source, expression))
+			return true;
+	return false;
+}
+
+/* In `prev->state|prev_state` the field is second best, if a t: line can have the first and all the rest. */
+static enum xr_code prefers_parameters(const struct plan *plan, bool *out)
+{
+	struct xr_resolution trial = { .spec = plan->resolution->spec };
+
+	*out = false;
+	if (!plan->passed_over.count || !xr_delivery_takes_all_kinds(plan->run->target))
+		return XR_OK;
+	XR_TRY(xr_add_stub_site(plan->run, plan->event, &trial.sites));
+	if (!trial.sites.count)
+		return XR_OK;
+	XR_TRY(xr_resolve_args(plan->run, &trial));
+	XR_EACH (expression, &plan->passed_over)
+		*out |= trial.sites.items->args.count >= plan->picks.count && records(trial.sites.items, *expression);
+	return XR_OK;
+}
+
 static void fail_for_stranger(const struct plan *plan)
 {
 	struct xr_run *run = plan->run;
@@ -381,6 +432,7 @@ enum xr_code xr_find_tracepoint(struct xr_run *run, struct xr_resolution *resolu
 	const struct xr_point *point = &resolution->spec->point;
 	struct plan plan = { .run = run, .resolution = resolution };
 	enum xr_answer answer;
+	bool wants_parameters = true;
 
 	XR_TRY(xr_find_event(run->target, point->scope, point->function, &plan.event, &answer, run->err));
 	if (answer == XR_NO)
@@ -405,8 +457,10 @@ enum xr_code xr_find_tracepoint(struct xr_run *run, struct xr_resolution *resolu
 	XR_TRY(xr_load_event_fields(run->target, plan.event, run->err));
 	if (!pick_fields(&plan))
 		return XR_OK;
+	if (!plan.stranger)
+		XR_TRY(prefers_parameters(&plan, &wants_parameters));
 	/* Optional names that are no fields may be parameters. */
-	if (plan.stranger ||
+	if (wants_parameters ||
 	    (resolution->spec->args.count && !plan.picks.count && xr_delivery_takes_all_kinds(run->target)))
 		XR_TRY(xr_add_stub_site(run, plan.event, &resolution->sites));
 	if (resolution->sites.count)
@@ -418,6 +472,25 @@ enum xr_code xr_find_tracepoint(struct xr_run *run, struct xr_resolution *resolu
 	return XR_OK;
 }
 
+/* An optional argument that a t: line has left out, though it is there as a field; or NULL. */
+static const char *lost_field(const struct plan *plan)
+{
+	XR_EACH (text, &plan->resolution->spec->args) {
+		bool is_field = false, is_recorded = false;
+		struct xr_choice choice;
+
+		if (xr_choice_parse(plan->run->arena, *text, &choice) || !choice.optional)
+			continue;
+		XR_EACH (request, &choice.requests) {
+			is_field |= xr_record_field_named(&plan->event->fields, request->expression) != NULL;
+			is_recorded |= records(plan->resolution->sites.items, request->expression);
+		}
+		if (is_field && !is_recorded)
+			return *text;
+	}
+	return NULL;
+}
+
 enum xr_code xr_resolve_tracepoint_args(struct xr_run *run, struct xr_resolution *resolution)
 {
 	const struct xr_point *point = &resolution->spec->point;
@@ -427,10 +500,22 @@ enum xr_code xr_resolve_tracepoint_args(struct xr_run *run, struct xr_resolution
 	if (resolution->sites.items->kind == XR_SITE_EVENT)
 		return XR_OK;
 	XR_TRY(xr_resolve_args(run, resolution));
-	if (resolution->failure != XR_MISSING)
-		return XR_OK;
 	XR_TRY(xr_find_event(run->target, point->scope, point->function, &plan.event, &answer, run->err));
-	resolution->why = xr_format(run->arena, "%s; or else use only the event's fields: %s", resolution->why,
-				    field_names(&plan));
+	if (resolution->failure == XR_MISSING)
+		resolution->why = xr_format(run->arena, "%s; or else use only the event's fields: %s", resolution->why,
+					    field_names(&plan));
+	if (resolution->failure != XR_RESOLVED || resolution->sites.items->args_problem)
+		return XR_OK;
+
+	const char *lost = lost_field(&plan);
+
+	if (lost) {
+		resolution->notes.count = 0;
+		xr_resolution_fail(
+			run, resolution, XR_ARG_UNAVAILABLE,
+			"'%s' is one of the event's fields, which no line records along with the tracepoint's "
+			"parameters; give it a spec of its own",
+			lost);
+	}
 	return XR_OK;
 }

@@ -146,3 +146,36 @@ def test_an_event_probes_values_are_recorded_and_decoded(kernel: Kernel) -> None
     assert re.search(r"ret=-2\s+ret=-ENOENT", xresolve("decode", *listed, kernel.vmlinux, stdin=trace).stdout)
     # No NUL ends what write() copies, so only the kernel's own event knows its length.
     assert "static events" in kernel.resolve(["syscalls:sys_enter_write __buf_val"], status=1).stderr
+
+
+@pytest.mark.kernels("x86_64-5.10", "x86_64-7.3")
+def test_a_filter_is_refused_where_it_would_miss(kernel: Kernel) -> None:
+    """/tmp/true runs, and the shell waits for it with a pid of -1."""
+    filters = [("sched/sched_process_exit", 'comm ~ "*ue"'), ("sched/sched_process_exit", 'comm ~ "*u[e]"'),
+               ("sched/sched_process_exit", 'COMM ~ "*ue"'), ("sched/sched_process_exec", 'filename ~ "*ue"'),
+               ("syscalls/sys_enter_wait4", "upid < 0"), ("syscalls/sys_enter_wait4", "upid & 0x80000000")]
+    counts = kernel.boot([], run="cd /sys/kernel/tracing; ln -s /bin/busybox /tmp/true; " + "".join(
+        f"E=events/{event}; echo '{text}' >$E/filter; echo >trace; echo 1 >$E/enable; /tmp/true; echo 0 >$E/enable; "
+        "grep -vc '^#' trace; " for event, text in filters) + ":")["run_output"].split()
+    for (event, text), count in zip(filters, counts, strict=True):
+        kernel.resolve([f"{event.replace('/', ':')} if {text}"], "--format", "sh", status=int(count == "0"))
+    assert counts.count("0") == 3
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_an_event_probe_records_what_its_field_means(kernel: Kernel) -> None:
+    """AT_FDCWD is -100, and an int."""
+    lines = kernel.resolve(["syscalls:sys_enter_openat dfd=dfd:s", "sched:sched_process_exit $pid name=$comm",
+                            "sched:sched_process_fork $child_comm", "kmem:kfree text=ptr:string@user"]).lines
+    assert lines[3].endswith(":ustring")
+    opened, exited, forked = kernel.boot(lines[:3], run="cat /proc/version; :")["probes"]
+    assert "dfd=-100" in opened["trace"][0] and 'name="cat"' in "".join(exited["trace"])
+    assert 'arg1="' in forked["trace"][0]
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_parameter_and_a_field_do_not_hide_each_other(kernel: Kernel) -> None:
+    lines = kernel.resolve(["sched:sched_switch s=prev->__state|prev_state", "sched:sched_switch s=prev->no|prev_state",
+                            "sched:sched_switch prev_pid s=prev->__state|prev_state"]).lines
+    assert [line[0] for line in lines] == ["t", "e", "e"] and "($arg2)" in lines[0]
+    assert "a spec of its own" in kernel.resolve(["sched:sched_waking ?pid p->prio"], status=1).stderr
