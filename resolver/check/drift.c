@@ -155,6 +155,23 @@ static void compare_functions(struct drift *drift, const struct xr_function_fact
 				compare_values(drift, was, now);
 }
 
+/* No argument names these, so none fails for their loss. */
+static void find_lost_fields(struct drift *drift, const struct xr_function_facts *old,
+			     const struct xr_function_facts *new)
+{
+	XR_EACH (was, &old->values) {
+		bool remains = false;
+
+		XR_EACH (now, &new->values)
+			remains |= xr_equal(was->expression, now->expression);
+		if (remains)
+			continue;
+		XR_PUSH(drift->arena, &drift->signature_causes,
+			xr_format(drift->arena, "the field %s is gone", was->expression));
+		add_change(drift, &drift->signature, was->expression, was->c_type, "gone");
+	}
+}
+
 static const char *file_key(struct xr_arena *arena, const struct xr_function_facts *function)
 {
 	return xr_format(arena, "%s\n%s", function->name, function->file ? xr_path_tail(function->file) : "");
@@ -216,6 +233,8 @@ void xr_find_drift(struct xr_arena *arena, const struct xr_spec_facts *old, cons
 	const struct xr_finding *findings[] = { &drift.signature, &drift.type, &drift.field };
 
 	pair_functions(&drift, old, new);
+	if (new->records_every_field && old->functions.count &&new->functions.count)
+		find_lost_fields(&drift, old->functions.items, new->functions.items);
 	drift.signature.detail = xr_join(arena, &drift.signature_causes, MAX_NAMED);
 	for (size_t i = 0; i < XR_COUNT(findings); i++)
 		if (findings[i]->changes.count)

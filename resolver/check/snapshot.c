@@ -153,6 +153,7 @@ static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome
 	spec->site_count = outcome->chosen->sites.count;
 	XR_EACH (site, &outcome->chosen->sites) {
 		spec->is_event = site->kind == XR_SITE_EVENT;
+		spec->records_every_field = spec->is_event && site->args.count && !outcome->chosen->spec->args.count;
 		spec->refused_count += xr_site_loss(outcome->chosen, site) != NULL;
 		if (!site->definition)
 			continue;
@@ -209,8 +210,8 @@ static enum xr_code add_outcome(struct camera *camera, const struct xr_outcome *
 		spec.chosen = keep_spec(camera, chosen->spec->text);
 		spec.is_fallback = chosen != outcome->tried.items;
 		spec.is_return = chosen->spec->point.is_return;
-		spec.fetches = chosen->spec->args.count != 0;
 		add_verdicts(camera, outcome, &spec);
+		spec.fetches = chosen->spec->args.count || spec.records_every_field;
 		if (camera->needs.history)
 			XR_TRY(add_functions(camera, chosen, &spec));
 		if (spec.function_is_missing && camera->needs.advice)

@@ -38,7 +38,8 @@ struct xr_spec_facts {
 	const char *chosen; /* the alternative that the rest describes; NULL for a malformed line */
 	bool is_fallback;   /* it is not the first */
 	bool is_return, fetches;
-	bool is_event; /* a static one or an event probe, which has no signature */
+	bool is_event;		  /* a static one or an event probe, which has no signature */
+	bool records_every_field; /* a static event that names none */
 
 	bool is_usable;		 /* it works, if only in part */
 	unsigned saved_statuses; /* a bit for each that a saved report gave it */
