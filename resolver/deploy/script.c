@@ -226,13 +226,18 @@ struct xr_script_target xr_script_target_of(struct xr_arena *arena, struct xr_ru
 	if (script.symbols.chars.count)
 		xr_text_format(&script.kernel_checks, "\t\trequire_symbols <<'EOF'\n%sEOF\n",
 			       xr_text_string(&script.symbols));
+	/* Static events alone need no kind of probe in the kernel. */
+	const char *events_file = script.static_events.chars.count && !script.definitions.chars.count
+					  ? xr_event_rules_of(XR_EVENT_STATIC)->events_file
+					  : xr_events_file_of(target, cargo);
+
 	return (struct xr_script_target){
 		.label = xr_strdup(arena, target->opts.label),
 		.title = xr_format(arena, "%s on %s", name ? xr_escaped(run->arena, name) : "one kernel",
 				   xr_arch_name(target->arch)),
 		.kernel_checks = xr_strdup(arena, xr_text_string(&script.kernel_checks)),
 		.binary_checks = xr_strdup(arena, xr_text_string(&script.binary_checks)),
-		.part = part_text(arena, &script, xr_events_file_of(target, cargo)),
+		.part = part_text(arena, &script, events_file),
 	};
 }
 

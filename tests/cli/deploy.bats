@@ -83,6 +83,22 @@ defined_are() {
     defined_are 'p:probe/vfs_write vfs_write n=%dx'
 }
 
+@test "sh: an event with another maxactive or filter is not its own" {
+    mock_kernel
+    xr 0 --format sh -o script "$KERNEL" 'vfs_read%return(64)'
+    echo 'r10:probe/vfs_read__return vfs_read' >$TRACING/kprobe_events
+    on_mock 1 status
+    output_is 'foreign probe/vfs_read__return'
+    : >$TRACING/kprobe_events
+    xr 0 --format sh -o script "$KERNEL" 'vfs_read count if count == 1'
+    on_mock 0
+    xr 0 --format sh -o script "$KERNEL" 'vfs_read count if count == 2'
+    on_mock 1 status
+    output_is 'foreign probe/vfs_read'
+    on_mock 0 remove
+    defined_are 'p:probe/vfs_read vfs_read+0 count=%dx:x64'
+}
+
 @test "sh: a refused line shows error_log and undoes the install" {
     mock_kernel
     xr 0 --format sh -o script "$KERNEL" vfs_read t_show refuse_me=vfs_write

@@ -106,6 +106,32 @@ def test_it_shares_static_events_and_instances(kernel: Kernel, tmp_path: Path) -
     assert steps["left"] == (0, "none\n")
 
 
+@pytest.mark.kernels("x86_64-5.10", "x86_64-6.12", "x86_64-7.3")
+def test_it_leaves_what_another_user_has_set(kernel: Kernel, tmp_path: Path) -> None:
+    scripts = {"static": "sched:sched_process_exit if pid == 1", "few": "vfs_fsync%return(2)",
+               "many": "vfs_fsync%return(64)"}
+    for name, spec in scripts.items():
+        kernel.resolve([spec], "--format", "sh", "--no-inlines", "-o", tmp_path / name)
+    steps = run_steps(kernel, """
+        E=$T/events/sched/sched_process_exit
+        sh /static; sh /static remove
+        echo 'pid == 2' >$E/filter
+        step paused sh /static
+        step paused-left cat $E/enable $E/filter
+        echo 'pid == 1' >$E/filter; echo 1 >$E/enable
+        step shared sh /static
+        step shared-remove sh /static remove
+        step shared-left cat $E/enable $E/filter
+        step few sh /few
+        step many sh /many
+        step few-remove sh /few remove
+        step left cat $T/kprobe_events
+    """, {f"/{name}": tmp_path / name for name in scripts})
+    assert steps["paused"][0] == 1 and steps["paused-left"][1] == "0\npid == 2\n"
+    assert steps["shared"] == (0, "") and steps["shared-remove"][0] == 0 and steps["shared-left"][1] == "1\npid == 1\n"
+    assert steps["many"][0] == 1 and steps["few"] == steps["few-remove"] == steps["left"] == (0, "")
+
+
 @pytest.mark.kernels("x86_64-5.10", "x86_64", "x86_64-7.3")
 def test_a_tracepoint_takes_what_the_kernel_has(kernel: Kernel) -> None:
     has_e, has_t = kernel.name != "x86_64-5.10", kernel.has("FPROBE_EVENTS")
@@ -140,7 +166,7 @@ def test_check_sees_an_event_or_field_that_is_gone_retyped_or_moved(kernel: Kern
         "kmem:kmalloc bytes_req": [],
         "tracepoint:thp:hugepage_update": ["missing"],
         "sched:sched_stat_runtime vruntime": ["missing"],
-        "sched:sched_stat_runtime if vruntime > 1": ["refused"],
+        "sched:sched_stat_runtime if vruntime > 1": ["refused", "signature-changed"],
         "block:block_rq_issue rwbs": ["field-moved"],
         "block:block_rq_insert if bytes > 0": ["field-moved"],
         "filelock:break_lease_block fl": ["type-changed"],
@@ -152,3 +178,8 @@ def test_check_sees_an_event_or_field_that_is_gone_retyped_or_moved(kernel: Kern
     [target] = json.loads(report.stdout)["targets"]
     assert {text: [finding["status"] for finding in spec["findings"]]
             for text, spec in zip(wanted, target["specs"], strict=True)} == wanted
+    # A static event records the fields that its filter does not name, too.
+    for spec, change in (("sched:sched_stat_runtime if pid > 1", "vruntime is gone"),
+                         ("io_uring:io_uring_queue_async_work if opcode == 1", "type-changed")):
+        assert change in xresolve("check", "--baseline", Kernel("x86_64").vmlinux, kernel.vmlinux, "-f", "-",
+                                  stdin=spec, status=1).stdout
