@@ -79,12 +79,13 @@ reject not-text,reject not-unique,reject blacklisted,reject notrace"
 }
 
 @test "a tracepoint takes one probe, unless the kernel can share it" {
-    for name in _stext start_kernel schedule do_exit panic trace_fprobe_create __probestub_kfree __probestub_kmalloc _etext; do
+    for name in _stext start_kernel schedule do_exit panic trace_fprobe_create __probestub_kfree __probestub_kmalloc _etext \
+        __start_mcount_loc __stop_mcount_loc; do
         printf 'ffffffff81%06x T %s\n' $((++count * 256)) "$name"
     done >System.map
     printf '%s\n' "t:a kfree" "t:b kfree" "t:c kmalloc" "-:tracepoints/a" "t:d kfree" >lines
     xr 1 lint --arch x86_64 System.map lines
-    assert_equal "$(words)" "accept -,reject duplicate,accept -,accept -,accept -"
+    assert_equal "$(words)" "unknown needs-file,reject duplicate,unknown needs-file,accept -,unknown needs-file"
     echo "ffffffff81000180 t tracepoint_user_put" >>System.map
     xr 0 lint --arch x86_64 System.map lines
 }
