@@ -315,7 +315,7 @@ END
         pahole --btf_encode_detached=kernels/$age/vmlinux.btf kernels/$age/vmlinux
     done
     echo '__attribute__((section("kprobe/security_map_alloc"))) int probe(void) { return 0; }' >build/probe.c
-    clang -target bpf -O2 -g -c build/probe.c -o build/bpf/probe.o
+    clang-19 -target bpf -O2 -g -c build/probe.c -o build/bpf/probe.o
     echo 'k:nonesuch {} k:inet_accept { @ = arg1; }' >tools/accept.bt
     echo '{kind: TracingPolicy, spec: {kprobes: [{call: security_map_alloc, syscall: false}]}}' >policies/maps.yaml
     mapfile -t steps < <(sed -n 's/^  run: //p' "$ROOT/docs/tracers.md")
