@@ -2,7 +2,7 @@
 
 #include "args/scope.h"
 #include "kernel/limits.h"
-#include "spec/choice.h"
+#include "tracefs/filter.h"
 
 enum {
 	/* Of the line's length, $params and $vars leave this much for the event and the place. */
@@ -251,6 +251,13 @@ static void record_failure(struct job *job, struct xr_arg_scope *scope, struct t
 		site->args_problem = xr_strdup(arena, why);
 }
 
+bool xr_may_leave_out(struct xr_arena *arena, const struct xr_spec *spec, const struct xr_choice *choice)
+{
+	const char *name = choice->optional && spec->filter ? xr_request_name(arena, choice->requests.items) : NULL;
+
+	return choice->optional && !(name && xr_filter_tests(spec->filter, name));
+}
+
 /* Takes the first request whose names exist. If none does, the first one's failure speaks for all. */
 static void add_choice(struct job *job, struct xr_arg_scope *scope, struct tally *tally, struct xr_site *site,
 		       xr_args *out)
@@ -279,7 +286,7 @@ static void add_choice(struct job *job, struct xr_arg_scope *scope, struct tally
 	scope->why = why;
 	scope->suggestions = suggestions;
 	scope->missing_member = missing_member;
-	if (!tally->choice.optional) {
+	if (!xr_may_leave_out(scope->arena, job->resolution->spec, &tally->choice)) {
 		record_failure(job, scope, tally, first, site);
 		return;
 	}

@@ -130,6 +130,18 @@ static enum xr_code find_metadata(const struct reading *reading, const struct xr
 	return XR_OK;
 }
 
+static bool is_int(const char *type)
+{
+	static const char *const ints[] = { "int",     "__s32", "s32",	 "pid_t",	 "clockid_t",
+					    "timer_t", "mqd_t", "key_t", "key_serial_t", "rwf_t" };
+
+	type += xr_starts_with(type, "const ") ? strlen("const ") : 0;
+	for (size_t i = 0; i < XR_COUNT(ints); i++)
+		if (xr_equal(type, ints[i]))
+			return true;
+	return false;
+}
+
 /* The parameters of a system call follow its number. */
 static enum xr_code add_parameters(const struct reading *reading, const struct xr_static_event *event,
 				   struct layout *layout)
@@ -157,6 +169,7 @@ static enum xr_code add_parameters(const struct reading *reading, const struct x
 
 		if (!field.type || !field.name)
 			return XR_OK;
+		field.is_widened_int = is_int(field.type);
 		XR_PUSH(reading->arena, &layout->fields, field);
 	}
 	layout->ends_in_function = false;

@@ -11,6 +11,7 @@ struct xr_record_field {
 	unsigned length;      /* of an array, where the kernel records it; else 0 */
 	bool is_swapped;      /* its bytes are not in the target's order */
 	bool is_unterminated; /* typed as text, but no NUL need end it */
+	bool is_widened_int;  /* a system call's int, as an unsigned word whose upper half means nothing */
 };
 
 typedef XR_VEC(struct xr_record_field) xr_record_fields;

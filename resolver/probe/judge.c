@@ -6,12 +6,12 @@
 
 #include <stdlib.h>
 
-static enum xr_code fields_of_static_event(struct xr_run *run, const struct xr_place *place, struct xr_filtered *out)
+static enum xr_code fields_of_static_event(struct xr_run *run, const struct xr_point *point, struct xr_filtered *out)
 {
 	struct xr_static_event *event;
 	enum xr_answer answer;
 
-	XR_TRY(xr_find_event(run->target, place->system, place->name, &event, &answer, run->err));
+	XR_TRY(xr_find_event(run->target, point->scope, point->function, &event, &answer, run->err));
 	*out = xr_recorded_by_static(event);
 	return XR_OK;
 }
@@ -105,7 +105,7 @@ enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry
 	struct xr_parsed parsed;
 
 	if (draft->place.kind == XR_EVENT_STATIC) {
-		XR_TRY(fields_of_static_event(run, &draft->place, &recorded));
+		XR_TRY(fields_of_static_event(run, &resolution->spec->point, &recorded));
 	} else {
 		XR_TRY(xr_parse_definition(scratch, run->target, xr_definition_text(scratch, draft), NULL, &parsed,
 					   &verdict, run->err));
@@ -113,10 +113,11 @@ enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry
 		if (draft->filter)
 			add_c_facts(site, &recorded);
 		/* Its `comm` or `cpu` must not mean another thing where the spec becomes the static event. */
-		if (draft->filter && draft->place.kind == XR_EVENT_EPROBE) {
+		if (draft->filter &&
+		    (draft->place.kind == XR_EVENT_EPROBE || draft->place.kind == XR_EVENT_TRACEPOINT)) {
 			struct xr_filtered source;
 
-			XR_TRY(fields_of_static_event(run, &draft->place, &source));
+			XR_TRY(fields_of_static_event(run, &resolution->spec->point, &source));
 			recorded.unrecorded = source.fields;
 		}
 	}

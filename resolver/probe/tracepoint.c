@@ -116,7 +116,8 @@ static void pick_field(struct plan *plan, const char *text, const struct xr_choi
 			XR_PUSH(plan->run->arena, &plan->passed_over, request->expression);
 	}
 	plan->passed_over.count = passed_before;
-	if (choice->optional && is_bare_name && plan->event->has_all_fields) {
+	if (xr_may_leave_out(plan->run->arena, plan->resolution->spec, choice) && is_bare_name &&
+	    plan->event->has_all_fields) {
 		xr_resolution_note(plan->run, plan->resolution, XR_NOTE, "left out %s, which is no field here", text);
 	} else if (!plan->stranger) {
 		plan->stranger = text;
@@ -170,19 +171,6 @@ static bool wants_event_probe(const struct plan *plan)
 	return true;
 }
 
-/* A system call's event holds each parameter as an unsigned word, whose upper half means nothing for these. */
-static bool is_int_in_word(const struct plan *plan, const struct xr_record_field *field)
-{
-	static const char *const ints[] = { "int",     "__s32", "s32",	 "pid_t",	 "clockid_t",
-					    "timer_t", "mqd_t", "key_t", "key_serial_t", "rwf_t" };
-	const char *type = field->type + (xr_starts_with(field->type, "const ") ? strlen("const ") : 0);
-
-	for (size_t i = 0; plan->event->call && i < XR_COUNT(ints); i++)
-		if (xr_equal(type, ints[i]))
-			return true;
-	return false;
-}
-
 /* Whether an argument in the kernel's syntax is text, of which an event probe would record the address. */
 static bool is_raw_text(const struct plan *plan, const char *fetch)
 {
@@ -210,11 +198,11 @@ static const char *stored_type(const struct plan *plan, const struct pick *pick)
 		return "string";
 	if (xr_field_is_array(field))
 		return NULL;
-	return xr_format(plan->run->arena, "%c%u",
-			 store->format	    ? store->format
-			 : field->is_signed ? 's'
-					    : 'x',
-			 store->format && is_int_in_word(plan, field) ? 32 : field->size * 8);
+
+	char format = field->is_signed || field->is_widened_int ? 's' : 'x';
+
+	return xr_format(plan->run->arena, "%c%u", store->format ? store->format : format,
+			 field->is_widened_int ? 32 : field->size * 8);
 }
 
 /* Releases spell one bound as 16, (16) or TASK_COMM_LEN, which `check` must not take for a change. */
@@ -310,7 +298,7 @@ static void add_event_site(struct plan *plan)
 				.function = plan->event->name,
 				.place = xr_memdup(run->arena, &place, sizeof(place)) };
 	const struct xr_spec *spec = plan->resolution->spec;
-	struct xr_map own_names = { 0 };
+	struct xr_map own_names = { 0 }, taken = { 0 };
 	bool retypes = false;
 
 	if (place.kind == XR_EVENT_STATIC && !spec->args.count)
@@ -321,6 +309,8 @@ static void add_event_site(struct plan *plan)
 		if (!site.args_problem)
 			site.args_problem = pick_problem(plan, pick, place.kind);
 		if (place.kind == XR_EVENT_STATIC && pick->field) {
+			if (!xr_set_add(run->arena, &taken, arg.name) && spec->args.count)
+				site.args_problem = xr_format(run->arena, "two arguments are named %s", arg.name);
 			if (!xr_equal(arg.name, pick->field->name))
 				xr_map_put(run->arena, &own_names, arg.name, (void *)pick->field->name);
 			retypes |= changes_number(pick);

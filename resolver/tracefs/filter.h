@@ -6,7 +6,7 @@
 
 struct xr_filtered {
 	xr_record_fields fields;     /* without those that every event has */
-	xr_record_fields unrecorded; /* of the event that an e: line attaches to */
+	xr_record_fields unrecorded; /* of the event that an e: or t: line stands for */
 	bool has_all_fields;
 	bool has_user_pointers; /* and no others, as a system call's event does */
 };

@@ -126,6 +126,8 @@ END
         output_matches ' f_flags_1=[^ ]+ (arg3=)?%dx$'
     done
     output_has ' arg3=%dx'
+    xr 1 --format json "$KERNEL" 'vfs_read ?file->cpu if cpu == 1'
+    stderr_has "'cpu'"
 }
 
 @test "events says which file would list them" {

@@ -72,6 +72,8 @@ def test_a_filters_name_means_the_same_on_every_kernel(kernel: Kernel) -> None:
     has_event_probes = kernel.name == "x86_64"
     kernel.resolve(['signal:signal_generate sig if comm == "a"'], "--format", "sh", status=int(has_event_probes))
     kernel.resolve(["signal:signal_generate n=sig:u8 if n == 1"], "--format", "sh", status=int(not has_event_probes))
+    for spec in ("signal:signal_generate sig ?cpu if cpu == 1", "signal:signal_generate pid=sig pid if pid == 1"):
+        kernel.resolve([spec], "--format", "sh", status=1)
     text = '!(pid == 1 || sig>2) && COMM != "&& pid"'
     run = kernel.resolve([f"signal:signal_generate pid=sig sig=pid if {text}"], "--format", "json")
     [site] = json.loads(run.stdout)["specs"][0]["sites"]
@@ -165,12 +167,15 @@ def test_a_filter_is_refused_where_it_would_miss(kernel: Kernel) -> None:
 @pytest.mark.kernels("x86_64-6.12")
 def test_an_event_probe_records_what_its_field_means(kernel: Kernel) -> None:
     """AT_FDCWD is -100, and an int."""
-    lines = kernel.resolve(["syscalls:sys_enter_openat dfd=dfd:s", "sched:sched_process_exit $pid name=$comm",
+    lines = kernel.resolve(["syscalls:sys_enter_openat dfd", "sched:sched_process_exit $pid name=$comm",
                             "sched:sched_process_fork $child_comm", "kmem:kfree text=ptr:string@user"]).lines
     assert lines[3].endswith(":ustring")
     opened, exited, forked = kernel.boot(lines[:3], run="cat /proc/version; :")["probes"]
     assert "dfd=-100" in opened["trace"][0] and 'name="cat"' in "".join(exited["trace"])
     assert 'arg1="' in forked["trace"][0]
+    for test in ("dfd > 2", "dfd == 0xffffff9c"):
+        kernel.resolve([f"syscalls:sys_enter_openat if {test}"], "--format", "sh", status=1)
+        kernel.resolve([f"syscalls:sys_enter_openat dfd if {test}"], "--format", "sh")
 
 
 @pytest.mark.kernels("x86_64-6.12")
@@ -179,3 +184,4 @@ def test_a_parameter_and_a_field_do_not_hide_each_other(kernel: Kernel) -> None:
                             "sched:sched_switch prev_pid s=prev->__state|prev_state"]).lines
     assert [line[0] for line in lines] == ["t", "e", "e"] and "($arg2)" in lines[0]
     assert "a spec of its own" in kernel.resolve(["sched:sched_waking ?pid p->prio"], status=1).stderr
+    assert "has a field comm" in kernel.resolve(['sched:sched_waking p->pid if comm == "a"'], status=1).stderr
