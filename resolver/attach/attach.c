@@ -1,6 +1,7 @@
 #include "attach/trial.h"
 
 const char xr_unless_in_module[] = ", unless in a module that was not given";
+const char xr_sleep_unchecked[] = "whether their programs may sleep at these hooks is not checked";
 
 XR_PRINTF(4, 0)
 static void add_flaw(struct xr_trial *trial, enum xr_check_status status, bool is_fatal, const char *format,
@@ -80,6 +81,8 @@ static enum xr_code try_own(struct xr_trial *trial)
 		xr_trial_stop(trial, XR_STATUS_MISSING, "%s", verdict.why);
 	else if (verdict.answer == XR_NEED_MISTYPED)
 		xr_trial_stop(trial, XR_STATUS_TYPE_CHANGED, "%s", verdict.why);
+	else if (verdict.answer == XR_NEED_REFUSED)
+		xr_trial_stop(trial, XR_STATUS_REFUSED, "%s", verdict.why);
 	else if (verdict.answer == XR_NEED_UNDECIDED)
 		xr_trial_report(trial, XR_STATUS_UNVERIFIED, "%s", verdict.why);
 	return XR_OK;
@@ -108,6 +111,8 @@ static enum xr_code try_on_kernel(struct xr_trial *trial)
 {
 	if (trial->need->find_reads)
 		XR_TRY(find_reads(trial));
+	if (trial->need->may_sleep && trial->need->kind != XR_NEED_FENTRY && trial->need->kind != XR_NEED_LSM)
+		xr_trial_doubt(trial, xr_sleep_unchecked);
 	switch (trial->need->kind) {
 	case XR_NEED_TRACEPOINT:
 		return xr_try_tracepoint(trial);
@@ -115,7 +120,7 @@ static enum xr_code try_on_kernel(struct xr_trial *trial)
 	case XR_NEED_BTF_TRACEPOINT:
 		return xr_try_raw_tracepoint(trial);
 	case XR_NEED_SYMBOL:
-	case XR_NEED_KFUNC:
+	case XR_NEED_ITERATOR:
 		return xr_try_symbol(trial);
 	case XR_NEED_OWN:
 		return try_own(trial);

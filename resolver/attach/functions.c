@@ -71,6 +71,8 @@ static void require_support(struct xr_trial *trial)
 		return;
 	if (trial->need->kind == XR_NEED_KPROBE_MULTI && !xr_symtab_find(symbols, "register_fprobe_ips"))
 		xr_trial_stop(trial, XR_STATUS_REFUSED, "kprobe.multi takes Linux 5.18 and CONFIG_FPROBE");
+	else if (trial->need->witness && !xr_symtab_find(symbols, trial->need->witness))
+		xr_trial_stop(trial, XR_STATUS_REFUSED, "this kernel does not have this kind of hook");
 	/* The weak one only says that the architecture has none. */
 	const struct xr_symbol *builder = xr_symtab_find(symbols, "arch_prepare_bpf_trampoline");
 
@@ -266,6 +268,8 @@ static enum xr_code try_found(struct xr_trial *trial, const struct xr_name_match
 		XR_TRY(require_described(trial, plain_name(symbol)));
 	if (trial->out->reach == XR_ATTACHES)
 		judge_namesakes(trial, match);
+	if (trial->out->reach == XR_ATTACHES)
+		xr_try_permits(trial, plain_name(symbol));
 	if (trial->out->reach != XR_ATTACHES)
 		return XR_OK;
 	XR_TRY(judge_symbol(trial, match->object, symbol, &verdict));
@@ -379,12 +383,11 @@ enum xr_code xr_try_symbol(struct xr_trial *trial)
 		return XR_OK;
 	}
 	if (!match.symbol) {
-		xr_trial_stop(trial, XR_STATUS_MISSING, "kallsyms has no %s%s", name,
-			      match.unlisted ? "; it lists data only with CONFIG_KALLSYMS_ALL" : xr_unless_in_module);
+		xr_trial_stop(trial, XR_STATUS_MISSING, "kallsyms has no %s%s", name, xr_kallsyms_why_absent(&match));
 		return XR_OK;
 	}
 	if (match.doubtful)
 		xr_trial_doubt(trial, "these files do not show what kallsyms lists; add the .config with --with");
 	trial->object = match.object;
-	return trial->need->kind == XR_NEED_KFUNC ? require_described(trial, name) : XR_OK;
+	return trial->need->kind == XR_NEED_ITERATOR ? require_described(trial, name) : XR_OK;
 }

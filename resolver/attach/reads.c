@@ -5,7 +5,8 @@
 #include <inttypes.h>
 
 enum {
-	NAMES_SHOWN = 24
+	NAMES_SHOWN = 24,
+	WIDEST_LOAD = 8,
 };
 
 /* ---- Declared types ---- */
@@ -104,8 +105,16 @@ static enum xr_code type_fits(struct xr_trial *trial, const char *c_type, struct
 static enum xr_code try_value(struct xr_trial *trial, const struct xr_need_read *read, const char *subject,
 			      struct xr_type type)
 {
+	struct xr_type_info pointer = xr_type_resolve(type);
 	bool fits = true;
 
+	/* The saved registers of a system call are the same in every release. */
+	if (read->has_fixed_offsets && pointer.kind == XR_TYPE_POINTER &&
+	    xr_kind_has_members(xr_type_resolve(pointer.target).kind) &&
+	    !xr_equal(xr_type_resolve(pointer.target).name, "pt_regs"))
+		xr_trial_report(trial, XR_STATUS_UNVERIFIED,
+				"%s is %s, and what is read at fixed offsets from it is not checked", subject,
+				xr_type_text(trial->arena, type));
 	if (read->c_type)
 		XR_TRY(type_fits(trial, read->c_type, type, &fits));
 	if (!fits)
@@ -176,7 +185,8 @@ static enum xr_code try_parameter(struct xr_trial *trial, const struct xr_need_r
 	const struct xr_need *need = trial->need;
 	const xr_fields *parameters = &prototype->parameters;
 	uint64_t position = position_of(read, parameters);
-	bool result_follows = need->kind == XR_NEED_LSM || (need->kind == XR_NEED_FENTRY && need->is_return);
+	bool result_follows = need->kind == XR_NEED_LSM ||
+			      (need->kind == XR_NEED_FENTRY && (need->is_return || need->changes_result));
 
 	if (read->kind == XR_READ_RESULT || (result_follows && position == parameters->count))
 		return try_result(trial, read, prototype);
@@ -245,21 +255,56 @@ static void fail_without_field(struct xr_trial *trial, const struct xr_need_read
 		      names.count ? xr_join(trial->arena, &names, NAMES_SHOWN) : "only the common ones");
 }
 
-/* The file's own name for the bytes counts only if the event has it too: people call fields what they like. */
+static bool is_among(const xr_strings *names, const char *name)
+{
+	XR_EACH (other, names)
+		if (xr_equal(*other, name))
+			return true;
+	return false;
+}
+
+/*
+ * People call fields what they like, so the file's name for the bytes counts only if the event has it too, or the file
+ * has the event's name for other bytes. A relocated name is the kernel's own, but system calls have no struct each.
+ */
+static bool is_other_field(const struct xr_trial *trial, const struct xr_need_read *read,
+			   const struct xr_record_field *field)
+{
+	if (!read->name || xr_equal(read->name, field->name))
+		return false;
+	return read->is_relocated ? !xr_starts_with(trial->out->hook, "syscalls:")
+				  : is_among(&read->all_names, field->name);
+}
+
 static void try_bytes(struct xr_trial *trial, const struct xr_need_read *read, const struct xr_record_field *field,
 		      const xr_record_fields *fields)
 {
 	const struct xr_record_field *meant = read->name ? xr_record_field_named(fields, read->name) : NULL;
+	bool overruns = field->size && read->size > field->offset + field->size - read->position;
 	/* A narrower read gets a number's low bytes only where those come first. */
 	bool is_low_part =
 		read->position - field->offset == (trial->object->arch.big_endian ? field->size - read->size : 0);
 
-	if (meant && meant != field)
+	if (overruns && read->size > WIDEST_LOAD)
+		xr_trial_report(trial, XR_STATUS_UNVERIFIED,
+				"%" PRIu64 " bytes are copied from byte %" PRIu64
+				", and what is read of them is not checked",
+				read->size, read->position);
+	else if (field < fields->items + XR_COUNT(xr_common_fields))
+		xr_trial_fail(trial, XR_STATUS_ARG_UNAVAILABLE,
+			      "%s is read, but BPF programs do not get the common fields", field->name);
+	else if (meant && meant != field)
 		xr_trial_fail(trial, XR_STATUS_FIELD_MOVED,
 			      "%s is read at byte %" PRIu64 ", which is in %s; it is at byte %u", meant->name,
 			      read->position, field->name, meant->offset);
-	else if (field->size && (read->size > field->offset + field->size - read->position ||
-				 (!xr_field_is_array(field) && !is_low_part)))
+	else if (meant && xr_field_is_array(field) && read->start != field->offset)
+		xr_trial_fail(trial, XR_STATUS_FIELD_MOVED, "%s is read from byte %" PRIu64 ", but is at byte %u",
+			      field->name, read->start, field->offset);
+	else if (is_other_field(trial, read, field))
+		xr_trial_fail(trial, XR_STATUS_FIELD_MOVED,
+			      "%s is read at byte %" PRIu64 ", which is in %s; the event has no such field", read->name,
+			      read->position, field->name);
+	else if (!read->is_relocated && field->size && (overruns || (!xr_field_is_array(field) && !is_low_part)))
 		xr_trial_fail(trial, XR_STATUS_FIELD_MOVED,
 			      "%" PRIu64 " bytes are read at byte %" PRIu64 ", but %s has %u at byte %u", read->size,
 			      read->position, field->name, field->size, field->offset);
@@ -337,7 +382,8 @@ enum xr_code xr_try_fields(struct xr_trial *trial, struct xr_static_event *event
 			XR_TRY(try_field(trial, read, field));
 		if (field && read->kind == XR_READ_BYTES) {
 			try_bytes(trial, read, field, &fields);
-			keep_field(trial, read, field);
+			if (!read->is_relocated)
+				keep_field(trial, read, field);
 		}
 	}
 	return XR_OK;

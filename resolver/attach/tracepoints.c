@@ -93,6 +93,11 @@ enum xr_code xr_try_tracepoint(struct xr_trial *trial)
 	event_list events = { 0 };
 	bool is_whole;
 
+	if (xr_equal(group, "ftrace")) {
+		xr_trial_stop(trial, XR_STATUS_REFUSED,
+			      "the records of ftrace itself are no tracepoints, and take no program");
+		return XR_OK;
+	}
 	if (xr_is_glob(group) || xr_is_glob(need->name)) {
 		XR_TRY(match_events(trial, group, &events, &is_whole));
 	} else {

@@ -27,7 +27,7 @@ static const char *why_denied(const struct xr_trial *trial, const char *name)
 
 	if (is_among(name, helpers))
 		return "is called by trampolines themselves";
-	if (trial->need->is_return && is_among(name, endless) &&
+	if ((trial->need->is_return || trial->need->changes_result) && is_among(name, endless) &&
 	    xr_kernel_follows(target, XR_FEATURE_DENIES_NORETURN_EXITS))
 		return "never returns";
 	return NULL;

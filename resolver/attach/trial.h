@@ -24,6 +24,7 @@ void xr_trial_doubt(struct xr_trial *trial, const char *doubt);
 void xr_trial_lacks_types(struct xr_trial *trial);
 /* ", unless in a module that was not given" */
 extern const char xr_unless_in_module[];
+extern const char xr_sleep_unchecked[];
 /* The record of this kind and name in the BTF of trial->object. `*btf` is NULL if there is no BTF, and `*id` 0. */
 enum xr_code xr_trial_find_btf(struct xr_trial *trial, enum xr_btf_kind kind, const char *name, struct xr_btf **btf,
 			       uint32_t *id);
@@ -36,6 +37,9 @@ enum xr_code xr_try_symbol(struct xr_trial *trial);
 
 /* trampolines.c */
 void xr_try_trampoline(struct xr_trial *trial, const char *name, struct xr_type function);
+
+/* permits.c */
+void xr_try_permits(struct xr_trial *trial, const char *name);
 
 /* tracepoints.c */
 enum xr_code xr_try_tracepoint(struct xr_trial *trial);

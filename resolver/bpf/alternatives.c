@@ -46,9 +46,10 @@ static const char *branch_of(struct xr_arena *arena, const struct xr_need *hook)
 	return xr_format(arena, "%s/%s", means[hook->kind], hook->name);
 }
 
+/* The branches of one event. */
 struct choice {
-	struct xr_map branches;
-	struct xr_map with_entry; /* those of them that probe the entry */
+	struct xr_map with_entry, with_return;
+	struct xr_map with_fexit; /* which sees the arguments too */
 };
 
 static struct choice *choice_for(struct xr_arena *arena, struct xr_map *choices, const struct xr_need *hook)
@@ -60,6 +61,20 @@ static struct choice *choice_for(struct xr_arena *arena, struct xr_map *choices,
 	return event ? xr_map_get(choices, event) : NULL;
 }
 
+static bool has_other(const struct xr_map *branches, const char *own)
+{
+	return branches->count > (xr_map_get(branches, own) != NULL);
+}
+
+/* Another branch must do this hook's job: an entry and a lone return are two halves of one. */
+static bool has_twin(const struct choice *choice, const struct xr_need *hook, const char *branch)
+{
+	if (hook->is_return)
+		return has_other(&choice->with_return, branch);
+	return has_other(&choice->with_entry, branch) ||
+	       (xr_map_get(&choice->with_return, branch) && has_other(&choice->with_fexit, branch));
+}
+
 void xr_bpf_pair_twins(struct xr_arena *arena, const char *owner, const xr_needs *hooks)
 {
 	XR_SCRATCH(scratch);
@@ -69,20 +84,22 @@ void xr_bpf_pair_twins(struct xr_arena *arena, const char *owner, const xr_needs
 		struct choice *choice = choice_for(scratch, &choices, hook);
 
 		if (choice)
-			xr_set_add(scratch, &choice->branches, branch_of(scratch, hook));
-		if (choice && !hook->is_return)
-			xr_set_add(scratch, &choice->with_entry, branch_of(scratch, hook));
+			xr_set_add(scratch, hook->is_return ? &choice->with_return : &choice->with_entry,
+				   branch_of(scratch, hook));
+		if (choice && hook->is_return && hook->kind == XR_NEED_FENTRY)
+			xr_set_add(scratch, &choice->with_fexit, branch_of(scratch, hook));
 	}
 	XR_EACH (hook, hooks) {
 		const struct choice *choice = choice_for(scratch, &choices, hook);
 
-		if (!choice || choice->branches.count < 2)
+		if (!choice || !has_twin(choice, hook, branch_of(scratch, hook)))
 			continue;
 		const char *branch = branch_of(arena, hook);
+		/* A kretprobe without its kprobe does not see the arguments, so it stands in for no other. */
+		bool is_half = hook->is_return && !xr_map_get(&choice->with_entry, branch) &&
+			       hook->kind != XR_NEED_FENTRY && choice->with_entry.count;
 
-		/* fentry and a lone kretprobe are two halves of one job, but fexit sees the arguments too. */
-		if (choice->with_entry.count && !xr_map_get(&choice->with_entry, branch) &&
-		    hook->kind != XR_NEED_FENTRY)
+		if (is_half)
 			continue;
 		hook->choice = xr_format(arena, "%s %s", owner, event_of(scratch, hook));
 		hook->branch = branch;

@@ -67,6 +67,8 @@ static bool take_step(struct xr_arena *arena, struct xr_bpf_access *access, stru
 		struct xr_bpf_member member = xr_bpf_member_at(*type, index);
 
 		step.name = member.name;
+		step.bit_offset = member.bit_offset;
+		step.bit_size = member.bit_size;
 		*type = member.type;
 	} else {
 		return false;
@@ -186,6 +188,18 @@ static void spread_lines(struct xr_bpf_instruction *code, const struct xr_bpf_fu
 	}
 }
 
+static void mark_shifted(struct xr_bpf_object *object)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map shifted = { 0 };
+
+	XR_EACH (access, &object->accesses)
+		if (access->kind == XR_BPF_FIELD_LEFT_SHIFT)
+			xr_set_add(scratch, &shifted, access->text);
+	XR_EACH (access, &object->accesses)
+		access->is_shifted = xr_map_get(&shifted, access->text);
+}
+
 enum xr_code xr_bpf_annotate(struct xr_arena *arena, struct xr_bpf_object *object, struct xr_bytes annotations,
 			     const struct xr_map *sections, struct xr_error *err)
 {
@@ -195,6 +209,7 @@ enum xr_code xr_bpf_annotate(struct xr_arena *arena, struct xr_bpf_object *objec
 		return damaged(&annotator, "has no header");
 	XR_TRY(read_table(&annotator, annotations, LINES_IN_HEADER, read_line));
 	XR_TRY(read_table(&annotator, annotations, ACCESSES_IN_HEADER, read_access));
+	mark_shifted(object);
 	XR_EACH (function, &object->functions)
 		spread_lines(object->code.items, function);
 	return XR_OK;

@@ -36,13 +36,13 @@ const char *xr_bpf_type_text(const struct xr_bpf_fit *fit, const struct xr_btf *
 			    (struct xr_type){ .arch = fit->trial->target->arch, .btf = btf, .id = id });
 }
 
-static void add_candidates(struct xr_arena *arena, const struct xr_btf *btf, enum xr_btf_kind kind, const char *name,
-			   xr_bpf_candidates *out)
+static void add_candidates(struct xr_arena *arena, const struct xr_object *owner, const struct xr_btf *btf,
+			   enum xr_btf_kind kind, const char *name, xr_bpf_candidates *out)
 {
 	for (uint32_t id = 0; (id = xr_btf_find(btf, kind, name, id));)
-		XR_PUSH(arena, out, (struct xr_bpf_candidate){ btf, id });
+		XR_PUSH(arena, out, (struct xr_bpf_candidate){ owner, btf, id });
 	if (kind == XR_BTF_ENUM)
-		add_candidates(arena, btf, XR_BTF_ENUM64, name, out);
+		add_candidates(arena, owner, btf, XR_BTF_ENUM64, name, out);
 }
 
 enum xr_code xr_bpf_find_candidates(struct xr_bpf_fit *fit, enum xr_btf_kind kind, const char *name,
@@ -52,7 +52,7 @@ enum xr_code xr_bpf_find_candidates(struct xr_bpf_fit *fit, enum xr_btf_kind kin
 
 	if (kind == XR_BTF_ENUM64)
 		kind = XR_BTF_ENUM;
-	add_candidates(trial->arena, fit->kernel, kind, name, out);
+	add_candidates(trial->arena, trial->target->main, fit->kernel, kind, name, out);
 	if (out->count)
 		return XR_OK;
 	XR_SCRATCH(scratch);
@@ -66,7 +66,7 @@ enum xr_code xr_bpf_find_candidates(struct xr_bpf_fit *fit, enum xr_btf_kind kin
 		if (module)
 			XR_TRY(xr_btf_of(trial->target, module, &btf, trial->err));
 		if (btf)
-			add_candidates(trial->arena, btf, kind, name, out);
+			add_candidates(trial->arena, module, btf, kind, name, out);
 	}
 	return XR_OK;
 }

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "bpf/object.h"
+#include "bpf/types.h"
 #include "tracer/need.h"
 
 /* When an outcome's flaw stops the object. */
 enum xr_bpf_effect {
 	XR_BPF_IF_REACHED, /* libbpf leaves an invalid instruction, and the kernel drops the code that cannot run */
 	XR_BPF_AT_ONCE,
+	/* libbpf and the kernel accept these, and the program gets a wrong value. */
+	XR_BPF_IF_COPIED,   /* with another size than the member's */
+	XR_BPF_IF_FOLLOWED, /* as a pointer to what the object declares */
 };
 
 /* Of a CO-RE relocation or an extern. */
@@ -16,6 +20,8 @@ struct xr_bpf_outcome {
 	enum xr_bpf_effect effect;
 	bool has_value;
 	uint64_t value;
+	uint64_t size;	/* of the member, for XR_BPF_IF_COPIED */
+	uint64_t start; /* of the access's first member */
 };
 
 struct xr_bpf_fit {
@@ -35,6 +41,7 @@ static inline uint32_t xr_bpf_variable_point(const struct xr_bpf_object *object,
 
 /* A type, function or variable of the kernel or of a module. */
 struct xr_bpf_candidate {
+	const struct xr_object *owner;
 	const struct xr_btf *btf;
 	uint32_t id;
 };
@@ -60,5 +67,8 @@ const char *xr_bpf_type_text(const struct xr_bpf_fit *fit, const struct xr_btf *
 
 enum xr_code xr_bpf_fit_accesses(struct xr_bpf_fit *fit);
 enum xr_code xr_bpf_fit_externs(struct xr_bpf_fit *fit);
+/* misreads.c: flaws an access that fits `member` by libbpf's rules, but would give a wrong value. */
+void xr_bpf_find_misread(struct xr_bpf_fit *fit, const struct xr_bpf_access *access, struct xr_bpf_member member,
+			 struct xr_bpf_outcome *out);
 /* Whether a system call's entry takes the saved registers for its one argument. */
 bool xr_bpf_has_syscall_wrappers(const struct xr_target *target);

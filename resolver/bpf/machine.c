@@ -56,15 +56,48 @@ void xr_bpf_use(struct xr_bpf_machine *machine, struct xr_bpf_value value)
 			machine->trail->uses[i] = machine->first_loads[i];
 }
 
-/* `point` is what gave the offset from `base`. */
-static void note_offset(struct xr_bpf_machine *machine, struct xr_bpf_value base, uint32_t point, uint32_t at)
+/* The access to a member that gave this number, or NULL. */
+static const struct xr_bpf_access *member_access(const struct xr_bpf_machine *machine, struct xr_bpf_value value)
 {
 	const struct xr_bpf_object *object = machine->fit->object;
+	const struct xr_bpf_access *access =
+		value.point && value.point <= object->accesses.count ? &object->accesses.items[value.point - 1] : NULL;
 
-	if (base.kind == XR_BPF_ARGUMENT && point && point <= object->accesses.count &&
-	    object->accesses.items[point - 1].kind == XR_BPF_FIELD_OFFSET && is_new(machine, 'c', base.number, point))
+	return access && access->kind == XR_BPF_FIELD_OFFSET ? access : NULL;
+}
+
+/* A program may cast the pointer to the kernel's new type, and then reads rightly. */
+static void note_following(struct xr_bpf_machine *machine, struct xr_bpf_value pointer,
+			   const struct xr_bpf_access *next)
+{
+	const struct xr_btf *btf = machine->fit->object->btf;
+	const struct xr_bpf_access *access = member_access(machine, pointer);
+
+	if (machine->fit->outcomes[pointer.point - 1].effect != XR_BPF_IF_FOLLOWED)
+		return;
+	struct xr_bpf_type declared =
+		xr_bpf_inner_type(xr_bpf_type_of(btf, access->steps.items[access->steps.count - 1].type));
+
+	if (xr_bpf_same_name(declared.record.name, xr_bpf_type_of(btf, next->type).record.name))
+		machine->trail->reached[pointer.point - 1] = true;
+}
+
+/* Returns what is known of the sum, if `base` is no pointer that the walk follows. */
+static struct xr_bpf_value note_offset(struct xr_bpf_machine *machine, struct xr_bpf_value base,
+				       struct xr_bpf_value offset, uint32_t at)
+{
+	const struct xr_bpf_access *access = offset.kind <= XR_BPF_NUMBER ? member_access(machine, offset) : NULL;
+
+	if (base.kind == XR_BPF_ARGUMENT && offset.kind == XR_BPF_NUMBER && !offset.point)
+		machine->trail->has_fixed_offsets[base.number] = true;
+	if (!access)
+		return base.kind == XR_BPF_AT_MEMBER && offset.kind == XR_BPF_NUMBER && !offset.number ? base : unknown;
+	if (base.kind == XR_BPF_ARGUMENT && is_new(machine, 'c', base.number, offset.point))
 		XR_PUSH(machine->arena, &machine->trail->casts,
-			(struct xr_bpf_cast){ (uint32_t)base.number, point - 1, at });
+			(struct xr_bpf_cast){ (uint32_t)base.number, offset.point - 1, at });
+	if (base.kind == XR_BPF_MEMBER)
+		note_following(machine, base, access);
+	return (struct xr_bpf_value){ .kind = XR_BPF_AT_MEMBER, .point = offset.point };
 }
 
 /* ---- Values that libbpf patches in ---- */
@@ -167,7 +200,7 @@ static struct xr_bpf_value read_context(struct xr_bpf_machine *machine, struct x
 
 	if (is_new(machine, 'l', offset, (uint64_t)at << 16 | size))
 		XR_PUSH(machine->arena, &machine->trail->loads,
-			(struct xr_bpf_load){ offset, size, at, address.point != 0 });
+			(struct xr_bpf_load){ offset, size, at, address.point });
 	for (unsigned i = 0; i < terms->argument_count; i++) {
 		if (offset - terms->arguments[i] >= machine->fit->trial->target->arch.abi->word_size)
 			continue;
@@ -190,6 +223,17 @@ static struct xr_bpf_value read_variable(struct xr_bpf_machine *machine, struct 
 		return number(low_bytes(outcome->value, size));
 	one.value = xr_uint_at(variable->value, address.number, size, object->big_endian);
 	return read_switch(machine, one);
+}
+
+/* A narrower copy gets a number's low bytes only where those come first. */
+static struct xr_bpf_value read_member(struct xr_bpf_machine *machine, struct xr_bpf_value address, uint64_t size)
+{
+	const struct xr_bpf_outcome *outcome = &machine->fit->outcomes[address.point - 1];
+
+	if (outcome->effect == XR_BPF_IF_COPIED &&
+	    (machine->fit->object->big_endian ? size != outcome->size : size > outcome->size))
+		machine->trail->reached[address.point - 1] = true;
+	return (struct xr_bpf_value){ .kind = XR_BPF_MEMBER, .point = address.point };
 }
 
 static struct xr_bpf_value read_slot(const struct xr_bpf_state *state, uint64_t address, unsigned size)
@@ -239,14 +283,14 @@ static struct xr_bpf_value moved(struct xr_bpf_value pointer, struct xr_bpf_valu
 static struct xr_bpf_value address_in(struct xr_bpf_machine *machine, struct xr_bpf_value base, uint32_t at)
 {
 	struct xr_bpf_value offset = patched(machine, at, (uint64_t)(int64_t)instruction_at(machine, at)->offset);
+	struct xr_bpf_value sum = note_offset(machine, base, offset, at);
 
 	xr_bpf_use(machine, base);
-	note_offset(machine, base, offset.point, at);
 	if (base.kind == XR_BPF_NUMBER && base.point > machine->fit->object->accesses.count)
 		machine->trail->reached[base.point - 1] = true;
-	if (!is_pointer(base) || offset.kind != XR_BPF_NUMBER)
-		return unknown;
-	return moved(base, offset);
+	if (!is_pointer(base))
+		return sum;
+	return offset.kind == XR_BPF_NUMBER ? moved(base, offset) : unknown;
 }
 
 static struct xr_bpf_value load(struct xr_bpf_machine *machine, const struct xr_bpf_state *state, uint32_t at)
@@ -261,6 +305,9 @@ static struct xr_bpf_value load(struct xr_bpf_machine *machine, const struct xr_
 		value = read_slot(state, address.number, size);
 	else if (address.kind == XR_BPF_IN_VARIABLE)
 		value = read_variable(machine, address, size);
+	else if (address.kind == XR_BPF_AT_MEMBER) /* libbpf resizes a load that it relocates */
+		value = read_member(machine, address,
+				    instruction->access ? machine->fit->outcomes[address.point - 1].size : size);
 	if (value.kind == XR_BPF_NUMBER && (instruction->code & MODE) == SIGN_EXTENDING)
 		value.number = (uint64_t)xr_sign_extend(value.number, size * 8);
 	return value;
@@ -294,9 +341,8 @@ static void store(struct xr_bpf_machine *machine, struct xr_bpf_state *state, ui
 static struct xr_bpf_value add(struct xr_bpf_machine *machine, struct xr_bpf_state *state, struct xr_bpf_value base,
 			       struct xr_bpf_value offset, uint32_t at)
 {
-	note_offset(machine, base, offset.point, at);
 	if (!is_pointer(base))
-		return unknown;
+		return note_offset(machine, base, offset, at);
 	bool is_known = offset.kind == XR_BPF_NUMBER;
 
 	if (is_known)
@@ -335,8 +381,9 @@ static struct xr_bpf_value compute(struct xr_bpf_machine *machine, struct xr_bpf
 		return number(0);
 	if (operation != XR_BPF_ADD || !is_wide)
 		return unknown;
-	return b.kind >= XR_BPF_ARGUMENT && !is_pointer(a) ? add(machine, state, b, a, at)
-							   : add(machine, state, a, b, at);
+	bool is_base_second = a.kind == XR_BPF_NUMBER || (b.kind >= XR_BPF_ARGUMENT && !is_pointer(a));
+
+	return is_base_second ? add(machine, state, b, a, at) : add(machine, state, a, b, at);
 }
 
 void xr_bpf_execute(struct xr_bpf_machine *machine, struct xr_bpf_state *state, uint32_t at)
@@ -404,6 +451,8 @@ void xr_bpf_finish_call(struct xr_bpf_machine *machine, struct xr_bpf_state *sta
 
 	if (copies && from.kind == XR_BPF_IN_CONTEXT && size.kind == XR_BPF_NUMBER && size.number <= UINT16_MAX)
 		copied = read_context(machine, from, size.number, at);
+	else if (copies && from.kind == XR_BPF_AT_MEMBER && size.kind == XR_BPF_NUMBER)
+		copied = read_member(machine, from, size.number);
 	if (copies)
 		xr_bpf_use(machine, from);
 	else if (call->link != XR_BPF_TO_FUNCTION)

@@ -14,6 +14,8 @@ enum {
 enum xr_bpf_value_kind {
 	XR_BPF_UNKNOWN,
 	XR_BPF_NUMBER,	    /* from `point`, if that is not 0 */
+	XR_BPF_AT_MEMBER,   /* the address of the member that `point` names */
+	XR_BPF_MEMBER,	    /* its value */
 	XR_BPF_ARGUMENT,    /* the one at position `number` */
 	XR_BPF_IN_CONTEXT,  /* this and the rest point `number` bytes into something */
 	XR_BPF_IN_STACK,    /* from its lowest byte */

@@ -1,9 +1,9 @@
 /* From a file to its needs: for each program its hook, and then what it accesses and which externs it uses. */
+#include "bpf/arithmetic.h"
 #include "bpf/bpf.h"
 #include "bpf/fit.h"
 #include "bpf/hooks.h"
 #include "bpf/judge.h"
-#include "bpf/types.h"
 
 enum {
 	MAX_OBJECTS = 1024,
@@ -11,6 +11,7 @@ enum {
 	/* Programs share subprograms, and every hook is held against the loader's names, so the work has a bound. */
 	MAX_WORK = 1 << 26,
 	COST_OF_A_NAME = 8,
+	MAX_SETUP = 12, /* instructions before a call */
 };
 
 typedef XR_VEC(struct xr_bpf_object *) object_list;
@@ -22,6 +23,7 @@ struct collector {
 	struct xr_bpf_loader loader;
 	bool is_for_go; /* cilium/ebpf loads it */
 	size_t budget;
+	bool *is_surveyed; /* for each function of the present object */
 };
 
 /* One program's accesses and externs. */
@@ -29,7 +31,7 @@ struct survey {
 	struct collector *collector;
 	const struct xr_bpf_object *object;
 	uint32_t program;
-	const struct xr_need *hook;
+	const struct xr_need *hook; /* NULL for a function that no program calls */
 	struct xr_arena *scratch;
 	XR_VEC(uint32_t) functions; /* it and those that it calls */
 	struct xr_map seen, subjects;
@@ -64,7 +66,6 @@ static void add_point(struct survey *survey, struct xr_need need, uint32_t point
 			xr_format(arena, "%s in %s", need.text, survey->object->functions.items[survey->program].name);
 		need.judge = xr_bpf_judge_points;
 		need.details = subject;
-		need.optional |= survey->hook->optional;
 		place(&need, &survey->object->code.items[at]);
 		add_need(survey->collector, need);
 	}
@@ -74,9 +75,33 @@ static void add_point(struct survey *survey, struct xr_need need, uint32_t point
 
 static struct xr_need in_branch(const struct survey *survey, const char *text)
 {
-	return (struct xr_need){
-		.kind = XR_NEED_OWN, .text = text, .choice = survey->hook->choice, .branch = survey->hook->branch
-	};
+	return (struct xr_need){ .kind = XR_NEED_OWN,
+				 .text = text,
+				 .optional = survey->hook->optional,
+				 .choice = survey->hook->choice,
+				 .branch = survey->hook->branch };
+}
+
+/* clang leaves the sum for a member's address on the line before, so the call that copies from it tells. */
+static uint32_t place_of_access(const struct xr_bpf_object *object, const struct xr_bpf_access *access)
+{
+	const struct xr_bpf_instruction *code = object->code.items;
+	uint32_t at = access->instruction, end = (uint32_t)XR_MIN(object->code.count, at + (size_t)MAX_SETUP);
+
+	if (access->kind != XR_BPF_FIELD_OFFSET || xr_bpf_class_of(&code[at]) < XR_BPF_COMPUTE32)
+		return at;
+	while (at < end && xr_bpf_class_of(&code[at]) != XR_BPF_JUMP && xr_bpf_class_of(&code[at]) != XR_BPF_JUMP32)
+		at++;
+	return at < end && code[at].code == XR_BPF_CALL ? at : access->instruction;
+}
+
+static void add_access(struct survey *survey, uint32_t at)
+{
+	uint32_t point = survey->object->code.items[at].access - 1;
+	const struct xr_bpf_access *access = &survey->object->accesses.items[point];
+
+	if (survey->hook && access->kind != XR_BPF_TYPE_LOCAL_ID)
+		add_point(survey, in_branch(survey, access->text), point, place_of_access(survey->object, access));
 }
 
 /* libbpf resolves every strong extern, whichever programs it loads. */
@@ -88,20 +113,15 @@ static void add_extern(struct survey *survey, uint32_t index, uint32_t at)
 					     [XR_BPF_UNDEFINED] = "extern" };
 	const struct xr_bpf_variable *variable = &survey->object->variables.items[index];
 
-	if (variable->kind == XR_BPF_CONSTANT)
+	if (variable->kind == XR_BPF_CONSTANT || (variable->is_weak && !survey->hook))
 		return;
+	const char *text = xr_format(survey->scratch, "%s %s", nouns[variable->kind], variable->name);
 	struct xr_need need =
-		in_branch(survey, xr_format(survey->scratch, "%s %s", nouns[variable->kind], variable->name));
+		variable->is_weak ? in_branch(survey, text) : (struct xr_need){ .kind = XR_NEED_OWN, .text = text };
 
-	if (!variable->is_weak)
-		need.choice = need.branch = NULL;
 	if (variable->kind == XR_BPF_UNDEFINED) {
 		need.kind = XR_NEED_UNREAD;
 		need.name = "another object must define this; check the one that they are linked into";
-	} else if (variable->kind == XR_BPF_KSYM && !variable->is_weak &&
-		   !xr_bpf_type_of(survey->object->btf, variable->type).id) {
-		need.kind = XR_NEED_SYMBOL;
-		need.name = variable->name;
 	}
 	add_point(survey, need, xr_bpf_variable_point(survey->object, index), at);
 }
@@ -113,6 +133,7 @@ static void add_function(struct survey *survey, uint32_t function)
 	if (!*slot)
 		XR_PUSH(survey->scratch, &survey->functions, function);
 	*slot = survey;
+	survey->collector->is_surveyed[function] = true;
 }
 
 static void survey_program(struct collector *collector, const struct xr_bpf_object *object, uint32_t program,
@@ -122,6 +143,8 @@ static void survey_program(struct collector *collector, const struct xr_bpf_obje
 	struct survey survey = {
 		.collector = collector, .object = object, .program = program, .hook = hook, .scratch = scratch
 	};
+
+	XR_VEC(uint32_t) tests = { 0 }; /* last, so that a row points at the access and not at a test of it */
 
 	add_function(&survey, program);
 	for (size_t i = 0; i < survey.functions.count; i++) {
@@ -133,15 +156,18 @@ static void survey_program(struct collector *collector, const struct xr_bpf_obje
 
 			if (access || instruction->link)
 				xr_bpf_spend(&collector->budget, COST_OF_A_NAME);
-			if (access && object->accesses.items[access - 1].kind != XR_BPF_TYPE_LOCAL_ID)
-				add_point(&survey, in_branch(&survey, object->accesses.items[access - 1].text),
-					  access - 1, at);
+			if (access && xr_bpf_is_test(&object->accesses.items[access - 1]))
+				XR_PUSH(scratch, &tests, at);
+			else if (access)
+				add_access(&survey, at);
 			if (instruction->link == XR_BPF_TO_FUNCTION)
 				add_function(&survey, instruction->linked);
 			else if (instruction->link == XR_BPF_TO_VARIABLE)
 				add_extern(&survey, instruction->linked, at);
 		}
 	}
+	XR_EACH (at, &tests)
+		add_access(&survey, *at);
 }
 
 /* ---- Hooks ---- */
@@ -233,6 +259,7 @@ static void add_object(struct collector *collector, const struct xr_bpf_object *
 {
 	xr_needs hooks = { 0 };
 
+	collector->is_surveyed = XR_NEW(collector->scratch, bool, object->functions.count);
 	XR_EACH (function, &object->functions)
 		if (function->section)
 			XR_PUSH(collector->scratch, &hooks,
@@ -245,6 +272,9 @@ static void add_object(struct collector *collector, const struct xr_bpf_object *
 			add_with_stand_ins(collector, owner, *hook);
 		survey_program(collector, object, ((const struct xr_bpf_subject *)hook->details)->program, hook);
 	}
+	for (uint32_t i = 0; i < object->functions.count; i++)
+		if (!collector->is_surveyed[i])
+			survey_program(collector, object, i, NULL);
 }
 
 /* ---- The file ---- */

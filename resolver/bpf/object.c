@@ -283,6 +283,8 @@ static enum xr_code link_symbol(struct reader *reader, struct xr_bpf_instruction
 	if (reader->externs[index]) {
 		instruction->link = XR_BPF_TO_VARIABLE;
 		instruction->linked = reader->externs[index] - 1;
+		reader->object->variables.items[instruction->linked].has_address_taken |=
+			instruction->code != XR_BPF_CALL;
 	} else if (instruction_at(reader, symbol.section, symbol.value + (uint64_t)addend, &start)) {
 		return link_function(reader, instruction, start);
 	} else if (instruction->code == XR_BPF_CALL) {

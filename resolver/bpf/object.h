@@ -49,6 +49,7 @@ struct xr_bpf_variable {
 	enum xr_bpf_variable_kind kind;
 	const char *name;
 	bool is_weak;
+	bool has_address_taken;
 	uint32_t type;	       /* of an extern */
 	struct xr_bytes value; /* of a constant, as compiled */
 	uint64_t address;      /* likewise */
@@ -75,7 +76,8 @@ enum xr_bpf_access_kind { /* as in the file */
 struct xr_bpf_step {
 	const char *name;
 	uint32_t index;
-	uint32_t type; /* of the member or element */
+	uint32_t type;		       /* of the member or element */
+	uint32_t bit_offset, bit_size; /* of a bitfield */
 };
 
 /* A CO-RE relocation. */
@@ -85,6 +87,7 @@ struct xr_bpf_access {
 	uint32_t element; /* as in p[2].member */
 	XR_VEC(struct xr_bpf_step) steps;
 	uint32_t instruction;
+	bool is_shifted;  /* the object relocates this member's shifts too, as it does to read any bitfield rightly */
 	const char *text; /* "struct file.f_path.dentry" */
 };
 
@@ -127,4 +130,10 @@ static inline bool xr_bpf_is_field_access(const struct xr_bpf_access *access)
 static inline bool xr_bpf_is_enumerator_access(const struct xr_bpf_access *access)
 {
 	return access->kind == XR_BPF_ENUMERATOR_EXISTS || access->kind == XR_BPF_ENUMERATOR_VALUE;
+}
+
+static inline bool xr_bpf_is_test(const struct xr_bpf_access *access)
+{
+	return access->kind == XR_BPF_FIELD_EXISTS || access->kind == XR_BPF_TYPE_EXISTS ||
+	       access->kind == XR_BPF_TYPE_MATCHES || access->kind == XR_BPF_ENUMERATOR_EXISTS;
 }

@@ -1,13 +1,15 @@
 /* What a program reads at its hook. That depends on the kernel, since programs test it to know where to look. */
 #include "bpf/judge.h"
-#include "bpf/types.h"
 #include "bpf/walk.h"
 #include "types/type.h"
 
 enum {
 	SYSCALL_ARGUMENTS = 6,
 	MAX_READS = 1024,
+	MAX_FIELDS = 256,
 };
+
+typedef XR_VEC(struct xr_bpf_member) members;
 
 struct finder {
 	struct xr_need *need;
@@ -105,6 +107,13 @@ static const char *cast_text(const struct finder *finder, const struct xr_bpf_ca
 	return xr_format(finder->arena, "%s *", xr_bpf_type_name(finder->arena, &type.record));
 }
 
+static struct xr_need_read uncast_read(const struct xr_bpf_trail *trail, uint64_t position)
+{
+	return (struct xr_need_read){ .position = position,
+				      .has_fixed_offsets =
+					      position < XR_BPF_MAX_ARGUMENTS && trail->has_fixed_offsets[position] };
+}
+
 /* The kernel refuses a load past a trampoline's or a raw tracepoint's arguments, but any register may be loaded. */
 static void add_arguments(struct finder *finder)
 {
@@ -119,14 +128,14 @@ static void add_arguments(struct finder *finder)
 	if (gets_registers(finder->need)) {
 		for (size_t i = 0; i < finder->terms.argument_count; i++)
 			if (trail->uses[i] && !is_cast[i])
-				add_read(finder, (struct xr_need_read){ .position = i }, trail->uses[i] - 1);
+				add_read(finder, uncast_read(trail, i), trail->uses[i] - 1);
 		return;
 	}
 	XR_EACH (load, &trail->loads) {
 		uint64_t position = load->offset / XR_BPF_WORD;
 
 		if (position >= XR_BPF_MAX_ARGUMENTS || !is_cast[position])
-			add_read(finder, (struct xr_need_read){ .position = position }, load->instruction);
+			add_read(finder, uncast_read(trail, position), load->instruction);
 	}
 }
 
@@ -144,40 +153,77 @@ static void add_syscall_arguments(struct finder *finder)
 	}
 }
 
-/* What the struct that the program declares for its context calls these bytes, or NULL. */
-static const char *declared_name(const struct finder *finder, uint64_t offset)
+/* The members of the struct that the program declares for its context. */
+static members declared_members(const struct finder *finder)
 {
 	const struct xr_bpf_subject *subject = finder->need->details;
 	const struct xr_btf *btf = subject->object->btf;
 	const char *program = subject->object->functions.items[subject->program].name;
+	members found = { 0 };
 
 	if (!btf)
-		return NULL;
+		return found;
 	uint32_t function = xr_btf_find(btf, XR_BTF_FUNCTION, program, 0);
 	struct xr_btf_record prototype = xr_btf_record(btf, xr_btf_record(btf, function).size_or_type);
 	struct xr_bpf_type context = xr_bpf_inner_type(xr_bpf_type_of(btf, xr_bpf_item_word(&prototype, 0, 1)));
 
-	for (uint32_t i = 0; context.record.kind == XR_BTF_STRUCT && i < context.record.item_count &&
-			     xr_bpf_spend(&finder->fit->budget, 1);
+	for (uint32_t i = 0; context.record.kind == XR_BTF_STRUCT && i < XR_MIN(context.record.item_count, MAX_FIELDS);
 	     i++) {
 		struct xr_bpf_member member = xr_bpf_member_at(context, i);
 
-		if (offset - member.bit_offset / 8 < xr_bpf_size_of(member.type, XR_BPF_WORD))
-			return xr_bpf_is_too_long(member.name) ? NULL : member.name;
+		if (!xr_bpf_is_too_long(member.name))
+			XR_PUSH(finder->arena, &found, member);
 	}
-	return NULL;
+	return found;
+}
+
+/* A record's struct has a prefix on each field that locates a string or an array. */
+static const char *field_name(const char *member)
+{
+	static const char *const prefixes[] = { "__data_loc_", "__rel_loc_" };
+
+	for (size_t i = 0; member && i < XR_COUNT(prefixes); i++)
+		if (xr_starts_with(member, prefixes[i]))
+			return member + strlen(prefixes[i]);
+	return member;
+}
+
+/* Says which field the program means by the bytes, where it names one. */
+static struct xr_need_read bytes_read(const struct finder *finder, const struct xr_bpf_load *load,
+				      const members *declared)
+{
+	const struct xr_bpf_object *object = finder->fit->object;
+	struct xr_need_read read = { .kind = XR_READ_BYTES, .position = load->offset, .size = load->size };
+	uint32_t point = load->access - 1;
+
+	if (point < object->accesses.count && object->accesses.items[point].steps.count) {
+		read.is_relocated = true;
+		read.name = field_name(object->accesses.items[point].steps.items->name);
+		read.start = finder->fit->outcomes[point].start;
+		return read;
+	}
+	XR_EACH (member, declared)
+		if (load->offset - member->bit_offset / 8 < xr_bpf_size_of(member->type, XR_BPF_WORD)) {
+			read.name = field_name(member->name);
+			read.start = member->bit_offset / 8;
+		}
+	return read;
 }
 
 static void add_bytes(struct finder *finder)
 {
-	XR_EACH (load, &finder->trail->loads)
-		if (!load->is_relocated)
-			add_read(finder,
-				 (struct xr_need_read){ .kind = XR_READ_BYTES,
-							.position = load->offset,
-							.size = load->size,
-							.name = declared_name(finder, load->offset) },
-				 load->instruction);
+	members declared = declared_members(finder);
+	xr_strings names = { 0 };
+
+	XR_EACH (member, &declared)
+		XR_PUSH(finder->arena, &names, field_name(member->name));
+	XR_EACH (load, &finder->trail->loads) {
+		struct xr_need_read read = bytes_read(finder, load, &declared);
+
+		read.all_names = names;
+		if (!read.name || !xr_equal(read.name, "__data")) /* what follows the fields */
+			add_read(finder, read, load->instruction);
+	}
 }
 
 /* Why the trail does not show what is read on this kernel, or NULL. */
@@ -214,6 +260,7 @@ enum xr_code xr_bpf_find_reads(struct xr_need *need, const struct xr_need_trial 
 	XR_SCRATCH(scratch);
 
 	finder.trail = xr_bpf_walk(scratch, finder.fit, subject->program, &finder.terms);
+	need->changes_result |= finder.trail->overrides;
 	if ((out->why = doubt_about(&finder)))
 		out->answer = XR_NEED_UNDECIDED;
 	else if (need->kind == XR_NEED_TRACEPOINT)

@@ -1,6 +1,6 @@
 /* CO-RE relocations, by libbpf's rules: types and members are found by name, and must be of a like kind. */
+#include "bpf/arithmetic.h"
 #include "bpf/fit.h"
-#include "bpf/types.h"
 
 #include <inttypes.h>
 
@@ -13,6 +13,7 @@ enum {
 struct match {
 	struct xr_bpf_outcome outcome;
 	uint64_t bit_offset;
+	struct xr_bpf_member member;
 };
 
 static bool is_met(const struct match *match)
@@ -108,8 +109,8 @@ static bool is_unsigned_or_pointer(struct xr_bpf_type type)
 static void check_direct_access(struct xr_bpf_fit *fit, const struct xr_bpf_access *access, struct xr_bpf_member member,
 				struct match *match)
 {
-	unsigned class = fit->object->code.items[access->instruction].code & 7;
-	bool is_load_or_store = class >= 1 && class <= 3;
+	enum xr_bpf_class class = xr_bpf_class_of(&fit->object->code.items[access->instruction]);
+	bool is_load_or_store = class >= XR_BPF_LOAD && class <= XR_BPF_STORE;
 
 	if (!is_load_or_store || !access->steps.count || member.bit_size || member.type.record.kind == XR_BTF_ARRAY)
 		return;
@@ -129,10 +130,14 @@ static void match_field(struct xr_bpf_fit *fit, const struct xr_bpf_access *acce
 	struct xr_bpf_member at = { .name = root.record.name, .type = root };
 
 	match->bit_offset = access->element * kernel_size(fit, root) * 8;
-	for (size_t i = 0; i < access->steps.count && is_met(match); i++)
+	for (size_t i = 0; i < access->steps.count && is_met(match); i++) {
 		step_into(fit, &access->steps.items[i], &at, match);
+		if (!i)
+			match->outcome.start = match->bit_offset / 8;
+	}
 	if (!is_met(match))
 		return;
+	match->member = at;
 	/* No test depends on how a bitfield is loaded and shifted, so those values are left open. */
 	if (access->kind == XR_BPF_FIELD_OFFSET && !at.bit_size)
 		set_value(match, match->bit_offset / 8);
@@ -178,12 +183,6 @@ static void match_type(struct xr_bpf_fit *fit, const struct xr_bpf_access *acces
 
 /* ---- Choosing among the kernel's types of that name ---- */
 
-static bool is_test(const struct xr_bpf_access *access)
-{
-	return access->kind == XR_BPF_FIELD_EXISTS || access->kind == XR_BPF_TYPE_EXISTS ||
-	       access->kind == XR_BPF_TYPE_MATCHES || access->kind == XR_BPF_ENUMERATOR_EXISTS;
-}
-
 static struct match match_candidate(struct xr_bpf_fit *fit, const struct xr_bpf_access *access,
 				    const struct xr_bpf_candidate *candidate)
 {
@@ -196,7 +195,7 @@ static struct match match_candidate(struct xr_bpf_fit *fit, const struct xr_bpf_
 		match_enumerator(fit, access, type, &match);
 	else
 		match_type(fit, access, type, &match);
-	if (is_met(&match) && is_test(access))
+	if (is_met(&match) && xr_bpf_is_test(access))
 		set_value(&match, 1);
 	else if (is_met(&match) && access->kind == XR_BPF_TYPE_ID)
 		set_value(&match, candidate->id);
@@ -204,8 +203,7 @@ static struct match match_candidate(struct xr_bpf_fit *fit, const struct xr_bpf_
 }
 
 /* As libbpf does, this drops the candidates that do not match, for the later accesses to the type too. */
-static void choose(struct xr_bpf_fit *fit, const struct xr_bpf_access *access, xr_bpf_candidates *candidates,
-		   struct xr_bpf_outcome *out)
+static struct match choose(struct xr_bpf_fit *fit, const struct xr_bpf_access *access, xr_bpf_candidates *candidates)
 {
 	struct match first = { 0 };
 	size_t kept = 0;
@@ -230,7 +228,7 @@ static void choose(struct xr_bpf_fit *fit, const struct xr_bpf_access *access, x
 	}
 	if (kept)
 		candidates->count = kept;
-	*out = first.outcome;
+	return first;
 }
 
 static enum xr_code fit_access(struct xr_bpf_fit *fit, const struct xr_bpf_access *access, struct xr_map *by_type,
@@ -245,16 +243,21 @@ static enum xr_code fit_access(struct xr_bpf_fit *fit, const struct xr_bpf_acces
 		*slot = XR_NEW(arena, xr_bpf_candidates, 1);
 		XR_TRY(xr_bpf_find_candidates(fit, root.kind, root.name, *slot));
 	}
-	if (((xr_bpf_candidates *)*slot)->count)
-		choose(fit, access, *slot, out);
-	else
+	struct match match = choose(fit, access, *slot);
+
+	*out = match.outcome;
+	if (!((xr_bpf_candidates *)*slot)->count)
 		xr_bpf_flaw(fit, out, XR_NEED_ABSENT, "there is no %s, unless in a module that was not given",
 			    xr_bpf_type_name(arena, &root));
-	if (out->verdict.answer == XR_NEED_MET || out->effect == XR_BPF_AT_ONCE)
+	if (out->effect == XR_BPF_AT_ONCE || !fit->budget)
 		return XR_OK;
-	out->has_value = is_test(access) || access->kind == XR_BPF_TYPE_ID || access->kind == XR_BPF_TYPE_SIZE;
+	if (out->verdict.answer == XR_NEED_MET) {
+		xr_bpf_find_misread(fit, access, match.member, out);
+		return XR_OK;
+	}
+	out->has_value = xr_bpf_is_test(access) || access->kind == XR_BPF_TYPE_ID || access->kind == XR_BPF_TYPE_SIZE;
 	out->value = 0;
-	if (is_test(access))
+	if (xr_bpf_is_test(access))
 		out->verdict = (struct xr_need_verdict){ .answer = XR_NEED_MET };
 	else if (out->has_value)
 		xr_bpf_flaw(fit, out, XR_NEED_UNDECIDED, "%s; libbpf gives 0 for its %s, which the program may expect",

@@ -4,28 +4,29 @@ static const struct {
 	const char *prefix; /* each may have .s behind it, for a program that can sleep */
 	enum xr_need_kind kind;
 	bool is_return;
+	const char *witness;
 } kinds[] = {
-	{ "kprobe", XR_NEED_KPROBE, false },
-	{ "kretprobe", XR_NEED_KPROBE, true },
-	{ "kprobe.multi", XR_NEED_KPROBE_MULTI, false },
-	{ "kretprobe.multi", XR_NEED_KPROBE_MULTI, true },
-	{ "kprobe.session", XR_NEED_KPROBE_MULTI, false },
-	{ "ksyscall", XR_NEED_SYSCALL, false },
-	{ "kretsyscall", XR_NEED_SYSCALL, true },
-	{ "fentry", XR_NEED_FENTRY, false },
-	{ "fexit", XR_NEED_FENTRY, true },
-	{ "fmod_ret", XR_NEED_FENTRY, true }, /* the result follows its arguments too */
-	{ "fsession", XR_NEED_FENTRY, true },
-	{ "lsm", XR_NEED_LSM, false },
-	{ "lsm_cgroup", XR_NEED_LSM, false },
-	{ "tracepoint", XR_NEED_TRACEPOINT, false },
-	{ "tp", XR_NEED_TRACEPOINT, false },
-	{ "raw_tracepoint", XR_NEED_RAW_TRACEPOINT, false },
-	{ "raw_tracepoint.w", XR_NEED_RAW_TRACEPOINT, false },
-	{ "raw_tp", XR_NEED_RAW_TRACEPOINT, false },
-	{ "raw_tp.w", XR_NEED_RAW_TRACEPOINT, false },
-	{ "tp_btf", XR_NEED_BTF_TRACEPOINT, false },
-	{ "iter", XR_NEED_KFUNC, false },
+	{ "kprobe", .kind = XR_NEED_KPROBE },
+	{ "kretprobe", XR_NEED_KPROBE, .is_return = true },
+	{ "kprobe.multi", .kind = XR_NEED_KPROBE_MULTI },
+	{ "kretprobe.multi", XR_NEED_KPROBE_MULTI, .is_return = true },
+	{ "kprobe.session", XR_NEED_KPROBE_MULTI, .witness = "bpf_session_is_return" },
+	{ "ksyscall", .kind = XR_NEED_SYSCALL },
+	{ "kretsyscall", XR_NEED_SYSCALL, .is_return = true },
+	{ "fentry", .kind = XR_NEED_FENTRY },
+	{ "fexit", XR_NEED_FENTRY, .is_return = true },
+	{ "fmod_ret", .kind = XR_NEED_FENTRY },
+	{ "fsession", XR_NEED_FENTRY, .is_return = true, .witness = "bpf_jit_supports_fsession" },
+	{ "lsm", .kind = XR_NEED_LSM },
+	{ "lsm_cgroup", XR_NEED_LSM, .witness = "bpf_trampoline_link_cgroup_shim" },
+	{ "tracepoint", .kind = XR_NEED_TRACEPOINT },
+	{ "tp", .kind = XR_NEED_TRACEPOINT },
+	{ "raw_tracepoint", .kind = XR_NEED_RAW_TRACEPOINT },
+	{ "raw_tracepoint.w", .kind = XR_NEED_RAW_TRACEPOINT },
+	{ "raw_tp", .kind = XR_NEED_RAW_TRACEPOINT },
+	{ "raw_tp.w", .kind = XR_NEED_RAW_TRACEPOINT },
+	{ "tp_btf", .kind = XR_NEED_BTF_TRACEPOINT },
+	{ "iter", .kind = XR_NEED_ITERATOR },
 };
 
 /* Programs that are attached to a device, a socket, a cgroup or a counter. */
@@ -83,7 +84,9 @@ static void read_target(struct xr_arena *arena, struct xr_need *need)
 		set_aside(need, XR_NEED_INVALID, "libbpf takes a number for an offset, and none on a return");
 	else if (need->kind != XR_NEED_KPROBE_MULTI && xr_is_glob(need->name))
 		set_aside(need, XR_NEED_INVALID, "libbpf takes a pattern in kprobe.multi alone");
-	else if (need->kind == XR_NEED_KFUNC)
+	else if (need->kind == XR_NEED_SYSCALL && xr_starts_with(need->name, "__"))
+		set_aside(need, XR_NEED_INVALID, "libbpf puts the prefix before a system call's name itself");
+	else if (need->kind == XR_NEED_ITERATOR)
 		need->name = xr_format(arena, "bpf_iter_%s", need->name);
 }
 
@@ -95,13 +98,16 @@ bool xr_bpf_hook_of(struct xr_arena *arena, const char *section, struct xr_need 
 	size_t length = strcspn(section, "/");
 	const char *prefix = xr_strndup(arena, section, length);
 
-	if (xr_ends_with(prefix, ".s"))
+	out->may_sleep = xr_ends_with(prefix, ".s");
+	if (out->may_sleep)
 		prefix = xr_strndup(arena, prefix, length - strlen(".s"));
 	for (size_t i = 0; i < XR_COUNT(kinds); i++) {
 		if (!xr_equal(prefix, kinds[i].prefix))
 			continue;
 		out->kind = kinds[i].kind;
 		out->is_return = kinds[i].is_return;
+		out->witness = kinds[i].witness;
+		out->changes_result = xr_equal(prefix, "fmod_ret");
 		out->name = section + length + (section[length] == '/');
 		read_target(arena, out);
 		return true;

@@ -1,10 +1,12 @@
 /* Constant propagation over the branches that can be taken. A subprogram is walked once for each set of arguments. */
 #include "bpf/arithmetic.h"
 #include "bpf/machine.h"
+#include "kernel/features.h"
 
 enum {
 	EXIT = 0x95,
 	JUMP_TO_REGISTER = 0x0d,
+	OVERRIDE_RETURN = 58, /* a helper */
 	MAX_CALL_DEPTH = 32,
 	COST_OF_A_STEP = 8,
 	COST_OF_A_JOIN = 128,
@@ -124,6 +126,8 @@ static void call(struct walker *walker, struct xr_bpf_state *state, uint32_t at)
 		result = call_function(walker, state, instruction->linked);
 	else if (instruction->link == XR_BPF_TO_VARIABLE)
 		machine->trail->reached[xr_bpf_variable_point(machine->fit->object, instruction->linked)] = true;
+	else if (instruction->immediate == OVERRIDE_RETURN)
+		machine->trail->overrides = true;
 	xr_bpf_finish_call(machine, state, at, result);
 }
 
@@ -135,7 +139,7 @@ static bool step(struct frame *frame, struct xr_bpf_state *state, uint32_t at)
 	const struct xr_bpf_instruction *instruction = &object->code.items[at];
 	int64_t target;
 
-	if (instruction->access)
+	if (instruction->access && walker->machine.fit->outcomes[instruction->access - 1].effect <= XR_BPF_AT_ONCE)
 		walker->machine.trail->reached[instruction->access - 1] = true;
 	if (instruction->code == EXIT) {
 		if (!frame->returns)
@@ -219,6 +223,31 @@ static struct xr_bpf_value walk_function(struct walker *walker, const struct cal
 	return *result;
 }
 
+/* Older kernels verify each global function that is linked into the program, even if no live code calls it. */
+static void walk_global_functions(struct walker *walker, uint32_t program)
+{
+	const struct xr_bpf_object *object = walker->machine.fit->object;
+	XR_VEC(uint32_t) linked = { 0 };
+	struct xr_map seen = { 0 };
+
+	XR_PUSH(walker->scratch, &linked, program);
+	for (size_t i = 0; i < linked.count; i++) {
+		const struct xr_bpf_function *function = &object->functions.items[linked.items[i]];
+
+		if (i && function->is_global)
+			walk_function(walker, &(struct call){ .function = linked.items[i] });
+		for (uint32_t at = function->start; at < function->end && spend(walker, 1); at++) {
+			const uint32_t *callee = &object->code.items[at].linked;
+
+			if (object->code.items[at].link != XR_BPF_TO_FUNCTION ||
+			    xr_map_find(&seen, callee, sizeof(*callee)))
+				continue;
+			*xr_map_slot(walker->scratch, &seen, callee, sizeof(*callee)) = walker;
+			XR_PUSH(walker->scratch, &linked, *callee);
+		}
+	}
+}
+
 struct xr_bpf_trail *xr_bpf_walk(struct xr_arena *arena, struct xr_bpf_fit *fit, uint32_t program,
 				 const struct xr_bpf_walk_terms *terms)
 {
@@ -232,5 +261,7 @@ struct xr_bpf_trail *xr_bpf_walk(struct xr_arena *arena, struct xr_bpf_fit *fit,
 		return trail;
 	trail->reached = XR_NEW(arena, bool, points);
 	walk_function(&walker, &(struct call){ .function = program, .arguments = { { .kind = XR_BPF_IN_CONTEXT } } });
+	if (!xr_kernel_follows(fit->trial->target, XR_FEATURE_LAZY_GLOBAL_FUNCTIONS))
+		walk_global_functions(&walker, program);
 	return trail;
 }

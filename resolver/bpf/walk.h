@@ -28,7 +28,7 @@ struct xr_bpf_walk_terms {
 struct xr_bpf_load {
 	uint64_t offset, size;
 	uint32_t instruction;
-	bool is_relocated;
+	uint32_t access; /* that gave the offset, plus 1; or 0 */
 };
 
 /* An argument is taken for a pointer to the access's type. */
@@ -37,13 +37,15 @@ struct xr_bpf_cast {
 };
 
 struct xr_bpf_trail {
-	bool gave_up;  /* so the rest is not whole */
-	bool *reached; /* by point. A variable counts when it is called or read through */
+	bool overrides; /* the result of the function that it probes */
+	bool gave_up;	/* so the rest is not whole */
+	bool *reached;	/* by point. A variable counts when it is called or read through, and see xr_bpf_effect */
 	XR_VEC(struct xr_bpf_switch) switches;
 	XR_VEC(struct xr_bpf_load) loads; /* from the context */
 	XR_VEC(struct xr_bpf_cast) casts;
 	/* For an argument that is used and not just loaded, the instruction that first loads it, plus 1. */
 	uint32_t uses[XR_BPF_MAX_ARGUMENTS];
+	bool has_fixed_offsets[XR_BPF_MAX_ARGUMENTS]; /* a constant is added to it, or it is read through */
 };
 
 struct xr_bpf_trail *xr_bpf_walk(struct xr_arena *arena, struct xr_bpf_fit *fit, uint32_t program,

@@ -108,8 +108,9 @@ static void add_read(struct walk *walk, const struct value *value, const char *c
 	struct xr_arena *kept = walk->script->arena;
 	struct xr_need_read read = value->read;
 	XR_SCRATCH(scratch);
-	const char *key = xr_format(scratch, "%d %u %s %s", read.kind, (unsigned)read.position, c_type ? c_type : "",
-				    dotted(scratch, read.name ? read.name : "", value->path));
+	const char *key =
+		xr_format(scratch, "%d %u %d %s %s", read.kind, (unsigned)read.position, read.has_fixed_offsets,
+			  c_type ? c_type : "", dotted(scratch, read.name ? read.name : "", value->path));
 	bool is_guarded = walk->is_guarded || value->is_guarded;
 
 	if (is_guarded)
@@ -474,6 +475,8 @@ static struct value call(struct walk *walk, const char *name)
 		else
 			cannot_read(walk, xr_format(walk->arena, "%s()", name),
 				    "which symbol it names could not be told");
+	} else if (xr_equal(name, "override")) {
+		walk->probe->overrides |= !walk->is_guarded;
 	} else if (xr_equal(name, "reg") && walk->probe->reads_kernel) {
 		cannot_read(walk, "reg()", "what a register holds is not checked");
 	}
@@ -645,8 +648,15 @@ static struct value expression(struct walk *walk)
 	}
 	while (!has_stopped(walk) && is_sign(walk->at, "+-*/%&|^<>=!?:")) {
 		char sign = *walk->at++->text;
+		bool is_number = walk->at->kind == XR_TOKEN_NUMBER;
 		struct value next = operand(walk);
 
+		if (sign == '+' && is_number && value.origin == READ) {
+			struct value base = value;
+
+			base.read.has_fixed_offsets = true;
+			add_typed_read(walk, &base, NULL);
+		}
 		if (sign == '?' || (sign == ':' && value.origin == UNKNOWN))
 			value = next;
 		else if (sign != ':' && value.origin == READ && !value.path) /* an offset from it is another object */

@@ -23,7 +23,7 @@ static const struct provider {
 	{ { "uprobe", "u" }, XR_PROVIDER_USER, .why_unread = "probes in user programs are not checked" },
 	{ { "uretprobe", "ur" }, XR_PROVIDER_USER, .why_unread = "probes in user programs are not checked" },
 	{ { "usdt", "U" }, XR_PROVIDER_USER, .why_unread = "probes in user programs are not checked" },
-	{ { "iter", "it" }, XR_PROVIDER_OTHER, .kind = XR_NEED_KFUNC },
+	{ { "iter", "it" }, XR_PROVIDER_OTHER, .kind = XR_NEED_ITERATOR },
 	{ { "watchpoint", "w" }, XR_PROVIDER_OTHER, .why_unread = "watchpoints are not checked" },
 	{ { "asyncwatchpoint", "aw" }, XR_PROVIDER_OTHER, .why_unread = "watchpoints are not checked" },
 	{ { "hardware", "h" }, XR_PROVIDER_OTHER, .why_unread = "the processor decides which counters there are" },
@@ -57,7 +57,7 @@ const char *xr_iterated_by(struct xr_arena *arena, const char *point)
 {
 	const char *colon = strchr(point, ':');
 
-	return colon && provider_of(point)->kind == XR_NEED_KFUNC
+	return colon && provider_of(point)->kind == XR_NEED_ITERATOR
 		       ? xr_strndup(arena, colon + 1, strcspn(colon + 1, ":"))
 		       : NULL;
 }
@@ -121,6 +121,8 @@ static const char *why_not_offered(const struct xr_need *hook, const struct xr_n
 		return "a kretprobe has no arguments; keep them in a map on entry, or use fexit";
 	if (read->kind == XR_READ_NAME && is_kprobe)
 		return "a kprobe has argN, and no args.NAME; fentry has";
+	if (read->kind == XR_READ_NAME && hook->kind == XR_NEED_TRACEPOINT && xr_starts_with(read->name, "common_"))
+		return "BPF programs do not get the common fields; pid and tid may serve";
 	if (read->kind == XR_READ_POSITION && !is_kprobe && hook->kind != XR_NEED_RAW_TRACEPOINT)
 		return "this kind of probe has args.NAME, and no argN";
 	return NULL;
@@ -145,7 +147,7 @@ static void add_iterator(struct xr_script *script, const struct xr_attach_point 
 	const char *iterated = xr_iterated_by(script->scanner.arena, point->text);
 
 	if (iterated)
-		xr_script_need(script, (struct xr_need){ .kind = XR_NEED_KFUNC,
+		xr_script_need(script, (struct xr_need){ .kind = XR_NEED_ITERATOR,
 							 .text = xr_format(script->arena, "iter:%s", iterated),
 							 .line = point->line,
 							 .name = xr_format(script->arena, "bpf_iter_%s", iterated) });
@@ -177,9 +179,13 @@ static void add_hooks(struct xr_script *script, const struct xr_script_probe *pr
 			add_reads(script, probe, &need);
 		if (is_judged(&need)) {
 			need.has_headers = script->scanner.has_headers;
+			need.changes_result = probe->overrides && need.kind == XR_NEED_KPROBE;
 			/* With nothing else to attach, bpftrace gives up whatever the setting. */
 			need.optional = setting && is_lenient && probe->points.count == 1 && script->probes.count > 1;
-			need.takes_all = is_lenient && probe->points.count > 1;
+			/* It has no code for an absent tracepoint whose fields are read, and then stops. */
+			need.takes_all = is_lenient && probe->points.count > 1 &&
+					 (setting || need.kind != XR_NEED_TRACEPOINT || !need.reads.count ||
+					  xr_is_glob(need.text));
 			need.choice = need.takes_all ? choice : NULL;
 			need.branch = need.takes_all ? need.text : NULL;
 		}

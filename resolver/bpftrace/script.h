@@ -15,6 +15,7 @@ struct xr_script_probe {
 	xr_tokens body;	   /* with the predicate */
 	bool reads_kernel; /* arguments and results are the kernel's */
 	bool reads_user;
+	bool overrides;
 	const char *context; /* the type of an iterator's `ctx` */
 	XR_VEC(struct xr_need_read) reads;
 	struct xr_map has_read;

@@ -198,13 +198,16 @@ static void excuse_old_failures(struct xr_arena *arena, const struct xr_snapshot
 	if (!old)
 		return;
 	xr_findings earlier = own_findings(scratch, old);
+	const struct xr_need *need = spec->facts->need ? &spec->facts->need->need : NULL;
+	/* The tracer ran without such a hook, and now attaches it. */
+	bool may_be_new = need && (need->takes_all || need->optional) && spec->facts->reach == XR_ATTACHES;
 
 	XR_EACH (finding, &spec->findings) {
 		bool had_it = has_status(&earlier, finding->status) || old->saved_statuses >> finding->status & 1;
 		/* To a tracer, clones beside the symbol are not the same as clones in its place. */
 		bool is_worse = spec->facts->need && !spec->facts->is_usable;
 
-		if (finding->fails && (!old->is_usable || (had_it && !is_worse)))
+		if (finding->fails && (had_it || !may_be_new) && (!old->is_usable || (had_it && !is_worse)))
 			xr_excuse(arena, finding, "not new");
 	}
 }

@@ -198,6 +198,18 @@ static const char *key_of(struct xr_arena *arena, const struct xr_spec_facts *fa
 			 with_branch ? listed->need.branch : "");
 }
 
+/* Loaders prefer the typed hooks, and no error would make them turn from one that only reads the wrong argument. */
+static bool is_used_anyway(const struct xr_spec_facts *facts, const struct xr_finding *finding)
+{
+	const struct xr_need *need = &facts->need->need;
+	bool is_typed =
+		need->kind == XR_NEED_FENTRY || need->kind == XR_NEED_LSM || need->kind == XR_NEED_BTF_TRACEPOINT;
+
+	return facts->reach == XR_ATTACHES &&
+	       (need->takes_all || (is_typed && (finding->status == XR_STATUS_TYPE_CHANGED ||
+						 finding->status == XR_STATUS_SIGNATURE_CHANGED)));
+}
+
 void xr_excuse_alternatives(struct xr_arena *arena, struct xr_assessment *target)
 {
 	XR_SCRATCH(scratch);
@@ -218,12 +230,12 @@ void xr_excuse_alternatives(struct xr_arena *arena, struct xr_assessment *target
 		const char *choice = key_of(scratch, spec->facts, false);
 		const struct xr_spec_assessment *other = choice ? xr_map_get(&working, choice) : NULL;
 
-		if (!other || (spec->facts->need->need.takes_all && spec->facts->reach == XR_ATTACHES))
+		if (!other)
 			continue;
 		const char *branch = xr_escaped(scratch, other->facts->need->need.branch);
 
 		XR_EACH (finding, &spec->findings)
-			if (finding->fails)
+			if (finding->fails && !is_used_anyway(spec->facts, finding))
 				xr_excuse(arena, finding, xr_format(scratch, "%s works instead", branch));
 	}
 }

@@ -154,6 +154,11 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_TRAMPOLINE_UNIONS] = { BY_RELEASE(6, 18) },
 	[XR_FEATURE_TRAMPOLINE_STACK_ARGS] = { BY_RELEASE(6, 6) },
 	[XR_FEATURE_DENIES_NORETURN_EXITS] = { .message = "__noreturn function", SINCE(6, 15) },
+	[XR_FEATURE_OPEN_SYSCALLS] = { BY_RELEASE(7, 1) },
+	[XR_FEATURE_KFUNC_ADDRESSES] = { .message = "KIND_VAR or KIND_FUNC", BY_RELEASE(6, 4), .one_way = true },
+	[XR_FEATURE_LAZY_GLOBAL_FUNCTIONS] = { .message = "is global and assumed valid",
+					       BY_RELEASE(6, 8),
+					       .one_way = true },
 
 	[XR_FEATURE_FLUSHES_IN_SOFTIRQ] = { .retired = "kretprobe_hash_lock",
 					    .callers = { "delayed_put_task_struct" },

@@ -111,11 +111,14 @@ enum xr_feature {
 	XR_FEATURE_ENTRY_REACHES_SITE,	    /* powerpc: all up to the ftrace site counts as the entry */
 	XR_FEATURE_SITES_OUT_OF_LINE,	    /* powerpc: a site is one nop, which leads to a stub */
 
-	/* BPF trampolines */
+	/* BPF */
 	XR_FEATURE_TRAMPOLINE_STRUCTS, /* as parameters, of up to 16 bytes */
 	XR_FEATURE_TRAMPOLINE_UNIONS,
 	XR_FEATURE_TRAMPOLINE_STACK_ARGS, /* on x86; some other architectures followed */
 	XR_FEATURE_DENIES_NORETURN_EXITS,
+	XR_FEATURE_OPEN_SYSCALLS,	  /* to fmod_ret and to sleep, even without error injection */
+	XR_FEATURE_KFUNC_ADDRESSES,	  /* a program may take one, as a test of existence does */
+	XR_FEATURE_LAZY_GLOBAL_FUNCTIONS, /* one that no live code calls is not verified */
 
 	/* Hazards */
 	XR_FEATURE_FLUSHES_IN_SOFTIRQ, /* an RCU callback clears the record of the running kprobe */

@@ -59,6 +59,12 @@ static enum xr_judgement lists(struct xr_target *target, const struct xr_object 
 	return judgement_of(xr_kernel_has(target, XR_FEATURE_KALLSYMS_ALL));
 }
 
+const char *xr_kallsyms_why_absent(const struct xr_name_match *match)
+{
+	return match->unlisted ? "; it lists data only with CONFIG_KALLSYMS_ALL"
+			       : ", unless in a module that was not given";
+}
+
 bool xr_is_module_init(const struct xr_object *object, uint64_t address)
 {
 	const struct xr_elf *layout = object->kind == XR_OBJECT_MODULE ? xr_object_layout(object) : NULL;

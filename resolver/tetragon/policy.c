@@ -234,7 +234,7 @@ static void add_override(struct reader *reader, const struct xr_need *hook, unsi
 						   .text = xr_format(reader->arena, "fmod_ret:%s", hook->name),
 						   .line = line,
 						   .name = hook->name,
-						   .is_return = true,
+						   .changes_result = true,
 						   .optional = hook->optional });
 	else
 		add_unjudged(reader, XR_NEED_INVALID, xr_format(reader->arena, "override:%s", hook->name), line,

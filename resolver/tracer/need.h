@@ -13,14 +13,14 @@ enum xr_need_kind {
 	XR_NEED_KPROBE,		/* a function's symbol, or a glob */
 	XR_NEED_KPROBE_MULTI,	/* the same through ftrace */
 	XR_NEED_SYSCALL,	/* a kprobe on the entry of a call such as "openat", or on "__ia32_sys_openat" */
-	XR_NEED_FENTRY,		/* fmod_ret too */
+	XR_NEED_FENTRY,		/* fexit and fmod_ret too */
 	XR_NEED_LSM,		/* a hook such as "file_open" */
 	XR_NEED_TRACEPOINT,	/* `scope` is its system */
 	XR_NEED_RAW_TRACEPOINT, /* by its name alone */
 	XR_NEED_BTF_TRACEPOINT,
-	XR_NEED_MEMBER, /* `name` is "struct file" or a typedef; see `path` */
-	XR_NEED_SYMBOL, /* in kallsyms */
-	XR_NEED_KFUNC,
+	XR_NEED_MEMBER,	  /* `name` is "struct file" or a typedef; see `path` */
+	XR_NEED_SYMBOL,	  /* in kallsyms */
+	XR_NEED_ITERATOR, /* `name` is its function */
 	XR_NEED_ENUMERATOR,
 	XR_NEED_OWN,	 /* its reader judges it: see `judge` */
 	XR_NEED_UNREAD,	 /* a construct that the reader cannot follow; `name` says why, and it is `unverified` */
@@ -40,16 +40,21 @@ struct xr_need_read {
 	enum xr_read_kind kind;
 	uint64_t position; /* or the offset of the bytes */
 	uint64_t size;	   /* of the bytes */
+	uint64_t start;	   /* where the file takes the field `name` to begin */
 	const char *name;
-	const char *c_type; /* what the file takes it for, spelled as xr_type_text does; NULL if it does not say */
-	xr_strings path;    /* members that are read from it in turn, through pointers and arrays */
-	unsigned line;	    /* in the need's file; 0 for the need's own */
+	const char *c_type;	/* what the file takes it for, spelled as xr_type_text does; NULL if it does not say */
+	xr_strings path;	/* members that are read from it in turn, through pointers and arrays */
+	unsigned line;		/* in the need's file; 0 for the need's own */
+	bool has_fixed_offsets; /* what it points to is read at offsets that nothing relocates */
+	bool is_relocated;	/* the bytes are those of `name` in one of the kernel's own structs */
+	xr_strings all_names;	/* or else, the members of the struct by which the file reads the record */
 };
 
 enum xr_need_answer {
 	XR_NEED_MET,
 	XR_NEED_ABSENT,	   /* `missing` */
 	XR_NEED_MISTYPED,  /* `type-changed` */
+	XR_NEED_REFUSED,   /* `refused` */
 	XR_NEED_UNDECIDED, /* `unverified` */
 };
 
@@ -77,6 +82,8 @@ struct xr_need {
 	const char *scope; /* a module, or a tracepoint's system; NULL for any */
 	uint64_t offset;   /* of a kprobe in its function */
 	bool is_return;
+	bool changes_result, may_sleep; /* its program */
+	const char *witness;		/* a function that only kernels with this kind of hook have, or NULL */
 	XR_VEC(struct xr_need_read) reads;
 	bool reads_names_by_position; /* a parameter's name stands for the position that it had on the baseline */
 	xr_strings path;	      /* of XR_NEED_MEMBER, as in a read */

@@ -58,9 +58,11 @@ gives() {
 }
 
 @test "symbols, kfuncs and settings" {
-    gives externs.o old 0 '18 unverified kconfig CONFIG_HZ in submit'
-    gives externs.o new 1 '14 missing! ksym elevator in submit' '16 type-changed! kfunc bpf_rq_acquire in submit' \
-        '17 missing! kfunc bpf_rq_release in submit' '18 unverified kconfig CONFIG_HZ in submit'
+    gives externs.o old 0 '13 unverified ksym jiffies in submit' '14 unverified ksym elevator in submit' \
+        '18 unverified kconfig CONFIG_HZ in submit'
+    gives externs.o new 1 '13 unverified ksym jiffies in submit' '14 missing! ksym elevator in submit' \
+        '16 type-changed! kfunc bpf_rq_acquire in submit' '17 missing! kfunc bpf_rq_release in submit' \
+        '18 unverified kconfig CONFIG_HZ in submit'
     printf 'CONFIG_%s=y\n' X86_64 KALLSYMS KALLSYMS_ALL >config
     findings 1 -f "$LITTLE/externs.o" "$LITTLE/old/vmlinux" --with config
     output_is '18 missing! kconfig CONFIG_HZ in submit'
@@ -89,6 +91,56 @@ gives() {
             output_is '16 signature-changed! kprobe/blk_wait' '20 signature-changed kprobe/blk_wait'
         done
     done
+}
+
+@test "a member that libbpf finds fails if the program would get a wrong value" {
+    gives misreads.o old 0 '50 unverified fentry/blk_submit'
+    gives misreads.o new 1 '23 type-changed! struct request___mine.priority in misread' \
+        '24 type-changed! struct request___mine.state in misread' \
+        '25 type-changed! struct request___mine.owner in misread' '50 unverified fentry/blk_submit'
+}
+
+@test "a record's bytes must be the field meant, and not the common ones" {
+    gives records.o old 1 '19 arg-unavailable! tp/block/block_done' '27 unverified tp/block/block_done' \
+        '38 field-moved! tp/block/block_done'
+    findings 1 -f "$LITTLE/records.o" "$LITTLE/new/vmlinux"
+    output_has '14 field-moved! tp/block/block_done'
+}
+
+@test "the kernel's own lists say where a program may sleep, change the result or call" {
+    gives permits.o old 1 '10 refused! fmod_ret/vfs_read' '11 refused! fentry.s/vfs_write' \
+        '20 refused! kprobe/blk_wait'
+    gives permits.o new 1 '6 refused! lsm/task_kill' '7 refused! lsm.s/file_open' '8 refused! fmod_ret/blk_submit' \
+        '9 refused! fentry.s/blk_submit' '10 refused! fmod_ret/vfs_read' '11 refused! fentry.s/vfs_write' \
+        '15 missing! kfunc blk_submit in call' '20 refused! kprobe/blk_wait'
+    objcopy --wildcard --strip-symbol '__BTF_ID__*' "$LITTLE/new/vmlinux" without-lists
+    findings 0 -f "$LITTLE/permits.o" without-lists
+    output_is '15 unverified kfunc blk_submit in call'
+}
+
+@test "a strong extern is needed even if its program is not loaded" {
+    gives unloaded.o old 0 '9 unverified ksym elevator in if_asked'
+    gives unloaded.o new 1 '9 missing! ksym elevator in if_asked' '14 missing! kfunc bpf_rq_release in uncalled'
+}
+
+@test "a guard works only where the kernel takes it" {
+    for release in old new; do
+        sed 's/6\.12\.0-fixture/6.01.0-fixture/g' "$LITTLE/$release/vmlinux" >$release-6.1
+    done
+    gives late_guards.o old 0
+    gives late_guards.o new 0
+    findings 1 -f "$LITTLE/late_guards.o" old-6.1
+    output_is '20 missing! kfunc bpf_rq_release in tests_a_kfunc'
+    findings 1 -f "$LITTLE/late_guards.o" new-6.1
+    output_is '10 missing! struct request.rq_disk in calls_a_global'
+}
+
+@test "a twin must do the same job, and excuses no wrong argument of a typed hook" {
+    gives strangers.o old 0
+    gives strangers.o new 1 '6 type-changed! fentry/blk_issue'
+    objcopy --remove-section .BTF "$LITTLE/old/vmlinux" without-btf
+    findings 1 -f "$LITTLE/strangers.o" without-btf
+    output_has '10 refused! fexit/blk_submit'
 }
 
 @test "a program's objects are all found, and a function that it names may stand in for a hook" {

@@ -236,6 +236,28 @@ END
     stderr_has 'needs a --baseline'
 }
 
+@test "--only-new fails on a hook of a list that the baseline skipped, and that now attaches and misreads" {
+    local kernels=$FIXTURES/bpf/x86_64
+    script 1 'k:blk_merge, k:__blk_account_start { @ = ((struct gendisk *)arg0)->major }' --only-new \
+        --baseline "$kernels/old/vmlinux" "$kernels/new/vmlinux"
+    output_has 'type-changed! kprobe:__blk_account_start'
+}
+
+@test "a script overrides only what is listed for it, and a fixed offset from a struct is named" {
+    script 1 $'k:blk_submit { override(0); @ = *(arg0 + 8) }\nk:blk_wait { override(arg0 + 1) }' \
+        "$FIXTURES/bpf/x86_64/old/vmlinux"
+    output_is '1 unverified kprobe:blk_submit' '2 refused! kprobe:blk_wait'
+}
+
+@test "bpftrace takes no common field of a tracepoint, and no field of one that is absent" {
+    local kernel=$FIXTURES/bpf/x86_64/old/vmlinux
+    script 1 't:block:block_done { @ = args->common_pid }' "$kernel"
+    output_is '1 invalid! tracepoint:block:block_done'
+    script 0 't:block:block_done, t:block:gone { @ = count() }' "$kernel"
+    script 1 't:block:block_done, t:block:gone { @ = args->error }' "$kernel"
+    output_is '1 missing! tracepoint:block:gone'
+}
+
 @test "-f takes folders, and is repeated; other commands refuse a tracer's file" {
     mkdir -p tools/deep empty
     echo 'k:one {}' >tools/deep/no-suffix
