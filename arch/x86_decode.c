@@ -3,6 +3,7 @@
  * instruction that is the byte after the prefix: so it mistakes some vector instructions for others.
  */
 #include "arch/encoding.h"
+#include "arch/x86_common.h"
 
 #include <Zydis/Zydis.h>
 
@@ -266,9 +267,16 @@ static struct xr_instruction decode(const struct xr_function_code *code, size_t 
 	return judge(&decoded, bytes.data, code);
 }
 
-struct xr_instruction xr_x86_64_decode(const struct xr_function_code *code, size_t offset)
+struct xr_instruction xr_x86_64_decode_any(const struct xr_function_code *code, size_t offset)
 {
 	return decode(code, offset, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+}
+
+struct xr_instruction xr_x86_64_decode(const struct xr_function_code *code, size_t offset)
+{
+	struct xr_instruction common = xr_x86_64_decode_common(xr_slice_from(code->bytes, offset));
+
+	return common.length ? common : xr_x86_64_decode_any(code, offset);
 }
 
 struct xr_instruction xr_i386_decode(const struct xr_function_code *code, size_t offset)

@@ -1,4 +1,5 @@
 /* The bytes are llvm-mc's, for the text beside them. What is refused follows the kernel's sources for 6.1 and 6.12. */
+#include "arch/x86_common.h"
 #include "code.h"
 
 #include <stdlib.h>
@@ -443,6 +444,48 @@ static void test_no_decoder_passes_the_end(void **state)
 	}
 }
 
+static bool agrees_with_zydis(const uint8_t *bytes, size_t size, bool user)
+{
+	const struct xr_function_code code = { .bytes = { bytes, size }, .user = user };
+	struct xr_instruction common = xr_x86_64_decode_common(code.bytes);
+
+	if (!common.length)
+		return false;
+	struct xr_instruction any = xr_x86_64_decode_any(&code, 0);
+
+	if (common.length != any.length || common.inert != any.inert || common.transfer != any.transfer ||
+	    common.is_conditional != any.is_conditional || common.branch_bias != any.branch_bias ||
+	    common.branch_offset != any.branch_offset || any.refusal || any.harm || any.caution || any.is_replaceable)
+		fail_msg("%02x %02x %02x %02x %02x", bytes[0], bytes[1], bytes[2], bytes[3], bytes[4]);
+	assert_int_equal(xr_x86_64_decode_common((struct xr_bytes){ bytes, common.length }).length, common.length);
+	assert_int_equal(xr_x86_64_decode_common((struct xr_bytes){ bytes, common.length - 1U }).length, 0);
+	return true;
+}
+
+/* Every opcode and ModRM byte, with and without each REX bit, and with either kind of SIB base. */
+static void test_x86_64_short_cut_agrees_with_zydis(void **state)
+{
+	static const uint8_t rexes[] = { 0, 0x40, 0x47, 0x48, 0x4f };
+	size_t taken = 0;
+
+	(void)state;
+	for (size_t i = 0; i < XR_COUNT(rexes); i++)
+		for (unsigned bits = 0; bits < 1 << 18; bits++) {
+			uint8_t bytes[16], *at = bytes;
+
+			memset(bytes, 0x9b, sizeof(bytes));
+			if (rexes[i])
+				*at++ = rexes[i];
+			if (bits >> 17)
+				*at++ = 0x0f;
+			*at++ = (uint8_t)bits;
+			*at++ = (uint8_t)(bits >> 8);
+			*at = bits >> 16 & 1 ? 0x25 : 0x24;
+			taken += agrees_with_zydis(bytes, sizeof(bytes), bits >> 16 & 1);
+		}
+	assert_true(taken > 100000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -450,6 +493,7 @@ int main(void)
 		cmocka_unit_test(test_what_depends_on_the_previous_word_or_the_processor),
 		cmocka_unit_test(test_arm64_looks_back_128_bytes),
 		cmocka_unit_test(test_no_decoder_passes_the_end),
+		cmocka_unit_test(test_x86_64_short_cut_agrees_with_zydis),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
