@@ -9,6 +9,7 @@
 enum {
 	/* Under the sanitizer every allocation gets a block of its own, so that overruns show. */
 	SHARED_BLOCK_SIZE = XR_IS_SANITIZED ? 0 : 16384,
+	FIRST_BLOCK_SIZE = 960, /* most scratch arenas need no more, and each block is cleared */
 	HUGE_PAGE = 2 << 20,
 };
 
@@ -178,8 +179,10 @@ void *xr_alloc(struct xr_arena *arena, size_t count, size_t size)
 		return add_block(arena, total);
 	total = XR_MAX(alignment, (total + alignment - 1) & ~(alignment - 1));
 	if (total > arena->spare_size) {
-		arena->spare = add_block(arena, SHARED_BLOCK_SIZE);
-		arena->spare_size = SHARED_BLOCK_SIZE;
+		size_t room = !arena->spare && total <= FIRST_BLOCK_SIZE ? FIRST_BLOCK_SIZE : SHARED_BLOCK_SIZE;
+
+		arena->spare = add_block(arena, room);
+		arena->spare_size = room;
 	}
 	void *memory = arena->spare;
 	arena->spare += total;

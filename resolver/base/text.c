@@ -19,15 +19,19 @@ char *xr_strndup(struct xr_arena *arena, const char *string, size_t length)
 
 XR_PRINTF(2, 0) static void append_formatted(struct xr_text *text, const char *format, va_list args)
 {
+	char usual[256]; /* most texts fit, and are formatted only once */
 	va_list again;
 
 	va_copy(again, args);
-	int length = vsnprintf(NULL, 0, format, again);
+	int length = vsnprintf(usual, sizeof(usual), format, again);
 	va_end(again);
 	if (length < 0)
 		xr_out_of_memory();
 	XR_RESERVE(text->arena, &text->chars, (size_t)length + 1);
-	vsnprintf(text->chars.items + text->chars.count, (size_t)length + 1, format, args);
+	if ((size_t)length < sizeof(usual))
+		memcpy(text->chars.items + text->chars.count, usual, (size_t)length + 1);
+	else
+		vsnprintf(text->chars.items + text->chars.count, (size_t)length + 1, format, args);
 	text->chars.count += (size_t)length;
 }
 

@@ -4,7 +4,8 @@
 #include "dwarf/search.h"
 
 enum {
-	MOST_EFFORT = 200 * 1000 * 1000
+	MOST_EFFORT = 200 * 1000 * 1000,
+	USUAL_ROWS_PER_STEP = 2,
 };
 
 /* The flow has the padding behind a jump lead into the next label, though nothing runs it. */
@@ -45,6 +46,7 @@ static enum xr_code read_rows(struct xr_function_body *body, struct xr_error *er
 
 	parts.items = xr_memdup(body->arena, parts.items, parts.count * sizeof(*parts.items));
 	XR_SORT(&parts, xr_compare_ranges);
+	XR_RESERVE(body->arena, &body->rows, USUAL_ROWS_PER_STEP * body->flow.steps.count);
 	XR_EACH (part, &parts)
 		XR_TRY(xr_dwarf_rows_in(body->arena, body->dwarf, body->scope->entry, *part, &body->rows, err));
 	return XR_OK;

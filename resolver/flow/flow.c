@@ -6,7 +6,9 @@
 #include "object/symbol_name.h"
 
 enum {
-	MAX_PARTS = 64
+	MAX_PARTS = 64,
+	BYTES_PER_STEP = 3, /* few functions have shorter instructions on average */
+	MOST_RESERVED = 1 << 16,
 };
 
 static struct xr_range extent_of(const struct xr_object *object, const struct xr_symbol *symbol)
@@ -29,6 +31,8 @@ static void decode_part(struct xr_arena *arena, struct xr_object *object, struct
 	};
 	unsigned predicated = 0;
 
+	if (code.bytes.size && !flow->steps.count)
+		XR_RESERVE(arena, &flow->steps, XR_MIN(code.bytes.size / BYTES_PER_STEP + 2, (size_t)MOST_RESERVED));
 	for (size_t offset = 0; offset < code.bytes.size;) {
 		bool is_data = xr_is_embedded_data(object, part.start, part.start + offset);
 		struct xr_step step = { .address = part.start + offset, .instruction = abi->decode(&code, offset) };
@@ -59,6 +63,14 @@ static int compare_steps(const void *left, const void *right)
 	const struct xr_step *a = left, *b = right;
 
 	return XR_ORDER(a->address, b->address);
+}
+
+static bool is_in_order(const struct xr_flow *flow)
+{
+	for (size_t i = 1; i < flow->parts.count; i++)
+		if (flow->parts.items[i].start < flow->parts.items[i - 1].end)
+			return false;
+	return true;
 }
 
 struct xr_step *xr_flow_step_at(const struct xr_flow *flow, uint64_t address)
@@ -106,10 +118,25 @@ static bool may_go_on(const struct xr_instruction *instruction, bool is_user)
 	}
 }
 
+/* Nearly all have one edge in, and at most two out. Those with more find room of their own. */
+static void make_room_for_edges(struct xr_arena *arena, struct xr_flow *flow)
+{
+	struct xr_step **room = XR_NEW(arena, struct xr_step *, 3 * flow->steps.count);
+
+	XR_EACH (step, &flow->steps) {
+		step->previous.items = room;
+		step->previous.capacity = 1;
+		step->next.items = room + 1;
+		step->next.capacity = 2;
+		room += 3;
+	}
+}
+
 static void add_edges(struct xr_arena *arena, struct xr_flow *flow, bool is_user)
 {
 	const struct xr_step *slot = NULL;
 
+	make_room_for_edges(arena, flow);
 	XR_EACH (step, &flow->steps) {
 		const struct xr_instruction *instruction = &step->instruction;
 		struct xr_step *last = instruction->has_delay_slot ? following(flow, step) : step;
@@ -174,7 +201,7 @@ struct xr_flow xr_flow_in(struct xr_arena *arena, struct xr_object *object, xr_r
 				add_cold_part(arena, object, xr_object_symbol_at(object, step->target), &flow.parts);
 		}
 	}
-	if (flow.parts.count > 1)
+	if (!is_in_order(&flow))
 		XR_SORT(&flow.steps, compare_steps);
 	flow.entry = xr_flow_step_at(&flow, parts.items[0].start);
 	add_edges(arena, &flow, object->kind == XR_OBJECT_USER);

@@ -3,13 +3,33 @@
 
 #include "dwarf/module_search.h"
 #include "dwarf/search.h"
+#include "object/symbol_name.h"
 #include "sites/copies.h"
 #include "sites/searches.h"
 #include "sites/symbols.h"
 
 enum {
-	MODULES_SHOWN = 3
+	MODULES_SHOWN = 3,
+	MOST_ALIASES = 4, /* hundreds of weak stubs may share one address */
 };
+
+/* The DWARF knows an alias by another of its names, and each one that came as a surprise would cost a pass. */
+static void expect_aliases(struct xr_arena *scratch, struct xr_object *object, const char *function)
+{
+	const xr_symbol_list *symbols = &object->symtab->symbols;
+	const struct xr_symbol *symbol =
+		object->symtab->has_addresses ? xr_symtab_find(object->symtab, function) : NULL;
+
+	if (!symbol)
+		return;
+	size_t first = xr_symtab_lower_bound(object->symtab, symbol->address);
+	size_t end = xr_symtab_lower_bound(object->symtab, symbol->address + 1);
+
+	for (size_t i = first; i < end && end - first <= MOST_ALIASES; i++)
+		if (xr_symbol_is_code(&symbols->items[i]) && !symbols->items[i].label &&
+		    !xr_is_glob(symbols->items[i].name))
+			xr_dwarf_expect_function(object, xr_source_name(scratch, symbols->items[i].name));
+}
 
 enum xr_code xr_expect_points(struct xr_run *run, const xr_points *points)
 {
@@ -24,9 +44,12 @@ enum xr_code xr_expect_points(struct xr_run *run, const xr_points *points)
 		if (!point->function || point->kind == XR_POINT_MARKER)
 			continue;
 		XR_TRY(xr_target_objects(scratch, run->target, point->function, &objects, run->err));
-		XR_EACH (object, &objects)
-			if (xr_point_searches_dwarf(run, *object, point))
-				xr_dwarf_expect_function(*object, point->function);
+		XR_EACH (object, &objects) {
+			if (!xr_point_searches_dwarf(run, *object, point))
+				continue;
+			xr_dwarf_expect_function(*object, point->function);
+			expect_aliases(scratch, *object, point->function);
+		}
 	}
 	return XR_OK;
 }
