@@ -4,6 +4,7 @@
 #include "dwarf/state.h"
 
 #include <dwarf.h>
+#include <stdlib.h>
 
 struct function {
 	uint64_t offset;
@@ -35,8 +36,8 @@ static void add_function(struct xr_arena *arena, struct xr_function_index *index
 			{ .span.range = { range->start + bias, range->end + bias }, .function = function.offset });
 }
 
-enum xr_code xr_cache_functions(struct xr_arena *arena, const struct xr_dwarf *dwarf, const struct xr_unit_view *view,
-				struct xr_unit_cache *cache, struct xr_error *err)
+static enum xr_code cache_functions(struct xr_arena *arena, const struct xr_dwarf *dwarf,
+				    const struct xr_unit_view *view, struct xr_unit_cache *cache, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
 	const struct xr_unit *unit = view->unit;
@@ -73,7 +74,7 @@ static enum xr_code index_functions(struct xr_dwarf *dwarf, const struct xr_unit
 
 	if (!cache->functions) {
 		XR_TRY(xr_view_unit(dwarf->reader, unit, &view, err));
-		XR_TRY(xr_cache_functions(dwarf->arena, dwarf, view, cache, err));
+		XR_TRY(cache_functions(dwarf->arena, dwarf, view, cache, err));
 	}
 	*out = cache->functions;
 	return XR_OK;
@@ -150,12 +151,23 @@ xr_scopes xr_dwarf_scopes_within(struct xr_dwarf *dwarf, const struct xr_scope *
 	return members_of(dwarf, function->die, &members, &ignored) == XR_OK ? members : (xr_scopes){ 0 };
 }
 
+static int compare_with_offset(const void *offset, const void *scope)
+{
+	return XR_ORDER(*(const uint64_t *)offset, (*(const struct xr_scope *const *)scope)->die.offset);
+}
+
 const struct xr_scope *xr_scope_of_die(struct xr_dwarf *dwarf, struct xr_die_place place)
 {
+	const xr_scopes *named = &xr_unit_cache(dwarf, place.unit)->named;
+	const struct xr_scope *const *known =
+		named->count ? bsearch(&place.offset, named->items, named->count, sizeof(*known), compare_with_offset)
+			     : NULL;
 	const struct xr_function_index *index;
 	struct xr_error ignored;
 	xr_scopes members;
 
+	if (known)
+		return *known;
 	if (index_functions(dwarf, place.unit, &index, &ignored) != XR_OK)
 		return NULL;
 	for (size_t number = XR_LOWER_BOUND(&index->by_offset, offset, place.offset + 1); number;

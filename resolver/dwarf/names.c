@@ -114,11 +114,11 @@ static struct xr_unit_cache *read_ahead(struct xr_arena *arena, const struct pas
 	bool has_named_function = false;
 	struct xr_error ignored;
 
+	cache->named = *found;
 	XR_EACH (scope, found)
 		has_named_function |=
 			!(*scope)->parent && (*scope)->name && xr_map_get(&pass->set.names, (*scope)->name);
-	if (xr_cache_line_index(arena, pass->dwarf, view, cache, &ignored) == XR_OK && has_named_function &&
-	    xr_cache_functions(arena, pass->dwarf, view, cache, &ignored) == XR_OK)
+	if (xr_cache_line_index(arena, pass->dwarf, view, cache, &ignored) == XR_OK && has_named_function)
 		(void)!xr_cache_twins(arena, pass->dwarf, view, cache, &ignored);
 	return cache;
 }
@@ -130,7 +130,7 @@ static void adopt(struct xr_unit_cache *cache, const struct xr_unit_cache *ahead
 		cache->paths = ahead->paths;
 	}
 	cache->line_index = cache->line_index ? cache->line_index : ahead->line_index;
-	cache->functions = cache->functions ? cache->functions : ahead->functions;
+	cache->named = ahead->named;
 	cache->twins = cache->twins ? cache->twins : ahead->twins;
 }
 

@@ -6,7 +6,7 @@
 
 enum {
 	MAX_NESTING = 1024,
-	VERDICT_SLOTS = 256,
+	VERDICT_SLOTS = 1024,
 };
 
 /* A DIE that the walk is inside. Most never matter, so a scope is made only when one does. */
@@ -28,9 +28,10 @@ struct search {
 	uint64_t ranges_left;
 	/* The filter's answers by origin, as a unit has many copies of few functions. */
 	struct verdict {
-		struct xr_value origin;
+		uint64_t origin;
+		uint16_t form;
 		bool wanted;
-	} verdicts[VERDICT_SLOTS];
+	} * verdicts;
 };
 
 static void take_coordinates(const struct xr_unit_view *view, const struct xr_die *die, enum xr_attribute file,
@@ -130,9 +131,9 @@ static bool is_wanted(struct search *search, struct xr_die *die)
 		struct xr_value origin = die->values[XR_AT_ORIGIN];
 
 		verdict = &search->verdicts[origin.number % VERDICT_SLOTS];
-		if (verdict->origin.number == origin.number && verdict->origin.form == origin.form)
+		if (verdict->origin == origin.number && verdict->form == origin.form)
 			return verdict->wanted;
-		verdict->origin = origin;
+		*verdict = (struct verdict){ origin.number, (uint16_t)origin.form, false };
 	}
 	verdict->wanted = !xr_describe_function(search->view, die, &scope) ||
 			  search->filter->wants(search->filter->context, scope.name, scope.linkage_name);
@@ -147,10 +148,11 @@ static enum xr_code read_scopes(struct xr_arena *arena, const struct xr_dwarf *d
 	XR_SCRATCH(scratch);
 	struct frame frames[MAX_NESTING];
 	struct search search = { arena, scratch, dwarf, view, filter, frames, .frame_count = 0 };
-	struct xr_die_walk walk = { .view = view, .position = start };
+	struct xr_die_walk walk = { .view = view, .position = start, .wants_only_names = true };
 	struct xr_die die;
 	size_t depth, shallowest;
 
+	search.verdicts = filter ? XR_NEW(scratch, struct verdict, VERDICT_SLOTS) : NULL;
 	search.ranges_left = xr_most_ranges(view->unit);
 	while (xr_next_code_die(&walk, &die, &depth, &shallowest)) {
 		uint64_t offset = die.offset;

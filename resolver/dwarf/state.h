@@ -10,6 +10,7 @@ enum {
 /* What has been worked out about one unit. Only the calling thread touches it. */
 struct xr_unit_cache {
 	struct xr_function_index *functions;
+	xr_scopes named;       /* what the first search by name found, by offset */
 	struct xr_map members; /* the scopes of a function, by its offset */
 	struct xr_line_table *line_table;
 	const char **paths; /* by file number, as they are asked for */
@@ -59,11 +60,11 @@ struct xr_unit_cache *xr_unit_cache(struct xr_dwarf *dwarf, const struct xr_unit
 /* Sets cache->line_table and makes room for its paths, unless that was done. A worker may, for a unit of its own. */
 enum xr_code xr_cache_line_table(struct xr_arena *arena, const struct xr_unit_view *view, struct xr_unit_cache *cache,
 				 struct xr_error *err);
-/* Likewise cache->line_index and its table (source.c), cache->functions (functions.c) and cache->twins (twins.c). */
+/* Likewise cache->line_index and its table (source.c), and cache->twins (twins.c). */
 typedef enum xr_code xr_unit_indexer(struct xr_arena *arena, const struct xr_dwarf *dwarf,
 				     const struct xr_unit_view *view, struct xr_unit_cache *cache,
 				     struct xr_error *err);
-xr_unit_indexer xr_cache_line_index, xr_cache_functions, xr_cache_twins;
+xr_unit_indexer xr_cache_line_index, xr_cache_twins;
 bool xr_dwarf_is_code(const struct xr_dwarf *dwarf, uint64_t address);
 /* `*out` is NULL if no unit covers the address. */
 enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_unit **out,

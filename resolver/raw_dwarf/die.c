@@ -15,6 +15,8 @@ enum {
 	STANDARD_FORMS = DW_FORM_addrx4 + 1,
 	/* Compilers stay below 30. Attributes of no size would otherwise make reading quadratic. */
 	MAX_ATTRIBUTES = 255,
+	NO_ORIGIN = -1,
+	MUST_BE_READ = -2,
 };
 
 struct attribute_spec {
@@ -28,6 +30,8 @@ struct abbrev {
 	uint32_t first_spec, present;
 	uint16_t tag;
 	int16_t size; /* of all its attributes, or XR_VARIABLE_SIZE */
+	/* If its size is fixed and it has no name: where among its attributes the origin lies, or NO_ORIGIN. */
+	int16_t origin_at;
 	uint8_t spec_count;
 	bool has_children;
 	bool is_code;
@@ -141,6 +145,8 @@ static uint8_t attribute_of(uint64_t name)
 
 static void classify(struct abbrev *abbrev, bool ends_with_sibling)
 {
+	if (abbrev->size == XR_VARIABLE_SIZE || abbrev->present & (1U << XR_AT_NAME | 1U << XR_AT_LINKAGE_NAME))
+		abbrev->origin_at = MUST_BE_READ;
 	switch (abbrev->tag) {
 	case DW_TAG_subprogram:
 	case DW_TAG_inlined_subroutine:
@@ -180,6 +186,7 @@ static bool parse_abbrev(const struct xr_unit_view *view, struct xr_reader *read
 
 	*out = (struct abbrev){ .first_spec = (uint32_t)table->specs.count, .tag = (uint16_t)xr_take_uleb(reader) };
 	out->has_children = xr_take_fixed(reader, 1);
+	out->origin_at = NO_ORIGIN;
 	for (;;) {
 		uint64_t name = xr_take_uleb(reader), form = xr_take_uleb(reader);
 		struct attribute_spec spec = { form == DW_FORM_flag_present, (uint16_t)form, attribute_of(name),
@@ -192,6 +199,8 @@ static bool parse_abbrev(const struct xr_unit_view *view, struct xr_reader *read
 		if (form == DW_FORM_implicit_const)
 			spec.constant = (uint64_t)xr_read_sleb(reader);
 		out->present |= 1U << spec.attribute;
+		if (spec.attribute == XR_AT_ORIGIN)
+			out->origin_at = (int16_t)(form == DW_FORM_ref4 ? out->size : MUST_BE_READ);
 		ends_with_sibling = name == DW_AT_sibling && form == DW_FORM_ref4;
 		if (out->size != XR_VARIABLE_SIZE)
 			out->size = (int16_t)(spec.size == XR_VARIABLE_SIZE ? XR_VARIABLE_SIZE : out->size + spec.size);
@@ -293,6 +302,22 @@ static void read_attributes(const struct xr_unit_view *view, const struct abbrev
 	out->tag = abbrev->tag;
 	out->has_children = abbrev->has_children;
 	out->present = abbrev->present;
+}
+
+/* Nearly all blocks and inlined copies have a fixed size, so their other attributes need not be gone through. */
+static inline void read_origin(const struct abbrev *abbrev, struct xr_reader *reader, struct xr_die *out)
+{
+	uint64_t end = reader->position + (uint64_t)abbrev->size;
+
+	if (abbrev->origin_at != NO_ORIGIN) {
+		reader->position += (uint64_t)abbrev->origin_at;
+		out->values[XR_AT_ORIGIN] = (struct xr_value){ xr_take_fixed(reader, 4), DW_FORM_ref4 };
+	}
+	out->end = reader->position = end;
+	reader->overrun |= end > reader->bytes.size;
+	out->tag = abbrev->tag;
+	out->has_children = abbrev->has_children;
+	out->present = abbrev->present & 1U << XR_AT_ORIGIN;
 }
 
 /* Most DIEs of no fixed size are variables, with an expression. */
@@ -418,7 +443,9 @@ bool xr_next_code_die(struct xr_die_walk *walk, struct xr_die *out, size_t *dept
 			break;
 		}
 		prefetch(&reader, &walk->prefetched);
-		if (abbrev->is_code)
+		if (abbrev->is_code && walk->wants_only_names && abbrev->origin_at != MUST_BE_READ)
+			read_origin(abbrev, &reader, out);
+		else if (abbrev->is_code)
 			read_attributes(view, abbrev, &reader, out);
 		else if (abbrev->size != XR_VARIABLE_SIZE)
 			reader.position += (uint64_t)abbrev->size;

@@ -102,6 +102,7 @@ struct xr_die_walk {
 	uint64_t position; /* start at view->root.offset */
 	size_t depth;	   /* of the DIE at `position`; the root's is 0 */
 	uint64_t prefetched;
+	bool wants_only_names;	/* and origins: xr_next_code_die may leave the other attributes out */
 	bool enters_namespaces; /* for xr_next_top_die */
 	bool damaged;
 };
