@@ -202,5 +202,11 @@ enum xr_code xr_kallsyms_find(struct xr_arena *arena, struct xr_target *target, 
 	/* Modules that the search was narrowed away from still clash. */
 	if (out->symbol && total > seen)
 		out->count += total - seen;
+	if (out->symbol || total <= seen)
+		return XR_OK;
+	/* The kernel looks in them too. */
+	XR_TRY(xr_target_modules_with(arena, target, xr_source_name(arena, name), &objects, err));
+	XR_EACH (object, &objects)
+		add_match(out, xr_kallsyms_find_in(target, *object, name));
 	return XR_OK;
 }

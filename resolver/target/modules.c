@@ -86,19 +86,11 @@ xr_strings xr_target_modules_left_out(struct xr_arena *arena, const struct xr_ta
 	return files;
 }
 
-enum xr_code xr_target_objects_and(struct xr_arena *arena, struct xr_target *target, const char *function, bool *wanted,
-				   xr_objects *out, struct xr_error *err)
+static enum xr_code add_modules(struct xr_arena *arena, struct xr_target *target, const char *function, bool *wanted,
+				xr_objects *out, struct xr_error *err)
 {
 	const struct xr_modules *modules = target->modules;
-	struct xr_object *only = target->main;
 
-	*out = (xr_objects){ 0 };
-	if (target->opts.module)
-		XR_TRY(xr_target_module(target, target->opts.module, &only, err));
-	if (only)
-		XR_PUSH(arena, out, only);
-	if (target->opts.module)
-		return XR_OK;
 	if (function)
 		XR_TRY(xr_module_index_match(target, function, wanted, err));
 	for (size_t i = 0; i < modules->list.count; i++) {
@@ -110,6 +102,28 @@ enum xr_code xr_target_objects_and(struct xr_arena *arena, struct xr_target *tar
 		}
 	}
 	return XR_OK;
+}
+
+enum xr_code xr_target_objects_and(struct xr_arena *arena, struct xr_target *target, const char *function, bool *wanted,
+				   xr_objects *out, struct xr_error *err)
+{
+	struct xr_object *only = target->main;
+
+	*out = (xr_objects){ 0 };
+	if (target->opts.module)
+		XR_TRY(xr_target_module(target, target->opts.module, &only, err));
+	if (only)
+		XR_PUSH(arena, out, only);
+	return target->opts.module ? XR_OK : add_modules(arena, target, function, wanted, out, err);
+}
+
+enum xr_code xr_target_modules_with(struct xr_arena *arena, struct xr_target *target, const char *name, xr_objects *out,
+				    struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+
+	*out = (xr_objects){ 0 };
+	return add_modules(arena, target, name, XR_NEW(scratch, bool, target->modules->list.count), out, err);
 }
 
 enum xr_code xr_target_objects(struct xr_arena *arena, struct xr_target *target, const char *function, xr_objects *out,

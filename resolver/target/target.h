@@ -68,6 +68,9 @@ static inline bool xr_target_is_user(const struct xr_target *target)
  */
 enum xr_code xr_target_objects(struct xr_arena *arena, struct xr_target *target, const char *function, xr_objects *out,
 			       struct xr_error *err);
+/* The modules that have a symbol for this source name, whatever opts.module says. */
+enum xr_code xr_target_modules_with(struct xr_arena *arena, struct xr_target *target, const char *name, xr_objects *out,
+				    struct xr_error *err);
 /* A module by name, whatever opts.module says; NULL if the target has none such. */
 enum xr_code xr_target_module(struct xr_target *target, const char *name, struct xr_object **out, struct xr_error *err);
 /* How many symbols of this name, of any kind, vmlinux and all the modules given hold. */

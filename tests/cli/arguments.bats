@@ -259,6 +259,10 @@ link() {
     stderr_has "the first of 2 symbols of that name"
     xr 0 --with demo.ko "$kernel" 'vfs_read @total @jiffies+4'
     output_has ' @total @jiffies+4'
+    xr 0 -m demo --with demo.ko --with other.ko "$kernel" 'demo_read @other_demo_key'
+    output_has ' @other_demo_key'
+    xr 1 -m demo --with demo.ko "$kernel" 'demo_read @other_demo_key'
+    stderr_has "unless in a module that was not given"
 }
 
 @test "a result that no caller uses is refused, and one that a caller uses is not" {
