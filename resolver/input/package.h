@@ -64,6 +64,7 @@ enum xr_code xr_member_load(struct xr_arena *arena, const struct xr_member *memb
 /* The paths of its members that are not empty, in their order. None if it does not list them. */
 enum xr_code xr_package_listing(struct xr_arena *arena, const struct xr_package *package, xr_strings *out,
 				struct xr_error *err);
-/* Visits each member listing->items[N] for which wanted[N] is set. */
+/* Visits each member listing->items[N] for which wanted[N] is set; and, if the listing proves wrong, all that it lacks.
+ */
 enum xr_code xr_package_visit(const struct xr_package *package, const xr_strings *listing, const bool *wanted,
 			      xr_member_visitor *visit, void *context, struct xr_error *err);

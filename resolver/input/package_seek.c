@@ -87,6 +87,7 @@ struct search {
 	size_t goal;	      /* the member that is sought; the count of all if none is left */
 	uint64_t start;	      /* a header that lies no further than the goal's */
 	bool is_done;
+	bool met_unlisted, is_last_walk;
 	xr_member_visitor *visit;
 	void *context;
 };
@@ -169,8 +170,10 @@ static enum xr_code visit_if_missing(void *context, const struct xr_member *memb
 	struct search *search = context;
 	size_t number = number_of(search, member->path);
 
-	if (number == SIZE_MAX)
-		return XR_OK;
+	if (number == SIZE_MAX) {
+		search->met_unlisted = true;
+		return search->is_last_walk ? search->visit(search->context, member, contents, err) : XR_OK;
+	}
 	if (number >= search->goal) {
 		set_goal(search, number + 1);
 		search->start = member->body.end + -member->body.end % TAR_RECORD;
@@ -201,7 +204,10 @@ enum xr_code xr_package_visit(const struct xr_package *package, const xr_strings
 		search.is_done = false;
 		XR_TRY(xr_package_walk(package, search.start, visit_if_missing, &search, &search.is_done, err));
 	}
-	/* Some other program may have made it, in another order. */
+	/* Some other program may have made it, in another order or with a listing that leaves files out. */
 	set_goal(&search, 0);
-	return search.goal < listing->count ? xr_package_walk(package, 0, visit_if_missing, &search, NULL, err) : XR_OK;
+	search.is_last_walk = true;
+	if (search.goal < listing->count || search.met_unlisted)
+		XR_TRY(xr_package_walk(package, 0, visit_if_missing, &search, NULL, err));
+	return XR_OK;
 }

@@ -47,6 +47,15 @@ static bool is_debug_section(const struct xr_section *section)
 	return !(section->flags & SHF_ALLOC) && strstr(section->name, ".debug_");
 }
 
+/* Where the table of sections reaches beyond the margins, some of its rows are still zeros. */
+static bool shows_its_layout(const struct xr_elf *elf)
+{
+	XR_EACH (section, &elf->sections)
+		if (section->type == SHT_NULL && section != elf->sections.items)
+			return false;
+	return elf->type != ET_REL && xr_elf_section(elf, ".debug_info");
+}
+
 /* Adds the parts of the file to unpack now, and returns what holds the DWARF. */
 static struct xr_range choose_parts(struct xr_arena *arena, const struct xr_elf *elf, bool defers_dwarf,
 				    xr_ranges *parts)
@@ -103,8 +112,7 @@ enum xr_code xr_read_packed_kernel(struct xr_arena *arena, const struct xr_membe
 	file->bytes = (struct xr_bytes){ bytes, size };
 	XR_TRY(xr_stream_read(contents, bytes, MARGIN, err));
 	XR_TRY(xr_unpack_part(&tail, err));
-	if (xr_elf_open(scratch, file, &elf, err) != XR_OK || elf->type == ET_REL ||
-	    !xr_elf_section(elf, ".debug_info"))
+	if (xr_elf_open(scratch, file, &elf, err) != XR_OK || !shows_its_layout(elf))
 		return xr_stream_read(contents, bytes + MARGIN, size - MARGIN, err);
 	XR_PUSH(scratch, &parts, { 0, MARGIN });
 	XR_PUSH(scratch, &parts, { size - MARGIN, size });

@@ -290,6 +290,35 @@ END
     stderr_has 'its xz data is damaged'
 }
 
+@test "a packed vmlinux is read whole if its last 64 KiB hold only some of its section headers" {
+    seq 60000 >noise
+    mkdir -p root/boot
+    objcopy --add-section .debug_noise=noise "$K/vmlinux" root/boot/vmlinux
+    python3 - root/boot/vmlinux <<'END'
+import pathlib, struct, sys
+path = pathlib.Path(sys.argv[1])
+data = bytearray(path.read_bytes())
+(start,), (count, names) = struct.unpack_from("<Q", data, 40), struct.unpack_from("<HH", data, 60)
+table = data[start:start + 64 * count]
+offset, size = struct.unpack_from("<QQ", table, 64 * names + 24)
+data += bytes(-len(data) % 8)
+struct.pack_into("<Q", data, 40, len(data))
+struct.pack_into("<Q", table, 64 * names + 24, len(data) + len(table))
+path.write_bytes(data + (table + data[offset:offset + size]).ljust(3 * 64 + 65536, b"\0"))
+END
+    deb_of root
+    xr 0 root.deb 'vfs_read count'
+    output_is 'p:probe/vfs_read vfs_read+0 count=%dx:x64'
+}
+
+@test "-m finds the files of a .deb whose md5sums misname them" {
+    debug_tree kernel
+    deb_of root
+    sed -i s/vmlinux/other/ md5sums && tar -cf control.tar ./md5sums && ar r root.deb control.tar
+    xr 0 -m m017 root.deb 'm017_read x=((struct task_struct*)file)->pid'
+    output_is 'p:probe/m017_read m017:m017_read+0 x=+0(%di):s32'
+}
+
 @test "a module from a package has the same values as on disk, on every ABI" {
     for folder in "$FIXTURES"/*/; do
         [[ -e $folder/demo.ko ]] || continue
