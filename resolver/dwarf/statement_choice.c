@@ -60,7 +60,7 @@ struct choice {
 	XR_VEC(struct function_range) ranges;
 	xr_line_rows rows;
 	XR_VEC(struct mark) marks;
-	bool is_c, has_declarations, marks_statements;
+	bool is_c, has_declarations, declares_columns, marks_statements;
 	uint32_t run_count;
 	xr_statements *out;
 };
@@ -139,6 +139,7 @@ static enum xr_code add_function(struct choice *choice, const struct xr_scope *s
 	function->holder = caller ? caller->holder : function;
 	function->holder->member_count = (size_t)(function - function->holder) + 1;
 	choice->has_declarations |= scope->declared.line != 0;
+	choice->declares_columns |= scope->declared.column != 0;
 	XR_TRY(path_of(choice, scope->declared, &function->path));
 	if (shares_declaration(function, caller) && !xr_same_die(scope->definition, caller->scope->definition))
 		caller->is_wrapper = true;
@@ -269,15 +270,20 @@ static void add_row(struct choice *choice, const struct xr_line_row *row, const 
 	add_mark(choice, mark, owner);
 }
 
-/* gcc gives the mark a row of its own, ahead of the row of the instruction at that address. */
-static bool has_statement_marks(const xr_line_rows *rows)
+/*
+ * gcc gives the mark a row of its own, ahead of the row of the instruction at that address. An empty `asm` leaves
+ * such rows in clang's table too, but clang gives no declaration a column.
+ */
+static bool has_statement_marks(const struct choice *choice)
 {
+	const xr_line_rows *rows = &choice->rows;
+
 	for (size_t i = 1; i < rows->count; i++) {
 		const struct xr_line_row *row = &rows->items[i];
 
 		if (row[-1].is_statement && !row->is_statement && row[-1].address == row->address &&
 		    !row[-1].ends_sequence && !row->ends_sequence && row[-1].line == row->line)
-			return true;
+			return choice->declares_columns || !row[-1].column;
 	}
 	return false;
 }
@@ -441,8 +447,8 @@ enum xr_code xr_choose_statements(struct xr_arena *arena, const struct xr_object
 		return XR_OK;
 	XR_RESERVE(scratch, &choice.marks, 1);
 	XR_TRY(xr_read_line_rows(scratch, &files->table, &choice.rows, err));
-	choice.marks_statements = has_statement_marks(&choice.rows);
 	XR_TRY(read_functions(&choice, unit));
+	choice.marks_statements = has_statement_marks(&choice);
 	mark_rows(&choice, files);
 	XR_TRY(mark_calls(&choice));
 	add_declarations(&choice);
