@@ -122,6 +122,7 @@ struct xr_layout xr_read_layout(struct xr_function_body *body, const struct xr_s
 	const struct xr_flow *flow = &body->flow;
 	struct xr_layout layout = {
 		.body = body,
+		.declared = copy->declared,
 		.is_split = is_split(body, copy),
 		.marks = XR_NEW(body->arena, xr_text_lines, flow->steps.count),
 		.tests = XR_NEW(body->arena, const struct xr_text_line *, flow->steps.count),

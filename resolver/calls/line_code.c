@@ -223,6 +223,17 @@ static bool is_ahead_of_branch(const struct search *search)
 	return false;
 }
 
+/* clang may give a line to the jump that ends the block above it. */
+static bool is_on_stray_jump(const struct search *search)
+{
+	const struct xr_step *post = search->post, *next = post + 1;
+	const struct xr_flow *flow = &search->body->flow;
+
+	return post->instruction.transfer == XR_JUMPS && !post->instruction.is_conditional &&
+	       next < flow->steps.items + flow->steps.count && post->target != next->address &&
+	       line_of(search, next) == search->line && !xr_rows_at(search->body, next->address).count;
+}
+
 /* Link-time optimisation can leave a function of gcc's without marks. What it merges there keeps one of its lines. */
 static bool may_be_merged(const struct search *search)
 {
@@ -232,14 +243,42 @@ static bool may_be_merged(const struct search *search)
 	return false;
 }
 
+/*
+ * A call in the second column is a statement of the outermost block, and so is a macro or `return` that has all its
+ * code there. Only a `goto` can make a loop round it; otherwise what is repeated is its own doing, or another line's.
+ */
+static bool is_outermost(const struct search *search)
+{
+	const struct xr_function_body *body = search->body;
+	xr_line_numbers labels = xr_dwarf_labels(body->arena, body->dwarf, search->copy);
+	bool begins_with_call = false, has_other_columns = false;
+
+	XR_EACH (label, &labels)
+		if (*label <= search->line)
+			return false;
+	XR_EACH (step, &body->flow.steps) {
+		struct xr_coordinates place = search->places[step - body->flow.steps.items];
+
+		if (line_of(search, step) != search->line)
+			continue;
+		if (place.column != 2)
+			has_other_columns = true;
+		else if (xr_step_calls(step) || !xr_same_place(body, place, xr_place_of_step(body, step)))
+			begins_with_call = true;
+	}
+	return !search->copy->parent && line_of(search, search->post) == search->line &&
+	       (begins_with_call || !has_other_columns);
+}
+
 static enum xr_doubt judge_copy(const struct search *search)
 {
-	if (may_be_merged(search) || is_ahead_of_branch(search) || xr_looks_recursive(search->body, search->copy) ||
-	    has_detour(search) || is_left_out_of_loop(search))
+	if (may_be_merged(search) || is_on_stray_jump(search) || is_ahead_of_branch(search) ||
+	    xr_looks_recursive(search->body, search->copy) || has_detour(search) || is_left_out_of_loop(search))
 		return XR_DOUBT_UNMARKED;
 	if (is_in_own_loop(search))
 		return XR_DOUBT_REPEAT;
-	return repeats_effects(search) || repeats_code(search) ? XR_DOUBT_UNMARKED : XR_NO_DOUBT;
+	return !is_outermost(search) && (repeats_effects(search) || repeats_code(search)) ? XR_DOUBT_UNMARKED
+											  : XR_NO_DOUBT;
 }
 
 void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *line)

@@ -6,6 +6,7 @@
 #include "calls/effects.h"
 #include "calls/layout.h"
 #include "calls/passes.h"
+#include "calls/reshaping.h"
 #include "calls/study.h"
 #include "dwarf/search.h"
 
@@ -133,6 +134,9 @@ static void post_at_join(struct search *search, const struct xr_step *step, cons
 
 		if (xr_may_move(search->study, cut.count > 0, all.is_astray ? XR_DOUBT_JOIN : XR_DOUBT_REPEAT)) {
 			xr_add_posts(search->study, &cut, copy);
+			/* Only the marks of the loop round it would part the repeats of a macro that loops. */
+			if (all.repeats && xr_is_unrolled(&search->layout, search->line, *cut.items))
+				xr_add_doubt(search->study, XR_DOUBT_UNMARKED);
 			return;
 		}
 	}
@@ -176,6 +180,27 @@ static bool is_above_guard(const struct search *search, const struct xr_step *st
 	return false;
 }
 
+/* Or ahead of the branch of an earlier `if`, which may `break`, `continue` or `goto` past it. */
+static bool is_above_earlier_test(const struct search *search, const struct xr_step *step)
+{
+	const struct xr_layout *layout = &search->layout;
+	const struct xr_text_line *line = search->line;
+	bool is_past_mark = !has_mark(xr_marks_on(layout, step), line->line);
+
+	for (; step; step = xr_step_beside(layout->body, step, XR_FORWARDS)) {
+		const struct xr_text_line *test = layout->tests[step - layout->body->flow.steps.items];
+
+		XR_EACH (mark, xr_marks_on(layout, step)) {
+			if (is_past_mark && (*mark)->line < line->line)
+				return false;
+			is_past_mark |= *mark == line;
+		}
+		if (test)
+			return test->last_line < line->line;
+	}
+	return false;
+}
+
 /* Or it may lift marks above that of the function's entry. A true entry comes after a statement of the caller's. */
 static bool is_above_entry(const struct search *search, const struct xr_step *step, const struct xr_scope *copy)
 {
@@ -204,7 +229,8 @@ static void post_mark(struct search *search, const struct xr_post *post)
 	const xr_text_lines *marks = xr_marks_on(&search->layout, step);
 
 	search->study->subject = post->address;
-	if (is_out_of_order(search, step) || is_above_guard(search, step) || is_above_entry(search, step, post->copy))
+	if (is_out_of_order(search, step) || is_above_guard(search, step) || is_above_earlier_test(search, step) ||
+	    is_above_entry(search, step, post->copy))
 		xr_add_doubt(search->study, XR_DOUBT_UNMARKED);
 	if (has_mark(marks, search->line->line))
 		post_at_join(search, step, post->copy);
@@ -468,7 +494,9 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 	const struct xr_text_line *guard = search.line->is_nested ? NULL : search.line->guard;
 	bool follows_plain_statement = guard && guard->line + 1 == search.line->line;
 
-	if ((search.is_absent && follows_plain_statement) || holds_itself(body, line->function) ||
+	if ((search.is_absent && (follows_plain_statement || xr_is_selected(&search.layout, search.line) ||
+				  always_has_effect(body, line))) ||
+	    xr_is_vectorised(&search.layout, search.line) || holds_itself(body, line->function) ||
 	    xr_is_entered_above_loop(body, line->function, &study->tally.posts))
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
 	const struct xr_step *skip = find_skip(&search);
@@ -493,15 +521,48 @@ void xr_post_statement(struct xr_study *study, const struct xr_step *step, const
 		xr_add_post(study, step, copy);
 }
 
-bool xr_skips_call(struct xr_function_body *body, const struct xr_scope *copy)
+static bool is_called_by_statement(const struct xr_function_body *body, const struct xr_scope *copy)
 {
 	const struct xr_scope *caller = xr_scope_function(copy->parent);
 
-	if (copy->called.line <= caller->declared.line || copy->called.column < 2 ||
-	    !xr_same_file(body, copy->called, caller->declared))
-		return false;
-	struct search search = { .layout = xr_read_layout(body, caller, copy->called), .is_hoisted = true };
+	return copy->called.line > caller->declared.line && copy->called.column >= 2 &&
+	       xr_same_file(body, copy->called, caller->declared);
+}
+
+static struct search search_for_call(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	struct search search = { .layout = xr_read_layout(body, xr_scope_function(copy->parent), copy->called),
+				 .is_hoisted = true };
 
 	search.line = xr_layout_line(&search.layout, copy->called.line);
+	return search;
+}
+
+bool xr_skips_call(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	if (!is_called_by_statement(body, copy))
+		return false;
+	struct search search = search_for_call(body, copy);
+
 	return find_skip(&search) != NULL;
+}
+
+bool xr_is_entered_above_test(struct xr_function_body *body, const struct xr_post *post)
+{
+	const struct xr_scope *copy = post->copy;
+	const struct xr_step *step = xr_flow_step_at(&body->flow, post->address), *last = step;
+
+	if (!step || !copy->parent || !copy->declared.column || !is_called_by_statement(body, copy))
+		return false;
+	/* Most copies are spared the reading of the layout. */
+	for (const struct xr_step *next = step; next; next = xr_step_beside(body, next, XR_FORWARDS))
+		last = next;
+	struct xr_coordinates test = xr_place_of_step(body, last);
+
+	if (!xr_step_branches(last) || test.line >= copy->called.line || !xr_same_file(body, test, copy->called) ||
+	    test.line <= xr_scope_function(copy->parent)->declared.line)
+		return false;
+	struct search search = search_for_call(body, copy);
+
+	return is_above_earlier_test(&search, step);
 }

@@ -49,3 +49,5 @@ void xr_post_statement(struct xr_study *study, const struct xr_step *step, const
 		       struct xr_coordinates place);
 /* Whether the caller's marks show a way past the statement that makes this inlined call. */
 bool xr_skips_call(struct xr_function_body *body, const struct xr_scope *copy);
+/* Whether the post of an inlined call lies ahead of the branch of an earlier statement of the caller's. */
+bool xr_is_entered_above_test(struct xr_function_body *body, const struct xr_post *post);

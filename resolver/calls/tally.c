@@ -111,6 +111,11 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 	struct xr_study study = { .body = body, .freedom = freedom, .subject = copies->items[0]->entry };
 	xr_scopes unmarked = xr_follow_marks(&study, copies, rests);
 
+	XR_EACH (post, &study.tally.posts)
+		if (!study.tally.doubt && !xr_body_is_exhausted(body) && xr_is_entered_above_test(body, post)) {
+			study.subject = post->address;
+			xr_add_doubt(&study, XR_DOUBT_REARRANGED);
+		}
 	if (share_code(&unmarked))
 		xr_follow_effects(&study, &unmarked, false);
 	else

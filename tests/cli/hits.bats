@@ -253,6 +253,52 @@ build_marks() {
     stderr_has '--allow missed-hits'
 }
 
+build_lines() {
+    "${@:2}" -shared -nostdlib -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/lines.c" -o "$1"
+}
+
+@test "a line or an inlined call whose mark lies above the branch of an earlier break or continue fails" {
+    build_lines lifted.so aarch64-linux-gnu-gcc-12 -g -O2
+    for point in breaks:5 ticks; do
+        xr 1 lifted.so "$point"
+        stderr_has '--allow missed-hits'
+    done
+    xr 0 lifted.so breaks:3 breaks:7
+}
+
+@test "a line fails if gcc vectorised it, made it a selection, or unrolled the loop round its own" {
+    build_lines O2.so "${GCC[@]}"
+    build_lines O3.so "${GCC[@]}" -O3
+    code_of O3.so adds | grep -q paddq
+    code_of O3.so selects_once | grep -q cmov
+    assert_equal "$(code_of O3.so repeats_twice | grep -c jne)" 2
+    for point in adds:3 selects:3 selects:5 repeats_twice:4; do
+        xr 1 O3.so "$point"
+        stderr_has '--allow missed-hits'
+    done
+    xr 0 O2.so adds:3 repeats:3
+}
+
+@test "a line that clang gave to the jump above it fails" {
+    build_lines clang.so "${CLANG[@]}"
+    xr 1 clang.so picks:5
+    stderr_has '--allow missed-hits'
+    xr 0 clang.so picks:3
+}
+
+@test "repeats do not fail a line of the outermost block, unless a goto can lead back to it" {
+    build_lines clang.so "${CLANG[@]}"
+    (($(code_of clang.so repeats | grep -c '<sink>') > 2))
+    xr 0 clang.so repeats:3 repeats:4
+    assert_equal "$(code_of clang.so goes_back | grep -c call)" 2
+    xr 1 clang.so goes_back:4
+}
+
+@test "an empty asm does not pass clang's rows off as gcc's marks" {
+    build_lines clang.so "${CLANG[@]}"
+    xr 0 clang.so fences:3
+}
+
 @test "s390x: a probe on a branch goes to both ways out of it, and an address there is refused" {
     echo 'long half(long *at, long *end) { return at != end ? *at / 2 : 7; }' >half.c
     s390x-linux-gnu-gcc-12 -march=z10 -O2 -g -shared -nostdlib half.c -o half.so

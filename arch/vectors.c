@@ -1,0 +1,52 @@
+#include "arch/vectors.h"
+
+#include <Zydis/Zydis.h>
+#include <elf.h>
+
+static bool is_x86_vector(bool is_64, const struct xr_function_code *code)
+{
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction decoded;
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, is_64 ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
+			 is_64 ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
+	if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code->bytes.data, code->bytes.size, &decoded, operands)) ||
+	    decoded.operand_count_visible < 2 || operands->size < 128)
+		return false;
+	if (operands->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		return true;
+	const ZydisDecodedOperand *last = &operands[decoded.operand_count_visible - 1];
+	bool is_scalar = last->size < 128;
+	bool clears = last->type == ZYDIS_OPERAND_TYPE_REGISTER && last->reg.value == last[-1].reg.value;
+
+	return !is_scalar && !clears && decoded.meta.category != ZYDIS_CATEGORY_DATAXFER &&
+	       decoded.meta.category != ZYDIS_CATEGORY_LOGICAL_FP;
+}
+
+static bool is_arm64_vector(uint64_t word)
+{
+	bool computes = (word & 0x9f000000) == 0x0e000000, is_sve = (word & 0x1e000000) == 0x04000000;
+	bool moves = (word & 0xbfe0fc00) == 0x0ea01c00 && (word >> 5 & 31) == (word >> 16 & 31);
+	bool stores = (word & 0xfec00000) == 0x3c800000 || (word & 0xfe400000) == 0xac000000;
+
+	return (computes && !moves) || is_sve || stores;
+}
+
+bool xr_is_vector_instruction(const struct xr_abi *abi, const struct xr_function_code *code, size_t length)
+{
+	switch (abi->machine) {
+	case EM_X86_64:
+	case EM_386:
+		return is_x86_vector(abi->machine == EM_X86_64, code);
+	case EM_AARCH64:
+		return is_arm64_vector(xr_uint_at(code->bytes, 0, length, false));
+	case EM_S390:
+		return xr_uint_at(code->bytes, 0, 1, true) == 0xe7;
+	case EM_PPC:
+	case EM_PPC64:
+		return xr_uint_at(code->bytes, 0, 4, code->big_endian) >> 26 == 4;
+	default:
+		return false;
+	}
+}

@@ -1,0 +1,11 @@
+/* Optimisations after which gcc's marks are in a true order, and yet are not one for each pass. */
+#pragma once
+
+#include "calls/layout.h"
+
+/* One pass of a loop's code does the work of several. */
+bool xr_is_vectorised(struct xr_layout *layout, const struct xr_text_line *line);
+/* The source has a loop round the line, and the code has none round `step`. */
+bool xr_is_unrolled(struct xr_layout *layout, const struct xr_text_line *line, const struct xr_step *step);
+/* The test that guards the line is computed, but no branch follows: it selects a value. */
+bool xr_is_selected(const struct xr_layout *layout, const struct xr_text_line *line);
