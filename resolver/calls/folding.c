@@ -107,29 +107,18 @@ static bool passes_calls_on(const struct search *search, const struct xr_symbol 
 	return false;
 }
 
-/* `known` is filled when it is first needed, which most units never do. */
-static bool is_described(struct xr_arena *arena, struct xr_map *known, const xr_twins *twins, const char *name)
-{
-	if (!known->count)
-		XR_EACH (twin, twins)
-			if (twin->was_linked)
-				xr_set_add(arena, known, twin->linkage_name ? twin->linkage_name : twin->name);
-	return xr_map_get(known, name);
-}
-
 /* A function whose address must stay its own is left as a jump to the other, which the DWARF does not describe. */
 static enum xr_code look_for_thunks(struct search *search, struct xr_error *err)
 {
 	const struct xr_symtab *symtab = search->object->symtab;
-	struct xr_map described = { 0 };
 	xr_twins twins;
 
 	XR_TRY(xr_dwarf_twins_in(search->object->dwarf, search->function->die.unit, &twins, err));
 	XR_EACH (twin, &twins) {
 		const char *name = twin->linkage_name ? twin->linkage_name : twin->name;
 
-		if (twin->was_linked || twin->was_inlined || !xr_symtab_find(symtab, name) ||
-		    is_described(search->arena, &described, &twins, name) || !is_another(search, twin))
+		if (twin->was_linked || twin->was_inlined || twin->has_linked_namesake ||
+		    !xr_symtab_find(symtab, name) || !is_another(search, twin))
 			continue;
 		for (const struct xr_symbol *symbol = xr_symtab_find(symtab, name); symbol;
 		     symbol = xr_symtab_find_next(symtab, symbol))

@@ -26,6 +26,28 @@ static bool add_twin(struct xr_arena *scratch, const struct xr_dwarf *dwarf, con
 	return true;
 }
 
+static const char *symbol_of(const struct xr_twin *twin)
+{
+	return twin->linkage_name ? twin->linkage_name : twin->name;
+}
+
+static void find_linked_namesakes(struct xr_arena *scratch, const xr_twins *twins)
+{
+	struct xr_map linked = { 0 };
+	bool is_asked = false;
+
+	XR_EACH (twin, twins)
+		is_asked |= !twin->was_linked && !twin->was_inlined;
+	if (!is_asked)
+		return;
+	XR_EACH (twin, twins)
+		if (twin->was_linked)
+			xr_set_add(scratch, &linked, symbol_of(twin));
+	XR_EACH (twin, twins)
+		twin->has_linked_namesake =
+			!twin->was_linked && !twin->was_inlined && xr_map_get(&linked, symbol_of(twin));
+}
+
 enum xr_code xr_cache_twins(struct xr_arena *arena, const struct xr_dwarf *dwarf, const struct xr_unit_view *view,
 			    struct xr_unit_cache *cache, struct xr_error *err)
 {
@@ -40,6 +62,7 @@ enum xr_code xr_cache_twins(struct xr_arena *arena, const struct xr_dwarf *dwarf
 		walk.damaged = !xr_die_number(&die, XR_AT_DECLARATION) && !add_twin(scratch, dwarf, view, &die, &twins);
 	if (walk.damaged)
 		return xr_fail_damaged_dwarf(err, view->unit->file, XR_DEBUG_INFO, walk.position);
+	find_linked_namesakes(scratch, &twins);
 	XR_KEEP(arena, &twins);
 	cache->twins = xr_memdup(arena, &twins, sizeof(twins));
 	return XR_OK;

@@ -6,9 +6,10 @@
 struct xr_twin {
 	const char *name, *linkage_name; /* the second may be NULL */
 	struct xr_coordinates declared;
-	bool was_inlined; /* which is reason enough to have no code */
-	bool was_linked;  /* it had code until the linker dropped or shared that */
-	uint64_t entry;	  /* where it claims to be, if so */
+	bool was_inlined;	  /* which is reason enough to have no code */
+	bool was_linked;	  /* it had code until the linker dropped or shared that */
+	uint64_t entry;		  /* where it claims to be, if so */
+	bool has_linked_namesake; /* in its unit; told only of one that was neither linked nor inlined */
 };
 
 typedef XR_VEC(struct xr_twin) xr_twins;
