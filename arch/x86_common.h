@@ -1,4 +1,4 @@
-/* A short cut for x86_64: nine in ten instructions are of a few plain kinds, which Zydis takes far longer over. */
+/* A short cut for x86_64: most instructions are of a few plain kinds, which Zydis takes far longer over. */
 #pragma once
 
 #include "arch/abi.h"
