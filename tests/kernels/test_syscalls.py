@@ -1,5 +1,6 @@
 """A guest makes every harmless system call by its number, and sys_NAME fires once for it, with its arguments."""
 
+import bisect
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -97,10 +98,15 @@ def test_sweep(kernel: Kernel, tmp_path: Path, figure: Callable[[str, object], N
 
 def test_lesser_files_give_the_same_entries(kernel: Kernel) -> None:
     address = {name: address for address, _, name in kernel.symbols}
+    starts = sorted(address.values())
+
+    def function_at(place: str) -> int:
+        name, _, offset = place.partition("+")
+        return starts[bisect.bisect(starts, address[name] + int(offset)) - 1] if name == "_stext" else address[name]
 
     def entries(file: Path) -> dict[str, int]:
         lines = kernel.resolve(specs, "--force", "--arch", kernel.arch, target=file, status=(0, 1)).lines
-        return {line.split()[0]: address[line.split()[1].partition("+")[0]] for line in lines}
+        return {line.split()[0]: function_at(line.split()[1]) for line in lines}
 
     specs = [f"sys_{name}" for name in call_numbers(kernel)]
     assert entries(kernel.vmlinux) == entries(kernel.system_map) == entries(kernel.image)
