@@ -8,13 +8,6 @@ enum {
 	X86_REGISTERS = 6,
 };
 
-static bool is_among(const char *name, const char *words)
-{
-	XR_SCRATCH(scratch);
-
-	return strstr(words, xr_format(scratch, " %s ", name));
-}
-
 /* The kernel lists both kinds by name. An older one takes some of the first kind, and then hangs. */
 static const char *why_denied(const struct xr_trial *trial, const char *name)
 {
@@ -25,9 +18,9 @@ static const char *why_denied(const struct xr_trial *trial, const char *name)
 				      "__x64_sys_exit __x64_sys_exit_group __ia32_sys_exit __ia32_sys_exit_group ";
 	struct xr_target *target = trial->run->target;
 
-	if (is_among(name, helpers))
+	if (xr_is_word_of(name, helpers))
 		return "is called by trampolines themselves";
-	if ((trial->need->is_return || trial->need->changes_result) && is_among(name, endless) &&
+	if ((trial->need->is_return || trial->need->changes_result) && xr_is_word_of(name, endless) &&
 	    xr_kernel_follows(target, XR_FEATURE_DENIES_NORETURN_EXITS))
 		return "never returns";
 	return NULL;

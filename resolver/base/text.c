@@ -165,6 +165,16 @@ const char *xr_plural(size_t count)
 	return count == 1 ? "" : "s";
 }
 
+bool xr_is_word_of(const char *word, const char *words)
+{
+	for (size_t length; *words; words += length + (words[length] == ' ')) {
+		length = strcspn(words, " ");
+		if (length && strncmp(word, words, length) == 0 && !word[length])
+			return true;
+	}
+	return false;
+}
+
 bool xr_ends_with(const char *string, const char *suffix)
 {
 	size_t length = strlen(string), suffix_length = strlen(suffix);

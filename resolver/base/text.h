@@ -38,6 +38,8 @@ static inline bool xr_starts_with(const char *string, const char *prefix)
 }
 
 bool xr_ends_with(const char *string, const char *suffix);
+/* Whether it is one of `words`, which spaces separate. */
+bool xr_is_word_of(const char *word, const char *words);
 /* What follows the last slash. */
 const char *xr_base_name(const char *path);
 

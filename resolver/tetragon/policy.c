@@ -43,19 +43,11 @@ static void add_once(struct reader *reader, struct xr_need need)
 		add(reader, need);
 }
 
-/* `words` has a space at each end. */
-static bool is_among(const char *word, const char *words)
-{
-	XR_SCRATCH(scratch);
-
-	return !strchr(word, ' ') && strstr(words, xr_format(scratch, " %s ", word));
-}
-
 /* A misspelt key, or one of a later Tetragon, may hold what needs checking. */
 static void add_unknown_keys(struct reader *reader, const struct xr_yaml *mapping, const char *known)
 {
 	XR_EACH (key, &mapping->keys)
-		if (!is_among(*key, known))
+		if (!xr_is_word_of(*key, known))
 			add_unjudged(reader, XR_NEED_UNREAD, *key,
 				     XR_MAX(xr_yaml_get(mapping, *key)->line, mapping->line),
 				     "this part of a policy is not known");
@@ -113,7 +105,7 @@ static bool c_type_of(const char *type, const char **out)
 
 	*out = NULL;
 	for (size_t i = 0; i < XR_COUNT(rows); i++)
-		if (is_among(*type ? type : "auto", rows[i].types)) {
+		if (xr_is_word_of(*type ? type : "auto", rows[i].types)) {
 			*out = rows[i].c_type;
 			return true;
 		}
