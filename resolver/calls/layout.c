@@ -19,6 +19,13 @@ const struct xr_text_line *xr_layout_line(const struct xr_layout *layout, uint32
 										      : NULL;
 }
 
+bool xr_step_has_line(const struct xr_layout *layout, const struct xr_step *step, const struct xr_text_line *line)
+{
+	struct xr_coordinates place = xr_place_of_step(layout->body, step);
+
+	return place.line == line->line && xr_same_file(layout->body, place, layout->declared);
+}
+
 static bool has_label_between(const xr_line_numbers *labels, uint64_t above, uint64_t line)
 {
 	XR_EACH (label, labels)

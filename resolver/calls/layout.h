@@ -32,6 +32,7 @@ struct xr_layout {
 struct xr_layout xr_read_layout(struct xr_function_body *body, const struct xr_scope *copy,
 				struct xr_coordinates wanted);
 const struct xr_text_line *xr_layout_line(const struct xr_layout *layout, uint32_t line);
+bool xr_step_has_line(const struct xr_layout *layout, const struct xr_step *step, const struct xr_text_line *line);
 
 static inline xr_text_lines *xr_marks_on(const struct xr_layout *layout, const struct xr_step *step)
 {

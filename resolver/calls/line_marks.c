@@ -161,6 +161,18 @@ static bool is_out_of_order(struct search *search, const struct xr_step *step)
 	return false;
 }
 
+static bool falls_into_line(const struct search *search, const struct xr_step *branch)
+{
+	const struct xr_function_body *body = search->layout.body;
+
+	XR_EACH (next, &branch->next)
+		for (const struct xr_step *step = *next; *next > branch && step;
+		     step = xr_step_beside(body, step, XR_FORWARDS))
+			if (xr_step_has_line(&search->layout, step, search->line))
+				return true;
+	return false;
+}
+
 /* It may also lift a block's first mark ahead of the test that leads there. A loop's test comes last, and goes back. */
 static bool is_above_guard(const struct search *search, const struct xr_step *step)
 {
@@ -175,7 +187,7 @@ static bool is_above_guard(const struct search *search, const struct xr_step *st
 			is_past_mark |= *mark == search->line;
 		}
 		if (layout->tests[next - layout->body->flow.steps.items] == guard)
-			return next->target > step->address || next->leaves;
+			return next->target > step->address || next->leaves || falls_into_line(search, next);
 	}
 	return false;
 }
@@ -223,6 +235,20 @@ static bool is_above_entry(const struct search *search, const struct xr_step *st
 	return false;
 }
 
+/* As when a recursion was unrolled: the line's mark, one from past its block, and its own again. */
+static bool begins_twice(const struct xr_text_line *line, const xr_text_lines *marks)
+{
+	bool has_begun = false, has_ended = false;
+
+	XR_EACH (mark, marks) {
+		if (*mark == line && has_ended)
+			return true;
+		has_begun |= *mark == line;
+		has_ended |= has_begun && (*mark)->line > line->last_line;
+	}
+	return false;
+}
+
 static void post_mark(struct search *search, const struct xr_post *post)
 {
 	const struct xr_step *step = xr_flow_step_at(&search->layout.body->flow, post->address);
@@ -232,6 +258,8 @@ static void post_mark(struct search *search, const struct xr_post *post)
 	if (is_out_of_order(search, step) || is_above_guard(search, step) || is_above_earlier_test(search, step) ||
 	    is_above_entry(search, step, post->copy))
 		xr_add_doubt(search->study, XR_DOUBT_UNMARKED);
+	if (begins_twice(search->line, marks))
+		xr_add_doubt(search->study, XR_DOUBT_SHARED);
 	if (has_mark(marks, search->line->line))
 		post_at_join(search, step, post->copy);
 	else

@@ -26,13 +26,6 @@ static bool lies_in_loop(struct xr_layout *layout, const struct xr_text_line *li
 	return false;
 }
 
-static bool has_line(const struct xr_layout *layout, const struct xr_step *step, const struct xr_text_line *line)
-{
-	struct xr_coordinates place = xr_place_of_step(layout->body, step);
-
-	return place.line == line->line && xr_same_file(layout->body, place, layout->declared);
-}
-
 /* Whether a loop within one call of the function holds the step. */
 static bool is_in_cycle(const struct xr_layout *layout, const struct xr_step *step)
 {
@@ -58,7 +51,7 @@ bool xr_is_vectorised(struct xr_layout *layout, const struct xr_text_line *line)
 		const struct xr_function_code code = { xr_object_bytes(object, step->address), step->address,
 						       object->arch.big_endian, .thumb = body->thumb };
 
-		if (has_line(layout, step, line) &&
+		if (xr_step_has_line(layout, step, line) &&
 		    xr_is_vector_instruction(object->arch.abi, &code, step->instruction.length))
 			return lies_in_loop(layout, line) || (line->column > 2 && is_in_cycle(layout, step));
 	}
@@ -79,7 +72,7 @@ static bool runs_past(const struct xr_layout *layout, const struct xr_step *step
 		XR_EACH (mark, xr_marks_on(layout, step))
 			if ((*mark)->line > test->last_line)
 				return is_computed;
-		is_computed |= has_line(layout, step, test);
+		is_computed |= xr_step_has_line(layout, step, test);
 		layout->body->effort++;
 		if (step->instruction.transfer == XR_JUMPS)
 			break;

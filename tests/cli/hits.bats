@@ -279,6 +279,13 @@ build_lines() {
     xr 0 O2.so adds:3 repeats:3
 }
 
+@test "a line that an unrolled recursion begins several times on one instruction fails" {
+    build_lines unrolled.so aarch64-linux-gnu-gcc-12 -g -O2
+    assert_equal "$(code_of unrolled.so multiplies_thrice | grep -cE '\sbl?(\.\w+)?\s')" 0
+    xr 1 unrolled.so multiplies:2
+    stderr_has 'begins twice on one instruction'
+}
+
 @test "a line that clang gave to the jump above it fails" {
     build_lines clang.so "${CLANG[@]}"
     xr 1 clang.so picks:5
