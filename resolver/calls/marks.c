@@ -255,6 +255,31 @@ static bool is_above_branch(const struct xr_function_body *body, const struct ma
 	return false;
 }
 
+/* It may lift only some of them, and leave the first mark of a call that holds this one behind the branch. */
+static bool is_above_own_caller(struct xr_function_body *body, const struct mark *mark)
+{
+	const struct xr_step *last = mark->step;
+
+	for (size_t i = 0; i < LONGEST_BLOCK && xr_step_beside(body, last, XR_FORWARDS); i++)
+		last++;
+	for (const struct xr_scope *outer = mark->copy->parent; outer && xr_step_branches(last);
+	     outer = outer->parent) {
+		const struct xr_step *entry =
+			outer->kind == XR_SCOPE_INLINED ? xr_flow_step_at(&body->flow, outer->entry) : NULL;
+
+		if (!entry || entry->previous.count != 1 || entry->previous.items[0] != last ||
+		    !mark_at(body, outer->entry, outer))
+			continue;
+		const struct xr_source_row *row = body->rows.items;
+
+		for (; row < mark->row && !is_at(body, row, outer->declared); row++)
+			body->effort++;
+		if (row == mark->row)
+			return true;
+	}
+	return false;
+}
+
 static const struct xr_step *step_of_statement(const struct xr_function_body *body, const struct xr_source_row *row)
 {
 	const struct xr_step *step = row->is_statement ? xr_flow_step_at(&body->flow, row->code.start) : NULL;
@@ -553,6 +578,11 @@ xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const
 	struct xr_map standings = weigh_marks(body, &found);
 
 	doubt_hoisted_calls(study, copies, &found);
+	XR_EACH (mark, &found) {
+		study->subject = mark->step->address;
+		if (!xr_body_is_exhausted(body) && is_above_own_caller(body, mark))
+			xr_add_doubt(study, XR_DOUBT_REARRANGED);
+	}
 	XR_EACH (mark, &found)
 		if (*standing_of(body, &standings, mark->copy) == MARKED && !leads_into_mark(body, mark, copies))
 			post_mark(study, mark, copies);

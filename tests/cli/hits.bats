@@ -315,3 +315,41 @@ build_lines() {
     xr 1 half.so "0x$entry"
     stderr_has QEMU
 }
+
+@test "an inlined call fails if its mark was lifted above a branch that its own caller begins behind" {
+    cat >lifted.c <<'END'
+volatile unsigned long calls[2];
+volatile unsigned long sink;
+
+unsigned long halves(unsigned long x, unsigned n)
+{
+	calls[0]++;
+	if (n < 2)
+		return x;
+	x = halves(x + 88, n / 2);
+	sink = x;
+	return x + 1;
+}
+
+static inline __attribute__((always_inline)) unsigned long wraps(unsigned long x, unsigned n)
+{
+	calls[1]++;
+	return halves(x + 9017, n) + 1;
+}
+
+unsigned long chooses(unsigned long x, unsigned n)
+{
+	if (x & 4)
+		x += wraps(x, n);
+	else
+		x -= wraps(x >> 1, n);
+	return x;
+}
+END
+    s390x-linux-gnu-gcc-12 -g -O2 -fPIE -pie -nostdlib -e chooses lifted.c -o lifted
+    # In `chooses`, the line table begins `halves` ahead of `wraps`, which calls it.
+    llvm-dwarfdump-19 --debug-line lifted | awk '$2 == 21 {on = 1} on && /is_stmt/ && ($2 == 4 || $2 == 14) {print $2}' >order
+    assert_equal "$(head -n 2 order | xargs)" "4 14"
+    xr 1 lifted halves
+    stderr_has 'at chooses+'
+}
