@@ -130,7 +130,7 @@ static const struct evidence evidence[XR_FEATURE_COUNT] = {
 	[XR_FEATURE_REFUSES_UNKNOWN_SYMBOLS] = { NULL, "print_type_symbol", BY_RELEASE(4, 20) },
 	[XR_FEATURE_KEEPS_LLVM_SUFFIX] = { .retired = "cleanup_symbol_name", BY_RELEASE(6, 12) },
 	[XR_FEATURE_LISTS_TABLE_BOUNDS] = { SINCE(6, 12) },
-	[XR_FEATURE_LISTS_HYPERVISOR] = { NULL, "hyp_alloc_private_va_range", BY_RELEASE(5, 19) },
+	[XR_FEATURE_LISTS_HYPERVISOR] = { NULL, "hyp_alloc_private_va_range", BY_RELEASE(5, 19), .decisive = true },
 
 	[XR_FEATURE_WAITS_AT_ANY_ADDRESS] = { NULL, "arch_adjust_kprobe_addr", BY_RELEASE(5, 18) },
 	[XR_FEATURE_NOTRACE_OPTION] = { BY_RELEASE(4, 19) },
