@@ -426,8 +426,11 @@ def test_hits_are_those_of_the_workload(kernel: Kernel, figure: Figure) -> None:
                                       re.MULTILINE) if number != "0"]
     found = vmlinux_of(kernel).sites([*inlined, "vfs_mkdir", make_folder, *lines])
     fragile = fragile_addresses(kernel, {site["symbol"] for sites in found.values() for site in sites})
+    answers = json.loads(kernel.resolve(lines, "--format=json", status=(0, 1)).stdout)["specs"]
+    miscounted = {answer["spec"] for answer in answers if answer["gaps"]}  # as xresolve says itself
     hits = {spec: 0 for spec, sites in found.items()
-            if all(site["verdict"] == "accept" and site["at"] not in fragile for site in sites)}
+            if spec not in miscounted
+            and all(site["verdict"] == "accept" and site["at"] not in fragile for site in sites)}
     probed = [(spec, site["place"]) for spec in hits for site in found[spec]]
     report = kernel.boot([f"p:hits/p{i} {place}" for i, (_, place) in enumerate(probed)], *kernel.true_stepping,
                          run=f"for i in $(seq {calls}); do hostname x; mkdir /tmp/d; rmdir /tmp/d; done")
