@@ -3,6 +3,7 @@
 #include "check/renames.h"
 #include "check/source_file.h"
 #include "dwarf/outline.h"
+#include "lineage/likely.h"
 
 struct camera {
 	struct xr_arena *arena; /* the snapshot's */
@@ -295,6 +296,14 @@ static enum xr_code expect_needs(struct xr_run *run, const struct xr_list *list)
 	return points.count ? xr_expect_points(run, &points) : XR_OK;
 }
 
+static enum xr_code expect_renames(struct xr_run *run, const xr_outcomes *outcomes)
+{
+	XR_EACH (outcome, outcomes)
+		if (outcome->chosen->absence && outcome->chosen->spec)
+			XR_TRY(xr_expect_kindred(run->target, outcome->chosen->spec->point.function, run->err));
+	return XR_OK;
+}
+
 enum xr_code xr_take_snapshot(struct xr_arena *arena, struct xr_run *run, const struct xr_list *list,
 			      struct xr_snapshot_needs needs, struct xr_snapshot *out)
 {
@@ -318,8 +327,10 @@ enum xr_code xr_take_snapshot(struct xr_arena *arena, struct xr_run *run, const 
 	};
 	XR_TRY(expect_needs(run, list));
 	XR_TRY(xr_resolve_list(run, list, &outcomes));
-	if (needs.advice)
+	if (needs.advice) {
 		xr_explain_risks(run, &outcomes);
+		XR_TRY(expect_renames(run, &outcomes));
+	}
 	for (size_t i = 0, next_need = 0; i <= outcomes.count; i++) {
 		while (next_need < list->needs.count && list->needs.items[next_need].after == i)
 			XR_TRY(add_need(&camera, &list->needs.items[next_need++]));

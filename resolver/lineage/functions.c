@@ -20,6 +20,7 @@ struct search {
 	struct xr_map seen;
 	xr_likelies found;
 	xr_likelies unproved; /* with no symbol, so that only DWARF can vouch for them */
+	bool only_announces;  /* the names to the DWARF's next pass */
 };
 
 static bool is_function(const struct xr_symbol *symbol)
@@ -136,6 +137,8 @@ static enum xr_code add_inlined(struct search *search)
 		return XR_OK;
 	XR_EACH (likely, &waiting)
 		xr_dwarf_expect_function(objects.items[0], likely->name);
+	if (search->only_announces)
+		return XR_OK;
 	XR_EACH (likely, &waiting) {
 		xr_scopes copies;
 
@@ -162,20 +165,35 @@ static enum xr_code follow_patterns(struct search *search)
 	return vary(search, &names, XR_SCORE_OF_PATTERN - COST_OF_SECOND_PATTERN);
 }
 
+static enum xr_code find_kindred(struct search *search)
+{
+	const char *wanted = search->inquiry->wanted;
+
+	if (xr_target_is_user(search->inquiry->target) || !xr_is_identifier(wanted) ||
+	    strlen(wanted) > LONGEST_NAME_VARIED)
+		return XR_OK;
+	xr_set_add(search->arena, &search->seen, wanted);
+	XR_TRY(follow_lineages(search, wanted, XR_SCORE_OF_LINEAGE));
+	XR_TRY(add_inlined(search));
+	return search->found.count ? XR_OK : follow_patterns(search);
+}
+
+enum xr_code xr_expect_kindred(struct xr_target *target, const char *wanted, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	struct xr_function_inquiry inquiry = { .target = target, .wanted = wanted, .reads_dwarf = true };
+
+	return find_kindred(
+		&(struct search){ .arena = scratch, .inquiry = &inquiry, .err = err, .only_announces = true });
+}
+
 enum xr_code xr_kindred_functions(struct xr_arena *arena, const struct xr_function_inquiry *inquiry, xr_likelies *out,
 				  struct xr_error *err)
 {
 	struct search search = { .arena = arena, .inquiry = inquiry, .err = err };
 
 	*out = (xr_likelies){ 0 };
-	if (xr_target_is_user(inquiry->target) || !xr_is_identifier(inquiry->wanted) ||
-	    strlen(inquiry->wanted) > LONGEST_NAME_VARIED)
-		return XR_OK;
-	xr_set_add(arena, &search.seen, inquiry->wanted);
-	XR_TRY(follow_lineages(&search, inquiry->wanted, XR_SCORE_OF_LINEAGE));
-	XR_TRY(add_inlined(&search));
-	if (!search.found.count)
-		XR_TRY(follow_patterns(&search));
+	XR_TRY(find_kindred(&search));
 	xr_sort_likelies(&search.found);
 	*out = search.found;
 	return XR_OK;

@@ -63,6 +63,8 @@ struct xr_function_inquiry {
 	bool reads_dwarf;	/* for functions that are only ever inlined */
 };
 
+/* Announces an inquiry, so that one pass over the DWARF serves many. */
+enum xr_code xr_expect_kindred(struct xr_target *target, const char *wanted, struct xr_error *err);
 /* By lineage, or else by pattern. Sorted. */
 enum xr_code xr_kindred_functions(struct xr_arena *arena, const struct xr_function_inquiry *inquiry, xr_likelies *out,
 				  struct xr_error *err);
