@@ -95,13 +95,19 @@ struct xr_tally xr_tally_recursion(struct xr_function_body *body, enum xr_freedo
 	return study.tally;
 }
 
-/* Code that clang merged from several calls becomes one more copy, which no line calls. */
+bool xr_is_merged_copy(const struct xr_scope *copy)
+{
+	for (; copy->parent; copy = xr_scope_function(copy->parent))
+		if (!copy->called.line)
+			return true;
+	return false;
+}
+
 static bool share_code(const xr_scopes *copies)
 {
 	XR_EACH (copy, copies)
-		for (const struct xr_scope *scope = *copy; scope->parent; scope = xr_scope_function(scope->parent))
-			if (!scope->called.line)
-				return true;
+		if (xr_is_merged_copy(*copy))
+			return true;
 	return false;
 }
 

@@ -57,3 +57,5 @@ struct xr_line_study {
 };
 
 struct xr_tally xr_tally_line(struct xr_function_body *body, const struct xr_line_study *line, enum xr_freedom freedom);
+/* Code that clang merged from several calls becomes one more copy, which no line calls. */
+bool xr_is_merged_copy(const struct xr_scope *copy);

@@ -146,6 +146,16 @@ static void add_post(const struct holder *holder, const struct line_site *first,
 	XR_PUSH(holder->run->arena, &holder->resolution->sites, site);
 }
 
+/* The calls that share a merged copy have probes of their own too. */
+static void doubt_merged_copies(struct xr_tally *tally)
+{
+	XR_EACH (post, &tally->posts)
+		if (!tally->doubt && tally->posts.count > 1 && xr_is_merged_copy(post->copy)) {
+			tally->doubt = XR_DOUBT_JOIN;
+			tally->doubted = post->address;
+		}
+}
+
 /* Studies the line of `first`, in all the copies that the function holds. */
 static void add_line(struct holder *holder, line_sites *held, struct line_site *first, const struct xr_scope *function)
 {
@@ -165,6 +175,8 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 	}
 	struct xr_tally tally =
 		xr_tally_line(body, &study, holder->resolution->spec->args.count ? XR_KEEPS_VALUES : XR_MAY_MOVE);
+
+	doubt_merged_copies(&tally);
 	const struct xr_gap *miscount = explain(holder, &tally, study.source.line);
 
 	XR_EACH (post, &tally.posts)

@@ -353,3 +353,11 @@ END
     xr 1 lifted halves
     stderr_has 'at chooses+'
 }
+
+@test "a line fails if it also has a probe in code that clang merged from two calls" {
+    clang-19 --target=aarch64-linux-gnu --ld-path=ld.lld-19 -g -O2 -fPIE -pie -nostdlib -e chooses \
+        "$ROOT/fixtures/hits/merged.c" -o merged
+    llvm-dwarfdump-19 merged | grep -q 'call_line.(0)'
+    xr 1 merged wraps:3
+    stderr_has '--allow extra-hits'
+}
