@@ -41,7 +41,8 @@ def test_fields_are_those_of_the_format_files(kernel: Kernel, tmp_path: Path) ->
         events.setdefault((system, event), []).append(name)
     assert len(events) > 30
 
-    script = "".join(f"t:{system}:{event} {{ {''.join(f'@ = args->{name}; ' for name in names)}}}\n"
+    common = 4  # the kernel refuses a program that reads these fields
+    script = "".join(f"t:{system}:{event} {{ {''.join(f'@ = args->{name}; ' for name in names[common:])}}}\n"
                      f"t:{system}:{event}_gone {{ }}\n" for (system, event), names in events.items())
     assert [spec["failed"] for spec in specs_of(tmp_path, script, kernel.image)] == [False, True] * len(events)
     assert specs_of(tmp_path, "t:sched:sched_switch { @ = args.gone; }", kernel.image)[0]["failed"]
