@@ -50,7 +50,7 @@ void xr_dwarf_turn_to(struct xr_target *target, const struct xr_object *object)
 	if (!previous || previous == object || !previous->dwarf || !previous->dwarf->file)
 		return;
 	count_in(hand, previous->dwarf);
-	while (hand->size > MOST_IN_HAND) {
+	while (hand->first && hand->size > MOST_IN_HAND) {
 		struct xr_dwarf *oldest = hand->first;
 
 		hand->first = oldest->next_in_hand;

@@ -53,7 +53,7 @@ static void fill_block(struct xr_arena *arena, const void *item, json_t *object)
 		json_t *added = xr_json_append(lines, json_object());
 
 		xr_json_set(added, "number", json_integer((json_int_t)line->number));
-		xr_json_set(added, "line", json_integer((json_int_t)(block->base + line->number)));
+		xr_json_set(added, "line", json_integer((json_int_t)block->base + (json_int_t)line->number));
 		xr_json_set(added, "probeable", json_boolean(line->can_be_probed));
 		xr_json_set(added, "text", xr_json_line(arena, line->text));
 	}

@@ -71,7 +71,7 @@ runs_example() {
     want=$(long_options)
     mandoc -T lint -W warning "$STAGE/share/man/man1/xresolve.1"
     assert_equal "$(sed 's/\\-/-/g' "$STAGE/share/man/man1/xresolve.1" | options_in)" "$want"
-    assert_equal "$(for command in '' $(commands); do completes $command --; done | options_in)" "$want"
+    assert_equal "$(for command in '' $(commands); do completes ${command:+"$command"} --; done | options_in)" "$want"
     assert_equal "$(options_in <"$STAGE/share/zsh/site-functions/_xresolve")" "$want"
     zsh -n "$STAGE/share/zsh/site-functions/_xresolve"
 }
@@ -109,8 +109,8 @@ completes() {
     for command in '' $(commands); do
         # shellcheck disable=SC2016  # zsh expands these
         offered=$(zsh -fc '_arguments() { print -l -- ${@%%\[*}; }; words=(${@:2}); CURRENT=$#words; source $1' zsh \
-            "$STAGE/share/zsh/site-functions/_xresolve" "$XRESOLVE" $command -- | sed 's/^([^)]*)//' | options_in)
-        assert_equal "$offered" "$("$XRESOLVE" help $command | options_in)"
+            "$STAGE/share/zsh/site-functions/_xresolve" "$XRESOLVE" ${command:+"$command"} -- | sed 's/^([^)]*)//' | options_in)
+        assert_equal "$offered" "$("$XRESOLVE" help ${command:+"$command"} | options_in)"
     done
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --format json on every command: its schema, and its values against other tools.
-# shellcheck disable=SC2016  # jq's and the probes' syntax
+# shellcheck disable=SC2016,SC2154  # jq's and the probes' syntax; xr sets stderr
 load helper
 load json_helper
 

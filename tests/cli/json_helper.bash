@@ -4,7 +4,8 @@
 # json STATUS ARGS...: as xr, with --format json. The output is kept for all_valid.
 json() {
     xr "$@" --format json
-    printf '%s\n' "$output" >"$((++kept)).json"
+    kept=$((kept + 1))
+    printf '%s\n' "$output" >"$kept.json"
 }
 
 # all_valid [--mutate]

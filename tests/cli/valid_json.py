@@ -14,8 +14,8 @@ from pathlib import Path
 
 import jsonschema
 
-OPTIONAL_IN_INFO = {"release", "banner", "image", "build-id", "symbols", "symbol-table", "symbol-count", "code", "dwarf",
-                    "btf-size", "config"}
+OPTIONAL_IN_INFO = {"release", "banner", "image", "build-id", "symbols", "symbol-table", "symbol-count", "code",
+                    "dwarf", "btf-size", "config"}
 
 
 def closed(schema):
