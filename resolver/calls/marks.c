@@ -218,6 +218,13 @@ static marks find_marks(struct xr_study *study, const xr_scopes *copies, const x
 
 /* ---- Marks that the optimiser left behind ---- */
 
+static const struct xr_step *end_of_block(const struct xr_function_body *body, const struct xr_step *step)
+{
+	for (size_t i = 0; i < LONGEST_BLOCK && xr_step_beside(body, step, XR_FORWARDS); i++)
+		step++;
+	return step;
+}
+
 static bool is_join(const struct xr_step *step)
 {
 	return step->previous.count > 1;
@@ -233,12 +240,10 @@ static bool is_callers_statement(const struct xr_function_body *body, const stru
 static bool is_above_branch(const struct xr_function_body *body, const struct mark *mark)
 {
 	const struct xr_source_row *call = statement_beside(body, mark->row, XR_BACKWARDS);
-	const struct xr_step *last = mark->step;
+	const struct xr_step *last = end_of_block(body, mark->step);
 
 	if (!call || !is_callers_statement(body, mark->copy, call))
 		return false;
-	for (size_t i = 0; i < LONGEST_BLOCK && xr_step_beside(body, last, XR_FORWARDS); i++)
-		last++;
 	struct xr_coordinates test = xr_place_of_step(body, last);
 
 	if (!xr_step_branches(last) || xr_ranges_hold(&mark->copy->ranges, last->address) ||
@@ -258,10 +263,8 @@ static bool is_above_branch(const struct xr_function_body *body, const struct ma
 /* It may lift only some of them, and leave the first mark of a call that holds this one behind the branch. */
 static bool is_above_own_caller(struct xr_function_body *body, const struct mark *mark)
 {
-	const struct xr_step *last = mark->step;
+	const struct xr_step *last = end_of_block(body, mark->step);
 
-	for (size_t i = 0; i < LONGEST_BLOCK && xr_step_beside(body, last, XR_FORWARDS); i++)
-		last++;
 	for (const struct xr_scope *outer = mark->copy->parent; outer && xr_step_branches(last);
 	     outer = outer->parent) {
 		const struct xr_step *entry =
@@ -350,19 +353,16 @@ static bool works_unmarked(const struct xr_function_body *body, const struct xr_
 
 static bool calls_from(const struct xr_function_body *body, const struct xr_step *step)
 {
-	for (size_t i = 0; i < LONGEST_BLOCK && xr_step_beside(body, step, XR_FORWARDS); i++)
-		step++;
+	step = end_of_block(body, step);
 	return xr_step_calls(step) && xr_is_in(body, step, XR_OWN);
 }
 
 /* Calls that end alike are made to share their code. Then one leads into the mark of another, which counts both. */
 static bool leads_into_mark(struct xr_function_body *body, const struct mark *mark, const xr_scopes *copies)
 {
-	const struct xr_step *last = mark->step;
+	const struct xr_step *last = end_of_block(body, mark->step);
 	bool has_worked = false;
 
-	for (size_t i = 0; i < LONGEST_BLOCK && xr_step_beside(body, last, XR_FORWARDS); i++)
-		last++;
 	if (last->next.count != 1 || xr_step_calls(last) || last->instruction.is_conditional)
 		return false;
 	const struct xr_step *join = last->next.items[0];
