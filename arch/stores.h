@@ -6,6 +6,7 @@
 struct xr_store {
 	uint32_t operation;   /* equal for instructions that differ only in their operands */
 	uint64_t destination; /* equal for those that spell their address alike */
+	bool is_multiple;     /* it stores a pair of registers, or a block */
 };
 
 /* For the instruction of `length` bytes that `code` begins with. A write to the stack frame does not count. */

@@ -1,27 +1,25 @@
 #include "arch/vectors.h"
 
-#include <Zydis/Zydis.h>
+#include "arch/x86_full.h"
+
 #include <elf.h>
 
-static bool is_x86_vector(bool is_64, const struct xr_function_code *code)
+static bool is_x86_vector(unsigned word_size, const struct xr_function_code *code)
 {
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	ZydisDecodedInstruction decoded;
-	ZydisDecoder decoder;
+	struct xr_x86_instruction decoded;
+	const ZydisDecodedOperand *operands = decoded.operands;
 
-	ZydisDecoderInit(&decoder, is_64 ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-			 is_64 ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-	if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code->bytes.data, code->bytes.size, &decoded, operands)) ||
-	    decoded.operand_count_visible < 2 || operands->size < 128)
+	if (!xr_x86_decode_full(code->bytes, word_size, &decoded) || decoded.instruction.operand_count_visible < 2 ||
+	    operands->size < 128)
 		return false;
 	if (operands->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		return true;
-	const ZydisDecodedOperand *last = &operands[decoded.operand_count_visible - 1];
+	const ZydisDecodedOperand *last = &operands[decoded.instruction.operand_count_visible - 1];
 	bool is_scalar = last->size < 128;
 	bool clears = last->type == ZYDIS_OPERAND_TYPE_REGISTER && last->reg.value == last[-1].reg.value;
 
-	return !is_scalar && !clears && decoded.meta.category != ZYDIS_CATEGORY_DATAXFER &&
-	       decoded.meta.category != ZYDIS_CATEGORY_LOGICAL_FP;
+	return !is_scalar && !clears && decoded.instruction.meta.category != ZYDIS_CATEGORY_DATAXFER &&
+	       decoded.instruction.meta.category != ZYDIS_CATEGORY_LOGICAL_FP;
 }
 
 static bool is_arm64_vector(uint64_t word)
@@ -38,7 +36,7 @@ bool xr_is_vector_instruction(const struct xr_abi *abi, const struct xr_function
 	switch (abi->machine) {
 	case EM_X86_64:
 	case EM_386:
-		return is_x86_vector(abi->machine == EM_X86_64, code);
+		return is_x86_vector(abi->word_size, code);
 	case EM_AARCH64:
 		return is_arm64_vector(xr_uint_at(code->bytes, 0, length, false));
 	case EM_S390:

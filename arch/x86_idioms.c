@@ -1,25 +1,9 @@
 #include "arch/tables.h"
-
-#include <Zydis/Zydis.h>
-
-struct decoded {
-	ZydisDecodedInstruction instruction;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-static bool decode(const struct xr_function_code *code, size_t offset, unsigned word_size, struct decoded *out)
-{
-	struct xr_bytes bytes = xr_slice_from(code->bytes, offset);
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, word_size == 8 ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-			 word_size == 8 ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
-	return bytes.size &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes.data, bytes.size, &out->instruction, out->operands));
-}
+#include "arch/x86_full.h"
 
 /* From the bytes, since Zydis 4.0 reads it in the host's byte order. */
-static int64_t displacement_of(const struct xr_function_code *code, size_t offset, const struct decoded *decoded)
+static int64_t displacement_of(const struct xr_function_code *code, size_t offset,
+			       const struct xr_x86_instruction *decoded)
 {
 	unsigned bits = decoded->instruction.raw.disp.size;
 
@@ -29,7 +13,7 @@ static int64_t displacement_of(const struct xr_function_code *code, size_t offse
 		    : 0;
 }
 
-static bool writes(const struct decoded *decoded, ZydisRegister wanted)
+static bool writes(const struct xr_x86_instruction *decoded, ZydisRegister wanted)
 {
 	for (size_t i = 0; i < decoded->instruction.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &decoded->operands[i];
@@ -42,7 +26,7 @@ static bool writes(const struct decoded *decoded, ZydisRegister wanted)
 	return false;
 }
 
-static bool is_in_table(const struct xr_function_code *code, size_t offset, const struct decoded *decoded,
+static bool is_in_table(const struct xr_function_code *code, size_t offset, const struct xr_x86_instruction *decoded,
 			const ZydisDecodedOperand *operand, uint64_t *table)
 {
 	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.base || !operand->mem.index)
@@ -55,13 +39,15 @@ static bool is_in_table(const struct xr_function_code *code, size_t offset, cons
 static bool is_switch(const struct xr_function_code *code, const struct xr_instruction_trail *trail, unsigned word_size,
 		      uint64_t *table)
 {
-	struct decoded jump, earlier;
+	struct xr_x86_instruction jump, earlier;
 
-	if (!decode(code, trail->offsets[0], word_size, &jump))
+	if (!xr_x86_decode_full(xr_slice_from(code->bytes, trail->offsets[0]), word_size, &jump))
 		return false;
 	if (jump.operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER)
 		return is_in_table(code, trail->offsets[0], &jump, &jump.operands[0], table);
-	for (size_t i = 1; i < trail->count && decode(code, trail->offsets[i], word_size, &earlier); i++) {
+	for (size_t i = 1;
+	     i < trail->count && xr_x86_decode_full(xr_slice_from(code->bytes, trail->offsets[i]), word_size, &earlier);
+	     i++) {
 		const ZydisDecodedOperand *source = &earlier.operands[1];
 
 		if (!writes(&earlier, jump.operands[0].reg.value))
@@ -82,9 +68,9 @@ static bool reads_return_address(const struct xr_function_code *code, size_t off
 	bool is_wide = word_size == 8;
 	ZydisRegister stack = is_wide ? ZYDIS_REGISTER_RSP : ZYDIS_REGISTER_ESP;
 	ZydisRegister base = is_wide ? ZYDIS_REGISTER_RBP : ZYDIS_REGISTER_EBP;
-	struct decoded decoded;
+	struct xr_x86_instruction decoded;
 
-	if (!decode(code, offset, word_size, &decoded))
+	if (!xr_x86_decode_full(xr_slice_from(code->bytes, offset), word_size, &decoded))
 		return false;
 	int64_t displacement = displacement_of(code, offset, &decoded);
 	bool by_stack = frame.reg == (is_wide ? xr_abi_x86_64 : xr_abi_i386).stack_pointer;

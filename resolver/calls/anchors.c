@@ -3,7 +3,7 @@
  * sunk into a branch, and an unrolled loop has the copy's code many times over. So this looks for an anchor: a store,
  * call or branch that each call runs once, and so for all its repeats. A branch of the caller's tells calls apart.
  */
-#include "calls/effects.h"
+#include "calls/lost_loops.h"
 #include "calls/passes.h"
 #include "calls/study.h"
 
@@ -22,8 +22,9 @@ struct search {
 struct anchor {
 	XR_VEC(const struct xr_effect *) effects;
 	xr_steps steps;
-	bool is_unrolled; /* some follow each other, as they may in one call too */
-	bool is_in_doubt; /* and nothing shows that they are calls of their own */
+	bool is_unrolled;    /* some follow each other, as they may in one call too */
+	bool looks_unrolled; /* with one destination */
+	bool is_in_doubt;    /* it is unrolled, and nothing shows that they are calls of their own */
 };
 
 static const struct xr_scope *copy_holding(const struct search *search, const struct xr_step *step)
@@ -62,8 +63,25 @@ static void survey(struct xr_function_body *body)
 
 /* ---- What an anchor must be ---- */
 
-/* Whether some path from a root passes one of the copy's effects and leaves, and meets nothing in XR_CHOSEN. */
-static bool can_be_avoided(const struct search *search)
+/* Whether the effect is on the function's first line, with no room above it for the header of a loop. */
+static bool opens_function(const struct search *search, const struct xr_effect *effect)
+{
+	const struct xr_function_body *body = search->body;
+	const struct xr_scope *copy = search->copies->items[0];
+	struct xr_coordinates brace = xr_place_of_step(body, body->flow.entry);
+	/* Only the function that holds it shows whether its file puts the brace on a line of its own. */
+	bool has_brace_line = brace.line == body->scope->declared.line + 1 && !brace.column &&
+			      xr_same_file(body, brace, copy->declared);
+
+	return xr_same_die(effect->scope->definition, copy->definition) &&
+	       effect->place.line == copy->declared.line + 1 + has_brace_line;
+}
+
+/*
+ * Whether some path from a root passes one of the copy's effects and leaves, and meets nothing in XR_CHOSEN. If that
+ * is the function's opening, a branch below it is no evidence: clang gives such lines to the test of an unrolled loop.
+ */
+static bool can_be_avoided(const struct search *search, uint32_t opening_line)
 {
 	struct xr_function_body *body = search->body;
 
@@ -77,7 +95,9 @@ static bool can_be_avoided(const struct search *search)
 	xr_spread(body, XR_STOP, XR_BACKWARDS, XR_CHOSEN, XR_BEHIND);
 	XR_EACH (effect, &search->effects)
 		if (!xr_is_in(body, effect->step, XR_CHOSEN) && xr_is_in(body, effect->step, XR_AHEAD | XR_FROM) &&
-		    xr_is_in(body, effect->step, XR_BEHIND | XR_STOP))
+		    xr_is_in(body, effect->step, XR_BEHIND | XR_STOP) &&
+		    !(opening_line && effect->kind == XR_EFFECT_BRANCH && effect->place.line > opening_line &&
+		      xr_same_die(effect->scope->definition, search->copies->items[0]->definition)))
 			return true;
 	return false;
 }
@@ -103,7 +123,8 @@ static bool is_hoisted(const struct search *search)
 	return false;
 }
 
-static bool counts_calls(const struct search *search, const xr_steps *steps)
+/* `effect` is what the steps repeat, or NULL. */
+static bool counts_calls(const struct search *search, const xr_steps *steps, const struct xr_effect *effect)
 {
 	struct xr_function_body *body = search->body;
 
@@ -111,7 +132,9 @@ static bool counts_calls(const struct search *search, const xr_steps *steps)
 		if (xr_body_is_exhausted(body) || xr_find_loop(body, *step, XR_CALLERS))
 			return false;
 	xr_fill(body, XR_CHOSEN, steps);
-	return !can_be_avoided(search) && !is_hoisted(search);
+	bool opens = effect && steps->count > 2 && effect->kind != XR_EFFECT_BRANCH && opens_function(search, effect);
+
+	return !can_be_avoided(search, opens ? effect->place.line : 0) && !is_hoisted(search);
 }
 
 static bool is_callers_work(const struct xr_function_body *body, const struct xr_step *step)
@@ -119,11 +142,66 @@ static bool is_callers_work(const struct xr_function_body *body, const struct xr
 	return !xr_is_in(body, step, XR_OWN) && !step->instruction.inert && xr_place_of_step(body, step).line;
 }
 
+enum gap {	      /* between two repeats */
+	IN_ONE_CALL,  /* for all that it shows */
+	MAY_END_CALL, /* unless the scheduler moved other code between the stores of one statement */
+	ENDS_CALL,
+};
+
+/* For the code that is in both XR_AHEAD and XR_BEHIND. */
+static enum gap weigh_gap(const struct search *search, const struct xr_effect *repeat)
+{
+	const struct xr_function_body *body = search->body;
+	bool opens = opens_function(search, repeat);
+	enum gap gap = IN_ONE_CALL;
+
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_AHEAD) && xr_is_in(body, step, XR_BEHIND) && is_callers_work(body, step))
+			gap = MAY_END_CALL;
+	XR_EACH (effect, &search->effects)
+		if (opens && xr_is_in(body, effect->step, XR_AHEAD) && xr_is_in(body, effect->step, XR_BEHIND) &&
+		    effect->scope == repeat->scope && effect->place.line > repeat->place.line)
+			gap = XR_MAX(gap, effect->kind == XR_EFFECT_STORE ? MAY_END_CALL : ENDS_CALL);
+	return gap;
+}
+
+/* Whether a branch can lead to one repeat, or else round it to the next. */
+static bool can_skip(const struct search *search, const struct anchor *anchor, const struct xr_step *from)
+{
+	struct xr_function_body *body = search->body;
+	xr_steps reached = { 0 };
+
+	xr_fill(body, XR_FROM, &(xr_steps){ &from, 1, 1 });
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+	XR_EACH (step, &anchor->steps)
+		if (xr_is_in(body, *step, XR_AHEAD))
+			XR_PUSH(body->arena, &reached, *step);
+	if (reached.count < 2)
+		return false;
+	xr_fill(body, XR_FROM, &reached);
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+	XR_EACH (step, &reached)
+		if (xr_is_in(body, *step, XR_AHEAD))
+			return true;
+	return false;
+}
+
+/* In an unrolled loop, the repeats that became unconditional hide that the others are not. */
+static bool is_conditional(const struct search *search, const struct anchor *anchor)
+{
+	XR_EACH (effect, &search->effects)
+		if (effect->kind == XR_EFFECT_BRANCH && !xr_is_in(search->body, effect->step, XR_CHOSEN) &&
+		    (xr_body_is_exhausted(search->body) || can_skip(search, anchor, effect->step)))
+			return true;
+	return false;
+}
+
 /* A struct is copied by stores of one line too, and the function may have a loop of its own that was unrolled. */
-static void weigh_repeats(const struct search *search, struct anchor *anchor, bool *looks_unrolled)
+static void weigh_repeats(const struct search *search, struct anchor *anchor)
 {
 	struct xr_function_body *body = search->body;
 
+	xr_spread(body, XR_CHOSEN, XR_BACKWARDS, XR_CHOSEN | XR_CALLERS, XR_BEHIND);
 	XR_EACH (effect, &anchor->effects) {
 		const struct xr_step *step = (*effect)->step;
 
@@ -131,10 +209,8 @@ static void weigh_repeats(const struct search *search, struct anchor *anchor, bo
 			return;
 		xr_fill(body, XR_FROM, &(xr_steps){ &step, 1, 1 });
 		xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
-		bool has_callers_work = false;
+		enum gap gap = weigh_gap(search, *effect);
 
-		XR_EACH (between, &body->flow.steps)
-			has_callers_work |= xr_is_in(body, between, XR_AHEAD) && is_callers_work(body, between);
 		XR_EACH (next, &anchor->effects) {
 			bool is_alike =
 				(*next)->kind != XR_EFFECT_BRANCH && (*next)->destination == (*effect)->destination;
@@ -143,18 +219,20 @@ static void weigh_repeats(const struct search *search, struct anchor *anchor, bo
 			    copy_holding(search, step) != copy_holding(search, (*next)->step))
 				continue;
 			anchor->is_unrolled = true;
-			anchor->is_in_doubt |= !is_alike || !has_callers_work;
-			*looks_unrolled |= is_alike;
+			anchor->is_in_doubt |= gap < (is_alike ? MAY_END_CALL : ENDS_CALL);
+			anchor->looks_unrolled |= is_alike;
 		}
 	}
+	anchor->is_in_doubt |= anchor->is_unrolled && is_conditional(search, anchor);
 }
 
 /* One that is not repeated is best, unless another shows that the copy was unrolled. False if there is none. */
 static bool find_anchor(const struct search *search, struct anchor *best)
 {
 	struct xr_function_body *body = search->body;
-	bool *is_seen = XR_NEW(body->arena, bool, search->effects.count), looks_unrolled = false;
-	size_t tried = 0;
+	bool *is_seen = XR_NEW(body->arena, bool, search->effects.count);
+	size_t tried = 0, most_repeats = 0;
+	bool opens_once = false, calls_once = false;
 
 	*best = (struct anchor){ 0 };
 	for (size_t i = 0; i < 2 * search->effects.count && tried < MOST_CANDIDATES; i++) {
@@ -172,14 +250,22 @@ static bool find_anchor(const struct search *search, struct anchor *best)
 				XR_PUSH(body->arena, &anchor.effects, effect);
 				XR_PUSH(body->arena, &anchor.steps, effect->step);
 			}
-		if (!counts_calls(search, &anchor.steps))
+		if (!counts_calls(search, &anchor.steps, first))
 			continue;
-		weigh_repeats(search, &anchor, &looks_unrolled);
+		weigh_repeats(search, &anchor);
+		most_repeats = XR_MAX(most_repeats, anchor.looks_unrolled ? anchor.steps.count : 0);
+		opens_once |= !anchor.is_unrolled && opens_function(search, first);
+		calls_once |= !anchor.is_unrolled && first->kind == XR_EFFECT_CALL;
 		if (!best->steps.count ||
 		    anchor.is_unrolled + anchor.is_in_doubt < best->is_unrolled + best->is_in_doubt)
 			*best = anchor;
 	}
-	best->is_in_doubt |= looks_unrolled && !best->is_unrolled;
+	if (opens_once && calls_once)
+		return true;
+	/* Stores that a later call overwrites are dropped, so one with more repeats has the better count. */
+	if (most_repeats && (!best->is_unrolled ||
+			     (best->steps.count < most_repeats && !opens_function(search, best->effects.items[0]))))
+		best->is_in_doubt = true;
 	return best->steps.count > 0;
 }
 
@@ -295,16 +381,18 @@ static void post_without_anchor(const struct search *search, const struct xr_ste
 	struct xr_function_body *body = search->body;
 	bool is_plain = search->effects.count
 				? !has_repeats(search)
-				: !repeats_arithmetic(search) && !(entry && has_twin_elsewhere(body, entry));
+				: !repeats_arithmetic(search) && !(entry && has_twin_elsewhere(body, entry)) &&
+					  !xr_is_in_unrolled_caller(body, search->copies->items[0]);
 	bool is_loop = entry && xr_find_loop(body, entry, XR_CALLERS);
 
-	if (is_plain && (!search->effects.count || (entry && counts_calls(search, &(xr_steps){ &entry, 1, 1 })))) {
+	if (is_plain &&
+	    (!search->effects.count || (entry && counts_calls(search, &(xr_steps){ &entry, 1, 1 }, NULL)))) {
 		post_entries(search);
 		return;
 	}
 	xr_steps ways = is_plain ? find_ways_in(body) : (xr_steps){ 0 };
 
-	ways.count = counts_calls(search, &ways) ? ways.count : 0;
+	ways.count = counts_calls(search, &ways, NULL) ? ways.count : 0;
 	post_instead(search, &ways, is_loop ? XR_DOUBT_LOOP : XR_DOUBT_REARRANGED);
 }
 
@@ -318,7 +406,8 @@ static bool is_one_marked_call(const struct search *search, const struct xr_step
 	const struct xr_scope *copy = search->copies->items[0];
 	const xr_steps entries = { &entry, 1, 1 };
 
-	if (!entry || !search->effects.count || !xr_marks_statements_of(body, copy) || !counts_calls(search, &entries))
+	if (!entry || !search->effects.count || !xr_marks_statements_of(body, copy) ||
+	    !counts_calls(search, &entries, NULL))
 		return false;
 	xr_spread(body, XR_CHOSEN, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
 	xr_empty(body, XR_FROM);

@@ -94,6 +94,16 @@ void xr_fill(struct xr_function_body *body, enum xr_set set, const xr_steps *ste
 		xr_put_in(body, *step, set);
 }
 
+xr_scopes xr_copies_of(const struct xr_function_body *body, const struct xr_scope *function)
+{
+	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope), copies = { 0 };
+
+	XR_EACH (member, &members)
+		if ((*member)->kind != XR_SCOPE_BLOCK && xr_same_die((*member)->definition, function->definition))
+			XR_PUSH(body->arena, &copies, *member);
+	return copies;
+}
+
 void xr_own_code_of(struct xr_function_body *body, const xr_scopes *copies)
 {
 	const struct xr_flow *flow = &body->flow;
@@ -156,6 +166,13 @@ const struct xr_step *xr_step_beside(const struct xr_function_body *body, const 
 	    second->previous.count != 1 || second == body->flow.entry)
 		return NULL;
 	return side == XR_FORWARDS ? second : first;
+}
+
+const struct xr_step *xr_end_of_block(const struct xr_function_body *body, const struct xr_step *step)
+{
+	for (size_t i = 0; i < XR_LONGEST_BLOCK && xr_step_beside(body, step, XR_FORWARDS); i++)
+		step++;
+	return step;
 }
 
 const struct xr_step *xr_step_falling_into(const struct xr_step *step)

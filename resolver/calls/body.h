@@ -18,6 +18,10 @@ enum xr_set {
 	XR_EXITS = 1 << 9,
 };
 
+enum {
+	XR_LONGEST_BLOCK = 256 /* instructions that are searched for a copy's code */
+};
+
 enum xr_direction {
 	XR_FORWARDS,
 	XR_BACKWARDS,
@@ -57,6 +61,8 @@ static inline void xr_put_in(struct xr_function_body *body, const struct xr_step
 void xr_empty(struct xr_function_body *body, unsigned sets);
 /* Makes these the only members of the set. */
 void xr_fill(struct xr_function_body *body, enum xr_set set, const xr_steps *steps);
+/* Those that the body holds, which may include the body itself. */
+xr_scopes xr_copies_of(const struct xr_function_body *body, const struct xr_scope *function);
 /* Fills XR_OWN and XR_CALLERS. */
 void xr_own_code_of(struct xr_function_body *body, const xr_scopes *copies);
 /* Fills `to` with what lies one edge or more from `from`. A path ends with the first member of `stop` that it meets. */
@@ -78,6 +84,11 @@ static inline bool xr_step_calls(const struct xr_step *step)
 	return transfer == XR_CALLS || transfer == XR_CALLS_INDIRECTLY || transfer == XR_CALLS_KERNEL || step->leaves;
 }
 
+static inline bool xr_step_is_join(const struct xr_step *step)
+{
+	return step->previous.count > 1;
+}
+
 /* Whether the edge may be false: after a call that never returns, or a BUG(), comes some other block. */
 static inline bool xr_may_end_before(const struct xr_step *step, const struct xr_step *next)
 {
@@ -89,6 +100,8 @@ const struct xr_step *xr_step_falling_into(const struct xr_step *step);
 /* The instruction that runs exactly when this one does, just after or before it; or NULL. */
 const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step,
 				     enum xr_direction side);
+/* The last instruction that runs exactly when this one does. */
+const struct xr_step *xr_end_of_block(const struct xr_function_body *body, const struct xr_step *step);
 
 /* The rows at one address, in the table's order. */
 xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address);

@@ -1,13 +1,28 @@
 #include "calls/effects.h"
 
 #include "arch/stores.h"
+#include "arch/vectors.h"
 #include "dwarf/search.h"
+
+static struct xr_function_code code_of(const struct xr_function_body *body, const struct xr_step *step)
+{
+	return (struct xr_function_code){ xr_object_bytes(body->object, step->address), step->address,
+					  body->object->arch.big_endian, .thumb = body->thumb };
+}
+
+/* A kernel is built without vector registers, but for code that asks for them. */
+bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step *step)
+{
+	const struct xr_function_code code = code_of(body, step);
+
+	return body->object->kind == XR_OBJECT_USER &&
+	       xr_is_vector_instruction(body->object->arch.abi, &code, step->instruction.length);
+}
 
 static bool classify(const struct xr_function_body *body, struct xr_effect *effect)
 {
 	const struct xr_step *step = effect->step;
-	const struct xr_function_code code = { xr_object_bytes(body->object, step->address), step->address,
-					       body->object->arch.big_endian, .thumb = body->thumb };
+	const struct xr_function_code code = code_of(body, step);
 	struct xr_store store;
 
 	if (xr_step_calls(step)) {
@@ -22,6 +37,7 @@ static bool classify(const struct xr_function_body *body, struct xr_effect *effe
 		return false;
 	effect->operation = store.operation;
 	effect->destination = store.destination;
+	effect->is_multiple = store.is_multiple;
 	return true;
 }
 

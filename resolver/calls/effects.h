@@ -13,6 +13,7 @@ struct xr_effect {
 	const struct xr_step *step;
 	enum xr_effect_kind kind;
 	uint32_t operation;
+	bool is_multiple;	      /* a store of several values */
 	uint64_t destination;	      /* as its operands spell it; 0 for a branch */
 	struct xr_coordinates place;  /* which has a line */
 	const struct xr_scope *scope; /* the innermost function there */
@@ -20,6 +21,7 @@ struct xr_effect {
 
 typedef XR_VEC(struct xr_effect) xr_effects;
 
+bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step *step);
 /* Those in XR_OWN, by address. */
 xr_effects xr_own_effects(struct xr_function_body *body);
 /* Whether they can be copies of one instruction. */

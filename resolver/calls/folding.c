@@ -130,6 +130,19 @@ static enum xr_code look_for_thunks(struct search *search, struct xr_error *err)
 	return XR_OK;
 }
 
+static void add_symbol(struct search *search, const struct xr_symbol *symbol)
+{
+	if (!xr_symbol_is_code(symbol) || symbol->label)
+		return;
+	const char *name = xr_source_name(search->arena, symbol->name);
+
+	/* An alias gets no parts of its own. */
+	XR_EACH (other, &search->symbols)
+		search->is_folded |= xr_symbol_role(symbol->name) == XR_ROLE_PART &&
+				     !xr_equal(readable(search->arena, name), readable(search->arena, *other));
+	XR_PUSH(search->arena, &search->symbols, name);
+}
+
 enum xr_code xr_find_folded(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *function,
 			    xr_strings *out, struct xr_error *err)
 {
@@ -141,8 +154,7 @@ enum xr_code xr_find_folded(struct xr_arena *arena, struct xr_object *object, co
 		return XR_OK;
 	for (size_t i = xr_symtab_lower_bound(object->symtab, function->entry);
 	     i < symbols->count && symbols->items[i].address == function->entry; i++)
-		if (xr_symbol_is_code(&symbols->items[i]) && !symbols->items[i].label)
-			XR_PUSH(arena, &search.symbols, xr_source_name(arena, symbols->items[i].name));
+		add_symbol(&search, &symbols->items[i]);
 	XR_TRY(look_among_aliases(&search, err));
 	XR_TRY(look_for_thunks(&search, err));
 	if (search.is_folded)

@@ -3,7 +3,7 @@
  * unless the optimiser repeated the line's code, moved it out of a loop, or left none.
  */
 #include "base/search.h"
-#include "calls/effects.h"
+#include "calls/lost_loops.h"
 #include "calls/passes.h"
 #include "calls/study.h"
 #include "dwarf/search.h"
@@ -234,13 +234,18 @@ static bool is_on_stray_jump(const struct search *search)
 	       line_of(search, next) == search->line && !xr_rows_at(search->body, next->address).count;
 }
 
-/* Link-time optimisation can leave a function of gcc's without marks. What it merges there keeps one of its lines. */
+/*
+ * Link-time optimisation can leave a function of gcc's without marks. What it merges there keeps one of its lines,
+ * and so does arithmetic that it does whether or not the result is wanted.
+ */
 static bool may_be_merged(const struct search *search)
 {
+	if (!search->has_lost_marks)
+		return false;
 	XR_EACH (effect, &search->effects)
 		if (effect->kind == XR_EFFECT_BRANCH && line_of(search, effect->step) < search->line)
-			return search->has_lost_marks;
-	return false;
+			return true;
+	return !has_effect(search);
 }
 
 /*
@@ -277,8 +282,19 @@ static enum xr_doubt judge_copy(const struct search *search)
 		return XR_DOUBT_UNMARKED;
 	if (is_in_own_loop(search))
 		return XR_DOUBT_REPEAT;
-	return !is_outermost(search) && (repeats_effects(search) || repeats_code(search)) ? XR_DOUBT_UNMARKED
-											  : XR_NO_DOUBT;
+	const struct xr_line_in_copy subject = { search->copy, search->line, search->places, &search->effects };
+	bool is_repeated = !is_outermost(search) && (repeats_effects(search) || repeats_code(search) ||
+						     xr_stands_for_loop(search->body, &subject));
+
+	return is_repeated ? XR_DOUBT_UNMARKED : XR_NO_DOUBT;
+}
+
+static bool may_hide_loop(const struct search *search)
+{
+	XR_EACH (step, &search->body->flow.steps)
+		if (line_of(search, step) == search->line - 1)
+			return false;
+	return search->line > search->copy->declared.line + 2 && !is_outermost(search);
 }
 
 void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *line)
@@ -313,5 +329,6 @@ void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *lin
 		survey(&search, &members);
 		study->tally.doubt = judge_copy(&search);
 		study->tally.doubted = study->subject;
+		study->tally.may_hide_loop |= may_hide_loop(&search);
 	}
 }

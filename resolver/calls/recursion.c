@@ -2,8 +2,8 @@
  * A function's last call of itself becomes a jump, and the DWARF has no word for that. It shows only in that the
  * first statement runs again, where the source has no loop to make it.
  */
-#include "calls/effects.h"
 #include "calls/layout.h"
+#include "calls/lost_loops.h"
 #include "calls/passes.h"
 #include "calls/study.h"
 #include "dwarf/search.h"
@@ -348,6 +348,18 @@ static bool repeats_first_test(struct xr_function_body *body, const struct xr_sc
 	return false;
 }
 
+/* What sets up a vectorised loop gets the line of its test, which here is an `if`. */
+static bool vectorises_first_test(const struct xr_function_body *body, const struct xr_scope *copy,
+				  const xr_effects *effects)
+{
+	uint32_t top = top_line(body, copy);
+
+	XR_EACH (step, &body->flow.steps)
+		if (own_place(body, copy, step).line == top && xr_step_is_vector(body, step))
+			return is_line_of_if(body, copy, effects, top);
+	return false;
+}
+
 /* Of two calls of itself, the second may have been unrolled. Then an earlier line's code follows the first. */
 static bool goes_back_after_calling_itself(struct xr_function_body *body, const struct xr_scope *copy,
 					   const xr_effects *effects)
@@ -368,6 +380,19 @@ static bool goes_back_after_calling_itself(struct xr_function_body *body, const 
 	return false;
 }
 
+/* A constant may be the depth of a recursion, which then unrolls. */
+static bool is_arithmetic_for_constant(struct xr_function_body *body, const struct xr_scope *copy,
+				       const xr_effects *effects)
+{
+	/* Of inlined copies, so many have a constant that only the few for which gcc lost all marks can be doubted. */
+	if (copy->parent && (!copy->declared.column || xr_marks_statements_of(body, body->scope)))
+		return false;
+	XR_EACH (effect, effects)
+		if (effect->kind != XR_EFFECT_BRANCH || effect->step->target <= effect->step->address)
+			return false;
+	return xr_has_constant_parameter(body, copy);
+}
+
 /* `do {` and `for (;;) {` leave no trace, so only code that has no room above it for them is evidence. */
 bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *copy)
 {
@@ -377,8 +402,8 @@ bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *co
 	const struct xr_effect *first = NULL;
 	size_t repeats = 0;
 
-	if (repeats_first_test(body, copy, &effects, is_one_line) ||
-	    goes_back_after_calling_itself(body, copy, &effects))
+	if (repeats_first_test(body, copy, &effects, is_one_line) || vectorises_first_test(body, copy, &effects) ||
+	    goes_back_after_calling_itself(body, copy, &effects) || is_arithmetic_for_constant(body, copy, &effects))
 		return true;
 	XR_EACH (effect, &effects) {
 		if (effect->kind == XR_EFFECT_BRANCH || !xr_same_die(effect->scope->definition, copy->definition) ||

@@ -1,9 +1,9 @@
 #include "calls/reshaping.h"
 
-#include "arch/vectors.h"
+#include "calls/effects.h"
 
 /* The mark of a loop's test follows those of its block. */
-static bool heads_loop(struct xr_layout *layout, const struct xr_text_line *head)
+bool xr_heads_loop(struct xr_layout *layout, const struct xr_text_line *head)
 {
 	XR_EACH (step, &layout->body->flow.steps)
 		XR_EACH (mark, xr_marks_on(layout, step)) {
@@ -21,7 +21,7 @@ static bool heads_loop(struct xr_layout *layout, const struct xr_text_line *head
 static bool lies_in_loop(struct xr_layout *layout, const struct xr_text_line *line)
 {
 	for (; line->guard && line->guard->column > 1; line = line->guard)
-		if (line->is_nested && heads_loop(layout, line->guard))
+		if (line->is_nested && xr_heads_loop(layout, line->guard))
 			return true;
 	return false;
 }
@@ -42,25 +42,57 @@ static bool is_in_cycle(const struct xr_layout *layout, const struct xr_step *st
 bool xr_is_vectorised(struct xr_layout *layout, const struct xr_text_line *line)
 {
 	const struct xr_function_body *body = layout->body;
-	const struct xr_object *object = body->object;
 
-	/* A kernel is built without vector registers, but for code that asks for them. */
-	if (object->kind != XR_OBJECT_USER)
-		return false;
-	XR_EACH (step, &body->flow.steps) {
-		const struct xr_function_code code = { xr_object_bytes(object, step->address), step->address,
-						       object->arch.big_endian, .thumb = body->thumb };
-
-		if (xr_step_has_line(layout, step, line) &&
-		    xr_is_vector_instruction(object->arch.abi, &code, step->instruction.length))
+	XR_EACH (step, &body->flow.steps)
+		if (xr_step_has_line(layout, step, line) && xr_step_is_vector(body, step))
 			return lies_in_loop(layout, line) || (line->column > 2 && is_in_cycle(layout, step));
-	}
 	return false;
 }
 
 bool xr_is_unrolled(struct xr_layout *layout, const struct xr_text_line *line, const struct xr_step *step)
 {
 	return !is_in_cycle(layout, step) && lies_in_loop(layout, line);
+}
+
+bool xr_goes_on_to_next_pass(const struct xr_layout *layout, const struct xr_text_line *line,
+			     const struct xr_step *step)
+{
+	const xr_text_lines *marks = xr_marks_on(layout, step);
+	bool is_past_line = false, goes_back = false;
+
+	XR_EACH (mark, marks) {
+		goes_back |= is_past_line && (*mark)->line < line->line && (*mark)->last_line >= line->line &&
+			     *mark != layout->lines.items;
+		is_past_line |= *mark == line;
+	}
+	return goes_back;
+}
+
+/* Of the marks of passes that have no instruction between them, gcc keeps one. */
+bool xr_has_lost_passes(struct xr_layout *layout, const struct xr_text_line *line, const struct xr_scope *function,
+			const xr_posts *posts)
+{
+	struct xr_function_body *body = layout->body;
+	size_t stores = 0;
+
+	XR_EACH (post, posts) {
+		const struct xr_step *step = xr_flow_step_at(&body->flow, post->address);
+
+		if (xr_goes_on_to_next_pass(layout, line, step) && !xr_body_is_exhausted(body) &&
+		    !is_in_cycle(layout, step))
+			return true;
+	}
+	if (!posts->count || !xr_is_unrolled(layout, line, xr_flow_step_at(&body->flow, posts->items->address)))
+		return false;
+	xr_scopes copies = xr_copies_of(body, function);
+
+	xr_own_code_of(body, &copies);
+	xr_effects effects = xr_own_effects(body);
+
+	XR_EACH (effect, &effects)
+		if (effect->kind == XR_EFFECT_STORE && xr_step_has_line(layout, effect->step, line))
+			stores += 1 + effect->is_multiple;
+	return stores > posts->count && stores % posts->count;
 }
 
 /* Whether the code from `step` on computes the test, and comes to a later statement without a branch. */

@@ -30,6 +30,8 @@ xr_steps xr_cut_at_returns(struct xr_function_body *body);
 
 /* marks.c: gcc marks each place where an inlined call begins. Returns the copies that it has not marked. */
 xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests);
+/* stray_marks.c: whether an inlined call of the function is marked twice, or ahead of a branch that decides on it. */
+bool xr_has_stray_entry(struct xr_function_body *body, const struct xr_scope *function);
 /* anchors.c: for copies without marks. Several are taken as one, since they share code. */
 void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool needs_anchor);
 
@@ -44,7 +46,7 @@ bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *co
 /* line_marks.c and line_code.c: for a line in a function with marks, and in one without. */
 void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *line);
 void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *line);
-/* Posts a statement's mark at a label, or the true ways to it. */
+/* Posts the mark of a recursion's first statement at a label, or the true ways to it. */
 void xr_post_statement(struct xr_study *study, const struct xr_step *step, const struct xr_scope *copy,
 		       struct xr_coordinates place);
 /* Whether the caller's marks show a way past the statement that makes this inlined call. */

@@ -28,6 +28,7 @@ struct xr_tally {
 	xr_posts posts;
 	enum xr_doubt doubt;
 	uint64_t doubted;   /* where */
+	bool may_hide_loop; /* of a line without marks: the one above has no code, and so may have headed a loop */
 	bool blames_values; /* there would be no doubt if the posts could move */
 };
 

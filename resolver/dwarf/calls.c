@@ -26,7 +26,7 @@ const struct xr_symbol *xr_scope_symbol(const struct xr_object *object, const st
 static bool is_behind_split(const struct xr_object *object, const struct xr_scope *scope)
 {
 	for (scope = xr_scope_function(scope->parent); scope->parent; scope = xr_scope_function(scope->parent))
-		if (xr_scope_continues_call(scope))
+		if (xr_scope_continues_call(scope) || xr_scope_is_borrowed_rest(scope))
 			return true;
 	const struct xr_symbol *symbol = xr_scope_symbol(object, scope);
 
@@ -63,7 +63,7 @@ bool xr_copy_begins_call(const struct xr_begun_calls *begun, const struct xr_sco
 {
 	const struct call_key key = key_of(copy);
 
-	return !xr_scope_continues_call(copy) &&
+	return !xr_scope_continues_call(copy) && !xr_scope_is_borrowed_rest(copy) &&
 	       (copy->has_marked_entry || !xr_map_find(&begun->calls, &key, sizeof(key)) ||
 		!is_behind_split(begun->object, copy));
 }

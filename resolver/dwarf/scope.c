@@ -213,3 +213,13 @@ bool xr_scope_continues_call(const struct xr_scope *scope)
 	       scope->called.line == scope->declared.line &&
 	       (!scope->declared.column || scope->called.column == scope->declared.column);
 }
+
+/* A rest is called from its own declaration. So are the functions that one macro defines, but by each other. */
+bool xr_scope_is_borrowed_rest(const struct xr_scope *scope)
+{
+	const struct xr_scope *caller = xr_scope_function(scope->parent);
+	const struct xr_coordinates called = scope->called, declared = scope->declared;
+
+	return caller && caller->declared.line != declared.line && declared.column && called.line == declared.line &&
+	       called.column == declared.column && (called.unit != declared.unit || called.file == declared.file);
+}

@@ -67,3 +67,5 @@ const struct xr_scope *xr_scope_outermost(const struct xr_scope *scope);
 const struct xr_scope *xr_scope_function(const struct xr_scope *scope);
 /* Whether it is the rest of a function that gcc split and then inlined again, and so no call of its own. */
 bool xr_scope_continues_call(const struct xr_scope *scope);
+/* Whether it is the rest of its caller, which gcc had folded with the rest of this function and so names after it. */
+bool xr_scope_is_borrowed_rest(const struct xr_scope *scope);

@@ -217,8 +217,9 @@ static void add_mark(struct choice *choice, struct mark mark, const struct funct
 	if (function) {
 		const struct xr_scope *holder = function->holder->scope;
 
-		/* That line stands for the entry. */
-		if (mark.path == function->path && mark.line == function->scope->declared.line)
+		/* That line stands for the entry, and a borrowed rest runs for another function's lines. */
+		if ((mark.path == function->path && mark.line == function->scope->declared.line) ||
+		    xr_scope_is_borrowed_rest(function->scope))
 			return;
 		mark.function = function;
 		mark.owner = (size_t)(function->head - choice->functions.items) + 1;

@@ -24,9 +24,10 @@ struct xr_variable {
 	Dwarf_Die die;
 	Dwarf_Die owner; /* the function or inlined copy whose variable it is; zeros for a global */
 	bool is_parameter;
-	bool is_extern;	 /* only declared here */
-	bool is_result;	 /* Go lists those among the parameters */
-	size_t position; /* among the parameters */
+	bool is_in_block; /* and not at the top of its function */
+	bool is_extern;	  /* only declared here */
+	bool is_result;	  /* Go lists those among the parameters */
+	size_t position;  /* among the parameters */
 };
 
 typedef XR_VEC(struct xr_variable) xr_variables;
@@ -80,6 +81,17 @@ bool xr_is_inert_run(const struct xr_object *object, uint64_t from, uint64_t to)
 
 /* locate.c: the stretches of code for which the variable has a location of some kind. */
 xr_ranges xr_variable_spans(const struct xr_frame *frame, const struct xr_variable *variable);
+
+struct xr_span_value {
+	struct xr_range code;
+	bool is_constant;
+	uint64_t constant;
+};
+
+typedef XR_VEC(struct xr_span_value) xr_span_values;
+
+/* locate.c: the entries of the variable's location list; none if it has one location throughout. */
+xr_span_values xr_variable_values(const struct xr_frame *frame, const struct xr_variable *variable);
 
 /* locate.c: where the function's prologue ends; 0 if the line table does not show it. */
 uint64_t xr_frame_prologue_end(const struct xr_frame *frame);

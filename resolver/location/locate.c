@@ -408,6 +408,26 @@ xr_location xr_locate_target(const struct xr_frame *frame, const struct xr_value
 	return locate(frame, &(struct xr_variable){ .name = "", .die = pointer->target });
 }
 
+xr_span_values xr_variable_values(const struct xr_frame *frame, const struct xr_variable *variable)
+{
+	xr_span_values values = { 0 };
+	struct list_walk walk;
+
+	if (!start_walk(frame, &variable->die, &walk))
+		return values;
+	while (next_entry(&walk) && !is_everywhere(&walk.span)) {
+		xr_location location =
+			xr_evaluate_location(frame, &walk.expression, frame->object->arch.abi->word_size);
+		const struct xr_word *word = &location.items->word;
+
+		XR_PUSH(frame->arena, &values,
+			{ walk.span,
+			  location.count == 1 && location.items->kind == XR_PIECE_VALUE && xr_word_is_constant(word),
+			  word->number + (uint64_t)word->addend });
+	}
+	return values;
+}
+
 xr_ranges xr_variable_spans(const struct xr_frame *frame, const struct xr_variable *variable)
 {
 	xr_ranges spans = { 0 };

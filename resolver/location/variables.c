@@ -103,8 +103,11 @@ xr_variables xr_frame_variables(const struct xr_frame *frame)
 
 	do {
 		Dwarf_Die source = xr_dw_source(&scope);
+		size_t first = variables.count;
 
 		collect_scope(frame->arena, &scope, &source, &variables);
+		for (; first < variables.count; first++)
+			variables.items[first].is_in_block = depth > 0;
 	} while (++depth < MAX_BLOCK_DEPTH && enter_block(&scope, frame->address - xr_dwarf_bias(frame->dwarf)));
 	return finish(frame, variables, false);
 }

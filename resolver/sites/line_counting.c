@@ -156,6 +156,21 @@ static void doubt_merged_copies(struct xr_tally *tally)
 		}
 }
 
+static void note_hidden_loop(const struct holder *holder, unsigned line)
+{
+	XR_SCRATCH(scratch);
+	const char *text =
+		xr_format(scratch,
+			  "the DWARF marks no statements here, and line %u has no code; if it heads a loop, one hit "
+			  "stands for all the passes",
+			  line - 1);
+
+	XR_EACH (note, &holder->resolution->notes)
+		if (xr_equal(note->text, text))
+			return;
+	xr_resolution_note(holder->run, holder->resolution, XR_NOTE, "%s", text);
+}
+
 /* Studies the line of `first`, in all the copies that the function holds. */
 static void add_line(struct holder *holder, line_sites *held, struct line_site *first, const struct xr_scope *function)
 {
@@ -179,6 +194,8 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 	doubt_merged_copies(&tally);
 	const struct xr_gap *miscount = explain(holder, &tally, study.source.line);
 
+	if (tally.may_hide_loop && !tally.doubt)
+		note_hidden_loop(holder, study.source.line);
 	XR_EACH (post, &tally.posts)
 		add_post(holder, first, *post, miscount);
 }

@@ -317,39 +317,10 @@ build_lines() {
 }
 
 @test "an inlined call fails if its mark was lifted above a branch that its own caller begins behind" {
-    cat >lifted.c <<'END'
-volatile unsigned long calls[2];
-volatile unsigned long sink;
-
-unsigned long halves(unsigned long x, unsigned n)
-{
-	calls[0]++;
-	if (n < 2)
-		return x;
-	x = halves(x + 88, n / 2);
-	sink = x;
-	return x + 1;
-}
-
-static inline __attribute__((always_inline)) unsigned long wraps(unsigned long x, unsigned n)
-{
-	calls[1]++;
-	return halves(x + 9017, n) + 1;
-}
-
-unsigned long chooses(unsigned long x, unsigned n)
-{
-	if (x & 4)
-		x += wraps(x, n);
-	else
-		x -= wraps(x >> 1, n);
-	return x;
-}
-END
-    s390x-linux-gnu-gcc-12 -g -O2 -fPIE -pie -nostdlib -e chooses lifted.c -o lifted
+    s390x-linux-gnu-gcc-12 -g -O2 -fPIE -pie -nostdlib -e chooses "$ROOT/fixtures/hits/lifted.c" -o lifted
     # In `chooses`, the line table begins `halves` ahead of `wraps`, which calls it.
-    llvm-dwarfdump-19 --debug-line lifted | awk '$2 == 21 {on = 1} on && /is_stmt/ && ($2 == 4 || $2 == 14) {print $2}' >order
-    assert_equal "$(head -n 2 order | xargs)" "4 14"
+    llvm-dwarfdump-19 --debug-line lifted | awk '$2 == 22 {on = 1} on && /is_stmt/ && ($2 == 5 || $2 == 15) {print $2}' >order
+    assert_equal "$(head -n 2 order | xargs)" "5 15"
     xr 1 lifted halves
     stderr_has 'at chooses+'
 }
@@ -360,4 +331,52 @@ END
     llvm-dwarfdump-19 merged | grep -q 'call_line.(0)'
     xr 1 merged wraps:3
     stderr_has '--allow extra-hits'
+}
+
+build_loops() {
+    clang-19 --target="$1-linux-gnu" --ld-path=ld.lld-19 -g -O2 "${@:2}" -shared -nostdlib -fPIC -fvisibility=protected \
+        "$ROOT/fixtures/hits/loops.c" -o loops.so
+}
+
+@test "a line fails if clang made its loop a memset, one wide store or straight arithmetic" {
+    for machine in x86_64 aarch64 s390x; do
+        build_loops "$machine"
+        assert_equal "$(code_of loops.so clears_two | grep -cE '\s(j\w+|b\.\w+|brctg?)\s')" 0
+        for point in clears:3 clears_by_pointer:4 clears_two:3 stirs_thrice:5; do
+            xr 1 loops.so "$point"
+            stderr_has '--allow missed-hits'
+        done
+        xr 0 loops.so means_memset:4
+        assert_equal "$stderr" ''
+    done
+}
+
+@test "a line of clang's gets a note if the line above it may have headed a loop" {
+    build_loops x86_64
+    xr 0 loops.so follows_blank_line:4
+    stderr_has 'if it heads a loop'
+    xr 0 loops.so follows_blank_line:2
+    assert_equal "$stderr" ''
+}
+
+@test "a recursion of known depth that became arithmetic fails" {
+    build_loops x86_64 -flto
+    assert_equal "$(code_of loops.so multiplies | grep -cE '\s(j\w+|call\w*)\s')" 0
+    xr 1 loops.so multiplies
+    stderr_has 'become a loop'
+}
+
+@test "an unrolled call is probed on a store that each repeat runs, not on one that the first may skip" {
+    build_loops x86_64
+    counts=$(code_of loops.so four_tests | awk '/<calls>/ { sub(":", ""); print "four_tests 0x" $1 }')
+    assert_equal "$(wc -l <<<"$counts")" 4
+    assert_equal "$(sites_in loops.so tests_bit)" "$counts"
+}
+
+@test "the rest of another function that gcc folded with this one's is no call of it, and has none of its lines" {
+    "${GCC[@]}" -O3 -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/parts.c" -o parts.so
+    code_of parts.so borrower | awk '/call/ { sub(":", ""); print "0x" $1 }' | llvm-addr2line-19 -f -e parts.so | grep -qx lender
+    for point in lender lender:5; do
+        assert_equal "$(sites_in parts.so "$point" | cut -d' ' -f1 | xargs)" "lender calls_both"
+    done
 }

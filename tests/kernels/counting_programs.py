@@ -19,10 +19,13 @@ BODIES = {
     "branches": "COUNT\n@if (x & 1)\n\t@return opaque(x + K);\n@if (n > 4)\n\t@sink = x;\n@return x ^ K;",
     "rare_part": "COUNT\nif (__builtin_expect(x % 5 != 0, 1))\n\treturn x;\n" + "x = opaque(x + K) * n;\n" * 5
                  + "@x = opaque(x + K) * n;\nreturn x;",
+    # Its rare part is like every other's, so gcc folds those.
+    "common_part": "COUNT\nif (__builtin_expect(x % 5 != 0, 1))\n\t@return x + K;\n" + "opaque(n);\n" * 5
+                   + "@opaque(x);\nreturn 0;",
     "switches": "COUNT\n@switch (x % 6) {\n"
                 + "".join(f"case {i}:\n\t{'@' * (i < 2)}sink = x {op} K;\n\tbreak;\n" for i, op in enumerate("+-*^|"))
                 + "}\nreturn x + n;",
-    "for_loop": "COUNT\nfor (unsigned i = 0; i < n; i++)\n\tx = x * K + sink;\n@return x;",
+    "for_loop": "COUNT\nfor (unsigned i = 0; i < n; i++)\n\t@x = x * K + sink;\n@return x;",
     "stores_in_loop": "COUNT\nfor (unsigned i = 0; i < n; i++)\n\t@sink = x = x * K + 1;\nreturn x;",
     "do_while": "do {\n\t@sink = x;\n\tx = x * K + 1;\n} while (--n);\nCOUNT\nreturn x;",
     "while_loop": "while (n--)\n\t@sink = x += K;\nCOUNT\nreturn x;",
@@ -38,6 +41,30 @@ BODIES = {
                  "\treturn 1;\n}\nreturn x;",
     "same_cases": "COUNT\nswitch (x % 4) {\ncase 0:\n\t@sink = K;\n\tbreak;\ncase 1:\n\tsink = x;\n\t@sink = K;\n"
                   "\tbreak;\ncase 2:\n\tsink = n;\n}\nreturn x + 1;",
+    "barriers": "COUNT\nBARRIER();\n@if (x & 1) {\n\tBARRIER();\n\t@sink = x + K;\n}\n@sink = opaque(x) + opaque(n);\n"
+                "return x;",
+    "macro_in_loop": "COUNT\nfor (unsigned i = 0; i < 2; i++) {\n\tunsigned m = n;\n\t@REPEAT(m, sink = x += K);\n}\n"
+                     "return x;",
+    "calls": "COUNT\n@fill(x + K);\n@spin(x, n);\n@opaque(x);\nreturn x;",
+    "calls_in_loop": "COUNT\nfor (unsigned i = 0; i < 2; i++) {\n\t@fill(x + K);\n\t@opaque(x + i);\n}\nreturn x;",
+    "continues": "COUNT\nfor (unsigned i = 0; i < n; i++) {\n\t@if (opaque(x + i) & 2)\n\t\t@continue;\n"
+                 "\t@x += opaque(K + i);\n}\n@return x;",
+    "breaks": "COUNT\nwhile (n--) {\n\tif (opaque(x += K) % 4 == 0)\n\t\t@break;\n\t@sink = x;\n}\n@sink = 1;\nreturn x;",
+    "goto_loop": "COUNT\nunsigned i = 0;\nagain:\n@opaque(x + K);\n@fill(x);\nif (++i < 2)\n\tgoto again;\nreturn x;",
+    "goto_out": "COUNT\nif (opaque(x) & 2)\n\t@goto out;\n@x = opaque(x + K);\nif (x & 4)\n\t@goto out;\nsink = x;\n"
+                "out:\n@sink = n;\nreturn x;",
+    "returns_early": "COUNT\nif (opaque(x) & 2)\n\treturn 0;\n@x = opaque(x + K);\nif (x & 4)\n\treturn 0;\n@sink = x;\n"
+                     "return x;",
+    "selects": "COUNT\nif (opaque(x) & 2)\n\t@x += K;\nelse\n\t@x ^= n;\nsink = x;\nreturn x;",
+    "short_circuit": "COUNT\n@if (x & 2 || opaque(x) & 4)\n\t@sink = K;\n@sink = x;\nreturn x;",
+    "else_if": "COUNT\nif (x % 3 == 0)\n\t@opaque(K);\nelse if (x % 3 == 1)\n\t@opaque(n);\nelse\n\t@sink = x;\nreturn x;",
+    "nested_loops": "COUNT\nfor (unsigned i = 0; i < n; i++) {\n\t@sink = i;\n\tfor (unsigned j = 0; j < i; j++)\n"
+                    "\t\t@x += opaque(j + K);\n}\nreturn x;",
+    "adds": "COUNT\nfor (unsigned i = 0; i < n; i++)\n\t@plain[i] += x + K;\nreturn x + plain[1];",
+    "sums": "COUNT\nfor (unsigned i = 0; i < n + 5; i++)\n\t@x += plain[i];\nreturn x + K;",
+    "clears": "COUNT\nfor (unsigned i = 0; i < n; i++)\n\t@plain[i] = 0;\nplain[2] = x;\nreturn x + K;",
+    "clears_by_pointer": "COUNT\nunsigned long *at = plain;\nwhile (n--)\n\t@*at++ = 0;\nplain[2] = x;\nreturn x + K;",
+    "only_calls": "return opaque(x + K) + n;",
     # These read `sink`, since a call without any effect need not be made.
     "recursive_gcd": "@if (n == 0)\n\t@return x + sink + K;\n@return SELF(n, x % n);",
     "recursive_product": "@if (n < 2)\n\treturn sink;\nreturn (x | K) * SELF(x + 1, n - 1);",
@@ -45,11 +72,8 @@ BODIES = {
     "recursive_one_line": "if (!n) return x; sink = x; return SELF(x + K, n - 1);",
     "recursive_twice": "@if (n < 3)\n\t@return x + (sink & 0);\n@return SELF(x + K, n - 2) + SELF(x, n - 3);",
 }
-BODY_WEIGHTS = ({"straight": 3, "branches": 3, "nests": 2, "throws": 3}
+BODY_WEIGHTS = ({"straight": 3, "branches": 3, "nests": 2, "throws": 3, "common_part": 2}
                 | {shape: 0.4 for shape in BODIES if shape.startswith("recursive_")})
-
-# A clone knows its `n`. A compiler without marks then leaves of these only arithmetic, and no trace of a call.
-VANISH_IF_UNROLLED = ("recursive_product", "recursive_choice")
 
 # CALL(a) calls the function.
 CALLERS = {
@@ -64,6 +88,9 @@ CALLERS = {
     "unrolled": "UNROLL\nfor (unsigned i = 0; i < 2 * n; i++)\n\tx += CALL(i);",
     "unswitched": "for (unsigned i = 0; i < n; i++) {\n\tif (seed & 1)\n\t\tsink = i;\n\tx += CALL(x);\n}",
     "as_condition": "for (unsigned i = 0; CALL(x + i) % 3 && i < n; i++)\n\tsink = i;",
+    "after_break": "for (unsigned i = 0; i < n; i++) {\n\tif (opaque(x += 5) % 4 == 0)\n\t\tbreak;\n\tx += CALL(x);\n}",
+    "after_continue": "for (unsigned i = 0; i < n; i++) {\n\tif (opaque(x + i) & 2)\n\t\tcontinue;\n\tx += CALL(x);\n}",
+    "after_goto": "if (opaque(x) & 2)\n\tgoto out;\nx += CALL(x);\nout:\nsink = n;",
 }
 CALLER_WEIGHTS = {"once": 4, "in_branch": 2, "in_loop": 2}
 
@@ -86,13 +113,20 @@ PRELUDE = """int printf(const char *, ...);
 #define UNROLL _Pragma("GCC unroll 4")
 #endif
 #define REPEAT(times, what) do { what; } while (--times)
+#define BARRIER() __asm__ __volatile__("" ::: "memory")
 volatile unsigned long sink, calls[256], thrown[256];
-unsigned long seed;
+unsigned long seed, plain[16];
 static unsigned long scramble(unsigned long x)
 {
 \treturn x * 2654435761u >> 7;
 }
 unsigned long (*volatile opaque)(unsigned long) = scramble;
+static inline void fill(unsigned long x) { for (int i = 0; i < 3; i++) sink = x + i; }
+static inline void spin(unsigned long x, unsigned n)
+{
+\twhile (n--)
+\t\tsink = x;
+}
 """
 
 
@@ -144,10 +178,10 @@ class Program:
     def add_folded_pair(self, name: str) -> None:
         """The callers say where to count, or the code would differ."""
         factor = self.rng.randrange(3, 9999)
-        linkage = self.rng.choice(["static", ""])
+        linkage = self.rng.choice(["static", ""]) + self.rng.choice([f" {NEVER_INLINED}", ""])
         for twin in (name, f"{name}_twin"):
             slot = self.enrol(twin, f"folded {linkage}")
-            self.define(f"{linkage} {NEVER_INLINED} unsigned long {twin}"
+            self.define(f"{linkage} unsigned long {twin}"
                         "(unsigned long x, volatile unsigned long *count)",
                         f"++*count;\nsink = x;\nreturn x * {factor};")
             self.drive(f"{twin}({{}}, calls + opaque(0) + {slot})")
@@ -168,15 +202,14 @@ class Program:
             self.add_folded_pair(name)
             return
         shapes = [shape for shape in BODIES if (self.is_cxx or shape != "throws") and (self.leaves or shape != "nests")
-                  and not (kind == "inlined" and "recursive" in shape)
-                  and not (kind == "cloned" and shape in VANISH_IF_UNROLLED)]
+                  and not (kind == "inlined" and "recursive" in shape)]
         shape = self.pick(shapes, BODY_WEIGHTS)
         slot = self.enrol(f"{name}_alias" if kind == "aliased" else name, f"{kind} {shape}",
                           asks_return=NEVER_INLINED in LINKAGES[kind][0])
         body = self.enrol_lines(name, f"{kind} {shape}", BODIES[shape])
         body = body if "COUNT" in body else f"@{slot}@{body}"
         body = body.replace("COUNT", f"calls[{slot}]++;").replace("THROWN", f"thrown[{slot}]++;")
-        body = body.replace("K", str(self.rng.randrange(3, 9999))).replace("SELF", name)
+        body = re.sub(r"\bK\b", str(self.rng.randrange(3, 9999)), body).replace("SELF", name)
         if shape == "nests":
             body = body.replace("INNER", self.rng.choice(self.leaves))
         elif shape != "throws":

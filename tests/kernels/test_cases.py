@@ -87,3 +87,11 @@ def test_a_call_whose_entry_mark_is_lost_or_doubled_has_one_site(kernel: Kernel)
                "css_next_descendant_post": "cgroup_restore_control"}
     for function, caller in callers.items():
         assert sum(f" {caller}+" in line for line in kernel.resolve([function]).lines) == 1
+
+
+@pytest.mark.kernels("x86_64")
+def test_the_folded_rest_of_another_function_is_no_call(kernel: Kernel) -> None:
+    """The source has no such calls, but gcc's DWARF has a copy of the first function in the second."""
+    for function, other in {"extfrag_open": "unusable_open", "sk_stop_timer": "sk_stop_timer_sync"}.items():
+        lines = kernel.resolve([function], "--force", status=(0, 1)).lines
+        assert lines and [line for line in lines if f" {other}+" in line] == []

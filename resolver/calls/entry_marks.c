@@ -1,0 +1,203 @@
+#include "calls/entry_marks.h"
+
+#include "base/search.h"
+
+const struct xr_source_row *xr_statement_beside(const struct xr_function_body *body, const struct xr_source_row *row,
+						enum xr_direction side)
+{
+	const struct xr_source_row *last =
+		side == XR_FORWARDS ? &body->rows.items[body->rows.count - 1] : body->rows.items;
+
+	while (row != last)
+		if ((side == XR_FORWARDS ? ++row : --row)->is_statement)
+			return row;
+	return NULL;
+}
+
+bool xr_row_marks(const struct xr_function_body *body, const struct xr_source_row *row, struct xr_coordinates place)
+{
+	return row && row->is_statement && xr_same_place(body, row->place, place);
+}
+
+const struct xr_source_row *xr_entry_mark_at(const struct xr_function_body *body, uint64_t address,
+					     const struct xr_scope *copy)
+{
+	xr_source_rows rows = xr_rows_at(body, address);
+
+	XR_EACH (row, &rows)
+		if (xr_row_marks(body, row, copy->declared))
+			return row;
+	return NULL;
+}
+
+bool xr_is_callers_statement(const struct xr_function_body *body, const struct xr_scope *copy,
+			     const struct xr_source_row *row)
+{
+	return row->is_statement && xr_is_callers_line(body, copy, row->place);
+}
+
+/* ---- Which copy a mark belongs to ---- */
+
+/* 0 for its entry, 1 for a range that holds or is the address, and more the further its code lies. */
+static uint64_t distance_to(const struct xr_scope *copy, uint64_t address)
+{
+	uint64_t nearest = UINT64_MAX;
+
+	if (copy->entry == address)
+		return 0;
+	XR_EACH (range, &copy->ranges) {
+		if (range->start == address || xr_range_holds(*range, address))
+			return 1;
+		nearest = XR_MIN(nearest, 2 + (address < range->start ? range->start - address : address - range->end));
+	}
+	return nearest;
+}
+
+/* Several marks at one address go to different copies, as long as those have code there. */
+static const struct xr_scope *owner_of(struct xr_function_body *body, const xr_scopes *all,
+				       const xr_entry_marks *earlier, uint64_t address)
+{
+	const struct xr_scope *best = NULL;
+	uint64_t best_distance = UINT64_MAX;
+
+	XR_EACH (copy, all) {
+		uint64_t distance = XR_MIN(distance_to(*copy, address), UINT32_MAX) * 2;
+
+		body->effort += (*copy)->ranges.count + 1;
+		for (size_t i = earlier->count; i-- && earlier->items[i].step->address == address; body->effort++)
+			distance = earlier->items[i].copy == *copy ? 5 : distance;
+		if (distance < best_distance) {
+			best = *copy;
+			best_distance = distance;
+		}
+	}
+	return best;
+}
+
+static bool has_line_of_its_own(const struct xr_function_body *body, const struct xr_scope *copy)
+{
+	XR_EACH (range, &copy->ranges)
+		for (size_t i = XR_LOWER_BOUND(&body->rows, code.start, range->start);
+		     i < body->rows.count && body->rows.items[i].code.start < range->end; i++) {
+			const struct xr_source_row *row = &body->rows.items[i];
+
+			if (row->code.start < row->code.end && xr_is_own_line(body, copy, row->place) &&
+			    !xr_same_place(body, row->place, copy->declared))
+				return true;
+		}
+	return false;
+}
+
+static const struct xr_source_row *statement_after_entry(const struct xr_function_body *body,
+							 const struct xr_scope *copy)
+{
+	const struct xr_source_row *row = xr_entry_mark_at(body, copy->entry, copy);
+
+	return row ? xr_statement_beside(body, row, XR_FORWARDS) : NULL;
+}
+
+/*
+ * In a function that a macro defines, every statement has the declaration's place. If the macro gives only the head,
+ * as SYSCALL_DEFINE does, it is the statements of the wrappers that it defines beside it.
+ */
+static bool is_made_by_macro(const struct xr_function_body *body, const xr_scopes *copies)
+{
+	bool repeats_mark = false;
+
+	XR_EACH (copy, copies)
+		if (xr_same_place(body, (*copy)->called, (*copy)->declared))
+			return true;
+	XR_EACH (copy, copies) {
+		if (has_line_of_its_own(body, *copy))
+			return false;
+		repeats_mark |= xr_row_marks(body, statement_after_entry(body, *copy), (*copy)->declared);
+	}
+	return repeats_mark;
+}
+
+/* There a mark begins a call only if it is the DIE's, or comes after the same statement of the caller as that does. */
+static bool begins_macro(const struct xr_function_body *body, const struct xr_source_row *row,
+			 const struct xr_scope *copy)
+{
+	const struct xr_source_row *named = xr_entry_mark_at(body, copy->entry, copy);
+	const struct xr_source_row *call = named ? xr_statement_beside(body, named, XR_BACKWARDS) : NULL;
+
+	return row == named ||
+	       (call && call->place.line == copy->called.line && !xr_row_marks(body, call, copy->declared) &&
+		xr_row_marks(body, xr_statement_beside(body, row, XR_BACKWARDS), call->place) &&
+		!xr_row_marks(body, xr_statement_beside(body, call, XR_BACKWARDS), call->place));
+}
+
+static uint64_t least_distance(struct xr_function_body *body, const xr_scopes *copies, uint64_t address)
+{
+	uint64_t least = UINT64_MAX;
+
+	XR_EACH (copy, copies) {
+		least = XR_MIN(least, distance_to(*copy, address));
+		body->effort += (*copy)->ranges.count + 1;
+	}
+	return least;
+}
+
+static bool is_last_mark_there(const struct xr_function_body *body, const struct xr_source_row *mark)
+{
+	xr_source_rows rows = xr_rows_at(body, mark->code.start);
+
+	XR_EACH (row, &rows)
+		if (row > mark && xr_row_marks(body, row, mark->place))
+			return false;
+	return true;
+}
+
+/* The rest of a split function has a mark too, but what follows that is not the `first` statement. */
+static bool begins_rest(struct xr_study *study, const struct xr_source_row *row, struct xr_coordinates first,
+			const xr_scopes *copies, const xr_scopes *rests)
+{
+	struct xr_function_body *body = study->body;
+	const struct xr_source_row *next = xr_statement_beside(body, row, XR_FORWARDS);
+
+	/* A destructor's variants have one declaration, and one that wraps another may not be among the rests. */
+	if (!rests->count)
+		return xr_row_marks(body, next, row->place) && next->code.start == row->code.start;
+	uint64_t to_rest = least_distance(body, rests, row->code.start);
+	uint64_t to_copy = least_distance(body, copies, row->code.start);
+
+	/* A split inside a macro leaves the rest with the first statement's place too. */
+	if (!to_rest && to_copy && is_last_mark_there(body, row))
+		return true;
+	if (first.line && next && xr_is_own_line(body, copies->items[0], next->place))
+		return !xr_same_place(body, next->place, first);
+	if (!to_rest && is_last_mark_there(body, row) &&
+	    xr_entry_mark_at(body, row->code.start, copies->items[0]) != row)
+		return true;
+	if (to_rest == to_copy)
+		xr_add_doubt(study, XR_DOUBT_REARRANGED);
+	return to_rest < to_copy || (to_rest == to_copy && to_copy);
+}
+
+xr_entry_marks xr_find_entry_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests)
+{
+	struct xr_function_body *body = study->body;
+	const struct xr_scope *first = copies->items[0];
+	/* The function that holds them may be this one, and begin with such a row. */
+	const struct xr_source_row *opening = xr_same_die(body->scope->definition, first->definition)
+						      ? xr_rows_at(body, body->scope->entry).items
+						      : NULL;
+	bool by_macro = is_made_by_macro(body, copies);
+	struct xr_coordinates statement = rests->count && xr_marks_statements_of(body, first)
+						  ? xr_first_statement(body, first)
+						  : (struct xr_coordinates){ 0 };
+	xr_entry_marks found = { 0 };
+
+	XR_EACH (row, &body->rows) {
+		if (row == opening || !xr_row_marks(body, row, first->declared) || xr_body_is_exhausted(body) ||
+		    (!by_macro && begins_rest(study, row, statement, copies, rests)))
+			continue;
+		struct xr_entry_mark mark = { xr_flow_step_at(&body->flow, row->code.start), row,
+					      owner_of(body, copies, &found, row->code.start) };
+
+		if (mark.step && (!by_macro || begins_macro(body, row, mark.copy)))
+			XR_PUSH(body->arena, &found, mark);
+	}
+	return found;
+}

@@ -1,0 +1,38 @@
+/*
+ * Where an inlined call begins, gcc writes a row with the place of the function's declaration. The optimiser copies
+ * that mark with the code, though the copy's DIE names only one of them.
+ */
+#pragma once
+
+#include "calls/study.h"
+
+struct xr_entry_mark {
+	const struct xr_step *step;
+	const struct xr_source_row *row;
+	const struct xr_scope *copy;
+};
+
+typedef XR_VEC(struct xr_entry_mark) xr_entry_marks;
+
+/* entry_marks.c: those of `copies`, but none of `rests`. */
+xr_entry_marks xr_find_entry_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests);
+/* Each of these may return NULL. */
+const struct xr_source_row *xr_entry_mark_at(const struct xr_function_body *body, uint64_t address,
+					     const struct xr_scope *copy);
+const struct xr_source_row *xr_statement_beside(const struct xr_function_body *body, const struct xr_source_row *row,
+						enum xr_direction side);
+/* False for NULL. */
+bool xr_row_marks(const struct xr_function_body *body, const struct xr_source_row *row, struct xr_coordinates place);
+bool xr_is_callers_statement(const struct xr_function_body *body, const struct xr_scope *copy,
+			     const struct xr_source_row *row);
+
+/* stray_marks.c: how the optimiser parts a mark from its call. The last two need all the marks in XR_CHOSEN. */
+bool xr_is_above_branch(const struct xr_function_body *body, const struct xr_entry_mark *mark);
+bool xr_is_above_own_caller(struct xr_function_body *body, const struct xr_entry_mark *mark);
+/* Fills XR_LOOP with them, if there are any. */
+bool xr_find_threaded_jumps(struct xr_function_body *body, const struct xr_entry_mark *mark);
+bool xr_is_doubled(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_entry_mark *mark,
+		   const xr_scopes *copies);
+bool xr_has_lost_effects(struct xr_function_body *body, const struct xr_scope *copy, const xr_scopes *copies);
+bool xr_is_above_loop(struct xr_function_body *body, const struct xr_entry_mark *mark);
+void xr_doubt_hoisted_calls(struct xr_study *study, const xr_scopes *copies, const xr_entry_marks *found);

@@ -1,0 +1,246 @@
+/* Entry marks that the optimiser left behind, or lost. */
+#include "base/search.h"
+#include "calls/effects.h"
+#include "calls/entry_marks.h"
+#include "calls/passes.h"
+
+/* The scheduler may lift a block's marks above the branch that leads to it, which an earlier statement makes. */
+bool xr_is_above_branch(const struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	const struct xr_source_row *call = xr_statement_beside(body, mark->row, XR_BACKWARDS);
+	const struct xr_step *last = xr_end_of_block(body, mark->step);
+
+	if (!call || !xr_is_callers_statement(body, mark->copy, call))
+		return false;
+	struct xr_coordinates test = xr_place_of_step(body, last);
+
+	if (!xr_step_branches(last) || xr_ranges_hold(&mark->copy->ranges, last->address) ||
+	    test.line >= call->place.line || !xr_same_file(body, test, call->place))
+		return false;
+	for (const struct xr_source_row *row = mark->row;
+	     row < body->rows.items + body->rows.count && row->code.start <= last->address; row++)
+		if (xr_is_callers_statement(body, mark->copy, row))
+			return false;
+	/* That statement began in this block, so its test is no later one that was merged with it. */
+	for (const struct xr_source_row *row = call; row-- > body->rows.items && row->code.start == call->code.start;)
+		if (row->is_statement && row->place.line == test.line && xr_same_file(body, row->place, test))
+			return true;
+	return false;
+}
+
+/* It may lift only some of them, and leave the first mark of a call that holds this one behind the branch. */
+bool xr_is_above_own_caller(struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	const struct xr_step *last = xr_end_of_block(body, mark->step);
+
+	for (const struct xr_scope *outer = mark->copy->parent; outer && xr_step_branches(last);
+	     outer = outer->parent) {
+		const struct xr_step *entry =
+			outer->kind == XR_SCOPE_INLINED ? xr_flow_step_at(&body->flow, outer->entry) : NULL;
+
+		if (!entry || entry->previous.count != 1 || entry->previous.items[0] != last ||
+		    !xr_entry_mark_at(body, outer->entry, outer))
+			continue;
+		const struct xr_source_row *row = body->rows.items;
+
+		for (; row < mark->row && !xr_row_marks(body, row, outer->declared); row++)
+			body->effort++;
+		if (row == mark->row)
+			return true;
+	}
+	return false;
+}
+
+static const struct xr_step *step_of_statement(const struct xr_function_body *body, const struct xr_source_row *row)
+{
+	const struct xr_step *step = row->is_statement ? xr_flow_step_at(&body->flow, row->code.start) : NULL;
+
+	return step && !xr_step_is_join(step) ? step : NULL;
+}
+
+/* Whether a loop with no mark in XR_CHOSEN runs the caller's statements, and an outermost one of the copy's. */
+bool xr_is_above_loop(struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	const struct xr_source_row *first = xr_statement_beside(body, mark->row, XR_FORWARDS), *last = NULL;
+
+	if (!first || !xr_is_own_line(body, mark->copy, first->place))
+		return false;
+	xr_fill(body, XR_FROM, &(xr_steps){ (const struct xr_step **)&mark->step, 1, 1 });
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
+	XR_EACH (row, &body->rows) {
+		if (row->place.column != first->place.column || row->place.line <= first->place.line ||
+		    !xr_ranges_hold(&mark->copy->ranges, row->code.start) ||
+		    !xr_is_own_line(body, mark->copy, row->place))
+			continue;
+		const struct xr_step *step = step_of_statement(body, row);
+
+		if (step && xr_is_in(body, step, XR_AHEAD) && !xr_is_in(body, step, XR_CHOSEN) && !last)
+			last = row;
+	}
+	if (!last || !xr_find_loop(body, step_of_statement(body, last), XR_CHOSEN))
+		return false;
+	XR_EACH (row, &body->rows) {
+		const struct xr_step *step = step_of_statement(body, row);
+
+		if (step && xr_is_in(body, step, XR_LOOP) && xr_is_callers_statement(body, mark->copy, row))
+			return true;
+	}
+	return false;
+}
+
+/* What two calls begin with may have been merged, marks and all. That leaves the second with arithmetic alone. */
+bool xr_has_lost_effects(struct xr_function_body *body, const struct xr_scope *copy, const xr_scopes *copies)
+{
+	xr_own_code_of(body, &(xr_scopes){ &copy, 1, 1 });
+	if (xr_own_effects(body).count)
+		return false;
+	xr_own_code_of(body, copies);
+	return xr_own_effects(body).count > 0;
+}
+
+/* Whether the caller's next statement, at the same address, lies above the call, as the step of a loop does. */
+static bool precedes_loop_step(const struct xr_function_body *body, const struct xr_scope *copy)
+{
+	const struct xr_scope *caller = xr_scope_function(copy->parent);
+	const struct xr_source_row *row = xr_entry_mark_at(body, copy->entry, copy);
+	const struct xr_source_row *call = xr_statement_beside(body, row, XR_BACKWARDS);
+
+	if (!call || call->place.line != copy->called.line)
+		return false;
+	while (row && row->code.start == copy->entry && !xr_is_callers_statement(body, copy, row))
+		row = xr_statement_beside(body, row, XR_FORWARDS);
+	return row && row->code.start == copy->entry && xr_is_own_line(body, caller, row->place) &&
+	       row->place.line > caller->declared.line && row->place.line < call->place.line;
+}
+
+/*
+ * Arithmetic may be done once, ahead of a branch, and the way that then has nothing left to do loses its marks. Or a
+ * loop of it becomes a formula, which keeps the marks of one pass.
+ */
+void xr_doubt_hoisted_calls(struct xr_study *study, const xr_scopes *copies, const xr_entry_marks *found)
+{
+	struct xr_function_body *body = study->body;
+	const struct xr_flow *flow = &body->flow;
+	xr_scopes suspects = { 0 };
+
+	xr_find_detours_round_chosen(body);
+	XR_EACH (copy, copies) {
+		bool is_on_detour = false;
+
+		XR_EACH (range, &(*copy)->ranges)
+			for (size_t i = XR_LOWER_BOUND(&flow->steps, address, range->start);
+			     i < flow->steps.count && flow->steps.items[i].address < range->end; i++, body->effort++)
+				is_on_detour |= xr_is_in(body, &flow->steps.items[i], XR_LOOP);
+		if (!xr_body_is_exhausted(body) && xr_entry_mark_at(body, (*copy)->entry, *copy) &&
+		    (is_on_detour || (found->count == copies->count && precedes_loop_step(body, *copy))))
+			XR_PUSH(body->arena, &suspects, *copy);
+	}
+	XR_EACH (copy, &suspects) {
+		const struct xr_step *entry = xr_flow_step_at(flow, (*copy)->entry);
+
+		xr_own_code_of(body, &(xr_scopes){ copy, 1, 1 });
+		study->subject = (*copy)->entry;
+		if (study->tally.doubt || !entry || xr_body_is_exhausted(body) || xr_own_effects(body).count)
+			continue;
+		if ((found->count == copies->count && precedes_loop_step(body, *copy) &&
+		     !xr_find_loop(body, entry, 0)) ||
+		    xr_skips_call(body, *copy))
+			xr_add_doubt(study, XR_DOUBT_REARRANGED);
+	}
+}
+
+/* Whether the statement that makes the call is also the caller's last in the run of code that ends with `last`. */
+static bool begins_same_call(const struct xr_function_body *body, const struct xr_entry_mark *mark,
+			     const struct xr_step *last)
+{
+	const struct xr_step *step = last;
+	const struct xr_source_row *row = NULL, *call = xr_statement_beside(body, mark->row, XR_BACKWARDS);
+
+	for (size_t i = 0; step && !row && i < XR_LONGEST_BLOCK; i++, step = xr_step_beside(body, step, XR_BACKWARDS))
+		row = xr_entry_mark_at(body, step->address, mark->copy);
+	if (!row || !call || call->code.start != mark->step->address ||
+	    !xr_is_callers_statement(body, mark->copy, call) ||
+	    !xr_row_marks(body, xr_statement_beside(body, row, XR_BACKWARDS), call->place))
+		return false;
+	for (; row && row->code.start <= last->address; row = xr_statement_beside(body, row, XR_FORWARDS))
+		if (xr_is_callers_statement(body, mark->copy, row))
+			return false;
+	row = xr_statement_beside(body, call, XR_BACKWARDS);
+	return !row || row->code.start != call->code.start;
+}
+
+/* A repeat of the call's first test may jump past the other, to the mark's label. */
+bool xr_find_threaded_jumps(struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	const struct xr_step *fall = xr_step_falling_into(mark->step);
+	xr_steps jumps = { 0 };
+
+	XR_EACH (previous, &mark->step->previous)
+		if (fall && *previous != fall && xr_step_branches(*previous) && begins_same_call(body, mark, *previous))
+			XR_PUSH(body->arena, &jumps, *previous);
+	if (!jumps.count)
+		return false;
+	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&mark->copy, 1, 1 });
+	xr_fill(body, XR_FROM, &(xr_steps){ (const struct xr_step **)&mark->step, 1, 1 });
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CALLERS, XR_AHEAD);
+	/* One that the mark leads to closes an endless loop of the caller's. */
+	XR_EACH (jump, &jumps)
+		if (xr_is_in(body, *jump, XR_AHEAD))
+			return false;
+	xr_fill(body, XR_LOOP, &jumps);
+	return true;
+}
+
+static size_t count_calls_at(const struct xr_function_body *body, const xr_scopes *copies, struct xr_coordinates place)
+{
+	size_t count = 0;
+
+	XR_EACH (copy, copies)
+		count += xr_same_place(body, (*copy)->called, place);
+	return count;
+}
+
+/*
+ * Whether the next mark is the same call's: two ways to it were merged, each with its marks. A loop would have had
+ * a statement between them.
+ */
+bool xr_is_doubled(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_entry_mark *mark,
+		   const xr_scopes *copies)
+{
+	const struct xr_entry_mark *next = mark + 1;
+
+	if (next == found->items + found->count || next->copy != mark->copy)
+		return false;
+	const struct xr_source_row *call = xr_statement_beside(body, next->row, XR_BACKWARDS), *row = call;
+	const struct xr_step *last = xr_end_of_block(body, mark->step);
+
+	if (!call || !xr_is_callers_statement(body, mark->copy, call) || call <= mark->row ||
+	    !xr_row_marks(body, xr_statement_beside(body, mark->row, XR_BACKWARDS), call->place) ||
+	    last + !last->instruction.transfer < next->step)
+		return false;
+	while (--row > mark->row)
+		if (xr_is_callers_statement(body, mark->copy, row))
+			return false;
+	body->effort += copies->count;
+	return count_calls_at(body, copies, mark->copy->called) == 1;
+}
+
+bool xr_has_stray_entry(struct xr_function_body *body, const struct xr_scope *function)
+{
+	xr_scopes members = xr_copies_of(body, function), copies = { 0 };
+	struct xr_study apart = { .body = body };
+
+	XR_EACH (member, &members)
+		if ((*member)->parent)
+			XR_PUSH(body->arena, &copies, *member);
+	xr_entry_marks found =
+		copies.count ? xr_find_entry_marks(&apart, &copies, &(xr_scopes){ 0 }) : (xr_entry_marks){ 0 };
+
+	XR_EACH (mark, &found)
+		if (!xr_body_is_exhausted(body) &&
+		    (xr_is_above_branch(body, mark) || xr_is_above_own_caller(body, mark) ||
+		     xr_is_doubled(body, &found, mark, &copies) || xr_find_threaded_jumps(body, mark) ||
+		     xr_is_entered_above_test(body, &(struct xr_post){ mark->step->address, mark->copy })))
+			return true;
+	return false;
+}
