@@ -57,7 +57,8 @@ static const struct source {
 	[XR_TABLE_EXCEPTIONS] = { "__start___ex_table",
 				  "__stop___ex_table",
 				  "__ex_table",
-				  { { 12, 0, true, 0 }, { 8, 0, true, 0 } },
+				  /* Both words of the shorter point at code, so it would pass for the longer. */
+				  { { 8, 0, true, 0 }, { 12, 0, true, 0 } },
 				  "exception_table_entry" },
 	[XR_TABLE_CFI_TRAPS] = { "__start___kcfi_traps",
 				 "__stop___kcfi_traps",
