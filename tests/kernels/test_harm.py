@@ -100,3 +100,52 @@ def test_a_return_probe_past_the_local_entry_is_refused(kernel: Kernel) -> None:
     verdicts = xresolve("lint", kernel.vmlinux, "-", stdin="\n".join(lines), status=1).lines
     assert [verdict.split()[1] for verdict in verdicts] == ["accept", "reject"]
     assert [probe["accepted"] for probe in kernel.boot(lines, enable=False)["probes"]] == [True, False]
+
+
+@pytest.mark.kernels("arm")
+def test_a_kernel_without_argument_access_refuses_argn(kernel: Kernel) -> None:
+    options = ["--arch", "arm", "--force"]
+    lines = [kernel.resolve([spec], *options, target=kernel.system_map, status=status).lines[0]
+             for spec, status in (("forced=vfs_write $arg3", 1), ("advised=vfs_write %r2", 0))]
+    assert [probe["accepted"] for probe in kernel.boot(lines, enable=False)["probes"]] == [False, True]
+
+
+@pytest.mark.kernels("loongarch64")
+def test_the_neighbours_of_an_ftrace_site_fire_while_it_is_traced(kernel: Kernel) -> None:
+    refusal = kernel.resolve(["vfs_read+4"], status=1)
+    neighbours = re.findall(r"vfs_read\+\d+", refusal.stderr.partition("nearest")[2])
+    lines = kernel.resolve([f"e{number}={place}" for number, place in enumerate(neighbours)]).lines
+    report = kernel.boot(lines, run="cd /sys/kernel/tracing; echo vfs_read >set_ftrace_filter; echo function >current_tracer; "
+                                    "dd if=/dev/zero of=/dev/null bs=1 count=100; echo nop >current_tracer")
+    first, second = (probe["hits"] for probe in report["probes"])
+    assert not refusal.lines and report["run_status"] == 0
+    assert first >= 100 and abs(first - second) < 10  # the tool reads a file between enabling the two
+
+
+def edited(module: Path, folder: Path, *options: str) -> Path:
+    """objcopy drops the signature, which an edit would break."""
+    tool("llvm-objcopy-19", *options, module, folder / module.name)
+    return folder / module.name
+
+
+@pytest.mark.kernels("x86_64")
+def test_a_module_without_a_recorded_name_fires_under_the_one_it_loads_as(kernel: Kernel, tmp_path: Path) -> None:
+    renamed = tmp_path / "other.ko"
+    renamed.write_bytes(edited(kernel.module("dummy"), tmp_path).read_bytes().replace(b"\0name=dummy", b"\0nome=dummy"))
+    [line] = kernel.resolve(["dummy_setup"], target=renamed).lines
+    report = kernel.boot([line, "p:by_file other:dummy_setup"], files={"/other.ko": renamed}, run="insmod /other.ko")
+    assert [probe["hits"] for probe in report["probes"]] == [1, 0]
+
+
+@pytest.mark.kernels("x86_64")
+def test_a_name_that_two_modules_define_is_read_in_the_probed_one(kernel: Kernel, tmp_path: Path) -> None:
+    modules = [edited(kernel.module(module), tmp_path, f"--redefine-sym={name}=count")
+               for module, name in (("dummy", "numdummies"), ("loop", "max_loop"))]
+    options = [word for module in modules for word in ("--with", module)]
+    [line] = kernel.resolve(["ours=lo_release n=@count:s32"], *options).lines
+    script = "".join(f"echo '{text}' >>kprobe_events; " for text in (line, "p:probe/plain loop:lo_release n=@count:s32"))
+    report = kernel.boot(files={f"/{module.name}": module for module in modules},
+                         run="insmod /loop.ko max_loop=5; insmod /dummy.ko numdummies=3; cd /sys/kernel/tracing; "
+                             f"{script} echo 1 >events/probe/enable; mknod /tmp/loop b 7 4; "
+                             "cat /tmp/loop; cat trace")
+    assert dict(re.findall(r"(ours|plain): .* n=(\d+)", report["run_output"])) == {"ours": "5", "plain": "3"}
