@@ -12,7 +12,7 @@ enum {
 
 static xr_fields bodies_in_unit(const struct xr_arg_scope *scope)
 {
-	return xr_unit_functions(scope->arena, &scope->types, "__do_sys_");
+	return xr_unit_functions(&scope->types, "__do_sys_");
 }
 
 static bool parameters_from_dwarf(struct xr_arg_scope *scope, xr_fields *out)

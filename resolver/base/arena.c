@@ -10,6 +10,7 @@ enum {
 	/* Under the sanitizer every allocation gets a block of its own, so that overruns show. */
 	SHARED_BLOCK_SIZE = XR_IS_SANITIZED ? 0 : 16384,
 	FIRST_BLOCK_SIZE = 960, /* most scratch arenas need no more, and each block is cleared */
+	GROWTH = 4,
 	HUGE_PAGE = 2 << 20,
 };
 
@@ -30,7 +31,7 @@ struct xr_arena {
 	struct block *blocks;
 	struct deferred *deferred;
 	char *spare;
-	size_t spare_size;
+	size_t spare_size, room; /* of the newest shared block: what is left, and what it had */
 	struct xr_arena *older_scratch;
 	bool is_frugal;
 };
@@ -179,8 +180,9 @@ void *xr_alloc(struct xr_arena *arena, size_t count, size_t size)
 		return add_block(arena, total);
 	total = XR_MAX(alignment, (total + alignment - 1) & ~(alignment - 1));
 	if (total > arena->spare_size) {
-		size_t room = !arena->spare && total <= FIRST_BLOCK_SIZE ? FIRST_BLOCK_SIZE : SHARED_BLOCK_SIZE;
+		size_t room = XR_MAX(arena->room * GROWTH, (size_t)FIRST_BLOCK_SIZE);
 
+		room = arena->room = XR_MIN(total > room ? room * GROWTH * GROWTH : room, (size_t)SHARED_BLOCK_SIZE);
 		arena->spare = add_block(arena, room);
 		arena->spare_size = room;
 	}

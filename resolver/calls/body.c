@@ -175,6 +175,13 @@ const struct xr_step *xr_end_of_block(const struct xr_function_body *body, const
 	return step;
 }
 
+bool xr_runs_before_any_label(const struct xr_function_body *body, const struct xr_step *step)
+{
+	while (step != body->flow.entry && step->previous.count == 1 && step->previous.items[0] + 1 == step)
+		step--;
+	return step == body->flow.entry && !step->previous.count;
+}
+
 const struct xr_step *xr_step_falling_into(const struct xr_step *step)
 {
 	XR_EACH (previous, &step->previous)

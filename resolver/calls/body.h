@@ -100,6 +100,8 @@ const struct xr_step *xr_step_falling_into(const struct xr_step *step);
 /* The instruction that runs exactly when this one does, just after or before it; or NULL. */
 const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step,
 				     enum xr_direction side);
+/* Whether the entry leads straight to it, so that no loop holds it. That spares most functions any search. */
+bool xr_runs_before_any_label(const struct xr_function_body *body, const struct xr_step *step);
 /* The last instruction that runs exactly when this one does. */
 const struct xr_step *xr_end_of_block(const struct xr_function_body *body, const struct xr_step *step);
 

@@ -208,6 +208,8 @@ bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *c
 		else if (step)
 			xr_put_in(body, step, XR_STOP);
 	}
+	if (marked.firsts.count == 1 && xr_runs_before_any_label(body, marked.firsts.items[0]))
+		return false;
 	if (is_sole_statement(&marked) && begins_again(&marked, true)) {
 		xr_add_doubt(study, XR_DOUBT_RECURSION); /* or it is a `while` with no body, whose test has the mark */
 		return true;

@@ -72,7 +72,7 @@ struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, en
 	struct xr_study study = { .body = body, .freedom = freedom };
 	const struct xr_step *step = body->flow.entry ? xr_flow_step_at(&body->flow, entry) : NULL;
 
-	if (!step || !xr_find_loop(body, step, 0))
+	if (!step || xr_runs_before_any_label(body, step) || !xr_find_loop(body, step, 0))
 		return study.tally;
 	xr_steps cut = xr_cut_after(body, step);
 

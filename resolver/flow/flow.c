@@ -34,7 +34,7 @@ static void decode_part(struct xr_arena *arena, struct xr_object *object, struct
 	if (code.bytes.size && !flow->steps.count)
 		XR_RESERVE(arena, &flow->steps, XR_MIN(code.bytes.size / BYTES_PER_STEP + 2, (size_t)MOST_RESERVED));
 	for (size_t offset = 0; offset < code.bytes.size;) {
-		bool is_data = xr_is_embedded_data(object, part.start, part.start + offset);
+		bool is_data = abi->find_data && xr_is_embedded_data(object, part.start, part.start + offset);
 		struct xr_step step = { .address = part.start + offset, .instruction = abi->decode(&code, offset) };
 
 		if (is_data || !step.instruction.length) {
@@ -44,7 +44,8 @@ static void decode_part(struct xr_arena *arena, struct xr_object *object, struct
 		}
 		step.instruction.is_conditional |= predicated && step.instruction.transfer;
 		predicated = predicated ? predicated - 1 : step.instruction.predicates;
-		xr_find_target(object, &step);
+		if (step.instruction.transfer)
+			xr_find_target(object, part, &step);
 		XR_PUSH(arena, &flow->steps, step);
 		offset += step.instruction.length;
 	}

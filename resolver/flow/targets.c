@@ -103,7 +103,7 @@ static void see_through_thunk(struct xr_instruction *instruction, const char *na
 	}
 }
 
-void xr_find_target(struct xr_object *object, struct xr_step *step)
+void xr_find_target(struct xr_object *object, struct xr_range part, struct xr_step *step)
 {
 	struct xr_instruction *instruction = &step->instruction;
 	const struct xr_symtab *symtab = object->symtab;
@@ -120,6 +120,8 @@ void xr_find_target(struct xr_object *object, struct xr_step *step)
 		see_through_thunk(instruction, step->import);
 		return;
 	}
+	if (xr_range_holds(part, step->target))
+		return;
 	for (size_t i = xr_symtab_lower_bound(symtab, step->target);
 	     i < symtab->symbols.count && symtab->symbols.items[i].address == step->target; i++)
 		see_through_thunk(instruction, symtab->symbols.items[i].name);

@@ -3,5 +3,5 @@
 
 #include "flow/flow.h"
 
-/* Sets the step's `target` or `import`. */
-void xr_find_target(struct xr_object *object, struct xr_step *step);
+/* Sets the `target` or `import` of a step that lies in `part`. */
+void xr_find_target(struct xr_object *object, struct xr_range part, struct xr_step *step);

@@ -96,6 +96,28 @@ enum xr_code xr_dwarf_find_type(struct xr_dwarf *dwarf, struct xr_arch arch, int
 	return XR_OK;
 }
 
+xr_fields xr_unit_functions(const struct xr_type_scope *scope, const char *prefix)
+{
+	if (!scope->unit.addr)
+		return (xr_fields){ 0 };
+	XR_SCRATCH(scratch);
+	struct xr_dwarf *dwarf = scope->object->dwarf;
+	const char *key = xr_format(scratch, "functions %p %s", scope->unit.addr, prefix);
+	xr_fields *functions = xr_map_get(&dwarf->definitions, key);
+	Dwarf_Die child;
+
+	if (functions)
+		return *functions;
+	functions = XR_NEW(dwarf->arena, xr_fields, 1);
+	XR_EACH_CHILD (child, &scope->unit)
+		if (xr_dw_tag(&child) == DW_TAG_subprogram && xr_starts_with(xr_dw_name(&child), prefix))
+			XR_PUSH(dwarf->arena, functions,
+				(struct xr_field){ .name = xr_dw_name(&child) + strlen(prefix),
+						   .type = xr_type_at_die(scope->object->arch, &child) });
+	xr_map_put(dwarf->arena, &dwarf->definitions, key, functions);
+	return *functions;
+}
+
 /* Another file's static of the same name has no symbol if it was optimised out, but it still has an entry. */
 static bool can_be_symbol(const Dwarf_Die *die, const struct xr_symbol *symbol)
 {

@@ -11,7 +11,8 @@ struct xr_type xr_type_at_die(struct xr_arch arch, const Dwarf_Die *die)
 	Dwarf_Attribute signature;
 
 	/* -fdebug-types-section leaves a stub that points at the real type. */
-	if (dwarf_attr(&type.die, DW_AT_signature, &signature) && !dwarf_formref_die(&signature, &type.die))
+	if (dwarf_hasattr(&type.die, DW_AT_signature) && dwarf_attr(&type.die, DW_AT_signature, &signature) &&
+	    !dwarf_formref_die(&signature, &type.die))
 		type.die = *die;
 	return type;
 }
@@ -111,13 +112,19 @@ static void describe_qualifier(struct xr_type_info *info, const char *name)
 void xr_dwarf_describe_type(struct xr_type_info *info)
 {
 	Dwarf_Die *die = &info->self.die;
+	int tag = xr_dw_tag(die);
+	bool is_anonymous = tag == DW_TAG_pointer_type || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type;
 	Dwarf_Word size = 0;
 
-	xr_dw_number(die, DW_AT_byte_size, &size);
+	/* Asking for an attribute that is not there takes libdw three passes. */
+	if (!is_anonymous && tag != DW_TAG_typedef)
+		xr_dw_number(die, DW_AT_byte_size, &size);
 	info->size = size;
-	info->name = xr_dw_name(die);
-	info->target = xr_type_of_die(info->self.arch, die);
-	switch (xr_dw_tag(die)) {
+	info->name = !is_anonymous || dwarf_hasattr(die, DW_AT_name) ? xr_dw_name(die) : "";
+	info->target = tag == DW_TAG_base_type || tag == DW_TAG_structure_type
+			       ? (struct xr_type){ .arch = info->self.arch }
+			       : xr_type_of_die(info->self.arch, die);
+	switch (tag) {
 	case DW_TAG_base_type:
 		describe_base(info);
 		break;

@@ -111,21 +111,6 @@ bool xr_type_is_nested(struct xr_type type)
 	return nested;
 }
 
-xr_fields xr_unit_functions(struct xr_arena *arena, const struct xr_type_scope *scope, const char *prefix)
-{
-	xr_fields functions = { 0 };
-	Dwarf_Die child;
-
-	if (!scope->unit.addr)
-		return functions;
-	XR_EACH_CHILD (child, &scope->unit)
-		if (xr_dw_tag(&child) == DW_TAG_subprogram && xr_starts_with(xr_dw_name(&child), prefix))
-			XR_PUSH(arena, &functions,
-				(struct xr_field){ .name = xr_dw_name(&child) + strlen(prefix),
-						   .type = xr_type_at_die(scope->object->arch, &child) });
-	return functions;
-}
-
 enum xr_code xr_find_global_type(struct xr_target *target, struct xr_object *object, const struct xr_symbol *symbol,
 				 struct xr_global_type *out, struct xr_error *err)
 {

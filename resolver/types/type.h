@@ -125,7 +125,7 @@ const char *xr_type_unit_name(struct xr_type type);
 /* In C++, one that is declared in a class or a namespace is not the one of that name outside. */
 bool xr_type_is_nested(struct xr_type type);
 /* The functions of the scope's unit whose names begin so, inlined ones too, with the rest of their names. */
-xr_fields xr_unit_functions(struct xr_arena *arena, const struct xr_type_scope *scope, const char *prefix);
+xr_fields xr_unit_functions(const struct xr_type_scope *scope, const char *prefix);
 
 struct xr_global_type {
 	bool found;
