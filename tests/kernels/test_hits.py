@@ -13,7 +13,7 @@ from harness import Kernel, tool
 TRIPLES = {"x86_64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu", "s390x": "s390x-linux-gnu"}
 LOADERS = {"x86_64": "ld-linux-x86-64.so.2", "arm64": "ld-linux-aarch64.so.1", "s390x": "ld64.so.1"}
 LIBRARIES = ["libc.so.6", "libm.so.6", "libgcc_s.so.1", "libstdc++.so.6"]
-LEVELS = {"O2": ["-O2"], "O3": ["-O3"], "lto": ["-O2", "-flto"]}
+LEVELS = {"O2": ["-O2"], "O3": ["-O3"], "Os": ["-Os"], "lto": ["-O2", "-flto"]}
 SPECS_A_PROGRAM = 64
 
 Counts = dict[tuple[str, str], tuple[int, int]]  # by program and name: the calls or passes, and those that threw
