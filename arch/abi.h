@@ -137,7 +137,7 @@ struct xr_kprobe_rules {
 	/* Older kernels step vmlinux's instructions in one page, which has this many slots. */
 	uint16_t slot_count;
 
-	bool steps_with_interrupts_on; /* see kernel/parameter.c */
+	bool steps_with_interrupts_on; /* see kprobe/parameter.c */
 	/* Whether the code of an instruction's `emulator` would crash. */
 	bool (*emulator_is_broken)(struct xr_bytes code);
 	bool refuses_exception_sites;

@@ -1,4 +1,4 @@
-#include "spec/list.h"
+#include "list/list.h"
 
 struct addition {
 	struct xr_list *list;

@@ -1,6 +1,6 @@
 /* The commands that look something up: each computes its result, then has it written. */
 #include "api/command.h"
-#include "kernel/parameter.h"
+#include "kprobe/parameter.h"
 #include "listing/listing.h"
 
 /* The places that are listed are right, but the main job would refuse them all as things stand. */

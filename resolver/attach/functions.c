@@ -1,9 +1,9 @@
 /* Hooks on functions. A tracer hands the kernel a name, so only the symbol of just that name counts. */
 #include "args/scope.h"
 #include "attach/trial.h"
-#include "kernel/function.h"
 #include "kernel/kallsyms.h"
 #include "kernel/syscall_table.h"
+#include "kprobe/function.h"
 #include "object/symbol_name.h"
 #include "sites/searches.h"
 

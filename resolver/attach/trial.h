@@ -2,7 +2,7 @@
 #pragma once
 
 #include "attach/attach.h"
-#include "kernel/events.h"
+#include "events/events.h"
 #include "types/type.h"
 
 struct xr_trial {

@@ -1,7 +1,7 @@
 #include "check/needs.h"
 
 #include "check/drift.h"
-#include "kernel/events.h"
+#include "events/events.h"
 #include "spec/argument.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decode/shift.h"
-#include "spec/list.h"
+#include "list/list.h"
 
 struct xr_event_value {
 	const char *name;

@@ -1,8 +1,8 @@
 /* Which places of a trace are program counters, and which are return addresses. Few say so themselves. */
 #pragma once
 
+#include "decode/printed_place.h"
 #include "decode/spot.h"
-#include "spec/printed_place.h"
 
 /* What the last few lines leave to the next. */
 struct xr_trace_state {

@@ -1,7 +1,7 @@
 /* The `bootconfig` format, as kernel/trace/trace_boot.c reads it. */
 #include "deploy/format.h"
 #include "kernel/limits.h"
-#include "kernel/parameter.h"
+#include "kprobe/parameter.h"
 
 enum {
 	MAX_BOOT_LINE = 255,

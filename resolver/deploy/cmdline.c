@@ -1,6 +1,6 @@
 /* The `cmdline` format: a parameter for kprobes, with commas for spaces, and one for static events. */
 #include "deploy/format.h"
-#include "kernel/parameter.h"
+#include "kprobe/parameter.h"
 
 enum {
 	LARGEST_USUAL_LIMIT = 4096,

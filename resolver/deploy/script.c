@@ -2,7 +2,7 @@
 #include "deploy/script.h"
 
 #include "deploy/script_body.h"
-#include "kernel/parameter.h"
+#include "kprobe/parameter.h"
 #include "target/user_path.h"
 
 #include <inttypes.h>

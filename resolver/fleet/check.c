@@ -1,9 +1,9 @@
 #include "fleet/check.h"
 
 #include "base/parallel.h"
+#include "list/list_needs.h"
 #include "report/report.h"
 #include "report/saved_report.h"
-#include "spec/list_needs.h"
 
 #include <pthread.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "check/assessment.h"
-#include "spec/list.h"
+#include "list/list.h"
 
 struct xr_check_request {
 	XR_VEC(struct xr_target_opts) targets; /* of the current size */

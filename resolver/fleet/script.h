@@ -1,8 +1,8 @@
 /* One install script for many targets. */
 #pragma once
 
+#include "list/list.h"
 #include "sites/run.h"
-#include "spec/list.h"
 
 typedef XR_VEC(struct xr_target_opts) xr_fleet_targets;
 

@@ -1,6 +1,6 @@
 #include "probe/define.h"
 
-#include "kernel/events.h"
+#include "events/events.h"
 #include "kernel/limits.h"
 #include "probe/family.h"
 

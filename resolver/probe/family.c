@@ -1,7 +1,7 @@
 #include "probe/family.h"
 
 #include "args/args.h"
-#include "kernel/events.h"
+#include "events/events.h"
 #include "probe/function.h"
 #include "probe/tracepoint.h"
 #include "sites/place.h"

@@ -1,8 +1,8 @@
 /* A whole list through every stage: what the main job prints and `check` judges. */
 #pragma once
 
+#include "list/list.h"
 #include "sites/site.h"
-#include "spec/list.h"
 
 struct xr_outcome {
 	const struct xr_entry *entry;

@@ -1,8 +1,8 @@
 #include "probe/substitutes.h"
 
 #include "dwarf/search.h"
+#include "events/events.h"
 #include "flow/flow.h"
-#include "kernel/events.h"
 #include "object/symbol_name.h"
 #include "sites/search.h"
 

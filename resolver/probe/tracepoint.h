@@ -1,7 +1,7 @@
 /* tracepoint:SYSTEM:EVENT becomes what this kernel has for its arguments: an e: line, a t: line or the static event. */
 #pragma once
 
-#include "kernel/events.h"
+#include "events/events.h"
 #include "sites/site.h"
 
 /* Gives the one site, settled and placed. */

@@ -1,7 +1,7 @@
 /* `events`: the static events of a kernel and its modules. */
 #pragma once
 
-#include "kernel/events.h"
+#include "events/events.h"
 #include "sites/run.h"
 
 struct xr_listed_event {

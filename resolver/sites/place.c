@@ -1,7 +1,7 @@
 #include "sites/place.h"
 
-#include "kernel/function.h"
 #include "kernel/kallsyms.h"
+#include "kprobe/function.h"
 #include "object/symbol_name.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* An event's filter, in the kernel's syntax: FIELD OP VALUE, joined by &&, ||, ! and brackets. */
 #pragma once
 
-#include "kernel/events.h"
+#include "events/events.h"
 #include "tracefs/parse.h"
 
 struct xr_filtered {

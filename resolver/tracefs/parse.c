@@ -1,6 +1,6 @@
 /* Splits a definition line into tokens, and hands it to the parser for its kind. */
 #include "kernel/limits.h"
-#include "kernel/parameter.h"
+#include "kprobe/parameter.h"
 #include "tracefs/parser.h"
 
 enum {

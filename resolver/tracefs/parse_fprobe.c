@@ -1,6 +1,6 @@
 /* f: and t: lines. Their place is a pattern for ftrace's filter, or a tracepoint. */
-#include "kernel/function.h"
 #include "kernel/kallsyms.h"
+#include "kprobe/function.h"
 #include "tracefs/parser.h"
 
 enum match {

@@ -1,5 +1,5 @@
 /* A line's first word: p:GROUP/EVENT, r10:EVENT, -:GROUP/EVENT. */
-#include "kernel/events.h"
+#include "events/events.h"
 #include "kernel/limits.h"
 #include "tracefs/parser.h"
 

@@ -1,7 +1,7 @@
 /* A kprobe line: from [MOD:]SYM[+OFF] to the address that the kernel would take it for. */
 #include "base/suggest.h"
-#include "kernel/function.h"
 #include "kernel/kallsyms.h"
+#include "kprobe/function.h"
 #include "lineage/likely.h"
 #include "object/symbol_name.h"
 #include "tracefs/parser.h"

@@ -1,7 +1,7 @@
 /* What the parts of the parser share. A part returns false once the text is rejected or a file is unreadable. */
 #pragma once
 
-#include "kernel/events.h"
+#include "events/events.h"
 #include "tracefs/parse.h"
 #include "types/type.h"
 

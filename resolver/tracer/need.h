@@ -109,7 +109,7 @@ struct xr_need {
 
 typedef XR_VEC(struct xr_need) xr_needs;
 
-/* One kind of file. Each has a folder of its own, and a row in spec/list_files.c. */
+/* One kind of file. Each has a folder of its own, and a row in list/list_files.c. */
 struct xr_tracer_format {
 	const char *noun; /* "a BPF object" */
 	bool (*recognises)(struct xr_bytes bytes);

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "spec/list.h"
+#include "list/list.h"
 
 static void test_points(void **state)
 {

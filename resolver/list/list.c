@@ -1,7 +1,7 @@
-#include "spec/list_format.h"
+#include "list/list_format.h"
 
 #include "input/text_file.h"
-#include "spec/list_needs.h"
+#include "list/list_needs.h"
 
 enum {
 	MAX_ENTRIES = 1000000

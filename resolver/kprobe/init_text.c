@@ -1,4 +1,4 @@
-#include "kernel/init_text.h"
+#include "kprobe/init_text.h"
 
 #include "kernel/features.h"
 

@@ -1,5 +1,5 @@
 /* An event's fields from the struct of its record, which is named for its class, as the class's probe is. */
-#include "kernel/event_layout.h"
+#include "events/event_layout.h"
 #include "object/symbol_name.h"
 #include "types/meaning.h"
 

@@ -1,4 +1,4 @@
-#include "spec/printed_place.h"
+#include "decode/printed_place.h"
 
 enum {
 	/* With fewer digits and no 0x, it is more likely a name, a process or a segment. */

@@ -1,6 +1,6 @@
 /* Where an object's array of pointers to events lies. */
 #include "base/search.h"
-#include "kernel/event_layout.h"
+#include "events/event_layout.h"
 #include "kernel/limits.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* How static events lie in a binary, for the files that read them. */
 #pragma once
 
-#include "kernel/events.h"
+#include "events/events.h"
 
 /* Words of struct trace_event_call, after its list head. */
 enum {

@@ -1,4 +1,4 @@
-#include "spec/list_needs.h"
+#include "list/list_needs.h"
 
 #include "spec/choice.h"
 

@@ -1,9 +1,9 @@
 /* The kernel's reasons to refuse a place, from the widest to the narrowest. */
 #include "flow/flow.h"
 #include "kernel/features.h"
-#include "kernel/init_text.h"
-#include "kernel/instruction.h"
 #include "kernel/kallsyms.h"
+#include "kprobe/init_text.h"
+#include "kprobe/instruction.h"
 #include "object/symbol_name.h"
 
 static const struct xr_verdict accepted = { .judgement = XR_ACCEPT };

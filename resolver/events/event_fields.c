@@ -1,5 +1,5 @@
 /* A static event's fields, from its class's array of struct trace_event_fields. */
-#include "kernel/event_layout.h"
+#include "events/event_layout.h"
 #include "types/meaning.h"
 
 enum {

@@ -3,7 +3,7 @@
  * clears the record of the running probe, and the step ends in a break that nothing owns.
  * `threadirqs` is no cure: MIPS reads it before static keys work.
  */
-#include "kernel/parameter.h"
+#include "kprobe/parameter.h"
 
 #include "kernel/features.h"
 

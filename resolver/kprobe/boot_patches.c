@@ -1,4 +1,4 @@
-#include "kernel/boot_patches.h"
+#include "kprobe/boot_patches.h"
 
 #include "base/search.h"
 

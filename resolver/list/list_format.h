@@ -1,7 +1,7 @@
 /* One way to write a probe list. Each has a file of its own, and a row in list.c. */
 #pragma once
 
-#include "spec/list.h"
+#include "list/list.h"
 
 struct xr_list_format {
 	/* By the content, as a list may come from a pipe. NULL for the last, which takes any text. */

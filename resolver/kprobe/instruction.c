@@ -1,7 +1,7 @@
-#include "kernel/instruction.h"
+#include "kprobe/instruction.h"
 
-#include "kernel/boot_patches.h"
 #include "kernel/features.h"
+#include "kprobe/boot_patches.h"
 #include "object/embedded_data.h"
 #include "object/relocate.h"
 

@@ -1,7 +1,7 @@
 /* The lines of a plain list that stand for needs: members always, and with --by-symbol functions and tracepoints. */
 #pragma once
 
-#include "spec/list.h"
+#include "list/list.h"
 
 /* `struct NAME.MEMBER` */
 bool xr_entry_names_member(const struct xr_entry *entry);

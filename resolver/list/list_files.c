@@ -3,8 +3,8 @@
 #include "bpftrace/bpftrace.h"
 #include "input/folder.h"
 #include "input/text_file.h"
+#include "list/list.h"
 #include "object/elf.h"
-#include "spec/list.h"
 #include "tetragon/tetragon.h"
 
 static const struct xr_tracer_format *const tracers[] = { &xr_bpf_objects, &xr_tetragon_policies,

@@ -1,6 +1,6 @@
 /* Which of an event's arrays of char hold text. Their types do not tell a name from a MAC address; its print format
  * does. */
-#include "kernel/event_layout.h"
+#include "events/event_layout.h"
 
 enum use {
 	UNPRINTED,

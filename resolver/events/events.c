@@ -1,6 +1,6 @@
-#include "kernel/events.h"
+#include "events/events.h"
 
-#include "kernel/event_layout.h"
+#include "events/event_layout.h"
 #include "kernel/kallsyms.h"
 #include "kernel/limits.h"
 #include "kernel/syscall_table.h"

@@ -1,5 +1,5 @@
 /* Which parameters a sys_enter event follows into the program. The kernel has this in a switch, and in no table. */
-#include "kernel/event_layout.h"
+#include "events/event_layout.h"
 
 enum {
 	LOCATOR_SIZE = 4

@@ -1,6 +1,6 @@
 /* The plain list: a line is a spec, or several with ` || ` between them. */
 #include "input/text_file.h"
-#include "spec/list_format.h"
+#include "list/list_format.h"
 
 enum {
 	MAX_LINE_LENGTH = 16384

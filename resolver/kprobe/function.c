@@ -1,4 +1,4 @@
-#include "kernel/function.h"
+#include "kprobe/function.h"
 
 #include "kernel/features.h"
 
