@@ -157,12 +157,21 @@ static bool takes_saved_registers(struct xr_arg_scope *scope)
 	return witness && !has_symbol(scope, "__se_sys_read");
 }
 
+/* These leave the registers of another program or context where their arguments were saved. */
+static bool replaces_registers(const char *call)
+{
+	return xr_starts_with(call, "execve") || xr_equal(call, "swapcontext") || xr_ends_with(call, "sigreturn");
+}
+
 static xr_location saved_register(struct xr_arg_scope *scope, const struct xr_prototype *prototype, size_t position)
 {
 	const struct xr_abi *abi = scope->arch.abi;
 	const struct xr_field *parameters = prototype->parameters.items;
 	struct xr_word word = xr_register_word(abi->kernel_calls->argument_registers[0]);
 
+	if (scope->is_return && replaces_registers(scope->site->syscall))
+		return xr_location_missing(scope->arena,
+					   "is overwritten when this call succeeds; record it in a probe on the entry");
 	for (size_t i = 0; i <= position; i++)
 		if (i == MAX_PARAMETERS || xr_type_size(parameters[i].type) > abi->word_size)
 			return xr_location_missing(scope->arena, "does not have one saved register to itself");

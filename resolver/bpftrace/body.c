@@ -23,7 +23,7 @@ static bool take(struct xr_script_walk *walk, const char *text)
 	return is_there;
 }
 
-static bool is_sign(const struct xr_token *token, const char *signs)
+static bool is_sign(const struct xr_script_token *token, const char *signs)
 {
 	return token->kind == XR_TOKEN_SIGN && strchr(signs, *token->text);
 }
@@ -56,7 +56,7 @@ static bool is_number_type(const char *word)
 	return bits && !bits[strspn(bits, "0123456789")];
 }
 
-static bool is_record_keyword(const struct xr_token *token)
+static bool is_record_keyword(const struct xr_script_token *token)
 {
 	return xr_token_is(token, "struct") || xr_token_is(token, "union");
 }
@@ -71,7 +71,7 @@ static const char *take_record(struct xr_script_walk *walk)
 /* After `(`. `*type` is NULL for a number, or a pointer to one. */
 static bool take_cast(struct xr_script_walk *walk, const char **type, size_t *pointers)
 {
-	const struct xr_token *first = walk->at + xr_token_is(walk->at, "const"), *end = first;
+	const struct xr_script_token *first = walk->at + xr_token_is(walk->at, "const"), *end = first;
 
 	while (end->kind == XR_TOKEN_WORD && !strchr("$@", *end->text) && end - first < 4)
 		end++;
@@ -122,7 +122,7 @@ static struct xr_script_value group(struct xr_script_walk *walk)
 	bool is_tuple = false;
 
 	while (!has_stopped(walk) && !is_sign(walk->at, ")]}")) {
-		const struct xr_token *before = walk->at;
+		const struct xr_script_token *before = walk->at;
 		struct xr_script_value value = expression(walk);
 
 		if (walk->at == before)
@@ -144,7 +144,7 @@ static struct xr_script_value guarded(struct xr_script_walk *walk)
 	walk->is_guarded = true;
 	do {
 		while (!has_stopped(walk) && !is_sign(walk->at, "{)]}")) {
-			const struct xr_token *before = walk->at;
+			const struct xr_script_token *before = walk->at;
 
 			if (!take(walk, "if") && !take(walk, "comptime"))
 				expression(walk);
@@ -174,7 +174,7 @@ static struct xr_script_value guarded_choice(struct xr_script_walk *walk)
 /* After `if`. */
 static bool is_tested_in_compiling(const struct xr_script_walk *walk)
 {
-	const struct xr_token *token = walk->at;
+	const struct xr_script_token *token = walk->at;
 
 	while (is_sign(token, "(!") && token - walk->at < XR_MAX_MEMBER_PATH)
 		token++;
@@ -198,7 +198,7 @@ static struct xr_script_value argument(struct xr_script_walk *walk)
 	struct xr_script_value value = expression(walk);
 
 	while (!has_stopped(walk) && !is_sign(walk->at, ")]}") && !take(walk, ",")) {
-		const struct xr_token *before = walk->at;
+		const struct xr_script_token *before = walk->at;
 
 		expression(walk);
 		walk->at += walk->at == before;
@@ -219,7 +219,7 @@ static bool recurs_under_guard(const struct xr_script_walk *walk, const struct x
 static bool expand(struct xr_script_walk *walk, const struct xr_script_macro *macro, const values *given,
 		   struct xr_script_value *out)
 {
-	const struct xr_token *after = walk->at, *token = macro->tokens.items;
+	const struct xr_script_token *after = walk->at, *token = macro->tokens.items;
 	struct xr_expansion expansion = { macro, walk->expansions };
 	struct xr_map *outer = walk->variables, inner = { 0 };
 	size_t count = 0;
@@ -290,7 +290,7 @@ static void take_designator(struct xr_script_walk *walk, struct xr_script_value 
 /* After `(`. */
 static struct xr_script_value call(struct xr_script_walk *walk, const char *name)
 {
-	const struct xr_token *first = walk->at;
+	const struct xr_script_token *first = walk->at;
 	struct xr_script_value result = { 0 };
 
 	if (xr_equal(name, "container_of")) {
@@ -398,7 +398,7 @@ static struct xr_script_value named(struct xr_script_walk *walk, const char *wor
 
 static struct xr_script_value primary(struct xr_script_walk *walk)
 {
-	const struct xr_token *token = walk->at;
+	const struct xr_script_token *token = walk->at;
 
 	if (token->kind == XR_TOKEN_SIGN && !is_sign(token, "([{"))
 		return (struct xr_script_value){ 0 };
@@ -446,7 +446,7 @@ static bool may_descend(struct xr_script_walk *walk)
 
 static struct xr_script_value operand(struct xr_script_walk *walk)
 {
-	const struct xr_token *start;
+	const struct xr_script_token *start;
 	struct xr_script_value value = { 0 };
 	const char *type;
 	size_t pointers;

@@ -158,9 +158,9 @@ char xr_scanner_peek(struct xr_scanner *scanner)
 	return 0;
 }
 
-static struct xr_token scan_string(struct xr_scanner *scanner)
+static struct xr_script_token scan_string(struct xr_scanner *scanner)
 {
-	struct xr_token token = { XR_TOKEN_STRING, "", scanner->line };
+	struct xr_script_token token = { XR_TOKEN_STRING, "", scanner->line };
 	const char *start = ++scanner->at;
 
 	while (!at_line_end(scanner) && *scanner->at != '"')
@@ -173,14 +173,14 @@ static struct xr_token scan_string(struct xr_scanner *scanner)
 	return token;
 }
 
-struct xr_token xr_scan_token(struct xr_scanner *scanner)
+struct xr_script_token xr_scan_token(struct xr_scanner *scanner)
 {
 	char first = xr_scanner_peek(scanner);
 	const char *start = scanner->at;
-	struct xr_token token = { XR_TOKEN_SIGN, "", scanner->line };
+	struct xr_script_token token = { XR_TOKEN_SIGN, "", scanner->line };
 
 	if (!first)
-		return (struct xr_token){ XR_TOKEN_END, "", scanner->line };
+		return (struct xr_script_token){ XR_TOKEN_END, "", scanner->line };
 	if (first == '"')
 		return scan_string(scanner);
 	if (xr_is_name_char(first) || first == '$' || first == '@') {
@@ -198,13 +198,13 @@ struct xr_token xr_scan_token(struct xr_scanner *scanner)
 xr_tokens xr_scan_block(struct xr_scanner *scanner)
 {
 	static const char openers[] = "([{", closers[] = ")]}";
-	struct xr_token open[MAX_NESTING];
+	struct xr_script_token open[MAX_NESTING];
 	xr_tokens tokens = { 0 };
 	size_t depth = 0;
 	unsigned line = scanner->line;
 
 	while (!scanner->problem) {
-		struct xr_token token = xr_scan_token(scanner);
+		struct xr_script_token token = xr_scan_token(scanner);
 		const char *closer = token.kind == XR_TOKEN_SIGN ? strchr(closers, *token.text) : NULL;
 
 		XR_PUSH(scanner->arena, &tokens, token);
@@ -221,6 +221,6 @@ xr_tokens xr_scan_block(struct xr_scanner *scanner)
 		else if (token.kind == XR_TOKEN_SIGN && strchr(openers, *token.text))
 			open[depth++] = token;
 	}
-	XR_PUSH(scanner->arena, &tokens, (struct xr_token){ XR_TOKEN_END, "", scanner->line });
+	XR_PUSH(scanner->arena, &tokens, (struct xr_script_token){ XR_TOKEN_END, "", scanner->line });
 	return tokens;
 }

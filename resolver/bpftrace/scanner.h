@@ -12,14 +12,14 @@ enum xr_token_kind {
 	XR_TOKEN_SIGN,
 };
 
-struct xr_token {
+struct xr_script_token {
 	enum xr_token_kind kind;
 	const char *text;
 	unsigned line;
 };
 
 /* Its brackets match, and it ends with XR_TOKEN_END. */
-typedef XR_VEC(struct xr_token) xr_tokens;
+typedef XR_VEC(struct xr_script_token) xr_tokens;
 
 enum xr_condition {
 	XR_HOLDS,
@@ -46,11 +46,11 @@ struct xr_scanner xr_scanner_of(struct xr_arena *arena, struct xr_bytes text);
 XR_PRINTF(3, 4) void xr_scanner_fail(struct xr_scanner *scanner, unsigned line, const char *format, ...);
 /* Skips to the next token, and gives its first character; 0 at the end. */
 char xr_scanner_peek(struct xr_scanner *scanner);
-struct xr_token xr_scan_token(struct xr_scanner *scanner);
+struct xr_script_token xr_scan_token(struct xr_scanner *scanner);
 /* Up to the end of the next block in braces. */
 xr_tokens xr_scan_block(struct xr_scanner *scanner);
 
-static inline bool xr_token_is(const struct xr_token *token, const char *text)
+static inline bool xr_token_is(const struct xr_script_token *token, const char *text)
 {
 	return token->kind != XR_TOKEN_STRING && xr_equal(token->text, text);
 }

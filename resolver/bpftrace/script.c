@@ -26,10 +26,10 @@ static void take_definition(struct xr_script *script)
 static bool take_type(struct xr_script *script, const char *keyword)
 {
 	struct xr_scanner *scanner = &script->scanner;
-	struct xr_token name = { .text = "" };
+	struct xr_script_token name = { .text = "" };
 
 	while (xr_scanner_peek(scanner) != '{' && xr_scanner_peek(scanner) != ';') {
-		struct xr_token token = xr_scan_token(scanner);
+		struct xr_script_token token = xr_scan_token(scanner);
 
 		if (token.kind == XR_TOKEN_END || xr_token_is(&token, "."))
 			return false;

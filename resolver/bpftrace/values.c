@@ -7,7 +7,7 @@ struct xr_script_value xr_give_up(struct xr_script_walk *walk, const char *text,
 	return (struct xr_script_value){ .origin = XR_FROM_FOREIGN };
 }
 
-static xr_strings path_of(struct xr_arena *arena, const struct xr_member_step *last)
+static xr_strings path_of(struct xr_arena *arena, const struct xr_path_step *last)
 {
 	xr_strings path = { 0 };
 
@@ -20,7 +20,7 @@ static xr_strings path_of(struct xr_arena *arena, const struct xr_member_step *l
 	return path;
 }
 
-static const char *dotted(struct xr_arena *arena, const char *head, const struct xr_member_step *last)
+static const char *dotted(struct xr_arena *arena, const char *head, const struct xr_path_step *last)
 {
 	return last ? xr_format(arena, "%s.%s", dotted(arena, head, last->before), last->member) : head;
 }
@@ -114,7 +114,7 @@ struct xr_script_value xr_member_value(struct xr_script_walk *walk, struct xr_sc
 		return xr_give_up(walk, member,
 				  length > XR_MAX_MEMBER_PATH ? "the path to this member is too long"
 							      : "a #define is not expanded");
-	value.path = xr_memdup(walk->arena, &(struct xr_member_step){ member, value.path, length },
-			       sizeof(struct xr_member_step));
+	value.path = xr_memdup(walk->arena, &(struct xr_path_step){ member, value.path, length },
+			       sizeof(struct xr_path_step));
 	return value;
 }

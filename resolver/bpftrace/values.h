@@ -18,15 +18,15 @@ struct xr_script_value {
 	struct xr_script_probe *probe;
 	struct xr_need_read read;
 	const char *type;
-	const struct xr_member_step *path; /* the last step */
-	const char *variable;		   /* if it is just that, and so can be assigned to */
-	bool is_derived;		   /* by *, & or an index, which a path says nothing of */
-	bool is_guarded;		   /* it comes from a branch that may not be compiled */
+	const struct xr_path_step *path; /* the last step */
+	const char *variable;		 /* if it is just that, and so can be assigned to */
+	bool is_derived;		 /* by *, & or an index, which a path says nothing of */
+	bool is_guarded;		 /* it comes from a branch that may not be compiled */
 };
 
-struct xr_member_step {
+struct xr_path_step {
 	const char *member;
-	const struct xr_member_step *before;
+	const struct xr_path_step *before;
 	size_t length;
 };
 
@@ -39,7 +39,7 @@ struct xr_script_walk {
 	struct xr_script *script;
 	struct xr_arena *arena;
 	struct xr_script_probe *probe;
-	const struct xr_token *at;
+	const struct xr_script_token *at;
 	struct xr_map *variables, maps;
 	bool is_rehearsal; /* a map may be read above the probe that fills it */
 	bool is_guarded;   /* by a test that bpftrace makes as it compiles */

@@ -217,7 +217,9 @@ static void write_config(struct xr_run *run, const struct xr_cargo *cargo, struc
 
 const struct xr_output_format xr_format_bootconfig = { .name = "bootconfig",
 						       .delivery = XR_IN_BOOTCONFIG,
-						       .kinds = XR_ALL_KINDS,
+						       .kinds = XR_KIND(XR_EVENT_KPROBE) | XR_KIND(XR_EVENT_FPROBE) |
+								XR_KIND(XR_EVENT_TRACEPOINT) |
+								XR_KIND(XR_EVENT_EPROBE) | XR_KIND(XR_EVENT_STATIC),
 						       .carries_instance = true,
 						       .carries_filters = true,
 						       .obstacle = obstacle,

@@ -15,7 +15,7 @@ static void write_text(struct xr_run *run, const struct xr_cargo *cargo, struct 
 	const char *file = xr_events_file_of(run->target, cargo);
 
 	if (!xr_equal(file, xr_event_rules_of(xr_family_of(run->target)->kind)->events_file))
-		xr_say(run->messages, XR_NOTE, "append these lines to %s, which alone takes e:, f: and t: lines", file);
+		xr_say(run->messages, XR_NOTE, "append these lines to %s, which alone takes all their kinds", file);
 }
 
 static const struct xr_output_format text = { .name = "text",

@@ -13,7 +13,7 @@ struct splitting {
 	xr_strings missing, stale;
 	bool has_sought_packages;
 	xr_strings package_paths;
-	XR_VEC(struct xr_package *) packages;
+	XR_VEC(struct xr_dwp *) packages;
 };
 
 static uint64_t split_id(const struct xr_unit_view *view)
@@ -84,13 +84,13 @@ static enum xr_code open_packages(struct splitting *splitting, struct xr_error *
 	splitting->has_sought_packages = true;
 	splitting->package_paths = xr_dwp_candidates(dwarf->arena, splitting->target, dwarf->file->elf);
 	XR_EACH (path, &splitting->package_paths) {
-		struct xr_package *package;
+		struct xr_dwp *package;
 		struct xr_file bytes;
 		struct xr_elf *elf;
 
 		XR_TRY(xr_file_load(dwarf->arena, *path, &bytes, err));
 		XR_TRY(xr_elf_open(dwarf->arena, &bytes, &elf, err));
-		XR_TRY(xr_package_open(dwarf->arena, elf, &package, err));
+		XR_TRY(xr_dwp_open(dwarf->arena, elf, &package, err));
 		XR_PUSH(dwarf->arena, &splitting->packages, package);
 	}
 	return XR_OK;
@@ -102,8 +102,8 @@ static enum xr_code find_in_packages(struct splitting *splitting, const struct x
 	if (!splitting->has_sought_packages)
 		XR_TRY(open_packages(splitting, err));
 	for (size_t i = 0; i < splitting->packages.count && !*out; i++) {
-		XR_TRY(xr_package_unit(splitting->dwarf->arena, splitting->packages.items[i], split_id(skeleton), out,
-				       err));
+		XR_TRY(xr_dwp_unit(splitting->dwarf->arena, splitting->packages.items[i], split_id(skeleton), out,
+				   err));
 		if (*out) {
 			(*out)->skeleton = skeleton->unit;
 			xr_note_debug_input(splitting->target, splitting->package_paths.items[i]);

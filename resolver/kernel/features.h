@@ -1,6 +1,7 @@
 /*
  * Every rule that differs between kernels, by name. Each is read from the kernel's own image where that shows it,
- * since backports make releases unreliable. Nothing outside features.c compares releases.
+ * since backports make releases unreliable. Elsewhere, releases are compared only to tell whether files belong
+ * together.
  */
 #pragma once
 

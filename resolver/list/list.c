@@ -39,14 +39,19 @@ enum xr_code xr_list_require_specs(const struct xr_list *list, struct xr_message
 	return XR_OK;
 }
 
-enum xr_code xr_list_add_text(struct xr_list *list, struct xr_bytes bytes, const char *name, struct xr_error *err)
+const struct xr_list_format *xr_list_format_of(struct xr_bytes bytes)
 {
 	size_t i = 0;
 
-	XR_TRY(xr_require_text(bytes, name, "a probe list", err));
 	while (i + 1 < XR_COUNT(formats) && !formats[i]->recognises(bytes))
 		i++;
-	return formats[i]->read(list, bytes, xr_strdup(list->arena, name), err);
+	return formats[i];
+}
+
+enum xr_code xr_list_add_text(struct xr_list *list, struct xr_bytes bytes, const char *name, struct xr_error *err)
+{
+	XR_TRY(xr_require_text(bytes, name, "a probe list", err));
+	return xr_list_format_of(bytes)->read(list, bytes, xr_strdup(list->arena, name), err);
 }
 
 const char *xr_entry_title(struct xr_arena *arena, const struct xr_entry *entry)

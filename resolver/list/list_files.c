@@ -3,7 +3,7 @@
 #include "bpftrace/bpftrace.h"
 #include "input/folder.h"
 #include "input/text_file.h"
-#include "list/list.h"
+#include "list/list_format.h"
 #include "object/elf.h"
 #include "tetragon/tetragon.h"
 
@@ -90,7 +90,9 @@ static bool is_wanted(const struct xr_file *file)
 {
 	const struct xr_tracer_format *format = tracer_of(file);
 
-	return format ? format != &xr_tetragon_policies || !only_quotes_policy(file) : seems_plain_list(file);
+	if (format)
+		return format != &xr_tetragon_policies || !only_quotes_policy(file);
+	return xr_list_format_of(file->bytes) != &xr_list_of_specs || seems_plain_list(file);
 }
 
 /* `is_taken` is NULL for a file that the user named, which is a plain list if it is nothing else. */

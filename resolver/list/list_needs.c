@@ -64,14 +64,24 @@ static bool read_of(struct xr_arena *arena, const struct xr_request *request, st
 	return out->kind != XR_READ_NAME || xr_is_identifier(root);
 }
 
+static enum xr_need_kind hook_of(enum xr_point_style style)
+{
+	switch (style) {
+	case XR_STYLE_FPROBE:
+		return XR_NEED_KPROBE_MULTI;
+	case XR_STYLE_TRACEPOINT:
+		return XR_NEED_TRACEPOINT;
+	case XR_STYLE_PLAIN:
+	case XR_STYLE_KPROBE:
+		break;
+	}
+	return XR_NEED_KPROBE;
+}
+
 static struct xr_need hook_need(struct xr_arena *arena, const struct xr_spec *spec)
 {
-	static const enum xr_need_kind kinds[] = { [XR_STYLE_PLAIN] = XR_NEED_KPROBE,
-						   [XR_STYLE_KPROBE] = XR_NEED_KPROBE,
-						   [XR_STYLE_FPROBE] = XR_NEED_KPROBE_MULTI,
-						   [XR_STYLE_TRACEPOINT] = XR_NEED_TRACEPOINT };
 	const struct xr_point *point = &spec->point;
-	struct xr_need need = { .kind = kinds[point->style],
+	struct xr_need need = { .kind = hook_of(point->style),
 				.name = point->function,
 				.scope = point->scope,
 				.offset = point->number,

@@ -53,6 +53,7 @@ static const struct xr_family fprobes = {
 
 static const struct xr_family tracepoints = {
 	.kind = XR_EVENT_TRACEPOINT,
+	.names_event = true,
 	.find_sites = xr_find_tracepoint,
 	.resolve_args = xr_resolve_tracepoint_args,
 };

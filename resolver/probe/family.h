@@ -6,9 +6,11 @@
 
 struct xr_family {
 	enum xr_event_kind kind;
+	bool names_event; /* its point is a static event, and not code */
 	/* Fills in the sites of resolution->spec, and the facts about them, or fails it. */
 	enum xr_code (*find_sites)(struct xr_run *run, struct xr_resolution *resolution);
-	/* Chooses site->address (a local entry, past an ftrace site, past a prologue) and judges it. NULL: no need. */
+	/* Chooses site->address (a local entry, past an ftrace site, past a prologue) and judges it. NULL for an event.
+	 */
 	enum xr_code (*settle_site)(struct xr_run *run, const struct xr_purpose *purpose, struct xr_site *site);
 	/* Moves the settled sites of a %return to where the function leaves, if need be. NULL: they never move. */
 	void (*probe_exits)(struct xr_run *run, struct xr_resolution *resolution);

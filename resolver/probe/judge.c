@@ -109,6 +109,7 @@ enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry
 	} else {
 		XR_TRY(xr_parse_definition(scratch, run->target, xr_definition_text(scratch, draft), NULL, &parsed,
 					   &verdict, run->err));
+		site->stepped_address = parsed.stepped_address;
 		recorded = xr_recorded_by(scratch, run->target, &parsed);
 		if (draft->filter)
 			add_c_facts(site, &recorded);

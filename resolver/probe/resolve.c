@@ -128,13 +128,13 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 	const struct xr_family *family;
 
 	XR_TRY(xr_choose_family(run, resolution, &family));
-	if (resolution->failure != XR_RESOLVED || (family->settle_site && !xr_vet_syscall(run, resolution)))
+	if (resolution->failure != XR_RESOLVED || (!family->names_event && !xr_vet_syscall(run, resolution)))
 		return XR_OK;
 	XR_TRY(family->find_sites(run, resolution));
 	limit_sites(run, resolution);
 	if (resolution->failure != XR_RESOLVED)
 		return XR_OK;
-	if (family->settle_site)
+	if (!family->names_event)
 		XR_TRY(settle_sites(run, family, resolution));
 	if (resolution->spec->point.is_return && family->probe_exits) {
 		family->probe_exits(run, resolution);
@@ -326,7 +326,7 @@ enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_
 		XR_PUSH(run->arena, out, { .entry = entry });
 	XR_TRY(resolve_entries(run, out));
 	xr_refuse_shared_tracepoints(run, out);
-	XR_TRY(xr_refuse_excess_sites(run, out));
+	xr_refuse_excess_sites(run, out);
 	XR_TRY(xr_define_sites(run, out));
 	XR_EACH (outcome, out) {
 		outcome->excused = outcome->chosen->failure == XR_MISSING && outcome->entry->optional;

@@ -6,4 +6,4 @@
 /* A static event has one filter, and some kernels one t: line for a tracepoint. Fails the specs after the first. */
 void xr_refuse_shared_tracepoints(struct xr_run *run, xr_outcomes *outcomes);
 /* Some kernels have room for only so many probes. Refuses each site that comes too late, before events are named. */
-enum xr_code xr_refuse_excess_sites(struct xr_run *run, xr_outcomes *outcomes);
+void xr_refuse_excess_sites(struct xr_run *run, xr_outcomes *outcomes);

@@ -162,8 +162,8 @@ enum xr_code xr_query_vars(struct xr_run *run, const char *point, struct xr_vars
 	if (resolution.failure == XR_RESOLVED)
 		XR_TRY(family->find_sites(run, &resolution));
 	if (resolution.failure == XR_RESOLVED)
-		XR_TRY(family->settle_site ? list_sites(&listing, family, &resolution)
-					   : list_event(&listing, &resolution));
+		XR_TRY(family->names_event ? list_event(&listing, &resolution)
+					   : list_sites(&listing, family, &resolution));
 	if (resolution.failure == XR_RESOLVED)
 		return XR_OK;
 	out->suggestions = resolution.suggestions;

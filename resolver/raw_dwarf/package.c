@@ -8,7 +8,7 @@ enum {
 	MOST_COLUMNS = 16,
 };
 
-struct xr_package {
+struct xr_dwp {
 	struct xr_dwarf_file *file;
 	struct xr_bytes columns, offsets, sizes; /* of 4 bytes each; the last two have a row for each unit */
 	bool is_standard;			 /* DWARF 5, and not the GNU format before it */
@@ -21,12 +21,11 @@ static enum xr_code fail_index(const struct xr_elf *elf, struct xr_error *err)
 		       "its .debug_cu_index is missing, damaged or of an unknown version");
 }
 
-enum xr_code xr_package_open(struct xr_arena *arena, const struct xr_elf *elf, struct xr_package **out,
-			     struct xr_error *err)
+enum xr_code xr_dwp_open(struct xr_arena *arena, const struct xr_elf *elf, struct xr_dwp **out, struct xr_error *err)
 {
 	const struct xr_section *section = xr_elf_section(elf, ".debug_cu_index");
 	struct xr_reader index = { section ? section->bytes : (struct xr_bytes){ 0 }, elf->arch.big_endian, false, 0 };
-	struct xr_package *package = XR_NEW(arena, struct xr_package, 1);
+	struct xr_dwp *package = XR_NEW(arena, struct xr_dwp, 1);
 
 	package->is_standard = xr_uint_at(index.bytes, 0, 2, index.big_endian) == 5;
 	bool is_known = xr_read_uint(&index, 4) == 2 || package->is_standard;
@@ -52,7 +51,7 @@ enum xr_code xr_package_open(struct xr_arena *arena, const struct xr_elf *elf, s
 }
 
 /* XR_DEBUG_SECTION_COUNT for those that nothing here reads. */
-static enum xr_debug_section section_of(const struct xr_package *package, uint64_t column)
+static enum xr_debug_section section_of(const struct xr_dwp *package, uint64_t column)
 {
 	switch (column) {
 	case 1:
@@ -70,8 +69,8 @@ static enum xr_debug_section section_of(const struct xr_package *package, uint64
 	}
 }
 
-enum xr_code xr_package_unit(struct xr_arena *arena, const struct xr_package *package, uint64_t id,
-			     struct xr_unit **out, struct xr_error *err)
+enum xr_code xr_dwp_unit(struct xr_arena *arena, const struct xr_dwp *package, uint64_t id, struct xr_unit **out,
+			 struct xr_error *err)
 {
 	const struct xr_dwarf_file *whole = package->file;
 	const uint8_t *row = xr_map_find(&package->rows, &id, sizeof(id));

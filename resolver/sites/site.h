@@ -76,6 +76,9 @@ struct xr_site {
 	 * it. */
 	const struct xr_place *place;
 
+	/* From judging its line. */
+	uint64_t stepped_address; /* as struct xr_parsed has it */
+
 	/* From xr_define_sites. */
 	const struct xr_definition *definition; /* NULL unless it is printed */
 };

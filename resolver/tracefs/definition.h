@@ -49,6 +49,8 @@ struct xr_event_rules {
 };
 
 const struct xr_event_rules *xr_event_rules_of(enum xr_event_kind kind);
+/* "p, r, f" */
+const char *xr_event_letters(struct xr_arena *arena);
 /* The kind of a definition that begins with `letter`; false if there is none. `place` may be "". */
 bool xr_event_kind_of(char letter, const char *place, enum xr_event_kind *out);
 

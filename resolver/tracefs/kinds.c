@@ -106,6 +106,20 @@ const struct xr_event_rules *xr_event_rules_of(enum xr_event_kind kind)
 	return &kinds[kind];
 }
 
+const char *xr_event_letters(struct xr_arena *arena)
+{
+	struct xr_text text = { .arena = arena };
+
+	for (size_t i = 0; i < 2 * XR_COUNT(kinds); i++) {
+		const char *letter = i % 2 ? &kinds[i / 2].return_letter : &kinds[i / 2].letter,
+			   *known = xr_text_string(&text);
+
+		if (*letter && !strchr(known, *letter))
+			xr_text_format(&text, "%s%c", *known ? ", " : "", *letter);
+	}
+	return xr_text_string(&text);
+}
+
 bool xr_event_kind_of(char letter, const char *place, enum xr_event_kind *out)
 {
 	bool found = false;

@@ -108,8 +108,9 @@ static bool parse(struct xr_parser *parser)
 	if ((letter == 'e' && !is_letter_alone) ||
 	    !xr_event_kind_of(letter, tokens->count > 1 ? tokens->items[1].text : "", &parser->definition->place.kind))
 		return xr_parser_malformed(parser, head.column,
-					   "a definition begins with p, r, f, t, e or -; lint reads the lines that are "
-					   "written to tracefs, not specs or shell commands");
+					   "a definition begins with %s or -; lint reads the lines that are "
+					   "written to tracefs, not specs or shell commands",
+					   xr_event_letters(parser->arena));
 	if (tokens->count < 2)
 		return xr_parser_malformed(parser, head.column + (unsigned)strlen(head.text),
 					   "the place to probe is missing");

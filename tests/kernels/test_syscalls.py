@@ -110,3 +110,13 @@ def test_lesser_files_give_the_same_entries(kernel: Kernel) -> None:
 
     specs = [f"sys_{name}" for name in call_numbers(kernel)]
     assert entries(kernel.vmlinux) == entries(kernel.system_map) == entries(kernel.image)
+
+
+@pytest.mark.kernels("x86_64-6.12", "arm64-7.3")
+def test_exec_overwrites_the_arguments_that_its_return_would_read(kernel: Kernel) -> None:
+    assert "entry" in kernel.resolve(["sys_execve%return filename"], status=1).stderr
+    [entry] = kernel.resolve(["sys_execve argv"]).lines
+    [back] = kernel.resolve(["sys_execve%return"]).lines
+    fetch = re.sub(r"\(.*\)", "($arg1)", entry.split()[2])
+    before, after = (probe["trace"] for probe in kernel.boot([entry, f"{back} {fetch}"], run="/bin/busybox true")["probes"])
+    assert before and {row.rpartition("=")[2] for row in before}.isdisjoint(row.rpartition("=")[2] for row in after)
