@@ -89,6 +89,12 @@ static inline bool xr_step_is_join(const struct xr_step *step)
 	return step->previous.count > 1;
 }
 
+/* Where the ways of a branch part: at its delay slot, if it has one. */
+static inline const struct xr_step *xr_fork_of(const struct xr_step *branch)
+{
+	return branch->instruction.has_delay_slot && branch->next.count == 1 ? *branch->next.items : branch;
+}
+
 /* Whether the edge may be false: after a call that never returns, or a BUG(), comes some other block. */
 static inline bool xr_may_end_before(const struct xr_step *step, const struct xr_step *next)
 {

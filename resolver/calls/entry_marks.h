@@ -33,6 +33,7 @@ bool xr_is_above_own_caller(struct xr_function_body *body, const struct xr_entry
 bool xr_find_threaded_jumps(struct xr_function_body *body, const struct xr_entry_mark *mark);
 bool xr_is_doubled(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_entry_mark *mark,
 		   const xr_scopes *copies);
+bool xr_is_merged_call(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_entry_mark *mark);
 bool xr_has_lost_effects(struct xr_function_body *body, const struct xr_scope *copy, const xr_scopes *copies);
 bool xr_is_above_loop(struct xr_function_body *body, const struct xr_entry_mark *mark);
 void xr_doubt_hoisted_calls(struct xr_study *study, const xr_scopes *copies, const xr_entry_marks *found);

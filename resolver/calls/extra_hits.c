@@ -70,13 +70,16 @@ bool xr_has_mark(const xr_text_lines *marks, uint64_t line)
 	return false;
 }
 
-/* Whether the line's mark may lie ahead of the label at `step`, as the instruction there is a later statement's. */
+/* Whether the line's mark may lie ahead of the label at `step`. Only what falls into the label would then run it. */
 static bool may_precede_label(const struct xr_marked_line *search, const struct xr_step *step)
 {
 	const struct xr_function_body *body = search->layout.body;
 	xr_source_rows rows = xr_rows_at(body, step->address);
 	bool is_past_mark = false;
 
+	XR_EACH (previous, &step->previous)
+		if (*previous != xr_step_falling_into(step) && !xr_is_in(body, *previous, XR_LOOP))
+			return false;
 	XR_EACH (row, &rows) {
 		if (is_past_mark && row->is_statement && row->place.line != search->line->line)
 			return true;
@@ -276,6 +279,73 @@ static bool begins_twice(const struct xr_text_line *line, const xr_text_lines *m
 	return false;
 }
 
+/* Code that was merged with a like block is entered at the first of its statements. */
+static bool is_in_merged_block(const struct xr_marked_line *search, const struct xr_step *step)
+{
+	struct xr_marked_line first = *search;
+	const struct xr_step *head = step;
+	struct ways all = { 0 };
+
+	for (size_t i = 0;
+	     i < XR_LONGEST_BLOCK && head->previous.count == 1 && !xr_step_branches(*head->previous.items); i++)
+		head = *head->previous.items;
+	const xr_text_lines *marks = xr_marks_on(&first.layout, head);
+
+	while (!xr_has_mark(marks, first.line->line) && first.line->guard && !first.line->is_nested)
+		first.line = first.line->guard;
+	if (head == step || !xr_step_is_join(head) || !xr_has_mark(marks, first.line->line))
+		return false;
+	XR_EACH (previous, &head->previous)
+		if (!xr_may_end_before(*previous, head)) {
+			struct ways ways = ways_from(&first, *previous, head);
+
+			all.is_true |= ways.is_true;
+			all.is_astray |= ways.is_astray && !ways.is_true && *previous != xr_step_falling_into(head);
+		}
+	return all.is_true && all.is_astray;
+}
+
+static bool leads_to_post(struct xr_function_body *body, const struct xr_step *start)
+{
+	if (xr_is_in(body, start, XR_CHOSEN | XR_STOP))
+		return xr_is_in(body, start, XR_CHOSEN) && !xr_is_in(body, start, XR_STOP);
+	xr_fill(body, XR_FROM, &(xr_steps){ &start, 1, 1 });
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_AHEAD) && xr_is_in(body, step, XR_CHOSEN) && !xr_is_in(body, step, XR_STOP))
+			return true;
+	return false;
+}
+
+/* The last marks of a block may be left on the way round it too. */
+bool xr_is_posted_on_both_ways(struct xr_marked_line *search)
+{
+	struct xr_function_body *body = search->layout.body;
+	const struct xr_text_line *line = search->line;
+
+	while (line->guard && !line->is_nested)
+		line = line->guard;
+	const struct xr_text_line *test = line->guard;
+
+	if (!test || test->column == 1)
+		return false;
+	xr_choose_posts(search->study);
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_test_at(&search->layout, step) == test ||
+		    xr_has_mark(xr_marks_on(&search->layout, step), test->line) ||
+		    xr_has_mark(xr_marks_on(&search->layout, step), search->layout.lines.items->line))
+			xr_put_in(body, step, XR_STOP);
+	XR_EACH (step, &body->flow.steps) {
+		const struct xr_step *fork = xr_fork_of(step);
+
+		if (xr_test_at(&search->layout, step) == test && fork->next.count == 2 && !xr_body_is_exhausted(body) &&
+		    leads_to_post(body, fork->next.items[0]) && leads_to_post(body, fork->next.items[1]))
+			return true;
+	}
+	return false;
+}
+
 void xr_post_line_mark(struct xr_marked_line *search, const struct xr_post *post)
 {
 	const struct xr_step *step = xr_flow_step_at(&search->layout.body->flow, post->address);
@@ -289,6 +359,8 @@ void xr_post_line_mark(struct xr_marked_line *search, const struct xr_post *post
 		xr_add_doubt(search->study, XR_DOUBT_UNMARKED);
 	if (!xr_has_mark(marks, search->line->line) && is_in_callees_loop(search, step))
 		xr_add_doubt(search->study, XR_DOUBT_REPEAT);
+	if (is_in_merged_block(search, step))
+		xr_add_doubt(search->study, XR_DOUBT_JOIN);
 	if (begins_twice(search->line, marks))
 		xr_add_doubt(search->study, XR_DOUBT_SHARED);
 	if (xr_has_mark(marks, search->line->line))

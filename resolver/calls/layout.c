@@ -218,6 +218,6 @@ bool xr_may_follow(const struct xr_text_line *line, const struct xr_text_line *p
 	if (previous->line < line->line)
 		return previous->line >= guard->line || guard->column == 1 || decides_guard(previous, line);
 	/* The guard may be a loop that has no test of its own. Then its last statement leads to its first. */
-	return line->is_nested && previous->line <= guard->last_line &&
+	return line->is_nested && line == guard + 1 && previous->line <= guard->last_line &&
 	       (previous->line > line->last_line || (previous != line && line->last_line == guard->last_line));
 }

@@ -39,6 +39,12 @@ static inline xr_text_lines *xr_marks_on(const struct xr_layout *layout, const s
 	return &layout->marks[step - layout->body->flow.steps.items];
 }
 
+/* The line of a branch; NULL for any other instruction. */
+static inline const struct xr_text_line *xr_test_at(const struct xr_layout *layout, const struct xr_step *step)
+{
+	return layout->tests[step - layout->body->flow.steps.items];
+}
+
 /*
  * The lines whose marks can be the last that have run, once `step` has; line 0 stands for none. A branch on the line
  * `test` counts as its mark.

@@ -6,6 +6,7 @@
 #include "calls/lost_loops.h"
 #include "calls/passes.h"
 #include "calls/study.h"
+#include "calls/threading.h"
 #include "dwarf/search.h"
 
 /* One copy of the function. */
@@ -71,6 +72,10 @@ static bool has_detour(const struct search *search)
 	xr_find_detours(body, &(xr_steps){ (const struct xr_step **)&search->post, 1, 1 });
 	XR_EACH (step, &body->flow.steps)
 		if (xr_is_in(body, step, XR_LOOP) && begins_row_of_line(search, step))
+			return true;
+	XR_EACH (effect, &search->effects)
+		if (effect->kind == XR_EFFECT_STORE && xr_is_in(body, effect->step, XR_LOOP) &&
+		    line_of(search, effect->step) == search->line)
 			return true;
 	return false;
 }
@@ -223,6 +228,20 @@ static bool is_ahead_of_branch(const struct search *search)
 	return false;
 }
 
+/* Arithmetic may be done between the load and the branch of the test that guards it. */
+static bool is_inside_test(const struct search *search)
+{
+	const struct xr_step *last = xr_end_of_block(search->body, search->post), *step = search->post;
+	uint32_t test = line_of(search, last);
+
+	if (!xr_step_branches(last) || !test || test >= search->line || has_effect(search))
+		return false;
+	while ((step = xr_step_beside(search->body, step, XR_BACKWARDS)))
+		if (line_of(search, step) == test)
+			return true;
+	return false;
+}
+
 /* clang may give a line to the jump that ends the block above it. */
 static bool is_on_stray_jump(const struct search *search)
 {
@@ -277,12 +296,16 @@ static bool is_outermost(const struct search *search)
 
 static enum xr_doubt judge_copy(const struct search *search)
 {
+	const struct xr_line_in_copy subject = { search->copy, search->line, search->places, &search->effects };
+
 	if (may_be_merged(search) || is_on_stray_jump(search) || is_ahead_of_branch(search) ||
-	    xr_looks_recursive(search->body, search->copy) || has_detour(search) || is_left_out_of_loop(search))
+	    xr_looks_recursive(search->body, search->copy) || is_inside_test(search) || has_detour(search) ||
+	    is_left_out_of_loop(search))
+		return XR_DOUBT_UNMARKED;
+	if (xr_is_decided_earlier(search->body, &subject, search->post))
 		return XR_DOUBT_UNMARKED;
 	if (is_in_own_loop(search))
 		return XR_DOUBT_REPEAT;
-	const struct xr_line_in_copy subject = { search->copy, search->line, search->places, &search->effects };
 	bool is_repeated = !is_outermost(search) && (repeats_effects(search) || repeats_code(search) ||
 						     xr_stands_for_loop(search->body, &subject));
 

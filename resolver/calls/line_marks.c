@@ -77,6 +77,17 @@ static bool always_has_effect(struct xr_function_body *body, const struct xr_lin
 	return has_effect;
 }
 
+/* Where a call of itself jumps back, gcc may still give the parameters the places that they had at the entry. */
+static bool is_looped_entry(struct xr_function_body *body, const struct xr_line_study *line)
+{
+	struct xr_study apart = { .body = body };
+
+	XR_EACH (post, &line->posts)
+		if (xr_step_is_join(xr_flow_step_at(&body->flow, post->address)))
+			return xr_follow_marked_recursion(&apart, line->function);
+	return false;
+}
+
 void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *line)
 {
 	struct xr_function_body *body = study->body;
@@ -101,8 +112,12 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 	    xr_is_vectorised(&search.layout, search.line) || holds_itself(body, line->function) ||
 	    xr_is_entered_above_loop(body, line->function, &study->tally.posts) ||
 	    xr_has_stray_entry(body, line->function) || xr_works_on_detour(&search, line) ||
-	    xr_has_lost_passes(&search.layout, search.line, line->function, &posts))
+	    xr_is_threaded_past(&search) || xr_has_lost_passes(&search.layout, search.line, line->function, &posts))
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
+	if (!study->tally.doubt && xr_is_posted_on_both_ways(&search))
+		xr_add_doubt(study, XR_DOUBT_JOIN);
+	if (study->freedom == XR_KEEPS_VALUES && is_looped_entry(body, line))
+		xr_may_move(study, true, XR_DOUBT_RECURSION);
 	const struct xr_step *skip = xr_find_skip(&search);
 
 	search.is_needed = skip && always_has_effect(body, line);

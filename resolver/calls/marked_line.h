@@ -26,10 +26,13 @@ bool xr_fits_earlier_mark(const xr_text_lines *marks, const struct xr_text_line 
 void xr_post_line_mark(struct xr_marked_line *search, const struct xr_post *post);
 void xr_post_at_join(struct xr_marked_line *search, const struct xr_step *step, const struct xr_scope *copy);
 bool xr_is_above_earlier_test(const struct xr_marked_line *search, const struct xr_step *step);
+bool xr_is_posted_on_both_ways(struct xr_marked_line *search);
 
 /* missed_passes.c */
 void xr_post_other_marks(struct xr_marked_line *search, const struct xr_line_study *line);
 /* Where a path shows that it has gone round the line; or NULL. */
 const struct xr_step *xr_find_skip(struct xr_marked_line *search);
+/* Whether the line is a test that some way from the statement before it has decided, and so goes round. */
+bool xr_is_threaded_past(struct xr_marked_line *search);
 /* Whether the line does work on a path that has none of the posts, as where a loop became memset. */
 bool xr_works_on_detour(struct xr_marked_line *search, const struct xr_line_study *line);

@@ -207,7 +207,8 @@ xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const
 	xr_doubt_hoisted_calls(study, copies, &found);
 	XR_EACH (mark, &found) {
 		study->subject = mark->step->address;
-		if (!xr_body_is_exhausted(body) && xr_is_above_own_caller(body, mark))
+		if (!xr_body_is_exhausted(body) &&
+		    (xr_is_above_own_caller(body, mark) || xr_is_merged_call(body, &found, mark)))
 			xr_add_doubt(study, XR_DOUBT_REARRANGED);
 	}
 	XR_EACH (mark, &found)

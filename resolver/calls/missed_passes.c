@@ -176,7 +176,7 @@ static struct outcomes outcomes_from(struct xr_marked_line *search, const struct
 	XR_EACH (step, &body->flow.steps) {
 		if (!xr_is_in(body, step, XR_FROM | XR_AHEAD) || (!xr_is_in(body, step, XR_STOP) && step->next.count))
 			continue;
-		bool is_block = search->layout.tests[step - body->flow.steps.items] == guard, is_follower = false;
+		bool is_block = xr_test_at(&search->layout, step) == guard, is_follower = false;
 
 		XR_EACH (mark, xr_marks_on(&search->layout, step)) {
 			is_block |= (*mark)->line > guard->line && (*mark)->line <= guard->last_line;
@@ -207,15 +207,12 @@ static const struct xr_step *find_test_without_block(struct xr_marked_line *sear
 		return NULL;
 	xr_empty(body, XR_STOP);
 	XR_EACH (step, &body->flow.steps)
-		if (xr_marks_on(&search->layout, step)->count ||
-		    search->layout.tests[step - body->flow.steps.items] == guard)
+		if (xr_marks_on(&search->layout, step)->count || xr_test_at(&search->layout, step) == guard)
 			xr_put_in(body, step, XR_STOP);
 	XR_EACH (step, &body->flow.steps) {
-		const struct xr_step *last =
-			step->instruction.has_delay_slot && step->next.count == 1 ? *step->next.items : step;
+		const struct xr_step *last = xr_fork_of(step);
 
-		if (search->layout.tests[step - body->flow.steps.items] != guard || last->next.count != 2 ||
-		    xr_body_is_exhausted(body))
+		if (xr_test_at(&search->layout, step) != guard || last->next.count != 2 || xr_body_is_exhausted(body))
 			continue;
 		struct outcomes a = outcomes_from(search, last->next.items[0]),
 				b = outcomes_from(search, last->next.items[1]);
@@ -234,6 +231,69 @@ const struct xr_step *xr_find_skip(struct xr_marked_line *search)
 		    (is_skipped_at(search, step) || ends_without_line(search, step)))
 			return step;
 	return find_test_without_block(search);
+}
+
+/* A statement with neither a block nor a branch of its own always leads on to the next. */
+static bool is_plain(const struct xr_layout *layout, const struct xr_text_line *line)
+{
+	XR_EACH (step, &layout->body->flow.steps)
+		if (xr_test_at(layout, step) == line)
+			return false;
+	return line->last_line == line->line && line[1].line == line->line + 1;
+}
+
+/* Whether a mark of the line's goes on to another, with no branch between. */
+static bool is_decided_somewhere(const struct xr_marked_line *search)
+{
+	const struct xr_layout *layout = &search->layout;
+
+	XR_EACH (post, &search->study->tally.posts) {
+		const struct xr_step *step = xr_flow_step_at(&layout->body->flow, post->address);
+
+		for (size_t i = 0; i < XR_LONGEST_BLOCK && step->next.count == 1 && !xr_step_branches(step); i++) {
+			XR_EACH (mark, xr_marks_on(layout, step))
+				if ((*mark)->line > search->line->line &&
+				    xr_place_of_step(layout->body, step).line != search->line->line)
+					return true;
+			step = *step->next.items;
+		}
+	}
+	return false;
+}
+
+bool xr_is_threaded_past(struct xr_marked_line *search)
+{
+	const struct xr_layout *layout = &search->layout;
+	struct xr_function_body *body = layout->body;
+	const struct xr_text_line *line = search->line, *guard = line->guard;
+
+	if (!guard || line->is_nested || search->is_absent ||
+	    !(is_plain(layout, guard) || (line->last_line > line->line && is_decided_somewhere(search))))
+		return false;
+	xr_choose_posts(search->study);
+	xr_empty(body, XR_FROM | XR_STOP);
+	XR_EACH (step, &body->flow.steps) {
+		const xr_text_lines *marks = xr_marks_on(layout, step);
+		const struct xr_text_line *last = marks->count ? marks->items[marks->count - 1] : NULL;
+
+		if (xr_has_mark(marks, line->line))
+			xr_put_in(body, step, XR_CHOSEN);
+		if (xr_is_in(body, step, XR_CHOSEN))
+			continue;
+		if (last == guard)
+			xr_put_in(body, step, XR_FROM);
+		/* What follows a call that never returns is some other block. */
+		if (step->next.count == 1 && xr_may_end_before(step, *step->next.items))
+			xr_put_in(body, step, XR_STOP);
+	}
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_STOP, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps) {
+		if (!xr_is_in(body, step, XR_AHEAD) || xr_is_in(body, step, XR_CHOSEN))
+			continue;
+		if (step->instruction.transfer == XR_RETURNS)
+			return true;
+	}
+	return false;
 }
 
 static bool is_in_call_on(const struct xr_scope *scope, const struct xr_line_study *line)
@@ -265,7 +325,8 @@ bool xr_works_on_detour(struct xr_marked_line *search, const struct xr_line_stud
 			      xr_same_die(effect->scope->definition, line->function->definition);
 
 		if (xr_is_in(body, effect->step, XR_LOOP) && effect->kind != XR_EFFECT_BRANCH &&
-		    (is_own ? !steps.count || effect->is_multiple : !is_marked && is_in_call_on(effect->scope, line)))
+		    (is_own ? !steps.count || effect->is_multiple
+			    : (!is_marked || effect->kind == XR_EFFECT_CALL) && is_in_call_on(effect->scope, line)))
 			return true;
 	}
 	return false;

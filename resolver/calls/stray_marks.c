@@ -225,6 +225,26 @@ bool xr_is_doubled(struct xr_function_body *body, const xr_entry_marks *found, c
 	return count_calls_at(body, copies, mark->copy->called) == 1;
 }
 
+/* Calls in two branches may have been merged into one, which keeps the marks of both. */
+bool xr_is_merged_call(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_entry_mark *mark)
+{
+	if (mark == found->items || mark[-1].step != mark->step || !xr_step_is_join(mark->step))
+		return false;
+	const struct xr_source_row *first = xr_statement_beside(body, mark[-1].row, XR_BACKWARDS);
+	const struct xr_source_row *second = xr_statement_beside(body, mark->row, XR_BACKWARDS);
+
+	if (!first || !second || first->place.line == second->place.line)
+		return false;
+	if (second->place.line < first->place.line && xr_same_file(body, first->place, second->place))
+		return true;
+	const struct xr_scope *pair[] = { mark[-1].copy, mark->copy };
+	const xr_scopes both = { pair, 2, 2 };
+
+	xr_own_code_of(body, &both);
+	return xr_own_effects(body).count && (pair[0] == pair[1] || xr_has_lost_effects(body, pair[0], &both) ||
+					      xr_has_lost_effects(body, pair[1], &both));
+}
+
 bool xr_has_stray_entry(struct xr_function_body *body, const struct xr_scope *function)
 {
 	xr_scopes members = xr_copies_of(body, function), copies = { 0 };
@@ -240,6 +260,7 @@ bool xr_has_stray_entry(struct xr_function_body *body, const struct xr_scope *fu
 		if (!xr_body_is_exhausted(body) &&
 		    (xr_is_above_branch(body, mark) || xr_is_above_own_caller(body, mark) ||
 		     xr_is_doubled(body, &found, mark, &copies) || xr_find_threaded_jumps(body, mark) ||
+		     xr_is_merged_call(body, &found, mark) ||
 		     xr_is_entered_above_test(body, &(struct xr_post){ mark->step->address, mark->copy })))
 			return true;
 	return false;

@@ -15,6 +15,8 @@ struct xr_study {
 void xr_add_post(struct xr_study *study, const struct xr_step *step, const struct xr_scope *copy);
 /* The same, for steps that stand for a straight run of code. */
 void xr_add_posts(struct xr_study *study, const xr_steps *steps, const struct xr_scope *copy);
+/* Fills XR_CHOSEN with the posts. */
+void xr_choose_posts(struct xr_study *study);
 /* Keeps the first. */
 void xr_add_doubt(struct xr_study *study, enum xr_doubt doubt);
 /* Whether posts may go to the better places that were found, if any were. If not, that is a doubt. */

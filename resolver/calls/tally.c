@@ -47,6 +47,13 @@ void xr_add_posts(struct xr_study *study, const xr_steps *steps, const struct xr
 		xr_add_post(study, plain_step_near(study->body, *step), copy);
 }
 
+void xr_choose_posts(struct xr_study *study)
+{
+	xr_empty(study->body, XR_CHOSEN);
+	XR_EACH (post, &study->tally.posts)
+		xr_put_in(study->body, xr_flow_step_at(&study->body->flow, post->address), XR_CHOSEN);
+}
+
 void xr_add_doubt(struct xr_study *study, enum xr_doubt doubt)
 {
 	if (!study->tally.doubt) {

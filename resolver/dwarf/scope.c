@@ -205,13 +205,19 @@ const struct xr_scope *xr_scope_function(const struct xr_scope *scope)
 }
 
 /* gcc says that the rest is called from the function's own declaration. Recursion has a real place. */
+/* The variants of a destructor have one definition. */
+static bool is_other_variant(const struct xr_scope *a, const struct xr_scope *b)
+{
+	return a->linkage_name && b->linkage_name && !xr_equal(a->linkage_name, b->linkage_name);
+}
+
 bool xr_scope_continues_call(const struct xr_scope *scope)
 {
 	const struct xr_scope *caller = xr_scope_function(scope->parent);
 
 	return caller && xr_same_die(caller->definition, scope->definition) &&
-	       scope->called.line == scope->declared.line &&
-	       (!scope->declared.column || scope->called.column == scope->declared.column);
+	       scope->called.line == scope->declared.line && scope->called.column == scope->declared.column &&
+	       !is_other_variant(scope, caller);
 }
 
 /* A rest is called from its own declaration. So are the functions that one macro defines, but by each other. */

@@ -231,17 +231,35 @@ static void add_mark(struct choice *choice, struct mark mark, const struct funct
 	XR_PUSH(choice->scratch, &choice->marks, mark);
 }
 
+static bool follows_opening(const struct choice *choice, const struct function *holder, const struct xr_line_row *row)
+{
+	for (const struct xr_line_row *earlier = row;
+	     earlier-- > choice->rows.items && earlier->address == row->address && !earlier->ends_sequence;)
+		if (earlier->file == row->file && earlier->line >= holder->scope->declared.line)
+			return row->line < holder->scope->declared.line;
+	return false;
+}
+
 /* Marks that the previous function left after its last instruction have the next one's address. */
-static bool is_left_over(const struct choice *choice, const struct function *holder, const struct xr_line_row *row)
+static bool is_left_over(const struct choice *choice, const struct function *holder, const struct xr_line_row *row,
+			 const char *path)
 {
 	const struct xr_line_row *end = choice->rows.items + choice->rows.count;
 	uint32_t first_line = holder->scope->declared.line;
 
 	if (row->address + choice->dwarf->bias != holder->scope->entry || !first_line)
 		return false;
+	/* A function's own rows begin with one of its file. */
+	bool is_foreign = path != holder->path && choice->marks_statements;
+
+	for (const struct xr_line_row *earlier = row; is_foreign && earlier-- > choice->rows.items &&
+						      earlier->address == row->address && !earlier->ends_sequence;)
+		is_foreign = earlier->file == row->file;
+	if (is_foreign)
+		return row + 1 < end && row[1].address == row->address;
 	for (const struct xr_line_row *later = row + 1; later < end && later->address == row->address; later++)
 		if (later->is_statement && later->file == row->file && later->line >= first_line &&
-		    (later->line < row->line || row->line < first_line))
+		    !follows_opening(choice, holder, row) && (later->line < row->line || row->line < first_line))
 			return true;
 	return false;
 }
@@ -261,7 +279,7 @@ static void add_row(struct choice *choice, const struct xr_line_row *row, const 
 
 	if (!owner && mark.address == range->range.start && holder->scope->declared.line)
 		return;
-	if (owner == holder && is_left_over(choice, holder, row))
+	if (is_left_over(choice, holder, row, path))
 		return;
 	owner = owner ? owner : holder;
 	if (owner->head->last_line != mark.line || mark.address == range->range.start)

@@ -97,6 +97,8 @@ static const struct {
 	[XR_DOUBT_JOIN] = { XR_STATUS_EXTRA_HITS, "begins on an instruction that other paths run too" },
 	[XR_DOUBT_REPEAT] = { XR_STATUS_EXTRA_HITS, "begins on an instruction that one pass may run again" },
 	[XR_DOUBT_SHARED] = { XR_STATUS_MISSED_HITS, "begins twice on one instruction" },
+	[XR_DOUBT_RECURSION] = { XR_STATUS_MISSED_HITS,
+				 "is where a call of itself jumps back, so the places of its variables are in doubt" },
 	[XR_DOUBT_UNMARKED] = { XR_STATUS_MISSED_HITS,
 				"was repeated, moved or merged, and the DWARF does not mark where each pass begins" },
 	[XR_DOUBT_NO_CODE] = { XR_STATUS_MISSED_HITS, "has no code in this copy of its function, but may be passed" },

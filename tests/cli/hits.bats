@@ -380,3 +380,20 @@ build_loops() {
         assert_equal "$(sites_in parts.so "$point" | cut -d' ' -f1 | xargs)" "lender calls_both"
     done
 }
+
+@test "a test that some ways have decided, and go round, fails" {
+    "${CLANG[@]}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/threads.c" -o threads.so
+    for point in checks_result:3 checks_default:6; do
+        xr 1 threads.so "$point"
+        stderr_has '--allow missed-hits'
+    done
+    xr 0 threads.so checks_plainly:3
+}
+
+@test "a deleting destructor is probed where clang inlined the plain one" {
+    printf '%s\n' 'volatile int sink;' 'struct Node {' '  virtual ~Node() { sink = 1; }' '};' \
+        'Node *make() { return new Node; }' >node.cc
+    "${CLANG[@]}" -shared -fPIC -fvisibility=hidden node.cc -Wl,-u,_Z4makev -o node.so
+    code_of node.so _ZN4NodeD0Ev | grep -q '<sink>'
+    assert_equal "$(sites_in node.so 'Node::~Node' | cut -d' ' -f1 | sort | xargs)" '_ZN4NodeD0Ev _ZN4NodeD2Ev'
+}

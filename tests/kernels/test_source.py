@@ -21,6 +21,7 @@ Figure = Callable[[str, object], None]
 Site = dict[str, Any]
 
 # An entry probe moves past a global entry or an ftrace site.
+LONGEST_INSTRUCTION = 15
 MAX_MOVE = 16
 MOVED = "probed elsewhere in the same caller"
 REPEAT = "another site in a caller that has a copy"
@@ -104,6 +105,12 @@ def is_behind_split(binary: Binary, die: Die) -> bool:
     return any(".part." in name for name in binary.symbols.names_near(die.entry or 0))
 
 
+def is_called_from_own_declaration(binary: Binary, die: Die) -> bool:
+    for origin in oracle.dump_dies(binary.path, f"--debug-info={die.number('abstract_origin')}"):
+        return all(origin.values.get(f"decl_{part}") == die.values.get(f"call_{part}") for part in ("file", "line", "column"))
+    return False
+
+
 def why_no_site(binary: Binary, die: Die) -> str | None:
     """The reason, if there is one, that an instance must not be probed."""
     assert die.entry is not None and die.holder.entry is not None
@@ -118,6 +125,8 @@ def why_no_site(binary: Binary, die: Die) -> str | None:
         return "an empty copy at the end of its caller"
     if die.caller and die.caller.name == die.name:
         return "the rest of a split function, inlined again"
+    if is_called_from_own_declaration(binary, die):
+        return "the rest of its caller, which gcc folded with this function's"
     if "entry_pc" not in die.values and is_behind_split(binary, die):
         return "the second half of a copy that a split cut through"
     return None
@@ -133,6 +142,8 @@ def why_no_instance(binary: Binary, name: str, site: Site, instances: list[Die])
         return REPEAT
     if site["kind"] == "entry" and source_name(site["symbol"]) == name:
         return "a symbol alone: an alias or assembly"
+    if site["kind"] == "entry" and re.fullmatch(rf"_R\w+{len(name)}{name}", site["symbol"]):
+        return "a Rust method, whose DIE has no name of its own"
     assert any(len(binary.symbols.at[start]) > 1 for start in binary.symbols.named.get(name, [])), f"{name}: {site}"
     return "a copy of the function that it is an alias of"
 
@@ -322,8 +333,23 @@ def leads_into(site: Site, binary: Binary, addresses: set[int]) -> bool:
     code = tool(f"llvm-objdump{oracle.LLVM}", "--no-show-raw-insn", "-d", f"--start-address={site['at']}",
                 f"--stop-address={site['at'] + 40}", binary.path)
     rows = re.findall(r"(?m)^\s*([0-9a-f]+):\s(.*)", code)[:4]
-    targets = [target for _, text in rows[:2] for target in re.findall(r"0x(\w+) <", text)]
-    return any(int(address, 16) in addresses for address in [*(start for start, _ in rows[1:]), *targets])
+    jumps = " ".join(text for _, text in rows[:2])
+    targets = [int(target, 16) for target in re.findall(r"0x(\w+) <", jumps)]
+    # For LoongArch it prints only the distance and the place.
+    targets += [binary.symbols.start_of(site["at"]) + int(offset, 16)
+                for offset in re.findall(rf"<{re.escape(site['symbol'])}\+0x(\w+)>", jumps)]
+    return not addresses.isdisjoint([*(int(start, 16) for start, _ in rows[1:]), *targets])
+
+
+def is_further_pass(site: Site, sites: list[Site], addresses: set[int]) -> bool:
+    """Whether only sites of the line lie between it and a row. Passes that begin together need an instruction each."""
+    at = site["at"]
+    for earlier in sorted((other["at"] for other in sites if other["at"] < at), reverse=True):
+        if at - earlier > LONGEST_INSTRUCTION:
+            break
+        if (at := earlier) in addresses:
+            return True
+    return False
 
 
 def dies_at(binary: Binary, address: int) -> list[Die]:
@@ -373,6 +399,9 @@ def compare_lines(binary: Binary, rng: random.Random, one_in: int) -> tuple[Coun
             kinds["sites of a declaration, where a call is counted"] += 1
         elif leads_into(site, binary, by_base_name[os.path.basename(site["file"]), site["line"]]):
             kinds["sites ahead of a label"] += 1
+        elif is_further_pass(site, next(some for some in found.values() if site in some),
+                             by_base_name[os.path.basename(site["file"]), site["line"]]):
+            kinds["sites just behind a row with several passes"] += 1
         else:
             assert follows_loop(site, binary), f"{site['file']}:{site['line']}: {site['place']}"
             kinds["sites behind a loop"] += 1
