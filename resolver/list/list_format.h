@@ -12,4 +12,4 @@ struct xr_list_format {
 
 extern const struct xr_list_format xr_list_of_specs;
 
-const struct xr_list_format *xr_list_format_of(struct xr_bytes text);
+const struct xr_list_format *xr_list_format_of(struct xr_bytes bytes);

@@ -57,16 +57,16 @@ reject not-text,reject not-unique,reject blacklisted,reject notrace"
 
 @test "every site of an exception table is seen, with entries of 8 bytes or of 12" {
     for rest in '' ', 2'; do
-        for count in 1 2 3 6 48; do
+        for sites in 1 2 3 6 48; do
             {
                 printf '.section .modinfo,"a"\n.asciz "name=faults"\n.text\n.type copies,@function\ncopies: nop; nop\n'
-                for ((i = 0; i < count; i++)); do
+                for ((i = 0; i < sites; i++)); do
                     printf '1: ldr x0, [x1]\n2: nop\n.pushsection __ex_table,"a"\n.long 1b - ., 2b - .%s\n.popsection\n' "$rest"
                 done
                 printf 'ret\n.size copies, . - copies\n'
             } | clang-19 --target=aarch64-linux-gnu -c -x assembler - -o faults.ko
-            xr 1 lint faults.ko - < <(seq -f 'p faults:copies+%g' 8 4 $((count * 8 + 4)))
-            assert_equal "$(awk '/exception table/ { print $1 }' <<<"$output")" "$(seq 1 2 $((count * 2)))"
+            xr 1 lint faults.ko - < <(seq -f 'p faults:copies+%g' 8 4 $((sites * 8 + 4)))
+            assert_equal "$(awk '/exception table/ { print $1 }' <<<"$output")" "$(seq 1 2 $((sites * 2)))"
         done
     done
 }

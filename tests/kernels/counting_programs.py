@@ -49,15 +49,17 @@ BODIES = {
     "calls_in_loop": "COUNT\nfor (unsigned i = 0; i < 2; i++) {\n\t@fill(x + K);\n\t@opaque(x + i);\n}\nreturn x;",
     "continues": "COUNT\nfor (unsigned i = 0; i < n; i++) {\n\t@if (opaque(x + i) & 2)\n\t\t@continue;\n"
                  "\t@x += opaque(K + i);\n}\n@return x;",
-    "breaks": "COUNT\nwhile (n--) {\n\tif (opaque(x += K) % 4 == 0)\n\t\t@break;\n\t@sink = x;\n}\n@sink = 1;\nreturn x;",
+    "breaks": "COUNT\nwhile (n--) {\n\tif (opaque(x += K) % 4 == 0)\n\t\t@break;\n\t@sink = x;\n}\n"
+              "@sink = 1;\nreturn x;",
     "goto_loop": "COUNT\nunsigned i = 0;\nagain:\n@opaque(x + K);\n@fill(x);\nif (++i < 2)\n\tgoto again;\nreturn x;",
     "goto_out": "COUNT\nif (opaque(x) & 2)\n\t@goto out;\n@x = opaque(x + K);\nif (x & 4)\n\t@goto out;\nsink = x;\n"
                 "out:\n@sink = n;\nreturn x;",
-    "returns_early": "COUNT\nif (opaque(x) & 2)\n\treturn 0;\n@x = opaque(x + K);\nif (x & 4)\n\treturn 0;\n@sink = x;\n"
-                     "return x;",
+    "returns_early": "COUNT\nif (opaque(x) & 2)\n\treturn 0;\n@x = opaque(x + K);\nif (x & 4)\n\treturn 0;\n"
+                     "@sink = x;\nreturn x;",
     "selects": "COUNT\nif (opaque(x) & 2)\n\t@x += K;\nelse\n\t@x ^= n;\nsink = x;\nreturn x;",
     "short_circuit": "COUNT\n@if (x & 2 || opaque(x) & 4)\n\t@sink = K;\n@sink = x;\nreturn x;",
-    "else_if": "COUNT\nif (x % 3 == 0)\n\t@opaque(K);\nelse if (x % 3 == 1)\n\t@opaque(n);\nelse\n\t@sink = x;\nreturn x;",
+    "else_if": "COUNT\nif (x % 3 == 0)\n\t@opaque(K);\nelse if (x % 3 == 1)\n\t@opaque(n);\n"
+               "else\n\t@sink = x;\nreturn x;",
     "nested_loops": "COUNT\nfor (unsigned i = 0; i < n; i++) {\n\t@sink = i;\n\tfor (unsigned j = 0; j < i; j++)\n"
                     "\t\t@x += opaque(j + K);\n}\nreturn x;",
     "adds": "COUNT\nfor (unsigned i = 0; i < n; i++)\n\t@plain[i] += x + K;\nreturn x + plain[1];",

@@ -115,8 +115,9 @@ def test_the_neighbours_of_an_ftrace_site_fire_while_it_is_traced(kernel: Kernel
     refusal = kernel.resolve(["vfs_read+4"], status=1)
     neighbours = re.findall(r"vfs_read\+\d+", refusal.stderr.partition("nearest")[2])
     lines = kernel.resolve([f"e{number}={place}" for number, place in enumerate(neighbours)]).lines
-    report = kernel.boot(lines, run="cd /sys/kernel/tracing; echo vfs_read >set_ftrace_filter; echo function >current_tracer; "
-                                    "dd if=/dev/zero of=/dev/null bs=1 count=100; echo nop >current_tracer")
+    report = kernel.boot(lines, run="cd /sys/kernel/tracing; echo vfs_read >set_ftrace_filter; "
+                                    "echo function >current_tracer; dd if=/dev/zero of=/dev/null bs=1 count=100; "
+                                    "echo nop >current_tracer")
     first, second = (probe["hits"] for probe in report["probes"])
     assert not refusal.lines and report["run_status"] == 0
     assert first >= 100 and abs(first - second) < 10  # the tool reads a file between enabling the two
@@ -143,7 +144,8 @@ def test_a_name_that_two_modules_define_is_read_in_the_probed_one(kernel: Kernel
                for module, name in (("dummy", "numdummies"), ("loop", "max_loop"))]
     options = [word for module in modules for word in ("--with", module)]
     [line] = kernel.resolve(["ours=lo_release n=@count:s32"], *options).lines
-    script = "".join(f"echo '{text}' >>kprobe_events; " for text in (line, "p:probe/plain loop:lo_release n=@count:s32"))
+    plain = "p:probe/plain loop:lo_release n=@count:s32"
+    script = "".join(f"echo '{text}' >>kprobe_events; " for text in (line, plain))
     report = kernel.boot(files={f"/{module.name}": module for module in modules},
                          run="insmod /loop.ko max_loop=5; insmod /dummy.ko numdummies=3; cd /sys/kernel/tracing; "
                              f"{script} echo 1 >events/probe/enable; mknod /tmp/loop b 7 4; "

@@ -107,7 +107,8 @@ def is_behind_split(binary: Binary, die: Die) -> bool:
 
 def is_called_from_own_declaration(binary: Binary, die: Die) -> bool:
     for origin in oracle.dump_dies(binary.path, f"--debug-info={die.number('abstract_origin')}"):
-        return all(origin.values.get(f"decl_{part}") == die.values.get(f"call_{part}") for part in ("file", "line", "column"))
+        return all(origin.values.get(f"decl_{part}") == die.values.get(f"call_{part}")
+                   for part in ("file", "line", "column"))
     return False
 
 

@@ -118,5 +118,6 @@ def test_exec_overwrites_the_arguments_that_its_return_would_read(kernel: Kernel
     [entry] = kernel.resolve(["sys_execve argv"]).lines
     [back] = kernel.resolve(["sys_execve%return"]).lines
     fetch = re.sub(r"\(.*\)", "($arg1)", entry.split()[2])
-    before, after = (probe["trace"] for probe in kernel.boot([entry, f"{back} {fetch}"], run="/bin/busybox true")["probes"])
+    report = kernel.boot([entry, f"{back} {fetch}"], run="/bin/busybox true")
+    before, after = (probe["trace"] for probe in report["probes"])
     assert before and {row.rpartition("=")[2] for row in before}.isdisjoint(row.rpartition("=")[2] for row in after)
