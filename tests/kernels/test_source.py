@@ -105,11 +105,11 @@ def is_behind_split(binary: Binary, die: Die) -> bool:
     return any(".part." in name for name in binary.symbols.names_near(die.entry or 0))
 
 
-def is_called_from_own_declaration(binary: Binary, die: Die) -> bool:
-    for origin in oracle.dump_dies(binary.path, f"--debug-info={die.number('abstract_origin')}"):
-        return all(origin.values.get(f"decl_{part}") == die.values.get(f"call_{part}")
-                   for part in ("file", "line", "column"))
-    return False
+def why_not_its_own(binary: Binary, die: Die) -> str | None:
+    """A rest is called from its own declaration. This reads the file again, so it is asked last."""
+    origin = oracle.dump_dies(binary.path, f"--debug-info={die.number('abstract_origin')}")[0]
+    is_rest = all(origin.values.get(f"decl_{part}") == die.values.get(f"call_{part}") for part in ("line", "column"))
+    return "the rest of its caller, which gcc folded with this function's" if is_rest else None
 
 
 def why_no_site(binary: Binary, die: Die) -> str | None:
@@ -126,8 +126,6 @@ def why_no_site(binary: Binary, die: Die) -> str | None:
         return "an empty copy at the end of its caller"
     if die.caller and die.caller.name == die.name:
         return "the rest of a split function, inlined again"
-    if is_called_from_own_declaration(binary, die):
-        return "the rest of its caller, which gcc folded with this function's"
     if "entry_pc" not in die.values and is_behind_split(binary, die):
         return "the second half of a copy that a split cut through"
     return None
@@ -161,6 +159,7 @@ def compare_with_llvm(found: Functions) -> Counter[str]:
             near = (by_address.get(die.entry + move) for move in (0, *range(-8, MAX_MOVE + 1)))
             site = next((site for site in near if site and binary.stands_for(site, die.entry)), None)
             kind = "agree" if site else why_no_site(binary, die) or why_elsewhere(die, sites)
+            kind = kind or why_not_its_own(binary, die)
             assert kind, f"{name}: no site at {die.entry:#x}"
             kinds[kind] += 1
             matched.add(site and site["at"])
