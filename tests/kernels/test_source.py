@@ -107,6 +107,8 @@ def is_behind_split(binary: Binary, die: Die) -> bool:
 
 def why_not_its_own(binary: Binary, die: Die) -> str | None:
     """A rest is called from its own declaration. This reads the file again, so it is asked last."""
+    if die.tag == "subprogram":
+        return None
     origin = oracle.dump_dies(binary.path, f"--debug-info={die.number('abstract_origin')}")[0]
     is_rest = all(origin.values.get(f"decl_{part}") == die.values.get(f"call_{part}") for part in ("line", "column"))
     return "the rest of its caller, which gcc folded with this function's" if is_rest else None
@@ -136,6 +138,10 @@ def why_elsewhere(die: Die, sites: list[Site]) -> str | None:
     return MOVED if any(die.holder.holds(site["at"]) for site in sites) else None
 
 
+def why_unprobed(binary: Binary, die: Die, sites: list[Site]) -> str | None:
+    return why_no_site(binary, die) or why_elsewhere(die, sites) or why_not_its_own(binary, die)
+
+
 def why_no_instance(binary: Binary, name: str, site: Site, instances: list[Die]) -> str:
     if any(die.holder.holds(site["at"]) for die in instances):
         return REPEAT
@@ -158,8 +164,7 @@ def compare_with_llvm(found: Functions) -> Counter[str]:
             assert die.entry is not None
             near = (by_address.get(die.entry + move) for move in (0, *range(-8, MAX_MOVE + 1)))
             site = next((site for site in near if site and binary.stands_for(site, die.entry)), None)
-            kind = "agree" if site else why_no_site(binary, die) or why_elsewhere(die, sites)
-            kind = kind or why_not_its_own(binary, die)
+            kind = "agree" if site else why_unprobed(binary, die, sites)
             assert kind, f"{name}: no site at {die.entry:#x}"
             kinds[kind] += 1
             matched.add(site and site["at"])
@@ -225,7 +230,7 @@ def test_differences_from_gdb(functions: Functions, rng: random.Random, figure: 
         for die in instances:
             in_gdb = any(die.holds(address) or address == die.entry for address in addresses)
             if not has_site(functions, die):
-                why = why_no_site(functions.binary, die) or why_elsewhere(die, functions.sites[name])
+                why = why_unprobed(functions.binary, die, functions.sites[name])
                 kinds[f"gdb alone: {why}"] += in_gdb
             elif in_gdb:
                 kinds["same address" if die.entry in addresses else "gdb stops later in the same copy"] += 1
@@ -278,7 +283,7 @@ def test_differences_from_perf(functions: Functions, rng: random.Random, figure:
             if die.entry in in_init and die.entry not in addresses:
                 kinds["perf misplaces init code"] += 1
             elif not has_site(functions, die):
-                why = why_no_site(functions.binary, die) or why_elsewhere(die, functions.sites[name])
+                why = why_unprobed(functions.binary, die, functions.sites[name])
                 assert why or die.entry not in addresses, f"{name}: perf alone has {die.entry:#x}"
                 kinds[f"perf alone: {why}"] += die.entry in addresses
             else:
