@@ -320,6 +320,20 @@ static bool may_hide_loop(const struct search *search)
 	return search->line > search->copy->declared.line + 2 && !is_outermost(search);
 }
 
+static bool is_test_with_way_round(const struct search *search)
+{
+	bool is_test = false, has_way_round = false;
+
+	xr_find_detours(search->body, &(xr_steps){ (const struct xr_step **)&search->post, 1, 1 });
+	XR_EACH (effect, &search->effects) {
+		uint32_t line = effect->kind == XR_EFFECT_BRANCH ? line_of(search, effect->step) : 0;
+
+		is_test |= line == search->line;
+		has_way_round |= line && line < search->line && xr_is_in(search->body, effect->step, XR_LOOP);
+	}
+	return is_test && has_way_round;
+}
+
 void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *line)
 {
 	struct xr_function_body *body = study->body;
@@ -352,6 +366,9 @@ void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *lin
 		survey(&search, &members);
 		study->tally.doubt = judge_copy(&search);
 		study->tally.doubted = study->subject;
-		study->tally.may_hide_loop |= may_hide_loop(&search);
+		if (is_test_with_way_round(&search))
+			study->tally.blind_spot = XR_DECIDED_TEST;
+		else if (may_hide_loop(&search))
+			study->tally.blind_spot = XR_HIDDEN_LOOP;
 	}
 }

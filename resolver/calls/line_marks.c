@@ -112,8 +112,9 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 	    xr_is_vectorised(&search.layout, search.line) || holds_itself(body, line->function) ||
 	    xr_is_entered_above_loop(body, line->function, &study->tally.posts) ||
 	    xr_has_stray_entry(body, line->function) || xr_works_on_detour(&search, line) ||
-	    xr_is_threaded_past(&search) || xr_has_lost_passes(&search.layout, search.line, line->function, &posts))
+	    xr_has_lost_passes(&search.layout, search.line, line->function, &posts))
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
+	xr_weigh_ways_round(&search);
 	if (!study->tally.doubt && xr_is_posted_on_both_ways(&search))
 		xr_add_doubt(study, XR_DOUBT_JOIN);
 	if (study->freedom == XR_KEEPS_VALUES && is_looped_entry(body, line))

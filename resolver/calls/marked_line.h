@@ -32,7 +32,7 @@ bool xr_is_posted_on_both_ways(struct xr_marked_line *search);
 void xr_post_other_marks(struct xr_marked_line *search, const struct xr_line_study *line);
 /* Where a path shows that it has gone round the line; or NULL. */
 const struct xr_step *xr_find_skip(struct xr_marked_line *search);
-/* Whether the line is a test that some way from the statement before it has decided, and so goes round. */
-bool xr_is_threaded_past(struct xr_marked_line *search);
+/* Doubts a line that a way from the statement before it goes round, if that cannot be a `goto`. */
+void xr_weigh_ways_round(struct xr_marked_line *search);
 /* Whether the line does work on a path that has none of the posts, as where a loop became memset. */
 bool xr_works_on_detour(struct xr_marked_line *search, const struct xr_line_study *line);

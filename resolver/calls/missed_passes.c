@@ -233,15 +233,6 @@ const struct xr_step *xr_find_skip(struct xr_marked_line *search)
 	return find_test_without_block(search);
 }
 
-/* A statement with neither a block nor a branch of its own always leads on to the next. */
-static bool is_plain(const struct xr_layout *layout, const struct xr_text_line *line)
-{
-	XR_EACH (step, &layout->body->flow.steps)
-		if (xr_test_at(layout, step) == line)
-			return false;
-	return line->last_line == line->line && line[1].line == line->line + 1;
-}
-
 /* Whether a mark of the line's goes on to another, with no branch between. */
 static bool is_decided_somewhere(const struct xr_marked_line *search)
 {
@@ -261,15 +252,13 @@ static bool is_decided_somewhere(const struct xr_marked_line *search)
 	return false;
 }
 
-bool xr_is_threaded_past(struct xr_marked_line *search)
+/* Whether a way leads from the statement before the line out of the function, and not to the line. */
+static bool has_way_round(struct xr_marked_line *search)
 {
 	const struct xr_layout *layout = &search->layout;
 	struct xr_function_body *body = layout->body;
 	const struct xr_text_line *line = search->line, *guard = line->guard;
 
-	if (!guard || line->is_nested || search->is_absent ||
-	    !(is_plain(layout, guard) || (line->last_line > line->line && is_decided_somewhere(search))))
-		return false;
 	xr_choose_posts(search->study);
 	xr_empty(body, XR_FROM | XR_STOP);
 	XR_EACH (step, &body->flow.steps) {
@@ -294,6 +283,36 @@ bool xr_is_threaded_past(struct xr_marked_line *search)
 			return true;
 	}
 	return false;
+}
+
+static bool has_branch(const struct xr_layout *layout, const struct xr_text_line *line)
+{
+	XR_EACH (step, &layout->body->flow.steps)
+		if (xr_test_at(layout, step) == line)
+			return true;
+	return false;
+}
+
+void xr_weigh_ways_round(struct xr_marked_line *search)
+{
+	const struct xr_layout *layout = &search->layout;
+	const struct xr_text_line *line = search->line, *guard = line->guard;
+	bool has_block = line->last_line > line->line, is_test = has_block || has_branch(layout, line);
+
+	if (search->is_absent || line == layout->lines.items + 1)
+		return;
+	if (guard && !line->is_nested) {
+		/* A statement with neither a block nor a branch of its own always leads on to the next. */
+		bool follows_plain = !has_branch(layout, guard) && guard->last_line == guard->line &&
+				     guard[1].line == guard->line + 1;
+
+		if (!(follows_plain || is_test) || !has_way_round(search))
+			return;
+		if (follows_plain || (has_block && is_decided_somewhere(search)))
+			xr_add_doubt(search->study, XR_DOUBT_UNMARKED);
+	}
+	if (is_test)
+		search->study->tally.blind_spot = XR_DECIDED_TEST;
 }
 
 static bool is_in_call_on(const struct xr_scope *scope, const struct xr_line_study *line)

@@ -1,3 +1,4 @@
+#include "calls/effects.h"
 #include "calls/study.h"
 
 static bool take(struct xr_study *study, const struct xr_step *step, const struct xr_scope *copy)
@@ -137,6 +138,17 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 	if (xr_body_is_exhausted(body))
 		xr_add_doubt(&study, XR_DOUBT_TOO_LARGE);
 	return study.tally;
+}
+
+bool xr_only_compute(struct xr_function_body *body, const xr_scopes *copies)
+{
+	xr_own_code_of(body, copies);
+	xr_effects effects = xr_own_effects(body);
+
+	XR_EACH (effect, &effects)
+		if (effect->kind != XR_EFFECT_BRANCH)
+			return false;
+	return true;
 }
 
 struct xr_tally xr_tally_line(struct xr_function_body *body, const struct xr_line_study *line, enum xr_freedom freedom)

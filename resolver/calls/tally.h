@@ -17,6 +17,13 @@ enum xr_doubt {
 	XR_DOUBT_NO_CODE,  /* a copy of the function has nothing of the line, and no marks to show whether it runs */
 };
 
+/* What may spoil the count of a line, though the files can neither show it nor rule it out. */
+enum xr_blind_spot {
+	XR_NO_BLIND_SPOT,
+	XR_HIDDEN_LOOP,	 /* without marks: the line above has no code, and so may have headed a loop */
+	XR_DECIDED_TEST, /* a way round it may be a `goto`, or one on which its test was decided */
+};
+
 struct xr_post {
 	uint64_t address;
 	const struct xr_scope *copy; /* NULL without DWARF */
@@ -27,8 +34,8 @@ typedef XR_VEC(struct xr_post) xr_posts;
 struct xr_tally {
 	xr_posts posts;
 	enum xr_doubt doubt;
-	uint64_t doubted;   /* where */
-	bool may_hide_loop; /* of a line without marks: the one above has no code, and so may have headed a loop */
+	uint64_t doubted; /* where */
+	enum xr_blind_spot blind_spot;
 	bool blames_values; /* there would be no doubt if the posts could move */
 };
 
@@ -47,6 +54,9 @@ struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, en
 /* For the inlined copies of one function in the body. `rests` are those that only go on with a call. */
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom);
+
+/* Whether they neither store nor call. Other calls of such a function may have left no trace. */
+bool xr_only_compute(struct xr_function_body *body, const xr_scopes *copies);
 
 /* A line in all the copies of its function that the body holds. */
 struct xr_line_study {

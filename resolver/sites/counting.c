@@ -18,6 +18,7 @@ struct counter {
 	const struct xr_point *point;
 	enum xr_freedom freedom;
 	struct xr_function_body body; /* of the function that holds the copies at hand */
+	bool has_sampled;	      /* a copy, for `only_computes` */
 	struct xr_map rests;	      /* xr_scopes, by their struct kinship */
 };
 
@@ -218,9 +219,13 @@ static void add_inlined(struct counter *counter, const xr_chosen_copies *kin)
 		XR_PUSH(body->arena, &rests, known->items[i]);
 	struct xr_tally tally = xr_tally_copies(body, &scopes, &rests, counter->freedom);
 	const struct xr_gap *miscount = explain(counter, &tally, tally.doubted);
+	xr_sites *sites = &counter->resolution->sites;
 
 	XR_EACH (post, &tally.posts)
 		add_site(counter, first, *post, miscount);
+	if (tally.posts.count && !counter->has_sampled)
+		sites->items[sites->count - 1].only_computes = xr_only_compute(body, &scopes);
+	counter->has_sampled |= tally.posts.count > 0;
 }
 
 /* ---- By the function that holds them ---- */
@@ -296,12 +301,18 @@ enum xr_code xr_add_counting_sites(struct xr_run *run, struct xr_resolution *res
 
 void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
 {
-	bool is_reported[XR_STATUS_COUNT] = { false };
+	bool is_reported[XR_STATUS_COUNT] = { false }, may_vanish = false;
 
 	XR_EACH (site, &resolution->sites) {
+		may_vanish |= site->only_computes;
 		if (!site->miscount || !xr_site_is_usable(site) || is_reported[site->miscount->status])
 			continue;
 		is_reported[site->miscount->status] = true;
 		xr_resolution_gap(run, resolution, site->miscount->status, "%s", site->miscount->text);
 	}
+	if (may_vanish && !xr_point_is_glob(&resolution->spec->point))
+		xr_resolution_note(run, resolution, XR_NOTE,
+				   "the function is inlined and only computes, so the compiler may have merged some "
+				   "calls into their "
+				   "callers; those leave no trace, and give no hit");
 }

@@ -158,14 +158,20 @@ static void doubt_merged_copies(struct xr_tally *tally)
 		}
 }
 
-static void note_hidden_loop(const struct holder *holder, unsigned line)
+static void note_blind_spot(const struct holder *holder, enum xr_blind_spot spot, unsigned line)
 {
 	XR_SCRATCH(scratch);
 	const char *text =
-		xr_format(scratch,
-			  "the DWARF marks no statements here, and line %u has no code; if it heads a loop, one hit "
-			  "stands for all the passes",
-			  line - 1);
+		spot == XR_HIDDEN_LOOP
+			? xr_format(scratch,
+				    "the DWARF marks no statements here, and line %u has no code; if it heads a loop, "
+				    "one hit "
+				    "stands for all the passes",
+				    line - 1)
+			: xr_format(scratch,
+				    "if the compiler decided the test on line %u in advance on some path, "
+				    "that path gives no hit; the files cannot tell it from one that leaves earlier",
+				    line);
 
 	XR_EACH (note, &holder->resolution->notes)
 		if (xr_equal(note->text, text))
@@ -196,10 +202,14 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 	doubt_merged_copies(&tally);
 	const struct xr_gap *miscount = explain(holder, &tally, study.source.line);
 
-	if (tally.may_hide_loop && !tally.doubt)
-		note_hidden_loop(holder, study.source.line);
+	if (tally.blind_spot && !tally.doubt)
+		note_blind_spot(holder, tally.blind_spot, study.source.line);
 	XR_EACH (post, &tally.posts)
 		add_post(holder, first, *post, miscount);
+	xr_sites *sites = &holder->resolution->sites;
+
+	if (function->parent && sites->count && sites->count == tally.posts.count)
+		sites->items->only_computes = xr_only_compute(body, &(xr_scopes){ &function, 1, 1 });
 }
 
 static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolution, line_sites *held)

@@ -347,7 +347,6 @@ build_loops() {
             stderr_has '--allow missed-hits'
         done
         xr 0 loops.so means_memset:4
-        assert_equal "$stderr" ''
     done
 }
 
@@ -388,6 +387,7 @@ build_loops() {
         stderr_has '--allow missed-hits'
     done
     xr 0 threads.so checks_plainly:3
+    assert_equal "$stderr" ''
 }
 
 @test "a deleting destructor is probed where clang inlined the plain one" {
@@ -396,4 +396,19 @@ build_loops() {
     "${CLANG[@]}" -shared -fPIC -fvisibility=hidden node.cc -Wl,-u,_Z4makev -o node.so
     code_of node.so _ZN4NodeD0Ev | grep -q '<sink>'
     assert_equal "$(sites_in node.so 'Node::~Node' | cut -d' ' -f1 | sort | xargs)" '_ZN4NodeD0Ev _ZN4NodeD2Ev'
+}
+
+@test "what the files can neither show nor rule out gets a note" {
+    "${GCC[@]}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/threads.c" -o gcc.so
+    "${CLANG[@]}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/threads.c" -o clang.so
+    for library in gcc.so clang.so; do
+        xr 0 "$library" checks_twice:4
+        stderr_has 'decided the test'
+        for point in is_multiple is_multiple:2; do
+            xr 0 "$library" "$point"
+            stderr_has 'leave no trace'
+        done
+        xr 0 "$library" tries checks_plainly:2
+        assert_equal "$stderr" ''
+    done
 }
