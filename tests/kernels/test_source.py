@@ -111,7 +111,10 @@ def why_not_its_own(binary: Binary, die: Die) -> str | None:
         return None
     origin = oracle.dump_dies(binary.path, f"--debug-info={die.number('abstract_origin')}")[0]
     is_rest = all(origin.values.get(f"decl_{part}") == die.values.get(f"call_{part}") for part in ("line", "column"))
-    return "the rest of its caller, which gcc folded with this function's" if is_rest else None
+    if is_rest:
+        return "the rest of its caller, which gcc folded with this function's"
+    is_second_half = "entry_pc" not in die.values and die.caller and why_not_its_own(binary, die.caller)
+    return "the second half of a copy in such a folded rest" if is_second_half else None
 
 
 def why_no_site(binary: Binary, die: Die) -> str | None:
