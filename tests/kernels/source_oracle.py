@@ -121,14 +121,19 @@ def symbols_of_module(module: Path) -> Symbols:
     return Symbols((int(row[0], 16), row[1], row[2]) for row in rows if len(row) == 3)
 
 
+def inline_chains(binary: Path, addresses: Iterable[int]) -> set[str]:
+    """The functions that hold these addresses, inlined or not."""
+    chains = tool(f"llvm-symbolizer{LLVM}", "--inlines", "--functions=short", f"--obj={binary}",
+                  stdin="".join(f"{address:#x}\n" for address in sorted(addresses)))
+    return set(re.findall(r"^\w+$", chains, re.MULTILINE))
+
+
 def only_inlined_names(binary: Path, symbols: Symbols, rng: random.Random) -> list[str]:
     """Functions that have no symbol, from the inline chains of random addresses."""
     # llvm-dwarfdump does not find a Rust function's copies by its plain name.
     starts = [start for start in symbols.starts if not symbols.at[start][0].startswith("_R")]
     addresses = [rng.choice(starts) + rng.randrange(0, 256, 4) for _ in range(800)]
-    chains = tool(f"llvm-symbolizer{LLVM}", "--inlines", "--functions=short", f"--obj={binary}",
-                  stdin="".join(f"{address:#x}\n" for address in sorted(addresses)))
-    return sorted(set(re.findall(r"^\w+$", chains, re.MULTILINE)) - symbols.source_names)
+    return sorted(inline_chains(binary, addresses) - symbols.source_names)
 
 
 # Python takes too long over the millions of rows.

@@ -150,7 +150,7 @@ def why_no_instance(binary: Binary, name: str, site: Site, instances: list[Die])
         return REPEAT
     if site["kind"] == "entry" and source_name(site["symbol"]) == name:
         return "a symbol alone: an alias or assembly"
-    if site["kind"] == "entry" and re.fullmatch(rf"_R\w+{len(name)}{name}", site["symbol"]):
+    if site["symbol"].startswith("_R") and name in oracle.inline_chains(binary.path, [site["at"]]):
         return "a Rust method, whose DIE has no name of its own"
     assert any(len(binary.symbols.at[start]) > 1 for start in binary.symbols.named.get(name, [])), f"{name}: {site}"
     return "a copy of the function that it is an alias of"
