@@ -171,7 +171,7 @@ static bool can_skip(const struct search *search, const struct anchor *anchor, c
 	struct xr_function_body *body = search->body;
 	xr_steps reached = { 0 };
 
-	xr_fill(body, XR_FROM, &(xr_steps){ &from, 1, 1 });
+	xr_fill_with(body, XR_FROM, from);
 	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
 	XR_EACH (step, &anchor->steps)
 		if (xr_is_in(body, *step, XR_AHEAD))
@@ -207,7 +207,7 @@ static void weigh_repeats(const struct search *search, struct anchor *anchor)
 
 		if (anchor->effects.count < 2 || xr_body_is_exhausted(body))
 			return;
-		xr_fill(body, XR_FROM, &(xr_steps){ &step, 1, 1 });
+		xr_fill_with(body, XR_FROM, step);
 		xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
 		enum gap gap = weigh_gap(search, *effect);
 
@@ -276,8 +276,8 @@ static bool runs_with(struct xr_function_body *body, const struct xr_step *entry
 {
 	if (entry == anchor)
 		return true;
-	xr_fill(body, XR_FROM, &(xr_steps){ &entry, 1, 1 });
-	xr_fill(body, XR_CHOSEN, &(xr_steps){ &anchor, 1, 1 });
+	xr_fill_with(body, XR_FROM, entry);
+	xr_fill_with(body, XR_CHOSEN, anchor);
 	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
 	xr_spread(body, XR_CHOSEN, XR_BACKWARDS, XR_FROM, XR_BEHIND);
 	XR_EACH (step, &body->flow.steps)

@@ -94,6 +94,11 @@ void xr_fill(struct xr_function_body *body, enum xr_set set, const xr_steps *ste
 		xr_put_in(body, *step, set);
 }
 
+void xr_fill_with(struct xr_function_body *body, enum xr_set set, const struct xr_step *step)
+{
+	xr_fill(body, set, &(xr_steps){ &step, 1, 1 });
+}
+
 xr_scopes xr_copies_of(const struct xr_function_body *body, const struct xr_scope *function)
 {
 	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope), copies = { 0 };

@@ -61,6 +61,7 @@ static inline void xr_put_in(struct xr_function_body *body, const struct xr_step
 void xr_empty(struct xr_function_body *body, unsigned sets);
 /* Makes these the only members of the set. */
 void xr_fill(struct xr_function_body *body, enum xr_set set, const xr_steps *steps);
+void xr_fill_with(struct xr_function_body *body, enum xr_set set, const struct xr_step *step);
 /* Those that the body holds, which may include the body itself. */
 xr_scopes xr_copies_of(const struct xr_function_body *body, const struct xr_scope *function);
 /* Fills XR_OWN and XR_CALLERS. */

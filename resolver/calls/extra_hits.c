@@ -309,7 +309,7 @@ static bool leads_to_post(struct xr_function_body *body, const struct xr_step *s
 {
 	if (xr_is_in(body, start, XR_CHOSEN | XR_STOP))
 		return xr_is_in(body, start, XR_CHOSEN) && !xr_is_in(body, start, XR_STOP);
-	xr_fill(body, XR_FROM, &(xr_steps){ &start, 1, 1 });
+	xr_fill_with(body, XR_FROM, start);
 	xr_spread(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
 	XR_EACH (step, &body->flow.steps)
 		if (xr_is_in(body, step, XR_AHEAD) && xr_is_in(body, step, XR_CHOSEN) && !xr_is_in(body, step, XR_STOP))
@@ -321,11 +321,7 @@ static bool leads_to_post(struct xr_function_body *body, const struct xr_step *s
 bool xr_is_posted_on_both_ways(struct xr_marked_line *search)
 {
 	struct xr_function_body *body = search->layout.body;
-	const struct xr_text_line *line = search->line;
-
-	while (line->guard && !line->is_nested)
-		line = line->guard;
-	const struct xr_text_line *test = line->guard;
+	const struct xr_text_line *test = xr_head_of_block(search->line);
 
 	if (!test || test->column == 1)
 		return false;

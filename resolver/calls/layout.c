@@ -221,3 +221,10 @@ bool xr_may_follow(const struct xr_text_line *line, const struct xr_text_line *p
 	return line->is_nested && line == guard + 1 && previous->line <= guard->last_line &&
 	       (previous->line > line->last_line || (previous != line && line->last_line == guard->last_line));
 }
+
+const struct xr_text_line *xr_head_of_block(const struct xr_text_line *line)
+{
+	while (line->guard && !line->is_nested)
+		line = line->guard;
+	return line->guard;
+}

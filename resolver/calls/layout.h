@@ -54,3 +54,5 @@ xr_text_lines xr_lines_up_to(struct xr_layout *layout, const struct xr_step *ste
 xr_text_lines xr_lines_before(struct xr_layout *layout, const struct xr_step *step, const struct xr_text_line **mark);
 /* Whether the source lets `line` begin when `previous` was the last to do so. */
 bool xr_may_follow(const struct xr_text_line *line, const struct xr_text_line *previous);
+/* The test or loop whose block holds the line; or NULL. */
+const struct xr_text_line *xr_head_of_block(const struct xr_text_line *line);

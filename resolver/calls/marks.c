@@ -128,7 +128,7 @@ static void post_mark(struct xr_study *study, const struct xr_entry_mark *mark, 
 	xr_steps cut = { 0 };
 
 	study->subject = step->address;
-	if ((fall ? step->previous.count > 1 : step == body->flow.entry && step->previous.count) &&
+	if ((fall ? xr_step_is_join(step) : step == body->flow.entry && step->previous.count) &&
 	    !xr_body_is_exhausted(body)) {
 		xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&mark->copy, 1, 1 });
 		if (find_own_loop(body, mark) && !(fall && xr_is_in(body, fall, XR_LOOP))) {

@@ -62,9 +62,7 @@ static bool is_guarded_by(const struct xr_text_line *line, const struct xr_text_
 /* Whether `previous` may be the test, or a part of the arm, that leads to the line. */
 static bool may_begin_arm_of(const struct xr_text_line *line, const struct xr_text_line *previous)
 {
-	while (line->guard && !line->is_nested)
-		line = line->guard;
-	const struct xr_text_line *test = line->guard;
+	const struct xr_text_line *test = xr_head_of_block(line);
 
 	/* In C++ a `case` has a mark too. */
 	return test && test->column > 1 && (previous->line >= test->line || previous == test->guard);
@@ -168,7 +166,7 @@ static struct outcomes outcomes_from(struct xr_marked_line *search, const struct
 	const struct xr_text_line *guard = search->line->guard;
 	struct outcomes outcomes = { 0 };
 
-	xr_fill(body, XR_FROM, &(xr_steps){ &start, 1, 1 });
+	xr_fill_with(body, XR_FROM, start);
 	if (xr_is_in(body, start, XR_STOP))
 		xr_empty(body, XR_AHEAD);
 	else

@@ -69,8 +69,7 @@ static void add_loop_exits(struct xr_function_body *body, const struct xr_step *
 	XR_EACH (post, posts)
 		if (xr_is_in(body, *post, XR_LOOP))
 			return;
-	const struct xr_step *last =
-		test->instruction.has_delay_slot && test->next.count == 1 ? *test->next.items : test;
+	const struct xr_step *last = xr_fork_of(test);
 
 	XR_EACH (next, &last->next)
 		if (!xr_is_in(body, *next, XR_LOOP))
@@ -99,7 +98,7 @@ xr_steps xr_unmarked_loop_exits(struct xr_function_body *body, struct xr_source_
 
 bool xr_is_apart_from(struct xr_function_body *body, const struct xr_step *step, const xr_steps *posts)
 {
-	xr_fill(body, XR_FROM, &(xr_steps){ &step, 1, 1 });
+	xr_fill_with(body, XR_FROM, step);
 	xr_spread(body, XR_FROM, XR_FORWARDS, 0, XR_AHEAD);
 	xr_spread(body, XR_FROM, XR_BACKWARDS, 0, XR_BEHIND);
 	XR_EACH (post, posts)

@@ -114,9 +114,7 @@ static bool runs_past(const struct xr_layout *layout, const struct xr_step *step
 
 bool xr_is_selected(const struct xr_layout *layout, const struct xr_text_line *line)
 {
-	while (line->guard && !line->is_nested)
-		line = line->guard;
-	const struct xr_text_line *test = line->guard;
+	const struct xr_text_line *test = xr_head_of_block(line);
 
 	XR_EACH (step, &layout->body->flow.steps)
 		XR_EACH (mark, xr_marks_on(layout, step))

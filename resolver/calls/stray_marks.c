@@ -65,7 +65,7 @@ bool xr_is_above_loop(struct xr_function_body *body, const struct xr_entry_mark 
 
 	if (!first || !xr_is_own_line(body, mark->copy, first->place))
 		return false;
-	xr_fill(body, XR_FROM, &(xr_steps){ (const struct xr_step **)&mark->step, 1, 1 });
+	xr_fill_with(body, XR_FROM, mark->step);
 	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
 	XR_EACH (row, &body->rows) {
 		if (row->place.column != first->place.column || row->place.line <= first->place.line ||
@@ -181,7 +181,7 @@ bool xr_find_threaded_jumps(struct xr_function_body *body, const struct xr_entry
 	if (!jumps.count)
 		return false;
 	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&mark->copy, 1, 1 });
-	xr_fill(body, XR_FROM, &(xr_steps){ (const struct xr_step **)&mark->step, 1, 1 });
+	xr_fill_with(body, XR_FROM, mark->step);
 	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CALLERS, XR_AHEAD);
 	/* One that the mark leads to closes an endless loop of the caller's. */
 	XR_EACH (jump, &jumps)

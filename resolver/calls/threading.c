@@ -57,7 +57,7 @@ static void spread_from_earlier_tests(const struct search *search, uint32_t colu
 {
 	struct xr_function_body *body = search->body;
 
-	xr_fill(body, XR_CHOSEN, &(xr_steps){ (const struct xr_step **)&search->post, 1, 1 });
+	xr_fill_with(body, XR_CHOSEN, search->post);
 	xr_spread(body, XR_CHOSEN, XR_BACKWARDS, XR_CHOSEN | XR_CALLERS, XR_BEHIND);
 	xr_empty(body, XR_FROM);
 	XR_EACH (effect, search->subject->effects) {
