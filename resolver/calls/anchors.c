@@ -50,7 +50,7 @@ static bool is_repeat(const struct search *search, const struct xr_effect *a, co
 	return true;
 }
 
-static void survey(struct xr_function_body *body)
+static void survey(struct xr_function_body *body, const xr_scopes *copies)
 {
 	xr_empty(body, XR_ROOTS | XR_EXITS);
 	XR_EACH (step, &body->flow.steps) {
@@ -58,6 +58,14 @@ static void survey(struct xr_function_body *body)
 			xr_put_in(body, step, XR_ROOTS);
 		if (!step->next.count || step->leaves || step->instruction.transfer == XR_RETURNS)
 			xr_put_in(body, step, XR_EXITS);
+	}
+	/* Only a jump table may lead there. */
+	xr_spread(body, XR_ROOTS, XR_FORWARDS, 0, XR_AHEAD);
+	XR_EACH (copy, copies) {
+		const struct xr_step *entry = xr_flow_step_at(&body->flow, (*copy)->entry);
+
+		if (entry && !xr_is_in(body, entry, XR_AHEAD))
+			xr_put_in(body, entry, XR_ROOTS);
 	}
 }
 
@@ -99,6 +107,15 @@ static bool can_be_avoided(const struct search *search, uint32_t opening_line)
 		    !(opening_line && effect->kind == XR_EFFECT_BRANCH && effect->place.line > opening_line &&
 		      xr_same_die(effect->scope->definition, search->copies->items[0]->definition)))
 			return true;
+	/* Of merged calls, one may have kept nothing but its first instructions. */
+	for (size_t i = 0; search->copies->count > 1 && i < search->copies->count; i++) {
+		const struct xr_scope *copy = search->copies->items[i];
+		const struct xr_step *entry = xr_flow_step_at(&body->flow, copy->entry);
+
+		if (entry && !xr_is_merged_copy(body, copy) && !xr_is_in(body, entry, XR_CHOSEN) &&
+		    xr_is_in(body, entry, XR_AHEAD) && xr_is_in(body, entry, XR_BEHIND))
+			return true;
+	}
 	return false;
 }
 
@@ -439,12 +456,12 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
 		post_entries(&search);
 		return;
 	}
-	if (xr_looks_recursive(body, copies->items[0])) {
+	if (xr_looks_recursive(body, copies->items[0], 1)) {
 		post_instead(&search, &(xr_steps){ 0 }, XR_DOUBT_RECURSION);
 		return;
 	}
 	xr_own_code_of(body, copies);
-	survey(body);
+	survey(body, copies);
 	search.effects = xr_own_effects(body);
 	if (!needs_anchor && is_one_marked_call(&search, entry)) {
 		post_entries(&search);

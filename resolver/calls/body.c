@@ -1,29 +1,13 @@
 #include "calls/body.h"
 
 #include "base/search.h"
+#include "calls/edges.h"
 #include "dwarf/search.h"
 
 enum {
 	MOST_EFFORT = 200 * 1000 * 1000,
 	USUAL_ROWS_PER_STEP = 2,
 };
-
-/* The flow has the padding behind a jump lead into the next label, though nothing runs it. */
-static void cut_off_padding(struct xr_flow *flow)
-{
-	XR_EACH (step, &flow->steps) {
-		if (step == flow->entry || step->previous.count || !step->instruction.inert || step->next.count != 1)
-			continue;
-		struct xr_step *next = step->next.items[0];
-		size_t kept = 0;
-
-		XR_EACH (previous, &next->previous)
-			if (*previous != step)
-				next->previous.items[kept++] = *previous;
-		next->previous.count = kept;
-		step->next.count = 0;
-	}
-}
 
 static struct xr_flow flow_of_scope(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *scope)
 {
@@ -66,11 +50,15 @@ enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, cons
 		out->flow = flow_of_scope(arena, object, scope);
 	if (!out->flow.entry)
 		return XR_OK;
-	cut_off_padding(&out->flow);
+	xr_cut_false_edges(out);
 	out->sets = XR_NEW(arena, uint16_t, out->flow.steps.count);
 	/* One that a walk starts from may be met again. */
 	out->pending = XR_NEW(arena, const struct xr_step *, 2 * out->flow.steps.count);
-	return scope ? read_rows(out, err) : XR_OK;
+	if (scope) {
+		XR_TRY(read_rows(out, err));
+		xr_link_cases(out);
+	}
+	return XR_OK;
 }
 
 bool xr_body_is_exhausted(const struct xr_function_body *body)
@@ -99,6 +87,13 @@ void xr_fill_with(struct xr_function_body *body, enum xr_set set, const struct x
 	xr_fill(body, set, &(xr_steps){ &step, 1, 1 });
 }
 
+void xr_stop_at_traps(struct xr_function_body *body)
+{
+	XR_EACH (step, &body->flow.steps)
+		if (step->instruction.transfer == XR_TRAPS && !step->instruction.is_conditional)
+			xr_put_in(body, step, XR_STOP);
+}
+
 xr_scopes xr_copies_of(const struct xr_function_body *body, const struct xr_scope *function)
 {
 	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope), copies = { 0 };
@@ -107,6 +102,18 @@ xr_scopes xr_copies_of(const struct xr_function_body *body, const struct xr_scop
 		if ((*member)->kind != XR_SCOPE_BLOCK && xr_same_die((*member)->definition, function->definition))
 			XR_PUSH(body->arena, &copies, *member);
 	return copies;
+}
+
+bool xr_holds_itself(const struct xr_function_body *body, const struct xr_scope *function)
+{
+	xr_scopes members = xr_copies_of(body, function);
+
+	XR_EACH (member, &members)
+		if ((*member)->parent &&
+		    xr_same_die(xr_scope_function((*member)->parent)->definition, function->definition) &&
+		    !xr_scope_continues_call(*member))
+			return true;
+	return false;
 }
 
 void xr_own_code_of(struct xr_function_body *body, const xr_scopes *copies)
@@ -124,8 +131,10 @@ void xr_own_code_of(struct xr_function_body *body, const xr_scopes *copies)
 			xr_put_in(body, step, XR_CALLERS);
 }
 
-void xr_spread(struct xr_function_body *body, unsigned from, enum xr_direction direction, unsigned stop, enum xr_set to)
+static inline void spread(struct xr_function_body *body, unsigned from, enum xr_direction direction, unsigned stop,
+			  enum xr_set to, bool is_sure)
 {
+	bool is_forwards = direction == XR_FORWARDS;
 	size_t count = 0;
 
 	xr_empty(body, to);
@@ -134,14 +143,28 @@ void xr_spread(struct xr_function_body *body, unsigned from, enum xr_direction d
 			body->pending[count++] = step;
 	while (count) {
 		const struct xr_step *step = body->pending[--count];
-		struct xr_step **others = direction == XR_FORWARDS ? step->next.items : step->previous.items;
+		struct xr_step **others = is_forwards ? step->next.items : step->previous.items;
 
-		for (size_t i = direction == XR_FORWARDS ? step->next.count : step->previous.count; i--;) {
+		for (size_t i = is_forwards ? step->next.count : step->previous.count; i--;) {
+			if (is_sure &&
+			    xr_may_end_before(is_forwards ? step : others[i], is_forwards ? others[i] : step))
+				continue;
 			if (!xr_is_in(body, others[i], to | stop))
 				body->pending[count++] = others[i];
 			xr_put_in(body, others[i], to);
 		}
 	}
+}
+
+void xr_spread(struct xr_function_body *body, unsigned from, enum xr_direction direction, unsigned stop, enum xr_set to)
+{
+	spread(body, from, direction, stop, to, false);
+}
+
+void xr_spread_surely(struct xr_function_body *body, unsigned from, enum xr_direction direction, unsigned stop,
+		      enum xr_set to)
+{
+	spread(body, from, direction, stop, to, true);
 }
 
 bool xr_find_loop(struct xr_function_body *body, const struct xr_step *head, unsigned stop)
@@ -180,6 +203,14 @@ const struct xr_step *xr_end_of_block(const struct xr_function_body *body, const
 	return step;
 }
 
+bool xr_leads_to(const struct xr_function_body *body, const struct xr_step *step, unsigned sets)
+{
+	for (size_t i = 0;
+	     i < XR_LONGEST_BLOCK && !xr_is_in(body, step, sets) && step->next.count == 1 && !xr_step_calls(step); i++)
+		step = *step->next.items;
+	return xr_is_in(body, step, sets);
+}
+
 bool xr_runs_before_any_label(const struct xr_function_body *body, const struct xr_step *step)
 {
 	while (step != body->flow.entry && step->previous.count == 1 && step->previous.items[0] + 1 == step)
@@ -197,6 +228,18 @@ const struct xr_step *xr_step_falling_into(const struct xr_step *step)
 }
 
 /* ---- Lines ---- */
+
+const struct xr_scope *xr_copy_at(struct xr_function_body *body, const struct xr_step *step)
+{
+	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
+	const struct xr_scope *found = body->scope;
+
+	body->effort += members.count;
+	XR_EACH (member, &members)
+		if ((*member)->kind == XR_SCOPE_INLINED && xr_ranges_hold(&(*member)->ranges, step->address))
+			found = *member;
+	return found;
+}
 
 xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address)
 {
@@ -253,6 +296,16 @@ bool xr_is_callers_line(const struct xr_function_body *body, const struct xr_sco
 bool xr_is_own_line(const struct xr_function_body *body, const struct xr_scope *copy, struct xr_coordinates place)
 {
 	return lies_below(body, place, copy) && !xr_is_callers_line(body, copy, place);
+}
+
+bool xr_has_label_by(const struct xr_function_body *body, const struct xr_scope *copy, uint32_t line)
+{
+	xr_line_numbers labels = xr_dwarf_labels(body->arena, body->dwarf, copy);
+
+	XR_EACH (label, &labels)
+		if (*label <= line)
+			return true;
+	return false;
 }
 
 uint32_t xr_next_declaration(const struct xr_function_body *body, const struct xr_scope *copy)

@@ -62,13 +62,21 @@ void xr_empty(struct xr_function_body *body, unsigned sets);
 /* Makes these the only members of the set. */
 void xr_fill(struct xr_function_body *body, enum xr_set set, const xr_steps *steps);
 void xr_fill_with(struct xr_function_body *body, enum xr_set set, const struct xr_step *step);
+/* Adds to XR_STOP what may be a BUG(), whose edge is then false. */
+void xr_stop_at_traps(struct xr_function_body *body);
 /* Those that the body holds, which may include the body itself. */
 xr_scopes xr_copies_of(const struct xr_function_body *body, const struct xr_scope *function);
+/* Whether it is inlined into itself. The marks of an inner call then lie among the outer one's, and their order tells
+ * nothing. */
+bool xr_holds_itself(const struct xr_function_body *body, const struct xr_scope *function);
 /* Fills XR_OWN and XR_CALLERS. */
 void xr_own_code_of(struct xr_function_body *body, const xr_scopes *copies);
 /* Fills `to` with what lies one edge or more from `from`. A path ends with the first member of `stop` that it meets. */
 void xr_spread(struct xr_function_body *body, unsigned from, enum xr_direction direction, unsigned stop,
 	       enum xr_set to);
+/* The same, without the edges that may be false: see xr_may_end_before. */
+void xr_spread_surely(struct xr_function_body *body, unsigned from, enum xr_direction direction, unsigned stop,
+		      enum xr_set to);
 /* Fills XR_LOOP with the cycles through `head` that meet no member of `stop`; false if there is none. */
 bool xr_find_loop(struct xr_function_body *body, const struct xr_step *head, unsigned stop);
 
@@ -107,11 +115,15 @@ const struct xr_step *xr_step_falling_into(const struct xr_step *step);
 /* The instruction that runs exactly when this one does, just after or before it; or NULL. */
 const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step,
 				     enum xr_direction side);
+/* Whether it is in one of the sets, or comes to a member with no branch or call on the way. */
+bool xr_leads_to(const struct xr_function_body *body, const struct xr_step *step, unsigned sets);
 /* Whether the entry leads straight to it, so that no loop holds it. That spares most functions any search. */
 bool xr_runs_before_any_label(const struct xr_function_body *body, const struct xr_step *step);
 /* The last instruction that runs exactly when this one does. */
 const struct xr_step *xr_end_of_block(const struct xr_function_body *body, const struct xr_step *step);
 
+/* The innermost function or inlined copy that holds it. */
+const struct xr_scope *xr_copy_at(struct xr_function_body *body, const struct xr_step *step);
 /* The rows at one address, in the table's order. */
 xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address);
 /* Its line is 0 if the instruction belongs to none. */
@@ -122,6 +134,8 @@ bool xr_same_place(const struct xr_function_body *body, struct xr_coordinates a,
 bool xr_is_callers_line(const struct xr_function_body *body, const struct xr_scope *copy, struct xr_coordinates place);
 /* Whether the rows of its text say where each statement begins, as gcc's mostly do, or only that a line changes. */
 bool xr_marks_statements_of(const struct xr_function_body *body, const struct xr_scope *copy);
+/* Whether its function has a label on this line or above. */
+bool xr_has_label_by(const struct xr_function_body *body, const struct xr_scope *copy, uint32_t line);
 /* The line of the next function below the copy's that has code in the body, or UINT32_MAX. */
 uint32_t xr_next_declaration(const struct xr_function_body *body, const struct xr_scope *copy);
 /* Whether a line can be in the text of the copy's function. */

@@ -2,9 +2,8 @@
 
 #include "arch/stores.h"
 #include "arch/vectors.h"
-#include "dwarf/search.h"
 
-static struct xr_function_code code_of(const struct xr_function_body *body, const struct xr_step *step)
+struct xr_function_code xr_code_of_step(const struct xr_function_body *body, const struct xr_step *step)
 {
 	return (struct xr_function_code){ xr_object_bytes(body->object, step->address), step->address,
 					  body->object->arch.big_endian, .thumb = body->thumb };
@@ -13,7 +12,7 @@ static struct xr_function_code code_of(const struct xr_function_body *body, cons
 /* A kernel is built without vector registers, but for code that asks for them. */
 bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step *step)
 {
-	const struct xr_function_code code = code_of(body, step);
+	const struct xr_function_code code = xr_code_of_step(body, step);
 
 	return body->object->kind == XR_OBJECT_USER &&
 	       xr_is_vector_instruction(body->object->arch.abi, &code, step->instruction.length);
@@ -22,7 +21,7 @@ bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step
 static bool classify(const struct xr_function_body *body, struct xr_effect *effect)
 {
 	const struct xr_step *step = effect->step;
-	const struct xr_function_code code = code_of(body, step);
+	const struct xr_function_code code = xr_code_of_step(body, step);
 	struct xr_store store;
 
 	if (xr_step_calls(step)) {
@@ -41,20 +40,8 @@ static bool classify(const struct xr_function_body *body, struct xr_effect *effe
 	return true;
 }
 
-static const struct xr_scope *innermost(struct xr_function_body *body, const xr_scopes *members, uint64_t address)
-{
-	const struct xr_scope *found = body->scope;
-
-	body->effort += members->count;
-	XR_EACH (member, members)
-		if ((*member)->kind == XR_SCOPE_INLINED && xr_ranges_hold(&(*member)->ranges, address))
-			found = *member;
-	return found;
-}
-
 xr_effects xr_own_effects(struct xr_function_body *body)
 {
-	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
 	xr_effects effects = { 0 };
 
 	XR_EACH (step, &body->flow.steps) {
@@ -63,7 +50,7 @@ xr_effects xr_own_effects(struct xr_function_body *body)
 		if (!xr_is_in(body, step, XR_OWN) || xr_body_is_exhausted(body) || !classify(body, &effect))
 			continue;
 		effect.place = xr_place_of_step(body, step);
-		effect.scope = innermost(body, &members, step->address);
+		effect.scope = xr_copy_at(body, step);
 		if (effect.place.line)
 			XR_PUSH(body->arena, &effects, effect);
 	}

@@ -21,6 +21,7 @@ struct xr_effect {
 
 typedef XR_VEC(struct xr_effect) xr_effects;
 
+struct xr_function_code xr_code_of_step(const struct xr_function_body *body, const struct xr_step *step);
 bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step *step);
 /* Those in XR_OWN, by address. */
 xr_effects xr_own_effects(struct xr_function_body *body);

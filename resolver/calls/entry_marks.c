@@ -162,6 +162,10 @@ static bool begins_rest(struct xr_study *study, const struct xr_source_row *row,
 	uint64_t to_rest = least_distance(body, rests, row->code.start);
 	uint64_t to_copy = least_distance(body, copies, row->code.start);
 
+	/* A call whose first statement lost its mark goes straight on to its rest. */
+	if (xr_row_marks(body, next, row->place) && next->code.start == row->code.start && !to_copy && !to_rest &&
+	    first.line && !xr_row_marks(body, xr_statement_beside(body, next, XR_FORWARDS), first))
+		return false;
 	/* A split inside a macro leaves the rest with the first statement's place too. */
 	if (!to_rest && to_copy && is_last_mark_there(body, row))
 		return true;
@@ -175,14 +179,22 @@ static bool begins_rest(struct xr_study *study, const struct xr_source_row *row,
 	return to_rest < to_copy || (to_rest == to_copy && to_copy);
 }
 
+/* The function before it may have left rows at its entry. */
+static const struct xr_source_row *opening_row(const struct xr_function_body *body, const xr_scopes *copies)
+{
+	XR_EACH (copy, copies)
+		if ((*copy)->entry == body->scope->entry)
+			return xr_rows_at(body, body->scope->entry).items;
+	return xr_entry_mark_at(body, body->scope->entry, copies->items[0]);
+}
+
 xr_entry_marks xr_find_entry_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests)
 {
 	struct xr_function_body *body = study->body;
 	const struct xr_scope *first = copies->items[0];
 	/* The function that holds them may be this one, and begin with such a row. */
-	const struct xr_source_row *opening = xr_same_die(body->scope->definition, first->definition)
-						      ? xr_rows_at(body, body->scope->entry).items
-						      : NULL;
+	const struct xr_source_row *opening =
+		xr_same_die(body->scope->definition, first->definition) ? opening_row(body, copies) : NULL;
 	bool by_macro = is_made_by_macro(body, copies);
 	struct xr_coordinates statement = rests->count && xr_marks_statements_of(body, first)
 						  ? xr_first_statement(body, first)

@@ -26,14 +26,21 @@ bool xr_row_marks(const struct xr_function_body *body, const struct xr_source_ro
 bool xr_is_callers_statement(const struct xr_function_body *body, const struct xr_scope *copy,
 			     const struct xr_source_row *row);
 
-/* stray_marks.c: how the optimiser parts a mark from its call. The last two need all the marks in XR_CHOSEN. */
+/* stray_marks.c: how the optimiser parts a mark from its call. The last three need all the marks in XR_CHOSEN. */
 bool xr_is_above_branch(const struct xr_function_body *body, const struct xr_entry_mark *mark);
 bool xr_is_above_own_caller(struct xr_function_body *body, const struct xr_entry_mark *mark);
 /* Fills XR_LOOP with them, if there are any. */
 bool xr_find_threaded_jumps(struct xr_function_body *body, const struct xr_entry_mark *mark);
+bool xr_is_shared_with_other_line(struct xr_function_body *body, const struct xr_entry_mark *mark);
 bool xr_is_doubled(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_entry_mark *mark,
 		   const xr_scopes *copies);
 bool xr_is_merged_call(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_entry_mark *mark);
+bool xr_is_merged_into_mark(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_scope *copy);
 bool xr_has_lost_effects(struct xr_function_body *body, const struct xr_scope *copy, const xr_scopes *copies);
+bool xr_works_behind_test(struct xr_function_body *body, const struct xr_entry_mark *mark);
 bool xr_is_above_loop(struct xr_function_body *body, const struct xr_entry_mark *mark);
 void xr_doubt_hoisted_calls(struct xr_study *study, const xr_scopes *copies, const xr_entry_marks *found);
+
+/* side_doors.c: posts the ways into the `marked` copies that pass no mark, or doubts them. */
+void xr_guard_side_doors(struct xr_study *study, const xr_scopes *copies, const xr_scopes *marked,
+			 const xr_entry_marks *found);

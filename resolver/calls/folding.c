@@ -72,6 +72,18 @@ static enum xr_code look_in(struct search *search, const struct xr_unit *unit, s
 	return XR_OK;
 }
 
+/* Nobody writes a member function as an alias, though gcc makes a destructor one of its base's. */
+static size_t count_members(const struct search *search)
+{
+	xr_strings members = { 0 };
+
+	XR_EACH (symbol, &search->symbols)
+		if (xr_starts_with(*symbol, "_ZN") && !strchr(readable(search->arena, *symbol), '~'))
+			XR_PUSH(search->arena, &members, readable(search->arena, *symbol));
+	xr_sort_unique(&members);
+	return members.count;
+}
+
 static enum xr_code look_among_aliases(struct search *search, struct xr_error *err)
 {
 	xr_strings names = { 0 }, distinct = { 0 };
@@ -84,6 +96,7 @@ static enum xr_code look_among_aliases(struct search *search, struct xr_error *e
 	xr_sort_unique(&distinct);
 	if (distinct.count < 2)
 		return XR_OK;
+	search->is_folded |= count_members(search) > 1;
 	XR_TRY(look_in(search, search->function->die.unit, err));
 	/* A kernel's linker folds nothing. */
 	if (!search->is_folded && search->object->kind == XR_OBJECT_USER)

@@ -26,12 +26,25 @@ bool xr_step_has_line(const struct xr_layout *layout, const struct xr_step *step
 	return place.line == line->line && xr_same_file(layout->body, place, layout->declared);
 }
 
+bool xr_has_branch(const struct xr_layout *layout, const struct xr_text_line *line)
+{
+	XR_EACH (step, &layout->body->flow.steps)
+		if (xr_test_at(layout, step) == line)
+			return true;
+	return false;
+}
+
 static bool has_label_between(const xr_line_numbers *labels, uint64_t above, uint64_t line)
 {
 	XR_EACH (label, labels)
 		if (*label > above && *label <= line)
 			return true;
 	return false;
+}
+
+bool xr_is_else_if(const struct xr_text_line *line, uint32_t if_column)
+{
+	return line->column == if_column + strlen("else ") || line->column == if_column + strlen("} else ");
 }
 
 /* Unless it is in the outermost block, a line without a mark above it may be an `else` or a `case`. */
@@ -43,6 +56,7 @@ static void find_guard(struct xr_layout *layout, struct xr_text_line *line, cons
 
 	for (; guard != layout->lines.items; guard--, layout->body->effort++) {
 		may_follow &= guard[1].line == guard->line + 1 || line->column == outermost;
+		may_follow &= line->column == outermost || !xr_is_else_if(guard, line->column - (outermost - 1));
 		if (guard->column < line->column || (guard->column == line->column && may_follow))
 			break;
 	}
@@ -220,6 +234,13 @@ bool xr_may_follow(const struct xr_text_line *line, const struct xr_text_line *p
 	/* The guard may be a loop that has no test of its own. Then its last statement leads to its first. */
 	return line->is_nested && line == guard + 1 && previous->line <= guard->last_line &&
 	       (previous->line > line->last_line || (previous != line && line->last_line == guard->last_line));
+}
+
+bool xr_is_guarded_by(const struct xr_text_line *line, const struct xr_text_line *guard)
+{
+	while (line && line->line > guard->line)
+		line = line->guard;
+	return line == guard;
 }
 
 const struct xr_text_line *xr_head_of_block(const struct xr_text_line *line)

@@ -32,6 +32,7 @@ struct xr_layout {
 struct xr_layout xr_read_layout(struct xr_function_body *body, const struct xr_scope *copy,
 				struct xr_coordinates wanted);
 const struct xr_text_line *xr_layout_line(const struct xr_layout *layout, uint32_t line);
+bool xr_has_branch(const struct xr_layout *layout, const struct xr_text_line *line);
 bool xr_step_has_line(const struct xr_layout *layout, const struct xr_step *step, const struct xr_text_line *line);
 
 static inline xr_text_lines *xr_marks_on(const struct xr_layout *layout, const struct xr_step *step)
@@ -54,5 +55,9 @@ xr_text_lines xr_lines_up_to(struct xr_layout *layout, const struct xr_step *ste
 xr_text_lines xr_lines_before(struct xr_layout *layout, const struct xr_step *step, const struct xr_text_line **mark);
 /* Whether the source lets `line` begin when `previous` was the last to do so. */
 bool xr_may_follow(const struct xr_text_line *line, const struct xr_text_line *previous);
+/* Whether it begins where the next test of an `if` in that column would. */
+bool xr_is_else_if(const struct xr_text_line *line, uint32_t if_column);
+/* Whether each way to the line, which may be NULL, passes `guard`. */
+bool xr_is_guarded_by(const struct xr_text_line *line, const struct xr_text_line *guard);
 /* The test or loop whose block holds the line; or NULL. */
 const struct xr_text_line *xr_head_of_block(const struct xr_text_line *line);

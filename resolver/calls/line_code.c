@@ -59,10 +59,15 @@ static void survey(struct search *search, const xr_scopes *members)
 
 /* ---- The ways in which a probe on the lowest instruction fails ---- */
 
-/* A row runs on over whatever the compiler gave no line, so only its first instruction is evidence. */
+/*
+ * A row runs on over whatever the compiler gave no line, so only its first instruction is evidence. At a label, clang
+ * would have ended it.
+ */
 static bool begins_row_of_line(const struct search *search, const struct xr_step *step)
 {
-	return line_of(search, step) == search->line && xr_rows_at(search->body, step->address).count;
+	return line_of(search, step) == search->line &&
+	       (xr_rows_at(search->body, step->address).count ||
+		(xr_step_is_join(step) && !search->copy->declared.column && step->instruction.transfer != XR_JUMPS));
 }
 
 static bool has_detour(const struct search *search)
@@ -242,6 +247,48 @@ static bool is_inside_test(const struct search *search)
 	return false;
 }
 
+/* The branch that alone leads to the post; or NULL. */
+static const struct xr_step *branch_before(const struct search *search)
+{
+	const struct xr_step *step = search->post;
+
+	for (size_t i = 0; i < XR_LONGEST_BLOCK && step->previous.count == 1; i++)
+		if (xr_step_branches(step = *step->previous.items))
+			return step;
+	return NULL;
+}
+
+/*
+ * Arithmetic is put off until a later test shows that it is wanted. A test that has no line was merged from several,
+ * and may be the one with which this line begins.
+ */
+static bool is_behind_foreign_test(const struct search *search)
+{
+	const struct xr_step *branch = branch_before(search);
+
+	if (!branch || !xr_is_in(search->body, branch, XR_OWN))
+		return false;
+	struct xr_coordinates place = xr_place_of_step(search->body, branch);
+
+	if (!place.line || !place.column)
+		return !search->copy->declared.column;
+	return line_of(search, branch) > search->line && !xr_find_loop(search->body, search->post, XR_CALLERS);
+}
+
+/* A store or call that has no line stands for those of several, and so does what follows it. */
+static bool follows_merged_code(const struct search *search)
+{
+	const struct xr_step *step = search->post;
+	bool is_merged = false;
+
+	if (step->instruction.transfer != XR_JUMPS || xr_step_branches(step))
+		return false;
+	while (step->previous.count == 1 && *step->previous.items + 1 == step && !xr_step_branches(step - 1) &&
+	       !xr_place_of_step(search->body, --step).line)
+		is_merged |= xr_step_is_join(step);
+	return is_merged;
+}
+
 /* clang may give a line to the jump that ends the block above it. */
 static bool is_on_stray_jump(const struct search *search)
 {
@@ -274,12 +321,10 @@ static bool may_be_merged(const struct search *search)
 static bool is_outermost(const struct search *search)
 {
 	const struct xr_function_body *body = search->body;
-	xr_line_numbers labels = xr_dwarf_labels(body->arena, body->dwarf, search->copy);
 	bool begins_with_call = false, has_other_columns = false;
 
-	XR_EACH (label, &labels)
-		if (*label <= search->line)
-			return false;
+	if (xr_has_label_by(body, search->copy, search->line))
+		return false;
 	XR_EACH (step, &body->flow.steps) {
 		struct xr_coordinates place = search->places[step - body->flow.steps.items];
 
@@ -299,7 +344,8 @@ static enum xr_doubt judge_copy(const struct search *search)
 	const struct xr_line_in_copy subject = { search->copy, search->line, search->places, &search->effects };
 
 	if (may_be_merged(search) || is_on_stray_jump(search) || is_ahead_of_branch(search) ||
-	    xr_looks_recursive(search->body, search->copy) || is_inside_test(search) || has_detour(search) ||
+	    xr_looks_recursive(search->body, search->copy, search->line) || is_inside_test(search) ||
+	    is_behind_foreign_test(search) || follows_merged_code(search) || has_detour(search) ||
 	    is_left_out_of_loop(search))
 		return XR_DOUBT_UNMARKED;
 	if (xr_is_decided_earlier(search->body, &subject, search->post))

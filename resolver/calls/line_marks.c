@@ -48,19 +48,6 @@ static xr_posts mend_marks(struct xr_marked_line *search, const struct xr_line_s
 	return posts;
 }
 
-/* The statements of an inner call then lie among those of the outer one, and their order tells nothing. */
-static bool holds_itself(const struct xr_function_body *body, const struct xr_scope *function)
-{
-	xr_scopes members = xr_copies_of(body, function);
-
-	XR_EACH (member, &members)
-		if ((*member)->parent &&
-		    xr_same_die(xr_scope_function((*member)->parent)->definition, function->definition) &&
-		    !xr_scope_continues_call(*member))
-			return true;
-	return false;
-}
-
 static bool always_has_effect(struct xr_function_body *body, const struct xr_line_study *line)
 {
 	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&line->function, 1, 1 });
@@ -81,15 +68,35 @@ static bool always_has_effect(struct xr_function_body *body, const struct xr_lin
 static bool is_looped_entry(struct xr_function_body *body, const struct xr_line_study *line)
 {
 	struct xr_study apart = { .body = body };
+	bool is_suspect = xr_first_statement(body, line->function).line == line->source.line;
 
 	XR_EACH (post, &line->posts)
-		if (xr_step_is_join(xr_flow_step_at(&body->flow, post->address)))
-			return xr_follow_marked_recursion(&apart, line->function);
-	return false;
+		is_suspect |= xr_step_is_join(xr_flow_step_at(&body->flow, post->address));
+	return is_suspect && xr_follow_marked_recursion(&apart, line->function);
+}
+
+/* The marks of a recursion's first statement come round as those of a loop's test do, but each is a pass. */
+static bool follow_as_first_statement(struct xr_study *study, const struct xr_line_study *line)
+{
+	struct xr_study apart = { .body = study->body, .freedom = study->freedom, .subject = study->subject };
+
+	if (xr_first_statement(study->body, line->function).line != line->source.line || !line->posts.count ||
+	    xr_holds_itself(study->body, line->function) || !xr_follow_marked_recursion(&apart, line->function))
+		return false;
+	study->tally = apart.tally;
+	if (!study->tally.posts.count)
+		study->tally.posts = line->posts;
+	if (study->tally.doubt)
+		study->tally.doubt = XR_DOUBT_UNMARKED;
+	if (xr_has_stray_entry(study->body, line->function))
+		xr_add_doubt(study, XR_DOUBT_UNMARKED);
+	return true;
 }
 
 void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *line)
 {
+	if (study->freedom == XR_MAY_MOVE && follow_as_first_statement(study, line))
+		return;
 	struct xr_function_body *body = study->body;
 	struct xr_coordinates place = { .line = line->source.line, .column = XR_MAX(line->column, 2) };
 	struct xr_marked_line search = { study, xr_read_layout(body, line->function, place),
@@ -100,16 +107,16 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 
 	XR_EACH (post, &posts)
 		xr_post_line_mark(&search, post);
-	if (!study->tally.posts.count)
-		study->tally.posts = posts;
 	if (search.line->guard)
 		xr_post_other_marks(&search, line);
+	if (!study->tally.posts.count)
+		study->tally.posts = posts;
 	const struct xr_text_line *guard = search.line->is_nested ? NULL : search.line->guard;
 	bool follows_plain_statement = guard && guard->line + 1 == search.line->line;
 
 	if ((search.is_absent && (follows_plain_statement || xr_is_selected(&search.layout, search.line) ||
 				  always_has_effect(body, line))) ||
-	    xr_is_vectorised(&search.layout, search.line) || holds_itself(body, line->function) ||
+	    xr_is_vectorised(&search.layout, search.line) || xr_holds_itself(body, line->function) ||
 	    xr_is_entered_above_loop(body, line->function, &study->tally.posts) ||
 	    xr_has_stray_entry(body, line->function) || xr_works_on_detour(&search, line) ||
 	    xr_has_lost_passes(&search.layout, search.line, line->function, &posts))
@@ -127,6 +134,7 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 		study->subject = skip->address;
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
 	}
+	xr_check_line_order(&search, line->function);
 }
 
 void xr_post_statement(struct xr_study *study, const struct xr_step *step, const struct xr_scope *copy,

@@ -11,6 +11,7 @@ enum {
 
 struct hunt {
 	struct xr_range code;
+	bool takes_only_parameters;
 	bool takes_first_value; /* a variable that is 0 as far as the code, and is lost from there on */
 	uint32_t header;	/* if not 0, also one that is declared on this line and has no location */
 };
@@ -73,7 +74,8 @@ static bool has_counter(struct xr_function_body *body, const struct xr_scope *fu
 
 	XR_EACH (variable, &variables) {
 		body->effort += LIBDW_EFFORT;
-		if (!xr_body_is_exhausted(body) && is_counter(&frame, variable, &hunt))
+		if (!xr_body_is_exhausted(body) && (variable->is_parameter || !hunt.takes_only_parameters) &&
+		    is_counter(&frame, variable, &hunt))
 			return true;
 	}
 	return false;
@@ -99,6 +101,11 @@ static struct xr_range extent_of(const struct xr_scope *copy)
 bool xr_is_in_unrolled_caller(struct xr_function_body *body, const struct xr_scope *copy)
 {
 	return copy->ranges.count && caller_has_counter(body, copy, extent_of(copy));
+}
+
+bool xr_has_stepping_parameter(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	return has_counter(body, copy, (struct hunt){ extent_of(copy), .takes_only_parameters = true });
 }
 
 bool xr_has_constant_parameter(struct xr_function_body *body, const struct xr_scope *copy)

@@ -15,5 +15,7 @@ struct xr_line_in_copy {
 bool xr_is_in_unrolled_caller(struct xr_function_body *body, const struct xr_scope *copy);
 /* Whether a parameter is a constant at the entry. */
 bool xr_has_constant_parameter(struct xr_function_body *body, const struct xr_scope *copy);
+/* Whether one goes from constant to constant, as in an unrolled recursion, or a loop that counts it down. */
+bool xr_has_stepping_parameter(struct xr_function_body *body, const struct xr_scope *copy);
 /* Whether the line's code seems to do all the passes of a loop. */
 bool xr_stands_for_loop(struct xr_function_body *body, const struct xr_line_in_copy *subject);

@@ -174,8 +174,9 @@ static struct xr_map weigh_marks(struct xr_function_body *body, const xr_entry_m
 	XR_EACH (mark, found)
 		xr_put_in(body, mark->step, XR_CHOSEN);
 	XR_EACH (mark, found) {
-		bool is_astray =
-			!xr_body_is_exhausted(body) && (xr_is_above_branch(body, mark) || xr_is_above_loop(body, mark));
+		bool is_astray = !xr_body_is_exhausted(body) &&
+				 (xr_is_above_branch(body, mark) || xr_is_above_loop(body, mark) ||
+				  xr_works_behind_test(body, mark));
 		enum standing *standing = standing_of(body, &standings, mark->copy);
 
 		*standing = XR_MAX(*standing, is_astray ? MISMARKED : MARKED);
@@ -190,12 +191,16 @@ xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const
 	/* clang gives a declaration no column. */
 	xr_entry_marks found =
 		first->declared.column ? xr_find_entry_marks(study, copies, rests) : (xr_entry_marks){ 0 };
-	xr_scopes unmarked = { 0 };
+	xr_scopes marked = { 0 }, unmarked = { 0 };
 
-	if (!found.count)
-		return *copies;
+	if (!found.count) {
+		bool is_posted = copies->count == 1 && !rests->count && xr_marks_statements_of(body, first) &&
+				 xr_follow_marked_recursion(study, first) && study->tally.posts.count;
+
+		return is_posted ? unmarked : *copies;
+	}
 	if (!xr_marks_statements_of(body, first)) {
-		if (xr_looks_recursive(body, first))
+		if (xr_looks_recursive(body, first, 1))
 			xr_add_doubt(study, XR_DOUBT_RECURSION);
 	} else if (xr_follow_marked_recursion(study, first) && study->tally.posts.count) {
 		if (xr_has_stray_entry(body, first))
@@ -210,6 +215,8 @@ xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const
 		if (!xr_body_is_exhausted(body) &&
 		    (xr_is_above_own_caller(body, mark) || xr_is_merged_call(body, &found, mark)))
 			xr_add_doubt(study, XR_DOUBT_REARRANGED);
+		if (!xr_body_is_exhausted(body) && xr_is_shared_with_other_line(body, mark))
+			xr_add_doubt(study, XR_DOUBT_JOIN);
 	}
 	XR_EACH (mark, &found)
 		if (*standing_of(body, &standings, mark->copy) == MARKED && !leads_into_mark(body, mark, copies) &&
@@ -218,11 +225,15 @@ xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const
 	XR_EACH (copy, copies) {
 		enum standing standing = *standing_of(body, &standings, *copy);
 
-		if (standing == UNMARKED && !xr_entry_mark_at(body, (*copy)->entry, *copy))
+		if (standing == UNMARKED && !xr_entry_mark_at(body, (*copy)->entry, *copy) &&
+		    !xr_is_merged_into_mark(body, &found, *copy))
 			XR_PUSH(body->arena, &unmarked, *copy);
 		else if (standing == MISMARKED)
 			xr_follow_effects(study, &(xr_scopes){ copy, 1, 1 }, true);
+		else if (standing == MARKED)
+			XR_PUSH(body->arena, &marked, *copy);
 	}
+	xr_guard_side_doors(study, copies, &marked, &found);
 	XR_EACH (copy, &unmarked) {
 		study->subject = (*copy)->entry;
 		if (!xr_body_is_exhausted(body) && xr_has_lost_effects(body, *copy, copies))

@@ -52,13 +52,6 @@ void xr_post_other_marks(struct xr_marked_line *search, const struct xr_line_stu
 	}
 }
 
-static bool is_guarded_by(const struct xr_text_line *line, const struct xr_text_line *guard)
-{
-	while (line && line->line > guard->line)
-		line = line->guard;
-	return line == guard;
-}
-
 /* Whether `previous` may be the test, or a part of the arm, that leads to the line. */
 static bool may_begin_arm_of(const struct xr_text_line *line, const struct xr_text_line *previous)
 {
@@ -77,7 +70,7 @@ static bool skips_line(const struct xr_marked_line *search, const struct xr_text
 	if (!line->guard || previous->line >= line->line || xr_may_follow(next, previous) ||
 	    (previous->line >= next->line && previous->line <= next->last_line))
 		return false;
-	if (next->line > line->line && is_guarded_by(next, line))
+	if (next->line > line->line && xr_is_guarded_by(next, line))
 		return !search->is_needed;
 	return !search->is_hoisted && (next->is_nested || next->column >= line->column) &&
 	       may_begin_arm_of(line, previous) &&
@@ -283,25 +276,17 @@ static bool has_way_round(struct xr_marked_line *search)
 	return false;
 }
 
-static bool has_branch(const struct xr_layout *layout, const struct xr_text_line *line)
-{
-	XR_EACH (step, &layout->body->flow.steps)
-		if (xr_test_at(layout, step) == line)
-			return true;
-	return false;
-}
-
 void xr_weigh_ways_round(struct xr_marked_line *search)
 {
 	const struct xr_layout *layout = &search->layout;
 	const struct xr_text_line *line = search->line, *guard = line->guard;
-	bool has_block = line->last_line > line->line, is_test = has_block || has_branch(layout, line);
+	bool has_block = line->last_line > line->line, is_test = has_block || xr_has_branch(layout, line);
 
 	if (search->is_absent || line == layout->lines.items + 1)
 		return;
 	if (guard && !line->is_nested) {
 		/* A statement with neither a block nor a branch of its own always leads on to the next. */
-		bool follows_plain = !has_branch(layout, guard) && guard->last_line == guard->line &&
+		bool follows_plain = !xr_has_branch(layout, guard) && guard->last_line == guard->line &&
 				     guard[1].line == guard->line + 1;
 
 		if (!(follows_plain || is_test) || !has_way_round(search))

@@ -28,6 +28,29 @@ bool xr_is_above_branch(const struct xr_function_body *body, const struct xr_ent
 	return false;
 }
 
+/* Or above a loop's test. Then the call's first effect lies behind that branch, on one of its ways. */
+bool xr_works_behind_test(struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	const struct xr_step *last = xr_end_of_block(body, mark->step);
+	struct xr_coordinates test = xr_place_of_step(body, last), called = mark->copy->called;
+	bool is_behind = false;
+
+	if (!xr_step_branches(last) || xr_ranges_hold(&mark->copy->ranges, last->address) || test.line >= called.line ||
+	    !xr_same_file(body, test, called) || !xr_is_callers_line(body, mark->copy, test))
+		return false;
+	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&mark->copy, 1, 1 });
+	xr_effects effects = xr_own_effects(body);
+
+	xr_fill_with(body, XR_FROM, last);
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
+	XR_EACH (effect, &effects) {
+		if (effect->step >= mark->step && effect->step <= last)
+			return false;
+		is_behind |= xr_is_in(body, effect->step, XR_AHEAD) && !xr_is_in(body, effect->step, XR_CHOSEN);
+	}
+	return is_behind;
+}
+
 /* It may lift only some of them, and leave the first mark of a call that holds this one behind the branch. */
 bool xr_is_above_own_caller(struct xr_function_body *body, const struct xr_entry_mark *mark)
 {
@@ -155,10 +178,15 @@ static bool begins_same_call(const struct xr_function_body *body, const struct x
 {
 	const struct xr_step *step = last;
 	const struct xr_source_row *row = NULL, *call = xr_statement_beside(body, mark->row, XR_BACKWARDS);
+	bool has_begun = false; /* or else the mark there is the one to drop */
 
-	for (size_t i = 0; step && !row && i < XR_LONGEST_BLOCK; i++, step = xr_step_beside(body, step, XR_BACKWARDS))
+	for (size_t i = 0; step && !row && i < XR_LONGEST_BLOCK;
+	     i++, step = step->previous.count == 1 && *step->previous.items + 1 == step ? step - 1 : NULL) {
 		row = xr_entry_mark_at(body, step->address, mark->copy);
-	if (!row || !call || call->code.start != mark->step->address ||
+		has_begun |= step->instruction.transfer &&
+			     (step->instruction.transfer != XR_JUMPS || xr_step_branches(step));
+	}
+	if (!row || !has_begun || !call || call->code.start != mark->step->address ||
 	    !xr_is_callers_statement(body, mark->copy, call) ||
 	    !xr_row_marks(body, xr_statement_beside(body, row, XR_BACKWARDS), call->place))
 		return false;
@@ -176,7 +204,7 @@ bool xr_find_threaded_jumps(struct xr_function_body *body, const struct xr_entry
 	xr_steps jumps = { 0 };
 
 	XR_EACH (previous, &mark->step->previous)
-		if (fall && *previous != fall && xr_step_branches(*previous) && begins_same_call(body, mark, *previous))
+		if (fall && *previous != fall && begins_same_call(body, mark, *previous))
 			XR_PUSH(body->arena, &jumps, *previous);
 	if (!jumps.count)
 		return false;
@@ -189,6 +217,34 @@ bool xr_find_threaded_jumps(struct xr_function_body *body, const struct xr_entry
 			return false;
 	xr_fill(body, XR_LOOP, &jumps);
 	return true;
+}
+
+/*
+ * Whether the calling statement begins on the way that falls into the mark's label, and another way comes there from
+ * a statement of the caller's that cannot lead to the call. The two end alike, and were merged.
+ */
+bool xr_is_shared_with_other_line(struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	const struct xr_source_row *call = xr_statement_beside(body, mark->row, XR_BACKWARDS);
+	const struct xr_step *fall = xr_step_falling_into(mark->step);
+	struct xr_coordinates called = mark->copy->called;
+
+	if (!fall || !xr_step_is_join(mark->step) || !call || call->code.start == mark->step->address ||
+	    call->place.line != called.line || !xr_same_file(body, call->place, called))
+		return false;
+	xr_empty(body, XR_STOP);
+	XR_EACH (row, &body->rows) {
+		const struct xr_step *step =
+			row->is_statement && row->place.line == called.line && xr_same_file(body, row->place, called)
+				? xr_flow_step_at(&body->flow, row->code.start)
+				: NULL;
+
+		if (step)
+			xr_put_in(body, step, XR_STOP);
+	}
+	xr_fill_with(body, XR_FROM, mark->step);
+	xr_spread_surely(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);
+	return xr_is_in(body, body->flow.entry, XR_BEHIND) && !xr_is_in(body, body->flow.entry, XR_STOP);
 }
 
 static size_t count_calls_at(const struct xr_function_body *body, const xr_scopes *copies, struct xr_coordinates place)
@@ -243,6 +299,58 @@ bool xr_is_merged_call(struct xr_function_body *body, const xr_entry_marks *foun
 	xr_own_code_of(body, &both);
 	return xr_own_effects(body).count && (pair[0] == pair[1] || xr_has_lost_effects(body, pair[0], &both) ||
 					      xr_has_lost_effects(body, pair[1], &both));
+}
+
+static bool has_callers_statement_after(const struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	xr_source_rows rows = xr_rows_at(body, mark->step->address);
+
+	XR_EACH (row, &rows)
+		if (row > mark->row && xr_is_callers_statement(body, mark->copy, row))
+			return true;
+	return false;
+}
+
+/* Then its call cannot be over at that address. */
+static bool only_tests_before(struct xr_function_body *body, const struct xr_entry_mark *mark, uint64_t address)
+{
+	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&mark->copy, 1, 1 });
+	xr_effects effects = xr_own_effects(body);
+	bool has_test = false;
+
+	XR_EACH (effect, &effects) {
+		if (effect->step < mark->step || effect->step->address >= address)
+			continue;
+		if (effect->kind != XR_EFFECT_BRANCH)
+			return false;
+		has_test = true;
+	}
+	return has_test && !xr_find_loop(body, mark->step, XR_CALLERS);
+}
+
+/*
+ * Calls in two statements may have been merged, and the code shared out between their copies. The one without a mark
+ * then lies behind the other's, which is at the label where their ways meet.
+ */
+bool xr_is_merged_into_mark(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_scope *copy)
+{
+	const struct xr_step *step = xr_flow_step_at(&body->flow, copy->entry);
+
+	for (size_t i = 0; step && i < XR_LONGEST_BLOCK;
+	     i++, step = step->previous.count == 1 ? *step->previous.items : NULL) {
+		xr_source_rows rows = xr_rows_at(body, step->address);
+
+		body->effort += found->count;
+		XR_EACH (mark, found)
+			if (mark->step == step)
+				return xr_step_is_join(step) && mark->copy->called.line != copy->called.line &&
+				       !has_callers_statement_after(body, mark) &&
+				       only_tests_before(body, mark, copy->entry);
+		XR_EACH (row, &rows)
+			if (xr_is_callers_statement(body, copy, row))
+				return false;
+	}
+	return false;
 }
 
 bool xr_has_stray_entry(struct xr_function_body *body, const struct xr_scope *function)

@@ -42,8 +42,9 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
 bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *copy);
 /* Whether a post is in a loop of the caller's that has no mark of the inlined function's entry. */
 bool xr_is_entered_above_loop(struct xr_function_body *body, const struct xr_scope *copy, const xr_posts *posts);
-/* Whether code without marks looks like that. */
-bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *copy);
+/* unmarked_recursion.c: whether code without marks looks like that, in a way that may spoil the count of this line. 1
+ * stands for the entry. */
+bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *copy, uint32_t line);
 
 /* line_marks.c and line_code.c: for a line in a function with marks, and in one without. */
 void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *line);

@@ -1,5 +1,6 @@
 #include "calls/effects.h"
 #include "calls/study.h"
+#include "dwarf/search.h"
 
 static bool take(struct xr_study *study, const struct xr_step *step, const struct xr_scope *copy)
 {
@@ -98,23 +99,33 @@ struct xr_tally xr_tally_recursion(struct xr_function_body *body, enum xr_freedo
 		return study.tally;
 	if (xr_marks_statements_of(body, body->scope))
 		xr_follow_marked_recursion(&study, body->scope);
-	else if (xr_looks_recursive(body, body->scope))
+	else if (xr_looks_recursive(body, body->scope, 1))
 		xr_add_doubt(&study, XR_DOUBT_RECURSION);
 	return study.tally;
 }
 
-bool xr_is_merged_copy(const struct xr_scope *copy)
+static bool calls_have_columns(const struct xr_function_body *body)
 {
-	for (; copy->parent; copy = xr_scope_function(copy->parent))
-		if (!copy->called.line)
+	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
+
+	XR_EACH (member, &members)
+		if ((*member)->called.column)
 			return true;
 	return false;
 }
 
-static bool share_code(const xr_scopes *copies)
+bool xr_is_merged_copy(const struct xr_function_body *body, const struct xr_scope *copy)
+{
+	for (; copy->parent; copy = xr_scope_function(copy->parent))
+		if (!copy->called.line || (!copy->called.column && !copy->declared.column && calls_have_columns(body)))
+			return true;
+	return false;
+}
+
+static bool share_code(const struct xr_function_body *body, const xr_scopes *copies)
 {
 	XR_EACH (copy, copies)
-		if (xr_is_merged_copy(*copy))
+		if (xr_is_merged_copy(body, *copy))
 			return true;
 	return false;
 }
@@ -130,7 +141,7 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 			study.subject = post->address;
 			xr_add_doubt(&study, XR_DOUBT_REARRANGED);
 		}
-	if (share_code(&unmarked))
+	if (share_code(body, &unmarked))
 		xr_follow_effects(&study, &unmarked, false);
 	else
 		XR_EACH (copy, &unmarked)
@@ -140,15 +151,15 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 	return study.tally;
 }
 
-bool xr_only_compute(struct xr_function_body *body, const xr_scopes *copies)
+bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy)
 {
-	xr_own_code_of(body, copies);
+	xr_own_code_of(body, &(xr_scopes){ &copy, 1, 1 });
 	xr_effects effects = xr_own_effects(body);
 
 	XR_EACH (effect, &effects)
-		if (effect->kind != XR_EFFECT_BRANCH)
-			return false;
-	return true;
+		if (effect->step->address >= copy->entry)
+			return effect->kind == XR_EFFECT_BRANCH;
+	return !effects.count;
 }
 
 struct xr_tally xr_tally_line(struct xr_function_body *body, const struct xr_line_study *line, enum xr_freedom freedom)

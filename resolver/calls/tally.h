@@ -10,6 +10,7 @@ enum xr_doubt {
 	XR_DOUBT_SHARED,     /* several calls begin at one instruction */
 	XR_DOUBT_RECURSION,  /* its calls of itself have become a loop */
 	XR_DOUBT_REARRANGED, /* its code is repeated or scattered, and nothing marks where a call begins */
+	XR_DOUBT_BYPASSED,   /* a way leads into its code, or past it, without its entry */
 	XR_DOUBT_TOO_LARGE,
 	XR_DOUBT_REPEAT, /* one pass over a statement may come to its post again */
 	/* Only for lines. */
@@ -55,8 +56,8 @@ struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, en
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom);
 
-/* Whether they neither store nor call. Other calls of such a function may have left no trace. */
-bool xr_only_compute(struct xr_function_body *body, const xr_scopes *copies);
+/* Whether it may get by without a store or call. Other calls of such a function may have left no trace. */
+bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy);
 
 /* A line in all the copies of its function that the body holds. */
 struct xr_line_study {
@@ -68,5 +69,5 @@ struct xr_line_study {
 };
 
 struct xr_tally xr_tally_line(struct xr_function_body *body, const struct xr_line_study *line, enum xr_freedom freedom);
-/* Code that clang merged from several calls becomes one more copy, which no line calls. */
-bool xr_is_merged_copy(const struct xr_scope *copy);
+/* Code that clang merged from several calls becomes one more copy, which no line calls, or no column of one. */
+bool xr_is_merged_copy(const struct xr_function_body *body, const struct xr_scope *copy);

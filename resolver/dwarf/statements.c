@@ -5,6 +5,8 @@
 #include "raw_dwarf/line_table.h"
 #include "raw_dwarf/mentions.h"
 
+#include <dwarf.h>
+
 /* ---- The units whose line tables name a file ---- */
 
 static const uint64_t NO_TABLE = UINT64_MAX;
@@ -36,7 +38,8 @@ static enum xr_code read_offset(void *context, size_t index, const struct xr_uni
 	const struct xr_unit_view *view;
 
 	XR_TRY(xr_view_unit(worker->reader, reading->units->items[index], &view, err));
-	reading->offsets[index] = view->has_lines ? view->lines_offset : NO_TABLE;
+	/* A type unit names the table of the unit that it was split from, but has none of its code. */
+	reading->offsets[index] = view->has_lines && view->root.tag != DW_TAG_type_unit ? view->lines_offset : NO_TABLE;
 	return XR_OK;
 }
 

@@ -18,7 +18,7 @@ struct counter {
 	const struct xr_point *point;
 	enum xr_freedom freedom;
 	struct xr_function_body body; /* of the function that holds the copies at hand */
-	bool has_sampled;	      /* a copy, for `only_computes` */
+	bool has_sampled;	      /* a copy, for `may_vanish` */
 	struct xr_map rests;	      /* xr_scopes, by their struct kinship */
 };
 
@@ -34,6 +34,7 @@ static const struct {
 				 "its calls of itself seem to have become a loop, and those give no hit" },
 	[XR_DOUBT_REARRANGED] = { XR_STATUS_MISSED_HITS, "its code was repeated or moved, and the DWARF does not mark "
 							 "where each call begins" },
+	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS, "some paths come into its code without passing its entry" },
 	[XR_DOUBT_TOO_LARGE] = { XR_STATUS_MISSED_HITS,
 				 "the function that holds it is too large to search for repeats of its entry" },
 };
@@ -224,7 +225,7 @@ static void add_inlined(struct counter *counter, const xr_chosen_copies *kin)
 	XR_EACH (post, &tally.posts)
 		add_site(counter, first, *post, miscount);
 	if (tally.posts.count && !counter->has_sampled)
-		sites->items[sites->count - 1].only_computes = xr_only_compute(body, &scopes);
+		sites->items[sites->count - 1].may_vanish = xr_may_vanish(body, scopes.items[0]);
 	counter->has_sampled |= tally.posts.count > 0;
 }
 
@@ -304,7 +305,7 @@ void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
 	bool is_reported[XR_STATUS_COUNT] = { false }, may_vanish = false;
 
 	XR_EACH (site, &resolution->sites) {
-		may_vanish |= site->only_computes;
+		may_vanish |= site->may_vanish;
 		if (!site->miscount || !xr_site_is_usable(site) || is_reported[site->miscount->status])
 			continue;
 		is_reported[site->miscount->status] = true;
@@ -312,7 +313,6 @@ void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
 	}
 	if (may_vanish && !xr_point_is_glob(&resolution->spec->point))
 		xr_resolution_note(run, resolution, XR_NOTE,
-				   "the function is inlined and only computes, so the compiler may have merged some "
-				   "calls into their "
-				   "callers; those leave no trace, and give no hit");
+				   "the function is inlined, and begins with a test or only computes, so the compiler "
+				   "may have worked some calls out in advance; those leave no trace, and give no hit");
 }

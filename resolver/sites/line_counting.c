@@ -149,10 +149,10 @@ static void add_post(const struct holder *holder, const struct line_site *first,
 }
 
 /* The calls that share a merged copy have probes of their own too. */
-static void doubt_merged_copies(struct xr_tally *tally)
+static void doubt_merged_copies(const struct xr_function_body *body, struct xr_tally *tally)
 {
 	XR_EACH (post, &tally->posts)
-		if (!tally->doubt && tally->posts.count > 1 && xr_is_merged_copy(post->copy)) {
+		if (!tally->doubt && tally->posts.count > 1 && xr_is_merged_copy(body, post->copy)) {
 			tally->doubt = XR_DOUBT_JOIN;
 			tally->doubted = post->address;
 		}
@@ -199,7 +199,7 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 	struct xr_tally tally =
 		xr_tally_line(body, &study, holder->resolution->spec->args.count ? XR_KEEPS_VALUES : XR_MAY_MOVE);
 
-	doubt_merged_copies(&tally);
+	doubt_merged_copies(body, &tally);
 	const struct xr_gap *miscount = explain(holder, &tally, study.source.line);
 
 	if (tally.blind_spot && !tally.doubt)
@@ -209,7 +209,7 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 	xr_sites *sites = &holder->resolution->sites;
 
 	if (function->parent && sites->count && sites->count == tally.posts.count)
-		sites->items->only_computes = xr_only_compute(body, &(xr_scopes){ &function, 1, 1 });
+		sites->items->may_vanish = xr_may_vanish(body, function);
 }
 
 static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolution, line_sites *held)

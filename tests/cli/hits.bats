@@ -16,6 +16,11 @@ code_of() {
     llvm-objdump-19 -d --no-show-raw-insn --disassemble-symbols="$2" "$1"
 }
 
+# addresses_of PROGRAM FUNCTION PATTERN: those of the instructions that match.
+addresses_of() {
+    code_of "$1" "$2" | awk -v pattern="$3" '$1 ~ /:$/ && $0 ~ pattern { sub(":", "", $1); print "0x" $1 }'
+}
+
 # sites_in PROGRAM SPEC: the symbol and address of each site, of a spec that must pass.
 sites_in() {
     xr 0 --format json "$@"
@@ -259,10 +264,11 @@ build_lines() {
 
 @test "a line or an inlined call whose mark lies above the branch of an earlier break or continue fails" {
     build_lines lifted.so aarch64-linux-gnu-gcc-12 -g -O2
-    for point in breaks:5 ticks; do
-        xr 1 lifted.so "$point"
-        stderr_has '--allow missed-hits'
-    done
+    xr 1 lifted.so breaks:5
+    stderr_has '--allow missed-hits'
+    xr 1 lifted.so 'ticks %x0'
+    stderr_has '--allow missed-hits'
+    assert_equal "$(sites_in lifted.so ticks)" "continues $(addresses_of lifted.so continues 'str.*x21, #0x8')"
     xr 0 lifted.so breaks:3 breaks:7
 }
 
@@ -279,10 +285,11 @@ build_lines() {
     xr 0 O2.so adds:3 repeats:3
 }
 
-@test "a line that an unrolled recursion begins several times on one instruction fails" {
+@test "a line that an unrolled recursion begins three times on one instruction gets three probes" {
     build_lines unrolled.so aarch64-linux-gnu-gcc-12 -g -O2
     assert_equal "$(code_of unrolled.so multiplies_thrice | grep -cE '\sbl?(\.\w+)?\s')" 0
-    xr 1 unrolled.so multiplies:2
+    assert_equal "$(sites_in unrolled.so multiplies:2 | sort -u | grep -c multiplies_thrice)" 3
+    xr 1 unrolled.so 'multiplies:2 %x0'
     stderr_has 'begins twice on one instruction'
 }
 
@@ -404,11 +411,79 @@ build_loops() {
     for library in gcc.so clang.so; do
         xr 0 "$library" checks_twice:4
         stderr_has 'decided the test'
-        for point in is_multiple is_multiple:2; do
+        for point in is_multiple is_multiple:2 tries; do
             xr 0 "$library" "$point"
             stderr_has 'leave no trace'
         done
-        xr 0 "$library" tries checks_plainly:2
+        xr 0 "$library" checks_result checks_plainly:2
         assert_equal "$stderr" ''
     done
+}
+
+build_tables() {
+    "${@:2}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/tables.c" -o "$1"
+}
+
+@test "a recursion that became a loop is seen through a jump table, and where its test is the whole function" {
+    build_tables gcc.so "${GCC[@]}"
+    build_tables clang.so "${CLANG[@]}"
+    assert_equal "$(sites_in gcc.so walks)" "walks $(addresses_of gcc.so walks 'cmpl.*0x5')"
+    assert_equal "$(sites_in gcc.so skips | cut -d' ' -f2)" "$(addresses_of gcc.so skips 'sink>' | sed -n '1p;3p')"
+    for function in walks skips; do
+        assert_equal "$(code_of clang.so "$function" | grep -c "call.*<$function>")" 0
+        xr 1 clang.so "$function"
+        stderr_has 'become a loop'
+    done
+    for library in gcc.so clang.so; do
+        assert_equal "$(sites_in "$library" skips_by_loop)" \
+            "skips_by_loop $(addresses_of "$library" skips_by_loop . | sed -n 2p)"
+    done
+}
+
+@test "a loop whose label has the marks of the declarations above it is no recursion" {
+    build_tables small.so "${GCC[@]}" -Os
+    code_of small.so scans | grep -q 'jne.*<scans>'
+    xr 0 --format json small.so scans
+    assert_equal "$(jq '.specs[].sites | map(select(.offset == 0)) | length' <<<"$output")" 0
+}
+
+@test "an inlined call that only a jump table leads to is probed ahead of its test" {
+    build_tables clang.so "${CLANG[@]}"
+    assert_equal "$(sites_in clang.so frees)" "dispatches $(addresses_of clang.so dispatches '0x8.%rdi')"
+}
+
+@test "an inlined call fails if a path has decided its first test, and jumps into its middle" {
+    build_tables gcc.so "${GCC[@]}"
+    assert_equal "$(code_of gcc.so checks | grep -c 'testq.*%rax, %rax')" 2
+    xr 1 gcc.so releases
+    stderr_has 'without passing its entry'
+    xr 0 --allow missed-hits gcc.so releases
+}
+
+@test "a last line fails if gcc repeated the return without its mark, and so does a load that clang put off" {
+    build_tables gcc.so "${GCC[@]}"
+    build_tables clang.so "${CLANG[@]}"
+    assert_equal "$(code_of gcc.so ends_twice | grep -c ret)" 2
+    for case in gcc.so/ends_twice:9 clang.so/sinks_load:2; do
+        xr 1 "${case%/*}" "${case#*/}"
+        stderr_has '--allow missed-hits'
+    done
+    xr 0 gcc.so ends_twice:5 ends_twice:7
+}
+
+@test "lines are studied beside type units too" {
+    build_tables types.so "${GCC[@]}" -fdebug-types-section
+    xr 1 types.so "tables.c:$(grep -n 'return result' "$ROOT/fixtures/hits/tables.c" | cut -d: -f1)"
+    stderr_has '--allow missed-hits'
+}
+
+@test "member functions that link-time optimisation folded fail" {
+    printf '%s\n' 'struct Base {' '  virtual int size() { return 0; }' '  virtual int depth() { return 0; }' \
+        '  virtual int width() { return 7; }' '};' 'Base *volatile base = new Base;' \
+        'int main() { return base->size() + base->depth() + base->width(); }' >base.cc
+    x86_64-linux-gnu-g++-12 -g -O2 -flto base.cc -o base
+    assert_equal "$(llvm-nm-19 base | awk '/4size|5depth/ { print $1 }' | sort -u | wc -l)" 1
+    xr 1 base Base::size
+    stderr_has '--allow folded'
+    xr 0 base Base::width
 }

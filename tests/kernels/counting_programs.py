@@ -72,6 +72,10 @@ BODIES = {
     "recursive_product": "@if (n < 2)\n\treturn sink;\nreturn (x | K) * SELF(x + 1, n - 1);",
     "recursive_choice": "return n ? SELF(x * K + sink, n - 1) : x;",
     "recursive_one_line": "if (!n) return x; sink = x; return SELF(x + K, n - 1);",
+    "recursive_block": "@if (n > 1) {\n\tsink = x;\n\treturn SELF(opaque(x + K), n - 1);\n}\nreturn x + (sink & 0);",
+    "recursive_cases": "@switch (n) {\n"
+                       + "".join(f"case {i}:\n\tsink = x {op} K;\n\treturn SELF(x + {i}, n - step);\n"
+                                 for i, op in enumerate("+-*^|", 2)) + "}\nreturn x + (sink & 0);",
     "recursive_twice": "@if (n < 3)\n\t@return x + (sink & 0);\n@return SELF(x + K, n - 2) + SELF(x, n - 3);",
 }
 BODY_WEIGHTS = ({"straight": 3, "branches": 3, "nests": 2, "throws": 3, "common_part": 2}
@@ -92,6 +96,9 @@ CALLERS = {
     "as_condition": "for (unsigned i = 0; CALL(x + i) % 3 && i < n; i++)\n\tsink = i;",
     "after_break": "for (unsigned i = 0; i < n; i++) {\n\tif (opaque(x += 5) % 4 == 0)\n\t\tbreak;\n\tx += CALL(x);\n}",
     "after_continue": "for (unsigned i = 0; i < n; i++) {\n\tif (opaque(x + i) & 2)\n\t\tcontinue;\n\tx += CALL(x);\n}",
+    "in_case": "switch (opaque(x) % 6) {\ncase 1:\n\tx += CALL(x);\n\tbreak;\n"
+               + "".join(f"case {i}:\n\tx {op}= opaque(x + {i});\n\tbreak;\n" for i, op in enumerate("-*^|", 2)) + "}",
+    "after_like_test": "if (opaque(x) & 2 || !(x & 1))\n\tx += CALL(x);",
     "after_goto": "if (opaque(x) & 2)\n\tgoto out;\nx += CALL(x);\nout:\nsink = n;",
 }
 CALLER_WEIGHTS = {"once": 4, "in_branch": 2, "in_loop": 2}
@@ -117,6 +124,7 @@ PRELUDE = """int printf(const char *, ...);
 #define REPEAT(times, what) do { what; } while (--times)
 #define BARRIER() __asm__ __volatile__("" ::: "memory")
 volatile unsigned long sink, calls[256], thrown[256];
+volatile unsigned step = 1;
 unsigned long seed, plain[16];
 static unsigned long scramble(unsigned long x)
 {

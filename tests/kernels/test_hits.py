@@ -36,6 +36,12 @@ def compiler(arch: str, family: str, is_cxx: bool) -> list[str]:
             "-Wno-pass-failed", "-ffunction-sections", "-Wl,--icf=all"]
 
 
+def runtime_of(arch: str) -> dict[str, Path]:
+    """The loader and libraries, by their paths in the guest."""
+    return {f"/lib/{place}": Path(tool(*compiler(arch, "gcc", True), f"-print-file-name={name}").strip())
+            for name, place in [(LOADERS[arch], "ld.so"), *zip(LIBRARIES, LIBRARIES)]}
+
+
 def build_all(arch: str, seed: str, folder: Path) -> dict[Path, list[Function]]:
     built = {}
     for family in ("gcc", "clang"):
@@ -84,12 +90,9 @@ def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figur
     # The copies in /plain are other files, so no probe touches them.
     files = {f"{folder}/{binary.name}": binary for binary in built for folder in ("", "/plain")}
     files |= {f"/reference/{binary.name}": binary.with_name(f"reference_{binary.name}") for binary in built}
-    for name, place in [(LOADERS[kernel.arch], "ld.so"), *zip(LIBRARIES, LIBRARIES)]:
-        files[f"/lib/{place}"] = Path(tool(*compiler(kernel.arch, "gcc", True), f"-print-file-name={name}").strip())
+    files |= runtime_of(kernel.arch)
     names = " ".join(binary.name for binary in built)
-    # Debian 12's QEMU sends an s390x guest astray after a probe on a branch.
-    options = ["--recent-qemu"] * (kernel.arch == "s390x")
-    report = kernel.boot([line for probe in passed for line in probe.lines], *options, files=files,
+    report = kernel.boot([line for probe in passed for line in probe.lines], *kernel.true_stepping, files=files,
                          run=f"export LD_LIBRARY_PATH=/lib; for p in {names}; do /$p >/probed && /plain/$p >/unprobed "
                              '&& cmp /probed /unprobed && /reference/$p >/counted '
                              '&& [ "$(tail -1 /probed)" = "$(tail -1 /counted)" ] '
