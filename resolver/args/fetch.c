@@ -39,7 +39,8 @@ static unsigned container_for(unsigned bits)
 	return container;
 }
 
-static const char *add_arg(struct fetcher *fetcher, const char *name, const struct xr_word *word, const char *type)
+static const char *add_arg(struct fetcher *fetcher, const char *name, const struct xr_word *word, unsigned bytes,
+			   const char *type)
 {
 	struct xr_arg_scope *scope = fetcher->scope;
 	const struct xr_c_value *whole = fetcher->whole;
@@ -48,8 +49,9 @@ static const char *add_arg(struct fetcher *fetcher, const char *name, const stru
 			      .type = type,
 			      .c_type = whole->untyped ? NULL : xr_type_text(scope->arena, whole->type),
 			      .is_swapped = !whole->untyped && xr_type_is_swapped(whole->type) };
-	const char *why = xr_write_fetch(scope, word, &arg);
+	const char *why = xr_why_memory_is_stale(scope, word, bytes);
 
+	why = why ? why : xr_write_fetch(scope, word, &arg);
 	XR_EACH (step, &whole->members)
 		XR_PUSH(scope->arena, &arg.members, *step);
 	if (!why)
@@ -204,7 +206,7 @@ static const char *fetch_bits(struct fetcher *fetcher, const struct xr_c_value *
 				 scalar.width, UINT64_MAX >> (64 - scalar.width));
 	const char *type = scalar_type(fetcher, value, &scalar, is_signed);
 
-	why = add_arg(fetcher, name, &scalar.word, type);
+	why = add_arg(fetcher, name, &scalar.word, scalar.container / 8, type);
 	if (!why && stored_bits(fetcher) > bits && !value->bit_size)
 		xr_arg_note(scope, XR_NOTE, "'%s' has only %" PRIu64 " bits, so it is recorded as %s, not %s",
 			    value->text, bits, type, fetcher->store->element);
@@ -351,7 +353,7 @@ static const char *fetch_string(struct fetcher *fetcher, const struct xr_c_value
 	const char *type = string_type(fetcher, value, &memory);
 
 	why = read_from(&memory);
-	return why ? why : add_arg(fetcher, name, &memory.word, type);
+	return why ? why : add_arg(fetcher, name, &memory.word, 1, type);
 }
 
 static const char *element_type(struct fetcher *fetcher, const struct xr_c_value *value, struct xr_value_piece *memory)
@@ -404,7 +406,8 @@ static const char *fetch_array(struct fetcher *fetcher, const struct xr_c_value 
 	}
 	why = read_from(&memory);
 	return why ? why
-		   : add_arg(fetcher, name, &memory.word, xr_format(scope->arena, "%s[%" PRIu64 "]", type, count));
+		   : add_arg(fetcher, name, &memory.word, (unsigned)(count * xr_type_size(info.target)),
+			     xr_format(scope->arena, "%s[%" PRIu64 "]", type, count));
 }
 
 static const char *fetch(struct fetcher *fetcher, const struct xr_c_value *value, const char *name, int depth);

@@ -129,6 +129,9 @@ static void bind_dwarf(struct xr_arg_scope *scope)
 
 	if (!xr_frame_is_described(frame))
 		return;
+	if (site->kind != XR_SITE_OFFSET && site->kind != XR_SITE_MARKER && !scope->is_return)
+		frame->view = xr_view_of_line(frame->dwarf, frame->address, site->scope,
+					      (struct xr_source_line){ site->file, site->line });
 	scope->types = xr_frame_types(frame, scope->run->target);
 	scope->has_prototype = true;
 	scope->prototype = xr_frame_prototype(frame);

@@ -37,7 +37,8 @@ struct xr_arg_scope {
 	bool has_prototype;
 	struct xr_prototype prototype; /* in the source; of a system call, the named parameters */
 	xr_bindings bindings;
-	struct xr_map binding_by_name; /* the last of a name wins */
+	struct xr_map binding_by_name;	      /* the last of a name wins */
+	struct xr_surroundings *surroundings; /* stale.c reads them when it first needs them */
 
 	/* What went wrong with the last request. */
 	enum xr_code code; /* a file cannot be read, and run->err says why */
@@ -148,6 +149,11 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 /* Adds the argument that records the value, or several if no one fetch can. `name` may be NULL. */
 bool xr_fetch_value(struct xr_arg_scope *scope, const struct xr_c_value *value, const struct xr_store *store,
 		    const char *name, xr_args *out);
+
+/* ---- stale.c ---- */
+
+/* NULL, or why the word's memory, of which it reads so many bytes last, is not as the source has it at the site. */
+const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes);
 
 /* ---- text.c ---- */
 

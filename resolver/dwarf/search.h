@@ -13,6 +13,8 @@ enum xr_code xr_dwarf_find_functions(struct xr_dwarf *dwarf, const char *pattern
 /* The innermost scope that covers `address`, or NULL. */
 enum xr_code xr_dwarf_scope_at(struct xr_dwarf *dwarf, uint64_t address, const struct xr_scope **out,
 			       struct xr_error *err);
+/* functions.c: NULL if the DIE is no scope with code, or the DWARF is damaged. */
+const struct xr_scope *xr_scope_of_die(struct xr_dwarf *dwarf, struct xr_die_place place);
 /* The function and all the scopes in it, outer ones first. None if the DWARF is damaged. */
 xr_scopes xr_dwarf_scopes_within(struct xr_dwarf *dwarf, const struct xr_scope *function);
 

@@ -72,8 +72,6 @@ enum xr_code xr_dwarf_unit_at(struct xr_dwarf *dwarf, uint64_t address, const st
 
 /* scope.c: fills in the names and places. Spoils `die`; false for damaged DWARF. */
 bool xr_describe_function(const struct xr_unit_view *view, struct xr_die *die, struct xr_scope *scope);
-/* functions.c: NULL if the DIE is no scope with code, or the DWARF is damaged. */
-const struct xr_scope *xr_scope_of_die(struct xr_dwarf *dwarf, struct xr_die_place place);
 
 /* One thread's tools. What it allocates in `arena` lives as long as the DWARF. */
 struct xr_unit_worker {

@@ -4,6 +4,7 @@
 #include "base/range.h"
 #include "dwarf/scope.h"
 #include "location/location.h"
+#include "location/views.h"
 
 struct xr_frame {
 	struct xr_arena *arena;
@@ -12,6 +13,7 @@ struct xr_frame {
 	Dwarf_Die function; /* the out-of-line one, which owns the stack frame */
 	Dwarf_Die scope;    /* `function`, or a copy inlined in it */
 	uint64_t address;
+	struct xr_view view;
 	bool at_entry;	       /* of `function`: its arguments and the stack pointer are as the caller left them */
 	bool at_inlined_entry; /* of `scope` */
 	bool at_any_byte;      /* the address is not known to begin a statement, so it may lie in the prologue */

@@ -262,6 +262,41 @@ static xr_location constant_location(const struct xr_frame *frame, const Dwarf_D
 							     .bytes = { block.data, (size_t)block.length } });
 }
 
+/* The address alone gives the value after the last statement that begins there. False if there are no views. */
+static bool locate_by_view(const struct xr_frame *frame, const struct xr_variable *variable, struct list_walk walk,
+			   xr_location *out)
+{
+	/* An inlined call may get its arguments just behind its marks. */
+	const struct xr_range wanted = { frame->view.first, frame->at_inlined_entry && variable->is_parameter
+								    ? frame->view.last + 2
+								    : frame->view.first + 1 };
+	bool begins_here = false;
+	struct xr_reader views;
+
+	if (!frame->view.is_known || !xr_open_views(&variable->die, &views))
+		return false;
+	while (next_entry(&walk)) {
+		if (xr_entry_holds_at(&views, walk.span, frame->address, wanted)) {
+			*out = evaluate(frame, variable, &walk);
+			return true;
+		}
+		begins_here |= xr_range_holds(walk.span, frame->address);
+	}
+	if (walk.offset < 0 || (variable->is_parameter && frame->at_entry))
+		return false;
+	*out = xr_location_missing(frame->arena, begins_here ? "has no value before this statement; probe a later line"
+							     : OPTIMISED_OUT);
+	return true;
+}
+
+/* Without views, a constant that begins at the address may come from this line, or a later one with no code. */
+static bool may_be_assigned_later(const struct xr_frame *frame, const struct list_walk *walk,
+				  const xr_location *location)
+{
+	return frame->view.is_followed && !frame->at_inlined_entry && walk->span.start == frame->address &&
+	       location->items->kind == XR_PIECE_VALUE && xr_word_is_constant(&location->items->word);
+}
+
 static xr_location described_location(const struct xr_frame *frame, const struct xr_variable *variable)
 {
 	xr_location location = xr_location_missing(frame->arena, OPTIMISED_OUT);
@@ -269,10 +304,16 @@ static xr_location described_location(const struct xr_frame *frame, const struct
 
 	if (!start_walk(frame, &variable->die, &walk))
 		return constant_location(frame, &variable->die);
+	if (locate_by_view(frame, variable, walk, &location))
+		return location;
 	while (next_entry(&walk)) {
 		if (!entry_applies(frame, variable, &walk.span))
 			continue;
 		location = evaluate(frame, variable, &walk);
+		if (may_be_assigned_later(frame, &walk, &location))
+			return xr_location_missing(frame->arena,
+						   "gets a constant at this line's address, and the DWARF does not say "
+						   "from which statement; probe a later line");
 		if (!xr_location_why_missing(&location))
 			return location;
 	}

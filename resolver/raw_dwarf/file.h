@@ -54,6 +54,8 @@ enum xr_code xr_dwarf_file_load(struct xr_arena *arena, const struct xr_elf *elf
 enum xr_code xr_respell_supplement_forms(struct xr_arena *arena, struct xr_dwarf_file *file, struct xr_error *err);
 /* libdw_file.c: sets file->handle to libdw's view of the sections as they are now. */
 enum xr_code xr_dwarf_file_begin(struct xr_arena *arena, struct xr_dwarf_file *file, struct xr_error *err);
+/* For the file that a Dwarf_Die came from, which may be a .dwo. */
+struct xr_bytes xr_section_of_handle(Dwarf *handle, enum xr_debug_section wanted);
 struct xr_bytes xr_dwarf_file_section(const struct xr_dwarf_file *file, const char *name);
 /* One section, inflated, without the work of loading the file. Empty if there is none. */
 enum xr_code xr_unrelocated_section(struct xr_arena *arena, const struct xr_elf *elf, enum xr_debug_section which,

@@ -115,3 +115,22 @@ enum xr_code xr_dwarf_file_begin(struct xr_arena *arena, struct xr_dwarf_file *f
 	dwarf_new_oom_handler(file->handle, libdw_out_of_memory);
 	return XR_OK;
 }
+
+struct xr_bytes xr_section_of_handle(Dwarf *handle, enum xr_debug_section wanted)
+{
+	const char *stem = xr_debug_section_names[wanted];
+	Elf *elf = dwarf_getelf(handle);
+	size_t names = 0;
+
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+		const char *rest = name && xr_starts_with(name, stem) ? name + strlen(stem) : NULL;
+		const Elf_Data *data = rest && (!*rest || xr_equal(rest, ".dwo")) ? elf_getdata(section, NULL) : NULL;
+
+		if (data && data->d_buf)
+			return (struct xr_bytes){ data->d_buf, data->d_size };
+	}
+	return (struct xr_bytes){ 0 };
+}

@@ -1,0 +1,135 @@
+#include "calls/moved_stores.h"
+
+#include "calls/effects.h"
+
+/* The size of the store, or 0 if it writes none of the bytes. */
+static unsigned size_written(const struct xr_function_body *body, const struct xr_step *step,
+			     struct xr_store_target read)
+{
+	const struct xr_function_code code = xr_code_of_step(body, step);
+	const struct xr_abi *abi = body->object->arch.abi;
+	struct xr_store_target store;
+
+	if (step->instruction.transfer || !xr_decode_store_target(abi, &code, step->instruction.length, &store) ||
+	    store.is_absolute != read.is_absolute)
+		return 0;
+	if (read.base == XR_UNKNOWN_BASE ? store.base == abi->stack_pointer || !read.offset : store.base != read.base)
+		return 0;
+	uint64_t ahead = (uint64_t)store.offset - (uint64_t)read.offset;
+
+	return ahead < read.size || -ahead < store.size ? store.size : 0;
+}
+
+/* Below 0 if the source has the store before the moment, above 0 if after it, and 0 if it does not say. */
+static int order_in_source(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *store)
+{
+	for (const struct xr_scope *copy = moment.copy, *inner = NULL; copy;
+	     moment.line = copy->called.line, inner = copy, copy = xr_scope_function(copy->parent)) {
+		struct xr_coordinates place = xr_place_of_step(body, store);
+		const struct xr_scope *owner = xr_copy_at(body, store);
+
+		for (; owner && !xr_same_die(owner->die, copy->die); owner = xr_scope_function(owner->parent))
+			place = owner->called;
+		if (!owner)
+			continue;
+		/* What saves a parameter on the stack has the line of the opening brace, or none. */
+		if (place.column < 2 || !xr_is_own_line(body, copy, place) ||
+		    xr_same_place(body, place, copy->declared))
+			return 0;
+		return place.line == moment.line ? !inner : XR_ORDER(place.line, moment.line);
+	}
+	return 0;
+}
+
+/*
+ * Whether the store lies on that side of the moment, with no call between, since that would need it done. Nor may its
+ * own statement begin between, as in a loop's next pass. Without marks, that could be behind any branch.
+ */
+static bool lies_beside(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *store,
+			enum xr_direction side)
+{
+	struct xr_coordinates place = xr_place_of_step(body, store);
+	const struct xr_step *last = xr_end_of_block(body, store);
+	bool is_marked = false, has_begun = false;
+
+	if (store == moment.step && side == XR_BACKWARDS)
+		return false;
+	xr_empty(body, XR_STOP);
+	XR_EACH (row, &body->rows) {
+		const struct xr_step *step = row->is_statement && row->place.line == place.line &&
+							     moment.copy->declared.column &&
+							     xr_same_file(body, row->place, place)
+						     ? xr_flow_step_at(&body->flow, row->code.start)
+						     : NULL;
+
+		is_marked |= step != NULL;
+		if (step && side == XR_FORWARDS && step != moment.step)
+			xr_put_in(body, step, XR_STOP);
+		has_begun |= step && step <= store && xr_end_of_block(body, step) == last;
+	}
+	if (side == XR_BACKWARDS)
+		return !has_begun && store < moment.step && moment.step <= last;
+	if (!is_marked)
+		return store >= moment.step && xr_end_of_block(body, moment.step) == last &&
+		       !(xr_step_branches(last) && xr_place_of_step(body, last).line == place.line);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_step_calls(step))
+			xr_put_in(body, step, XR_STOP);
+	if (xr_is_in(body, store, XR_STOP) || xr_is_in(body, moment.step, XR_STOP))
+		return false;
+	xr_fill_with(body, XR_FROM, moment.step);
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
+	return xr_is_in(body, store, XR_FROM | XR_AHEAD);
+}
+
+static bool has_code(const struct xr_function_body *body, struct xr_coordinates place)
+{
+	XR_EACH (row, &body->rows)
+		if (row->place.line == place.line && row->code.start < row->code.end &&
+		    xr_same_file(body, row->place, place))
+			return true;
+	return false;
+}
+
+/*
+ * Stores to neighbouring members become one, which has one of their lines, or none. The other lines are left without
+ * code, and one of them may lie on the far side of the moment.
+ */
+static bool is_merged_across(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *store)
+{
+	const struct xr_step *last = xr_end_of_block(body, moment.step), *first = moment.step;
+
+	if (xr_end_of_block(body, store) != last)
+		return false;
+	if (!xr_place_of_step(body, store).line)
+		return true;
+	while (xr_step_beside(body, first, XR_BACKWARDS))
+		first--;
+	for (const struct xr_step *step = first; step <= last && moment.line; step++) {
+		xr_source_rows rows = xr_rows_at(body, step->address);
+
+		XR_EACH (row, &rows) {
+			body->effort += body->rows.count;
+			if (row->is_statement && (row->place.line < moment.line) == (store >= moment.step) &&
+			    row->place.column > 1 && !xr_same_place(body, row->place, moment.copy->declared) &&
+			    xr_is_own_line(body, moment.copy, row->place) && !xr_body_is_exhausted(body) &&
+			    !has_code(body, row->place))
+				return true;
+		}
+	}
+	return false;
+}
+
+const struct xr_step *xr_find_moved_store(struct xr_function_body *body, struct xr_moment moment,
+					  struct xr_store_target read)
+{
+	XR_EACH (step, &body->flow.steps) {
+		unsigned size = xr_body_is_exhausted(body) ? 0 : size_written(body, step, read);
+		int order = size ? order_in_source(body, moment, step) : 0;
+
+		if ((order && lies_beside(body, moment, step, order < 0 ? XR_FORWARDS : XR_BACKWARDS)) ||
+		    (size > read.size && is_merged_across(body, moment, step)))
+			return step;
+	}
+	return NULL;
+}

@@ -1,0 +1,20 @@
+/* A compiler keeps variables true at each statement, but not memory: it moves a store across its neighbours. */
+#pragma once
+
+#include "arch/store_targets.h"
+#include "calls/body.h"
+
+/* Where a statement, or an inlined call, begins. */
+struct xr_moment {
+	const struct xr_step *step;
+	const struct xr_scope *copy;
+	uint32_t line; /* 0 for the copy's entry */
+};
+
+enum {
+	XR_UNKNOWN_BASE = UINT16_MAX /* for a pointer that the code may hold in any register */
+};
+
+/* One that writes some of these bytes, and is on the wrong side of the moment; or NULL. */
+const struct xr_step *xr_find_moved_store(struct xr_function_body *body, struct xr_moment moment,
+					  struct xr_store_target read);

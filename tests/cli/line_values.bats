@@ -1,0 +1,32 @@
+# A value at a line is the one that the line begins with. tests/kernels/test_line_values.py records them too.
+# shellcheck disable=SC2154  # bats sets $stderr
+load helper
+
+SOURCE=$ROOT/fixtures/hits/values.c
+GCC=(x86_64-linux-gnu-gcc -g -O2)
+
+@test "a statement without code does not show its result ahead of itself" {
+    for flags in -gdwarf-5 -gdwarf-4 '-gdwarf-5 -gsplit-dwarf' '-gdwarf-4 -gsplit-dwarf' -fdebug-types-section; do
+        # shellcheck disable=SC2086  # several flags
+        "${GCC[@]}" $flags "$SOURCE" -o program
+        xr 0 program 'assigns:5 level' 'assigns:6 level' 'assigns:7 level' 'rounds step'
+        assert_equal "$(grep -o '[0-9]*:s64' <<<"$output" | xargs)" '3:s64 5:s64 5:s64 6:s64'
+    done
+}
+
+@test "without views, a constant that may come from a later statement is refused" {
+    "${GCC[@]}" -gno-variable-location-views "$SOURCE" -o program
+    xr 1 program 'assigns:5 level'
+    stderr_has 'does not say from which statement'
+    xr 0 program 'assigns:6 level'
+    output_matches '5:s64'
+}
+
+@test "memory is refused where a store to it was moved across the line" {
+    "${GCC[@]}" "$SOURCE" -o program
+    xr 1 program 'fills:4 record->second'
+    stderr_has 'moved a store to it across this place'
+    assert_equal "$output" ''
+    xr 0 --force program 'fills:4 record->second'
+    xr 0 program 'fills:4 record->total' 'fills:7 record->second'
+}

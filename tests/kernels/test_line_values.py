@@ -1,0 +1,37 @@
+"""A probe on a line records what the line begins with, which an unoptimised build of the program prints."""
+
+import json
+from pathlib import Path
+
+import pytest
+from harness import ROOT, Kernel, tool
+from recorded import values_in
+from test_hits import TRIPLES, compiler, runtime_of
+
+SOURCE = ROOT / "fixtures/hits/values.c"
+BUILDS = {"gcc_O2": ("gcc", "-O2"), "gcc_Os": ("gcc", "-Os"), "clang_O2": ("clang", "-O2")}
+
+
+@pytest.mark.kernels(*TRIPLES)
+def test_a_line_records_the_values_that_it_begins_with(kernel: Kernel, tmp_path: Path) -> None:
+    loader = "-Wl,--dynamic-linker=/lib/ld.so"
+    tool(*compiler(kernel.arch, "gcc", False), "-DTRUTH", loader, SOURCE, "-o", tmp_path / "truth")
+    asked = {number: text.split("AT(")[1].split(")")[0]
+             for number, text in enumerate(SOURCE.read_text().splitlines(), 1) if text.startswith("\tAT(")}
+    lines = []
+    for name, (family, level) in BUILDS.items():
+        tool(*compiler(kernel.arch, family, False), "-g", level, loader, SOURCE, "-o", tmp_path / name)
+        specs = [f"{name}_{number}=values.c:{number} value={text}" for number, text in asked.items()]
+        run = kernel.resolve(specs, "--format", "json", "--target-path", f"/{name}", target=tmp_path / name,
+                             status=(0, 1))
+        lines += [site["definition"] for result in json.loads(run.stdout)["specs"] if not result["failed"]
+                  for site in result["sites"]]
+
+    files = {f"/{name}": tmp_path / name for name in ["truth", *BUILDS]} | runtime_of(kernel.arch)
+    report = kernel.boot(lines, *kernel.true_stepping, files=files,
+                         run=f"export LD_LIBRARY_PATH=/lib; /truth && /{' && /'.join(BUILDS)}")
+    assert report["run_status"] == 0
+    truth = {number: int(value) for number, _, value in map(str.split, report["run_output"].splitlines())}
+    recorded = {probe["event"]: [values_in(row)["value"] for row in probe["trace"]] for probe in report["probes"]}
+    assert recorded == {event: [truth[event.rpartition("_")[2]]] for event in recorded}
+    assert 2 * len(recorded) >= len(asked) * len(BUILDS)

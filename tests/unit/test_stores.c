@@ -1,0 +1,88 @@
+/* The bytes are llvm-mc's, for the text beside them. */
+#include "code.h"
+
+#include "arch/store_targets.h"
+
+/* A size of 0 is for what is no store, or has an address that its operands alone do not give. */
+static const struct {
+	const char *arch, *text, *hex;
+	unsigned base;
+	int offset;
+	unsigned size;
+} stores[] = {
+	{ "x86_64", "movl %eax,108(%r14)", "4189466c", 14, 108, 4 },
+	{ "x86_64", "andl $-9,-4(%rbx)", "8363fcf7", 3, -4, 4 },
+	{ "x86_64", "movups %xmm0,300(%rdi)", "0f11872c010000", 5, 300, 16 },
+	{ "x86_64", "movb $1,(%rsp)", "c6042401", 7, 0, 1 },
+	{ "x86_64", "movl 8(%rbx),%eax", "8b4308", 0, 0, 0 },
+	{ "x86_64", "movl %eax,8(%rbx,%rcx)", "89440b08", 0, 0, 0 },
+	{ "x86_64", "cmpl $1,8(%rbx)", "837b0801", 0, 0, 0 },
+	{ "i386", "movw %ax,2(%ecx)", "66894102", 1, 2, 2 },
+	{ "arm64", "str w1,[x2,#24]", "411800b9", 2, 24, 4 },
+	{ "arm64", "strb w1,[x19,#7]", "611e0039", 19, 7, 1 },
+	{ "arm64", "stur x1,[x3,#-8]", "61801ff8", 3, -8, 8 },
+	{ "arm64", "str q0,[x4,#32]", "8008803d", 4, 32, 16 },
+	{ "arm64", "stp x1,x2,[sp,#-32]", "e10b3ea9", 31, -32, 16 },
+	{ "arm64", "stp w1,w2,[x0,#8]", "01080129", 0, 8, 8 },
+	{ "arm64", "stp q0,q1,[x0,#64]", "000402ad", 0, 64, 32 },
+	{ "arm64", "ldr w1,[x2,#24]", "411840b9", 0, 0, 0 },
+	{ "arm64", "ldrsw x1,[x2,#24]", "411880b9", 0, 0, 0 },
+	{ "arm64", "str x1,[x2,x3]", "416823f8", 0, 0, 0 },
+	{ "arm", "str r1,[r4,#-12]", "0c1004e5", 4, -12, 4 },
+	{ "arm", "strb r1,[r4,#300]", "2c11c4e5", 4, 300, 1 },
+	{ "arm", "strh r1,[r5,#18]", "b211c5e1", 5, 18, 2 },
+	{ "arm", "strd r2,r3,[r5,#16]", "f021c5e1", 5, 16, 8 },
+	{ "arm", "ldr r1,[r4,#12]", "0c1094e5", 0, 0, 0 },
+	{ "ppc64", "std 3,-16(31)", "f87ffff0", 31, -16, 8 },
+	{ "ppc64", "sth 3,6(9)", "b0690006", 9, 6, 2 },
+	{ "ppc64", "stdu 1,-32(1)", "f821ffe1", 0, 0, 0 },
+	{ "s390x", "st %r1,12(%r2)", "5010200c", 2, 12, 4 },
+	{ "s390x", "stg %r1,-8(%r11)", "e310bff8ff24", 11, -8, 8 },
+	{ "s390x", "mvhi 4(%r2),1", "e54c20040001", 2, 4, 4 },
+	{ "s390x", "oi 9(%r3),1", "96013009", 3, 9, 1 },
+	{ "s390x", "xc 16(24,%r4),16(%r4)", "d71740104010", 4, 16, 24 },
+	{ "s390x", "agsi 5000(%r5),1", "eb015388017a", 5, 5000, 8 },
+	{ "s390x", "st %r1,12(%r3,%r2)", "5013200c", 0, 0, 0 },
+	{ "s390x", "lr %r1,%r2", "1812", 0, 0, 0 },
+	{ "mips64el", "sd $4,-8($16)", "f8ff04fe", 16, -8, 8 },
+	{ "mips64el", "sb $4,3($5)", "0300a4a0", 5, 3, 1 },
+	{ "mips64el", "lw $4,4($5)", "0400a48c", 0, 0, 0 },
+	{ "riscv64", "sh a1,-6(s2)", "231db9fe", 18, -6, 2 },
+	{ "riscv64", "c.sw a1,68(a0)", "6cc1", 10, 68, 4 },
+	{ "riscv64", "c.sd a1,200(s1)", "ece4", 9, 200, 8 },
+	{ "riscv64", "c.swsp a1,132(sp)", "2ec3", 2, 132, 4 },
+	{ "riscv64", "c.sdsp a1,264(sp)", "2ee6", 2, 264, 8 },
+	{ "riscv64", "c.ld a1,8(a0)", "0c65", 0, 0, 0 },
+	{ "loongarch64", "st.h $a1,$a0,-6", "85e87f29", 4, -6, 2 },
+	{ "loongarch64", "stptr.d $a1,$s0,4096", "e5021027", 23, 4096, 8 },
+	{ "loongarch64", "ld.w $a1,$a0,4", "85108028", 0, 0, 0 },
+};
+
+static void test_targets(void **state)
+{
+	XR_SCRATCH(arena);
+
+	(void)state;
+	for (size_t i = 0; i < XR_COUNT(stores); i++) {
+		struct xr_arch arch = arch_named(stores[i].arch);
+		const struct xr_function_code code = { .bytes = from_hex(arena, stores[i].hex),
+						       .big_endian = arch.big_endian };
+		struct xr_store_target target;
+		bool is_store = xr_decode_store_target(arch.abi, &code, code.bytes.size, &target);
+
+		assert_row_int(stores[i].text, is_store ? target.size : 0, stores[i].size);
+		if (!is_store)
+			continue;
+		assert_row_int(stores[i].text, target.base, stores[i].base);
+		assert_row_int(stores[i].text, target.offset, stores[i].offset);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_targets),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
