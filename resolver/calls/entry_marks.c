@@ -164,8 +164,11 @@ static bool begins_rest(struct xr_study *study, const struct xr_source_row *row,
 
 	/* A call whose first statement lost its mark goes straight on to its rest. */
 	if (xr_row_marks(body, next, row->place) && next->code.start == row->code.start && !to_copy && !to_rest &&
-	    first.line && !xr_row_marks(body, xr_statement_beside(body, next, XR_FORWARDS), first))
-		return false;
+	    !xr_row_marks(body, xr_statement_beside(body, next, XR_FORWARDS), first)) {
+		if (first.line)
+			return false;
+		xr_add_doubt(study, XR_DOUBT_REARRANGED);
+	}
 	/* A split inside a macro leaves the rest with the first statement's place too. */
 	if (!to_rest && to_copy && is_last_mark_there(body, row))
 		return true;
@@ -212,4 +215,16 @@ xr_entry_marks xr_find_entry_marks(struct xr_study *study, const xr_scopes *copi
 			XR_PUSH(body->arena, &found, mark);
 	}
 	return found;
+}
+
+xr_entry_marks xr_all_entry_marks(struct xr_function_body *body, const struct xr_scope *function, xr_scopes *copies)
+{
+	xr_scopes members = xr_copies_of(body, function);
+	struct xr_study apart = { .body = body };
+
+	*copies = (xr_scopes){ 0 };
+	XR_EACH (member, &members)
+		if ((*member)->parent)
+			XR_PUSH(body->arena, copies, *member);
+	return copies->count ? xr_find_entry_marks(&apart, copies, &(xr_scopes){ 0 }) : (xr_entry_marks){ 0 };
 }

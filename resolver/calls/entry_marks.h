@@ -16,6 +16,8 @@ typedef XR_VEC(struct xr_entry_mark) xr_entry_marks;
 
 /* entry_marks.c: those of `copies`, but none of `rests`. */
 xr_entry_marks xr_find_entry_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests);
+/* Those of all the function's inlined copies in the body, which it lists. */
+xr_entry_marks xr_all_entry_marks(struct xr_function_body *body, const struct xr_scope *function, xr_scopes *copies);
 /* Each of these may return NULL. */
 const struct xr_source_row *xr_entry_mark_at(const struct xr_function_body *body, uint64_t address,
 					     const struct xr_scope *copy);

@@ -48,7 +48,8 @@ static struct ways ways_from(struct xr_marked_line *search, const struct xr_step
 	xr_text_lines before = xr_lines_up_to(&search->layout, from, line->is_nested ? line->guard : NULL);
 	struct ways ways = { 0 };
 
-	if (marks->items[0] != line && (from == xr_step_falling_into(step) || !xr_step_falling_into(step)))
+	if (marks->items[0] != line && (from == xr_step_falling_into(step) ||
+					(!xr_step_falling_into(step) && step != search->layout.body->flow.entry)))
 		return (struct ways){ .is_true = true };
 	XR_EACH (previous, &before) {
 		bool leads_to_later = *previous == line && marks->items[marks->count - 1]->line > line->line;

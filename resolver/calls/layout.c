@@ -34,10 +34,10 @@ bool xr_has_branch(const struct xr_layout *layout, const struct xr_text_line *li
 	return false;
 }
 
-static bool has_label_between(const xr_line_numbers *labels, uint64_t above, uint64_t line)
+bool xr_has_label_in(const struct xr_layout *layout, const struct xr_text_line *above, const struct xr_text_line *line)
 {
-	XR_EACH (label, labels)
-		if (*label > above && *label <= line)
+	XR_EACH (label, &layout->labels)
+		if (*label > above->line && *label <= line->line)
 			return true;
 	return false;
 }
@@ -48,8 +48,7 @@ bool xr_is_else_if(const struct xr_text_line *line, uint32_t if_column)
 }
 
 /* Unless it is in the outermost block, a line without a mark above it may be an `else` or a `case`. */
-static void find_guard(struct xr_layout *layout, struct xr_text_line *line, const xr_line_numbers *labels,
-		       uint32_t outermost)
+static void find_guard(struct xr_layout *layout, struct xr_text_line *line, uint32_t outermost)
 {
 	const struct xr_text_line *guard = line - 1;
 	bool may_follow = true;
@@ -62,13 +61,12 @@ static void find_guard(struct xr_layout *layout, struct xr_text_line *line, cons
 	}
 	line->is_nested = guard->column < line->column;
 	/* What lies much further right continues its line, as in `} while (x)` and `else if (x)`. */
-	if (line->column - guard->column <= 2 * (outermost - 1) && !has_label_between(labels, guard->line, line->line))
+	if (line->column - guard->column <= 2 * (outermost - 1) && !xr_has_label_in(layout, guard, line))
 		line->guard = guard;
 }
 
-static void find_blocks(struct xr_layout *layout, const struct xr_scope *copy)
+static void find_blocks(struct xr_layout *layout)
 {
-	xr_line_numbers labels = xr_dwarf_labels(layout->body->arena, layout->body->dwarf, copy);
 	struct xr_text_line *first = layout->lines.items, *end = first + layout->lines.count;
 	uint32_t outermost = UINT32_MAX;
 
@@ -82,7 +80,7 @@ static void find_blocks(struct xr_layout *layout, const struct xr_scope *copy)
 			last++;
 		line->last_line = last->line;
 		if (line != first)
-			find_guard(layout, line, &labels, outermost);
+			find_guard(layout, line, outermost);
 	}
 }
 
@@ -144,6 +142,7 @@ struct xr_layout xr_read_layout(struct xr_function_body *body, const struct xr_s
 	struct xr_layout layout = {
 		.body = body,
 		.declared = copy->declared,
+		.labels = xr_dwarf_labels(body->arena, body->dwarf, copy),
 		.is_split = is_split(body, copy),
 		.marks = XR_NEW(body->arena, xr_text_lines, flow->steps.count),
 		.tests = XR_NEW(body->arena, const struct xr_text_line *, flow->steps.count),
@@ -152,7 +151,7 @@ struct xr_layout xr_read_layout(struct xr_function_body *body, const struct xr_s
 
 	body->effort += flow->steps.count + body->rows.count;
 	list_lines(&layout, copy, wanted, xr_next_declaration(body, copy));
-	find_blocks(&layout, copy);
+	find_blocks(&layout);
 	if (xr_same_die(body->scope->definition, copy->definition))
 		XR_PUSH(body->arena, xr_marks_on(&layout, flow->entry), layout.lines.items);
 	XR_EACH (row, &body->rows) {

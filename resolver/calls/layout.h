@@ -5,6 +5,7 @@
 #pragma once
 
 #include "calls/body.h"
+#include "dwarf/search.h"
 
 /* A line with a mark. */
 struct xr_text_line {
@@ -24,7 +25,8 @@ struct xr_layout {
 	XR_VEC(struct xr_text_line) lines; /* by line; the first declares the function */
 	xr_text_lines *marks;		   /* for each instruction, in the table's order */
 	const struct xr_text_line **tests; /* for each instruction that is a branch on one of the lines */
-	bool is_split;			   /* the body holds a later part of the function that was inlined again */
+	xr_line_numbers labels;
+	bool is_split; /* the body holds a later part of the function that was inlined again */
 	uint32_t *visits, visit;
 };
 
@@ -55,6 +57,8 @@ xr_text_lines xr_lines_up_to(struct xr_layout *layout, const struct xr_step *ste
 xr_text_lines xr_lines_before(struct xr_layout *layout, const struct xr_step *step, const struct xr_text_line **mark);
 /* Whether the source lets `line` begin when `previous` was the last to do so. */
 bool xr_may_follow(const struct xr_text_line *line, const struct xr_text_line *previous);
+/* Whether a label lies below the first line, and not below the second. */
+bool xr_has_label_in(const struct xr_layout *layout, const struct xr_text_line *above, const struct xr_text_line *line);
 /* Whether it begins where the next test of an `if` in that column would. */
 bool xr_is_else_if(const struct xr_text_line *line, uint32_t if_column);
 /* Whether each way to the line, which may be NULL, passes `guard`. */

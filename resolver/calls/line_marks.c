@@ -31,10 +31,14 @@ static xr_posts mend_marks(struct xr_marked_line *search, const struct xr_line_s
 	bool is_whole = steps.count && xr_same_die(line->function->definition, body->scope->definition);
 	xr_steps exits = is_whole ? xr_unmarked_loop_exits(body, line->source, &steps) : (xr_steps){ 0 };
 
+	/* A recursion makes a cycle of any test. */
+	bool is_recursive =
+		exits.count && xr_follow_marked_recursion(&(struct xr_study){ .body = body }, line->function);
+
 	XR_EACH (exit, &exits) {
 		xr_text_lines marks = { 0 };
 
-		if (!xr_is_apart_from(body, *exit, &steps)) {
+		if (is_recursive || !xr_is_apart_from(body, *exit, &steps)) {
 			xr_add_doubt(search->study, XR_DOUBT_UNMARKED);
 			continue;
 		}
@@ -93,6 +97,31 @@ static bool follow_as_first_statement(struct xr_study *study, const struct xr_li
 	return true;
 }
 
+static bool has_post_at(const struct xr_function_body *body, const struct xr_line_study *line,
+			struct xr_coordinates place)
+{
+	XR_EACH (post, &line->posts) {
+		xr_source_rows rows = xr_rows_at(body, post->address);
+
+		XR_EACH (row, &rows)
+			if (row->is_statement && xr_same_place(body, row->place, place))
+				return true;
+	}
+	return false;
+}
+
+/* A line that begins where its function does is missed by the same ways that miss the entry. */
+static bool shares_bypassed_entry(struct xr_function_body *body, const struct xr_line_study *line)
+{
+	struct xr_study apart = { .body = body, .freedom = XR_MAY_MOVE };
+
+	if (has_post_at(body, line, xr_first_statement(body, line->function)) &&
+	    xr_follow_marked_recursion(&apart, line->function))
+		return apart.tally.doubt != XR_NO_DOUBT;
+	return line->function->parent && has_post_at(body, line, line->function->declared) &&
+	       xr_has_side_door(body, line->function);
+}
+
 void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *line)
 {
 	if (study->freedom == XR_MAY_MOVE && follow_as_first_statement(study, line))
@@ -134,6 +163,8 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 		study->subject = skip->address;
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
 	}
+	if (!study->tally.doubt && shares_bypassed_entry(body, line))
+		xr_add_doubt(study, XR_DOUBT_UNMARKED);
 	xr_check_line_order(&search, line->function);
 }
 

@@ -89,13 +89,15 @@ static bool is_left_before_label(const struct order *order, const struct xr_step
 	const xr_text_lines *there = xr_marks_on(order->layout, post);
 	const struct xr_text_line *line = order->line;
 
-	if (!there->count || there->items[0] != line || line == order->first ||
+	if (!there->count || there->items[0] != line ||
 	    (post->previous.count == 1 && xr_step_falling_into(post) &&
 	     post[-1].instruction.transfer != XR_JUMPS_INDIRECTLY))
 		return false;
 	const struct xr_text_line *last = there->items[there->count - 1];
 
-	return last > line && last->column >= line->column && !xr_is_guarded_by(last, line);
+	if (last <= line || last->column < line->column || xr_is_guarded_by(last, line))
+		return false;
+	return line != order->first || (last->column == line->column && xr_has_label_in(order->layout, line, last));
 }
 
 /* Whether the line's mark follows that of its test, which is computed there, with no branch between. */

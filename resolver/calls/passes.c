@@ -85,8 +85,12 @@ xr_steps xr_unmarked_loop_exits(struct xr_function_body *body, struct xr_source_
 		struct xr_coordinates place =
 			xr_step_branches(step) ? xr_place_of_step(body, step) : (struct xr_coordinates){ 0 };
 
-		if (loop.line && place.line == loop.line && xr_same_file(body, place, loop))
-			add_loop_exits(body, step, posts, &exits);
+		if (!loop.line || place.line != loop.line || !xr_same_file(body, place, loop))
+			continue;
+		/* It is a `switch`, and its cycle a recursion. */
+		if (step->instruction.transfer == XR_JUMPS_INDIRECTLY)
+			return unmarked;
+		add_loop_exits(body, step, posts, &exits);
 	}
 	if (exits.count)
 		xr_find_detours(body, posts);

@@ -175,3 +175,17 @@ void xr_guard_side_doors(struct xr_study *study, const xr_scopes *copies, const 
 			guard_doors(study, &search);
 	}
 }
+
+bool xr_has_side_door(struct xr_function_body *body, const struct xr_scope *function)
+{
+	struct xr_study apart = { .body = body, .freedom = XR_KEEPS_VALUES };
+	xr_scopes copies, marked = { 0 };
+	const xr_entry_marks found = xr_all_entry_marks(body, function, &copies);
+
+	XR_EACH (copy, &copies)
+		if (xr_entry_mark_at(body, (*copy)->entry, *copy))
+			XR_PUSH(body->arena, &marked, *copy);
+	if (marked.count)
+		xr_guard_side_doors(&apart, &copies, &marked, &found);
+	return apart.tally.doubt != XR_NO_DOUBT;
+}

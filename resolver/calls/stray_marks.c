@@ -355,14 +355,8 @@ bool xr_is_merged_into_mark(struct xr_function_body *body, const xr_entry_marks 
 
 bool xr_has_stray_entry(struct xr_function_body *body, const struct xr_scope *function)
 {
-	xr_scopes members = xr_copies_of(body, function), copies = { 0 };
-	struct xr_study apart = { .body = body };
-
-	XR_EACH (member, &members)
-		if ((*member)->parent)
-			XR_PUSH(body->arena, &copies, *member);
-	xr_entry_marks found =
-		copies.count ? xr_find_entry_marks(&apart, &copies, &(xr_scopes){ 0 }) : (xr_entry_marks){ 0 };
+	xr_scopes copies;
+	const xr_entry_marks found = xr_all_entry_marks(body, function, &copies);
 
 	XR_EACH (mark, &found)
 		if (!xr_body_is_exhausted(body) &&

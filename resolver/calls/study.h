@@ -34,6 +34,8 @@ xr_steps xr_cut_at_returns(struct xr_function_body *body);
 xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests);
 /* stray_marks.c: whether an inlined call of the function is marked twice, or ahead of a branch that decides on it. */
 bool xr_has_stray_entry(struct xr_function_body *body, const struct xr_scope *function);
+/* side_doors.c: whether a path comes into an inlined call of the function without passing its mark. */
+bool xr_has_side_door(struct xr_function_body *body, const struct xr_scope *function);
 /* anchors.c: for copies without marks. Several are taken as one, since they share code. */
 void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool needs_anchor);
 
