@@ -39,6 +39,7 @@ struct job {
 	XR_VEC(struct tally) tallies;
 	struct xr_map explicit_names, said, omitted;
 	XR_VEC(struct omission *) omissions;
+	struct xr_surroundings *surroundings;
 	size_t site_count, hints;
 };
 
@@ -313,6 +314,7 @@ static enum xr_code resolve_site(struct job *job, struct xr_site *site)
 
 	if (needs_scope(job, site))
 		XR_TRY(xr_arg_scope_open(scratch, job->run, site, point->is_return, &scope));
+	scope.surroundings = job->surroundings;
 	scope.names_clone = !point->function || strchr(point->function, '.');
 	XR_EACH (tally, &job->tallies) {
 		add_choice(job, &scope, tally, site, &args);
@@ -375,7 +377,9 @@ enum xr_code xr_resolve_args(struct xr_run *run, struct xr_resolution *resolutio
 	if (!resolution->spec->args.count && !is_marker)
 		return XR_OK;
 	XR_SCRATCH(scratch);
-	struct job job = { .run = run, .arena = scratch, .resolution = resolution };
+	struct job job = {
+		.run = run, .arena = scratch, .resolution = resolution, .surroundings = xr_new_surroundings(scratch)
+	};
 
 	if (!parse_requests(&job))
 		return XR_OK;

@@ -309,8 +309,12 @@ struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_b
 
 	/* A marker's note gives a size and a sign, so any word may be a pointer. */
 	value.untyped = binding->untyped || (binding->marker && xr_type_size(value.type) == scope->arch.abi->word_size);
-	if (binding->variable)
+	if (binding->variable) {
 		value.location = xr_locate(&scope->frame, binding->variable);
+		const char *why = xr_why_place_is_stale(scope, binding->variable, &value.location);
+
+		value.location = why ? xr_location_missing(scope->arena, why) : value.location;
+	}
 	if (scope->is_return)
 		value.location = location_at_return(scope, binding, value.location);
 	value.location = xr_location_by_number(scope, value.location);

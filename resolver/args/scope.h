@@ -38,7 +38,7 @@ struct xr_arg_scope {
 	struct xr_prototype prototype; /* in the source; of a system call, the named parameters */
 	xr_bindings bindings;
 	struct xr_map binding_by_name;	      /* the last of a name wins */
-	struct xr_surroundings *surroundings; /* stale.c reads them when it first needs them */
+	struct xr_surroundings *surroundings; /* or NULL, to take the DWARF's word */
 
 	/* What went wrong with the last request. */
 	enum xr_code code; /* a file cannot be read, and run->err says why */
@@ -152,6 +152,11 @@ bool xr_fetch_value(struct xr_arg_scope *scope, const struct xr_c_value *value, 
 
 /* ---- stale.c ---- */
 
+/* Keeps the code of the last function that was asked about, for the sites that follow in it. */
+struct xr_surroundings *xr_new_surroundings(struct xr_arena *arena);
+/* NULL, or why the variable need not be at the location that it has at the site. */
+const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable,
+				  const xr_location *location);
 /* NULL, or why the word's memory, of which it reads so many bytes last, is not as the source has it at the site. */
 const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes);
 

@@ -1,67 +1,126 @@
-/* Memory that does not hold, as the probe fires, what the source says that it holds at that line. */
+/* Values that the DWARF places at a line, though the code round it shows that they need not be there. */
 #include "args/scope.h"
 #include "calls/moved_stores.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
 
 struct xr_surroundings {
+	struct xr_arena *arena; /* of the body */
+	const struct xr_object *object;
+	struct xr_die_place holder;
 	struct xr_function_body body;
-	struct xr_moment moment; /* its step is NULL if the files lack the code */
+	xr_known_stores stores;
 };
 
-static struct xr_surroundings *surroundings_of(struct xr_arg_scope *scope)
+struct xr_surroundings *xr_new_surroundings(struct xr_arena *arena)
+{
+	struct xr_surroundings *around = XR_NEW(arena, struct xr_surroundings, 1);
+
+	around->arena = xr_arena_child(arena);
+	return around;
+}
+
+/* False at a function's entry, before which nothing can have moved, and if the files lack the code. */
+static bool find_moment(struct xr_arg_scope *scope, struct xr_moment *out)
 {
 	const struct xr_site *site = scope->site;
+	struct xr_surroundings *around = scope->surroundings;
 
-	if (scope->surroundings)
-		return scope->surroundings;
-	struct xr_surroundings *around = scope->surroundings = XR_NEW(scope->arena, struct xr_surroundings, 1);
-	const struct xr_scope *found = xr_scope_of_die(site->object->dwarf, site->scope);
+	if (!around || !site->scope.unit || scope->is_return || site->kind == XR_SITE_OFFSET ||
+	    site->kind == XR_SITE_MARKER || xr_run_has(scope->run, XR_FORCE))
+		return false;
+	const struct xr_scope *copy = xr_scope_of_die(site->object->dwarf, site->scope);
 	/* A function's first lines may begin at its entry. */
-	bool is_line = found && site->line > found->declared.line;
+	bool is_line = copy && site->line > copy->declared.line;
 
-	if (!found || !(is_line || found->parent))
-		return around;
-	const struct xr_scope *holder = xr_scope_outermost(found);
+	if (!copy || !(is_line || copy->parent))
+		return false;
+	const struct xr_scope *holder = xr_scope_outermost(copy);
 
-	if (!xr_arg_check(scope, xr_read_body(scope->arena, site->object, xr_scope_symbol(site->object, holder), holder,
-					      &around->body, scope->run->err)))
-		return around;
-	xr_scopes members = xr_dwarf_scopes_within(site->object->dwarf, holder);
-
-	XR_EACH (member, &members)
-		if (xr_same_die((*member)->die, site->scope))
-			around->moment = (struct xr_moment){ xr_flow_step_at(&around->body.flow, site->address),
-							     *member, is_line ? site->line : 0 };
-	return around;
+	if (around->object != site->object || !xr_same_die(around->holder, holder->die)) {
+		xr_arena_clear(around->arena);
+		around->object = NULL;
+		if (!xr_arg_check(scope,
+				  xr_read_body(around->arena, site->object, xr_scope_symbol(site->object, holder),
+					       holder, &around->body, scope->run->err)))
+			return false;
+		around->object = site->object;
+		around->holder = holder->die;
+		around->stores = xr_list_stores(&around->body);
+	}
+	*out = (struct xr_moment){ xr_flow_step_at(&around->body.flow, site->address), copy, is_line ? site->line : 0 };
+	return out->step != NULL;
 }
 
 const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes)
 {
-	const struct xr_site *site = scope->site;
-	bool is_global = word->base == XR_WORD_ADDRESS && word->object == site->object;
+	bool is_global = word->base == XR_WORD_ADDRESS && word->object == scope->site->object;
+	struct xr_surroundings *around = scope->surroundings;
+	struct xr_moment moment;
 
-	if (!word->read_count || (word->base != XR_WORD_REGISTER && !is_global) || !site->scope.unit ||
-	    scope->is_return || site->kind == XR_SITE_OFFSET || site->kind == XR_SITE_MARKER ||
-	    xr_run_has(scope->run, XR_FORCE))
+	if (!word->read_count || (word->base != XR_WORD_REGISTER && !is_global) || !find_moment(scope, &moment))
 		return NULL;
-	struct xr_surroundings *around = surroundings_of(scope);
 	const struct xr_read *last = &word->reads[word->read_count - 1];
 	const struct xr_store_target first = { is_global, is_global ? 0 : (unsigned)word->number,
 					       (int64_t)((is_global ? word->number : 0) +
 							 (uint64_t)word->reads->offset),
 					       last == word->reads ? bytes : scope->arch.abi->word_size };
-
-	if (!around->moment.step)
-		return NULL;
-	const struct xr_step *store = xr_find_moved_store(&around->body, around->moment, first);
+	const struct xr_step *store = xr_find_moved_store(&around->body, &around->stores, moment, first);
 
 	if (!store && last != word->reads)
-		store = xr_find_moved_store(&around->body, around->moment,
+		store = xr_find_moved_store(&around->body, &around->stores, moment,
 					    (struct xr_store_target){ false, XR_UNKNOWN_BASE, last->offset, bytes });
+	if (!store && xr_body_is_exhausted(&around->body))
+		return "is in memory, and this function is too large to search for stores that were moved";
 	return store ? xr_format(scope->arena,
 				 "is in memory, and the compiler moved a store to it across this place, to %s; probe a "
 				 "line before or after those that write it",
-				 xr_object_describe(scope->arena, site->object, store->address))
+				 xr_object_describe(scope->arena, scope->site->object, store->address))
 		     : NULL;
+}
+
+static bool begins_in_loop(const struct xr_function_body *body, const struct xr_span_value *value)
+{
+	const struct xr_step *step = xr_flow_step_at(&body->flow, value->code.start);
+
+	return step && xr_is_in(body, step, XR_LOOP);
+}
+
+/* If no pass needs the value of the last, gcc lets the one from ahead of the loop run on into it. */
+static bool is_left_from_before_loop(struct xr_arg_scope *scope, const xr_span_values *values, uint64_t constant)
+{
+	struct xr_moment moment;
+	bool changes = false;
+
+	if (values->count < 2 || !find_moment(scope, &moment) ||
+	    !xr_find_loop(&scope->surroundings->body, moment.step, 0))
+		return false;
+	XR_EACH (value, values) {
+		if (!begins_in_loop(&scope->surroundings->body, value))
+			continue;
+		if (value->is_constant && value->constant == constant)
+			return false;
+		changes = true;
+	}
+	return changes;
+}
+
+const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable,
+				  const xr_location *location)
+{
+	const struct xr_value_piece *piece = location->items;
+	struct xr_moment moment;
+
+	if (!scope->frame.view.is_known || xr_location_why_missing(location))
+		return NULL;
+	if (piece->ends_here && find_moment(scope, &moment) && xr_step_is_join(moment.step))
+		return "has a place here on only one of the ways to this line; probe another line";
+	if (piece->kind != XR_PIECE_VALUE || !xr_word_is_constant(&piece->word))
+		return NULL;
+	const xr_span_values values = xr_variable_values(&scope->frame, variable);
+
+	return is_left_from_before_loop(scope, &values, piece->word.number + (uint64_t)piece->word.addend)
+		       ? "changes in this loop, and the DWARF has only its value from ahead of the loop here; probe a "
+			 "later line"
+		       : NULL;
 }

@@ -241,6 +241,14 @@ const struct xr_scope *xr_copy_at(struct xr_function_body *body, const struct xr
 	return found;
 }
 
+struct xr_coordinates xr_place_in(const struct xr_scope *function, const struct xr_scope *inner,
+				  struct xr_coordinates place)
+{
+	for (; inner && !xr_same_die(inner->definition, function->definition); inner = xr_scope_function(inner->parent))
+		place = inner->called;
+	return inner ? place : (struct xr_coordinates){ 0 };
+}
+
 xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address)
 {
 	size_t first = XR_LOWER_BOUND(&body->rows, code.start, address);

@@ -124,6 +124,10 @@ const struct xr_step *xr_end_of_block(const struct xr_function_body *body, const
 
 /* The innermost function or inlined copy that holds it. */
 const struct xr_scope *xr_copy_at(struct xr_function_body *body, const struct xr_step *step);
+/* A place of the function `inner`, as `function` has it: that of the call, if it is a callee's. Line 0 if it is
+ * outside. */
+struct xr_coordinates xr_place_in(const struct xr_scope *function, const struct xr_scope *inner,
+				  struct xr_coordinates place);
 /* The rows at one address, in the table's order. */
 xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address);
 /* Its line is 0 if the instruction belongs to none. */

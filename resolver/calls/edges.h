@@ -3,7 +3,9 @@
 
 #include "calls/body.h"
 
-/* Those that lead out of padding, or on from a call that never returns. */
+/* Whether it is a call of a short function that has no way out. */
+bool xr_never_returns(struct xr_function_body *body, const struct xr_step *call);
+/* Those that lead out of padding, or from such a call to a label. */
 void xr_cut_false_edges(struct xr_function_body *body);
-/* The lines of the code that nothing else leads to show whose cases those are. */
+/* Where a table cannot be read, the lines of the code that nothing else leads to show whose cases those are. */
 void xr_link_cases(struct xr_function_body *body);

@@ -23,12 +23,10 @@ struct order {
 static const struct xr_text_line *line_of_effect(const struct xr_layout *layout, const struct xr_scope *function,
 						 const struct xr_effect *effect)
 {
-	struct xr_coordinates place = effect->place;
-	const struct xr_scope *scope = effect->scope;
+	struct xr_coordinates place = xr_place_in(function, effect->scope, effect->place);
 
-	for (; scope && !xr_same_die(scope->definition, function->definition); scope = xr_scope_function(scope->parent))
-		place = scope->called;
-	return scope && xr_same_file(layout->body, place, layout->declared) ? xr_layout_line(layout, place.line) : NULL;
+	return place.line && xr_same_file(layout->body, place, layout->declared) ? xr_layout_line(layout, place.line)
+										 : NULL;
 }
 
 static struct order read_order(struct xr_marked_line *search, const struct xr_scope *function)

@@ -2,31 +2,39 @@
 
 #include "calls/effects.h"
 
-/* The size of the store, or 0 if it writes none of the bytes. */
-static unsigned size_written(const struct xr_function_body *body, const struct xr_step *step,
-			     struct xr_store_target read)
+xr_known_stores xr_list_stores(struct xr_function_body *body)
 {
-	const struct xr_function_code code = xr_code_of_step(body, step);
-	const struct xr_abi *abi = body->object->arch.abi;
-	struct xr_store_target store;
+	xr_known_stores stores = { 0 };
 
-	if (step->instruction.transfer || !xr_decode_store_target(abi, &code, step->instruction.length, &store) ||
-	    store.is_absolute != read.is_absolute)
-		return 0;
-	if (read.base == XR_UNKNOWN_BASE ? store.base == abi->stack_pointer || !read.offset : store.base != read.base)
-		return 0;
+	XR_EACH (step, &body->flow.steps) {
+		const struct xr_function_code code = xr_code_of_step(body, step);
+		struct xr_known_store store = { .step = step };
+
+		if (!step->instruction.transfer &&
+		    xr_decode_store_target(body->object->arch.abi, &code, step->instruction.length, &store.target))
+			XR_PUSH(body->arena, &stores, store);
+	}
+	return stores;
+}
+
+static bool overlaps(const struct xr_abi *abi, struct xr_store_target store, struct xr_store_target read)
+{
 	uint64_t ahead = (uint64_t)store.offset - (uint64_t)read.offset;
 
-	return ahead < read.size || -ahead < store.size ? store.size : 0;
+	if (store.is_absolute != read.is_absolute ||
+	    (read.base == XR_UNKNOWN_BASE ? store.base == abi->stack_pointer || !read.offset : store.base != read.base))
+		return false;
+	return ahead < read.size || -ahead < store.size;
 }
 
 /* Below 0 if the source has the store before the moment, above 0 if after it, and 0 if it does not say. */
-static int order_in_source(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *store)
+static int order_in_source(struct xr_function_body *body, struct xr_moment moment, struct xr_known_store *store)
 {
+	store->owner = store->owner ? store->owner : xr_copy_at(body, store->step);
 	for (const struct xr_scope *copy = moment.copy, *inner = NULL; copy;
 	     moment.line = copy->called.line, inner = copy, copy = xr_scope_function(copy->parent)) {
-		struct xr_coordinates place = xr_place_of_step(body, store);
-		const struct xr_scope *owner = xr_copy_at(body, store);
+		struct xr_coordinates place = xr_place_of_step(body, store->step);
+		const struct xr_scope *owner = store->owner;
 
 		for (; owner && !xr_same_die(owner->die, copy->die); owner = xr_scope_function(owner->parent))
 			place = owner->called;
@@ -52,8 +60,6 @@ static bool lies_beside(struct xr_function_body *body, struct xr_moment moment, 
 	const struct xr_step *last = xr_end_of_block(body, store);
 	bool is_marked = false, has_begun = false;
 
-	if (store == moment.step && side == XR_BACKWARDS)
-		return false;
 	xr_empty(body, XR_STOP);
 	XR_EACH (row, &body->rows) {
 		const struct xr_step *step = row->is_statement && row->place.line == place.line &&
@@ -68,7 +74,7 @@ static bool lies_beside(struct xr_function_body *body, struct xr_moment moment, 
 		has_begun |= step && step <= store && xr_end_of_block(body, step) == last;
 	}
 	if (side == XR_BACKWARDS)
-		return !has_begun && store < moment.step && moment.step <= last;
+		return !has_begun;
 	if (!is_marked)
 		return store >= moment.step && xr_end_of_block(body, moment.step) == last &&
 		       !(xr_step_branches(last) && xr_place_of_step(body, last).line == place.line);
@@ -120,15 +126,39 @@ static bool is_merged_across(struct xr_function_body *body, struct xr_moment mom
 	return false;
 }
 
-const struct xr_step *xr_find_moved_store(struct xr_function_body *body, struct xr_moment moment,
-					  struct xr_store_target read)
+/* Fills XR_ROOTS with what may follow the moment before a call does. */
+static void find_reach(struct xr_function_body *body, struct xr_moment moment)
 {
-	XR_EACH (step, &body->flow.steps) {
-		unsigned size = xr_body_is_exhausted(body) ? 0 : size_written(body, step, read);
-		int order = size ? order_in_source(body, moment, step) : 0;
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_step_calls(step))
+			xr_put_in(body, step, XR_STOP);
+	xr_fill_with(body, XR_FROM, moment.step);
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_ROOTS);
+	xr_put_in(body, moment.step, XR_ROOTS);
+}
 
-		if ((order && lies_beside(body, moment, step, order < 0 ? XR_FORWARDS : XR_BACKWARDS)) ||
-		    (size > read.size && is_merged_across(body, moment, step)))
+const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,
+					  struct xr_moment moment, struct xr_store_target read)
+{
+	bool knows_reach = false;
+
+	body->effort += stores->count;
+	XR_EACH (store, stores) {
+		const struct xr_step *step = store->step;
+
+		if (!overlaps(body->object->arch.abi, store->target, read) || xr_body_is_exhausted(body))
+			continue;
+		int order = order_in_source(body, moment, store);
+
+		if (order < 0 && !knows_reach)
+			find_reach(body, moment);
+		knows_reach |= order < 0;
+		bool is_near = order < 0 ? xr_is_in(body, step, XR_ROOTS)
+					 : step < moment.step && moment.step <= xr_end_of_block(body, step);
+
+		if ((order && is_near && lies_beside(body, moment, step, order < 0 ? XR_FORWARDS : XR_BACKWARDS)) ||
+		    (store->target.size > read.size && is_merged_across(body, moment, step)))
 			return step;
 	}
 	return NULL;

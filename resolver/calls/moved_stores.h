@@ -15,6 +15,15 @@ enum {
 	XR_UNKNOWN_BASE = UINT16_MAX /* for a pointer that the code may hold in any register */
 };
 
+struct xr_known_store {
+	const struct xr_step *step;
+	struct xr_store_target target;
+	const struct xr_scope *owner; /* NULL until it is needed */
+};
+
+typedef XR_VEC(struct xr_known_store) xr_known_stores;
+
+xr_known_stores xr_list_stores(struct xr_function_body *body);
 /* One that writes some of these bytes, and is on the wrong side of the moment; or NULL. */
-const struct xr_step *xr_find_moved_store(struct xr_function_body *body, struct xr_moment moment,
-					  struct xr_store_target read);
+const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,
+					  struct xr_moment moment, struct xr_store_target read);

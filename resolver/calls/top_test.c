@@ -1,5 +1,6 @@
 #include "calls/top_test.h"
 
+#include "calls/edges.h"
 #include "dwarf/search.h"
 
 enum {
@@ -123,7 +124,8 @@ static uint32_t keyword_column(const struct search *search, const struct xr_effe
 	return is_if ? column - lead : 0;
 }
 
-/* It may be inside a `for (;;)`, which leaves no trace, unless no statement of its file lies further left. */
+/* It may be inside a `for (;;)`, which leaves no trace, unless no statement of its file lies further left. A kernel is
+ * indented with tabs. */
 static bool is_outermost(const struct search *search, uint32_t keyword)
 {
 	XR_SCRATCH(scratch);
@@ -131,8 +133,8 @@ static bool is_outermost(const struct search *search, uint32_t keyword)
 	xr_source_rows rows = { 0 };
 	struct xr_error ignored;
 
-	if (keyword == TAB_COLUMN)
-		return true;
+	if (keyword == TAB_COLUMN || body->object->kind != XR_OBJECT_USER)
+		return keyword == TAB_COLUMN;
 	if (xr_dwarf_rows_in(scratch, body->dwarf, body->scope->entry, (struct xr_range){ 0, UINT64_MAX }, &rows,
 			     &ignored) != XR_OK)
 		return false;
@@ -144,18 +146,31 @@ static bool is_outermost(const struct search *search, uint32_t keyword)
 	return true;
 }
 
+/* What follows a call that never returns may be an unlikely way, which jumps back. */
+static bool find_true_loop(struct xr_function_body *body, const struct xr_step *test)
+{
+	if (!xr_find_loop(body, test, XR_CALLERS | XR_STOP))
+		return false;
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_LOOP) && xr_never_returns(body, step))
+			xr_put_in(body, step, XR_STOP);
+	return xr_find_loop(body, test, XR_CALLERS | XR_STOP);
+}
+
 /* A recursion repeats all that comes before the test too. */
 static bool loop_holds_top(const struct search *search, uint32_t test_line)
 {
 	uint32_t top = UINT32_MAX, top_in_loop = UINT32_MAX;
 
 	XR_EACH (effect, search->effects) {
-		if (!xr_same_die(effect->scope->die, search->copy->die) || effect->place.column < TAB_COLUMN ||
-		    effect->place.line <= search->copy->declared.line || effect->kind == XR_EFFECT_BRANCH)
+		struct xr_coordinates place = xr_place_in(search->copy, effect->scope, effect->place);
+
+		if (place.column < TAB_COLUMN || place.line <= search->copy->declared.line ||
+		    effect->kind == XR_EFFECT_BRANCH)
 			continue;
-		top = XR_MIN(top, effect->place.line);
-		top_in_loop = xr_is_in(search->body, effect->step, XR_LOOP) ? XR_MIN(top_in_loop, effect->place.line)
-									    : top_in_loop;
+		top = XR_MIN(top, place.line);
+		top_in_loop =
+			xr_is_in(search->body, effect->step, XR_LOOP) ? XR_MIN(top_in_loop, place.line) : top_in_loop;
 	}
 	return top >= test_line || top == top_in_loop;
 }
@@ -181,7 +196,7 @@ uint32_t xr_repeated_top_test(struct xr_function_body *body, const struct xr_sco
 					   : 0;
 
 		if (keyword >= TAB_COLUMN && keyword <= (line == search.first_line ? WIDEST_COLUMN : TAB_COLUMN) &&
-		    xr_find_loop(body, effect->step, XR_CALLERS | XR_STOP) && loop_holds_top(&search, line) &&
+		    find_true_loop(body, effect->step) && loop_holds_top(&search, line) &&
 		    !xr_has_label_by(body, copy, line) && is_outermost(&search, keyword))
 			return line;
 	}

@@ -262,6 +262,15 @@ static xr_location constant_location(const struct xr_frame *frame, const Dwarf_D
 							     .bytes = { block.data, (size_t)block.length } });
 }
 
+/* gcc puts a list's bounds ahead of the padding that aligns a label, though their views are those behind it. */
+static uint64_t past_padding(const struct xr_frame *frame, uint64_t bound)
+{
+	return bound >= frame->view.rowless_from && bound < frame->address &&
+			       xr_is_inert_run(frame->object, bound, frame->address)
+		       ? frame->address
+		       : bound;
+}
+
 /* The address alone gives the value after the last statement that begins there. False if there are no views. */
 static bool locate_by_view(const struct xr_frame *frame, const struct xr_variable *variable, struct list_walk walk,
 			   xr_location *out)
@@ -276,8 +285,12 @@ static bool locate_by_view(const struct xr_frame *frame, const struct xr_variabl
 	if (!frame->view.is_known || !xr_open_views(&variable->die, &views))
 		return false;
 	while (next_entry(&walk)) {
-		if (xr_entry_holds_at(&views, walk.span, frame->address, wanted)) {
+		const struct xr_range span = { past_padding(frame, walk.span.start),
+					       past_padding(frame, walk.span.end) };
+
+		if (xr_entry_holds_at(&views, span, frame->address, wanted)) {
 			*out = evaluate(frame, variable, &walk);
+			out->items->ends_here = span.start < span.end && span.end == frame->address;
 			return true;
 		}
 		begins_here |= xr_range_holds(walk.span, frame->address);

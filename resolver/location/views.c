@@ -1,9 +1,14 @@
 #include "location/views.h"
 
+#include "base/search.h"
 #include "dwarf/search.h"
 #include "raw_dwarf/file.h"
 
 #include <dwarf.h>
+
+enum {
+	LONGEST_PADDING = 32
+};
 
 static bool is_in_file(struct xr_dwarf *dwarf, struct xr_coordinates place, const char *path)
 {
@@ -20,17 +25,23 @@ struct xr_view xr_view_of_line(struct xr_dwarf *dwarf, uint64_t address, struct 
 	XR_SCRATCH(scratch);
 	const struct xr_scope *scope = copy.unit && line.path ? xr_scope_of_die(dwarf, copy) : NULL;
 	xr_source_rows rows = { 0 };
+	const struct xr_range near = { address - XR_MIN(address, (uint64_t)LONGEST_PADDING), address + 1 };
 	struct xr_error ignored;
 
 	/* clang gives a declaration no column, and has no views. */
 	if (!scope || !scope->declared.column || (!scope->parent && line.line == scope->declared.line) ||
-	    xr_dwarf_rows_in(scratch, dwarf, address, (struct xr_range){ address, address + 1 }, &rows, &ignored) !=
-		    XR_OK)
+	    xr_dwarf_rows_in(scratch, dwarf, address, near, &rows, &ignored) != XR_OK)
 		return (struct xr_view){ 0 };
+	size_t above = XR_LOWER_BOUND(&rows, code.start, address);
+
+	if (above == rows.count)
+		return (struct xr_view){ 0 };
+	struct xr_view view = { .rowless_from = above ? rows.items[above - 1].code.start + 1 : near.start };
 	const struct xr_scope *holder = xr_scope_outermost(scope);
+
+	rows = (xr_source_rows){ .items = rows.items + above, .count = rows.count - above };
 	/* A function counts anew, though the one before it may have left rows at its entry. */
 	const struct xr_source_row *opening = address == holder->entry ? NULL : rows.items, *mark = NULL;
-	struct xr_view view = { 0 };
 
 	XR_EACH (row, &rows) {
 		if (!opening && row->place.line >= holder->declared.line && row->place.file == holder->declared.file)
@@ -41,7 +52,7 @@ struct xr_view xr_view_of_line(struct xr_dwarf *dwarf, uint64_t address, struct 
 			continue;
 		mark = mark ? mark : row;
 		if (row->place.column == mark->place.column)
-			view = (struct xr_view){ true, view.is_followed, (uint64_t)(mark - opening),
+			view = (struct xr_view){ true, view.is_followed, view.rowless_from, (uint64_t)(mark - opening),
 						 (uint64_t)(row - opening) };
 	}
 	return view;

@@ -10,8 +10,9 @@
 /* Where the probe of a line stands among the rows at its address. */
 struct xr_view {
 	bool is_known;
-	bool is_followed;     /* by another statement at that address */
-	uint64_t first, last; /* they differ where one macro makes several statements or functions */
+	bool is_followed;      /* by another statement at that address */
+	uint64_t rowless_from; /* no row begins between here and the address */
+	uint64_t first, last;  /* they differ where one macro makes several statements or functions */
 };
 
 struct xr_view xr_view_of_line(struct xr_dwarf *dwarf, uint64_t address, struct xr_die_place copy,

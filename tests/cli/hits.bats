@@ -487,3 +487,13 @@ build_tables() {
     stderr_has '--allow folded'
     xr 0 base Base::width
 }
+
+@test "a line fails if a jump table enters it behind its first instruction" {
+    for triple in x86_64-linux-gnu aarch64-linux-gnu; do
+        build_tables clang.so "${CLANG[@]}" --target="$triple" -nostdlib -mllvm -aarch64-min-jump-table-entries=4
+        code_of clang.so falls_through | grep -qE 'jmpq.*\*%|\sbr\s'
+        xr 1 clang.so falls_through:9
+        stderr_has '--allow missed-hits'
+        xr 0 clang.so falls_through:13
+    done
+}

@@ -30,3 +30,16 @@ GCC=(x86_64-linux-gnu-gcc -g -O2)
     xr 0 --force program 'fills:4 record->second'
     xr 0 program 'fills:4 record->total' 'fills:7 record->second'
 }
+
+@test "a constant from ahead of a loop is refused in it, if the loop changes the variable" {
+    "${GCC[@]}" "$SOURCE" -o program
+    xr 1 program 'loops:5 last'
+    stderr_has 'changes in this loop'
+    xr 0 program 'loops:5 mask'
+}
+
+@test "views hold behind the padding that aligns a label" {
+    "${GCC[@]}" "$SOURCE" -o program
+    xr 0 program 'chooses:6 x' 'chooses:7 x'
+    assert_equal "$(grep -o 'x=.*:' <<<"$output" | xargs -d '\n')" 'x=%si: x=\6:'
+}
