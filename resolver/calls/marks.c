@@ -63,10 +63,12 @@ static bool leads_into_mark(struct xr_function_body *body, const struct xr_entry
 	return has_worked ? calls_from(body, join) : works_from(body, join);
 }
 
-/* The last of the function's outermost statements that begins at the mark. */
+/* The last of the function's outermost statements that begins where its first does, at the mark or behind it. */
 static struct xr_coordinates outermost_statement(const struct xr_function_body *body, const struct xr_entry_mark *mark)
 {
-	xr_source_rows rows = xr_rows_at(body, mark->step->address);
+	const struct xr_source_row *first = xr_statement_beside(body, mark->row, XR_FORWARDS);
+	bool is_own = first && xr_is_own_line(body, mark->copy, first->place);
+	xr_source_rows rows = xr_rows_at(body, is_own ? first->code.start : mark->step->address);
 	struct xr_coordinates last = { 0 };
 
 	XR_EACH (row, &rows)
@@ -83,12 +85,14 @@ static bool find_own_loop(struct xr_function_body *body, const struct xr_entry_m
 	if (!xr_find_loop(body, mark->step, 0))
 		return false;
 	struct xr_coordinates first = outermost_statement(body, mark);
+	uint32_t end_line = xr_next_declaration(body, mark->copy);
 	bool may_go_back = xr_dwarf_labels(body->arena, body->dwarf, mark->copy).count > 0;
 
 	xr_empty(body, XR_STOP);
 	XR_EACH (row, &body->rows) {
 		const struct xr_step *step = row->is_statement ? xr_flow_step_at(&body->flow, row->code.start) : NULL;
-		bool is_later = first.line && row->place.line > first.line && row->place.column == first.column;
+		bool is_later = first.line && row->place.line > first.line && row->place.line < end_line &&
+				row->place.column == first.column;
 
 		if (step && step != mark->step &&
 		    (xr_is_callers_line(body, mark->copy, row->place) ||

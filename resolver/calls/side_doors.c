@@ -105,18 +105,19 @@ static xr_steps find_doors(const struct search *search)
 }
 
 /*
- * Whether the straight run of code from `start` has an effect of the copy's, and no mark follows in that call. A store
- * or call there may have been merged with the like of another line, and kept the copy's.
+ * Whether the straight run of code from `start` has an effect of the copy's, and no mark follows in that call. Behind
+ * a branch of another line, it may be that line's code, merged with the copy's or given its lines by chance.
  */
 static bool begins_unmarked_call(const struct search *search, const struct xr_step *door, const struct xr_step *start)
 {
 	struct xr_function_body *body = search->body;
 	const struct xr_step *last = xr_end_of_block(body, start);
-	bool has_effect = false, is_in_call = are_on_one_line(body, xr_place_of_step(body, door), search->copy->called);
+	bool has_effect = false;
 
 	XR_EACH (effect, &search->effects)
-		has_effect |= *effect >= start && *effect <= last && (is_in_call || xr_step_branches(*effect));
-	if (!has_effect || start->previous.count != 1 || xr_is_in(body, start, XR_CHOSEN))
+		has_effect |= *effect >= start && *effect <= last;
+	if (!has_effect || start->previous.count != 1 || xr_is_in(body, start, XR_CHOSEN) ||
+	    !are_on_one_line(body, xr_place_of_step(body, door), search->copy->called))
 		return false;
 	xr_fill_with(body, XR_FROM, start);
 	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CALLERS, XR_AHEAD);

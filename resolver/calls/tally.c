@@ -158,8 +158,8 @@ bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy)
 
 	XR_EACH (effect, &effects)
 		if (effect->step->address >= copy->entry)
-			return effect->kind == XR_EFFECT_BRANCH;
-	return !effects.count;
+			return effect->kind != XR_EFFECT_CALL;
+	return true;
 }
 
 struct xr_tally xr_tally_line(struct xr_function_body *body, const struct xr_line_study *line, enum xr_freedom freedom)

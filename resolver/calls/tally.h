@@ -56,7 +56,7 @@ struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, en
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom);
 
-/* Whether it may get by without a store or call. Other calls of such a function may have left no trace. */
+/* Whether it does not begin with a call. Other calls of such a function may have left no trace. */
 bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy);
 
 /* A line in all the copies of its function that the body holds. */

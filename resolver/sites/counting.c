@@ -313,6 +313,6 @@ void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
 	}
 	if (may_vanish && !xr_point_is_glob(&resolution->spec->point))
 		xr_resolution_note(run, resolution, XR_NOTE,
-				   "the function is inlined, and begins with a test or only computes, so the compiler "
-				   "may have worked some calls out in advance; those leave no trace, and give no hit");
+				   "the function is inlined, so the compiler may have worked some calls out in "
+				   "advance; those leave no trace, and give no hit");
 }

@@ -54,7 +54,7 @@ struct xr_site {
 	const char *file;	   /* where it is in the source, or NULL */
 	unsigned line;
 	const struct xr_gap *miscount; /* why its hits may not be the calls, or NULL */
-	bool may_vanish;	       /* an inlined copy that need not store or call; told only of an object's first */
+	bool may_vanish;	       /* an inlined copy that begins with no call; told only of an object's first */
 	const char *provider;	       /* an SDT note's */
 	const char *marker_args;       /* an SDT note's argument string */
 	uint64_t semaphore;	       /* an SDT note's, as an address; 0 for none */
