@@ -145,6 +145,25 @@ static void guard_doors(struct xr_study *study, struct search *search)
 		xr_add_posts(study, &starts, search->copy);
 }
 
+/* Code that has no line gets that of the block above it, and lies in that block's copy. */
+static bool has_line_by_chance(const struct xr_function_body *body, const struct xr_effect *effect)
+{
+	const struct xr_step *step = effect->step;
+
+	for (size_t i = 0; i < XR_LONGEST_BLOCK && step > body->flow.steps.items; i++, step--) {
+		xr_source_rows rows = xr_rows_at(body, step->address);
+
+		XR_EACH (row, &rows)
+			if (row->is_statement)
+				return false;
+		if (!xr_same_place(body, xr_place_of_step(body, step - 1), effect->place))
+			return false;
+		if (!xr_step_falling_into(step))
+			return true;
+	}
+	return false;
+}
+
 void xr_guard_side_doors(struct xr_study *study, const xr_scopes *copies, const xr_scopes *marked,
 			 const xr_entry_marks *found)
 {
@@ -167,7 +186,7 @@ void xr_guard_side_doors(struct xr_study *study, const xr_scopes *copies, const 
 		body->effort += effects.count + found->count;
 		XR_EACH (effect, &effects)
 			if (xr_ranges_hold(&(*copy)->ranges, effect->step->address) &&
-			    !xr_is_callers_line(body, *copy, effect->place))
+			    !xr_is_callers_line(body, *copy, effect->place) && !has_line_by_chance(body, effect))
 				XR_PUSH(body->arena, &search.effects, effect->step);
 		XR_EACH (mark, found)
 			if (mark->copy == *copy)

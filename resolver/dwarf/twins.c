@@ -92,3 +92,18 @@ enum xr_code xr_dwarf_units_mentioning(struct xr_arena *arena, struct xr_dwarf *
 			XR_PUSH(arena, out, *unit);
 	return XR_OK;
 }
+
+enum xr_code xr_dwarf_omits_code(struct xr_dwarf *dwarf, uint64_t address, const char *symbol, bool *out,
+				 struct xr_error *err)
+{
+	const struct xr_unit *unit;
+	xr_twins twins = { 0 };
+
+	*out = false;
+	XR_TRY(xr_dwarf_unit_at(dwarf, address, &unit, err));
+	if (unit)
+		XR_TRY(xr_dwarf_twins_in(dwarf, unit, &twins, err));
+	XR_EACH (twin, &twins)
+		*out |= !twin->was_linked && xr_equal(symbol_of(twin), symbol);
+	return XR_OK;
+}

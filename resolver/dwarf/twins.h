@@ -19,3 +19,6 @@ enum xr_code xr_dwarf_twins_in(struct xr_dwarf *dwarf, const struct xr_unit *uni
 /* The units that may describe a function with one of these names. */
 enum xr_code xr_dwarf_units_mentioning(struct xr_arena *arena, struct xr_dwarf *dwarf, const xr_strings *names,
 				       xr_units *out, struct xr_error *err);
+/* Whether the unit whose code holds the address defines a function with this symbol, and describes no code for it. */
+enum xr_code xr_dwarf_omits_code(struct xr_dwarf *dwarf, uint64_t address, const char *symbol, bool *out,
+				 struct xr_error *err);

@@ -4,6 +4,7 @@
 #include "calls/tally.h"
 #include "calls/variants.h"
 #include "dwarf/calls.h"
+#include "dwarf/twins.h"
 #include "object/symbol_name.h"
 #include "uprobe/go.h"
 
@@ -168,7 +169,12 @@ static enum xr_code add_function(struct counter *counter, const struct xr_copy *
 			 miscount);
 	if (!tally.posts.count)
 		add_as_found(counter, copy, miscount);
-	return XR_OK;
+	xr_sites *sites = &counter->resolution->sites;
+
+	if (copy->scope || !counter->copies->dwarf || !copy->site.symbol)
+		return XR_OK;
+	return xr_dwarf_omits_code(counter->copies->dwarf, copy->site.origin, copy->site.symbol->name,
+				   &sites->items[sites->count - 1].is_stand_in, counter->run->err);
 }
 
 /* ---- Inlined ---- */
@@ -302,15 +308,20 @@ enum xr_code xr_add_counting_sites(struct xr_run *run, struct xr_resolution *res
 
 void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
 {
-	bool is_reported[XR_STATUS_COUNT] = { false }, may_vanish = false;
+	bool is_reported[XR_STATUS_COUNT] = { false }, may_vanish = false, is_stand_in = false;
 
 	XR_EACH (site, &resolution->sites) {
 		may_vanish |= site->may_vanish;
+		is_stand_in |= site->is_stand_in;
 		if (!site->miscount || !xr_site_is_usable(site) || is_reported[site->miscount->status])
 			continue;
 		is_reported[site->miscount->status] = true;
 		xr_resolution_gap(run, resolution, site->miscount->status, "%s", site->miscount->text);
 	}
+	if (is_stand_in && !xr_point_is_glob(&resolution->spec->point))
+		xr_resolution_note(run, resolution, XR_NOTE,
+				   "gcc found another function with the same code, and may have sent the calls of this "
+				   "source file there; those leave no trace, and give no hit");
 	if (may_vanish && !xr_point_is_glob(&resolution->spec->point))
 		xr_resolution_note(run, resolution, XR_NOTE,
 				   "the function is inlined, so the compiler may have worked some calls out in "

@@ -497,3 +497,12 @@ build_tables() {
         xr 0 clang.so falls_through:13
     done
 }
+
+@test "a function that gcc folded, and then gave a copy of the other's code, gets a note" {
+    printf '%s\n' 'volatile long sink;' >twins.c
+    printf 'long %s(long x)\n{\n\tsink = x * 3;\n\treturn sink;\n}\n' first second >>twins.c
+    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden twins.c -o twins.so
+    assert_equal "$(llvm-dwarfdump-19 twins.so | grep -A8 DW_TAG_subprogram | grep -c DW_AT_frame_base)" 1
+    xr 0 twins.so second
+    stderr_has 'another function with the same code'
+}
