@@ -278,9 +278,14 @@ bool xr_same_file(const struct xr_function_body *body, struct xr_coordinates a, 
 	       xr_equal(first.path, second.path);
 }
 
+bool xr_same_line(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b)
+{
+	return a.line == b.line && xr_same_file(body, a, b);
+}
+
 bool xr_same_place(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b)
 {
-	return a.line == b.line && a.column == b.column && xr_same_file(body, a, b);
+	return a.column == b.column && xr_same_line(body, a, b);
 }
 
 static bool lies_below(const struct xr_function_body *body, struct xr_coordinates place,

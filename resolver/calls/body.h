@@ -133,6 +133,7 @@ xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address)
 /* Its line is 0 if the instruction belongs to none. */
 struct xr_coordinates xr_place_of_step(const struct xr_function_body *body, const struct xr_step *step);
 bool xr_same_file(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b);
+bool xr_same_line(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b);
 bool xr_same_place(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b);
 /* Whether a line belongs to a function that `copy` was inlined into, and not to the copy's own. */
 bool xr_is_callers_line(const struct xr_function_body *body, const struct xr_scope *copy, struct xr_coordinates place);

@@ -85,7 +85,7 @@ xr_steps xr_unmarked_loop_exits(struct xr_function_body *body, struct xr_source_
 		struct xr_coordinates place =
 			xr_step_branches(step) ? xr_place_of_step(body, step) : (struct xr_coordinates){ 0 };
 
-		if (!loop.line || place.line != loop.line || !xr_same_file(body, place, loop))
+		if (!loop.line || !xr_same_line(body, place, loop))
 			continue;
 		/* It is a `switch`, and its cycle a recursion. */
 		if (step->instruction.transfer == XR_JUMPS_INDIRECTLY)

@@ -29,11 +29,6 @@ static xr_steps forks_before(struct xr_function_body *body, const xr_steps *step
 	return forks;
 }
 
-static bool are_on_one_line(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b)
-{
-	return a.line == b.line && xr_same_file(body, a, b);
-}
-
 /* The line of the caller's last test above the call. */
 static struct xr_coordinates test_above(const struct search *search)
 {
@@ -56,10 +51,10 @@ static bool decides_on_call(const struct search *search, const struct xr_step *f
 	struct xr_coordinates place = xr_place_of_step(body, fork);
 
 	XR_EACH (guard, guards)
-		if (are_on_one_line(body, place, xr_place_of_step(body, *guard)))
+		if (xr_same_line(body, place, xr_place_of_step(body, *guard)))
 			return true;
-	return are_on_one_line(body, place, search->copy->called) ||
-	       (place.line && are_on_one_line(body, place, test_above(search)));
+	return xr_same_line(body, place, search->copy->called) ||
+	       (place.line && xr_same_line(body, place, test_above(search)));
 }
 
 /*
@@ -117,7 +112,7 @@ static bool begins_unmarked_call(const struct search *search, const struct xr_st
 	XR_EACH (effect, &search->effects)
 		has_effect |= *effect >= start && *effect <= last;
 	if (!has_effect || start->previous.count != 1 || xr_is_in(body, start, XR_CHOSEN) ||
-	    !are_on_one_line(body, xr_place_of_step(body, door), search->copy->called))
+	    !xr_same_line(body, xr_place_of_step(body, door), search->copy->called))
 		return false;
 	xr_fill_with(body, XR_FROM, start);
 	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CALLERS, XR_AHEAD);

@@ -23,7 +23,7 @@ bool xr_is_above_branch(const struct xr_function_body *body, const struct xr_ent
 			return false;
 	/* That statement began in this block, so its test is no later one that was merged with it. */
 	for (const struct xr_source_row *row = call; row-- > body->rows.items && row->code.start == call->code.start;)
-		if (row->is_statement && row->place.line == test.line && xr_same_file(body, row->place, test))
+		if (row->is_statement && xr_same_line(body, row->place, test))
 			return true;
 	return false;
 }
@@ -230,14 +230,13 @@ bool xr_is_shared_with_other_line(struct xr_function_body *body, const struct xr
 	struct xr_coordinates called = mark->copy->called;
 
 	if (!fall || !xr_step_is_join(mark->step) || !call || call->code.start == mark->step->address ||
-	    call->place.line != called.line || !xr_same_file(body, call->place, called))
+	    !xr_same_line(body, call->place, called))
 		return false;
 	xr_empty(body, XR_STOP);
 	XR_EACH (row, &body->rows) {
-		const struct xr_step *step =
-			row->is_statement && row->place.line == called.line && xr_same_file(body, row->place, called)
-				? xr_flow_step_at(&body->flow, row->code.start)
-				: NULL;
+		const struct xr_step *step = row->is_statement && xr_same_line(body, row->place, called)
+						     ? xr_flow_step_at(&body->flow, row->code.start)
+						     : NULL;
 
 		if (step)
 			xr_put_in(body, step, XR_STOP);
