@@ -8,14 +8,6 @@ enum {
 	NEAR = 12 /* instructions above the jump, within which it reads the table and checks the bound */
 };
 
-/* From the bytes, since Zydis 4.0 reads it in the host's byte order. */
-static uint64_t x86_displacement(const struct xr_function_code *code, size_t offset,
-				 const struct xr_x86_instruction *full)
-{
-	return (uint64_t)xr_sign_extend(xr_uint_at(code->bytes, offset + full->instruction.raw.disp.offset, 4, false),
-					32);
-}
-
 /* `jmp *TABLE(,INDEX,8)`, or `lea TABLE(%rip),BASE` and later `movslq (BASE,INDEX,4)`. */
 static bool decode_x86_64(const struct xr_function_code *code, const size_t *offsets, size_t count,
 			  struct xr_jump_table *out)
@@ -32,7 +24,8 @@ static bool decode_x86_64(const struct xr_function_code *code, const size_t *off
 		if (full.instruction.operand_count_visible <= (i > 0) || memory->type != ZYDIS_OPERAND_TYPE_MEMORY)
 			continue;
 		if (!i) {
-			*out = (struct xr_jump_table){ x86_displacement(code, *offsets, &full), .entry_size = 8 };
+			*out = (struct xr_jump_table){ (uint64_t)xr_x86_displacement(code->bytes, *offsets, &full),
+						       .entry_size = 8 };
 			return !memory->mem.base && memory->mem.scale == 8;
 		}
 		if (!base && mnemonic == ZYDIS_MNEMONIC_MOVSXD && memory->mem.scale == 4)
@@ -40,7 +33,7 @@ static bool decode_x86_64(const struct xr_function_code *code, const size_t *off
 		else if (base && mnemonic == ZYDIS_MNEMONIC_LEA && memory->mem.base == ZYDIS_REGISTER_RIP &&
 			 full.operands->reg.value == base) {
 			uint64_t table = code->address + offsets[i] + full.instruction.length +
-					 x86_displacement(code, offsets[i], &full);
+					 (uint64_t)xr_x86_displacement(code->bytes, offsets[i], &full);
 
 			*out = (struct xr_jump_table){ table, table, .entry_size = 4, .is_signed = true };
 			return true;

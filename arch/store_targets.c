@@ -144,10 +144,8 @@ static struct xr_store_target decode_x86(unsigned word_size, const struct xr_fun
 	    target->type != ZYDIS_OPERAND_TYPE_MEMORY || !(target->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) ||
 	    target->mem.index || target->mem.segment == ZYDIS_REGISTER_FS || target->mem.segment == ZYDIS_REGISTER_GS)
 		return NO_STORE;
-	/* From the bytes, since Zydis 4.0 reads it in the host's byte order. */
-	unsigned bits = decoded->raw.disp.size, size = target->size / 8;
-	int64_t offset =
-		bits ? xr_sign_extend(xr_uint_at(code->bytes, decoded->raw.disp.offset, bits / 8, false), bits) : 0;
+	unsigned size = target->size / 8;
+	int64_t offset = xr_x86_displacement(code->bytes, 0, &full);
 
 	if (target->mem.base == ZYDIS_REGISTER_RIP)
 		return (struct xr_store_target){ true, 0, (int64_t)(code->address + decoded->length + (uint64_t)offset),

@@ -1,18 +1,6 @@
 #include "arch/tables.h"
 #include "arch/x86_full.h"
 
-/* From the bytes, since Zydis 4.0 reads it in the host's byte order. */
-static int64_t displacement_of(const struct xr_function_code *code, size_t offset,
-			       const struct xr_x86_instruction *decoded)
-{
-	unsigned bits = decoded->instruction.raw.disp.size;
-
-	return bits ? xr_sign_extend(
-			      xr_uint_at(code->bytes, offset + decoded->instruction.raw.disp.offset, bits / 8, false),
-			      bits)
-		    : 0;
-}
-
 static bool writes(const struct xr_x86_instruction *decoded, ZydisRegister wanted)
 {
 	for (size_t i = 0; i < decoded->instruction.operand_count; i++) {
@@ -31,7 +19,7 @@ static bool is_in_table(const struct xr_function_code *code, size_t offset, cons
 {
 	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.base || !operand->mem.index)
 		return false;
-	*table = (uint32_t)displacement_of(code, offset, decoded);
+	*table = (uint32_t)xr_x86_displacement(code->bytes, offset, decoded);
 	return *table != 0;
 }
 
@@ -72,7 +60,7 @@ static bool reads_return_address(const struct xr_function_code *code, size_t off
 
 	if (!xr_x86_decode_full(xr_slice_from(code->bytes, offset), word_size, &decoded))
 		return false;
-	int64_t displacement = displacement_of(code, offset, &decoded);
+	int64_t displacement = xr_x86_displacement(code->bytes, offset, &decoded);
 	bool by_stack = frame.reg == (is_wide ? xr_abi_x86_64 : xr_abi_i386).stack_pointer;
 
 	if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_POP)

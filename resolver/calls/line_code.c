@@ -275,7 +275,7 @@ static bool is_behind_foreign_test(const struct search *search)
 	return line_of(search, branch) > search->line && !xr_find_loop(search->body, search->post, XR_CALLERS);
 }
 
-/* A store or call that has no line stands for those of several, and so does what follows it. */
+/* Code that has no line stands for that of several, and so does what follows it. */
 static bool follows_merged_code(const struct search *search)
 {
 	const struct xr_step *step = search->post;

@@ -49,6 +49,13 @@ static int order_in_source(struct xr_function_body *body, struct xr_moment momen
 	return 0;
 }
 
+static void stop_at_calls(struct xr_function_body *body)
+{
+	XR_EACH (step, &body->flow.steps)
+		if (xr_step_calls(step))
+			xr_put_in(body, step, XR_STOP);
+}
+
 /*
  * Whether the store lies on that side of the moment, with no call between, since that would need it done. Nor may its
  * own statement begin between, as in a loop's next pass. Without marks, that could be behind any branch.
@@ -62,11 +69,10 @@ static bool lies_beside(struct xr_function_body *body, struct xr_moment moment, 
 
 	xr_empty(body, XR_STOP);
 	XR_EACH (row, &body->rows) {
-		const struct xr_step *step = row->is_statement && row->place.line == place.line &&
-							     moment.copy->declared.column &&
-							     xr_same_file(body, row->place, place)
-						     ? xr_flow_step_at(&body->flow, row->code.start)
-						     : NULL;
+		const struct xr_step *step =
+			row->is_statement && moment.copy->declared.column && xr_same_line(body, row->place, place)
+				? xr_flow_step_at(&body->flow, row->code.start)
+				: NULL;
 
 		is_marked |= step != NULL;
 		if (step && side == XR_FORWARDS && step != moment.step)
@@ -78,9 +84,7 @@ static bool lies_beside(struct xr_function_body *body, struct xr_moment moment, 
 	if (!is_marked)
 		return store >= moment.step && xr_end_of_block(body, moment.step) == last &&
 		       !(xr_step_branches(last) && xr_place_of_step(body, last).line == place.line);
-	XR_EACH (step, &body->flow.steps)
-		if (xr_step_calls(step))
-			xr_put_in(body, step, XR_STOP);
+	stop_at_calls(body);
 	if (xr_is_in(body, store, XR_STOP) || xr_is_in(body, moment.step, XR_STOP))
 		return false;
 	xr_fill_with(body, XR_FROM, moment.step);
@@ -91,8 +95,7 @@ static bool lies_beside(struct xr_function_body *body, struct xr_moment moment, 
 static bool has_code(const struct xr_function_body *body, struct xr_coordinates place)
 {
 	XR_EACH (row, &body->rows)
-		if (row->place.line == place.line && row->code.start < row->code.end &&
-		    xr_same_file(body, row->place, place))
+		if (row->code.start < row->code.end && xr_same_line(body, row->place, place))
 			return true;
 	return false;
 }
@@ -130,9 +133,7 @@ static bool is_merged_across(struct xr_function_body *body, struct xr_moment mom
 static void find_reach(struct xr_function_body *body, struct xr_moment moment)
 {
 	xr_empty(body, XR_STOP);
-	XR_EACH (step, &body->flow.steps)
-		if (xr_step_calls(step))
-			xr_put_in(body, step, XR_STOP);
+	stop_at_calls(body);
 	xr_fill_with(body, XR_FROM, moment.step);
 	xr_spread(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_ROOTS);
 	xr_put_in(body, moment.step, XR_ROOTS);

@@ -6,7 +6,6 @@
 #include "calls/passes.h"
 #include "calls/reshaping.h"
 #include "calls/study.h"
-#include "calls/top_test.h"
 
 enum {
 	WIDEST_INDENT = 9 /* the column of an outermost statement */
