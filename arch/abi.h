@@ -6,6 +6,7 @@
 
 #include "arch/idioms.h"
 #include "arch/operand.h"
+#include "arch/operations/operations.h"
 #include "arch/syscalls.h"
 #include "base/text.h"
 
@@ -162,6 +163,15 @@ struct xr_calling_convention {
 	uint8_t max_result_aggregate;	/* likewise for a result that needs no hidden pointer argument */
 };
 
+/* Registers that hold an address by convention; 0 for none. */
+struct xr_addressing {
+	uint8_t frame_pointer;	/* where code spills through it */
+	uint8_t entry_register; /* at a function's entry, it holds that address */
+	uint8_t toc_register;	/* it always points `toc_bias` bytes into .got */
+	uint16_t toc_bias;
+	uint8_t link_register; /* where a function may return through another register, loaded from the same slot */
+};
+
 /* ---- Names ---- */
 
 enum xr_name_order {
@@ -231,6 +241,8 @@ struct xr_abi {
 
 	/* The instruction `offset` bytes into the function. */
 	struct xr_instruction (*decode)(const struct xr_function_code *code, size_t offset);
+	xr_operation_decoder *decode_operations;
+	struct xr_addressing addressing;
 	struct xr_kprobe_rules kprobes;
 
 	/* Dynamic tags that lay out a GOT with no relocations; 0 where it has them. */

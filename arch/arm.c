@@ -111,6 +111,8 @@ const struct xr_abi xr_abi_arm = {
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_arm_decode,
+	.decode_operations = xr_arm_operations,
+	.addressing = { .frame_pointer = 11 },
 	.kprobes.lacks_arg_access = true,
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.ftrace_site_size = 4,

@@ -90,6 +90,8 @@ const struct xr_abi xr_abi_arm64 = {
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_arm64_decode,
+	.decode_operations = xr_arm64_operations,
+	.addressing = { .frame_pointer = 29 },
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.older_rules = XR_WIDE_EXCLUSIVE_SCAN,
 	.kprobes.has_alternatives = true,

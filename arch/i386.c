@@ -72,6 +72,8 @@ const struct xr_abi xr_abi_i386 = {
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_i386_decode,
+	.decode_operations = xr_i386_operations,
+	.addressing = { .frame_pointer = 5 },
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.no_return_probe = "__switch_to",
 	.kprobes.older_rules = XR_TAKES_SOME_TRAPS | XR_STEPS_BRANCHES,

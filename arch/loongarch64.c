@@ -111,6 +111,7 @@ const struct xr_abi xr_abi_loongarch64 = {
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_loongarch_decode,
+	.decode_operations = xr_loongarch_operations,
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.ftrace_site_size = 8, /* the call is written over the second nop */
 	.kprobes.patchable_entries_are_sites = true,

@@ -107,6 +107,8 @@ static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
 	.relocations = relocations, \
 	.relocation_count = XR_COUNT(relocations), \
 	.decode = xr_mips_decode, \
+	.decode_operations = xr_mips_operations, \
+	.addressing = { .frame_pointer = 30, .entry_register = 25 }, \
 	.kprobes.lacks_arg_access = true, \
 	.kprobes.blacklisted = xr_no_ranges, \
 	.kprobes.ignores_alignment = true, \

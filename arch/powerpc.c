@@ -156,6 +156,7 @@ static uint8_t ftrace_site_offset(const struct xr_function_code *at_record)
 	.kprobes.ftrace_site_offset = ftrace_site_offset, \
 	.kprobes.patchable_entries_are_sites = true, \
 	.decode = xr_powerpc_decode, \
+	.decode_operations = xr_powerpc_operations, \
 	.uprobe_align = 4, \
 	.idioms = &xr_powerpc_idioms, \
 	.parse_operand = xr_powerpc_operand
@@ -187,6 +188,7 @@ const struct xr_abi xr_abi_ppc64_elfv1 = {
 	.big_endian = true,
 	.descriptor_section = ".opd",
 	.code_prefix = ".",
+	.addressing = { .toc_register = 2, .toc_bias = 0x8000 },
 	.other_registers = other_registers_64,
 	.kernel_calls = &elfv1_calls,
 	.user_calls = &elfv1_calls,
@@ -205,6 +207,7 @@ const struct xr_abi xr_abi_ppc64_elfv2 = {
 	.fits_elf = is_elfv2,
 	.word_size = 8,
 	.has_local_entries = true,
+	.addressing = { .toc_register = 2, .toc_bias = 0x8000 },
 	.code_address = elfv2_code_address,
 	.other_registers = other_registers_64,
 	.kernel_calls = &elfv2_calls,

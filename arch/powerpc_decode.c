@@ -135,21 +135,24 @@ static const char *const writes_second[] = {
 	NULL,
 };
 
-static bool writes_saved_register(uint32_t word, const char *const *patterns, unsigned field)
+static uint32_t written_by(uint32_t word, const char *const *patterns, unsigned field)
 {
-	enum {
-		FIRST_SAVED = 14
-	};
+	while (*patterns && !xr_matches(word, *patterns))
+		patterns++;
+	return *patterns ? 1U << xr_field(word, field + 4, field) : 0;
+}
 
-	for (; *patterns && xr_field(word, field + 4, field) >= FIRST_SAVED; patterns++)
-		if (xr_matches(word, *patterns))
-			return true;
-	return false;
+uint32_t xr_powerpc_written_registers(uint32_t word)
+{
+	return written_by(word, writes_first, 21) | written_by(word, writes_second, 16);
 }
 
 /* The kernel emulates a probed instruction in its copy of the registers, but does not reload r14 to r31. */
 struct xr_instruction xr_powerpc_decode(const struct xr_function_code *code, size_t offset)
 {
+	enum {
+		FIRST_SAVED = 14
+	};
 	struct xr_instruction instruction = decode(code, offset);
 
 	if (!code->user || !instruction.length || instruction.refusal)
@@ -157,7 +160,7 @@ struct xr_instruction xr_powerpc_decode(const struct xr_function_code *code, siz
 
 	uint32_t word = xr_code_word(code->bytes, offset + instruction.length - 4, code->big_endian);
 
-	if (writes_saved_register(word, writes_first, 21) || writes_saved_register(word, writes_second, 16))
+	if (xr_powerpc_written_registers(word) >> FIRST_SAVED)
 		instruction.refusal = "a write to r14 to r31, which the kernel emulates and then loses";
 	return instruction;
 }

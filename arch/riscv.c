@@ -134,6 +134,8 @@ const struct xr_abi xr_abi_riscv32 = {
 	.user_calls = &calls_32,
 	.syscall_argument_offsets = syscall_argument_offsets_32,
 	.decode = xr_riscv32_decode,
+	.decode_operations = xr_riscv_operations,
+	.addressing = { .frame_pointer = 8 },
 	.syscalls = &xr_syscalls_riscv32,
 };
 
@@ -146,5 +148,7 @@ const struct xr_abi xr_abi_riscv64 = {
 	.user_calls = &calls_64,
 	.syscall_argument_offsets = syscall_argument_offsets_64,
 	.decode = xr_riscv64_decode,
+	.decode_operations = xr_riscv_operations,
+	.addressing = { .frame_pointer = 8 },
 	.syscalls = &xr_syscalls_riscv64,
 };

@@ -65,6 +65,8 @@ const struct xr_abi xr_abi_s390x = {
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_s390_decode,
+	.decode_operations = xr_s390_operations,
+	.addressing = { .link_register = 14 },
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.older_rules = XR_TAKES_EXCEPTION_SITES,
 	.kprobes.refuses_exception_sites = true,

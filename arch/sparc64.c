@@ -67,6 +67,7 @@ const struct xr_abi xr_abi_sparc64 = {
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_sparc_decode,
+	.decode_operations = xr_sparc_operations,
 	.kprobes.lacks_arg_access = true,
 	.kprobes.blacklisted = xr_no_ranges,
 	.kprobes.ftrace_site_size = 4,

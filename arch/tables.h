@@ -25,4 +25,6 @@ xr_decoder xr_x86_64_decode, xr_i386_decode, xr_arm_decode, xr_thumb_decode, xr_
 	xr_s390_decode, xr_mips_decode, xr_riscv32_decode, xr_riscv64_decode, xr_loongarch_decode, xr_sparc_decode;
 
 void xr_arm_find_data(const struct xr_function_code *code, bool *is_data);
+/* A bit for each general register that the instruction writes. */
+uint32_t xr_powerpc_written_registers(uint32_t word);
 bool xr_thumb_emulator_is_broken(struct xr_bytes code);

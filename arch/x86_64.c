@@ -79,6 +79,8 @@ const struct xr_abi xr_abi_x86_64 = {
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),
 	.decode = xr_x86_64_decode,
+	.decode_operations = xr_x86_64_operations,
+	.addressing = { .frame_pointer = 6 },
 	.kprobes.blacklisted = blacklisted,
 	.kprobes.no_return_probe = "__switch_to",
 	.kprobes.older_rules = XR_TAKES_SOME_TRAPS | XR_STEPS_BRANCHES,

@@ -1,6 +1,6 @@
 /* Values that the DWARF places at a line, though the code round it shows that they need not be there. */
 #include "args/scope.h"
-#include "calls/moved_stores.h"
+#include "body/moved_stores.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
 
@@ -61,15 +61,14 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 	if (!word->read_count || (word->base != XR_WORD_REGISTER && !is_global) || !find_moment(scope, &moment))
 		return NULL;
 	const struct xr_read *last = &word->reads[word->read_count - 1];
-	const struct xr_store_target first = { is_global, is_global ? 0 : (unsigned)word->number,
-					       (int64_t)((is_global ? word->number : 0) +
-							 (uint64_t)word->reads->offset),
-					       last == word->reads ? bytes : scope->arch.abi->word_size };
+	const struct xr_fetched first = { is_global ? XR_NO_REGISTER : (unsigned)word->number,
+					  (is_global ? word->number : 0) + (uint64_t)word->reads->offset,
+					  last == word->reads ? bytes : scope->arch.abi->word_size };
 	const struct xr_step *store = xr_find_moved_store(&around->body, &around->stores, moment, first);
 
 	if (!store && last != word->reads)
 		store = xr_find_moved_store(&around->body, &around->stores, moment,
-					    (struct xr_store_target){ false, XR_UNKNOWN_BASE, last->offset, bytes });
+					    (struct xr_fetched){ XR_UNTRACKED, (uint64_t)last->offset, bytes });
 	if (!store && xr_body_is_exhausted(&around->body))
 		return "is in memory, and this function is too large to search for stores that were moved";
 	return store ? xr_format(scope->arena,

@@ -89,16 +89,6 @@ static bool may_precede_label(const struct xr_marked_line *search, const struct 
 	return xr_place_of_step(body, step).line != search->line->line;
 }
 
-/* The flow may lack the edge from a `switch` to a case that other ways lead to as well. */
-static bool may_be_in_table(const struct xr_marked_line *search)
-{
-	XR_EACH (step, &search->layout.body->flow.steps)
-		if (step->instruction.transfer == XR_JUMPS_INDIRECTLY && search->line->is_nested &&
-		    xr_test_at(&search->layout, step) == search->line->guard)
-			return true;
-	return false;
-}
-
 void xr_post_at_join(struct xr_marked_line *search, const struct xr_step *step, const struct xr_scope *copy)
 {
 	struct xr_function_body *body = search->layout.body;
@@ -123,8 +113,7 @@ void xr_post_at_join(struct xr_marked_line *search, const struct xr_step *step, 
 		return;
 	if (all.is_true && (all.repeats || all.is_astray)) {
 		/* A stray way is a pass after all, if it is the guard whose mark was lost. */
-		bool is_clear =
-			!is_mixed && !may_be_in_table(search) && (!all.is_astray || may_precede_label(search, step));
+		bool is_clear = !is_mixed && (!all.is_astray || may_precede_label(search, step));
 		xr_steps cut = is_clear ? xr_cut_before(body, step) : (xr_steps){ 0 };
 
 		if (xr_may_move(search->study, cut.count > 0, all.is_astray ? XR_DOUBT_JOIN : XR_DOUBT_REPEAT)) {

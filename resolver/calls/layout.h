@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "calls/body.h"
+#include "body/body.h"
 #include "dwarf/search.h"
 
 /* A line with a mark. */

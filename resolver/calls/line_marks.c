@@ -1,5 +1,5 @@
 /* A line in a function whose statements gcc marked. */
-#include "calls/effects.h"
+#include "body/effects.h"
 #include "calls/marked_line.h"
 #include "calls/passes.h"
 #include "calls/reshaping.h"

@@ -2,7 +2,7 @@
  * A block's statements run in order, from its first. A path that comes to a line without those above it shows code
  * that was merged with its like, and one that goes on without the line shows a mark that was lost.
  */
-#include "calls/effects.h"
+#include "body/effects.h"
 #include "calls/marked_line.h"
 #include "calls/reshaping.h"
 

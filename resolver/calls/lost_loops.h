@@ -1,7 +1,7 @@
 /* A loop that clang unrolled, vectorised or replaced by a call leaves no jump back. These are its other traces. */
 #pragma once
 
-#include "calls/effects.h"
+#include "body/effects.h"
 
 /* One line of one copy. */
 struct xr_line_in_copy {

@@ -1,5 +1,5 @@
 /* Passes over a line that come to none of its marks. */
-#include "calls/effects.h"
+#include "body/effects.h"
 #include "calls/marked_line.h"
 #include "calls/passes.h"
 

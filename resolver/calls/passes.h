@@ -1,7 +1,7 @@
 /* Whether probes on a line, or on other code with no effect to anchor them, give one hit for each pass over it. */
 #pragma once
 
-#include "calls/body.h"
+#include "body/body.h"
 
 /* Fills XR_LOOP with what can run, between the entry and an exit, though none of `posts` does. */
 void xr_find_detours(struct xr_function_body *body, const xr_steps *posts);

@@ -249,12 +249,6 @@ static bool goes_back_unmarked(const struct marked *marked)
 	return false;
 }
 
-/* A jump table may lead there too, though the flow has only the edge from above. */
-static bool may_be_case(const struct xr_function_body *body, const struct xr_step *step)
-{
-	return body->flow.has_indirect_jump && xr_step_beside(body, step, XR_BACKWARDS);
-}
-
 /* One that a later statement follows at a label may lie ahead of that label. */
 static void post_first_statements(struct xr_study *study, const struct marked *marked)
 {
@@ -274,9 +268,6 @@ static void post_first_statements(struct xr_study *study, const struct marked *m
 				     xr_is_own_line(body, marked->copy, row->place);
 		if (has_later && (*step)->previous.count > (*step != body->flow.entry) && !xr_body_is_exhausted(body))
 			xr_post_statement(study, *step, marked->copy, marked->first);
-		else if (has_later && may_be_case(body, *step))
-			xr_add_posts(study, &(xr_steps){ (const struct xr_step **)(*step)->previous.items, 1, 1 },
-				     marked->copy);
 		else
 			xr_add_posts(study, &(xr_steps){ step, 1, 1 }, marked->copy);
 	}

@@ -1,6 +1,6 @@
 #include "calls/reshaping.h"
 
-#include "calls/effects.h"
+#include "body/effects.h"
 
 /* The mark of a loop's test follows those of its block. */
 bool xr_heads_loop(struct xr_layout *layout, const struct xr_text_line *head)

@@ -2,7 +2,7 @@
  * Where a way to an inlined call has decided its first test, gcc leads that way into the middle of the copy, and may
  * drop its entry mark. That shows in a store, call or branch of the copy's that can run though no mark has.
  */
-#include "calls/effects.h"
+#include "body/effects.h"
 #include "calls/entry_marks.h"
 
 struct search {

@@ -1,6 +1,6 @@
 /* Entry marks that the optimiser left behind, or lost. */
 #include "base/search.h"
-#include "calls/effects.h"
+#include "body/effects.h"
 #include "calls/entry_marks.h"
 #include "calls/passes.h"
 

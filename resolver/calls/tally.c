@@ -1,4 +1,4 @@
-#include "calls/effects.h"
+#include "body/effects.h"
 #include "calls/study.h"
 #include "dwarf/search.h"
 
@@ -67,6 +67,7 @@ void xr_add_doubt(struct xr_study *study, enum xr_doubt doubt)
 
 bool xr_may_move(struct xr_study *study, bool has_places, enum xr_doubt doubt)
 {
+	has_places &= !study->body->lacks_cases;
 	bool blames_values = has_places && (!study->tally.doubt || study->tally.blames_values);
 
 	if (has_places && study->freedom == XR_MAY_MOVE)

@@ -1,7 +1,7 @@
 /* Where probes must go so that each call of a function gives one hit, or why no place will do. */
 #pragma once
 
-#include "calls/body.h"
+#include "body/body.h"
 
 enum xr_doubt {
 	XR_NO_DOUBT,

@@ -1,6 +1,6 @@
 #include "calls/top_test.h"
 
-#include "calls/edges.h"
+#include "body/edges.h"
 #include "dwarf/search.h"
 
 enum {

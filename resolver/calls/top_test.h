@@ -1,7 +1,7 @@
 /* Without marks, the columns of a test show what kind of statement it is, and whether a loop holds it. */
 #pragma once
 
-#include "calls/effects.h"
+#include "body/effects.h"
 
 /*
  * The line of an `if` or `switch` that is in the function's outermost block, and yet lies in a cycle; or 0. The copy's

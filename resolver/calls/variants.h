@@ -1,7 +1,7 @@
 /* A C++ constructor or destructor is compiled into several variants, of which one may only wrap another. */
 #pragma once
 
-#include "calls/body.h"
+#include "body/body.h"
 
 bool xr_may_wrap_variant(const char *linkage_name);
 /* Whether this variant hands each call on to another, which counts it. `copy` is NULL without DWARF. */

@@ -166,7 +166,7 @@ static void add_edges(struct xr_arena *arena, struct xr_flow *flow, bool is_user
 
 static void mark_reached(struct xr_arena *arena, struct xr_flow *flow)
 {
-	XR_VEC(struct xr_step *) pending = { 0 };
+	xr_step_list pending = { 0 };
 
 	if (flow->entry) {
 		flow->entry->is_reached = true;
@@ -188,7 +188,7 @@ static void mark_reached(struct xr_arena *arena, struct xr_flow *flow)
 
 struct xr_flow xr_flow_in(struct xr_arena *arena, struct xr_object *object, xr_ranges parts, bool thumb)
 {
-	struct xr_flow flow = { 0 };
+	struct xr_flow flow = { .thumb = thumb };
 
 	XR_EACH (part, &parts)
 		XR_PUSH(arena, &flow.parts, *part);

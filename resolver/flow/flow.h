@@ -8,6 +8,8 @@
 
 #include "object/object.h"
 
+typedef XR_VEC(struct xr_step *) xr_step_list;
+
 struct xr_step {
 	uint64_t address;
 	struct xr_instruction instruction; /* a branch to a thunk has the transfer that the thunk stands for */
@@ -15,13 +17,14 @@ struct xr_step {
 	const char *import;		   /* the symbol that a module jumps to or calls, and does not define */
 	bool leaves;			   /* a direct jump out of the function: a tail call */
 	bool is_reached;		   /* from the entry, by the edges */
-	XR_VEC(struct xr_step *) next, previous;
+	xr_step_list next, previous;
 };
 
 struct xr_flow {
 	xr_ranges parts;	      /* the function, then its .cold parts */
 	XR_VEC(struct xr_step) steps; /* by address, without embedded data */
 	struct xr_step *entry;	      /* NULL if the files lack the code */
+	bool thumb;
 
 	/* Any of these means that edges may be missing. */
 	bool has_undecoded;	/* bytes that are no instruction, or a jump into the middle of one */
@@ -37,6 +40,36 @@ struct xr_flow xr_flow_in(struct xr_arena *arena, struct xr_object *object, xr_r
 static inline bool xr_flow_is_complete(const struct xr_flow *flow)
 {
 	return flow->entry && !flow->has_undecoded && !flow->has_indirect_jump && !flow->has_unreached;
+}
+
+static inline bool xr_step_branches(const struct xr_step *step)
+{
+	return step->instruction.transfer == XR_JUMPS_INDIRECTLY ||
+	       (step->instruction.transfer && step->instruction.is_conditional);
+}
+
+static inline bool xr_step_calls(const struct xr_step *step)
+{
+	enum xr_transfer transfer = step->instruction.transfer;
+
+	return transfer == XR_CALLS || transfer == XR_CALLS_INDIRECTLY || transfer == XR_CALLS_KERNEL || step->leaves;
+}
+
+static inline bool xr_step_is_join(const struct xr_step *step)
+{
+	return step->previous.count > 1;
+}
+
+/* Where the ways of a branch part: at its delay slot, if it has one. */
+static inline const struct xr_step *xr_fork_of(const struct xr_step *branch)
+{
+	return branch->instruction.has_delay_slot && branch->next.count == 1 ? *branch->next.items : branch;
+}
+
+/* Whether the edge may be false: after a call that never returns, or a BUG(), comes some other block. */
+static inline bool xr_may_end_before(const struct xr_step *step, const struct xr_step *next)
+{
+	return next->previous.count > 1 && (xr_step_calls(step) || step->instruction.transfer == XR_TRAPS);
 }
 
 /* The instruction that starts at `address`, or NULL. */

@@ -47,32 +47,48 @@ static const struct xr_code_relocations *relocations_of(struct xr_object *object
 	return object->code_relocations = all;
 }
 
-static void relocate(struct xr_object *object, struct xr_step *step)
+/* The first relocation from `start` to the step's end. */
+static bool find_reference(struct xr_object *object, const struct xr_step *step, uint64_t start,
+			   struct xr_reference *out)
 {
+	if (!object->elf || object->elf->type != ET_REL)
+		return false;
 	const struct xr_code_relocations *all = relocations_of(object);
-	const struct xr_instruction *instruction = &step->instruction;
-	/* The second of a pair, such as auipc and jalr, counts from the first, which has the relocation. */
-	size_t index =
-		XR_LOWER_BOUND(&all->sorted, address, step->address + (uint64_t)XR_MIN(instruction->branch_bias, 0));
+	size_t index = XR_LOWER_BOUND(&all->sorted, address, start);
 	struct xr_elf_symbol symbol;
 
 	if (index == all->sorted.count)
-		return;
+		return false;
 	const struct code_relocation *found = &all->sorted.items[index];
 
-	if (found->address >= step->address + instruction->length ||
+	if (found->address >= step->address + step->instruction.length ||
 	    !xr_elf_symbol(&all->symbols, found->symbol, &symbol))
-		return;
-	if (!symbol.section) {
-		step->import = symbol.name;
-		step->target = 0;
-		return;
-	}
-	if (object->arch.abi->code_address)
+		return false;
+	if (object->arch.abi->code_address && symbol.section && symbol.section->flags & SHF_EXECINSTR)
 		symbol.value = object->arch.abi->code_address(symbol.value, symbol.other).address;
-	step->target = symbol.value - (found->address - step->address) +
-		       (found->has_addend ? found->addend + (uint64_t)instruction->branch_bias
-					  : (uint64_t)instruction->branch_offset);
+	*out = (struct xr_reference){ symbol.value + found->addend, found->address - step->address, found->has_addend,
+				      symbol.section ? NULL : symbol.name };
+	return true;
+}
+
+bool xr_find_reference(struct xr_object *object, const struct xr_step *step, struct xr_reference *out)
+{
+	return find_reference(object, step, step->address, out);
+}
+
+static void relocate(struct xr_object *object, struct xr_step *step)
+{
+	const struct xr_instruction *instruction = &step->instruction;
+	struct xr_reference found;
+
+	/* The second of a pair, such as auipc and jalr, counts from the first, which has the relocation. */
+	if (!find_reference(object, step, step->address + (uint64_t)XR_MIN(instruction->branch_bias, 0), &found))
+		return;
+	step->import = found.import;
+	step->target = found.import ? 0
+				    : found.address - found.field +
+					      (uint64_t)(found.has_addend ? instruction->branch_bias
+									  : instruction->branch_offset);
 }
 
 /* Mitigations of speculation, and shared epilogues, turn these transfers into direct ones. */
@@ -90,10 +106,13 @@ static void see_through_thunk(struct xr_instruction *instruction, const char *na
 		{ "__x86_indirect_", XR_JUMPS_INDIRECTLY },
 		{ "__llvm_retpoline_", XR_JUMPS_INDIRECTLY },
 		{ "__s390_indirect_jump_", XR_JUMPS_INDIRECTLY },
+		/* For an erratum, the linker moves one instruction out of line. */
+		{ "e843419@", XR_FALLS_THROUGH },
+		{ "__CortexA53843419_", XR_FALLS_THROUGH },
 	};
 
-	for (size_t i = 0; *name == '_' && i < XR_COUNT(thunks); i++) {
-		if (!xr_starts_with(name, thunks[i].prefix))
+	for (size_t i = 0; i < XR_COUNT(thunks); i++) {
+		if (*name != *thunks[i].prefix || !xr_starts_with(name, thunks[i].prefix))
 			continue;
 		if (instruction->transfer == XR_JUMPS)
 			instruction->transfer = thunks[i].jump;
@@ -114,8 +133,7 @@ void xr_find_target(struct xr_object *object, struct xr_range part, struct xr_st
 		       (uint64_t)instruction->branch_offset;
 	if (object->arch.abi->word_size == 4)
 		step->target = (uint32_t)step->target;
-	if (object->elf && object->elf->type == ET_REL)
-		relocate(object, step);
+	relocate(object, step);
 	if (step->import) {
 		see_through_thunk(instruction, step->import);
 		return;

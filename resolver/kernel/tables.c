@@ -58,7 +58,7 @@ static const struct source {
 				  "__stop___ex_table",
 				  "__ex_table",
 				  /* Both words of the shorter point at code, so it would pass for the longer. */
-				  { { 8, 0, true, 0 }, { 12, 0, true, 0 } },
+				  { { 8, 0, true, 0 }, { 12, 0, true, 0 }, { 0, 2, false, 0 } },
 				  "exception_table_entry" },
 	[XR_TABLE_CFI_TRAPS] = { "__start___kcfi_traps",
 				 "__stop___kcfi_traps",
@@ -71,6 +71,10 @@ static const struct source alternatives = {
 	"__alt_instructions", "__alt_instructions_end",
 	".altinstructions",   { { 12, 0, true, 10 }, { 14, 0, true, 12 }, { 13, 0, true, 10 } },
 	"alt_instr",
+};
+
+static const struct source riscv_alternatives = {
+	"__alt_start", "__alt_end", ".alternative", { { 16, 0, true, 0 } }, "alt_entry",
 };
 
 static const struct source initcalls = {
@@ -289,6 +293,31 @@ static enum xr_code read_checked(struct xr_arena *arena, struct xr_target *targe
 	*out = (struct xr_table_contents){ 0 };
 	*unreadable = true;
 	return XR_OK;
+}
+
+static enum xr_code read_if_known(struct xr_arena *arena, const struct xr_object *object, const struct source *source,
+				  struct xr_table_contents *out, struct xr_error *err)
+{
+	bool unreadable;
+
+	*out = (struct xr_table_contents){ 0 };
+	XR_TRY(read_contents(arena, object, source, out, &unreadable, err));
+	if (out->bytes.size && !fits(out))
+		*out = (struct xr_table_contents){ 0 };
+	return XR_OK;
+}
+
+enum xr_code xr_read_table(struct xr_arena *arena, const struct xr_object *object, enum xr_table_kind kind,
+			   struct xr_table_contents *out, struct xr_error *err)
+{
+	return read_if_known(arena, object, &sources[kind], out, err);
+}
+
+enum xr_code xr_read_alternatives(struct xr_arena *arena, const struct xr_object *object, struct xr_table_contents *out,
+				  struct xr_error *err)
+{
+	XR_TRY(read_if_known(arena, object, &alternatives, out, err));
+	return out->bytes.size ? XR_OK : read_if_known(arena, object, &riscv_alternatives, out, err);
 }
 
 static enum xr_code load_table(struct xr_target *target, struct xr_object *object, const struct source *source,

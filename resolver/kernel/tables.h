@@ -40,6 +40,12 @@ struct xr_table_contents {
 /* The address in the field that starts `offset` bytes into the table. */
 uint64_t xr_table_address_at(const struct xr_table_contents *contents, size_t offset);
 
+/* For an object with section headers. Empty if the table has no known shape. */
+enum xr_code xr_read_table(struct xr_arena *arena, const struct xr_object *object, enum xr_table_kind kind,
+			   struct xr_table_contents *out, struct xr_error *err);
+enum xr_code xr_read_alternatives(struct xr_arena *arena, const struct xr_object *object, struct xr_table_contents *out,
+				  struct xr_error *err);
+
 struct xr_kernel_tables {
 	struct xr_table_contents alternatives, paravirt_calls; /* see boot_patches.h */
 	struct xr_boot_patch_index *boot_patches;

@@ -31,6 +31,15 @@ GCC=(x86_64-linux-gnu-gcc -g -O2)
     xr 0 program 'fills:4 record->total' 'fills:7 record->second'
 }
 
+@test "so is a global that the code reaches through a register, on any ABI" {
+    for compiler in aarch64-linux-gnu-gcc-12 s390x-linux-gnu-gcc-12; do
+        sed 's/#include <stdio.h>//' "$SOURCE" | "$compiler" -g -O2 -no-pie -nostdlib -e main -xc - -o program
+        xr 1 program 'divides_global:3 shared.first'
+        stderr_has 'moved a store to it across this place'
+        xr 0 program 'divides_global:5 shared.first'
+    done
+}
+
 @test "a constant from ahead of a loop is refused in it, if the loop changes the variable" {
     "${GCC[@]}" "$SOURCE" -o program
     xr 1 program 'loops:5 last'

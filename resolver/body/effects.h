@@ -1,7 +1,7 @@
 /* The instructions of a copy that an optimiser neither hoists nor sinks at will: stores, calls and branches. */
 #pragma once
 
-#include "calls/body.h"
+#include "body/body.h"
 
 enum xr_effect_kind {
 	XR_EFFECT_STORE,
@@ -21,7 +21,8 @@ struct xr_effect {
 
 typedef XR_VEC(struct xr_effect) xr_effects;
 
-struct xr_function_code xr_code_of_step(const struct xr_function_body *body, const struct xr_step *step);
+/* NULL if it writes no memory. */
+const struct xr_operation *xr_store_of(struct xr_function_body *body, const struct xr_step *step);
 bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step *step);
 /* Those in XR_OWN, by address. */
 xr_effects xr_own_effects(struct xr_function_body *body);

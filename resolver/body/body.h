@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dwarf/source.h"
-#include "flow/flow.h"
+#include "flow/values.h"
 
 /* Each instruction has a bit for each set. Most are scratch for whoever fills them. */
 enum xr_set {
@@ -35,7 +35,8 @@ struct xr_function_body {
 	struct xr_dwarf *dwarf;	      /* NULL if there is none, and then so is `scope` */
 	const struct xr_scope *scope; /* NULL if the DWARF does not describe it */
 	struct xr_flow flow;
-	bool thumb;
+	struct xr_values values;
+	bool lacks_cases;    /* of a table that could not be read, so that a label may have more ways to it */
 	xr_source_rows rows; /* by address */
 	uint16_t *sets;
 	const struct xr_step **pending;
@@ -79,36 +80,6 @@ void xr_spread_surely(struct xr_function_body *body, unsigned from, enum xr_dire
 		      enum xr_set to);
 /* Fills XR_LOOP with the cycles through `head` that meet no member of `stop`; false if there is none. */
 bool xr_find_loop(struct xr_function_body *body, const struct xr_step *head, unsigned stop);
-
-static inline bool xr_step_branches(const struct xr_step *step)
-{
-	return step->instruction.transfer == XR_JUMPS_INDIRECTLY ||
-	       (step->instruction.transfer && step->instruction.is_conditional);
-}
-
-static inline bool xr_step_calls(const struct xr_step *step)
-{
-	enum xr_transfer transfer = step->instruction.transfer;
-
-	return transfer == XR_CALLS || transfer == XR_CALLS_INDIRECTLY || transfer == XR_CALLS_KERNEL || step->leaves;
-}
-
-static inline bool xr_step_is_join(const struct xr_step *step)
-{
-	return step->previous.count > 1;
-}
-
-/* Where the ways of a branch part: at its delay slot, if it has one. */
-static inline const struct xr_step *xr_fork_of(const struct xr_step *branch)
-{
-	return branch->instruction.has_delay_slot && branch->next.count == 1 ? *branch->next.items : branch;
-}
-
-/* Whether the edge may be false: after a call that never returns, or a BUG(), comes some other block. */
-static inline bool xr_may_end_before(const struct xr_step *step, const struct xr_step *next)
-{
-	return next->previous.count > 1 && (xr_step_calls(step) || step->instruction.transfer == XR_TRAPS);
-}
 
 /* The instruction just above, if control passes from it without a jump; or NULL. */
 const struct xr_step *xr_step_falling_into(const struct xr_step *step);

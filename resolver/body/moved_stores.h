@@ -1,8 +1,7 @@
 /* A compiler keeps variables true at each statement, but not memory: it moves a store across its neighbours. */
 #pragma once
 
-#include "arch/store_targets.h"
-#include "calls/body.h"
+#include "body/body.h"
 
 /* Where a statement, or an inlined call, begins. */
 struct xr_moment {
@@ -11,13 +10,16 @@ struct xr_moment {
 	uint32_t line; /* 0 for the copy's entry */
 };
 
-enum {
-	XR_UNKNOWN_BASE = UINT16_MAX /* for a pointer that the code may hold in any register */
+/* The bytes that a probe reads. */
+struct xr_fetched {
+	unsigned base; /* a register, as it is at the moment; XR_NO_REGISTER for none, or XR_UNTRACKED for any */
+	uint64_t offset;
+	unsigned size;
 };
 
 struct xr_known_store {
 	const struct xr_step *step;
-	struct xr_store_target target;
+	const struct xr_operation *operation;
 	const struct xr_scope *owner; /* NULL until it is needed */
 };
 
@@ -26,4 +28,4 @@ typedef XR_VEC(struct xr_known_store) xr_known_stores;
 xr_known_stores xr_list_stores(struct xr_function_body *body);
 /* One that writes some of these bytes, and is on the wrong side of the moment; or NULL. */
 const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,
-					  struct xr_moment moment, struct xr_store_target read);
+					  struct xr_moment moment, struct xr_fetched read);

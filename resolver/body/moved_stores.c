@@ -1,30 +1,43 @@
-#include "calls/moved_stores.h"
+#include "body/moved_stores.h"
 
-#include "calls/effects.h"
+#include "body/effects.h"
 
 xr_known_stores xr_list_stores(struct xr_function_body *body)
 {
 	xr_known_stores stores = { 0 };
 
 	XR_EACH (step, &body->flow.steps) {
-		const struct xr_function_code code = xr_code_of_step(body, step);
-		struct xr_known_store store = { .step = step };
+		const struct xr_known_store store = { step, xr_store_of(body, step), NULL };
 
-		if (!step->instruction.transfer &&
-		    xr_decode_store_target(body->object->arch.abi, &code, step->instruction.length, &store.target))
+		if (store.operation && store.operation->size)
 			XR_PUSH(body->arena, &stores, store);
 	}
 	return stores;
 }
 
-static bool overlaps(const struct xr_abi *abi, struct xr_store_target store, struct xr_store_target read)
+static bool overlap(uint64_t store, unsigned store_size, uint64_t read, unsigned read_size)
 {
-	uint64_t ahead = (uint64_t)store.offset - (uint64_t)read.offset;
+	return store - read < read_size || read - store < store_size;
+}
 
-	if (store.is_absolute != read.is_absolute ||
-	    (read.base == XR_UNKNOWN_BASE ? store.base == abi->stack_pointer || !read.offset : store.base != read.base))
-		return false;
-	return ahead < read.size || -ahead < store.size;
+/* The code may reach the same bytes through another register, or set the register up for a global. */
+static bool writes_fetched(struct xr_function_body *body, const struct xr_known_store *store, struct xr_moment moment,
+			   struct xr_fetched read)
+{
+	const struct xr_operation *operation = store->operation;
+	const struct xr_sum *sum = &operation->sum;
+	bool is_spelt_alike =
+		sum->index == XR_NO_REGISTER && overlap((uint64_t)sum->offset, operation->size, read.offset, read.size);
+
+	if (read.base == XR_UNTRACKED)
+		return is_spelt_alike && read.offset && sum->base != body->object->arch.abi->stack_pointer;
+	if (is_spelt_alike && sum->base == read.base)
+		return true;
+	const struct xr_held written = xr_value_of_sum(&body->values, store->step, operation);
+	const struct xr_held base = xr_value_before(&body->values, moment.step, NULL, read.base);
+
+	return written.unknown.source == base.unknown.source && !written.shift && !base.shift &&
+	       overlap(xr_value_offset(written), operation->size, xr_value_offset(base) + read.offset, read.size);
 }
 
 /* Below 0 if the source has the store before the moment, above 0 if after it, and 0 if it does not say. */
@@ -108,8 +121,6 @@ static bool is_merged_across(struct xr_function_body *body, struct xr_moment mom
 {
 	const struct xr_step *last = xr_end_of_block(body, moment.step), *first = moment.step;
 
-	if (xr_end_of_block(body, store) != last)
-		return false;
 	if (!xr_place_of_step(body, store).line)
 		return true;
 	while (xr_step_beside(body, first, XR_BACKWARDS))
@@ -140,26 +151,24 @@ static void find_reach(struct xr_function_body *body, struct xr_moment moment)
 }
 
 const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,
-					  struct xr_moment moment, struct xr_store_target read)
+					  struct xr_moment moment, struct xr_fetched read)
 {
-	bool knows_reach = false;
+	const struct xr_step *last = xr_end_of_block(body, moment.step);
 
-	body->effort += stores->count;
+	find_reach(body, moment);
 	XR_EACH (store, stores) {
 		const struct xr_step *step = store->step;
+		bool is_ahead = xr_is_in(body, step, XR_ROOTS), is_in_block = xr_end_of_block(body, step) == last;
 
-		if (!overlaps(body->object->arch.abi, store->target, read) || xr_body_is_exhausted(body))
+		if (!(is_ahead || is_in_block) || xr_body_is_exhausted(body))
 			continue;
 		int order = order_in_source(body, moment, store);
+		bool is_astray = order < 0 ? is_ahead : order > 0 && is_in_block && step < moment.step;
+		bool may_be_merged = is_in_block && store->operation->size > read.size;
 
-		if (order < 0 && !knows_reach)
-			find_reach(body, moment);
-		knows_reach |= order < 0;
-		bool is_near = order < 0 ? xr_is_in(body, step, XR_ROOTS)
-					 : step < moment.step && moment.step <= xr_end_of_block(body, step);
-
-		if ((order && is_near && lies_beside(body, moment, step, order < 0 ? XR_FORWARDS : XR_BACKWARDS)) ||
-		    (store->target.size > read.size && is_merged_across(body, moment, step)))
+		if ((is_astray || may_be_merged) && writes_fetched(body, store, moment, read) &&
+		    ((is_astray && lies_beside(body, moment, step, order < 0 ? XR_FORWARDS : XR_BACKWARDS)) ||
+		     (may_be_merged && is_merged_across(body, moment, step))))
 			return step;
 	}
 	return NULL;

@@ -1,7 +1,7 @@
 /* The bytes are llvm-mc's, for the text beside them. */
 #include "code.h"
 
-#include "arch/store_targets.h"
+#include "arch/abi.h"
 
 /* A size of 0 is for what is no store, or has an address that its operands alone do not give. */
 static const struct {
@@ -35,7 +35,7 @@ static const struct {
 	{ "arm", "ldr r1,[r4,#12]", "0c1094e5", 0, 0, 0 },
 	{ "ppc64", "std 3,-16(31)", "f87ffff0", 31, -16, 8 },
 	{ "ppc64", "sth 3,6(9)", "b0690006", 9, 6, 2 },
-	{ "ppc64", "stdu 1,-32(1)", "f821ffe1", 0, 0, 0 },
+	{ "ppc64", "stdu 1,-32(1)", "f821ffe1", 1, -32, 8 },
 	{ "s390x", "st %r1,12(%r2)", "5010200c", 2, 12, 4 },
 	{ "s390x", "stg %r1,-8(%r11)", "e310bff8ff24", 11, -8, 8 },
 	{ "s390x", "mvhi 4(%r2),1", "e54c20040001", 2, 4, 4 },
@@ -56,6 +56,33 @@ static const struct {
 	{ "loongarch64", "st.h $a1,$a0,-6", "85e87f29", 4, -6, 2 },
 	{ "loongarch64", "stptr.d $a1,$s0,4096", "e5021027", 23, 4096, 8 },
 	{ "loongarch64", "ld.w $a1,$a0,4", "85108028", 0, 0, 0 },
+	{ "arm64", "str x1,[x2],#8", "418400f8", 2, 0, 8 },
+	{ "arm64", "stp x29,x30,[sp,#-48]!", "fd7bbda9", 31, -48, 16 },
+	{ "arm64", "stlr w1,[x5]", "a1fc9f88", 5, 0, 4 },
+	{ "arm", "str r1,[r4],#4", "041084e4", 4, 0, 4 },
+	{ "arm", "stmib r3,{r0,r1}", "030083e9", 3, 4, 8 },
+	{ "arm", "stmdb r3!,{r0,r1,r2}", "070023e9", 3, -12, 12 },
+	{ "arm", "ldrd r2,r3,[r5,#16]", "d021c5e1", 0, 0, 0 },
+	{ "thumb", "str r1,[r4,#12]", "e160", 4, 12, 4 },
+	{ "thumb", "strb r1,[r4,#7]", "e171", 4, 7, 1 },
+	{ "thumb", "strh r1,[r5,#18]", "6982", 5, 18, 2 },
+	{ "thumb", "str r1,[sp,#40]", "0a91", 13, 40, 4 },
+	{ "thumb", "str.w r8,[r9,#1000]", "c9f8e883", 9, 1000, 4 },
+	{ "thumb", "strb r1,[r4,#-3]", "04f8031c", 4, -3, 1 },
+	{ "thumb", "strh r1,[r4],#2", "24f8021b", 4, 0, 2 },
+	{ "thumb", "strd r2,r3,[r5,#-16]", "45e90423", 5, -16, 8 },
+	{ "thumb", "stm r3!,{r0,r1}", "03c3", 3, 0, 8 },
+	{ "thumb", "str r1,[r4,r2]", "a150", 0, 0, 0 },
+	{ "thumb", "ldr r1,[r4,#12]", "e168", 0, 0, 0 },
+	{ "thumb", "ldr.w r8,[r9,#1000]", "d9f8e883", 0, 0, 0 },
+	{ "ppc64", "stfd 1,24(9)", "d8290018", 9, 24, 8 },
+	{ "ppc64", "stdx 3,4,5", "7c64292a", 0, 0, 0 },
+	{ "sparc64", "st %g1,[%i0+12]", "c226200c", 24, 12, 4 },
+	{ "sparc64", "stx %g1,[%fp-8]", "c277bff8", 30, -8, 8 },
+	{ "sparc64", "stb %g1,[%o1]", "c22a4000", 9, 0, 1 },
+	{ "sparc64", "sth %g1,[%l2+6]", "c234a006", 18, 6, 2 },
+	{ "sparc64", "ldx [%fp-8],%g1", "c25fbff8", 0, 0, 0 },
+	{ "sparc64", "st %g1,[%i0+%g2]", "c2260002", 0, 0, 0 },
 };
 
 static void test_targets(void **state)
@@ -64,17 +91,22 @@ static void test_targets(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < XR_COUNT(stores); i++) {
-		struct xr_arch arch = arch_named(stores[i].arch);
+		bool thumb = xr_equal(stores[i].arch, "thumb");
+		struct xr_arch arch = arch_named(thumb ? "arm" : stores[i].arch);
 		const struct xr_function_code code = { .bytes = from_hex(arena, stores[i].hex),
-						       .big_endian = arch.big_endian };
-		struct xr_store_target target;
-		bool is_store = xr_decode_store_target(arch.abi, &code, code.bytes.size, &target);
+						       .big_endian = arch.big_endian,
+						       .thumb = thumb };
+		struct xr_operations all = { 0 };
+		const struct xr_operation *store = all.items;
 
-		assert_row_int(stores[i].text, is_store ? target.size : 0, stores[i].size);
+		arch.abi->decode_operations(&code, 0, code.bytes.size, &all);
+		bool is_store = all.count && store->kind == XR_STORES && store->sum.index == XR_NO_REGISTER;
+
+		assert_row_int(stores[i].text, is_store ? store->size : 0, stores[i].size);
 		if (!is_store)
 			continue;
-		assert_row_int(stores[i].text, target.base, stores[i].base);
-		assert_row_int(stores[i].text, target.offset, stores[i].offset);
+		assert_row_int(stores[i].text, store->sum.base, stores[i].base);
+		assert_row_int(stores[i].text, store->sum.offset, stores[i].offset);
 	}
 }
 

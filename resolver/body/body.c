@@ -1,7 +1,7 @@
-#include "calls/body.h"
+#include "body/body.h"
 
 #include "base/search.h"
-#include "calls/edges.h"
+#include "body/edges.h"
 #include "dwarf/search.h"
 
 enum {
@@ -39,31 +39,24 @@ static enum xr_code read_rows(struct xr_function_body *body, struct xr_error *er
 enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, const struct xr_symbol *symbol,
 			  const struct xr_scope *scope, struct xr_function_body *out, struct xr_error *err)
 {
-	const char *witness = object->arch.abi->kprobes.thumb_witness;
-
-	*out = (struct xr_function_body){ arena, object, scope ? object->dwarf : NULL, scope,
-					  .thumb = symbol && symbol->thumb };
-	out->thumb |= witness && xr_symtab_find(object->symtab, witness);
+	*out = (struct xr_function_body){ arena, object, scope ? object->dwarf : NULL, .scope = scope };
 	if (symbol)
 		out->flow = xr_flow_of(arena, object, symbol);
 	else if (scope)
 		out->flow = flow_of_scope(arena, object, scope);
 	if (!out->flow.entry)
 		return XR_OK;
-	xr_cut_false_edges(out);
+	out->values = xr_new_values(arena, object, &out->flow);
+	XR_TRY(xr_mend_edges(out, err));
 	out->sets = XR_NEW(arena, uint16_t, out->flow.steps.count);
 	/* One that a walk starts from may be met again. */
 	out->pending = XR_NEW(arena, const struct xr_step *, 2 * out->flow.steps.count);
-	if (scope) {
-		XR_TRY(read_rows(out, err));
-		xr_link_cases(out);
-	}
-	return XR_OK;
+	return scope ? read_rows(out, err) : XR_OK;
 }
 
 bool xr_body_is_exhausted(const struct xr_function_body *body)
 {
-	return body->effort > MOST_EFFORT;
+	return body->effort + body->values.effort > MOST_EFFORT;
 }
 
 /* ---- Sets ---- */

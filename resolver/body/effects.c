@@ -1,28 +1,28 @@
-#include "calls/effects.h"
+#include "body/effects.h"
 
-#include "arch/stores.h"
 #include "arch/vectors.h"
-
-struct xr_function_code xr_code_of_step(const struct xr_function_body *body, const struct xr_step *step)
-{
-	return (struct xr_function_code){ xr_object_bytes(body->object, step->address), step->address,
-					  body->object->arch.big_endian, .thumb = body->thumb };
-}
 
 /* A kernel is built without vector registers, but for code that asks for them. */
 bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step *step)
 {
-	const struct xr_function_code code = xr_code_of_step(body, step);
+	const struct xr_function_code code = { xr_object_bytes(body->object, step->address), step->address,
+					       body->object->arch.big_endian, .thumb = body->flow.thumb };
 
 	return body->object->kind == XR_OBJECT_USER &&
 	       xr_is_vector_instruction(body->object->arch.abi, &code, step->instruction.length);
 }
 
-static bool classify(const struct xr_function_body *body, struct xr_effect *effect)
+const struct xr_operation *xr_store_of(struct xr_function_body *body, const struct xr_step *step)
+{
+	XR_EACH (operation, xr_operations_of(&body->values, step))
+		if (operation->kind == XR_STORES)
+			return operation;
+	return NULL;
+}
+
+static bool classify(struct xr_function_body *body, struct xr_effect *effect)
 {
 	const struct xr_step *step = effect->step;
-	const struct xr_function_code code = xr_code_of_step(body, step);
-	struct xr_store store;
 
 	if (xr_step_calls(step)) {
 		effect->kind = XR_EFFECT_CALL;
@@ -32,11 +32,14 @@ static bool classify(const struct xr_function_body *body, struct xr_effect *effe
 	effect->kind = xr_step_branches(step) ? XR_EFFECT_BRANCH : XR_EFFECT_STORE;
 	if (effect->kind == XR_EFFECT_BRANCH)
 		return true;
-	if (!xr_decode_store(body->object->arch.abi, &code, step->instruction.length, &store))
+	const struct xr_operation *store = xr_store_of(body, step);
+
+	if (!store || store->sum.base == body->object->arch.abi->stack_pointer)
 		return false;
-	effect->operation = store.operation;
-	effect->destination = store.destination;
-	effect->is_multiple = store.is_multiple;
+	effect->operation = store->form << 1 | store->is_multiple;
+	effect->destination =
+		(uint64_t)store->sum.offset ^ (uint64_t)store->sum.base << 48 ^ (uint64_t)store->sum.index << 56;
+	effect->is_multiple = store->is_multiple;
 	return true;
 }
 

@@ -1,0 +1,58 @@
+/* What a register holds at an instruction, as far as the code that leads there shows. */
+#pragma once
+
+#include "flow/flow.h"
+
+/* A number that the code does not show. */
+struct xr_unknown {
+	uint64_t source; /* equal for values from one source; 0 for no value */
+	uint64_t addend;
+};
+
+/* (unknown << shift) + constant */
+struct xr_held {
+	struct xr_unknown unknown;
+	int shift;
+	uint64_t constant;
+	bool is_relocated; /* a module's relocation gave the constant, so the other parts of its address add nothing */
+	/* If the unknown number was read from an array at a known address. */
+	struct xr_entry {
+		uint64_t table;
+		uint8_t size; /* 0 if it was not */
+		bool is_signed;
+		struct xr_unknown index;
+	} entry;
+};
+
+struct xr_values {
+	struct xr_arena *arena;
+	struct xr_object *object;
+	const struct xr_flow *flow;
+	uint64_t effort; /* instructions visited so far */
+	struct xr_operations **operations;
+	const struct xr_step **pending;
+	uint32_t *visits, visit;
+	unsigned budget;
+	bool is_past_join;
+};
+
+struct xr_values xr_new_values(struct xr_arena *arena, struct xr_object *object, const struct xr_flow *flow);
+const struct xr_operations *xr_operations_of(struct xr_values *values, const struct xr_step *step);
+/* The operation's sum; that is the address, for a load or store. `operation` is one of the step's. */
+struct xr_held xr_value_of_sum(struct xr_values *values, const struct xr_step *step,
+			       const struct xr_operation *operation);
+/* What the register holds ahead of `operation`, or ahead of the whole step if that is NULL. */
+struct xr_held xr_value_before(struct xr_values *values, const struct xr_step *step,
+			       const struct xr_operation *operation, unsigned reg);
+struct xr_held xr_value_after(struct xr_values *values, const struct xr_step *step, unsigned reg);
+/* `size` bytes of the file with its relocations applied, or none. */
+struct xr_bytes xr_constants_at(struct xr_values *values, uint64_t address, size_t size);
+
+/* One that is shifted becomes a source of its own, as it does when it is shifted again. */
+struct xr_held xr_as_unshifted(struct xr_held value);
+
+/* For a value that is not shifted: what it adds to its source. */
+static inline uint64_t xr_value_offset(struct xr_held value)
+{
+	return value.unknown.addend + value.constant;
+}
