@@ -185,6 +185,9 @@ void xr_s390_operations(const struct xr_function_code *code, size_t offset, size
 							    : xr_number(number));
 	} else if (first == 0xec) {
 		decode_with_third(word, tail, out);
+	} else if (first == 0xa8) { /* mvcle, with a pair of registers for each block */
+		out->spoiled = 3U << xr_field(word, 23, 20) | 3U << xr_field(word, 19, 16);
+		xr_stores(out, XR_UNTRACKED, xr_plus(xr_field(word, 23, 20), 0), 0)->is_multiple = true;
 	} else if (first == 0xd2 || first == 0xd7) { /* mvc, xc */
 		struct xr_operation *store = xr_stores(
 			out, XR_UNTRACKED, xr_plus(xr_unless_zero(xr_field(word, 15, 12)), xr_field(word, 11, 0)),

@@ -206,7 +206,7 @@ bool xr_leads_to(const struct xr_function_body *body, const struct xr_step *step
 
 bool xr_runs_before_any_label(const struct xr_function_body *body, const struct xr_step *step)
 {
-	while (step != body->flow.entry && step->previous.count == 1 && step->previous.items[0] + 1 == step)
+	while (step != body->flow.entry && xr_follows_only_from_above(step))
 		step--;
 	return step == body->flow.entry && !step->previous.count;
 }
@@ -331,9 +331,11 @@ uint32_t xr_next_declaration(const struct xr_function_body *body, const struct x
 /* A mark has a row of its own, with no code. */
 bool xr_marks_statements_of(const struct xr_function_body *body, const struct xr_scope *copy)
 {
+	const uint32_t end = xr_next_declaration(body, copy);
+
 	XR_EACH (row, &body->rows)
 		if (row->is_statement && row->code.start == row->code.end && row->place.line > copy->declared.line &&
-		    copy->declared.column && xr_is_own_line(body, copy, row->place))
+		    row->place.line < end && copy->declared.column && xr_is_own_line(body, copy, row->place))
 			return true;
 	return false;
 }

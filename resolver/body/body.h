@@ -83,6 +83,11 @@ bool xr_find_loop(struct xr_function_body *body, const struct xr_step *head, uns
 
 /* The instruction just above, if control passes from it without a jump; or NULL. */
 const struct xr_step *xr_step_falling_into(const struct xr_step *step);
+static inline bool xr_follows_only_from_above(const struct xr_step *step)
+{
+	return step->previous.count == 1 && *step->previous.items + 1 == step;
+}
+
 /* The instruction that runs exactly when this one does, just after or before it; or NULL. */
 const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step,
 				     enum xr_direction side);

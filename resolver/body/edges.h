@@ -3,7 +3,18 @@
 
 #include "body/body.h"
 
-/* Whether it is a call of a short function that has no way out. */
-bool xr_never_returns(struct xr_function_body *body, const struct xr_step *call);
-/* Cuts those from such a call or from padding, and adds those of jump tables and of the kernel's patches. */
+/* edges.c: runs the passes below, and cuts the edges that lead out of padding. */
 enum xr_code xr_mend_edges(struct xr_function_body *body, struct xr_error *err);
+void xr_add_edge(struct xr_function_body *body, struct xr_step *from, struct xr_step *to);
+void xr_cut_edge(struct xr_step *from, struct xr_step *to);
+
+/* endings.c: whether it is a call of a short function that has no way out. */
+bool xr_never_returns(struct xr_function_body *body, const struct xr_step *call);
+/* Cuts the edges from such calls to labels, and sets `comes_back` for the calls that are known to. */
+void xr_cut_dead_ends(struct xr_function_body *body);
+
+/* patches.c: those of a kernel's static keys, alternatives and faults. */
+enum xr_code xr_link_hidden_jumps(struct xr_function_body *body, struct xr_error *err);
+
+/* cases.c: false if a jump is left whose table, if it has one, was not found. */
+bool xr_link_cases(struct xr_function_body *body);

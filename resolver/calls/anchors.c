@@ -456,10 +456,11 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
 		post_entries(&search);
 		return;
 	}
-	if (xr_looks_recursive(body, copies->items[0], 1)) {
-		post_instead(&search, &(xr_steps){ 0 }, XR_DOUBT_RECURSION);
-		return;
-	}
+	XR_EACH (copy, copies)
+		if (!xr_body_is_exhausted(body) && xr_looks_recursive(body, *copy, 1)) {
+			post_instead(&search, &(xr_steps){ 0 }, XR_DOUBT_RECURSION);
+			return;
+		}
 	xr_own_code_of(body, copies);
 	survey(body, copies);
 	search.effects = xr_own_effects(body);

@@ -283,7 +283,7 @@ static bool follows_merged_code(const struct search *search)
 
 	if (step->instruction.transfer != XR_JUMPS || xr_step_branches(step))
 		return false;
-	while (step->previous.count == 1 && *step->previous.items + 1 == step && !xr_step_branches(step - 1) &&
+	while (xr_follows_only_from_above(step) && !xr_step_branches(step - 1) &&
 	       !xr_place_of_step(search->body, --step).line)
 		is_merged |= xr_step_is_join(step);
 	return is_merged;
@@ -380,6 +380,15 @@ static bool is_test_with_way_round(const struct search *search)
 	return is_test && has_way_round;
 }
 
+/* clang makes a tail call of the call ahead of a `return`, which then has no code on that way. */
+static bool has_tail_call_round(const struct search *search)
+{
+	XR_EACH (step, &search->body->flow.steps)
+		if (step->leaves && xr_is_in(search->body, step, XR_LOOP) && line_of(search, step) < search->line)
+			return !has_effect(search);
+	return false;
+}
+
 void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *line)
 {
 	struct xr_function_body *body = study->body;
@@ -414,6 +423,8 @@ void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *lin
 		study->tally.doubted = study->subject;
 		if (is_test_with_way_round(&search))
 			study->tally.blind_spot = XR_DECIDED_TEST;
+		else if (has_tail_call_round(&search))
+			study->tally.blind_spot = XR_REPEATED_EXIT;
 		else if (may_hide_loop(&search))
 			study->tally.blind_spot = XR_HIDDEN_LOOP;
 	}

@@ -2,22 +2,12 @@
  * A block's statements run in order, from its first. A path that comes to a line without those above it shows code
  * that was merged with its like, and one that goes on without the line shows a mark that was lost.
  */
-#include "body/effects.h"
-#include "calls/marked_line.h"
+#include "calls/line_order.h"
+
 #include "calls/reshaping.h"
 
 enum {
 	GUARDS_WEIGHED = 4
-};
-
-struct order {
-	struct xr_study *study;
-	struct xr_function_body *body;
-	struct xr_layout *layout;
-	const struct xr_text_line *line, *first; /* of the run of statements that leads to it */
-	xr_steps posts;
-	xr_effects effects;
-	const struct xr_text_line **lines; /* of each effect: that of the call, if it is a callee's; or NULL */
 };
 
 static const struct xr_text_line *line_of_effect(const struct xr_layout *layout, const struct xr_scope *function,
@@ -29,11 +19,11 @@ static const struct xr_text_line *line_of_effect(const struct xr_layout *layout,
 										 : NULL;
 }
 
-static struct order read_order(struct xr_marked_line *search, const struct xr_scope *function)
+static struct xr_line_order read_order(struct xr_marked_line *search, const struct xr_scope *function)
 {
 	struct xr_function_body *body = search->layout.body;
 	xr_scopes copies = xr_copies_of(body, function);
-	struct order order = { search->study, body, &search->layout, search->line, .first = search->line };
+	struct xr_line_order order = { search->study, body, &search->layout, search->line, .first = search->line };
 
 	while (order.first->guard && !order.first->is_nested)
 		order.first = order.first->guard;
@@ -47,12 +37,12 @@ static struct order read_order(struct xr_marked_line *search, const struct xr_sc
 	return order;
 }
 
-static bool marks(const struct order *order, const struct xr_step *step, const struct xr_text_line *line)
+bool xr_order_marks(const struct xr_line_order *order, const struct xr_step *step, const struct xr_text_line *line)
 {
 	return xr_has_mark(xr_marks_on(order->layout, step), line->line);
 }
 
-static bool has_effect(const struct order *order, const struct xr_text_line *line, enum xr_effect_kind kind)
+bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text_line *line, enum xr_effect_kind kind)
 {
 	for (size_t i = 0; i < order->effects.count; i++)
 		if (order->lines[i] == line && order->effects.items[i].kind == kind)
@@ -60,21 +50,19 @@ static bool has_effect(const struct order *order, const struct xr_text_line *lin
 	return false;
 }
 
-/* For is_open. */
-static void spread_from_entries(const struct order *order)
+void xr_spread_from_entries(const struct xr_line_order *order)
 {
 	struct xr_function_body *body = order->body;
 
 	xr_empty(body, XR_FROM);
 	XR_EACH (step, &body->flow.steps)
 		if (!xr_is_in(body, step, XR_STOP) &&
-		    (step == body->flow.entry || marks(order, step, order->layout->lines.items)))
+		    (step == body->flow.entry || xr_order_marks(order, step, order->layout->lines.items)))
 			xr_put_in(body, step, XR_FROM);
 	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
 }
 
-/* Whether a call can come there without passing XR_STOP. */
-static bool is_open(const struct order *order, const struct xr_step *step)
+bool xr_is_open(const struct xr_line_order *order, const struct xr_step *step)
 {
 	return xr_is_in(order->body, step, XR_AHEAD) && !xr_is_in(order->body, step, XR_STOP);
 }
@@ -82,7 +70,7 @@ static bool is_open(const struct order *order, const struct xr_step *step)
 /* ---- Ways to the line. Each search returns where one shows, or NULL. ---- */
 
 /* A block that gcc dropped leaves its last marks at the next label, ahead of those of the block there. */
-static bool is_left_before_label(const struct order *order, const struct xr_step *post)
+static bool is_left_before_label(const struct xr_line_order *order, const struct xr_step *post)
 {
 	const xr_text_lines *there = xr_marks_on(order->layout, post);
 	const struct xr_text_line *line = order->line;
@@ -99,7 +87,7 @@ static bool is_left_before_label(const struct order *order, const struct xr_step
 }
 
 /* Whether the line's mark follows that of its test, which is computed there, with no branch between. */
-static bool is_ahead_of_test(const struct order *order, const struct xr_step *post)
+static bool is_ahead_of_test(const struct xr_line_order *order, const struct xr_step *post)
 {
 	const struct xr_text_line *test = order->first->guard;
 	bool is_computed = false, is_marked = false;
@@ -108,14 +96,14 @@ static bool is_ahead_of_test(const struct order *order, const struct xr_step *po
 		return false;
 	for (const struct xr_step *step = post; step; step = xr_step_beside(order->body, step, XR_BACKWARDS)) {
 		order->body->effort++;
-		is_marked |= marks(order, step, test);
+		is_marked |= xr_order_marks(order, step, test);
 		is_computed |= xr_step_has_line(order->layout, step, test);
 	}
 	return is_marked && is_computed && xr_step_branches(xr_end_of_block(order->body, post)) &&
 	       !xr_heads_loop(order->layout, test);
 }
 
-static const struct xr_step *find_stray_post(const struct order *order)
+static const struct xr_step *find_stray_post(const struct xr_line_order *order)
 {
 	XR_EACH (post, &order->posts)
 		if (!xr_body_is_exhausted(order->body) &&
@@ -125,7 +113,7 @@ static const struct xr_step *find_stray_post(const struct order *order)
 }
 
 /* One test may have been decided on the way, and then leaves nothing there. Two in a row hardly are. */
-static const struct xr_step *find_unguarded_post(const struct order *order)
+static const struct xr_step *find_unguarded_post(const struct xr_line_order *order)
 {
 	const struct xr_text_line *guard = order->line->guard;
 	size_t tests = 0;
@@ -134,15 +122,15 @@ static const struct xr_step *find_unguarded_post(const struct order *order)
 	for (size_t i = 0; tests < 2; i++, guard = guard->guard) {
 		if (i == GUARDS_WEIGHED || !guard || guard == order->layout->lines.items)
 			return NULL;
-		tests += has_effect(order, guard, XR_EFFECT_BRANCH);
+		tests += xr_order_has_effect(order, guard, XR_EFFECT_BRANCH);
 		XR_EACH (step, &order->body->flow.steps)
-			xr_put_in(order->body, step, marks(order, step, guard) ? XR_STOP : 0);
+			xr_put_in(order->body, step, xr_order_marks(order, step, guard) ? XR_STOP : 0);
 		for (size_t j = 0; j < order->effects.count; j++)
 			xr_put_in(order->body, order->effects.items[j].step, order->lines[j] == guard ? XR_STOP : 0);
 	}
-	spread_from_entries(order);
+	xr_spread_from_entries(order);
 	XR_EACH (post, &order->posts)
-		if (is_open(order, *post))
+		if (xr_is_open(order, *post))
 			return *post;
 	return NULL;
 }
@@ -157,7 +145,7 @@ static bool has_statement_between(const struct xr_text_line *previous, const str
 }
 
 /* `mark` is one of the run's. */
-static bool may_enter_run(const struct order *order, const struct xr_text_line *previous,
+static bool may_enter_run(const struct xr_line_order *order, const struct xr_text_line *previous,
 			  const struct xr_text_line *mark)
 {
 	const struct xr_text_line *first = order->first;
@@ -174,7 +162,7 @@ static bool may_enter_run(const struct order *order, const struct xr_text_line *
 }
 
 /* The instructions with marks of the run that lead to a post. */
-static xr_steps steps_of_run(const struct order *order)
+static xr_steps steps_of_run(const struct xr_line_order *order)
 {
 	struct xr_function_body *body = order->body;
 	xr_steps steps = { 0 };
@@ -205,7 +193,7 @@ static xr_steps steps_of_run(const struct order *order)
 	return steps;
 }
 
-static const struct xr_step *find_way_from_other_block(const struct order *order)
+static const struct xr_step *find_way_from_other_block(const struct xr_line_order *order)
 {
 	const struct xr_text_line *head = order->first->guard;
 	const xr_steps steps = head && head->column > 1 ? steps_of_run(order) : (xr_steps){ 0 };
@@ -223,13 +211,61 @@ static const struct xr_step *find_way_from_other_block(const struct order *order
 	return NULL;
 }
 
+/* The mark of an entry may lie at the label of the function's own loop, and those of the statements ahead of that. */
+static const struct xr_step *find_post_on_later_loop(const struct xr_line_order *order)
+{
+	XR_EACH (post, &order->posts) {
+		const xr_text_lines *there = xr_marks_on(order->layout, *post);
+
+		if (xr_step_is_join(*post) && xr_order_marks(order, *post, order->layout->lines.items) &&
+		    there->items[there->count - 1]->line > order->line->last_line &&
+		    !xr_body_is_exhausted(order->body) && xr_find_loop(order->body, *post, XR_CALLERS))
+			return *post;
+	}
+	return NULL;
+}
+
+/* A statement that always stores or calls does so once for each pass. */
+static const struct xr_step *find_post_without_work(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+
+	if (xr_order_has_effect(order, order->line, XR_EFFECT_BRANCH))
+		return NULL;
+	xr_empty(body, XR_STOP);
+	for (size_t i = 0; i < order->effects.count; i++)
+		xr_put_in(body, order->effects.items[i].step, order->lines[i] == order->line ? XR_STOP : 0);
+	XR_EACH (post, &order->posts) {
+		const struct xr_step *last = xr_end_of_block(body, *post);
+		const struct xr_text_line *test = xr_test_at(order->layout, last);
+		bool works = false;
+		size_t ways = 0;
+
+		for (const struct xr_step *step = last; step; step = xr_step_beside(body, step, XR_BACKWARDS))
+			works |= xr_is_in(body, step, XR_STOP);
+		if (works || !test || test >= order->line || xr_body_is_exhausted(body))
+			continue;
+		xr_fill_with(body, XR_FROM, last);
+		xr_fill(body, XR_CHOSEN, &order->posts);
+		xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP | XR_CHOSEN, XR_AHEAD);
+		XR_EACH (step, &body->flow.steps)
+			if (xr_is_in(body, step, XR_AHEAD))
+				ways |= xr_is_in(body, step, XR_STOP)		   ? 1
+					: step->instruction.transfer == XR_RETURNS ? 2
+										   : 0;
+		if (ways == 3)
+			return *post;
+	}
+	return NULL;
+}
+
 /* ---- Ways round it ---- */
 
 /* The posts for a mark at a label may be on the true ways to it, and then the others are meant to pass. */
-static bool is_posted_ahead(const struct order *order, const struct xr_step *mark)
+static bool is_posted_ahead(const struct xr_line_order *order, const struct xr_step *mark)
 {
 	XR_EACH (post, &order->posts)
-		if (!marks(order, *post, order->line))
+		if (!xr_order_marks(order, *post, order->line))
 			XR_EACH (next, &xr_end_of_block(order->body, *post)->next)
 				if (*next == mark)
 					return true;
@@ -237,31 +273,32 @@ static bool is_posted_ahead(const struct order *order, const struct xr_step *mar
 }
 
 /* Another mark of the line, or a test of its own or of a statement that it guards, which can run without a post. */
-static const struct xr_step *find_unposted_code(const struct order *order)
+static const struct xr_step *find_unposted_code(const struct xr_line_order *order)
 {
 	struct xr_function_body *body = order->body;
 	const struct xr_text_line *line = order->line;
 	/* Then a way without its code is no pass over it. */
-	bool always_works = !has_effect(order, line, XR_EFFECT_BRANCH) &&
-			    (has_effect(order, line, XR_EFFECT_STORE) || has_effect(order, line, XR_EFFECT_CALL));
+	bool always_works =
+		!xr_order_has_effect(order, line, XR_EFFECT_BRANCH) &&
+		(xr_order_has_effect(order, line, XR_EFFECT_STORE) || xr_order_has_effect(order, line, XR_EFFECT_CALL));
 
 	xr_fill(body, XR_STOP, &order->posts);
-	spread_from_entries(order);
+	xr_spread_from_entries(order);
 	for (size_t i = 0; i < order->effects.count && !always_works; i++) {
 		const struct xr_effect *effect = &order->effects.items[i];
 
-		if (effect->kind == XR_EFFECT_BRANCH && is_open(order, effect->step) &&
+		if (effect->kind == XR_EFFECT_BRANCH && xr_is_open(order, effect->step) &&
 		    xr_is_guarded_by(order->lines[i], line))
 			return effect->step;
 	}
 	XR_EACH (step, &body->flow.steps)
-		if (is_open(order, step) && marks(order, step, line) && !xr_leads_to(body, step, XR_STOP) &&
+		if (xr_is_open(order, step) && xr_order_marks(order, step, line) && !xr_leads_to(body, step, XR_STOP) &&
 		    !is_posted_ahead(order, step))
 			return step;
 	return NULL;
 }
 
-static bool leads_on_to_post(const struct order *order, const struct xr_text_line *line)
+static bool leads_on_to_post(const struct xr_line_order *order, const struct xr_text_line *line)
 {
 	XR_EACH (post, &order->posts)
 		XR_EACH (mark, xr_marks_on(order->layout, *post)) {
@@ -275,7 +312,7 @@ static bool leads_on_to_post(const struct order *order, const struct xr_text_lin
 	return false;
 }
 
-static bool is_macro(const struct order *order, const struct xr_text_line *line)
+static bool is_macro(const struct xr_line_order *order, const struct xr_text_line *line)
 {
 	for (size_t i = 0; i < order->effects.count; i++)
 		if (order->lines[i] == line && order->effects.items[i].place.column != line->column)
@@ -285,9 +322,9 @@ static bool is_macro(const struct order *order, const struct xr_text_line *line)
 
 /* A `return` has no store, its calls lie further right, and it leads on to nothing. An `if` may hold one that has no
  * mark. */
-static bool cannot_return(const struct order *order, const struct xr_text_line *line)
+static bool cannot_return(const struct xr_line_order *order, const struct xr_text_line *line)
 {
-	if (has_effect(order, line, XR_EFFECT_BRANCH))
+	if (xr_order_has_effect(order, line, XR_EFFECT_BRANCH))
 		return line[1].line == line->line + 1 &&
 		       (is_macro(order, line) || xr_heads_loop(order->layout, line)) && leads_on_to_post(order, line);
 	for (size_t i = 0; i < order->effects.count; i++) {
@@ -297,11 +334,16 @@ static bool cannot_return(const struct order *order, const struct xr_text_line *
 		    (effect->kind == XR_EFFECT_STORE || effect->place.column < line->column + strlen("return ")))
 			return true;
 	}
+	XR_EACH (row, &order->body->rows)
+		if (row->place.line == line->line && row->place.column > line->column &&
+		    row->place.column < line->column + strlen("return") &&
+		    xr_same_file(order->body, row->place, order->layout->declared))
+			return true;
 	return leads_on_to_post(order, line);
 }
 
 /* Such a test may have been decided on the way, and have returned. */
-static bool has_test_between(const struct order *order, const struct xr_text_line *previous)
+static bool has_test_between(const struct xr_line_order *order, const struct xr_text_line *previous)
 {
 	for (const struct xr_text_line *line = previous + 1; line < order->line; line++)
 		if (line->column <= order->line->column &&
@@ -312,7 +354,7 @@ static bool has_test_between(const struct order *order, const struct xr_text_lin
 }
 
 /* gcc repeats the code that returns, and may leave out the marks of the statements that end there. */
-static const struct xr_step *find_unmarked_return(const struct order *order)
+static const struct xr_step *find_unmarked_return(const struct xr_line_order *order)
 {
 	XR_EACH (step, &order->body->flow.steps) {
 		xr_text_lines before = step->instruction.transfer == XR_RETURNS
@@ -334,18 +376,19 @@ static const struct xr_step *find_unmarked_return(const struct order *order)
 void xr_check_line_order(struct xr_marked_line *search, const struct xr_scope *function)
 {
 	static const struct {
-		const struct xr_step *(*find)(const struct order *order);
+		const struct xr_step *(*find)(const struct xr_line_order *order);
 		enum xr_doubt doubt;
 	} checks[] = {
 		{ find_stray_post, XR_DOUBT_JOIN },	      { find_unguarded_post, XR_DOUBT_JOIN },
 		{ find_way_from_other_block, XR_DOUBT_JOIN }, { find_unposted_code, XR_DOUBT_UNMARKED },
+		{ find_post_on_later_loop, XR_DOUBT_REPEAT }, { find_post_without_work, XR_DOUBT_JOIN },
 		{ find_unmarked_return, XR_DOUBT_UNMARKED },
 	};
 	struct xr_study *study = search->study;
 
 	if (study->tally.doubt || !study->tally.posts.count || xr_body_is_exhausted(study->body))
 		return;
-	const struct order order = read_order(search, function);
+	const struct xr_line_order order = read_order(search, function);
 
 	for (size_t i = 0; i < XR_COUNT(checks) && !study->tally.doubt; i++) {
 		const struct xr_step *step = checks[i].find(&order);
@@ -355,4 +398,6 @@ void xr_check_line_order(struct xr_marked_line *search, const struct xr_scope *f
 			xr_add_doubt(study, checks[i].doubt);
 		}
 	}
+	if (!study->tally.doubt && !study->tally.blind_spot)
+		study->tally.blind_spot = xr_find_blind_spot(&order);
 }

@@ -72,18 +72,17 @@ static bool comes_round(const struct marked *marked, uint32_t end_line)
 static bool has_one_mark(const struct marked *marked)
 {
 	const struct xr_function_body *body = marked->body;
-	bool was_there = false;
+	bool was_there = false, has_two = false, has_columns = false;
 
 	XR_EACH (row, &body->rows) {
-		if (!row->is_statement)
-			continue;
 		bool is_there = xr_same_place(body, row->place, marked->first);
 
-		if (is_there && was_there)
-			return false;
-		was_there = is_there;
+		has_columns |= !is_there && xr_same_line(body, row->place, marked->first);
+		has_two |= row->is_statement && is_there && was_there;
+		was_there = row->is_statement ? is_there : was_there;
 	}
-	return true;
+	/* Calls of itself may leave two marks in a row as well. */
+	return !has_two || (has_columns && xr_holds_itself(body, marked->copy));
 }
 
 /* An `if` or `switch` has one mark on its line, and a branch. A loop has another mark further right, for its test. */
@@ -179,7 +178,7 @@ static bool is_in_own_block(struct xr_layout *layout, const struct xr_text_line 
 	if (line <= first || line->line > first->last_line || line->column >= first->column + strlen("} while"))
 		return false;
 	XR_EACH (step, &layout->body->flow.steps)
-		if (xr_has_mark(xr_marks_on(layout, step), first->line) &&
+		if (xr_has_mark(xr_marks_on(layout, step), first->line) && !xr_is_in(layout->body, step, XR_STOP) &&
 		    (xr_body_is_exhausted(layout->body) || xr_find_loop(layout->body, step, XR_STOP)))
 			return false;
 	XR_EACH (row, &layout->body->rows)
@@ -218,6 +217,25 @@ static bool begins_again(const struct marked *marked,
 	return false;
 }
 
+/* The mark of the entry may lie at the label too. */
+static bool heads_own_cycle(const struct marked *marked)
+{
+	struct xr_function_body *body = marked->body;
+
+	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&marked->copy, 1, 1 });
+	XR_EACH (step, &marked->firsts) {
+		bool is_own =
+			xr_step_is_join(*step) && !xr_body_is_exhausted(body) && xr_find_loop(body, *step, XR_CALLERS);
+
+		XR_EACH (other, &body->flow.steps)
+			is_own &= !xr_is_in(body, other, XR_LOOP) || !xr_step_branches(other) ||
+				  xr_same_die(xr_copy_at(body, other)->definition, marked->copy->definition);
+		if (is_own)
+			return true;
+	}
+	return false;
+}
+
 static bool is_recursive(const struct marked *marked, size_t entries)
 {
 	if (!has_one_mark(marked))
@@ -244,6 +262,29 @@ static bool goes_back_unmarked(const struct marked *marked)
 
 		XR_EACH (previous, &before)
 			if (*previous > marks->items[0] && !xr_find_loop(body, step, XR_STOP | XR_CHOSEN))
+				return true;
+	}
+	return false;
+}
+
+/* Whether the caller comes into the loop past the first test, which it has decided, with no post in XR_CHOSEN. */
+static bool is_entered_past_test(const struct marked *marked)
+{
+	struct xr_function_body *body = marked->body;
+
+	if (!marked->copy->parent || xr_is_in(body, body->flow.entry, XR_CHOSEN))
+		return false;
+	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&marked->copy, 1, 1 });
+	XR_EACH (first, &marked->firsts) {
+		if (xr_body_is_exhausted(body) || !xr_find_loop(body, *first, XR_CALLERS))
+			continue;
+		xr_fill_with(body, XR_FROM, body->flow.entry);
+		xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
+		XR_EACH (step, &body->flow.steps)
+			if (xr_is_in(body, step, XR_LOOP) && xr_is_in(body, step, XR_AHEAD) &&
+			    xr_is_in(body, step, XR_OWN) && !xr_is_in(body, step, XR_CHOSEN) &&
+			    xr_place_of_step(body, step).line > marked->first.line &&
+			    xr_is_own_line(body, marked->copy, xr_place_of_step(body, step)))
 				return true;
 	}
 	return false;
@@ -340,7 +381,7 @@ bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *c
 	size_t entries = stop_at_entries(&marked) + !copy->parent;
 
 	/* Or it is a `while` with no body, whose test has the mark. */
-	if (is_sole_statement(&marked) && begins_again(&marked, is_same_statement)) {
+	if (is_sole_statement(&marked) && (begins_again(&marked, is_same_statement) || heads_own_cycle(&marked))) {
 		xr_add_doubt(study, XR_DOUBT_RECURSION);
 		return true;
 	}
@@ -357,7 +398,8 @@ bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *c
 	/* A call of itself that has decided the first test jumps past it. */
 	xr_choose_posts(study);
 	stop_at_entries(&marked);
-	if (repeats_outermost_test(&marked, XR_CHOSEN) || (!xr_holds_itself(body, copy) && goes_back_unmarked(&marked)))
+	if (repeats_outermost_test(&marked, XR_CHOSEN) || is_entered_past_test(&marked) ||
+	    (!xr_holds_itself(body, copy) && goes_back_unmarked(&marked)))
 		xr_add_doubt(study, XR_DOUBT_RECURSION);
 	if (xr_is_entered_above_loop(body, copy, &study->tally.posts))
 		xr_add_doubt(study, XR_DOUBT_REARRANGED);

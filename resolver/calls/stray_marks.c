@@ -181,7 +181,7 @@ static bool begins_same_call(const struct xr_function_body *body, const struct x
 	bool has_begun = false; /* or else the mark there is the one to drop */
 
 	for (size_t i = 0; step && !row && i < XR_LONGEST_BLOCK;
-	     i++, step = step->previous.count == 1 && *step->previous.items + 1 == step ? step - 1 : NULL) {
+	     i++, step = xr_follows_only_from_above(step) ? step - 1 : NULL) {
 		row = xr_entry_mark_at(body, step->address, mark->copy);
 		has_begun |= step->instruction.transfer &&
 			     (step->instruction.transfer != XR_JUMPS || xr_step_branches(step));

@@ -152,15 +152,25 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 	return study.tally;
 }
 
+/* A call of a function that only computes, or only stores, may be dropped or shared, or be inlined and leave no code.
+ */
 bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy)
 {
-	xr_own_code_of(body, &(xr_scopes){ &copy, 1, 1 });
-	xr_effects effects = xr_own_effects(body);
+	bool stores = false, branches = false;
 
-	XR_EACH (effect, &effects)
-		if (effect->step->address >= copy->entry)
-			return effect->kind != XR_EFFECT_CALL;
-	return true;
+	if (copy->parent)
+		return true;
+	XR_EACH (step, &body->flow.steps) {
+		if (xr_step_calls(step) || step->instruction.transfer == XR_JUMPS_INDIRECTLY)
+			return false;
+		branches |= xr_step_branches(step);
+	}
+	XR_EACH (step, &body->flow.steps) {
+		const struct xr_operation *store = branches && !stores ? xr_store_of(body, step) : NULL;
+
+		stores |= store && store->sum.base != body->object->arch.abi->stack_pointer;
+	}
+	return !stores;
 }
 
 struct xr_tally xr_tally_line(struct xr_function_body *body, const struct xr_line_study *line, enum xr_freedom freedom)

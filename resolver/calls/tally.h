@@ -21,8 +21,10 @@ enum xr_doubt {
 /* What may spoil the count of a line, though the files can neither show it nor rule it out. */
 enum xr_blind_spot {
 	XR_NO_BLIND_SPOT,
-	XR_HIDDEN_LOOP,	 /* without marks: the line above has no code, and so may have headed a loop */
-	XR_DECIDED_TEST, /* a way round it may be a `goto`, or one on which its test was decided */
+	XR_HIDDEN_LOOP,	   /* without marks: the line above has no code, and so may have headed a loop */
+	XR_DECIDED_TEST,   /* a way round it may be a `goto`, or one on which its test was decided */
+	XR_LIKE_STATEMENT, /* a way to it may be that of another statement, which was merged with it */
+	XR_REPEATED_EXIT,  /* a way round it may be a `return`, or a copy of the code after it that has lost the mark */
 };
 
 struct xr_post {
@@ -56,7 +58,7 @@ struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, en
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom);
 
-/* Whether it does not begin with a call. Other calls of such a function may have left no trace. */
+/* Whether some calls of the function may have left no trace. */
 bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy);
 
 /* A line in all the copies of its function that the body holds. */

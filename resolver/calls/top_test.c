@@ -24,8 +24,7 @@ static bool is_own_test(const struct search *search, const struct xr_effect *eff
 	if (effect->kind != XR_EFFECT_BRANCH || !xr_same_die(effect->scope->die, search->copy->die) ||
 	    !effect->place.column || !xr_is_own_line(search->body, search->copy, effect->place))
 		return false;
-	while (!xr_rows_at(search->body, step->address).count && step->previous.count == 1 &&
-	       *step->previous.items + 1 == step)
+	while (!xr_rows_at(search->body, step->address).count && xr_follows_only_from_above(step))
 		step--;
 	return xr_rows_at(search->body, step->address).count > 0;
 }
@@ -73,6 +72,26 @@ static bool loops_by_itself(struct xr_function_body *body, const struct xr_effec
 	return false;
 }
 
+/* The register that the branch's block compares with a constant last; or XR_NO_REGISTER. */
+static unsigned compared_register(struct xr_function_body *body, const struct xr_step *step)
+{
+	for (; step; step = xr_step_beside(body, step, XR_BACKWARDS))
+		XR_EACH (operation, xr_operations_of(&body->values, step))
+			if (operation->kind == XR_COMPARES && operation->sum.base == XR_NO_REGISTER)
+				return operation->reg;
+	return XR_NO_REGISTER;
+}
+
+/* A macro that loops may have two tests in a row as well, but of different values. */
+static bool tests_one_value_twice(struct xr_function_body *body, const struct xr_step *test, const struct xr_step *next)
+{
+	unsigned reg = compared_register(body, test);
+
+	return reg < XR_TEMPORARY && reg == compared_register(body, xr_end_of_block(body, next)) &&
+	       xr_value_after(&body->values, test, reg).unknown.source ==
+		       xr_value_after(&body->values, xr_end_of_block(body, next), reg).unknown.source;
+}
+
 /*
  * A `switch` has a table, or goes from comparison to comparison. So may a macro that loops, whose code has one column,
  * but that leads only to its block or past it.
@@ -90,8 +109,12 @@ static bool is_switch(const struct search *search, const struct xr_effect *test,
 			return true;
 		XR_EACH (next, &xr_fork_of(effect->step)->next) {
 			uint32_t line = line_ahead(search, *next, test->place.line);
+			bool is_link = goes_on_to_other_test(search->body, effect, *next);
 
-			links += goes_on_to_other_test(search->body, effect, *next);
+			if (is_link && has_one_column && test->place.line == search->first_line &&
+			    tests_one_value_twice(search->body, effect->step, *next))
+				return true;
+			links += is_link;
 			if (line && line != ways[0] && line != ways[1] && way_count < XR_COUNT(ways))
 				ways[way_count++] = line;
 		}

@@ -2,8 +2,10 @@
 #include "calls/lost_loops.h"
 #include "calls/study.h"
 #include "calls/top_test.h"
+#include "calls/variants.h"
 
 enum {
+	IF_COLUMN = 6,	 /* of the condition, behind a tab */
 	LONGEST_RUN = 32 /* that is followed behind a call or out of a loop */
 };
 
@@ -79,7 +81,7 @@ static bool is_line_of_if(const struct xr_function_body *body, const struct xr_s
 			return false;
 		has_code_near |= place.column > leftmost && place.column - leftmost < strlen("for (");
 	}
-	return has_code_near && !copy->declared.column;
+	return (has_code_near || leftmost == IF_COLUMN) && !copy->declared.column;
 }
 
 /* The last line on which the first statement can lie. Under clang, an entry has the line of the opening brace. */
@@ -197,6 +199,12 @@ static bool is_unrolled_for_constant(struct xr_function_body *body, const struct
 	return first_line > top_line(body, copy) && xr_has_constant_parameter(body, copy);
 }
 
+/* clang inlines no function that still calls itself, so such a copy is a pass of the loop that it made. */
+static bool is_unrolled_into_itself(const struct xr_function_body *body, const struct xr_scope *copy)
+{
+	return !copy->declared.column && !xr_may_wrap_variant(body->scope->linkage_name) && xr_holds_itself(body, copy);
+}
+
 /* `do {` and `for (;;) {` leave no trace, so only code that has no room above it for them is evidence. */
 bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *copy, uint32_t line)
 {
@@ -206,7 +214,7 @@ bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *co
 	const struct xr_effect *first = NULL;
 	size_t repeats = 0;
 
-	if (line <= xr_repeated_top_test(body, copy, &effects) ||
+	if (is_unrolled_into_itself(body, copy) || line <= xr_repeated_top_test(body, copy, &effects) ||
 	    repeats_first_test(body, copy, &effects, is_one_line) || vectorises_first_test(body, copy, &effects) ||
 	    goes_back_after_calling_itself(body, copy, &effects) || is_arithmetic_for_constant(body, copy, &effects) ||
 	    is_unrolled_for_constant(body, copy, &effects))

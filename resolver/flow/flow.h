@@ -16,7 +16,8 @@ struct xr_step {
 	uint64_t target;		   /* of a direct jump or call, relocated; 0 if it is an import */
 	const char *import;		   /* the symbol that a module jumps to or calls, and does not define */
 	bool leaves;			   /* a direct jump out of the function: a tail call */
-	bool is_reached;		   /* from the entry, by the edges */
+	bool comes_back; /* a call ahead of a label, whose callee is known to return; see body/edges.h */
+	bool is_reached; /* from the entry, by the edges */
 	xr_step_list next, previous;
 };
 
@@ -69,7 +70,8 @@ static inline const struct xr_step *xr_fork_of(const struct xr_step *branch)
 /* Whether the edge may be false: after a call that never returns, or a BUG(), comes some other block. */
 static inline bool xr_may_end_before(const struct xr_step *step, const struct xr_step *next)
 {
-	return next->previous.count > 1 && (xr_step_calls(step) || step->instruction.transfer == XR_TRAPS);
+	return next->previous.count > 1 && !step->comes_back &&
+	       (xr_step_calls(step) || step->instruction.transfer == XR_TRAPS);
 }
 
 /* The instruction that starts at `address`, or NULL. */

@@ -1,6 +1,7 @@
 /* One binary of a target, with all that its files say of it. */
 #pragma once
 
+#include "base/map.h"
 #include "base/range.h"
 #include "object/symtab.h"
 
@@ -41,6 +42,7 @@ struct xr_object {
 	struct xr_code_relocations *code_relocations;
 	struct xr_kernel_tables *tables;
 	struct xr_hidden_jump_index *hidden_jumps;
+	struct xr_map endings;
 	struct xr_map *crowded_names;
 	struct xr_syscall_table *syscalls;
 	struct xr_user_cache *user;

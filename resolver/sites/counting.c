@@ -19,7 +19,6 @@ struct counter {
 	const struct xr_point *point;
 	enum xr_freedom freedom;
 	struct xr_function_body body; /* of the function that holds the copies at hand */
-	bool has_sampled;	      /* a copy, for `may_vanish` */
 	struct xr_map rests;	      /* xr_scopes, by their struct kinship */
 };
 
@@ -61,7 +60,7 @@ static const struct xr_gap *explain(const struct counter *counter, const struct 
 				doubts[tally->doubt].text, remedy));
 }
 
-static void add_site(const struct counter *counter, const struct xr_copy *copy, struct xr_post post,
+static void add_site(struct counter *counter, const struct xr_copy *copy, struct xr_post post,
 		     const struct xr_gap *miscount)
 {
 	struct xr_site site = copy->site;
@@ -71,12 +70,13 @@ static void add_site(const struct counter *counter, const struct xr_copy *copy, 
 		site.symbol = symbol;
 	site.origin = post.address;
 	site.miscount = miscount;
+	site.may_vanish = post.copy && counter->body.flow.entry && xr_may_vanish(&counter->body, post.copy);
 	if (counter->copies->dwarf)
 		xr_describe_site(counter->copies->dwarf, &site, xr_scope_die(post.copy), copy->declared);
 	XR_PUSH(counter->run->arena, &counter->resolution->sites, site);
 }
 
-static void add_as_found(const struct counter *counter, const struct xr_copy *copy, const struct xr_gap *miscount)
+static void add_as_found(struct counter *counter, const struct xr_copy *copy, const struct xr_gap *miscount)
 {
 	add_site(counter, copy, (struct xr_post){ copy->site.origin, copy->scope }, miscount);
 }
@@ -226,13 +226,9 @@ static void add_inlined(struct counter *counter, const xr_chosen_copies *kin)
 		XR_PUSH(body->arena, &rests, known->items[i]);
 	struct xr_tally tally = xr_tally_copies(body, &scopes, &rests, counter->freedom);
 	const struct xr_gap *miscount = explain(counter, &tally, tally.doubted);
-	xr_sites *sites = &counter->resolution->sites;
 
 	XR_EACH (post, &tally.posts)
 		add_site(counter, first, *post, miscount);
-	if (tally.posts.count && !counter->has_sampled)
-		sites->items[sites->count - 1].may_vanish = xr_may_vanish(body, scopes.items[0]);
-	counter->has_sampled |= tally.posts.count > 0;
 }
 
 /* ---- By the function that holds them ---- */
@@ -322,8 +318,8 @@ void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
 		xr_resolution_note(run, resolution, XR_NOTE,
 				   "gcc found another function with the same code, and may have sent the calls of this "
 				   "source file there; those leave no trace, and give no hit");
-	if (may_vanish && !xr_point_is_glob(&resolution->spec->point))
+	if (may_vanish && !xr_run_has(run, XR_NO_INLINES) && !xr_point_is_glob(&resolution->spec->point))
 		xr_resolution_note(run, resolution, XR_NOTE,
-				   "the function is inlined, so the compiler may have worked some calls out in "
-				   "advance; those leave no trace, and give no hit");
+				   "the compiler may have dropped or merged some calls of this function, or worked "
+				   "them out in advance; those leave no trace, and give no hit");
 }

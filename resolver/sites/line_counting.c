@@ -130,7 +130,7 @@ static struct xr_line_study study_of(const struct xr_scope *copy, const struct x
 	};
 }
 
-static void add_post(const struct holder *holder, const struct line_site *first, struct xr_post post,
+static void add_post(struct holder *holder, const struct line_site *first, struct xr_post post,
 		     const struct xr_gap *miscount)
 {
 	const struct xr_statement *statement = first->line->statement;
@@ -143,6 +143,7 @@ static void add_post(const struct holder *holder, const struct line_site *first,
 												     : XR_SITE_LINE;
 	}
 	site.miscount = site.miscount ? site.miscount : miscount;
+	site.may_vanish = xr_may_vanish(&holder->body, post.copy);
 	xr_describe_site(first->line->dwarf, &site, post.copy->die,
 			 (struct xr_source_line){ statement->path, statement->line });
 	XR_PUSH(holder->run->arena, &holder->resolution->sites, site);
@@ -158,20 +159,36 @@ static void doubt_merged_copies(const struct xr_function_body *body, struct xr_t
 		}
 }
 
+static const char *describe_blind_spot(struct xr_arena *arena, enum xr_blind_spot spot, unsigned line)
+{
+	switch (spot) {
+	case XR_HIDDEN_LOOP:
+		return xr_format(arena,
+				 "the DWARF marks no statements here, and line %u has no code; if it heads a loop, "
+				 "one hit stands for all the passes",
+				 line - 1);
+	case XR_DECIDED_TEST:
+		return xr_format(arena,
+				 "if the compiler decided the test on line %u in advance on some path, "
+				 "that path gives no hit; the files cannot tell it from one that leaves earlier",
+				 line);
+	case XR_LIKE_STATEMENT:
+		return xr_format(arena,
+				 "if the compiler merged a like statement with line %u, that gives hits too; the files "
+				 "cannot tell its path from one that needs no code of the line above",
+				 line);
+	default:
+		return xr_format(arena,
+				 "if the compiler repeated the code that follows line %u, a path through that gives no "
+				 "hit; the files cannot tell it from one that leaves earlier",
+				 line);
+	}
+}
+
 static void note_blind_spot(const struct holder *holder, enum xr_blind_spot spot, unsigned line)
 {
 	XR_SCRATCH(scratch);
-	const char *text =
-		spot == XR_HIDDEN_LOOP
-			? xr_format(scratch,
-				    "the DWARF marks no statements here, and line %u has no code; if it heads a loop, "
-				    "one hit "
-				    "stands for all the passes",
-				    line - 1)
-			: xr_format(scratch,
-				    "if the compiler decided the test on line %u in advance on some path, "
-				    "that path gives no hit; the files cannot tell it from one that leaves earlier",
-				    line);
+	const char *text = describe_blind_spot(scratch, spot, line);
 
 	XR_EACH (note, &holder->resolution->notes)
 		if (xr_equal(note->text, text))
@@ -206,10 +223,6 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 		note_blind_spot(holder, tally.blind_spot, study.source.line);
 	XR_EACH (post, &tally.posts)
 		add_post(holder, first, *post, miscount);
-	xr_sites *sites = &holder->resolution->sites;
-
-	if (function->parent && sites->count && sites->count == tally.posts.count)
-		sites->items->may_vanish = xr_may_vanish(body, function);
 }
 
 static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolution, line_sites *held)

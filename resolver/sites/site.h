@@ -54,7 +54,7 @@ struct xr_site {
 	const char *file;	   /* where it is in the source, or NULL */
 	unsigned line;
 	const struct xr_gap *miscount; /* why its hits may not be the calls, or NULL */
-	bool may_vanish;	       /* an inlined copy that begins with no call; told only of an object's first */
+	bool may_vanish;	       /* other calls of its function may have left no trace */
 	bool is_stand_in; /* a function that gcc folded with another, and gave code of its own only for its symbol */
 	const char *provider;	 /* an SDT note's */
 	const char *marker_args; /* an SDT note's argument string */

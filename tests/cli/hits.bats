@@ -362,7 +362,7 @@ build_loops() {
     xr 0 loops.so follows_blank_line:4
     stderr_has 'if it heads a loop'
     xr 0 loops.so follows_blank_line:2
-    assert_equal "$stderr" ''
+    stderr_lacks 'heads a loop'
 }
 
 @test "a recursion of known depth that became arithmetic fails" {
@@ -505,4 +505,39 @@ build_tables() {
     assert_equal "$(llvm-dwarfdump-19 twins.so | grep -A8 DW_TAG_subprogram | grep -c DW_AT_frame_base)" 1
     xr 0 twins.so second
     stderr_has 'another function with the same code'
+}
+
+build_unrolled() {
+    "${@:2}" -g -shared -nostdlib -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/unrolled.c" -o "$1"
+}
+
+@test "a recursion fails if it became a loop round a switch's comparisons, or round the one statement of an inlined call" {
+    build_unrolled clang.so "${CLANG[@]}"
+    build_unrolled gcc.so "${GCC[@]}" -Os
+    for case in clang.so:counts_down:counts_down gcc.so:chooses:chooses_in_loop; do
+        IFS=: read -r library function holder <<<"$case"
+        assert_equal "$(code_of "$library" "$holder" | grep -c call)" 0
+        xr 1 "$library" "$function"
+        stderr_has 'become a loop'
+    done
+}
+
+@test "a line fails if one copy of its loop became a block move" {
+    build_unrolled small.so s390x-linux-gnu-gcc-12 -Os
+    code_of small.so clears_once | grep -q mvcle
+    xr 1 small.so clears:4
+    stderr_has 'at clears_once+'
+}
+
+@test "notes say what may give no hit, where the files cannot tell" {
+    build_unrolled gcc.so "${GCC[@]}"
+    code_of gcc.so passes_on | grep -q 'jmp.*ends_with_call'
+    xr 0 gcc.so passes_on:6
+    stderr_has 'repeated the code that follows'
+    xr 0 gcc.so only_reads
+    stderr_has 'leave no trace'
+    xr 0 gcc.so passes_on passes_on:5
+    stderr_is_empty
+    xr 0 --no-inlines gcc.so only_reads
+    stderr_is_empty
 }

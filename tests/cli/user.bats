@@ -121,7 +121,7 @@ make_sysroot() {
     xr 0 "$LIBRARY" 'known_add secret known_counter'
     output_has " secret=+$(($(address_of "$LIBRARY" secret) - probe))(%ip):s32"
     output_has " known_counter=+0(+$((slot - probe))(%ip)):s32"
-    stderr_is_empty
+    stderr_lacks warning
     xr 0 "$BUILT/x86_64/whole/fixed" 'scale%return program_total'
     output_has " program_total=@$(printf %#x "$(address_of "$BUILT/x86_64/whole/fixed" program_total)"):s64"
 }

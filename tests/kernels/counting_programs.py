@@ -74,7 +74,7 @@ BODIES = {
     "recursive_one_line": "if (!n) return x; sink = x; return SELF(x + K, n - 1);",
     "recursive_block": "@if (n > 1) {\n\tsink = x;\n\treturn SELF(opaque(x + K), n - 1);\n}\nreturn x + (sink & 0);",
     "recursive_cases": "@switch (n) {\n"
-                       + "".join(f"case {i}:\n\tsink = x {op} K;\n\treturn SELF(x + {i}, n - step);\n"
+                       + "".join(f"case {i}:\n\tsink = x {op} K;\n\treturn SELF(x + {i}, n - 1);\n"
                                  for i, op in enumerate("+-*^|", 2)) + "}\nreturn x + (sink & 0);",
     "recursive_twice": "@if (n < 3)\n\t@return x + (sink & 0);\n@return SELF(x + K, n - 2) + SELF(x, n - 3);",
 }
@@ -124,7 +124,6 @@ PRELUDE = """int printf(const char *, ...);
 #define REPEAT(times, what) do { what; } while (--times)
 #define BARRIER() __asm__ __volatile__("" ::: "memory")
 volatile unsigned long sink, calls[256], thrown[256];
-volatile unsigned step = 1;
 unsigned long seed, plain[16];
 static unsigned long scramble(unsigned long x)
 {

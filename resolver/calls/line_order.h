@@ -1,0 +1,24 @@
+/* A line with its posts, and the effects of the statements round it. */
+#pragma once
+
+#include "body/effects.h"
+#include "calls/marked_line.h"
+
+struct xr_line_order {
+	struct xr_study *study;
+	struct xr_function_body *body;
+	struct xr_layout *layout;
+	const struct xr_text_line *line, *first; /* of the run of statements that leads to it */
+	xr_steps posts;
+	xr_effects effects;
+	const struct xr_text_line **lines; /* of each effect: that of the call, if it is a callee's; or NULL */
+};
+
+bool xr_order_marks(const struct xr_line_order *order, const struct xr_step *step, const struct xr_text_line *line);
+bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text_line *line, enum xr_effect_kind kind);
+/* After this, xr_is_open says whether a call can come to a step without passing XR_STOP. */
+void xr_spread_from_entries(const struct xr_line_order *order);
+bool xr_is_open(const struct xr_line_order *order, const struct xr_step *step);
+
+/* blind_spots.c */
+enum xr_blind_spot xr_find_blind_spot(const struct xr_line_order *order);
