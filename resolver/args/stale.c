@@ -52,7 +52,8 @@ static bool find_moment(struct xr_arg_scope *scope, struct xr_moment *out)
 	return out->step != NULL;
 }
 
-const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes)
+const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const char *text, const struct xr_word *word,
+				   unsigned bytes)
 {
 	bool is_global = word->base == XR_WORD_ADDRESS && word->object == scope->site->object;
 	struct xr_surroundings *around = scope->surroundings;
@@ -64,11 +65,16 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 	const struct xr_fetched first = { is_global ? XR_NO_REGISTER : (unsigned)word->number,
 					  (is_global ? word->number : 0) + (uint64_t)word->reads->offset,
 					  last == word->reads ? bytes : scope->arch.abi->word_size };
+	const struct xr_fetched final = { XR_UNTRACKED, (uint64_t)last->offset, bytes };
 	const struct xr_step *store = xr_find_moved_store(&around->body, &around->stores, moment, first);
 
 	if (!store && last != word->reads)
-		store = xr_find_moved_store(&around->body, &around->stores, moment,
-					    (struct xr_fetched){ XR_UNTRACKED, (uint64_t)last->offset, bytes });
+		store = xr_find_moved_store(&around->body, &around->stores, moment, final);
+	if (!store && xr_may_lack_store(&around->body, &around->stores, moment, last == word->reads ? first : final))
+		xr_arg_note(scope, XR_NOTE,
+			    "a line just above has no store; if it assigns '%s', the compiler left that to a later "
+			    "store, and the value from before it is recorded",
+			    text);
 	if (!store && xr_body_is_exhausted(&around->body))
 		return "is in memory, and this function is too large to search for stores that were moved";
 	return store ? xr_format(scope->arena,

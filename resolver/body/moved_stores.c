@@ -1,6 +1,7 @@
 #include "body/moved_stores.h"
 
 #include "body/effects.h"
+#include "dwarf/search.h"
 
 xr_known_stores xr_list_stores(struct xr_function_body *body)
 {
@@ -140,6 +141,39 @@ static bool is_merged_across(struct xr_function_body *body, struct xr_moment mom
 	return false;
 }
 
+static bool only_computes(struct xr_function_body *body, struct xr_moment moment, struct xr_coordinates line)
+{
+	if (line.line >= moment.line || line.line <= moment.copy->declared.line || line.column < 2 ||
+	    !xr_is_own_line(body, moment.copy, line) || xr_body_is_exhausted(body))
+		return false;
+	body->effort += body->rows.count;
+	XR_EACH (step, &body->flow.steps)
+		if (xr_same_line(body, xr_place_of_step(body, step), line) &&
+		    (xr_step_calls(step) || xr_step_branches(step) || xr_store_of(body, step)))
+			return false;
+	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
+
+	XR_EACH (member, &members)
+		if (xr_same_line(body, (*member)->called, line))
+			return false;
+	return true;
+}
+
+/* Of two assignments to one place the first may be done in a register, and then its statement has no store. */
+static bool follows_statement_without_store(struct xr_function_body *body, struct xr_moment moment)
+{
+	for (const struct xr_step *step = moment.step; step; step = xr_step_beside(body, step, XR_BACKWARDS)) {
+		xr_source_rows rows = xr_rows_at(body, step->address);
+
+		if (step != moment.step && only_computes(body, moment, xr_place_of_step(body, step)))
+			return true;
+		XR_EACH (row, &rows)
+			if (row->is_statement && only_computes(body, moment, row->place))
+				return true;
+	}
+	return false;
+}
+
 /* Fills XR_ROOTS with what may follow the moment before a call does. */
 static void find_reach(struct xr_function_body *body, struct xr_moment moment)
 {
@@ -172,4 +206,17 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 			return step;
 	}
 	return NULL;
+}
+
+bool xr_may_lack_store(struct xr_function_body *body, const xr_known_stores *stores, struct xr_moment moment,
+		       struct xr_fetched read)
+{
+	if (!follows_statement_without_store(body, moment))
+		return false;
+	find_reach(body, moment);
+	XR_EACH (store, stores)
+		if (xr_is_in(body, store->step, XR_ROOTS) && !xr_body_is_exhausted(body) &&
+		    writes_fetched(body, store, moment, read))
+			return true;
+	return false;
 }

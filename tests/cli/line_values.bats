@@ -40,6 +40,14 @@ GCC=(x86_64-linux-gnu-gcc -g -O2)
     done
 }
 
+@test "memory gets a note where the store of the line above may have been left to a later one" {
+    "${GCC[@]}" "$SOURCE" -o program
+    xr 0 program 'flags:3 record->first'
+    stderr_has "if it assigns 'record->first'"
+    xr 0 program 'flags:3 record->second' 'flags:5 record->first'
+    stderr_is_empty
+}
+
 @test "a constant from ahead of a loop is refused in it, if the loop changes the variable" {
     "${GCC[@]}" "$SOURCE" -o program
     xr 1 program 'loops:5 last'
