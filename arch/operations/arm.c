@@ -68,6 +68,28 @@ static void decode_multiple(const struct decoding *at, uint32_t word)
 		xr_assigns(at->out, base, xr_plus(base, goes_up ? size : -(int64_t)size));
 }
 
+/* vstr and vstm, likewise. */
+static void store_floats(const struct decoding *at, uint32_t word)
+{
+	int64_t span = 4L * xr_field(word, 7, 0);
+	bool is_single = xr_field(word, 24, 24) && !xr_field(word, 21, 21), goes_up = xr_field(word, 23, 23);
+	unsigned base = xr_field(word, 19, 16);
+
+	xr_stores(at->out, XR_UNTRACKED, xr_plus(base, goes_up ? span * is_single : -span),
+		  is_single ? 4U << xr_field(word, 8, 8) : (unsigned)span);
+	at->out->spoiled = xr_field(word, 21, 21) << base;
+}
+
+/* vst1 of one to four whole registers, likewise. */
+static void store_vectors(const struct decoding *at, uint32_t word)
+{
+	static const uint8_t counts[16] = { [2] = 4, [6] = 3, [7] = 1, [10] = 2 };
+	unsigned base = xr_field(word, 19, 16);
+
+	xr_stores(at->out, XR_UNTRACKED, xr_plus(base, 0), 8U * counts[xr_field(word, 11, 8)]);
+	at->out->spoiled = (unsigned)(xr_field(word, 3, 0) != PC) << base;
+}
+
 static uint32_t rotate(uint32_t value, unsigned bits)
 {
 	return bits ? value >> bits | value << (32 - bits) : value;
@@ -157,6 +179,8 @@ void xr_arm_operations(const struct xr_function_code *code, size_t offset, size_
 	uint32_t word = xr_code_word(code->bytes, offset, false);
 	unsigned target = xr_field(word, 15, 12);
 
+	if (xr_matches(word, "1111 0100 0.00"))
+		store_vectors(&at, word);
 	if (xr_matches(word, "1111") || xr_matches(word, ".... 0011 0.10")) /* preloads, hints */
 		return;
 	if (xr_matches(word, ".... 0001 0010 1111 1111 1111 0001")) /* bx */
@@ -180,6 +204,8 @@ void xr_arm_operations(const struct xr_function_code *code, size_t offset, size_
 		decode_arm_access(&at, word, true);
 	else if (xr_matches(word, ".... 100"))
 		decode_multiple(&at, word);
+	else if (xr_matches(word, ".... 110. ...0 .... .... 101") && xr_field(word, 24, 23))
+		store_floats(&at, word);
 }
 
 /* ---- Thumb: the first halfword is at the top of `word` ---- */
@@ -228,8 +254,10 @@ static void decode_narrow(const struct decoding *at, uint32_t word)
 		assign(at, low, xr_plus(middle, 0));
 	else if (xr_matches(word, "1011 0000"))
 		assign(at, SP, xr_plus(SP, (byte & 0x80 ? -4L : 4L) * (byte & 0x7f)));
-	else if (xr_matches(word, "1011 .10")) /* push, pop */
-		at->out->spoiled = 1U << SP | xr_field(word, 27, 27) * byte;
+	else if (xr_matches(word, "1011 010")) /* push */
+		assign(at, SP, xr_plus(SP, -4L * __builtin_popcount(xr_field(word, 24, 16))));
+	else if (xr_matches(word, "1011 110")) /* pop */
+		at->out->spoiled = 1U << SP | byte;
 	else if (xr_matches(word, "1100")) /* as the wide stmia or ldmia, which keeps a base that it loads */
 		decode_multiple(at, 1U << 23 | (~byte >> high & 1) << 21 | xr_field(word, 27, 27) << 20 | high << 16 |
 					    byte);
@@ -290,6 +318,10 @@ static void decode_wide(const struct decoding *at, uint32_t word)
 		at->out->spoiled = xr_field(word, 20, 20) << target;
 		step_and_access(at, xr_field(word, 20, 20), xr_field(word, 15, 12), xr_plus(first, words), 8,
 				xr_field(word, 24, 24), !xr_field(word, 21, 21));
+	} else if (xr_matches(word, "1110 110. ...0 .... .... 101") && xr_field(word, 24, 23)) {
+		store_floats(at, word);
+	} else if (xr_matches(word, "1111 1001 0.00")) {
+		store_vectors(at, word);
 	} else if (xr_matches(word, "1110 101")) {
 		decode_wide_arithmetic(at, word,
 				       xr_shifted(xr_field(word, 5, 4) ? XR_UNTRACKED : second,

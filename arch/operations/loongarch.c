@@ -48,7 +48,10 @@ void xr_loongarch_operations(const struct xr_function_code *code, size_t offset,
 	uint32_t word = (uint32_t)xr_uint_at(code->bytes, offset, length, false);
 	unsigned first = xr_unless_zero(xr_field(word, 4, 0)), base = xr_unless_zero(xr_field(word, 9, 5));
 
-	if (xr_matches(word, "0010 10")) {
+	if (xr_matches(word, "0010 1011 .1") || xr_matches(word, "0010 1100 .1")) { /* fst, vst, xvst */
+		xr_stores(out, XR_UNTRACKED, xr_plus(base, xr_signed_field(word, 21, 10)),
+			  (xr_field(word, 26, 26) ? 16U : 4U) << xr_field(word, 23, 23));
+	} else if (xr_matches(word, "0010 10")) {
 		access(out, word, xr_field(word, 25, 24), xr_plus(base, xr_signed_field(word, 21, 10)),
 		       1U << xr_field(word, 23, 22));
 	} else if (xr_matches(word, "0010 0")) { /* ll, sc, ldptr, stptr */
@@ -62,7 +65,9 @@ void xr_loongarch_operations(const struct xr_function_code *code, size_t offset,
 	} else if (xr_matches(word, "0110")) { /* branches on order */
 		xr_compares(out, first, xr_plus(base, 0));
 		xr_compares(out, base, xr_plus(first, 0));
-	} else if (xr_matches(word, "000") || xr_matches(word, "0011 1000 0110")) {
+	} else if ((xr_matches(word, "000") && !xr_matches(word, "0000 0001") &&
+		    !xr_matches(word, "0000 1")) || /* not on floats */
+		   xr_matches(word, "0011 1000 0110")) {
 		decode_arithmetic(word, code->address + offset, out);
 	}
 }

@@ -47,6 +47,8 @@ void xr_mips_operations(const struct xr_function_code *code, size_t offset, size
 		xr_loads(out, reg, xr_plus(source, number), sizes[opcode], !(opcode & 4));
 	} else if (xr_matches(word, "101.10") || xr_matches(word, "10110")) { /* the parts of an unaligned store */
 		xr_stores(out, XR_UNTRACKED, xr_plus(source, number), 1);
+	} else if (xr_matches(word, "111.01")) { /* swc1, sdc1 */
+		xr_stores(out, XR_UNTRACKED, xr_plus(source, number), opcode & 4 ? 8 : 4);
 	} else if (xr_matches(word, "0.1001")) { /* addiu, daddiu */
 		xr_assigns(out, reg, xr_plus(source, number));
 	} else if (xr_matches(word, "001111")) { /* lui */

@@ -51,6 +51,12 @@ static bool decode_access(uint32_t word, struct xr_operations *out)
 		 (row / 2 == 0 || row / 2 == 2 || row / 2 == 5)) /* ldx, stdx, lwax */
 		add_access(out, word, (struct access){ row / 2 == 5 ? 4 : 8, row / 2 == 2, false }, indexed, true,
 			   row & 1);
+	else if (xr_matches(word, "011111 ..... ..... ..... 111.001100") || /* stxvd2x, stxvw4x, stxvx, stvx */
+		 xr_matches(word, "011111 ..... ..... ..... 0110001100") ||
+		 xr_matches(word, "011111 ..... ..... ..... 0011100111"))
+		xr_stores(out, XR_UNTRACKED, indexed, 16);
+	else if (xr_matches(word, "111101 ..... ..... ............. 101")) /* stxv */
+		xr_stores(out, XR_UNTRACKED, xr_plus(base, xr_signed_field(word, 15, 4) * 16), 16);
 	return out->count > 0;
 }
 

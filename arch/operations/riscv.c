@@ -13,6 +13,13 @@ static void access(struct xr_operations *out, bool stores, unsigned reg, struct 
 		xr_loads(out, reg, address, size, true);
 }
 
+static int64_t stack_step(uint32_t half)
+{
+	return xr_sign_extend(xr_field(half, 12, 12) << 9 | xr_field(half, 4, 3) << 7 | xr_field(half, 5, 5) << 6 |
+				      xr_field(half, 2, 2) << 5 | xr_field(half, 6, 6) << 4,
+			      10);
+}
+
 /* The forms that move a doubleword are a 32-bit processor's for floats, which no compiler uses for pointers. */
 static void decode_compressed(uint32_t half, struct xr_operations *out)
 {
@@ -38,6 +45,9 @@ static void decode_compressed(uint32_t half, struct xr_operations *out)
 	case 0xe000:
 		access(out, stores, other, xr_plus(base, middle | xr_field(half, 6, 5) << 6), 8);
 		break;
+	case 0xa000: /* c.fsd */
+		access(out, true, XR_UNTRACKED, xr_plus(base, middle | xr_field(half, 6, 5) << 6), 8);
+		break;
 	case 0x0001: /* c.addi, c.addiw; the second is a 32-bit processor's call, after which little is kept */
 	case 0x2001:
 		xr_assigns(out, reg, xr_plus(reg, number));
@@ -46,7 +56,7 @@ static void decode_compressed(uint32_t half, struct xr_operations *out)
 		xr_assigns(out, reg, xr_number(number));
 		break;
 	case 0x6001: /* c.lui, c.addi16sp */
-		xr_assigns(out, reg, reg == STACK_POINTER ? xr_plus(XR_UNTRACKED, 0) : xr_number(number * 4096));
+		xr_assigns(out, reg, reg == STACK_POINTER ? xr_plus(reg, stack_step(half)) : xr_number(number * 4096));
 		break;
 	case 0x8001:
 		if (xr_field(half, 11, 10)) /* all but c.srli */
@@ -75,8 +85,10 @@ static void decode_compressed(uint32_t half, struct xr_operations *out)
 		access(out, true, second,
 		       xr_plus(STACK_POINTER, xr_field(half, 12, 9) << 2 | xr_field(half, 8, 7) << 6), 4);
 		break;
-	case 0xe002: /* c.sdsp */
-		access(out, true, second, xr_plus(STACK_POINTER, middle | xr_field(half, 9, 7) << 6), 8);
+	case 0xa002: /* c.fsdsp, c.sdsp */
+	case 0xe002:
+		access(out, true, half & 0x4000 ? second : XR_UNTRACKED,
+		       xr_plus(STACK_POINTER, middle | xr_field(half, 9, 7) << 6), 8);
 		break;
 	default:
 		break;
@@ -138,7 +150,9 @@ void xr_riscv_operations(const struct xr_function_code *code, size_t offset, siz
 		xr_assigns(out, XR_JUMP_TARGET, xr_plus(first, number));
 		break;
 	default:
-		if ((word & 0x17) == 0x13 || (word & 0x7f) == 0x2f)
+		/* Of the operations on floats, only comparisons and conversions from them write a general register. */
+		if ((word & 0x7f) == 0x53 ? xr_matches(word, "1010") || xr_matches(word, "11.0")
+					  : (word & 0x17) == 0x13 || (word & 0x7f) == 0x2f)
 			decode_arithmetic(word, out);
 	}
 }

@@ -8,7 +8,7 @@ enum shape {
 	LOADS_SIGNED,
 	ADDS_LOADED,
 	STORES,
-	CHANGES_MEMORY, /* with no register, and no index */
+	CHANGES_MEMORY, /* from no general register */
 	COPIES,
 	ADDS,
 	ADDS_THIRD, /* has a target of its own */
@@ -50,6 +50,8 @@ static const struct form on_constants[] = {
 static const struct form on_memory[] = {
 	{ 0x40, STORES, 2 }, { 0x41, ADDRESS, 0 }, { 0x42, STORES, 1 }, { 0x44, READS, 0 }, { 0x47, JUMPS, 0 },
 	{ 0x49, READS, 0 }, { 0x50, STORES, 4 }, { 0x55, READS, 0 }, { 0x58, LOADS, 4 }, { 0x59, READS, 0 },
+	{ 0x60, CHANGES_MEMORY, 8 }, { 0x70, CHANGES_MEMORY, 4 }, { 0xe70e, CHANGES_MEMORY, 16 },
+	{ 0xed66, CHANGES_MEMORY, 4 }, { 0xed67, CHANGES_MEMORY, 8 },
 	{ 0x89, SHIFTS, 0 }, { 0x91, READS, 0 }, { 0x92, CHANGES_MEMORY, 1 }, { 0x94, CHANGES_MEMORY, 1 },
 	{ 0x95, READS, 0 }, { 0x96, CHANGES_MEMORY, 1 }, { 0x97, CHANGES_MEMORY, 1 },
 	{ 0xe302, LOADS, 8 }, { 0xe304, LOADS, 8 }, { 0xe308, ADDS_LOADED, 8 }, { 0xe314, LOADS_SIGNED, 4 },
@@ -129,14 +131,14 @@ static void load_multiple(struct xr_operations *out, unsigned first, unsigned la
 static void decode_on_memory(uint32_t word, uint32_t tail, struct xr_operations *out)
 {
 	unsigned first = word >> 24, reg = xr_field(word, 23, 20), third = xr_field(word, 19, 16);
-	bool is_long = first == 0xe3 || first == 0xeb;
-	struct form form = form_in(on_memory, is_long	      ? first << 8 | (tail & 0xff)
-					      : first == 0xe5 ? word >> 16
-							      : first);
+	bool is_long = first == 0xe3 || first == 0xeb || first == 0xed;
+	struct form form = form_in(on_memory, first == 0xe7 || is_long ? first << 8 | (tail & 0xff)
+					      : first == 0xe5	       ? word >> 16
+								       : first);
 	struct xr_sum address = xr_plus(xr_unless_zero(xr_field(word, 15, 12)),
 					xr_field(word, 11, 0) + (is_long ? xr_signed_field(tail, 15, 8) * 4096 : 0));
 
-	if (first < 0x80 || first == 0xe3)
+	if (first < 0x80 || first == 0xe3 || first == 0xe7 || first == 0xed)
 		address.index = (uint8_t)xr_unless_zero(third);
 	if (form.shape == SHIFTS)
 		xr_assigns(out, reg,
@@ -146,7 +148,7 @@ static void decode_on_memory(uint32_t word, uint32_t tail, struct xr_operations 
 				      address.offset & 63));
 	else if (first == 0xeb && (tail & 0xff) == 0x04)
 		load_multiple(out, reg, third, address);
-	else if (form.opcode || first != 0xe5)
+	else if (form.opcode || first >> 5 == 2 || first >> 5 == 4 || first == 0xe3 || first == 0xeb)
 		add_form(out, form, reg, address);
 }
 
@@ -195,7 +197,7 @@ void xr_s390_operations(const struct xr_function_code *code, size_t offset, size
 
 		store->is_multiple = true;
 		store->form = (uint16_t)first;
-	} else if (first >> 5 == 2 || first >> 5 == 4 || first == 0xe3 || first == 0xe5 || first == 0xeb) {
+	} else if ((first >= 0x40 && first < 0xa0) || (first >> 4 == 0xe && first & 1)) {
 		decode_on_memory(word, tail, out);
 	}
 }

@@ -55,6 +55,8 @@ void xr_sparc_operations(const struct xr_function_code *code, size_t offset, siz
 		decode_arithmetic(word, sum, code->address + offset, out);
 	else if (xr_matches(word, "11 ..... 0. .1"))
 		xr_stores(out, reg, sum, sizes[access]);
+	else if (xr_matches(word, "11 ..... 100100") || xr_matches(word, "11 ..... 100111")) /* stf, stdf */
+		xr_stores(out, XR_UNTRACKED, sum, sizes[access]);
 	else if (xr_matches(word, "11 ..... 0"))
 		xr_loads(out, reg, sum, sizes[access], access & 8);
 }

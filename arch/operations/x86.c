@@ -123,6 +123,10 @@ static void decode(const struct xr_function_code *code, size_t offset, size_t le
 			xr_spoils(out, number_of(&decoded, operand->reg.value));
 	if (instruction->mnemonic == ZYDIS_MNEMONIC_JMP) {
 		xr_assigns(out, XR_JUMP_TARGET, value_of(&decoded, first, out));
+	} else if (instruction->mnemonic == ZYDIS_MNEMONIC_PUSH) {
+		unsigned stack = number_of(&decoded, ZYDIS_REGISTER_RSP);
+
+		xr_assigns(out, stack, xr_plus(stack, -(int64_t)word_size));
 	} else if (instruction->mnemonic == ZYDIS_MNEMONIC_CMP) {
 		if (first[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 			xr_compares(out, value_of(&decoded, first, out).base, xr_number(decoded.immediate));

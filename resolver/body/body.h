@@ -36,7 +36,7 @@ struct xr_function_body {
 	const struct xr_scope *scope; /* NULL if the DWARF does not describe it */
 	struct xr_flow flow;
 	struct xr_values values;
-	bool lacks_cases;    /* of a table that could not be read, so that a label may have more ways to it */
+	bool lacks_cases;    /* of a table that could not be read, so that ways through it are unknown */
 	xr_source_rows rows; /* by address */
 	uint16_t *sets;
 	const struct xr_step **pending;

@@ -3,6 +3,11 @@
 #include "body/edges.h"
 #include "flow/jump_tables.h"
 
+/* An interpreter's handlers each jump to all the others. Past this many, the rest lead there by way of the first. */
+enum {
+	MOST_SHARERS = 64
+};
+
 struct dispatch {
 	struct xr_step *jump;
 	struct xr_jump_table table;
@@ -57,12 +62,20 @@ static void blank_table(struct xr_function_body *body, const struct xr_jump_tabl
 
 static void link_table(struct xr_function_body *body, const dispatches *all, struct dispatch *dispatch)
 {
+	const struct dispatch *first = NULL;
 	uint64_t limit = UINT64_MAX;
+	size_t sharers = 0;
 
 	body->effort += all->count;
-	XR_EACH (other, all)
+	XR_EACH (other, all) {
 		if (other->is_read && other->table.entries.table > dispatch->table.entries.table)
 			limit = XR_MIN(limit, other->table.entries.table);
+		if (other < dispatch && other->limit && other->table.entries.table == dispatch->table.entries.table &&
+		    dispatch->table.entries.size) {
+			first = first ? first : other;
+			sharers++;
+		}
+	}
 	if (limit == dispatch->limit)
 		return;
 	struct xr_step *fork = dispatch->jump + (xr_fork_of(dispatch->jump) - dispatch->jump);
@@ -70,12 +83,35 @@ static void link_table(struct xr_function_body *body, const dispatches *all, str
 	/* A table that was read later may show that this one is shorter. */
 	while (fork->next.count > dispatch->jump->instruction.is_conditional)
 		xr_cut_edge(fork, fork->next.items[fork->next.count - 1]);
+	dispatch->limit = limit;
+	if (sharers > MOST_SHARERS) {
+		xr_add_edge(body, fork, first->jump);
+		return;
+	}
 	const xr_step_list cases = xr_cases_of(&body->values, &dispatch->table, limit);
 
 	blank_table(body, &dispatch->table, &cases);
 	XR_EACH (one, &cases)
 		xr_add_edge(body, fork, *one);
-	dispatch->limit = limit;
+}
+
+static bool gives_up_frame(struct xr_function_body *body, const struct xr_step *jump)
+{
+	const unsigned stack_pointer = body->object->arch.abi->stack_pointer;
+
+	for (const struct xr_step *step = xr_fork_of(jump); step;
+	     step = step > jump ? jump : xr_step_beside(body, step, XR_BACKWARDS)) {
+		const struct xr_operations *all = xr_operations_of(&body->values, step);
+
+		if (step == body->flow.entry)
+			break;
+		XR_EACH (operation, all)
+			if (operation->reg == stack_pointer && operation->kind == XR_ASSIGNS)
+				return operation->sum.offset >= 0;
+		if (all->spoiled >> stack_pointer & 1)
+			return true;
+	}
+	return false;
 }
 
 /* The address of an inner switch's table may be set up ahead of the outer one, so that must be linked first. */
@@ -93,7 +129,7 @@ bool xr_link_cases(struct xr_function_body *body)
 				link_table(body, &all, one);
 	}
 	XR_EACH (one, &all)
-		if (!one->is_read)
+		if (!one->is_read && !gives_up_frame(body, one->jump))
 			return false;
 	return true;
 }

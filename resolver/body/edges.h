@@ -16,5 +16,5 @@ void xr_cut_dead_ends(struct xr_function_body *body);
 /* patches.c: those of a kernel's static keys, alternatives and faults. */
 enum xr_code xr_link_hidden_jumps(struct xr_function_body *body, struct xr_error *err);
 
-/* cases.c: false if a jump is left whose table, if it has one, was not found. */
+/* cases.c: false if a jump is left that has no known table, and need not be a tail call. */
 bool xr_link_cases(struct xr_function_body *body);

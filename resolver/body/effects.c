@@ -31,7 +31,7 @@ static bool classify(struct xr_function_body *body, struct xr_effect *effect)
 	}
 	effect->kind = xr_step_branches(step) ? XR_EFFECT_BRANCH : XR_EFFECT_STORE;
 	if (effect->kind == XR_EFFECT_BRANCH)
-		return true;
+		return !step->is_patched;
 	const struct xr_operation *store = xr_store_of(body, step);
 
 	if (!store || store->sum.base == body->object->arch.abi->stack_pointer)

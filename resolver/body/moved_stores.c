@@ -31,7 +31,7 @@ static bool writes_fetched(struct xr_function_body *body, const struct xr_known_
 		sum->index == XR_NO_REGISTER && overlap((uint64_t)sum->offset, operation->size, read.offset, read.size);
 
 	if (read.base == XR_UNTRACKED)
-		return is_spelt_alike && read.offset && sum->base != body->object->arch.abi->stack_pointer;
+		return is_spelt_alike && sum->base != body->object->arch.abi->stack_pointer;
 	if (is_spelt_alike && sum->base == read.base)
 		return true;
 	const struct xr_held written = xr_value_of_sum(&body->values, store->step, operation);
@@ -106,45 +106,10 @@ static bool lies_beside(struct xr_function_body *body, struct xr_moment moment, 
 	return xr_is_in(body, store, XR_FROM | XR_AHEAD);
 }
 
-static bool has_code(const struct xr_function_body *body, struct xr_coordinates place)
-{
-	XR_EACH (row, &body->rows)
-		if (row->code.start < row->code.end && xr_same_line(body, row->place, place))
-			return true;
-	return false;
-}
-
-/*
- * Stores to neighbouring members become one, which has one of their lines, or none. The other lines are left without
- * code, and one of them may lie on the far side of the moment.
- */
-static bool is_merged_across(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *store)
-{
-	const struct xr_step *last = xr_end_of_block(body, moment.step), *first = moment.step;
-
-	if (!xr_place_of_step(body, store).line)
-		return true;
-	while (xr_step_beside(body, first, XR_BACKWARDS))
-		first--;
-	for (const struct xr_step *step = first; step <= last && moment.line; step++) {
-		xr_source_rows rows = xr_rows_at(body, step->address);
-
-		XR_EACH (row, &rows) {
-			body->effort += body->rows.count;
-			if (row->is_statement && (row->place.line < moment.line) == (store >= moment.step) &&
-			    row->place.column > 1 && !xr_same_place(body, row->place, moment.copy->declared) &&
-			    xr_is_own_line(body, moment.copy, row->place) && !xr_body_is_exhausted(body) &&
-			    !has_code(body, row->place))
-				return true;
-		}
-	}
-	return false;
-}
-
 static bool only_computes(struct xr_function_body *body, struct xr_moment moment, struct xr_coordinates line)
 {
-	if (line.line >= moment.line || line.line <= moment.copy->declared.line || line.column < 2 ||
-	    !xr_is_own_line(body, moment.copy, line) || xr_body_is_exhausted(body))
+	if (line.line <= moment.copy->declared.line || line.column < 2 || !xr_is_own_line(body, moment.copy, line) ||
+	    xr_body_is_exhausted(body))
 		return false;
 	body->effort += body->rows.count;
 	XR_EACH (step, &body->flow.steps)
@@ -159,16 +124,41 @@ static bool only_computes(struct xr_function_body *body, struct xr_moment moment
 	return true;
 }
 
+/*
+ * Stores to neighbouring members become one, which has one of their lines, or none. The other lines are left without
+ * a store, and one of them may lie on the far side of the moment.
+ */
+static bool is_merged_across(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *store)
+{
+	const struct xr_step *last = xr_end_of_block(body, moment.step), *first = moment.step;
+
+	if (!xr_place_of_step(body, store).line)
+		return true;
+	while (xr_step_beside(body, first, XR_BACKWARDS))
+		first--;
+	for (const struct xr_step *step = first; step <= last && moment.line; step++) {
+		xr_source_rows rows = xr_rows_at(body, step->address);
+
+		XR_EACH (row, &rows)
+			if (row->is_statement && (row->place.line < moment.line) == (store >= moment.step) &&
+			    only_computes(body, moment, row->place))
+				return true;
+	}
+	return false;
+}
+
 /* Of two assignments to one place the first may be done in a register, and then its statement has no store. */
 static bool follows_statement_without_store(struct xr_function_body *body, struct xr_moment moment)
 {
 	for (const struct xr_step *step = moment.step; step; step = xr_step_beside(body, step, XR_BACKWARDS)) {
 		xr_source_rows rows = xr_rows_at(body, step->address);
 
-		if (step != moment.step && only_computes(body, moment, xr_place_of_step(body, step)))
+		if (step != moment.step && xr_place_of_step(body, step).line < moment.line &&
+		    only_computes(body, moment, xr_place_of_step(body, step)))
 			return true;
 		XR_EACH (row, &rows)
-			if (row->is_statement && only_computes(body, moment, row->place))
+			if (row->is_statement && row->place.line < moment.line &&
+			    only_computes(body, moment, row->place))
 				return true;
 	}
 	return false;
@@ -194,6 +184,10 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 		const struct xr_step *step = store->step;
 		bool is_ahead = xr_is_in(body, step, XR_ROOTS), is_in_block = xr_end_of_block(body, step) == last;
 
+		/* A delay slot has its branch's line, though its store may come from any statement before that. */
+		if (last->instruction.has_delay_slot && step == last + 1 && moment.line &&
+		    writes_fetched(body, store, moment, read))
+			return step;
 		if (!(is_ahead || is_in_block) || xr_body_is_exhausted(body))
 			continue;
 		int order = order_in_source(body, moment, store);

@@ -14,7 +14,7 @@ static void open_both_ways(struct xr_function_body *body, struct xr_step *branch
 	struct xr_step *next = xr_flow_step_at(&body->flow, fork->address + fork->instruction.length);
 
 	branch->instruction.transfer = XR_JUMPS;
-	branch->instruction.is_conditional = true;
+	branch->instruction.is_conditional = branch->is_patched = true;
 	branch->instruction.inert = branch->leaves = false;
 	branch->target = to ? to->address : branch->target;
 	if (next)

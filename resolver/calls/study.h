@@ -22,6 +22,9 @@ void xr_add_doubt(struct xr_study *study, enum xr_doubt doubt);
 /* Whether posts may go to the better places that were found, if any were. If not, that is a doubt. */
 bool xr_may_move(struct xr_study *study, bool has_places, enum xr_doubt doubt);
 
+/* delay_slots.c: moves or doubts the posts that a branch skips for its slot. `line` is 0 for calls. */
+void xr_step_past_copied_instructions(struct xr_study *study, uint32_t line);
+
 /* cuts.c: these find instructions of which one runs for each passage, or none if there are no such. */
 /* For the passages into `head` that do not come from XR_LOOP. */
 xr_steps xr_cut_before(struct xr_function_body *body, const struct xr_step *head);

@@ -77,6 +77,17 @@ bool xr_may_move(struct xr_study *study, bool has_places, enum xr_doubt doubt)
 	return false;
 }
 
+/* What holds for every kind of post. */
+static struct xr_tally finish(struct xr_study *study, uint32_t line)
+{
+	xr_step_past_copied_instructions(study, line);
+	if (study->body->lacks_cases)
+		xr_add_doubt(study, XR_DOUBT_UNREAD_TABLE);
+	if (xr_body_is_exhausted(study->body))
+		xr_add_doubt(study, XR_DOUBT_TOO_LARGE);
+	return study->tally;
+}
+
 struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, enum xr_freedom freedom)
 {
 	struct xr_study study = { .body = body, .freedom = freedom };
@@ -102,7 +113,7 @@ struct xr_tally xr_tally_recursion(struct xr_function_body *body, enum xr_freedo
 		xr_follow_marked_recursion(&study, body->scope);
 	else if (xr_looks_recursive(body, body->scope, 1))
 		xr_add_doubt(&study, XR_DOUBT_RECURSION);
-	return study.tally;
+	return study.tally.posts.count ? finish(&study, 0) : study.tally;
 }
 
 static bool calls_have_columns(const struct xr_function_body *body)
@@ -147,9 +158,7 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 	else
 		XR_EACH (copy, &unmarked)
 			xr_follow_effects(&study, &(xr_scopes){ copy, 1, 1 }, false);
-	if (xr_body_is_exhausted(body))
-		xr_add_doubt(&study, XR_DOUBT_TOO_LARGE);
-	return study.tally;
+	return finish(&study, 0);
 }
 
 /* A call of a function that only computes, or only stores, may be dropped or shared, or be inlined and leave no code.
@@ -183,7 +192,5 @@ struct xr_tally xr_tally_line(struct xr_function_body *body, const struct xr_lin
 		xr_follow_line_marks(&study, line);
 	else
 		xr_follow_line_code(&study, line);
-	if (xr_body_is_exhausted(body))
-		xr_add_doubt(&study, XR_DOUBT_TOO_LARGE);
-	return study.tally;
+	return finish(&study, line->source.line);
 }

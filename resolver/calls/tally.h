@@ -12,6 +12,7 @@ enum xr_doubt {
 	XR_DOUBT_REARRANGED, /* its code is repeated or scattered, and nothing marks where a call begins */
 	XR_DOUBT_BYPASSED,   /* a way leads into its code, or past it, without its entry */
 	XR_DOUBT_TOO_LARGE,
+	XR_DOUBT_UNREAD_TABLE,
 	XR_DOUBT_REPEAT, /* one pass over a statement may come to its post again */
 	/* Only for lines. */
 	XR_DOUBT_UNMARKED, /* some passes come to none */

@@ -17,6 +17,7 @@ struct xr_step {
 	const char *import;		   /* the symbol that a module jumps to or calls, and does not define */
 	bool leaves;			   /* a direct jump out of the function: a tail call */
 	bool comes_back; /* a call ahead of a label, whose callee is known to return; see body/edges.h */
+	bool is_patched; /* a branch that the kernel writes, and so will not probe; see body/edges.h */
 	bool is_reached; /* from the entry, by the edges */
 	xr_step_list next, previous;
 };

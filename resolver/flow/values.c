@@ -123,7 +123,9 @@ static void add_writer(struct writers *writers, const struct xr_step *step)
 {
 	const uint64_t address = step ? step->address : 0;
 
-	writers->nearest = writers->count++ ? writers->nearest : step;
+	/* Less is known in a case, whose table may be the one that is sought. */
+	if (!writers->count++ || (step && step->is_reached && writers->nearest && !writers->nearest->is_reached))
+		writers->nearest = step;
 	writers->identity += xr_hash(&address, sizeof(address));
 }
 
@@ -332,25 +334,38 @@ static struct xr_held follow_writers(struct xr_values *values, const struct xr_s
 		return unknown;
 	/* A compiler may set up a table's address on each of several ways. Other values differ, as a counter's do. */
 	values->is_past_join |= writers.count > 1;
-	const struct xr_held value = result_of(values, writers.nearest, writer);
+	struct xr_held value = result_of(values, writers.nearest, writer);
 	bool is_address = !value.unknown.source && value.constant >= SMALLEST_ADDRESS &&
 			  (value.is_relocated || (writers.count == 1 && !place.is_slot) ||
 			   xr_object_bytes(values->object, value.constant).size);
 
 	values->is_past_join &= writers.count == 1;
+	/* gcc gives several computed gotos one jump, and they mostly read one table. */
+	if (value.entry.size && writers.count > 1)
+		value.unknown.source = unknown.unknown.source;
+	if (value.entry.size)
+		return value;
 	/* A callee may have changed a number on the stack. */
 	return is_address || (writers.count == 1 && (!place.is_slot || value.unknown.source)) ? value : unknown;
 }
 
-static uint64_t toc_of(const struct xr_object *object)
+/* A function's descriptor has it in its second word. */
+static uint64_t toc_of(struct xr_values *values)
 {
+	const struct xr_object *object = values->object;
+	const struct xr_abi *abi = object->arch.abi;
 	const struct xr_elf *layout = xr_object_layout(object);
-	const struct xr_section *got = layout ? xr_elf_section(layout, ".got") : NULL;
+	const char *name = abi->descriptor_section ? abi->descriptor_section : ".got";
+	const struct xr_section *section =
+		layout && object->kind != XR_OBJECT_MODULE ? xr_elf_section(layout, name) : NULL;
 	uint64_t address;
 
 	if (xr_object_address_of(object, ".TOC.", &address))
 		return address;
-	return got ? got->address + object->arch.abi->addressing.toc_bias : 0;
+	if (!section || !abi->descriptor_section)
+		return section ? section->address + abi->addressing.toc_bias : 0;
+	return xr_uint_at(xr_constants_at(values, section->address + abi->word_size, abi->word_size), 0, abi->word_size,
+			  object->arch.big_endian);
 }
 
 /* The place as it is ahead of `end`, which points into the step's operations. */
@@ -364,7 +379,7 @@ static struct xr_held follow(struct xr_values *values, const struct xr_step *ste
 	if (place.reg >= XR_UNTRACKED || !values->budget)
 		return unknown_from(step->address, place.reg, 2);
 	if (place.reg && place.reg == addressing->toc_register)
-		return (struct xr_held){ .constant = toc_of(values->object) };
+		return (struct xr_held){ .constant = values->toc = values->toc ? values->toc : toc_of(values) };
 	values->budget--;
 	const struct xr_operation *writer = writer_in(xr_operations_of(values, step), end, place);
 

@@ -32,6 +32,7 @@ struct xr_values {
 	struct xr_operations **operations;
 	const struct xr_step **pending;
 	uint32_t *visits, visit;
+	uint64_t toc; /* 0 until it is needed */
 	unsigned budget;
 	bool is_past_join;
 };

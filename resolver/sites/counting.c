@@ -35,6 +35,8 @@ static const struct {
 	[XR_DOUBT_REARRANGED] = { XR_STATUS_MISSED_HITS, "its code was repeated or moved, and the DWARF does not mark "
 							 "where each call begins" },
 	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS, "some paths come into its code without passing its entry" },
+	[XR_DOUBT_UNREAD_TABLE] = { XR_STATUS_MISSED_HITS,
+				    "the function that holds it jumps to places that its code does not show" },
 	[XR_DOUBT_TOO_LARGE] = { XR_STATUS_MISSED_HITS,
 				 "the function that holds it is too large to search for repeats of its entry" },
 };

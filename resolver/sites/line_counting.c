@@ -102,6 +102,10 @@ static const struct {
 	[XR_DOUBT_UNMARKED] = { XR_STATUS_MISSED_HITS,
 				"was repeated, moved or merged, and the DWARF does not mark where each pass begins" },
 	[XR_DOUBT_NO_CODE] = { XR_STATUS_MISSED_HITS, "has no code in this copy of its function, but may be passed" },
+	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS,
+				"begins on an instruction that a branch has a copy of, and skips" },
+	[XR_DOUBT_UNREAD_TABLE] = { XR_STATUS_MISSED_HITS,
+				    "is in a function that jumps to places that its code does not show" },
 	[XR_DOUBT_TOO_LARGE] = { XR_STATUS_MISSED_HITS, "is in a function that is too large to follow" },
 };
 

@@ -541,3 +541,21 @@ build_unrolled() {
     xr 0 --no-inlines gcc.so only_reads
     stderr_is_empty
 }
+
+@test "a probe moves past an instruction that a branch has in its delay slot, and skips" {
+    mips-linux-gnu-gcc-12 -g -O2 -mno-abicalls -fno-pic -G0 -nostdlib -static -e main "$ROOT/fixtures/hits/slots.c" -o program
+    mapfile -t copies < <(addresses_of program shifts 'addiu.*0x2d')
+    assert_equal "${#copies[@]}" 2
+    assert_equal "$(sites_in program shifts:3)" "shifts $(printf '%#x' $((copies[0] + 4)))"
+    xr 1 program 'shifts:3 bits'
+    stderr_has 'a branch has a copy'
+}
+
+@test "computed gotos that share one jump are followed, and a line fails where a jump cannot be" {
+    build_unrolled small.so "${GCC[@]}" -Os
+    assert_equal "$(code_of small.so interprets | grep -c 'jmp.*\*')" 1
+    assert_equal "$(sites_in small.so interprets:11)" "interprets $(addresses_of small.so interprets 'sink>' | head -1)"
+    xr 1 small.so jumps_by_offset:8
+    stderr_has 'jumps to places that its code does not show'
+    xr 0 small.so jumps_by_offset
+}

@@ -31,9 +31,24 @@ GCC=(x86_64-linux-gnu-gcc -g -O2)
     xr 0 program 'fills:4 record->total' 'fills:7 record->second'
 }
 
+# Some of these compilers have no C library.
+build_bare() {
+    sed 's/#include <stdio.h>//' "$SOURCE" | "$1" -g -O2 -no-pie -nostdlib -e main -xc - -o program
+}
+
+@test "so is memory that a delay slot or a floating-point register is stored to" {
+    build_bare mips-linux-gnu-gcc-12
+    llvm-objdump-19 -d --disassemble-symbols=stores_last program | grep -A1 'jr.*ra' | grep -q sw
+    xr 1 program 'stores_last:3 record->total'
+    stderr_has 'moved a store to it across this place'
+    build_bare s390x-linux-gnu-gcc-12
+    xr 1 program 'stores_float:3 sample->ratio:x64'
+    stderr_has 'moved a store to it across this place'
+}
+
 @test "so is a global that the code reaches through a register, on any ABI" {
     for compiler in aarch64-linux-gnu-gcc-12 s390x-linux-gnu-gcc-12; do
-        sed 's/#include <stdio.h>//' "$SOURCE" | "$compiler" -g -O2 -no-pie -nostdlib -e main -xc - -o program
+        build_bare "$compiler"
         xr 1 program 'divides_global:3 shared.first'
         stderr_has 'moved a store to it across this place'
         xr 0 program 'divides_global:5 shared.first'
