@@ -38,16 +38,15 @@ static void add_effect_of_call(const struct xr_values *values, const struct xr_s
 
 	if (length)
 		abi->decode_operations(&code, 0, length, &first);
+	const uint64_t next = call->address + call->instruction.length;
+	const struct xr_sum return_address = { XR_NO_REGISTER, XR_NO_REGISTER, .offset = (int64_t)next };
+
 	if (first.count && first.items->kind == XR_LOADS && first.items->sum.base == abi->stack_pointer &&
 	    !first.items->sum.offset)
 		*out = (struct xr_operations){
-			.items = { { XR_ASSIGNS,
-				     first.items[first.count - 1].reg,
-				     { XR_NO_REGISTER, XR_NO_REGISTER,
-				       .offset = (int64_t)(call->address + call->instruction.length) } } },
-			.count = 1
+			{ { XR_ASSIGNS, first.items[first.count - 1].reg, .sum = return_address } }, .count = 1
 		};
-	else if (call->target != call->address + call->instruction.length)
+	else if (call->target != next)
 		out->spoiled |= UINT64_C(1) << abi->result_register;
 }
 
