@@ -24,6 +24,7 @@ Site = dict[str, Any]
 LONGEST_INSTRUCTION = 15
 MAX_MOVE = 16
 MOVED = "probed elsewhere in the same caller"
+PAST_SLOT = "behind an instruction that a delay slot repeats"
 REPEAT = "another site in a caller that has a copy"
 
 
@@ -145,7 +146,22 @@ def why_unprobed(binary: Binary, die: Die, sites: list[Site]) -> str | None:
     return why_no_site(binary, die) or why_elsewhere(die, sites) or why_not_its_own(binary, die)
 
 
+@cache
+def past_copied_instructions(path: Path) -> set[int]:
+    """On MIPS: where a branch leads whose delay slot repeats an instruction just above that place."""
+    if "MIPS" not in tool(f"llvm-readelf{oracle.LLVM}", "-h", path):
+        return set()
+    code = tool(f"llvm-objdump{oracle.LLVM}", "--no-show-raw-insn", "-d", path)
+    rows = {int(address, 16): text for address, text in re.findall(r"(?m)^\s*([0-9a-f]+):\s+(.*?)(?: <.*)?$", code)}
+    targets = ((address, re.fullmatch(r"[bj]\w*\s.*?0x(\w+)", text)) for address, text in rows.items())
+    found = ((address, address >> 32 << 32 | int(match[1], 16)) for address, match in targets if match)
+    return {target for address, target in found
+            if rows.get(address + 4) in {rows.get(target - 4), rows.get(target - 8)} - {"nop", None}}
+
+
 def why_no_instance(binary: Binary, name: str, site: Site, instances: list[Die]) -> str:
+    if site["at"] in past_copied_instructions(binary.path):
+        return PAST_SLOT
     if any(die.holder.holds(site["at"]) for die in instances):
         return REPEAT
     if site["kind"] == "entry" and source_name(site["symbol"]) == name:
@@ -175,7 +191,7 @@ def compare_with_llvm(found: Functions) -> Counter[str]:
             if site["at"] not in matched:
                 kinds[why_no_instance(binary, name, site, instances)] += 1
     # Most are on ppc64, where atomics begin with a loop and gcc repeats many a function's tail.
-    assert kinds[MOVED] + kinds[REPEAT] < kinds["agree"] / 2, kinds
+    assert kinds[MOVED] - kinds[PAST_SLOT] + kinds[REPEAT] < kinds["agree"] / 2, kinds
     return kinds
 
 
@@ -410,6 +426,8 @@ def compare_lines(binary: Binary, rng: random.Random, one_in: int) -> tuple[Coun
         elif is_further_pass(site, next(some for some in found.values() if site in some),
                              by_base_name[os.path.basename(site["file"]), site["line"]]):
             kinds["sites just behind a row with several passes"] += 1
+        elif site["at"] in past_copied_instructions(binary.path):
+            kinds[f"sites {PAST_SLOT}"] += 1
         else:
             assert follows_loop(site, binary), f"{site['file']}:{site['line']}: {site['place']}"
             kinds["sites behind a loop"] += 1
