@@ -44,8 +44,11 @@ enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, cons
 		out->flow = xr_flow_of(arena, object, symbol);
 	else if (scope)
 		out->flow = flow_of_scope(arena, object, scope);
-	if (!out->flow.entry)
+	/* Damaged code may have instructions, but none at its entry. */
+	if (!out->flow.entry) {
+		out->flow.steps.count = 0;
 		return XR_OK;
+	}
 	out->values = xr_new_values(arena, object, &out->flow);
 	XR_TRY(xr_mend_edges(out, err));
 	out->sets = XR_NEW(arena, uint16_t, out->flow.steps.count);

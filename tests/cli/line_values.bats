@@ -75,3 +75,11 @@ build_bare() {
     xr 0 program 'chooses:6 x' 'chooses:7 x'
     assert_equal "$(grep -o 'x=.*:' <<<"$output" | xargs -d '\n')" 'x=%si: x=\6:'
 }
+
+@test "a function whose first byte is no instruction is no cause for a crash" {
+    "${GCC[@]}" -no-pie "$SOURCE" -o program
+    entry=0x$(llvm-nm-19 program | awk '$3 == "fills" { print $1 }')
+    printf '\6' | dd of=program bs=1 seek=$((entry - 0x400000)) conv=notrunc status=none
+    run "$XRESOLVE" program 'fills:7 record->second'
+    ((status < 2))
+}
