@@ -88,6 +88,13 @@ static inline bool xr_follows_only_from_above(const struct xr_step *step)
 	return step->previous.count == 1 && *step->previous.items + 1 == step;
 }
 
+/* Code that nothing leads to, other than padding. */
+static inline bool xr_is_orphan(const struct xr_function_body *body, const struct xr_step *step)
+{
+	return step != body->flow.entry && !step->previous.count && !step->instruction.inert &&
+	       step->instruction.transfer != XR_TRAPS;
+}
+
 /* The instruction that runs exactly when this one does, just after or before it; or NULL. */
 const struct xr_step *xr_step_beside(const struct xr_function_body *body, const struct xr_step *step,
 				     enum xr_direction side);

@@ -114,20 +114,25 @@ static bool gives_up_frame(struct xr_function_body *body, const struct xr_step *
 	return false;
 }
 
+static bool read_more_tables(struct xr_function_body *body, const dispatches *all)
+{
+	bool has_news = false;
+
+	XR_EACH (one, all)
+		if (!one->is_read && !xr_body_is_exhausted(body))
+			has_news |= one->is_read = xr_find_jump_table(&body->values, one->jump, &one->table);
+	return has_news;
+}
+
 /* The address of an inner switch's table may be set up ahead of the outer one, so that must be linked first. */
 bool xr_link_cases(struct xr_function_body *body)
 {
 	const dispatches all = body->flow.has_indirect_jump ? find_dispatches(body) : (dispatches){ 0 };
 
-	for (bool has_news = true; has_news;) {
-		has_news = false;
+	while (read_more_tables(body, &all))
 		XR_EACH (one, &all)
-			if (!one->is_read && !xr_body_is_exhausted(body))
-				has_news |= one->is_read = xr_find_jump_table(&body->values, one->jump, &one->table);
-		XR_EACH (one, &all)
-			if (has_news && one->is_read && !xr_body_is_exhausted(body))
+			if (one->is_read && !xr_body_is_exhausted(body))
 				link_table(body, &all, one);
-	}
 	XR_EACH (one, &all)
 		if (!one->is_read && !gives_up_frame(body, one->jump))
 			return false;

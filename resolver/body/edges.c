@@ -51,8 +51,7 @@ static void cut_padding(struct xr_function_body *body)
 static bool has_orphan(const struct xr_function_body *body)
 {
 	XR_EACH (step, &body->flow.steps)
-		if (step != body->flow.entry && !step->previous.count && !step->instruction.inert &&
-		    step->instruction.transfer != XR_TRAPS)
+		if (xr_is_orphan(body, step))
 			return true;
 	return false;
 }

@@ -20,6 +20,13 @@ const struct xr_operation *xr_store_of(struct xr_function_body *body, const stru
 	return NULL;
 }
 
+const struct xr_operation *xr_store_outside_frame(struct xr_function_body *body, const struct xr_step *step)
+{
+	const struct xr_operation *store = xr_store_of(body, step);
+
+	return store && store->sum.base != body->object->arch.abi->stack_pointer ? store : NULL;
+}
+
 static bool classify(struct xr_function_body *body, struct xr_effect *effect)
 {
 	const struct xr_step *step = effect->step;
@@ -32,9 +39,9 @@ static bool classify(struct xr_function_body *body, struct xr_effect *effect)
 	effect->kind = xr_step_branches(step) ? XR_EFFECT_BRANCH : XR_EFFECT_STORE;
 	if (effect->kind == XR_EFFECT_BRANCH)
 		return !step->is_patched;
-	const struct xr_operation *store = xr_store_of(body, step);
+	const struct xr_operation *store = xr_store_outside_frame(body, step);
 
-	if (!store || store->sum.base == body->object->arch.abi->stack_pointer)
+	if (!store)
 		return false;
 	effect->operation = store->form << 1 | store->is_multiple;
 	effect->destination =

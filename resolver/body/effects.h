@@ -23,6 +23,7 @@ typedef XR_VEC(struct xr_effect) xr_effects;
 
 /* NULL if it writes no memory. */
 const struct xr_operation *xr_store_of(struct xr_function_body *body, const struct xr_step *step);
+const struct xr_operation *xr_store_outside_frame(struct xr_function_body *body, const struct xr_step *step);
 bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step *step);
 /* Those in XR_OWN, by address. */
 xr_effects xr_own_effects(struct xr_function_body *body);

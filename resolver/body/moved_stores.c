@@ -205,12 +205,10 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 bool xr_may_lack_store(struct xr_function_body *body, const xr_known_stores *stores, struct xr_moment moment,
 		       struct xr_fetched read)
 {
-	if (!follows_statement_without_store(body, moment))
-		return false;
 	find_reach(body, moment);
 	XR_EACH (store, stores)
 		if (xr_is_in(body, store->step, XR_ROOTS) && !xr_body_is_exhausted(body) &&
 		    writes_fetched(body, store, moment, read))
-			return true;
+			return follows_statement_without_store(body, moment);
 	return false;
 }

@@ -22,7 +22,7 @@ static bool owns_instruction(const struct xr_function_body *body, const struct x
 	return line ? last == line : xr_ranges_hold(&post->copy->ranges, post->address);
 }
 
-static bool step_past(struct xr_study *study, struct xr_post *post, bool is_own)
+static bool step_past(struct xr_study *study, struct xr_post *post, const struct xr_post *original, uint32_t line)
 {
 	const struct xr_function_body *body = study->body;
 	const struct xr_step *step = xr_flow_step_at(&body->flow, post->address);
@@ -39,10 +39,12 @@ static bool step_past(struct xr_study *study, struct xr_post *post, bool is_own)
 			  (*previous)[-1].instruction.has_delay_slot && (*previous)[-1].target == next->address &&
 			  have_same_bytes(body, *previous, step);
 	study->subject = post->address;
-	bool has_place = is_own && copies + 1 == next->previous.count &&
+	if (!copies)
+		return false;
+	bool has_place = owns_instruction(body, original, line) && copies + 1 == next->previous.count &&
 			 !xr_map_find(&study->taken, &next->address, sizeof(next->address));
 
-	if (!copies || !xr_may_move(study, has_place, XR_DOUBT_BYPASSED))
+	if (!xr_may_move(study, has_place, XR_DOUBT_BYPASSED))
 		return false;
 	post->address = next->address;
 	return true;
@@ -51,10 +53,10 @@ static bool step_past(struct xr_study *study, struct xr_post *post, bool is_own)
 void xr_step_past_copied_instructions(struct xr_study *study, uint32_t line)
 {
 	XR_EACH (post, &study->tally.posts) {
-		bool is_own = owns_instruction(study->body, post, line);
+		const struct xr_post original = *post;
 
 		/* Another branch may have a copy of the next one. */
-		for (size_t i = 0; i < MOST_COPIED && step_past(study, post, is_own);)
+		for (size_t i = 0; i < MOST_COPIED && step_past(study, post, &original, line);)
 			i++;
 	}
 }

@@ -217,22 +217,25 @@ static bool begins_again(const struct marked *marked,
 	return false;
 }
 
+static bool loop_has_foreign_branch(const struct marked *marked)
+{
+	XR_EACH (step, &marked->body->flow.steps)
+		if (xr_is_in(marked->body, step, XR_LOOP) && xr_step_branches(step) &&
+		    !xr_same_die(xr_copy_at(marked->body, step)->definition, marked->copy->definition))
+			return true;
+	return false;
+}
+
 /* The mark of the entry may lie at the label too. */
 static bool heads_own_cycle(const struct marked *marked)
 {
 	struct xr_function_body *body = marked->body;
 
 	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&marked->copy, 1, 1 });
-	XR_EACH (step, &marked->firsts) {
-		bool is_own =
-			xr_step_is_join(*step) && !xr_body_is_exhausted(body) && xr_find_loop(body, *step, XR_CALLERS);
-
-		XR_EACH (other, &body->flow.steps)
-			is_own &= !xr_is_in(body, other, XR_LOOP) || !xr_step_branches(other) ||
-				  xr_same_die(xr_copy_at(body, other)->definition, marked->copy->definition);
-		if (is_own)
+	XR_EACH (step, &marked->firsts)
+		if (xr_step_is_join(*step) && !xr_body_is_exhausted(body) && xr_find_loop(body, *step, XR_CALLERS) &&
+		    !loop_has_foreign_branch(marked))
 			return true;
-	}
 	return false;
 }
 

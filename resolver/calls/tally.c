@@ -165,7 +165,7 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
  */
 bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy)
 {
-	bool stores = false, branches = false;
+	bool branches = false;
 
 	if (copy->parent)
 		return true;
@@ -174,12 +174,12 @@ bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy)
 			return false;
 		branches |= xr_step_branches(step);
 	}
-	XR_EACH (step, &body->flow.steps) {
-		const struct xr_operation *store = branches && !stores ? xr_store_of(body, step) : NULL;
-
-		stores |= store && store->sum.base != body->object->arch.abi->stack_pointer;
-	}
-	return !stores;
+	if (!branches)
+		return true;
+	XR_EACH (step, &body->flow.steps)
+		if (xr_store_outside_frame(body, step))
+			return false;
+	return true;
 }
 
 struct xr_tally xr_tally_line(struct xr_function_body *body, const struct xr_line_study *line, enum xr_freedom freedom)

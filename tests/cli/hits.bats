@@ -362,7 +362,7 @@ build_loops() {
     xr 0 loops.so follows_blank_line:4
     stderr_has 'if it heads a loop'
     xr 0 loops.so follows_blank_line:2
-    stderr_lacks 'heads a loop'
+    assert_equal "$(grep -v 'leave no trace' <<<"$stderr")" ''
 }
 
 @test "a recursion of known depth that became arithmetic fails" {

@@ -1,5 +1,6 @@
 # Programs and libraries. The expected offsets come from llvm's tools; tests/kernels/test_uprobes.py runs the lines.
 # shellcheck disable=SC2016,SC2001  # $retval is xresolve's, and sed edits each of several lines
+# shellcheck disable=SC2154  # bats sets $stderr
 load helper
 load user_helper
 
@@ -121,7 +122,7 @@ make_sysroot() {
     xr 0 "$LIBRARY" 'known_add secret known_counter'
     output_has " secret=+$(($(address_of "$LIBRARY" secret) - probe))(%ip):s32"
     output_has " known_counter=+0(+$((slot - probe))(%ip)):s32"
-    stderr_lacks warning
+    assert_equal "$(grep -v 'leave no trace' <<<"$stderr")" ''
     xr 0 "$BUILT/x86_64/whole/fixed" 'scale%return program_total'
     output_has " program_total=@$(printf %#x "$(address_of "$BUILT/x86_64/whole/fixed" program_total)"):s64"
 }

@@ -17,8 +17,7 @@ static void print_step(struct xr_function_body *body, const char *name, const st
 
 	if (store && store->sum.index == XR_NO_REGISTER && store->sum.base != XR_NO_REGISTER)
 		printf("store %s %" PRIx64 " %" PRId64 " %u\n", name, step->address, store->sum.offset, store->size);
-	if (step != body->flow.entry && !step->previous.count && !step->instruction.inert &&
-	    step->instruction.transfer != XR_TRAPS)
+	if (xr_is_orphan(body, step))
 		printf("orphan %s %" PRIx64 "\n", name, step->address);
 	if (step->instruction.transfer != XR_JUMPS_INDIRECTLY || step->target || step->import)
 		return;
