@@ -1,13 +1,9 @@
 #include "calls/folding.h"
 
+#include "calls/stand_ins.h"
 #include "dwarf/twins.h"
-#include "flow/flow.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
-
-enum {
-	LONGEST_THUNK = 64 /* bytes, with room for ftrace and a landing pad */
-};
 
 struct search {
 	struct xr_arena *arena;
@@ -107,42 +103,6 @@ static enum xr_code look_among_aliases(struct search *search, struct xr_error *e
 	return XR_OK;
 }
 
-static bool passes_calls_on(const struct search *search, const struct xr_symbol *symbol)
-{
-	if (!symbol->size || symbol->size > LONGEST_THUNK || symbol->address == search->function->entry)
-		return false;
-	struct xr_flow flow = xr_flow_of(search->arena, search->object, symbol);
-
-	XR_EACH (step, &flow.steps)
-		if (step->target && xr_object_symbol_at(search->object, step->target) ==
-					    xr_object_symbol_at(search->object, search->function->entry))
-			return true;
-	return false;
-}
-
-/* A function whose address must stay its own is left as a jump to the other, which the DWARF does not describe. */
-static enum xr_code look_for_thunks(struct search *search, struct xr_error *err)
-{
-	const struct xr_symtab *symtab = search->object->symtab;
-	xr_twins twins;
-
-	XR_TRY(xr_dwarf_twins_in(search->object->dwarf, search->function->die.unit, &twins, err));
-	XR_EACH (twin, &twins) {
-		const char *name = twin->linkage_name ? twin->linkage_name : twin->name;
-
-		if (twin->was_linked || twin->was_inlined || twin->has_linked_namesake ||
-		    !xr_symtab_find(symtab, name) || !is_another(search, twin))
-			continue;
-		for (const struct xr_symbol *symbol = xr_symtab_find(symtab, name); symbol;
-		     symbol = xr_symtab_find_next(symtab, symbol))
-			if (passes_calls_on(search, symbol)) {
-				XR_PUSH(search->arena, &search->symbols, symbol->name);
-				search->is_folded = true;
-			}
-	}
-	return XR_OK;
-}
-
 static void add_symbol(struct search *search, const struct xr_symbol *symbol)
 {
 	if (!xr_symbol_is_code(symbol) || symbol->label)
@@ -169,8 +129,10 @@ enum xr_code xr_find_folded(struct xr_arena *arena, struct xr_object *object, co
 	     i < symbols->count && symbols->items[i].address == function->entry; i++)
 		add_symbol(&search, &symbols->items[i]);
 	XR_TRY(look_among_aliases(&search, err));
-	XR_TRY(look_for_thunks(&search, err));
-	if (search.is_folded)
+	size_t aliases = search.symbols.count;
+
+	XR_TRY(xr_name_stand_ins(arena, object, function, &search.symbols, err));
+	if (search.is_folded || search.symbols.count > aliases)
 		XR_EACH (symbol, &search.symbols)
 			XR_PUSH(arena, out, readable(arena, *symbol));
 	xr_sort_unique(out);

@@ -9,7 +9,7 @@ struct xr_twin {
 	bool was_inlined;	  /* which is reason enough to have no code */
 	bool was_linked;	  /* it had code until the linker dropped or shared that */
 	uint64_t entry;		  /* where it claims to be, if so */
-	bool has_linked_namesake; /* in its unit; told only of one that was neither linked nor inlined */
+	bool is_foreign; /* another unit defines it, as after link-time optimisation */
 };
 
 typedef XR_VEC(struct xr_twin) xr_twins;
@@ -19,6 +19,10 @@ enum xr_code xr_dwarf_twins_in(struct xr_dwarf *dwarf, const struct xr_unit *uni
 /* The units that may describe a function with one of these names. */
 enum xr_code xr_dwarf_units_mentioning(struct xr_arena *arena, struct xr_dwarf *dwarf, const xr_strings *names,
 				       xr_units *out, struct xr_error *err);
-/* Whether the unit whose code holds the address defines a function with this symbol, and describes no code for it. */
-enum xr_code xr_dwarf_omits_code(struct xr_dwarf *dwarf, uint64_t address, const char *symbol, bool *out,
-				 struct xr_error *err);
+
+/* Having folded a function whose symbol must stay, gcc gives that a jump to the other or a copy of it, and no DWARF. */
+typedef XR_VEC(const struct xr_symbol *) xr_stand_ins;
+
+/* Those in the unit whose code holds the address, which may be none. */
+enum xr_code xr_dwarf_stand_ins_near(const struct xr_object *object, uint64_t address, const struct xr_unit **unit,
+				     xr_stand_ins *out, struct xr_error *err);

@@ -1,10 +1,10 @@
 #include "sites/counting.h"
 
 #include "calls/folding.h"
+#include "calls/stand_ins.h"
 #include "calls/tally.h"
 #include "calls/variants.h"
 #include "dwarf/calls.h"
-#include "dwarf/twins.h"
 #include "object/symbol_name.h"
 #include "uprobe/go.h"
 
@@ -139,6 +139,22 @@ enum xr_code xr_explain_folding(struct xr_run *run, const struct xr_point *point
 	return XR_OK;
 }
 
+static enum xr_code explain_stand_in(const struct counter *counter, const struct xr_site *site,
+				     const struct xr_gap **out)
+{
+	const struct xr_symbol *kept;
+	bool is_bypassed;
+
+	XR_TRY(xr_is_bypassed_stand_in(site->object, site->symbol, &is_bypassed, &kept, counter->run->err));
+	if (is_bypassed)
+		*out = gap_of(counter->run, XR_STATUS_FOLDED,
+			      xr_format(counter->run->arena,
+					"gcc folded it with %s, and the calls in its own source file go there and give no "
+					"hit; probe a caller, or build with -fno-ipa-icf",
+					kept ? kept->name : "a function that has the same code"));
+	return XR_OK;
+}
+
 /* `*covers_inlined` says that its sites count the copies that it holds of itself too. */
 static enum xr_code add_function(struct counter *counter, const struct xr_copy *copy, bool *covers_inlined)
 {
@@ -162,6 +178,9 @@ static enum xr_code add_function(struct counter *counter, const struct xr_copy *
 	const struct xr_gap *miscount = explain(counter, &tally, copy->site.origin);
 
 	XR_TRY(xr_explain_folding(counter->run, counter->point, &copy->site, copy->scope, &miscount));
+	if (!copy->scope && counter->copies->dwarf && copy->site.symbol && !means_symbol &&
+	    !xr_point_is_glob(counter->point))
+		XR_TRY(explain_stand_in(counter, &copy->site, &miscount));
 	XR_EACH (post, &tally.posts)
 		add_site(counter, copy,
 			 (struct xr_post){ post->address <= landing && post->address >= copy->site.origin
@@ -171,12 +190,7 @@ static enum xr_code add_function(struct counter *counter, const struct xr_copy *
 			 miscount);
 	if (!tally.posts.count)
 		add_as_found(counter, copy, miscount);
-	xr_sites *sites = &counter->resolution->sites;
-
-	if (copy->scope || !counter->copies->dwarf || !copy->site.symbol)
-		return XR_OK;
-	return xr_dwarf_omits_code(counter->copies->dwarf, copy->site.origin, copy->site.symbol->name,
-				   &sites->items[sites->count - 1].is_stand_in, counter->run->err);
+	return XR_OK;
 }
 
 /* ---- Inlined ---- */
@@ -306,20 +320,15 @@ enum xr_code xr_add_counting_sites(struct xr_run *run, struct xr_resolution *res
 
 void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
 {
-	bool is_reported[XR_STATUS_COUNT] = { false }, may_vanish = false, is_stand_in = false;
+	bool is_reported[XR_STATUS_COUNT] = { false }, may_vanish = false;
 
 	XR_EACH (site, &resolution->sites) {
 		may_vanish |= site->may_vanish;
-		is_stand_in |= site->is_stand_in;
 		if (!site->miscount || !xr_site_is_usable(site) || is_reported[site->miscount->status])
 			continue;
 		is_reported[site->miscount->status] = true;
 		xr_resolution_gap(run, resolution, site->miscount->status, "%s", site->miscount->text);
 	}
-	if (is_stand_in && !xr_point_is_glob(&resolution->spec->point))
-		xr_resolution_note(run, resolution, XR_NOTE,
-				   "gcc found another function with the same code, and may have sent the calls of this "
-				   "source file there; those leave no trace, and give no hit");
 	if (may_vanish && !xr_run_has(run, XR_NO_INLINES) && !xr_point_is_glob(&resolution->spec->point))
 		xr_resolution_note(run, resolution, XR_NOTE,
 				   "the compiler may have dropped or merged some calls of this function, or worked "

@@ -55,7 +55,6 @@ struct xr_site {
 	unsigned line;
 	const struct xr_gap *miscount; /* why its hits may not be the calls, or NULL */
 	bool may_vanish;	       /* other calls of its function may have left no trace */
-	bool is_stand_in; /* a function that gcc folded with another, and gave code of its own only for its symbol */
 	const char *provider;	 /* an SDT note's */
 	const char *marker_args; /* an SDT note's argument string */
 	uint64_t semaphore;	 /* an SDT note's, as an address; 0 for none */

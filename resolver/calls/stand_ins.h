@@ -1,0 +1,14 @@
+/*
+ * gcc sends the calls that a source file makes of a folded function to the one that it kept. Other calls come to the
+ * folded one's stand-in: see dwarf/twins.h.
+ */
+#pragma once
+
+#include "dwarf/scope.h"
+
+/* Adds the names of the stand-ins whose calls may arrive at `function`. */
+enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *function,
+			       xr_strings *names, struct xr_error *err);
+/* Sets `*out` if the symbol is a stand-in that calls may go round. `*kept` is where they go, or NULL if unknown. */
+enum xr_code xr_is_bypassed_stand_in(struct xr_object *object, const struct xr_symbol *symbol, bool *out,
+				     const struct xr_symbol **kept, struct xr_error *err);
