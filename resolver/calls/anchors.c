@@ -3,9 +3,10 @@
  * sunk into a branch, and an unrolled loop has the copy's code many times over. So this looks for an anchor: a store,
  * call or branch that each call runs once, and so for all its repeats. A branch of the caller's tells calls apart.
  */
-#include "calls/lost_loops.h"
-#include "calls/passes.h"
-#include "calls/study.h"
+#include "calls/calls.h"
+#include "calls/entries.h"
+#include "posts/detours.h"
+#include "posts/lost_loops.h"
 
 enum {
 	MOST_CANDIDATES = 12

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "calls/study.h"
+#include "calls/entries.h"
 
 struct xr_entry_mark {
 	const struct xr_step *step;

@@ -2,10 +2,11 @@
  * A function's last call of itself becomes a jump, and the DWARF has no word for that. gcc's marks show it in that
  * the first statement runs again, where the source has no loop to make it.
  */
-#include "calls/marked_line.h"
-#include "calls/passes.h"
-#include "calls/reshaping.h"
-#include "calls/study.h"
+#include "calls/entries.h"
+#include "posts/detours.h"
+#include "statements/callers.h"
+#include "statements/marked_line.h"
+#include "statements/reshaping.h"
 
 enum {
 	WIDEST_INDENT = 9 /* the column of an outermost statement */

@@ -2,7 +2,8 @@
 #include "base/search.h"
 #include "body/effects.h"
 #include "calls/entry_marks.h"
-#include "calls/passes.h"
+#include "posts/detours.h"
+#include "statements/callers.h"
 
 /* The scheduler may lift a block's marks above the branch that leads to it, which an earlier statement makes. */
 bool xr_is_above_branch(const struct xr_function_body *body, const struct xr_entry_mark *mark)

@@ -1,8 +1,8 @@
 /* A recursion that became a loop, where no marks show it. Its test then lies where no loop of the source has one. */
-#include "calls/lost_loops.h"
-#include "calls/study.h"
+#include "calls/entries.h"
 #include "calls/top_test.h"
 #include "calls/variants.h"
+#include "posts/lost_loops.h"
 
 enum {
 	IF_COLUMN = 6,	 /* of the condition, behind a tab */

@@ -1,8 +1,8 @@
 #include "sites/counting.h"
 
+#include "calls/calls.h"
 #include "calls/folding.h"
 #include "calls/stand_ins.h"
-#include "calls/tally.h"
 #include "calls/variants.h"
 #include "dwarf/calls.h"
 #include "object/symbol_name.h"
@@ -147,11 +147,12 @@ static enum xr_code explain_stand_in(const struct counter *counter, const struct
 
 	XR_TRY(xr_is_bypassed_stand_in(site->object, site->symbol, &is_bypassed, &kept, counter->run->err));
 	if (is_bypassed)
-		*out = gap_of(counter->run, XR_STATUS_FOLDED,
-			      xr_format(counter->run->arena,
-					"gcc folded it with %s, and the calls in its own source file go there and give no "
-					"hit; probe a caller, or build with -fno-ipa-icf",
-					kept ? kept->name : "a function that has the same code"));
+		*out = gap_of(
+			counter->run, XR_STATUS_FOLDED,
+			xr_format(counter->run->arena,
+				  "gcc folded it with %s, and the calls in its own source file go there and give no "
+				  "hit; probe a caller, or build with -fno-ipa-icf",
+				  kept ? kept->name : "a function that has the same code"));
 	return XR_OK;
 }
 

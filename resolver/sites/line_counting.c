@@ -1,8 +1,9 @@
 #include "sites/line_counting.h"
 
-#include "calls/tally.h"
+#include "calls/calls.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
+#include "passes/passes.h"
 #include "sites/counting.h"
 
 struct line_site {

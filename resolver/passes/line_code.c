@@ -3,11 +3,12 @@
  * unless the optimiser repeated the line's code, moved it out of a loop, or left none.
  */
 #include "base/search.h"
-#include "calls/lost_loops.h"
-#include "calls/passes.h"
-#include "calls/study.h"
-#include "calls/threading.h"
+#include "calls/entries.h"
 #include "dwarf/search.h"
+#include "passes/passes.h"
+#include "passes/threading.h"
+#include "posts/detours.h"
+#include "posts/lost_loops.h"
 
 /* One copy of the function. */
 struct search {

@@ -1,4 +1,4 @@
-/* Where probes must go so that each call of a function gives one hit, or why no place will do. */
+/* Where probes must go so that each call or pass gives one hit, or why no place will do. */
 #pragma once
 
 #include "body/body.h"
@@ -49,19 +49,6 @@ enum xr_freedom {
 	XR_MAY_MOVE,
 };
 
-/* For the function itself. From these two, no posts means that the probe stays on its entry. */
-/* If its calls of itself became a loop. The posts count the copies that it holds of itself too. */
-struct xr_tally xr_tally_recursion(struct xr_function_body *body, enum xr_freedom freedom);
-/* If a loop leads back to `entry`, which is where a probe on it lands. */
-struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, enum xr_freedom freedom);
-
-/* For the inlined copies of one function in the body. `rests` are those that only go on with a call. */
-struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
-				enum xr_freedom freedom);
-
-/* Whether some calls of the function may have left no trace. */
-bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy);
-
 /* A line in all the copies of its function that the body holds. */
 struct xr_line_study {
 	const struct xr_scope *function; /* one of the copies */
@@ -70,7 +57,3 @@ struct xr_line_study {
 	bool is_marked; /* by its table, though maybe not in this function */
 	xr_posts posts; /* where the table says that it begins, each on an instruction; maybe nowhere in this body */
 };
-
-struct xr_tally xr_tally_line(struct xr_function_body *body, const struct xr_line_study *line, enum xr_freedom freedom);
-/* Code that clang merged from several calls becomes one more copy, which no line calls, or no column of one. */
-bool xr_is_merged_copy(const struct xr_function_body *body, const struct xr_scope *copy);

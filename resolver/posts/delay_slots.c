@@ -1,5 +1,5 @@
 /* A branch may have a copy of its target in its delay slot, and then leads to the instruction after that. */
-#include "calls/study.h"
+#include "posts/study.h"
 
 enum {
 	MOST_COPIED = 4

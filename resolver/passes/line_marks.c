@@ -1,8 +1,11 @@
 /* A line in a function whose statements gcc marked. */
 #include "body/effects.h"
-#include "calls/marked_line.h"
-#include "calls/passes.h"
-#include "calls/reshaping.h"
+#include "calls/entries.h"
+#include "passes/line_order.h"
+#include "passes/passes.h"
+#include "posts/detours.h"
+#include "statements/marked_line.h"
+#include "statements/reshaping.h"
 
 /* The layout gets the marks that gcc lost, and loses those that it doubled. */
 static xr_posts mend_marks(struct xr_marked_line *search, const struct xr_line_study *line)
@@ -166,65 +169,4 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 	if (!study->tally.doubt && shares_bypassed_entry(body, line))
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
 	xr_check_line_order(&search, line->function);
-}
-
-void xr_post_statement(struct xr_study *study, const struct xr_step *step, const struct xr_scope *copy,
-		       struct xr_coordinates place)
-{
-	struct xr_marked_line search = { study, xr_read_layout(study->body, copy, place), .line = NULL };
-	size_t count = study->tally.posts.count;
-
-	search.line = xr_layout_line(&search.layout, place.line);
-	if (xr_has_mark(xr_marks_on(&search.layout, step), place.line))
-		xr_post_at_join(&search, step, copy);
-	else
-		xr_add_post(study, step, copy);
-	/* What seems a repeat of the statement may be the next call, after one that returned from its block. */
-	if (study->tally.posts.count == count)
-		xr_add_doubt(study, XR_DOUBT_RECURSION);
-}
-
-static bool is_called_by_statement(const struct xr_function_body *body, const struct xr_scope *copy)
-{
-	const struct xr_scope *caller = xr_scope_function(copy->parent);
-
-	return copy->called.line > caller->declared.line && copy->called.column >= 2 &&
-	       xr_same_file(body, copy->called, caller->declared);
-}
-
-static struct xr_marked_line search_for_call(struct xr_function_body *body, const struct xr_scope *copy)
-{
-	struct xr_marked_line search = { .layout = xr_read_layout(body, xr_scope_function(copy->parent), copy->called),
-					 .is_hoisted = true };
-
-	search.line = xr_layout_line(&search.layout, copy->called.line);
-	return search;
-}
-
-bool xr_skips_call(struct xr_function_body *body, const struct xr_scope *copy)
-{
-	if (!is_called_by_statement(body, copy))
-		return false;
-	struct xr_marked_line search = search_for_call(body, copy);
-
-	return xr_find_skip(&search) != NULL;
-}
-
-bool xr_is_entered_above_test(struct xr_function_body *body, const struct xr_post *post)
-{
-	const struct xr_scope *copy = post->copy;
-	const struct xr_step *step = xr_flow_step_at(&body->flow, post->address);
-
-	if (!step || !copy->parent || !copy->declared.column || !is_called_by_statement(body, copy))
-		return false;
-	/* Most copies are spared the reading of the layout. */
-	const struct xr_step *last = xr_end_of_block(body, step);
-	struct xr_coordinates test = xr_place_of_step(body, last);
-
-	if (!xr_step_branches(last) || test.line >= copy->called.line || !xr_same_file(body, test, copy->called) ||
-	    test.line <= xr_scope_function(copy->parent)->declared.line)
-		return false;
-	struct xr_marked_line search = search_for_call(body, copy);
-
-	return xr_is_above_earlier_test(&search, step);
 }

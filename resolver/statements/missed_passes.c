@@ -1,7 +1,7 @@
 /* Passes over a line that come to none of its marks. */
 #include "body/effects.h"
-#include "calls/marked_line.h"
-#include "calls/passes.h"
+#include "posts/detours.h"
+#include "statements/marked_line.h"
 
 /* The table's choice goes by address, and takes a repeat with fewer marks for a part of a macro. */
 static void weigh_other_mark(struct xr_marked_line *search, const struct xr_step *step, const xr_text_lines *before,

@@ -1,4 +1,4 @@
-#include "calls/reshaping.h"
+#include "statements/reshaping.h"
 
 #include "body/effects.h"
 

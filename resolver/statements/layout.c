@@ -1,4 +1,4 @@
-#include "calls/layout.h"
+#include "statements/layout.h"
 
 #include "base/search.h"
 #include "dwarf/search.h"

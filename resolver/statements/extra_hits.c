@@ -1,6 +1,6 @@
 /* Hits on the mark of a line that are no pass over it. */
-#include "calls/marked_line.h"
-#include "calls/reshaping.h"
+#include "statements/marked_line.h"
+#include "statements/reshaping.h"
 
 /* What may come before a statement on one way to it. */
 struct ways {

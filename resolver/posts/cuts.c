@@ -1,5 +1,5 @@
 /* A probe counts an instruction, but what is wanted is often an edge: the way into a loop, and not its head. */
-#include "calls/study.h"
+#include "posts/study.h"
 
 xr_steps xr_cut_before(struct xr_function_body *body, const struct xr_step *head)
 {

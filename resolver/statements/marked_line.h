@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "calls/layout.h"
-#include "calls/study.h"
+#include "posts/study.h"
+#include "statements/layout.h"
 
 struct xr_marked_line {
 	struct xr_study *study;
@@ -36,6 +36,3 @@ const struct xr_step *xr_find_skip(struct xr_marked_line *search);
 void xr_weigh_ways_round(struct xr_marked_line *search);
 /* Whether the line does work on a path that has none of the posts, as where a loop became memset. */
 bool xr_works_on_detour(struct xr_marked_line *search, const struct xr_line_study *line);
-
-/* line_order.c: doubts posts that a path comes to, or goes round, against the order of the statements. */
-void xr_check_line_order(struct xr_marked_line *search, const struct xr_scope *function);

@@ -2,9 +2,9 @@
  * A block's statements run in order, from its first. A path that comes to a line without those above it shows code
  * that was merged with its like, and one that goes on without the line shows a mark that was lost.
  */
-#include "calls/line_order.h"
+#include "passes/line_order.h"
 
-#include "calls/reshaping.h"
+#include "statements/reshaping.h"
 
 enum {
 	GUARDS_WEIGHED = 4

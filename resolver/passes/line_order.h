@@ -2,7 +2,7 @@
 #pragma once
 
 #include "body/effects.h"
-#include "calls/marked_line.h"
+#include "statements/marked_line.h"
 
 struct xr_line_order {
 	struct xr_study *study;
@@ -13,6 +13,9 @@ struct xr_line_order {
 	xr_effects effects;
 	const struct xr_text_line **lines; /* of each effect: that of the call, if it is a callee's; or NULL */
 };
+
+/* Doubts posts that a path comes to, or goes round, against the order of the statements. */
+void xr_check_line_order(struct xr_marked_line *search, const struct xr_scope *function);
 
 bool xr_order_marks(const struct xr_line_order *order, const struct xr_step *step, const struct xr_text_line *line);
 bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text_line *line, enum xr_effect_kind kind);

@@ -1,4 +1,4 @@
-#include "calls/lost_loops.h"
+#include "posts/lost_loops.h"
 
 #include "location/frame.h"
 #include "raw_dwarf/libdw_die.h"

@@ -1,7 +1,7 @@
-#include "calls/threading.h"
+#include "passes/threading.h"
 
-#include "calls/passes.h"
 #include "dwarf/search.h"
+#include "posts/detours.h"
 
 struct search {
 	struct xr_function_body *body;

@@ -1,8 +1,8 @@
 /* Optimisations after which gcc's marks are in a true order, and yet are not one for each pass. */
 #pragma once
 
-#include "calls/layout.h"
-#include "calls/tally.h"
+#include "posts/tally.h"
+#include "statements/layout.h"
 
 bool xr_heads_loop(struct xr_layout *layout, const struct xr_text_line *head);
 /* One pass of a loop's code does the work of several. */

@@ -1,7 +1,7 @@
 /* Where an earlier branch decides a test, clang jumps straight to the outcome, and leaves nothing of the test there. */
 #pragma once
 
-#include "calls/lost_loops.h"
+#include "posts/lost_loops.h"
 
 /* Whether a way that avoids `post` comes to a statement which only the line's test should lead to. */
 bool xr_is_decided_earlier(struct xr_function_body *body, const struct xr_line_in_copy *subject,

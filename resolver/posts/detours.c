@@ -1,4 +1,4 @@
-#include "calls/passes.h"
+#include "posts/detours.h"
 
 void xr_find_detours(struct xr_function_body *body, const xr_steps *posts)
 {

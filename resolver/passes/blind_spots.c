@@ -1,5 +1,5 @@
 /* Paths that look the same whether a line's count is right or wrong. */
-#include "calls/line_order.h"
+#include "passes/line_order.h"
 
 /* A way to the line that lacks the statement above it has decided that, or belongs to a like statement. */
 static bool may_be_shared(const struct xr_line_order *order)

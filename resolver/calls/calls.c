@@ -1,0 +1,99 @@
+#include "calls/calls.h"
+#include "body/effects.h"
+#include "calls/entries.h"
+#include "dwarf/search.h"
+#include "statements/callers.h"
+
+struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, enum xr_freedom freedom)
+{
+	struct xr_study study = { .body = body, .freedom = freedom };
+	const struct xr_step *step = body->flow.entry ? xr_flow_step_at(&body->flow, entry) : NULL;
+
+	if (!step || xr_runs_before_any_label(body, step) || !xr_find_loop(body, step, 0))
+		return study.tally;
+	xr_steps cut = xr_cut_after(body, step);
+
+	cut = cut.count ? cut : xr_cut_at_returns(body);
+	if (xr_may_move(&study, cut.count > 0, XR_DOUBT_LOOP))
+		xr_add_posts(&study, &cut, body->scope);
+	return study.tally;
+}
+
+struct xr_tally xr_tally_recursion(struct xr_function_body *body, enum xr_freedom freedom)
+{
+	struct xr_study study = { .body = body, .freedom = freedom };
+
+	if (!body->rows.count)
+		return study.tally;
+	if (xr_marks_statements_of(body, body->scope))
+		xr_follow_marked_recursion(&study, body->scope);
+	else if (xr_looks_recursive(body, body->scope, 1))
+		xr_add_doubt(&study, XR_DOUBT_RECURSION);
+	return study.tally.posts.count ? xr_finish_study(&study, 0) : study.tally;
+}
+
+static bool calls_have_columns(const struct xr_function_body *body)
+{
+	xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
+
+	XR_EACH (member, &members)
+		if ((*member)->called.column)
+			return true;
+	return false;
+}
+
+bool xr_is_merged_copy(const struct xr_function_body *body, const struct xr_scope *copy)
+{
+	for (; copy->parent; copy = xr_scope_function(copy->parent))
+		if (!copy->called.line || (!copy->called.column && !copy->declared.column && calls_have_columns(body)))
+			return true;
+	return false;
+}
+
+static bool share_code(const struct xr_function_body *body, const xr_scopes *copies)
+{
+	XR_EACH (copy, copies)
+		if (xr_is_merged_copy(body, *copy))
+			return true;
+	return false;
+}
+
+struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
+				enum xr_freedom freedom)
+{
+	struct xr_study study = { .body = body, .freedom = freedom, .subject = copies->items[0]->entry };
+	xr_scopes unmarked = xr_follow_marks(&study, copies, rests);
+
+	XR_EACH (post, &study.tally.posts)
+		if (!study.tally.doubt && !xr_body_is_exhausted(body) && xr_is_entered_above_test(body, post)) {
+			study.subject = post->address;
+			xr_add_doubt(&study, XR_DOUBT_REARRANGED);
+		}
+	if (share_code(body, &unmarked))
+		xr_follow_effects(&study, &unmarked, false);
+	else
+		XR_EACH (copy, &unmarked)
+			xr_follow_effects(&study, &(xr_scopes){ copy, 1, 1 }, false);
+	return xr_finish_study(&study, 0);
+}
+
+/* A call of a function that only computes, or only stores, may be dropped or shared, or be inlined and leave no code.
+ */
+bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	bool branches = false;
+
+	if (copy->parent)
+		return true;
+	XR_EACH (step, &body->flow.steps) {
+		if (xr_step_calls(step) || step->instruction.transfer == XR_JUMPS_INDIRECTLY)
+			return false;
+		branches |= xr_step_branches(step);
+	}
+	if (!branches)
+		return true;
+	XR_EACH (step, &body->flow.steps)
+		if (xr_store_outside_frame(body, step))
+			return false;
+	return true;
+}
