@@ -49,7 +49,7 @@ static const char *add_arg(struct fetcher *fetcher, const char *name, const stru
 			      .type = type,
 			      .c_type = whole->untyped ? NULL : xr_type_text(scope->arena, whole->type),
 			      .is_swapped = !whole->untyped && xr_type_is_swapped(whole->type) };
-	const char *why = xr_why_memory_is_stale(scope, whole->text, word, bytes);
+	const char *why = xr_why_memory_is_stale(scope, word, bytes);
 
 	why = why ? why : xr_write_fetch(scope, word, &arg);
 	XR_EACH (step, &whole->members)

@@ -158,8 +158,7 @@ struct xr_surroundings *xr_new_surroundings(struct xr_arena *arena);
 const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable,
 				  const xr_location *location);
 /* NULL, or why the word's memory, of which it reads so many bytes last, is not as the source has it at the site. */
-const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const char *text, const struct xr_word *word,
-				   unsigned bytes);
+const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes);
 
 /* ---- text.c ---- */
 

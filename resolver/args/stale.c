@@ -1,6 +1,7 @@
 /* Values that the DWARF places at a line, though the code round it shows that they need not be there. */
 #include "args/scope.h"
 #include "body/moved_stores.h"
+#include "calls/entries.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
 
@@ -52,8 +53,17 @@ static bool find_moment(struct xr_arg_scope *scope, struct xr_moment *out)
 	return out->step != NULL;
 }
 
-const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const char *text, const struct xr_word *word,
-				   unsigned bytes)
+static bool declares_variable(struct xr_arg_scope *scope, uint32_t line)
+{
+	xr_variables variables = xr_frame_variables(&scope->frame);
+
+	XR_EACH (variable, &variables)
+		if (xr_variable_is_declared_on(variable, line))
+			return true;
+	return false;
+}
+
+const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes)
 {
 	bool is_global = word->base == XR_WORD_ADDRESS && word->object == scope->site->object;
 	struct xr_surroundings *around = scope->surroundings;
@@ -70,11 +80,16 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const char *text,
 
 	if (!store && last != word->reads)
 		store = xr_find_moved_store(&around->body, &around->stores, moment, final);
-	if (!store && xr_may_lack_store(&around->body, &around->stores, moment, last == word->reads ? first : final))
-		xr_arg_note(scope, XR_NOTE,
-			    "a line just above has no store; if it assigns '%s', the compiler left that to a later "
-			    "store, and the value from before it is recorded",
-			    text);
+	const xr_line_numbers lines = store ? (xr_line_numbers){ 0 }
+					    : xr_lines_that_may_lack_store(&around->body, &around->stores, moment,
+									   last == word->reads ? first : final);
+
+	XR_EACH (line, &lines)
+		if (!declares_variable(scope, *line))
+			return xr_format(scope->arena,
+					 "is in memory that is stored to soon after; line %u has no store, and may "
+					 "have left its own to that one; probe a line before it, or after the store",
+					 *line);
 	if (!store && xr_body_is_exhausted(&around->body))
 		return "is in memory, and this function is too large to search for stores that were moved";
 	return store ? xr_format(scope->arena,
@@ -110,13 +125,31 @@ static bool is_left_from_before_loop(struct xr_arg_scope *scope, const xr_span_v
 	return changes;
 }
 
+/* Where a call of itself has become a jump, gcc goes on giving the parameters the places of the outermost call's. */
+static bool is_left_from_first_call(struct xr_arg_scope *scope)
+{
+	struct xr_moment moment;
+
+	if (!find_moment(scope, &moment) || !moment.line)
+		return false;
+	struct xr_function_body *body = &scope->surroundings->body;
+
+	return !xr_runs_before_any_label(body, moment.step) && xr_marks_statements_of(body, moment.copy) &&
+	       xr_follow_marked_recursion(&(struct xr_study){ .body = body }, moment.copy);
+}
+
 const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable,
 				  const xr_location *location)
 {
 	const struct xr_value_piece *piece = location->items;
 	struct xr_moment moment;
 
-	if (!scope->frame.view.is_known || xr_location_why_missing(location))
+	if (xr_location_why_missing(location))
+		return NULL;
+	if (variable->is_parameter && is_left_from_first_call(scope))
+		return "is a parameter of a function whose calls of itself became a loop, and the DWARF may have only "
+		       "the outermost call's; record a local";
+	if (!scope->frame.view.is_known)
 		return NULL;
 	if (piece->ends_here && find_moment(scope, &moment) && xr_step_is_join(moment.step))
 		return "has a place here on only one of the ways to this line; probe another line";

@@ -1,7 +1,6 @@
 #include "body/moved_stores.h"
 
 #include "body/effects.h"
-#include "dwarf/search.h"
 
 xr_known_stores xr_list_stores(struct xr_function_body *body)
 {
@@ -132,7 +131,8 @@ static bool is_merged_across(struct xr_function_body *body, struct xr_moment mom
 {
 	const struct xr_step *last = xr_end_of_block(body, moment.step), *first = moment.step;
 
-	if (!xr_place_of_step(body, store).line)
+	/* Without marks, those other lines leave nothing at all. */
+	if (!xr_place_of_step(body, store).line || (moment.line && !moment.copy->declared.column))
 		return true;
 	while (xr_step_beside(body, first, XR_BACKWARDS))
 		first--;
@@ -147,21 +147,39 @@ static bool is_merged_across(struct xr_function_body *body, struct xr_moment mom
 	return false;
 }
 
-/* Of two assignments to one place the first may be done in a register, and then its statement has no store. */
-static bool follows_statement_without_store(struct xr_function_body *body, struct xr_moment moment)
+/* The next statement lies further right, so this one is a loop or a test. */
+static bool heads_block(const struct xr_function_body *body, struct xr_coordinates line)
 {
+	struct xr_coordinates next = { .line = UINT32_MAX };
+
+	XR_EACH (row, &body->rows) {
+		struct xr_coordinates place = row->place;
+
+		if (!row->is_statement || place.line < line.line || !xr_same_file(body, place, line))
+			continue;
+		if (place.line == line.line)
+			line.column = XR_MIN(line.column, place.column);
+		else if (place.line < next.line || (place.line == next.line && place.column < next.column))
+			next = place;
+	}
+	return next.line <= line.line + 2 && next.column > line.column && next.column < line.column + strlen("while");
+}
+
+/* Of two assignments to one place the first may be done in a register, and then its statement has no store. */
+static xr_line_numbers statements_without_store(struct xr_function_body *body, struct xr_moment moment)
+{
+	xr_line_numbers lines = { 0 };
+
 	for (const struct xr_step *step = moment.step; step; step = xr_step_beside(body, step, XR_BACKWARDS)) {
 		xr_source_rows rows = xr_rows_at(body, step->address);
 
-		if (step != moment.step && xr_place_of_step(body, step).line < moment.line &&
-		    only_computes(body, moment, xr_place_of_step(body, step)))
-			return true;
 		XR_EACH (row, &rows)
-			if (row->is_statement && row->place.line < moment.line &&
-			    only_computes(body, moment, row->place))
-				return true;
+			if ((row->is_statement || (step != moment.step && row->code.start < row->code.end)) &&
+			    row->place.line < moment.line && only_computes(body, moment, row->place) &&
+			    !(moment.copy->declared.column && heads_block(body, row->place)))
+				XR_PUSH(body->arena, &lines, row->place.line);
 	}
-	return false;
+	return lines;
 }
 
 /* Fills XR_ROOTS with what may follow the moment before a call does. */
@@ -202,13 +220,13 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 	return NULL;
 }
 
-bool xr_may_lack_store(struct xr_function_body *body, const xr_known_stores *stores, struct xr_moment moment,
-		       struct xr_fetched read)
+xr_line_numbers xr_lines_that_may_lack_store(struct xr_function_body *body, const xr_known_stores *stores,
+					     struct xr_moment moment, struct xr_fetched read)
 {
 	find_reach(body, moment);
 	XR_EACH (store, stores)
 		if (xr_is_in(body, store->step, XR_ROOTS) && !xr_body_is_exhausted(body) &&
 		    writes_fetched(body, store, moment, read))
-			return follows_statement_without_store(body, moment);
-	return false;
+			return statements_without_store(body, moment);
+	return (xr_line_numbers){ 0 };
 }

@@ -55,12 +55,32 @@ build_bare() {
     done
 }
 
-@test "memory gets a note where the store of the line above may have been left to a later one" {
+@test "memory is refused where the store of the line above may have been left to a later one" {
     "${GCC[@]}" "$SOURCE" -o program
-    xr 0 program 'flags:3 record->first'
-    stderr_has "if it assigns 'record->first'"
-    xr 0 program 'flags:3 record->second' 'flags:5 record->first'
+    xr 1 program 'flags:3 record->first'
+    stderr_has 'may have left its own to that one'
+    xr 0 --force program 'flags:3 record->first'
+    xr 0 program 'flags:3 record->second' 'flags:5 record->first' 'declares:3 record->first'
     stderr_is_empty
+}
+
+@test "a member is refused beside a wider store of clang's, which may stand for several lines" {
+    clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2 "$SOURCE" -o program
+    assert_equal "$(llvm-objdump-19 -d --disassemble-symbols=sets_pair program | grep -c '(%rdi)$')" 1
+    xr 1 program 'sets_pair:3 pair->high'
+    stderr_has 'moved a store'
+}
+
+@test "a parameter is refused in a function whose calls of itself became a loop" {
+    "${GCC[@]}" "$SOURCE" -o program
+    xr 1 program 'descends:6 record'
+    stderr_has 'calls of itself became a loop'
+    assert_equal "$output" ''
+    # The DWARF says %rdi, and the code steps through %rbx alone.
+    xr 0 --force --allow missed-hits program 'descends:6 record'
+    output_has 'record=%di'
+    llvm-objdump-19 -d --disassemble-symbols=descends program | grep -q '0x10(%rbx), %rbx'
+    xr 0 program descends:6
 }
 
 @test "a constant from ahead of a loop is refused in it, if the loop changes the variable" {
