@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from counting_programs import Function, generate
-from harness import Kernel, tool
+from harness import ROOT, Kernel, Report, tool
 
 TRIPLES = {"x86_64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu", "s390x": "s390x-linux-gnu"}
 LOADERS = {"x86_64": "ld-linux-x86-64.so.2", "arm64": "ld-linux-aarch64.so.1", "s390x": "ld64.so.1"}
@@ -78,7 +78,15 @@ def expected(probe: Probe, counts: Counts) -> int:
 
 
 def event_of(line: str) -> str:
-    return line.split()[0].partition(":")[2]
+    return line.split()[0].partition("/")[2]
+
+
+def hits_by_event(report: Report) -> Counter[str]:
+    hits: Counter[str] = Counter()
+    for line in report["probes"]:
+        assert line["accepted"] and not line["enable_errno"], line
+        hits[line["event"].partition("/")[2]] += line["hits"]
+    return hits
 
 
 @pytest.mark.kernels(*TRIPLES)
@@ -99,10 +107,7 @@ def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figur
                              '&& sed "s/^/$p /" /counted || exit; done')
     assert report["run_status"] == 0, report["run_output"][-2000:]
 
-    hits: Counter[str] = Counter()
-    for line in report["probes"]:
-        assert line["accepted"] and not line["enable_errno"], line
-        hits[line["event"]] += line["hits"]
+    hits = hits_by_event(report)
     rows = [row.split() for row in report["run_output"].splitlines()]
     counts = {(program, name): (int(calls), int(thrown)) for program, name, calls, thrown in rows}
     results = [(probe, sum(hits[event] for event in set(map(event_of, probe.lines))), expected(probe, counts))
@@ -117,3 +122,32 @@ def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figur
     assert asked[False] * len(TRIPLES) >= 2000
     assert 4 * passing[False] >= 3 * asked[False]
     assert 2 * passing[True] >= asked[True]
+
+
+@pytest.mark.kernels("mips")
+def test_a_line_past_the_copy_in_a_delay_slot_counts_each_pass(kernel: Kernel, tmp_path: Path) -> None:
+    start = tmp_path / "start.c"
+    start.write_text('int main(void);\nvoid __start(void) { main(); asm("li $2, 4001; li $4, 0; syscall"); }\n')
+    program = tmp_path / "slots"
+    tool("mips-linux-gnu-gcc-12", "-g", "-O2", "-mno-abicalls", "-fno-pic", "-G0", "-nostdlib", "-static",
+         ROOT / "fixtures/hits/slots.c", start, "-o", program)
+    moved = kernel.resolve(["moved=shifts:3"], "--target-path", "/slots", target=program).lines
+    marked = kernel.resolve(["marked=shifts:3 bits"], "--target-path", "/slots", target=program, status=1).lines
+    hits = hits_by_event(kernel.boot(moved + marked, run="/slots", files={"/slots": program}))
+
+    # 15 is shifted four times. Only the first pass runs the instruction that has the mark.
+    assert hits == {"moved": 4, "marked": 1}
+
+
+@pytest.mark.kernels("x86_64", "ppc64le")
+@pytest.mark.parametrize("is_on", [False, True])
+def test_lines_round_a_static_key_count_each_pass(kernel: Kernel, is_on: bool) -> None:
+    """The function has a tracepoint and no other branch, so each of its lines runs once in a call."""
+    specs = ["entry=__set_task_comm", *(f"line{number}=__set_task_comm:{number}" for number in (2, 4, 5, 6))]
+    report = kernel.boot(kernel.resolve(specs).lines,
+                         run=f"cd /sys/kernel/tracing; echo {is_on:d} >events/task/task_rename/enable; "
+                             "for n in 1 2 3; do /bin/busybox true; done; grep ' task_rename: ' trace | wc -l")
+    hits = hits_by_event(report)
+
+    assert (int(report["run_output"]) >= 3) == is_on
+    assert len(hits) == len(specs) and hits["entry"] >= 3 and set(hits.values()) == {hits["entry"]}
