@@ -2,6 +2,7 @@
 
 #include "base/search.h"
 #include "body/edges.h"
+#include "dwarf/prologue.h"
 #include "dwarf/search.h"
 
 enum {
@@ -55,6 +56,19 @@ enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, cons
 	/* One that a walk starts from may be met again. */
 	out->pending = XR_NEW(arena, const struct xr_step *, 2 * out->flow.steps.count);
 	return scope ? read_rows(out, err) : XR_OK;
+}
+
+/* A kernel does not build without the optimiser. */
+bool xr_body_is_unoptimised(struct xr_function_body *body)
+{
+	uint64_t ignored;
+
+	if (body->build == XR_UNASKED)
+		body->build = body->object->kind == XR_OBJECT_USER && body->scope &&
+					      xr_unoptimised_body(body->dwarf, body->scope->entry, &ignored)
+				      ? XR_UNOPTIMISED
+				      : XR_OPTIMISED;
+	return body->build == XR_UNOPTIMISED;
 }
 
 bool xr_body_is_exhausted(const struct xr_function_body *body)

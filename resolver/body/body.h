@@ -36,7 +36,12 @@ struct xr_function_body {
 	const struct xr_scope *scope; /* NULL if the DWARF does not describe it */
 	struct xr_flow flow;
 	struct xr_values values;
-	bool lacks_cases;    /* of a table that could not be read, so that ways through it are unknown */
+	bool lacks_cases; /* of a table that could not be read, so that ways through it are unknown */
+	enum {
+		XR_UNASKED,
+		XR_OPTIMISED,
+		XR_UNOPTIMISED
+	} build;
 	xr_source_rows rows; /* by address */
 	uint16_t *sets;
 	const struct xr_step **pending;
@@ -48,6 +53,8 @@ enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, cons
 			  const struct xr_scope *scope, struct xr_function_body *out, struct xr_error *err);
 /* The analyses walk the function anew for each copy in it, and give up before that takes seconds. */
 bool xr_body_is_exhausted(const struct xr_function_body *body);
+/* Then each statement has its own code, in its own place. */
+bool xr_body_is_unoptimised(struct xr_function_body *body);
 
 static inline bool xr_is_in(const struct xr_function_body *body, const struct xr_step *step, unsigned sets)
 {

@@ -1,6 +1,7 @@
 #include "body/effects.h"
 
 #include "arch/vectors.h"
+#include "base/search.h"
 
 /* A kernel is built without vector registers, but for code that asks for them. */
 bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step *step)
@@ -65,6 +66,19 @@ xr_effects xr_own_effects(struct xr_function_body *body)
 			XR_PUSH(body->arena, &effects, effect);
 	}
 	return effects;
+}
+
+bool xr_has_effect(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	const struct xr_flow *flow = &body->flow;
+
+	XR_EACH (range, &copy->ranges)
+		for (size_t i = XR_LOWER_BOUND(&flow->steps, address, range->start);
+		     i < flow->steps.count && flow->steps.items[i].address < range->end; i++, body->effort++)
+			if (flow->steps.items[i].is_patched ||
+			    classify(body, &(struct xr_effect){ .step = &flow->steps.items[i] }))
+				return true;
+	return false;
 }
 
 bool xr_effects_match(const struct xr_effect *a, const struct xr_effect *b)

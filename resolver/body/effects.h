@@ -27,5 +27,7 @@ const struct xr_operation *xr_store_outside_frame(struct xr_function_body *body,
 bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step *step);
 /* Those in XR_OWN, by address. */
 xr_effects xr_own_effects(struct xr_function_body *body);
+/* Whether the copy has any. */
+bool xr_has_effect(struct xr_function_body *body, const struct xr_scope *copy);
 /* Whether they can be copies of one instruction. */
 bool xr_effects_match(const struct xr_effect *a, const struct xr_effect *b);

@@ -23,7 +23,10 @@ static enum ending read_ending(struct xr_function_body *body, const struct xr_sy
 			return RETURNS;
 		leaves |= step->leaves;
 	}
-	if (!flow.entry || leaves || flow.has_undecoded || flow.has_indirect_jump)
+	/* Compilers make no tail call of a function that never returns. */
+	if (leaves || flow.has_indirect_jump)
+		return RETURNS;
+	if (!flow.entry || flow.has_undecoded)
 		return UNCLEAR;
 	/* Assembly code may run on into the next function. */
 	const struct xr_step *last = &flow.steps.items[flow.steps.count - 1];

@@ -27,7 +27,7 @@ struct xr_tally xr_tally_recursion(struct xr_function_body *body, enum xr_freedo
 		return study.tally;
 	if (xr_marks_statements_of(body, body->scope))
 		xr_follow_marked_recursion(&study, body->scope);
-	else if (xr_looks_recursive(body, body->scope, 1))
+	else if (xr_looks_recursive(body, body->scope, 1) && !xr_body_is_unoptimised(body))
 		xr_add_doubt(&study, XR_DOUBT_RECURSION);
 	return study.tally.posts.count ? xr_finish_study(&study, 0) : study.tally;
 }
@@ -75,25 +75,4 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 		XR_EACH (copy, &unmarked)
 			xr_follow_effects(&study, &(xr_scopes){ copy, 1, 1 }, false);
 	return xr_finish_study(&study, 0);
-}
-
-/* A call of a function that only computes, or only stores, may be dropped or shared, or be inlined and leave no code.
- */
-bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy)
-{
-	bool branches = false;
-
-	if (copy->parent)
-		return true;
-	XR_EACH (step, &body->flow.steps) {
-		if (xr_step_calls(step) || step->instruction.transfer == XR_JUMPS_INDIRECTLY)
-			return false;
-		branches |= xr_step_branches(step);
-	}
-	if (!branches)
-		return true;
-	XR_EACH (step, &body->flow.steps)
-		if (xr_store_outside_frame(body, step))
-			return false;
-	return true;
 }

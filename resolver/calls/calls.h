@@ -13,8 +13,5 @@ struct xr_tally xr_tally_entry(struct xr_function_body *body, uint64_t entry, en
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom);
 
-/* Whether some calls of the function may have left no trace. */
-bool xr_may_vanish(struct xr_function_body *body, const struct xr_scope *copy);
-
 /* Code that clang merged from several calls becomes one more copy, which no line calls, or no column of one. */
 bool xr_is_merged_copy(const struct xr_function_body *body, const struct xr_scope *copy);

@@ -210,6 +210,14 @@ const char *xr_dwarf_unit_path(struct xr_arena *arena, struct xr_dwarf *dwarf, c
 	return xr_clean_path(arena, view->comp_dir, view->name);
 }
 
+bool xr_dwarf_unit_is_c(struct xr_dwarf *dwarf, const struct xr_unit *unit)
+{
+	const struct xr_unit_view *view;
+	struct xr_error ignored;
+
+	return xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK && view->is_c;
+}
+
 /* The top of the tree is the folder that holds include/linux. */
 static const char *root_by_unit(struct xr_dwarf *dwarf, const struct xr_unit *unit)
 {

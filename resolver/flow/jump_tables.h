@@ -5,7 +5,7 @@
 
 /* A case lies at `origin`, plus its entry shifted left. Entries without a size stand for their own numbers. */
 struct xr_jump_table {
-	struct xr_entry entries;
+	struct xr_array_entry entries;
 	uint64_t origin;
 	int shift;
 	size_t count; /* 0 if the code does not say */

@@ -303,8 +303,8 @@ static struct xr_held loaded_by(struct xr_values *values, const struct xr_step *
 		return (struct xr_held){ .constant = xr_uint_at(xr_constants_at(values, address.constant, load->size),
 								0, load->size, arch.big_endian) };
 	if (address.unknown.source && address.constant && load->size && load->size <= sizeof(uint64_t))
-		value.entry =
-			(struct xr_entry){ address.constant, (uint8_t)load->size, load->is_signed, address.unknown };
+		value.entry = (struct xr_array_entry){ address.constant, (uint8_t)load->size, load->is_signed,
+						       address.unknown };
 	return value;
 }
 

@@ -16,7 +16,7 @@ struct xr_held {
 	uint64_t constant;
 	bool is_relocated; /* a module's relocation gave the constant, so the other parts of its address add nothing */
 	/* If the unknown number was read from an array at a known address. */
-	struct xr_entry {
+	struct xr_array_entry {
 		uint64_t table;
 		uint8_t size; /* 0 if it was not */
 		bool is_signed;

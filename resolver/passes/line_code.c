@@ -276,6 +276,38 @@ static bool is_behind_foreign_test(const struct search *search)
 	return line_of(search, branch) > search->line && !xr_find_loop(search->body, search->post, XR_CALLERS);
 }
 
+/* As a macro has. */
+static bool has_one_column(const struct search *search)
+{
+	const struct xr_step *steps = search->body->flow.steps.items;
+
+	XR_EACH (step, &search->body->flow.steps)
+		if (line_of(search, step) == search->line &&
+		    search->places[step - steps].column != search->places[search->post - steps].column)
+			return false;
+	return true;
+}
+
+/* clang joins the test with which a macro begins to that of the `if` above, and leaves it no place of its own. */
+static bool is_behind_own_test(const struct search *search)
+{
+	const struct xr_step *branch = branch_before(search), *step = branch;
+
+	if (!branch || search->copy->declared.column || line_of(search, branch) >= search->line)
+		return false;
+	const struct xr_coordinates test = xr_place_of_step(search->body, branch);
+
+	while (xr_follows_only_from_above(step)) {
+		const struct xr_coordinates place = xr_place_of_step(search->body, --step);
+
+		if (place.line && !xr_same_place(search->body, place, test))
+			break;
+		if (xr_step_branches(step))
+			return step->target == branch->target && has_one_column(search);
+	}
+	return false;
+}
+
 /* Code that has no line stands for that of several, and so does what follows it. */
 static bool follows_merged_code(const struct search *search)
 {
@@ -367,11 +399,11 @@ static bool may_hide_loop(const struct search *search)
 	return search->line > search->copy->declared.line + 2 && !is_outermost(search);
 }
 
+/* This and the next two need the ways round the post in XR_LOOP. */
 static bool is_test_with_way_round(const struct search *search)
 {
 	bool is_test = false, has_way_round = false;
 
-	xr_find_detours(search->body, &(xr_steps){ (const struct xr_step **)&search->post, 1, 1 });
 	XR_EACH (effect, &search->effects) {
 		uint32_t line = effect->kind == XR_EFFECT_BRANCH ? line_of(search, effect->step) : 0;
 
@@ -381,13 +413,66 @@ static bool is_test_with_way_round(const struct search *search)
 	return is_test && has_way_round;
 }
 
+/* An earlier branch that would lead to the line's jump may go straight to where that does. */
+static bool is_own_tail_call(const struct search *search, const struct xr_step *branch)
+{
+	XR_EACH (effect, &search->effects)
+		if (xr_step_branches(branch) && effect->step->leaves && effect->step->target == branch->target &&
+		    line_of(search, effect->step) == search->line)
+			return true;
+	return false;
+}
+
 /* clang makes a tail call of the call ahead of a `return`, which then has no code on that way. */
 static bool has_tail_call_round(const struct search *search)
 {
-	XR_EACH (step, &search->body->flow.steps)
-		if (step->leaves && xr_is_in(search->body, step, XR_LOOP) && line_of(search, step) < search->line)
-			return !has_effect(search);
+	XR_EACH (step, &search->body->flow.steps) {
+		if (!step->leaves || line_of(search, step) >= search->line)
+			continue;
+		if (xr_is_in(search->body, step, XR_LOOP) && (!has_effect(search) || is_own_tail_call(search, step)))
+			return true;
+	}
 	return false;
+}
+
+/* Whether a way round the line comes to where its own branch leads, and that is no closing brace or earlier line. */
+static bool has_way_to_outcome(const struct search *search)
+{
+	/* The branches of an expanded memset are no test. */
+	XR_EACH (effect, &search->effects)
+		if (effect->kind == XR_EFFECT_STORE && line_of(search, effect->step) == search->line)
+			return false;
+	XR_EACH (effect, &search->effects) {
+		if (effect->kind != XR_EFFECT_BRANCH || line_of(search, effect->step) != search->line)
+			continue;
+		XR_EACH (next, &xr_fork_of(effect->step)->next) {
+			const struct xr_step *step = *next;
+
+			while (!line_of(search, step) && step->next.count == 1 && *step->next.items > step)
+				step = *step->next.items;
+			uint32_t line = line_of(search, step);
+
+			if (xr_is_in(search->body, *next, XR_LOOP) &&
+			    (!line ||
+			     (line > search->line && search->places[step - search->body->flow.steps.items].column > 1 &&
+			      !xr_has_label_by(search->body, search->copy, line))))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void weigh_ways_round(struct xr_study *study, const struct search *search)
+{
+	xr_find_detours(search->body, &(xr_steps){ (const struct xr_step **)&search->post, 1, 1 });
+	if (has_tail_call_round(search) || has_way_to_outcome(search))
+		xr_add_doubt(study, XR_DOUBT_WAY_ROUND);
+	else if (is_behind_own_test(search))
+		xr_add_doubt(study, XR_DOUBT_UNMARKED);
+	else if (is_test_with_way_round(search))
+		study->tally.blind_spot = XR_DECIDED_TEST;
+	else if (may_hide_loop(search))
+		study->tally.blind_spot = XR_HIDDEN_LOOP;
 }
 
 void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *line)
@@ -422,11 +507,7 @@ void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *lin
 		survey(&search, &members);
 		study->tally.doubt = judge_copy(&search);
 		study->tally.doubted = study->subject;
-		if (is_test_with_way_round(&search))
-			study->tally.blind_spot = XR_DECIDED_TEST;
-		else if (has_tail_call_round(&search))
-			study->tally.blind_spot = XR_REPEATED_EXIT;
-		else if (may_hide_loop(&search))
-			study->tally.blind_spot = XR_HIDDEN_LOOP;
+		if (!study->tally.doubt && !xr_body_is_unoptimised(body))
+			weigh_ways_round(study, &search);
 	}
 }

@@ -1,14 +1,29 @@
 /* A line in a function whose statements gcc marked. */
 #include "body/effects.h"
-#include "calls/entries.h"
+#include "calls/calls.h"
+#include "calls/entry_marks.h"
 #include "passes/line_order.h"
 #include "passes/passes.h"
 #include "posts/detours.h"
 #include "statements/marked_line.h"
 #include "statements/reshaping.h"
 
+/* Whether the function's calls of itself became jumps, and where its calls would then be probed. */
+struct recursion {
+	bool is_looped;
+	struct xr_tally calls;
+};
+
+static struct recursion find_recursion(const struct xr_study *study, const struct xr_scope *function)
+{
+	struct xr_study apart = { .body = study->body, .freedom = XR_MAY_MOVE, .subject = study->subject };
+	bool is_looped = xr_follow_marked_recursion(&apart, function);
+
+	return (struct recursion){ is_looped, apart.tally };
+}
+
 /* The layout gets the marks that gcc lost, and loses those that it doubled. */
-static xr_posts mend_marks(struct xr_marked_line *search, const struct xr_line_study *line)
+static xr_posts mend_marks(struct xr_marked_line *search, const struct xr_line_study *line, bool is_recursive)
 {
 	struct xr_function_body *body = search->layout.body;
 	xr_steps steps = { 0 };
@@ -34,13 +49,10 @@ static xr_posts mend_marks(struct xr_marked_line *search, const struct xr_line_s
 	bool is_whole = steps.count && xr_same_die(line->function->definition, body->scope->definition);
 	xr_steps exits = is_whole ? xr_unmarked_loop_exits(body, line->source, &steps) : (xr_steps){ 0 };
 
-	/* A recursion makes a cycle of any test. */
-	bool is_recursive =
-		exits.count && xr_follow_marked_recursion(&(struct xr_study){ .body = body }, line->function);
-
 	XR_EACH (exit, &exits) {
 		xr_text_lines marks = { 0 };
 
+		/* A recursion makes a cycle of any test. */
 		if (is_recursive || !xr_is_apart_from(body, *exit, &steps)) {
 			xr_add_doubt(search->study, XR_DOUBT_UNMARKED);
 			continue;
@@ -71,26 +83,22 @@ static bool always_has_effect(struct xr_function_body *body, const struct xr_lin
 	return has_effect;
 }
 
-/* Where a call of itself jumps back, gcc may still give the parameters the places that they had at the entry. */
-static bool is_looped_entry(struct xr_function_body *body, const struct xr_line_study *line)
+static bool may_be_jumped_back_to(const struct xr_function_body *body, const struct xr_line_study *line)
 {
-	struct xr_study apart = { .body = body };
-	bool is_suspect = xr_first_statement(body, line->function).line == line->source.line;
-
 	XR_EACH (post, &line->posts)
-		is_suspect |= xr_step_is_join(xr_flow_step_at(&body->flow, post->address));
-	return is_suspect && xr_follow_marked_recursion(&apart, line->function);
+		if (xr_step_is_join(xr_flow_step_at(&body->flow, post->address)))
+			return true;
+	return xr_first_statement(body, line->function).line == line->source.line;
 }
 
 /* The marks of a recursion's first statement come round as those of a loop's test do, but each is a pass. */
-static bool follow_as_first_statement(struct xr_study *study, const struct xr_line_study *line)
+static bool follow_as_first_statement(struct xr_study *study, const struct xr_line_study *line,
+				      const struct recursion *recursion)
 {
-	struct xr_study apart = { .body = study->body, .freedom = study->freedom, .subject = study->subject };
-
-	if (xr_first_statement(study->body, line->function).line != line->source.line || !line->posts.count ||
-	    xr_holds_itself(study->body, line->function) || !xr_follow_marked_recursion(&apart, line->function))
+	if (!recursion->is_looped || xr_first_statement(study->body, line->function).line != line->source.line ||
+	    !line->posts.count || xr_holds_itself(study->body, line->function))
 		return false;
-	study->tally = apart.tally;
+	study->tally = recursion->calls;
 	if (!study->tally.posts.count)
 		study->tally.posts = line->posts;
 	if (study->tally.doubt)
@@ -114,20 +122,58 @@ static bool has_post_at(const struct xr_function_body *body, const struct xr_lin
 }
 
 /* A line that begins where its function does is missed by the same ways that miss the entry. */
-static bool shares_bypassed_entry(struct xr_function_body *body, const struct xr_line_study *line)
+static bool shares_bypassed_entry(struct xr_function_body *body, const struct xr_line_study *line,
+				  const struct recursion *recursion)
 {
-	struct xr_study apart = { .body = body, .freedom = XR_MAY_MOVE };
-
-	if (has_post_at(body, line, xr_first_statement(body, line->function)) &&
-	    xr_follow_marked_recursion(&apart, line->function))
-		return apart.tally.doubt != XR_NO_DOUBT;
+	if (recursion->is_looped && has_post_at(body, line, xr_first_statement(body, line->function)))
+		return recursion->calls.doubt != XR_NO_DOUBT;
 	return line->function->parent && has_post_at(body, line, line->function->declared) &&
 	       xr_has_side_door(body, line->function);
 }
 
+/* A copy that lacks a line may have decided a test above it. If that test still branches, or there is none, it has not.
+ */
+static bool is_still_passed(const struct xr_marked_line *search, const struct xr_line_study *study)
+{
+	const struct xr_layout *layout = &search->layout;
+	const struct xr_text_line *line = search->line, *above = line->guard ? line->guard : line - 1;
+
+	if (line->guard && !line->is_nested ? above->line + 1 == line->line || !xr_has_branch(layout, above)
+	    : above == layout->lines.items  ? line->guard != NULL
+					    : xr_has_branch(layout, above))
+		return true;
+	return xr_is_selected(layout, line) || always_has_effect(layout->body, study);
+}
+
+/* What spoils the count of an inlined call's entry spoils that of the lines on the same instruction. */
+static void share_doubt_of_entry(struct xr_study *study, const struct xr_scope *function)
+{
+	struct xr_function_body *body = study->body;
+	xr_scopes copies = { 0 }, members = xr_copies_of(body, function);
+	bool is_shared = false;
+
+	XR_EACH (post, &study->tally.posts)
+		is_shared |= post->copy->parent && xr_entry_mark_at(body, post->address, post->copy);
+	XR_EACH (member, &members)
+		if (is_shared && (*member)->parent)
+			XR_PUSH(body->arena, &copies, *member);
+	if (!copies.count || study->tally.doubt)
+		return;
+	struct xr_tally entry = xr_tally_copies(body, &copies, &(xr_scopes){ 0 }, XR_KEEPS_VALUES);
+
+	XR_EACH (post, &study->tally.posts)
+		if (post->address == entry.doubted && (entry.doubt == XR_DOUBT_LOOP || entry.doubt == XR_DOUBT_JOIN ||
+						       entry.doubt == XR_DOUBT_REARRANGED)) {
+			study->subject = post->address;
+			xr_add_doubt(study, entry.doubt == XR_DOUBT_REARRANGED ? XR_DOUBT_UNMARKED : XR_DOUBT_JOIN);
+		}
+}
+
 void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *line)
 {
-	if (study->freedom == XR_MAY_MOVE && follow_as_first_statement(study, line))
+	const struct recursion recursion = find_recursion(study, line->function);
+
+	if (study->freedom == XR_MAY_MOVE && follow_as_first_statement(study, line, &recursion))
 		return;
 	struct xr_function_body *body = study->body;
 	struct xr_coordinates place = { .line = line->source.line, .column = XR_MAX(line->column, 2) };
@@ -135,7 +181,7 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 					 .is_absent = !line->posts.count };
 
 	search.line = xr_layout_line(&search.layout, place.line);
-	xr_posts posts = mend_marks(&search, line);
+	xr_posts posts = mend_marks(&search, line, recursion.is_looped);
 
 	XR_EACH (post, &posts)
 		xr_post_line_mark(&search, post);
@@ -143,12 +189,8 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 		xr_post_other_marks(&search, line);
 	if (!study->tally.posts.count)
 		study->tally.posts = posts;
-	const struct xr_text_line *guard = search.line->is_nested ? NULL : search.line->guard;
-	bool follows_plain_statement = guard && guard->line + 1 == search.line->line;
-
-	if ((search.is_absent && (follows_plain_statement || xr_is_selected(&search.layout, search.line) ||
-				  always_has_effect(body, line))) ||
-	    xr_is_vectorised(&search.layout, search.line) || xr_holds_itself(body, line->function) ||
+	if ((search.is_absent && is_still_passed(&search, line)) || xr_is_vectorised(&search.layout, search.line) ||
+	    xr_holds_itself(body, line->function) ||
 	    xr_is_entered_above_loop(body, line->function, &study->tally.posts) ||
 	    xr_has_stray_entry(body, line->function) || xr_works_on_detour(&search, line) ||
 	    xr_has_lost_passes(&search.layout, search.line, line->function, &posts))
@@ -156,7 +198,7 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 	xr_weigh_ways_round(&search);
 	if (!study->tally.doubt && xr_is_posted_on_both_ways(&search))
 		xr_add_doubt(study, XR_DOUBT_JOIN);
-	if (study->freedom == XR_KEEPS_VALUES && is_looped_entry(body, line))
+	if (study->freedom == XR_KEEPS_VALUES && recursion.is_looped && may_be_jumped_back_to(body, line))
 		xr_may_move(study, true, XR_DOUBT_RECURSION);
 	const struct xr_step *skip = xr_find_skip(&search);
 
@@ -166,7 +208,8 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 		study->subject = skip->address;
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
 	}
-	if (!study->tally.doubt && shares_bypassed_entry(body, line))
+	if (!study->tally.doubt && shares_bypassed_entry(body, line, &recursion))
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
 	xr_check_line_order(&search, line->function);
+	share_doubt_of_entry(study, line->function);
 }

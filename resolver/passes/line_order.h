@@ -23,5 +23,19 @@ bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text
 void xr_spread_from_entries(const struct xr_line_order *order);
 bool xr_is_open(const struct xr_line_order *order, const struct xr_step *step);
 
-/* blind_spots.c */
-enum xr_blind_spot xr_find_blind_spot(const struct xr_line_order *order);
+/* A post that a call can come to without passing XR_STOP; or NULL. */
+const struct xr_step *xr_open_post(const struct xr_line_order *order);
+
+/* Returns where a fault shows, or NULL. */
+typedef const struct xr_step *xr_order_check(const struct xr_line_order *order);
+
+/* Runs the check, unless the line is in doubt already. */
+void xr_doubt_where(const struct xr_line_order *order, xr_order_check *check, enum xr_doubt doubt);
+
+/* ways_in.c */
+void xr_doubt_ways_in(const struct xr_line_order *order);
+/* Whether a way to the line lacks the statement above it. It has decided that, or belongs to a like statement. */
+bool xr_may_be_shared(const struct xr_line_order *order);
+
+/* ways_round.c */
+void xr_doubt_ways_round(const struct xr_line_order *order);

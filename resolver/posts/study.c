@@ -78,7 +78,7 @@ bool xr_may_move(struct xr_study *study, bool has_places, enum xr_doubt doubt)
 struct xr_tally xr_finish_study(struct xr_study *study, uint32_t line)
 {
 	xr_step_past_copied_instructions(study, line);
-	if (study->body->lacks_cases)
+	if (study->body->lacks_cases && !xr_body_is_unoptimised(study->body))
 		xr_add_doubt(study, XR_DOUBT_UNREAD_TABLE);
 	if (xr_body_is_exhausted(study->body))
 		xr_add_doubt(study, XR_DOUBT_TOO_LARGE);

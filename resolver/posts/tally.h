@@ -15,8 +15,9 @@ enum xr_doubt {
 	XR_DOUBT_UNREAD_TABLE,
 	XR_DOUBT_REPEAT, /* one pass over a statement may come to its post again */
 	/* Only for lines. */
-	XR_DOUBT_UNMARKED, /* some passes come to none */
-	XR_DOUBT_NO_CODE,  /* a copy of the function has nothing of the line, and no marks to show whether it runs */
+	XR_DOUBT_UNMARKED,  /* some passes come to none */
+	XR_DOUBT_WAY_ROUND, /* a way goes on as a pass would, without a post */
+	XR_DOUBT_NO_CODE,   /* a copy of the function has nothing of the line, and no marks to show whether it runs */
 };
 
 /* What may spoil the count of a line, though the files can neither show it nor rule it out. */
@@ -25,7 +26,6 @@ enum xr_blind_spot {
 	XR_HIDDEN_LOOP,	   /* without marks: the line above has no code, and so may have headed a loop */
 	XR_DECIDED_TEST,   /* a way round it may be a `goto`, or one on which its test was decided */
 	XR_LIKE_STATEMENT, /* a way to it may be that of another statement, which was merged with it */
-	XR_REPEATED_EXIT,  /* a way round it may be a `return`, or a copy of the code after it that has lost the mark */
 };
 
 struct xr_post {

@@ -9,7 +9,8 @@
 #include "uprobe/go.h"
 
 enum {
-	NAMES_SHOWN = 6
+	NAMES_SHOWN = 6,
+	MANY_COPIES = 3, /* with fewer, no C function of the measured programs lost a call in this way */
 };
 
 struct counter {
@@ -72,7 +73,10 @@ static void add_site(struct counter *counter, const struct xr_copy *copy, struct
 		site.symbol = symbol;
 	site.origin = post.address;
 	site.miscount = miscount;
-	site.may_vanish = post.copy && counter->body.flow.entry && xr_may_vanish(&counter->body, post.copy);
+	if (post.copy && counter->body.flow.entry) {
+		site.vanishing = xr_vanishing_of(&counter->body, post.copy);
+		site.is_in_inlined_copy = post.copy->parent != NULL;
+	}
 	if (counter->copies->dwarf)
 		xr_describe_site(counter->copies->dwarf, &site, xr_scope_die(post.copy), copy->declared);
 	XR_PUSH(counter->run->arena, &counter->resolution->sites, site);
@@ -319,19 +323,38 @@ enum xr_code xr_add_counting_sites(struct xr_run *run, struct xr_resolution *res
 	return XR_OK;
 }
 
-void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
+static void report_vanishing(struct xr_run *run, struct xr_resolution *resolution, bool misses_hits)
 {
-	bool is_reported[XR_STATUS_COUNT] = { false }, may_vanish = false;
+	const struct xr_site *worst = NULL;
+	size_t copies = 0;
 
 	XR_EACH (site, &resolution->sites) {
-		may_vanish |= site->may_vanish;
+		copies += site->is_in_inlined_copy;
+		if (site->vanishing > (worst ? worst->vanishing : XR_CALLS_STAY))
+			worst = site;
+	}
+	if (!worst || xr_run_has(run, XR_NO_INLINES) || xr_point_is_glob(&resolution->spec->point))
+		return;
+	if (!misses_hits && worst->vanishing >= (copies < MANY_COPIES ? XR_CALLS_VANISH : XR_CALLS_VANISH_IF_MANY))
+		xr_resolution_gap(run, resolution, XR_STATUS_MISSED_HITS,
+				  "at %s, the inlined call has no store, call or branch, and the compiler drops and "
+				  "merges such calls without a trace; probe a caller",
+				  xr_object_describe(run->arena, worst->object, worst->origin));
+	else
+		xr_resolution_note(run, resolution, XR_NOTE,
+				   "the compiler may have dropped or merged some calls of this function, or worked "
+				   "them out in advance; those leave no trace, and give no hit");
+}
+
+void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
+{
+	bool is_reported[XR_STATUS_COUNT] = { false };
+
+	XR_EACH (site, &resolution->sites) {
 		if (!site->miscount || !xr_site_is_usable(site) || is_reported[site->miscount->status])
 			continue;
 		is_reported[site->miscount->status] = true;
 		xr_resolution_gap(run, resolution, site->miscount->status, "%s", site->miscount->text);
 	}
-	if (may_vanish && !xr_run_has(run, XR_NO_INLINES) && !xr_point_is_glob(&resolution->spec->point))
-		xr_resolution_note(run, resolution, XR_NOTE,
-				   "the compiler may have dropped or merged some calls of this function, or worked "
-				   "them out in advance; those leave no trace, and give no hit");
+	report_vanishing(run, resolution, is_reported[XR_STATUS_MISSED_HITS]);
 }

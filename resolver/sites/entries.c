@@ -66,7 +66,9 @@ static void record_identity(struct search *search, struct xr_dwarf *dwarf, const
 		if (copy->scope && xr_ends_with(path, ".c"))
 			namesake.unit = xr_dwarf_short_path(
 				dwarf, xr_dwarf_unit_path(scratch, dwarf, copy->scope->definition.unit));
-		key = namesake.unit ? xr_format(scratch, "%s %s", namesake.file, namesake.unit) : namesake.file;
+		key = namesake.unit && !xr_equal(namesake.unit, namesake.file)
+			      ? xr_format(scratch, "%s %s", namesake.file, namesake.unit)
+			      : namesake.file;
 	} else if (copy->site.symbol && xr_symbol_role(copy->site.symbol->name) == XR_ROLE_WHOLE &&
 		   copy->kind == XR_COPY_WHOLE) {
 		namesake.file = place_of(scratch, &copy->site);

@@ -102,6 +102,7 @@ static const struct {
 				 "is where a call of itself jumps back, so the places of its variables are in doubt" },
 	[XR_DOUBT_UNMARKED] = { XR_STATUS_MISSED_HITS,
 				"was repeated, moved or merged, and the DWARF does not mark where each pass begins" },
+	[XR_DOUBT_WAY_ROUND] = { XR_STATUS_MISSED_HITS, "has a way round it that goes on as a pass would" },
 	[XR_DOUBT_NO_CODE] = { XR_STATUS_MISSED_HITS, "has no code in this copy of its function, but may be passed" },
 	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS,
 				"begins on an instruction that a branch has a copy of, and skips" },
@@ -148,7 +149,8 @@ static void add_post(struct holder *holder, const struct line_site *first, struc
 												     : XR_SITE_LINE;
 	}
 	site.miscount = site.miscount ? site.miscount : miscount;
-	site.may_vanish = xr_may_vanish(&holder->body, post.copy);
+	site.vanishing = xr_vanishing_of(&holder->body, post.copy);
+	site.is_in_inlined_copy = post.copy->parent != NULL;
 	xr_describe_site(first->line->dwarf, &site, post.copy->die,
 			 (struct xr_source_line){ statement->path, statement->line });
 	XR_PUSH(holder->run->arena, &holder->resolution->sites, site);
@@ -177,15 +179,10 @@ static const char *describe_blind_spot(struct xr_arena *arena, enum xr_blind_spo
 				 "if the compiler decided the test on line %u in advance on some path, "
 				 "that path gives no hit; the files cannot tell it from one that leaves earlier",
 				 line);
-	case XR_LIKE_STATEMENT:
+	default:
 		return xr_format(arena,
 				 "if the compiler merged a like statement with line %u, that gives hits too; the files "
 				 "cannot tell its path from one that needs no code of the line above",
-				 line);
-	default:
-		return xr_format(arena,
-				 "if the compiler repeated the code that follows line %u, a path through that gives no "
-				 "hit; the files cannot tell it from one that leaves earlier",
 				 line);
 	}
 }

@@ -1,6 +1,7 @@
 /* The values that pass between the stages: spec -> sites -> site verdict -> arguments -> definition. */
 #pragma once
 
+#include "calls/vanishing.h"
 #include "dwarf/scope.h"
 #include "kernel/verdict.h"
 #include "lineage/likely.h"
@@ -54,7 +55,8 @@ struct xr_site {
 	const char *file;	   /* where it is in the source, or NULL */
 	unsigned line;
 	const struct xr_gap *miscount; /* why its hits may not be the calls, or NULL */
-	bool may_vanish;	       /* other calls of its function may have left no trace */
+	enum xr_vanishing vanishing;   /* of the other calls of its function */
+	bool is_in_inlined_copy;
 	const char *provider;	 /* an SDT note's */
 	const char *marker_args; /* an SDT note's argument string */
 	uint64_t semaphore;	 /* an SDT note's, as an address; 0 for none */

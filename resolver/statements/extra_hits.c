@@ -205,11 +205,21 @@ static bool falls_into_line(const struct xr_marked_line *search, const struct xr
 	return false;
 }
 
-/* It may also lift a block's first mark ahead of the test that leads there. A loop's test comes last, and goes back. */
+static bool goes_back_to_other_block(const struct xr_function_body *body, const struct xr_step *branch)
+{
+	const struct xr_step *target = xr_flow_step_at(&body->flow, branch->target);
+
+	return target && xr_end_of_block(body, target) != branch;
+}
+
+/*
+ * It may also lift a block's first marks ahead of the test that leads there. The test of a loop that is one run of code
+ * comes last, and may have lost its mark.
+ */
 static bool is_above_guard(struct xr_marked_line *search, const struct xr_step *step)
 {
 	struct xr_layout *layout = &search->layout;
-	const struct xr_text_line *guard = search->line->is_nested ? search->line->guard : NULL;
+	const struct xr_text_line *guard = xr_head_of_block(search->line);
 	bool is_past_mark = false;
 
 	for (const struct xr_step *next = step; guard && next; next = xr_step_beside(layout->body, next, XR_FORWARDS)) {
@@ -220,7 +230,7 @@ static bool is_above_guard(struct xr_marked_line *search, const struct xr_step *
 		}
 		if (layout->tests[next - layout->body->flow.steps.items] == guard)
 			return next->target > step->address || next->leaves || falls_into_line(search, next) ||
-			       !xr_heads_loop(layout, guard);
+			       !xr_heads_loop(layout, guard) || goes_back_to_other_block(layout->body, next);
 	}
 	return false;
 }

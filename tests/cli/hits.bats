@@ -566,15 +566,19 @@ build_unrolled() {
     stderr_has 'at clears_once+'
 }
 
-@test "notes say what may give no hit, where the files cannot tell" {
+@test "a line fails if a tail call goes round it" {
     build_unrolled gcc.so "${GCC[@]}"
     code_of gcc.so passes_on | grep -q 'jmp.*ends_with_call'
-    xr 0 gcc.so passes_on:6
-    stderr_has 'repeated the code that follows'
-    xr 0 gcc.so only_reads
-    stderr_has 'leave no trace'
+    xr 1 gcc.so passes_on:6
+    stderr_has 'has a way round it'
     xr 0 gcc.so passes_on passes_on:5
     stderr_is_empty
+}
+
+@test "a function that only reads gets a note, unless its symbol is meant" {
+    build_unrolled gcc.so "${GCC[@]}"
+    xr 0 gcc.so only_reads
+    stderr_has 'leave no trace'
     xr 0 --no-inlines gcc.so only_reads
     stderr_is_empty
 }

@@ -1,0 +1,15 @@
+/* The compiler drops a call that has nothing left to do, and makes one of several that give the same. Neither shows. */
+#pragma once
+
+struct xr_function_body;
+struct xr_scope;
+
+/* What one copy says of the other calls of its function, from the least risk to the greatest. */
+enum xr_vanishing {
+	XR_CALLS_STAY,
+	XR_CALLS_MAY_VANISH,
+	XR_CALLS_VANISH_IF_MANY, /* it is inlined, and has no store, call or branch */
+	XR_CALLS_VANISH,	 /* so, and it is C++, whose accessors are called all over, or gcc has lost its mark */
+};
+
+enum xr_vanishing xr_vanishing_of(struct xr_function_body *body, const struct xr_scope *copy);

@@ -1,0 +1,355 @@
+/* Ways to a line's posts that are no pass over it. */
+#include "passes/line_order.h"
+#include "statements/reshaping.h"
+
+enum {
+	GUARDS_WEIGHED = 4,
+	WORKERS_WEIGHED = 8,
+};
+
+/* A block that gcc dropped leaves its last marks at the next label, ahead of those of the block there. */
+static bool is_left_before_label(const struct xr_line_order *order, const struct xr_step *post)
+{
+	const xr_text_lines *there = xr_marks_on(order->layout, post);
+	const struct xr_text_line *line = order->line;
+
+	if (!there->count || there->items[0] != line ||
+	    (post->previous.count == 1 && xr_step_falling_into(post) &&
+	     post[-1].instruction.transfer != XR_JUMPS_INDIRECTLY))
+		return false;
+	const struct xr_text_line *last = there->items[there->count - 1];
+
+	if (last <= line || last->column < line->column || xr_is_guarded_by(last, line))
+		return false;
+	return line != order->first || (last->column == line->column && xr_has_label_in(order->layout, line, last));
+}
+
+/* Whether the line's mark follows that of its test, which is computed there, with no branch between. */
+static bool is_ahead_of_test(const struct xr_line_order *order, const struct xr_step *post)
+{
+	const struct xr_text_line *test = order->first->guard;
+	bool is_computed = false, is_marked = false;
+
+	if (!test || test->column == 1)
+		return false;
+	for (const struct xr_step *step = post; step; step = xr_step_beside(order->body, step, XR_BACKWARDS)) {
+		order->body->effort++;
+		is_marked |= xr_order_marks(order, step, test);
+		is_computed |= xr_step_has_line(order->layout, step, test);
+	}
+	return is_marked && is_computed && xr_step_branches(xr_end_of_block(order->body, post)) &&
+	       !xr_heads_loop(order->layout, test);
+}
+
+static bool has_code(const struct xr_line_order *order, const struct xr_text_line *line)
+{
+	XR_EACH (step, &order->body->flow.steps)
+		if (!step->instruction.inert && xr_step_has_line(order->layout, step, line))
+			return true;
+	return false;
+}
+
+/* The test of the line's block has no branch. It always holds, or was dropped since both its ways do the same. */
+static bool has_lost_test(const struct xr_line_order *order)
+{
+	const struct xr_text_line *test = order->first->guard;
+
+	return test && test == order->first - 1 && test->column > 1 &&
+	       !xr_order_has_effect(order, test, XR_EFFECT_BRANCH) && !xr_has_branch(order->layout, test);
+}
+
+/* One that makes a call is not known to hold, and one that heads another test may have been joined to that. */
+static const struct xr_step *find_post_of_dropped_test(const struct xr_line_order *order)
+{
+	const struct xr_text_line *test = order->first->guard;
+
+	if (!has_lost_test(order))
+		return NULL;
+	for (size_t i = 0; i < order->effects.count; i++) {
+		const struct xr_effect *effect = &order->effects.items[i];
+
+		if (effect->kind == XR_EFFECT_CALL
+			    ? order->lines[i] == test && effect->place.column >= test->column + strlen("if (")
+			    : effect->step->instruction.is_conditional && order->line == order->first &&
+				      xr_test_at(order->layout, effect->step) == order->line)
+			return *order->posts.items;
+	}
+	return NULL;
+}
+
+/* With no instruction between the line and what follows its block, nothing need hold its mark to the way through that.
+ */
+static bool is_shared_with_follower(const struct xr_line_order *order, const struct xr_step *post)
+{
+	const xr_text_lines *there = xr_marks_on(order->layout, post);
+
+	return xr_order_marks(order, post, order->line) && there->items[there->count - 1] > order->line &&
+	       !xr_is_guarded_by(there->items[there->count - 1], order->line) &&
+	       (!order->line->guard || xr_step_is_join(post) ||
+		(has_lost_test(order) && !has_code(order, order->line)));
+}
+
+static const struct xr_step *find_stray_post(const struct xr_line_order *order)
+{
+	XR_EACH (post, &order->posts)
+		if (!xr_body_is_exhausted(order->body) &&
+		    (is_left_before_label(order, *post) || is_ahead_of_test(order, *post) ||
+		     is_shared_with_follower(order, *post)))
+			return *post;
+	return NULL;
+}
+
+/* One test may have been decided on the way, and then leaves nothing there. Two in a row hardly are. */
+static const struct xr_step *find_unguarded_post(const struct xr_line_order *order)
+{
+	const struct xr_text_line *guard = order->line->guard;
+	size_t tests = 0;
+
+	xr_empty(order->body, XR_STOP);
+	for (size_t i = 0; tests < 2; i++, guard = guard->guard) {
+		if (i == GUARDS_WEIGHED || !guard || guard == order->layout->lines.items)
+			return NULL;
+		tests += xr_order_has_effect(order, guard, XR_EFFECT_BRANCH);
+		XR_EACH (step, &order->body->flow.steps)
+			xr_put_in(order->body, step, xr_order_marks(order, step, guard) ? XR_STOP : 0);
+		for (size_t j = 0; j < order->effects.count; j++)
+			xr_put_in(order->body, order->effects.items[j].step, order->lines[j] == guard ? XR_STOP : 0);
+	}
+	return xr_open_post(order);
+}
+
+/* A macro has a mark for each of its statements, and the last may lie at the label that follows it. */
+static bool only_goes_on(const struct xr_line_order *order, const struct xr_step *step, const struct xr_text_line *line)
+{
+	const xr_text_lines *there = xr_marks_on(order->layout, step);
+	const struct xr_step *fall =
+		xr_step_is_join(step) && there->items[0] == line ? xr_step_falling_into(step) : NULL;
+	xr_text_lines before = fall ? xr_lines_up_to(order->layout, fall, NULL) : (xr_text_lines){ 0 };
+
+	return xr_has_mark(&before, line->line);
+}
+
+static void stop_at(const struct xr_line_order *order, const struct xr_text_line *line, bool takes_code)
+{
+	xr_empty(order->body, XR_STOP);
+	XR_EACH (step, &order->body->flow.steps)
+		if ((xr_order_marks(order, step, line) && !only_goes_on(order, step, line)) ||
+		    (takes_code && xr_step_has_line(order->layout, step, line)))
+			xr_put_in(order->body, step, XR_STOP);
+}
+
+/* The test of a `while` or `else if` has its mark further right than the block that it heads. */
+static const struct xr_text_line *test_of_block(const struct xr_line_order *order, const struct xr_text_line *first)
+{
+	const struct xr_text_line *above = first - 1;
+
+	return above->column > first->column + 2 && above->line + 2 >= first->line &&
+			       xr_has_branch(order->layout, above)
+		       ? above
+		       : first->guard;
+}
+
+/* A statement that stores or calls leaves its mark on each way through it, and the test of a block leaves something. */
+static const struct xr_step *find_way_past_work(const struct xr_line_order *order)
+{
+	const struct xr_text_line *line = order->line;
+	const struct xr_step *post = NULL;
+
+	for (size_t i = 0; !post && i < WORKERS_WEIGHED && line->guard && line->guard != order->layout->lines.items;
+	     i++, line = line->guard) {
+		const struct xr_text_line *above = line->is_nested ? test_of_block(order, line) : line->guard;
+		bool is_test = xr_order_has_effect(order, above, XR_EFFECT_BRANCH);
+		bool calls = xr_order_has_effect(order, above, XR_EFFECT_CALL);
+
+		if (is_test ? !line->is_nested : !calls && !xr_order_has_effect(order, above, XR_EFFECT_STORE))
+			continue;
+		stop_at(order, above, is_test && !calls);
+		post = xr_open_post(order);
+	}
+	return post;
+}
+
+/* One `case` may fall into the next, but only from its last statement. */
+static bool has_statement_between(const struct xr_text_line *previous, const struct xr_text_line *line)
+{
+	for (const struct xr_text_line *between = previous + 1; between < line; between++)
+		if ((between->column <= previous->column && between->column <= line->column) ||
+		    xr_is_else_if(between, line->guard->column))
+			return true;
+	return false;
+}
+
+/* `mark` is one of the run's. */
+static bool may_enter_run(const struct xr_line_order *order, const struct xr_text_line *previous,
+			  const struct xr_text_line *mark)
+{
+	const struct xr_text_line *first = order->first;
+
+	if (!previous->line || (previous >= first && previous->line <= order->line->last_line))
+		return true;
+	if (previous > first->guard && previous < first)
+		return mark == first &&
+		       (xr_is_else_if(previous, first->guard->column) || !has_statement_between(previous, first));
+	/* A loop's test may have lost its mark on the way back. */
+	return xr_may_follow(first, previous) || xr_may_follow(mark, previous) ||
+	       (mark == first && previous > first && previous->line <= first->guard->last_line &&
+		xr_heads_loop(order->layout, first->guard));
+}
+
+/* The instructions with marks of the run that lead to a post. */
+static xr_steps steps_of_run(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+	xr_steps steps = { 0 };
+
+	xr_fill(body, XR_CHOSEN, &order->posts);
+	xr_empty(body, XR_STOP | XR_FROM);
+	XR_EACH (step, &body->flow.steps) {
+		const xr_text_lines *there = xr_marks_on(order->layout, step);
+
+		XR_EACH (mark, there)
+			if (*mark <= order->first || (*mark)->line > order->line->last_line)
+				xr_put_in(body, step, XR_STOP);
+		if (xr_is_in(body, step, XR_CHOSEN) && (!there->count || there->items[0] > order->first))
+			xr_put_in(body, step, XR_FROM);
+	}
+	xr_spread_surely(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);
+	XR_EACH (step, &body->flow.steps) {
+		const xr_text_lines *there = xr_marks_on(order->layout, step);
+
+		if (!xr_is_in(body, step, XR_BEHIND | XR_CHOSEN) || !there->count)
+			continue;
+		const struct xr_text_line *last = there->items[there->count - 1];
+
+		if (there->items[0] >= order->first && there->items[0] <= order->line && last >= order->first &&
+		    (last <= order->line || xr_is_in(body, step, XR_CHOSEN)))
+			XR_PUSH(body->arena, &steps, step);
+	}
+	return steps;
+}
+
+static const struct xr_step *find_way_from_other_block(const struct xr_line_order *order)
+{
+	const struct xr_text_line *head = order->first->guard;
+	const xr_steps steps = head && head->column > 1 ? steps_of_run(order) : (xr_steps){ 0 };
+
+	XR_EACH (step, &steps)
+		XR_EACH (from, &(*step)->previous) {
+			if (xr_may_end_before(*from, *step) || xr_body_is_exhausted(order->body))
+				continue;
+			xr_text_lines before = xr_lines_up_to(order->layout, *from, head);
+
+			XR_EACH (previous, &before)
+				if (!may_enter_run(order, *previous, xr_marks_on(order->layout, *step)->items[0]))
+					return *step;
+		}
+	return NULL;
+}
+
+/* The mark of an entry may lie at the label of the function's own loop, and those of the statements ahead of that. */
+static const struct xr_step *find_post_on_later_loop(const struct xr_line_order *order)
+{
+	XR_EACH (post, &order->posts) {
+		const xr_text_lines *there = xr_marks_on(order->layout, *post);
+
+		if (xr_step_is_join(*post) && xr_order_marks(order, *post, order->layout->lines.items) &&
+		    there->items[there->count - 1]->line > order->line->last_line &&
+		    !xr_body_is_exhausted(order->body) && xr_find_loop(order->body, *post, XR_CALLERS))
+			return *post;
+	}
+	return NULL;
+}
+
+/* A statement that always stores or calls does so once for each pass. */
+static const struct xr_step *find_post_without_work(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+
+	if (xr_order_has_effect(order, order->line, XR_EFFECT_BRANCH))
+		return NULL;
+	xr_empty(body, XR_STOP);
+	for (size_t i = 0; i < order->effects.count; i++)
+		xr_put_in(body, order->effects.items[i].step, order->lines[i] == order->line ? XR_STOP : 0);
+	XR_EACH (post, &order->posts) {
+		const struct xr_step *last = xr_end_of_block(body, *post);
+		const struct xr_text_line *test = xr_test_at(order->layout, last);
+		bool works = false;
+		size_t ways = 0;
+
+		for (const struct xr_step *step = last; step; step = xr_step_beside(body, step, XR_BACKWARDS))
+			works |= xr_is_in(body, step, XR_STOP);
+		if (works || !test || test >= order->line || xr_body_is_exhausted(body))
+			continue;
+		xr_fill_with(body, XR_FROM, last);
+		xr_fill(body, XR_CHOSEN, &order->posts);
+		xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP | XR_CHOSEN, XR_AHEAD);
+		XR_EACH (step, &body->flow.steps)
+			if (xr_is_in(body, step, XR_AHEAD))
+				ways |= xr_is_in(body, step, XR_STOP)		   ? 1
+					: step->instruction.transfer == XR_RETURNS ? 2
+										   : 0;
+		if (ways == 3)
+			return *post;
+	}
+	return NULL;
+}
+
+/* Each pass begins with a statement that guards the line, so none leads from one post straight to another. */
+static const struct xr_step *find_doubled_post(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+
+	if (!order->line->guard || order->posts.count < 2)
+		return NULL;
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps) {
+		XR_EACH (mark, xr_marks_on(order->layout, step))
+			xr_put_in(body, step, *mark <= order->line->guard ? XR_STOP : 0);
+		xr_put_in(body, step,
+			  order->first->guard && xr_test_at(order->layout, step) == order->first->guard ? XR_STOP : 0);
+	}
+	XR_EACH (post, &order->posts) {
+		if (xr_body_is_exhausted(body))
+			break;
+		xr_fill_with(body, XR_FROM, *post);
+		xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
+		XR_EACH (other, &order->posts)
+			if (*other != *post && xr_is_open(order, *other))
+				return *other;
+	}
+	return NULL;
+}
+
+void xr_doubt_ways_in(const struct xr_line_order *order)
+{
+	xr_doubt_where(order, find_stray_post, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_unguarded_post, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_way_past_work, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_way_from_other_block, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_post_of_dropped_test, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_doubled_post, XR_DOUBT_REPEAT);
+	xr_doubt_where(order, find_post_on_later_loop, XR_DOUBT_REPEAT);
+	xr_doubt_where(order, find_post_without_work, XR_DOUBT_JOIN);
+}
+
+bool xr_may_be_shared(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+	const struct xr_text_line *guard = order->line->guard ? order->line->guard : order->line - 1;
+
+	if (order->line == order->layout->lines.items || guard == order->layout->lines.items)
+		return false;
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps) {
+		const xr_text_lines *there = xr_marks_on(order->layout, step);
+		/* A mark at a label may lie ahead of it. */
+		bool is_sure =
+			!xr_step_is_join(step) || (there->count && there->items[0] == order->layout->lines.items);
+
+		xr_put_in(body, step,
+			  (is_sure && xr_order_marks(order, step, guard)) || xr_test_at(order->layout, step) == guard
+				  ? XR_STOP
+				  : 0);
+	}
+	return xr_open_post(order) || has_lost_test(order);
+}
