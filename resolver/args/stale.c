@@ -53,16 +53,6 @@ static bool find_moment(struct xr_arg_scope *scope, struct xr_moment *out)
 	return out->step != NULL;
 }
 
-static bool declares_variable(struct xr_arg_scope *scope, uint32_t line)
-{
-	xr_variables variables = xr_frame_variables(&scope->frame);
-
-	XR_EACH (variable, &variables)
-		if (xr_variable_is_declared_on(variable, line))
-			return true;
-	return false;
-}
-
 const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes)
 {
 	bool is_global = word->base == XR_WORD_ADDRESS && word->object == scope->site->object;
@@ -80,16 +70,15 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 
 	if (!store && last != word->reads)
 		store = xr_find_moved_store(&around->body, &around->stores, moment, final);
-	const xr_line_numbers lines = store ? (xr_line_numbers){ 0 }
-					    : xr_lines_that_may_lack_store(&around->body, &around->stores, moment,
-									   last == word->reads ? first : final);
+	uint32_t line = store ? 0
+			      : xr_line_that_may_lack_store(&around->body, &around->stores, moment,
+							    last == word->reads ? first : final);
 
-	XR_EACH (line, &lines)
-		if (!declares_variable(scope, *line))
-			return xr_format(scope->arena,
-					 "is in memory that is stored to soon after; line %u has no store, and may "
-					 "have left its own to that one; probe a line before it, or after the store",
-					 *line);
+	if (line)
+		return xr_format(scope->arena,
+				 "is in memory that is stored to soon after; line %u has no store, and may have left "
+				 "its own to that one; probe a line before it, or after the store",
+				 line);
 	if (!store && xr_body_is_exhausted(&around->body))
 		return "is in memory, and this function is too large to search for stores that were moved";
 	return store ? xr_format(scope->arena,

@@ -1,6 +1,7 @@
 #include "body/moved_stores.h"
 
 #include "body/effects.h"
+#include "dwarf/search.h"
 
 xr_known_stores xr_list_stores(struct xr_function_body *body)
 {
@@ -166,10 +167,8 @@ static bool heads_block(const struct xr_function_body *body, struct xr_coordinat
 }
 
 /* Of two assignments to one place the first may be done in a register, and then its statement has no store. */
-static xr_line_numbers statements_without_store(struct xr_function_body *body, struct xr_moment moment)
+static uint32_t statement_without_store(struct xr_function_body *body, struct xr_moment moment)
 {
-	xr_line_numbers lines = { 0 };
-
 	for (const struct xr_step *step = moment.step; step; step = xr_step_beside(body, step, XR_BACKWARDS)) {
 		xr_source_rows rows = xr_rows_at(body, step->address);
 
@@ -177,9 +176,9 @@ static xr_line_numbers statements_without_store(struct xr_function_body *body, s
 			if ((row->is_statement || (step != moment.step && row->code.start < row->code.end)) &&
 			    row->place.line < moment.line && only_computes(body, moment, row->place) &&
 			    !(moment.copy->declared.column && heads_block(body, row->place)))
-				XR_PUSH(body->arena, &lines, row->place.line);
+				return row->place.line;
 	}
-	return lines;
+	return 0;
 }
 
 /* Fills XR_ROOTS with what may follow the moment before a call does. */
@@ -220,13 +219,13 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 	return NULL;
 }
 
-xr_line_numbers xr_lines_that_may_lack_store(struct xr_function_body *body, const xr_known_stores *stores,
-					     struct xr_moment moment, struct xr_fetched read)
+uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, const xr_known_stores *stores,
+				     struct xr_moment moment, struct xr_fetched read)
 {
 	find_reach(body, moment);
 	XR_EACH (store, stores)
 		if (xr_is_in(body, store->step, XR_ROOTS) && !xr_body_is_exhausted(body) &&
 		    writes_fetched(body, store, moment, read))
-			return statements_without_store(body, moment);
-	return (xr_line_numbers){ 0 };
+			return statement_without_store(body, moment);
+	return 0;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "body/body.h"
-#include "dwarf/search.h"
 
 /* Where a statement, or an inlined call, begins. */
 struct xr_moment {
@@ -30,6 +29,6 @@ xr_known_stores xr_list_stores(struct xr_function_body *body);
 /* One that writes some of these bytes, and is on the wrong side of the moment; or NULL. */
 const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,
 					  struct xr_moment moment, struct xr_fetched read);
-/* The lines just above that have no store, if a later store to those bytes may stand for theirs too. */
-xr_line_numbers xr_lines_that_may_lack_store(struct xr_function_body *body, const xr_known_stores *stores,
-					     struct xr_moment moment, struct xr_fetched read);
+/* A line just above that has no store, if a later store to those bytes may stand for its own; or 0. */
+uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, const xr_known_stores *stores,
+				     struct xr_moment moment, struct xr_fetched read);

@@ -5,28 +5,50 @@
 #include "dwarf/twins.h"
 #include "flow/values.h"
 #include "object/demangle.h"
+#include "object/symbol_name.h"
 
 enum {
 	LONGEST_THUNK = 64, /* bytes, with room for ftrace and a landing pad */
 	LOWEST_ADDRESS = 4096,
 };
 
-static bool calls(const struct xr_flow *flow, const struct xr_symbol *callee)
+/* What a stand-in's code is to a function's. */
+enum likeness {
+	UNLIKE,
+	AKIN, /* gcc compiles a copy anew: it is of about that size and has its calls, or calls its part */
+	JUMPS_TO,
+	COPIES,
+};
+
+static size_t count_calls(const struct xr_flow *flow, const struct xr_symbol *callee)
 {
+	size_t count = 0;
+
 	XR_EACH (step, &flow->steps)
-		if (step->target && xr_step_calls(step) && step->target - callee->address <= callee->local_entry)
-			return true;
-	return false;
+		count += step->target && xr_step_calls(step) && step->target - callee->address <= callee->local_entry;
+	return count;
 }
 
-static bool passes_calls_on(struct xr_object *object, const struct xr_symbol *stand_in, const struct xr_symbol *kept)
+static bool only_passes_on(const struct xr_flow *flow, const struct xr_symbol *kept)
 {
-	if (!stand_in->size || stand_in->size > LONGEST_THUNK)
-		return false;
-	XR_SCRATCH(scratch);
-	struct xr_flow flow = xr_flow_of(scratch, object, stand_in);
+	XR_EACH (step, &flow->steps)
+		if (xr_step_branches(step))
+			return false;
+	return count_calls(flow, kept) == 1;
+}
 
-	return calls(&flow, kept);
+static bool has_calls_of(const struct xr_flow *flow, const struct xr_flow *other)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map targets = { 0 };
+
+	XR_EACH (step, &flow->steps)
+		if (xr_step_calls(step))
+			*xr_map_slot(scratch, &targets, &step->target, sizeof(step->target)) = step;
+	XR_EACH (step, &other->steps)
+		if (xr_step_calls(step) && !xr_map_find(&targets, &step->target, sizeof(step->target)))
+			return false;
+	return true;
 }
 
 /* Its bytes may then depend on where it lies. */
@@ -44,95 +66,114 @@ static bool spells_address(struct xr_values *values, const struct xr_step *step)
 /* The same bytes, but for an operand that is relative to the instruction, as x86 has them. */
 static bool spell_alike(struct xr_object *object, const struct xr_step *a, const struct xr_step *b)
 {
-	const uint8_t *first = xr_object_bytes(object, a->address).data, *second = xr_object_bytes(object, b->address).data;
+	const uint8_t *first = xr_object_bytes(object, a->address).data,
+		      *second = xr_object_bytes(object, b->address).data;
 
 	for (size_t i = 0; i + 4 <= a->instruction.length; i++)
-		if ((uint32_t)(xr_load_uint(first + i, 4, false) + a->address) == (uint32_t)(xr_load_uint(second + i, 4, false) + b->address))
+		if ((uint32_t)(xr_load_uint(first + i, 4, false) + a->address) ==
+		    (uint32_t)(xr_load_uint(second + i, 4, false) + b->address))
 			return true;
 	return memcmp(first, second, a->instruction.length) == 0;
 }
 
-static bool is_copy(struct xr_object *object, const struct xr_symbol *stand_in, const struct xr_symbol *kept)
+static bool is_copy(struct xr_values *copy, const struct xr_flow *original, unsigned local_entry)
 {
-	if (stand_in->size != kept->size)
+	if (copy->flow->steps.count != original->steps.count)
 		return false;
-	XR_SCRATCH(scratch);
-	struct xr_flow copy = xr_flow_of(scratch, object, stand_in), original = xr_flow_of(scratch, object, kept);
-	struct xr_values values = xr_new_values(scratch, object, &copy);
+	for (size_t i = 0; i < original->steps.count; i++) {
+		const struct xr_step *a = &copy->flow->steps.items[i], *b = &original->steps.items[i];
 
-	if (!copy.entry || copy.steps.count != original.steps.count)
-		return false;
-	for (size_t i = 0; i < copy.steps.count; i++) {
-		const struct xr_step *a = &copy.steps.items[i], *b = &original.steps.items[i];
-
-		if (a->instruction.length != b->instruction.length || a->instruction.transfer != b->instruction.transfer ||
-		    (xr_step_calls(a) && a->target != b->target))
+		if (a->instruction.length != b->instruction.length ||
+		    a->instruction.transfer != b->instruction.transfer || (xr_step_calls(a) && a->target != b->target))
 			return false;
-		if (!a->instruction.transfer && a->address - stand_in->address >= stand_in->local_entry &&
-		    !spell_alike(object, a, b) && !spells_address(&values, a))
+		if (!a->instruction.transfer && a->address - copy->flow->entry->address >= local_entry &&
+		    !spell_alike(copy->object, a, b) && !spells_address(copy, a))
 			return false;
 	}
 	return true;
 }
 
-/* The functions of one unit. */
-struct neighbours {
-	struct xr_object *object;
-	xr_stand_ins stand_ins;
-	xr_twins twins;
-};
-
-static enum xr_code find_neighbours(struct xr_object *object, uint64_t address, struct neighbours *out,
-				    struct xr_error *err)
+/* Only a copy of the function's beginning does that. */
+static bool calls_part_of(struct xr_arena *arena, const struct xr_object *object, const struct xr_flow *flow,
+			  const struct xr_symbol *kept)
 {
-	const struct xr_unit *unit;
+	XR_EACH (step, &flow->steps) {
+		const struct xr_symbol *callee =
+			step->target && xr_step_calls(step) ? xr_object_symbol_at(object, step->target) : NULL;
 
-	*out = (struct neighbours){ .object = object };
-	XR_TRY(xr_dwarf_stand_ins_near(object, address, &unit, &out->stand_ins, err));
-	return out->stand_ins.count ? xr_dwarf_twins_in(object->dwarf, unit, &out->twins, err) : XR_OK;
+		if (callee && xr_symbol_role(callee->name) == XR_ROLE_PART &&
+		    xr_equal(xr_source_name(arena, callee->name), kept->name))
+			return true;
+	}
+	return false;
 }
 
-/* gcc sends no call to a function that the linker may replace. */
-static const struct xr_symbol *candidate(const struct neighbours *near, const struct xr_twin *twin)
+static bool is_split(struct xr_arena *arena, const struct xr_object *object, const struct xr_symbol *function)
 {
-	const struct xr_symbol *symbol = twin->entry ? xr_object_symbol_at(near->object, twin->entry) : NULL;
-
-	return symbol && (!symbol->weak || xr_is_mangled(symbol->name)) ? symbol : NULL;
+	return xr_symtab_find(object->symtab, xr_format(arena, "%s.part.0", function->name)) != NULL;
 }
 
-/* A copy of a short function may look like a jump to what that calls. */
-static bool is_jump(const struct neighbours *near, const struct xr_symbol *stand_in)
+static enum likeness compare(struct xr_object *object, const struct xr_symbol *stand_in, const struct xr_symbol *kept)
 {
-	XR_EACH (twin, &near->twins)
-		if (candidate(near, twin) && is_copy(near->object, stand_in, candidate(near, twin)))
-			return false;
-	return true;
+	XR_SCRATCH(scratch);
+	bool is_near = 3 * XR_MAX(stand_in->size, kept->size) <= 4 * XR_MIN(stand_in->size, kept->size);
+
+	/* gcc sends no call to a function that the linker may replace. */
+	if ((kept->weak && !xr_is_mangled(kept->name)) ||
+	    (!is_near && stand_in->size > LONGEST_THUNK && !is_split(scratch, object, kept)))
+		return UNLIKE;
+	struct xr_flow copy = xr_flow_of(scratch, object, stand_in);
+	struct xr_flow original = is_near ? xr_flow_of(scratch, object, kept) : (struct xr_flow){ 0 };
+	struct xr_values values = xr_new_values(scratch, object, &copy);
+
+	if (!copy.entry)
+		return UNLIKE;
+	if (stand_in->size == kept->size && is_copy(&values, &original, stand_in->local_entry))
+		return COPIES;
+	if (stand_in->size <= LONGEST_THUNK && only_passes_on(&copy, kept))
+		return JUMPS_TO;
+	if (calls_part_of(scratch, object, &copy, kept))
+		return AKIN;
+	return is_near && has_calls_of(&copy, &original) && has_calls_of(&original, &copy) ? AKIN : UNLIKE;
 }
 
-/* Whether one of them calls `kept`, or holds a copy of it. If none does, no call was sent there. */
-static enum xr_code is_called(const struct neighbours *near, const struct xr_symbol *kept, bool *out,
-			      struct xr_error *err)
+/* Then it only seems to jump to what that function calls, or to be akin to another. */
+static bool copies_any(struct xr_object *object, const struct xr_compilation *compilation,
+		       const struct xr_symbol *stand_in)
 {
-	struct xr_dwarf *dwarf = near->object->dwarf;
+	XR_EACH (entry, &compilation->entries) {
+		const struct xr_symbol *other = xr_object_symbol_at(object, *entry);
+
+		if (other && other->size == stand_in->size && compare(object, stand_in, other) == COPIES)
+			return true;
+	}
+	return false;
+}
+
+/* Whether a function calls `kept`, or is or holds another copy of it. If none does, no call was sent there. */
+static enum xr_code is_called(struct xr_object *object, const struct xr_compilation *compilation,
+			      const struct xr_symbol *kept, bool *out, struct xr_error *err)
+{
 	const struct xr_scope *function, *caller;
 
-	*out = false;
-	XR_TRY(xr_dwarf_scope_at(dwarf, kept->address, &function, err));
-	for (size_t i = 0; function && i < near->twins.count && !*out; i++) {
+	/* A program that needs partitions is too large to search. */
+	*out = compilation->is_partitioned;
+	XR_TRY(xr_dwarf_scope_at(object->dwarf, kept->address, &function, err));
+	for (size_t i = 0; function && i < compilation->entries.count && !*out; i++) {
 		XR_SCRATCH(scratch);
 
-		XR_TRY(xr_dwarf_scope_at(dwarf, near->twins.items[i].entry, &caller, err));
+		XR_TRY(xr_dwarf_scope_at(object->dwarf, compilation->entries.items[i], &caller, err));
 		if (!caller)
 			continue;
 		function = xr_scope_outermost(function);
 		caller = xr_scope_outermost(caller);
-		const struct xr_symbol *symbol = xr_scope_symbol(near->object, caller);
-		struct xr_flow flow = symbol ? xr_flow_of(scratch, near->object, symbol) : (struct xr_flow){ 0 };
-		xr_scopes members = xr_dwarf_scopes_within(dwarf, caller);
+		const struct xr_symbol *symbol = xr_scope_symbol(object, caller);
+		struct xr_flow flow = symbol ? xr_flow_of(scratch, object, symbol) : (struct xr_flow){ 0 };
+		xr_scopes members = xr_dwarf_scopes_within(object->dwarf, caller);
 
-		*out = calls(&flow, kept);
+		*out = count_calls(&flow, kept) > 0;
 		XR_EACH (member, &members)
-			*out |= (*member)->kind == XR_SCOPE_INLINED && caller->entry != function->entry &&
+			*out |= (*member)->kind != XR_SCOPE_BLOCK && caller->entry != function->entry &&
 				xr_same_die((*member)->definition, function->definition);
 	}
 	return XR_OK;
@@ -142,44 +183,46 @@ enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object,
 			       xr_strings *names, struct xr_error *err)
 {
 	const struct xr_symbol *kept = xr_scope_symbol(object, function);
-	struct neighbours near = { 0 };
+	struct xr_compilation compilation = { 0 };
+	xr_strings copies = { 0 };
+	bool has_callers = false;
 
 	if (kept)
-		XR_TRY(find_neighbours(object, function->entry, &near, err));
-	XR_EACH (stand_in, &near.stand_ins) {
-		bool is_shared;
+		XR_TRY(xr_dwarf_compilation_at(object, function->entry, &compilation, err));
+	XR_EACH (stand_in, &compilation.stand_ins) {
+		enum likeness likeness = compare(object, *stand_in, kept);
 
-		if (is_copy(object, *stand_in, kept))
-			XR_TRY(is_called(&near, kept, &is_shared, err));
-		else
-			is_shared = passes_calls_on(object, *stand_in, kept) && is_jump(&near, *stand_in);
-		if (is_shared)
-			XR_PUSH(arena, names, (*stand_in)->name);
+		if (likeness == COPIES || (likeness && !copies_any(object, &compilation, *stand_in)))
+			XR_PUSH(arena, likeness == JUMPS_TO ? names : &copies, (*stand_in)->name);
 	}
+	if (copies.count)
+		XR_TRY(is_called(object, &compilation, kept, &has_callers, err));
+	for (size_t i = 0; has_callers && i < copies.count; i++)
+		XR_PUSH(arena, names, copies.items[i]);
 	return XR_OK;
 }
 
 enum xr_code xr_is_bypassed_stand_in(struct xr_object *object, const struct xr_symbol *symbol, bool *out,
 				     const struct xr_symbol **kept, struct xr_error *err)
 {
-	struct neighbours near;
+	struct xr_compilation compilation;
 
 	*out = false;
 	*kept = NULL;
-	XR_TRY(find_neighbours(object, symbol->address, &near, err));
-	XR_EACH (stand_in, &near.stand_ins)
+	XR_TRY(xr_dwarf_compilation_at(object, symbol->address, &compilation, err));
+	XR_EACH (stand_in, &compilation.stand_ins)
 		*out |= (*stand_in)->address == symbol->address;
 	if (!*out)
 		return XR_OK;
-	bool jumps = is_jump(&near, symbol);
+	enum likeness least = copies_any(object, &compilation, symbol) ? COPIES : AKIN;
 
-	XR_EACH (twin, &near.twins) {
-		const struct xr_symbol *other = candidate(&near, twin);
+	XR_EACH (entry, &compilation.entries) {
+		const struct xr_symbol *other = xr_object_symbol_at(object, *entry);
 
-		if (!other || !(jumps ? passes_calls_on(object, symbol, other) : is_copy(object, symbol, other)))
+		if (!other || compare(object, symbol, other) < least)
 			continue;
 		*kept = other;
-		XR_TRY(is_called(&near, other, out, err));
+		XR_TRY(is_called(object, &compilation, other, out, err));
 		if (*out)
 			break;
 	}

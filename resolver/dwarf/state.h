@@ -17,7 +17,7 @@ struct xr_unit_cache {
 	struct xr_line_index *line_index;
 	struct xr_address_index *address_index;
 	const xr_twins *twins;
-	const xr_stand_ins *stand_ins;
+	const struct xr_compilation *compilation;
 	Dwarf *handle;		  /* of a unit from a .dwp file */
 	struct xr_map statements; /* by file */
 	struct xr_map labels;	  /* by the offset of a definition */

@@ -22,7 +22,6 @@ static bool add_twin(struct xr_arena *scratch, const struct xr_dwarf *dwarf, con
 	twin.name = scope.name;
 	twin.linkage_name = scope.linkage_name;
 	twin.declared = scope.declared;
-	twin.is_foreign = scope.definition.unit != view->unit;
 	if (twin.name)
 		XR_PUSH(scratch, twins, twin);
 	return true;
@@ -77,83 +76,114 @@ static const char *symbol_of(const struct xr_twin *twin)
 	return twin->linkage_name ? twin->linkage_name : twin->name;
 }
 
-/* The symbols in the unit's code at which none of its functions begins. */
-static enum xr_code list_undescribed(struct xr_arena *arena, const struct xr_object *object, const struct xr_unit *unit,
-				     const xr_twins *twins, xr_stand_ins *out, struct xr_error *err)
+/* Adds the unit's functions, and as stand-ins the symbols in its code at which none of those begins. */
+static enum xr_code add_unit(struct xr_arena *arena, const struct xr_object *object, const struct xr_unit *unit,
+			     struct xr_compilation *out, struct xr_error *err)
 {
 	const xr_symbol_list *symbols = &object->symtab->symbols;
 	const struct xr_unit_view *view;
 	struct xr_map entries = { 0 };
 	xr_ranges code = { 0 };
 	uint64_t bias = object->dwarf->bias;
+	xr_twins twins;
 
-	XR_TRY(xr_view_unit(object->dwarf->reader, unit, &view, err));
+	XR_TRY(xr_dwarf_twins_in(object->dwarf, unit, &twins, err));
+	XR_TRY(xr_view_unit(object->dwarf->reader, unit->skeleton ? unit->skeleton : unit, &view, err));
 	if (!xr_die_ranges(arena, view, &view->root, &code))
-		return xr_fail_damaged_dwarf(err, unit->file, XR_DEBUG_INFO, unit->root);
-	XR_EACH (twin, twins)
-		*xr_map_slot(arena, &entries, &twin->entry, sizeof(twin->entry)) = twin;
+		return xr_fail_damaged_dwarf(err, view->unit->file, XR_DEBUG_INFO, view->unit->root);
+	XR_EACH (twin, &twins)
+		if (twin->entry) {
+			*xr_map_slot(arena, &entries, &twin->entry, sizeof(twin->entry)) = twin;
+			XR_PUSH(arena, &out->entries, twin->entry);
+		}
 	XR_EACH (range, &code)
 		for (size_t i = xr_symtab_lower_bound(object->symtab, range->start + bias);
 		     i < symbols->count && symbols->items[i].address < range->end + bias; i++) {
 			const struct xr_symbol *symbol = &symbols->items[i];
 
-			if (xr_symbol_is_code(symbol) && !symbol->label && xr_symbol_role(symbol->name) == XR_ROLE_WHOLE &&
+			if (xr_symbol_is_code(symbol) && !symbol->label &&
+			    xr_symbol_role(symbol->name) == XR_ROLE_WHOLE &&
 			    !xr_map_find(&entries, &symbol->address, sizeof(symbol->address)))
-				XR_PUSH(arena, out, symbol);
+				XR_PUSH(arena, &out->stand_ins, symbol);
 		}
 	return XR_OK;
 }
 
-/* Assembly code in a C file has no DWARF either, but nor is it defined there. */
-static enum xr_code find_stand_ins(const struct xr_object *object, const struct xr_unit *unit, xr_stand_ins *out,
-				   struct xr_error *err)
+/* Assembly code has no DWARF either, but nor is it defined in one of `homes`. */
+static enum xr_code keep_defined(struct xr_dwarf *dwarf, const xr_units *homes, struct xr_compilation *compilation,
+				 struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
-	struct xr_dwarf *dwarf = object->dwarf;
-	xr_stand_ins undescribed = { 0 };
-	xr_strings names = { 0 };
-	xr_units homes = { 0 };
 	struct xr_map defined = { 0 };
-	bool has_foreign = false;
+	size_t kept = 0;
 	xr_twins twins;
 
-	XR_TRY(xr_dwarf_twins_in(dwarf, unit, &twins, err));
-	if (twins.count)
-		XR_TRY(list_undescribed(scratch, object, unit, &twins, &undescribed, err));
-	if (!undescribed.count)
-		return XR_OK;
-	XR_EACH (twin, &twins)
-		has_foreign |= twin->is_foreign;
-	XR_EACH (symbol, &undescribed)
-		XR_PUSH(scratch, &names, (*symbol)->name);
-	XR_PUSH(scratch, &homes, unit);
-	if (has_foreign)
-		XR_TRY(xr_dwarf_units_mentioning(scratch, dwarf, &names, &homes, err));
-	XR_EACH (home, &homes) {
+	XR_EACH (home, homes) {
 		XR_TRY(xr_dwarf_twins_in(dwarf, *home, &twins, err));
 		XR_EACH (twin, &twins)
 			if (!twin->was_linked)
 				xr_set_add(scratch, &defined, symbol_of(twin));
 	}
-	for (size_t i = 0; i < names.count; i++)
-		if (xr_map_get(&defined, names.items[i]))
-			XR_PUSH(dwarf->arena, out, undescribed.items[i]);
+	XR_EACH (symbol, &compilation->stand_ins)
+		if (xr_map_get(&defined, (*symbol)->name))
+			compilation->stand_ins.items[kept++] = *symbol;
+	compilation->stand_ins.count = kept;
+	compilation->entries.count = kept ? compilation->entries.count : 0;
 	return XR_OK;
 }
 
-enum xr_code xr_dwarf_stand_ins_near(const struct xr_object *object, uint64_t address, const struct xr_unit **unit,
-				     xr_stand_ins *out, struct xr_error *err)
+static bool is_partition(struct xr_dwarf *dwarf, const struct xr_unit *unit)
 {
-	*out = (xr_stand_ins){ 0 };
-	XR_TRY(xr_dwarf_unit_at(object->dwarf, address, unit, err));
-	if (!*unit)
-		return XR_OK;
-	struct xr_unit_cache *cache = xr_unit_cache(object->dwarf, *unit);
+	const struct xr_unit_view *view;
+	struct xr_error ignored;
 
-	if (!cache->stand_ins) {
-		XR_TRY(find_stand_ins(object, *unit, out, err));
-		cache->stand_ins = xr_memdup(object->dwarf->arena, out, sizeof(*out));
-	}
-	*out = *cache->stand_ins;
+	return xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK && view->name &&
+	       xr_equal(view->name, "<artificial>");
+}
+
+static enum xr_code cache_compilation(const struct xr_object *object, const struct xr_unit *unit, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	struct xr_dwarf *dwarf = object->dwarf;
+	struct xr_compilation found = { 0 };
+	bool is_linked_whole = is_partition(dwarf, unit);
+	xr_units members = { 0 }, homes = { 0 };
+	xr_strings names = { 0 };
+
+	XR_PUSH(scratch, &members, unit);
+	for (size_t i = 0; is_linked_whole && i < dwarf->units.count; i++)
+		if (dwarf->units.items[i] != unit && is_partition(dwarf, dwarf->units.items[i]))
+			XR_PUSH(scratch, &members, dwarf->units.items[i]);
+	XR_EACH (member, &members)
+		XR_TRY(add_unit(scratch, object, *member, &found, err));
+	XR_EACH (symbol, &found.stand_ins)
+		XR_PUSH(scratch, &names, (*symbol)->name);
+	if (is_linked_whole && names.count)
+		XR_TRY(xr_dwarf_units_mentioning(scratch, dwarf, &names, &homes, err));
+	else if (names.count)
+		homes = members;
+	XR_TRY(keep_defined(dwarf, &homes, &found, err));
+	found.is_partitioned = members.count > 1;
+	XR_KEEP(dwarf->arena, &found.stand_ins);
+	XR_KEEP(dwarf->arena, &found.entries);
+	const struct xr_compilation *kept = xr_memdup(dwarf->arena, &found, sizeof(found));
+
+	XR_EACH (member, &members)
+		xr_unit_cache(dwarf, *member)->compilation = kept;
+	return XR_OK;
+}
+
+enum xr_code xr_dwarf_compilation_at(const struct xr_object *object, uint64_t address, struct xr_compilation *out,
+				     struct xr_error *err)
+{
+	const struct xr_unit *unit;
+
+	*out = (struct xr_compilation){ 0 };
+	XR_TRY(xr_dwarf_unit_at(object->dwarf, address, &unit, err));
+	if (!unit)
+		return XR_OK;
+	if (!xr_unit_cache(object->dwarf, unit)->compilation)
+		XR_TRY(cache_compilation(object, unit, err));
+	*out = *xr_unit_cache(object->dwarf, unit)->compilation;
 	return XR_OK;
 }

@@ -6,10 +6,9 @@
 struct xr_twin {
 	const char *name, *linkage_name; /* the second may be NULL */
 	struct xr_coordinates declared;
-	bool was_inlined;	  /* which is reason enough to have no code */
-	bool was_linked;	  /* it had code until the linker dropped or shared that */
-	uint64_t entry;		  /* where it claims to be, if so */
-	bool is_foreign; /* another unit defines it, as after link-time optimisation */
+	bool was_inlined; /* which is reason enough to have no code */
+	bool was_linked;  /* it had code until the linker dropped or shared that */
+	uint64_t entry;	  /* where it claims to be, if so */
 };
 
 typedef XR_VEC(struct xr_twin) xr_twins;
@@ -20,9 +19,15 @@ enum xr_code xr_dwarf_twins_in(struct xr_dwarf *dwarf, const struct xr_unit *uni
 enum xr_code xr_dwarf_units_mentioning(struct xr_arena *arena, struct xr_dwarf *dwarf, const xr_strings *names,
 				       xr_units *out, struct xr_error *err);
 
-/* Having folded a function whose symbol must stay, gcc gives that a jump to the other or a copy of it, and no DWARF. */
-typedef XR_VEC(const struct xr_symbol *) xr_stand_ins;
+/* The functions that gcc compiled together: those of one unit, or all that link-time optimisation made. */
+struct xr_compilation {
+	/* Having folded a function whose symbol must stay, gcc gives that a jump to the other or a copy of it, and no
+	 * DWARF. */
+	XR_VEC(const struct xr_symbol *) stand_ins;
+	xr_addresses entries; /* of the others, if there are any stand-ins */
+	bool is_partitioned;  /* into several units */
+};
 
-/* Those in the unit whose code holds the address, which may be none. */
-enum xr_code xr_dwarf_stand_ins_near(const struct xr_object *object, uint64_t address, const struct xr_unit **unit,
-				     xr_stand_ins *out, struct xr_error *err);
+/* That of the code at the address; empty if there is none. */
+enum xr_code xr_dwarf_compilation_at(const struct xr_object *object, uint64_t address, struct xr_compilation *out,
+				     struct xr_error *err);

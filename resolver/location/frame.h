@@ -66,7 +66,6 @@ const char *xr_frame_producer(const struct xr_frame *frame);
 bool xr_frame_is_c(const struct xr_frame *frame);
 /* variables.c: the parameters in the source's order, then the locals. A name that is hidden comes before its hider. */
 xr_variables xr_frame_variables(const struct xr_frame *frame);
-bool xr_variable_is_declared_on(const struct xr_variable *variable, uint32_t line);
 /* variables.c: whether any block of the function declares this name. */
 bool xr_frame_has_inner_variable(const struct xr_frame *frame, const char *name);
 /* variables.c: the variables that the function's unit defines or declares. */

@@ -168,10 +168,3 @@ const struct xr_variable *xr_find_variable(const xr_variables *variables, const 
 			return &variables->items[i - 1];
 	return NULL;
 }
-
-bool xr_variable_is_declared_on(const struct xr_variable *variable, uint32_t line)
-{
-	Dwarf_Word declared;
-
-	return xr_dw_number(&variable->die, DW_AT_decl_line, &declared) && declared == line;
-}

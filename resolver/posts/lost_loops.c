@@ -43,6 +43,13 @@ static xr_variables variables_of(struct xr_frame *frame, const struct xr_scope *
 	return xr_frame_is_described(frame) ? xr_frame_variables(frame) : (xr_variables){ 0 };
 }
 
+static bool is_declared_on(const struct xr_variable *variable, uint32_t line)
+{
+	Dwarf_Word declared;
+
+	return xr_dw_number(&variable->die, DW_AT_decl_line, &declared) && declared == line;
+}
+
 static bool is_counter(const struct xr_frame *frame, const struct xr_variable *variable, const struct hunt *hunt)
 {
 	xr_span_values values = xr_variable_values(frame, variable);
@@ -55,8 +62,8 @@ static bool is_counter(const struct xr_frame *frame, const struct xr_variable *v
 	if (values.count)
 		return hunt->takes_first_value && !first->constant && first->code.start < hunt->code.end &&
 		       first->code.end > hunt->code.start;
-	return hunt->header && !xr_dw_has(&variable->die, DW_AT_location) &&
-	       xr_variable_is_declared_on(variable, hunt->header) && variable->is_in_block;
+	return hunt->header && !xr_dw_has(&variable->die, DW_AT_location) && is_declared_on(variable, hunt->header) &&
+	       variable->is_in_block;
 }
 
 static bool has_counter(struct xr_function_body *body, const struct xr_scope *function, struct hunt hunt)
@@ -201,7 +208,7 @@ static bool declares_variable(const struct xr_function_body *body, const struct 
 	xr_variables variables = variables_of(&frame, subject->copy);
 
 	XR_EACH (variable, &variables)
-		if (xr_variable_is_declared_on(variable, subject->line))
+		if (is_declared_on(variable, subject->line))
 			return true;
 	return false;
 }

@@ -514,7 +514,7 @@ build_twins() {
 }
 
 @test "both fail if its file's calls went to the other, be that inlined or called" {
-    for options in -fno-early-inlining '-Os -fno-inline'; do
+    for options in -fno-early-inlining '-Os -fno-inline' '-Os -fno-inline -gsplit-dwarf'; do
         # shellcheck disable=SC2086  # several options
         build_twins 'long calls_second(long x) { return second(x) + 1; }' $options
         assert_equal "$(code_of twins.so calls_second | grep -c '<second>')" 0
@@ -523,6 +523,20 @@ build_twins() {
         xr 1 twins.so first
         stderr_has 'folded first, second into one'
         xr 0 --allow folded twins.so first second
+    done
+}
+
+@test "both fail if the copy was compiled otherwise, or the calls went to a clone, a part or another partition" {
+    for build in sinks:-O2 prints:-O3 counts:-O2 'prints:-flto -flto-partition=max'; do
+        pair=${build%:*}
+        # shellcheck disable=SC2086  # several options
+        "${GCC[@]}" ${build#*:} "$ROOT/fixtures/hits/twins.c" -o twins
+        assert_equal "$(code_of twins main | grep -c "call.*<${pair}_second")" 0
+        for name in first second; do
+            xr 1 twins "${pair}_$name"
+            stderr_has '--allow folded'
+        done
+        xr 0 twins sink
     done
 }
 

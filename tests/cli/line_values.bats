@@ -59,8 +59,9 @@ build_bare() {
     "${GCC[@]}" "$SOURCE" -o program
     xr 1 program 'flags:3 record->first'
     stderr_has 'may have left its own to that one'
+    xr 1 program 'declares:3 record->first'
     xr 0 --force program 'flags:3 record->first'
-    xr 0 program 'flags:3 record->second' 'flags:5 record->first' 'declares:3 record->first'
+    xr 0 program 'flags:3 record->second' 'flags:5 record->first'
     stderr_is_empty
 }
 
