@@ -131,18 +131,18 @@ static bool shares_bypassed_entry(struct xr_function_body *body, const struct xr
 	       xr_has_side_door(body, line->function);
 }
 
-/* A copy that lacks a line may have decided a test above it. If that test still branches, or there is none, it has not.
- */
+/* A copy that lacks a line may have decided a test above it; but not one that still branches. */
 static bool is_still_passed(const struct xr_marked_line *search, const struct xr_line_study *study)
 {
 	const struct xr_layout *layout = &search->layout;
 	const struct xr_text_line *line = search->line, *above = line->guard ? line->guard : line - 1;
+	bool is_passed;
 
-	if (line->guard && !line->is_nested ? above->line + 1 == line->line || !xr_has_branch(layout, above)
-	    : above == layout->lines.items  ? line->guard != NULL
-					    : xr_has_branch(layout, above))
-		return true;
-	return xr_is_selected(layout, line) || always_has_effect(layout->body, study);
+	if (line->guard && !line->is_nested)
+		is_passed = above->line + 1 == line->line || !xr_has_branch(layout, above);
+	else
+		is_passed = line->guard == layout->lines.items || xr_has_branch(layout, above);
+	return is_passed || xr_is_selected(layout, line) || always_has_effect(layout->body, study);
 }
 
 /* What spoils the count of an inlined call's entry spoils that of the lines on the same instruction. */

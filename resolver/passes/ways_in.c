@@ -43,6 +43,7 @@ static bool is_ahead_of_test(const struct xr_line_order *order, const struct xr_
 
 static bool has_code(const struct xr_line_order *order, const struct xr_text_line *line)
 {
+	order->body->effort += order->body->flow.steps.count;
 	XR_EACH (step, &order->body->flow.steps)
 		if (!step->instruction.inert && xr_step_has_line(order->layout, step, line))
 			return true;
@@ -77,8 +78,7 @@ static const struct xr_step *find_post_of_dropped_test(const struct xr_line_orde
 	return NULL;
 }
 
-/* With no instruction between the line and what follows its block, nothing need hold its mark to the way through that.
- */
+/* With no instruction ahead of what follows its block, nothing holds its mark to the way through that. */
 static bool is_shared_with_follower(const struct xr_line_order *order, const struct xr_step *post)
 {
 	const xr_text_lines *there = xr_marks_on(order->layout, post);

@@ -63,3 +63,8 @@ run_built() {
     read -ra emulator <<<"${XR_EMULATOR:-}"
     "${emulator[@]}" "$@"
 }
+
+# code_of FILE FUNCTION: its disassembly.
+code_of() {
+    llvm-objdump-19 -d --no-show-raw-insn --disassemble-symbols="$2" "$1"
+}

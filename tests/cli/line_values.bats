@@ -67,7 +67,7 @@ build_bare() {
 
 @test "a member is refused beside a wider store of clang's, which may stand for several lines" {
     clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2 "$SOURCE" -o program
-    assert_equal "$(llvm-objdump-19 -d --disassemble-symbols=sets_pair program | grep -c '(%rdi)$')" 1
+    assert_equal "$(code_of program sets_pair | grep -c '(%rdi)$')" 1
     xr 1 program 'sets_pair:3 pair->high'
     stderr_has 'moved a store'
 }
@@ -80,7 +80,7 @@ build_bare() {
     # The DWARF says %rdi, and the code steps through %rbx alone.
     xr 0 --force --allow missed-hits program 'descends:6 record'
     output_has 'record=%di'
-    llvm-objdump-19 -d --disassemble-symbols=descends program | grep -q '0x10(%rbx), %rbx'
+    code_of program descends | grep -q '0x10(%rbx), %rbx'
     xr 0 program descends:6
 }
 

@@ -1,0 +1,65 @@
+# Functions that gcc folded, where each must keep its symbol. The disassembly shows where their calls go.
+# shellcheck disable=SC2154  # bats sets $stderr
+load helper
+
+GCC=(x86_64-linux-gnu-gcc -g -O2 -fcf-protection=none)
+
+# build_twins CALLER OPTION...: two functions with the same code, which gcc folds.
+build_twins() {
+    printf '%s\n' 'volatile long sink;' >twins.c
+    printf 'long %s(long x)\n{\n\tsink = x * 3;\n\tsink = x * 5;\n\treturn sink;\n}\n' first second >>twins.c
+    printf '%s\n' "$1" >>twins.c
+    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden "${@:2}" twins.c -o twins.so
+}
+
+@test "a function that gcc folded, and gave a copy of the other's code, passes if its file calls neither" {
+    build_twins ''
+    assert_equal "$(llvm-dwarfdump-19 twins.so | grep -A8 DW_TAG_subprogram | grep -c DW_AT_frame_base)" 1
+    xr 0 twins.so first second
+    stderr_lacks folded
+}
+
+@test "both fail if its file's calls went to the other, be that inlined or called" {
+    for options in -fno-early-inlining '-Os -fno-inline' '-Os -fno-inline -gsplit-dwarf'; do
+        # shellcheck disable=SC2086  # several options
+        build_twins 'long calls_second(long x) { return second(x) + 1; }' $options
+        assert_equal "$(code_of twins.so calls_second | grep -c '<second>')" 0
+        xr 1 twins.so second
+        stderr_has 'gcc folded it with first'
+        xr 1 twins.so first
+        stderr_has 'folded first, second into one'
+        xr 0 --allow folded twins.so first second
+    done
+}
+
+@test "both fail if the copy was compiled otherwise, or the calls went to a clone, a part or another partition" {
+    for build in sinks:-O2 prints:-O3 counts:-O2 'prints:-flto -flto-partition=max'; do
+        pair=${build%:*}
+        # shellcheck disable=SC2086  # several options
+        "${GCC[@]}" ${build#*:} "$ROOT/fixtures/hits/twins.c" -o twins
+        assert_equal "$(code_of twins main | grep -c "call.*<${pair}_second")" 0
+        for name in first second; do
+            xr 1 twins "${pair}_$name"
+            stderr_has '--allow folded'
+        done
+        xr 0 twins sink
+    done
+}
+
+@test "a function fails if a folded one jumps to it, after link-time optimisation too" {
+    for options in -fno-lto -flto; do
+        build_twins '__attribute__((visibility("default"))) long (*const both[])(long) = { first, second };' -Os $options
+        code_of twins.so second | grep -q 'jmp.*<first>'
+        xr 1 twins.so first
+        stderr_has 'folded first, second into one'
+        xr 0 twins.so second
+    done
+}
+
+@test "a function is not taken for folded because a folded one calls it" {
+    printf '%s\n' 'volatile long sink;' '__attribute__((noipa)) void helper(long x) { sink = x; }' >twins.c
+    printf 'void %s(void) { helper(3); }\n' first second >>twins.c
+    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden twins.c -o twins.so
+    assert_equal "$(llvm-dwarfdump-19 twins.so | grep -c DW_AT_frame_base)" 2
+    xr 0 twins.so helper first second
+}
