@@ -81,5 +81,5 @@ cannot_tell() {
 }
 
 @test "no file tells a loop that became arithmetic from a line without code" {
-    cannot_tell HIDDEN_LOOP 'total += STEP' 'one hit stands for all' subject:4 "${CLANG[@]}"
+    cannot_tell HIDDEN_LOOP 'total += STEP' 'one hit stands for all' subject:5 "${CLANG[@]}"
 }
