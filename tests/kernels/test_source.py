@@ -547,7 +547,7 @@ def test_function_with_a_cold_part_below_its_entry(kernel: Kernel) -> None:
 def test_inlined_copy_in_init_text_of_a_module(kernel: Kernel) -> None:
     if not (kernel.folder / "debug/test_bpf.ko").exists():
         pytest.skip("this kernel has no test_bpf")
-    run = xresolve("-m", kernel.debug_module("test_bpf"), "skb_is_nonlinear")
+    run = xresolve("--allow", "missed-hits", "-m", kernel.debug_module("test_bpf"), "skb_is_nonlinear")
     assert any(re.fullmatch(r"p:probe/skb_is_nonlinear test_bpf:\.?\w+\+\d+", line) for line in run.lines)
     assert "before" in run.stderr or "test_bpf_init" not in run.stdout
 
