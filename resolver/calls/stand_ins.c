@@ -12,14 +12,6 @@ enum {
 	LOWEST_ADDRESS = 4096,
 };
 
-/* What a stand-in's code is to a function's. */
-enum likeness {
-	UNLIKE,
-	AKIN, /* gcc compiles a copy anew: it is of about that size and has its calls, or calls its part */
-	JUMPS_TO,
-	COPIES,
-};
-
 static size_t count_calls(const struct xr_flow *flow, const struct xr_symbol *callee)
 {
 	size_t count = 0;
@@ -113,7 +105,8 @@ static bool is_split(struct xr_arena *arena, const struct xr_object *object, con
 	return xr_symtab_find(object->symtab, xr_format(arena, "%s.part.0", function->name)) != NULL;
 }
 
-static enum likeness compare(struct xr_object *object, const struct xr_symbol *stand_in, const struct xr_symbol *kept)
+static enum xr_likeness compare(struct xr_object *object, const struct xr_symbol *stand_in,
+				const struct xr_symbol *kept)
 {
 	XR_SCRATCH(scratch);
 	bool is_near = 3 * XR_MAX(stand_in->size, kept->size) <= 4 * XR_MIN(stand_in->size, kept->size);
@@ -121,20 +114,20 @@ static enum likeness compare(struct xr_object *object, const struct xr_symbol *s
 	/* gcc sends no call to a function that the linker may replace. */
 	if ((kept->weak && !xr_is_mangled(kept->name)) ||
 	    (!is_near && stand_in->size > LONGEST_THUNK && !is_split(scratch, object, kept)))
-		return UNLIKE;
+		return XR_UNLIKE;
 	struct xr_flow copy = xr_flow_of(scratch, object, stand_in);
 	struct xr_flow original = is_near ? xr_flow_of(scratch, object, kept) : (struct xr_flow){ 0 };
 	struct xr_values values = xr_new_values(scratch, object, &copy);
 
 	if (!copy.entry)
-		return UNLIKE;
+		return XR_UNLIKE;
 	if (stand_in->size == kept->size && is_copy(&values, &original, stand_in->local_entry))
-		return COPIES;
+		return XR_COPIES;
 	if (stand_in->size <= LONGEST_THUNK && only_passes_on(&copy, kept))
-		return JUMPS_TO;
+		return XR_JUMPS_TO;
 	if (calls_part_of(scratch, object, &copy, kept))
-		return AKIN;
-	return is_near && has_calls_of(&copy, &original) && has_calls_of(&original, &copy) ? AKIN : UNLIKE;
+		return XR_AKIN;
+	return is_near && has_calls_of(&copy, &original) && has_calls_of(&original, &copy) ? XR_AKIN : XR_UNLIKE;
 }
 
 /* Then it only seems to jump to what that function calls, or to be akin to another. */
@@ -144,7 +137,7 @@ static bool copies_any(struct xr_object *object, const struct xr_compilation *co
 	XR_EACH (entry, &compilation->entries) {
 		const struct xr_symbol *other = xr_object_symbol_at(object, *entry);
 
-		if (other && other->size == stand_in->size && compare(object, stand_in, other) == COPIES)
+		if (other && other->size == stand_in->size && compare(object, stand_in, other) == XR_COPIES)
 			return true;
 	}
 	return false;
@@ -179,24 +172,39 @@ static enum xr_code is_called(struct xr_object *object, const struct xr_compilat
 	return XR_OK;
 }
 
-enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *function,
-			       xr_strings *names, struct xr_error *err)
+enum xr_code xr_find_stand_ins(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *function,
+			       xr_stand_ins *out, struct xr_error *err)
 {
 	const struct xr_symbol *kept = xr_scope_symbol(object, function);
 	struct xr_compilation compilation = { 0 };
-	xr_strings copies = { 0 };
-	bool has_callers = false;
 
+	*out = (xr_stand_ins){ 0 };
 	if (kept)
 		XR_TRY(xr_dwarf_compilation_at(object, function->entry, &compilation, err));
 	XR_EACH (stand_in, &compilation.stand_ins) {
-		enum likeness likeness = compare(object, *stand_in, kept);
+		enum xr_likeness likeness = compare(object, *stand_in, kept);
 
-		if (likeness == COPIES || (likeness && !copies_any(object, &compilation, *stand_in)))
-			XR_PUSH(arena, likeness == JUMPS_TO ? names : &copies, (*stand_in)->name);
+		if (likeness == XR_COPIES || (likeness && !copies_any(object, &compilation, *stand_in)))
+			XR_PUSH(arena, out, (struct xr_stand_in){ *stand_in, likeness });
 	}
-	if (copies.count)
-		XR_TRY(is_called(object, &compilation, kept, &has_callers, err));
+	return XR_OK;
+}
+
+enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *function,
+			       xr_strings *names, struct xr_error *err)
+{
+	struct xr_compilation compilation;
+	xr_stand_ins stand_ins;
+	xr_strings copies = { 0 };
+	bool has_callers = false;
+
+	XR_TRY(xr_find_stand_ins(arena, object, function, &stand_ins, err));
+	XR_EACH (stand_in, &stand_ins)
+		XR_PUSH(arena, stand_in->likeness == XR_JUMPS_TO ? names : &copies, stand_in->symbol->name);
+	if (!copies.count)
+		return XR_OK;
+	XR_TRY(xr_dwarf_compilation_at(object, function->entry, &compilation, err));
+	XR_TRY(is_called(object, &compilation, xr_scope_symbol(object, function), &has_callers, err));
 	for (size_t i = 0; has_callers && i < copies.count; i++)
 		XR_PUSH(arena, names, copies.items[i]);
 	return XR_OK;
@@ -214,7 +222,7 @@ enum xr_code xr_is_bypassed_stand_in(struct xr_object *object, const struct xr_s
 		*out |= (*stand_in)->address == symbol->address;
 	if (!*out)
 		return XR_OK;
-	enum likeness least = copies_any(object, &compilation, symbol) ? COPIES : AKIN;
+	enum xr_likeness least = copies_any(object, &compilation, symbol) ? XR_COPIES : XR_AKIN;
 
 	XR_EACH (entry, &compilation.entries) {
 		const struct xr_symbol *other = xr_object_symbol_at(object, *entry);

@@ -2,6 +2,7 @@
 
 #include "body/effects.h"
 #include "calls/entry_marks.h"
+#include "dwarf/search.h"
 
 /* It makes no call, and only computes or only stores. */
 static bool is_simple_leaf(struct xr_function_body *body)
@@ -18,6 +19,21 @@ static bool is_simple_leaf(struct xr_function_body *body)
 	return !stores;
 }
 
+/* Such calls have the same arguments. */
+static bool is_repeated_by_macro(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	const xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
+
+	body->effort += members.count;
+	XR_EACH (other, &members)
+		if (!xr_same_die((*other)->die, copy->die) && xr_same_die((*other)->definition, copy->definition) &&
+		    (*other)->parent &&
+		    xr_same_die(xr_scope_function((*other)->parent)->die, xr_scope_function(copy->parent)->die) &&
+		    xr_same_place(body, (*other)->called, copy->called))
+			return true;
+	return false;
+}
+
 enum xr_vanishing xr_vanishing_of(struct xr_function_body *body, const struct xr_scope *copy)
 {
 	if (!copy->parent)
@@ -26,9 +42,12 @@ enum xr_vanishing xr_vanishing_of(struct xr_function_body *body, const struct xr
 		return XR_CALLS_STAY;
 	if (xr_has_effect(body, copy))
 		return XR_CALLS_MAY_VANISH;
-	bool has_lost_mark = copy->declared.column && !xr_entry_mark_at(body, copy->entry, copy) &&
-			     xr_marks_statements_of(body, body->scope);
+	bool is_marked = xr_entry_mark_at(body, copy->entry, copy) && copy->declared.column;
 
-	return has_lost_mark || !xr_dwarf_unit_is_c(body->dwarf, copy->definition.unit) ? XR_CALLS_VANISH
-											: XR_CALLS_VANISH_IF_MANY;
+	if (!xr_dwarf_unit_is_c(body->dwarf, copy->definition.unit) ||
+	    (!is_marked && copy->declared.column && xr_marks_statements_of(body, body->scope)))
+		return XR_CALLS_VANISH;
+	return is_marked && !xr_body_is_exhausted(body) && !is_repeated_by_macro(body, copy)
+		       ? XR_CALLS_VANISH_IF_ALL_INLINED
+		       : XR_CALLS_VANISH_IF_MANY;
 }

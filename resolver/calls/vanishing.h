@@ -8,8 +8,10 @@ struct xr_scope;
 enum xr_vanishing {
 	XR_CALLS_STAY,
 	XR_CALLS_MAY_VANISH,
-	XR_CALLS_VANISH_IF_MANY, /* it is inlined, and has no store, call or branch */
-	XR_CALLS_VANISH,	 /* so, and it is C++, whose accessors are called all over, or gcc has lost its mark */
+	/* From here on it is inlined, and has no store, call or branch. */
+	XR_CALLS_VANISH_IF_ALL_INLINED,
+	XR_CALLS_VANISH_IF_MANY, /* it is clang's, or a macro makes the call more than once */
+	XR_CALLS_VANISH,	 /* it is C++, whose accessors are called all over, or gcc has lost its mark */
 };
 
 enum xr_vanishing xr_vanishing_of(struct xr_function_body *body, const struct xr_scope *copy);

@@ -359,6 +359,7 @@ static void add_statement(struct choice *choice, const struct mark *mark, bool i
 			!statement.is_inlined && (is_declaration || mark->address == function->holder->scope->entry);
 		statement.is_wrapped = is_declaration && shares_declaration(function, function->caller);
 		statement.function = function->scope->name;
+		statement.declared_line = function->scope->declared.line;
 		statement.scope = function->scope->die;
 		statement.call = function->head->scope->die;
 	}

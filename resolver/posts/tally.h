@@ -13,11 +13,13 @@ enum xr_doubt {
 	XR_DOUBT_BYPASSED,   /* a way leads into its code, or past it, without its entry */
 	XR_DOUBT_TOO_LARGE,
 	XR_DOUBT_UNREAD_TABLE,
-	XR_DOUBT_REPEAT, /* one pass over a statement may come to its post again */
+	XR_DOUBT_REPEAT,    /* one pass over a statement may come to its post again */
+	XR_DOUBT_WAY_ROUND, /* a way goes on as a call or pass would, without a post */
 	/* Only for lines. */
-	XR_DOUBT_UNMARKED,  /* some passes come to none */
-	XR_DOUBT_WAY_ROUND, /* a way goes on as a pass would, without a post */
-	XR_DOUBT_NO_CODE,   /* a copy of the function has nothing of the line, and no marks to show whether it runs */
+	XR_DOUBT_UNMARKED, /* some passes come to none */
+	XR_DOUBT_FOREIGN,  /* it is not in its function's text, but in a file that this includes */
+	XR_DOUBT_NO_CODE,  /* a copy of the function has nothing of the line, and no marks to show whether it runs */
+	XR_DOUBT_COUNT
 };
 
 /* What may spoil the count of a line, though the files can neither show it nor rule it out. */

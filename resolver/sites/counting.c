@@ -6,6 +6,7 @@
 #include "calls/variants.h"
 #include "dwarf/calls.h"
 #include "object/symbol_name.h"
+#include "sites/mirrors.h"
 #include "uprobe/go.h"
 
 enum {
@@ -36,6 +37,7 @@ static const struct {
 	[XR_DOUBT_REARRANGED] = { XR_STATUS_MISSED_HITS, "its code was repeated or moved, and the DWARF does not mark "
 							 "where each call begins" },
 	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS, "some paths come into its code without passing its entry" },
+	[XR_DOUBT_WAY_ROUND] = { XR_STATUS_MISSED_HITS, "a path goes round the call, which has nothing to do there" },
 	[XR_DOUBT_UNREAD_TABLE] = { XR_STATUS_MISSED_HITS,
 				    "the function that holds it jumps to places that its code does not show" },
 	[XR_DOUBT_TOO_LARGE] = { XR_STATUS_MISSED_HITS,
@@ -284,6 +286,7 @@ static enum xr_code add_held(struct counter *counter, const struct xr_copy **fir
 	struct xr_object *object = (*first)->site.object;
 	const struct xr_scope *holder = (*first)->scope ? xr_scope_outermost((*first)->scope) : NULL;
 	const struct xr_symbol *symbol = holder ? xr_scope_symbol(object, holder) : (*first)->site.symbol;
+	const size_t first_site = counter->resolution->sites.count;
 	bool covers_inlined = false;
 
 	XR_TRY(xr_read_body(scratch, object, symbol, holder, &counter->body, counter->run->err));
@@ -295,7 +298,7 @@ static enum xr_code add_held(struct counter *counter, const struct xr_copy **fir
 		else if (!covers_inlined || !xr_same_die((*first)->scope->definition, holder->definition))
 			add_inlined(counter, &(xr_chosen_copies){ .items = first, .count = (size_t)(next - first) });
 	}
-	return XR_OK;
+	return xr_mirror_sites(counter->run, counter->resolution, first_site, holder);
 }
 
 enum xr_code xr_add_counting_sites(struct xr_run *run, struct xr_resolution *resolution, const struct xr_copies *copies,
@@ -335,7 +338,10 @@ static void report_vanishing(struct xr_run *run, struct xr_resolution *resolutio
 	}
 	if (!worst || xr_run_has(run, XR_NO_INLINES) || xr_point_is_glob(&resolution->spec->point))
 		return;
-	if (!misses_hits && worst->vanishing >= (copies < MANY_COPIES ? XR_CALLS_VANISH : XR_CALLS_VANISH_IF_MANY))
+	enum xr_vanishing failing =
+		copies < resolution->sites.count ? XR_CALLS_VANISH_IF_MANY : XR_CALLS_VANISH_IF_ALL_INLINED;
+
+	if (!misses_hits && worst->vanishing >= (copies < MANY_COPIES ? XR_CALLS_VANISH : failing))
 		xr_resolution_gap(run, resolution, XR_STATUS_MISSED_HITS,
 				  "at %s, the inlined call has no store, call or branch, and the compiler drops and "
 				  "merges such calls without a trace; probe a caller",

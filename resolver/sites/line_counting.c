@@ -5,6 +5,7 @@
 #include "dwarf/search.h"
 #include "passes/passes.h"
 #include "sites/counting.h"
+#include "sites/mirrors.h"
 
 struct line_site {
 	const struct xr_code_line *line;
@@ -104,6 +105,8 @@ static const struct {
 				"was repeated, moved or merged, and the DWARF does not mark where each pass begins" },
 	[XR_DOUBT_WAY_ROUND] = { XR_STATUS_MISSED_HITS, "has a way round it that goes on as a pass would" },
 	[XR_DOUBT_NO_CODE] = { XR_STATUS_MISSED_HITS, "has no code in this copy of its function, but may be passed" },
+	[XR_DOUBT_FOREIGN] = { XR_STATUS_MISSED_HITS, "lies outside the text of the function that has its code, so its "
+						      "passes cannot be followed" },
 	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS,
 				"begins on an instruction that a branch has a copy of, and skips" },
 	[XR_DOUBT_UNREAD_TABLE] = { XR_STATUS_MISSED_HITS,
@@ -182,7 +185,7 @@ static const char *describe_blind_spot(struct xr_arena *arena, enum xr_blind_spo
 	default:
 		return xr_format(arena,
 				 "if the compiler merged a like statement with line %u, that gives hits too; the files "
-				 "cannot tell its path from one that needs no code of the line above",
+				 "cannot tell its path from one of the line's own",
 				 line);
 	}
 }
@@ -227,12 +230,25 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 		add_post(holder, first, *post, miscount);
 }
 
+/* The rules need the text round the line to be its function's. */
+static void add_unstudied(struct holder *holder, const struct line_site *one)
+{
+	struct xr_site site = one->site;
+
+	if (!site.miscount && holder->body.flow.entry && one->line->statement->function &&
+	    !copy_of(holder, one->line->statement) && !xr_body_is_unoptimised(&holder->body))
+		site.miscount = explain(holder, &(struct xr_tally){ .doubt = XR_DOUBT_FOREIGN, .doubted = site.origin },
+					site.line);
+	XR_PUSH(holder->run->arena, &holder->resolution->sites, site);
+}
+
 static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolution, line_sites *held)
 {
 	XR_SCRATCH(scratch);
 	struct holder holder = { .run = run, .resolution = resolution };
 	const struct xr_scope *scope = held->items->holder;
 	const struct xr_gap *folding = NULL;
+	const size_t first_site = resolution->sites.count;
 
 	if (scope) {
 		XR_TRY(open_holder(scratch, &holder, held->items->site.object, scope));
@@ -245,28 +261,33 @@ static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolut
 		if (copy && xr_flow_step_at(&holder.body.flow, one->site.origin) && !xr_body_is_exhausted(&holder.body))
 			add_line(&holder, held, one, copy);
 		else if (!one->is_studied)
-			XR_PUSH(run->arena, &resolution->sites, one->site);
+			add_unstudied(&holder, one);
 	}
-	return XR_OK;
+	return xr_mirror_sites(run, resolution, first_site, scope);
 }
 
 /* ---- Copies that lack the line ---- */
 
+/* The names may differ, as those of a template's instances do. */
 static bool is_copy_for(const struct xr_statement *entry, const struct xr_statement *statement)
 {
-	return entry->is_declaration && entry->line < statement->line && entry->function && statement->function &&
-	       xr_equal(entry->function, statement->function) && xr_equal(entry->path, statement->path);
+	return entry->is_declaration && entry->line == statement->declared_line && entry->line < statement->line &&
+	       xr_equal(entry->path, statement->path);
 }
 
-static bool is_new(struct xr_arena *arena, struct xr_map *seen, const struct xr_object *object,
-		   const struct xr_scope *holder)
+static bool has_holder(const struct xr_map *set, const struct xr_object *object, const struct xr_scope *holder)
 {
 	const uint64_t key[] = { (uintptr_t)object, holder->entry };
-	void **slot = xr_map_slot(arena, seen, key, sizeof(key));
-	bool was_seen = *slot != NULL;
 
-	*slot = seen;
-	return !was_seen;
+	return xr_map_find(set, key, sizeof(key)) != NULL;
+}
+
+static void add_holder(struct xr_arena *arena, struct xr_map *set, const struct xr_object *object,
+		       const struct xr_scope *holder)
+{
+	const uint64_t key[] = { (uintptr_t)object, holder->entry };
+
+	*xr_map_slot(arena, set, key, sizeof(key)) = set;
 }
 
 /* Sets `*gap` if the function that holds the copy `entry` may pass over the line. Those in `seen` are left out. */
@@ -280,8 +301,10 @@ static enum xr_code study_absence(struct xr_run *run, const struct xr_code_line 
 
 	xr_dwarf_turn_to(run->target, entry->object);
 	XR_TRY(xr_dwarf_scope_at(entry->dwarf, entry->statement->address, &scope, run->err));
-	if (!scope || !is_new(arena, seen, entry->object, xr_scope_outermost(scope)))
+	if (!scope || scope->die.unit != entry->statement->scope.unit ||
+	    has_holder(seen, entry->object, xr_scope_outermost(scope)))
 		return XR_OK;
+	add_holder(arena, seen, entry->object, xr_scope_outermost(scope));
 	XR_TRY(open_holder(scratch, &holder, entry->object, xr_scope_outermost(scope)));
 	struct xr_line_study study = study_of(copy_of(&holder, entry->statement), statement);
 
@@ -302,7 +325,7 @@ static enum xr_code study_absences(struct xr_run *run, const xr_code_lines *all,
 
 	XR_EACH (one, sites)
 		if (one->holder && one->line->statement->line == statement->line)
-			is_new(scratch, &seen, one->site.object, one->holder);
+			add_holder(scratch, &seen, one->site.object, one->holder);
 	XR_EACH (line, all)
 		if (!*gap && is_copy_for(line->statement, statement))
 			XR_TRY(study_absence(run, line, statement, scratch, &seen, gap));
@@ -342,6 +365,27 @@ static bool go_together(const struct line_site *a, const struct line_site *b)
 	return a->holder && b->holder ? xr_same_die(a->holder->die, b->holder->die) : a->holder == b->holder;
 }
 
+static bool is_from_holders_unit(const struct line_site *one)
+{
+	return !one->holder || one->line->statement->scope.unit == one->holder->die.unit;
+}
+
+/* Each unit that compiled an inline function describes the one copy that the linker kept. */
+static void drop_other_descriptions(line_sites *sites)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map described = { 0 };
+	size_t kept = 0;
+
+	XR_EACH (one, sites)
+		if (one->holder && is_from_holders_unit(one))
+			add_holder(scratch, &described, one->site.object, one->holder);
+	XR_EACH (one, sites)
+		if (is_from_holders_unit(one) || !has_holder(&described, one->site.object, one->holder))
+			sites->items[kept++] = *one;
+	sites->count = kept;
+}
+
 enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolution, const xr_code_lines *lines,
 			       const xr_code_lines *others)
 {
@@ -358,6 +402,7 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 		one.holder = one.holder ? xr_scope_outermost(one.holder) : NULL;
 		XR_PUSH(scratch, &all, one);
 	}
+	drop_other_descriptions(&all);
 	for (size_t first = 0, next = 0; first < all.count; first = next) {
 		while (next < all.count && go_together(&all.items[first], &all.items[next]))
 			next++;

@@ -17,6 +17,8 @@ build_twins() {
     assert_equal "$(llvm-dwarfdump-19 twins.so | grep -A8 DW_TAG_subprogram | grep -c DW_AT_frame_base)" 1
     xr 0 twins.so first second
     stderr_lacks folded
+    # Nothing tells the copy from a function that only calls the first.
+    stderr_has 'dropped or merged some calls'
 }
 
 @test "both fail if its file's calls went to the other, be that inlined or called" {
@@ -62,4 +64,31 @@ build_twins() {
     "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden twins.c -o twins.so
     assert_equal "$(llvm-dwarfdump-19 twins.so | grep -c DW_AT_frame_base)" 2
     xr 0 twins.so helper first second
+}
+
+@test "a call that was inlined into the kept function is probed in its copy too, with the same arguments" {
+    printf '%s\n' 'volatile long sink;' $'static void stores(long value)\n{\n\tsink = value;\n}' >twins.c
+    printf 'long %s(long x, long y)\n{\n\tsink = x * 3;\n\tstores(y);\n\treturn sink;\n}\n' first second >>twins.c
+    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden twins.c -o twins.so
+    assert_equal "$(llvm-dwarfdump-19 twins.so | grep -c DW_TAG_inlined_subroutine)" 1
+    expected=$(for name in first second; do code_of twins.so $name | awk '/%rsi, / { print "0x" $1 "%si" }'; done)
+    for point in stores stores:2; do
+        xr 0 --format json twins.so "$point value"
+        assert_equal "$(jq -r '.specs[].sites[] | .address + ":" + .args[0].fetch' <<<"$output")" "$expected"
+    done
+}
+
+@test "it fails if the copy was compiled otherwise" {
+    "${GCC[@]}" "$ROOT/fixtures/hits/twins.c" -o twins
+    xr 1 twins sinks_last
+    stderr_has 'gcc made sinks_second another build of that code'
+}
+
+@test "a folded function that its twin inlines gets one probe in its own symbol" {
+    printf '%s\n' 'volatile long sink;' 'long first(long x);' \
+        $'long second(long x)\n{\n\tsink = x * 3;\n\tsink = x * 5;\n\treturn sink;\n}' \
+        'long first(long x) { return second(x); }' >twins.c
+    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden twins.c -o twins.so
+    xr 0 --allow folded --format json twins.so second
+    assert_equal "$(jq -c '[.specs[].sites[].symbol] | sort' <<<"$output")" '["first","second"]'
 }
