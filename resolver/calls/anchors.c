@@ -268,7 +268,10 @@ static bool find_anchor(const struct search *search, struct anchor *best)
 				XR_PUSH(body->arena, &anchor.effects, effect);
 				XR_PUSH(body->arena, &anchor.steps, effect->step);
 			}
-		if (!counts_calls(search, &anchor.steps, first))
+		const struct xr_scope *copy = search->copies->items[0];
+
+		if (xr_is_shared_ending(body, copy, first->step, xr_place_in(copy, first->scope, first->place).line) ||
+		    !counts_calls(search, &anchor.steps, first))
 			continue;
 		weigh_repeats(search, &anchor);
 		most_repeats = XR_MAX(most_repeats, anchor.looks_unrolled ? anchor.steps.count : 0);
@@ -306,10 +309,15 @@ static bool runs_with(struct xr_function_body *body, const struct xr_step *entry
 	       !xr_is_in(body, anchor, XR_BEHIND);
 }
 
+static const struct xr_step *entry_of(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	return xr_past_padding(body, xr_flow_step_at(&body->flow, copy->entry));
+}
+
 static void post_entries(const struct search *search)
 {
 	XR_EACH (copy, search->copies) {
-		const struct xr_step *entry = xr_flow_step_at(&search->body->flow, (*copy)->entry);
+		const struct xr_step *entry = entry_of(search->body, *copy);
 
 		if (entry)
 			xr_add_post(search->study, entry, *copy);
@@ -393,12 +401,26 @@ static xr_steps find_ways_in(struct xr_function_body *body)
 	return xr_find_loop(body, heads.items[0], XR_CALLERS) ? xr_cut_before(body, heads.items[0]) : heads;
 }
 
+/* Its first arithmetic may be done ahead of the caller's test. */
+static bool is_above_callers_test(const struct search *search, const struct xr_step *entry)
+{
+	const struct xr_function_body *body = search->body;
+	const struct xr_step *last = xr_end_of_block(body, entry);
+	const struct xr_coordinates test = xr_place_of_step(body, last), called = search->copies->items[0]->called;
+
+	XR_EACH (effect, &search->effects)
+		if (effect->step >= entry && effect->step <= last)
+			return false;
+	return search->effects.count && xr_is_in(body, last, XR_CALLERS) && test.line && test.line < called.line &&
+	       xr_same_file(body, test, called);
+}
+
 /* That leaves code that is all arithmetic, or all in a loop. */
 static void post_without_anchor(const struct search *search, const struct xr_step *entry)
 {
 	struct xr_function_body *body = search->body;
 	bool is_plain = search->effects.count
-				? !has_repeats(search)
+				? !has_repeats(search) && !(entry && is_above_callers_test(search, entry))
 				: !repeats_arithmetic(search) && !(entry && has_twin_elsewhere(body, entry)) &&
 					  !xr_is_in_unrolled_caller(body, search->copies->items[0]);
 	bool is_loop = entry && xr_find_loop(body, entry, XR_CALLERS);
@@ -449,7 +471,7 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
 {
 	struct xr_function_body *body = study->body;
 	struct search search = { study, body, copies, { 0 } };
-	const struct xr_step *entry = copies->count == 1 ? xr_flow_step_at(&body->flow, copies->items[0]->entry) : NULL;
+	const struct xr_step *entry = copies->count == 1 ? entry_of(body, copies->items[0]) : NULL;
 	struct anchor anchor;
 
 	study->subject = copies->items[0]->entry;

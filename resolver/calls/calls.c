@@ -1,6 +1,6 @@
 #include "calls/calls.h"
 #include "body/effects.h"
-#include "calls/entries.h"
+#include "calls/entry_marks.h"
 #include "dwarf/search.h"
 #include "statements/callers.h"
 
@@ -58,6 +58,15 @@ static bool share_code(const struct xr_function_body *body, const xr_scopes *cop
 	return false;
 }
 
+/* A statement has its mark on its first word. */
+static bool is_whole_statement(const struct xr_function_body *body, const struct xr_scope *copy)
+{
+	const struct xr_source_row *mark = xr_entry_mark_at(body, copy->entry, copy);
+
+	return mark && copy->declared.column &&
+	       xr_row_marks(body, xr_statement_beside(body, mark, XR_BACKWARDS), copy->called);
+}
+
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom)
 {
@@ -68,6 +77,11 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 		if (!study.tally.doubt && !xr_body_is_exhausted(body) && xr_is_entered_above_test(body, post)) {
 			study.subject = post->address;
 			xr_add_doubt(&study, XR_DOUBT_REARRANGED);
+		}
+	XR_EACH (copy, copies)
+		if (!study.tally.doubt && is_whole_statement(body, *copy) && xr_goes_round_call(body, *copy)) {
+			study.subject = (*copy)->entry;
+			xr_add_doubt(&study, XR_DOUBT_WAY_ROUND);
 		}
 	if (share_code(body, &unmarked))
 		xr_follow_effects(&study, &unmarked, false);

@@ -114,6 +114,15 @@ static bool find_cycle_in_call(const struct marked *marked, const struct xr_step
 	       xr_find_loop(marked->body, step, XR_STOP | XR_CALLERS | stop);
 }
 
+/* The marks of the first statements may be lost, and the first that is left be the test of a loop. */
+static bool is_first_outermost(const struct marked *marked, const struct xr_layout *layout)
+{
+	XR_EACH (line, &layout->lines)
+		if (line != layout->lines.items && line->column < marked->first.column)
+			return false;
+	return true;
+}
+
 /* Whether a test in the function's outermost block can run twice, with no member of `stop` between. */
 static bool repeats_outermost_test(const struct marked *marked, unsigned stop)
 {
@@ -121,9 +130,8 @@ static bool repeats_outermost_test(const struct marked *marked, unsigned stop)
 	struct xr_layout layout = xr_read_layout(body, marked->copy, marked->first);
 	xr_scopes copies = xr_copies_of(body, marked->copy);
 
-	XR_EACH (line, &layout.lines)
-		if (line != layout.lines.items && line->column < marked->first.column)
-			return false;
+	if (!is_first_outermost(marked, &layout))
+		return false;
 	xr_own_code_of(body, &copies);
 	XR_EACH (step, &body->flow.steps) {
 		const struct xr_text_line *test = xr_test_at(&layout, step);
@@ -202,9 +210,8 @@ static bool begins_again(const struct marked *marked,
 	const struct xr_text_line *first = xr_layout_line(&layout, marked->first.line);
 
 	/* In C++, a `while` has no mark but that of its test. */
-	XR_EACH (line, &layout.lines)
-		if (line > first && line->column < first->column)
-			return false;
+	if (!is_first_outermost(marked, &layout))
+		return false;
 	XR_EACH (step, &marked->firsts)
 		XR_EACH (mark, xr_marks_on(&layout, *step)) {
 			xr_text_lines before = *mark == first && !xr_body_is_exhausted(body)
@@ -244,8 +251,12 @@ static bool is_recursive(const struct marked *marked, size_t entries)
 {
 	if (!has_one_mark(marked))
 		return false;
-	if (comes_round(marked, UINT32_MAX) && comes_round(marked, xr_next_declaration(marked->body, marked->copy)))
-		return !xr_has_label_by(marked->body, marked->copy, last_opening_line(marked));
+	if (comes_round(marked, UINT32_MAX) && comes_round(marked, xr_next_declaration(marked->body, marked->copy))) {
+		const struct xr_layout layout = xr_read_layout(marked->body, marked->copy, marked->first);
+
+		return is_first_outermost(marked, &layout) &&
+		       !xr_has_label_by(marked->body, marked->copy, last_opening_line(marked));
+	}
 	if (repeats_outermost_test(marked, 0))
 		return true;
 	return marked->firsts.count > entries && begins_again(marked, is_later_statement);

@@ -175,6 +175,31 @@ static bool is_in_own_loop(const struct search *search)
 	return xr_find_loop(body, search->post, XR_STOP | XR_CALLERS) && describe_loop(search).last_test;
 }
 
+/* The place of the inlined call that holds the step; its line is 0 if the step is the copy's own, or outside it. */
+static struct xr_coordinates call_holding(const struct search *search, const struct xr_step *step)
+{
+	const struct xr_coordinates place = search->places[step - search->body->flow.steps.items];
+
+	return line_of(search, step) && !xr_same_line(search->body, place, xr_place_of_step(search->body, step))
+		       ? place
+		       : (struct xr_coordinates){ 0 };
+}
+
+/* A load may be shared with the loop of a call above. A call further right may be the test of a loop round the line. */
+static bool is_in_callees_loop(const struct search *search)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_coordinates call = call_holding(search, xr_end_of_block(body, search->post));
+
+	if (!call.line || call.line == search->line || call.column > 1 + strlen("while (") || has_effect(search))
+		return false;
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_step_branches(step) && call_holding(search, step).line != call.line)
+			xr_put_in(body, step, XR_STOP);
+	return xr_find_loop(body, search->post, XR_STOP);
+}
+
 static bool are_repeats(const struct xr_effect *a, const struct xr_effect *b)
 {
 	return a != b && a->kind != XR_EFFECT_BRANCH && a->scope == b->scope && xr_effects_match(a, b) &&
@@ -322,6 +347,34 @@ static bool follows_merged_code(const struct search *search)
 	return is_merged;
 }
 
+/* Whether nothing has a line from the last branch up to `step`. */
+static bool ends_nameless_way(const struct search *search, const struct xr_step *step)
+{
+	for (size_t i = 0; i < XR_LONGEST_BLOCK && !xr_step_branches(step); i++, step = *step->previous.items)
+		if (step->previous.count != 1 || xr_place_of_step(search->body, step).line)
+			return false;
+	return true;
+}
+
+/*
+ * The line only prepares a call that clang merged with others, and so has no line. A way to that call which has no
+ * line either may be one of its passes.
+ */
+static bool feeds_merged_call(const struct search *search)
+{
+	const struct xr_step *step = search->post;
+	bool has_nameless_way = false;
+
+	for (size_t i = 0; i < XR_LONGEST_BLOCK && !xr_step_calls(step); i++) {
+		if (step->next.count != 1)
+			return false;
+		step = *step->next.items;
+		for (size_t j = 0; xr_step_is_join(step) && j < step->previous.count; j++)
+			has_nameless_way |= ends_nameless_way(search, step->previous.items[j]);
+	}
+	return has_nameless_way && !has_effect(search) && !xr_place_of_step(search->body, step).line;
+}
+
 /* clang may give a line to the jump that ends the block above it. */
 static bool is_on_stray_jump(const struct search *search)
 {
@@ -376,14 +429,14 @@ static enum xr_doubt judge_copy(const struct search *search)
 {
 	const struct xr_line_in_copy subject = { search->copy, search->line, search->places, &search->effects };
 
-	if (may_be_merged(search) || is_on_stray_jump(search) || is_ahead_of_branch(search) ||
-	    xr_looks_recursive(search->body, search->copy, search->line) || is_inside_test(search) ||
-	    is_behind_foreign_test(search) || follows_merged_code(search) || has_detour(search) ||
-	    is_left_out_of_loop(search))
+	if (may_be_merged(search) || is_on_stray_jump(search) || feeds_merged_call(search) ||
+	    is_ahead_of_branch(search) || xr_looks_recursive(search->body, search->copy, search->line) ||
+	    is_inside_test(search) || is_behind_foreign_test(search) || follows_merged_code(search) ||
+	    has_detour(search) || is_left_out_of_loop(search))
 		return XR_DOUBT_UNMARKED;
 	if (xr_is_decided_earlier(search->body, &subject, search->post))
 		return XR_DOUBT_UNMARKED;
-	if (is_in_own_loop(search))
+	if (is_in_own_loop(search) || is_in_callees_loop(search))
 		return XR_DOUBT_REPEAT;
 	bool is_repeated = !is_outermost(search) && (repeats_effects(search) || repeats_code(search) ||
 						     xr_stands_for_loop(search->body, &subject));
@@ -462,10 +515,29 @@ static bool has_way_to_outcome(const struct search *search)
 	return false;
 }
 
+/* The call on the line above may decide the test of an `assert`, and leave it nothing but the way to fail. */
+static bool has_only_failure_left(const struct search *search)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_step *branch = branch_before(search);
+	const struct xr_coordinates call = branch ? call_holding(search, branch) : (struct xr_coordinates){ 0 };
+
+	if (call.line + 1 != search->line || call.column > 1 + strlen("if (") ||
+	    call.column != search->places[search->post - body->flow.steps.items].column)
+		return false;
+	xr_fill_with(body, XR_FROM, search->post);
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, 0, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_FROM | XR_AHEAD) &&
+		    (step->instruction.transfer == XR_RETURNS || step->leaves || xr_step_branches(step)))
+			return false;
+	return true;
+}
+
 static void weigh_ways_round(struct xr_study *study, const struct search *search)
 {
 	xr_find_detours(search->body, &(xr_steps){ (const struct xr_step **)&search->post, 1, 1 });
-	if (has_tail_call_round(search) || has_way_to_outcome(search))
+	if (has_tail_call_round(search) || has_way_to_outcome(search) || has_only_failure_left(search))
 		xr_add_doubt(study, XR_DOUBT_WAY_ROUND);
 	else if (is_behind_own_test(search))
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
@@ -493,8 +565,10 @@ void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *lin
 		XR_EACH (post, &line->posts)
 			if (xr_same_die(post->copy->die, (*copy)->die) && (!lowest || post->address < lowest->address))
 				lowest = post;
+		search.post = lowest ? xr_past_padding(body, xr_flow_step_at(&body->flow, lowest->address)) : NULL;
 		if (lowest)
-			XR_PUSH(body->arena, &study->tally.posts, *lowest);
+			XR_PUSH(body->arena, &study->tally.posts,
+				(struct xr_post){ search.post->address, lowest->copy });
 		if (study->tally.doubt || xr_body_is_exhausted(body))
 			continue;
 		study->subject = lowest ? lowest->address : (*copy)->entry;
@@ -503,7 +577,6 @@ void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *lin
 			continue;
 		}
 		search.copy = *copy;
-		search.post = xr_flow_step_at(&body->flow, lowest->address);
 		survey(&search, &members);
 		study->tally.doubt = judge_copy(&search);
 		study->tally.doubted = study->subject;

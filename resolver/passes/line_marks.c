@@ -148,6 +148,12 @@ static bool is_still_passed(const struct xr_marked_line *search, const struct xr
 /* What spoils the count of an inlined call's entry spoils that of the lines on the same instruction. */
 static void share_doubt_of_entry(struct xr_study *study, const struct xr_scope *function)
 {
+	static const enum xr_doubt as_lines[XR_DOUBT_COUNT] = {
+		[XR_DOUBT_LOOP] = XR_DOUBT_JOIN,
+		[XR_DOUBT_JOIN] = XR_DOUBT_JOIN,
+		[XR_DOUBT_REARRANGED] = XR_DOUBT_UNMARKED,
+		[XR_DOUBT_WAY_ROUND] = XR_DOUBT_WAY_ROUND,
+	};
 	struct xr_function_body *body = study->body;
 	xr_scopes copies = { 0 }, members = xr_copies_of(body, function);
 	bool is_shared = false;
@@ -162,10 +168,9 @@ static void share_doubt_of_entry(struct xr_study *study, const struct xr_scope *
 	struct xr_tally entry = xr_tally_copies(body, &copies, &(xr_scopes){ 0 }, XR_KEEPS_VALUES);
 
 	XR_EACH (post, &study->tally.posts)
-		if (post->address == entry.doubted && (entry.doubt == XR_DOUBT_LOOP || entry.doubt == XR_DOUBT_JOIN ||
-						       entry.doubt == XR_DOUBT_REARRANGED)) {
+		if (post->address == entry.doubted && as_lines[entry.doubt]) {
 			study->subject = post->address;
-			xr_add_doubt(study, entry.doubt == XR_DOUBT_REARRANGED ? XR_DOUBT_UNMARKED : XR_DOUBT_JOIN);
+			xr_add_doubt(study, as_lines[entry.doubt]);
 		}
 }
 

@@ -1,5 +1,6 @@
 /* Ways to a line's posts that are no pass over it. */
 #include "passes/line_order.h"
+#include "posts/detours.h"
 #include "statements/reshaping.h"
 
 enum {
@@ -246,6 +247,18 @@ static const struct xr_step *find_way_from_other_block(const struct xr_line_orde
 	return NULL;
 }
 
+static const struct xr_step *find_way_from_caller(const struct xr_line_order *order)
+{
+	const xr_scopes copies = xr_copies_of(order->body, order->layout->copy);
+
+	xr_own_code_of(order->body, &copies);
+	XR_EACH (post, &order->posts)
+		if (xr_is_shared_ending(order->body, order->layout->copy, *post, (uint32_t)order->line->line) &&
+		    !xr_order_marks(order, *post, order->layout->lines.items))
+			return *post;
+	return NULL;
+}
+
 /* The mark of an entry may lie at the label of the function's own loop, and those of the statements ahead of that. */
 static const struct xr_step *find_post_on_later_loop(const struct xr_line_order *order)
 {
@@ -320,16 +333,70 @@ static const struct xr_step *find_doubled_post(const struct xr_line_order *order
 	return NULL;
 }
 
+static bool has_code_from(const struct xr_line_order *order, const struct xr_step *step,
+			  const struct xr_text_line *test)
+{
+	for (; step; step = xr_step_beside(order->body, step, XR_FORWARDS)) {
+		const struct xr_coordinates place = xr_place_of_step(order->body, step);
+
+		if (place.line > test->line && xr_same_file(order->body, place, order->layout->declared))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A loop's test may have several branches, and the marks of a block that has no code be lifted above the last. A way
+ * into the loop then comes to them by fewer branches than a way round it does.
+ */
+static const struct xr_step *find_post_inside_test(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+	const struct xr_text_line *test = order->first->guard ? test_of_block(order, order->first) : NULL;
+
+	XR_EACH (post, &order->posts) {
+		size_t inside = 0, outside = 0;
+
+		if (!test || xr_test_at(order->layout, xr_end_of_block(body, *post)) != test ||
+		    has_code_from(order, *post, test) || xr_body_is_exhausted(body))
+			continue;
+		xr_empty(body, XR_STOP);
+		for (size_t i = 0; i < order->effects.count; i++)
+			xr_put_in(body, order->effects.items[i].step, order->lines[i] == test ? 0 : XR_STOP);
+		if (!xr_find_loop(body, *post, XR_STOP | XR_CALLERS))
+			continue;
+		XR_EACH (step, &body->flow.steps)
+			if (xr_test_at(order->layout, step) == test)
+				++*(xr_is_in(body, step, XR_LOOP) ? &inside : &outside);
+		if (inside > 1 && outside < inside)
+			return *post;
+	}
+	return NULL;
+}
+
 void xr_doubt_ways_in(const struct xr_line_order *order)
 {
 	xr_doubt_where(order, find_stray_post, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_unguarded_post, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_past_work, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_from_other_block, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_way_from_caller, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_post_of_dropped_test, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_doubled_post, XR_DOUBT_REPEAT);
 	xr_doubt_where(order, find_post_on_later_loop, XR_DOUBT_REPEAT);
 	xr_doubt_where(order, find_post_without_work, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_post_inside_test, XR_DOUBT_JOIN);
+}
+
+/* gcc makes one case of several that do the same. The branches of a `switch` have the column of its keyword. */
+static bool is_in_case(const struct xr_line_order *order)
+{
+	for (const struct xr_text_line *head = order->first->guard; head; head = xr_head_of_block(head))
+		for (size_t i = 0; i < order->effects.count; i++)
+			if (order->lines[i] == head && order->effects.items[i].kind == XR_EFFECT_BRANCH &&
+			    order->effects.items[i].place.column == head->column)
+				return true;
+	return false;
 }
 
 bool xr_may_be_shared(const struct xr_line_order *order)
@@ -351,5 +418,5 @@ bool xr_may_be_shared(const struct xr_line_order *order)
 				  ? XR_STOP
 				  : 0);
 	}
-	return xr_open_post(order) || has_lost_test(order);
+	return xr_open_post(order) || has_lost_test(order) || is_in_case(order);
 }

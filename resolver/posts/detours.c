@@ -110,3 +110,45 @@ bool xr_is_apart_from(struct xr_function_body *body, const struct xr_step *step,
 			return false;
 	return step->previous.count == 1;
 }
+
+bool xr_is_shared_ending(struct xr_function_body *body, const struct xr_scope *copy, const struct xr_step *step,
+			 uint32_t line)
+{
+	bool has_test_above = false;
+
+	if (!copy->parent || !copy->declared.column || xr_body_is_exhausted(body))
+		return false;
+	xr_empty(body, XR_STOP);
+	XR_EACH (other, &body->flow.steps) {
+		if (other == step || !xr_is_in(body, other, XR_OWN))
+			continue;
+		const struct xr_coordinates test =
+			xr_step_branches(other) ? xr_place_of_step(body, other) : (struct xr_coordinates){ 0 };
+
+		xr_put_in(body, other, XR_STOP);
+		has_test_above |= test.line && test.line < line && xr_is_own_line(body, copy, test);
+	}
+	if (!has_test_above || xr_is_in(body, body->flow.entry, XR_STOP))
+		return false;
+	xr_fill_with(body, XR_FROM, step);
+	xr_spread_surely(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);
+	return xr_is_in(body, body->flow.entry, XR_BEHIND);
+}
+
+const struct xr_step *xr_past_padding(struct xr_function_body *body, const struct xr_step *step)
+{
+	const struct xr_step *last = step;
+
+	while (last && last->instruction.inert && xr_step_beside(body, last, XR_FORWARDS))
+		last++;
+	if (!last || !last->instruction.inert || last->next.count != 1 || !xr_step_is_join(*last->next.items) ||
+	    xr_body_is_exhausted(body))
+		return step;
+	const struct xr_step *head = *last->next.items;
+	const struct xr_scope *copy = xr_copy_at(body, step);
+
+	if (!copy->parent || copy->declared.column || !xr_ranges_hold(&copy->ranges, head->address))
+		return step;
+	xr_own_code_of(body, &(xr_scopes){ &copy, 1, 1 });
+	return xr_find_loop(body, head, XR_CALLERS) ? step : head;
+}

@@ -44,6 +44,47 @@ bool xr_skips_call(struct xr_function_body *body, const struct xr_scope *copy)
 	return xr_find_skip(&search) != NULL;
 }
 
+/* Fills XR_STOP with what shows the calling statement, or a call of the function. */
+static void stop_at_call(const struct xr_marked_line *search, const struct xr_scope *copy)
+{
+	struct xr_function_body *body = search->layout.body;
+	const xr_scopes copies = xr_copies_of(body, copy);
+
+	xr_own_code_of(body, &copies);
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_OWN) || xr_step_has_line(&search->layout, step, search->line) ||
+		    xr_marks_on(&search->layout, step)->count)
+			xr_put_in(body, step, XR_STOP);
+}
+
+bool xr_goes_round_call(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	if (xr_body_is_exhausted(body) || !is_called_by_statement(body, copy))
+		return false;
+	const struct xr_marked_line search = search_for_call(body, copy);
+	const struct xr_layout *layout = &search.layout;
+	const struct xr_text_line *line = search.line, *follower = line + 1;
+
+	if (follower == layout->lines.items + layout->lines.count || follower->guard != line || follower->is_nested ||
+	    !line->guard || !xr_has_branch(layout, line->guard))
+		return false;
+	stop_at_call(&search, copy);
+	xr_empty(body, XR_FROM);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_test_at(layout, step) == line->guard)
+			xr_put_in(body, step, XR_FROM);
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps) {
+		const xr_text_lines *marks = xr_marks_on(layout, step);
+
+		if (xr_is_in(body, step, XR_AHEAD) && marks->count && marks->items[0] == follower &&
+		    xr_line_of_code(layout, step) == follower->line)
+			return true;
+	}
+	return false;
+}
+
 bool xr_is_entered_above_test(struct xr_function_body *body, const struct xr_post *post)
 {
 	const struct xr_scope *copy = post->copy;

@@ -10,3 +10,5 @@ void xr_post_statement(struct xr_study *study, const struct xr_step *step, const
 bool xr_skips_call(struct xr_function_body *body, const struct xr_scope *copy);
 /* Whether the post of an inlined call lies ahead of the branch of an earlier statement of the caller's. */
 bool xr_is_entered_above_test(struct xr_function_body *body, const struct xr_post *post);
+/* Whether a way leads from the test above a call that is a statement to the one below, with nothing of the call. */
+bool xr_goes_round_call(struct xr_function_body *body, const struct xr_scope *copy);

@@ -81,6 +81,9 @@ static bool may_precede_label(const struct xr_marked_line *search, const struct 
 	XR_EACH (previous, &step->previous)
 		if (*previous != xr_step_falling_into(step) && !xr_is_in(body, *previous, XR_LOOP))
 			return false;
+	if (xr_place_of_step(body, step).line != search->line->line &&
+	    xr_line_of_code(&search->layout, step) == search->line->line)
+		return false;
 	XR_EACH (row, &rows) {
 		if (is_past_mark && row->is_statement && row->place.line != search->line->line)
 			return true;
@@ -185,7 +188,11 @@ static bool is_in_callees_loop(struct xr_marked_line *search, const struct xr_st
 static bool is_ahead_of_its_turn(struct xr_marked_line *search, const struct xr_step *step)
 {
 	xr_text_lines before = xr_lines_up_to(&search->layout, step, NULL);
+	const struct xr_text_line *test = xr_test_at(&search->layout, xr_end_of_block(search->layout.body, step));
 
+	XR_EACH (previous, &before)
+		if (test && test < search->line && (*previous)->line <= test->line)
+			return true;
 	XR_EACH (previous, &before)
 		if (xr_may_follow(search->line, *previous) &&
 		    ((*previous)->line || search->line == search->layout.lines.items + 1))
@@ -235,7 +242,7 @@ static bool is_above_guard(struct xr_marked_line *search, const struct xr_step *
 	return false;
 }
 
-/* Or ahead of the branch of an earlier `if`, which may `break`, `continue` or `goto` past it. */
+/* Or ahead of the branch of an earlier `if`, which may `break`, `continue` or `goto` past it, or whose `else` it is. */
 bool xr_is_above_earlier_test(const struct xr_marked_line *search, const struct xr_step *step)
 {
 	const struct xr_layout *layout = &search->layout;
@@ -251,7 +258,7 @@ bool xr_is_above_earlier_test(const struct xr_marked_line *search, const struct 
 				return false;
 			is_past_mark |= *mark == line;
 		}
-	return test && test->last_line < line->line;
+	return test && (test->last_line < line->line || (test < line && xr_is_else_if(line, test->column)));
 }
 
 /* Or it may lift marks above that of the function's entry. A true entry comes after a statement of the caller's. */

@@ -26,6 +26,11 @@ bool xr_step_has_line(const struct xr_layout *layout, const struct xr_step *step
 	return place.line == line->line && xr_same_file(layout->body, place, layout->declared);
 }
 
+uint32_t xr_line_of_code(const struct xr_layout *layout, const struct xr_step *step)
+{
+	return xr_place_in(layout->copy, xr_copy_at(layout->body, step), xr_place_of_step(layout->body, step)).line;
+}
+
 bool xr_has_branch(const struct xr_layout *layout, const struct xr_text_line *line)
 {
 	XR_EACH (step, &layout->body->flow.steps)
@@ -141,6 +146,7 @@ struct xr_layout xr_read_layout(struct xr_function_body *body, const struct xr_s
 	const struct xr_flow *flow = &body->flow;
 	struct xr_layout layout = {
 		.body = body,
+		.copy = copy,
 		.declared = copy->declared,
 		.labels = xr_dwarf_labels(body->arena, body->dwarf, copy),
 		.is_split = is_split(body, copy),

@@ -21,6 +21,7 @@ typedef XR_VEC(const struct xr_text_line *) xr_text_lines;
 
 struct xr_layout {
 	struct xr_function_body *body;
+	const struct xr_scope *copy; /* one of them */
 	struct xr_coordinates declared;
 	XR_VEC(struct xr_text_line) lines; /* by line; the first declares the function */
 	xr_text_lines *marks;		   /* for each instruction, in the table's order */
@@ -35,6 +36,8 @@ struct xr_layout xr_read_layout(struct xr_function_body *body, const struct xr_s
 				struct xr_coordinates wanted);
 const struct xr_text_line *xr_layout_line(const struct xr_layout *layout, uint32_t line);
 bool xr_has_branch(const struct xr_layout *layout, const struct xr_text_line *line);
+/* That of the step, or of the inlined call that holds it; 0 if it is outside the function. */
+uint32_t xr_line_of_code(const struct xr_layout *layout, const struct xr_step *step);
 bool xr_step_has_line(const struct xr_layout *layout, const struct xr_step *step, const struct xr_text_line *line);
 
 static inline xr_text_lines *xr_marks_on(const struct xr_layout *layout, const struct xr_step *step)

@@ -95,6 +95,7 @@ static const struct xr_text_line *sure_mark(const struct xr_marked_line *search,
 	do {
 		uint32_t line = xr_place_of_step(search->layout.body, step).line;
 
+		line = xr_has_mark(marks, line) ? line : xr_line_of_code(&search->layout, step);
 		if (xr_has_mark(marks, line))
 			return xr_layout_line(&search->layout, line);
 		step = xr_step_beside(search->layout.body, step, XR_FORWARDS);

@@ -6,14 +6,65 @@ GCC=(x86_64-linux-gnu-gcc -g -O2)
 CLANG=(clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2)
 ALIKE=$ROOT/fixtures/hits/alike.c
 
-@test "in plain code, no function or line that passes miscounts, and most lines pass" {
+# counts_rightly FIXTURE
+counts_rightly() {
     [[ $(uname -m) == x86_64 ]] || skip 'count-hits needs an x86-64 machine'
-    run "$ROOT/tests/tools/count-hits" "$ROOT/fixtures/hits/ordinary.c"
+    run "$ROOT/tests/tools/count-hits" "$ROOT/fixtures/hits/$1"
     output_has 'lines, miscount: 0'
     output_has 'functions, miscount: 0'
     reached=$(sed -n 's/^lines, reached: //p' <<<"$output")
     passed=$(sed -n 's/^lines, exit 0: //p' <<<"$output")
     ((reached > 300 && 3 * passed > 2 * reached))
+}
+
+@test "in plain code, no function or line that passes miscounts, and most lines pass" {
+    counts_rightly ordinary.c
+}
+
+@test "nor where a line shares instructions with a call, a test or another function" {
+    counts_rightly shared.c
+}
+
+@test "a line of a file that a function includes fails, unless the code is unoptimised" {
+    printf 'sink = 3;\n' >body.inc
+    printf 'volatile long sink;\nvoid fills(long n)\n{\n\twhile (n--) {\n#include "body.inc"\n\t}\n}\n' >fills.c
+    for compiler in "${GCC[*]}" "${CLANG[*]}"; do
+        $compiler -shared -nostdlib -fPIC fills.c -o fills.so
+        xr 1 fills.so body.inc:1
+        stderr_has 'lies outside the text of the function'
+        $compiler -O0 -shared -nostdlib -fPIC fills.c -o fills.so
+        xr 0 fills.so body.inc:1
+    done
+}
+
+@test "a line fails if another instance of its template passes it without code" {
+    printf '%s\n' 'template <long factor> __attribute__((noinline)) long scaled(long x)' '{' $'\tx *= factor;' \
+        $'\treturn x;' '}' 'template long scaled<77>(long);' >scaled.cc
+    "${CLANG[@]}" -shared -nostdlib -fPIC scaled.cc -o scaled.so
+    xr 0 scaled.so scaled.cc:3
+    echo 'template long scaled<1>(long);' >>scaled.cc
+    "${CLANG[@]}" -shared -nostdlib -fPIC scaled.cc -o scaled.so
+    assert_equal "$(code_of scaled.so _Z6scaledILl1EEll | grep -c mul)" 0
+    xr 1 scaled.so scaled.cc:3
+    stderr_has 'has no code in this copy'
+}
+
+@test "an inline function that several units describe is judged as if one did" {
+    sed 's/^APART long/APART inline long/; /^APART void steps/s/APART/APART inline/; /^APART void emit.*)$/,$d;
+         s/^long verbose/extern long verbose/; /^void (.volatile/d; s/^APART inline long weigh/long weigh/' \
+        "$ROOT/fixtures/hits/ordinary.c" >ordinary.h
+    for unit in first second third; do
+        echo '#include "ordinary.h"' >$unit.cc
+    done
+    seq -f '?line%g=ordinary.h:' 230 | paste -d '' - <(seq 230) >specs
+    for units in first.cc 'first.cc second.cc third.cc'; do
+        # shellcheck disable=SC2086  # several files
+        "${GCC[@]}" -fkeep-inline-functions -shared -nostdlib -fPIC $units -o all.so
+        xr 1 --format json -f specs all.so
+        jq -c '.specs[] | [.spec, .failed, .sites[].address]' <<<"$output" >"${units##* }.seen"
+    done
+    (($(grep -c 'true,"0x' first.cc.seen) > 5))
+    diff first.cc.seen third.cc.seen
 }
 
 @test "unoptimised code has no doubts and no notes" {
@@ -43,6 +94,19 @@ build_readers() {
     xr 0 readers.so 'size_o*'
     build_readers readers.cc 1
     xr 1 readers.so size_of
+}
+
+@test "one that gcc marked passes if it also has a symbol, unless a macro repeats its calls" {
+    build_readers readers.c 3
+    sed -i 's/^static inline //; s/size_of(item) + /3 + /' readers.c
+    "${GCC[@]}" -shared -nostdlib -fPIC -fno-semantic-interposition readers.c -o readers.so
+    xr 0 readers.so size_of
+    assert_equal "${#lines[@]}" 4
+    printf '%s\n' '#define SIZES(a) size_of(a) * size_of(a + 2) + size_of(a)' \
+        $'long sizes(const long *item)\n{\n\treturn SIZES(item);\n}' >>readers.c
+    "${GCC[@]}" -shared -nostdlib -fPIC -fno-semantic-interposition readers.c -o readers.so
+    xr 1 readers.so size_of
+    stderr_has 'has no store, call or branch'
 }
 
 # counts_of OPTION...: how often each line of alike.c runs.
@@ -78,6 +142,10 @@ cannot_tell() {
 
 @test "no file tells a merged statement from a test that always holds" {
     cannot_tell LIKE_STATEMENT $'\t\treturn emit(3)' 'merged a like statement' subject:3 "${GCC[@]}"
+}
+
+@test "no file tells two cases that do the same from one with two labels" {
+    cannot_tell LIKE_CASE 'emit(2 * 2)' 'merged a like statement' subject:4 "${GCC[@]}"
 }
 
 @test "no file tells a loop that became arithmetic from a line without code" {
