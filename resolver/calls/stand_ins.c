@@ -4,12 +4,14 @@
 #include "dwarf/search.h"
 #include "dwarf/twins.h"
 #include "flow/values.h"
+#include "location/frame.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 
 enum {
 	LONGEST_THUNK = 64, /* bytes, with room for ftrace and a landing pad */
 	LOWEST_ADDRESS = 4096,
+	LONGEST_EARLY_INLINE = 3, /* instructions, and so no more than a call of it takes */
 };
 
 static size_t count_calls(const struct xr_flow *flow, const struct xr_symbol *callee)
@@ -143,6 +145,25 @@ static bool copies_any(struct xr_object *object, const struct xr_compilation *co
 	return false;
 }
 
+/* gcc inlines the calls of such a function before it folds any, and so under their true names. */
+static bool is_inlined_early(struct xr_object *object, const struct xr_symbol *kept, const struct xr_scope *function)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_flow flow = xr_flow_of(scratch, object, kept);
+	struct xr_frame frame = { scratch, object, object->dwarf, .address = function->entry };
+	size_t length = 0;
+
+	XR_EACH (step, &flow.steps)
+		length += !step->instruction.inert && step->instruction.transfer != XR_TRAPS;
+	if (length > LONGEST_EARLY_INLINE || !flow.entry)
+		return false;
+	xr_frame_enter(&frame, function->die, XR_FRAME_OUTERMOST);
+	const char *producer = xr_frame_producer(&frame);
+
+	/* Link-time optimisation has another name. */
+	return xr_starts_with(producer, "GNU C") && strstr(producer, " -O") && !strstr(producer, "early-inlining");
+}
+
 /* Whether a function calls `kept`, or is or holds another copy of it. If none does, no call was sent there. */
 static enum xr_code is_called(struct xr_object *object, const struct xr_compilation *compilation,
 			      const struct xr_symbol *kept, bool *out, struct xr_error *err)
@@ -152,13 +173,17 @@ static enum xr_code is_called(struct xr_object *object, const struct xr_compilat
 	/* A program that needs partitions is too large to search. */
 	*out = compilation->is_partitioned;
 	XR_TRY(xr_dwarf_scope_at(object->dwarf, kept->address, &function, err));
-	for (size_t i = 0; function && i < compilation->entries.count && !*out; i++) {
+	if (!function)
+		return XR_OK;
+	function = xr_scope_outermost(function);
+	bool counts_inlined = !is_inlined_early(object, kept, function);
+
+	for (size_t i = 0; i < compilation->entries.count && !*out; i++) {
 		XR_SCRATCH(scratch);
 
 		XR_TRY(xr_dwarf_scope_at(object->dwarf, compilation->entries.items[i], &caller, err));
 		if (!caller)
 			continue;
-		function = xr_scope_outermost(function);
 		caller = xr_scope_outermost(caller);
 		const struct xr_symbol *symbol = xr_scope_symbol(object, caller);
 		struct xr_flow flow = symbol ? xr_flow_of(scratch, object, symbol) : (struct xr_flow){ 0 };
@@ -166,7 +191,8 @@ static enum xr_code is_called(struct xr_object *object, const struct xr_compilat
 
 		*out = count_calls(&flow, kept) > 0;
 		XR_EACH (member, &members)
-			*out |= (*member)->kind != XR_SCOPE_BLOCK && caller->entry != function->entry &&
+			*out |= (*member)->kind != XR_SCOPE_BLOCK && (counts_inlined || !(*member)->parent) &&
+				caller->entry != function->entry &&
 				xr_same_die((*member)->definition, function->definition);
 	}
 	return XR_OK;

@@ -244,7 +244,8 @@ bool xr_is_shared_with_other_line(struct xr_function_body *body, const struct xr
 	}
 	xr_fill_with(body, XR_FROM, mark->step);
 	xr_spread_surely(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);
-	return xr_is_in(body, body->flow.entry, XR_BEHIND) && !xr_is_in(body, body->flow.entry, XR_STOP);
+	return xr_is_in(body, body->flow.entry, XR_BEHIND) && !xr_is_in(body, body->flow.entry, XR_STOP) &&
+	       !xr_all_ways_lead_to_call(body, mark->step, mark->copy);
 }
 
 static size_t count_calls_at(const struct xr_function_body *body, const xr_scopes *copies, struct xr_coordinates place)

@@ -19,7 +19,16 @@ static bool is_simple_leaf(struct xr_function_body *body)
 	return !stores;
 }
 
-/* Such calls have the same arguments. */
+static bool begin_together(const struct xr_function_body *body, const struct xr_scope *a, const struct xr_scope *b)
+{
+	const struct xr_step *first = xr_flow_step_at(&body->flow, a->entry),
+			     *second = xr_flow_step_at(&body->flow, b->entry);
+
+	return first && second && xr_end_of_block(body, first) == xr_end_of_block(body, second);
+}
+
+/* As a macro that loops does, with the same arguments. Calls in one run of code would not both be left if they had
+ * those. */
 static bool is_repeated_by_macro(struct xr_function_body *body, const struct xr_scope *copy)
 {
 	const xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
@@ -29,7 +38,7 @@ static bool is_repeated_by_macro(struct xr_function_body *body, const struct xr_
 		if (!xr_same_die((*other)->die, copy->die) && xr_same_die((*other)->definition, copy->definition) &&
 		    (*other)->parent &&
 		    xr_same_die(xr_scope_function((*other)->parent)->die, xr_scope_function(copy->parent)->die) &&
-		    xr_same_place(body, (*other)->called, copy->called))
+		    xr_same_place(body, (*other)->called, copy->called) && !begin_together(body, *other, copy))
 			return true;
 	return false;
 }

@@ -44,6 +44,28 @@ bool xr_skips_call(struct xr_function_body *body, const struct xr_scope *copy)
 	return xr_find_skip(&search) != NULL;
 }
 
+bool xr_all_ways_lead_to_call(struct xr_function_body *body, const struct xr_step *step, const struct xr_scope *copy)
+{
+	if (!is_called_by_statement(body, copy))
+		return false;
+	struct xr_marked_line search = search_for_call(body, copy);
+	const struct xr_text_line *line = search.line, *above = line - 1;
+
+	while (above->column > line->column)
+		above--;
+	/* Below a plain statement in its column, the line may be an `else` or a `case`. */
+	if (above->column != line->column || !xr_has_branch(&search.layout, above))
+		return false;
+	XR_EACH (from, &step->previous) {
+		xr_text_lines before = xr_lines_up_to(&search.layout, *from, NULL);
+
+		XR_EACH (previous, &before)
+			if ((*previous)->line < above->line || (*previous)->line > line->line)
+				return false;
+	}
+	return true;
+}
+
 /* Fills XR_STOP with what shows the calling statement, or a call of the function. */
 static void stop_at_call(const struct xr_marked_line *search, const struct xr_scope *copy)
 {

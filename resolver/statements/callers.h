@@ -12,3 +12,5 @@ bool xr_skips_call(struct xr_function_body *body, const struct xr_scope *copy);
 bool xr_is_entered_above_test(struct xr_function_body *body, const struct xr_post *post);
 /* Whether a way leads from the test above a call that is a statement to the one below, with nothing of the call. */
 bool xr_goes_round_call(struct xr_function_body *body, const struct xr_scope *copy);
+/* Whether each way to the label `step` comes from the calling statement, or from the `if` or loop just above it. */
+bool xr_all_ways_lead_to_call(struct xr_function_body *body, const struct xr_step *step, const struct xr_scope *copy);

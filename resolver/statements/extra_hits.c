@@ -247,7 +247,8 @@ bool xr_is_above_earlier_test(const struct xr_marked_line *search, const struct 
 {
 	const struct xr_layout *layout = &search->layout;
 	const struct xr_text_line *line = search->line;
-	bool is_past_mark = !xr_has_mark(xr_marks_on(layout, step), line->line);
+	const bool is_marked = xr_has_mark(xr_marks_on(layout, step), line->line);
+	bool is_past_mark = !is_marked;
 	const struct xr_step *last = xr_end_of_block(layout->body, step);
 	const struct xr_text_line *test = layout->tests[last - layout->body->flow.steps.items];
 
@@ -258,7 +259,8 @@ bool xr_is_above_earlier_test(const struct xr_marked_line *search, const struct 
 				return false;
 			is_past_mark |= *mark == line;
 		}
-	return test && (test->last_line < line->line || (test < line && xr_is_else_if(line, test->column)));
+	return test &&
+	       (test->last_line < line->line || (is_marked && test < line && xr_is_else_if(line, test->column)));
 }
 
 /* Or it may lift marks above that of the function's entry. A true entry comes after a statement of the caller's. */

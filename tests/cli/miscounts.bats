@@ -23,6 +23,9 @@ counts_rightly() {
 
 @test "nor where a line shares instructions with a call, a test or another function" {
     counts_rightly shared.c
+    # Two ways meet at this call's mark, and both are calls.
+    "${GCC[@]}" -Os "$ROOT/fixtures/hits/shared.c" -o shared
+    xr 0 shared reports
 }
 
 @test "a line of a file that a function includes fails, unless the code is unoptimised" {
@@ -102,8 +105,8 @@ build_readers() {
     "${GCC[@]}" -shared -nostdlib -fPIC -fno-semantic-interposition readers.c -o readers.so
     xr 0 readers.so size_of
     assert_equal "${#lines[@]}" 4
-    printf '%s\n' '#define SIZES(a) size_of(a) * size_of(a + 2) + size_of(a)' \
-        $'long sizes(const long *item)\n{\n\treturn SIZES(item);\n}' >>readers.c
+    printf '%s\n' '#define EACH(a) for (long n = size_of(a) + size_of(a); n--; n -= size_of(a))' 'void visit(long);' \
+        $'void visit_all(const long *item)\n{\n\tEACH(item)\n\t\tvisit(n);\n}' >>readers.c
     "${GCC[@]}" -shared -nostdlib -fPIC -fno-semantic-interposition readers.c -o readers.so
     xr 1 readers.so size_of
     stderr_has 'has no store, call or branch'

@@ -92,3 +92,15 @@ build_twins() {
     xr 0 --allow folded --format json twins.so second
     assert_equal "$(jq -c '[.specs[].sites[].symbol] | sort' <<<"$output")" '["first","second"]'
 }
+
+@test "twins pass if they are so small that gcc inlines their calls before it folds them" {
+    printf '%s\n' 'void helper(long x);' 'void '{first,second}'(long x) { helper(x); }' \
+        'void calls_'{'first(void) { first(1)','second(void) { second(2)'}'; helper(0); }' >twins.c
+    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden twins.c -o twins.so
+    for name in first second; do
+        xr 0 --format json twins.so $name
+        assert_equal "$(jq -r '[.specs[].sites[].symbol] | sort | join(" ")' <<<"$output")" "calls_$name $name"
+    done
+    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden -fno-early-inlining twins.c -o twins.so
+    xr 1 twins.so second
+}
