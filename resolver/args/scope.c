@@ -3,7 +3,6 @@
 #include "base/suggest.h"
 #include "location/convention.h"
 #include "object/symbol_name.h"
-#include "sites/mirrors.h"
 
 enum {
 	MAX_NAMES_LISTED = 40
@@ -227,7 +226,6 @@ static void bind_marker(struct xr_arg_scope *scope)
 struct xr_arg_scope xr_bare_scope(struct xr_arena *arena, struct xr_run *run, const struct xr_site *site,
 				  bool is_return)
 {
-	site = xr_described_site(arena, site);
 	return (struct xr_arg_scope){
 		.run = run,
 		.arena = arena,
@@ -249,7 +247,6 @@ enum xr_code xr_arg_scope_open(struct xr_arena *arena, struct xr_run *run, const
 	struct xr_btf *btf = NULL;
 
 	*out = xr_bare_scope(arena, run, site, is_return);
-	site = out->site;
 	out->frame.at_entry = lands_at_entry(site);
 	XR_TRY(xr_dwarf_of(run->target, object, &out->frame.dwarf, run->err));
 	if (out->frame.dwarf)

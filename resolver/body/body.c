@@ -61,11 +61,9 @@ enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, cons
 /* A kernel does not build without the optimiser. */
 bool xr_body_is_unoptimised(struct xr_function_body *body)
 {
-	uint64_t ignored;
-
 	if (body->build == XR_UNASKED)
 		body->build = body->object->kind == XR_OBJECT_USER && body->scope &&
-					      xr_unoptimised_body(body->dwarf, body->scope->entry, &ignored)
+					      xr_is_unoptimised(body->dwarf, body->scope->entry)
 				      ? XR_UNOPTIMISED
 				      : XR_OPTIMISED;
 	return body->build == XR_UNOPTIMISED;

@@ -48,6 +48,37 @@ static void cut_padding(struct xr_function_body *body)
 		}
 }
 
+/* An ftrace site or the making of a frame, behind any landing pad. */
+static bool is_prologue(struct xr_function_body *body, const struct xr_step *step)
+{
+	const unsigned stack_pointer = body->object->arch.abi->stack_pointer;
+
+	while (step->instruction.inert && xr_step_beside(body, step, XR_FORWARDS))
+		step++;
+	if (xr_step_calls(step)) {
+		const struct xr_symbol *callee = step->import ? NULL : xr_object_symbol_at(body->object, step->target);
+
+		return (callee || step->import) && xr_equal(callee ? callee->name : step->import, "__fentry__");
+	}
+	XR_EACH (operation, xr_operations_of(&body->values, step))
+		if (operation->kind == XR_ASSIGNS && operation->reg == stack_pointer)
+			return true;
+	return false;
+}
+
+/* A compiler puts no loop round a prologue, so a jump to one is a tail call. */
+static void cut_calls_of_itself(struct xr_function_body *body)
+{
+	struct xr_step *entry = body->flow.entry;
+
+	if (!entry->previous.count || !body->scope || !body->scope->declared.line || !is_prologue(body, entry))
+		return;
+	while (entry->previous.count) {
+		(*entry->previous.items)->leaves = true;
+		xr_cut_edge(*entry->previous.items, entry);
+	}
+}
+
 static bool has_orphan(const struct xr_function_body *body)
 {
 	XR_EACH (step, &body->flow.steps)
@@ -61,6 +92,7 @@ enum xr_code xr_mend_edges(struct xr_function_body *body, struct xr_error *err)
 {
 	XR_TRY(xr_link_hidden_jumps(body, err));
 	xr_cut_dead_ends(body);
+	cut_calls_of_itself(body);
 	bool knows_tables = xr_link_cases(body);
 
 	cut_padding(body);

@@ -1,6 +1,7 @@
 #include "calls/entry_marks.h"
 
 #include "base/search.h"
+#include "dwarf/search.h"
 
 const struct xr_source_row *xr_statement_beside(const struct xr_function_body *body, const struct xr_source_row *row,
 						enum xr_direction side)
@@ -34,6 +35,20 @@ bool xr_is_callers_statement(const struct xr_function_body *body, const struct x
 			     const struct xr_source_row *row)
 {
 	return row->is_statement && xr_is_callers_line(body, copy, row->place);
+}
+
+bool xr_is_callbacks_row(struct xr_function_body *body, const struct xr_scope *copy, const struct xr_source_row *row)
+{
+	const xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
+
+	if (!xr_ranges_hold(&copy->ranges, row->code.start))
+		return false;
+	body->effort += members.count;
+	XR_EACH (member, &members)
+		if ((*member)->kind == XR_SCOPE_INLINED && (*member)->declared.line > copy->called.line &&
+		    xr_ranges_hold(&copy->ranges, (*member)->entry) && xr_is_own_line(body, *member, row->place))
+			return true;
+	return false;
 }
 
 /* ---- Which copy a mark belongs to ---- */

@@ -27,6 +27,8 @@ const struct xr_source_row *xr_statement_beside(const struct xr_function_body *b
 bool xr_row_marks(const struct xr_function_body *body, const struct xr_source_row *row, struct xr_coordinates place);
 bool xr_is_callers_statement(const struct xr_function_body *body, const struct xr_scope *copy,
 			     const struct xr_source_row *row);
+/* A function that the copy inlines may lie below a caller in its file. Its lines then seem to be that caller's. */
+bool xr_is_callbacks_row(struct xr_function_body *body, const struct xr_scope *copy, const struct xr_source_row *row);
 
 /* stray_marks.c: how the optimiser parts a mark from its call. The last three need all the marks in XR_CHOSEN. */
 bool xr_is_above_branch(const struct xr_function_body *body, const struct xr_entry_mark *mark);

@@ -95,7 +95,8 @@ static bool find_own_loop(struct xr_function_body *body, const struct xr_entry_m
 				row->place.column == first.column;
 
 		if (step && step != mark->step &&
-		    (xr_is_callers_line(body, mark->copy, row->place) ||
+		    ((xr_is_callers_line(body, mark->copy, row->place) &&
+		      !xr_is_callbacks_row(body, mark->copy, row)) ||
 		     (is_later && !may_go_back && xr_is_own_line(body, mark->copy, row->place))))
 			xr_put_in(body, step, XR_STOP);
 	}

@@ -11,7 +11,16 @@
 enum {
 	LONGEST_THUNK = 64, /* bytes, with room for ftrace and a landing pad */
 	LOWEST_ADDRESS = 4096,
+	MOST_COMPARED = 32,	  /* stand-ins that look like a function; the next is taken for its copy */
 	LONGEST_EARLY_INLINE = 3, /* instructions, and so no more than a call of it takes */
+};
+
+/* What a stand-in's code is to a function's. */
+enum likeness {
+	UNLIKE,
+	AKIN, /* gcc compiles a copy anew: it is of about that size and has its calls, or calls its part */
+	JUMPS_TO,
+	COPIES,
 };
 
 static size_t count_calls(const struct xr_flow *flow, const struct xr_symbol *callee)
@@ -31,57 +40,87 @@ static bool only_passes_on(const struct xr_flow *flow, const struct xr_symbol *k
 	return count_calls(flow, kept) == 1;
 }
 
-static bool has_calls_of(const struct xr_flow *flow, const struct xr_flow *other)
-{
-	XR_SCRATCH(scratch);
-	struct xr_map targets = { 0 };
+/* What is asked of a function for each of many others. */
+struct outline {
+	uint64_t callees; /* a hash of the set of them */
+	bool is_compared, copies_any;
+};
 
-	XR_EACH (step, &flow->steps)
-		if (xr_step_calls(step))
-			*xr_map_slot(scratch, &targets, &step->target, sizeof(step->target)) = step;
-	XR_EACH (step, &other->steps)
-		if (xr_step_calls(step) && !xr_map_find(&targets, &step->target, sizeof(step->target)))
-			return false;
-	return true;
+static struct outline *outline_of(struct xr_object *object, const struct xr_symbol *function)
+{
+	void **slot = xr_map_slot(object->arena, &object->call_outlines, &function->address, sizeof(function->address));
+
+	if (*slot)
+		return *slot;
+	XR_SCRATCH(scratch);
+	const struct xr_flow flow = xr_flow_of(scratch, object, function);
+	struct outline outline = { 0 };
+	struct xr_map seen = { 0 };
+
+	XR_EACH (step, &flow.steps) {
+		if (!xr_step_calls(step))
+			continue;
+		void **callee = xr_map_slot(scratch, &seen, &step->target, sizeof(step->target));
+
+		outline.callees += *callee ? 0 : xr_hash(&step->target, sizeof(step->target));
+		*callee = step;
+	}
+	return *slot = xr_memdup(object->arena, &outline, sizeof(outline));
 }
 
-/* Its bytes may then depend on where it lies. */
-static bool spells_address(struct xr_values *values, const struct xr_step *step)
+static bool are_near(struct xr_object *object, const struct xr_symbol *a, const struct xr_symbol *b)
+{
+	return 3 * XR_MAX(a->size, b->size) <= 4 * XR_MIN(a->size, b->size) &&
+	       outline_of(object, a)->callees == outline_of(object, b)->callees;
+}
+
+/* One that makes its bytes depend on where it lies; or 0. */
+static uint64_t address_in(struct xr_values *values, const struct xr_step *step)
 {
 	XR_EACH (operation, xr_operations_of(values, step)) {
 		struct xr_held value = xr_value_of_sum(values, step, operation);
 
 		if (!value.unknown.source && value.constant + LOWEST_ADDRESS >= 2 * (uint64_t)LOWEST_ADDRESS)
-			return true;
+			return value.constant;
 	}
-	return false;
+	return 0;
 }
 
-/* The same bytes, but for an operand that is relative to the instruction, as x86 has them. */
-static bool spell_alike(struct xr_object *object, const struct xr_step *a, const struct xr_step *b)
+/* The same bytes, but for an operand that is relative to the instruction. */
+static bool spell_alike(struct xr_values *copy, const struct xr_step *a, struct xr_values *original,
+			const struct xr_step *b)
 {
-	const uint8_t *first = xr_object_bytes(object, a->address).data,
-		      *second = xr_object_bytes(object, b->address).data;
+	const uint8_t *first = xr_object_bytes(copy->object, a->address).data,
+		      *second = xr_object_bytes(copy->object, b->address).data;
+	const size_t length = a->instruction.length;
 
-	for (size_t i = 0; i + 4 <= a->instruction.length; i++)
+	if (memcmp(first, second, length) == 0)
+		return true;
+	/* As x86 has them. */
+	for (size_t i = 0; i + 4 <= length; i++)
 		if ((uint32_t)(xr_load_uint(first + i, 4, false) + a->address) ==
 		    (uint32_t)(xr_load_uint(second + i, 4, false) + b->address))
-			return true;
-	return memcmp(first, second, a->instruction.length) == 0;
+			return memcmp(first, second, i) == 0 &&
+			       memcmp(first + i + 4, second + i + 4, length - i - 4) == 0;
+	const uint64_t address = a->instruction.transfer ? 0 : address_in(copy, a);
+
+	return address && address == address_in(original, b);
 }
 
-static bool is_copy(struct xr_values *copy, const struct xr_flow *original, unsigned local_entry)
+static bool is_copy(struct xr_values *copy, struct xr_values *original, unsigned local_entry)
 {
-	if (copy->flow->steps.count != original->steps.count)
+	if (copy->flow->steps.count != original->flow->steps.count)
 		return false;
-	for (size_t i = 0; i < original->steps.count; i++) {
-		const struct xr_step *a = &copy->flow->steps.items[i], *b = &original->steps.items[i];
+	for (size_t i = 0; i < original->flow->steps.count; i++) {
+		const struct xr_step *a = &copy->flow->steps.items[i], *b = &original->flow->steps.items[i];
+		/* A branch has its condition in its bytes, but one to a cold part or a thunk another distance too. */
+		bool goes_far = a->target && a->target - a->address != b->target - b->address;
 
 		if (a->instruction.length != b->instruction.length ||
 		    a->instruction.transfer != b->instruction.transfer || (xr_step_calls(a) && a->target != b->target))
 			return false;
-		if (!a->instruction.transfer && a->address - copy->flow->entry->address >= local_entry &&
-		    !spell_alike(copy->object, a, b) && !spells_address(copy, a))
+		if (!goes_far && a->address - copy->flow->entry->address >= local_entry &&
+		    !spell_alike(copy, a, original, b))
 			return false;
 	}
 	return true;
@@ -107,42 +146,55 @@ static bool is_split(struct xr_arena *arena, const struct xr_object *object, con
 	return xr_symtab_find(object->symtab, xr_format(arena, "%s.part.0", function->name)) != NULL;
 }
 
-static enum xr_likeness compare(struct xr_object *object, const struct xr_symbol *stand_in,
-				const struct xr_symbol *kept)
+static enum likeness compare(struct xr_object *object, const struct xr_symbol *stand_in, const struct xr_symbol *kept)
 {
 	XR_SCRATCH(scratch);
-	bool is_near = 3 * XR_MAX(stand_in->size, kept->size) <= 4 * XR_MIN(stand_in->size, kept->size);
+	bool is_near = are_near(object, stand_in, kept);
 
-	/* gcc sends no call to a function that the linker may replace. */
-	if ((kept->weak && !xr_is_mangled(kept->name)) ||
-	    (!is_near && stand_in->size > LONGEST_THUNK && !is_split(scratch, object, kept)))
-		return XR_UNLIKE;
+	if (!is_near && stand_in->size > LONGEST_THUNK && !is_split(scratch, object, kept))
+		return UNLIKE;
 	struct xr_flow copy = xr_flow_of(scratch, object, stand_in);
 	struct xr_flow original = is_near ? xr_flow_of(scratch, object, kept) : (struct xr_flow){ 0 };
-	struct xr_values values = xr_new_values(scratch, object, &copy);
+	struct xr_values values = xr_new_values(scratch, object, &copy),
+			 kept_values = xr_new_values(scratch, object, &original);
 
 	if (!copy.entry)
-		return XR_UNLIKE;
-	if (stand_in->size == kept->size && is_copy(&values, &original, stand_in->local_entry))
-		return XR_COPIES;
+		return UNLIKE;
+	if (stand_in->size == kept->size && is_copy(&values, &kept_values, stand_in->local_entry))
+		return COPIES;
 	if (stand_in->size <= LONGEST_THUNK && only_passes_on(&copy, kept))
-		return XR_JUMPS_TO;
-	if (calls_part_of(scratch, object, &copy, kept))
-		return XR_AKIN;
-	return is_near && has_calls_of(&copy, &original) && has_calls_of(&original, &copy) ? XR_AKIN : XR_UNLIKE;
+		return JUMPS_TO;
+	return is_near || calls_part_of(scratch, object, &copy, kept) ? AKIN : UNLIKE;
+}
+
+/* gcc sends no call to a function that the linker may replace. */
+static bool may_get_calls(const struct xr_symbol *kept)
+{
+	return !kept->weak || xr_is_mangled(kept->name);
 }
 
 /* Then it only seems to jump to what that function calls, or to be akin to another. */
 static bool copies_any(struct xr_object *object, const struct xr_compilation *compilation,
 		       const struct xr_symbol *stand_in)
 {
-	XR_EACH (entry, &compilation->entries) {
-		const struct xr_symbol *other = xr_object_symbol_at(object, *entry);
+	struct outline *outline = outline_of(object, stand_in);
 
-		if (other && other->size == stand_in->size && compare(object, stand_in, other) == XR_COPIES)
-			return true;
+	for (size_t i = 0; i < compilation->entries.count && !outline->is_compared && !outline->copies_any; i++) {
+		const struct xr_symbol *other = xr_object_symbol_at(object, compilation->entries.items[i]);
+
+		outline->copies_any =
+			other && other->size == stand_in->size && compare(object, stand_in, other) == COPIES;
 	}
-	return false;
+	outline->is_compared = true;
+	return outline->copies_any;
+}
+
+static enum likeness likeness_in(struct xr_object *object, const struct xr_compilation *compilation,
+				 const struct xr_symbol *stand_in, const struct xr_symbol *kept)
+{
+	enum likeness likeness = compare(object, stand_in, kept);
+
+	return likeness == COPIES || (likeness && !copies_any(object, compilation, stand_in)) ? likeness : UNLIKE;
 }
 
 /* gcc inlines the calls of such a function before it folds any, and so under their true names. */
@@ -198,41 +250,53 @@ static enum xr_code is_called(struct xr_object *object, const struct xr_compilat
 	return XR_OK;
 }
 
-enum xr_code xr_find_stand_ins(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *function,
-			       xr_stand_ins *out, struct xr_error *err)
-{
-	const struct xr_symbol *kept = xr_scope_symbol(object, function);
-	struct xr_compilation compilation = { 0 };
-
-	*out = (xr_stand_ins){ 0 };
-	if (kept)
-		XR_TRY(xr_dwarf_compilation_at(object, function->entry, &compilation, err));
-	XR_EACH (stand_in, &compilation.stand_ins) {
-		enum xr_likeness likeness = compare(object, *stand_in, kept);
-
-		if (likeness == XR_COPIES || (likeness && !copies_any(object, &compilation, *stand_in)))
-			XR_PUSH(arena, out, (struct xr_stand_in){ *stand_in, likeness });
-	}
-	return XR_OK;
-}
-
 enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *function,
 			       xr_strings *names, struct xr_error *err)
 {
-	struct xr_compilation compilation;
-	xr_stand_ins stand_ins;
+	const struct xr_symbol *kept = xr_scope_symbol(object, function);
+	struct xr_compilation compilation = { 0 };
 	xr_strings copies = { 0 };
 	bool has_callers = false;
 
-	XR_TRY(xr_find_stand_ins(arena, object, function, &stand_ins, err));
-	XR_EACH (stand_in, &stand_ins)
-		XR_PUSH(arena, stand_in->likeness == XR_JUMPS_TO ? names : &copies, stand_in->symbol->name);
-	if (!copies.count)
-		return XR_OK;
-	XR_TRY(xr_dwarf_compilation_at(object, function->entry, &compilation, err));
-	XR_TRY(is_called(object, &compilation, xr_scope_symbol(object, function), &has_callers, err));
+	if (kept && may_get_calls(kept))
+		XR_TRY(xr_dwarf_compilation_at(object, function->entry, &compilation, err));
+	XR_EACH (stand_in, &compilation.stand_ins) {
+		enum likeness likeness = likeness_in(object, &compilation, *stand_in, kept);
+
+		if (likeness)
+			XR_PUSH(arena, likeness == JUMPS_TO ? names : &copies, (*stand_in)->name);
+	}
+	if (copies.count)
+		XR_TRY(is_called(object, &compilation, kept, &has_callers, err));
 	for (size_t i = 0; has_callers && i < copies.count; i++)
 		XR_PUSH(arena, names, copies.items[i]);
+	return XR_OK;
+}
+
+enum xr_code xr_find_copy_of(struct xr_object *object, const struct xr_scope *function, const char *except,
+			     const struct xr_symbol **out, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_symbol *kept = xr_scope_symbol(object, function);
+	struct xr_compilation compilation = { 0 };
+
+	*out = NULL;
+	if (kept)
+		XR_TRY(xr_dwarf_compilation_at(object, function->entry, &compilation, err));
+	bool has_part = compilation.stand_ins.count && is_split(scratch, object, kept);
+
+	for (size_t i = 0, compared = 0; i < compilation.stand_ins.count && !*out; i++) {
+		const struct xr_symbol *stand_in = compilation.stand_ins.items[i];
+		bool is_near = are_near(object, stand_in, kept);
+
+		if ((!is_near && !has_part) || (except && xr_equal(stand_in->name, except)))
+			continue;
+		compared += is_near;
+		enum likeness likeness =
+			compared > MOST_COMPARED ? AKIN : likeness_in(object, &compilation, stand_in, kept);
+
+		*out = likeness == COPIES || likeness == AKIN ? stand_in : NULL;
+	}
 	return XR_OK;
 }
 
@@ -248,12 +312,12 @@ enum xr_code xr_is_bypassed_stand_in(struct xr_object *object, const struct xr_s
 		*out |= (*stand_in)->address == symbol->address;
 	if (!*out)
 		return XR_OK;
-	enum xr_likeness least = copies_any(object, &compilation, symbol) ? XR_COPIES : XR_AKIN;
+	enum likeness least = copies_any(object, &compilation, symbol) ? COPIES : AKIN;
 
 	XR_EACH (entry, &compilation.entries) {
 		const struct xr_symbol *other = xr_object_symbol_at(object, *entry);
 
-		if (!other || compare(object, symbol, other) < least)
+		if (!other || !may_get_calls(other) || compare(object, symbol, other) < least)
 			continue;
 		*kept = other;
 		XR_TRY(is_called(object, &compilation, other, out, err));

@@ -106,7 +106,8 @@ bool xr_is_above_loop(struct xr_function_body *body, const struct xr_entry_mark 
 	XR_EACH (row, &body->rows) {
 		const struct xr_step *step = step_of_statement(body, row);
 
-		if (step && xr_is_in(body, step, XR_LOOP) && xr_is_callers_statement(body, mark->copy, row))
+		if (step && xr_is_in(body, step, XR_LOOP) && xr_is_callers_statement(body, mark->copy, row) &&
+		    !xr_is_callbacks_row(body, mark->copy, row))
 			return true;
 	}
 	return false;

@@ -78,18 +78,34 @@ bool xr_prologue_end(struct xr_dwarf *dwarf, Dwarf_Die *function, uint64_t entry
 	return found;
 }
 
+/* The out-of-line function at `entry`, unless it is known to be optimised; or NULL. */
+static Dwarf_Die *find_plain_function(struct xr_arena *arena, struct xr_dwarf *dwarf, uint64_t entry, Dwarf_Die **unit)
+{
+	xr_dies scopes = xr_dwarf_scopes_at(arena, dwarf, entry);
+
+	XR_EACH (scope, &scopes) {
+		*unit = &scopes.items[scopes.count - 1];
+		if (dwarf_tag(scope) == DW_TAG_subprogram)
+			return is_known_optimised(scope, *unit) ? NULL : scope;
+	}
+	return NULL;
+}
+
 bool xr_unoptimised_body(struct xr_dwarf *dwarf, uint64_t entry, uint64_t *out)
 {
 	XR_SCRATCH(scratch);
-	xr_dies scopes = xr_dwarf_scopes_at(scratch, dwarf, entry);
+	Dwarf_Die *unit, *function = find_plain_function(scratch, dwarf, entry, &unit);
 
-	XR_EACH (scope, &scopes) {
-		if (dwarf_tag(scope) != DW_TAG_subprogram)
-			continue;
-		Dwarf_Die *unit = &scopes.items[scopes.count - 1];
+	return function && keeps_parameters_on_stack(function) && xr_prologue_end(dwarf, function, entry, out);
+}
 
-		return !is_known_optimised(scope, unit) && keeps_parameters_on_stack(scope) &&
-		       xr_prologue_end(dwarf, scope, entry, out);
-	}
-	return false;
+bool xr_is_unoptimised(struct xr_dwarf *dwarf, uint64_t entry)
+{
+	XR_SCRATCH(scratch);
+	Dwarf_Die *unit, *function = find_plain_function(scratch, dwarf, entry, &unit);
+	const char *producer = function ? xr_dw_string(unit, DW_AT_producer) : "";
+
+	/* gcc has recorded its options if -g is among them. */
+	return (xr_starts_with(producer, "GNU C") && strstr(producer, " -g")) ||
+	       (function && keeps_parameters_on_stack(function));
 }

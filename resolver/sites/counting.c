@@ -6,7 +6,6 @@
 #include "calls/variants.h"
 #include "dwarf/calls.h"
 #include "object/symbol_name.h"
-#include "sites/mirrors.h"
 #include "uprobe/go.h"
 
 enum {
@@ -162,6 +161,35 @@ static enum xr_code explain_stand_in(const struct counter *counter, const struct
 	return XR_OK;
 }
 
+enum xr_code xr_doubt_copied_holder(struct xr_run *run, struct xr_resolution *resolution, size_t first,
+				    const struct xr_scope *holder)
+{
+	const struct xr_point *point = &resolution->spec->point;
+	/* Its own symbol has a site already. */
+	const char *asked = point->kind == XR_POINT_ENTRY ? point->function : NULL;
+	const struct xr_symbol *copy = NULL;
+	const struct xr_gap *gap = NULL;
+
+	if (holder && first < resolution->sites.count && !xr_point_is_glob(point))
+		XR_TRY(xr_find_copy_of(resolution->sites.items[first].object, holder, asked, &copy, run->err));
+	if (copy)
+		gap = gap_of(
+			run, XR_STATUS_FOLDED,
+			xr_format(run->arena,
+				  "gcc folded a function that inlines it with %s, which has no DWARF to say whether "
+				  "it calls it too; probe a caller, or build with -fno-ipa-icf",
+				  copy->name));
+	for (size_t i = first; copy && i < resolution->sites.count; i++) {
+		struct xr_site *site = &resolution->sites.items[i];
+
+		/* The copy may as well be a function that only calls the holder. */
+		site->vanishing = XR_MAX(site->vanishing, XR_CALLS_MAY_VANISH);
+		if (site->is_in_inlined_copy && !site->miscount)
+			site->miscount = gap;
+	}
+	return XR_OK;
+}
+
 /* `*covers_inlined` says that its sites count the copies that it holds of itself too. */
 static enum xr_code add_function(struct counter *counter, const struct xr_copy *copy, bool *covers_inlined)
 {
@@ -298,7 +326,7 @@ static enum xr_code add_held(struct counter *counter, const struct xr_copy **fir
 		else if (!covers_inlined || !xr_same_die((*first)->scope->definition, holder->definition))
 			add_inlined(counter, &(xr_chosen_copies){ .items = first, .count = (size_t)(next - first) });
 	}
-	return xr_mirror_sites(counter->run, counter->resolution, first_site, holder);
+	return xr_doubt_copied_holder(counter->run, counter->resolution, first_site, holder);
 }
 
 enum xr_code xr_add_counting_sites(struct xr_run *run, struct xr_resolution *resolution, const struct xr_copies *copies,

@@ -5,7 +5,6 @@
 #include "dwarf/search.h"
 #include "passes/passes.h"
 #include "sites/counting.h"
-#include "sites/mirrors.h"
 
 struct line_site {
 	const struct xr_code_line *line;
@@ -117,6 +116,7 @@ static const struct {
 static const struct xr_gap *explain(const struct holder *holder, const struct xr_tally *tally, unsigned line)
 {
 	struct xr_arena *arena = holder->run->arena;
+	const char *remedy = tally->doubt == XR_DOUBT_FOREIGN ? "probe a function that it calls" : "probe another line";
 
 	if (!tally->doubt || xr_run_has(holder->run, XR_NO_INLINES))
 		return NULL;
@@ -126,7 +126,7 @@ static const struct xr_gap *explain(const struct holder *holder, const struct xr
 			  xr_object_describe(arena, holder->body.object, tally->doubted), line,
 			  doubts[tally->doubt].text,
 			  tally->blames_values ? "without arguments, the probe goes where it counts each pass once"
-					       : "probe another line"),
+					       : remedy),
 	};
 
 	return xr_memdup(arena, &gap, sizeof(gap));
@@ -263,7 +263,7 @@ static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolut
 		else if (!one->is_studied)
 			add_unstudied(&holder, one);
 	}
-	return xr_mirror_sites(run, resolution, first_site, scope);
+	return xr_doubt_copied_holder(run, resolution, first_site, scope);
 }
 
 /* ---- Copies that lack the line ---- */

@@ -57,10 +57,9 @@ struct xr_site {
 	const struct xr_gap *miscount; /* why its hits may not be the calls, or NULL */
 	enum xr_vanishing vanishing;   /* of the other calls of its function */
 	bool is_in_inlined_copy;
-	const struct xr_symbol *original; /* if `symbol` is a copy of this function; see sites/mirrors.h */
-	const char *provider;		  /* an SDT note's */
-	const char *marker_args;	  /* an SDT note's argument string */
-	uint64_t semaphore;		  /* an SDT note's, as an address; 0 for none */
+	const char *provider;	 /* an SDT note's */
+	const char *marker_args; /* an SDT note's argument string */
+	uint64_t semaphore;	 /* an SDT note's, as an address; 0 for none */
 
 	/* From settling. */
 	uint64_t address; /* where the probe lands */

@@ -26,6 +26,24 @@ counts_rightly() {
     # Two ways meet at this call's mark, and both are calls.
     "${GCC[@]}" -Os "$ROOT/fixtures/hits/shared.c" -o shared
     xr 0 shared reports
+    # The statements in this one's loop are its callback's, not its caller's.
+    "${GCC[@]}" "$ROOT/fixtures/hits/shared.c" -o shared
+    xr 0 shared "walks text"
+}
+
+@test "a tail call of a function's own entry is a call, and no loop" {
+    printf '%s\n' 'void emit(long);' 'void again(long) __asm__("down");' \
+        $'void down(long n)\n{\n\temit(n);\n\tif (n)\n\t\tagain(n - 1);\n}' >down.c
+    for protection in none full; do
+        "${GCC[@]}" -fcf-protection=$protection -shared -nostdlib -fPIC -fvisibility=hidden down.c -o down.so
+        code_of down.so down | grep -q 'jmp.*<down>'
+        xr 0 --format json down.so 'down n'
+        assert_equal "$(jq -r '.specs[].sites[].address' <<<"$output")" \
+            "$(llvm-nm-19 down.so | sed -n 's/^0*\(.*\) . down$/0x\1/p')"
+    done
+    echo $'void down(long n)\n{\n\tdo\n\t\t__asm__ volatile("nop");\n\twhile (--n);\n}' >down.c
+    "${GCC[@]}" -fcf-protection=none -shared -nostdlib -fPIC down.c -o down.so
+    xr 1 down.so 'down n'
 }
 
 @test "a line of a file that a function includes fails, unless the code is unoptimised" {
@@ -38,6 +56,9 @@ counts_rightly() {
         $compiler -O0 -shared -nostdlib -fPIC fills.c -o fills.so
         xr 0 fills.so body.inc:1
     done
+    sed -i 's/void fills(long n)/long n; void fills(void)/' fills.c
+    "${GCC[@]}" -O0 -shared -nostdlib -fPIC fills.c -o fills.so
+    xr 0 fills.so body.inc:1
 }
 
 @test "a line fails if another instance of its template passes it without code" {

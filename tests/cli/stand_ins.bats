@@ -66,31 +66,39 @@ build_twins() {
     xr 0 twins.so helper first second
 }
 
-@test "a call that was inlined into the kept function is probed in its copy too, with the same arguments" {
-    printf '%s\n' 'volatile long sink;' $'static void stores(long value)\n{\n\tsink = value;\n}' >twins.c
-    printf 'long %s(long x, long y)\n{\n\tsink = x * 3;\n\tstores(y);\n\treturn sink;\n}\n' first second >>twins.c
+# build_holders ATTRIBUTE BODY OTHER_BODY: two twins that inline `stores`, and a like function that inlines `differs`.
+build_holders() {
+    printf '%s\n' 'volatile long sink; long one, other;' >twins.c
+    printf 'static void %s(long value)\n{\n\t%s;\n}\n' stores "$2" differs "$3" >>twins.c
+    printf "$1"' long %s(long x, long y)\n{\n\tsink = x * 3;\n\t%s(y);\n\treturn sink;\n}\n' \
+        first stores second stores third differs >>twins.c
     "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden twins.c -o twins.so
-    assert_equal "$(llvm-dwarfdump-19 twins.so | grep -c DW_TAG_inlined_subroutine)" 1
-    expected=$(for name in first second; do code_of twins.so $name | awk '/%rsi, / { print "0x" $1 "%si" }'; done)
-    for point in stores stores:2; do
-        xr 0 --format json twins.so "$point value"
-        assert_equal "$(jq -r '.specs[].sites[] | .address + ":" + .args[0].fetch' <<<"$output")" "$expected"
+    assert_equal "$(llvm-dwarfdump-19 twins.so | grep -c DW_TAG_inlined_subroutine)" 2
+}
+
+@test "a call that was inlined into the kept function fails, since the copy has no DWARF" {
+    for attribute in '' '__attribute__((weak))'; do
+        build_holders "$attribute" 'one = value' 'other = value'
+        for spec in stores stores:2; do
+            xr 1 twins.so $spec
+            stderr_has 'folded a function that inlines it with second'
+            xr 0 --allow folded twins.so $spec
+        done
+    done
+}
+
+@test "one in a function that differs by a global, a condition or a constant passes" {
+    for bodies in 'one = value|other = value' 'if (value) one = 1|if (!value) one = 1' 'one = 1|one = 2' \
+        'one = value + 0x10000|one = value + 0x20000'; do
+        build_holders '' "${bodies%|*}" "${bodies#*|}"
+        xr 0 twins.so differs
     done
 }
 
 @test "it fails if the copy was compiled otherwise" {
     "${GCC[@]}" "$ROOT/fixtures/hits/twins.c" -o twins
     xr 1 twins sinks_last
-    stderr_has 'gcc made sinks_second another build of that code'
-}
-
-@test "a folded function that its twin inlines gets one probe in its own symbol" {
-    printf '%s\n' 'volatile long sink;' 'long first(long x);' \
-        $'long second(long x)\n{\n\tsink = x * 3;\n\tsink = x * 5;\n\treturn sink;\n}' \
-        'long first(long x) { return second(x); }' >twins.c
-    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden twins.c -o twins.so
-    xr 0 --allow folded --format json twins.so second
-    assert_equal "$(jq -c '[.specs[].sites[].symbol] | sort' <<<"$output")" '["first","second"]'
+    stderr_has 'folded a function that inlines it with sinks_second'
 }
 
 @test "twins pass if they are so small that gcc inlines their calls before it folds them" {
