@@ -32,15 +32,15 @@ static bool is_on_line(const struct xr_function_body *body, struct xr_coordinate
 	       source.path && xr_equal(source.path, line.path);
 }
 
-/* Only a jump forwards counts, so that a loop that is all one jump keeps its probe. */
+/* A loop that is all jumps keeps the probe on the one that goes back. */
 bool xr_only_leads_to_chosen(const struct xr_function_body *body, const struct xr_step *step)
 {
-	if (step->instruction.transfer != XR_JUMPS || step->instruction.is_conditional || step->leaves ||
-	    step->target <= step->address)
+	if (step->instruction.transfer != XR_JUMPS || step->instruction.is_conditional || step->leaves)
 		return false;
 	const struct xr_step *target = xr_flow_step_at(&body->flow, step->target);
 
-	return target && xr_is_in(body, target, XR_CHOSEN);
+	return target && xr_is_in(body, target, XR_CHOSEN) &&
+	       (target > step || target->instruction.transfer != XR_JUMPS || xr_step_branches(target));
 }
 
 /* The statement before the line's, if both are in the outermost block; else its line is 0. */

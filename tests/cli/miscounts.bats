@@ -46,6 +46,13 @@ counts_rightly() {
     xr 1 down.so 'down n'
 }
 
+@test "a line that is marked on a jump back, and where that leads, has one probe for each of its calls" {
+    "${GCC[@]}" -O3 -shared -nostdlib -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/doubled.cc" -o doubled.so
+    calls=$(code_of doubled.so _Z7unrollsmj | grep -c 'callq.*%')
+    xr 0 doubled.so twice:5
+    assert_equal "${#lines[@]}" "$calls"
+}
+
 @test "a line of a file that a function includes fails, unless the code is unoptimised" {
     printf 'sink = 3;\n' >body.inc
     printf 'volatile long sink;\nvoid fills(long n)\n{\n\twhile (n--) {\n#include "body.inc"\n\t}\n}\n' >fills.c
