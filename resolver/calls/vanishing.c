@@ -27,8 +27,7 @@ static bool begin_together(const struct xr_function_body *body, const struct xr_
 	return first && second && xr_end_of_block(body, first) == xr_end_of_block(body, second);
 }
 
-/* As a macro that loops does, with the same arguments. Calls in one run of code would not both be left if they had
- * those. */
+/* As a macro that loops does. Calls that are left side by side have different arguments, or would have been merged. */
 static bool is_repeated_by_macro(struct xr_function_body *body, const struct xr_scope *copy)
 {
 	const xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);

@@ -10,7 +10,7 @@ enum xr_vanishing {
 	XR_CALLS_MAY_VANISH,
 	/* From here on it is inlined, and has no store, call or branch. */
 	XR_CALLS_VANISH_IF_ALL_INLINED,
-	XR_CALLS_VANISH_IF_MANY, /* it is clang's, or a macro makes the call more than once */
+	XR_CALLS_VANISH_IF_MANY, /* it is clang's, or a macro makes the call in several blocks */
 	XR_CALLS_VANISH,	 /* it is C++, whose accessors are called all over, or gcc has lost its mark */
 };
 

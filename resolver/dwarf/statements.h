@@ -12,7 +12,7 @@ struct xr_statement {
 	bool is_inlined;
 	bool is_marked;		   /* its table says where statements begin, and not only where the line changes */
 	bool is_at_entry;	   /* of an out-of-line function */
-	const char *function;	   /* NULL where the DWARF describes none, and then so are the next three */
+	const char *function;	   /* NULL where the DWARF describes none, and then the next three are empty */
 	unsigned declared_line;	   /* of the function */
 	struct xr_die_place scope; /* the function or inlined copy whose line it is */
 	struct xr_die_place call;  /* the same, unless that continues a call: then the copy that began it */

@@ -150,5 +150,5 @@ const struct xr_step *xr_past_padding(struct xr_function_body *body, const struc
 	if (!copy->parent || copy->declared.column || !xr_ranges_hold(&copy->ranges, head->address))
 		return step;
 	xr_own_code_of(body, &(xr_scopes){ &copy, 1, 1 });
-	return xr_find_loop(body, head, XR_CALLERS) ? step : head;
+	return !xr_find_loop(body, head, XR_CALLERS) && xr_find_loop(body, head, 0) ? head : step;
 }
