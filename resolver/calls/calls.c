@@ -58,13 +58,31 @@ static bool share_code(const struct xr_function_body *body, const xr_scopes *cop
 	return false;
 }
 
-/* A statement has its mark on its first word. */
-static bool is_whole_statement(const struct xr_function_body *body, const struct xr_scope *copy)
+/*
+ * Whether the call is a whole statement, which has its mark on its first word, and the next has several ways or marks.
+ * That spares most copies the reading of the layout.
+ */
+static bool may_be_gone_round(struct xr_function_body *body, const struct xr_scope *copy)
 {
 	const struct xr_source_row *mark = xr_entry_mark_at(body, copy->entry, copy);
+	uint32_t next_line = UINT32_MAX;
+	bool is_joined = false;
 
-	return mark && copy->declared.column &&
-	       xr_row_marks(body, xr_statement_beside(body, mark, XR_BACKWARDS), copy->called);
+	if (!mark || !copy->declared.column ||
+	    !xr_row_marks(body, xr_statement_beside(body, mark, XR_BACKWARDS), copy->called))
+		return false;
+	body->effort += body->rows.count;
+	XR_EACH (row, &body->rows) {
+		if (!row->is_statement || row->place.column != copy->called.column ||
+		    row->place.line <= copy->called.line || row->place.line > next_line ||
+		    !xr_same_file(body, row->place, copy->called))
+			continue;
+		const struct xr_step *step = xr_flow_step_at(&body->flow, row->code.start);
+
+		is_joined = row->place.line == next_line || (step && xr_step_is_join(step));
+		next_line = row->place.line;
+	}
+	return is_joined;
 }
 
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
@@ -79,7 +97,7 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 			xr_add_doubt(&study, XR_DOUBT_REARRANGED);
 		}
 	XR_EACH (copy, copies)
-		if (!study.tally.doubt && is_whole_statement(body, *copy) && xr_goes_round_call(body, *copy)) {
+		if (!study.tally.doubt && may_be_gone_round(body, *copy) && xr_goes_round_call(body, *copy)) {
 			study.subject = (*copy)->entry;
 			xr_add_doubt(&study, XR_DOUBT_WAY_ROUND);
 		}

@@ -1,6 +1,7 @@
 #include "calls/folding.h"
 
 #include "calls/stand_ins.h"
+#include "dwarf/calls.h"
 #include "dwarf/twins.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
@@ -121,12 +122,13 @@ enum xr_code xr_find_folded(struct xr_arena *arena, struct xr_object *object, co
 {
 	struct search search = { arena, object, function, .is_folded = false };
 	const xr_symbol_list *symbols = &object->symtab->symbols;
+	const uint64_t start = xr_start_of_function(object, function->entry);
 
 	*out = (xr_strings){ 0 };
 	if (!function->name)
 		return XR_OK;
-	for (size_t i = xr_symtab_lower_bound(object->symtab, function->entry);
-	     i < symbols->count && symbols->items[i].address == function->entry; i++)
+	for (size_t i = xr_symtab_lower_bound(object->symtab, start);
+	     i < symbols->count && symbols->items[i].address == start; i++)
 		add_symbol(&search, &symbols->items[i]);
 	XR_TRY(look_among_aliases(&search, err));
 	size_t aliases = search.symbols.count;

@@ -167,10 +167,10 @@ static enum likeness compare(struct xr_object *object, const struct xr_symbol *s
 	return is_near || calls_part_of(scratch, object, &copy, kept) ? AKIN : UNLIKE;
 }
 
-/* gcc sends no call to a function that the linker may replace. */
-static bool may_get_calls(const struct xr_symbol *kept)
+/* gcc moves no call to or from a function that the linker may replace. */
+static bool is_final(const struct xr_symbol *function)
 {
-	return !kept->weak || xr_is_mangled(kept->name);
+	return !function->weak || xr_is_mangled(function->name);
 }
 
 /* Then it only seems to jump to what that function calls, or to be akin to another. */
@@ -224,10 +224,9 @@ static enum xr_code is_called(struct xr_object *object, const struct xr_compilat
 
 	/* A program that needs partitions is too large to search. */
 	*out = compilation->is_partitioned;
-	XR_TRY(xr_dwarf_scope_at(object->dwarf, kept->address, &function, err));
+	XR_TRY(xr_function_starting_at(object, kept->address, &function, err));
 	if (!function)
 		return XR_OK;
-	function = xr_scope_outermost(function);
 	bool counts_inlined = !is_inlined_early(object, kept, function);
 
 	for (size_t i = 0; i < compilation->entries.count && !*out; i++) {
@@ -258,7 +257,7 @@ enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object,
 	xr_strings copies = { 0 };
 	bool has_callers = false;
 
-	if (kept && may_get_calls(kept))
+	if (kept && is_final(kept))
 		XR_TRY(xr_dwarf_compilation_at(object, function->entry, &compilation, err));
 	XR_EACH (stand_in, &compilation.stand_ins) {
 		enum likeness likeness = likeness_in(object, &compilation, *stand_in, kept);
@@ -271,6 +270,11 @@ enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object,
 	for (size_t i = 0; has_callers && i < copies.count; i++)
 		XR_PUSH(arena, names, copies.items[i]);
 	return XR_OK;
+}
+
+static bool is_named(const struct xr_symbol *function, const char *name)
+{
+	return xr_starts_with(name, "sys_") ? xr_ends_with(function->name, name) : xr_equal(function->name, name);
 }
 
 enum xr_code xr_find_copy_of(struct xr_object *object, const struct xr_scope *function, const char *except,
@@ -289,7 +293,7 @@ enum xr_code xr_find_copy_of(struct xr_object *object, const struct xr_scope *fu
 		const struct xr_symbol *stand_in = compilation.stand_ins.items[i];
 		bool is_near = are_near(object, stand_in, kept);
 
-		if ((!is_near && !has_part) || (except && xr_equal(stand_in->name, except)))
+		if ((!is_near && !has_part) || (except && is_named(stand_in, except)))
 			continue;
 		compared += is_near;
 		enum likeness likeness =
@@ -307,6 +311,8 @@ enum xr_code xr_is_bypassed_stand_in(struct xr_object *object, const struct xr_s
 
 	*out = false;
 	*kept = NULL;
+	if (!is_final(symbol))
+		return XR_OK;
 	XR_TRY(xr_dwarf_compilation_at(object, symbol->address, &compilation, err));
 	XR_EACH (stand_in, &compilation.stand_ins)
 		*out |= (*stand_in)->address == symbol->address;
@@ -317,7 +323,7 @@ enum xr_code xr_is_bypassed_stand_in(struct xr_object *object, const struct xr_s
 	XR_EACH (entry, &compilation.entries) {
 		const struct xr_symbol *other = xr_object_symbol_at(object, *entry);
 
-		if (!other || !may_get_calls(other) || compare(object, symbol, other) < least)
+		if (!other || !is_final(other) || compare(object, symbol, other) < least)
 			continue;
 		*kept = other;
 		XR_TRY(is_called(object, &compilation, other, out, err));

@@ -11,7 +11,7 @@ enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object,
 			       xr_strings *names, struct xr_error *err);
 /*
  * A stand-in that has the code of `function`, and so may have the calls that were inlined into that; or NULL. One named
- * `except`, which may be NULL, does not count.
+ * `except`, which may be NULL, does not count; for sys_NAME, nor does any entry of that call.
  */
 enum xr_code xr_find_copy_of(struct xr_object *object, const struct xr_scope *function, const char *except,
 			     const struct xr_symbol **out, struct xr_error *err);

@@ -1,6 +1,12 @@
 #include "dwarf/calls.h"
 
+#include "dwarf/search.h"
 #include "object/symbol_name.h"
+
+enum {
+	LONGEST_PADDING = 16, /* bytes: a landing pad, and nops for ftrace */
+	PADDING_STEP = 4,
+};
 
 struct call_key {
 	uint64_t unit, callee, caller, line, column;
@@ -14,12 +20,33 @@ static bool is_symbol_of(const struct xr_symbol *symbol, const struct xr_scope *
 	return scope->name && strlen(scope->name) == length && memcmp(name, scope->name, length) == 0;
 }
 
-/* The DWARF's entry may lie past its symbol, behind padding for ftrace or by a Thumb bit. */
+uint64_t xr_start_of_function(const struct xr_object *object, uint64_t entry)
+{
+	const struct xr_symbol *symbol = xr_object_symbol_at(object, entry);
+	uint64_t padding = symbol ? entry - symbol->address : 0;
+
+	return symbol && padding <= LONGEST_PADDING && padding < symbol->size ? symbol->address : entry;
+}
+
+enum xr_code xr_function_starting_at(const struct xr_object *object, uint64_t address, const struct xr_scope **out,
+				     struct xr_error *err)
+{
+	*out = NULL;
+	for (uint64_t at = address; !*out && (at == address || xr_start_of_function(object, at) == address);
+	     at += PADDING_STEP)
+		XR_TRY(xr_dwarf_scope_at(object->dwarf, at, out, err));
+	*out = *out ? xr_scope_outermost(*out) : NULL;
+	return XR_OK;
+}
+
 const struct xr_symbol *xr_scope_symbol(const struct xr_object *object, const struct xr_scope *function)
 {
 	const struct xr_symbol *symbol = xr_object_symbol_at(object, function->entry);
 
-	return symbol && (symbol->address == function->entry || is_symbol_of(symbol, function)) ? symbol : NULL;
+	return symbol && (symbol->address == xr_start_of_function(object, function->entry) ||
+			  is_symbol_of(symbol, function))
+		       ? symbol
+		       : NULL;
 }
 
 /* Whether it lies in the later part of a function that gcc split, be that out of line or inlined again. */

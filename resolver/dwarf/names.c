@@ -116,8 +116,7 @@ static struct xr_unit_cache *read_ahead(struct xr_arena *arena, const struct pas
 
 	cache->named = *found;
 	XR_EACH (scope, found)
-		has_named_function |=
-			!(*scope)->parent && (*scope)->name && xr_map_get(&pass->set.names, (*scope)->name);
+		has_named_function |= (*scope)->name && xr_map_get(&pass->set.names, (*scope)->name);
 	if (xr_cache_line_index(arena, pass->dwarf, view, cache, &ignored) == XR_OK && has_named_function)
 		(void)!xr_cache_twins(arena, pass->dwarf, view, cache, &ignored);
 	return cache;

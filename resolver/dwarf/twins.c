@@ -1,5 +1,6 @@
 #include "dwarf/twins.h"
 
+#include "dwarf/calls.h"
 #include "dwarf/state.h"
 #include "object/symbol_name.h"
 #include "raw_dwarf/mentions.h"
@@ -93,7 +94,9 @@ static enum xr_code add_unit(struct xr_arena *arena, const struct xr_object *obj
 		return xr_fail_damaged_dwarf(err, view->unit->file, XR_DEBUG_INFO, view->unit->root);
 	XR_EACH (twin, &twins)
 		if (twin->entry) {
-			*xr_map_slot(arena, &entries, &twin->entry, sizeof(twin->entry)) = twin;
+			const uint64_t start = xr_start_of_function(object, twin->entry);
+
+			*xr_map_slot(arena, &entries, &start, sizeof(start)) = twin;
 			XR_PUSH(arena, &out->entries, twin->entry);
 		}
 	XR_EACH (range, &code)

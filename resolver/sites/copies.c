@@ -117,10 +117,10 @@ static enum xr_code add_aliased(const struct search *search, const char *name)
 
 		if (out->list.items[i].scope || out->list.items[i].kind != XR_COPY_WHOLE)
 			continue;
-		XR_TRY(xr_dwarf_scope_at(out->dwarf, out->list.items[i].site.origin, &function, search->run->err));
-		function = function ? xr_scope_outermost(function) : NULL;
+		XR_TRY(xr_function_starting_at(search->object, out->list.items[i].site.origin, &function,
+					       search->run->err));
 		if (!function || !function->name || !function->declared.line || has_name(function, name) ||
-		    function->entry != out->list.items[i].site.origin)
+		    xr_start_of_function(search->object, function->entry) != out->list.items[i].site.origin)
 			continue;
 		XR_TRY(xr_dwarf_find_functions(out->dwarf, function->name, &namesakes, search->run->err));
 		XR_EACH (scope, &namesakes)
@@ -149,10 +149,8 @@ static enum xr_code complete(const struct search *search, struct xr_copy *copy)
 {
 	struct xr_dwarf *dwarf = search->out->dwarf;
 
-	if (!copy->scope) {
-		XR_TRY(xr_dwarf_scope_at(dwarf, copy->site.origin, &copy->scope, search->run->err));
-		copy->scope = copy->scope ? xr_scope_outermost(copy->scope) : NULL;
-	}
+	if (!copy->scope)
+		XR_TRY(xr_function_starting_at(search->object, copy->site.origin, &copy->scope, search->run->err));
 	if (copy->scope)
 		XR_TRY(xr_dwarf_source_of(dwarf, copy->scope->declared, &copy->declared, search->run->err));
 	/* Assembly declares nothing. */

@@ -165,8 +165,9 @@ enum xr_code xr_doubt_copied_holder(struct xr_run *run, struct xr_resolution *re
 				    const struct xr_scope *holder)
 {
 	const struct xr_point *point = &resolution->spec->point;
-	/* Its own symbol has a site already. */
-	const char *asked = point->kind == XR_POINT_ENTRY ? point->function : NULL;
+	/* Its own symbol has a site already, and a system call is that of native programs. */
+	bool is_syscall = point->function && xr_starts_with(point->function, "sys_");
+	const char *asked = point->kind == XR_POINT_ENTRY || is_syscall ? point->function : NULL;
 	const struct xr_symbol *copy = NULL;
 	const struct xr_gap *gap = NULL;
 

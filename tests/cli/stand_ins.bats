@@ -87,6 +87,14 @@ build_holders() {
     done
 }
 
+@test "weak twins pass, since each keeps its calls" {
+    printf '%s\n' '__attribute__((weak)) void '{first,second}'(void) {}' 'void both(void) { first(); second(); first(); }' >twins.c
+    "${GCC[@]}" -shared -nostdlib -fPIC twins.c -o twins.so
+    assert_equal "$(llvm-dwarfdump-19 twins.so | grep -c DW_AT_frame_base)" 2
+    code_of twins.so both | grep -q '<second@plt>'
+    xr 0 twins.so first second
+}
+
 @test "one in a function that differs by a global, a condition or a constant passes" {
     for bodies in 'one = value|other = value' 'if (value) one = 1|if (!value) one = 1' 'one = 1|one = 2' \
         'one = value + 0x10000|one = value + 0x20000'; do
@@ -111,4 +119,19 @@ build_holders() {
     done
     "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden -fno-early-inlining twins.c -o twins.so
     xr 1 twins.so second
+}
+
+@test "nops for ftrace ahead of the DWARF's entry change no verdict on twins or aliases" {
+    cp "$ROOT/fixtures/hits/twins.c" twins.c
+    printf '%s\n' 'void inlines(long x) { sink(x + 1); }' 'void holds(long x) { inlines(x); sink(2); }' \
+        'void other_name(long x) __attribute__((alias("inlines")));' >>twins.c
+    printf '%s\n' {sinks,prints,counts}_{first,second} sinks_last inlines holds 'other_name x' >specs
+    for nops in 0 2; do
+        aarch64-linux-gnu-gcc-12 -g -O2 -fpatchable-function-entry=$nops twins.c -o twins
+        xr 1 --format json -f specs twins
+        jq -c '.specs[] | [.spec, .failed, .gaps[].status, .sites[].symbol]' <<<"$output" >$nops.seen
+    done
+    grep -q '"sinks_first",true,"folded"' 0.seen
+    grep -q '"other_name x",false,.*"holds"' 0.seen
+    diff 0.seen 2.seen
 }

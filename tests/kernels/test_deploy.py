@@ -36,7 +36,7 @@ def other_kernel(kernel):
 
 
 def define_foreign_probe(kernel):
-    place = kernel.resolve(["vfs_fsync"]).lines[0].split()[1]
+    place = kernel.resolve(["vfs_fsync"], "--no-inlines").lines[0].split()[1]
     return f"""
         echo 'p:probe/foreign {place}' >>$T/kprobe_events; echo 1 >$T/events/probe/foreign/enable
         step before cat $T/kprobe_events"""

@@ -121,3 +121,13 @@ def test_exec_overwrites_the_arguments_that_its_return_would_read(kernel: Kernel
     report = kernel.boot([entry, f"{back} {fetch}"], run="/bin/busybox true")
     before, after = (probe["trace"] for probe in report["probes"])
     assert before and {row.rpartition("=")[2] for row in before}.isdisjoint(row.rpartition("=")[2] for row in after)
+
+
+@pytest.mark.kernels("s390x")
+def test_a_folded_entry_for_older_programs_spoils_only_the_functions_that_it_inlines(kernel: Kernel) -> None:
+    """gcc copies fsync's entry for 31-bit programs, and gives the copy no DWARF."""
+    assert "__s390_sys_fsync" in kernel.resolve(["vfs_fsync"], status=1).stderr
+    report = kernel.boot(kernel.resolve(["sys_fsync", "sys_fsync:2"]).lines, *kernel.true_stepping,
+                         run="for n in 1 2 3; do dd if=/dev/null of=/synced conv=fsync; done")
+    entry, line = (probe["hits"] for probe in report["probes"])
+    assert entry == line >= 3
