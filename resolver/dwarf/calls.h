@@ -11,7 +11,7 @@ struct xr_begun_calls {
 
 /* The DWARF's entry may lie past its symbol, behind padding for ftrace or by a Thumb bit. This gives the symbol's. */
 uint64_t xr_start_of_function(const struct xr_object *object, uint64_t entry);
-/* The out-of-line function that holds a symbol's address, or lies behind such padding there; or NULL. */
+/* The out-of-line function that holds the address, or lies behind such padding there; or NULL. */
 enum xr_code xr_function_starting_at(const struct xr_object *object, uint64_t address, const struct xr_scope **out,
 				     struct xr_error *err);
 /* The symbol of an out-of-line function, or NULL if it has lost it. */

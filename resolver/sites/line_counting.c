@@ -300,12 +300,11 @@ static enum xr_code study_absence(struct xr_run *run, const struct xr_code_line 
 	const struct xr_scope *scope;
 
 	xr_dwarf_turn_to(run->target, entry->object);
-	XR_TRY(xr_dwarf_scope_at(entry->dwarf, entry->statement->address, &scope, run->err));
-	if (!scope || scope->die.unit != entry->statement->scope.unit ||
-	    has_holder(seen, entry->object, xr_scope_outermost(scope)))
+	XR_TRY(xr_function_starting_at(entry->object, entry->statement->address, &scope, run->err));
+	if (!scope || scope->die.unit != entry->statement->scope.unit || has_holder(seen, entry->object, scope))
 		return XR_OK;
-	add_holder(arena, seen, entry->object, xr_scope_outermost(scope));
-	XR_TRY(open_holder(scratch, &holder, entry->object, xr_scope_outermost(scope)));
+	add_holder(arena, seen, entry->object, scope);
+	XR_TRY(open_holder(scratch, &holder, entry->object, scope));
 	struct xr_line_study study = study_of(copy_of(&holder, entry->statement), statement);
 
 	study.is_marked = entry->statement->is_marked;
@@ -398,8 +397,7 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 		if (!xr_code_line_site(run, line, &one.site))
 			continue;
 		xr_dwarf_turn_to(run->target, line->object);
-		XR_TRY(xr_dwarf_scope_at(line->dwarf, one.site.origin, &one.holder, run->err));
-		one.holder = one.holder ? xr_scope_outermost(one.holder) : NULL;
+		XR_TRY(xr_function_starting_at(line->object, one.site.origin, &one.holder, run->err));
 		XR_PUSH(scratch, &all, one);
 	}
 	drop_other_descriptions(&all);

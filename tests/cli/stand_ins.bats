@@ -121,11 +121,12 @@ build_holders() {
     xr 1 twins.so second
 }
 
-@test "nops for ftrace ahead of the DWARF's entry change no verdict on twins or aliases" {
+@test "nops for ftrace ahead of the DWARF's entry change no verdict on twins, aliases or lines" {
     cp "$ROOT/fixtures/hits/twins.c" twins.c
     printf '%s\n' 'void inlines(long x) { sink(x + 1); }' 'void holds(long x) { inlines(x); sink(2); }' \
         'void other_name(long x) __attribute__((alias("inlines")));' >>twins.c
     printf '%s\n' {sinks,prints,counts}_{first,second} sinks_last inlines holds 'other_name x' >specs
+    seq -f '?twins.c:%g' "$(wc -l <twins.c)" >>specs
     for nops in 0 2; do
         aarch64-linux-gnu-gcc-12 -g -O2 -fpatchable-function-entry=$nops twins.c -o twins
         xr 1 --format json -f specs twins
