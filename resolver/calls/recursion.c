@@ -96,7 +96,7 @@ static bool is_plain_test(const struct xr_layout *layout, const struct xr_step *
 
 	XR_EACH (row, &body->rows) {
 		if (!row->is_statement || !xr_layout_line(layout, row->place.line) ||
-		    !xr_same_file(body, row->place, layout->declared))
+		    !xr_same_file(body, row->place, layout->copy->declared))
 			continue;
 		bool is_there = row->place.line == line->line;
 
@@ -192,7 +192,7 @@ static bool is_in_own_block(struct xr_layout *layout, const struct xr_text_line 
 			return false;
 	XR_EACH (row, &layout->body->rows)
 		if (row->is_statement && row->place.line == first->line && row->place.column != first->column &&
-		    xr_same_file(layout->body, row->place, layout->declared))
+		    xr_same_file(layout->body, row->place, layout->copy->declared))
 			return false;
 	return true;
 }

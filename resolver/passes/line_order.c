@@ -9,8 +9,9 @@ static const struct xr_text_line *line_of_effect(const struct xr_layout *layout,
 {
 	struct xr_coordinates place = xr_place_in(function, effect->scope, effect->place);
 
-	return place.line && xr_same_file(layout->body, place, layout->declared) ? xr_layout_line(layout, place.line)
-										 : NULL;
+	return place.line && xr_same_file(layout->body, place, layout->copy->declared)
+		       ? xr_layout_line(layout, place.line)
+		       : NULL;
 }
 
 static struct xr_line_order read_order(struct xr_marked_line *search, const struct xr_scope *function)

@@ -339,7 +339,7 @@ static bool has_code_from(const struct xr_line_order *order, const struct xr_ste
 	for (; step; step = xr_step_beside(order->body, step, XR_FORWARDS)) {
 		const struct xr_coordinates place = xr_place_of_step(order->body, step);
 
-		if (place.line > test->line && xr_same_file(order->body, place, order->layout->declared))
+		if (place.line > test->line && xr_same_file(order->body, place, order->layout->copy->declared))
 			return true;
 	}
 	return false;

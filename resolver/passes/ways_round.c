@@ -79,7 +79,7 @@ static bool cannot_return(const struct xr_line_order *order, const struct xr_tex
 	XR_EACH (row, &order->body->rows)
 		if (row->place.line == line->line && row->place.column > line->column &&
 		    row->place.column < line->column + strlen("return") &&
-		    xr_same_file(order->body, row->place, order->layout->declared))
+		    xr_same_file(order->body, row->place, order->layout->copy->declared))
 			return true;
 	return leads_on_to_post(order, line);
 }

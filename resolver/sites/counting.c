@@ -10,7 +10,7 @@
 
 enum {
 	NAMES_SHOWN = 6,
-	MANY_COPIES = 3, /* with fewer, no C function of the measured programs lost a call in this way */
+	MANY_COPIES = 3, /* a C function with fewer loses calls in this way less often, and gets only the note */
 };
 
 struct counter {

@@ -23,7 +23,7 @@ bool xr_step_has_line(const struct xr_layout *layout, const struct xr_step *step
 {
 	struct xr_coordinates place = xr_place_of_step(layout->body, step);
 
-	return place.line == line->line && xr_same_file(layout->body, place, layout->declared);
+	return place.line == line->line && xr_same_file(layout->body, place, layout->copy->declared);
 }
 
 uint32_t xr_line_of_code(const struct xr_layout *layout, const struct xr_step *step)
@@ -147,7 +147,6 @@ struct xr_layout xr_read_layout(struct xr_function_body *body, const struct xr_s
 	struct xr_layout layout = {
 		.body = body,
 		.copy = copy,
-		.declared = copy->declared,
 		.labels = xr_dwarf_labels(body->arena, body->dwarf, copy),
 		.is_split = is_split(body, copy),
 		.marks = XR_NEW(body->arena, xr_text_lines, flow->steps.count),

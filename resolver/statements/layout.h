@@ -21,8 +21,7 @@ typedef XR_VEC(const struct xr_text_line *) xr_text_lines;
 
 struct xr_layout {
 	struct xr_function_body *body;
-	const struct xr_scope *copy; /* one of them */
-	struct xr_coordinates declared;
+	const struct xr_scope *copy;	   /* one of them */
 	XR_VEC(struct xr_text_line) lines; /* by line; the first declares the function */
 	xr_text_lines *marks;		   /* for each instruction, in the table's order */
 	const struct xr_text_line **tests; /* for each instruction that is a branch on one of the lines */
