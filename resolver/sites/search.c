@@ -6,6 +6,7 @@
 #include "object/symbol_name.h"
 #include "sites/copies.h"
 #include "sites/searches.h"
+#include "sites/shared_addresses.h"
 #include "sites/symbols.h"
 
 enum {
@@ -96,15 +97,7 @@ static int compare_sites(const void *a, const void *b)
 	return XR_ORDER(first->index, second->index);
 }
 
-static bool is_repeated(const struct xr_site *site, const xr_sites *kept)
-{
-	const struct xr_site *last = kept->count ? &kept->items[kept->count - 1] : NULL;
-
-	return last && last->object == site->object && last->origin == site->origin &&
-	       site->object->symtab->has_addresses;
-}
-
-static void put_in_order(struct xr_run *run, xr_sites *sites)
+static void put_in_order(xr_sites *sites)
 {
 	XR_SCRATCH(scratch);
 	const struct xr_site *found = xr_memdup(scratch, sites->items, sites->count * sizeof(*found));
@@ -116,10 +109,8 @@ static void put_in_order(struct xr_run *run, xr_sites *sites)
 		ranked[i] = (struct ranked_site){ object, i, &found[i] };
 	}
 	xr_sort(ranked, count, sizeof(*ranked), compare_sites);
-	sites->count = 0;
 	for (size_t i = 0; i < count; i++)
-		if (!is_repeated(ranked[i].site, sites))
-			XR_PUSH(run->arena, sites, *ranked[i].site);
+		sites->items[i] = *ranked[i].site;
 }
 
 static void explain_unseen_modules(struct xr_run *run, struct xr_resolution *resolution)
@@ -170,7 +161,7 @@ static void explain_unseen_units(struct xr_run *run, struct xr_resolution *resol
 	}
 }
 
-enum xr_code xr_search_sites(struct xr_run *run, struct xr_resolution *resolution)
+enum xr_code xr_search_namesakes(struct xr_run *run, struct xr_resolution *resolution)
 {
 	XR_SCRATCH(scratch);
 	const struct xr_point *point = &resolution->spec->point;
@@ -187,8 +178,14 @@ enum xr_code xr_search_sites(struct xr_run *run, struct xr_resolution *resolutio
 		XR_TRY(xr_line_sites(run, resolution, &objects));
 	else
 		XR_TRY(xr_entry_sites(run, resolution, &objects));
-	put_in_order(run, &resolution->sites);
+	put_in_order(&resolution->sites);
 	explain_unseen_modules(run, resolution);
 	explain_unseen_units(run, resolution, &objects);
 	return XR_OK;
+}
+
+enum xr_code xr_search_sites(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_TRY(xr_search_namesakes(run, resolution));
+	return xr_separate_sites(run, resolution);
 }

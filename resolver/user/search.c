@@ -1,5 +1,7 @@
 #include "user/search.h"
 
+#include "sites/shared_addresses.h"
+
 enum xr_code xr_search_part(struct xr_user_search *user, const struct xr_point *point, struct xr_resolution **out)
 {
 	struct xr_spec *spec = xr_memdup(user->run->arena, user->resolution->spec, sizeof(*spec));
@@ -7,7 +9,7 @@ enum xr_code xr_search_part(struct xr_user_search *user, const struct xr_point *
 	spec->point = *point;
 	*out = XR_NEW(user->run->arena, struct xr_resolution, 1);
 	(*out)->spec = spec;
-	return xr_search_sites(user->run, *out);
+	return xr_search_namesakes(user->run, *out);
 }
 
 void xr_drop_namesakes(struct xr_user_search *user, struct xr_resolution *part,
@@ -72,12 +74,12 @@ static int by_origin(const void *left, const void *right)
 	return by_name ? by_name : XR_ORDER(a, b);
 }
 
-void xr_finish_merging(struct xr_user_search *user)
+enum xr_code xr_finish_merging(struct xr_user_search *user)
 {
 	XR_SCRATCH(scratch);
 	struct xr_resolution *whole = user->resolution;
 	XR_VEC(const struct xr_site *) order = { 0 };
-	xr_sites kept = { 0 };
+	xr_sites sorted = { 0 };
 
 	if (!whole->sites.count) {
 		if (user->failed) {
@@ -85,7 +87,7 @@ void xr_finish_merging(struct xr_user_search *user)
 			whole->absence = user->failed->absence;
 			whole->suggestions = user->failed->suggestions;
 		}
-		return;
+		return XR_OK;
 	}
 	whole->only_inlined = true;
 	XR_EACH (site, &whole->sites) {
@@ -94,9 +96,9 @@ void xr_finish_merging(struct xr_user_search *user)
 	}
 	XR_SORT(&order, by_origin);
 	XR_EACH (site, &order)
-		if (site == order.items || site[-1]->origin != (*site)->origin)
-			XR_PUSH(user->run->arena, &kept, **site);
-	whole->sites = kept;
+		XR_PUSH(user->run->arena, &sorted, **site);
+	whole->sites = sorted;
 	xr_sort_unique(&whole->inlined_in);
 	xr_sort_unique(&whole->clones);
+	return xr_separate_sites(user->run, whole);
 }

@@ -20,7 +20,7 @@ void xr_drop_namesakes(struct xr_user_search *user, struct xr_resolution *part,
 /* Takes over a part's sites and facts. `function` names the sites, unless it is NULL. */
 void xr_merge_part(struct xr_user_search *user, const struct xr_resolution *part, const char *function);
 /* Orders the merged sites and drops repeats. With none, the resolution fails as its first part did. */
-void xr_finish_merging(struct xr_user_search *user);
+enum xr_code xr_finish_merging(struct xr_user_search *user);
 
 /* names.c: the search in a binary with C++ or Rust names. */
 bool xr_has_mangled_names(struct xr_object *object);

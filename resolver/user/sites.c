@@ -155,10 +155,8 @@ static enum xr_code find_function(struct xr_user_search *user)
 	bool is_go;
 
 	XR_TRY(xr_find_go_function(user, &is_go));
-	if (is_go) {
-		xr_finish_merging(user);
-		return XR_OK;
-	}
+	if (is_go)
+		return xr_finish_merging(user);
 	if (all.count && point->file && names_a_version(user, point->file))
 		XR_TRY(find_explicit_version(user, &all, point->file));
 	else if (all.count > 1 || (all.count && all.items[0]->hidden))
@@ -167,8 +165,7 @@ static enum xr_code find_function(struct xr_user_search *user)
 		XR_TRY(xr_find_qualified(user));
 	else
 		return xr_search_sites(user->run, user->resolution);
-	xr_finish_merging(user);
-	return XR_OK;
+	return xr_finish_merging(user);
 }
 
 /* The ordinary search takes an address to belong to the nearest symbol, which in a stripped file it seldom does. */
