@@ -174,6 +174,16 @@ void xr_doubt_hoisted_calls(struct xr_study *study, const xr_scopes *copies, con
 	}
 }
 
+static bool has_callers_statement_after(const struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	xr_source_rows rows = xr_rows_at(body, mark->step->address);
+
+	XR_EACH (row, &rows)
+		if (row > mark->row && xr_is_callers_statement(body, mark->copy, row))
+			return true;
+	return false;
+}
+
 /* Whether the statement that makes the call is also the caller's last in the run of code that ends with `last`. */
 static bool begins_same_call(const struct xr_function_body *body, const struct xr_entry_mark *mark,
 			     const struct xr_step *last)
@@ -195,8 +205,13 @@ static bool begins_same_call(const struct xr_function_body *body, const struct x
 	for (; row && row->code.start <= last->address; row = xr_statement_beside(body, row, XR_FORWARDS))
 		if (xr_is_callers_statement(body, mark->copy, row))
 			return false;
-	row = xr_statement_beside(body, call, XR_BACKWARDS);
-	return !row || row->code.start != call->code.start;
+	/* A call without instructions leaves the marks of its way at the label too. A loop's lie further right. */
+	for (row = call; (row = xr_statement_beside(body, row, XR_BACKWARDS)) && row->code.start == call->code.start;)
+		if (!has_callers_statement_after(body, mark) ||
+		    (xr_is_callers_statement(body, mark->copy, row) &&
+		     (row->place.column > call->place.column || row->place.line >= call->place.line)))
+			return false;
+	return true;
 }
 
 /* A repeat of the call's first test may jump past the other, to the mark's label. */
@@ -301,16 +316,6 @@ bool xr_is_merged_call(struct xr_function_body *body, const xr_entry_marks *foun
 	xr_own_code_of(body, &both);
 	return xr_own_effects(body).count && (pair[0] == pair[1] || xr_has_lost_effects(body, pair[0], &both) ||
 					      xr_has_lost_effects(body, pair[1], &both));
-}
-
-static bool has_callers_statement_after(const struct xr_function_body *body, const struct xr_entry_mark *mark)
-{
-	xr_source_rows rows = xr_rows_at(body, mark->step->address);
-
-	XR_EACH (row, &rows)
-		if (row > mark->row && xr_is_callers_statement(body, mark->copy, row))
-			return true;
-	return false;
 }
 
 /* Then its call cannot be over at that address. */

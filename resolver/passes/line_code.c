@@ -240,6 +240,36 @@ static bool repeats_code(const struct search *search)
 	return runs > 2;
 }
 
+/* As a macro has. */
+static bool has_one_column(const struct search *search)
+{
+	const struct xr_step *steps = search->body->flow.steps.items;
+
+	XR_EACH (step, &search->body->flow.steps)
+		if (line_of(search, step) == search->line &&
+		    search->places[step - steps].column != search->places[search->post - steps].column)
+			return false;
+	return true;
+}
+
+/* A loop that was unrolled twice has the line's first instruction again, past a branch. */
+static bool comes_round_twice(const struct search *search)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_step *post = search->post, *last = xr_end_of_block(body, post);
+	const struct xr_coordinates first = xr_place_of_step(body, post);
+
+	xr_empty(body, XR_STOP);
+	if (!first.line || has_one_column(search) || !xr_find_loop(body, post, 0))
+		return false;
+	XR_EACH (step, &body->flow.steps)
+		if (step > last && xr_is_in(body, step, XR_LOOP) && begins_row_of_line(search, step) &&
+		    xr_same_place(body, xr_place_of_step(body, step), first) &&
+		    step->instruction.transfer == post->instruction.transfer)
+			return true;
+	return false;
+}
+
 /* Whether another line's branch comes between the post and the rest of the line, whose first part was done early. */
 static bool is_ahead_of_branch(const struct search *search)
 {
@@ -299,18 +329,6 @@ static bool is_behind_foreign_test(const struct search *search)
 	if (!place.line || !place.column)
 		return !search->copy->declared.column;
 	return line_of(search, branch) > search->line && !xr_find_loop(search->body, search->post, XR_CALLERS);
-}
-
-/* As a macro has. */
-static bool has_one_column(const struct search *search)
-{
-	const struct xr_step *steps = search->body->flow.steps.items;
-
-	XR_EACH (step, &search->body->flow.steps)
-		if (line_of(search, step) == search->line &&
-		    search->places[step - steps].column != search->places[search->post - steps].column)
-			return false;
-	return true;
 }
 
 /* clang joins the test with which a macro begins to that of the `if` above, and leaves it no place of its own. */
@@ -438,8 +456,9 @@ static enum xr_doubt judge_copy(const struct search *search)
 		return XR_DOUBT_UNMARKED;
 	if (is_in_own_loop(search) || is_in_callees_loop(search))
 		return XR_DOUBT_REPEAT;
-	bool is_repeated = !is_outermost(search) && (repeats_effects(search) || repeats_code(search) ||
-						     xr_stands_for_loop(search->body, &subject));
+	bool is_repeated =
+		!is_outermost(search) && (repeats_effects(search) || repeats_code(search) ||
+					  comes_round_twice(search) || xr_stands_for_loop(search->body, &subject));
 
 	return is_repeated ? XR_DOUBT_UNMARKED : XR_NO_DOUBT;
 }

@@ -45,6 +45,13 @@ bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text
 	return false;
 }
 
+bool xr_always_works(const struct xr_line_order *order)
+{
+	return !xr_order_has_effect(order, order->line, XR_EFFECT_BRANCH) &&
+	       (xr_order_has_effect(order, order->line, XR_EFFECT_STORE) ||
+		xr_order_has_effect(order, order->line, XR_EFFECT_CALL));
+}
+
 void xr_spread_from_entries(const struct xr_line_order *order)
 {
 	struct xr_function_body *body = order->body;

@@ -19,6 +19,8 @@ void xr_check_line_order(struct xr_marked_line *search, const struct xr_scope *f
 
 bool xr_order_marks(const struct xr_line_order *order, const struct xr_step *step, const struct xr_text_line *line);
 bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text_line *line, enum xr_effect_kind kind);
+/* Whether each pass over the line stores or calls. */
+bool xr_always_works(const struct xr_line_order *order);
 /* After this, xr_is_open says whether a call can come to a step without passing XR_STOP. */
 void xr_spread_from_entries(const struct xr_line_order *order);
 bool xr_is_open(const struct xr_line_order *order, const struct xr_step *step);
@@ -36,6 +38,9 @@ void xr_doubt_where(const struct xr_line_order *order, xr_order_check *check, en
 void xr_doubt_ways_in(const struct xr_line_order *order);
 /* Whether a way to the line lacks the statement above it. It has decided that, or belongs to a like statement. */
 bool xr_may_be_shared(const struct xr_line_order *order);
+
+/* followers.c: a way from the statement above the line that goes on without it. */
+const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *order);
 
 /* ways_round.c */
 void xr_doubt_ways_round(const struct xr_line_order *order);

@@ -374,6 +374,36 @@ static const struct xr_step *find_post_inside_test(const struct xr_line_order *o
 	return NULL;
 }
 
+/* Only the way that falls into a label keeps the mark of a statement there that has no code. */
+static const struct xr_step *find_bare_mark_at_label(const struct xr_line_order *order)
+{
+	const struct xr_text_line *line = order->line;
+
+	if (line == order->layout->lines.items || !xr_has_label_in(order->layout, line - 1, line) ||
+	    has_code(order, line))
+		return NULL;
+	for (size_t i = 0; i < order->effects.count; i++)
+		if (order->lines[i] == line)
+			return NULL;
+	return *order->posts.items;
+}
+
+/* The test of an `else if` has no branch, and its block's mark follows its own: the two tests were joined. */
+static const struct xr_step *find_post_of_joined_else(const struct xr_line_order *order)
+{
+	const struct xr_text_line *first = order->layout->lines.items, *line = order->line, *test = line - 1,
+				  *head = test;
+
+	if (line == first || !xr_has_branch(order->layout, line) || xr_has_branch(order->layout, test))
+		return NULL;
+	while (head > first && head->column >= XR_MIN(line->column, test->column))
+		head--;
+	XR_EACH (post, &order->posts)
+		if (xr_is_else_if(test, head->column) && xr_order_marks(order, *post, test))
+			return *post;
+	return NULL;
+}
+
 void xr_doubt_ways_in(const struct xr_line_order *order)
 {
 	xr_doubt_where(order, find_stray_post, XR_DOUBT_JOIN);
@@ -386,6 +416,8 @@ void xr_doubt_ways_in(const struct xr_line_order *order)
 	xr_doubt_where(order, find_post_on_later_loop, XR_DOUBT_REPEAT);
 	xr_doubt_where(order, find_post_without_work, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_post_inside_test, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_post_of_joined_else, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_bare_mark_at_label, XR_DOUBT_UNMARKED);
 }
 
 /* gcc makes one case of several that do the same. The branches of a `switch` have the column of its keyword. */

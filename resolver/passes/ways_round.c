@@ -20,9 +20,7 @@ static const struct xr_step *find_unposted_code(const struct xr_line_order *orde
 	struct xr_function_body *body = order->body;
 	const struct xr_text_line *line = order->line;
 	/* Then a way without its code is no pass over it. */
-	bool always_works =
-		!xr_order_has_effect(order, line, XR_EFFECT_BRANCH) &&
-		(xr_order_has_effect(order, line, XR_EFFECT_STORE) || xr_order_has_effect(order, line, XR_EFFECT_CALL));
+	bool always_works = xr_always_works(order);
 
 	xr_fill(body, XR_STOP, &order->posts);
 	xr_spread_from_entries(order);
@@ -224,4 +222,5 @@ void xr_doubt_ways_round(const struct xr_line_order *order)
 	xr_doubt_where(order, find_unmarked_return, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_exit_round, XR_DOUBT_WAY_ROUND);
 	xr_doubt_where(order, find_way_to_outcome, XR_DOUBT_WAY_ROUND);
+	xr_doubt_where(order, xr_find_way_past_follower, XR_DOUBT_WAY_ROUND);
 }

@@ -3,6 +3,7 @@
 #include "calls/calls.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
+#include "object/symbol_name.h"
 #include "passes/passes.h"
 #include "sites/counting.h"
 
@@ -61,7 +62,8 @@ struct holder {
 	struct xr_run *run;
 	struct xr_resolution *resolution;
 	struct xr_function_body body;
-	struct xr_map scopes; /* by the offset of their DIEs */
+	struct xr_map scopes;	 /* by the offset of their DIEs */
+	const line_sites *parts; /* the spec's sites in the parts that gcc split off */
 };
 
 static enum xr_code open_holder(struct xr_arena *arena, struct holder *holder, struct xr_object *object,
@@ -169,6 +171,39 @@ static void doubt_merged_copies(const struct xr_function_body *body, struct xr_t
 		}
 }
 
+static bool calls_part_with(const struct holder *holder, const struct xr_step *step, unsigned line)
+{
+	if (!xr_step_calls(step) || step->leaves)
+		return false;
+	XR_EACH (part, holder->parts)
+		if (part->site.object == holder->body.object && part->site.line == line &&
+		    step->target - part->site.symbol->address <= part->site.symbol->local_entry &&
+		    !xr_same_die(part->holder->die, holder->body.scope->die))
+			return true;
+	return false;
+}
+
+/* gcc leaves a function's last statements both in the part that it splits off, and behind the call of that. */
+static void doubt_shared_ending(struct holder *holder, struct xr_tally *tally, unsigned line)
+{
+	struct xr_function_body *body = &holder->body;
+
+	if (tally->doubt || !holder->parts->count)
+		return;
+	xr_empty(body, XR_FROM | XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		xr_put_in(body, step,
+			  calls_part_with(holder, step, line) ? XR_FROM
+			  : xr_step_branches(step)	      ? XR_STOP
+							      : 0);
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
+	XR_EACH (post, &tally->posts)
+		if (xr_is_in(body, xr_flow_step_at(&body->flow, post->address), XR_AHEAD)) {
+			tally->doubt = XR_DOUBT_REPEAT;
+			tally->doubted = post->address;
+		}
+}
+
 static const char *describe_blind_spot(struct xr_arena *arena, enum xr_blind_spot spot, unsigned line)
 {
 	switch (spot) {
@@ -222,6 +257,7 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 		xr_tally_line(body, &study, holder->resolution->spec->args.count ? XR_KEEPS_VALUES : XR_MAY_MOVE);
 
 	doubt_merged_copies(body, &tally);
+	doubt_shared_ending(holder, &tally, study.source.line);
 	const struct xr_gap *miscount = explain(holder, &tally, study.source.line);
 
 	if (tally.blind_spot && !tally.doubt)
@@ -242,10 +278,11 @@ static void add_unstudied(struct holder *holder, const struct line_site *one)
 	XR_PUSH(holder->run->arena, &holder->resolution->sites, site);
 }
 
-static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolution, line_sites *held)
+static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolution, line_sites *held,
+			       const line_sites *parts)
 {
 	XR_SCRATCH(scratch);
-	struct holder holder = { .run = run, .resolution = resolution };
+	struct holder holder = { .run = run, .resolution = resolution, .parts = parts };
 	const struct xr_scope *scope = held->items->holder;
 	const struct xr_gap *folding = NULL;
 	const size_t first_site = resolution->sites.count;
@@ -389,7 +426,7 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 			       const xr_code_lines *others)
 {
 	XR_SCRATCH(scratch);
-	line_sites all = { 0 };
+	line_sites all = { 0 }, parts = { 0 };
 
 	XR_EACH (line, lines) {
 		struct line_site one = { .line = line };
@@ -401,6 +438,9 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 		XR_PUSH(scratch, &all, one);
 	}
 	drop_other_descriptions(&all);
+	XR_EACH (one, &all)
+		if (one->holder && one->site.symbol && xr_symbol_role(one->site.symbol->name) == XR_ROLE_PART)
+			XR_PUSH(scratch, &parts, *one);
 	for (size_t first = 0, next = 0; first < all.count; first = next) {
 		while (next < all.count && go_together(&all.items[first], &all.items[next]))
 			next++;
@@ -408,7 +448,7 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 
 		xr_dwarf_turn_to(run->target, held.items->site.object);
 		XR_TRY(stands_for_calls(held.items) ? add_calls(run, resolution, &held)
-						    : add_passes(run, resolution, &held));
+						    : add_passes(run, resolution, &held, &parts));
 	}
 	return report_absences(run, resolution, others, &all);
 }

@@ -107,6 +107,23 @@ bool xr_goes_round_call(struct xr_function_body *body, const struct xr_scope *co
 	return false;
 }
 
+/* That of a loop's test lies below the call, or further right. */
+static bool follows_mark_of_loop(const struct xr_function_body *body, const struct xr_post *post)
+{
+	const struct xr_coordinates called = post->copy->called;
+	xr_source_rows rows = xr_rows_at(body, post->address);
+	bool has_test = false;
+
+	XR_EACH (row, &rows) {
+		if (!row->is_statement || !xr_is_callers_line(body, post->copy, row->place))
+			continue;
+		if (row->place.line == called.line)
+			return has_test;
+		has_test |= row->place.line > called.line || row->place.column > called.column;
+	}
+	return false;
+}
+
 bool xr_is_entered_above_test(struct xr_function_body *body, const struct xr_post *post)
 {
 	const struct xr_scope *copy = post->copy;
@@ -117,11 +134,13 @@ bool xr_is_entered_above_test(struct xr_function_body *body, const struct xr_pos
 	/* Most copies are spared the reading of the layout. */
 	const struct xr_step *last = xr_end_of_block(body, step);
 	struct xr_coordinates test = xr_place_of_step(body, last);
+	bool ends_with_test = xr_step_branches(last) && test.line < copy->called.line &&
+			      xr_same_file(body, test, copy->called) &&
+			      test.line > xr_scope_function(copy->parent)->declared.line;
 
-	if (!xr_step_branches(last) || test.line >= copy->called.line || !xr_same_file(body, test, copy->called) ||
-	    test.line <= xr_scope_function(copy->parent)->declared.line)
+	if (!ends_with_test && !follows_mark_of_loop(body, post))
 		return false;
 	struct xr_marked_line search = search_for_call(body, copy);
 
-	return xr_is_above_earlier_test(&search, step);
+	return (ends_with_test && xr_is_above_earlier_test(&search, step)) || xr_is_above_pending_test(&search, step);
 }

@@ -34,8 +34,8 @@ static bool closes_later_loop(const xr_text_lines *marks, const struct xr_text_l
 			      const struct xr_text_line *previous)
 {
 	XR_EACH (mark, marks)
-		if ((*mark)->line > line->last_line && previous->line > (*mark)->line &&
-		    previous->line <= (*mark)->last_line)
+		if ((*mark)->line > line->last_line && (*mark)->last_line > (*mark)->line &&
+		    previous->line >= (*mark)->line && previous->line <= (*mark)->last_line)
 			return true;
 	return false;
 }
@@ -263,6 +263,38 @@ bool xr_is_above_earlier_test(const struct xr_marked_line *search, const struct 
 	       (test->last_line < line->line || (is_marked && test < line && xr_is_else_if(line, test->column)));
 }
 
+/* Or past the mark of a test, whose branch is then still to come when the line seems to begin. */
+bool xr_is_above_pending_test(struct xr_marked_line *search, const struct xr_step *step)
+{
+	const struct xr_layout *layout = &search->layout;
+	struct xr_function_body *body = layout->body;
+	const xr_text_lines *marks = xr_marks_on(layout, step);
+	const struct xr_text_line *test = NULL;
+	bool is_past_mark = false;
+
+	XR_EACH (mark, marks) {
+		is_past_mark |= *mark == search->line;
+		if (is_past_mark)
+			test = *mark == test ? NULL : test;
+		else if (xr_has_branch(layout, *mark))
+			test = *mark;
+	}
+	if (!test || !is_past_mark || xr_body_is_exhausted(body))
+		return false;
+	xr_empty(body, XR_STOP);
+	XR_EACH (other, &body->flow.steps)
+		if (xr_has_mark(xr_marks_on(layout, other), test->line) || xr_test_at(layout, other) == search->line ||
+		    xr_step_calls(other))
+			xr_put_in(body, other, XR_STOP);
+	xr_fill_with(body, XR_FROM, step);
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
+	XR_EACH (other, &body->flow.steps)
+		if (xr_is_in(body, other, XR_AHEAD) && !xr_is_in(body, other, XR_STOP) &&
+		    xr_test_at(layout, other) == test)
+			return true;
+	return false;
+}
+
 /* Or it may lift marks above that of the function's entry. A true entry comes after a statement of the caller's. */
 static bool is_above_entry(const struct xr_marked_line *search, const struct xr_step *step, const struct xr_scope *copy)
 {
@@ -369,7 +401,8 @@ void xr_post_line_mark(struct xr_marked_line *search, const struct xr_post *post
 
 	search->study->subject = post->address;
 	if (is_out_of_order(search, step) || is_above_guard(search, step) || xr_is_above_earlier_test(search, step) ||
-	    is_above_entry(search, step, post->copy) || is_peeled_onto_label(search, step) ||
+	    xr_is_above_pending_test(search, step) || is_above_entry(search, step, post->copy) ||
+	    is_peeled_onto_label(search, step) ||
 	    (xr_has_mark(marks, search->line->line) ? follows_stray_mark(search, step)
 						    : is_ahead_of_its_turn(search, step)))
 		xr_add_doubt(search->study, XR_DOUBT_UNMARKED);

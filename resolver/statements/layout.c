@@ -53,20 +53,21 @@ bool xr_is_else_if(const struct xr_text_line *line, uint32_t if_column)
 }
 
 /* Unless it is in the outermost block, a line without a mark above it may be an `else` or a `case`. */
-static void find_guard(struct xr_layout *layout, struct xr_text_line *line, uint32_t outermost)
+static void find_guard(struct xr_layout *layout, struct xr_text_line *line)
 {
+	const uint32_t outermost = layout->indent + 1;
 	const struct xr_text_line *guard = line - 1;
 	bool may_follow = true;
 
 	for (; guard != layout->lines.items; guard--, layout->body->effort++) {
 		may_follow &= guard[1].line == guard->line + 1 || line->column == outermost;
-		may_follow &= line->column == outermost || !xr_is_else_if(guard, line->column - (outermost - 1));
+		may_follow &= line->column == outermost || !xr_is_else_if(guard, line->column - layout->indent);
 		if (guard->column < line->column || (guard->column == line->column && may_follow))
 			break;
 	}
 	line->is_nested = guard->column < line->column;
 	/* What lies much further right continues its line, as in `} while (x)` and `else if (x)`. */
-	if (line->column - guard->column <= 2 * (outermost - 1) && !xr_has_label_in(layout, guard, line))
+	if (line->column - guard->column <= 2 * layout->indent && !xr_has_label_in(layout, guard, line))
 		line->guard = guard;
 }
 
@@ -78,6 +79,7 @@ static void find_blocks(struct xr_layout *layout)
 	/* The first column has braces and labels. */
 	for (const struct xr_text_line *line = first + 1; line < end; line++)
 		outermost = XR_MIN(outermost, line->column);
+	layout->indent = outermost - 1;
 	for (struct xr_text_line *line = first; line < end && !xr_body_is_exhausted(layout->body); line++) {
 		const struct xr_text_line *last = line;
 
@@ -85,7 +87,7 @@ static void find_blocks(struct xr_layout *layout)
 			last++;
 		line->last_line = last->line;
 		if (line != first)
-			find_guard(layout, line, outermost);
+			find_guard(layout, line);
 	}
 }
 

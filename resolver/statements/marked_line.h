@@ -26,6 +26,7 @@ bool xr_fits_earlier_mark(const xr_text_lines *marks, const struct xr_text_line 
 void xr_post_line_mark(struct xr_marked_line *search, const struct xr_post *post);
 void xr_post_at_join(struct xr_marked_line *search, const struct xr_step *step, const struct xr_scope *copy);
 bool xr_is_above_earlier_test(const struct xr_marked_line *search, const struct xr_step *step);
+bool xr_is_above_pending_test(struct xr_marked_line *search, const struct xr_step *step);
 bool xr_is_posted_on_both_ways(struct xr_marked_line *search);
 
 /* missed_passes.c */

@@ -6,7 +6,7 @@ GCC=(x86_64-linux-gnu-gcc -g -O2)
 CLANG=(clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2)
 ALIKE=$ROOT/fixtures/hits/alike.c
 
-# counts_rightly FIXTURE
+# counts_rightly FIXTURE [LINES]: more than so many are reached.
 counts_rightly() {
     [[ $(uname -m) == x86_64 ]] || skip 'count-hits needs an x86-64 machine'
     run "$ROOT/tests/tools/count-hits" "$ROOT/fixtures/hits/$1"
@@ -14,7 +14,7 @@ counts_rightly() {
     output_has 'functions, miscount: 0'
     reached=$(sed -n 's/^lines, reached: //p' <<<"$output")
     passed=$(sed -n 's/^lines, exit 0: //p' <<<"$output")
-    ((reached > 300 && 3 * passed > 2 * reached))
+    ((reached > ${2:-300} && 3 * passed > 2 * reached))
 }
 
 @test "in plain code, no function or line that passes miscounts, and most lines pass" {
@@ -29,6 +29,27 @@ counts_rightly() {
     # The statements in this one's loop are its callback's, not its caller's.
     "${GCC[@]}" "$ROOT/fixtures/hits/shared.c" -o shared
     xr 0 shared "walks text"
+}
+
+@test "nor where one way loses the mark of a statement, or gains it" {
+    counts_rightly followers.c
+}
+
+@test "nor where functions of one name begin on one instruction" {
+    counts_rightly namesakes.cc 60
+    output_has "functions, exit 0: $(sed -n 's/^functions, reached: //p' <<<"$output")"
+    "${CLANG[@]}" "$ROOT/fixtures/hits/namesakes.cc" -o namesakes
+    xr 1 namesakes 'put value'
+    stderr_has 'begin on one instruction'
+}
+
+@test "each line that a pattern matches has a probe, though two begin together" {
+    printf '%s\n' 'void emit(long);' $'void scales(long x)\n{\n\tlong step = x;\n\temit(step);\n}' >scales.c
+    "${GCC[@]}" -shared -nostdlib -fPIC -fno-optimize-sibling-calls scales.c -o scales.so
+    xr 0 --format json scales.so scales.c:4 scales.c:5
+    assert_equal "$(jq '[.specs[].sites[].address] | unique | length' <<<"$output")" 1
+    xr 0 scales.so 'scales;*step*'
+    assert_equal "${#lines[@]}" 2
 }
 
 @test "a tail call of a function's own entry is a call, and no loop" {

@@ -1,0 +1,170 @@
+/*
+ * A statement leads on to the next of its block, and the test of an `if` to that of its `else if`. The lines without
+ * marks between two statements may hold an `else` or a `case`, but not if some way goes from one straight to the other.
+ */
+#include "passes/line_order.h"
+
+/* Neighbours in the layout. */
+struct span {
+	const struct xr_text_line *first, *end;
+};
+
+static bool has_mark_in(const struct xr_line_order *order, const struct xr_step *step, struct span span)
+{
+	XR_EACH (mark, xr_marks_on(order->layout, step))
+		if (*mark >= span.first && *mark < span.end)
+			return true;
+	return false;
+}
+
+/* The `if` whose `else if` the line is; or NULL. A statement that is nested as deep lies one step right of its head. */
+static const struct xr_text_line *first_test_of_chain(const struct xr_line_order *order,
+						      const struct xr_text_line *head)
+{
+	const struct xr_text_line *line = order->line, *first = order->layout->lines.items;
+	uint32_t least = line->column;
+
+	if (head->column == line->column || line->column - head->column == order->layout->indent)
+		return NULL;
+	for (; head > first; head--) {
+		if (head->column < least && xr_is_else_if(line, head->column))
+			return head;
+		least = XR_MIN(least, head->column);
+	}
+	return NULL;
+}
+
+/* The test of a `while` or `else if` has its mark further right than its block. */
+static bool is_far_test(const struct xr_line_order *order, const struct xr_text_line *line)
+{
+	return line + 1 < order->line && line->column > line[1].column + order->layout->indent &&
+	       line[1].column > order->line->column && xr_has_branch(order->layout, line);
+}
+
+/* The statement that the line would follow; NULL if it begins its block. */
+static const struct xr_text_line *statement_above(const struct xr_line_order *order)
+{
+	const struct xr_text_line *line = order->line, *above = line - 1;
+
+	while (above->column > line->column && !is_far_test(order, above))
+		above--;
+	return above->column >= line->column ? above : first_test_of_chain(order, above);
+}
+
+/* The line, and the rest of the block that holds it as far as the next label. */
+static struct span rest_of_run(const struct xr_line_order *order, const struct xr_text_line *above)
+{
+	const struct xr_text_line *end = order->line + 1;
+
+	while (end < order->layout->lines.items + order->layout->lines.count &&
+	       end->column >= XR_MIN(above->column, order->line->column) &&
+	       !xr_has_label_in(order->layout, end - 1, end))
+		end++;
+	return (struct span){ order->line, end };
+}
+
+/* Fills XR_AHEAD up to the first marks or posts that follow those of the span. XR_CHOSEN must hold the line's. */
+static void follow_marks(const struct xr_line_order *order, struct span span)
+{
+	struct xr_function_body *body = order->body;
+
+	xr_empty(body, XR_FROM | XR_STOP);
+	XR_EACH (step, &body->flow.steps) {
+		const xr_text_lines *marks = xr_marks_on(order->layout, step);
+		const struct xr_text_line *last = marks->count ? marks->items[marks->count - 1] : NULL;
+
+		xr_put_in(body, step, last ? XR_STOP : 0);
+		if (last && last >= span.first && last < span.end && !xr_is_in(body, step, XR_CHOSEN))
+			xr_put_in(body, step, XR_FROM);
+	}
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP | XR_CHOSEN, XR_AHEAD);
+}
+
+static bool ever_follows(const struct xr_line_order *order, struct span before)
+{
+	follow_marks(order, before);
+	XR_EACH (step, &order->body->flow.steps)
+		if (xr_is_in(order->body, step, XR_CHOSEN) &&
+		    (xr_is_in(order->body, step, XR_AHEAD) || has_mark_in(order, step, before)))
+			return true;
+	return false;
+}
+
+/* Ends the span with the last statement that the line leads to. A later `case` lies in its block too. */
+static struct span part_led_to(const struct xr_line_order *order, struct span rest)
+{
+	struct xr_function_body *body = order->body;
+	struct span part = { rest.first, rest.first + 1 };
+
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_marks_on(order->layout, step)->count && !has_mark_in(order, step, rest))
+			xr_put_in(body, step, XR_STOP);
+	xr_spread_surely(body, XR_CHOSEN, XR_FORWARDS, XR_STOP, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps)
+		XR_EACH (mark, xr_marks_on(order->layout, step))
+			if (xr_is_in(body, step, XR_AHEAD | XR_CHOSEN) && *mark >= part.end && *mark < rest.end)
+				part.end = *mark + 1;
+	return part;
+}
+
+static bool is_past_line(const struct xr_line_order *order, const struct xr_step *step, struct span before)
+{
+	return xr_is_in(order->body, step, XR_AHEAD) && !xr_is_in(order->body, step, XR_CHOSEN) &&
+	       !has_mark_in(order, step, before);
+}
+
+/* No `break`, `continue` or `goto` leads there. */
+static const struct xr_step *find_way_to_rest(const struct xr_line_order *order, struct span from, struct span before)
+{
+	const struct span rest = part_led_to(order, rest_of_run(order, before.first));
+
+	follow_marks(order, from);
+	XR_EACH (step, &order->body->flow.steps)
+		if (is_past_line(order, step, before) && has_mark_in(order, step, rest))
+			return step;
+	return NULL;
+}
+
+static const struct xr_step *find_way_out(const struct xr_line_order *order, struct span from, struct span before)
+{
+	follow_marks(order, from);
+	XR_EACH (step, &order->body->flow.steps) {
+		const xr_text_lines *marks = xr_marks_on(order->layout, step);
+
+		if (is_past_line(order, step, before) &&
+		    (marks->count ? !xr_has_label_in(order->layout, order->line, marks->items[marks->count - 1])
+				  : step->instruction.transfer == XR_RETURNS))
+			return step;
+	}
+	return NULL;
+}
+
+const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *order)
+{
+	const struct xr_text_line *line = order->line;
+	const struct xr_text_line *above = line > order->layout->lines.items ? statement_above(order) : NULL;
+
+	if (!above)
+		return NULL;
+	const struct span before = { above, line }, head = { above, above + 1 };
+
+	xr_fill(order->body, XR_CHOSEN, &order->posts);
+	XR_EACH (step, &order->body->flow.steps)
+		xr_put_in(order->body, step, xr_order_marks(order, step, line) ? XR_CHOSEN : 0);
+	if (!ever_follows(order, before))
+		return NULL;
+	/* A `break`, `continue` or `goto` has no mark, and may be all of a test's block. */
+	const bool may_jump = above + 1 == line && above->column >= line->column && xr_has_branch(order->layout, above);
+
+	/* A way without the line's store, call or branch may also be that of a like `return`, which was merged. */
+	const bool has_effect = xr_always_works(order) || xr_order_has_effect(order, line, XR_EFFECT_BRANCH);
+
+	if (may_jump && has_effect)
+		return NULL;
+	const struct xr_step *step = find_way_to_rest(order, has_effect ? head : before, before);
+
+	if (step || may_jump || xr_always_works(order) || above->column < line->column)
+		return step;
+	return find_way_out(order, head, before);
+}
