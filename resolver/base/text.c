@@ -214,10 +214,40 @@ bool xr_parse_uint(const char *string, int base, uint64_t *out)
 	return parsed;
 }
 
+/* Whether the `*` or `[` is part of a C++ name: of an operator, or of a type among parameters or template arguments. */
+static bool is_in_cxx_name(const char *name, const char *sign, size_t depth)
+{
+	const char *keyword = strstr(name, "operator");
+
+	if (*sign == '?' || sign == name)
+		return false;
+	if (keyword && keyword < sign && (keyword == name || keyword[-1] == ':')) {
+		const char *rest = keyword + strlen("operator");
+
+		if (*rest == ' ' || rest == sign || (xr_starts_with(rest, "->*") && rest + 2 == sign))
+			return true;
+	}
+	return depth && (xr_is_name_char(sign[-1]) || strchr(" *&>)]", sign[-1]) ||
+			 (sign[-1] == '(' && sign[1] == ')' && sign[2]));
+}
+
+static const char *first_wildcard(const char *pattern)
+{
+	size_t depth = 0;
+
+	for (const char *at = pattern; *at; at++) {
+		if (strchr("*?[", *at) && !is_in_cxx_name(pattern, at, depth))
+			return at;
+		depth += (*at == '<' || *at == '(') && at > pattern && at[-1] != '.';
+		depth -= depth && (*at == '>' || *at == ')');
+	}
+	return NULL;
+}
+
 /* The signs in Go's `main.(*T).m` and `main.f[go.shape.*uint8]` are part of the name. */
 bool xr_is_glob(const char *pattern)
 {
-	const char *sign = strpbrk(pattern, "*?[");
+	const char *sign = strpbrk(pattern, "*?[") ? first_wildcard(pattern) : NULL;
 
 	if (sign && sign - pattern > 2 && xr_starts_with(sign - 2, ".(*") && xr_is_name_char(sign[1]))
 		sign = strpbrk(sign + 1, "*?[");
@@ -248,7 +278,8 @@ bool xr_glob_matches(const char *pattern, const char *string)
 	for (; xr_is_name_char(*pattern); pattern++, string++)
 		if (*pattern != *string)
 			return false;
-	if (*pattern != '*' && !strchr(pattern, '\\') && !xr_is_glob(whole))
+	/* Only in `operator*` is a star there no wildcard. */
+	if ((*pattern != '*' || *whole == 'o') && !strchr(pattern, '\\') && !xr_is_glob(whole))
 		return xr_equal(pattern, string);
 	if (*pattern == '*' && xr_is_name_char(pattern[1]) && !holds_literal(string, pattern + 1))
 		return false;

@@ -1,6 +1,7 @@
 #include "calls/entry_marks.h"
 
 #include "base/search.h"
+#include "body/lookalikes.h"
 #include "dwarf/search.h"
 
 const struct xr_source_row *xr_statement_beside(const struct xr_function_body *body, const struct xr_source_row *row,
@@ -53,21 +54,6 @@ bool xr_is_callbacks_row(struct xr_function_body *body, const struct xr_scope *c
 
 /* ---- Which copy a mark belongs to ---- */
 
-/* 0 for its entry, 1 for a range that holds or is the address, and more the further its code lies. */
-static uint64_t distance_to(const struct xr_scope *copy, uint64_t address)
-{
-	uint64_t nearest = UINT64_MAX;
-
-	if (copy->entry == address)
-		return 0;
-	XR_EACH (range, &copy->ranges) {
-		if (range->start == address || xr_range_holds(*range, address))
-			return 1;
-		nearest = XR_MIN(nearest, 2 + (address < range->start ? range->start - address : address - range->end));
-	}
-	return nearest;
-}
-
 /* Several marks at one address go to different copies, as long as those have code there. */
 static const struct xr_scope *owner_of(struct xr_function_body *body, const xr_scopes *all,
 				       const xr_entry_marks *earlier, uint64_t address)
@@ -76,7 +62,7 @@ static const struct xr_scope *owner_of(struct xr_function_body *body, const xr_s
 	uint64_t best_distance = UINT64_MAX;
 
 	XR_EACH (copy, all) {
-		uint64_t distance = XR_MIN(distance_to(*copy, address), UINT32_MAX) * 2;
+		uint64_t distance = XR_MIN(xr_distance_to(*copy, address), UINT32_MAX) * 2;
 
 		body->effort += (*copy)->ranges.count + 1;
 		for (size_t i = earlier->count; i-- && earlier->items[i].step->address == address; body->effort++)
@@ -143,17 +129,6 @@ static bool begins_macro(const struct xr_function_body *body, const struct xr_so
 		!xr_row_marks(body, xr_statement_beside(body, call, XR_BACKWARDS), call->place));
 }
 
-static uint64_t least_distance(struct xr_function_body *body, const xr_scopes *copies, uint64_t address)
-{
-	uint64_t least = UINT64_MAX;
-
-	XR_EACH (copy, copies) {
-		least = XR_MIN(least, distance_to(*copy, address));
-		body->effort += (*copy)->ranges.count + 1;
-	}
-	return least;
-}
-
 static bool is_last_mark_there(const struct xr_function_body *body, const struct xr_source_row *mark)
 {
 	xr_source_rows rows = xr_rows_at(body, mark->code.start);
@@ -174,8 +149,8 @@ static bool begins_rest(struct xr_study *study, const struct xr_source_row *row,
 	/* A destructor's variants have one declaration, and one that wraps another may not be among the rests. */
 	if (!rests->count)
 		return xr_row_marks(body, next, row->place) && next->code.start == row->code.start;
-	uint64_t to_rest = least_distance(body, rests, row->code.start);
-	uint64_t to_copy = least_distance(body, copies, row->code.start);
+	uint64_t to_rest = xr_least_distance(body, rests, row->code.start);
+	uint64_t to_copy = xr_least_distance(body, copies, row->code.start);
 
 	/* A call whose first statement lost its mark goes straight on to its rest. */
 	if (xr_row_marks(body, next, row->place) && next->code.start == row->code.start && !to_copy && !to_rest &&
@@ -206,21 +181,53 @@ static const struct xr_source_row *opening_row(const struct xr_function_body *bo
 	return xr_entry_mark_at(body, body->scope->entry, copies->items[0]);
 }
 
+/* Of the marks at one address, each copy whose entry is there has one. Any other goes to the nearest code. */
+static bool is_lookalikes_mark(struct xr_study *study, const struct xr_source_row *mark, const struct xr_scope *copy,
+			       const xr_scopes *lookalikes)
+{
+	struct xr_function_body *body = study->body;
+	const uint64_t address = mark->code.start;
+
+	if (!lookalikes->count)
+		return false;
+	const xr_scopes own = xr_copies_of(body, copy);
+	const xr_source_rows rows = xr_rows_at(body, address);
+	size_t marks = 0, earlier = 0, own_entries = 0, other_entries = 0;
+
+	XR_EACH (row, &rows) {
+		marks += xr_row_marks(body, row, mark->place);
+		earlier += xr_row_marks(body, row, mark->place) && row < mark;
+	}
+	XR_EACH (one, &own)
+		own_entries += (*one)->parent && (*one)->entry == address;
+	XR_EACH (one, lookalikes)
+		other_entries += (*one)->parent && (*one)->entry == address;
+	if (own_entries && other_entries && marks == own_entries + other_entries)
+		return earlier >= own_entries;
+	const int order = xr_compare_nearness(body, &own, lookalikes, address);
+
+	if (!order || marks > 1)
+		xr_add_doubt(study, XR_DOUBT_LOOKALIKE);
+	return order > 0;
+}
+
 xr_entry_marks xr_find_entry_marks(struct xr_study *study, const xr_scopes *copies, const xr_scopes *rests)
 {
 	struct xr_function_body *body = study->body;
 	const struct xr_scope *first = copies->items[0];
 	/* The function that holds them may be this one, and begin with such a row. */
 	const struct xr_source_row *opening =
-		xr_same_die(body->scope->definition, first->definition) ? opening_row(body, copies) : NULL;
+		xr_same_place(body, body->scope->declared, first->declared) ? opening_row(body, copies) : NULL;
 	bool by_macro = is_made_by_macro(body, copies);
 	struct xr_coordinates statement = rests->count && xr_marks_statements_of(body, first)
 						  ? xr_first_statement(body, first)
 						  : (struct xr_coordinates){ 0 };
+	const xr_scopes lookalikes = by_macro ? (xr_scopes){ 0 } : xr_lookalikes_of(body, first);
 	xr_entry_marks found = { 0 };
 
 	XR_EACH (row, &body->rows) {
 		if (row == opening || !xr_row_marks(body, row, first->declared) || xr_body_is_exhausted(body) ||
+		    is_lookalikes_mark(study, row, first, &lookalikes) ||
 		    (!by_macro && begins_rest(study, row, statement, copies, rests)))
 			continue;
 		struct xr_entry_mark mark = { xr_flow_step_at(&body->flow, row->code.start), row,

@@ -78,6 +78,22 @@ static struct xr_coordinates outermost_statement(const struct xr_function_body *
 	return last;
 }
 
+/* In C++ a `while` has no mark but that of its test, which may lie at the loop's end. */
+static bool loops_on_first_statement(const struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	const struct xr_coordinates first = xr_first_statement(body, mark->copy);
+
+	XR_EACH (row, &body->rows) {
+		const struct xr_step *step = first.line && xr_row_marks(body, row, first)
+						     ? xr_flow_step_at(&body->flow, row->code.start)
+						     : NULL;
+
+		if (step && xr_is_in(body, step, XR_LOOP))
+			return true;
+	}
+	return false;
+}
+
 /* Fills XR_LOOP if the function begins with a loop. A loop of the caller's has its statements, or all the function's.
  */
 static bool find_own_loop(struct xr_function_body *body, const struct xr_entry_mark *mark)
@@ -105,7 +121,7 @@ static bool find_own_loop(struct xr_function_body *body, const struct xr_entry_m
 	/* With no branch of its own, it is the caller's endless loop. */
 	XR_EACH (step, &body->flow.steps)
 		if (xr_is_in(body, step, XR_LOOP) && xr_step_branches(step))
-			return first.line != 0;
+			return first.line != 0 || loops_on_first_statement(body, mark);
 	return false;
 }
 

@@ -2,6 +2,7 @@
  * A function's last call of itself becomes a jump, and the DWARF has no word for that. gcc's marks show it in that
  * the first statement runs again, where the source has no loop to make it.
  */
+#include "body/lookalikes.h"
 #include "calls/entries.h"
 #include "posts/detours.h"
 #include "statements/callers.h"
@@ -410,6 +411,8 @@ bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *c
 	if (!xr_may_move(study, true, XR_DOUBT_RECURSION))
 		return true;
 	post_first_statements(study, &marked);
+	if (xr_lookalikes_of(body, copy).count)
+		xr_add_doubt(study, XR_DOUBT_LOOKALIKE);
 	/* A call of itself that has decided the first test jumps past it. */
 	xr_choose_posts(study);
 	stop_at_entries(&marked);

@@ -2,6 +2,7 @@
 
 #include "check/drift.h"
 #include "check/source_file.h"
+#include "dwarf/calls.h"
 #include "dwarf/outline.h"
 #include "dwarf/search.h"
 #include "dwarf/source.h"
@@ -47,10 +48,10 @@ static enum xr_code site_of(struct search *search, struct xr_object *object, con
 	XR_TRY(xr_dwarf_of(search->run->target, object, &dwarf, search->run->err));
 	if (!dwarf)
 		return XR_OK;
-	XR_TRY(xr_dwarf_line_at(dwarf, symbol->address, &source, search->run->err));
+	XR_TRY(xr_function_starting_at(object, symbol->address, &scope, search->run->err));
+	XR_TRY(xr_dwarf_line_at(dwarf, scope ? scope->entry : symbol->address, &source, search->run->err));
 	out->file = source.path ? xr_dwarf_short_path(dwarf, source.path) : NULL;
-	XR_TRY(xr_dwarf_scope_at(dwarf, symbol->address, &scope, search->run->err));
-	out->scope = xr_scope_die(scope ? xr_scope_outermost(scope) : NULL);
+	out->scope = xr_scope_die(scope);
 	return XR_OK;
 }
 

@@ -26,7 +26,8 @@ struct pass {
 	struct query_set set;
 	bool reads_ahead; /* only the first does, or each would keep its own copy */
 	struct xr_mentions mentions;
-	xr_scopes *found;	      /* for each unit */
+	bool *is_searched;	      /* for each unit */
+	xr_scopes *found;	      /* likewise */
 	struct xr_unit_cache **ahead; /* likewise; NULL where nothing was found */
 };
 
@@ -142,6 +143,7 @@ static enum xr_code search_unit(void *context, size_t index, const struct xr_uni
 
 	if (!xr_unit_may_mention(&pass->mentions, unit))
 		return XR_OK;
+	pass->is_searched[index] = true;
 	XR_TRY(xr_view_unit(worker->reader, unit, &view, err));
 	XR_TRY(xr_read_scopes(worker->arena, pass->dwarf, view, &filter, &pass->found[index], err));
 	if (pass->found[index].count && pass->reads_ahead)
@@ -154,6 +156,15 @@ static bool has_code(const struct xr_scope *scope)
 	return !scope->parent || xr_ranges_hold(&xr_scope_outermost(scope)->ranges, scope->entry);
 }
 
+static void record_search(struct xr_dwarf *dwarf, const struct xr_unit *unit)
+{
+	struct xr_unit_cache *cache = xr_unit_cache(dwarf, unit);
+
+	if (!cache->was_searched)
+		XR_PUSH(dwarf->arena, &dwarf->searched, unit);
+	cache->was_searched = true;
+}
+
 static enum xr_code answer_pending(struct xr_dwarf *dwarf, struct xr_error *err)
 {
 	XR_SCRATCH(scratch);
@@ -161,6 +172,7 @@ static enum xr_code answer_pending(struct xr_dwarf *dwarf, struct xr_error *err)
 	xr_strings names = { 0 };
 
 	pass.reads_ahead = dwarf->names->pending.count == dwarf->names->queries.count;
+	pass.is_searched = XR_NEW(scratch, bool, dwarf->units.count);
 	pass.ahead = XR_NEW(scratch, struct xr_unit_cache *, dwarf->units.count);
 	XR_EACH (query, &dwarf->names->pending) {
 		if (xr_is_glob((*query)->pattern))
@@ -172,6 +184,8 @@ static enum xr_code answer_pending(struct xr_dwarf *dwarf, struct xr_error *err)
 	XR_TRY(xr_name_mentions(scratch, dwarf->file, &names, true, &pass.mentions, err));
 	XR_TRY(xr_for_units(dwarf, &dwarf->units, search_unit, &pass, err));
 	for (size_t i = 0; i < dwarf->units.count; i++) {
+		if (pass.is_searched[i])
+			record_search(dwarf, dwarf->units.items[i]);
 		if (pass.ahead[i])
 			adopt(xr_unit_cache(dwarf, dwarf->units.items[i]), pass.ahead[i]);
 		XR_EACH (scope, &pass.found[i])

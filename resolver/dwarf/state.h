@@ -18,6 +18,8 @@ struct xr_unit_cache {
 	struct xr_address_index *address_index;
 	const xr_twins *twins;
 	const struct xr_compilation *compilation;
+	const struct xr_codeless *codeless;
+	bool was_searched;	  /* for some name */
 	Dwarf *handle;		  /* of a unit from a .dwp file */
 	struct xr_map statements; /* by file */
 	struct xr_map labels;	  /* by the offset of a definition */
@@ -48,6 +50,8 @@ struct xr_dwarf {
 	bool has_root_ranges;
 	xr_unit_ranges listed_ranges, root_ranges;
 	struct xr_name_index *names;
+	xr_units searched; /* those that may mention a name that was sought */
+	struct xr_lost_twins *lost_twins;
 	struct xr_map definitions;
 	uint64_t *line_offsets; /* where each unit's line table is thought to begin */
 	struct xr_map units_by_file;

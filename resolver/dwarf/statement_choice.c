@@ -10,6 +10,7 @@
 #include "dwarf/source.h"
 #include "dwarf/state.h"
 #include "dwarf/statements.h"
+#include "object/demangle.h"
 #include "raw_dwarf/line_table.h"
 
 /* A function or inlined copy. */
@@ -121,10 +122,23 @@ static enum xr_code path_of(struct choice *choice, struct xr_coordinates place, 
 
 /* ---- Functions ---- */
 
-static bool shares_declaration(const struct function *function, const struct function *other)
+/* A recursion has its caller's declaration too, as has another instance of a template. Those are called from a body. */
+static bool is_wrapped(const struct function *function)
 {
-	return other && function->path && function->path == other->path &&
-	       function->scope->declared.line == other->scope->declared.line;
+	const struct function *caller = function->caller;
+	const struct xr_scope *scope = function->scope;
+
+	return caller && function->path && function->path == caller->path &&
+	       scope->declared.line == caller->scope->declared.line && scope->called.line <= scope->declared.line &&
+	       !xr_same_die(scope->definition, caller->scope->definition);
+}
+
+/* clang gives a thunk the line of its method, and a coroutine's helpers that of the coroutine. */
+static bool borrows_declaration(const struct function *function)
+{
+	const char *name = function->scope->linkage_name;
+
+	return name && (xr_thunk_encoding(name) || xr_is_coroutine_part(name));
 }
 
 static enum xr_code add_function(struct choice *choice, const struct xr_scope *scope, struct xr_map *by_scope)
@@ -141,7 +155,7 @@ static enum xr_code add_function(struct choice *choice, const struct xr_scope *s
 	choice->has_declarations |= scope->declared.line != 0;
 	choice->declares_columns |= scope->declared.column != 0;
 	XR_TRY(path_of(choice, scope->declared, &function->path));
-	if (shares_declaration(function, caller) && !xr_same_die(scope->definition, caller->scope->definition))
+	if (is_wrapped(function))
 		caller->is_wrapper = true;
 	if (!caller)
 		XR_EACH (range, &scope->ranges)
@@ -352,12 +366,14 @@ static void add_statement(struct choice *choice, const struct mark *mark, bool i
 					  .is_declaration = is_declaration };
 	const struct function *function = mark->function;
 
+	if (function && mark->line == function->scope->declared.line && borrows_declaration(function))
+		return;
 	statement.is_marked = choice->marks_statements;
 	if (function) {
 		statement.is_inlined = function->head->caller != NULL;
 		statement.is_at_entry =
 			!statement.is_inlined && (is_declaration || mark->address == function->holder->scope->entry);
-		statement.is_wrapped = is_declaration && shares_declaration(function, function->caller);
+		statement.is_wrapped = is_declaration && is_wrapped(function) && !borrows_declaration(function->caller);
 		statement.function = function->scope->name;
 		statement.declared_line = function->scope->declared.line;
 		statement.scope = function->scope->die;

@@ -23,6 +23,7 @@ static bool add_twin(struct xr_arena *scratch, const struct xr_dwarf *dwarf, con
 	twin.name = scope.name;
 	twin.linkage_name = scope.linkage_name;
 	twin.declared = scope.declared;
+	twin.definition = scope.definition;
 	if (twin.name)
 		XR_PUSH(scratch, twins, twin);
 	return true;

@@ -6,6 +6,7 @@
 struct xr_twin {
 	const char *name, *linkage_name; /* the second may be NULL */
 	struct xr_coordinates declared;
+	struct xr_die_place definition;
 	bool was_inlined; /* which is reason enough to have no code */
 	bool was_linked;  /* it had code until the linker dropped or shared that */
 	uint64_t entry;	  /* where it claims to be, if so */

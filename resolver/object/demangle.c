@@ -42,6 +42,29 @@ bool xr_is_mangled(const char *name)
 	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
 }
 
+bool xr_is_coroutine_part(const char *name)
+{
+	return xr_is_mangled(name) && (strstr(name, ".actor") || strstr(name, ".resume") || strstr(name, ".destroy") ||
+				       strstr(name, ".cleanup") || strstr(name, ".__await_suspend_wrapper"));
+}
+
+/* Past one adjustment of `this` or of the result: h16_, or v0_n24_. */
+static const char *past_call_offset(const char *text)
+{
+	const char *end = text && (*text == 'h' || *text == 'v') ? strchr(text, '_') : NULL;
+
+	end = end && *text == 'v' ? strchr(end + 1, '_') : end;
+	return end ? end + 1 : NULL;
+}
+
+const char *xr_thunk_encoding(const char *name)
+{
+	if (!xr_starts_with(name, "_ZT"))
+		return NULL;
+	name += strlen("_ZT");
+	return *name == 'c' ? past_call_offset(past_call_offset(name + 1)) : past_call_offset(name);
+}
+
 /* `[abi:cxx11]` is not in the source, and its colon would start a line number. */
 static char *without_abi_tags(char *name)
 {
@@ -112,7 +135,8 @@ static const char *end_of_parameters(const char *text)
 	return text;
 }
 
-const char *xr_rust_method_path(struct xr_arena *arena, const char *name)
+/* `a::T::m` for Rust's `<a::T>::m` and `<a::T as Trait>::m`; NULL for any other name. */
+static const char *rust_method_path(struct xr_arena *arena, const char *name)
 {
 	if (name[0] != '<' || !xr_is_name_char(name[1]))
 		return NULL;
@@ -192,7 +216,7 @@ static bool parameters_fit(const char *wanted, const char *parameters)
 	return xr_ends_with(wanted, ")") ? xr_starts_with(parameters, wanted) : xr_equal(parameters, wanted);
 }
 
-enum xr_name_fit xr_name_fit(const struct xr_qualified_name *wanted, const struct xr_qualified_name *name)
+static enum xr_name_fit fit_of_parts(const struct xr_qualified_name *wanted, const struct xr_qualified_name *name)
 {
 	size_t left = wanted->parts.count;
 	size_t i = count_named_parts(wanted) == left ? count_named_parts(name) : name->parts.count;
@@ -212,6 +236,25 @@ enum xr_name_fit xr_name_fit(const struct xr_qualified_name *wanted, const struc
 			return left || wanted->is_absolute ? XR_FIT_NONE : tail;
 	}
 	return left ? XR_FIT_NONE : omits_qualifiers ? XR_FIT_BUT_QUALIFIERS : XR_FIT_WHOLE;
+}
+
+enum xr_name_fit xr_fit_of_name(const struct xr_qualified_name *wanted, const char *text)
+{
+	XR_SCRATCH(scratch);
+	struct xr_qualified_name name = xr_split_name(scratch, text);
+	enum xr_name_fit fit = fit_of_parts(wanted, &name);
+	const char *method = rust_method_path(scratch, text);
+
+	if (!method)
+		return fit;
+	/* As in Rust, a type's own method comes before a trait's. */
+	enum xr_name_fit most = strstr(text, " as ") ? XR_FIT_TAIL : XR_FIT_WHOLE;
+
+	name = xr_split_name(scratch, method);
+	enum xr_name_fit method_fit = fit_of_parts(wanted, &name);
+
+	method_fit = XR_MIN(method_fit, most);
+	return XR_MAX(fit, method_fit);
 }
 
 enum xr_variant xr_variant_of(const char *mangled)

@@ -21,8 +21,10 @@ enum xr_variant {
 
 enum xr_variant xr_variant_of(const char *mangled);
 
-/* `a::T::m` for Rust's `<a::T>::m` and `<a::T as Trait>::m`; NULL for any other name. */
-const char *xr_rust_method_path(struct xr_arena *arena, const char *name);
+/* Whether it is the symbol of the code that resumes or destroys a coroutine. */
+bool xr_is_coroutine_part(const char *name);
+/* The mangled name of the method that a thunk stands for, without its `_Z`; NULL for any other name. */
+const char *xr_thunk_encoding(const char *name);
 
 /* A demangled or typed name in pieces, without white space or ABI tags. */
 struct xr_qualified_name {
@@ -44,4 +46,4 @@ enum xr_name_fit {
 };
 
 /* `wanted` may leave out template arguments, and parameters or the qualifiers that follow them. */
-enum xr_name_fit xr_name_fit(const struct xr_qualified_name *wanted, const struct xr_qualified_name *name);
+enum xr_name_fit xr_fit_of_name(const struct xr_qualified_name *wanted, const char *text);

@@ -10,6 +10,7 @@ struct xr_user_cache {
 	const struct xr_dynamic_symbols *dynamic_symbols;
 	const struct xr_markers *markers;
 	const struct xr_demangled_index *demangled;
+	const struct xr_map *thunks;
 	struct xr_conducts *conducts;
 	const struct xr_clone_branches *clone_branches;
 };

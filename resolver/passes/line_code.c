@@ -260,7 +260,7 @@ static bool comes_round_twice(const struct search *search)
 	const struct xr_coordinates first = xr_place_of_step(body, post);
 
 	xr_empty(body, XR_STOP);
-	if (!first.line || has_one_column(search) || !xr_find_loop(body, post, 0))
+	if (!first.line || has_one_column(search) || xr_body_is_unoptimised(body) || !xr_find_loop(body, post, 0))
 		return false;
 	XR_EACH (step, &body->flow.steps)
 		if (step > last && xr_is_in(body, step, XR_LOOP) && begins_row_of_line(search, step) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "body/body.h"
+#include "posts/blind_spot.h"
 
 enum xr_doubt {
 	XR_NO_DOUBT,
@@ -13,6 +14,7 @@ enum xr_doubt {
 	XR_DOUBT_BYPASSED,   /* a way leads into its code, or past it, without its entry */
 	XR_DOUBT_TOO_LARGE,
 	XR_DOUBT_UNREAD_TABLE,
+	XR_DOUBT_LOOKALIKE, /* a mark may be that of another function with the same text */
 	XR_DOUBT_REPEAT,    /* one pass over a statement may come to its post again */
 	XR_DOUBT_WAY_ROUND, /* a way goes on as a call or pass would, without a post */
 	/* Only for lines. */
@@ -20,14 +22,6 @@ enum xr_doubt {
 	XR_DOUBT_FOREIGN,  /* it is not in its function's text, but in a file that this includes */
 	XR_DOUBT_NO_CODE,  /* a copy of the function has nothing of the line, and no marks to show whether it runs */
 	XR_DOUBT_COUNT
-};
-
-/* What may spoil the count of a line, though the files can neither show it nor rule it out. */
-enum xr_blind_spot {
-	XR_NO_BLIND_SPOT,
-	XR_HIDDEN_LOOP,	   /* without marks: the line above has no code, and so may have headed a loop */
-	XR_DECIDED_TEST,   /* a way round it may be a `goto`, or one on which its test was decided */
-	XR_LIKE_STATEMENT, /* a way to it may be that of another statement, which was merged with it */
 };
 
 struct xr_post {

@@ -7,7 +7,7 @@
 #include "probe/judge.h"
 #include "probe/substitutes.h"
 #include "probe/whole_list.h"
-#include "sites/counting.h"
+#include "sites/miscounts.h"
 #include "sites/search.h"
 #include "sites/syscalls.h"
 

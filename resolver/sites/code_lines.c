@@ -1,5 +1,6 @@
 #include "sites/code_lines.h"
 
+#include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "sites/copies.h"
 
@@ -199,6 +200,9 @@ bool xr_code_line_site(struct xr_run *run, const struct xr_code_line *line, stru
 	const struct xr_symbol *symbol = xr_object_symbol_at(line->object, statement->address);
 	bool is_in_part = symbol && xr_symbol_role(symbol->name) == XR_ROLE_PART && !statement->is_inlined;
 
+	/* A part that resumes a coroutine begins on the line that declares it. */
+	if (statement->is_at_entry && symbol && xr_is_coroutine_part(symbol->name))
+		return false;
 	if ((statement->is_inlined && xr_run_has(run, XR_NO_INLINES)) || (statement->is_declaration && is_in_part) ||
 	    (!symbol && line->object->kind != XR_OBJECT_USER))
 		return false;

@@ -1,17 +1,12 @@
 #include "sites/counting.h"
 
 #include "calls/calls.h"
-#include "calls/folding.h"
-#include "calls/stand_ins.h"
 #include "calls/variants.h"
 #include "dwarf/calls.h"
+#include "object/demangle.h"
 #include "object/symbol_name.h"
+#include "sites/shared_code.h"
 #include "uprobe/go.h"
-
-enum {
-	NAMES_SHOWN = 6,
-	MANY_COPIES = 3, /* a C function with fewer loses calls in this way less often, and gets only the note */
-};
 
 struct counter {
 	struct xr_run *run;
@@ -35,6 +30,8 @@ static const struct {
 				 "its calls of itself seem to have become a loop, and those give no hit" },
 	[XR_DOUBT_REARRANGED] = { XR_STATUS_MISSED_HITS, "its code was repeated or moved, and the DWARF does not mark "
 							 "where each call begins" },
+	[XR_DOUBT_LOOKALIKE] = { XR_STATUS_MISSED_HITS, "the DWARF does not tell its calls from those of another "
+							"function with the same text" },
 	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS, "some paths come into its code without passing its entry" },
 	[XR_DOUBT_WAY_ROUND] = { XR_STATUS_MISSED_HITS, "a path goes round the call, which has nothing to do there" },
 	[XR_DOUBT_UNREAD_TABLE] = { XR_STATUS_MISSED_HITS,
@@ -42,11 +39,6 @@ static const struct {
 	[XR_DOUBT_TOO_LARGE] = { XR_STATUS_MISSED_HITS,
 				 "the function that holds it is too large to search for repeats of its entry" },
 };
-
-static const struct xr_gap *gap_of(struct xr_run *run, enum xr_check_status status, const char *text)
-{
-	return xr_memdup(run->arena, &(struct xr_gap){ status, text }, sizeof(struct xr_gap));
-}
 
 static const struct xr_gap *explain(const struct counter *counter, const struct xr_tally *tally, uint64_t address)
 {
@@ -59,9 +51,9 @@ static const struct xr_gap *explain(const struct counter *counter, const struct 
 		remedy = "a probe on its entry counts each call once";
 	else if (tally->blames_values)
 		remedy = "without arguments, the probe goes where it counts each call once";
-	return gap_of(counter->run, doubts[tally->doubt].status,
-		      xr_format(arena, "at %s, %s; %s", xr_object_describe(arena, counter->body.object, address),
-				doubts[tally->doubt].text, remedy));
+	return xr_new_gap(counter->run, doubts[tally->doubt].status,
+			  xr_format(arena, "at %s, %s; %s", xr_object_describe(arena, counter->body.object, address),
+				    doubts[tally->doubt].text, remedy));
 }
 
 static void add_site(struct counter *counter, const struct xr_copy *copy, struct xr_post post,
@@ -73,7 +65,7 @@ static void add_site(struct counter *counter, const struct xr_copy *copy, struct
 	if (post.address != site.origin && symbol && (!site.symbol || symbol->address != site.symbol->address))
 		site.symbol = symbol;
 	site.origin = post.address;
-	site.miscount = miscount;
+	site.miscount = miscount ? miscount : site.miscount;
 	if (post.copy && counter->body.flow.entry) {
 		site.vanishing = xr_vanishing_of(&counter->body, post.copy);
 		site.is_in_inlined_copy = post.copy->parent != NULL;
@@ -86,6 +78,27 @@ static void add_site(struct counter *counter, const struct xr_copy *copy, struct
 static void add_as_found(struct counter *counter, const struct xr_copy *copy, const struct xr_gap *miscount)
 {
 	add_site(counter, copy, (struct xr_post){ copy->site.origin, copy->scope }, miscount);
+}
+
+static bool is_called_by_namesake(const struct xr_scope *copy)
+{
+	const struct xr_scope *caller = xr_scope_function(copy->parent);
+
+	return caller && caller->name && copy->name && xr_equal(caller->name, copy->name) &&
+	       !xr_same_die(caller->definition, copy->definition);
+}
+
+/* The parts that resume or destroy a coroutine have its name and its line, but only go on with a call. */
+static bool continues_coroutine(const struct counter *counter, const struct xr_copy *copy)
+{
+	const char *name = copy->scope ? copy->scope->linkage_name : NULL;
+
+	if (copy->kind != XR_COPY_INLINED && copy->site.symbol)
+		name = copy->site.symbol->name;
+	else if (!name && copy->scope && !copy->scope->declared.line) /* gcc declares them nowhere */
+		return is_called_by_namesake(copy->scope);
+	/* Who spells out a part's symbol means that one. */
+	return name && xr_is_coroutine_part(name) && !strstr(counter->resolution->spec->text, "_Z");
 }
 
 static bool only_wraps(struct counter *counter, const struct xr_copy *copy)
@@ -116,88 +129,13 @@ static enum xr_code find_landing(const struct counter *counter, const struct xr_
 	return XR_OK;
 }
 
-/* A system call's entry for 32-bit programs may have the same code, and is the same call. */
-static bool are_one_syscall(struct xr_arena *arena, const struct xr_site *site, const xr_strings *names)
-{
-	if (!site->syscall || !xr_starts_with(site->function, "sys_"))
-		return false;
-	XR_EACH (name, names)
-		if (!xr_ends_with(*name, xr_format(arena, "sys_%s", site->syscall)))
-			return false;
-	return true;
-}
-
-enum xr_code xr_explain_folding(struct xr_run *run, const struct xr_point *point, const struct xr_site *site,
-				const struct xr_scope *function, const struct xr_gap **out)
-{
-	XR_SCRATCH(scratch);
-	xr_strings names = { 0 };
-
-	if (function && !xr_point_is_glob(point))
-		XR_TRY(xr_find_folded(scratch, site->object, function, &names, run->err));
-	if (names.count && !are_one_syscall(scratch, site, &names))
-		*out = gap_of(run, XR_STATUS_FOLDED,
-			      xr_format(run->arena,
-					"the compiler or linker folded %s into one function, so the probe counts the "
-					"calls of all; probe a caller, or build with -fno-ipa-icf and without --icf",
-					xr_join(scratch, &names, NAMES_SHOWN)));
-	return XR_OK;
-}
-
-static enum xr_code explain_stand_in(const struct counter *counter, const struct xr_site *site,
-				     const struct xr_gap **out)
-{
-	const struct xr_symbol *kept;
-	bool is_bypassed;
-
-	XR_TRY(xr_is_bypassed_stand_in(site->object, site->symbol, &is_bypassed, &kept, counter->run->err));
-	if (is_bypassed)
-		*out = gap_of(
-			counter->run, XR_STATUS_FOLDED,
-			xr_format(counter->run->arena,
-				  "gcc folded it with %s, and the calls in its own source file go there and give no "
-				  "hit; probe a caller, or build with -fno-ipa-icf",
-				  kept ? kept->name : "a function that has the same code"));
-	return XR_OK;
-}
-
-enum xr_code xr_doubt_copied_holder(struct xr_run *run, struct xr_resolution *resolution, size_t first,
-				    const struct xr_scope *holder)
-{
-	const struct xr_point *point = &resolution->spec->point;
-	/* Its own symbol has a site already, and a system call is that of native programs. */
-	bool is_syscall = point->function && xr_starts_with(point->function, "sys_");
-	const char *asked = point->kind == XR_POINT_ENTRY || is_syscall ? point->function : NULL;
-	const struct xr_symbol *copy = NULL;
-	const struct xr_gap *gap = NULL;
-
-	if (holder && first < resolution->sites.count && !xr_point_is_glob(point))
-		XR_TRY(xr_find_copy_of(resolution->sites.items[first].object, holder, asked, &copy, run->err));
-	if (copy)
-		gap = gap_of(
-			run, XR_STATUS_FOLDED,
-			xr_format(run->arena,
-				  "gcc folded a function that inlines it with %s, which has no DWARF to say whether "
-				  "it calls it too; probe a caller, or build with -fno-ipa-icf",
-				  copy->name));
-	for (size_t i = first; copy && i < resolution->sites.count; i++) {
-		struct xr_site *site = &resolution->sites.items[i];
-
-		/* The copy may as well be a function that only calls the holder. */
-		site->vanishing = XR_MAX(site->vanishing, XR_CALLS_MAY_VANISH);
-		if (site->is_in_inlined_copy && !site->miscount)
-			site->miscount = gap;
-	}
-	return XR_OK;
-}
-
 /* `*covers_inlined` says that its sites count the copies that it holds of itself too. */
 static enum xr_code add_function(struct counter *counter, const struct xr_copy *copy, bool *covers_inlined)
 {
 	bool means_symbol = xr_run_has(counter->run, XR_NO_INLINES) || copy->kind == XR_COPY_PART;
 	uint64_t landing;
 
-	if (only_wraps(counter, copy))
+	if (only_wraps(counter, copy) || continues_coroutine(counter, copy))
 		return XR_OK;
 	/* Its stack check leads back to its entry, and settling steps past that. */
 	if (copy->site.object->kind == XR_OBJECT_USER && xr_is_go_code(copy->site.object, copy->site.origin)) {
@@ -216,7 +154,7 @@ static enum xr_code add_function(struct counter *counter, const struct xr_copy *
 	XR_TRY(xr_explain_folding(counter->run, counter->point, &copy->site, copy->scope, &miscount));
 	if (!copy->scope && counter->copies->dwarf && copy->site.symbol && !means_symbol &&
 	    !xr_point_is_glob(counter->point))
-		XR_TRY(explain_stand_in(counter, &copy->site, &miscount));
+		XR_TRY(xr_explain_stand_in(counter->run, &copy->site, &miscount));
 	XR_EACH (post, &tally.posts)
 		add_site(counter, copy,
 			 (struct xr_post){ post->address <= landing && post->address >= copy->site.origin
@@ -264,7 +202,7 @@ static void add_inlined(struct counter *counter, const xr_chosen_copies *kin)
 	XR_EACH (copy, kin) {
 		if (!body->flow.entry)
 			add_as_found(counter, *copy, NULL);
-		else if (only_wraps(counter, *copy))
+		else if (only_wraps(counter, *copy) || continues_coroutine(counter, *copy))
 			XR_PUSH(body->arena, &rests, (*copy)->scope);
 		else
 			XR_PUSH(body->arena, &scopes, (*copy)->scope);
@@ -309,9 +247,39 @@ static int compare_copies(const void *a, const void *b)
 	return by_kin ? by_kin : XR_ORDER(first, second);
 }
 
+static const struct xr_unit *unit_of(const struct xr_copy *copy)
+{
+	return copy->scope ? xr_scope_outermost(copy->scope)->die.unit : NULL;
+}
+
+/* Each unit that compiled an inline function describes the one copy that the linker kept. */
+static enum xr_code drop_other_descriptions(struct counter *counter, const struct xr_copy **first,
+					    const struct xr_copy ***end)
+{
+	const struct xr_copy **kept = first;
+	const struct xr_scope *holder = NULL;
+	bool has_several = false, is_described = false;
+
+	for (const struct xr_copy **copy = first; copy < *end; copy++)
+		has_several |= unit_of(*copy) != unit_of(*first);
+	if (has_several)
+		XR_TRY(xr_function_starting_at((*first)->site.object, holder_of(*first), &holder, counter->run->err));
+	for (const struct xr_copy **copy = first; holder && copy < *end; copy++)
+		is_described |= unit_of(*copy) == holder->die.unit;
+	if (!is_described)
+		return XR_OK;
+	for (const struct xr_copy **copy = first; copy < *end; copy++)
+		if ((*copy)->kind != XR_COPY_INLINED || unit_of(*copy) == holder->die.unit)
+			*kept++ = *copy;
+	*end = kept;
+	return XR_OK;
+}
+
 static enum xr_code add_held(struct counter *counter, const struct xr_copy **first, const struct xr_copy **end)
 {
 	XR_SCRATCH(scratch);
+
+	XR_TRY(drop_other_descriptions(counter, first, &end));
 	struct xr_object *object = (*first)->site.object;
 	const struct xr_scope *holder = (*first)->scope ? xr_scope_outermost((*first)->scope) : NULL;
 	const struct xr_symbol *symbol = holder ? xr_scope_symbol(object, holder) : (*first)->site.symbol;
@@ -353,43 +321,4 @@ enum xr_code xr_add_counting_sites(struct xr_run *run, struct xr_resolution *res
 				add_as_found(&counter, chosen->items[i], NULL);
 	}
 	return XR_OK;
-}
-
-static void report_vanishing(struct xr_run *run, struct xr_resolution *resolution, bool misses_hits)
-{
-	const struct xr_site *worst = NULL;
-	size_t copies = 0;
-
-	XR_EACH (site, &resolution->sites) {
-		copies += site->is_in_inlined_copy;
-		if (site->vanishing > (worst ? worst->vanishing : XR_CALLS_STAY))
-			worst = site;
-	}
-	if (!worst || xr_run_has(run, XR_NO_INLINES) || xr_point_is_glob(&resolution->spec->point))
-		return;
-	enum xr_vanishing failing =
-		copies < resolution->sites.count ? XR_CALLS_VANISH_IF_MANY : XR_CALLS_VANISH_IF_ALL_INLINED;
-
-	if (!misses_hits && worst->vanishing >= (copies < MANY_COPIES ? XR_CALLS_VANISH : failing))
-		xr_resolution_gap(run, resolution, XR_STATUS_MISSED_HITS,
-				  "at %s, the inlined call has no store, call or branch, and the compiler drops and "
-				  "merges such calls without a trace; probe a caller",
-				  xr_object_describe(run->arena, worst->object, worst->origin));
-	else
-		xr_resolution_note(run, resolution, XR_NOTE,
-				   "the compiler may have dropped or merged some calls of this function, or worked "
-				   "them out in advance; those leave no trace, and give no hit");
-}
-
-void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
-{
-	bool is_reported[XR_STATUS_COUNT] = { false };
-
-	XR_EACH (site, &resolution->sites) {
-		if (!site->miscount || !xr_site_is_usable(site) || is_reported[site->miscount->status])
-			continue;
-		is_reported[site->miscount->status] = true;
-		xr_resolution_gap(run, resolution, site->miscount->status, "%s", site->miscount->text);
-	}
-	report_vanishing(run, resolution, is_reported[XR_STATUS_MISSED_HITS]);
 }

@@ -3,6 +3,7 @@
 #include "object/symbol_name.h"
 #include "sites/count_queue.h"
 #include "sites/searches.h"
+#include "sites/shared_code.h"
 
 enum {
 	NAMES_SHOWN = 6
@@ -168,10 +169,12 @@ static enum xr_code search_object(struct search *search, struct xr_count_queue *
 		const struct kin *kin = kin_of(scratch, &kins, copy);
 		bool probed = is_probed(search, copy, kin);
 
-		if (probed && search->point->kind == XR_POINT_OFFSET)
+		if (probed && search->point->kind == XR_POINT_OFFSET) {
 			XR_TRY(add_offset_site(search, copy));
-		else if (probed)
+		} else if (probed) {
+			XR_TRY(xr_doubt_lost_twin(search->run, search->point, &copy->site, copy->scope));
 			XR_PUSH(queue->arena, &item->chosen, copy);
+		}
 		if (!xr_is_glob(search->point->function))
 			record_facts(search, copies.dwarf, copy, probed, kin);
 	}

@@ -1,11 +1,14 @@
 #include "sites/line_counting.h"
 
+#include "body/lookalikes.h"
 #include "calls/calls.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
+#include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "passes/passes.h"
 #include "sites/counting.h"
+#include "sites/shared_code.h"
 
 struct line_site {
 	const struct xr_code_line *line;
@@ -44,6 +47,7 @@ static enum xr_code add_calls(struct xr_run *run, struct xr_resolution *resoluti
 
 		if (copy) {
 			copy->scope = *member;
+			XR_TRY(xr_doubt_lost_twin(run, &resolution->spec->point, &copy->site, *member));
 			XR_PUSH(scratch, &chosen, copy);
 		} else if ((*member)->parent && (*member)->kind != XR_SCOPE_BLOCK) {
 			XR_PUSH(scratch, &copies.rests, *member);
@@ -108,6 +112,7 @@ static const struct {
 	[XR_DOUBT_NO_CODE] = { XR_STATUS_MISSED_HITS, "has no code in this copy of its function, but may be passed" },
 	[XR_DOUBT_FOREIGN] = { XR_STATUS_MISSED_HITS, "lies outside the text of the function that has its code, so its "
 						      "passes cannot be followed" },
+	[XR_DOUBT_LOOKALIKE] = { XR_STATUS_MISSED_HITS, "is marked for one of several functions with the same text" },
 	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS,
 				"begins on an instruction that a branch has a copy of, and skips" },
 	[XR_DOUBT_UNREAD_TABLE] = { XR_STATUS_MISSED_HITS,
@@ -122,16 +127,13 @@ static const struct xr_gap *explain(const struct holder *holder, const struct xr
 
 	if (!tally->doubt || xr_run_has(holder->run, XR_NO_INLINES))
 		return NULL;
-	struct xr_gap gap = {
-		doubts[tally->doubt].status,
-		xr_format(arena, "at %s, line %u %s; %s",
-			  xr_object_describe(arena, holder->body.object, tally->doubted), line,
-			  doubts[tally->doubt].text,
-			  tally->blames_values ? "without arguments, the probe goes where it counts each pass once"
-					       : remedy),
-	};
-
-	return xr_memdup(arena, &gap, sizeof(gap));
+	return xr_new_gap(holder->run, doubts[tally->doubt].status,
+			  xr_format(arena, "at %s, line %u %s; %s",
+				    xr_object_describe(arena, holder->body.object, tally->doubted), line,
+				    doubts[tally->doubt].text,
+				    tally->blames_values
+					    ? "without arguments, the probe goes where it counts each pass once"
+					    : remedy));
 }
 
 static struct xr_line_study study_of(const struct xr_scope *copy, const struct xr_statement *statement)
@@ -204,36 +206,37 @@ static void doubt_shared_ending(struct holder *holder, struct xr_tally *tally, u
 		}
 }
 
-static const char *describe_blind_spot(struct xr_arena *arena, enum xr_blind_spot spot, unsigned line)
+/* Another instance of its template, in the same body, may pass over the line and have none of it. */
+static void weigh_lookalikes(struct holder *holder, const line_sites *held, const struct xr_line_study *study,
+			     struct xr_tally *tally)
 {
-	switch (spot) {
-	case XR_HIDDEN_LOOP:
-		return xr_format(arena,
-				 "the DWARF marks no statements here, and line %u has no code; if it heads a loop, "
-				 "one hit stands for all the passes",
-				 line - 1);
-	case XR_DECIDED_TEST:
-		return xr_format(arena,
-				 "if the compiler decided the test on line %u in advance on some path, "
-				 "that path gives no hit; the files cannot tell it from one that leaves earlier",
-				 line);
-	default:
-		return xr_format(arena,
-				 "if the compiler merged a like statement with line %u, that gives hits too; the files "
-				 "cannot tell its path from one of the line's own",
-				 line);
+	struct xr_function_body *body = &holder->body;
+	const struct xr_point *point = &holder->resolution->spec->point;
+	const xr_scopes lookalikes = xr_lookalikes_of(body, study->function);
+	struct xr_map seen = { 0 };
+
+	for (size_t i = 0; lookalikes.count && i < held->count; i++) {
+		const struct xr_statement *statement = held->items[i].line->statement;
+		const struct xr_scope *copy = statement->line == study->source.line ? copy_of(holder, statement) : NULL;
+
+		if (copy)
+			*xr_map_slot(body->arena, &seen, &copy->definition.offset, sizeof(uint64_t)) = holder;
 	}
-}
+	XR_EACH (other, &lookalikes) {
+		void **slot = xr_map_slot(body->arena, &seen, &(*other)->definition.offset, sizeof(uint64_t));
+		const bool is_meant =
+			!point->function || ((*other)->name && xr_glob_matches(point->function, (*other)->name));
 
-static void note_blind_spot(const struct holder *holder, enum xr_blind_spot spot, unsigned line)
-{
-	XR_SCRATCH(scratch);
-	const char *text = describe_blind_spot(scratch, spot, line);
+		if (*slot || tally->doubt || !is_meant)
+			continue;
+		*slot = holder;
+		const struct xr_line_study absent = { *other, study->source, study->column,
+						      .is_marked = study->is_marked };
+		const struct xr_tally theirs = xr_tally_line(body, &absent, XR_MAY_MOVE);
 
-	XR_EACH (note, &holder->resolution->notes)
-		if (xr_equal(note->text, text))
-			return;
-	xr_resolution_note(holder->run, holder->resolution, XR_NOTE, "%s", text);
+		tally->doubt = theirs.doubt;
+		tally->doubted = theirs.doubted;
+	}
 }
 
 /* Studies the line of `first`, in all the copies that the function holds. */
@@ -257,11 +260,11 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 		xr_tally_line(body, &study, holder->resolution->spec->args.count ? XR_KEEPS_VALUES : XR_MAY_MOVE);
 
 	doubt_merged_copies(body, &tally);
+	weigh_lookalikes(holder, held, &study, &tally);
 	doubt_shared_ending(holder, &tally, study.source.line);
 	const struct xr_gap *miscount = explain(holder, &tally, study.source.line);
 
-	if (tally.blind_spot && !tally.doubt)
-		note_blind_spot(holder, tally.blind_spot, study.source.line);
+	first->site.blind_spot = tally.doubt ? XR_NO_BLIND_SPOT : tally.blind_spot;
 	XR_EACH (post, &tally.posts)
 		add_post(holder, first, *post, miscount);
 }
@@ -295,6 +298,7 @@ static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolut
 		const struct xr_scope *copy = one->is_studied ? NULL : copy_of(&holder, one->line->statement);
 
 		one->site.miscount = one->line->statement->is_inlined ? NULL : folding;
+		XR_TRY(xr_doubt_lost_twin(run, &resolution->spec->point, &one->site, copy));
 		if (copy && xr_flow_step_at(&holder.body.flow, one->site.origin) && !xr_body_is_exhausted(&holder.body))
 			add_line(&holder, held, one, copy);
 		else if (!one->is_studied)
@@ -422,6 +426,13 @@ static void drop_other_descriptions(line_sites *sites)
 	sites->count = kept;
 }
 
+/* clang's have no text, and repeat the line of what they wait for. */
+static bool is_in_coroutines_helper(const struct line_site *one)
+{
+	return one->holder && !one->holder->declared.line && one->holder->linkage_name &&
+	       !one->line->statement->function && xr_is_coroutine_part(one->holder->linkage_name);
+}
+
 enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolution, const xr_code_lines *lines,
 			       const xr_code_lines *others)
 {
@@ -435,7 +446,8 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 			continue;
 		xr_dwarf_turn_to(run->target, line->object);
 		XR_TRY(xr_function_starting_at(line->object, one.site.origin, &one.holder, run->err));
-		XR_PUSH(scratch, &all, one);
+		if (!is_in_coroutines_helper(&one))
+			XR_PUSH(scratch, &all, one);
 	}
 	drop_other_descriptions(&all);
 	XR_EACH (one, &all)

@@ -161,7 +161,28 @@ static void explain_unseen_units(struct xr_run *run, struct xr_resolution *resol
 	}
 }
 
-enum xr_code xr_search_namesakes(struct xr_run *run, struct xr_resolution *resolution)
+enum xr_code xr_search_namesakes(struct xr_run *run, struct xr_resolution *resolution, const xr_objects *objects)
+{
+	const struct xr_point *point = &resolution->spec->point;
+
+	if (point->kind == XR_POINT_ADDRESS)
+		XR_TRY(address_sites(run, resolution, objects));
+	else if (point->kind == XR_POINT_LINE || point->kind == XR_POINT_PATTERN)
+		XR_TRY(xr_line_sites(run, resolution, objects));
+	else
+		XR_TRY(xr_entry_sites(run, resolution, objects));
+	put_in_order(&resolution->sites);
+	return XR_OK;
+}
+
+enum xr_code xr_finish_search(struct xr_run *run, struct xr_resolution *resolution, const xr_objects *objects)
+{
+	explain_unseen_modules(run, resolution);
+	explain_unseen_units(run, resolution, objects);
+	return xr_separate_sites(run, resolution);
+}
+
+enum xr_code xr_search_sites(struct xr_run *run, struct xr_resolution *resolution)
 {
 	XR_SCRATCH(scratch);
 	const struct xr_point *point = &resolution->spec->point;
@@ -172,20 +193,6 @@ enum xr_code xr_search_namesakes(struct xr_run *run, struct xr_resolution *resol
 		return XR_OK;
 	}
 	XR_TRY(xr_objects_to_search(scratch, run->target, point->function, point->file, &objects, run->err));
-	if (point->kind == XR_POINT_ADDRESS)
-		XR_TRY(address_sites(run, resolution, &objects));
-	else if (point->kind == XR_POINT_LINE || point->kind == XR_POINT_PATTERN)
-		XR_TRY(xr_line_sites(run, resolution, &objects));
-	else
-		XR_TRY(xr_entry_sites(run, resolution, &objects));
-	put_in_order(&resolution->sites);
-	explain_unseen_modules(run, resolution);
-	explain_unseen_units(run, resolution, &objects);
-	return XR_OK;
-}
-
-enum xr_code xr_search_sites(struct xr_run *run, struct xr_resolution *resolution)
-{
-	XR_TRY(xr_search_namesakes(run, resolution));
-	return xr_separate_sites(run, resolution);
+	XR_TRY(xr_search_namesakes(run, resolution, &objects));
+	return xr_finish_search(run, resolution, &objects);
 }

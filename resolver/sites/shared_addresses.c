@@ -27,15 +27,11 @@ static bool was_found_before(const struct xr_site *first, const struct xr_site *
 static const struct xr_gap *explain(struct xr_run *run, const struct xr_site *owner, const struct xr_site *site,
 				    bool blames_values)
 {
-	const struct xr_gap gap = {
-		XR_STATUS_MISSED_HITS,
-		xr_format(run->arena, "at %s, lines %u and %u begin on one instruction, and give one hit; %s",
-			  xr_object_describe(run->arena, site->object, site->origin), owner->line, site->line,
-			  blames_values ? "without arguments, each gets an instruction of its own"
-					: "probe each by its file and line"),
-	};
-
-	return xr_memdup(run->arena, &gap, sizeof(gap));
+	return xr_new_gap(run, XR_STATUS_MISSED_HITS,
+			  xr_format(run->arena, "at %s, lines %u and %u begin on one instruction, and give one hit; %s",
+				    xr_object_describe(run->arena, site->object, site->origin), owner->line, site->line,
+				    blames_values ? "without arguments, each gets an instruction of its own"
+						  : "probe each by its file and line"));
 }
 
 /* All lie in one symbol, whose other sites are those of `kept` from `first` on. */
@@ -97,18 +93,22 @@ static enum xr_code separate_in_symbol(struct xr_run *run, const struct xr_spec 
 	return XR_OK;
 }
 
+static bool go_together(const struct xr_site *a, const struct xr_site *b)
+{
+	return share_address(a, b) || (a->symbol && a->symbol == b->symbol);
+}
+
 enum xr_code xr_separate_sites(struct xr_run *run, struct xr_resolution *resolution)
 {
-	struct xr_site *end = resolution->sites.items + resolution->sites.count;
+	const xr_sites *all = &resolution->sites;
 	xr_sites kept = { 0 };
 
-	for (struct xr_site *first = resolution->sites.items, *next = first; first < end; first = next) {
-		do
+	for (size_t first = 0, next = 1; first < all->count; first = next++) {
+		while (next < all->count && go_together(&all->items[next - 1], &all->items[next]))
 			next++;
-		while (next < end &&
-		       (share_address(next - 1, next) || (next->symbol && next->symbol == next[-1].symbol)));
-		XR_TRY(separate_in_symbol(run, resolution->spec,
-					  &(xr_sites){ .items = first, .count = (size_t)(next - first) }, &kept));
+		const xr_sites some = { .items = all->items + first, .count = next - first };
+
+		XR_TRY(separate_in_symbol(run, resolution->spec, &some, &kept));
 	}
 	resolution->sites = kept;
 	return XR_OK;

@@ -60,3 +60,8 @@ void xr_resolution_gap(struct xr_run *run, struct xr_resolution *resolution, enu
 	else
 		xr_resolution_add_gap(run, resolution, (struct xr_gap){ status, text });
 }
+
+const struct xr_gap *xr_new_gap(struct xr_run *run, enum xr_check_status status, const char *text)
+{
+	return xr_memdup(run->arena, &(struct xr_gap){ status, text }, sizeof(struct xr_gap));
+}

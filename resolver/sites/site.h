@@ -5,6 +5,7 @@
 #include "dwarf/scope.h"
 #include "kernel/verdict.h"
 #include "lineage/likely.h"
+#include "posts/blind_spot.h"
 #include "sites/run.h"
 #include "spec/spec.h"
 #include "tracefs/definition.h"
@@ -56,6 +57,7 @@ struct xr_site {
 	unsigned line;
 	const struct xr_gap *miscount; /* why its hits may not be the calls, or NULL */
 	enum xr_vanishing vanishing;   /* of the other calls of its function */
+	enum xr_blind_spot blind_spot; /* of its line */
 	bool is_in_inlined_copy;
 	const char *provider;	 /* an SDT note's */
 	const char *marker_args; /* an SDT note's argument string */
@@ -145,3 +147,5 @@ static inline bool xr_site_is_usable(const struct xr_site *site)
 {
 	return site->place && !site->args_problem && !xr_verdict_refuses(&site->verdict);
 }
+/* For a site's `miscount`. */
+const struct xr_gap *xr_new_gap(struct xr_run *run, enum xr_check_status status, const char *text);

@@ -29,12 +29,13 @@ struct xr_point {
 	const char *provider; /* of a marker, without sdt_ */
 	uint64_t number;      /* the offset, address or line */
 	bool is_return;
-	unsigned maxactive; /* 0 unless given */
+	bool means_one_name; /* `function` is a glob only to find the spellings of one, as of a template */
+	unsigned maxactive;  /* 0 unless given */
 };
 
 static inline bool xr_point_is_glob(const struct xr_point *point)
 {
-	return point->function && xr_is_glob(point->function);
+	return point->function && !point->means_one_name && xr_is_glob(point->function);
 }
 
 static inline bool xr_point_may_be_event(const struct xr_point *point)

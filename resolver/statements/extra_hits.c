@@ -276,7 +276,7 @@ bool xr_is_above_pending_test(struct xr_marked_line *search, const struct xr_ste
 		is_past_mark |= *mark == search->line;
 		if (is_past_mark)
 			test = *mark == test ? NULL : test;
-		else if (xr_has_branch(layout, *mark))
+		else if (*mark != layout->lines.items && xr_has_branch(layout, *mark))
 			test = *mark;
 	}
 	if (!test || !is_past_mark || xr_body_is_exhausted(body))

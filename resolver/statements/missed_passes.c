@@ -1,5 +1,6 @@
 /* Passes over a line that come to none of its marks. */
 #include "body/effects.h"
+#include "body/lookalikes.h"
 #include "posts/detours.h"
 #include "statements/marked_line.h"
 
@@ -27,9 +28,24 @@ static const struct xr_scope *copy_nearest(const struct xr_line_study *line, con
 	return nearest;
 }
 
+static bool is_own_mark(struct xr_marked_line *search, const struct xr_step *step, const xr_scopes *lookalikes)
+{
+	struct xr_function_body *body = search->layout.body;
+
+	if (!lookalikes->count)
+		return true;
+	const xr_scopes own = xr_copies_of(body, search->layout.copy);
+	const int order = xr_compare_nearness(body, &own, lookalikes, step->address);
+
+	if (!order)
+		xr_add_doubt(search->study, XR_DOUBT_LOOKALIKE);
+	return order < 0;
+}
+
 void xr_post_other_marks(struct xr_marked_line *search, const struct xr_line_study *line)
 {
 	struct xr_function_body *body = search->layout.body;
+	const xr_scopes lookalikes = xr_lookalikes_of(body, line->function);
 
 	xr_empty(body, XR_STOP);
 	XR_EACH (post, &line->posts)
@@ -45,7 +61,7 @@ void xr_post_other_marks(struct xr_marked_line *search, const struct xr_line_stu
 				continue;
 			xr_text_lines before = xr_lines_before(&search->layout, step, mark);
 
-			if (!is_known)
+			if (!is_known && is_own_mark(search, step, &lookalikes))
 				weigh_other_mark(search, step, &before, copy_nearest(line, step));
 			is_known = false;
 		}

@@ -208,6 +208,27 @@ static enum xr_code open_candidate(struct xr_arena *arena, const char *path, con
 	return XR_OK;
 }
 
+enum xr_code xr_verify_debug_file(struct xr_target *target, const struct xr_object *object, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_elf *debug = object->debug;
+	struct xr_elf *checked = NULL;
+
+	if (!object->elf || !debug || debug == object->elf || (object->elf->build_id.size && debug->build_id.size))
+		return XR_OK;
+	struct identity identity = identity_of(object);
+
+	identity.build_id.size = 0;
+	/* A copy that still has its code was never split off, so no checksum is its. */
+	if (identity.link && debug->file.path && !xr_elf_has_code(debug))
+		XR_TRY(open_candidate(scratch, debug->file.path, &identity, object->file_name, &checked, err));
+	if (!checked)
+		xr_say(&target->messages, XR_NOTE,
+		       "no build id shows that %s is from the same build as %s; link with --build-id", debug->file.name,
+		       object->file_name);
+	return XR_OK;
+}
+
 /* A file that is stale or damaged is an error only if no other serves. */
 static enum xr_code open_first(struct xr_arena *arena, struct xr_target *target, const struct places *places,
 			       const struct identity *wanted, const char *owner, struct xr_elf **out,

@@ -8,6 +8,8 @@
  * is found. Finding only a stale or damaged one is an error.
  */
 enum xr_code xr_find_debug_file(struct xr_target *target, struct xr_object *object, struct xr_error *err);
+/* Holds a debug file that was given to the same test. If the binary has neither, a note says so. */
+enum xr_code xr_verify_debug_file(struct xr_target *target, const struct xr_object *object, struct xr_error *err);
 /* The file that dwz moved part of `debug` to. `*out` is NULL if it names none; not finding it is an error. */
 enum xr_code xr_find_dwz_file(struct xr_arena *arena, struct xr_target *target, const struct xr_elf *debug,
 			      struct xr_elf **out, struct xr_error *err);

@@ -3,6 +3,7 @@
 #include "input/boot_image.h"
 #include "target/btf.h"
 #include "target/config.h"
+#include "target/debug_file.h"
 #include "target/file_names.h"
 #include "target/gather.h"
 #include "target/modules.h"
@@ -50,6 +51,7 @@ static enum xr_code load_program(struct xr_target *target, xr_pieces *pieces, st
 		}
 		XR_TRY(xr_object_add_elf(target, program, piece->elf, err));
 	}
+	XR_TRY(xr_verify_debug_file(target, program, err));
 	XR_EACH (piece, pieces) {
 		if (piece->elf != xr_object_layout(program))
 			continue;

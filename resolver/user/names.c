@@ -5,7 +5,7 @@
 #include "object/symbol_name.h"
 #include "object/user_cache.h"
 #include "sites/search.h"
-#include "user/search.h"
+#include "user/dwarf_names.h"
 
 enum {
 	NAMES_SHOWN = 8
@@ -27,7 +27,8 @@ typedef XR_VEC(const struct function *) functions;
 /* These keep their mangled names: old versions, and thunks and the like, which would count a call twice. */
 static bool is_special(const char *mangled)
 {
-	return xr_starts_with(mangled, "_ZT") || xr_starts_with(mangled, "_ZG") || strchr(mangled, '@');
+	return xr_starts_with(mangled, "_ZT") || xr_starts_with(mangled, "_ZG") || strchr(mangled, '@') ||
+	       xr_is_coroutine_part(mangled);
 }
 
 const char *xr_user_display_name(struct xr_arena *arena, const char *symbol_name)
@@ -91,25 +92,6 @@ static const char *signature_of(struct xr_arena *arena, const struct function *f
 	return signature ? signature : function->display;
 }
 
-static enum xr_name_fit fit_of(const struct xr_qualified_name *wanted, const char *text)
-{
-	XR_SCRATCH(scratch);
-	struct xr_qualified_name name = xr_split_name(scratch, text);
-	enum xr_name_fit fit = xr_name_fit(wanted, &name);
-	const char *method = xr_rust_method_path(scratch, text);
-
-	if (!method)
-		return fit;
-	/* As in Rust, a type's own method comes before a trait's. */
-	enum xr_name_fit most = strstr(text, " as ") ? XR_FIT_TAIL : XR_FIT_WHOLE;
-
-	name = xr_split_name(scratch, method);
-	enum xr_name_fit method_fit = xr_name_fit(wanted, &name);
-
-	method_fit = XR_MIN(method_fit, most);
-	return XR_MAX(fit, method_fit);
-}
-
 static const struct function *first_namesake(struct xr_user_search *user, const struct xr_qualified_name *wanted)
 {
 	const char *key = xr_unqualified_name(user->run->arena, wanted);
@@ -126,8 +108,8 @@ static functions fitting_functions(struct xr_user_search *user, const struct xr_
 
 	*best = XR_FIT_NONE;
 	for (const struct function *function = first_namesake(user, wanted); function; function = function->next) {
-		enum xr_name_fit fit =
-			fit_of(wanted, wanted->parameters ? signature_of(scratch, function) : function->display);
+		enum xr_name_fit fit = xr_fit_of_name(wanted, wanted->parameters ? signature_of(scratch, function)
+										 : function->display);
 
 		if (fit > *best) {
 			*best = fit;
@@ -158,140 +140,6 @@ static enum xr_code search_functions(struct xr_user_search *user, const function
 		xr_merge_part(user, part, found->items[i]->display);
 	}
 	return XR_OK;
-}
-
-/* ---- By DWARF, which alone knows inlined copies, and only by their unqualified names ---- */
-
-static const char *linkage_name_of(struct xr_arena *arena, const struct xr_site *site,
-				   const struct xr_function_names *names)
-{
-	if (names->linkage_name || !site->symbol || names->is_inlined)
-		return names->linkage_name;
-	return xr_source_name(arena, site->symbol->name);
-}
-
-static const char *name_of_site(struct xr_arena *arena, const struct xr_site *site, bool parameters)
-{
-	struct xr_function_names names;
-
-	if (!xr_dwarf_function_names(site->object->dwarf, site->scope, &names))
-		return site->function;
-	const char *mangled = linkage_name_of(arena, site, &names);
-	const char *name = mangled ? xr_demangle(arena, mangled, parameters) : NULL;
-
-	return name ? name : xr_dwarf_qualified_name(arena, site->object->dwarf, site->scope);
-}
-
-/* Keeps the sites that fit best, if that is no worse than `*best`. */
-static void keep_fitting(struct xr_arena *arena, const struct xr_qualified_name *wanted, xr_sites *sites,
-			 enum xr_name_fit *best)
-{
-	size_t kept = 0;
-
-	XR_EACH (site, sites) {
-		const char *name = name_of_site(arena, site, wanted->parameters);
-		enum xr_name_fit fit = name ? fit_of(wanted, name) : XR_FIT_NONE;
-
-		if (fit > *best) {
-			*best = fit;
-			kept = 0;
-		}
-		if (fit == *best && fit != XR_FIT_NONE) {
-			site->function = name_of_site(arena, site, false);
-			sites->items[kept++] = *site;
-		}
-	}
-	sites->count = kept;
-}
-
-/* Adds the sites of every function with this unqualified name or glob, then keeps those that fit. */
-static enum xr_code collect_fitting(struct xr_user_search *user, const struct xr_qualified_name *wanted,
-				    const char *name, xr_sites *out, enum xr_name_fit *best)
-{
-	struct xr_point point = user->resolution->spec->point;
-	struct xr_resolution *part;
-
-	point.function = name;
-	point.is_return = false;
-	XR_TRY(xr_search_part(user, &point, &part));
-	XR_EACH (site, &part->sites)
-		XR_PUSH(user->run->arena, out, *site);
-	keep_fitting(user->run->arena, wanted, out, best);
-	return XR_OK;
-}
-
-static enum xr_code find_in_dwarf(struct xr_user_search *user, const struct xr_qualified_name *wanted, xr_sites *out,
-				  enum xr_name_fit *best)
-{
-	const char *name = xr_unqualified_name(user->run->arena, wanted);
-	struct xr_dwarf *dwarf;
-
-	XR_TRY(xr_dwarf_of(user->run->target, user->object, &dwarf, user->run->err));
-	if (!dwarf || !*name || xr_is_glob(name))
-		return XR_OK;
-	XR_TRY(collect_fitting(user, wanted, name, out, best));
-	/* A template's name there includes its arguments. A glob costs a pass over all units, so it comes second. */
-	return out->count ? XR_OK : collect_fitting(user, wanted, xr_format(user->run->arena, "%s<*", name), out, best);
-}
-
-static void forget_missed_calls(struct xr_resolution *resolution)
-{
-	size_t kept = 0;
-
-	XR_EACH (gap, &resolution->gaps)
-		if (gap->status != XR_STATUS_MISSED_HITS)
-			resolution->gaps.items[kept++] = *gap;
-	resolution->gaps.count = kept;
-	resolution->notes.count = 0;
-}
-
-/* A search by symbol cannot see the inlined copies of a function with no linkage name, which lead to its .part. */
-static void drop_parts(struct xr_resolution *resolution)
-{
-	xr_sites *sites = &resolution->sites;
-	size_t kept = 0;
-
-	XR_EACH (site, sites)
-		if (site->kind != XR_SITE_ENTRY || !site->symbol || xr_symbol_role(site->symbol->name) != XR_ROLE_PART)
-			sites->items[kept++] = *site;
-	if (kept < sites->count) /* what was said of it is that calls are missed */
-		forget_missed_calls(resolution);
-	sites->count = kept;
-}
-
-static void merge_dwarf_sites(struct xr_user_search *user, const xr_sites *sites)
-{
-	struct xr_resolution part = { 0 };
-	bool is_return = user->resolution->spec->point.is_return;
-
-	XR_EACH (site, sites) {
-		if (site->kind == XR_SITE_INLINED && site->symbol)
-			XR_PUSH(user->run->arena, &part.inlined_in,
-				xr_source_name(user->run->arena, site->symbol->name));
-
-		/* These were found as for an entry, which may move. The search by symbol has the function's own site.
-		 */
-		bool has_moved = site->symbol && site->origin != site->symbol->address && user->resolution->sites.count;
-
-		if (!is_return || (site->kind != XR_SITE_INLINED && !has_moved))
-			XR_PUSH(user->run->arena, &part.sites, *site);
-	}
-	if (part.inlined_in.count && !is_return)
-		drop_parts(user->resolution);
-	xr_merge_part(user, &part, NULL);
-	if (sites->count && !user->resolution->sites.count) {
-		user->resolution->only_inlined = true;
-		xr_resolution_fail(
-			user->run, user->resolution, XR_REFUSED,
-			"'%s' is inlined everywhere, so it has no return to probe; probe a caller, or a line",
-			user->resolution->spec->point.function);
-	} else if (is_return && part.inlined_in.count) {
-		xr_sort_unique(&user->resolution->inlined_in);
-		xr_resolution_gap(user->run, user->resolution, XR_STATUS_PARTLY_INLINED,
-				  "this misses the calls from %s, which inlined it; give --no-inlines if only the "
-				  "symbol is meant",
-				  xr_join(user->run->arena, &user->resolution->inlined_in, NAMES_SHOWN));
-	}
 }
 
 /* ---- The whole search ---- */
@@ -350,7 +198,7 @@ static enum xr_code find_unfitted(struct xr_user_search *user, const struct xr_q
 
 	XR_TRY(xr_search_part(user, point, &part));
 	XR_EACH (site, &part->sites) {
-		const char *name = name_of_site(user->run->arena, site, false);
+		const char *name = xr_name_of_site(user->run->arena, site, false);
 
 		site->function =
 			xr_user_display_name(user->run->arena, name && strstr(name, "::") ? name : site->function);
@@ -384,9 +232,9 @@ static bool is_not_the_c_function(struct xr_user_search *user, const struct xr_s
 
 	if (!xr_dwarf_function_names(site->object->dwarf, site->scope, &names))
 		return false;
-	const char *name = name_of_site(arena, site, false), *linkage_name = linkage_name_of(arena, site, &names);
+	const char *name = xr_name_of_site(arena, site, false), *linkage_name = xr_linkage_name_of_site(arena, site);
 
-	if (name && fit_of(wanted, name) == XR_FIT_TAIL)
+	if (name && xr_fit_of_name(wanted, name) == XR_FIT_TAIL)
 		return true;
 	if (linkage_name)
 		return xr_is_mangled(linkage_name);
@@ -441,13 +289,13 @@ enum xr_code xr_find_qualified(struct xr_user_search *user)
 	enum xr_name_fit best = symbol_fit;
 	xr_sites sites = { 0 };
 
-	XR_TRY(find_in_dwarf(user, &wanted, &sites, &best));
+	XR_TRY(xr_find_in_dwarf(user, &wanted, &sites, &best));
 	if (best == XR_FIT_NONE)
 		return has_c_function ? XR_OK : find_unfitted(user, &wanted);
 	if (best != symbol_fit)
 		found.count = 0;
 	XR_TRY(search_functions(user, &found));
-	merge_dwarf_sites(user, &sites);
+	xr_merge_dwarf_sites(user, &sites);
 	note_overloads(user, &found);
 	return XR_OK;
 }

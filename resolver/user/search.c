@@ -1,7 +1,5 @@
 #include "user/search.h"
 
-#include "sites/shared_addresses.h"
-
 enum xr_code xr_search_part(struct xr_user_search *user, const struct xr_point *point, struct xr_resolution **out)
 {
 	struct xr_spec *spec = xr_memdup(user->run->arena, user->resolution->spec, sizeof(*spec));
@@ -9,7 +7,7 @@ enum xr_code xr_search_part(struct xr_user_search *user, const struct xr_point *
 	spec->point = *point;
 	*out = XR_NEW(user->run->arena, struct xr_resolution, 1);
 	(*out)->spec = spec;
-	return xr_search_namesakes(user->run, *out);
+	return xr_search_namesakes(user->run, *out, &(xr_objects){ &user->object, 1, 1 });
 }
 
 void xr_drop_namesakes(struct xr_user_search *user, struct xr_resolution *part,
@@ -100,5 +98,5 @@ enum xr_code xr_finish_merging(struct xr_user_search *user)
 	whole->sites = sorted;
 	xr_sort_unique(&whole->inlined_in);
 	xr_sort_unique(&whole->clones);
-	return xr_separate_sites(user->run, whole);
+	return xr_finish_search(user->run, whole, &(xr_objects){ &user->object, 1, 1 });
 }

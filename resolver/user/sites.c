@@ -3,7 +3,7 @@
 #include "object/user_versions.h"
 #include "target/user_symtab.h"
 #include "uprobe/verdict.h"
-#include "user/search.h"
+#include "user/dwarf_names.h"
 
 #include <inttypes.h>
 
@@ -148,6 +148,36 @@ static void explain_missing(struct xr_user_search *user)
 		resolution->absence = NULL; /* or `check` would drop the advice */
 }
 
+/* C++ that was inlined everywhere leaves no mangled symbol. */
+static enum xr_code find_plain_name(struct xr_user_search *user, bool *is_plain)
+{
+	XR_SCRATCH(scratch);
+	struct xr_resolution found = *user->resolution;
+
+	XR_TRY(xr_search_sites(user->run, &found));
+	*is_plain = true;
+	XR_EACH (site, &found.sites) {
+		const char *name = site->is_in_inlined_copy ? xr_linkage_name_of_site(scratch, site) : NULL;
+
+		*is_plain &= !name || !xr_is_mangled(name);
+	}
+	if (*is_plain)
+		*user->resolution = found;
+	return XR_OK;
+}
+
+static enum xr_code find_by_name(struct xr_user_search *user)
+{
+	bool is_plain = false;
+
+	if (!strstr(user->resolution->spec->point.function, "::") && !xr_has_mangled_names(user->object))
+		XR_TRY(find_plain_name(user, &is_plain));
+	if (is_plain)
+		return XR_OK;
+	XR_TRY(xr_find_qualified(user));
+	return xr_finish_merging(user);
+}
+
 static enum xr_code find_function(struct xr_user_search *user)
 {
 	const struct xr_point *point = &user->resolution->spec->point;
@@ -161,10 +191,8 @@ static enum xr_code find_function(struct xr_user_search *user)
 		XR_TRY(find_explicit_version(user, &all, point->file));
 	else if (all.count > 1 || (all.count && all.items[0]->hidden))
 		XR_TRY(find_default_version(user, &all));
-	else if (strstr(point->function, "::") || xr_has_mangled_names(user->object))
-		XR_TRY(xr_find_qualified(user));
 	else
-		return xr_search_sites(user->run, user->resolution);
+		return find_by_name(user);
 	return xr_finish_merging(user);
 }
 

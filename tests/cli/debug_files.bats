@@ -203,3 +203,19 @@ END
         output_is "$want"
     done
 }
+
+@test "without a build id, a debug file that is given must have the debuglink's checksum, or gets a note" {
+    for member in first second; do
+        echo "struct pair { int key, first, second; }; int reads(struct pair *pair) { return pair->$member; }" >pair.c
+        x86_64-linux-gnu-gcc -g -O2 -shared -nostdlib -Wl,--build-id=none pair.c -o $member.so
+        llvm-objcopy-19 --only-keep-debug $member.so $member.debug
+    done
+    llvm-objcopy-19 --strip-debug first.so bare.so
+    xr 0 bare.so --with first.debug reads
+    stderr_has 'no build id shows'
+    llvm-objcopy-19 --add-gnu-debuglink=first.debug bare.so linked.so
+    xr 0 linked.so --with first.debug reads
+    stderr_lacks 'no build id shows'
+    xr 2 linked.so --with second.debug reads
+    stderr_has 'its checksum differs'
+}

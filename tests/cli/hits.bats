@@ -23,6 +23,12 @@ sites_in() {
     jq -r '.specs[].sites[] | "\(.symbol) \(.address)"' <<<"$output"
 }
 
+# Nothing is said of this line that is not said of any in optimised code.
+has_only_general_notes() {
+    stderr_has 'no file shows either'
+    assert_equal "$(grep -v -e 'leave no trace' -e 'no file shows either' <<<"$stderr")" ''
+}
+
 @test "each repeat of an inlined call in an unrolled loop is probed" {
     for case in gcc:four_passes gcc:unrolled clang:unrolled; do
         program=$BATS_FILE_TMPDIR/${case%:*} caller=${case#*:}
@@ -358,7 +364,7 @@ build_loops() {
     xr 0 loops.so follows_blank_line:4
     stderr_has 'if it heads a loop'
     xr 0 loops.so follows_blank_line:2
-    assert_equal "$(grep -v 'leave no trace' <<<"$stderr")" ''
+    has_only_general_notes
 }
 
 @test "a recursion of known depth that became arithmetic fails" {
@@ -390,7 +396,7 @@ build_loops() {
         stderr_has '--allow missed-hits'
     done
     xr 0 threads.so checks_plainly:3
-    assert_equal "$stderr" ''
+    has_only_general_notes
 }
 
 @test "a deleting destructor is probed where clang inlined the plain one" {
@@ -412,7 +418,7 @@ build_loops() {
             stderr_has 'leave no trace'
         done
         xr 0 "$library" checks_result checks_plainly:2
-        assert_equal "$stderr" ''
+    has_only_general_notes
     done
 }
 
@@ -521,8 +527,10 @@ build_unrolled() {
     code_of gcc.so passes_on | grep -q 'jmp.*ends_with_call'
     xr 1 gcc.so passes_on:6
     stderr_has 'has a way round it'
-    xr 0 gcc.so passes_on passes_on:5
+    xr 0 gcc.so passes_on passes_on:4
     stderr_is_empty
+    xr 0 gcc.so passes_on:5
+    stderr_has 'no file shows either'
 }
 
 @test "a function that only reads gets a note, unless its symbol is meant" {

@@ -174,12 +174,39 @@ static void test_running_out_of_memory_drops_the_scopes_it_leaves(void **state)
 	assert_int_equal(released, 3);
 }
 
+static void test_signs_of_a_name_make_no_glob(void **state)
+{
+	static const char *const names[] = {
+		"A::operator*",	     "operator*=",
+		"A::operator[]",     "A::operator->*",
+		"A::operator new[]", "f(char*)",
+		"f(char const **)",  "f(void (*)(int))",
+		"f<int [3]>",	     "f<A<int>*>",
+		"main.(*T).m",	     "main.f[...]",
+		"A::operator char*", "main.f[go.shape.*uint8]",
+	};
+	static const char *const globs[] = {
+		"*",	       "f*",	       "f?", "A::*", "f<*", "f<*>", "f(*)", "A::*(char*)", "A::operator?*",
+		"cooperator*", "main.(*T*).m",
+	};
+
+	(void)state;
+	for (size_t i = 0; i < XR_COUNT(names); i++) {
+		assert_row_int(names[i], xr_is_glob(names[i]), false);
+		assert_row_int(names[i], xr_glob_matches(names[i], names[i]), true);
+	}
+	for (size_t i = 0; i < XR_COUNT(globs); i++)
+		assert_row_int(globs[i], xr_is_glob(globs[i]), true);
+	assert_false(xr_glob_matches("operator*", "operator+"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_reader_stays_inside),
 		cmocka_unit_test(test_text_stays_text),
 		cmocka_unit_test(test_filters),
+		cmocka_unit_test(test_signs_of_a_name_make_no_glob),
 		cmocka_unit_test(test_suggestions),
 		cmocka_unit_test(test_map_keeps_every_key),
 		cmocka_unit_test(test_workers_report_one_error),

@@ -129,9 +129,8 @@ static void test_names_fit(void **state)
 	(void)state;
 	for (size_t i = 0; i < XR_COUNT(rows); i++) {
 		struct xr_qualified_name wanted = xr_split_name(arena, rows[i].wanted);
-		struct xr_qualified_name name = xr_split_name(arena, rows[i].name);
 
-		assert_row_int(rows[i].wanted, xr_name_fit(&wanted, &name), rows[i].want);
+		assert_row_int(rows[i].wanted, xr_fit_of_name(&wanted, rows[i].name), rows[i].want);
 	}
 }
 

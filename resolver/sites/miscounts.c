@@ -1,0 +1,85 @@
+#include "sites/miscounts.h"
+
+enum {
+	MANY_COPIES = 3 /* a C function with fewer loses calls in this way less often, and gets only the note */
+};
+
+static void report_vanishing(struct xr_run *run, struct xr_resolution *resolution, bool misses_hits)
+{
+	const struct xr_site *worst = NULL;
+	size_t copies = 0;
+
+	XR_EACH (site, &resolution->sites) {
+		copies += site->is_in_inlined_copy;
+		if (site->vanishing > (worst ? worst->vanishing : XR_CALLS_STAY))
+			worst = site;
+	}
+	if (!worst || xr_run_has(run, XR_NO_INLINES) || xr_point_is_glob(&resolution->spec->point))
+		return;
+	enum xr_vanishing failing =
+		copies < resolution->sites.count ? XR_CALLS_VANISH_IF_MANY : XR_CALLS_VANISH_IF_ALL_INLINED;
+
+	if (!misses_hits && worst->vanishing >= (copies < MANY_COPIES ? XR_CALLS_VANISH : failing))
+		xr_resolution_gap(run, resolution, XR_STATUS_MISSED_HITS,
+				  "at %s, the inlined call has no store, call or branch, and the compiler drops and "
+				  "merges such calls without a trace; probe a caller",
+				  xr_object_describe(run->arena, worst->object, worst->origin));
+	else
+		xr_resolution_note(run, resolution, XR_NOTE,
+				   "the compiler may have dropped or merged some calls of this function, or worked "
+				   "them out in advance; those leave no trace, and give no hit");
+}
+
+static const char *describe_blind_spot(struct xr_arena *arena, const struct xr_site *site)
+{
+	switch (site->blind_spot) {
+	case XR_HIDDEN_LOOP:
+		return xr_format(arena,
+				 "the DWARF marks no statements here, and line %u has no code; if it heads a loop, "
+				 "one hit stands for all the passes",
+				 site->line - 1);
+	case XR_DECIDED_TEST:
+		return xr_format(arena,
+				 "if the compiler decided the test on line %u in advance on some path, "
+				 "that path gives no hit; the files cannot tell it from one that leaves earlier",
+				 site->line);
+	case XR_LIKE_STATEMENT:
+		return xr_format(arena,
+				 "if the compiler merged a like statement with line %u, that gives hits too; the files "
+				 "cannot tell its path from one of the line's own",
+				 site->line);
+	default:
+		return "the optimiser may have left a line's code out on some path, which gives no hit, or shared it "
+		       "with "
+		       "another line; no file shows either, and a build with -O0 has neither";
+	}
+}
+
+static void report_blind_spots(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map said = { 0 };
+	enum xr_blind_spot least = XR_TRACELESS_CHANGE;
+
+	/* The vaguest note adds nothing to another. */
+	XR_EACH (site, &resolution->sites)
+		if (site->blind_spot > XR_TRACELESS_CHANGE || site->miscount)
+			least = XR_HIDDEN_LOOP;
+	XR_EACH (site, &resolution->sites)
+		if (site->blind_spot >= least && xr_set_add(scratch, &said, describe_blind_spot(scratch, site)))
+			xr_resolution_note(run, resolution, XR_NOTE, "%s", describe_blind_spot(scratch, site));
+}
+
+void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
+{
+	bool is_reported[XR_STATUS_COUNT] = { false };
+
+	XR_EACH (site, &resolution->sites) {
+		if (!site->miscount || !xr_site_is_usable(site) || is_reported[site->miscount->status])
+			continue;
+		is_reported[site->miscount->status] = true;
+		xr_resolution_gap(run, resolution, site->miscount->status, "%s", site->miscount->text);
+	}
+	report_blind_spots(run, resolution);
+	report_vanishing(run, resolution, is_reported[XR_STATUS_MISSED_HITS]);
+}
