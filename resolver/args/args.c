@@ -146,7 +146,12 @@ static bool add_every_variable(struct job *job, struct xr_arg_scope *scope, cons
 			(binding->is_parameter && !is_private) || (request->form == XR_ARG_VARS && !is_private &&
 								   xr_find_binding(scope, binding->name) == binding);
 
-		if (wanted && binding->is_listed && !add_binding(scope, binding, out))
+		if (!wanted || !binding->is_listed)
+			continue;
+		/* $params means the parameters, whatever hides them. */
+		const char *doubt = binding->is_parameter ? NULL : xr_why_name_is_in_doubt(scope, binding);
+
+		if (doubt ? !xr_arg_unavailable(scope, binding->name, doubt) : !add_binding(scope, binding, out))
 			omit(job, scope, request, binding);
 	}
 	return true;

@@ -3,6 +3,7 @@
 #include "args/scope.h"
 #include "kernel/limits.h"
 #include "types/meaning.h"
+#include "types/members.h"
 
 #include <inttypes.h>
 
@@ -424,6 +425,26 @@ static const char *too_large(struct fetcher *fetcher)
 			 xr_type_text(arena, fetcher->whole->type), xr_join(arena, &names, MAX_MEMBERS_SUGGESTED));
 }
 
+/* A base's members go by their own names, unless one of those means another member in the class. */
+static const char *name_of_part(struct fetcher *fetcher, struct xr_type owner, const struct xr_field *part,
+				const char *name)
+{
+	struct xr_arg_scope *scope = fetcher->scope;
+	const char *base = *part->name ? "" : xr_type_resolve(part->type).name;
+	xr_fields inherited = *base ? xr_type_named_members(scope->arena, part->type) : (xr_fields){ 0 };
+	struct xr_member meant;
+
+	if (*part->name)
+		return part_name(fetcher, name, part->name);
+	for (size_t i = 0; i < inherited.count && i < MAX_SPREAD_MEMBERS; i++)
+		if (xr_arg_check(scope, xr_find_member(&scope->types, owner, inherited.items[i].name, &meant,
+						       scope->run->err)) &&
+		    (meant.kind != XR_MEMBER_FIELD ||
+		     meant.field.bit_offset != part->bit_offset + inherited.items[i].bit_offset))
+			return part_name(fetcher, name, base);
+	return name;
+}
+
 /* One argument for each member; of a union, for the first that fills it. */
 static const char *spread_members(struct fetcher *fetcher, const struct xr_c_value *value, const char *name, int depth)
 {
@@ -435,6 +456,8 @@ static const char *spread_members(struct fetcher *fetcher, const struct xr_c_val
 		return "has no members to record";
 	if (depth == MAX_SPREAD_DEPTH || members.count > MAX_SPREAD_MEMBERS)
 		return too_large(fetcher);
+	bool is_reversed = xr_type_reverses_members(value->type);
+
 	XR_EACH (member, &members) {
 		struct xr_c_value part = *value;
 		uint64_t size = xr_type_size(member->type);
@@ -443,11 +466,8 @@ static const char *spread_members(struct fetcher *fetcher, const struct xr_c_val
 		    (info.kind == XR_TYPE_UNION && size < info.size && member + 1 < members.items + members.count))
 			continue;
 		part.text = *member->name ? xr_format(arena, "%s.%s", value->text, member->name) : value->text;
-		part.type = member->type;
-		part.bit_offset += member->bit_offset;
-		part.bit_size = member->bit_size;
-		const char *why =
-			fetch(fetcher, &part, *member->name ? part_name(fetcher, name, member->name) : name, depth + 1);
+		xr_enter_field(&part, member, is_reversed);
+		const char *why = fetch(fetcher, &part, name_of_part(fetcher, value->type, member, name), depth + 1);
 
 		if (why || fetcher->args.count > MAX_SPREAD_MEMBERS)
 			return why ? why : too_large(fetcher);
@@ -457,11 +477,40 @@ static const char *spread_members(struct fetcher *fetcher, const struct xr_c_val
 	return fetcher->args.count ? NULL : "has no members to record";
 }
 
+/* Probes cannot swap bytes. They may record them as they lie, if `decode` can tell that from the type. */
+static const char *why_reversed(const struct fetcher *fetcher, const struct xr_c_value *value)
+{
+	struct xr_type_info info = xr_type_resolve(value->type);
+
+	for (int depth = 0; depth < XR_MAX_TYPE_DEPTH && info.kind == XR_TYPE_ARRAY; depth++)
+		info = xr_type_resolve(info.target);
+	if (xr_kind_has_members(info.kind))
+		return NULL;
+	if (value->bit_size)
+		return value->is_reversed
+			       ? "is a bitfield in the other byte order that spans bytes, which probes cannot "
+				 "swap; record the bytes of its struct, as in (u8 *)p:x8[8]"
+			       : NULL;
+	if (info.size <= 1 || !(info.is_reversed || value->is_reversed))
+		return NULL;
+	if (!info.is_reversed)
+		return xr_format(fetcher->scope->arena,
+				 "is stored in the other byte order, which probes cannot swap; record its bytes with "
+				 "(u8 *)&%s:x8[%" PRIu64 "]",
+				 value->text, info.size);
+	if (fetcher->store->format == 'x' && (!stored_bits(fetcher) || stored_bits(fetcher) == info.size * 8))
+		return NULL;
+	return "is stored in the other byte order, which probes cannot swap; add :x to record its bytes as they lie";
+}
+
 static const char *fetch(struct fetcher *fetcher, const struct xr_c_value *value, const char *name, int depth)
 {
 	struct xr_type_info info = xr_type_resolve(value->type);
 	uint64_t bits = xr_type_size(value->type) * 8;
+	const char *why = why_reversed(fetcher, value);
 
+	if (why)
+		return why;
 	if (fetcher->store->count)
 		return fetch_array(fetcher, value, name);
 	if (fetcher->store->is_string)
@@ -477,7 +526,8 @@ static const char *fetch(struct fetcher *fetcher, const struct xr_c_value *value
 			       : fetch_bits(fetcher, value, stored_bits(fetcher), false, name);
 	if (info.kind == XR_TYPE_ARRAY)
 		return fetch_array(fetcher, value, name);
-	if (is_plain_width(bits) && !fetch_bits(fetcher, value, bits, false, name))
+	if (is_plain_width(bits) && !xr_type_reverses_members(value->type) &&
+	    !fetch_bits(fetcher, value, bits, false, name))
 		return NULL;
 	return spread_members(fetcher, value, name, depth);
 }

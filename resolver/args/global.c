@@ -1,6 +1,7 @@
 /* Variables with a fixed address: finding them, and naming that address in a way that survives loading. */
 #include "args/scope.h"
 #include "args/user_global.h"
+#include "location/lookup.h"
 #include "sites/place.h"
 
 #include <inttypes.h>
@@ -34,6 +35,15 @@ static xr_location location_of_symbol(struct xr_arg_scope *scope, const struct x
 	return xr_location_in_memory(scope->arena, address, false);
 }
 
+static bool is_static_of_some_file(struct xr_arg_scope *scope, const struct xr_symbol *symbol)
+{
+	struct xr_global_type global;
+
+	return xr_arg_check(scope, xr_find_global_type(scope->run->target, scope->site->object, symbol, &global,
+						       scope->run->err)) &&
+	       global.found && global.is_private;
+}
+
 static xr_location location_of_extern(struct xr_arg_scope *scope, const char *name)
 {
 	const struct xr_object *objects[] = { scope->site->object, scope->run->target->main };
@@ -43,7 +53,7 @@ static xr_location location_of_extern(struct xr_arg_scope *scope, const char *na
 		const struct xr_symbol *symbol = data_symbol(objects[i], name, &namesakes);
 
 		/* A hidden symbol is a local one once it is linked, but no other object's local can be meant. */
-		if (symbol && (symbol->global || i == 0))
+		if (symbol && (symbol->global || (i == 0 && !is_static_of_some_file(scope, symbol))))
 			return location_of_symbol(scope, objects[i], symbol);
 	}
 	return xr_location_missing(scope->arena, "is defined in none of the files given");
@@ -54,8 +64,8 @@ struct xr_c_value xr_unit_global_value(struct xr_arg_scope *scope, const struct 
 	return (struct xr_c_value){
 		.text = global->name,
 		.type = global->type,
-		.location =
-			global->is_extern ? location_of_extern(scope, global->name) : xr_locate(&scope->frame, global),
+		.location = global->is_extern ? location_of_extern(scope, global->symbol)
+					      : xr_locate(&scope->frame, global),
 	};
 }
 
@@ -100,26 +110,12 @@ static bool foreign_global_value(struct xr_arg_scope *scope, struct xr_object *o
 			   xr_text_string(&fetch), 8U * (has_plain_size ? symbol->size : scope->arch.abi->word_size));
 }
 
-bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out)
+bool xr_foreign_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out)
 {
 	struct xr_object *object = scope->site->object;
 	struct xr_object *kernel = scope->run->target->main;
 
 	scope->failure = XR_RESOLVED;
-	if (xr_frame_is_described(&scope->frame)) {
-		xr_variables globals = xr_frame_globals(&scope->frame);
-		const struct xr_variable *global = xr_find_variable(&globals, name);
-
-		if (global) {
-			*out = xr_unit_global_value(scope, global);
-			return true;
-		}
-		/* The function's own variable is meant, not one that another file happens to call the same. */
-		if (xr_frame_has_inner_variable(&scope->frame, name))
-			return xr_arg_unavailable(scope, name,
-						  "belongs to a block of the function that this place is outside; "
-						  "probe a line of that block");
-	}
 	/* Where the function's own names are unknown, this one may well be among them. */
 	if (!scope->has_prototype && scope->site->kind != XR_SITE_MARKER)
 		return false;
@@ -299,12 +295,15 @@ const char *xr_write_global_read(struct xr_arg_scope *scope, const struct xr_obj
 /* The variable of this name that the site's source file has, if it is in the site's object. */
 static bool unit_variable(struct xr_arg_scope *scope, const char *name, struct xr_word *out)
 {
-	xr_variables globals =
-		xr_frame_is_described(&scope->frame) ? xr_frame_globals(&scope->frame) : (xr_variables){ 0 };
-	const struct xr_variable *global = xr_find_variable(&globals, name);
-	const struct xr_value_piece *piece = global ? xr_unit_global_value(scope, global).location.items : NULL;
+	struct xr_name meaning;
 
-	if (!piece || piece->kind != XR_PIECE_MEMORY || piece->word.base != XR_WORD_ADDRESS || piece->word.read_count)
+	if (!xr_frame_is_described(&scope->frame) ||
+	    !xr_arg_check(scope, xr_look_up_value(&scope->frame, &scope->types, name, &meaning, scope->run->err)) ||
+	    meaning.kind != XR_NAME_VARIABLE)
+		return false;
+	const struct xr_value_piece *piece = xr_unit_global_value(scope, &meaning.variable).location.items;
+
+	if (piece->kind != XR_PIECE_MEMORY || piece->word.base != XR_WORD_ADDRESS || piece->word.read_count)
 		return false;
 	*out = piece->word;
 	return true;

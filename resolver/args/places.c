@@ -22,6 +22,8 @@ static struct xr_arg_scope moved_to(const struct xr_arg_scope *scope, struct xr_
 		return moved;
 	if (!xr_frame_entry(&moved.frame, &entry))
 		entry = scope->site->symbol ? scope->site->symbol->address : 0;
+	moved.progress = XR_AT_UNKNOWN_LINE;
+	moved.blocks = NULL;
 	moved.frame.address = address;
 	moved.frame.at_entry = address >= entry && address - entry <= (symbol ? symbol->local_entry : 0U);
 	moved.frame.at_inlined_entry = moved.frame.view.is_known = false;
@@ -140,6 +142,9 @@ const char *xr_nearest_place_hint(struct xr_arg_scope *scope, const struct xr_re
 	if (!binding || !binding->variable || scope->is_return)
 		return "";
 	xr_ranges spans = candidate_spans(scope, binding);
+
+	if (binding->variable->line && !xr_variable_values(&scope->frame, binding->variable).count)
+		spans = xr_code_past_declaration(scope, binding->variable, &spans);
 
 	for (size_t tried = 0; tried < MAX_PLACES_TRIED && spans.count; tried++) {
 		struct xr_range *nearest = spans.items;

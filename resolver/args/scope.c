@@ -106,14 +106,15 @@ static bool lands_at_entry(const struct xr_site *site)
 
 static void bind_variables(struct xr_arg_scope *scope, const struct xr_frame *frame, bool is_listed)
 {
-	xr_variables variables = xr_frame_variables(frame);
+	xr_variables variables = xr_frame_names(frame);
 
 	XR_EACH (variable, &variables)
 		XR_PUSH(scope->arena, &scope->bindings,
 			(struct xr_binding){ .name = variable->name,
 					     .type = variable->type,
 					     .is_parameter = variable->is_parameter,
-					     .is_listed = is_listed && !variable->is_extern,
+					     .is_listed =
+						     is_listed && !variable->is_extern && !variable->is_placeholder,
 					     .variable = variable });
 }
 
@@ -133,6 +134,7 @@ static void bind_dwarf(struct xr_arg_scope *scope)
 		frame->view = xr_view_of_line(frame->dwarf, frame->address, site->scope,
 					      (struct xr_source_line){ site->file, site->line });
 	scope->types = xr_frame_types(frame, scope->run->target);
+	xr_find_progress(scope);
 	scope->has_prototype = true;
 	scope->prototype = xr_frame_prototype(frame);
 	/* A byte offset names no function of the source, so the variables of every one around it can be named. */
@@ -260,8 +262,11 @@ enum xr_code xr_arg_scope_open(struct xr_arena *arena, struct xr_run *run, const
 		bind_marker(out);
 	if (site->syscall && out->frame.at_entry && site->kind != XR_SITE_INLINED)
 		XR_TRY(xr_bind_syscall(out));
-	XR_EACH (binding, &out->bindings)
-		xr_map_put(arena, &out->binding_by_name, binding->name, binding);
+	XR_EACH (binding, &out->bindings) {
+		binding->hides_local = xr_find_binding(out, binding->name) != NULL;
+		if (!binding->hides_local || !xr_is_declared_later(out, binding))
+			xr_map_put(arena, &out->binding_by_name, binding->name, binding);
+	}
 	return XR_OK;
 }
 
@@ -311,12 +316,15 @@ struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_b
 	value.untyped = binding->untyped || (binding->marker && xr_type_size(value.type) == scope->arch.abi->word_size);
 	if (binding->variable) {
 		value.location = xr_locate(&scope->frame, binding->variable);
-		const char *why = xr_why_place_is_stale(scope, binding->variable, &value.location);
+		const char *why = xr_why_undeclared(scope, binding->variable, &value.location);
 
+		why = why ? why : xr_why_place_is_stale(scope, binding->variable, &value.location);
 		value.location = why ? xr_location_missing(scope->arena, why) : value.location;
 	}
 	if (scope->is_return)
 		value.location = location_at_return(scope, binding, value.location);
 	value.location = xr_location_by_number(scope, value.location);
+	if (binding->variable && binding->variable->is_capture)
+		xr_see_through_capture(scope, &value);
 	return value;
 }

@@ -3,7 +3,7 @@
 
 #include "args/marker.h"
 #include "kernel/features.h"
-#include "location/frame.h"
+#include "location/blocks.h"
 #include "sites/site.h"
 #include "spec/argument.h"
 
@@ -15,6 +15,7 @@ struct xr_binding {
 	bool is_listed; /* $params, $vars and `vars` take it */
 	bool user;	/* if it is a pointer, it points into a user program */
 	bool untyped;
+	bool hides_local;
 	/* One of these says where it is. */
 	xr_location location;
 	const struct xr_variable *variable;
@@ -24,6 +25,13 @@ struct xr_binding {
 typedef XR_VEC(struct xr_binding) xr_bindings;
 typedef XR_VEC(struct xr_arg) xr_args;
 
+enum xr_progress_in_source {
+	XR_AT_UNKNOWN_LINE,
+	XR_AT_FUNCTION_START,
+	XR_AT_LINE,	/* where the site's line begins */
+	XR_WITHIN_LINE, /* at some instruction of it, which the optimiser may have moved */
+};
+
 struct xr_arg_scope {
 	struct xr_run *run;
 	struct xr_arena *arena; /* for everything that is made here */
@@ -32,6 +40,8 @@ struct xr_arg_scope {
 	bool names_clone; /* the spec names one copy of the function, by its symbol or address */
 	struct xr_arch arch;
 	struct xr_frame frame;
+	enum xr_progress_in_source progress;
+	struct xr_line_blocks *blocks; /* with XR_AT_LINE, in C and C++ */
 	struct xr_type_scope types;
 	bool has_types; /* the object has DWARF or BTF */
 	bool has_prototype;
@@ -58,6 +68,7 @@ struct xr_c_value {
 	xr_location location;
 	uint64_t bit_offset;
 	unsigned bit_size; /* 0 unless it is a bitfield */
+	bool is_reversed;  /* a member of a struct that has the other byte order */
 	bool user;	   /* what it points to is in a user program */
 	bool kernel;	   /* unless `user`, it is known not to be */
 	XR_VEC(struct xr_member_step) members;
@@ -89,6 +100,47 @@ bool xr_arg_check(struct xr_arg_scope *scope, enum xr_code code);
 const struct xr_binding *xr_find_binding(const struct xr_arg_scope *scope, const char *name);
 struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_binding *binding);
 
+/* ---- order.c ---- */
+
+/* Sets `progress` and `blocks`. */
+void xr_find_progress(struct xr_arg_scope *scope);
+/* If so, it does not hide the function's other variables of its name. */
+bool xr_is_declared_later(const struct xr_arg_scope *scope, const struct xr_binding *binding);
+/* NULL, or why the place that the DWARF gives a local holds no value of it yet. */
+const char *xr_why_undeclared(struct xr_arg_scope *scope, const struct xr_variable *variable,
+			      const xr_location *location);
+
+/* The statements in `spans` whose lines follow that of the local. */
+xr_ranges xr_code_past_declaration(const struct xr_arg_scope *scope, const struct xr_variable *local,
+				   const xr_ranges *spans);
+/* NULL, or why the line may mean a variable of some block by the name, and not `meant`, which is NULL for a global. */
+const char *xr_why_block_may_hide(struct xr_arg_scope *scope, const char *name, const struct xr_variable *meant);
+/* NULL, or why the line may not mean this local, given that something further out has its name too. */
+const char *xr_why_block_may_be_over(struct xr_arg_scope *scope, const struct xr_variable *local);
+
+/* One who names only the function means its own variable, wherever that is declared. `binding` may be NULL. */
+static inline bool xr_binding_hides_globals(const struct xr_arg_scope *scope, const struct xr_binding *binding)
+{
+	return binding && !(scope->progress == XR_AT_LINE && xr_is_declared_later(scope, binding));
+}
+
+/* ---- names.c ---- */
+
+/* False if nothing has the name; then scope->failure says whether something else is to be said. */
+bool xr_named_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out);
+/* NULL, or why the line may mean something else by the name of this local. */
+const char *xr_why_name_is_in_doubt(struct xr_arg_scope *scope, const struct xr_binding *binding);
+/* What a lambda captures by reference is no reference in the source. */
+void xr_see_through_capture(struct xr_arg_scope *scope, struct xr_c_value *value);
+
+/* ---- members.c ---- */
+
+bool xr_take_member(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_path_step *step);
+/* Moves from a struct to a field of it. `is_reversed` is xr_type_reverses_members of the field's own struct. */
+void xr_enter_field(struct xr_c_value *value, const struct xr_field *field, bool is_reversed);
+/* By how many bytes C++ moves a pointer that is cast between a class and its base. */
+bool xr_cast_distance(struct xr_arg_scope *scope, const struct xr_c_value *value, struct xr_type to, int64_t *out);
+
 /* ---- numbered.c ---- */
 
 /* Makes a piece that starts from a register start from $argN; false spoils it. Its size counts if it is on the stack.
@@ -106,8 +158,8 @@ bool xr_is_named_like_user_pointer(const struct xr_arg_scope *scope, const char 
 
 /* ---- global.c ---- */
 
-/* False if there is no such global; then scope->failure says whether something else is to be said. */
-bool xr_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out);
+/* By its symbol. False if there is none; then scope->failure says whether something else is to be said. */
+bool xr_foreign_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out);
 struct xr_c_value xr_unit_global_value(struct xr_arg_scope *scope, const struct xr_variable *global);
 /* Adds the fetch that reads memory at this address. NULL, or why there is none. */
 const char *xr_write_global_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
@@ -141,6 +193,10 @@ struct xr_c_value xr_untyped_value(struct xr_arg_scope *scope, const char *text,
 const char *xr_why_space_is_unknown(struct xr_arg_scope *scope, const struct xr_c_value *pointer);
 bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *request, struct xr_c_value *out);
 bool xr_resolve_type_name(struct xr_arg_scope *scope, const struct xr_type_name *name, struct xr_type *out);
+/* Gives a struct that is only declared its definition. */
+bool xr_complete_type(struct xr_arg_scope *scope, struct xr_type *type);
+/* Fails with the value's type, and advice. */
+bool xr_value_misused(struct xr_arg_scope *scope, const struct xr_c_value *value, const char *advice);
 /* Turns a pointer into the object `index` places on from where it points. */
 bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, int64_t index);
 

@@ -1,5 +1,6 @@
 /* Follows a request from its variable through each step, keeping the C type and the location together. */
 #include "args/scope.h"
+#include "location/lookup.h"
 
 #include <inttypes.h>
 
@@ -8,7 +9,7 @@ static const char *type_text(struct xr_arg_scope *scope, struct xr_type type)
 	return xr_type_text(scope->arena, type);
 }
 
-static bool misuse(struct xr_arg_scope *scope, const struct xr_c_value *value, const char *advice)
+bool xr_value_misused(struct xr_arg_scope *scope, const struct xr_c_value *value, const char *advice)
 {
 	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE, "'%s' has the type '%s', %s", value->text,
 			   type_text(scope, value->type), advice);
@@ -39,10 +40,26 @@ static bool find_type(struct xr_arg_scope *scope, enum xr_type_kind kind, const 
 	       xr_arg_fail(scope, XR_MISSING, "the files do not define the type '%s%s'", keywords[kind], name);
 }
 
+/* A block, class or namespace may have a type of its own by that name. */
+static bool find_type_in_scope(struct xr_arg_scope *scope, const struct xr_type_name *name, struct xr_type *out)
+{
+	struct xr_name meaning = { 0 };
+
+	if (xr_frame_is_described(&scope->frame) &&
+	    !xr_arg_check(scope, xr_look_up_type(&scope->frame, &scope->types, name->kind, name->name, &meaning,
+						 scope->run->err)))
+		return false;
+	*out = meaning.type;
+	if (meaning.kind == XR_NAME_REFUSED)
+		return xr_arg_unavailable(scope, name->name, meaning.why);
+	return meaning.kind == XR_NAME_TYPE ||
+	       find_type(scope, name->kind, name->name + (xr_starts_with(name->name, "::") ? strlen("::") : 0), out);
+}
+
 bool xr_resolve_type_name(struct xr_arg_scope *scope, const struct xr_type_name *name, struct xr_type *out)
 {
 	if (!(name->kind == XR_TYPE_TYPEDEF && xr_builtin_type(scope->arch, name->name, out)) &&
-	    !find_type(scope, name->kind, name->name, out))
+	    !find_type_in_scope(scope, name, out))
 		return false;
 	for (unsigned i = 0; i < name->pointers; i++)
 		*out = xr_pointer_to(*out);
@@ -50,7 +67,7 @@ bool xr_resolve_type_name(struct xr_arg_scope *scope, const struct xr_type_name 
 }
 
 /* A unit that only passes a pointer on may never have seen the struct's members. */
-static bool complete(struct xr_arg_scope *scope, struct xr_type *type)
+bool xr_complete_type(struct xr_arg_scope *scope, struct xr_type *type)
 {
 	struct xr_type_info info = xr_type_resolve(*type);
 
@@ -128,19 +145,11 @@ static bool current_task(struct xr_arg_scope *scope, struct xr_c_value *out)
 
 static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out)
 {
-	const struct xr_binding *binding = xr_find_binding(scope, name);
-
 	if (xr_equal(name, "$retval"))
 		return xr_result_value(scope, out);
-	if (!xr_is_name_char(*name))
+	if (!xr_is_name_char(*name) && *name != ':')
 		return xr_raw_value(scope, name, out);
-	if (binding) {
-		*out = binding->variable && binding->variable->is_extern
-			       ? xr_unit_global_value(scope, binding->variable)
-			       : xr_binding_value(scope, binding);
-		return true;
-	}
-	if (xr_global_value(scope, name, out))
+	if (xr_named_value(scope, name, out))
 		return true;
 	if (xr_equal(name, "current") && scope->failure == XR_RESOLVED && !xr_target_is_user(scope->run->target))
 		return current_task(scope, out);
@@ -150,7 +159,7 @@ static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c
 static void move_to(struct xr_c_value *value, struct xr_type type, xr_location location)
 {
 	value->type = type;
-	value->untyped = false;
+	value->untyped = value->is_reversed = false;
 	value->location = location;
 	value->bit_offset = 0;
 	value->bit_size = 0;
@@ -171,7 +180,10 @@ static void follow_pointer(struct xr_arg_scope *scope, struct xr_c_value *value,
 		xr_location_slice(&value->location, scope->arch, value->bit_offset, scope->arch.abi->word_size * 8ULL)
 			.piece;
 
-	if (pointer.kind == XR_PIECE_IMPLICIT_POINTER) {
+	if (value->is_reversed) {
+		move_to(value, target,
+			lost(scope, value, "is stored in the other byte order, and probes cannot swap bytes"));
+	} else if (pointer.kind == XR_PIECE_IMPLICIT_POINTER) {
 		move_to(value, target, xr_locate_target(&scope->frame, &pointer));
 		value->bit_offset = ((uint64_t)pointer.word.addend + (uint64_t)offset) * 8;
 	} else if (pointer.kind == XR_PIECE_MISSING) {
@@ -191,7 +203,7 @@ static bool element_of_array(struct xr_arg_scope *scope, struct xr_c_value *valu
 {
 	/* A bound of 0 or 1 is the old way to write a flexible array. */
 	if (index < 0 || (array->count > 1 && (uint64_t)index >= array->count))
-		return misuse(scope, value, xr_format(scope->arena, "which has no element %" PRId64, index));
+		return xr_value_misused(scope, value, xr_format(scope->arena, "which has no element %" PRId64, index));
 	value->type = array->target;
 	value->bit_offset += (uint64_t)index * xr_type_size(array->target) * 8;
 	return true;
@@ -228,13 +240,14 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 	if (info.kind == XR_TYPE_ARRAY)
 		return element_of_array(scope, value, &info, index);
 	if (info.kind != XR_TYPE_POINTER)
-		return misuse(scope, value, "which is neither a pointer nor an array; cast it if it holds an address");
-	if (!complete(scope, &info.target))
+		return xr_value_misused(scope, value,
+					"which is neither a pointer nor an array; cast it if it holds an address");
+	if (!xr_complete_type(scope, &info.target))
 		return false;
 	uint64_t size = xr_type_size(info.target);
 
 	if (index && !size)
-		return misuse(scope, value, "whose elements have no size; cast it");
+		return xr_value_misused(scope, value, "whose elements have no size; cast it");
 	const char *why = xr_why_space_is_unknown(scope, value);
 
 	value->user |= info.points_to_user;
@@ -243,68 +256,6 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 	else
 		follow_pointer(scope, value, info.target, (int64_t)((uint64_t)index * size));
 	return true;
-}
-
-static bool fail_unknown_member(struct xr_arg_scope *scope, const struct xr_c_value *value,
-				const struct xr_path_step *step, const char *owner, const xr_strings *names)
-{
-	struct xr_arena *arena = scope->arena;
-	xr_likelies likelies = xr_likely_members(arena, &scope->types, value->type, step->member);
-	struct xr_missing_member missing = { owner, step->member, xr_likely_names(arena, &likelies) };
-
-	XR_EACH (likely, &likelies)
-		likely->name =
-			xr_format(arena, "%s%s%s", value->text, step->kind == XR_STEP_DOT ? "." : "->", likely->name);
-	if (likelies.count)
-		xr_arg_fail(scope, XR_MISSING, "%s has no member '%s'%s", owner, step->member,
-			    xr_likely_advice(arena, &likelies));
-	else
-		xr_arg_fail_unknown(scope, xr_format(arena, "%s has no member", owner), step->member, "members", names);
-	scope->suggestions = missing.suggestions;
-	scope->missing_member = xr_memdup(arena, &missing, sizeof(missing));
-	return false;
-}
-
-static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_path_step *step)
-{
-	if (!complete(scope, &value->type))
-		return false;
-	struct xr_type_info info = xr_type_resolve(value->type);
-	const char *owner = type_text(scope, *info.name ? info.self : value->type);
-	xr_fields members = xr_type_named_members(scope->arena, value->type);
-	xr_strings names = { 0 };
-
-	XR_EACH (member, &members) {
-		XR_PUSH(scope->arena, &names, member->name);
-		if (!xr_equal(member->name, step->member))
-			continue;
-		XR_PUSH(scope->arena, &value->members,
-			(struct xr_member_step){ owner, member->name, type_text(scope, member->type),
-						 member->bit_offset });
-		value->type = member->type;
-		value->bit_offset += member->bit_offset;
-		value->bit_size = member->bit_size;
-		return true;
-	}
-	return fail_unknown_member(scope, value, step, owner, &names);
-}
-
-static bool take_member(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_path_step *step)
-{
-	struct xr_type_info info = xr_type_resolve(value->type);
-	bool is_struct = xr_kind_has_members(info.kind);
-	bool leads_to_struct = (info.kind == XR_TYPE_POINTER || info.kind == XR_TYPE_ARRAY) &&
-			       xr_kind_has_members(xr_type_resolve(info.target).kind);
-
-	if (!is_struct && !leads_to_struct)
-		return misuse(scope, value,
-			      xr_format(scope->arena, "which has no members; cast it, as in ((struct NAME *)%s)->%s",
-					value->text, step->member));
-	if (is_struct != (step->kind == XR_STEP_DOT))
-		return misuse(
-			scope, value,
-			xr_format(scope->arena, "so write %s%s%s", value->text, is_struct ? "." : "->", step->member));
-	return (is_struct || xr_value_dereference(scope, value, 0)) && select_member(scope, value, step);
 }
 
 static bool take_address(struct xr_arg_scope *scope, struct xr_c_value *value, struct xr_type pointer_type)
@@ -326,6 +277,7 @@ static bool cast(struct xr_arg_scope *scope, struct xr_c_value *value, const str
 {
 	struct xr_type_info from = xr_type_resolve(value->type);
 	struct xr_type type;
+	int64_t distance;
 
 	if (!xr_resolve_type_name(scope, name, &type))
 		return false;
@@ -336,10 +288,19 @@ static bool cast(struct xr_arg_scope *scope, struct xr_c_value *value, const str
 	if (from.kind == XR_TYPE_ARRAY && to.kind == XR_TYPE_POINTER)
 		return take_address(scope, value, type);
 	if (!xr_kind_is_integral(from.kind) || !xr_kind_is_integral(to.kind))
-		return misuse(scope, value, "and casts work only between integers and pointers");
+		return xr_value_misused(scope, value, "and casts work only between integers and pointers");
+	if (value->is_reversed || (from.is_reversed && from.size > 1))
+		return xr_value_misused(scope, value, "in the other byte order, so probes cannot convert it");
+	if (!xr_cast_distance(scope, value, type, &distance))
+		return false;
+	if (distance) {
+		follow_pointer(scope, value, to.target, distance);
+		return take_address(scope, value, type);
+	}
 	if (to.size * 8 > from_bits)
-		return misuse(scope, value,
-			      xr_format(scope->arena, "and probes cannot widen it to '%s'", type_text(scope, type)));
+		return xr_value_misused(
+			scope, value,
+			xr_format(scope->arena, "and probes cannot widen it to '%s'", type_text(scope, type)));
 	value->type = type;
 	value->untyped = false;
 	value->bit_offset += scope->arch.big_endian ? from_bits - to.size * 8 : 0;
@@ -352,7 +313,7 @@ static bool take_step(struct xr_arg_scope *scope, struct xr_c_value *value, cons
 	switch (step->kind) {
 	case XR_STEP_DOT:
 	case XR_STEP_ARROW:
-		return take_member(scope, value, step);
+		return xr_take_member(scope, value, step);
 	case XR_STEP_INDEX:
 	case XR_STEP_STAR:
 		return xr_value_dereference(scope, value, step->index);

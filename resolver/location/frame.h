@@ -22,14 +22,18 @@ struct xr_frame {
 
 struct xr_variable {
 	const char *name;
+	const char *symbol; /* of one that `is_extern` */
 	struct xr_type type;
 	Dwarf_Die die;
 	Dwarf_Die owner; /* the function or inlined copy whose variable it is; zeros for a global */
 	bool is_parameter;
-	bool is_in_block; /* and not at the top of its function */
-	bool is_extern;	  /* only declared here */
-	bool is_result;	  /* Go lists those among the parameters */
-	size_t position;  /* among the parameters */
+	bool is_in_block;    /* and not at the top of its function */
+	bool is_extern;	     /* only declared here */
+	bool is_result;	     /* Go lists those among the parameters */
+	bool is_capture;     /* of a lambda, as gcc lists it */
+	bool is_placeholder; /* a using-declaration or a constant, which only takes the name */
+	unsigned line;	     /* xr_declaring_line, in C and C++ */
+	size_t position;     /* among the parameters */
 };
 
 typedef XR_VEC(struct xr_variable) xr_variables;
@@ -53,6 +57,8 @@ static inline bool xr_frame_is_described(const struct xr_frame *frame)
 
 /* function.c: of `scope`, as in the source. */
 struct xr_prototype xr_frame_prototype(const struct xr_frame *frame);
+/* function.c: the unit of that source. Link-time optimisation puts the code in another. */
+Dwarf_Die xr_frame_source_unit(const struct xr_frame *frame);
 /* function.c: where the names of types mean what they do in that source. */
 struct xr_type_scope xr_frame_types(const struct xr_frame *frame, struct xr_target *target);
 /* function.c: of `function`. False if the DWARF gives none. */
@@ -62,16 +68,36 @@ bool xr_frame_is_marked_changed(const struct xr_frame *frame);
 /* function.c: "GNU C11 12.2.0 -O2", or "". */
 const char *xr_frame_producer(const struct xr_frame *frame);
 
-/* variables.c: whether the function's unit was written in C. */
-bool xr_frame_is_c(const struct xr_frame *frame);
+static inline bool xr_frame_is_by_gcc(const struct xr_frame *frame)
+{
+	return xr_starts_with(xr_frame_producer(frame), "GNU ");
+}
+
+enum xr_language {
+	XR_LANGUAGE_OTHER,
+	XR_LANGUAGE_C,
+	XR_LANGUAGE_CXX,
+	XR_LANGUAGE_RUST,
+};
+
+/* function.c: of the source of `scope`. */
+enum xr_language xr_frame_language(const struct xr_frame *frame);
+
+static inline bool xr_frame_is_c(const struct xr_frame *frame)
+{
+	return xr_frame_language(frame) == XR_LANGUAGE_C;
+}
+
+/* variables.c: `scope` and its blocks that hold the address, outer first, each behind its entry in the source. */
+xr_dies xr_frame_blocks(const struct xr_frame *frame);
 /* variables.c: the parameters in the source's order, then the locals. A name that is hidden comes before its hider. */
 xr_variables xr_frame_variables(const struct xr_frame *frame);
+/* variables.c: the same, with the placeholders. */
+xr_variables xr_frame_names(const struct xr_frame *frame);
+/* variables.c: 0 for a parameter, and where the line cannot be compared with the function's. */
+unsigned xr_declaring_line(const struct xr_frame *frame, const Dwarf_Die *local);
 /* variables.c: whether any block of the function declares this name. */
 bool xr_frame_has_inner_variable(const struct xr_frame *frame, const char *name);
-/* variables.c: the variables that the function's unit defines or declares. */
-xr_variables xr_frame_globals(const struct xr_frame *frame);
-/* variables.c: NULL if there is none. The last of a name wins. */
-const struct xr_variable *xr_find_variable(const xr_variables *variables, const char *name);
 
 /* locate.c */
 xr_location xr_locate(const struct xr_frame *frame, const struct xr_variable *variable);

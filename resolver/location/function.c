@@ -56,13 +56,33 @@ struct xr_prototype xr_frame_prototype(const struct xr_frame *frame)
 	return xr_type_prototype(frame->arena, xr_type_at_die(frame->object->arch, &frame->scope));
 }
 
+Dwarf_Die xr_frame_source_unit(const struct xr_frame *frame)
+{
+	Dwarf_Die source = xr_dw_source(&frame->scope), scope = frame->scope, unit = { 0 };
+
+	/* dwz moves what several units share to one that is no source file. */
+	if (!dwarf_diecu(&source, &unit, NULL, NULL) || xr_dw_tag(&unit) == DW_TAG_partial_unit)
+		dwarf_diecu(&scope, &unit, NULL, NULL);
+	return unit;
+}
+
 struct xr_type_scope xr_frame_types(const struct xr_frame *frame, struct xr_target *target)
 {
-	struct xr_type_scope types = { .target = target, .object = frame->object };
-	Dwarf_Die source = xr_dw_source(&frame->scope);
+	return (struct xr_type_scope){ .target = target, .object = frame->object, .unit = xr_frame_source_unit(frame) };
+}
 
-	dwarf_diecu(&source, &types.unit, NULL, NULL);
-	return types;
+enum xr_language xr_frame_language(const struct xr_frame *frame)
+{
+	if (!frame->scope.addr)
+		return XR_LANGUAGE_OTHER;
+	Dwarf_Die unit = xr_frame_source_unit(frame);
+	uint64_t language = unit.addr ? (uint64_t)dwarf_srclang(&unit) : 0;
+
+	if (xr_language_is_c(language))
+		return XR_LANGUAGE_C;
+	if (xr_language_is_cxx(language))
+		return XR_LANGUAGE_CXX;
+	return language == DW_LANG_Rust ? XR_LANGUAGE_RUST : XR_LANGUAGE_OTHER;
 }
 
 bool xr_frame_entry(const struct xr_frame *frame, uint64_t *out)

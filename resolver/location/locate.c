@@ -46,11 +46,6 @@ static bool next_entry(struct list_walk *walk)
 	return walk->offset > 0;
 }
 
-static bool made_by_gcc(const struct xr_frame *frame)
-{
-	return xr_starts_with(xr_frame_producer(frame), "GNU ");
-}
-
 /* Of length 0 if the files do not have it. */
 static struct xr_instruction instruction_at(const struct xr_object *object, uint64_t address)
 {
@@ -90,7 +85,7 @@ static bool may_await_delay_slot(const struct xr_frame *frame, const struct xr_r
 
 	if (!object->arch.abi->has_delay_slots || frame->at_entry || is_everywhere(span))
 		return false;
-	if (made_by_gcc(frame))
+	if (xr_frame_is_by_gcc(frame))
 		return span->start == frame->address && instruction_at(object, frame->address).has_delay_slot;
 	const struct xr_symbol *symbol = xr_object_symbol_at(object, span->start);
 
@@ -134,7 +129,7 @@ static bool holds_at_entry(const struct xr_frame *frame, const struct xr_value_p
 	int64_t offset = word->read_count ? word->reads[0].offset : word->addend;
 	/* A frame base that is not set up yet has been refused already. */
 	bool tracks_prologue =
-		made_by_gcc(frame) || (walk->expression.count == 1 && walk->expression.ops->atom == DW_OP_fbreg);
+		xr_frame_is_by_gcc(frame) || (walk->expression.count == 1 && walk->expression.ops->atom == DW_OP_fbreg);
 
 	return tracks_prologue && offset >= xr_convention_of(frame->object)->stack_arguments_offset;
 }
@@ -157,7 +152,7 @@ static bool stays_where_it_arrives(const struct xr_frame *frame, const struct xr
 {
 	struct xr_frame entry = *frame;
 
-	if (!variable->is_parameter || !made_by_gcc(frame) || dwarf_lowpc(&entry.function, &entry.address) != 0)
+	if (!variable->is_parameter || !xr_frame_is_by_gcc(frame) || dwarf_lowpc(&entry.function, &entry.address) != 0)
 		return false;
 	entry.address += walk->bias;
 	entry.at_entry = true;
@@ -212,7 +207,7 @@ static const char *why_misplaced(const struct xr_frame *frame, const struct xr_t
 			       : NULL;
 	}
 	/* clang gives the start of the slot, whether it spilled the whole register or only the value. */
-	return !is_everywhere(&walk->span) && !made_by_gcc(frame)
+	return !is_everywhere(&walk->span) && !xr_frame_is_by_gcc(frame)
 		       ? "is narrower than the stack slot that it was spilled to, and clang does not say which end it "
 			 "is at"
 		       : NULL;
@@ -226,7 +221,7 @@ static xr_location evaluate(const struct xr_frame *frame, const struct xr_variab
 
 	/* clang puts the halves in memory order or low half first, as the pass that split the value had them. */
 	if (frame->object->arch.big_endian && xr_kind_is_integral(type.kind) && location.items->bits < type.size * 8 &&
-	    !made_by_gcc(frame))
+	    !xr_frame_is_by_gcc(frame))
 		return xr_location_missing(frame->arena,
 					   "is split in two, and clang does not say which end each half is");
 	XR_EACH (piece, &location) {
@@ -370,7 +365,7 @@ static bool same_register(const xr_location *a, const xr_location *b)
 static bool parameters_follow_abi(const struct xr_frame *frame, const struct xr_prototype *prototype)
 {
 	const struct xr_calling_convention *convention = xr_convention_of(frame->object);
-	bool may_lose_parameters = !made_by_gcc(frame) && !xr_dw_has(&frame->function, DW_AT_external);
+	bool may_lose_parameters = !xr_frame_is_by_gcc(frame) && !xr_dw_has(&frame->function, DW_AT_external);
 	xr_variables variables = xr_frame_variables(frame);
 	bool seen_in_register = false;
 
@@ -403,7 +398,7 @@ static bool abi_is_certain(const struct xr_frame *frame, const struct xr_variabl
 		return false;
 	if (frame->is_clone || convention != DW_CC_normal || !language_follows_abi(frame, prototype))
 		return false;
-	if (!made_by_gcc(frame) && !xr_dw_has(&variable->die, DW_AT_location))
+	if (!xr_frame_is_by_gcc(frame) && !xr_dw_has(&variable->die, DW_AT_location))
 		return false;
 	/* Where the ABI uses no registers, compilers do so all the same for a static function. */
 	if (!xr_convention_of(frame->object)->argument_register_count && !xr_dw_has(&frame->function, DW_AT_external))

@@ -1,6 +1,7 @@
 #include "base/map.h"
 #include "location/frame.h"
 #include "raw_dwarf/libdw_die.h"
+#include "types/declarations.h"
 
 enum {
 	MAX_BLOCK_DEPTH = 256
@@ -13,11 +14,6 @@ struct collector {
 	struct xr_map places; /* name -> size_t index */
 	size_t parameter_count;
 };
-
-static bool has_place(const Dwarf_Die *die)
-{
-	return xr_dw_has(die, DW_AT_location) || xr_dw_has(die, DW_AT_const_value);
-}
 
 static bool is_result(const Dwarf_Die *die)
 {
@@ -38,7 +34,7 @@ static void collect(struct collector *collector, const Dwarf_Die *die)
 	const size_t *place = xr_map_get(&collector->places, variable.name);
 
 	if (place) {
-		if (has_place(die))
+		if (xr_entry_has_place(die))
 			collector->variables->items[*place].die = *die;
 		return;
 	}
@@ -50,13 +46,31 @@ static void collect(struct collector *collector, const Dwarf_Die *die)
 	XR_PUSH(collector->arena, collector->variables, variable);
 }
 
+static void collect_placeholder(struct collector *collector, const Dwarf_Die *die, const Dwarf_Die *named)
+{
+	if (*xr_dw_name(named))
+		XR_PUSH(collector->arena, collector->variables,
+			{ .name = xr_dw_name(named), .die = *die, .is_placeholder = true });
+}
+
 static void collect_children(struct collector *collector, const Dwarf_Die *scope)
 {
-	Dwarf_Die child;
+	Dwarf_Die child, named;
 
-	XR_EACH_CHILD (child, scope)
-		if (xr_dw_tag(&child) == DW_TAG_variable || xr_dw_tag(&child) == DW_TAG_formal_parameter)
+	XR_EACH_CHILD (child, scope) {
+		int tag = xr_dw_tag(&child);
+
+		if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
 			collect(collector, &child);
+		else if (tag == DW_TAG_template_value_parameter)
+			collect_placeholder(collector, &child, &child);
+		else if (tag == DW_TAG_imported_declaration && xr_follow_import(&child, &named) &&
+			 (xr_dw_tag(&named) == DW_TAG_variable || xr_dw_tag(&named) == DW_TAG_enumerator))
+			collect_placeholder(collector, &child, &named);
+		else if (tag == DW_TAG_enumeration_type && !dwarf_hasattr(&child, DW_AT_enum_class))
+			XR_EACH_CHILD (named, &child)
+				collect_placeholder(collector, &child, &named);
+	}
 }
 
 /* The source's entry has the order, the statics and what was optimised out. The concrete one has the places. */
@@ -82,20 +96,59 @@ static bool enter_block(Dwarf_Die *scope, uint64_t pc)
 	return false;
 }
 
-static xr_variables finish(const struct xr_frame *frame, xr_variables variables, bool are_global)
+xr_dies xr_frame_blocks(const struct xr_frame *frame)
 {
+	xr_dies blocks = { 0 };
+	Dwarf_Die scope = frame->scope;
+	int depth = 0;
+
+	do {
+		Dwarf_Die source = xr_dw_source(&scope);
+
+		if (source.addr != scope.addr)
+			XR_PUSH(frame->arena, &blocks, source);
+		XR_PUSH(frame->arena, &blocks, scope);
+	} while (++depth < MAX_BLOCK_DEPTH && enter_block(&scope, frame->address - xr_dwarf_bias(frame->dwarf)));
+	return blocks;
+}
+
+unsigned xr_declaring_line(const struct xr_frame *frame, const Dwarf_Die *local)
+{
+	Dwarf_Word file, function_file, line;
+
+	/* What the compiler adds, such as a capture, is there all along. */
+	if (xr_dw_tag(local) == DW_TAG_formal_parameter || xr_dw_has(local, DW_AT_artificial) ||
+	    !xr_dw_number(local, DW_AT_decl_line, &line) || !xr_dw_number(local, DW_AT_decl_file, &file))
+		return 0;
+	/* gcc gives a using-declaration the last line of the function, and a lambda no file. */
+	if (xr_dw_tag(local) == DW_TAG_imported_declaration && xr_frame_is_by_gcc(frame))
+		return 0;
+	return !xr_dw_number(&frame->scope, DW_AT_decl_file, &function_file) || file == function_file ? (unsigned)line
+												      : 0;
+}
+
+static xr_variables finish(const struct xr_frame *frame, xr_variables variables)
+{
+	enum xr_language language = xr_frame_language(frame);
+
 	XR_EACH (variable, &variables) {
 		Dwarf_Die *die = &variable->die;
 
 		variable->type = xr_type_of_die(frame->object->arch, die);
-		variable->owner = are_global ? (Dwarf_Die){ 0 } : frame->scope;
-		variable->is_extern = (are_global || dwarf_hasattr(die, DW_AT_declaration)) &&
-				      !xr_dw_has(die, DW_AT_location) && xr_dw_has(die, DW_AT_external);
+		variable->owner = frame->scope;
+		variable->is_extern =
+			xr_dw_has(die, DW_AT_declaration) && !xr_entry_has_place(die) && xr_dw_has(die, DW_AT_external);
+		variable->symbol = variable->is_extern ? xr_entry_symbol(die) : NULL;
+		variable->is_capture = language == XR_LANGUAGE_CXX && !variable->is_parameter &&
+				       !xr_starts_with(variable->name, "__") && xr_dw_has(die, DW_AT_artificial);
+		/* In other languages a block begins at its variable. */
+		if (language == XR_LANGUAGE_C || language == XR_LANGUAGE_CXX)
+			variable->line = xr_declaring_line(frame, die);
 	}
 	return variables;
 }
 
-xr_variables xr_frame_variables(const struct xr_frame *frame)
+xr_variables xr_frame_names(const struct xr_frame *frame)
 {
 	xr_variables variables = { 0 };
 	Dwarf_Die scope = frame->scope;
@@ -109,7 +162,19 @@ xr_variables xr_frame_variables(const struct xr_frame *frame)
 		for (; first < variables.count; first++)
 			variables.items[first].is_in_block = depth > 0;
 	} while (++depth < MAX_BLOCK_DEPTH && enter_block(&scope, frame->address - xr_dwarf_bias(frame->dwarf)));
-	return finish(frame, variables, false);
+	return finish(frame, variables);
+}
+
+xr_variables xr_frame_variables(const struct xr_frame *frame)
+{
+	xr_variables names = xr_frame_names(frame);
+	size_t kept = 0;
+
+	XR_EACH (name, &names)
+		if (!name->is_placeholder)
+			names.items[kept++] = *name;
+	names.count = kept;
+	return names;
 }
 
 static bool declares(const Dwarf_Die *scope, const char *name, int depth)
@@ -133,38 +198,4 @@ bool xr_frame_has_inner_variable(const struct xr_frame *frame, const char *name)
 	Dwarf_Die source = xr_dw_source(&frame->scope);
 
 	return declares(&source, name, 0) || declares(&frame->scope, name, 0);
-}
-
-xr_variables xr_frame_globals(const struct xr_frame *frame)
-{
-	xr_variables variables = { 0 };
-	Dwarf_Die scope = frame->scope;
-
-	if (!scope.addr)
-		return variables;
-	Dwarf_Die source = xr_dw_source(&scope);
-	Dwarf_Die unit;
-	Dwarf_Die source_unit;
-
-	/* After link-time optimisation the code is in one unit and its source in another. */
-	if (dwarf_diecu(&scope, &unit, NULL, NULL) && dwarf_diecu(&source, &source_unit, NULL, NULL))
-		collect_scope(frame->arena, &unit, &source_unit, &variables);
-	return finish(frame, variables, true);
-}
-
-bool xr_frame_is_c(const struct xr_frame *frame)
-{
-	if (!frame->scope.addr)
-		return false;
-	Dwarf_Die source = xr_dw_source(&frame->scope), unit;
-
-	return dwarf_diecu(&source, &unit, NULL, NULL) && xr_dw_is_c(&unit);
-}
-
-const struct xr_variable *xr_find_variable(const xr_variables *variables, const char *name)
-{
-	for (size_t i = variables->count; i > 0; i--)
-		if (xr_equal(variables->items[i - 1].name, name))
-			return &variables->items[i - 1];
-	return NULL;
 }

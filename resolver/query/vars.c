@@ -2,6 +2,7 @@
 
 #include "args/scope.h"
 #include "base/filter.h"
+#include "location/globals.h"
 #include "probe/family.h"
 #include "probe/tracepoint.h"
 
@@ -65,7 +66,8 @@ static void list_globals(struct listing *listing, struct xr_arg_scope *scope)
 	xr_variables globals = xr_frame_globals(&scope->frame);
 
 	XR_EACH (global, &globals)
-		if (!xr_find_binding(scope, global->name) && xr_filter_takes(listing->filter, global->name)) {
+		if (!xr_binding_hides_globals(scope, xr_find_binding(scope, global->name)) &&
+		    xr_filter_takes(listing->filter, global->name)) {
 			struct xr_c_value value = xr_unit_global_value(scope, global);
 
 			list_value(listing, scope, &value, NULL);
@@ -91,7 +93,9 @@ static enum xr_code list_site(struct listing *listing, struct xr_resolution *res
 	XR_EACH (binding, &scope.bindings) {
 		if (binding->is_listed && xr_find_binding(&scope, binding->name) == binding) {
 			struct xr_c_value value = xr_binding_value(&scope, binding);
+			const char *doubt = xr_why_name_is_in_doubt(&scope, binding);
 
+			value.location = doubt ? xr_location_missing(scratch, doubt) : value.location;
 			list_value(listing, &scope, &value, binding);
 		}
 	}

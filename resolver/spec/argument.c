@@ -24,6 +24,16 @@ static size_t name_length(const char *text)
 	return length;
 }
 
+/* With the scopes of C++ and Rust: `a::b`, `::b`. */
+static size_t qualified_length(const char *text)
+{
+	size_t length = name_length(text);
+
+	while (xr_starts_with(text + length, "::") && name_length(text + length + 2))
+		length += 2 + name_length(text + length + 2);
+	return length;
+}
+
 static void add_type_word(struct xr_text *name, const char *word, struct xr_type_name *out)
 {
 	if (xr_equal(word, "struct"))
@@ -44,7 +54,7 @@ bool xr_type_name_parse(struct xr_arena *arena, const char *text, size_t length,
 
 	*out = (struct xr_type_name){ .kind = XR_TYPE_TYPEDEF };
 	for (const char *at = text; at < text + length;) {
-		size_t word = name_length(at);
+		size_t word = qualified_length(at);
 
 		if (word)
 			add_type_word(&name, xr_strndup(arena, at, word), out);
@@ -74,11 +84,11 @@ static const char *expected(const struct parser *parser, const char *what)
 			   : xr_format(parser->arena, "expected %s at its end", what);
 }
 
-static const char *take_name(struct parser *parser, bool may_be_raw)
+static const char *take_name(struct parser *parser, bool is_root)
 {
 	take(parser, "");
-	size_t sigil = may_be_raw && (*parser->at == '$' || *parser->at == '%');
-	size_t length = name_length(parser->at + sigil);
+	size_t sigil = is_root && (*parser->at == '$' || *parser->at == '%');
+	size_t length = (is_root && !sigil ? qualified_length : name_length)(parser->at + sigil);
 
 	if (!length || xr_is_digit(*parser->at))
 		return NULL;
@@ -140,7 +150,7 @@ static bool take_cast(struct parser *parser, struct xr_type_name *out)
 		return false;
 	const char *next = close + 1 + strspn(close + 1, " \t");
 
-	if (!*next || !(xr_is_name_char(*next) || strchr("(*&$%", *next)) ||
+	if (!*next || !(xr_is_name_char(*next) || strchr("(*&$%:", *next)) ||
 	    !xr_type_name_parse(parser->arena, parser->at + 1, (size_t)(close - parser->at - 1), out))
 		return false;
 	parser->at = next;
@@ -302,6 +312,8 @@ const char *xr_request_parse(struct xr_arena *arena, const char *text, struct xr
 		cut_address_space(expression, out);
 	char *colon = strchr(expression, ':');
 
+	while (colon && colon[1] == ':' && out->form == XR_ARG_EXPRESSION)
+		colon = strchr(colon + 2, ':');
 	if (colon) {
 		*colon = '\0';
 		out->store.text = colon + 1;
@@ -327,7 +339,8 @@ const char *xr_request_name(struct xr_arena *arena, const struct xr_request *req
 		return request->name;
 	if (!request->steps.count && xr_equal(request->root, "$retval"))
 		return NULL;
-	const char *name = request->root + !xr_is_name_char(*request->root);
+	const char *scope_end = strrchr(request->root, ':');
+	const char *name = scope_end ? scope_end + 1 : request->root + !xr_is_name_char(*request->root);
 
 	XR_EACH (step, &request->steps)
 		if (step->member)

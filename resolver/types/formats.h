@@ -5,6 +5,8 @@
 
 void xr_dwarf_describe_type(struct xr_type_info *info);
 xr_fields xr_dwarf_members(struct xr_arena *arena, struct xr_type type);
+/* Sets the offset and width of a field that has its type. False if it has no fixed place. */
+bool xr_dwarf_place_member(Dwarf_Die *member, struct xr_field *field);
 void xr_dwarf_parameters(struct xr_arena *arena, struct xr_type function, struct xr_prototype *out);
 
 void xr_btf_describe_type(struct xr_type_info *info);

@@ -38,6 +38,14 @@ static bool has_signed_encoding(const Dwarf_Die *die)
 	       (encoding == DW_ATE_signed || encoding == DW_ATE_signed_char);
 }
 
+static bool is_reversed(struct xr_type type)
+{
+	Dwarf_Word order;
+
+	return dwarf_hasattr(&type.die, DW_AT_endianity) && xr_dw_number(&type.die, DW_AT_endianity, &order) &&
+	       order == (type.arch.big_endian ? DW_END_little : DW_END_big);
+}
+
 static void describe_base(struct xr_type_info *info)
 {
 	Dwarf_Word encoding = 0;
@@ -48,6 +56,7 @@ static void describe_base(struct xr_type_info *info)
 
 	info->kind = is_float ? XR_TYPE_FLOAT : XR_TYPE_INTEGER;
 	info->is_signed = has_signed_encoding(&info->self.die);
+	info->is_reversed = is_reversed(info->self);
 }
 
 static void describe_enum(struct xr_type_info *info)
@@ -55,6 +64,7 @@ static void describe_enum(struct xr_type_info *info)
 	Dwarf_Die underlying;
 
 	info->kind = XR_TYPE_ENUM;
+	info->is_reversed = is_reversed(info->self);
 	info->is_signed = has_signed_encoding(&info->self.die) ||
 			  (info->target.die.addr && dwarf_peel_type(&info->target.die, &underlying) == 0 &&
 			   has_signed_encoding(&underlying));
@@ -65,6 +75,7 @@ static void describe_pointer(struct xr_type_info *info)
 	Dwarf_Die child;
 
 	info->kind = XR_TYPE_POINTER;
+	info->is_reference = xr_dw_tag(&info->self.die) != DW_TAG_pointer_type;
 	info->size = info->self.arch.abi->word_size;
 	XR_EACH_CHILD (child, &info->self.die)
 		if (xr_dw_tag(&child) == TAG_LLVM_ANNOTATION &&
@@ -186,7 +197,7 @@ static bool member_byte_offset(Dwarf_Die *member, uint64_t *out)
 	return true;
 }
 
-static bool place_member(Dwarf_Die *member, struct xr_field *field)
+bool xr_dwarf_place_member(Dwarf_Die *member, struct xr_field *field)
 {
 	Dwarf_Word bits = 0;
 	Dwarf_Word from_top;
@@ -222,7 +233,7 @@ xr_fields xr_dwarf_members(struct xr_arena *arena, struct xr_type type)
 			continue;
 		struct xr_field member = { .name = xr_dw_name(&child), .type = xr_type_of_die(type.arch, &child) };
 
-		if (place_member(&child, &member))
+		if (xr_dwarf_place_member(&child, &member))
 			XR_PUSH(arena, &members, member);
 	}
 	return members;

@@ -76,6 +76,8 @@ static enum xr_meaning_kind kind_of(struct xr_type type, const char *expression)
 			return kind_of_typedef(info.name, expression);
 		info = xr_type_describe(info.target);
 	}
+	if (info.is_reversed && info.kind != XR_TYPE_FLOAT)
+		return type.arch.big_endian ? XR_MEANS_LITTLE_ENDIAN : XR_MEANS_BIG_ENDIAN;
 	switch (info.kind) {
 	case XR_TYPE_ENUM:
 		return XR_MEANS_ENUMERATOR;

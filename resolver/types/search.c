@@ -1,7 +1,6 @@
 #include "raw_dwarf/libdw_die.h"
+#include "types/declarations.h"
 #include "types/definitions.h"
-
-#include <stdlib.h>
 
 static const struct {
 	int tags[2];
@@ -101,14 +100,12 @@ const char *xr_type_unit_name(struct xr_type type)
 bool xr_type_is_nested(struct xr_type type)
 {
 	Dwarf_Die unit;
-	Dwarf_Die *scopes = NULL;
 
 	if (!type.die.addr || !dwarf_diecu(&type.die, &unit, NULL, NULL) || xr_dw_is_c(&unit))
 		return false;
-	bool nested = dwarf_getscopes_die(&type.die, &scopes) > 2;
+	XR_SCRATCH(scratch);
 
-	free(scopes);
-	return nested;
+	return xr_entries_around(scratch, &type.die).count > 0;
 }
 
 enum xr_code xr_find_global_type(struct xr_target *target, struct xr_object *object, const struct xr_symbol *symbol,

@@ -173,6 +173,22 @@ xr_fields xr_type_named_members(struct xr_arena *arena, struct xr_type type)
 	return walk.named;
 }
 
+bool xr_type_reverses_members(struct xr_type type)
+{
+	XR_SCRATCH(scratch);
+	xr_fields members = type.btf ? (xr_fields){ 0 } : xr_type_members(scratch, type);
+
+	XR_EACH (member, &members) {
+		struct xr_type_info info = xr_type_resolve(member->type);
+
+		for (int depth = 0; depth < XR_MAX_TYPE_DEPTH && info.kind == XR_TYPE_ARRAY; depth++)
+			info = xr_type_resolve(info.target);
+		if (info.is_reversed)
+			return true;
+	}
+	return false;
+}
+
 /* What pointers lead to is compared by name alone, since each source file knows the members of only some structs. */
 static bool same_outline(struct xr_type a, struct xr_type b)
 {
@@ -185,6 +201,8 @@ static bool same_outline(struct xr_type a, struct xr_type b)
 		ours = xr_type_resolve(ours.target);
 		theirs = xr_type_resolve(theirs.target);
 	}
+	if (ours.is_reversed != theirs.is_reversed)
+		return false;
 	if (ours.kind != theirs.kind || (xr_kind_has_members(ours.kind) && !xr_equal(ours.name, theirs.name)))
 		return false;
 	return ours.incomplete || theirs.incomplete || ours.size == theirs.size;

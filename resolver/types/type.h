@@ -41,6 +41,8 @@ struct xr_type_info {
 	uint64_t size;	  /* not for arrays, typedefs and qualifiers: see xr_type_size */
 	uint64_t count;	  /* an array's elements; 0 if it has no bound */
 	bool is_signed;
+	bool is_reference;
+	bool is_reversed;      /* its DWARF gives it the other byte order than the target's */
 	bool incomplete;       /* declared only: see xr_find_type */
 	bool points_to_user;   /* __user, which only clang records */
 	struct xr_type target; /* what it points to, holds, returns or stands for */
@@ -83,6 +85,8 @@ struct xr_prototype xr_type_prototype(struct xr_arena *arena, struct xr_type fun
 xr_fields xr_type_members(struct xr_arena *arena, struct xr_type type);
 /* Every member that C can name, those of anonymous members included. */
 xr_fields xr_type_named_members(struct xr_arena *arena, struct xr_type type);
+/* Whether the struct keeps its numbers in the other byte order. gcc marks only some of them, and no enum or pointer. */
+bool xr_type_reverses_members(struct xr_type type);
 /* Whether two types of one name would be read alike. One that is only declared agrees with any. */
 bool xr_types_agree(struct xr_type a, struct xr_type b);
 /* "const char *", "int (*)(void *)": one spelling for gcc, clang and BTF. */
