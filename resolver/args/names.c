@@ -1,10 +1,12 @@
 /* From a name in an argument to the value that the source means by it. */
 #include "args/scope.h"
 #include "location/lookup.h"
+#include "types/declarations.h"
 #include "types/members.h"
 
 enum {
-	MAX_NESTED_LAMBDAS = 16
+	MAX_NESTED_LAMBDAS = 16,
+	MAX_RIVALS_SOUGHT = 32, /* at one site, since each costs a walk through the unit */
 };
 
 static bool step_to(struct xr_arg_scope *scope, struct xr_c_value *value, const char *member)
@@ -76,19 +78,32 @@ static bool take_meaning(struct xr_arg_scope *scope, const char *name, const str
 	return scope->code == XR_OK;
 }
 
+static bool may_hide_global(struct xr_arg_scope *scope, const char *name)
+{
+	struct xr_name outer;
+
+	return scope->rivals_sought++ >= MAX_RIVALS_SOUGHT ||
+	       !xr_arg_check(scope, xr_look_up_value(&scope->frame, &scope->types, name, &outer, scope->run->err)) ||
+	       outer.kind != XR_NAME_ABSENT;
+}
+
 const char *xr_why_name_is_in_doubt(struct xr_arg_scope *scope, const struct xr_binding *binding)
 {
 	const struct xr_variable *variable = binding->variable;
-	struct xr_name outer;
+	uint64_t address;
 
-	if (!variable)
+	if (!variable || xr_run_has(scope->run, XR_FORCE))
 		return NULL;
+	if (binding->has_twin)
+		return "is the name of several variables here, which the DWARF does not tell apart; $params records "
+		       "each parameter, and --force takes one of them";
+	if (!xr_binding_hides_globals(scope, binding) && xr_entry_address(&variable->die, &address) &&
+	    may_hide_global(scope, binding->name))
+		return "is a static that is declared further down, and here the name may mean a global; probe a later "
+		       "line";
 	const char *why = xr_why_block_may_be_over(scope, variable);
 
-	if (why && (binding->hides_local ||
-		    !xr_arg_check(scope, xr_look_up_value(&scope->frame, &scope->types, binding->name, &outer,
-							  scope->run->err)) ||
-		    outer.kind != XR_NAME_ABSENT))
+	if (why && (binding->hides_local || may_hide_global(scope, binding->name)))
 		return why;
 	return xr_why_block_may_hide(scope, binding->name, variable);
 }

@@ -37,6 +37,7 @@ void xr_find_progress(struct xr_arg_scope *scope)
 	enum xr_language language = xr_frame_language(&scope->frame);
 
 	scope->progress = progress_in(scope, function);
+	scope->begins_line = XR_CANNOT_TELL;
 	if (scope->progress == XR_AT_LINE && (language == XR_LANGUAGE_C || language == XR_LANGUAGE_CXX))
 		scope->blocks = xr_study_line_blocks(&scope->frame, function, site->line);
 }
@@ -52,7 +53,7 @@ static const char *block_doubt(struct xr_arg_scope *scope, unsigned line)
 const char *xr_why_block_may_hide(struct xr_arg_scope *scope, const char *name, const struct xr_variable *meant)
 {
 	/* One of a block whose line is unknown may be the innermost. */
-	if (!scope->blocks || (meant && meant->is_in_block && !meant->line))
+	if (!scope->blocks || xr_run_has(scope->run, XR_FORCE) || (meant && meant->is_in_block && !meant->line))
 		return NULL;
 	unsigned line = xr_open_namesake_line(scope->blocks, name, meant ? meant->line : 0);
 
@@ -61,15 +62,50 @@ const char *xr_why_block_may_hide(struct xr_arg_scope *scope, const char *name, 
 
 const char *xr_why_block_may_be_over(struct xr_arg_scope *scope, const struct xr_variable *local)
 {
+	bool is_past = scope->progress != XR_AT_FUNCTION_START && scope->site->line > local->line;
+
+	if (is_past && xr_block_is_unrecorded(&scope->frame, local))
+		return xr_format(
+			scope->arena,
+			"may mean the static that line %u declares or a variable further out, and clang does "
+			"not record the static's block; write ::%s for a global, or give --force for the static",
+			local->line, local->name);
 	return scope->blocks && xr_block_may_have_ended(scope->blocks, local) ? block_doubt(scope, local->line) : NULL;
 }
 
-bool xr_is_declared_later(const struct xr_arg_scope *scope, const struct xr_binding *binding)
+static bool is_declared_later(const struct xr_arg_scope *scope, const struct xr_binding *binding)
 {
 	unsigned line = binding && binding->variable ? binding->variable->line : 0;
 
 	return line &&
 	       (scope->progress == XR_AT_FUNCTION_START || (scope->progress == XR_AT_LINE && line > scope->site->line));
+}
+
+bool xr_binding_hides_globals(const struct xr_arg_scope *scope, const struct xr_binding *binding)
+{
+	return binding && !(scope->progress == XR_AT_LINE && is_declared_later(scope, binding));
+}
+
+void xr_give_name(struct xr_arg_scope *scope, struct xr_binding *binding)
+{
+	struct xr_binding *holder = xr_map_get(&scope->binding_by_name, binding->name);
+	const struct xr_variable *ours = binding->variable, *theirs = holder ? holder->variable : NULL;
+
+	if (ours && theirs && xr_are_one_variable(ours, theirs)) {
+		binding->hides_local = holder->hides_local;
+	} else if (holder) {
+		bool are_twins = ours && theirs && ours->block.addr == theirs->block.addr && !ours->is_placeholder &&
+				 !theirs->is_placeholder &&
+				 is_declared_later(scope, binding) == is_declared_later(scope, holder);
+
+		if (is_declared_later(scope, binding)) {
+			holder->has_twin |= are_twins && scope->progress != XR_AT_LINE;
+			return;
+		}
+		binding->has_twin = are_twins;
+		binding->hides_local = !is_declared_later(scope, holder);
+	}
+	xr_map_put(scope->arena, &scope->binding_by_name, binding->name, binding);
 }
 
 /* A loop's header declares its counter in its first statement, and is probed at its test. */
@@ -116,7 +152,9 @@ static bool lacks_value(struct xr_arg_scope *scope, const struct xr_variable *va
 	case XR_WITHIN_LINE:
 		return variable->line > line && is_stack_slot(scope, variable, location);
 	case XR_AT_LINE:
-		return variable->line > line || (variable->line == line && begins_its_line(scope));
+		if (variable->line == line && scope->begins_line == XR_CANNOT_TELL)
+			scope->begins_line = begins_its_line(scope) ? XR_YES : XR_NO;
+		return variable->line > line || (variable->line == line && scope->begins_line == XR_YES);
 	default:
 		return false;
 	}

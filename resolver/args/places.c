@@ -139,7 +139,8 @@ const char *xr_nearest_place_hint(struct xr_arg_scope *scope, const struct xr_re
 {
 	const struct xr_binding *binding = xr_find_binding(scope, request->root);
 
-	if (!binding || !binding->variable || scope->is_return)
+	if (!xr_binding_hides_globals(scope, binding) || !binding->variable || scope->is_return ||
+	    xr_why_name_is_in_doubt(scope, binding))
 		return "";
 	xr_ranges spans = candidate_spans(scope, binding);
 

@@ -262,11 +262,8 @@ enum xr_code xr_arg_scope_open(struct xr_arena *arena, struct xr_run *run, const
 		bind_marker(out);
 	if (site->syscall && out->frame.at_entry && site->kind != XR_SITE_INLINED)
 		XR_TRY(xr_bind_syscall(out));
-	XR_EACH (binding, &out->bindings) {
-		binding->hides_local = xr_find_binding(out, binding->name) != NULL;
-		if (!binding->hides_local || !xr_is_declared_later(out, binding))
-			xr_map_put(arena, &out->binding_by_name, binding->name, binding);
-	}
+	XR_EACH (binding, &out->bindings)
+		xr_give_name(out, binding);
 	return XR_OK;
 }
 

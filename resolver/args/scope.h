@@ -16,6 +16,7 @@ struct xr_binding {
 	bool user;	/* if it is a pointer, it points into a user program */
 	bool untyped;
 	bool hides_local;
+	bool has_twin; /* the DWARF lists another of its name in its block */
 	/* One of these says where it is. */
 	xr_location location;
 	const struct xr_variable *variable;
@@ -41,6 +42,8 @@ struct xr_arg_scope {
 	struct xr_arch arch;
 	struct xr_frame frame;
 	enum xr_progress_in_source progress;
+	enum xr_answer begins_line; /* of the statements of its line, the site is at the first; found on demand */
+	size_t rivals_sought;
 	struct xr_line_blocks *blocks; /* with XR_AT_LINE, in C and C++ */
 	struct xr_type_scope types;
 	bool has_types; /* the object has DWARF or BTF */
@@ -104,8 +107,8 @@ struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_b
 
 /* Sets `progress` and `blocks`. */
 void xr_find_progress(struct xr_arg_scope *scope);
-/* If so, it does not hide the function's other variables of its name. */
-bool xr_is_declared_later(const struct xr_arg_scope *scope, const struct xr_binding *binding);
+/* Call it for each in turn. It takes its name from the one that had it, unless it is declared further down. */
+void xr_give_name(struct xr_arg_scope *scope, struct xr_binding *binding);
 /* NULL, or why the place that the DWARF gives a local holds no value of it yet. */
 const char *xr_why_undeclared(struct xr_arg_scope *scope, const struct xr_variable *variable,
 			      const xr_location *location);
@@ -119,10 +122,7 @@ const char *xr_why_block_may_hide(struct xr_arg_scope *scope, const char *name, 
 const char *xr_why_block_may_be_over(struct xr_arg_scope *scope, const struct xr_variable *local);
 
 /* One who names only the function means its own variable, wherever that is declared. `binding` may be NULL. */
-static inline bool xr_binding_hides_globals(const struct xr_arg_scope *scope, const struct xr_binding *binding)
-{
-	return binding && !(scope->progress == XR_AT_LINE && xr_is_declared_later(scope, binding));
-}
+bool xr_binding_hides_globals(const struct xr_arg_scope *scope, const struct xr_binding *binding);
 
 /* ---- names.c ---- */
 

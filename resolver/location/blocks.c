@@ -197,9 +197,12 @@ unsigned xr_open_namesake_line(struct xr_line_blocks *blocks, const char *name, 
 
 bool xr_block_may_have_ended(struct xr_line_blocks *blocks, const struct xr_variable *variable)
 {
-	Dwarf_Die source = xr_dw_source(&variable->die);
-	const Dwarf_Off *block = xr_map_find(&blocks->code_blocks, &source.addr, sizeof(source.addr));
+	const locals *namesakes = variable->is_in_block ? xr_map_get(&blocks->by_name, variable->name) : NULL;
 
-	return variable->is_in_block && block && variable->line && variable->line < blocks->line &&
-	       standing_in(blocks, &(struct local){ variable->line, *block }) != INSIDE;
+	if (namesakes)
+		XR_EACH (local, namesakes)
+			if (local->line == variable->line && local->line < blocks->line &&
+			    local->block == dwarf_dieoffset((Dwarf_Die *)&variable->block))
+				return standing_in(blocks, local) != INSIDE;
+	return false;
 }

@@ -26,6 +26,7 @@ struct xr_variable {
 	struct xr_type type;
 	Dwarf_Die die;
 	Dwarf_Die owner; /* the function or inlined copy whose variable it is; zeros for a global */
+	Dwarf_Die block; /* `owner`, or its block that lists the variable */
 	bool is_parameter;
 	bool is_in_block;    /* and not at the top of its function */
 	bool is_extern;	     /* only declared here */
@@ -96,6 +97,10 @@ xr_variables xr_frame_variables(const struct xr_frame *frame);
 xr_variables xr_frame_names(const struct xr_frame *frame);
 /* variables.c: 0 for a parameter, and where the line cannot be compared with the function's. */
 unsigned xr_declaring_line(const struct xr_frame *frame, const Dwarf_Die *local);
+/* variables.c: gcc may list a copy's variable in a block, though the source has it at the top. */
+bool xr_are_one_variable(const struct xr_variable *a, const struct xr_variable *b);
+/* variables.c: clang lists a static at the top of its function, whichever block declares it. */
+bool xr_block_is_unrecorded(const struct xr_frame *frame, const struct xr_variable *variable);
 /* variables.c: whether any block of the function declares this name. */
 bool xr_frame_has_inner_variable(const struct xr_frame *frame, const char *name);
 

@@ -38,27 +38,37 @@ static void gather_own(const struct xr_frame *frame, struct xr_declarations *dec
 	xr_gather_declarations(declarations, &code, XR_UNIT_PLACES);
 }
 
-/*
- * gcc's link-time optimisation places a variable in whichever partition has it. clang's thin one gives an imported
- * function a unit with its file's name and none of its variables. rustc cuts a crate into units as it pleases.
+static bool was_moved(const struct xr_frame *frame)
+{
+	Dwarf_Die source = xr_frame_source_unit(frame);
+
+	return source.addr && source.addr != unit_of(&frame->scope).addr;
+}
+
+/* clang's thin link-time optimisation gives an imported function a unit with its file's name and none of its variables.
  */
+static bool may_be_stub(const struct xr_frame *frame, const struct xr_declarations *declarations)
+{
+	return was_moved(frame) && !xr_frame_is_by_gcc(frame) && !declarations->list.count;
+}
+
+/* gcc's link-time optimisation places a variable in any partition, and rustc cuts a crate into units as it pleases. */
 static enum xr_code gather_elsewhere(const struct xr_frame *frame, struct xr_declarations *declarations,
 				     struct xr_error *err)
 {
 	Dwarf_Die source = xr_frame_source_unit(frame);
 	enum xr_language language = xr_frame_language(frame);
-	bool was_moved = source.addr != unit_of(&frame->scope).addr;
 	bool by_gcc = xr_frame_is_by_gcc(frame);
-	bool may_be_stub = was_moved && !by_gcc && !declarations->list.count;
+	bool is_stub = may_be_stub(frame, declarations);
 	bool has_namespaces = language == XR_LANGUAGE_CXX || language == XR_LANGUAGE_RUST;
 	xr_dies units;
 
-	if (!has_namespaces && (!was_moved || has_placed_variable(declarations)))
+	if (!has_namespaces && (!was_moved(frame) || has_placed_variable(declarations)))
 		return XR_OK;
 	XR_TRY(xr_dwarf_units_defining(frame->dwarf, declarations->name, &units, err));
 	XR_EACH (unit, &units) {
 		if (language == XR_LANGUAGE_RUST ? dwarf_srclang(unit) == DW_LANG_Rust
-						 : may_be_stub && is_same_file(unit, &source))
+						 : is_stub && is_same_file(unit, &source))
 			xr_gather_declarations(declarations, unit, XR_UNIT_OWN);
 		else if (has_namespaces || by_gcc)
 			xr_gather_declarations(declarations, unit, XR_UNIT_OTHER);
@@ -121,6 +131,17 @@ struct xr_variable xr_global_variable(const struct xr_frame *frame, const Dwarf_
 				     .is_extern = !xr_entry_has_place(die) && xr_dw_has(die, DW_AT_external) };
 }
 
+static void gather_units_like(const struct xr_frame *frame, struct xr_declarations *declarations, Dwarf_Die model,
+			      enum xr_unit_role role)
+{
+	Dwarf_CU *each = NULL;
+	Dwarf_Die unit;
+
+	while (dwarf_get_units(xr_dwarf_handle(frame->dwarf), each, &each, NULL, NULL, &unit, NULL) == 0)
+		if (unit.addr && is_same_file(&unit, &model))
+			xr_gather_declarations(declarations, &unit, role);
+}
+
 /* The names that a member of the function's classes, or a variable of some namespace, may take from a global. */
 static struct xr_map contested_names(const struct xr_frame *frame, const xr_globals *globals)
 {
@@ -148,6 +169,10 @@ xr_variables xr_frame_globals(const struct xr_frame *frame)
 	if (!xr_frame_is_described(frame))
 		return variables;
 	gather_own(frame, &declarations);
+	if (may_be_stub(frame, &declarations))
+		gather_units_like(frame, &declarations, xr_frame_source_unit(frame), XR_UNIT_OWN);
+	else if (was_moved(frame) && xr_frame_is_by_gcc(frame))
+		gather_units_like(frame, &declarations, unit_of(&frame->scope), XR_UNIT_PLACES);
 	xr_globals globals = merged(&declarations);
 	struct xr_map contested = contested_names(frame, &globals);
 

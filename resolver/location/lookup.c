@@ -214,9 +214,8 @@ static enum xr_code search_outwards(struct lookup *lookup, const char *text)
 	const struct xr_frame *frame = lookup->frame;
 	enum xr_language language = xr_frame_language(frame);
 	const char *colon = strrchr(text, ':'), *unknown_class = NULL;
-	xr_dies around = language == XR_LANGUAGE_CXX || language == XR_LANGUAGE_RUST
-				 ? xr_entries_around(frame->arena, &frame->scope)
-				 : (xr_dies){ 0 };
+	xr_dies around =
+		language == XR_LANGUAGE_OTHER ? (xr_dies){ 0 } : xr_entries_around(frame->arena, &frame->scope);
 	xr_dies blocks = lookup->wants_type && !colon ? xr_frame_blocks(frame) : (xr_dies){ 0 };
 
 	*lookup->out = (struct xr_name){ 0 };
@@ -224,7 +223,7 @@ static enum xr_code search_outwards(struct lookup *lookup, const char *text)
 	lookup->qualifier = xr_strndup(frame->arena, text, (size_t)(lookup->name - text));
 	for (size_t i = blocks.count; i > 0 && !lookup->out->kind; i--)
 		XR_TRY(search_block(lookup, &blocks.items[i - 1]));
-	for (size_t i = around.count; i > 0 && !lookup->out->kind && !colon && language == XR_LANGUAGE_CXX; i--) {
+	for (size_t i = around.count; i > 0 && !lookup->out->kind && !colon && language != XR_LANGUAGE_RUST; i--) {
 		const Dwarf_Die *scope = &around.items[i - 1];
 		Dwarf_Die source = xr_dw_source(scope);
 

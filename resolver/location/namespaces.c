@@ -1,5 +1,7 @@
 #include "location/namespaces.h"
 
+#include "dwarf/search.h"
+#include "dwarf/source.h"
 #include "raw_dwarf/libdw_die.h"
 
 enum {
@@ -31,6 +33,12 @@ static const char *nominated_path(struct sight *sight, const Dwarf_Die *directiv
 {
 	Dwarf_Die target;
 
+	if (xr_dw_tag(directive) == DW_TAG_namespace) {
+		const struct xr_path *path =
+			xr_map_find(&sight->declarations->namespaces, &directive->addr, sizeof(directive->addr));
+
+		return xr_format(sight->arena, "%s%.4096s::", path->written, xr_dw_name(directive));
+	}
 	if (!xr_follow_import(directive, &target))
 		return NULL;
 	const struct xr_path *known = xr_map_find(&sight->declarations->namespaces, &target.addr, sizeof(target.addr));
@@ -143,20 +151,49 @@ static uint64_t rank_of(const struct sight *sight, const struct xr_global *globa
 	return ((uint64_t)nearness + 1) << 32 | within;
 }
 
+/* The table in which the function's entry counts its files, or NULL. */
+static const struct xr_unit *file_table_of(const struct xr_frame *frame)
+{
+	Dwarf_Die entry = frame->scope;
+	const struct xr_scope *scope = NULL;
+	struct xr_error ignored;
+
+	xr_dwarf_scope_at(frame->dwarf, frame->address, &scope, &ignored);
+	while (scope && scope->die.offset != dwarf_dieoffset(&entry))
+		scope = scope->parent;
+	return scope ? scope->declared.unit : NULL;
+}
+
+/* libdw's own way to a file's name aborts on a split unit. */
+static const char *file_name(const struct xr_frame *frame, const struct xr_unit *table, Dwarf_Word file)
+{
+	struct xr_source_line source;
+	struct xr_error ignored;
+
+	return table && xr_dwarf_source_of(frame->dwarf, (struct xr_coordinates){ table, (uint32_t)file, 1, 0 },
+					   &source, &ignored) == XR_OK
+		       ? source.path
+		       : NULL;
+}
+
 /* The function cannot mean what its file declares only further down, or perhaps not at all. */
 static bool may_be_undeclared(const struct xr_frame *frame, const struct xr_global *global)
 {
-	Dwarf_Die function = xr_dw_source(&frame->scope), declared = global->declared;
-	Dwarf_Die unit = xr_frame_source_unit(frame);
-	const char *ours = dwarf_decl_file(&function), *theirs = dwarf_decl_file(&declared);
-	Dwarf_Word our_line, their_line;
+	Dwarf_Die function = frame->scope, declared = global->declared, unit = xr_frame_source_unit(frame);
+	Dwarf_Attribute ours, theirs;
+	Dwarf_Word our_file, their_file, our_line, their_line;
 
 	if (global->is_foreign)
 		return true;
-	if (!ours || !theirs)
+	if (dwarf_formudata(dwarf_attr_integrate(&function, DW_AT_decl_file, &ours), &our_file) != 0 ||
+	    dwarf_formudata(dwarf_attr_integrate(&declared, DW_AT_decl_file, &theirs), &their_file) != 0)
 		return false;
-	if (!xr_equal(ours, theirs))
-		return xr_equal(xr_base_name(theirs), xr_base_name(xr_dw_name(&unit)));
+	/* Each unit numbers its files in its own way. */
+	if (ours.cu == theirs.cu && our_file != their_file) {
+		const char *name = file_name(frame, file_table_of(frame), their_file);
+
+		return !name || xr_equal(xr_base_name(name), xr_base_name(xr_dw_name(&unit)));
+	}
 	return xr_dw_number(&function, DW_AT_decl_line, &our_line) &&
 	       xr_dw_number(&declared, DW_AT_decl_line, &their_line) && their_line > our_line;
 }
@@ -204,7 +241,6 @@ struct xr_global_choice xr_choose_global(const struct xr_frame *frame, const xr_
 	XR_EACH (global, globals) {
 		uint64_t rank = rank_of(&sight, global, qualifier);
 
-		/* Another file's external is hidden by this file's static. */
 		if (rank > best) {
 			best = rank;
 			choice.chosen = global;
@@ -217,6 +253,7 @@ struct xr_global_choice xr_choose_global(const struct xr_frame *frame, const xr_
 
 	XR_EACH (global, globals) {
 		uint64_t rank = rank_of(&sight, global, qualifier);
+		/* This file's static hides another file's external. */
 		bool is_tie = rank == best &&
 			      (!global->is_foreign || choice.chosen->is_foreign ||
 			       (*global->path.written && !xr_equal(global->path.written, choice.chosen->path.written)));

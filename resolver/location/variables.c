@@ -11,8 +11,11 @@ enum {
 struct collector {
 	struct xr_arena *arena;
 	xr_variables *variables;
-	struct xr_map places; /* name -> size_t index */
+	struct xr_map places;  /* name -> size_t index */
+	struct xr_map entries; /* the address of one in the source -> size_t index */
 	size_t parameter_count;
+	bool keeps_twins;
+	bool is_copy; /* the source's entries came first */
 };
 
 static bool is_result(const Dwarf_Die *die)
@@ -31,8 +34,13 @@ static void collect(struct collector *collector, const Dwarf_Die *die)
 					.is_parameter = xr_dw_tag(die) == DW_TAG_formal_parameter && !is_result(die),
 					.is_result = is_result(die),
 					.position = collector->parameter_count };
-	const size_t *place = xr_map_get(&collector->places, variable.name);
+	const Dwarf_Die source = xr_dw_source(die);
+	const size_t *place = xr_map_find(&collector->entries, &source.addr, sizeof(source.addr));
 
+	/* clang gives one name to each of a parameter pack, and lists the statics of all blocks at the top. */
+	if (!place &&
+	    (collector->is_copy || !collector->keeps_twins || dwarf_hasattr((Dwarf_Die *)die, DW_AT_declaration)))
+		place = xr_map_get(&collector->places, variable.name);
 	if (place) {
 		if (xr_entry_has_place(die))
 			collector->variables->items[*place].die = *die;
@@ -41,8 +49,10 @@ static void collect(struct collector *collector, const Dwarf_Die *die)
 	collector->parameter_count += variable.is_parameter;
 	if (!*variable.name)
 		return;
-	xr_map_put(collector->arena, &collector->places, variable.name,
-		   xr_memdup(collector->arena, &collector->variables->count, sizeof(size_t)));
+	size_t *index = xr_memdup(collector->arena, &collector->variables->count, sizeof(size_t));
+
+	xr_map_put(collector->arena, &collector->places, variable.name, index);
+	*xr_map_slot(collector->arena, &collector->entries, &source.addr, sizeof(source.addr)) = index;
 	XR_PUSH(collector->arena, collector->variables, variable);
 }
 
@@ -74,13 +84,18 @@ static void collect_children(struct collector *collector, const Dwarf_Die *scope
 }
 
 /* The source's entry has the order, the statics and what was optimised out. The concrete one has the places. */
-static void collect_scope(struct xr_arena *arena, const Dwarf_Die *scope, const Dwarf_Die *source, xr_variables *out)
+static void collect_scope(const struct xr_frame *frame, const Dwarf_Die *scope, xr_variables *out)
 {
-	struct collector collector = { .arena = arena, .variables = out };
+	enum xr_language language = xr_frame_language(frame);
+	struct collector collector = { .arena = frame->arena,
+				       .variables = out,
+				       .keeps_twins = language == XR_LANGUAGE_C || language == XR_LANGUAGE_CXX };
+	Dwarf_Die source = xr_dw_source(scope);
 
-	if (source->addr != scope->addr)
-		collect_children(&collector, source);
-	collect_children(&collector, scope);
+	collect_children(&collector, &source);
+	collector.is_copy = true;
+	if (source.addr != scope->addr)
+		collect_children(&collector, scope);
 }
 
 static bool enter_block(Dwarf_Die *scope, uint64_t pc)
@@ -155,12 +170,13 @@ xr_variables xr_frame_names(const struct xr_frame *frame)
 	int depth = 0;
 
 	do {
-		Dwarf_Die source = xr_dw_source(&scope);
 		size_t first = variables.count;
 
-		collect_scope(frame->arena, &scope, &source, &variables);
-		for (; first < variables.count; first++)
+		collect_scope(frame, &scope, &variables);
+		for (; first < variables.count; first++) {
 			variables.items[first].is_in_block = depth > 0;
+			variables.items[first].block = scope;
+		}
 	} while (++depth < MAX_BLOCK_DEPTH && enter_block(&scope, frame->address - xr_dwarf_bias(frame->dwarf)));
 	return finish(frame, variables);
 }
@@ -198,4 +214,17 @@ bool xr_frame_has_inner_variable(const struct xr_frame *frame, const char *name)
 	Dwarf_Die source = xr_dw_source(&frame->scope);
 
 	return declares(&source, name, 0) || declares(&frame->scope, name, 0);
+}
+
+bool xr_are_one_variable(const struct xr_variable *a, const struct xr_variable *b)
+{
+	return xr_dw_source(&a->die).addr == xr_dw_source(&b->die).addr;
+}
+
+bool xr_block_is_unrecorded(const struct xr_frame *frame, const struct xr_variable *variable)
+{
+	uint64_t address;
+
+	return variable->line && !variable->is_in_block && !xr_frame_is_by_gcc(frame) &&
+	       xr_entry_address(&variable->die, &address);
 }

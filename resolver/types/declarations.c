@@ -257,6 +257,9 @@ static void walk_scope(const struct walk *walk, struct level *level)
 			struct xr_path path = path_at(out->arena, &inner);
 
 			remember(out->arena, &out->namespaces, &child, &path, sizeof(path));
+			/* dwz does not mark its copy of an inline namespace, which thus needs a directive. */
+			if (*xr_dw_name(&child) && dwarf_hasattr(&child, DW_AT_export_symbols))
+				XR_PUSH(out->arena, &out->directives, { path.written, child });
 		}
 		if ((tag == DW_TAG_namespace || xr_tag_is_class(tag)) && inner.depth < MAX_NESTING)
 			walk_scope(walk, &inner);

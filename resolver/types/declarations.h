@@ -25,7 +25,7 @@ struct xr_declaration {
 
 struct xr_directive {
 	const char *path; /* as written, of the namespace that holds `using namespace` */
-	Dwarf_Die die;
+	Dwarf_Die die;	  /* that, or an inline namespace */
 };
 
 /* Start with the first three set. */

@@ -1,5 +1,5 @@
 # A name means what the source means by it there. Addresses come from nm, and offsets from the fixtures' static_asserts.
-# shellcheck disable=SC2154,SC2086  # bats sets $stderr; a compiler comes with its flags
+# shellcheck disable=SC2154,SC2086,SC2016  # bats sets $stderr; a compiler comes with its flags
 load helper
 load user_helper
 
@@ -7,12 +7,17 @@ SCOPES=$ROOT/fixtures/scopes
 GCC='x86_64-linux-gnu-gcc -g -no-pie'
 CLANG='clang-19 --target=x86_64-linux-gnu -fuse-ld=lld -g -no-pie'
 CXX_COMPILERS=('x86_64-linux-gnu-g++' 'x86_64-linux-gnu-g++ -gdwarf-4' 'x86_64-linux-gnu-g++ -flto'
-    'clang++-19 --target=x86_64-linux-gnu' 'clang++-19 --target=x86_64-linux-gnu -gdwarf-4')
+    'clang++-19 --target=x86_64-linux-gnu' 'clang++-19 --target=x86_64-linux-gnu -gdwarf-4'
+    'x86_64-linux-gnu-g++ -gsplit-dwarf')
 
 setup_file() {
     for i in "${!CXX_COMPILERS[@]}"; do
         ${CXX_COMPILERS[i]} -g -no-pie "$SCOPES/names.cc" "$SCOPES/names_other.cc" -o "$BATS_FILE_TMPDIR/names-$i"
     done
+    cd "$BATS_FILE_TMPDIR" || return
+    cp names-0 names-dwz && cp names-0 twin && dwz -m "$PWD/common" names-dwz twin
+    PROGRAMS=$(printf '%s ' "$PWD"/names-? "$PWD/names-dwz")
+    export PROGRAMS
 }
 
 # line FILE COMMENT: the point of the line that has this comment.
@@ -51,11 +56,14 @@ same_fetch() {
         reads 'bump count' count 2
         output_matches ':s16$'
         reads 'bump sink' sink
+        xr 0 vars --externs program bump
+        output_matches 'short[[:space:]]+count$'
+        output_lacks $'int\tcount'
     done
 }
 
 @test "a C++ name is sought in the namespaces round the function, from the inside out" {
-    for program in "$BATS_FILE_TMPDIR"/names-*; do
+    for program in $PROGRAMS; do
         reads 'plain level' level
         reads 'nested level' a::level
         reads 'nested versioned' a::v1::versioned
@@ -68,7 +76,7 @@ same_fetch() {
 }
 
 @test "a qualified name reaches any namespace or class" {
-    for program in "$BATS_FILE_TMPDIR"/names-*; do
+    for program in $PROGRAMS; do
         reads 'nested ::level' level
         reads 'nested b::level:u32' b::level
         output_has ' level_u32='
@@ -83,8 +91,8 @@ same_fetch() {
 }
 
 @test "a C++ name that is in doubt, or no variable, is refused" {
-    for program in "$BATS_FILE_TMPDIR"/names-*; do
-        refuses 'by_directive shared' '::shared or b::shared'
+    for program in $PROGRAMS; do
+        refuses 'by_directive shared' 'b::shared'
         refuses 'early late' 'a::late or ::late'
         refuses 'by_enumerator mode' 'is a constant here'
         refuses 'by_template level' 'is a constant here'
@@ -104,7 +112,7 @@ same_fetch() {
 
 @test "in a method or a lambda, members and captures come before globals" {
     lambda=$(line names.cc 'in lambda')
-    for program in "$BATS_FILE_TMPDIR"/names-*; do
+    for program in $PROGRAMS; do
         xr 0 "$program" 'method count tag' 'of_declared_base count'
         output_matches 'count=\+8\(.*:s32 tag=\+4\('
         output_matches 'of_declared_base .* count=\+8\('
@@ -118,7 +126,7 @@ same_fetch() {
 }
 
 @test "a class's own member hides its base's, and one that two bases have is refused" {
-    for program in "$BATS_FILE_TMPDIR"/names-*; do
+    for program in $PROGRAMS; do
         xr 0 "$program" 'members a=anonymous->tag c=((Other*)both)->tag d=((Root*)both)->tag e=((Both*)other)->pad'
         output_matches 'a=\+8\(.* c=\+8\(.* d=\+4\(.* e=-8\('
         xr 0 "$program" 'members all=*anonymous'
@@ -132,7 +140,7 @@ same_fetch() {
 }
 
 @test "the type of a cast is the one in scope" {
-    for program in "$BATS_FILE_TMPDIR"/names-*; do
+    for program in $PROGRAMS; do
         xr 0 "$program" 'casts a=((struct Pair *)pointer)->second b=((::Pair *)pointer)->second' 'plain ((a::Pair *)%di)->second'
         output_matches 'a=\+4\(.* b=\+0\('
         output_has 'second=+4(%di)'
@@ -171,6 +179,14 @@ same_fetch() {
     done
 }
 
+@test "a nested function does not take a global for a variable of the one round it" {
+    program=program
+    echo 'int depth = 1; int main(void) { int depth = 2; int inner(void) { return 3; } return inner() + depth; }' >nested.c
+    $GCC nested.c -o program
+    refuses 'inner depth' 'of the function around this one'
+    reads 'inner ::depth' depth
+}
+
 @test "an unoptimised local is refused until it is declared, and read from then on" {
     program=program
     for compiler in "$GCC" "$CLANG"; do
@@ -199,6 +215,21 @@ same_fetch() {
     output_matches 'value=.8:s32 level=.16:s32'
 }
 
+@test "clang's statics of one name, and its parameter packs, are not taken for each other" {
+    program=program
+    x86_64-linux-gnu-g++ -g -no-pie "$SCOPES/twins.cc" -o program
+    reads "$(line twins.cc first) calls" 'counts(int)::calls' 2
+    reads "$(line twins.cc between) calls" calls
+    clang++-19 --target=x86_64-linux-gnu -g -no-pie "$SCOPES/twins.cc" -o program
+    refuses "$(line twins.cc between) calls" "does not record the static's block"
+    refuses "$(line twins.cc second) calls" 'several variables'
+    xr 0 --force --allow missed-hits program "$(line twins.cc first) calls"
+    output_matches ':s16$'
+    refuses 'pack each' 'several variables'
+    xr 0 program 'pack $params'
+    output_matches ' each=.*:s32 each_1=.*:s16$'
+}
+
 # bits_of FETCH: what a fetch of the form @ADDRESS:bW@O/8 finds in the program's data.
 bits_of() {
     [[ $1 =~ @(0x[0-9a-f]+):b([0-9]+)@([0-9]+)/8$ ]] || fail "no bitfield of a byte: $1"
@@ -224,4 +255,13 @@ bits_of() {
         xr 0 program 'main record.next'
         assert_equal "$(bits_of "$output")" 2
     done
+}
+
+@test "decode puts the bytes of such a member in order" {
+    $GCC "$SCOPES/reversed.c" -o program
+    echo 'main record.number:x' >probes.txt
+    recorded=$(od -An -tx4 --endian=little -N4 -j $(($(offset_of program record) + 4)) program | xargs)
+    echo " program-1 [000] ..... 1.000000: main: (0x401000) number=0x$recorded" >trace.txt
+    xr 0 decode program -f probes.txt trace.txt
+    output_matches 'number=(0x[0-9a-f]+ .)?1\b'
 }
