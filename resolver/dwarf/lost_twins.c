@@ -47,7 +47,7 @@ static enum xr_code codeless_in(struct xr_object *object, const struct xr_unit *
 			*xr_map_slot(scratch, &compiled, &twin->definition.offset, sizeof(uint64_t)) = twin;
 	found.is_early = true;
 	XR_EACH (twin, &twins) {
-		found.is_early &= !twin->was_inlined && !twin->was_linked;
+		found.is_early &= !twin->was_linked;
 		/* clang gives a declaration no column, and folds nothing. */
 		if (!twin->was_inlined && !twin->was_linked && twin->declared.column &&
 		    !xr_map_find(&compiled, &twin->definition.offset, sizeof(uint64_t)) && !has_symbol(object, twin))

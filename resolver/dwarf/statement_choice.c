@@ -11,6 +11,7 @@
 #include "dwarf/state.h"
 #include "dwarf/statements.h"
 #include "object/demangle.h"
+#include "raw_dwarf/language.h"
 #include "raw_dwarf/line_table.h"
 
 /* A function or inlined copy. */
@@ -61,7 +62,8 @@ struct choice {
 	XR_VEC(struct function_range) ranges;
 	xr_line_rows rows;
 	XR_VEC(struct mark) marks;
-	bool is_c, has_declarations, declares_columns, marks_statements;
+	bool is_c, is_cxx, has_declarations, declares_columns, marks_statements, is_sparse;
+	const char *producer; /* or NULL */
 	uint32_t run_count;
 	xr_statements *out;
 };
@@ -172,6 +174,8 @@ static enum xr_code read_functions(struct choice *choice, const struct xr_unit *
 
 	XR_TRY(xr_view_unit(choice->reader, unit, &view, choice->err));
 	choice->is_c = view->is_c;
+	choice->producer = xr_die_string(view, &view->root, XR_AT_PRODUCER);
+	choice->is_cxx = xr_language_is_cxx(xr_die_number(&view->root, XR_AT_LANGUAGE));
 	XR_TRY(xr_read_scopes(choice->scratch, choice->dwarf, view, NULL, &scopes, choice->err));
 	XR_RESERVE(choice->scratch, &choice->functions, scopes.count);
 	XR_EACH (scope, &scopes)
@@ -321,6 +325,27 @@ static bool has_statement_marks(const struct choice *choice)
 	return false;
 }
 
+/* Its options say more than its rows: a small unit may show no marks, and one without marks has rows like them. */
+static bool has_gcc_without_marks(const struct choice *choice)
+{
+	const char *producer = choice->producer;
+
+	if (!producer || !xr_starts_with(producer, "GNU "))
+		return false;
+	return strstr(producer, "-gno-statement-frontiers") ||
+	       (!choice->marks_statements && (strstr(producer, " -g1") || !strstr(producer, " -g")));
+}
+
+static bool is_sparse(const struct choice *choice)
+{
+	bool has_columns = false;
+
+	XR_EACH (row, &choice->rows)
+		has_columns |= row->column != 0;
+	return (choice->is_c || choice->is_cxx) &&
+	       (!has_columns || !choice->has_declarations || has_gcc_without_marks(choice));
+}
+
 static void mark_rows(struct choice *choice, const struct file_list *files)
 {
 	const struct xr_line_row *end = choice->rows.items + choice->rows.count;
@@ -369,6 +394,7 @@ static void add_statement(struct choice *choice, const struct mark *mark, bool i
 	if (function && mark->line == function->scope->declared.line && borrows_declaration(function))
 		return;
 	statement.is_marked = choice->marks_statements;
+	statement.is_sparse = choice->is_sparse;
 	if (function) {
 		statement.is_inlined = function->head->caller != NULL;
 		statement.is_at_entry =
@@ -485,6 +511,7 @@ enum xr_code xr_choose_statements(struct xr_arena *arena, const struct xr_object
 	XR_TRY(xr_read_line_rows(scratch, &files->table, &choice.rows, err));
 	XR_TRY(read_functions(&choice, unit));
 	choice.marks_statements = has_statement_marks(&choice);
+	choice.is_sparse = is_sparse(&choice);
 	mark_rows(&choice, files);
 	XR_TRY(mark_calls(&choice));
 	add_declarations(&choice);

@@ -10,8 +10,9 @@ struct xr_statement {
 	bool is_declaration; /* the line declares the function, and this is its entry */
 	bool is_wrapped;     /* that line declares its caller too, as one macro made both */
 	bool is_inlined;
-	bool is_marked;		   /* its table says where statements begin, and not only where the line changes */
-	bool is_at_entry;	   /* of an out-of-line function */
+	bool is_marked;	  /* its table says where statements begin, and not only where the line changes */
+	bool is_sparse;	  /* its unit is C or C++, and lacks the columns, marks or functions that a plain -g gives */
+	bool is_at_entry; /* of an out-of-line function */
 	const char *function;	   /* NULL where the DWARF describes none, and then the next three are empty */
 	unsigned declared_line;	   /* of the function */
 	struct xr_die_place scope; /* the function or inlined copy whose line it is */

@@ -57,15 +57,21 @@ static inline bool xr_step_calls(const struct xr_step *step)
 	return transfer == XR_CALLS || transfer == XR_CALLS_INDIRECTLY || transfer == XR_CALLS_KERNEL || step->leaves;
 }
 
-static inline bool xr_step_is_join(const struct xr_step *step)
-{
-	return step->previous.count > 1;
-}
-
 /* Where the ways of a branch part: at its delay slot, if it has one. */
 static inline const struct xr_step *xr_fork_of(const struct xr_step *branch)
 {
 	return branch->instruction.has_delay_slot && branch->next.count == 1 ? *branch->next.items : branch;
+}
+
+/* A jump through a pointer that has no cases is one too. */
+static inline bool xr_step_is_tail_call(const struct xr_step *step)
+{
+	return step->leaves || (step->instruction.transfer == XR_JUMPS_INDIRECTLY && !xr_fork_of(step)->next.count);
+}
+
+static inline bool xr_step_is_join(const struct xr_step *step)
+{
+	return step->previous.count > 1;
 }
 
 /* Whether the edge may be false: after a call that never returns, or a BUG(), comes some other block. */

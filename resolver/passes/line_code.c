@@ -499,7 +499,7 @@ static bool is_own_tail_call(const struct search *search, const struct xr_step *
 static bool has_tail_call_round(const struct search *search)
 {
 	XR_EACH (step, &search->body->flow.steps) {
-		if (!step->leaves || line_of(search, step) >= search->line)
+		if (!xr_step_is_tail_call(step) || line_of(search, step) >= search->line)
 			continue;
 		if (xr_is_in(search->body, step, XR_LOOP) && (!has_effect(search) || is_own_tail_call(search, step)))
 			return true;

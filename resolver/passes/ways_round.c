@@ -152,7 +152,7 @@ static const struct xr_step *find_exit_round(const struct xr_line_order *order)
 	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
 	XR_EACH (step, &body->flow.steps)
 		if (xr_is_in(body, step, XR_AHEAD | XR_FROM) && !xr_is_in(body, step, XR_CHOSEN) &&
-		    (step->instruction.transfer == XR_RETURNS || step->leaves))
+		    (step->instruction.transfer == XR_RETURNS || xr_step_is_tail_call(step)))
 			return step;
 	return NULL;
 }

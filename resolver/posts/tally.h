@@ -20,6 +20,7 @@ enum xr_doubt {
 	/* Only for lines. */
 	XR_DOUBT_UNMARKED, /* some passes come to none */
 	XR_DOUBT_FOREIGN,  /* it is not in its function's text, but in a file that this includes */
+	XR_DOUBT_SPARSE,   /* its DWARF says too little for the paths to be followed */
 	XR_DOUBT_NO_CODE,  /* a copy of the function has nothing of the line, and no marks to show whether it runs */
 	XR_DOUBT_COUNT
 };

@@ -29,6 +29,7 @@ static uint8_t attribute_of(uint64_t name)
 		[DW_AT_call_line] = XR_AT_CALL_LINE,
 		[DW_AT_call_column] = XR_AT_CALL_COLUMN,
 		[DW_AT_language] = XR_AT_LANGUAGE,
+		[DW_AT_producer] = XR_AT_PRODUCER,
 		[DW_AT_comp_dir] = XR_AT_COMP_DIR,
 		[DW_AT_stmt_list] = XR_AT_STMT_LIST,
 		[DW_AT_str_offsets_base] = XR_AT_STR_OFFSETS_BASE,

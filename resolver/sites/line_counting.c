@@ -113,6 +113,9 @@ static const struct {
 	[XR_DOUBT_FOREIGN] = { XR_STATUS_MISSED_HITS, "lies outside the text of the function that has its code, so its "
 						      "passes cannot be followed" },
 	[XR_DOUBT_LOOKALIKE] = { XR_STATUS_MISSED_HITS, "is marked for one of several functions with the same text" },
+	[XR_DOUBT_SPARSE] = { XR_STATUS_MISSED_HITS,
+			      "may have been repeated or merged, and its DWARF lacks the columns, "
+			      "statement marks or functions that would show it" },
 	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS,
 				"begins on an instruction that a branch has a copy of, and skips" },
 	[XR_DOUBT_UNREAD_TABLE] = { XR_STATUS_MISSED_HITS,
@@ -123,7 +126,10 @@ static const struct {
 static const struct xr_gap *explain(const struct holder *holder, const struct xr_tally *tally, unsigned line)
 {
 	struct xr_arena *arena = holder->run->arena;
-	const char *remedy = tally->doubt == XR_DOUBT_FOREIGN ? "probe a function that it calls" : "probe another line";
+	const char *remedy = tally->doubt == XR_DOUBT_FOREIGN ? "probe a function that it calls"
+			     : tally->doubt == XR_DOUBT_SPARSE
+				     ? "probe a function, or build with a plain -g, by gcc 8 or later or by clang"
+				     : "probe another line";
 
 	if (!tally->doubt || xr_run_has(holder->run, XR_NO_INLINES))
 		return NULL;
@@ -239,6 +245,11 @@ static void weigh_lookalikes(struct holder *holder, const line_sites *held, cons
 	}
 }
 
+static bool is_too_sparse(struct holder *holder, const struct xr_statement *statement)
+{
+	return statement->is_sparse && !xr_body_is_unoptimised(&holder->body);
+}
+
 /* Studies the line of `first`, in all the copies that the function holds. */
 static void add_line(struct holder *holder, line_sites *held, struct line_site *first, const struct xr_scope *function)
 {
@@ -259,6 +270,8 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 	struct xr_tally tally =
 		xr_tally_line(body, &study, holder->resolution->spec->args.count ? XR_KEEPS_VALUES : XR_MAY_MOVE);
 
+	if (is_too_sparse(holder, first->line->statement))
+		tally = (struct xr_tally){ tally.posts, XR_DOUBT_SPARSE, .doubted = first->site.origin };
 	doubt_merged_copies(body, &tally);
 	weigh_lookalikes(holder, held, &study, &tally);
 	doubt_shared_ending(holder, &tally, study.source.line);
@@ -272,12 +285,18 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 /* The rules need the text round the line to be its function's. */
 static void add_unstudied(struct holder *holder, const struct line_site *one)
 {
+	const struct xr_statement *statement = one->line->statement;
 	struct xr_site site = one->site;
+	struct xr_tally tally = { .doubted = site.origin };
 
-	if (!site.miscount && holder->body.flow.entry && one->line->statement->function &&
-	    !copy_of(holder, one->line->statement) && !xr_body_is_unoptimised(&holder->body))
-		site.miscount = explain(holder, &(struct xr_tally){ .doubt = XR_DOUBT_FOREIGN, .doubted = site.origin },
-					site.line);
+	if (is_too_sparse(holder, statement))
+		tally.doubt = XR_DOUBT_SPARSE;
+	else if (holder->body.flow.entry && statement->function && !copy_of(holder, statement) &&
+		 !xr_body_is_unoptimised(&holder->body))
+		tally.doubt = XR_DOUBT_FOREIGN;
+	else if (xr_body_is_exhausted(&holder->body))
+		tally.doubt = XR_DOUBT_TOO_LARGE;
+	site.miscount = site.miscount ? site.miscount : explain(holder, &tally, site.line);
 	XR_PUSH(holder->run->arena, &holder->resolution->sites, site);
 }
 
@@ -285,7 +304,7 @@ static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolut
 			       const line_sites *parts)
 {
 	XR_SCRATCH(scratch);
-	struct holder holder = { .run = run, .resolution = resolution, .parts = parts };
+	struct holder holder = { run, resolution, { .object = held->items->site.object }, .parts = parts };
 	const struct xr_scope *scope = held->items->holder;
 	const struct xr_gap *folding = NULL;
 	const size_t first_site = resolution->sites.count;

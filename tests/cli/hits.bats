@@ -25,7 +25,6 @@ sites_in() {
 
 # Nothing is said of this line that is not said of any in optimised code.
 has_only_general_notes() {
-    stderr_has 'no file shows either'
     assert_equal "$(grep -v -e 'leave no trace' -e 'no file shows either' <<<"$stderr")" ''
 }
 

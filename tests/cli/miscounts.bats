@@ -52,6 +52,27 @@ counts_rightly() {
     assert_equal "${#lines[@]}" 2
 }
 
+@test "the lines of optimised code fail if its DWARF lacks columns, marks or functions" {
+    for compiler in "${GCC[*]} -g"{1,no-column-info,no-statement-frontiers} "${CLANG[*]} -g"{1,no-column-info}; do
+        $compiler "$ROOT/fixtures/hits/followers.c" -o program
+        xr 1 program followers.c:29
+        stderr_has 'its DWARF lacks the columns'
+        xr 0 program after_loop
+    done
+    "${GCC[@]}" -O0 -gno-column-info "$ROOT/fixtures/hits/followers.c" -o program
+    xr 0 program followers.c:29
+}
+
+@test "a tail call through a pointer goes round a line as any other does" {
+    printf '%s\n' 'long (*hook)(long);' $'long calls(long x)\n{\n\tlong status = 7;\n\tif (x & 1)' \
+        $'\t\tstatus = hook(x);\n\treturn status;\n}' >calls.c
+    for compiler in "${GCC[*]}" "${CLANG[*]}"; do
+        $compiler -shared -nostdlib -fPIC calls.c -o calls.so
+        code_of calls.so calls | grep -q 'jmp.*\*'
+        xr 1 calls.so calls.c:7
+    done
+}
+
 @test "a tail call of a function's own entry is a call, and no loop" {
     printf '%s\n' 'void emit(long);' 'void again(long) __asm__("down");' \
         $'void down(long n)\n{\n\temit(n);\n\tif (n)\n\t\tagain(n - 1);\n}' >down.c
