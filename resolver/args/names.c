@@ -143,6 +143,12 @@ bool xr_named_value(struct xr_arg_scope *scope, const char *name, struct xr_c_va
 		if (meaning.kind != XR_NAME_ABSENT && !meaning.is_foreign) {
 			const char *why = xr_why_block_may_hide(scope, name, NULL);
 
+			if (!why && binding && xr_may_be_declared_earlier(scope, binding->variable))
+				why = xr_format(
+					scope->arena,
+					"may mean the local that line %u declares, whose number is out of order; "
+					"write ::%s for the global",
+					binding->variable->line, name);
 			return why ? xr_arg_unavailable(scope, name, why) : take_meaning(scope, name, &meaning, out);
 		}
 		/* The function's own variable is meant, not one that another file happens to call the same. */

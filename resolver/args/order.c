@@ -62,9 +62,9 @@ const char *xr_why_block_may_hide(struct xr_arg_scope *scope, const char *name, 
 
 const char *xr_why_block_may_be_over(struct xr_arg_scope *scope, const struct xr_variable *local)
 {
-	bool is_past = scope->progress != XR_AT_FUNCTION_START && scope->site->line > local->line;
+	bool may_be_outside = scope->progress != XR_AT_LINE || scope->site->line > local->line;
 
-	if (is_past && xr_block_is_unrecorded(&scope->frame, local))
+	if (may_be_outside && xr_block_is_unrecorded(&scope->frame, local))
 		return xr_format(
 			scope->arena,
 			"may mean the static that line %u declares or a variable further out, and clang does "
@@ -84,6 +84,32 @@ static bool is_declared_later(const struct xr_arg_scope *scope, const struct xr_
 bool xr_binding_hides_globals(const struct xr_arg_scope *scope, const struct xr_binding *binding)
 {
 	return binding && !(scope->progress == XR_AT_LINE && is_declared_later(scope, binding));
+}
+
+/* `#line` may give a declaration a higher number than what follows it. Its code then comes first, or ends no text. */
+bool xr_may_be_declared_earlier(struct xr_arg_scope *scope, const struct xr_variable *local)
+{
+	XR_SCRATCH(scratch);
+	const struct xr_site *site = scope->site;
+	const struct xr_scope *function = xr_scope_of_die(scope->frame.dwarf, site->scope);
+	xr_source_rows rows = { 0 };
+	struct xr_error ignored;
+	uint32_t last_line = 0;
+
+	/* An inlined copy has no row for its closing brace. */
+	if (!function || function->parent || xr_run_has(scope->run, XR_FORCE))
+		return false;
+	XR_EACH (range, &function->ranges)
+		if (rows.count < MAX_ROWS)
+			xr_dwarf_rows_in(scratch, scope->frame.dwarf, range->start, *range, &rows, &ignored);
+	XR_EACH (row, &rows) {
+		if (!xr_is_in_file_of_function(function, row->place))
+			continue;
+		if (row->is_statement && row->place.line == local->line && row->code.start < site->origin)
+			return true;
+		last_line = XR_MAX(last_line, row->place.line);
+	}
+	return last_line < local->line;
 }
 
 void xr_give_name(struct xr_arg_scope *scope, struct xr_binding *binding)

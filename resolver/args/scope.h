@@ -107,6 +107,8 @@ struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_b
 
 /* Sets `progress` and `blocks`. */
 void xr_find_progress(struct xr_arg_scope *scope);
+/* For a local whose line lies below the site's. */
+bool xr_may_be_declared_earlier(struct xr_arg_scope *scope, const struct xr_variable *local);
 /* Call it for each in turn. It takes its name from the one that had it, unless it is declared further down. */
 void xr_give_name(struct xr_arg_scope *scope, struct xr_binding *binding);
 /* NULL, or why the place that the DWARF gives a local holds no value of it yet. */

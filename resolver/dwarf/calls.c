@@ -1,5 +1,6 @@
 #include "dwarf/calls.h"
 
+#include "dwarf/qualified_name.h"
 #include "dwarf/search.h"
 #include "object/symbol_name.h"
 
@@ -93,4 +94,15 @@ bool xr_copy_begins_call(const struct xr_begun_calls *begun, const struct xr_sco
 	return !xr_scope_continues_call(copy) && !xr_scope_is_borrowed_rest(copy) &&
 	       (copy->has_marked_entry || !xr_map_find(&begun->calls, &key, sizeof(key)) ||
 		!is_behind_split(begun->object, copy));
+}
+
+bool xr_is_replaced_function(const struct xr_object *object, const struct xr_scope *function)
+{
+	const struct xr_symbol *winner = function->name ? xr_symtab_find(object->symtab, function->name) : NULL;
+	struct xr_function_names names;
+
+	/* A static one may have lost its symbol to the linker's -x, and a C++ one has another name. */
+	return winner && winner->global && !xr_scope_symbol(object, function) &&
+	       xr_dwarf_function_names(object->dwarf, function->die, &names) && names.is_external &&
+	       !(names.linkage_name && !xr_equal(names.linkage_name, function->name));
 }

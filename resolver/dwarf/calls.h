@@ -16,6 +16,8 @@ enum xr_code xr_function_starting_at(const struct xr_object *object, uint64_t ad
 				     struct xr_error *err);
 /* The symbol of an out-of-line function, or NULL if it has lost it. */
 const struct xr_symbol *xr_scope_symbol(const struct xr_object *object, const struct xr_scope *function);
+/* A weak function that another one replaced keeps its code and its DWARF, but loses its symbol. */
+bool xr_is_replaced_function(const struct xr_object *object, const struct xr_scope *function);
 /* `scopes` must hold all the copies, in their units, of the functions that will be asked about. */
 struct xr_begun_calls xr_find_begun_calls(struct xr_arena *arena, const struct xr_object *object,
 					  const xr_scopes *scopes);

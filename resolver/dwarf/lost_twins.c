@@ -131,6 +131,28 @@ static enum xr_code has_copy(struct xr_dwarf *dwarf, const struct xr_twin *twin,
 	return XR_OK;
 }
 
+/* Whether some unit has code for both. gcc would have folded them there too. */
+static enum xr_code are_kept_apart(struct xr_dwarf *dwarf, const char *name, const struct xr_twin *twin, uint32_t line,
+				   bool *out, struct xr_error *err)
+{
+	const struct xr_unit *last = NULL;
+	xr_scopes copies;
+	xr_twins twins;
+
+	*out = false;
+	XR_TRY(xr_dwarf_find_functions(dwarf, twin->name, &copies, err));
+	XR_EACH (copy, &copies) {
+		if (*out || (*copy)->definition.unit == last || (*copy)->declared.line != twin->declared.line ||
+		    twin->declared.line == line)
+			continue;
+		XR_TRY(xr_dwarf_twins_in(dwarf, last = (*copy)->definition.unit, &twins, err));
+		XR_EACH (other, &twins)
+			*out |= (other->was_inlined || other->was_linked) && other->declared.line == line &&
+				xr_equal(other->name, name);
+	}
+	return XR_OK;
+}
+
 /* ---- The two ways in which a count goes wrong ---- */
 
 /* Its calls would give hits. */
@@ -145,8 +167,8 @@ static enum xr_code find_absorbed(struct xr_object *object, const struct xr_scop
 	const xr_twins alike = like_twins(scratch, dwarf, &codeless->twins, function->definition, function->declared,
 					  codeless->is_early);
 
-	for (size_t i = 0; codeless->is_early && i < alike.count; i++)
-		xr_dwarf_expect_function(object, alike.items[i].name);
+	XR_EACH (twin, &alike)
+		xr_dwarf_expect_function(object, twin->name);
 	XR_EACH (twin, &alike) {
 		bool is_kept = false;
 
@@ -156,6 +178,8 @@ static enum xr_code find_absorbed(struct xr_object *object, const struct xr_scop
 			continue;
 		if (codeless->is_early)
 			XR_TRY(has_copy(dwarf, twin, &is_kept, err));
+		else
+			XR_TRY(are_kept_apart(dwarf, function->name, twin, function->declared.line, &is_kept, err));
 		if (!is_kept) {
 			*out = twin->linkage_name ? twin->linkage_name : twin->name;
 			break;
@@ -207,9 +231,14 @@ static enum xr_code find_absorber(struct xr_object *object, const struct xr_scop
 		XR_TRY(xr_dwarf_twins_in(dwarf, lost->definition.unit, &all, err));
 		const xr_twins alike = like_twins(scratch, dwarf, &all, lost->definition, lost->declared, false);
 
-		XR_EACH (twin, &alike)
-			if (twin->was_inlined || twin->was_linked)
+		XR_EACH (twin, &alike) {
+			bool is_apart = !twin->was_inlined && !twin->was_linked;
+
+			if (!is_apart && !*out)
+				XR_TRY(are_kept_apart(dwarf, twin->name, lost, twin->declared.line, &is_apart, err));
+			if (!is_apart && !*out)
 				*out = twin->linkage_name ? twin->linkage_name : twin->name;
+		}
 	}
 	return XR_OK;
 }

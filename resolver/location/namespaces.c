@@ -248,7 +248,9 @@ struct xr_global_choice xr_choose_global(const struct xr_frame *frame, const xr_
 	}
 	if (!choice.chosen || globals->count == 1)
 		return choice;
-	bool is_shaky = !*qualifier && language == XR_LANGUAGE_CXX && may_be_undeclared(frame, choice.chosen);
+	/* rustc does not say which block of a function has its static. */
+	bool is_shaky = !*qualifier && (language == XR_LANGUAGE_RUST ||
+					(language == XR_LANGUAGE_CXX && may_be_undeclared(frame, choice.chosen)));
 	bool any_will_do = !*qualifier && is_rust_method(frame, around);
 
 	XR_EACH (global, globals) {

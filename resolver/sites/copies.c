@@ -49,14 +49,6 @@ static void add_copy(const struct search *search, const struct xr_scope *scope, 
 		XR_PUSH(search->arena, &search->out->list, (struct xr_copy){ kind, site, scope, { 0 } });
 }
 
-/* A weak function that another one replaced keeps its code and its DWARF, but loses its symbol. */
-static bool is_replaced(const struct xr_object *object, const struct xr_scope *function)
-{
-	const struct xr_symbol *winner = function->name ? xr_symtab_find(object->symtab, function->name) : NULL;
-
-	return winner && winner->global && !xr_scope_symbol(object, function);
-}
-
 static void add_function(const struct search *search, struct xr_map *by_address, const struct xr_scope *scope)
 {
 	const struct xr_symbol *symbol = xr_scope_symbol(search->object, scope);
@@ -67,7 +59,8 @@ static void add_function(const struct search *search, struct xr_map *by_address,
 		struct xr_copy *known = &search->out->list.items[*(size_t *)*slot];
 
 		known->scope = known->scope ? known->scope : scope;
-	} else if (!is_replaced(search->object, scope) && (!symbol || xr_symbol_role(symbol->name) <= XR_ROLE_PART)) {
+	} else if (!xr_is_replaced_function(search->object, scope) &&
+		   (!symbol || xr_symbol_role(symbol->name) <= XR_ROLE_PART)) {
 		size_t index = search->out->list.count;
 
 		add_copy(search, scope, kind_of(symbol), address);

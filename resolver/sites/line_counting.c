@@ -457,6 +457,7 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 {
 	XR_SCRATCH(scratch);
 	line_sites all = { 0 }, parts = { 0 };
+	const char *replaced = NULL;
 
 	XR_EACH (line, lines) {
 		struct line_site one = { .line = line };
@@ -465,9 +466,15 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 			continue;
 		xr_dwarf_turn_to(run->target, line->object);
 		XR_TRY(xr_function_starting_at(line->object, one.site.origin, &one.holder, run->err));
-		if (!is_in_coroutines_helper(&one))
+		if (one.holder && xr_is_replaced_function(line->object, one.holder))
+			replaced = one.holder->name;
+		else if (!is_in_coroutines_helper(&one))
 			XR_PUSH(scratch, &all, one);
 	}
+	if (replaced && !all.count)
+		xr_resolution_fail(run, resolution, XR_MISSING,
+				   "its code is in a weak function that another replaced, and never runs; probe %s",
+				   replaced);
 	drop_other_descriptions(&all);
 	XR_EACH (one, &all)
 		if (one->holder && one->site.symbol && xr_symbol_role(one->site.symbol->name) == XR_ROLE_PART)

@@ -172,9 +172,9 @@ enum xr_code xr_line_sites(struct xr_run *run, struct xr_resolution *resolution,
 	XR_TRY(xr_add_line_sites(run, resolution, &search.chosen, &search.lines));
 	if (missing.count)
 		fail_without_source(&search, &missing);
-	else if (!resolution->sites.count)
-		explain_nothing(&search);
-	else
+	else if (resolution->sites.count)
 		list_namesakes(&search);
+	else if (resolution->failure == XR_RESOLVED)
+		explain_nothing(&search);
 	return XR_OK;
 }

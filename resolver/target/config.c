@@ -180,26 +180,35 @@ static const struct {
 };
 
 /* All that a map shows of its release: from these on, every kernel with kprobe events has this function. */
-static enum xr_code check_era(struct xr_target *target, struct xr_error *err)
+const char *xr_why_kernel_predates(struct xr_arena *arena, const struct xr_target *target, const char *stated)
 {
 	static const struct {
 		unsigned major, minor;
 		const char *function;
 	} eras[] = { { 6, 3, "print_type_char" }, { 4, 20, "print_type_symbol" }, { 4, 9, "print_type_x8" } };
-	const char *stated = xr_config_release(target->arena, target->config);
 	const struct xr_symtab *symtab = target->main->symtab;
 
 	if (!stated || !xr_symtab_is_whole_kernel(symtab) || !xr_symtab_family(symtab, "kprobe_dispatcher"))
-		return XR_OK;
+		return NULL;
 	struct xr_release release = xr_parse_release(stated);
 
 	for (size_t i = 0; i < XR_COUNT(eras); i++)
 		if ((release.major != eras[i].major ? release.major > eras[i].major : release.minor >= eras[i].minor) &&
 		    !xr_symtab_family(symtab, eras[i].function))
-			return xr_fail(err, XR_E_MISMATCH, target->config_file,
-				       "this is the .config of Linux %s, but %s is from before %u.%u, as it lacks %s",
-				       stated, target->symbols_file, eras[i].major, eras[i].minor, eras[i].function);
-	return XR_OK;
+			return xr_format(arena, "%s is from before %u.%u, as it lacks %s", target->symbols_file,
+					 eras[i].major, eras[i].minor, eras[i].function);
+	return NULL;
+}
+
+static enum xr_code check_era(struct xr_target *target, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	const char *stated = xr_config_release(scratch, target->config);
+	const char *why = xr_why_kernel_predates(scratch, target, stated);
+
+	return why ? xr_fail(err, XR_E_MISMATCH, target->config_file, "this is the .config of Linux %s, but %s", stated,
+			     why)
+		   : XR_OK;
 }
 
 static enum xr_code check_symbols(struct xr_target *target, bool is_whole, struct xr_error *err)

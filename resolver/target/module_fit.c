@@ -3,6 +3,7 @@
 #include "input/config.h"
 #include "object/btf_file.h"
 #include "target/btf.h"
+#include "target/config.h"
 #include "target/modules.h"
 
 #include <inttypes.h>
@@ -176,6 +177,17 @@ static enum xr_code check_vermagic(const struct xr_target *target, const struct 
 	return XR_OK;
 }
 
+/* A map states no release, but its symbols may date it. */
+static enum xr_code check_era(const struct xr_target *target, const struct xr_elf *module, struct xr_error *err)
+{
+	XR_SCRATCH(scratch);
+	const char *built = xr_module_release(scratch, module);
+	const char *why = target->main ? xr_why_kernel_predates(scratch, target, built) : NULL;
+
+	return why ? xr_fail(err, XR_E_MISMATCH, module->file.name, "this was built for %s, but %s", built, why)
+		   : XR_OK;
+}
+
 static bool says_yes(const struct xr_elf *module, const char *key)
 {
 	const char *value = xr_elf_modinfo(module, key);
@@ -229,6 +241,7 @@ enum xr_code xr_require_module_fits(const struct xr_target *target, const struct
 	if (target->modules->terms->has_versions)
 		XR_TRY(check_versions(target, module, err));
 	XR_TRY(check_imports(target, module, err));
+	XR_TRY(check_era(target, module, err));
 	if (btf && !is_of_other_release(target, module) && btf_is_strange(target, module, btf->bytes))
 		return fail_btf(target, module->file.name, err);
 	return XR_OK;

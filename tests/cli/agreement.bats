@@ -83,6 +83,17 @@ btf_of() { pahole "--btf_encode_detached=$2" "${@:3}" "$1"; }
     disagree own.ko vfs_write.map "does not export vfs_read" --with own.ko vfs_write.map
 }
 
+@test "a module of a later series than a map's symbols allow" {
+    module own '6.12.0-1 SMP '
+    number=0
+    for name in _text start_kernel schedule do_exit panic vfs_read kprobe_dispatcher print_type_{x8,symbol,char}; do
+        printf 'ffffffff81%06x T %s\n' $((number++ * 64)) "$name"
+    done >later.map
+    grep -v print_type_char later.map >earlier.map
+    xr 0 info --arch x86_64 --with own.ko later.map
+    disagree own.ko earlier.map "is from before 6.3" --arch x86_64 --with own.ko earlier.map
+}
+
 @test "BTF of another kernel" {
     btf_of "$K/vmlinux" own.btf
     btf_of "$FIXTURES/source/gcc-4/vmlinux" other.btf

@@ -181,3 +181,15 @@ write_twins() {
     xr 1 program second
     stderr_has 'folded it with first'
 }
+
+@test "a function without a symbol is left out only if it was weak, and so are its lines" {
+    printf '%s\n' 'volatile int sink;' 'LINKAGE void work(void)' '{' 'sink = 1;' '}' 'void other(void) { work(); }' >own.c
+    printf '%s\n' 'void other(void);' 'void work(void) {}' 'int main(void) { work(); other(); other(); }' >main.c
+    build "${GCC[@]}" -O0 -Wl,-x -DLINKAGE=static -xc own.c -xc main.c
+    hits_are 3 work
+    hits_are 2 own.c:4
+    build "${GCC[@]}" -O0 '-DLINKAGE=__attribute__((weak))' -xc own.c -xc main.c
+    hits_are 3 work
+    xr 1 program own.c:4
+    stderr_has 'weak function'
+}

@@ -60,7 +60,7 @@ counts_rightly() {
         xr 0 program after_loop
     done
     "${GCC[@]}" -O0 -gno-column-info "$ROOT/fixtures/hits/followers.c" -o program
-    xr 0 program followers.c:29
+    xr 0 program followers.c:31
 }
 
 @test "a tail call through a pointer goes round a line as any other does" {

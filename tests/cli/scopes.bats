@@ -265,3 +265,39 @@ bits_of() {
     xr 0 decode program -f probes.txt trace.txt
     output_matches 'number=(0x[0-9a-f]+ .)?1\b'
 }
+
+@test "a Rust function's static does not hide its module's, since its block is not recorded" {
+    command -v rustc >/dev/null || skip 'needs rustc'
+    printf '%s\n' 'static mut LIMIT: i32 = 1;' 'fn main() {' '{ static mut LIMIT: i32 = 2; unsafe { LIMIT += 1; } }' \
+        'unsafe { LIMIT += 2; }' '}' >limits.rs
+    rustc -A warnings -g -C relocation-model=static limits.rs -o program
+    program=program
+    refuses 'limits.rs:4 LIMIT' 'may mean'
+}
+
+@test "a global is not taken for a local that #line has moved further down" {
+    printf '%s\n' 'int depth = 400, sink;' 'int main(int count)' '{' '#line 500' 'int depth = count + 9;' '#line 50' \
+        'sink = depth;' 'return 0;' '}' >moved.c
+    program=program
+    $GCC -w moved.c -o program
+    refuses 'moved.c:50 depth' 'out of order'
+    reads 'moved.c:50 ::depth' depth
+}
+
+@test "under clang, a block's static is not taken for the global at its function's entry" {
+    printf '%s\n' 'int depth = 400;' 'int main(void)' '{' '{ static int depth; depth++; }' 'return depth;' '}' >inner.c
+    program=program
+    $CLANG inner.c -o program
+    refuses 'main depth' "record the static's block"
+}
+
+@test "an imported variable is not another file's static" {
+    echo 'int level = 42;' >library.c
+    echo 'static int level; int bump(void) { return ++level; }' >private.c
+    echo 'extern int level; int main(void) { return level; }' >user.c
+    $GCC -shared -fPIC library.c -o library.so
+    $GCC -g0 -c private.c
+    $GCC -fPIC user.c private.o library.so -o program
+    program=program
+    refuses 'main level' 'defined in none of the files'
+}
