@@ -33,7 +33,7 @@ static bool calls_inner_variant(const struct xr_function_body *body, const struc
 	return false;
 }
 
-bool xr_wraps_variant(struct xr_function_body *body, const struct xr_scope *copy, const char *linkage_name)
+static bool wraps_variant(struct xr_function_body *body, const struct xr_scope *copy, const char *linkage_name)
 {
 	xr_scopes members = copy ? xr_dwarf_scopes_within(body->dwarf, body->scope) : (xr_scopes){ 0 };
 
@@ -49,4 +49,15 @@ bool xr_wraps_variant(struct xr_function_body *body, const struct xr_scope *copy
 		    calls_inner_variant(body, step, linkage_name))
 			return true;
 	return false;
+}
+
+bool xr_only_wraps(struct xr_function_body *body, const struct xr_scope *copy, const struct xr_symbol *symbol,
+		   const char *spec)
+{
+	const char *name = copy ? copy->linkage_name : NULL;
+
+	if (symbol && !xr_may_wrap_variant(name))
+		name = xr_source_name(body->arena, symbol->name);
+	/* Who spells out a variant's symbol means that one. */
+	return body->flow.entry && !strstr(spec, "_Z") && xr_may_wrap_variant(name) && wraps_variant(body, copy, name);
 }

@@ -1,5 +1,7 @@
 #include "location/convention.h"
 
+#include "raw_dwarf/libdw_die.h"
+
 enum {
 	MAX_PLAIN_DEPTH = 4,
 	MAX_PLAIN_MEMBERS = 16,
@@ -18,7 +20,47 @@ size_t xr_argument_register_number(const struct xr_calling_convention *conventio
 	return 0;
 }
 
-/* Floating-point and misaligned members send a struct to other registers, or to memory. */
+static bool takes_reference(struct xr_arch arch, const Dwarf_Die *method)
+{
+	Dwarf_Die child;
+
+	XR_EACH_CHILD (child, method)
+		if (xr_dw_tag(&child) == DW_TAG_formal_parameter && !xr_dw_has(&child, DW_AT_artificial))
+			return xr_type_resolve(xr_type_of_die(arch, &child)).is_reference;
+	return false;
+}
+
+/* A destructor, or what may be a copy or move constructor, that the source defines or deletes. */
+static bool is_own_special_member(const struct xr_type_info *class, const Dwarf_Die *method)
+{
+	const char *name = xr_dw_name(method);
+	Dwarf_Word defaulted = 0;
+
+	if (xr_dw_has(method, DW_AT_artificial) ||
+	    (xr_dw_number(method, DW_AT_defaulted, &defaulted) && defaulted == DW_DEFAULTED_in_class))
+		return false;
+	return *name == '~' || (strlen(name) == strcspn(class->name, "<") && xr_starts_with(class->name, name) &&
+				takes_reference(class->self.arch, method));
+}
+
+/* Such a C++ class travels by its address, however small. Only clang says so outright. */
+static bool is_passed_by_address(const struct xr_type_info *class)
+{
+	Dwarf_Word convention;
+	Dwarf_Die child;
+
+	if (!class->self.die.addr)
+		return false;
+	if (xr_dw_number(&class->self.die, DW_AT_calling_convention, &convention))
+		return convention == DW_CC_pass_by_reference;
+	XR_EACH_CHILD (child, &class->self.die)
+		if (xr_dw_has(&child, DW_AT_virtuality) ||
+		    (xr_dw_tag(&child) == DW_TAG_subprogram && is_own_special_member(class, &child)))
+			return true;
+	return false;
+}
+
+/* Floating-point, vector and misaligned members send a struct to other registers, or to memory. */
 static bool holds_aligned_integers(struct xr_arena *arena, struct xr_type type, uint64_t bit_offset, int depth)
 {
 	struct xr_type_info info = xr_type_resolve(type);
@@ -28,7 +70,10 @@ static bool holds_aligned_integers(struct xr_arena *arena, struct xr_type type, 
 	if (depth == MAX_PLAIN_DEPTH)
 		return false;
 	if (info.kind == XR_TYPE_ARRAY)
-		return holds_aligned_integers(arena, info.target, bit_offset, depth + 1);
+		return !(info.self.die.addr && xr_dw_has(&info.self.die, DW_AT_GNU_vector)) &&
+		       holds_aligned_integers(arena, info.target, bit_offset, depth + 1);
+	if (is_passed_by_address(&info))
+		return false;
 	xr_fields members = xr_type_members(arena, type);
 
 	if (!members.count || members.count > MAX_PLAIN_MEMBERS)

@@ -139,15 +139,35 @@ static enum xr_code add_file_lines(struct search *search, struct xr_object *obje
 	return XR_OK;
 }
 
-/* kernel/signal.c is the end of arch/x86/kernel/signal.c too, and could not be named otherwise. */
+static const char *function_of(struct xr_arena *arena, const struct xr_statement *statement)
+{
+	return xr_format(arena, "%s:%u", statement->function ? statement->function : statement->path,
+			 statement->declared_line);
+}
+
+/*
+ * kernel/signal.c is the end of arch/x86/kernel/signal.c too, and could not be named otherwise. But units whose folders
+ * were remapped may give one header several paths, which then have one function on one line.
+ */
 static void prefer_whole_path(xr_code_lines *lines, const char *wanted)
 {
-	size_t kept = 0;
+	XR_SCRATCH(scratch);
+	struct xr_map functions = { 0 };
+	bool *is_whole = XR_NEW(scratch, bool, lines->count);
+	size_t kept = 0, whole = 0;
 
-	XR_EACH (line, lines)
-		if (xr_equal(xr_dwarf_short_path(line->dwarf, line->statement->path), wanted))
-			lines->items[kept++] = *line;
-	lines->count = kept ? kept : lines->count;
+	for (size_t i = 0; i < lines->count; i++)
+		whole += is_whole[i] =
+			xr_equal(xr_dwarf_short_path(lines->items[i].dwarf, lines->items[i].statement->path), wanted);
+	if (!whole || whole == lines->count)
+		return;
+	for (size_t i = 0; i < lines->count; i++)
+		if (is_whole[i])
+			xr_set_add(scratch, &functions, function_of(scratch, lines->items[i].statement));
+	for (size_t i = 0; i < lines->count; i++)
+		if (xr_map_get(&functions, function_of(scratch, lines->items[i].statement)))
+			lines->items[kept++] = lines->items[i];
+	lines->count = kept;
 }
 
 static void fail_unknown_file(const struct search *search, struct xr_resolution *resolution)

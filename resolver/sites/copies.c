@@ -181,15 +181,19 @@ static void keep_in_file(const struct search *search, const char *typed)
 	const char *wanted = xr_wanted_path(search->arena, typed);
 	unsigned *fits = XR_NEW(search->arena, unsigned, out->list.count), best = 1;
 	size_t kept = 0;
+	unsigned best_line = 0;
 
 	for (size_t i = 0; i < out->list.count; i++) {
 		fits[i] = file_fit(search, &out->list.items[i], wanted);
+		best_line = fits[i] > best ? out->list.items[i].declared.line : best_line;
 		best = XR_MAX(best, fits[i]);
 	}
 	for (size_t i = 0; i < out->list.count; i++) {
 		const char *declared = out->list.items[i].declared.path;
 
-		if (fits[i] == best)
+		/* Units whose folders were remapped may give one header several paths. An odd fit is that of a unit. */
+		if (fits[i] == best ||
+		    (fits[i] && fits[i] % 2 == 0 && best % 2 == 0 && out->list.items[i].declared.line == best_line))
 			out->list.items[kept++] = out->list.items[i];
 		else if (declared)
 			XR_PUSH(search->arena, &out->other_files, xr_dwarf_short_path(out->dwarf, declared));

@@ -103,13 +103,8 @@ static bool continues_coroutine(const struct counter *counter, const struct xr_c
 
 static bool only_wraps(struct counter *counter, const struct xr_copy *copy)
 {
-	const char *name = copy->scope ? copy->scope->linkage_name : NULL;
-
-	if (copy->kind != XR_COPY_INLINED && copy->site.symbol && !xr_may_wrap_variant(name))
-		name = xr_source_name(counter->body.arena, copy->site.symbol->name);
-	/* Who spells out a variant's symbol means that one. */
-	return counter->body.flow.entry && !strstr(counter->resolution->spec->text, "_Z") &&
-	       xr_may_wrap_variant(name) && xr_wraps_variant(&counter->body, copy->scope, name);
+	return xr_only_wraps(&counter->body, copy->scope, copy->kind == XR_COPY_INLINED ? NULL : copy->site.symbol,
+			     counter->resolution->spec->text);
 }
 
 /* ---- Out of line ---- */

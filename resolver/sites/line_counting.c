@@ -2,72 +2,22 @@
 
 #include "body/lookalikes.h"
 #include "calls/calls.h"
+#include "calls/variants.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "passes/passes.h"
-#include "sites/counting.h"
+#include "sites/copies.h"
+#include "sites/declared_lines.h"
 #include "sites/shared_code.h"
-
-struct line_site {
-	const struct xr_code_line *line;
-	struct xr_site site;
-	const struct xr_scope *holder; /* the out-of-line function; NULL if the DWARF describes none */
-	bool is_studied;
-};
-
-typedef XR_VEC(struct line_site) line_sites;
-
-/* ---- A line that declares a function stands for its calls ---- */
-
-static bool stands_for_calls(const struct line_site *held)
-{
-	return held->holder && held->line->statement->is_declaration && held->site.kind != XR_SITE_LINE;
-}
-
-static enum xr_code add_calls(struct xr_run *run, struct xr_resolution *resolution, const line_sites *held)
-{
-	XR_SCRATCH(scratch);
-	struct xr_copies copies = { .dwarf = held->items->line->dwarf };
-	xr_scopes members = xr_dwarf_scopes_within(copies.dwarf, held->items->holder);
-	xr_chosen_copies chosen = { 0 };
-	struct xr_map by_die = { 0 };
-
-	XR_EACH (one, held) {
-		const struct xr_statement *statement = one->line->statement;
-		const struct xr_copy copy = { statement->is_inlined ? XR_COPY_INLINED : XR_COPY_WHOLE, one->site,
-					      .declared = { statement->path, statement->line } };
-
-		*xr_map_slot(scratch, &by_die, &statement->scope.offset, sizeof(statement->scope.offset)) =
-			xr_memdup(scratch, &copy, sizeof(copy));
-	}
-	XR_EACH (member, &members) {
-		struct xr_copy *copy = xr_map_find(&by_die, &(*member)->die.offset, sizeof((*member)->die.offset));
-
-		if (copy) {
-			copy->scope = *member;
-			XR_TRY(xr_doubt_lost_twin(run, &resolution->spec->point, &copy->site, *member));
-			XR_PUSH(scratch, &chosen, copy);
-		} else if ((*member)->parent && (*member)->kind != XR_SCOPE_BLOCK) {
-			XR_PUSH(scratch, &copies.rests, *member);
-		}
-	}
-	if (chosen.count == held->count)
-		return xr_add_counting_sites(run, resolution, &copies, &chosen);
-	XR_EACH (one, held)
-		XR_PUSH(run->arena, &resolution->sites, one->site);
-	return XR_OK;
-}
-
-/* ---- Other lines ---- */
 
 struct holder {
 	struct xr_run *run;
 	struct xr_resolution *resolution;
 	struct xr_function_body body;
-	struct xr_map scopes;	 /* by the offset of their DIEs */
-	const line_sites *parts; /* the spec's sites in the parts that gcc split off */
+	struct xr_map scopes;		/* by the offset of their DIEs */
+	const xr_line_site_list *parts; /* the spec's sites in the parts that gcc split off */
 };
 
 static enum xr_code open_holder(struct xr_arena *arena, struct holder *holder, struct xr_object *object,
@@ -149,7 +99,7 @@ static struct xr_line_study study_of(const struct xr_scope *copy, const struct x
 	};
 }
 
-static void add_post(struct holder *holder, const struct line_site *first, struct xr_post post,
+static void add_post(struct holder *holder, const struct xr_line_site *first, struct xr_post post,
 		     const struct xr_gap *miscount)
 {
 	const struct xr_statement *statement = first->line->statement;
@@ -213,7 +163,7 @@ static void doubt_shared_ending(struct holder *holder, struct xr_tally *tally, u
 }
 
 /* Another instance of its template, in the same body, may pass over the line and have none of it. */
-static void weigh_lookalikes(struct holder *holder, const line_sites *held, const struct xr_line_study *study,
+static void weigh_lookalikes(struct holder *holder, const xr_line_site_list *held, const struct xr_line_study *study,
 			     struct xr_tally *tally)
 {
 	struct xr_function_body *body = &holder->body;
@@ -251,7 +201,8 @@ static bool is_too_sparse(struct holder *holder, const struct xr_statement *stat
 }
 
 /* Studies the line of `first`, in all the copies that the function holds. */
-static void add_line(struct holder *holder, line_sites *held, struct line_site *first, const struct xr_scope *function)
+static void add_line(struct holder *holder, xr_line_site_list *held, struct xr_line_site *first,
+		     const struct xr_scope *function)
 {
 	struct xr_function_body *body = &holder->body;
 	struct xr_line_study study = study_of(function, first->line->statement);
@@ -278,12 +229,15 @@ static void add_line(struct holder *holder, line_sites *held, struct line_site *
 	const struct xr_gap *miscount = explain(holder, &tally, study.source.line);
 
 	first->site.blind_spot = tally.doubt ? XR_NO_BLIND_SPOT : tally.blind_spot;
+	/* A destructor's outer variant has its braces too. */
 	XR_EACH (post, &tally.posts)
-		add_post(holder, first, *post, miscount);
+		if (!xr_only_wraps(body, post->copy, post->copy->parent ? NULL : first->site.symbol,
+				   holder->resolution->spec->text))
+			add_post(holder, first, *post, miscount);
 }
 
 /* The rules need the text round the line to be its function's. */
-static void add_unstudied(struct holder *holder, const struct line_site *one)
+static void add_unstudied(struct holder *holder, const struct xr_line_site *one)
 {
 	const struct xr_statement *statement = one->line->statement;
 	struct xr_site site = one->site;
@@ -300,8 +254,8 @@ static void add_unstudied(struct holder *holder, const struct line_site *one)
 	XR_PUSH(holder->run->arena, &holder->resolution->sites, site);
 }
 
-static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolution, line_sites *held,
-			       const line_sites *parts)
+static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolution, xr_line_site_list *held,
+			       const xr_line_site_list *parts)
 {
 	XR_SCRATCH(scratch);
 	struct holder holder = { run, resolution, { .object = held->items->site.object }, .parts = parts };
@@ -376,7 +330,7 @@ static enum xr_code study_absence(struct xr_run *run, const struct xr_code_line 
 	return XR_OK;
 }
 
-static enum xr_code study_absences(struct xr_run *run, const xr_code_lines *all, const line_sites *sites,
+static enum xr_code study_absences(struct xr_run *run, const xr_code_lines *all, const xr_line_site_list *sites,
 				   const struct xr_statement *statement, const struct xr_gap **gap)
 {
 	XR_SCRATCH(scratch);
@@ -393,7 +347,7 @@ static enum xr_code study_absences(struct xr_run *run, const xr_code_lines *all,
 
 /* A line may be dead in a copy, or its code may have been merged with another's. */
 static enum xr_code report_absences(struct xr_run *run, struct xr_resolution *resolution, const xr_code_lines *all,
-				    const line_sites *sites)
+				    const xr_line_site_list *sites)
 {
 	XR_SCRATCH(scratch);
 	struct xr_map lines = { 0 };
@@ -417,20 +371,20 @@ static enum xr_code report_absences(struct xr_run *run, struct xr_resolution *re
 
 /* ---- By the function that holds them ---- */
 
-static bool go_together(const struct line_site *a, const struct line_site *b)
+static bool go_together(const struct xr_line_site *a, const struct xr_line_site *b)
 {
-	if (a->site.object != b->site.object || stands_for_calls(a) != stands_for_calls(b))
+	if (a->site.object != b->site.object || xr_stands_for_calls(a) != xr_stands_for_calls(b))
 		return false;
 	return a->holder && b->holder ? xr_same_die(a->holder->die, b->holder->die) : a->holder == b->holder;
 }
 
-static bool is_from_holders_unit(const struct line_site *one)
+static bool is_from_holders_unit(const struct xr_line_site *one)
 {
 	return !one->holder || one->line->statement->scope.unit == one->holder->die.unit;
 }
 
 /* Each unit that compiled an inline function describes the one copy that the linker kept. */
-static void drop_other_descriptions(line_sites *sites)
+static void drop_other_descriptions(xr_line_site_list *sites)
 {
 	XR_SCRATCH(scratch);
 	struct xr_map described = { 0 };
@@ -446,7 +400,7 @@ static void drop_other_descriptions(line_sites *sites)
 }
 
 /* clang's have no text, and repeat the line of what they wait for. */
-static bool is_in_coroutines_helper(const struct line_site *one)
+static bool is_in_coroutines_helper(const struct xr_line_site *one)
 {
 	return one->holder && !one->holder->declared.line && one->holder->linkage_name &&
 	       !one->line->statement->function && xr_is_coroutine_part(one->holder->linkage_name);
@@ -456,11 +410,11 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 			       const xr_code_lines *others)
 {
 	XR_SCRATCH(scratch);
-	line_sites all = { 0 }, parts = { 0 };
+	xr_line_site_list all = { 0 }, parts = { 0 };
 	const char *replaced = NULL;
 
 	XR_EACH (line, lines) {
-		struct line_site one = { .line = line };
+		struct xr_line_site one = { .line = line };
 
 		if (!xr_code_line_site(run, line, &one.site))
 			continue;
@@ -482,11 +436,11 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 	for (size_t first = 0, next = 0; first < all.count; first = next) {
 		while (next < all.count && go_together(&all.items[first], &all.items[next]))
 			next++;
-		line_sites held = { .items = all.items + first, .count = next - first };
+		xr_line_site_list held = { .items = all.items + first, .count = next - first };
 
 		xr_dwarf_turn_to(run->target, held.items->site.object);
-		XR_TRY(stands_for_calls(held.items) ? add_calls(run, resolution, &held)
-						    : add_passes(run, resolution, &held, &parts));
+		XR_TRY(xr_stands_for_calls(held.items) ? xr_add_declared_calls(run, resolution, &held)
+						       : add_passes(run, resolution, &held, &parts));
 	}
 	return report_absences(run, resolution, others, &all);
 }

@@ -1,5 +1,6 @@
 /* func:N, file:N and ;PATTERN. */
 #include "dwarf/source.h"
+#include "sites/codeless_matches.h"
 #include "sites/line_counting.h"
 #include "sites/searches.h"
 #include "sites/source_text.h"
@@ -79,15 +80,13 @@ static void fail_empty_line(const struct search *search)
 
 /* ---- By pattern ---- */
 
-static enum xr_code add_matching(struct search *search, xr_strings *missing)
+static enum xr_code add_matching(struct search *search, struct xr_sources *sources, xr_strings *missing)
 {
-	struct xr_sources sources = { .run = search->run, .arena = search->scratch };
-
 	XR_EACH (line, &search->lines) {
 		const char *short_path = xr_dwarf_short_path(line->dwarf, line->statement->path);
 		const struct xr_source_text *text;
 
-		XR_TRY(xr_source_text_of(&sources, line->statement->path, short_path, &text));
+		XR_TRY(xr_source_text_of(sources, line->statement->path, short_path, &text));
 		const char *source = xr_source_line(text, line->statement->line);
 		const char *difference = xr_why_source_differs(search->scratch, line, text);
 
@@ -158,18 +157,22 @@ enum xr_code xr_line_sites(struct xr_run *run, struct xr_resolution *resolution,
 {
 	XR_SCRATCH(scratch);
 	struct search search = { run, scratch, resolution, &resolution->spec->point, .has_inlined = false };
+	struct xr_sources sources = { .run = run, .arena = scratch };
 	xr_strings missing = { 0 };
 
 	XR_TRY(xr_find_code_lines(run, scratch, resolution, objects, &search.lines));
 	if (!search.lines.count)
 		return XR_OK;
 	if (search.point->kind == XR_POINT_PATTERN)
-		XR_TRY(add_matching(&search, &missing));
+		XR_TRY(add_matching(&search, &sources, &missing));
 	else
 		XR_EACH (line, &search.lines)
 			if (xr_code_line_number(line) == search.point->number)
 				choose(&search, line);
 	XR_TRY(xr_add_line_sites(run, resolution, &search.chosen, &search.lines));
+	if (search.point->kind == XR_POINT_PATTERN && !xr_point_is_glob(search.point) &&
+	    !xr_run_has(run, XR_NO_INLINES))
+		XR_TRY(xr_doubt_codeless_matches(&sources, resolution, &search.lines));
 	if (missing.count)
 		fail_without_source(&search, &missing);
 	else if (resolution->sites.count)

@@ -13,12 +13,14 @@ enum {
 };
 
 /* A system call's entry for 32-bit programs may have the same code, and is the same call. */
-static bool are_one_syscall(struct xr_arena *arena, const struct xr_site *site, const xr_strings *names)
+static bool are_one_syscall(const struct xr_site *site, const xr_strings *names)
 {
-	if (!site->syscall || !xr_starts_with(site->function, "sys_"))
+	const char *call = strstr(names->items[0], "_sys_");
+
+	if (!call || !(site->is_in_inlined_copy || (site->syscall && xr_starts_with(site->function, "sys_"))))
 		return false;
 	XR_EACH (name, names)
-		if (!xr_ends_with(*name, xr_format(arena, "sys_%s", site->syscall)))
+		if (!xr_ends_with(*name, call))
 			return false;
 	return true;
 }
@@ -31,7 +33,7 @@ enum xr_code xr_explain_folding(struct xr_run *run, const struct xr_point *point
 
 	if (function && !xr_point_is_glob(point))
 		XR_TRY(xr_find_folded(scratch, site->object, function, &names, run->err));
-	if (names.count && !are_one_syscall(scratch, site, &names))
+	if (names.count && !are_one_syscall(site, &names))
 		*out = xr_new_gap(
 			run, XR_STATUS_FOLDED,
 			xr_format(run->arena,
@@ -117,6 +119,26 @@ static enum xr_code weigh_thunks(struct xr_run *run, struct xr_resolution *resol
 	return XR_OK;
 }
 
+/* The other function may have inlined another there, of the same effect. */
+static enum xr_code doubt_folded_holder(struct xr_run *run, struct xr_resolution *resolution, size_t first,
+					const struct xr_scope *holder)
+{
+	const struct xr_gap *folding = NULL;
+	bool is_known = false;
+
+	for (size_t i = first; i < resolution->sites.count; i++) {
+		struct xr_site *site = &resolution->sites.items[i];
+
+		if (!site->is_in_inlined_copy || site->miscount)
+			continue;
+		if (!is_known)
+			XR_TRY(xr_explain_folding(run, &resolution->spec->point, site, holder, &folding));
+		is_known = true;
+		site->miscount = folding;
+	}
+	return XR_OK;
+}
+
 enum xr_code xr_doubt_copied_holder(struct xr_run *run, struct xr_resolution *resolution, size_t first,
 				    const struct xr_scope *holder)
 {
@@ -144,5 +166,8 @@ enum xr_code xr_doubt_copied_holder(struct xr_run *run, struct xr_resolution *re
 		if (site->is_in_inlined_copy && !site->miscount)
 			site->miscount = gap;
 	}
-	return holder && first < resolution->sites.count ? weigh_thunks(run, resolution, first, holder) : XR_OK;
+	if (!holder || first == resolution->sites.count)
+		return XR_OK;
+	XR_TRY(doubt_folded_holder(run, resolution, first, holder));
+	return weigh_thunks(run, resolution, first, holder);
 }

@@ -36,6 +36,26 @@ static void fail_unknown_marker(struct xr_run *run, struct xr_object *object, st
 				   object->file_name, xr_join(run->arena, &names, MARKERS_SHOWN));
 }
 
+/* Each marker is an instruction of its own, until the linker folds two functions. */
+static void doubt_shared_markers(struct xr_run *run, struct xr_object *object, xr_sites *sites)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map by_address = { 0 };
+
+	XR_EACH (site, sites)
+		*xr_map_slot(scratch, &by_address, &site->origin, sizeof(site->origin)) = site;
+	XR_EACH (marker, &xr_markers_of(object)->list) {
+		struct xr_site *site = xr_map_find(&by_address, &marker->address, sizeof(marker->address));
+
+		if (site && !(xr_equal(site->provider, marker->provider) && xr_equal(site->function, marker->name)))
+			site->miscount = xr_new_gap(run, XR_STATUS_FOLDED,
+						    xr_format(run->arena,
+							      "the linker folded its code with that of %%sdt_%s:%s, so "
+							      "the probe counts both; link without --icf",
+							      marker->provider, marker->name));
+	}
+}
+
 void xr_find_marker_sites(struct xr_run *run, struct xr_object *object, struct xr_resolution *resolution)
 {
 	const struct xr_point *point = &resolution->spec->point;
@@ -59,4 +79,5 @@ void xr_find_marker_sites(struct xr_run *run, struct xr_object *object, struct x
 						  .semaphore = marker->semaphore });
 	if (!resolution->sites.count)
 		fail_unknown_marker(run, object, resolution);
+	doubt_shared_markers(run, object, &resolution->sites);
 }

@@ -193,3 +193,53 @@ write_twins() {
     xr 1 program own.c:4
     stderr_has 'weak function'
 }
+
+@test "a destructor's braces count once, though its deleting variant has them too" {
+    printf '%s\n' 'volatile long sink;' 'struct Base { virtual ~Base(); };' 'Base::~Base()' '{' 'sink = 1;' '}' \
+        'int main() { delete new Base; Base own; }' >base.cc
+    build "${GCC[@]}" -O0 base.cc
+    hits_are 2 base.cc:6
+    build "${CLANG[@]}" -O0 base.cc
+    hits_are 2 base.cc:4
+}
+
+@test "an inlined call or a marker fails in a function that the linker folded" {
+    for name in one two; do
+        printf '%s\n' "static inline void sets_$name(int x)" '{' 'sink = x;' "STAP_PROBE(known, $name);" '}' \
+            "__attribute__((noinline)) void calls_$name(int x) { sets_$name(x); }"
+    done | cat <(printf '%s\n' '#include <sys/sdt.h>' 'volatile int sink;') - >pair.c
+    echo 'int main(int n) { calls_one(n); calls_two(n); calls_two(n); }' >>pair.c
+    build "${CLANG[@]}" -w -ffunction-sections -xc pair.c
+    hits_are 1 sets_one
+    hits_are 2 %sdt_known:two
+    build "${CLANG[@]}" -w -ffunction-sections -Wl,--icf=all -xc pair.c
+    for spec in sets_one pair.c:5 %sdt_known:one %sdt_known:two; do
+        xr 1 program "$spec"
+        stderr_has '--allow folded'
+    done
+}
+
+@test "a header keeps the copies of a unit whose folder was remapped" {
+    mkdir include lib
+    printf '%s\n' 'extern volatile int sink;' 'static inline void sets(int x)' '{' 'sink = x;' '}' >include/sets.h
+    printf '%s\n' '#include <sets.h>' 'void other(int x) { sets(x); }' >lib/other.c
+    printf '%s\n' '#include <sets.h>' 'volatile int sink;' 'void other(int);' 'int main(int n) { sets(n); other(n); }' >main.c
+    options=(-w -xc "-I$PWD/include" "-ffile-prefix-map=$PWD=.")
+    (cd lib && "${GCC[@]}" "${options[@]}" -c other.c)
+    "${GCC[@]}" "${options[@]}" -c main.c
+    build "${GCC[@]}" main.o lib/other.o
+    hits_are 2 include/sets.h:4
+    hits_are 2 sets@include/sets.h
+}
+
+@test "a pattern fails if a statement that it matches has no code of its own" {
+    printf '%s\n' 'volatile int sink;' '__attribute__((noinline)) int checks(int x)' '{' $'\t/* return early */' \
+        $'\tif (x < 2)\n\t\treturn -1;' $'\tif (x > 5)\n\t\treturn -1;' $'\tsink = x;\n\treturn sink;' '}' \
+        'int main(int n) { for (int i = 0; i < 8 * n; i++) checks(i); }' >checks.c
+    build "${GCC[@]}" -w -O0 -xc checks.c
+    hits_are 8 'checks;*return*'
+    build "${GCC[@]}" -w -xc checks.c
+    xr 1 program 'checks;*return*'
+    stderr_has 'matches too, and has no code of its own'
+    hits_are 4 'checks;*return sink*'
+}

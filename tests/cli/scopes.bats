@@ -301,3 +301,22 @@ bits_of() {
     program=program
     refuses 'main level' 'defined in none of the files'
 }
+
+@test "a small class that comes back through a hidden pointer, or a vector, is not read from the result's register" {
+    printf '%s\n' 'struct Plain { long code; Plain(long c) : code(c) {} };' 'struct Ends { long code; ~Ends() {} };' \
+        'struct Copies { long code; Copies(long c) : code(c) {} Copies(const Copies &o) : code(o.code + 1) {} };' \
+        'struct Holds { Ends ends; };' 'struct Virtual { virtual void f() {} };' \
+        'typedef int Lanes __attribute__((vector_size(8)));' 'struct Vector { Lanes lanes; };' \
+        'Plain plain(long c) { return c; }' 'Ends ends(long c) { return { c }; }' 'Copies copies(long c) { return c; }' \
+        'Holds holds(long c) { return { { c } }; }' 'Virtual virtuals(long) { return {}; }' \
+        'Vector vector(int c) { return { Lanes{ c, c } }; }' 'int main() {}' >results.cc
+    program=program
+    for compiler in "${CXX_COMPILERS[0]}" "${CXX_COMPILERS[3]}"; do
+        $compiler -g -O2 results.cc -o program
+        xr 0 program 'plain%return $retval.code'
+        output_has '=%ax:s64'
+        for name in ends copies holds virtuals vector; do
+            refuses "$name%return \$retval" 'is not returned in general registers'
+        done
+    done
+}
