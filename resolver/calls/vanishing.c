@@ -2,21 +2,31 @@
 
 #include "body/effects.h"
 #include "calls/entry_marks.h"
+#include "dwarf/calls.h"
 #include "dwarf/search.h"
+#include "object/demangle.h"
+#include "object/symbol_name.h"
+#include "raw_dwarf/libdw_die.h"
+
+static bool has_store(struct xr_function_body *body)
+{
+	XR_EACH (step, &body->flow.steps)
+		if (xr_store_outside_frame(body, step))
+			return true;
+	return false;
+}
 
 /* It makes no call, and only computes or only stores. */
 static bool is_simple_leaf(struct xr_function_body *body)
 {
-	bool branches = false, stores = false;
+	bool branches = false;
 
 	XR_EACH (step, &body->flow.steps) {
 		if (xr_step_calls(step) || step->instruction.transfer == XR_JUMPS_INDIRECTLY)
 			return false;
 		branches |= xr_step_branches(step);
 	}
-	XR_EACH (step, &body->flow.steps)
-		stores = stores || (branches && xr_store_outside_frame(body, step));
-	return !stores;
+	return !branches || !has_store(body);
 }
 
 static bool begin_together(const struct xr_function_body *body, const struct xr_scope *a, const struct xr_scope *b)
@@ -42,10 +52,36 @@ static bool is_repeated_by_macro(struct xr_function_body *body, const struct xr_
 	return false;
 }
 
+/* gcc says so of a function that it only split, too. That is rare in the accessors of C++, and common in C. */
+static bool was_inlined(struct xr_function_body *body, const struct xr_scope *function, const struct xr_symbol *symbol)
+{
+	Dwarf_Word inlining;
+	Dwarf_Die die;
+
+	return function->declared.column && xr_symbol_role(symbol->name) == XR_ROLE_WHOLE &&
+	       xr_variant_of(symbol->name) == XR_VARIANT_UNIFIED && xr_dwarf_die(body->dwarf, function->die, &die) &&
+	       xr_dw_number(&die, DW_AT_inline, &inlining) &&
+	       (inlining == DW_INL_inlined || inlining == DW_INL_declared_inlined);
+}
+
+static enum xr_vanishing vanishing_out_of_line(struct xr_function_body *body, const struct xr_scope *function)
+{
+	const struct xr_symbol *symbol = xr_scope_symbol(body->object, function);
+	const bool is_mangled = symbol && xr_is_mangled(symbol->name);
+
+	if (is_mangled && was_inlined(body, function, symbol))
+		return xr_has_effect(body, function) ? XR_CALLS_MAY_VANISH : XR_CALLS_WERE_INLINED;
+	/* The calls of an accessor are often those of an `assert`, or of a pure function. */
+	return is_simple_leaf(body) || (is_mangled && !has_store(body)) ? XR_CALLS_MAY_VANISH : XR_CALLS_STAY;
+}
+
 enum xr_vanishing xr_vanishing_of(struct xr_function_body *body, const struct xr_scope *copy)
 {
-	if (!copy->parent)
-		return is_simple_leaf(body) && !xr_body_is_unoptimised(body) ? XR_CALLS_MAY_VANISH : XR_CALLS_STAY;
+	if (!copy->parent) {
+		const enum xr_vanishing vanishing = vanishing_out_of_line(body, copy);
+
+		return vanishing && !xr_body_is_unoptimised(body) ? vanishing : XR_CALLS_STAY;
+	}
 	if (xr_body_is_unoptimised(body))
 		return XR_CALLS_STAY;
 	if (xr_has_effect(body, copy))

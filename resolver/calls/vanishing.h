@@ -8,6 +8,7 @@ struct xr_scope;
 enum xr_vanishing {
 	XR_CALLS_STAY,
 	XR_CALLS_MAY_VANISH,
+	XR_CALLS_WERE_INLINED, /* it is out-of-line C++ without effects, and gcc says that it also inlined it */
 	/* From here on it is inlined, and has no store, call or branch. */
 	XR_CALLS_VANISH_IF_ALL_INLINED,
 	XR_CALLS_VANISH_IF_MANY, /* it is clang's, or a macro makes the call in several blocks */

@@ -19,7 +19,12 @@ static void report_vanishing(struct xr_run *run, struct xr_resolution *resolutio
 	enum xr_vanishing failing =
 		copies < resolution->sites.count ? XR_CALLS_VANISH_IF_MANY : XR_CALLS_VANISH_IF_ALL_INLINED;
 
-	if (!misses_hits && worst->vanishing >= (copies < MANY_COPIES ? XR_CALLS_VANISH : failing))
+	if (!misses_hits && worst->vanishing == XR_CALLS_WERE_INLINED)
+		xr_resolution_gap(run, resolution, XR_STATUS_MISSED_HITS,
+				  "gcc also inlined it, and such calls, with no store, call or branch, may leave "
+				  "nothing; probe a caller, or give "
+				  "--no-inlines if only the symbol is meant");
+	else if (!misses_hits && worst->vanishing >= (copies < MANY_COPIES ? XR_CALLS_VANISH : failing))
 		xr_resolution_gap(run, resolution, XR_STATUS_MISSED_HITS,
 				  "at %s, the inlined call has no store, call or branch, and the compiler drops and "
 				  "merges such calls without a trace; probe a caller",

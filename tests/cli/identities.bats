@@ -243,3 +243,13 @@ write_twins() {
     stderr_has 'matches too, and has no code of its own'
     hits_are 4 'checks;*return sink*'
 }
+
+@test "a C++ accessor fails if gcc inlined it, though no copy is left" {
+    printf '%s\n' 'struct Node { void *root; bool is_empty() const; };' 'bool Node::is_empty() const' '{' 'return !root;' '}' \
+        'int main() { Node node = { &node }; return node.is_empty(); }' >node.cc
+    build "${GCC[@]}" node.cc
+    assert_equal "$(llvm-dwarfdump-19 program | grep -c DW_TAG_inlined_subroutine)" 0
+    xr 1 program Node::is_empty
+    stderr_has 'gcc also inlined it'
+    xr 0 --no-inlines program Node::is_empty
+}
