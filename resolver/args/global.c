@@ -45,14 +45,6 @@ static bool is_static_of_some_file(struct xr_arg_scope *scope, const struct xr_s
 	       global.found && global.is_private;
 }
 
-static bool is_imported(struct xr_object *object, const char *name)
-{
-	const struct xr_dynamic_symbol *symbol =
-		object->kind == XR_OBJECT_USER ? xr_map_get(&xr_dynamic_symbols_of(object)->by_name, name) : NULL;
-
-	return symbol && !symbol->row.section && !symbol->row.absolute;
-}
-
 static xr_location location_of_extern(struct xr_arg_scope *scope, const char *name)
 {
 	const struct xr_object *objects[] = { scope->site->object, scope->run->target->main };
@@ -62,7 +54,7 @@ static xr_location location_of_extern(struct xr_arg_scope *scope, const char *na
 		const struct xr_symbol *symbol = data_symbol(objects[i], name, &namesakes);
 
 		/* A hidden symbol is a local one once it is linked, but no other object's local can be meant. */
-		if (symbol && (symbol->global || (i == 0 && !is_imported(scope->site->object, name) &&
+		if (symbol && (symbol->global || (i == 0 && !xr_user_imports(scope->site->object, name) &&
 						  !is_static_of_some_file(scope, symbol))))
 			return location_of_symbol(scope, objects[i], symbol);
 	}

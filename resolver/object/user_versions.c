@@ -81,6 +81,14 @@ const struct xr_dynamic_symbols *xr_dynamic_symbols_of(struct xr_object *object)
 	return cache->dynamic_symbols = symbols;
 }
 
+bool xr_user_imports(struct xr_object *object, const char *name)
+{
+	const struct xr_dynamic_symbol *symbol =
+		object->kind == XR_OBJECT_USER ? xr_map_get(&xr_dynamic_symbols_of(object)->by_name, name) : NULL;
+
+	return symbol && !symbol->row.section && !symbol->row.absolute;
+}
+
 const char *xr_versioned_name(struct xr_arena *arena, const struct xr_dynamic_symbol *symbol)
 {
 	return symbol->hidden ? xr_format(arena, "%s@%s", symbol->row.name, symbol->version) : symbol->row.name;

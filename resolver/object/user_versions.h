@@ -19,5 +19,7 @@ struct xr_dynamic_symbols {
 
 /* Read once. Empty if the object has no .dynsym. */
 const struct xr_dynamic_symbols *xr_dynamic_symbols_of(struct xr_object *object);
+/* Whether the object is a user binary that leaves this name to a library. */
+bool xr_user_imports(struct xr_object *object, const char *name);
 /* Its name in the object's symbol table. */
 const char *xr_versioned_name(struct xr_arena *arena, const struct xr_dynamic_symbol *symbol);

@@ -24,7 +24,7 @@ static const struct xr_text_line *first_test_of_chain(const struct xr_line_order
 	const struct xr_text_line *line = order->line, *first = order->layout->lines.items;
 	uint32_t least = line->column;
 
-	if (head->column == line->column || line->column - head->column == order->layout->indent)
+	if (line->column - head->column == order->layout->indent)
 		return NULL;
 	for (; head > first; head--) {
 		if (head->column < least && xr_is_else_if(line, head->column))

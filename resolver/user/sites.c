@@ -123,11 +123,10 @@ static void explain_missing(struct xr_user_search *user)
 {
 	struct xr_resolution *resolution = user->resolution;
 	const char *name = resolution->spec->point.function, *why = resolution->why;
-	const struct xr_dynamic_symbol *dynamic = xr_map_get(&xr_dynamic_symbols_of(user->object)->by_name, name);
 
 	if (resolution->failure != XR_MISSING || xr_symtab_family(user->object->symtab, name))
 		return;
-	if (dynamic && !dynamic->row.section && !dynamic->row.absolute) {
+	if (xr_user_imports(user->object, name)) {
 		resolution->suggestions.count = 0;
 		resolution->why = xr_format(user->run->arena,
 					    "%s only imports '%s'; give the library that defines it as the target",
