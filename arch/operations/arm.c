@@ -183,7 +183,7 @@ void xr_arm_operations(const struct xr_function_code *code, size_t offset, size_
 		store_vectors(&at, word);
 	if (xr_matches(word, "1111") || xr_matches(word, ".... 0011 0.10")) /* preloads, hints */
 		return;
-	if (xr_matches(word, ".... 0001 0010 1111 1111 1111 0001")) /* bx */
+	if (xr_matches(word, ".... 0001 0010 1111 1111 1111 00.1")) /* bx, blx */
 		assign(&at, PC, xr_plus(xr_field(word, 3, 0), 0));
 	else if (xr_matches(word, ".... 0011 0.00"))
 		move_half(&at, target, xr_field(word, 19, 16) << 12 | xr_field(word, 11, 0), xr_field(word, 22, 22));
@@ -246,7 +246,7 @@ static void decode_narrow(const struct decoding *at, uint32_t word)
 		xr_spoils(at->out, low);
 	else if (xr_matches(word, "0100 01.0")) /* add, mov */
 		calculate(at, xr_field(word, 25, 25) ? MOVES : ADDS, any, any, xr_shifted(any_source, 0));
-	else if (xr_matches(word, "0100 0111 0")) /* bx */
+	else if (xr_matches(word, "0100 0111")) /* bx, blx */
 		assign(at, PC, xr_plus(any_source, 0));
 	else if (xr_matches(word, "1010")) /* adr, add to sp */
 		assign(at, high, literal(at, xr_field(word, 27, 27) ? SP : PC, 4L * byte));

@@ -94,7 +94,7 @@ void xr_arm64_operations(const struct xr_function_code *code, size_t offset, siz
 			xr_field(word, 15, 15);
 	else if (xr_matches(word, ".010 1010 000. .... 0000 0011 111")) /* mov */
 		xr_assigns(out, target, xr_plus(second, 0));
-	else if (xr_matches(word, "1101 0110 0001 1111 0000 00")) /* br */
+	else if (xr_matches(word, "1101 0110 00.1 1111 0000 00")) /* br, blr */
 		xr_assigns(out, XR_JUMP_TARGET, xr_plus(first, 0));
 	else if (xr_matches(word, "..1. 1010 010")) /* ccmp */
 		return;

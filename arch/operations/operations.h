@@ -11,7 +11,7 @@ enum {
 	XR_LINK_REGISTER = 58, /* where those two are no general registers */
 	XR_COUNT_REGISTER,
 	XR_TEMPORARY,	/* holds a value between the operations of one instruction */
-	XR_JUMP_TARGET, /* what an indirect jump assigns */
+	XR_JUMP_TARGET, /* what an indirect jump or call assigns */
 	XR_UNTRACKED,	/* a register of another kind, whose value is never known */
 	XR_NO_REGISTER, /* counts as 0 */
 };

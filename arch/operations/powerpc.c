@@ -104,7 +104,7 @@ void xr_powerpc_operations(const struct xr_function_code *code, size_t offset, s
 		xr_assigns(out, XR_COUNT_REGISTER, xr_plus(first, 0));
 	else if (xr_matches(word, "011111 ..... 01000 00000 0101010011")) /* mflr */
 		xr_assigns(out, first, xr_plus(XR_LINK_REGISTER, 0));
-	else if (xr_matches(word, "010011 ..... ..... ..... 1000010000 0")) /* bctr */
+	else if (xr_matches(word, "010011 ..... ..... ..... 1000010000")) /* bctr, bctrl */
 		xr_assigns(out, XR_JUMP_TARGET, xr_plus(XR_COUNT_REGISTER, 0));
 	else if (xr_matches(word, "0100.0") && word & 1) /* bl, bcl */
 		xr_assigns(out, XR_LINK_REGISTER, xr_relative(code->address + offset, 4));

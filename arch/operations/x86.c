@@ -121,7 +121,8 @@ static void decode(const struct xr_function_code *code, size_t offset, size_t le
 		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 		    operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE && instruction->mnemonic != ZYDIS_MNEMONIC_CALL)
 			xr_spoils(out, number_of(&decoded, operand->reg.value));
-	if (instruction->mnemonic == ZYDIS_MNEMONIC_JMP) {
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_JMP ||
+	    (instruction->mnemonic == ZYDIS_MNEMONIC_CALL && first->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)) {
 		xr_assigns(out, XR_JUMP_TARGET, value_of(&decoded, first, out));
 	} else if (instruction->mnemonic == ZYDIS_MNEMONIC_PUSH) {
 		unsigned stack = number_of(&decoded, ZYDIS_REGISTER_RSP);

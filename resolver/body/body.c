@@ -4,6 +4,7 @@
 #include "body/edges.h"
 #include "dwarf/prologue.h"
 #include "dwarf/search.h"
+#include "flow/far_calls.h"
 
 enum {
 	MOST_EFFORT = 200 * 1000 * 1000,
@@ -50,6 +51,7 @@ enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, cons
 		out->flow.steps.count = 0;
 		return XR_OK;
 	}
+	xr_resolve_far_calls(arena, object, &out->flow);
 	out->values = xr_new_values(arena, object, &out->flow);
 	XR_TRY(xr_mend_edges(out, err));
 	out->sets = XR_NEW(arena, uint16_t, out->flow.steps.count);
@@ -202,6 +204,21 @@ const struct xr_step *xr_step_beside(const struct xr_function_body *body, const 
 	    second->previous.count != 1 || second == body->flow.entry)
 		return NULL;
 	return side == XR_FORWARDS ? second : first;
+}
+
+const struct xr_step *xr_start_of_run(const struct xr_step *step)
+{
+	for (size_t i = 0;
+	     i < XR_LONGEST_BLOCK && step->previous.count == 1 && !xr_step_branches(*step->previous.items); i++)
+		step = *step->previous.items;
+	return step;
+}
+
+const struct xr_step *xr_start_of_block(const struct xr_function_body *body, const struct xr_step *step)
+{
+	for (size_t i = 0; i < XR_LONGEST_BLOCK && xr_step_beside(body, step, XR_BACKWARDS); i++)
+		step--;
+	return step;
 }
 
 const struct xr_step *xr_end_of_block(const struct xr_function_body *body, const struct xr_step *step)

@@ -109,7 +109,10 @@ const struct xr_step *xr_step_beside(const struct xr_function_body *body, const 
 bool xr_leads_to(const struct xr_function_body *body, const struct xr_step *step, unsigned sets);
 /* Whether the entry leads straight to it, so that no loop holds it. That spares most functions any search. */
 bool xr_runs_before_any_label(const struct xr_function_body *body, const struct xr_step *step);
-/* The last instruction that runs exactly when this one does. */
+/* The first instruction that leads here with no branch or label between, though there may be calls and jumps. */
+const struct xr_step *xr_start_of_run(const struct xr_step *step);
+/* The first and the last instruction that run exactly when this one does. */
+const struct xr_step *xr_start_of_block(const struct xr_function_body *body, const struct xr_step *step);
 const struct xr_step *xr_end_of_block(const struct xr_function_body *body, const struct xr_step *step);
 
 /* The innermost function or inlined copy that holds it. */

@@ -3,6 +3,7 @@
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
 #include "dwarf/twins.h"
+#include "flow/far_calls.h"
 #include "flow/values.h"
 #include "location/frame.h"
 #include "object/demangle.h"
@@ -53,7 +54,7 @@ static struct outline *outline_of(struct xr_object *object, const struct xr_symb
 	if (*slot)
 		return *slot;
 	XR_SCRATCH(scratch);
-	const struct xr_flow flow = xr_flow_of(scratch, object, function);
+	const struct xr_flow flow = xr_flow_with_callees(scratch, object, function);
 	struct outline outline = { 0 };
 	struct xr_map seen = { 0 };
 
@@ -153,8 +154,8 @@ static enum likeness compare(struct xr_object *object, const struct xr_symbol *s
 
 	if (!is_near && stand_in->size > LONGEST_THUNK && !is_split(scratch, object, kept))
 		return UNLIKE;
-	struct xr_flow copy = xr_flow_of(scratch, object, stand_in);
-	struct xr_flow original = is_near ? xr_flow_of(scratch, object, kept) : (struct xr_flow){ 0 };
+	struct xr_flow copy = xr_flow_with_callees(scratch, object, stand_in);
+	struct xr_flow original = is_near ? xr_flow_with_callees(scratch, object, kept) : (struct xr_flow){ 0 };
 	struct xr_values values = xr_new_values(scratch, object, &copy),
 			 kept_values = xr_new_values(scratch, object, &original);
 
@@ -201,7 +202,7 @@ static enum likeness likeness_in(struct xr_object *object, const struct xr_compi
 static bool is_inlined_early(struct xr_object *object, const struct xr_symbol *kept, const struct xr_scope *function)
 {
 	XR_SCRATCH(scratch);
-	const struct xr_flow flow = xr_flow_of(scratch, object, kept);
+	const struct xr_flow flow = xr_flow_with_callees(scratch, object, kept);
 	struct xr_frame frame = { scratch, object, object->dwarf, .address = function->entry };
 	size_t length = 0;
 
@@ -237,7 +238,7 @@ static enum xr_code is_called(struct xr_object *object, const struct xr_compilat
 			continue;
 		caller = xr_scope_outermost(caller);
 		const struct xr_symbol *symbol = xr_scope_symbol(object, caller);
-		struct xr_flow flow = symbol ? xr_flow_of(scratch, object, symbol) : (struct xr_flow){ 0 };
+		struct xr_flow flow = symbol ? xr_flow_with_callees(scratch, object, symbol) : (struct xr_flow){ 0 };
 		xr_scopes members = xr_dwarf_scopes_within(object->dwarf, caller);
 
 		*out = count_calls(&flow, kept) > 0;

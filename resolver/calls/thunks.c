@@ -1,7 +1,7 @@
 #include "calls/thunks.h"
 
 #include "dwarf/calls.h"
-#include "flow/flow.h"
+#include "flow/far_calls.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "object/user_cache.h"
@@ -47,7 +47,7 @@ static bool calls_method(struct xr_arena *arena, struct xr_object *object, const
 static bool holds_copy(struct xr_object *object, const struct xr_symbol *thunk, const struct xr_symbol *method)
 {
 	XR_SCRATCH(scratch);
-	const struct xr_flow flow = xr_flow_of(scratch, object, thunk);
+	const struct xr_flow flow = xr_flow_with_callees(scratch, object, thunk);
 	bool branches = false;
 
 	if (!flow.entry || thunk->address == method->address)
@@ -56,7 +56,8 @@ static bool holds_copy(struct xr_object *object, const struct xr_symbol *thunk, 
 		return true;
 	XR_EACH (step, &flow.steps)
 		branches |= xr_step_branches(step);
-	const struct xr_flow original = branches ? xr_flow_of(scratch, object, method) : (struct xr_flow){ 0 };
+	const struct xr_flow original =
+		branches ? xr_flow_with_callees(scratch, object, method) : (struct xr_flow){ 0 };
 
 	return calls_method(scratch, object, &original, method);
 }

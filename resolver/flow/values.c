@@ -6,7 +6,8 @@
 enum {
 	MOST_PREDICATED = 4,
 	SMALLEST_ADDRESS = 512,
-	BUDGET = 256 /* of operations that are followed for one value */
+	BUDGET = 256, /* of operations that are followed for one value */
+	MOST_EFFORT = 100 * 1000 * 1000,
 };
 
 /* A register, or else a word of the stack frame at an offset from one. */
@@ -26,6 +27,11 @@ struct writers {
 struct xr_values xr_new_values(struct xr_arena *arena, struct xr_object *object, const struct xr_flow *flow)
 {
 	return (struct xr_values){ .arena = arena, .object = object, .flow = flow };
+}
+
+bool xr_values_are_exhausted(const struct xr_values *values)
+{
+	return values->effort > MOST_EFFORT;
 }
 
 /* A helper that fetches its return address is how 32-bit x86 code learns where it is. */
@@ -263,7 +269,8 @@ struct xr_bytes xr_constants_at(struct xr_values *values, uint64_t address, size
 	struct xr_error ignored;
 
 	/* Looking through relocations is slow, and a linker leaves zeros where they are needed. */
-	if (object->kind != XR_OBJECT_MODULE && xr_uint_at(bytes, 0, XR_MIN(size, object->arch.abi->word_size), false))
+	if (values->is_hasty || (object->kind != XR_OBJECT_MODULE &&
+				 xr_uint_at(bytes, 0, XR_MIN(size, object->arch.abi->word_size), false)))
 		return bytes;
 	values->effort += object->elf ? object->elf->sections.count + size : 0;
 	return xr_object_table(values->arena, object, address, bytes.size, &bytes, &ignored) == XR_OK
@@ -333,6 +340,7 @@ static struct xr_held follow_writers(struct xr_values *values, const struct xr_s
 		return unknown;
 	/* A compiler may set up a table's address on each of several ways. Other values differ, as a counter's do. */
 	values->is_past_join |= writers.count > 1;
+	values->has_guessed |= writers.count > 1;
 	struct xr_held value = result_of(values, writers.nearest, writer);
 	bool is_address = !value.unknown.source && value.constant >= SMALLEST_ADDRESS &&
 			  (value.is_relocated || (writers.count == 1 && !place.is_slot) ||
@@ -389,6 +397,7 @@ struct xr_held xr_value_of_sum(struct xr_values *values, const struct xr_step *s
 			       const struct xr_operation *operation)
 {
 	values->budget = BUDGET;
+	values->has_guessed = false;
 	return sum_of(values, step, operation);
 }
 
@@ -396,6 +405,7 @@ struct xr_held xr_value_before(struct xr_values *values, const struct xr_step *s
 			       const struct xr_operation *operation, unsigned reg)
 {
 	values->budget = BUDGET;
+	values->has_guessed = false;
 	return follow_register(values, step, operation ? operation : xr_operations_of(values, step)->items, reg);
 }
 

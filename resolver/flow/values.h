@@ -29,15 +29,20 @@ struct xr_values {
 	struct xr_object *object;
 	const struct xr_flow *flow;
 	uint64_t effort; /* instructions visited so far */
+	bool is_hasty;	 /* it does without the words that only a relocation gives */
 	struct xr_operations **operations;
 	const struct xr_step **pending;
 	uint32_t *visits, visit;
 	uint64_t toc; /* 0 until it is needed */
 	unsigned budget;
 	bool is_past_join;
+	bool has_guessed; /* the last value was that of one way among several */
 };
 
 struct xr_values xr_new_values(struct xr_arena *arena, struct xr_object *object, const struct xr_flow *flow);
+/* Each value may take a walk over the whole function. This says that they have taken about a second. */
+bool xr_values_are_exhausted(const struct xr_values *values);
+
 const struct xr_operations *xr_operations_of(struct xr_values *values, const struct xr_step *step);
 /* The operation's sum; that is the address, for a load or store. `operation` is one of the step's. */
 struct xr_held xr_value_of_sum(struct xr_values *values, const struct xr_step *step,

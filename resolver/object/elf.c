@@ -57,6 +57,7 @@ static enum xr_code read_header(struct xr_elf *elf, struct xr_error *err)
 
 	elf->type = header.e_type;
 	elf->flags = header.e_flags;
+	elf->entry = header.e_entry;
 	if (elf->type != ET_EXEC && elf->type != ET_DYN && elf->type != ET_REL)
 		return xr_fail(err, XR_E_FORMAT, elf->file.name,
 			       "ELF type %u is not a kernel, module, program or library", elf->type);

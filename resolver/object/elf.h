@@ -30,6 +30,7 @@ struct xr_elf {
 	struct xr_arch arch;
 	uint16_t type;
 	uint32_t flags;
+	uint64_t entry;
 	XR_VEC(struct xr_section) sections;	  /* by section number */
 	XR_VEC(const struct xr_section *) loaded; /* those that take up memory, by address */
 	XR_VEC(struct xr_segment) segments;

@@ -12,6 +12,7 @@ struct xr_user_cache {
 	const struct xr_demangled_index *demangled;
 	const struct xr_map *thunks;
 	struct xr_conducts *conducts;
+	struct xr_references *references;
 	const struct xr_clone_branches *clone_branches;
 };
 

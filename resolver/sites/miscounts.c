@@ -1,8 +1,23 @@
 #include "sites/miscounts.h"
 
+#include "flow/references.h"
+
 enum {
 	MANY_COPIES = 3 /* a C function with fewer loses calls in this way less often, and gets only the note */
 };
+
+/* The compiler may work out every call of a simple function in its own file, and still keep the symbol for others. */
+static bool has_no_calls_left(const struct xr_resolution *resolution)
+{
+	XR_EACH (site, &resolution->sites)
+		if (!site->vanishing || site->is_in_inlined_copy || site->object->kind != XR_OBJECT_USER ||
+		    !site->symbol)
+			return false;
+	XR_EACH (site, &resolution->sites)
+		if (xr_is_referred_to(site->object, site->symbol))
+			return false;
+	return true;
+}
 
 static void report_vanishing(struct xr_run *run, struct xr_resolution *resolution, bool misses_hits)
 {
@@ -29,6 +44,12 @@ static void report_vanishing(struct xr_run *run, struct xr_resolution *resolutio
 				  "at %s, the inlined call has no store, call or branch, and the compiler drops and "
 				  "merges such calls without a trace; probe a caller",
 				  xr_object_describe(run->arena, worst->object, worst->origin));
+	else if (!misses_hits && has_no_calls_left(resolution))
+		xr_resolution_gap(
+			run, resolution, XR_STATUS_MISSED_HITS,
+			"nothing in %s calls %s or takes its address, so it gives no hit: any calls were inlined "
+			"or worked out in advance, and left no trace; probe a caller, or build with -O0",
+			worst->object->name, worst->function);
 	else
 		xr_resolution_note(run, resolution, XR_NOTE,
 				   "the compiler may have dropped or merged some calls of this function, or worked "

@@ -198,7 +198,7 @@ link() {
     link probed.c one.c same.c
     xr 0 program 'probed state->b'
     output_has 'b=+4(%di):s32'
-    link probed.c one.c same.c other.c
+    link probed.c one.c same.c other.c -e other
     xr 1 program 'probed state->b'
     stderr_has "one.c and other.c define it differently"
     xr 0 program 'other s->b'

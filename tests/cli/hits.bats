@@ -183,7 +183,7 @@ has_only_general_notes() {
 }
 
 @test "a mark that gcc doubles gives one probe, and one that it loses behind a loop is restored" {
-    "${GCC[@]}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/passes.c" -o passes.so
+    "${GCC[@]}" -shared -fPIE -Wl,-Bsymbolic "$ROOT/fixtures/hits/passes.c" -o passes.so
     code_of passes.so find | grep -A1 '<find>:' | grep -q jmp
     test=$(code_of passes.so find | awk '/test/ { sub(":", ""); print $1 }')
     assert_equal "$(sites_in passes.so find)" "find 0x$test"
@@ -194,7 +194,7 @@ has_only_general_notes() {
 }
 
 @test "a line or an inlined call that clang has in two loops fails" {
-    "${CLANG[@]}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/passes.c" -o passes.so
+    "${CLANG[@]}" -shared -fPIE -Wl,-Bsymbolic "$ROOT/fixtures/hits/passes.c" -o passes.so
     code_of passes.so total | grep -q xmm
     for point in total:5 clamp; do
         xr 1 passes.so "$point"
@@ -204,7 +204,7 @@ has_only_general_notes() {
 }
 
 build_marks() {
-    "${@:2}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/marks.c" -o "$1"
+    "${@:2}" -shared -fPIE -Wl,-Bsymbolic "$ROOT/fixtures/hits/marks.c" -o "$1"
 }
 
 @test "a mark that takes the address of a label moves ahead of it, unless arguments are asked for" {
@@ -260,7 +260,7 @@ build_marks() {
 }
 
 build_lines() {
-    "${@:2}" -shared -nostdlib -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/lines.c" -o "$1"
+    "${@:2}" -shared -nostdlib -fPIE -Wl,-Bsymbolic "$ROOT/fixtures/hits/lines.c" -o "$1"
 }
 
 @test "a line or an inlined call whose mark lies above the branch of an earlier break or continue fails" {
@@ -342,7 +342,7 @@ build_lines() {
 }
 
 build_loops() {
-    clang-19 --target="$1-linux-gnu" --ld-path=ld.lld-19 -g -O2 "${@:2}" -shared -nostdlib -fPIC -fvisibility=protected \
+    clang-19 --target="$1-linux-gnu" --ld-path=ld.lld-19 -g -O2 "${@:2}" -shared -nostdlib -fPIE -Wl,-Bsymbolic \
         "$ROOT/fixtures/hits/loops.c" -o loops.so
 }
 
@@ -381,7 +381,7 @@ build_loops() {
 }
 
 @test "the rest of another function that gcc folded with this one's is no call of it, and has none of its lines" {
-    "${GCC[@]}" -O3 -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/parts.c" -o parts.so
+    "${GCC[@]}" -O3 -shared -fPIE -Wl,-Bsymbolic "$ROOT/fixtures/hits/parts.c" -o parts.so
     code_of parts.so borrower | awk '/call/ { sub(":", ""); print "0x" $1 }' | llvm-addr2line-19 -f -e parts.so | grep -qx lender
     for point in lender lender:5; do
         assert_equal "$(sites_in parts.so "$point" | cut -d' ' -f1 | xargs)" "lender calls_both"
@@ -389,7 +389,7 @@ build_loops() {
 }
 
 @test "a test that some ways have decided, and go round, fails" {
-    "${CLANG[@]}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/threads.c" -o threads.so
+    "${CLANG[@]}" -shared -fPIE -Wl,-Bsymbolic "$ROOT/fixtures/hits/threads.c" -o threads.so
     for point in checks_result:3 checks_default:6; do
         xr 1 threads.so "$point"
         stderr_has '--allow missed-hits'
@@ -407,8 +407,8 @@ build_loops() {
 }
 
 @test "what the files can neither show nor rule out gets a note" {
-    "${GCC[@]}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/threads.c" -o gcc.so
-    "${CLANG[@]}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/threads.c" -o clang.so
+    "${GCC[@]}" -shared -fPIE -Wl,-Bsymbolic "$ROOT/fixtures/hits/threads.c" -o gcc.so
+    "${CLANG[@]}" -shared -fPIE -Wl,-Bsymbolic "$ROOT/fixtures/hits/threads.c" -o clang.so
     for library in gcc.so clang.so; do
         xr 0 "$library" checks_twice:4
         stderr_has 'decided the test'
@@ -422,7 +422,7 @@ build_loops() {
 }
 
 build_tables() {
-    "${@:2}" -shared -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/tables.c" -o "$1"
+    "${@:2}" -shared -fPIE -Wl,-Bsymbolic "$ROOT/fixtures/hits/tables.c" -o "$1"
 }
 
 @test "a recursion that became a loop is seen through a jump table, and where its test is the whole function" {
@@ -500,7 +500,7 @@ build_tables() {
 }
 
 build_unrolled() {
-    "${@:2}" -g -shared -nostdlib -fPIC -fvisibility=hidden "$ROOT/fixtures/hits/unrolled.c" -o "$1"
+    "${@:2}" -g -shared -nostdlib -fPIE -Wl,-Bsymbolic "$ROOT/fixtures/hits/unrolled.c" -o "$1"
 }
 
 @test "a recursion fails if it became a loop round a switch's comparisons, or round the one statement of an inlined call" {

@@ -312,7 +312,7 @@ bits_of() {
         'Vector vector(int c) { return { Lanes{ c, c } }; }' 'int main() {}' >results.cc
     program=program
     for compiler in "${CXX_COMPILERS[0]}" "${CXX_COMPILERS[3]}"; do
-        $compiler -g -O2 results.cc -o program
+        $compiler -g -O2 -rdynamic results.cc -o program
         xr 0 program 'plain%return $retval.code'
         output_has '=%ax:s64'
         for name in ends copies holds virtuals vector; do

@@ -9,7 +9,7 @@ build_twins() {
     printf '%s\n' 'volatile long sink;' >twins.c
     printf 'long %s(long x)\n{\n\tsink = x * 3;\n\tsink = x * 5;\n\treturn sink;\n}\n' first second >>twins.c
     printf '%s\n' "$1" >>twins.c
-    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden "${@:2}" twins.c -o twins.so
+    "${GCC[@]}" -shared -nostdlib -fPIE -Wl,-Bsymbolic "${@:2}" twins.c -o twins.so
 }
 
 @test "a function that gcc folded, and gave a copy of the other's code, passes if its file calls neither" {
@@ -38,13 +38,22 @@ build_twins() {
     for build in sinks:-O2 prints:-O3 counts:-O2 'prints:-flto -flto-partition=max'; do
         pair=${build%:*}
         # shellcheck disable=SC2086  # several options
-        "${GCC[@]}" ${build#*:} "$ROOT/fixtures/hits/twins.c" -o twins
+        "${GCC[@]}" ${build#*:} -Wl,--export-dynamic-symbol=sink "$ROOT/fixtures/hits/twins.c" -o twins
         assert_equal "$(code_of twins main | grep -c "call.*<${pair}_second")" 0
         for name in first second; do
             xr 1 twins "${pair}_$name"
             stderr_has '--allow folded'
         done
         xr 0 twins sink
+    done
+}
+
+@test "calls and jumps through a register count too, as a large code model makes them" {
+    build_twins 'long calls_second(long x) { return second(x) + 1; }' -Os -fno-inline -mcmodel=large
+    code_of twins.so calls_second | grep -q 'call.*\*%'
+    for name in first second; do
+        xr 1 twins.so $name
+        stderr_has '--allow folded'
     done
 }
 
@@ -61,7 +70,7 @@ build_twins() {
 @test "a function is not taken for folded because a folded one calls it" {
     printf '%s\n' 'volatile long sink;' '__attribute__((noipa)) void helper(long x) { sink = x; }' >twins.c
     printf 'void %s(void) { helper(3); }\n' first second >>twins.c
-    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden twins.c -o twins.so
+    "${GCC[@]}" -shared -nostdlib -fPIE -Wl,-Bsymbolic twins.c -o twins.so
     assert_equal "$(llvm-dwarfdump-19 twins.so | grep -c DW_AT_frame_base)" 2
     xr 0 twins.so helper first second
 }
@@ -72,7 +81,7 @@ build_holders() {
     printf 'static void %s(long value)\n{\n\t%s;\n}\n' stores "$2" differs "$3" >>twins.c
     printf "$1"' long %s(long x, long y)\n{\n\tsink = x * 3;\n\t%s(y);\n\treturn sink;\n}\n' \
         first stores second stores third differs >>twins.c
-    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden twins.c -o twins.so
+    "${GCC[@]}" -shared -nostdlib -fPIE -Wl,-Bsymbolic twins.c -o twins.so
     assert_equal "$(llvm-dwarfdump-19 twins.so | grep -c DW_TAG_inlined_subroutine)" 2
 }
 
@@ -112,12 +121,12 @@ build_holders() {
 @test "twins pass if they are so small that gcc inlines their calls before it folds them" {
     printf '%s\n' 'void helper(long x);' 'void '{first,second}'(long x) { helper(x); }' \
         'void calls_'{'first(void) { first(1)','second(void) { second(2)'}'; helper(0); }' >twins.c
-    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden twins.c -o twins.so
+    "${GCC[@]}" -shared -nostdlib -fPIE -Wl,-Bsymbolic twins.c -o twins.so
     for name in first second; do
         xr 0 --format json twins.so $name
         assert_equal "$(jq -r '[.specs[].sites[].symbol] | sort | join(" ")' <<<"$output")" "calls_$name $name"
     done
-    "${GCC[@]}" -shared -nostdlib -fPIC -fvisibility=hidden -fno-early-inlining twins.c -o twins.so
+    "${GCC[@]}" -shared -nostdlib -fPIE -Wl,-Bsymbolic -fno-early-inlining twins.c -o twins.so
     xr 1 twins.so second
 }
 
@@ -128,7 +137,7 @@ build_holders() {
     printf '%s\n' {sinks,prints,counts}_{first,second} sinks_last inlines holds 'other_name x' >specs
     seq -f '?twins.c:%g' "$(wc -l <twins.c)" >>specs
     for nops in 0 2; do
-        aarch64-linux-gnu-gcc-12 -g -O2 -fpatchable-function-entry=$nops twins.c -o twins
+        aarch64-linux-gnu-gcc-12 -g -O2 -rdynamic -fpatchable-function-entry=$nops twins.c -o twins
         xr 1 --format json -f specs twins
         jq -c '.specs[] | [.spec, .failed, .gaps[].status, .sites[].symbol]' <<<"$output" >$nops.seen
     done
