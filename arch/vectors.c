@@ -26,7 +26,8 @@ static bool is_arm64_vector(uint64_t word)
 {
 	bool computes = (word & 0x9f000000) == 0x0e000000, is_sve = (word & 0x1e000000) == 0x04000000;
 	bool moves = (word & 0xbfe0fc00) == 0x0ea01c00 && (word >> 5 & 31) == (word >> 16 & 31);
-	bool stores = (word & 0xfec00000) == 0x3c800000 || (word & 0xfe400000) == 0xac000000;
+	bool stores = (word & 0xfec00000) == 0x3c800000 || (word & 0xfe400000) == 0xac000000 ||
+		      (word & 0xbf400000) == 0x0c000000;
 
 	return (computes && !moves) || is_sve || stores;
 }

@@ -85,6 +85,14 @@ static bool may_be_gone_round(struct xr_function_body *body, const struct xr_sco
 	return is_joined;
 }
 
+/* Shared code has a label, unless it was repeated for each way. That too spares most copies the layout. */
+static bool may_be_shared(const struct xr_function_body *body, const struct xr_scope *copy, bool has_repeats)
+{
+	const struct xr_step *entry = xr_flow_step_at(&body->flow, copy->entry);
+
+	return copy->declared.column && copy->called.column > 2 && (has_repeats || (entry && xr_step_is_join(entry)));
+}
+
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom)
 {
@@ -100,6 +108,12 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 		if (!study.tally.doubt && may_be_gone_round(body, *copy) && xr_goes_round_call(body, *copy)) {
 			study.subject = (*copy)->entry;
 			xr_add_doubt(&study, XR_DOUBT_WAY_ROUND);
+		}
+	XR_EACH (copy, copies)
+		if (!study.tally.doubt && may_be_shared(body, *copy, study.tally.posts.count > copies->count) &&
+		    xr_is_called_from_other_arm(body, *copy)) {
+			study.subject = (*copy)->entry;
+			xr_add_doubt(&study, XR_DOUBT_JOIN);
 		}
 	if (share_code(body, &unmarked))
 		xr_follow_effects(&study, &unmarked, false);

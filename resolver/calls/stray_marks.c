@@ -29,15 +29,33 @@ bool xr_is_above_branch(const struct xr_function_body *body, const struct xr_ent
 	return false;
 }
 
+/* In the innermost function that holds both. The branch may be that of a function which an earlier line calls. */
+static bool is_test_above_call(struct xr_function_body *body, const struct xr_step *branch, const struct xr_scope *copy)
+{
+	const struct xr_coordinates place = xr_place_of_step(body, branch);
+
+	if (place.line < copy->called.line && xr_same_file(body, place, copy->called) &&
+	    xr_is_callers_line(body, copy, place))
+		return true;
+	const struct xr_scope *owner = xr_copy_at(body, branch);
+
+	for (; copy->parent; copy = xr_scope_function(copy->parent)) {
+		const struct xr_coordinates test = xr_place_in(xr_scope_function(copy->parent), owner, place);
+
+		if (test.line)
+			return test.line < copy->called.line && xr_same_file(body, test, copy->called);
+	}
+	return false;
+}
+
 /* Or above a loop's test. Then the call's first effect lies behind that branch, on one of its ways. */
 bool xr_works_behind_test(struct xr_function_body *body, const struct xr_entry_mark *mark)
 {
 	const struct xr_step *last = xr_end_of_block(body, mark->step);
-	struct xr_coordinates test = xr_place_of_step(body, last), called = mark->copy->called;
 	bool is_behind = false;
 
-	if (!xr_step_branches(last) || xr_ranges_hold(&mark->copy->ranges, last->address) || test.line >= called.line ||
-	    !xr_same_file(body, test, called) || !xr_is_callers_line(body, mark->copy, test))
+	if (!xr_step_branches(last) || xr_ranges_hold(&mark->copy->ranges, last->address) ||
+	    !is_test_above_call(body, last, mark->copy))
 		return false;
 	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&mark->copy, 1, 1 });
 	xr_effects effects = xr_own_effects(body);
@@ -318,19 +336,20 @@ bool xr_is_merged_call(struct xr_function_body *body, const xr_entry_marks *foun
 					      xr_has_lost_effects(body, pair[1], &both));
 }
 
-/* Then its call cannot be over at that address. */
-static bool only_tests_before(struct xr_function_body *body, const struct xr_entry_mark *mark, uint64_t address)
+/* For a step that only `mark` leads to. Then its call cannot be over there. */
+static bool only_tests_before(struct xr_function_body *body, const struct xr_entry_mark *mark,
+			      const struct xr_step *step)
 {
-	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&mark->copy, 1, 1 });
-	xr_effects effects = xr_own_effects(body);
 	bool has_test = false;
 
-	XR_EACH (effect, &effects) {
-		if (effect->step < mark->step || effect->step->address >= address)
+	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&mark->copy, 1, 1 });
+	while (step != mark->step) {
+		step = *step->previous.items;
+		if (!xr_is_in(body, step, XR_OWN))
 			continue;
-		if (effect->kind != XR_EFFECT_BRANCH)
+		if (xr_step_calls(step) || xr_store_outside_frame(body, step))
 			return false;
-		has_test = true;
+		has_test |= xr_step_branches(step);
 	}
 	return has_test && !xr_find_loop(body, mark->step, XR_CALLERS);
 }
@@ -341,7 +360,7 @@ static bool only_tests_before(struct xr_function_body *body, const struct xr_ent
  */
 bool xr_is_merged_into_mark(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_scope *copy)
 {
-	const struct xr_step *step = xr_flow_step_at(&body->flow, copy->entry);
+	const struct xr_step *entry = xr_flow_step_at(&body->flow, copy->entry), *step = entry;
 
 	for (size_t i = 0; step && i < XR_LONGEST_BLOCK;
 	     i++, step = step->previous.count == 1 ? *step->previous.items : NULL) {
@@ -350,9 +369,9 @@ bool xr_is_merged_into_mark(struct xr_function_body *body, const xr_entry_marks 
 		body->effort += found->count;
 		XR_EACH (mark, found)
 			if (mark->step == step)
-				return xr_step_is_join(step) && mark->copy->called.line != copy->called.line &&
-				       !has_callers_statement_after(body, mark) &&
-				       only_tests_before(body, mark, copy->entry);
+				return xr_step_is_join(xr_start_of_block(body, step)) &&
+				       mark->copy->called.line != copy->called.line &&
+				       !has_callers_statement_after(body, mark) && only_tests_before(body, mark, entry);
 		XR_EACH (row, &rows)
 			if (xr_is_callers_statement(body, copy, row))
 				return false;

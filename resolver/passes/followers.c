@@ -3,6 +3,7 @@
  * marks between two statements may hold an `else` or a `case`, but not if some way goes from one straight to the other.
  */
 #include "passes/line_order.h"
+#include "statements/reshaping.h"
 
 /* Neighbours in the layout. */
 struct span {
@@ -114,10 +115,11 @@ static bool is_past_line(const struct xr_line_order *order, const struct xr_step
 	       !has_mark_in(order, step, before);
 }
 
-/* No `break`, `continue` or `goto` leads there. */
-static const struct xr_step *find_way_to_rest(const struct xr_line_order *order, struct span from, struct span before)
+/* No `break`, `continue` or `goto` leads there. `peer` has the column of the block. */
+static const struct xr_step *find_way_to_rest(const struct xr_line_order *order, struct span from, struct span before,
+					      const struct xr_text_line *peer)
 {
-	const struct span rest = part_led_to(order, rest_of_run(order, before.first));
+	const struct span rest = part_led_to(order, rest_of_run(order, peer));
 
 	follow_marks(order, from);
 	XR_EACH (step, &order->body->flow.steps)
@@ -140,13 +142,27 @@ static const struct xr_step *find_way_out(const struct xr_line_order *order, str
 	return NULL;
 }
 
+/* `if (x) f();` has both its marks on one instruction where its test is known to hold, and nothing where it is not. */
+static bool is_decided_short_test(const struct xr_line_order *order)
+{
+	XR_EACH (post, &order->posts)
+		if (xr_order_marks_part(order, *post, order->line, true) &&
+		    xr_order_marks_part(order, *post, order->line, false))
+			return !xr_has_branch(order->layout, order->line);
+	return false;
+}
+
 const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *order)
 {
 	const struct xr_text_line *line = order->line;
 	const struct xr_text_line *above = line > order->layout->lines.items ? statement_above(order) : NULL;
 
-	if (!above)
+	const bool begins_loop = !above && line->is_nested && line->guard == line - 1 && line->guard->column > 1 &&
+				 xr_heads_loop(order->layout, line->guard);
+
+	if (!above && !begins_loop)
 		return NULL;
+	above = above ? above : line->guard;
 	const struct span before = { above, line }, head = { above, above + 1 };
 
 	xr_fill(order->body, XR_CHOSEN, &order->posts);
@@ -154,6 +170,10 @@ const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *orde
 		xr_put_in(order->body, step, xr_order_marks(order, step, line) ? XR_CHOSEN : 0);
 	if (!ever_follows(order, before))
 		return NULL;
+	if (!begins_loop && is_decided_short_test(order))
+		return find_way_to_rest(order, before, before, above);
+	if (begins_loop)
+		return xr_always_works(order) ? NULL : find_way_to_rest(order, head, before, line);
 	/* A `break`, `continue` or `goto` has no mark, and may be all of a test's block. */
 	const bool may_jump = above + 1 == line && above->column >= line->column && xr_has_branch(order->layout, above);
 
@@ -162,7 +182,7 @@ const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *orde
 
 	if (may_jump && has_effect)
 		return NULL;
-	const struct xr_step *step = find_way_to_rest(order, has_effect ? head : before, before);
+	const struct xr_step *step = find_way_to_rest(order, has_effect ? head : before, before, above);
 
 	if (step || may_jump || xr_always_works(order) || above->column < line->column)
 		return step;

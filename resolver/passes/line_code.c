@@ -129,6 +129,9 @@ static bool passes_over_line(const struct search *search)
 		has_code |= xr_is_in(body, step, XR_LOOP) && begins_row_of_line(search, step);
 	if (has_code)
 		return loop.first != search->line || loop.first_test != search->line;
+	/* So is a test that each call in a caller's loop would. */
+	if (loop.is_callers && search->line < loop.first && xr_is_in(body, search->post, XR_BEHIND))
+		return true;
 	/* Arithmetic that each pass would repeat is done once, ahead of the loop. */
 	return !has_effect(search) && (loop.is_callers || (loop.first < search->line && search->line < loop.last));
 }
@@ -158,6 +161,31 @@ static bool is_left_out_of_loop(const struct search *search)
 			}
 		/* A post in the same loop is merely on one of its branches. */
 		if (has_own_code && (has_line || !xr_is_in(body, step, XR_EXITS)) && passes_over_line(search))
+			return true;
+	}
+	return false;
+}
+
+/* A vectorised loop has a plain twin for the passes that are left over, and may have none of the line's code. */
+static bool is_left_out_of_vector_loop(const struct search *search)
+{
+	const struct xr_function_body *body = search->body;
+
+	XR_EACH (jump, &body->flow.steps) {
+		const struct xr_step *head = xr_step_branches(jump) && jump->target < jump->address
+						     ? xr_flow_step_at(&body->flow, jump->target)
+						     : NULL;
+		bool has_above = false, has_below = false, has_vector = false;
+
+		if (!head || xr_end_of_block(body, head) != jump || (search->post >= head && search->post <= jump))
+			continue;
+		for (const struct xr_step *step = head; step <= jump; step++) {
+			has_above |= line_of(search, step) && line_of(search, step) < search->line;
+			has_below |= line_of(search, step) > search->line;
+		}
+		for (const struct xr_step *step = head; has_above && has_below && step <= jump; step++)
+			has_vector |= xr_step_is_vector(body, step);
+		if (has_vector)
 			return true;
 	}
 	return false;
@@ -450,7 +478,7 @@ static enum xr_doubt judge_copy(const struct search *search)
 	if (may_be_merged(search) || is_on_stray_jump(search) || feeds_merged_call(search) ||
 	    is_ahead_of_branch(search) || xr_looks_recursive(search->body, search->copy, search->line) ||
 	    is_inside_test(search) || is_behind_foreign_test(search) || follows_merged_code(search) ||
-	    has_detour(search) || is_left_out_of_loop(search))
+	    has_detour(search) || is_left_out_of_loop(search) || is_left_out_of_vector_loop(search))
 		return XR_DOUBT_UNMARKED;
 	if (xr_is_decided_earlier(search->body, &subject, search->post))
 		return XR_DOUBT_UNMARKED;

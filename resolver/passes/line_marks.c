@@ -1,6 +1,5 @@
 /* A line in a function whose statements gcc marked. */
 #include "body/effects.h"
-#include "calls/calls.h"
 #include "calls/entry_marks.h"
 #include "passes/line_order.h"
 #include "passes/passes.h"
@@ -145,35 +144,6 @@ static bool is_still_passed(const struct xr_marked_line *search, const struct xr
 	return is_passed || xr_is_selected(layout, line) || always_has_effect(layout->body, study);
 }
 
-/* What spoils the count of an inlined call's entry spoils that of the lines on the same instruction. */
-static void share_doubt_of_entry(struct xr_study *study, const struct xr_scope *function)
-{
-	static const enum xr_doubt as_lines[XR_DOUBT_COUNT] = {
-		[XR_DOUBT_LOOP] = XR_DOUBT_JOIN,
-		[XR_DOUBT_JOIN] = XR_DOUBT_JOIN,
-		[XR_DOUBT_REARRANGED] = XR_DOUBT_UNMARKED,
-		[XR_DOUBT_WAY_ROUND] = XR_DOUBT_WAY_ROUND,
-	};
-	struct xr_function_body *body = study->body;
-	xr_scopes copies = { 0 }, members = xr_copies_of(body, function);
-	bool is_shared = false;
-
-	XR_EACH (post, &study->tally.posts)
-		is_shared |= post->copy->parent && xr_entry_mark_at(body, post->address, post->copy);
-	XR_EACH (member, &members)
-		if (is_shared && (*member)->parent)
-			XR_PUSH(body->arena, &copies, *member);
-	if (!copies.count || study->tally.doubt)
-		return;
-	struct xr_tally entry = xr_tally_copies(body, &copies, &(xr_scopes){ 0 }, XR_KEEPS_VALUES);
-
-	XR_EACH (post, &study->tally.posts)
-		if (post->address == entry.doubted && as_lines[entry.doubt]) {
-			study->subject = post->address;
-			xr_add_doubt(study, as_lines[entry.doubt]);
-		}
-}
-
 void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *line)
 {
 	const struct recursion recursion = find_recursion(study, line->function);
@@ -216,5 +186,4 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 	if (!study->tally.doubt && shares_bypassed_entry(body, line, &recursion))
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
 	xr_check_line_order(&search, line->function);
-	share_doubt_of_entry(study, line->function);
 }

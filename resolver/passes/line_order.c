@@ -37,6 +37,18 @@ bool xr_order_marks(const struct xr_line_order *order, const struct xr_step *ste
 	return xr_has_mark(xr_marks_on(order->layout, step), line->line);
 }
 
+bool xr_order_marks_part(const struct xr_line_order *order, const struct xr_step *step, const struct xr_text_line *line,
+			 bool is_first)
+{
+	const xr_source_rows rows = xr_rows_at(order->body, step->address);
+
+	XR_EACH (row, &rows)
+		if (row->is_statement && row->place.line == line->line &&
+		    (row->place.column <= line->column) == is_first)
+			return xr_order_marks(order, step, line);
+	return false;
+}
+
 bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text_line *line, enum xr_effect_kind kind)
 {
 	for (size_t i = 0; i < order->effects.count; i++)

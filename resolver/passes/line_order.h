@@ -18,6 +18,9 @@ struct xr_line_order {
 void xr_check_line_order(struct xr_marked_line *search, const struct xr_scope *function);
 
 bool xr_order_marks(const struct xr_line_order *order, const struct xr_step *step, const struct xr_text_line *line);
+/* The same for the line's first statement alone, or else for those further right. */
+bool xr_order_marks_part(const struct xr_line_order *order, const struct xr_step *step, const struct xr_text_line *line,
+			 bool is_first);
 bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text_line *line, enum xr_effect_kind kind);
 /* Whether each pass over the line stores or calls. */
 bool xr_always_works(const struct xr_line_order *order);

@@ -170,16 +170,6 @@ static const struct xr_step *find_way_past_work(const struct xr_line_order *orde
 	return post;
 }
 
-/* One `case` may fall into the next, but only from its last statement. */
-static bool has_statement_between(const struct xr_text_line *previous, const struct xr_text_line *line)
-{
-	for (const struct xr_text_line *between = previous + 1; between < line; between++)
-		if ((between->column <= previous->column && between->column <= line->column) ||
-		    xr_is_else_if(between, line->guard->column))
-			return true;
-	return false;
-}
-
 /* `mark` is one of the run's. */
 static bool may_enter_run(const struct xr_line_order *order, const struct xr_text_line *previous,
 			  const struct xr_text_line *mark)
@@ -190,7 +180,7 @@ static bool may_enter_run(const struct xr_line_order *order, const struct xr_tex
 		return true;
 	if (previous > first->guard && previous < first)
 		return mark == first &&
-		       (xr_is_else_if(previous, first->guard->column) || !has_statement_between(previous, first));
+		       (xr_is_else_if(previous, first->guard->column) || !xr_has_statement_between(previous, first));
 	/* A loop's test may have lost its mark on the way back. */
 	return xr_may_follow(first, previous) || xr_may_follow(mark, previous) ||
 	       (mark == first && previous > first && previous->line <= first->guard->last_line &&
@@ -404,6 +394,21 @@ static const struct xr_step *find_post_of_joined_else(const struct xr_line_order
 	return NULL;
 }
 
+/* The way into a loop may jump to its test, and the mark of its last statement lie just ahead of that label. */
+static const struct xr_step *find_post_on_loops_test(const struct xr_line_order *order)
+{
+	XR_EACH (post, &order->posts) {
+		const struct xr_step *fall = xr_step_is_join(*post) ? xr_step_falling_into(*post) : NULL;
+
+		if (fall && xr_test_at(order->layout, fall) == order->line &&
+		    xr_marks_on(order->layout, *post)->count > 1 &&
+		    xr_marks_on(order->layout, *post)->items[0] == order->line &&
+		    xr_marks_on(order->layout, *post)->items[1] < order->line)
+			return *post;
+	}
+	return NULL;
+}
+
 void xr_doubt_ways_in(const struct xr_line_order *order)
 {
 	xr_doubt_where(order, find_stray_post, XR_DOUBT_JOIN);
@@ -416,6 +421,7 @@ void xr_doubt_ways_in(const struct xr_line_order *order)
 	xr_doubt_where(order, find_post_on_later_loop, XR_DOUBT_REPEAT);
 	xr_doubt_where(order, find_post_without_work, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_post_inside_test, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_post_on_loops_test, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_post_of_joined_else, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_bare_mark_at_label, XR_DOUBT_UNMARKED);
 }

@@ -93,6 +93,81 @@ static bool has_test_between(const struct xr_line_order *order, const struct xr_
 	return false;
 }
 
+/* The first instruction with marks that runs straight on from `step`; or NULL. */
+static const struct xr_step *next_marked(const struct xr_line_order *order, const struct xr_step *step)
+{
+	for (size_t i = 0; i < XR_LONGEST_BLOCK && !xr_marks_on(order->layout, step)->count; i++) {
+		if (step->next.count != 1)
+			return NULL;
+		step = *step->next.items;
+	}
+	return xr_marks_on(order->layout, step)->count ? step : NULL;
+}
+
+/* Whether it is `if (x) f();`: it has one branch, on its first word, and a statement further right that goes on. */
+static bool is_short_test(const struct xr_line_order *order, const struct xr_text_line *line)
+{
+	bool branches = false;
+
+	order->body->effort += order->body->flow.steps.count;
+	XR_EACH (step, &order->body->flow.steps)
+		if (xr_test_at(order->layout, step) == line) {
+			if (xr_place_of_step(order->body, step).column > line->column + strlen("if "))
+				return false;
+			branches = true;
+		}
+	for (size_t i = 0; branches && line->last_line == line->line && i < order->effects.count; i++) {
+		const struct xr_step *call = order->effects.items[i].step;
+
+		if (order->lines[i] != line || order->effects.items[i].kind == XR_EFFECT_BRANCH ||
+		    call->next.count != 1)
+			continue;
+		const struct xr_step *next = next_marked(order, *call->next.items),
+				     *first = xr_start_of_block(order->body, call);
+
+		if (next && xr_marks_on(order->layout, next)->items[0] > line &&
+		    xr_order_marks_part(order, first, line, false))
+			return true;
+	}
+	return false;
+}
+
+/* For a statement of the line's run, or one in their blocks: only closing braces can lie between it and the run. */
+static bool leads_on_in_run(const struct xr_line_order *order, const struct xr_text_line *above)
+{
+	const uint32_t column = order->line->column;
+
+	return above->column == column ||
+	       (above[1].column == column &&
+		(above[1].line - above->line - 1) * order->layout->indent <= above->column - column);
+}
+
+/* A test whose block has no mark may be a `goto` to the function's last label, which the line follows. */
+static bool may_go_to_cleanup(const struct xr_line_order *order, const struct xr_text_line *test)
+{
+	const struct xr_layout *layout = order->layout;
+	const struct xr_text_line *line = order->line;
+
+	return test->line && test->last_line == test->line && line->column == layout->indent + 1 &&
+	       xr_has_label_in(layout, test, line) &&
+	       !xr_has_label_in(layout, line, &layout->lines.items[layout->lines.count - 1]) &&
+	       xr_has_branch(layout, test);
+}
+
+/* Whether a way on which `previous` is the last statement to begin seems to pass the line too. */
+static bool must_come_to_line(const struct xr_line_order *order, const struct xr_text_line *previous)
+{
+	const struct xr_text_line *line = order->line;
+	const bool is_in_run = previous->line >= order->first->line && previous->line < line->line;
+	const bool ends_last_block =
+		previous + 1 == line && previous->column >= line->column && line->column == order->layout->indent + 1;
+
+	if ((is_in_run || ends_last_block) && !has_test_between(order, previous) && cannot_return(order, previous))
+		return true;
+	return (is_in_run && leads_on_in_run(order, previous) && is_short_test(order, previous)) ||
+	       may_go_to_cleanup(order, previous);
+}
+
 /* gcc repeats the code that returns, and may leave out the marks of the statements that end there. */
 static const struct xr_step *find_unmarked_return(const struct xr_line_order *order)
 {
@@ -105,8 +180,7 @@ static const struct xr_step *find_unmarked_return(const struct xr_line_order *or
 			order->body->effort += order->body->flow.steps.count;
 			if (xr_body_is_exhausted(order->body))
 				return NULL;
-			if ((*previous)->line >= order->first->line && (*previous)->line < order->line->line &&
-			    !has_test_between(order, *previous) && cannot_return(order, *previous))
+			if (must_come_to_line(order, *previous))
 				return step;
 		}
 	}
@@ -157,17 +231,6 @@ static const struct xr_step *find_exit_round(const struct xr_line_order *order)
 	return NULL;
 }
 
-/* The first instruction with marks that runs straight on from `step`; or NULL. */
-static const struct xr_step *next_marked(const struct xr_line_order *order, const struct xr_step *step)
-{
-	for (size_t i = 0; i < XR_LONGEST_BLOCK && !xr_marks_on(order->layout, step)->count; i++) {
-		if (step->next.count != 1)
-			return NULL;
-		step = *step->next.items;
-	}
-	return xr_marks_on(order->layout, step)->count ? step : NULL;
-}
-
 /* A way that has decided a test goes straight to a statement that the test leads to. So does a `goto`, by a label. */
 static const struct xr_step *find_way_to_outcome(const struct xr_line_order *order)
 {
@@ -215,10 +278,77 @@ static const struct xr_step *find_unposted_work(const struct xr_line_order *orde
 	return NULL;
 }
 
+/* Whether the step lies on a cycle that has no post, and belongs to a loop round the line: its function's, or a
+ * caller's. */
+static bool comes_round_unposted(const struct xr_line_order *order, const struct xr_step *start)
+{
+	struct xr_function_body *body = order->body;
+
+	if (xr_is_in(body, start, XR_STOP) || xr_body_is_exhausted(body) || !xr_find_loop(body, start, XR_STOP))
+		return false;
+	XR_EACH (step, &body->flow.steps) {
+		if (!xr_is_in(body, step, XR_LOOP))
+			continue;
+		if (xr_is_in(body, step, XR_CALLERS) &&
+		    xr_is_callers_line(body, order->layout->copy, xr_place_of_step(body, step)))
+			return true;
+		XR_EACH (mark, xr_marks_on(order->layout, step))
+			if (*mark < order->line && (*mark)->last_line >= order->line->line && !xr_step_is_join(step))
+				return true;
+	}
+	return false;
+}
+
+/* A loop's first pass may begin ahead of it, or a test be made once for all passes, and take the only mark along. */
+static const struct xr_step *find_loop_without_post(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+	const struct xr_text_line *line = order->line;
+	const xr_scopes copies = xr_copies_of(body, order->layout->copy);
+
+	if (line->last_line > line->line)
+		return NULL;
+	xr_own_code_of(body, &copies);
+	xr_fill(body, XR_STOP, &order->posts);
+	for (size_t i = 0; i < order->effects.count; i++)
+		if (order->lines[i] == line && comes_round_unposted(order, order->effects.items[i].step))
+			return order->effects.items[i].step;
+	XR_EACH (step, &body->flow.steps)
+		XR_EACH (mark, xr_marks_on(order->layout, step))
+			if ((*mark)->guard == line && xr_line_of_code(order->layout, step) == (*mark)->line &&
+			    comes_round_unposted(order, step))
+				return step;
+	return NULL;
+}
+
+/* Whether the line's leftmost mark lies too far right of the next line's to be that of its first statement. */
+static bool has_lost_first_statement(const struct xr_line_order *order)
+{
+	const struct xr_layout *layout = order->layout;
+	const struct xr_text_line *line = order->line;
+
+	return line > layout->lines.items && line + 1 < layout->lines.items + layout->lines.count &&
+	       line[-1].column <= line[1].column &&
+	       line->column >= line[1].column + XR_MAX(strlen("if (x) "), 2 * layout->indent + 1) &&
+	       !xr_has_branch(layout, line);
+}
+
+/* In `if (x) f();` the test may have been decided, and lost its mark. That of the call misses the other way. */
+static const struct xr_step *find_post_past_own_test(const struct xr_line_order *order)
+{
+	XR_EACH (post, &order->posts)
+		if (xr_order_marks(order, *post, order->line) &&
+		    (!xr_order_marks_part(order, *post, order->line, true) || has_lost_first_statement(order)))
+			return *post;
+	return NULL;
+}
+
 void xr_doubt_ways_round(const struct xr_line_order *order)
 {
 	xr_doubt_where(order, find_unposted_code, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_unposted_work, XR_DOUBT_UNMARKED);
+	xr_doubt_where(order, find_loop_without_post, XR_DOUBT_UNMARKED);
+	xr_doubt_where(order, find_post_past_own_test, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_unmarked_return, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_exit_round, XR_DOUBT_WAY_ROUND);
 	xr_doubt_where(order, find_way_to_outcome, XR_DOUBT_WAY_ROUND);

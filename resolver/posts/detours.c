@@ -111,6 +111,22 @@ bool xr_is_apart_from(struct xr_function_body *body, const struct xr_step *step,
 	return step->previous.count == 1;
 }
 
+/* The label that begins the step's run, if a test of the copy's above the line leads there; or else the step. */
+static const struct xr_step *start_of_ending(const struct xr_function_body *body, const struct xr_scope *copy,
+					     const struct xr_step *step, uint32_t line)
+{
+	const struct xr_step *head = xr_start_of_run(step);
+
+	XR_EACH (previous, &head->previous) {
+		const struct xr_coordinates place = xr_place_of_step(body, *previous);
+
+		if (xr_step_is_join(head) && xr_is_in(body, *previous, XR_OWN) && place.line < line &&
+		    xr_is_own_line(body, copy, place))
+			return head;
+	}
+	return step;
+}
+
 bool xr_is_shared_ending(struct xr_function_body *body, const struct xr_scope *copy, const struct xr_step *step,
 			 uint32_t line)
 {
@@ -118,6 +134,7 @@ bool xr_is_shared_ending(struct xr_function_body *body, const struct xr_scope *c
 
 	if (!copy->parent || !copy->declared.column || xr_body_is_exhausted(body))
 		return false;
+	step = start_of_ending(body, copy, step, line);
 	xr_empty(body, XR_STOP);
 	XR_EACH (other, &body->flow.steps) {
 		if (other == step || !xr_is_in(body, other, XR_OWN))

@@ -144,3 +144,27 @@ bool xr_is_entered_above_test(struct xr_function_body *body, const struct xr_pos
 
 	return (ends_with_test && xr_is_above_earlier_test(&search, step)) || xr_is_above_pending_test(&search, step);
 }
+
+bool xr_is_called_from_other_arm(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	if (xr_body_is_exhausted(body) || !is_called_by_statement(body, copy))
+		return false;
+	struct xr_marked_line search = search_for_call(body, copy);
+	const struct xr_text_line *line = search.line, *test = line->guard;
+	bool follows_test = false, follows_arm = false;
+
+	if (!test || !line->is_nested || !xr_has_branch(&search.layout, test))
+		return false;
+	XR_EACH (step, &body->flow.steps)
+		XR_EACH (mark, xr_marks_on(&search.layout, step)) {
+			const xr_text_lines before =
+				*mark == line ? xr_lines_before(&search.layout, step, mark) : (xr_text_lines){ 0 };
+
+			XR_EACH (previous, &before) {
+				follows_test |= *previous == test;
+				follows_arm |= *previous > test && *previous < line &&
+					       xr_has_statement_between(*previous, line);
+			}
+		}
+	return follows_test && follows_arm;
+}

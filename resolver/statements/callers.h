@@ -14,3 +14,5 @@ bool xr_is_entered_above_test(struct xr_function_body *body, const struct xr_pos
 bool xr_goes_round_call(struct xr_function_body *body, const struct xr_scope *copy);
 /* Whether each way to the label `step` comes from the calling statement, or from the `if` or loop just above it. */
 bool xr_all_ways_lead_to_call(struct xr_function_body *body, const struct xr_step *step, const struct xr_scope *copy);
+/* Whether the statement that makes the call begins an arm of a test, and another arm leads to it too. */
+bool xr_is_called_from_other_arm(struct xr_function_body *body, const struct xr_scope *copy);

@@ -335,13 +335,9 @@ static bool begins_twice(const struct xr_text_line *line, const xr_text_lines *m
 static bool is_in_merged_block(const struct xr_marked_line *search, const struct xr_step *step)
 {
 	struct xr_marked_line first = *search;
-	const struct xr_step *head = step;
-	struct ways all = { 0 };
-
-	for (size_t i = 0;
-	     i < XR_LONGEST_BLOCK && head->previous.count == 1 && !xr_step_branches(*head->previous.items); i++)
-		head = *head->previous.items;
+	const struct xr_step *head = xr_start_of_run(step);
 	const xr_text_lines *marks = xr_marks_on(&first.layout, head);
+	struct ways all = { 0 };
 
 	while (!xr_has_mark(marks, first.line->line) && first.line->guard && !first.line->is_nested)
 		first.line = first.line->guard;

@@ -255,3 +255,12 @@ const struct xr_text_line *xr_head_of_block(const struct xr_text_line *line)
 		line = line->guard;
 	return line->guard;
 }
+
+bool xr_has_statement_between(const struct xr_text_line *previous, const struct xr_text_line *line)
+{
+	for (const struct xr_text_line *between = previous + 1; between < line; between++)
+		if ((between->column <= previous->column && between->column <= line->column) ||
+		    xr_is_else_if(between, line->guard->column))
+			return true;
+	return false;
+}

@@ -62,6 +62,8 @@ xr_text_lines xr_lines_before(struct xr_layout *layout, const struct xr_step *st
 bool xr_may_follow(const struct xr_text_line *line, const struct xr_text_line *previous);
 /* Whether a label lies below the first line, and not below the second. */
 bool xr_has_label_in(const struct xr_layout *layout, const struct xr_text_line *above, const struct xr_text_line *line);
+/* Then `previous` cannot fall into the line, as the last statement of a `case` may. The line must have a guard. */
+bool xr_has_statement_between(const struct xr_text_line *previous, const struct xr_text_line *line);
 /* Whether it begins where the next test of an `if` in that column would. */
 bool xr_is_else_if(const struct xr_text_line *line, uint32_t if_column);
 /* Whether each way to the line, which may be NULL, passes `guard`. */

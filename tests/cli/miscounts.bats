@@ -35,6 +35,34 @@ counts_rightly() {
     counts_rightly followers.c
 }
 
+@test "nor where a mark, or all that is left of a call, lies away from its statement" {
+    counts_rightly strays.c
+}
+
+@test "a test that shares its line with its statement fails where gcc has decided it" {
+    printf '%s\n' 'void emit(long); long weigh(long);' $'void decides(long x)\n{\n\tlong size = x & 1 ? x : weigh(x);\n' \
+        $'\tif (!(x & 1)) emit(size);\n\n\temit(size + 1);\n}' >decides.c
+    "${GCC[@]}" -shared -nostdlib -fPIC decides.c -o decides.so
+    assert_equal "$(code_of decides.so decides | grep -cE '\sjn?e\s')" 1
+    xr 1 decides.so decides.c:6
+    stderr_has 'has a way round it'
+    xr 0 decides.so decides.c:4
+}
+
+@test "a simple function fails if nothing calls it any more, and passes if anything can" {
+    for program in "$FIXTURES"/user/*/uncalled-{fixed,pie}; do
+        xr 0 "$program" called in_table passed stored main
+        # There each function has a descriptor, which holds its address.
+        [[ $program != */ppc64/* ]] || continue
+        assert_equal "$(llvm-objdump-19 -d "$program" | grep -c '<worked_out[+>]')" 1
+        xr 1 "$program" worked_out
+        stderr_has 'calls worked_out or takes its address'
+        xr 0 --no-inlines "$program" worked_out
+    done
+    "${CLANG[@]}" -rdynamic "$ROOT/fixtures/user/uncalled.c" -o exports
+    xr 0 exports worked_out
+}
+
 @test "nor where functions of one name begin on one instruction" {
     counts_rightly namesakes.cc 60
     output_has "functions, exit 0: $(sed -n 's/^functions, reached: //p' <<<"$output")"
