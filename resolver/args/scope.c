@@ -315,7 +315,7 @@ struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_b
 		value.location = xr_locate(&scope->frame, binding->variable);
 		const char *why = xr_why_undeclared(scope, binding->variable, &value.location);
 
-		why = why ? why : xr_why_place_is_stale(scope, binding->variable, &value.location);
+		why = why ? why : xr_why_place_is_stale(scope, binding->variable, value.type, &value.location);
 		value.location = why ? xr_location_missing(scope->arena, why) : value.location;
 	}
 	if (scope->is_return)

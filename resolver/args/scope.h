@@ -213,7 +213,7 @@ bool xr_fetch_value(struct xr_arg_scope *scope, const struct xr_c_value *value, 
 /* Keeps the code of the last function that was asked about, for the sites that follow in it. */
 struct xr_surroundings *xr_new_surroundings(struct xr_arena *arena);
 /* NULL, or why the variable need not be at the location that it has at the site. */
-const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable,
+const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,
 				  const xr_location *location);
 /* NULL, or why the word's memory, of which it reads so many bytes last, is not as the source has it at the site. */
 const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes);

@@ -127,7 +127,68 @@ static bool is_left_from_first_call(struct xr_arg_scope *scope)
 	       xr_follow_marked_recursion(&(struct xr_study){ .body = body }, moment.copy);
 }
 
-const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable,
+/* gcc may give a local its place on the stack behind a label, though only some ways there have it in that place. */
+static bool is_slot_left_empty(struct xr_arg_scope *scope, const struct xr_value_piece *piece, uint64_t size)
+{
+	struct xr_moment moment;
+
+	return piece->kind == XR_PIECE_MEMORY && piece->word.base == XR_WORD_REGISTER && !piece->word.read_count &&
+	       size && size <= scope->arch.abi->word_size && find_moment(scope, &moment) &&
+	       !xr_body_is_unoptimised(&scope->surroundings->body) &&
+	       xr_is_unwritten_on_a_way(&scope->surroundings->body, moment,
+					(struct xr_fetched){ (unsigned)piece->word.number, (uint64_t)piece->word.addend,
+							     (unsigned)size });
+}
+
+static const struct xr_span_value *value_at(const xr_span_values *values, uint64_t address)
+{
+	XR_EACH (value, values)
+		if (xr_range_holds(value->code, address))
+			return value;
+	return NULL;
+}
+
+static bool follows_another(const xr_span_values *values, const struct xr_span_value *value)
+{
+	return value != values->items && value[-1].code.end == value->code.start;
+}
+
+/*
+ * clang may keep a copy of a loop's variable for the way out, and compute the next pass's value ahead of the test.
+ * The DWARF then follows that value out of the loop.
+ */
+static bool is_from_pass_never_made(struct xr_arg_scope *scope, const xr_span_values *values)
+{
+	const struct xr_span_value *value = value_at(values, scope->site->address);
+	struct xr_moment moment;
+
+	if (!value || !follows_another(values, value) || !find_moment(scope, &moment) || moment.copy->declared.column)
+		return false;
+	const struct xr_function_body *body = &scope->surroundings->body;
+	const struct xr_step *start = xr_flow_step_at(&body->flow, value->code.start);
+	const struct xr_step *test = start ? xr_end_of_block(body, start) : NULL;
+
+	return test && test < moment.step && xr_step_branches(test) && test->target &&
+	       test->target < value[-1].code.start;
+}
+
+/* gcc puts the start of a label's places ahead of the padding that aligns it, where a last statement may lie. */
+static bool is_meant_for_next_label(struct xr_arg_scope *scope, const xr_span_values *values)
+{
+	const struct xr_span_value *value = value_at(values, scope->site->address);
+	struct xr_moment moment;
+
+	if (!value || value->code.start != scope->site->address || follows_another(values, value) ||
+	    !find_moment(scope, &moment) || !moment.step->instruction.inert)
+		return false;
+	const struct xr_step *last = moment.step;
+
+	while (last->instruction.inert && xr_step_beside(&scope->surroundings->body, last, XR_FORWARDS))
+		last++;
+	return last->instruction.inert && last->next.count == 1 && xr_step_is_join(*last->next.items);
+}
+
+const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,
 				  const xr_location *location)
 {
 	const struct xr_value_piece *piece = location->items;
@@ -138,14 +199,20 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 	if (variable->is_parameter && is_left_from_first_call(scope))
 		return "is a parameter of a function whose calls of itself became a loop, and the DWARF may have only "
 		       "the outermost call's; record a local";
+	if (location->count == 1 && is_slot_left_empty(scope, piece, xr_type_size(type)))
+		return "has a place on the stack that some way to this line leaves unset; probe a line that follows "
+		       "its assignment";
+	const xr_span_values values = xr_variable_values(&scope->frame, variable);
+
 	if (!scope->frame.view.is_known)
-		return NULL;
-	if (piece->ends_here && find_moment(scope, &moment) && xr_step_is_join(moment.step))
+		return is_from_pass_never_made(scope, &values) ? "may have the value here of a further pass of the "
+								 "loop above; probe a line in the loop, or a later one"
+							       : NULL;
+	if ((piece->ends_here && find_moment(scope, &moment) && xr_step_is_join(moment.step)) ||
+	    is_meant_for_next_label(scope, &values))
 		return "has a place here on only one of the ways to this line; probe another line";
 	if (piece->kind != XR_PIECE_VALUE || !xr_word_is_constant(&piece->word))
 		return NULL;
-	const xr_span_values values = xr_variable_values(&scope->frame, variable);
-
 	return is_left_from_before_loop(scope, &values, piece->word.number + (uint64_t)piece->word.addend)
 		       ? "changes in this loop, and the DWARF has only its value from ahead of the loop here; probe a "
 			 "later line"

@@ -22,10 +22,9 @@ static bool overlap(uint64_t store, unsigned store_size, uint64_t read, unsigned
 }
 
 /* The code may reach the same bytes through another register, or set the register up for a global. */
-static bool writes_fetched(struct xr_function_body *body, const struct xr_known_store *store, struct xr_moment moment,
-			   struct xr_fetched read)
+static bool names_fetched(struct xr_function_body *body, const struct xr_step *step,
+			  const struct xr_operation *operation, struct xr_moment moment, struct xr_fetched read)
 {
-	const struct xr_operation *operation = store->operation;
 	const struct xr_sum *sum = &operation->sum;
 	bool is_spelt_alike =
 		sum->index == XR_NO_REGISTER && overlap((uint64_t)sum->offset, operation->size, read.offset, read.size);
@@ -34,11 +33,17 @@ static bool writes_fetched(struct xr_function_body *body, const struct xr_known_
 		return is_spelt_alike && sum->base != body->object->arch.abi->stack_pointer;
 	if (is_spelt_alike && sum->base == read.base)
 		return true;
-	const struct xr_held written = xr_value_of_sum(&body->values, store->step, operation);
+	const struct xr_held written = xr_value_of_sum(&body->values, step, operation);
 	const struct xr_held base = xr_value_before(&body->values, moment.step, NULL, read.base);
 
 	return written.unknown.source == base.unknown.source && !written.shift && !base.shift &&
 	       overlap(xr_value_offset(written), operation->size, xr_value_offset(base) + read.offset, read.size);
+}
+
+static bool writes_fetched(struct xr_function_body *body, const struct xr_known_store *store, struct xr_moment moment,
+			   struct xr_fetched read)
+{
+	return names_fetched(body, store->step, store->operation, moment, read);
 }
 
 /* Below 0 if the source has the store before the moment, above 0 if after it, and 0 if it does not say. */
@@ -79,14 +84,14 @@ static bool lies_beside(struct xr_function_body *body, struct xr_moment moment, 
 {
 	struct xr_coordinates place = xr_place_of_step(body, store);
 	const struct xr_step *last = xr_end_of_block(body, store);
+	const bool has_marks = xr_marks_statements_of(body, moment.copy);
 	bool is_marked = false, has_begun = false;
 
 	xr_empty(body, XR_STOP);
 	XR_EACH (row, &body->rows) {
-		const struct xr_step *step =
-			row->is_statement && moment.copy->declared.column && xr_same_line(body, row->place, place)
-				? xr_flow_step_at(&body->flow, row->code.start)
-				: NULL;
+		const struct xr_step *step = row->is_statement && has_marks && xr_same_line(body, row->place, place)
+						     ? xr_flow_step_at(&body->flow, row->code.start)
+						     : NULL;
 
 		is_marked |= step != NULL;
 		if (step && side == XR_FORWARDS && step != moment.step)
@@ -130,13 +135,11 @@ static bool only_computes(struct xr_function_body *body, struct xr_moment moment
  */
 static bool is_merged_across(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *store)
 {
-	const struct xr_step *last = xr_end_of_block(body, moment.step), *first = moment.step;
+	const struct xr_step *first = xr_start_of_block(body, moment.step), *last = xr_end_of_block(body, moment.step);
 
 	/* Without marks, those other lines leave nothing at all. */
 	if (!xr_place_of_step(body, store).line || (moment.line && !moment.copy->declared.column))
 		return true;
-	while (xr_step_beside(body, first, XR_BACKWARDS))
-		first--;
 	for (const struct xr_step *step = first; step <= last && moment.line; step++) {
 		xr_source_rows rows = xr_rows_at(body, step->address);
 
@@ -146,6 +149,73 @@ static bool is_merged_across(struct xr_function_body *body, struct xr_moment mom
 				return true;
 	}
 	return false;
+}
+
+/* A store may have the line that computed its value, above all the statements of its block. It may be this one's. */
+static bool may_be_own_store(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *store)
+{
+	const struct xr_coordinates place = xr_place_of_step(body, store);
+	struct xr_coordinates own = { 0 };
+
+	if (!xr_is_own_line(body, moment.copy, place) || !xr_marks_statements_of(body, moment.copy))
+		return false;
+	for (const struct xr_step *step = xr_start_of_block(body, store); step <= moment.step; step++) {
+		const xr_source_rows rows = xr_rows_at(body, step->address);
+
+		XR_EACH (row, &rows) {
+			if (!row->is_statement || !xr_is_own_line(body, moment.copy, row->place))
+				continue;
+			if (row->place.line <= place.line)
+				return false;
+			own = row->place.line == moment.line ? row->place : own;
+		}
+	}
+	return only_computes(body, moment, own);
+}
+
+/* Whether a statement begins in [first, last]; if `place` has a line, one on that line. */
+static bool has_mark_between(const struct xr_function_body *body, const struct xr_step *first,
+			     const struct xr_step *last, struct xr_coordinates place)
+{
+	for (const struct xr_step *step = first; step <= last; step++) {
+		const xr_source_rows rows = xr_rows_at(body, step->address);
+
+		XR_EACH (row, &rows)
+			if (row->is_statement && (!place.line || xr_same_line(body, row->place, place)))
+				return true;
+	}
+	return false;
+}
+
+/*
+ * Statements that end alike share their last store, which has the line of one. The others come to it without a mark of
+ * that line, so it may finish the statement before the moment.
+ */
+static bool ends_merged_statement(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *store)
+{
+	const struct xr_step *last = xr_end_of_block(body, moment.step), *label = xr_start_of_block(body, store);
+	const struct xr_coordinates place = xr_place_of_step(body, store), any = { 0 };
+	const bool is_in_block = store >= moment.step && store <= last;
+
+	if (!(is_in_block || (last->next.count == 1 && *last->next.items == label)) || place.line == moment.line ||
+	    has_mark_between(body, moment.step + 1, is_in_block ? store : last, any) ||
+	    (!is_in_block && has_mark_between(body, label, store, any)))
+		return false;
+	return !has_mark_between(body, xr_start_of_block(body, moment.step), last, place) &&
+	       xr_marks_statements_of(body, moment.copy);
+}
+
+/* Within its own frame, a compiler drops any store that a later one overwrites before it is read. */
+static bool is_dead_in_frame(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *store,
+			     struct xr_fetched read)
+{
+	if (read.base != body->object->arch.abi->stack_pointer || xr_body_is_unoptimised(body))
+		return false;
+	for (const struct xr_step *step = xr_start_of_block(body, store); step <= store; step++)
+		XR_EACH (operation, xr_operations_of(&body->values, step))
+			if (operation->kind == XR_LOADS && names_fetched(body, step, operation, moment, read))
+				return false;
+	return true;
 }
 
 /* The next statement lies further right, so this one is a loop or a test. */
@@ -191,6 +261,25 @@ static void find_reach(struct xr_function_body *body, struct xr_moment moment)
 	xr_put_in(body, moment.step, XR_ROOTS);
 }
 
+/* For a store to the fetched bytes that lies in the moment's block, or in XR_ROOTS. */
+static bool spoils_memory(struct xr_function_body *body, struct xr_moment moment, struct xr_known_store *store,
+			  struct xr_fetched read)
+{
+	const struct xr_step *step = store->step;
+	const bool is_in_block = xr_end_of_block(body, step) == xr_end_of_block(body, moment.step);
+	const bool is_done = is_in_block && step < moment.step;
+	const int order = order_in_source(body, moment, store);
+
+	if (order < 0 ? xr_is_in(body, step, XR_ROOTS) && lies_beside(body, moment, step, XR_FORWARDS)
+		      : order > 0 && is_done && lies_beside(body, moment, step, XR_BACKWARDS))
+		return true;
+	if (is_in_block && store->operation->size > read.size && is_merged_across(body, moment, step))
+		return true;
+	if (is_done)
+		return may_be_own_store(body, moment, step);
+	return ends_merged_statement(body, moment, step) || (is_in_block && is_dead_in_frame(body, moment, step, read));
+}
+
 const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,
 					  struct xr_moment moment, struct xr_fetched read)
 {
@@ -207,13 +296,7 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 			return step;
 		if (!(is_ahead || is_in_block) || xr_body_is_exhausted(body))
 			continue;
-		int order = order_in_source(body, moment, store);
-		bool is_astray = order < 0 ? is_ahead : order > 0 && is_in_block && step < moment.step;
-		bool may_be_merged = is_in_block && store->operation->size > read.size;
-
-		if ((is_astray || may_be_merged) && writes_fetched(body, store, moment, read) &&
-		    ((is_astray && lies_beside(body, moment, step, order < 0 ? XR_FORWARDS : XR_BACKWARDS)) ||
-		     (may_be_merged && is_merged_across(body, moment, step))))
+		if (writes_fetched(body, store, moment, read) && spoils_memory(body, moment, store, read))
 			return step;
 	}
 	return NULL;

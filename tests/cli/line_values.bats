@@ -97,6 +97,16 @@ build_bare() {
     assert_equal "$(grep -o 'x=.*:' <<<"$output" | xargs -d '\n')" 'x=%si: x=\6:'
 }
 
+@test "in plain code, every value that is not refused is that of an unoptimised build, and most are not" {
+    [[ $(uname -m) == x86_64 ]] || skip 'compare-values needs an x86-64 machine'
+    for flags in '' -falign-labels=16; do
+        run "$ROOT/tests/tools/compare-values" --flags="$flags" "$ROOT/fixtures/hits/stale.c"
+        output_has 'false: 0'
+        asked=$(sed -n 's/^asked: //p' <<<"$output")
+        ((asked > 400 && 3 * $(sed -n 's/^recorded: //p' <<<"$output") > 2 * asked))
+    done
+}
+
 @test "a function whose first byte is no instruction is no cause for a crash" {
     "${GCC[@]}" -no-pie "$SOURCE" -o program
     entry=0x$(llvm-nm-19 program | awk '$3 == "fills" { print $1 }')
