@@ -40,9 +40,10 @@ counts_rightly() {
 }
 
 @test "a test that shares its line with its statement fails where gcc has decided it" {
-    printf '%s\n' 'void emit(long); long weigh(long);' $'void decides(long x)\n{\n\tlong size = x & 1 ? x : weigh(x);\n' \
+    printf '%s\n' 'volatile long sink; void emit(long x) { sink = x; } long weigh(long x) { return sink + x; }' \
+        $'void decides(long x)\n{\n\tlong size = x & 1 ? x : weigh(x);\n' \
         $'\tif (!(x & 1)) emit(size);\n\n\temit(size + 1);\n}' >decides.c
-    "${GCC[@]}" -shared -nostdlib -fPIC decides.c -o decides.so
+    "${GCC[@]}" -fno-inline -shared -nostdlib -fPIE -Wl,-Bsymbolic decides.c -o decides.so
     assert_equal "$(code_of decides.so decides | grep -cE '\sjn?e\s')" 1
     xr 1 decides.so decides.c:6
     stderr_has 'has a way round it'
