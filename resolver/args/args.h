@@ -1,7 +1,7 @@
 /* The stage that gives each site its arguments. */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 #include "spec/choice.h"
 
 /*

@@ -1,7 +1,7 @@
 /* The arguments of an SDT marker, in the kernel's syntax. */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 
 struct xr_marker_arg {
 	const char *name;    /* arg1, arg2, ... */

@@ -4,7 +4,7 @@
 #include "args/marker.h"
 #include "kernel/features.h"
 #include "location/blocks.h"
-#include "sites/site.h"
+#include "resolution/site.h"
 #include "spec/argument.h"
 
 /* A name that is in scope. */

@@ -1,7 +1,7 @@
 /* A function's prototype, spelled the same whether DWARF or BTF gave it. */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 
 struct xr_parameter {
 	const char *name;   /* "" if it has none */

@@ -1,7 +1,7 @@
 /* One row of a report of `check`. */
 #pragma once
 
-#include "sites/status.h"
+#include "resolution/status.h"
 
 /* One thing, in the baseline and in the target. */
 struct xr_change {

@@ -1,8 +1,8 @@
 /* Whether a line number still means the same statement in another build. */
 #pragma once
 
-#include "sites/site.h"
-#include "sites/source_text.h"
+#include "copies/source_text.h"
+#include "resolution/site.h"
 
 /* A function that is called, or a variable that is declared, so many lines below a function's declaration. */
 struct xr_landmark {

@@ -1,7 +1,7 @@
 /* What a log's lines say of the build that printed them. */
 #pragma once
 
-#include "sites/run.h"
+#include "resolution/run.h"
 
 enum xr_build_sign {
 	XR_NO_SIGN,

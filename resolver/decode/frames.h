@@ -1,7 +1,7 @@
 /* From an address back to the source: its line, and the chain of inlined calls that leads there. */
 #pragma once
 
-#include "sites/run.h"
+#include "resolution/run.h"
 
 /* The strings live as long as the object, or as the arena that was given. */
 struct xr_source_frame {

@@ -1,7 +1,7 @@
 /* A place of a log, found in the target's files. */
 #pragma once
 
-#include "sites/run.h"
+#include "resolution/run.h"
 
 struct xr_spot {
 	struct xr_object *object; /* NULL if it was not found */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decode/events.h"
-#include "sites/site.h"
+#include "resolution/site.h"
 #include "types/meaning.h"
 
 /* A number as the kernel prints one, in hex or with a sign, cut to `size` bytes. */

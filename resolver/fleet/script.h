@@ -2,7 +2,7 @@
 #pragma once
 
 #include "list/list.h"
-#include "sites/run.h"
+#include "resolution/run.h"
 
 typedef XR_VEC(struct xr_target_opts) xr_fleet_targets;
 

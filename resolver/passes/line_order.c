@@ -49,6 +49,16 @@ bool xr_order_marks_part(const struct xr_line_order *order, const struct xr_step
 	return false;
 }
 
+const struct xr_step *xr_next_marked(const struct xr_line_order *order, const struct xr_step *step)
+{
+	for (size_t i = 0; i < XR_LONGEST_BLOCK && !xr_marks_on(order->layout, step)->count; i++) {
+		if (step->next.count != 1)
+			return NULL;
+		step = *step->next.items;
+	}
+	return xr_marks_on(order->layout, step)->count ? step : NULL;
+}
+
 bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text_line *line, enum xr_effect_kind kind)
 {
 	for (size_t i = 0; i < order->effects.count; i++)

@@ -21,6 +21,8 @@ bool xr_order_marks(const struct xr_line_order *order, const struct xr_step *ste
 /* The same for the line's first statement alone, or else for those further right. */
 bool xr_order_marks_part(const struct xr_line_order *order, const struct xr_step *step, const struct xr_text_line *line,
 			 bool is_first);
+/* The first instruction with marks that runs straight on from `step`; or NULL. */
+const struct xr_step *xr_next_marked(const struct xr_line_order *order, const struct xr_step *step);
 bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text_line *line, enum xr_effect_kind kind);
 /* Whether each pass over the line stores or calls. */
 bool xr_always_works(const struct xr_line_order *order);
@@ -45,5 +47,7 @@ bool xr_may_be_shared(const struct xr_line_order *order);
 /* followers.c: a way from the statement above the line that goes on without it. */
 const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *order);
 
+/* exits.c */
+void xr_doubt_exits(const struct xr_line_order *order);
 /* ways_round.c */
 void xr_doubt_ways_round(const struct xr_line_order *order);

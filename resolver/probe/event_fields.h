@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/events.h"
-#include "sites/site.h"
+#include "resolution/site.h"
 #include "spec/choice.h"
 
 /* An argument that is one of the event's fields, or is in the kernel's own syntax. */

@@ -1,7 +1,7 @@
 /* Where the kinds of probe differ. The target and the point choose the family, and the pipeline is the same for all. */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 #include "spec/purpose.h"
 
 struct xr_family {

@@ -1,7 +1,7 @@
 /* A kernel's function as the point names it: in one module, or for an fprobe. */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 #include "spec/purpose.h"
 
 /* The module that a point's scope names, or NULL. */

@@ -1,13 +1,13 @@
 #include "probe/resolve.h"
 
 #include "base/progress.h"
+#include "counts/miscounts.h"
 #include "object/symbol_name.h"
 #include "probe/define.h"
 #include "probe/family.h"
 #include "probe/judge.h"
 #include "probe/substitutes.h"
 #include "probe/whole_list.h"
-#include "sites/miscounts.h"
 #include "sites/search.h"
 #include "sites/syscalls.h"
 

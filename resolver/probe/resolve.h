@@ -2,7 +2,7 @@
 #pragma once
 
 #include "list/list.h"
-#include "sites/site.h"
+#include "resolution/site.h"
 
 struct xr_outcome {
 	const struct xr_entry *entry;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/events.h"
-#include "sites/site.h"
+#include "resolution/site.h"
 
 /* Gives the one site, settled and placed. */
 enum xr_code xr_find_tracepoint(struct xr_run *run, struct xr_resolution *resolution);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "events/events.h"
-#include "sites/run.h"
+#include "resolution/run.h"
 
 struct xr_listed_event {
 	const char *name; /* SYSTEM:EVENT */

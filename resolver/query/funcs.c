@@ -1,9 +1,9 @@
 #include "query/funcs.h"
 
 #include "base/filter.h"
+#include "copies/symbols.h"
 #include "object/symbol_name.h"
 #include "probe/family.h"
-#include "sites/symbols.h"
 #include "user/sites.h"
 
 struct listing {

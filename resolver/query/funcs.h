@@ -1,7 +1,7 @@
 /* `funcs`: the functions and markers that can be probed. */
 #pragma once
 
-#include "sites/run.h"
+#include "resolution/run.h"
 
 struct xr_funcs_result {
 	xr_strings names; /* sorted, and as a spec would have them */

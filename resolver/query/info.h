@@ -1,7 +1,7 @@
 /* `info`: what a target's files hold, what they lack, and what each missing piece would add. */
 #pragma once
 
-#include "sites/run.h"
+#include "resolution/run.h"
 
 struct xr_fact {
 	const char *key, *value; /* `value` is NULL where the files do not say */

@@ -1,10 +1,10 @@
 #include "query/lines.h"
 
+#include "copies/code_lines.h"
+#include "copies/source_text.h"
 #include "dwarf/module_search.h"
 #include "dwarf/source.h"
 #include "probe/family.h"
-#include "sites/code_lines.h"
-#include "sites/source_text.h"
 
 enum {
 	MAX_LINES_TO_BRACE = 40,

@@ -1,7 +1,7 @@
 /* `lines`: a function's or a file's source, and which of its lines can be probed. */
 #pragma once
 
-#include "sites/run.h"
+#include "resolution/run.h"
 
 struct xr_listed_line {
 	uint64_t number; /* for a function, counted from its declaration */

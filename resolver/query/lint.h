@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/verdict.h"
-#include "sites/run.h"
+#include "resolution/run.h"
 
 struct xr_linted_line {
 	unsigned number;

@@ -1,7 +1,7 @@
 /* `vars`: the variables that can be read at each site of a point. */
 #pragma once
 
-#include "sites/run.h"
+#include "resolution/run.h"
 
 /* Offsets from a symbol. */
 struct xr_readable_span {

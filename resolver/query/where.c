@@ -1,11 +1,10 @@
 #include "query/where.h"
 
+#include "copies/symbols.h"
 #include "dwarf/module_search.h"
 #include "dwarf/search.h"
 #include "input/text_file.h"
 #include "object/user_layout.h"
-#include "sites/place.h"
-#include "sites/symbols.h"
 #include "target/user_path.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 /* Where calls of a function begin. One call must give one hit, however the compiler has copied or split it. */
 #include "base/progress.h"
+#include "counts/count_queue.h"
+#include "counts/shared_code.h"
 #include "object/symbol_name.h"
-#include "sites/count_queue.h"
 #include "sites/searches.h"
-#include "sites/shared_code.h"
 
 enum {
 	NAMES_SHOWN = 6

@@ -1,9 +1,9 @@
 /* func:N, file:N and ;PATTERN. */
+#include "copies/source_text.h"
+#include "counts/codeless_matches.h"
+#include "counts/line_counting.h"
 #include "dwarf/source.h"
-#include "sites/codeless_matches.h"
-#include "sites/line_counting.h"
 #include "sites/searches.h"
-#include "sites/source_text.h"
 
 #include <inttypes.h>
 

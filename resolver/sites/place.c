@@ -1,5 +1,6 @@
 #include "sites/place.h"
 
+#include "copies/symbols.h"
 #include "kernel/kallsyms.h"
 #include "kprobe/function.h"
 #include "object/symbol_name.h"
@@ -8,17 +9,6 @@
 
 /* Unlike _text, it is in every kernel's kallsyms. */
 static const char base_symbol[] = "_stext";
-
-const char *xr_why_no_addresses(struct xr_run *run, const struct xr_object *object)
-{
-	if (object->symtab->from_btf)
-		return xr_format(run->arena, "%s is BTF, which has no addresses; add System.map or vmlinux with --with",
-				 object->file_name);
-	return xr_format(run->arena,
-			 "every address in %s is zero, as when /proc/kallsyms is saved without root; "
-			 "save it as root, or give System.map or vmlinux",
-			 object->file_name);
-}
 
 static void refuse(struct xr_site *site, enum xr_judgement judgement, enum xr_reason reason, const char *text)
 {

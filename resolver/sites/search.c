@@ -1,13 +1,13 @@
 /* From a point to its sites: chooses the search, and puts what it finds in order. */
 #include "sites/search.h"
 
+#include "copies/copies.h"
+#include "copies/symbols.h"
+#include "counts/shared_addresses.h"
 #include "dwarf/module_search.h"
 #include "dwarf/search.h"
 #include "object/symbol_name.h"
-#include "sites/copies.h"
 #include "sites/searches.h"
-#include "sites/shared_addresses.h"
-#include "sites/symbols.h"
 
 enum {
 	MODULES_SHOWN = 3,

@@ -1,7 +1,7 @@
 /* From a point to its sites. An error code means that the target cannot be read; a spec that fails is a value. */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 
 typedef XR_VEC(const struct xr_point *) xr_points;
 

@@ -1,7 +1,7 @@
 /* The searches between which search.c chooses. Each adds sites in any order, or fails the resolution. */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 
 /* entries.c: func, func%return and func+N, with the facts about the function. */
 enum xr_code xr_entry_sites(struct xr_run *run, struct xr_resolution *resolution, const xr_objects *objects);

@@ -1,7 +1,7 @@
 /* Writes a user binary's address as a uprobe's place. */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 
 /* Sets site->place to PATH:OFFSET, with the semaphore, or refuses the site. */
 enum xr_code xr_place_user_site(struct xr_run *run, struct xr_site *site);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 
 /*
  * Replaces the settled entry sites of a %return spec with sites where the function leaves, wherever a return probe

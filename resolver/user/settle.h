@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 #include "spec/purpose.h"
 
 /* Chooses where a uprobe lands: past the global entry and, for variables, an unoptimised prologue. */

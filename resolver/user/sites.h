@@ -1,7 +1,7 @@
 /* What only user binaries have: SDT markers, symbol versions, ifuncs, and C++ and Rust names. */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 
 /* It runs xr_search_sites on specs of its own, whose names are symbols. */
 enum xr_code xr_find_user_sites(struct xr_run *run, struct xr_resolution *resolution);

@@ -1,8 +1,8 @@
-#include "sites/declared_lines.h"
+#include "counts/declared_lines.h"
 
+#include "counts/counting.h"
+#include "counts/shared_code.h"
 #include "dwarf/search.h"
-#include "sites/counting.h"
-#include "sites/shared_code.h"
 
 static void add_unstudied(struct xr_run *run, struct xr_resolution *resolution, struct xr_site site)
 {

@@ -1,16 +1,16 @@
-#include "sites/line_counting.h"
+#include "counts/line_counting.h"
 
 #include "body/lookalikes.h"
 #include "calls/calls.h"
 #include "calls/variants.h"
+#include "copies/copies.h"
+#include "counts/declared_lines.h"
+#include "counts/shared_code.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "passes/passes.h"
-#include "sites/copies.h"
-#include "sites/declared_lines.h"
-#include "sites/shared_code.h"
 
 struct holder {
 	struct xr_run *run;

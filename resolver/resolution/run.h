@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sites/status.h"
+#include "resolution/status.h"
 #include "target/target.h"
 
 /* One command on one target. */

@@ -1,4 +1,4 @@
-#include "sites/source_text.h"
+#include "copies/source_text.h"
 
 #include "input/sysroot.h"
 #include "target/debug_file.h"

@@ -1,4 +1,4 @@
-#include "sites/shared_addresses.h"
+#include "counts/shared_addresses.h"
 
 #include "posts/study.h"
 

@@ -1,7 +1,7 @@
 /* The text of the target's source files, where they can be found. */
 #pragma once
 
-#include "sites/run.h"
+#include "resolution/run.h"
 
 struct xr_source_text {
 	const char *found_at; /* NULL if it was not found */

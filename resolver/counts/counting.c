@@ -1,11 +1,11 @@
-#include "sites/counting.h"
+#include "counts/counting.h"
 
 #include "calls/calls.h"
 #include "calls/variants.h"
+#include "counts/shared_code.h"
 #include "dwarf/calls.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
-#include "sites/shared_code.h"
 #include "uprobe/go.h"
 
 struct counter {

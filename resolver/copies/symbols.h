@@ -1,7 +1,7 @@
 /* The sites that a symbol table alone can give. */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 
 /* Remembers what xr_symbol_is_entry learns of each function. Start with its first two fields. */
 struct xr_entry_test {
@@ -21,3 +21,6 @@ enum xr_code xr_fail_unknown_function(struct xr_run *run, const char *module, st
 /* The same for a name that no spec holds. */
 enum xr_code xr_fail_unknown_name(struct xr_run *run, const char *module, const char *name,
 				  struct xr_resolution *resolution);
+
+/* Why an object's symbols have no addresses, and what would work. */
+const char *xr_why_no_addresses(struct xr_run *run, const struct xr_object *object);

@@ -1,4 +1,4 @@
-#include "sites/shared_code.h"
+#include "counts/shared_code.h"
 
 #include "calls/folding.h"
 #include "calls/stand_ins.h"

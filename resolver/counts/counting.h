@@ -1,7 +1,7 @@
 /* From the copies of a function to sites that give one hit for each call. */
 #pragma once
 
-#include "sites/copies.h"
+#include "copies/copies.h"
 
 typedef XR_VEC(const struct xr_copy *) xr_chosen_copies;
 

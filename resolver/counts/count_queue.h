@@ -1,7 +1,7 @@
 /* Finds the sites of many objects on every core: a function may be inlined in all of a distribution's modules. */
 #pragma once
 
-#include "sites/counting.h"
+#include "counts/counting.h"
 
 struct xr_queued_object {
 	struct xr_object *object;

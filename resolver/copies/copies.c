@@ -1,9 +1,9 @@
-#include "sites/copies.h"
+#include "copies/copies.h"
 
+#include "copies/symbols.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
 #include "object/symbol_name.h"
-#include "sites/symbols.h"
 
 enum {
 	FILES_SHOWN = 6

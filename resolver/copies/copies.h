@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dwarf/source.h"
-#include "sites/site.h"
+#include "resolution/site.h"
 
 enum xr_copy_kind {
 	XR_COPY_WHOLE,	 /* out of line, where calls arrive: the function or a clone of it */

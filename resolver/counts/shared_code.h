@@ -1,7 +1,7 @@
 /* Sites whose code the compiler shares with another function, or copied into one that has no DWARF. */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 
 /* Sets `*out` if another function shares the code of the out-of-line `function`, which holds the site. */
 enum xr_code xr_explain_folding(struct xr_run *run, const struct xr_point *point, const struct xr_site *site,

@@ -1,10 +1,9 @@
-#include "sites/symbols.h"
+#include "copies/symbols.h"
 
 #include "base/suggest.h"
 #include "kernel/syscall_table.h"
 #include "lineage/likely.h"
 #include "object/symbol_name.h"
-#include "sites/place.h"
 
 #include <inttypes.h>
 
@@ -327,4 +326,15 @@ enum xr_code xr_fail_unknown_function(struct xr_run *run, const char *module, st
 		return xr_fail_unknown_name(run, module, resolution->spec->point.function, resolution);
 	fail_unknown_address(run, resolution);
 	return XR_OK;
+}
+
+const char *xr_why_no_addresses(struct xr_run *run, const struct xr_object *object)
+{
+	if (object->symtab->from_btf)
+		return xr_format(run->arena, "%s is BTF, which has no addresses; add System.map or vmlinux with --with",
+				 object->file_name);
+	return xr_format(run->arena,
+			 "every address in %s is zero, as when /proc/kallsyms is saved without root; "
+			 "save it as root, or give System.map or vmlinux",
+			 object->file_name);
 }

@@ -1,4 +1,4 @@
-#include "sites/miscounts.h"
+#include "counts/miscounts.h"
 
 #include "flow/references.h"
 

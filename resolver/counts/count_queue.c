@@ -1,4 +1,4 @@
-#include "sites/count_queue.h"
+#include "counts/count_queue.h"
 
 #include "base/parallel.h"
 

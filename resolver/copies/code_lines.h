@@ -1,9 +1,9 @@
 /* All the lines of a function or a file that have code, for line points and `lines` to choose from. */
 #pragma once
 
+#include "copies/source_text.h"
 #include "dwarf/statements.h"
-#include "sites/site.h"
-#include "sites/source_text.h"
+#include "resolution/site.h"
 
 struct xr_code_line {
 	struct xr_object *object;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sites/site.h"
+#include "resolution/site.h"
 
 /* The sites must be in order. Drops those that were found twice, and moves the others apart, or else doubts them. */
 enum xr_code xr_separate_sites(struct xr_run *run, struct xr_resolution *resolution);

@@ -1,8 +1,8 @@
-#include "sites/code_lines.h"
+#include "copies/code_lines.h"
 
+#include "copies/copies.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
-#include "sites/copies.h"
 
 struct search {
 	struct xr_run *run;

@@ -6,7 +6,7 @@
 #include "kernel/verdict.h"
 #include "lineage/likely.h"
 #include "posts/blind_spot.h"
-#include "sites/run.h"
+#include "resolution/run.h"
 #include "spec/spec.h"
 #include "tracefs/definition.h"
 

@@ -1,4 +1,4 @@
-#include "sites/status.h"
+#include "resolution/status.h"
 
 static const struct {
 	const char *word;

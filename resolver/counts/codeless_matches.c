@@ -1,4 +1,4 @@
-#include "sites/codeless_matches.h"
+#include "counts/codeless_matches.h"
 
 #include "dwarf/source.h"
 

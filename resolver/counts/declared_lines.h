@@ -1,7 +1,7 @@
 /* A line that declares a function stands for its calls. */
 #pragma once
 
-#include "sites/code_lines.h"
+#include "copies/code_lines.h"
 
 struct xr_line_site {
 	const struct xr_code_line *line;

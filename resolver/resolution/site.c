@@ -1,4 +1,4 @@
-#include "sites/site.h"
+#include "resolution/site.h"
 
 void xr_resolution_fail(struct xr_run *run, struct xr_resolution *resolution, enum xr_failure failure,
 			const char *format, ...)
