@@ -100,6 +100,22 @@ static void decode_arithmetic(const struct decoded *decoded, struct xr_operation
 	}
 }
 
+/* Most instructions can read memory, as a part of other work. */
+static void add_other_load(const struct decoded *decoded, struct xr_operations *out)
+{
+	const ZydisDecodedInstruction *instruction = &decoded->full.instruction;
+
+	XR_EACH (operation, out)
+		if (operation->kind == XR_LOADS)
+			return;
+	for (size_t i = 0; i < instruction->operand_count_visible && instruction->mnemonic != ZYDIS_MNEMONIC_NOP; i++)
+		if (decoded->full.operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+		    decoded->full.operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_READ) {
+			value_of(decoded, &decoded->full.operands[i], out);
+			return;
+		}
+}
+
 static void decode(const struct xr_function_code *code, size_t offset, size_t length, unsigned word_size,
 		   struct xr_operations *out)
 {
@@ -141,6 +157,7 @@ static void decode(const struct xr_function_code *code, size_t offset, size_t le
 	} else if (first->type == ZYDIS_OPERAND_TYPE_REGISTER) {
 		decode_arithmetic(&decoded, out);
 	}
+	add_other_load(&decoded, out);
 }
 
 void xr_x86_64_operations(const struct xr_function_code *code, size_t offset, size_t length, struct xr_operations *out)

@@ -79,6 +79,10 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 				 "is in memory that is stored to soon after; line %u has no store, and may have left "
 				 "its own to that one; probe a line before it, or after the store",
 				 line);
+	if (!store && !is_global && last == word->reads && xr_has_left_its_slot(&around->body, moment, first))
+		return "is on the stack, but has been loaded for the last time, so a change since then need not be "
+		       "stored; probe "
+		       "the line that first uses it, or a variable that is made from it";
 	if (!store && xr_body_is_exhausted(&around->body))
 		return "is in memory, and this function is too large to search for stores that were moved";
 	return store ? xr_format(scope->arena,
@@ -134,7 +138,6 @@ static bool is_slot_left_empty(struct xr_arg_scope *scope, const struct xr_value
 
 	return piece->kind == XR_PIECE_MEMORY && piece->word.base == XR_WORD_REGISTER && !piece->word.read_count &&
 	       size && size <= scope->arch.abi->word_size && find_moment(scope, &moment) &&
-	       !xr_body_is_unoptimised(&scope->surroundings->body) &&
 	       xr_is_unwritten_on_a_way(&scope->surroundings->body, moment,
 					(struct xr_fetched){ (unsigned)piece->word.number, (uint64_t)piece->word.addend,
 							     (unsigned)size });
@@ -153,23 +156,49 @@ static bool follows_another(const xr_span_values *values, const struct xr_span_v
 	return value != values->items && value[-1].code.end == value->code.start;
 }
 
+/* The test that closes the loop, if `value` begins in the loop's last block, and the value before it is kept. */
+static const struct xr_step *test_after_step(struct xr_function_body *body, const struct xr_span_value *value)
+{
+	const struct xr_step *start = xr_flow_step_at(&body->flow, value->code.start);
+	const struct xr_step *test = start ? xr_end_of_block(body, start) : NULL;
+
+	if (!test || !xr_follows_only_from_above(start) || !xr_step_branches(test) || value[-1].reg == value->reg ||
+	    value[-1].reg >= XR_UNTRACKED || xr_body_is_exhausted(body))
+		return NULL;
+	const struct xr_held old = xr_value_before(&body->values, start - 1, NULL, value->reg),
+			     kept = xr_value_after(&body->values, test, value[-1].reg);
+
+	return old.unknown.source == kept.unknown.source && xr_value_offset(old) == xr_value_offset(kept) &&
+			       xr_find_loop(body, test, 0)
+		       ? test
+		       : NULL;
+}
+
 /*
  * clang may keep a copy of a loop's variable for the way out, and compute the next pass's value ahead of the test.
  * The DWARF then follows that value out of the loop.
  */
 static bool is_from_pass_never_made(struct xr_arg_scope *scope, const xr_span_values *values)
 {
-	const struct xr_span_value *value = value_at(values, scope->site->address);
+	const struct xr_span_value *own = value_at(values, scope->site->address);
 	struct xr_moment moment;
 
-	if (!value || !follows_another(values, value) || !find_moment(scope, &moment) || moment.copy->declared.column)
+	if (!own || own->reg >= XR_UNTRACKED || values->count < 2 || !find_moment(scope, &moment) ||
+	    moment.copy->declared.column)
 		return false;
-	const struct xr_function_body *body = &scope->surroundings->body;
-	const struct xr_step *start = xr_flow_step_at(&body->flow, value->code.start);
-	const struct xr_step *test = start ? xr_end_of_block(body, start) : NULL;
+	struct xr_function_body *body = &scope->surroundings->body;
 
-	return test && test < moment.step && xr_step_branches(test) && test->target &&
-	       test->target < value[-1].code.start;
+	XR_EACH (value, values) {
+		const struct xr_step *test =
+			value->reg == own->reg && follows_another(values, value) ? test_after_step(body, value) : NULL;
+		const uint64_t next_pass = test ? xr_value_after(&body->values, test, own->reg).unknown.source : 0;
+
+		if (test && xr_end_of_block(body, moment.step) != test &&
+		    (value == own ||
+		     next_pass == xr_value_before(&body->values, moment.step, NULL, own->reg).unknown.source))
+			return true;
+	}
+	return false;
 }
 
 /* gcc puts the start of a label's places ahead of the padding that aligns it, where a last statement may lie. */

@@ -32,5 +32,8 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 /* A line just above that has no store, if a later store to those bytes may stand for its own; or 0. */
 uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, const xr_known_stores *stores,
 				     struct xr_moment moment, struct xr_fetched read);
-/* empty_slots.c: whether some way from the entry has nothing that could write this part of the frame. */
+
+/* frame_slots.c: whether some way from the entry has nothing that could write this part of the frame. */
 bool xr_is_unwritten_on_a_way(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot);
+/* Whether it was loaded and is never read again. The compiler then drops any store, though its address was taken. */
+bool xr_has_left_its_slot(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot);

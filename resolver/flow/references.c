@@ -14,11 +14,17 @@ enum depth {
 struct xr_references {
 	bool *is_referred_to;
 	uint8_t *depths;
-	enum depth least; /* to which every function was searched */
+	enum depth least;      /* to which every function was searched */
+	bool *is_low_half;     /* by 16 bits that code adds to a page, which it loads through a register that is hard to
+				  follow */
+	uint64_t offset_table; /* from which code that can be moved counts addresses */
+	bool is_opaque;	       /* its relocations are packed */
 };
 
 enum {
-	LOW_WORD = 4 /* bytes of an address that are compared */
+	LOW_WORD = 4, /* bytes of an address that are compared */
+	SHT_ANDROID_REL = 0x60000001,
+	SHT_ANDROID_RELA,
 };
 
 static size_t index_of(const struct xr_object *object, const struct xr_symbol *symbol)
@@ -44,14 +50,27 @@ static void search_words(struct xr_object *object, struct xr_bytes bytes, size_t
 			      near >> 32 << 32 | xr_uint_at(bytes, offset, LOW_WORD, object->arch.big_endian));
 }
 
-/* That takes in the dynamic symbols and relocations. The unwinder's tables name every function. */
-static void search_data(struct xr_object *object)
+/*
+ * That takes in the dynamic symbols and relocations. The unwinder's tables name every function, and code that can be
+ * moved holds no address.
+ */
+static void search_sections(struct xr_object *object)
 {
+	const struct xr_section *table = xr_elf_section(object->elf, ".got.plt");
+
+	table = table ? table : xr_elf_section(object->elf, ".got");
+	object->user->references->offset_table = table ? table->address : 0;
 	add_reference(object, NULL, object->elf->entry);
-	XR_EACH (section, &object->elf->sections)
-		if ((section->flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC &&
-		    !xr_starts_with(section->name, ".eh_frame"))
-			search_words(object, section->bytes, LOW_WORD, section->address);
+	XR_EACH (section, &object->elf->sections) {
+		const bool is_code = section->flags & SHF_EXECINSTR;
+
+		object->user->references->is_opaque |=
+			section->type == SHT_ANDROID_REL || section->type == SHT_ANDROID_RELA;
+		if (section->flags & SHF_ALLOC && !xr_starts_with(section->name, ".eh_frame") &&
+		    (!is_code || object->elf->type == ET_EXEC))
+			search_words(object, section->bytes, is_code ? object->arch.abi->instruction_align : LOW_WORD,
+				     section->address);
+	}
 }
 
 static struct xr_references *references_of(struct xr_object *object)
@@ -61,38 +80,58 @@ static struct xr_references *references_of(struct xr_object *object)
 
 	if (!cache->references) {
 		const struct xr_references none = { XR_NEW(object->arena, bool, count),
-						    XR_NEW(object->arena, uint8_t, count), UNSEARCHED };
+						    XR_NEW(object->arena, uint8_t, count), UNSEARCHED,
+						    .is_low_half = XR_NEW(object->arena, bool, UINT16_MAX + 1) };
 
 		cache->references = xr_memdup(object->arena, &none, sizeof(none));
-		search_data(object);
+		search_sections(object);
 	}
 	return cache->references;
 }
 
+static void add_parts_of_addresses(struct xr_object *object, struct xr_sum sum)
+{
+	struct xr_references *known = object->user->references;
+
+	if (sum.is_relative)
+		return;
+	if (object->arch.abi->addressing.entry_register)
+		known->is_low_half[(uint16_t)sum.offset] = true;
+	if (known->offset_table)
+		add_reference(object, NULL, known->offset_table + (uint64_t)sum.offset);
+}
+
+/* As far as the next symbol, since local functions may have lost theirs. */
 static void search_code(struct xr_object *object, const struct xr_symbol *function, enum depth depth)
 {
 	XR_SCRATCH(scratch);
-	const struct xr_flow flow = xr_flow_of(scratch, object, function);
+	struct xr_range code = { function->address, xr_object_symbol_end(object, function) };
+	const struct xr_section *section = xr_elf_section_at(object->elf, code.start);
+
+	if (section && xr_symtab_lower_bound(object->symtab, section->address) == index_of(object, function))
+		code.start = section->address;
+	const struct xr_flow flow = xr_flow_in(scratch, object, (xr_ranges){ &code, 1, 1 }, function->thumb);
 	struct xr_values values = xr_new_values(scratch, object, &flow);
 
-	XR_EACH (step, &flow.steps)
-		if (step->target)
-			add_reference(object, function, step->target);
-	if (depth == CALLS)
-		return;
 	values.is_hasty = true;
-	XR_EACH (part, &flow.parts)
-		search_words(object, xr_slice_head(xr_object_bytes(object, part->start), part->end - part->start), 1,
-			     part->start);
-	XR_EACH (step, &flow.steps)
+	XR_EACH (step, &flow.steps) {
+		if (step->target)
+			add_reference(object, step->address - function->address < function->size ? function : NULL,
+				      step->target);
+		if (depth == CALLS)
+			continue;
 		XR_EACH (operation, xr_operations_of(&values, step)) {
-			const struct xr_held value = xr_values_are_exhausted(&values) || operation->kind != XR_ASSIGNS
+			if (operation->kind != XR_ASSIGNS)
+				continue;
+			add_parts_of_addresses(object, operation->sum);
+			const struct xr_held value = xr_values_are_exhausted(&values) || !flow.entry
 							     ? (struct xr_held){ 0 }
 							     : xr_value_of_sum(&values, step, operation);
 
 			if (!value.unknown.source)
 				add_reference(object, function, value.constant);
 		}
+	}
 }
 
 static void search_symbol(struct xr_object *object, size_t index, enum depth depth)
@@ -106,6 +145,14 @@ static void search_symbol(struct xr_object *object, size_t index, enum depth dep
 	search_code(object, &symbols->items[index], depth);
 }
 
+/* GNU ld's veneer for a jump from Thumb code changes the instruction set half way. */
+static bool has_veneer(const struct xr_object *object, const struct xr_symbol *function)
+{
+	XR_SCRATCH(scratch);
+
+	return xr_symtab_find(object->symtab, xr_format(scratch, "__%s_from_thumb", function->name)) != NULL;
+}
+
 bool xr_is_referred_to(struct xr_object *object, const struct xr_symbol *function)
 {
 	const size_t count = object->symtab->symbols.count, index = index_of(object, function);
@@ -114,6 +161,8 @@ bool xr_is_referred_to(struct xr_object *object, const struct xr_symbol *functio
 		return true;
 	struct xr_references *known = references_of(object);
 
+	if (known->is_opaque || has_veneer(object, function))
+		return true;
 	/* Most functions are called from nearby. */
 	for (; known->least < ADDRESSES; known->least++)
 		for (size_t distance = 0; distance < count; distance++) {
@@ -122,5 +171,5 @@ bool xr_is_referred_to(struct xr_object *object, const struct xr_symbol *functio
 			search_symbol(object, index + distance, known->least + 1);
 			search_symbol(object, index - distance, known->least + 1);
 		}
-	return known->is_referred_to[index];
+	return known->is_referred_to[index] || known->is_low_half[(uint16_t)function->address];
 }

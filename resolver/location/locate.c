@@ -472,7 +472,10 @@ xr_span_values xr_variable_values(const struct xr_frame *frame, const struct xr_
 		XR_PUSH(frame->arena, &values,
 			{ walk.span,
 			  location.count == 1 && location.items->kind == XR_PIECE_VALUE && xr_word_is_constant(word),
-			  word->number + (uint64_t)word->addend });
+			  word->number + (uint64_t)word->addend,
+			  location.items->kind == XR_PIECE_VALUE && word->base == XR_WORD_REGISTER && !word->read_count
+				  ? word->number
+				  : UINT64_MAX });
 	}
 	return values;
 }

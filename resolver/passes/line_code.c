@@ -432,6 +432,32 @@ static bool is_on_stray_jump(const struct search *search)
 	       line_of(search, next) == search->line && !xr_rows_at(search->body, next->address).count;
 }
 
+/* Where clang has decided a test, or sent ways straight to a `goto`'s label, one way may keep a jump with its line. */
+static bool has_only_jumps(const struct search *search)
+{
+	XR_EACH (step, &search->body->flow.steps)
+		if (line_of(search, step) == search->line &&
+		    (step->instruction.transfer != XR_JUMPS || step->instruction.is_conditional || step->leaves))
+			return false;
+	return line_of(search, search->post) == search->line && !search->copy->declared.column &&
+	       !xr_body_is_unoptimised(search->body);
+}
+
+/* The arithmetic of a loop's block may be done ahead of its only test, and so once more than there are passes. */
+static bool is_ahead_of_only_test(const struct search *search)
+{
+	const struct xr_step *last = xr_end_of_block(search->body, search->post);
+	const uint32_t test = line_of(search, last);
+
+	if (!xr_step_branches(last) || test + 1 != search->line || has_effect(search) ||
+	    last->target != xr_start_of_block(search->body, search->post)->address)
+		return false;
+	XR_EACH (effect, &search->effects)
+		if (effect->kind == XR_EFFECT_BRANCH && effect->step != last && line_of(search, effect->step) == test)
+			return false;
+	return true;
+}
+
 /*
  * Link-time optimisation can leave a function of gcc's without marks. What it merges there keeps one of its lines,
  * and so does arithmetic that it does whether or not the result is wanted.
@@ -480,9 +506,9 @@ static enum xr_doubt judge_copy(const struct search *search)
 	    is_inside_test(search) || is_behind_foreign_test(search) || follows_merged_code(search) ||
 	    has_detour(search) || is_left_out_of_loop(search) || is_left_out_of_vector_loop(search))
 		return XR_DOUBT_UNMARKED;
-	if (xr_is_decided_earlier(search->body, &subject, search->post))
+	if (has_only_jumps(search) || xr_is_decided_earlier(search->body, &subject, search->post))
 		return XR_DOUBT_UNMARKED;
-	if (is_in_own_loop(search) || is_in_callees_loop(search))
+	if (is_in_own_loop(search) || is_in_callees_loop(search) || is_ahead_of_only_test(search))
 		return XR_DOUBT_REPEAT;
 	bool is_repeated =
 		!is_outermost(search) && (repeats_effects(search) || repeats_code(search) ||

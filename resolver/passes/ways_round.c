@@ -149,11 +149,43 @@ static const struct xr_step *find_post_past_own_test(const struct xr_line_order 
 	return NULL;
 }
 
+/* Whether the step has code of the last part of a `for`, whose mark lies further right than that of its test. */
+static bool is_step_of_loop(const struct xr_line_order *order, const struct xr_step *step,
+			    const struct xr_text_line *loop)
+{
+	const struct xr_coordinates place = xr_place_of_step(order->body, step);
+	const xr_source_rows rows = xr_rows_at(order->body, step->address);
+	const struct xr_step *test = xr_end_of_block(order->body, step);
+
+	return rows.count && rows.items[rows.count - 1].is_statement && place.line == loop->line &&
+	       xr_test_at(order->layout, test) == loop && place.column > xr_place_of_step(order->body, test).column &&
+	       xr_place_of_step(order->body, test).column > loop->column;
+}
+
+/* A first pass that was worked out in advance leaves a jump from outside to the loop's step, and no marks. */
+static const struct xr_step *find_way_to_step(const struct xr_line_order *order)
+{
+	const struct xr_text_line *loop = xr_head_of_block(order->line);
+
+	if (!loop || loop->column == 1)
+		return NULL;
+	xr_empty(order->body, XR_STOP);
+	XR_EACH (step, &order->body->flow.steps)
+		XR_EACH (mark, xr_marks_on(order->layout, step))
+			xr_put_in(order->body, step, *mark > loop && (*mark)->line <= loop->last_line ? XR_STOP : 0);
+	xr_spread_from_entries(order);
+	XR_EACH (step, &order->body->flow.steps)
+		if (xr_is_open(order, step) && xr_order_marks(order, step, loop) && is_step_of_loop(order, step, loop))
+			return step;
+	return NULL;
+}
+
 void xr_doubt_ways_round(const struct xr_line_order *order)
 {
 	xr_doubt_where(order, find_unposted_code, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_unposted_work, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_loop_without_post, XR_DOUBT_UNMARKED);
+	xr_doubt_where(order, find_way_to_step, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_post_past_own_test, XR_DOUBT_UNMARKED);
 	xr_doubt_exits(order);
 	xr_doubt_where(order, find_way_to_outcome, XR_DOUBT_WAY_ROUND);

@@ -107,6 +107,13 @@ build_bare() {
     done
 }
 
+@test "a member on the stack is read where its line changes it in place, but not once the last change stays in a register" {
+    "${GCC[@]}" "$ROOT/fixtures/hits/stale.c" -o program
+    xr 0 program 'counts:5 buffer.level' 'adjusts:5 length'
+    xr 1 program 'adjusts:6 length'
+    stderr_has 'has been loaded for the last time'
+}
+
 @test "a function whose first byte is no instruction is no cause for a crash" {
     "${GCC[@]}" -no-pie "$SOURCE" -o program
     entry=0x$(llvm-nm-19 program | awk '$3 == "fills" { print $1 }')

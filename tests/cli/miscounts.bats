@@ -52,7 +52,7 @@ counts_rightly() {
 
 @test "a simple function fails if nothing calls it any more, and passes if anything can" {
     for program in "$FIXTURES"/user/*/uncalled-{fixed,pie}; do
-        xr 0 "$program" called in_table passed stored main
+        xr 0 "$program" called in_table in_case passed stored main
         # There each function has a descriptor, which holds its address.
         [[ $program != */ppc64/* ]] || continue
         assert_equal "$(llvm-objdump-19 -d "$program" | grep -c '<worked_out[+>]')" 1
@@ -62,6 +62,14 @@ counts_rightly() {
     done
     "${CLANG[@]}" -rdynamic "$ROOT/fixtures/user/uncalled.c" -o exports
     xr 0 exports worked_out
+    # The callers lose their symbols; the table's relocation is packed.
+    "${CLANG[@]}" -Wl,-x,--pack-dyn-relocs=android "$ROOT/fixtures/user/uncalled.c" -o packed
+    xr 0 packed in_table
+    "${GCC[@]}" -Wl,-x "$ROOT/fixtures/user/uncalled.c" -o nameless
+    assert_equal "$(llvm-nm-19 nameless | grep -c chooses)" 0
+    xr 0 nameless called in_case
+    mips-linux-gnu-gcc-12 -g -O2 -shared -nostdlib -fPIC -fvisibility=hidden "$ROOT/fixtures/user/uncalled.c" -o mips.so
+    xr 0 mips.so in_case passed stored
 }
 
 @test "nor where functions of one name begin on one instruction" {

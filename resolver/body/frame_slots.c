@@ -1,0 +1,88 @@
+/* Parts of a function's frame that the DWARF gives to a variable, though the code keeps that in a register. */
+#include "body/effects.h"
+#include "body/moved_stores.h"
+
+enum {
+	WRITES = XR_STOP,
+	READS = XR_CHOSEN,
+	TAKES_ADDRESS = XR_ROOTS, /* of anything that may hold the slot */
+	WRITES_ELSEWHERE = XR_EXITS,
+};
+
+/* From the stack pointer at the entry, so below 0 within the frame. False if the value does not count from there. */
+static bool find_offset(struct xr_held top, struct xr_held value, int64_t *out)
+{
+	*out = xr_sign_extend(xr_value_offset(value), 32);
+	return value.unknown.source == top.unknown.source && !value.shift;
+}
+
+static unsigned use_by(const struct xr_function_body *body, const struct xr_operation *operation, int64_t offset,
+		       int64_t start, int64_t end)
+{
+	if (offset >= end)
+		return 0;
+	if (operation->kind == XR_ASSIGNS && operation->reg != body->object->arch.abi->stack_pointer)
+		return TAKES_ADDRESS;
+	if (operation->kind == XR_ASSIGNS)
+		return offset == start ? WRITES : 0; /* as a push does */
+	if (operation->size && offset + operation->size <= start)
+		return 0;
+	return operation->kind == XR_STORES ? WRITES : READS;
+}
+
+/* Fills the four sets above. False if the slot is not in the frame: what lies above that is the caller's. */
+static bool find_uses(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot)
+{
+	const struct xr_held top =
+		xr_value_before(&body->values, body->flow.entry, NULL, body->object->arch.abi->stack_pointer);
+	struct xr_held address = xr_value_before(&body->values, moment.step, NULL, slot.base);
+	int64_t start, offset;
+
+	address.constant += slot.offset;
+	if (!find_offset(top, address, &start) || start >= 0 || xr_body_is_unoptimised(body))
+		return false;
+	xr_empty(body, WRITES | READS | TAKES_ADDRESS | WRITES_ELSEWHERE);
+	XR_EACH (step, &body->flow.steps)
+		XR_EACH (operation, xr_operations_of(&body->values, step)) {
+			if (operation->kind == XR_COMPARES || xr_body_is_exhausted(body))
+				continue;
+			if (find_offset(top, xr_value_of_sum(&body->values, step, operation), &offset))
+				xr_put_in(body, step, use_by(body, operation, offset, start, start + slot.size));
+			else if (operation->kind == XR_STORES)
+				xr_put_in(body, step, WRITES_ELSEWHERE);
+		}
+	return true;
+}
+
+bool xr_is_unwritten_on_a_way(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot)
+{
+	if (!find_uses(body, moment, slot))
+		return false;
+	/* Once its address is taken, any call may write it, and any store through a pointer. */
+	xr_spread(body, TAKES_ADDRESS, XR_FORWARDS, 0, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_AHEAD) && (xr_step_calls(step) || xr_is_in(body, step, WRITES_ELSEWHERE)))
+			xr_put_in(body, step, WRITES);
+	xr_fill_with(body, XR_FROM, moment.step);
+	xr_spread_surely(body, XR_FROM, XR_BACKWARDS, WRITES, XR_BEHIND);
+	return xr_is_in(body, body->flow.entry, XR_BEHIND) && !xr_is_in(body, body->flow.entry, WRITES);
+}
+
+bool xr_has_left_its_slot(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot)
+{
+	bool is_shared = false, was_loaded = false;
+
+	if (!find_uses(body, moment, slot))
+		return false;
+	xr_fill_with(body, XR_FROM, moment.step);
+	xr_spread(body, XR_FROM, XR_FORWARDS, WRITES, XR_AHEAD);
+	xr_spread_surely(body, XR_FROM, XR_BACKWARDS, WRITES | TAKES_ADDRESS, XR_BEHIND);
+	XR_EACH (step, &body->flow.steps) {
+		if (xr_is_in(body, step, XR_AHEAD | XR_FROM) && xr_is_in(body, step, READS | TAKES_ADDRESS))
+			return false;
+		is_shared |= xr_is_in(body, step, TAKES_ADDRESS);
+		was_loaded |= xr_is_in(body, step, XR_BEHIND) && xr_is_in(body, step, READS) &&
+			      !xr_is_in(body, step, WRITES) && xr_place_of_step(body, step).line != moment.line;
+	}
+	return is_shared && was_loaded;
+}
