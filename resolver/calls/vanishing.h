@@ -8,7 +8,9 @@ struct xr_scope;
 enum xr_vanishing {
 	XR_CALLS_STAY,
 	XR_CALLS_MAY_VANISH,
-	XR_CALLS_WERE_INLINED, /* it is out-of-line C++ without effects, and gcc says that it also inlined it */
+	/* These two are out of line and have no effects, and gcc says that it also inlined them: C, and C++. */
+	XR_CALLS_WERE_INLINED_IF_NO_COPY,
+	XR_CALLS_WERE_INLINED,
 	/* From here on it is inlined, and has no store, call or branch. */
 	XR_CALLS_VANISH_IF_ALL_INLINED,
 	XR_CALLS_VANISH_IF_MANY, /* it is clang's, or a macro makes the call in several blocks */

@@ -219,6 +219,16 @@ build_readers() {
     stderr_has 'has no store, call or branch'
 }
 
+@test "one that gcc says it inlined fails if no copy is left" {
+    printf '%s\n' $'int is_error(unsigned long code)\n{\n\treturn code > -22UL;\n}' 'unsigned long tries(void);' \
+        $'unsigned long checks(void)\n{\n\tunsigned long code = tries();\n\tif (is_error(code))' \
+        $'\t\treturn code;\n\treturn tries() + 1;\n}' >errors.c
+    "${GCC[@]}" -shared -nostdlib -fPIC -fno-semantic-interposition errors.c -o errors.so
+    assert_equal "$(llvm-dwarfdump-19 errors.so | grep -c DW_TAG_inlined_subroutine)" 0
+    xr 1 errors.so is_error
+    stderr_has 'gcc also inlined it'
+}
+
 # counts_of OPTION...: how often each line of alike.c runs.
 counts_of() {
     rm -f ./*.gcda
