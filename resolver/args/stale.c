@@ -81,8 +81,7 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 				 line);
 	if (!store && !is_global && last == word->reads && xr_has_left_its_slot(&around->body, moment, first))
 		return "is on the stack, but has been loaded for the last time, so a change since then need not be "
-		       "stored; probe "
-		       "the line that first uses it, or a variable that is made from it";
+		       "stored; probe the line that first uses it, or a variable that is made from it";
 	if (!store && xr_body_is_exhausted(&around->body))
 		return "is in memory, and this function is too large to search for stores that were moved";
 	return store ? xr_format(scope->arena,
@@ -100,16 +99,15 @@ static bool begins_in_loop(const struct xr_function_body *body, const struct xr_
 }
 
 /* If no pass needs the value of the last, gcc lets the one from ahead of the loop run on into it. */
-static bool is_left_from_before_loop(struct xr_arg_scope *scope, const xr_span_values *values, uint64_t constant)
+static bool is_left_from_before_loop(struct xr_function_body *body, struct xr_moment moment,
+				     const xr_span_values *values, uint64_t constant)
 {
-	struct xr_moment moment;
 	bool changes = false;
 
-	if (values->count < 2 || !find_moment(scope, &moment) ||
-	    !xr_find_loop(&scope->surroundings->body, moment.step, 0))
+	if (values->count < 2 || !xr_find_loop(body, moment.step, 0))
 		return false;
 	XR_EACH (value, values) {
-		if (!begins_in_loop(&scope->surroundings->body, value))
+		if (!begins_in_loop(body, value))
 			continue;
 		if (value->is_constant && value->constant == constant)
 			return false;
@@ -119,28 +117,21 @@ static bool is_left_from_before_loop(struct xr_arg_scope *scope, const xr_span_v
 }
 
 /* Where a call of itself has become a jump, gcc goes on giving the parameters the places of the outermost call's. */
-static bool is_left_from_first_call(struct xr_arg_scope *scope)
+static bool is_left_from_first_call(struct xr_function_body *body, struct xr_moment moment)
 {
-	struct xr_moment moment;
-
-	if (!find_moment(scope, &moment) || !moment.line)
-		return false;
-	struct xr_function_body *body = &scope->surroundings->body;
-
-	return !xr_runs_before_any_label(body, moment.step) && xr_marks_statements_of(body, moment.copy) &&
+	return moment.line && !xr_runs_before_any_label(body, moment.step) &&
+	       xr_marks_statements_of(body, moment.copy) &&
 	       xr_follow_marked_recursion(&(struct xr_study){ .body = body }, moment.copy);
 }
 
 /* gcc may give a local its place on the stack behind a label, though only some ways there have it in that place. */
-static bool is_slot_left_empty(struct xr_arg_scope *scope, const struct xr_value_piece *piece, uint64_t size)
+static bool is_slot_left_empty(struct xr_function_body *body, struct xr_moment moment,
+			       const struct xr_value_piece *piece, uint64_t size)
 {
-	struct xr_moment moment;
+	const struct xr_fetched slot = { (unsigned)piece->word.number, (uint64_t)piece->word.addend, (unsigned)size };
 
 	return piece->kind == XR_PIECE_MEMORY && piece->word.base == XR_WORD_REGISTER && !piece->word.read_count &&
-	       size && size <= scope->arch.abi->word_size && find_moment(scope, &moment) &&
-	       xr_is_unwritten_on_a_way(&scope->surroundings->body, moment,
-					(struct xr_fetched){ (unsigned)piece->word.number, (uint64_t)piece->word.addend,
-							     (unsigned)size });
+	       size && size <= body->object->arch.abi->word_size && xr_is_unwritten_on_a_way(body, moment, slot);
 }
 
 static const struct xr_span_value *value_at(const xr_span_values *values, uint64_t address)
@@ -178,16 +169,13 @@ static const struct xr_step *test_after_step(struct xr_function_body *body, cons
  * clang may keep a copy of a loop's variable for the way out, and compute the next pass's value ahead of the test.
  * The DWARF then follows that value out of the loop.
  */
-static bool is_from_pass_never_made(struct xr_arg_scope *scope, const xr_span_values *values)
+static bool is_from_pass_never_made(struct xr_function_body *body, struct xr_moment moment,
+				    const xr_span_values *values)
 {
-	const struct xr_span_value *own = value_at(values, scope->site->address);
-	struct xr_moment moment;
+	const struct xr_span_value *own = value_at(values, moment.step->address);
 
-	if (!own || own->reg >= XR_UNTRACKED || values->count < 2 || !find_moment(scope, &moment) ||
-	    moment.copy->declared.column)
+	if (!own || own->reg >= XR_UNTRACKED || moment.copy->declared.column)
 		return false;
-	struct xr_function_body *body = &scope->surroundings->body;
-
 	XR_EACH (value, values) {
 		const struct xr_step *test =
 			value->reg == own->reg && follows_another(values, value) ? test_after_step(body, value) : NULL;
@@ -202,19 +190,13 @@ static bool is_from_pass_never_made(struct xr_arg_scope *scope, const xr_span_va
 }
 
 /* gcc puts the start of a label's places ahead of the padding that aligns it, where a last statement may lie. */
-static bool is_meant_for_next_label(struct xr_arg_scope *scope, const xr_span_values *values)
+static bool is_meant_for_next_label(const struct xr_function_body *body, struct xr_moment moment,
+				    const xr_span_values *values)
 {
-	const struct xr_span_value *value = value_at(values, scope->site->address);
-	struct xr_moment moment;
+	const struct xr_span_value *value = value_at(values, moment.step->address);
 
-	if (!value || value->code.start != scope->site->address || follows_another(values, value) ||
-	    !find_moment(scope, &moment) || !moment.step->instruction.inert)
-		return false;
-	const struct xr_step *last = moment.step;
-
-	while (last->instruction.inert && xr_step_beside(&scope->surroundings->body, last, XR_FORWARDS))
-		last++;
-	return last->instruction.inert && last->next.count == 1 && xr_step_is_join(*last->next.items);
+	return value && value->code.start == moment.step->address && !follows_another(values, value) &&
+	       xr_label_behind_padding(body, moment.step);
 }
 
 const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,
@@ -223,27 +205,26 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 	const struct xr_value_piece *piece = location->items;
 	struct xr_moment moment;
 
-	if (xr_location_why_missing(location))
+	if (xr_location_why_missing(location) || !find_moment(scope, &moment))
 		return NULL;
-	if (variable->is_parameter && is_left_from_first_call(scope))
-		return "is a parameter of a function whose calls of itself became a loop, and the DWARF may have only "
-		       "the outermost call's; record a local";
-	if (location->count == 1 && is_slot_left_empty(scope, piece, xr_type_size(type)))
-		return "has a place on the stack that some way to this line leaves unset; probe a line that follows "
-		       "its assignment";
+	struct xr_function_body *body = &scope->surroundings->body;
 	const xr_span_values values = xr_variable_values(&scope->frame, variable);
 
+	if (variable->is_parameter && is_left_from_first_call(body, moment))
+		return "is a parameter of a function whose calls of itself became a loop, and the DWARF may have only "
+		       "the outermost call's; record a local";
+	if (location->count == 1 && is_slot_left_empty(body, moment, piece, xr_type_size(type)))
+		return "has a place on the stack that some way to this line leaves unset; probe a line that follows "
+		       "its assignment";
+	if (is_from_pass_never_made(body, moment, &values))
+		return "may have the value here of a further pass of the loop above; probe a line in the loop";
 	if (!scope->frame.view.is_known)
-		return is_from_pass_never_made(scope, &values) ? "may have the value here of a further pass of the "
-								 "loop above; probe a line in the loop, or a later one"
-							       : NULL;
-	if ((piece->ends_here && find_moment(scope, &moment) && xr_step_is_join(moment.step)) ||
-	    is_meant_for_next_label(scope, &values))
-		return "has a place here on only one of the ways to this line; probe another line";
-	if (piece->kind != XR_PIECE_VALUE || !xr_word_is_constant(&piece->word))
 		return NULL;
-	return is_left_from_before_loop(scope, &values, piece->word.number + (uint64_t)piece->word.addend)
-		       ? "changes in this loop, and the DWARF has only its value from ahead of the loop here; probe a "
-			 "later line"
-		       : NULL;
+	if ((piece->ends_here && xr_step_is_join(moment.step)) || is_meant_for_next_label(body, moment, &values))
+		return "has a place here on only one of the ways to this line; probe another line";
+	if (piece->kind == XR_PIECE_VALUE && xr_word_is_constant(&piece->word) &&
+	    is_left_from_before_loop(body, moment, &values, piece->word.number + (uint64_t)piece->word.addend))
+		return "changes in this loop, and the DWARF has only its value from ahead of the loop here; probe a "
+		       "later line";
+	return NULL;
 }

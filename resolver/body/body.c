@@ -206,6 +206,15 @@ const struct xr_step *xr_step_beside(const struct xr_function_body *body, const 
 	return side == XR_FORWARDS ? second : first;
 }
 
+const struct xr_step *xr_label_behind_padding(const struct xr_function_body *body, const struct xr_step *step)
+{
+	while (step->instruction.inert && xr_step_beside(body, step, XR_FORWARDS))
+		step++;
+	return step->instruction.inert && step->next.count == 1 && xr_step_is_join(*step->next.items)
+		       ? *step->next.items
+		       : NULL;
+}
+
 const struct xr_step *xr_start_of_run(const struct xr_step *step)
 {
 	for (size_t i = 0;

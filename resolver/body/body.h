@@ -42,7 +42,8 @@ struct xr_function_body {
 		XR_OPTIMISED,
 		XR_UNOPTIMISED
 	} build;
-	xr_source_rows rows; /* by address */
+	xr_source_rows rows;	      /* by address */
+	struct xr_accesses *accesses; /* see frame_slots.c */
 	uint16_t *sets;
 	const struct xr_step **pending;
 	uint64_t effort; /* instructions visited so far */
@@ -109,6 +110,8 @@ const struct xr_step *xr_step_beside(const struct xr_function_body *body, const 
 bool xr_leads_to(const struct xr_function_body *body, const struct xr_step *step, unsigned sets);
 /* Whether the entry leads straight to it, so that no loop holds it. That spares most functions any search. */
 bool xr_runs_before_any_label(const struct xr_function_body *body, const struct xr_step *step);
+/* The label that the step comes to through nothing but padding, of which it is a part; or NULL. */
+const struct xr_step *xr_label_behind_padding(const struct xr_function_body *body, const struct xr_step *step);
 /* The first instruction that leads here with no branch or label between, though there may be calls and jumps. */
 const struct xr_step *xr_start_of_run(const struct xr_step *step);
 /* The first and the last instruction that run exactly when this one does. */

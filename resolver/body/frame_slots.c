@@ -9,11 +9,45 @@ enum {
 	WRITES_ELSEWHERE = XR_EXITS,
 };
 
+/* A store, or an operation on the frame. */
+struct access {
+	const struct xr_step *step;
+	const struct xr_operation *operation;
+	bool is_on_stack;
+	int64_t offset;
+};
+
+struct xr_accesses {
+	XR_VEC(struct access) all;
+};
+
 /* From the stack pointer at the entry, so below 0 within the frame. False if the value does not count from there. */
-static bool find_offset(struct xr_held top, struct xr_held value, int64_t *out)
+static bool find_offset(struct xr_function_body *body, struct xr_held value, int64_t *out)
 {
+	const struct xr_held top =
+		xr_value_before(&body->values, body->flow.entry, NULL, body->object->arch.abi->stack_pointer);
+
 	*out = xr_sign_extend(xr_value_offset(value), 32);
 	return value.unknown.source == top.unknown.source && !value.shift;
+}
+
+static const struct xr_accesses *accesses_of(struct xr_function_body *body)
+{
+	if (body->accesses)
+		return body->accesses;
+	body->accesses = XR_NEW(body->arena, struct xr_accesses, 1);
+	XR_EACH (step, &body->flow.steps)
+		XR_EACH (operation, xr_operations_of(&body->values, step)) {
+			struct access access = { step, operation, .is_on_stack = false };
+
+			if (operation->kind == XR_COMPARES || xr_body_is_exhausted(body))
+				continue;
+			access.is_on_stack =
+				find_offset(body, xr_value_of_sum(&body->values, step, operation), &access.offset);
+			if (access.is_on_stack || operation->kind == XR_STORES)
+				XR_PUSH(body->arena, &body->accesses->all, access);
+		}
+	return body->accesses;
 }
 
 static unsigned use_by(const struct xr_function_body *body, const struct xr_operation *operation, int64_t offset,
@@ -33,25 +67,21 @@ static unsigned use_by(const struct xr_function_body *body, const struct xr_oper
 /* Fills the four sets above. False if the slot is not in the frame: what lies above that is the caller's. */
 static bool find_uses(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot)
 {
-	const struct xr_held top =
-		xr_value_before(&body->values, body->flow.entry, NULL, body->object->arch.abi->stack_pointer);
 	struct xr_held address = xr_value_before(&body->values, moment.step, NULL, slot.base);
-	int64_t start, offset;
+	int64_t start;
 
 	address.constant += slot.offset;
-	if (!find_offset(top, address, &start) || start >= 0 || xr_body_is_unoptimised(body))
+	if (!find_offset(body, address, &start) || start >= 0 || xr_body_is_unoptimised(body))
 		return false;
+	const struct xr_accesses *accesses = accesses_of(body);
+
 	xr_empty(body, WRITES | READS | TAKES_ADDRESS | WRITES_ELSEWHERE);
-	XR_EACH (step, &body->flow.steps)
-		XR_EACH (operation, xr_operations_of(&body->values, step)) {
-			if (operation->kind == XR_COMPARES || xr_body_is_exhausted(body))
-				continue;
-			if (find_offset(top, xr_value_of_sum(&body->values, step, operation), &offset))
-				xr_put_in(body, step, use_by(body, operation, offset, start, start + slot.size));
-			else if (operation->kind == XR_STORES)
-				xr_put_in(body, step, WRITES_ELSEWHERE);
-		}
-	return true;
+	XR_EACH (access, &accesses->all)
+		xr_put_in(body, access->step,
+			  access->is_on_stack
+				  ? use_by(body, access->operation, access->offset, start, start + slot.size)
+				  : WRITES_ELSEWHERE);
+	return !xr_body_is_exhausted(body);
 }
 
 bool xr_is_unwritten_on_a_way(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot)

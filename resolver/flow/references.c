@@ -15,8 +15,7 @@ struct xr_references {
 	bool *is_referred_to;
 	uint8_t *depths;
 	enum depth least;      /* to which every function was searched */
-	bool *is_low_half;     /* by 16 bits that code adds to a page, which it loads through a register that is hard to
-				  follow */
+	bool *is_low_half;     /* by 16 bits that MIPS code adds to a page from its offset table */
 	uint64_t offset_table; /* from which code that can be moved counts addresses */
 	bool is_opaque;	       /* its relocations are packed */
 };
@@ -138,11 +137,13 @@ static void search_symbol(struct xr_object *object, size_t index, enum depth dep
 {
 	const xr_symbol_list *symbols = &object->symtab->symbols;
 
-	if (index >= symbols->count || !xr_symbol_is_code(&symbols->items[index]) ||
-	    object->user->references->depths[index] >= depth)
+	if (index >= symbols->count || !xr_symbol_is_code(&symbols->items[index]))
 		return;
-	object->user->references->depths[index] = depth;
-	search_code(object, &symbols->items[index], depth);
+	uint8_t *searched = &object->user->references->depths[index_of(object, &symbols->items[index])];
+
+	if (*searched < depth)
+		search_code(object, &symbols->items[index], depth);
+	*searched = XR_MAX(*searched, depth);
 }
 
 /* GNU ld's veneer for a jump from Thumb code changes the instruction set half way. */

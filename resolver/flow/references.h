@@ -3,6 +3,5 @@
 
 #include "object/object.h"
 
-/* True if it is called, exported or where the program starts, or its address is taken; and if the files lack the code.
- */
+/* True if it is called, exported or the entry point, or its address is taken; and if the files cannot tell. */
 bool xr_is_referred_to(struct xr_object *object, const struct xr_symbol *function);

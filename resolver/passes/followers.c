@@ -170,10 +170,10 @@ const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *orde
 		xr_put_in(order->body, step, xr_order_marks(order, step, line) ? XR_CHOSEN : 0);
 	if (!ever_follows(order, before))
 		return NULL;
-	if (!begins_loop && is_decided_short_test(order))
-		return find_way_to_rest(order, before, before, above);
 	if (begins_loop)
 		return xr_always_works(order) ? NULL : find_way_to_rest(order, head, before, line);
+	if (is_decided_short_test(order))
+		return find_way_to_rest(order, before, before, above);
 	/* A `break`, `continue` or `goto` has no mark, and may be all of a test's block. */
 	const bool may_jump = above + 1 == line && above->column >= line->column && xr_has_branch(order->layout, above);
 

@@ -84,8 +84,7 @@ static const struct xr_step *find_unposted_work(const struct xr_line_order *orde
 	return NULL;
 }
 
-/* Whether the step lies on a cycle that has no post, and belongs to a loop round the line: its function's, or a
- * caller's. */
+/* Whether a loop round the line, its function's or a caller's, runs the step and no post. */
 static bool comes_round_unposted(const struct xr_line_order *order, const struct xr_step *start)
 {
 	struct xr_function_body *body = order->body;

@@ -154,14 +154,10 @@ bool xr_is_shared_ending(struct xr_function_body *body, const struct xr_scope *c
 
 const struct xr_step *xr_past_padding(struct xr_function_body *body, const struct xr_step *step)
 {
-	const struct xr_step *last = step;
+	const struct xr_step *head = step ? xr_label_behind_padding(body, step) : NULL;
 
-	while (last && last->instruction.inert && xr_step_beside(body, last, XR_FORWARDS))
-		last++;
-	if (!last || !last->instruction.inert || last->next.count != 1 || !xr_step_is_join(*last->next.items) ||
-	    xr_body_is_exhausted(body))
+	if (!head || xr_body_is_exhausted(body))
 		return step;
-	const struct xr_step *head = *last->next.items;
 	const struct xr_scope *copy = xr_copy_at(body, step);
 
 	if (!copy->parent || copy->declared.column || !xr_ranges_hold(&copy->ranges, head->address))
