@@ -43,7 +43,8 @@ static bool is_test_above_call(struct xr_function_body *body, const struct xr_st
 		const struct xr_coordinates test = xr_place_in(xr_scope_function(copy->parent), owner, place);
 
 		if (test.line)
-			return test.line < copy->called.line && xr_same_file(body, test, copy->called);
+			return test.line < copy->called.line &&
+			       xr_is_own_line(body, xr_scope_function(copy->parent), test);
 	}
 	return false;
 }

@@ -116,7 +116,7 @@ static void see_through_thunk(struct xr_instruction *instruction, const char *na
 			continue;
 		if (instruction->transfer == XR_JUMPS)
 			instruction->transfer = thunks[i].jump;
-		else if (thunks[i].jump == XR_JUMPS_INDIRECTLY)
+		else if (instruction->transfer == XR_CALLS && thunks[i].jump == XR_JUMPS_INDIRECTLY)
 			instruction->transfer = XR_CALLS_INDIRECTLY;
 		return;
 	}

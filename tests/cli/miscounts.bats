@@ -110,6 +110,18 @@ counts_rightly() {
     done
 }
 
+@test "a tail call through a thunk that has two names, as a kernel's first does, is no call that comes back" {
+    printf '%s\n' 'void (*hook)(long); void emit(long); long ready;' \
+        $'void calls(long x)\n{\n\tif (__builtin_expect(!ready, 0))\n\t\temit(x);\n\temit(0);\n\thook(x);\n}' \
+        'void __x86_indirect_thunk_array(void) {}' \
+        'void __x86_indirect_thunk_rax(void) __attribute__((alias("__x86_indirect_thunk_array")));' >calls.c
+    "${GCC[@]}" -shared -nostdlib -fPIE -Wl,-Bsymbolic -fcf-protection=none -mindirect-branch=thunk-extern calls.c -o calls.so
+    code_of calls.so calls | grep -q 'jmp.*<__x86_indirect_thunk'
+    xr 0 calls.so calls.c:5 calls.c:6
+    xr 1 calls.so calls%return
+    stderr_has 'is a jump through a pointer'
+}
+
 @test "a tail call of a function's own entry is a call, and no loop" {
     printf '%s\n' 'void emit(long);' 'void again(long) __asm__("down");' \
         $'void down(long n)\n{\n\temit(n);\n\tif (n)\n\t\tagain(n - 1);\n}' >down.c
