@@ -5,6 +5,10 @@
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
 
+static const char left_its_slot[] =
+	"is on the stack, where the code does not read it again, so a change need not have been stored; "
+	"probe the line that first uses it, or a variable that is made from it";
+
 struct xr_surroundings {
 	struct xr_arena *arena; /* of the body */
 	const struct xr_object *object;
@@ -64,8 +68,8 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 	const struct xr_read *last = &word->reads[word->read_count - 1];
 	const struct xr_fetched first = { is_global ? XR_NO_REGISTER : (unsigned)word->number,
 					  (is_global ? word->number : 0) + (uint64_t)word->reads->offset,
-					  last == word->reads ? bytes : scope->arch.abi->word_size };
-	const struct xr_fetched final = { XR_UNTRACKED, (uint64_t)last->offset, bytes };
+					  .size = last == word->reads ? bytes : scope->arch.abi->word_size };
+	const struct xr_fetched final = { XR_UNTRACKED, (uint64_t)last->offset, .size = bytes };
 	const struct xr_step *store = xr_find_moved_store(&around->body, &around->stores, moment, first);
 
 	if (!store && last != word->reads)
@@ -80,8 +84,7 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 				 "its own to that one; probe a line before it, or after the store",
 				 line);
 	if (!store && !is_global && last == word->reads && xr_has_left_its_slot(&around->body, moment, first))
-		return "is on the stack, but has been loaded for the last time, so a change since then need not be "
-		       "stored; probe the line that first uses it, or a variable that is made from it";
+		return left_its_slot;
 	if (!store && xr_body_is_exhausted(&around->body))
 		return "is in memory, and this function is too large to search for stores that were moved";
 	return store ? xr_format(scope->arena,
@@ -124,14 +127,21 @@ static bool is_left_from_first_call(struct xr_function_body *body, struct xr_mom
 	       xr_follow_marked_recursion(&(struct xr_study){ .body = body }, moment.copy);
 }
 
-/* gcc may give a local its place on the stack behind a label, though only some ways there have it in that place. */
-static bool is_slot_left_empty(struct xr_function_body *body, struct xr_moment moment,
-			       const struct xr_value_piece *piece, uint64_t size)
+/* The DWARF may give a local its place on the stack throughout, or behind a label to which only some ways have it
+ * there. */
+static const char *why_slot_is_stale(struct xr_function_body *body, struct xr_moment moment,
+				     const struct xr_value_piece *piece, uint64_t size)
 {
-	const struct xr_fetched slot = { (unsigned)piece->word.number, (uint64_t)piece->word.addend, (unsigned)size };
+	const struct xr_fetched slot = { (unsigned)piece->word.number, (uint64_t)piece->word.addend, (unsigned)size,
+					 .is_whole = true };
 
-	return piece->kind == XR_PIECE_MEMORY && piece->word.base == XR_WORD_REGISTER && !piece->word.read_count &&
-	       size && size <= body->object->arch.abi->word_size && xr_is_unwritten_on_a_way(body, moment, slot);
+	if (piece->kind != XR_PIECE_MEMORY || piece->word.base != XR_WORD_REGISTER || piece->word.read_count || !size ||
+	    size > body->object->arch.abi->word_size)
+		return NULL;
+	if (xr_is_unwritten_on_a_way(body, moment, slot))
+		return "has a place on the stack that some way to this line leaves unset; probe a line that follows "
+		       "its assignment";
+	return xr_has_left_its_slot(body, moment, slot) ? left_its_slot : NULL;
 }
 
 static const struct xr_span_value *value_at(const xr_span_values *values, uint64_t address)
@@ -213,9 +223,10 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 	if (variable->is_parameter && is_left_from_first_call(body, moment))
 		return "is a parameter of a function whose calls of itself became a loop, and the DWARF may have only "
 		       "the outermost call's; record a local";
-	if (location->count == 1 && is_slot_left_empty(body, moment, piece, xr_type_size(type)))
-		return "has a place on the stack that some way to this line leaves unset; probe a line that follows "
-		       "its assignment";
+	const char *why = location->count == 1 ? why_slot_is_stale(body, moment, piece, xr_type_size(type)) : NULL;
+
+	if (why)
+		return why;
 	if (is_from_pass_never_made(body, moment, &values))
 		return "may have the value here of a further pass of the loop above; probe a line in the loop";
 	if (!scope->frame.view.is_known)

@@ -50,10 +50,13 @@ static const struct xr_accesses *accesses_of(struct xr_function_body *body)
 	return body->accesses;
 }
 
-static unsigned use_by(const struct xr_function_body *body, const struct xr_operation *operation, int64_t offset,
-		       int64_t start, int64_t end)
+static unsigned use_by(const struct xr_function_body *body, const struct access *access, int64_t start,
+		       struct xr_fetched slot)
 {
-	if (offset >= end)
+	const struct xr_operation *operation = access->operation;
+	const int64_t offset = access->offset;
+
+	if (offset >= start + slot.size || (slot.is_whole && operation->kind == XR_ASSIGNS && offset < start))
 		return 0;
 	if (operation->kind == XR_ASSIGNS && operation->reg != body->object->arch.abi->stack_pointer)
 		return TAKES_ADDRESS;
@@ -78,9 +81,7 @@ static bool find_uses(struct xr_function_body *body, struct xr_moment moment, st
 	xr_empty(body, WRITES | READS | TAKES_ADDRESS | WRITES_ELSEWHERE);
 	XR_EACH (access, &accesses->all)
 		xr_put_in(body, access->step,
-			  access->is_on_stack
-				  ? use_by(body, access->operation, access->offset, start, start + slot.size)
-				  : WRITES_ELSEWHERE);
+			  access->is_on_stack ? use_by(body, access, start, slot) : WRITES_ELSEWHERE);
 	return !xr_body_is_exhausted(body);
 }
 
@@ -114,5 +115,5 @@ bool xr_has_left_its_slot(struct xr_function_body *body, struct xr_moment moment
 		was_loaded |= xr_is_in(body, step, XR_BEHIND) && xr_is_in(body, step, READS) &&
 			      !xr_is_in(body, step, WRITES) && xr_place_of_step(body, step).line != moment.line;
 	}
-	return is_shared && was_loaded;
+	return is_shared && (was_loaded || slot.is_whole);
 }

@@ -15,6 +15,7 @@ struct xr_fetched {
 	unsigned base; /* a register, as it is at the moment; XR_NO_REGISTER for none, or XR_UNTRACKED for any */
 	uint64_t offset;
 	unsigned size;
+	bool is_whole; /* they are all of a variable */
 };
 
 struct xr_known_store {
@@ -35,5 +36,8 @@ uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, const xr_kno
 
 /* frame_slots.c: whether some way from the entry has nothing that could write this part of the frame. */
 bool xr_is_unwritten_on_a_way(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot);
-/* Whether it was loaded and is never read again. The compiler then drops any store, though its address was taken. */
+/*
+ * Whether nothing reads it again before it is written, so that the compiler may drop or put off a store, though its
+ * address was taken. A part of a variable must have been loaded.
+ */
 bool xr_has_left_its_slot(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot);

@@ -111,7 +111,7 @@ build_bare() {
     "${GCC[@]}" "$ROOT/fixtures/hits/stale.c" -o program
     xr 0 program 'counts:5 buffer.level' 'adjusts:5 length'
     xr 1 program 'adjusts:6 length'
-    stderr_has 'has been loaded for the last time'
+    stderr_has 'the code does not read it again'
 }
 
 @test "a function whose first byte is no instruction is no cause for a crash" {
