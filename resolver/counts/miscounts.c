@@ -34,8 +34,9 @@ static void report_vanishing(struct xr_run *run, struct xr_resolution *resolutio
 	enum xr_vanishing failing =
 		copies < resolution->sites.count ? XR_CALLS_VANISH_IF_MANY : XR_CALLS_VANISH_IF_ALL_INLINED;
 
-	if (!misses_hits && (worst->vanishing == XR_CALLS_WERE_INLINED ||
-			     (worst->vanishing == XR_CALLS_WERE_INLINED_IF_NO_COPY && !copies)))
+	if (!misses_hits &&
+	    (worst->vanishing == XR_CALLS_WERE_INLINED ||
+	     (worst->vanishing == XR_CALLS_WERE_INLINED_IF_NO_COPY && !copies && !resolution->inlined_in.count)))
 		xr_resolution_gap(run, resolution, XR_STATUS_MISSED_HITS,
 				  "gcc also inlined it, and such calls, with no store, call or branch, may leave "
 				  "nothing; probe a caller, or give "
