@@ -7,6 +7,7 @@ enum shape {
 	LOADS,
 	LOADS_SIGNED,
 	ADDS_LOADED,
+	USES_LOADED, /* in some other way, to write its first register */
 	STORES,
 	CHANGES_MEMORY, /* from no general register */
 	COPIES,
@@ -64,6 +65,12 @@ static const struct form on_memory[] = {
 	{ 0xeb54, CHANGES_MEMORY, 1 }, { 0xeb55, READS, 0 }, { 0xeb56, CHANGES_MEMORY, 1 },
 	{ 0xeb6a, CHANGES_MEMORY, 4 }, { 0xeb6e, CHANGES_MEMORY, 4 }, { 0xeb7a, CHANGES_MEMORY, 8 },
 	{ 0xeb7e, CHANGES_MEMORY, 8 }, { 0xebdf, SHIFTS, 0 },
+	{ 0x48, USES_LOADED, 2 }, { 0x4a, USES_LOADED, 2 }, { 0x4b, USES_LOADED, 2 }, { 0x4c, USES_LOADED, 2 },
+	{ 0x54, USES_LOADED, 4 }, { 0x56, USES_LOADED, 4 }, { 0x57, USES_LOADED, 4 }, { 0x5a, USES_LOADED, 4 },
+	{ 0x5b, USES_LOADED, 4 }, { 0x5e, USES_LOADED, 4 }, { 0x5f, USES_LOADED, 4 }, { 0x71, USES_LOADED, 4 },
+	{ 0xe309, USES_LOADED, 8 }, { 0xe30a, USES_LOADED, 8 }, { 0xe30b, USES_LOADED, 8 }, { 0xe30c, USES_LOADED, 8 },
+	{ 0xe315, USES_LOADED, 2 }, { 0xe319, USES_LOADED, 4 }, { 0xe376, USES_LOADED, 1 }, { 0xe377, USES_LOADED, 1 },
+	{ 0xe380, USES_LOADED, 8 }, { 0xe381, USES_LOADED, 8 }, { 0xe382, USES_LOADED, 8 },
 	{ 0 },
 };
 /* clang-format on */
@@ -94,6 +101,9 @@ static void add_form(struct xr_operations *out, struct form form, unsigned reg, 
 	} else if (form.shape == ADDS_LOADED) {
 		xr_loads(out, XR_TEMPORARY, operand, form.size, true);
 		xr_assigns(out, reg, xr_indexed(reg, XR_TEMPORARY, 0));
+	} else if (form.shape == USES_LOADED) {
+		xr_loads(out, XR_TEMPORARY, operand, form.size, false);
+		xr_spoils(out, reg);
 	} else if (form.shape == JUMPS) {
 		xr_operate(out, form.size ? XR_LOADS : XR_ASSIGNS, XR_JUMP_TARGET, operand, form.size);
 	}

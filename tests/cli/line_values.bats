@@ -114,6 +114,11 @@ build_bare() {
     stderr_has 'the code does not read it again'
 }
 
+@test "a local on the stack can be read if the code's next use of it is an operand in memory" {
+    line=$(grep -n 'line: locals' "$ROOT/fixtures/values/program.c" | cut -d: -f1)
+    xr 0 "$FIXTURES/values/s390x/program" "program.c:$line on_stack"
+}
+
 @test "a function whose first byte is no instruction is no cause for a crash" {
     "${GCC[@]}" -no-pie "$SOURCE" -o program
     entry=0x$(llvm-nm-19 program | awk '$3 == "fills" { print $1 }')
