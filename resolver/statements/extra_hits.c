@@ -252,12 +252,16 @@ bool xr_is_above_earlier_test(const struct xr_marked_line *search, const struct 
 	const struct xr_step *last = xr_end_of_block(layout->body, step);
 	const struct xr_text_line *test = layout->tests[last - layout->body->flow.steps.items];
 
-	/* If the test's own mark follows, it belongs to a loop's next pass. */
+	const struct xr_text_line *previous = NULL;
+
+	/* If the test's own mark follows, it belongs to a loop's next pass; but not if the line has come too soon. */
 	for (; test && step <= last; step++)
 		XR_EACH (mark, xr_marks_on(layout, step)) {
-			if (is_past_mark && *mark == test)
+			if (is_past_mark && *mark == test &&
+			    !(previous && previous < test && previous->column == line->column))
 				return false;
 			is_past_mark |= *mark == line;
+			previous = is_past_mark ? previous : *mark;
 		}
 	return test &&
 	       (test->last_line < line->line || (is_marked && test < line && xr_is_else_if(line, test->column)));
