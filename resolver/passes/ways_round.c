@@ -1,4 +1,5 @@
 /* Passes over a line that come to none of its posts, though the statements round it show them. */
+#include "dwarf/source.h"
 #include "passes/line_order.h"
 #include "posts/detours.h"
 
@@ -179,11 +180,31 @@ static const struct xr_step *find_way_to_step(const struct xr_line_order *order)
 	return NULL;
 }
 
+/* A `for`'s test on a line of its own runs for each pass, though its marks look like a loop's repeats. */
+static const struct xr_step *find_repeat_of_lone_test(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+	const struct xr_layout *layout = order->layout;
+	const struct xr_text_line *line = order->line;
+
+	if (line->guard || line == layout->lines.items || line[-1].line + 1 != line->line ||
+	    line[-1].column >= line->column || !xr_dwarf_unit_is_c(body->dwarf, layout->copy->definition.unit))
+		return NULL;
+	xr_fill(body, XR_STOP, &order->posts);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_order_marks(order, step, line) && !xr_leads_to(body, step, XR_STOP) &&
+		    xr_test_at(layout, xr_end_of_block(body, step)) == line && !xr_body_is_exhausted(body) &&
+		    xr_find_loop(body, step, XR_STOP))
+			return step;
+	return NULL;
+}
+
 void xr_doubt_ways_round(const struct xr_line_order *order)
 {
 	xr_doubt_where(order, find_unposted_code, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_unposted_work, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_loop_without_post, XR_DOUBT_UNMARKED);
+	xr_doubt_where(order, find_repeat_of_lone_test, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_way_to_step, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_post_past_own_test, XR_DOUBT_UNMARKED);
 	xr_doubt_exits(order);

@@ -50,6 +50,18 @@ counts_rightly() {
     xr 0 decides.so decides.c:4
 }
 
+@test "a for loop's test on a line of its own fails where a probe would count only its first run" {
+    printf '%s\n' 'struct pair { char *key, *text; }; struct table { int count; struct pair *pairs; };' \
+        'int strcmp(const char *, const char *);' \
+        $'char *looks_up(struct table *table, char *key)\n{\n\tint left;\n\tstruct pair *pair;\n' \
+        $'\tfor (left = table->count, pair = table->pairs;\n\t     left > 0;\n\t     left--, pair++) {' \
+        $'\t\tif (!strcmp(pair->key, key))\n\t\t\treturn pair->text;\n\t}\n\treturn 0;\n}' >table.c
+    aarch64-linux-gnu-gcc-12 -g -O2 -shared -nostdlib -fPIC table.c -o table.so
+    xr 1 table.so table.c:9
+    stderr_has 'missed-hits'
+    xr 0 table.so table.c:8
+}
+
 @test "a simple function fails if nothing calls it any more, and passes if anything can" {
     for program in "$FIXTURES"/user/*/uncalled-{fixed,pie}; do
         xr 0 "$program" called in_table in_case passed stored main
