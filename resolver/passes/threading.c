@@ -1,129 +1,227 @@
-#include "passes/threading.h"
-
+/* Where an earlier branch decides a test, clang jumps straight to the outcome, and leaves nothing of the test there. */
 #include "dwarf/search.h"
+#include "passes/unmarked_line.h"
 #include "posts/detours.h"
 
-struct search {
-	struct xr_function_body *body;
-	const struct xr_line_in_copy *subject;
-	const struct xr_step *post;
-};
-
-static struct xr_coordinates place_of(const struct search *search, const struct xr_step *step)
+static struct xr_coordinates place_of(const struct xr_unmarked_line *search, const struct xr_step *step)
 {
-	return xr_is_in(search->body, step, XR_OWN) ? search->subject->places[step - search->body->flow.steps.items]
+	return xr_is_in(search->body, step, XR_OWN) ? search->places[step - search->body->flow.steps.items]
 						    : (struct xr_coordinates){ 0 };
 }
 
 /* That of its condition, which tells its depth; UINT32_MAX if the line has no branch. */
-static uint32_t test_column(const struct search *search, uint32_t line)
+static uint32_t test_column(const struct xr_unmarked_line *search, uint32_t line)
 {
 	uint32_t column = UINT32_MAX;
 
-	search->body->effort += search->subject->effects->count;
-	XR_EACH (effect, search->subject->effects)
-		if (effect->kind == XR_EFFECT_BRANCH && effect->scope == search->subject->copy &&
-		    effect->place.line == line)
+	search->body->effort += search->effects.count;
+	XR_EACH (effect, &search->effects)
+		if (effect->kind == XR_EFFECT_BRANCH && effect->scope == search->copy && effect->place.line == line)
 			column = XR_MIN(column, effect->place.column);
 	return column;
 }
 
 /* The first code of a later statement that runs straight on from `step`; or NULL. A closing brace is none. */
-static const struct xr_step *outcome_from(const struct search *search, const struct xr_step *step)
+static const struct xr_step *outcome_from(const struct xr_unmarked_line *search, const struct xr_step *step)
 {
 	for (size_t i = 0; i < XR_LONGEST_BLOCK; i++, step = *step->next.items) {
 		struct xr_coordinates place = place_of(search, step);
 
-		if (place.line && place.line != search->subject->line)
-			return place.line > search->subject->line && place.column > 1 ? step : NULL;
+		if (place.line && place.line != search->line)
+			return place.line > search->line && place.column > 1 ? step : NULL;
 		if (step->next.count != 1)
 			break;
 	}
 	return NULL;
 }
 
-static bool has_label_up_to(const struct search *search, uint32_t line)
+static bool has_label_up_to(const struct xr_unmarked_line *search, uint32_t line)
 {
-	xr_line_numbers labels = xr_dwarf_labels(search->body->arena, search->body->dwarf, search->subject->copy);
+	xr_line_numbers labels = xr_dwarf_labels(search->body->arena, search->body->dwarf, search->copy);
 
 	XR_EACH (label, &labels)
-		if (*label > search->subject->line && *label <= line)
+		if (*label > search->line && *label <= line)
 			return true;
 	return false;
 }
 
 /* Fills XR_AHEAD with where the earlier branches lead, without the post. They lie at `column`, unless that is 0. */
-static void spread_from_earlier_tests(const struct search *search, uint32_t column)
+static void spread_from_earlier_tests(const struct xr_unmarked_line *search, uint32_t column)
 {
 	struct xr_function_body *body = search->body;
 
 	xr_fill_with(body, XR_CHOSEN, search->post);
 	xr_spread(body, XR_CHOSEN, XR_BACKWARDS, XR_CHOSEN | XR_CALLERS, XR_BEHIND);
 	xr_empty(body, XR_FROM);
-	XR_EACH (effect, search->subject->effects) {
+	XR_EACH (effect, &search->effects) {
 		struct xr_coordinates place = place_of(search, effect->step);
 
 		/* A branch of a function that an earlier line calls has no block that could hold the line. */
-		if (effect->kind == XR_EFFECT_BRANCH && place.line && place.line < search->subject->line &&
+		if (effect->kind == XR_EFFECT_BRANCH && place.line && place.line < search->line &&
 		    xr_is_in(body, effect->step, XR_BEHIND) && !xr_body_is_exhausted(body) &&
-		    (effect->scope == search->subject->copy ? !column || test_column(search, place.line) == column
-							    : test_column(search, place.line) == UINT32_MAX))
+		    (effect->scope == search->copy ? !column || test_column(search, place.line) == column
+						   : test_column(search, place.line) == UINT32_MAX))
 			xr_put_in(body, effect->step, XR_FROM);
 	}
 	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
 }
 
 /* A statement that is no test, and not the body of one, always leads on to the next line. */
-static bool skips_from_line_above(const struct search *search)
+static bool skips_from_line_above(const struct xr_unmarked_line *search)
 {
-	uint32_t line = search->subject->line;
+	uint32_t line = search->line;
 
 	if (test_column(search, line) == UINT32_MAX || test_column(search, line - 1) != UINT32_MAX ||
 	    test_column(search, line - 2) != UINT32_MAX)
 		return false;
 	xr_find_detours(search->body, &(xr_steps){ (const struct xr_step **)&search->post, 1, 1 });
-	XR_EACH (effect, search->subject->effects)
+	XR_EACH (effect, &search->effects)
 		if (place_of(search, effect->step).line == line - 1 && xr_is_in(search->body, effect->step, XR_LOOP))
 			return true;
 	return false;
 }
 
-bool xr_is_decided_earlier(struct xr_function_body *body, const struct xr_line_in_copy *subject,
-			   const struct xr_step *post)
+bool xr_is_decided_earlier(const struct xr_unmarked_line *search)
 {
-	const struct search search = { body, subject, post };
+	struct xr_function_body *body = search->body;
 	const struct xr_step *nearest = NULL;
 	xr_steps outcomes = { 0 };
 	bool has_two = false;
 
-	if (skips_from_line_above(&search))
+	if (skips_from_line_above(search))
 		return true;
-	XR_EACH (effect, subject->effects) {
-		if (effect->kind != XR_EFFECT_BRANCH || effect->scope != subject->copy ||
-		    effect->place.line != subject->line)
+	XR_EACH (effect, &search->effects) {
+		if (effect->kind != XR_EFFECT_BRANCH || effect->scope != search->copy ||
+		    effect->place.line != search->line)
 			continue;
 		XR_EACH (next, &xr_fork_of(effect->step)->next) {
-			const struct xr_step *outcome = outcome_from(&search, *next);
+			const struct xr_step *outcome = outcome_from(search, *next);
 
-			if (!outcome || has_label_up_to(&search, place_of(&search, outcome).line))
+			if (!outcome || has_label_up_to(search, place_of(search, outcome).line))
 				continue;
-			has_two |= nearest && place_of(&search, outcome).line != place_of(&search, nearest).line;
+			has_two |= nearest && place_of(search, outcome).line != place_of(search, nearest).line;
 			XR_PUSH(body->arena, &outcomes, outcome);
-			if (!nearest || place_of(&search, outcome).line < place_of(&search, nearest).line)
+			if (!nearest || place_of(search, outcome).line < place_of(search, nearest).line)
 				nearest = outcome;
 		}
 	}
 	if (!nearest)
 		return false;
-	spread_from_earlier_tests(&search, 0);
+	spread_from_earlier_tests(search, 0);
 	if (has_two && xr_is_in(body, nearest, XR_AHEAD))
 		return true;
 	/* The further outcome may be the end of a loop, which any `break` leads to. */
-	bool is_in_loop = xr_find_loop(body, post, XR_CALLERS);
+	bool is_in_loop = xr_find_loop(body, search->post, XR_CALLERS);
 
-	spread_from_earlier_tests(&search, test_column(&search, subject->line));
+	spread_from_earlier_tests(search, test_column(search, search->line));
 	XR_EACH (outcome, &outcomes)
 		if (xr_is_in(body, *outcome, XR_AHEAD) && (!is_in_loop || xr_is_in(body, *outcome, XR_LOOP)))
 			return true;
+	return false;
+}
+
+/* An earlier branch that would lead to the line's jump may go straight to where that does. */
+static bool is_own_tail_call(const struct xr_unmarked_line *search, const struct xr_step *branch)
+{
+	XR_EACH (effect, &search->effects)
+		if (xr_step_branches(branch) && effect->step->leaves && effect->step->target == branch->target &&
+		    xr_line_of_step(search, effect->step) == search->line)
+			return true;
+	return false;
+}
+
+/* clang makes a tail call of the call ahead of a `return`, which then has no code on that way. */
+static bool has_tail_call_round(const struct xr_unmarked_line *search)
+{
+	XR_EACH (step, &search->body->flow.steps) {
+		if (!xr_step_is_tail_call(step) || xr_line_of_step(search, step) >= search->line)
+			continue;
+		if (xr_is_in(search->body, step, XR_LOOP) &&
+		    (!xr_line_has_effect(search) || is_own_tail_call(search, step)))
+			return true;
+	}
+	return false;
+}
+
+/* Whether a way round the line comes to where its own branch leads, and that is no closing brace or earlier line. */
+static bool has_way_to_outcome(const struct xr_unmarked_line *search)
+{
+	/* The branches of an expanded memset are no test. */
+	XR_EACH (effect, &search->effects)
+		if (effect->kind == XR_EFFECT_STORE && xr_line_of_step(search, effect->step) == search->line)
+			return false;
+	XR_EACH (effect, &search->effects) {
+		if (effect->kind != XR_EFFECT_BRANCH || xr_line_of_step(search, effect->step) != search->line)
+			continue;
+		XR_EACH (next, &xr_fork_of(effect->step)->next) {
+			const struct xr_step *step = *next;
+
+			while (!xr_line_of_step(search, step) && step->next.count == 1 && *step->next.items > step)
+				step = *step->next.items;
+			uint32_t line = xr_line_of_step(search, step);
+
+			if (xr_is_in(search->body, *next, XR_LOOP) &&
+			    (!line ||
+			     (line > search->line && search->places[step - search->body->flow.steps.items].column > 1 &&
+			      !xr_has_label_by(search->body, search->copy, line))))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The call on the line above may decide the test of an `assert`, and leave it nothing but the way to fail. */
+static bool has_only_failure_left(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_step *branch = xr_branch_before(search);
+	const struct xr_coordinates call = branch ? xr_call_holding(search, branch) : (struct xr_coordinates){ 0 };
+
+	if (call.line + 1 != search->line || call.column > 1 + strlen("if (") ||
+	    call.column != search->places[search->post - body->flow.steps.items].column)
+		return false;
+	xr_fill_with(body, XR_FROM, search->post);
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, 0, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_FROM | XR_AHEAD) &&
+		    (step->instruction.transfer == XR_RETURNS || step->leaves || xr_step_branches(step)))
+			return false;
+	return true;
+}
+
+bool xr_has_pass_round(const struct xr_unmarked_line *search)
+{
+	return has_tail_call_round(search) || has_way_to_outcome(search) || has_only_failure_left(search);
+}
+
+bool xr_is_test_with_way_round(const struct xr_unmarked_line *search)
+{
+	bool is_test = false, has_way_round = false;
+
+	XR_EACH (effect, &search->effects) {
+		uint32_t line = effect->kind == XR_EFFECT_BRANCH ? xr_line_of_step(search, effect->step) : 0;
+
+		is_test |= line == search->line;
+		has_way_round |= line && line < search->line && xr_is_in(search->body, effect->step, XR_LOOP);
+	}
+	return is_test && has_way_round;
+}
+
+bool xr_is_behind_own_test(const struct xr_unmarked_line *search)
+{
+	const struct xr_step *branch = xr_branch_before(search), *step = branch;
+
+	if (!branch || search->copy->declared.column || xr_line_of_step(search, branch) >= search->line)
+		return false;
+	const struct xr_coordinates test = xr_place_of_step(search->body, branch);
+
+	while (xr_follows_only_from_above(step)) {
+		const struct xr_coordinates place = xr_place_of_step(search->body, --step);
+
+		if (place.line && !xr_same_place(search->body, place, test))
+			break;
+		if (xr_step_branches(step))
+			return step->target == branch->target && xr_has_one_column(search);
+	}
 	return false;
 }

@@ -1,0 +1,253 @@
+/* Code that the optimiser took out of a loop or into one, or repeated for its passes. */
+#include "passes/unmarked_line.h"
+
+/* The least and greatest line of the copy's in XR_LOOP, and of its branches there. */
+struct loop {
+	uint32_t first, last, first_test, last_test;
+	bool is_callers;
+};
+
+static struct loop describe_loop(const struct xr_unmarked_line *search)
+{
+	struct loop loop = { .first = UINT32_MAX, .first_test = UINT32_MAX };
+
+	XR_EACH (step, &search->body->flow.steps) {
+		uint32_t line = xr_is_in(search->body, step, XR_LOOP) ? xr_line_of_step(search, step) : 0;
+
+		loop.is_callers |= xr_is_in(search->body, step, XR_LOOP) && xr_is_in(search->body, step, XR_CALLERS);
+		if (!line)
+			continue;
+		loop.first = XR_MIN(loop.first, line);
+		loop.last = XR_MAX(loop.last, line);
+		loop.first_test = xr_step_branches(step) ? XR_MIN(loop.first_test, line) : loop.first_test;
+		loop.last_test = xr_step_branches(step) ? XR_MAX(loop.last_test, line) : loop.last_test;
+	}
+	return loop;
+}
+
+/* Whether the loop in XR_LOOP, which does not hold the post, passes over the line. It does not if the line heads it. */
+static bool passes_over_line(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+	struct loop loop = describe_loop(search);
+	bool has_code = false;
+
+	XR_EACH (step, &body->flow.steps)
+		has_code |= xr_is_in(body, step, XR_LOOP) && xr_begins_row_of_line(search, step);
+	if (has_code)
+		return loop.first != search->line || loop.first_test != search->line;
+	/* So is a test that each call in a caller's loop would. */
+	if (loop.is_callers && search->line < loop.first && xr_is_in(body, search->post, XR_BEHIND))
+		return true;
+	/* Arithmetic that each pass would repeat is done once, ahead of the loop. */
+	return !xr_line_has_effect(search) &&
+	       (loop.is_callers || (loop.first < search->line && search->line < loop.last));
+}
+
+static bool is_left_out_of_loop(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+
+	xr_empty(body, XR_CHOSEN | XR_ROOTS | XR_EXITS);
+	xr_put_in(body, search->post, XR_CHOSEN);
+	if (xr_find_loop(body, search->post, 0))
+		XR_EACH (step, &body->flow.steps)
+			xr_put_in(body, step, xr_is_in(body, step, XR_LOOP) ? XR_EXITS : 0);
+	XR_EACH (step, &body->flow.steps) {
+		/* Each loop has a jump backwards, and is looked at once. */
+		if (step->instruction.transfer != XR_JUMPS || step->leaves || step->target > step->address ||
+		    xr_is_in(body, step, XR_ROOTS | XR_CHOSEN) || xr_body_is_exhausted(body) ||
+		    !xr_find_loop(body, step, XR_CHOSEN))
+			continue;
+		bool has_line = false, has_own_code = false;
+
+		XR_EACH (member, &body->flow.steps)
+			if (xr_is_in(body, member, XR_LOOP)) {
+				xr_put_in(body, member, XR_ROOTS);
+				has_own_code |= xr_line_of_step(search, member) != 0;
+				has_line |= xr_begins_row_of_line(search, member);
+			}
+		/* A post in the same loop is merely on one of its branches. */
+		if (has_own_code && (has_line || !xr_is_in(body, step, XR_EXITS)) && passes_over_line(search))
+			return true;
+	}
+	return false;
+}
+
+/* A vectorised loop has a plain twin for the passes that are left over, and may have none of the line's code. */
+static bool is_left_out_of_vector_loop(const struct xr_unmarked_line *search)
+{
+	const struct xr_function_body *body = search->body;
+
+	XR_EACH (jump, &body->flow.steps) {
+		const struct xr_step *head = xr_step_branches(jump) && jump->target < jump->address
+						     ? xr_flow_step_at(&body->flow, jump->target)
+						     : NULL;
+		bool has_above = false, has_below = false, has_vector = false;
+
+		if (!head || xr_end_of_block(body, head) != jump || (search->post >= head && search->post <= jump))
+			continue;
+		for (const struct xr_step *step = head; step <= jump; step++) {
+			has_above |= xr_line_of_step(search, step) && xr_line_of_step(search, step) < search->line;
+			has_below |= xr_line_of_step(search, step) > search->line;
+		}
+		for (const struct xr_step *step = head; has_above && has_below && step <= jump; step++)
+			has_vector |= xr_step_is_vector(body, step);
+		if (has_vector)
+			return true;
+	}
+	return false;
+}
+
+bool xr_misses_passes_of_loop(const struct xr_unmarked_line *search)
+{
+	return is_left_out_of_loop(search) || is_left_out_of_vector_loop(search);
+}
+
+/* Whether the post is in a loop that the line holds, as a macro may. */
+static bool is_in_own_loop(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_line_of_step(search, step) && xr_line_of_step(search, step) != search->line)
+			xr_put_in(body, step, XR_STOP);
+	return xr_find_loop(body, search->post, XR_STOP | XR_CALLERS) && describe_loop(search).last_test;
+}
+
+/* A load may be shared with the loop of a call above. A call further right may be the test of a loop round the line. */
+static bool is_in_callees_loop(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_coordinates call = xr_call_holding(search, xr_end_of_block(body, search->post));
+
+	if (!call.line || call.line == search->line || call.column > 1 + strlen("while (") ||
+	    xr_line_has_effect(search))
+		return false;
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_step_branches(step) && xr_call_holding(search, step).line != call.line)
+			xr_put_in(body, step, XR_STOP);
+	return xr_find_loop(body, search->post, XR_STOP);
+}
+
+/* The arithmetic of a loop's block may be done ahead of its only test, and so once more than there are passes. */
+static bool is_ahead_of_only_test(const struct xr_unmarked_line *search)
+{
+	const struct xr_step *last = xr_end_of_block(search->body, search->post);
+	const uint32_t test = xr_line_of_step(search, last);
+
+	if (!xr_step_branches(last) || test + 1 != search->line || xr_line_has_effect(search) ||
+	    last->target != xr_start_of_block(search->body, search->post)->address)
+		return false;
+	XR_EACH (effect, &search->effects)
+		if (effect->kind == XR_EFFECT_BRANCH && effect->step != last &&
+		    xr_line_of_step(search, effect->step) == test)
+			return false;
+	return true;
+}
+
+bool xr_gains_passes_of_loop(const struct xr_unmarked_line *search)
+{
+	return is_in_own_loop(search) || is_in_callees_loop(search) || is_ahead_of_only_test(search);
+}
+
+static bool are_repeats(const struct xr_effect *a, const struct xr_effect *b)
+{
+	return a != b && a->kind != XR_EFFECT_BRANCH && a->scope == b->scope && xr_effects_match(a, b) &&
+	       a->destination == b->destination;
+}
+
+/* Any of the copy's count, if the line has none of its own, or if a caller's loop may have been unrolled. */
+static bool repeats_effects(const struct xr_unmarked_line *search)
+{
+	bool takes_any = !xr_line_has_effect(search) || search->copy->parent;
+
+	XR_EACH (effect, &search->effects) {
+		if (!takes_any && xr_line_of_step(search, effect->step) != search->line)
+			continue;
+		search->body->effort += search->effects.count;
+		XR_EACH (other, &search->effects)
+			if (are_repeats(effect, other) || xr_body_is_exhausted(search->body))
+				return true;
+	}
+	return false;
+}
+
+/* The scheduler may cut a piece of code in two, but hardly in three. */
+static bool repeats_code(const struct xr_unmarked_line *search)
+{
+	const struct xr_function_body *body = search->body;
+	struct xr_coordinates first = xr_place_of_step(body, search->post);
+	size_t runs = 0;
+	bool is_in_run = false;
+
+	XR_EACH (step, &body->flow.steps) {
+		struct xr_coordinates place = xr_place_of_step(body, step);
+		bool is_first = xr_line_of_step(search, step) == search->line && xr_same_place(body, place, first);
+
+		runs += is_first && !is_in_run;
+		is_in_run = place.line ? is_first : is_in_run;
+	}
+	return runs > 2;
+}
+
+/* A loop that was unrolled twice has the line's first instruction again, past a branch. */
+static bool comes_round_twice(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_step *post = search->post, *last = xr_end_of_block(body, post);
+	const struct xr_coordinates first = xr_place_of_step(body, post);
+
+	xr_empty(body, XR_STOP);
+	if (!first.line || xr_has_one_column(search) || xr_body_is_unoptimised(body) || !xr_find_loop(body, post, 0))
+		return false;
+	XR_EACH (step, &body->flow.steps)
+		if (step > last && xr_is_in(body, step, XR_LOOP) && xr_begins_row_of_line(search, step) &&
+		    xr_same_place(body, xr_place_of_step(body, step), first) &&
+		    step->instruction.transfer == post->instruction.transfer)
+			return true;
+	return false;
+}
+
+/*
+ * A call in the second column is a statement of the outermost block, and so is a macro or `return` that has all its
+ * code there. Only a `goto` can make a loop round it; otherwise what is repeated is its own doing, or another line's.
+ */
+static bool is_outermost(const struct xr_unmarked_line *search)
+{
+	const struct xr_function_body *body = search->body;
+	bool begins_with_call = false, has_other_columns = false;
+
+	if (xr_has_label_by(body, search->copy, search->line))
+		return false;
+	XR_EACH (step, &body->flow.steps) {
+		struct xr_coordinates place = search->places[step - body->flow.steps.items];
+
+		if (xr_line_of_step(search, step) != search->line)
+			continue;
+		if (place.column != 2)
+			has_other_columns = true;
+		else if (xr_step_calls(step) || !xr_same_place(body, place, xr_place_of_step(body, step)))
+			begins_with_call = true;
+	}
+	return !search->copy->parent && xr_line_of_step(search, search->post) == search->line &&
+	       (begins_with_call || !has_other_columns);
+}
+
+bool xr_is_in_lost_loop(const struct xr_unmarked_line *search)
+{
+	const struct xr_line_in_copy subject = { search->copy, search->line, search->places, &search->effects };
+
+	return !is_outermost(search) && (repeats_effects(search) || repeats_code(search) || comes_round_twice(search) ||
+					 xr_stands_for_loop(search->body, &subject));
+}
+
+bool xr_may_hide_loop(const struct xr_unmarked_line *search)
+{
+	XR_EACH (step, &search->body->flow.steps)
+		if (xr_line_of_step(search, step) == search->line - 1)
+			return false;
+	return search->line > search->copy->declared.line + 2 && !is_outermost(search);
+}
