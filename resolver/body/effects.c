@@ -1,16 +1,38 @@
 #include "body/effects.h"
 
+#include "arch/comparisons.h"
 #include "arch/vectors.h"
 #include "base/search.h"
+
+static struct xr_function_code code_at(const struct xr_function_body *body, const struct xr_step *step)
+{
+	return (struct xr_function_code){ xr_object_bytes(body->object, step->address), step->address,
+					  body->object->arch.big_endian, .thumb = body->flow.thumb };
+}
 
 /* A kernel is built without vector registers, but for code that asks for them. */
 bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step *step)
 {
-	const struct xr_function_code code = { xr_object_bytes(body->object, step->address), step->address,
-					       body->object->arch.big_endian, .thumb = body->flow.thumb };
+	const struct xr_function_code code = code_at(body, step);
 
 	return body->object->kind == XR_OBJECT_USER &&
 	       xr_is_vector_instruction(body->object->arch.abi, &code, step->instruction.length);
+}
+
+const struct xr_step *xr_first_of_joined_tests(const struct xr_function_body *body, const struct xr_step *branch)
+{
+	bool is_joined = false;
+
+	for (const struct xr_step *step = branch; step && xr_step_branches(branch);
+	     step = xr_step_beside(body, step, XR_BACKWARDS)) {
+		const struct xr_function_code code = code_at(body, step);
+		const enum xr_comparison comparison = xr_comparison_of(body->object->arch.abi, &code);
+
+		if (comparison == XR_FIRST_COMPARISON)
+			return is_joined ? step : NULL;
+		is_joined |= comparison == XR_FURTHER_COMPARISON;
+	}
+	return NULL;
 }
 
 const struct xr_operation *xr_store_of(struct xr_function_body *body, const struct xr_step *step)

@@ -467,7 +467,7 @@ static bool is_one_marked_call(const struct search *search, const struct xr_step
 	return true;
 }
 
-void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool needs_anchor)
+static void post_by_effects(struct xr_study *study, const xr_scopes *copies, bool needs_anchor)
 {
 	struct xr_function_body *body = study->body;
 	struct search search = { study, body, copies, { 0 } };
@@ -499,4 +499,48 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
 		post_entries(&search);
 	else
 		post_instead(&search, &anchor.steps, XR_DOUBT_REARRANGED);
+}
+
+/* The call's first test may be joined to the caller's, and then is made whether or not that holds. */
+static bool is_joined_to_callers_test(const struct xr_function_body *body, const struct xr_step *post)
+{
+	const struct xr_step *branch = xr_end_of_block(body, post), *first = xr_first_of_joined_tests(body, branch);
+
+	return first && xr_is_in(body, branch, XR_OWN) && !xr_is_in(body, first, XR_OWN) &&
+	       xr_place_of_step(body, first).line;
+}
+
+/* A store to the caller's variables is no anchor, since spills look the same. But clang gives a spill no line. */
+static bool fills_frame_without(struct xr_function_body *body, const xr_steps *posts)
+{
+	xr_find_detours(body, posts);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_OWN) && xr_is_in(body, step, XR_LOOP) &&
+		    xr_rows_at(body, step->address).count && xr_place_of_step(body, step).line &&
+		    xr_store_of(body, step) && !xr_store_outside_frame(body, step))
+			return true;
+	return false;
+}
+
+void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool needs_anchor)
+{
+	struct xr_function_body *body = study->body;
+	const size_t earlier = study->tally.posts.count;
+	xr_steps posts = { 0 };
+
+	post_by_effects(study, copies, needs_anchor);
+	if (study->tally.doubt || xr_body_is_exhausted(body))
+		return;
+	xr_own_code_of(body, copies);
+	for (size_t i = earlier; i < study->tally.posts.count; i++) {
+		const struct xr_step *post = xr_flow_step_at(&body->flow, study->tally.posts.items[i].address);
+
+		if (!post)
+			return;
+		if (is_joined_to_callers_test(body, post))
+			xr_add_doubt(study, XR_DOUBT_JOIN);
+		XR_PUSH(body->arena, &posts, post);
+	}
+	if (!copies->items[0]->declared.column && fills_frame_without(body, &posts))
+		xr_add_doubt(study, XR_DOUBT_BYPASSED);
 }

@@ -93,6 +93,33 @@ static bool may_be_shared(const struct xr_function_body *body, const struct xr_s
 	return copy->declared.column && copy->called.column > 2 && (has_repeats || (entry && xr_step_is_join(entry)));
 }
 
+/*
+ * Of two calls in a row that have no instruction between their marks, gcc keeps one. The second's statement then has
+ * no copy, and the first's does its stores twice.
+ */
+static bool stands_for_next_call(struct xr_function_body *body, const struct xr_scope *copy, const xr_scopes *copies)
+{
+	const struct xr_source_row *row = xr_entry_mark_at(body, copy->entry, copy);
+
+	while (row && row->code.start == copy->entry && !xr_is_callers_statement(body, copy, row))
+		row = xr_statement_beside(body, row, XR_FORWARDS);
+	if (!row || row->code.start != copy->entry || row->place.line != copy->called.line + 1 ||
+	    row->place.column != copy->called.column)
+		return false;
+	XR_EACH (other, copies)
+		if (xr_same_place(body, (*other)->called, row->place))
+			return false;
+	xr_own_code_of(body, &(xr_scopes){ &copy, 1, 1 });
+	const xr_effects effects = xr_own_effects(body);
+
+	for (size_t i = 1; i < effects.count; i++)
+		if (effects.items[i].kind == XR_EFFECT_STORE &&
+		    xr_effects_match(&effects.items[i - 1], &effects.items[i]) &&
+		    xr_end_of_block(body, effects.items[i - 1].step) == xr_end_of_block(body, effects.items[i].step))
+			return true;
+	return false;
+}
+
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom)
 {
@@ -114,6 +141,11 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 		    xr_is_called_from_other_arm(body, *copy)) {
 			study.subject = (*copy)->entry;
 			xr_add_doubt(&study, XR_DOUBT_JOIN);
+		}
+	XR_EACH (copy, copies)
+		if (!study.tally.doubt && !xr_body_is_exhausted(body) && stands_for_next_call(body, *copy, copies)) {
+			study.subject = (*copy)->entry;
+			xr_add_doubt(&study, XR_DOUBT_REARRANGED);
 		}
 	if (share_code(body, &unmarked))
 		xr_follow_effects(&study, &unmarked, false);

@@ -46,11 +46,21 @@ static bool cannot_return(const struct xr_line_order *order, const struct xr_tex
 	return leads_on_to_post(order, line);
 }
 
+/* Marks that have no instruction between them are lost together. */
+static bool is_only_with_line(const struct xr_line_order *order, const struct xr_text_line *line)
+{
+	order->body->effort += order->body->flow.steps.count;
+	XR_EACH (step, &order->body->flow.steps)
+		if (xr_order_marks(order, step, line) && !xr_order_marks(order, step, order->line))
+			return false;
+	return !xr_has_branch(order->layout, line);
+}
+
 /* Such a test may have been decided on the way, and have returned. */
 static bool has_test_between(const struct xr_line_order *order, const struct xr_text_line *previous)
 {
 	for (const struct xr_text_line *line = previous + 1; line < order->line; line++)
-		if (line->column <= order->line->column &&
+		if (line->column <= order->line->column && !is_only_with_line(order, line) &&
 		    (line[1].line != line->line + 1 || line->last_line > line->line ||
 		     xr_has_branch(order->layout, line)))
 			return true;
@@ -121,13 +131,24 @@ static bool must_come_to_line(const struct xr_line_order *order, const struct xr
 	       may_go_to_cleanup(order, previous);
 }
 
+/* The lines whose marks can be a call's last, if one ends at the step: it returns, or the next begins. */
+static xr_text_lines last_lines_of_call(const struct xr_line_order *order, const struct xr_step *step)
+{
+	const xr_text_lines *marks = xr_marks_on(order->layout, step);
+
+	if (step->instruction.transfer == XR_RETURNS)
+		return xr_lines_up_to(order->layout, step, NULL);
+	XR_EACH (mark, marks)
+		if (*mark == order->layout->lines.items && !xr_step_is_join(step) && !xr_body_is_exhausted(order->body))
+			return xr_lines_before(order->layout, step, mark);
+	return (xr_text_lines){ 0 };
+}
+
 /* gcc repeats the code that returns, and may leave out the marks of the statements that end there. */
 static const struct xr_step *find_unmarked_return(const struct xr_line_order *order)
 {
 	XR_EACH (step, &order->body->flow.steps) {
-		xr_text_lines before = step->instruction.transfer == XR_RETURNS
-					       ? xr_lines_up_to(order->layout, step, NULL)
-					       : (xr_text_lines){ 0 };
+		xr_text_lines before = last_lines_of_call(order, step);
 
 		XR_EACH (previous, &before) {
 			order->body->effort += order->body->flow.steps.count;

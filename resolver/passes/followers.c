@@ -5,6 +5,10 @@
 #include "passes/line_order.h"
 #include "statements/reshaping.h"
 
+enum {
+	NARROW_GAP = 3 /* lines from one mark to the next, as across a closing brace and a blank line */
+};
+
 /* Neighbours in the layout. */
 struct span {
 	const struct xr_text_line *first, *end;
@@ -16,6 +20,15 @@ static bool has_mark_in(const struct xr_line_order *order, const struct xr_step 
 		if (*mark >= span.first && *mark < span.end)
 			return true;
 	return false;
+}
+
+/* Fills XR_STOP with the instructions that have marks, but none of the span's. */
+static void stop_outside(const struct xr_line_order *order, struct span span)
+{
+	xr_empty(order->body, XR_STOP);
+	XR_EACH (step, &order->body->flow.steps)
+		if (xr_marks_on(order->layout, step)->count && !has_mark_in(order, step, span))
+			xr_put_in(order->body, step, XR_STOP);
 }
 
 /* The `if` whose `else if` the line is; or NULL. A statement that is nested as deep lies one step right of its head. */
@@ -64,6 +77,13 @@ static struct span rest_of_run(const struct xr_line_order *order, const struct x
 	return (struct span){ order->line, end };
 }
 
+static void choose_passes(const struct xr_line_order *order)
+{
+	xr_fill(order->body, XR_CHOSEN, &order->posts);
+	XR_EACH (step, &order->body->flow.steps)
+		xr_put_in(order->body, step, xr_order_marks(order, step, order->line) ? XR_CHOSEN : 0);
+}
+
 /* Fills XR_AHEAD up to the first marks or posts that follow those of the span. XR_CHOSEN must hold the line's. */
 static void follow_marks(const struct xr_line_order *order, struct span span)
 {
@@ -97,10 +117,7 @@ static struct span part_led_to(const struct xr_line_order *order, struct span re
 	struct xr_function_body *body = order->body;
 	struct span part = { rest.first, rest.first + 1 };
 
-	xr_empty(body, XR_STOP);
-	XR_EACH (step, &body->flow.steps)
-		if (xr_marks_on(order->layout, step)->count && !has_mark_in(order, step, rest))
-			xr_put_in(body, step, XR_STOP);
+	stop_outside(order, rest);
 	xr_spread_surely(body, XR_CHOSEN, XR_FORWARDS, XR_STOP, XR_AHEAD);
 	XR_EACH (step, &body->flow.steps)
 		XR_EACH (mark, xr_marks_on(order->layout, step))
@@ -165,9 +182,7 @@ const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *orde
 	above = above ? above : line->guard;
 	const struct span before = { above, line }, head = { above, above + 1 };
 
-	xr_fill(order->body, XR_CHOSEN, &order->posts);
-	XR_EACH (step, &order->body->flow.steps)
-		xr_put_in(order->body, step, xr_order_marks(order, step, line) ? XR_CHOSEN : 0);
+	choose_passes(order);
 	if (!ever_follows(order, before))
 		return NULL;
 	if (begins_loop)
@@ -187,4 +202,187 @@ const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *orde
 	if (step || may_jump || xr_always_works(order) || above->column < line->column)
 		return step;
 	return find_way_out(order, head, before);
+}
+
+/* The next statement of the line's block, if the line leads on to it; or NULL. A wide gap may hold an `else`. */
+static const struct xr_text_line *follower_of(const struct xr_line_order *order)
+{
+	const struct span rest = part_led_to(order, rest_of_run(order, order->line));
+
+	for (const struct xr_text_line *next = order->line + 1; next < rest.end; next++)
+		if (next->column == order->line->column)
+			return next->line - next[-1].line <= NARROW_GAP ? next : NULL;
+	return NULL;
+}
+
+/* The next statement in its column, if the test leads straight there; or NULL. That needs no true indentation. */
+static const struct xr_text_line *peer_after(const struct xr_line_order *order, const struct xr_text_line *test)
+{
+	const struct xr_text_line *next = test + 1, *end = order->layout->lines.items + order->layout->lines.count;
+
+	while (next < end && next->column != test->column)
+		next++;
+	if (next == end || xr_has_label_in(order->layout, test, next) || xr_body_is_exhausted(order->body))
+		return NULL;
+	order->body->effort += order->body->flow.steps.count;
+	XR_EACH (step, &order->body->flow.steps)
+		if (xr_test_at(order->layout, step) == test)
+			XR_EACH (way, &xr_fork_of(step)->next) {
+				const struct xr_step *outcome = xr_next_marked(order, *way);
+
+				if (outcome && xr_marks_on(order->layout, outcome)->items[0] == next)
+					return next;
+			}
+	return NULL;
+}
+
+/* Where a way in XR_AHEAD begins the statement. Marks of other blocks there would make it a stray. */
+static const struct xr_step *find_way_to(const struct xr_line_order *order, const struct xr_text_line *statement)
+{
+	XR_EACH (step, &order->body->flow.steps) {
+		const xr_text_lines *marks = xr_marks_on(order->layout, step);
+
+		if (xr_is_in(order->body, step, XR_AHEAD) && marks->count && marks->items[0] == statement &&
+		    xr_is_guarded_by(marks->items[marks->count - 1], statement) &&
+		    !xr_leads_to(order->body, step, XR_CHOSEN))
+			return step;
+	}
+	return NULL;
+}
+
+const struct xr_step *xr_find_way_to_follower(const struct xr_line_order *order)
+{
+	const struct xr_text_line *line = order->line;
+
+	if (line == order->layout->lines.items)
+		return NULL;
+	choose_passes(order);
+	const struct xr_text_line *next = xr_always_works(order) || xr_is_in_case(order) ? NULL : follower_of(order);
+
+	follow_marks(order, (struct span){ order->layout->lines.items, line });
+	const struct xr_step *step = next ? find_way_to(order, next) : NULL;
+
+	for (next = line; !step && (next = peer_after(order, next));)
+		step = find_way_to(order, next);
+	return step;
+}
+
+/* Fills XR_LOOP with the cycles through `head` that have no marks but those of the span. */
+static bool find_loop_within(const struct xr_line_order *order, const struct xr_step *head, struct span span)
+{
+	stop_outside(order, span);
+	return xr_find_loop(order->body, head, XR_STOP | XR_CALLERS);
+}
+
+/* Whether a loop holds the line and not `later`, so that a `break` may lead from one to the other. */
+static bool may_break_to(const struct xr_line_order *order, const struct xr_text_line *later)
+{
+	const struct xr_text_line *head = order->line;
+
+	while (head->column > later->column)
+		head--;
+	return find_loop_within(order, *order->posts.items, (struct span){ head, later });
+}
+
+/* The test above may hold a `break` or `goto` that has no mark, but those lead out of a loop or to a label. */
+const struct xr_step *xr_find_way_past_block(const struct xr_line_order *order)
+{
+	const struct xr_text_line *line = order->line;
+	const struct xr_text_line *above = line > order->layout->lines.items ? statement_above(order) : NULL,
+				  *nearest = NULL;
+	const struct xr_step *found = NULL;
+
+	if (!above || above->column != line->column || first_test_of_chain(order, line - 1) || xr_always_works(order) ||
+	    xr_is_in_case(order))
+		return NULL;
+	const struct span before = { above, line }, rest = rest_of_run(order, above);
+
+	choose_passes(order);
+	if (!ever_follows(order, before))
+		return NULL;
+	follow_marks(order, (struct span){ above, above + 1 });
+	XR_EACH (step, &order->body->flow.steps) {
+		const xr_text_lines *marks = xr_marks_on(order->layout, step);
+		const struct xr_text_line *last = marks->count ? marks->items[marks->count - 1] : NULL;
+
+		if (last && is_past_line(order, step, before) && last >= rest.end && last->column < line->column &&
+		    !xr_has_label_in(order->layout, line, last) && (!nearest || last < nearest)) {
+			nearest = last;
+			found = step;
+		}
+	}
+	return found && !may_break_to(order, nearest) ? found : NULL;
+}
+
+/* Whether the test may be that of a loop in the line's own block. That of a `while` lies further right. */
+static bool may_head_loop_above(const struct xr_line_order *order, const struct xr_text_line *test)
+{
+	const struct xr_text_line *line = order->line;
+
+	if (!test || test >= line || test == order->layout->lines.items || xr_has_label_in(order->layout, test, line))
+		return false;
+	for (const struct xr_text_line *between = test; between < line; between++)
+		if (between->column < line->column)
+			return false;
+	return test->column == line->column || test == statement_above(order) ||
+	       (test + 1 == line && test->column >= XR_MAX(line->column, test[-1].column) + strlen("while ("));
+}
+
+/* A loop's test holds no `break` or `goto`: where it fails, the next statement begins. */
+const struct xr_step *xr_find_way_out_of_loop(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+	const struct xr_text_line *end = order->layout->lines.items + order->layout->lines.count;
+
+	if (xr_always_works(order))
+		return NULL;
+	XR_EACH (branch, &body->flow.steps) {
+		const struct xr_text_line *test = xr_test_at(order->layout, branch);
+
+		if (!may_head_loop_above(order, test) || xr_body_is_exhausted(body))
+			continue;
+		const struct span before = { test, order->line };
+
+		choose_passes(order);
+		if (!ever_follows(order, before) ||
+		    find_loop_within(order, *order->posts.items, (struct span){ test, end }) ||
+		    !find_loop_within(order, branch, before))
+			continue;
+		XR_EACH (way, &xr_fork_of(branch)->next) {
+			const struct xr_step *next = xr_is_in(body, *way, XR_LOOP) ? NULL : xr_next_marked(order, *way);
+
+			if (next && !xr_leads_to(body, *way, XR_CHOSEN) && !xr_is_in(body, next, XR_CHOSEN) &&
+			    !has_mark_in(order, next, before))
+				return next;
+		}
+	}
+	return NULL;
+}
+
+/* The test above was repeated. Where one repeat leads on to the line, each that still branches does. */
+const struct xr_step *xr_find_repeat_without_line(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+	const struct xr_text_line *line = order->line;
+	const struct xr_text_line *above = line > order->layout->lines.items ? statement_above(order) : NULL;
+
+	if (!above || above->column != line->column || xr_always_works(order))
+		return NULL;
+	const struct span before = { above, line };
+
+	choose_passes(order);
+	if (!ever_follows(order, before))
+		return NULL;
+	stop_outside(order, before);
+	xr_spread(body, XR_CHOSEN, XR_BACKWARDS, XR_STOP, XR_BEHIND);
+	XR_EACH (branch, &body->flow.steps) {
+		if (xr_test_at(order->layout, branch) != above || xr_is_in(body, branch, XR_BEHIND | XR_CHOSEN))
+			continue;
+		body->effort += body->flow.steps.count;
+		XR_EACH (other, &body->flow.steps)
+			if (xr_test_at(order->layout, other) == above && xr_is_in(body, other, XR_BEHIND) &&
+			    xr_same_place(body, xr_place_of_step(body, other), xr_place_of_step(body, branch)))
+				return branch;
+	}
+	return NULL;
 }

@@ -74,6 +74,17 @@ bool xr_always_works(const struct xr_line_order *order)
 		xr_order_has_effect(order, order->line, XR_EFFECT_CALL));
 }
 
+/* The branches of a `switch` have the column of its keyword. */
+bool xr_is_in_case(const struct xr_line_order *order)
+{
+	for (const struct xr_text_line *head = order->first->guard; head; head = xr_head_of_block(head))
+		for (size_t i = 0; i < order->effects.count; i++)
+			if (order->lines[i] == head && order->effects.items[i].kind == XR_EFFECT_BRANCH &&
+			    order->effects.items[i].place.column == head->column)
+				return true;
+	return false;
+}
+
 void xr_spread_from_entries(const struct xr_line_order *order)
 {
 	struct xr_function_body *body = order->body;

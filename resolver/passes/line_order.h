@@ -26,6 +26,7 @@ const struct xr_step *xr_next_marked(const struct xr_line_order *order, const st
 bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text_line *line, enum xr_effect_kind kind);
 /* Whether each pass over the line stores or calls. */
 bool xr_always_works(const struct xr_line_order *order);
+bool xr_is_in_case(const struct xr_line_order *order);
 /* After this, xr_is_open says whether a call can come to a step without passing XR_STOP. */
 void xr_spread_from_entries(const struct xr_line_order *order);
 bool xr_is_open(const struct xr_line_order *order, const struct xr_step *step);
@@ -46,6 +47,14 @@ bool xr_may_be_shared(const struct xr_line_order *order);
 
 /* followers.c: a way from the statement above the line that goes on without it. */
 const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *order);
+/* One from the test of the loop above. */
+const struct xr_step *xr_find_way_out_of_loop(const struct xr_line_order *order);
+/* One from a repeat of the test above. */
+const struct xr_step *xr_find_repeat_without_line(const struct xr_line_order *order);
+/* One from the statement above to what follows the line's block. */
+const struct xr_step *xr_find_way_past_block(const struct xr_line_order *order);
+/* One from anywhere above to a later statement of the line's block. */
+const struct xr_step *xr_find_way_to_follower(const struct xr_line_order *order);
 
 /* exits.c */
 void xr_doubt_exits(const struct xr_line_order *order);

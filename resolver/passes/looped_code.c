@@ -25,6 +25,16 @@ static struct loop describe_loop(const struct xr_unmarked_line *search)
 	return loop;
 }
 
+/* Whether the next line ends each pass of the loop in XR_LOOP. Then that is a `for`'s step, and the line its test. */
+static bool is_test_before_step(const struct xr_unmarked_line *search, struct loop loop)
+{
+	XR_EACH (step, &search->body->flow.steps)
+		if (xr_is_in(search->body, step, XR_LOOP) && xr_line_of_step(search, step) == search->line + 1 &&
+		    xr_line_of_step(search, xr_end_of_block(search->body, step)) == search->line)
+			return search->has_lost_marks && loop.last > search->line + 1;
+	return false;
+}
+
 /* Whether the loop in XR_LOOP, which does not hold the post, passes over the line. It does not if the line heads it. */
 static bool passes_over_line(const struct xr_unmarked_line *search)
 {
@@ -35,10 +45,12 @@ static bool passes_over_line(const struct xr_unmarked_line *search)
 	XR_EACH (step, &body->flow.steps)
 		has_code |= xr_is_in(body, step, XR_LOOP) && xr_begins_row_of_line(search, step);
 	if (has_code)
-		return loop.first != search->line || loop.first_test != search->line;
+		return loop.first != search->line || loop.first_test != search->line ||
+		       is_test_before_step(search, loop);
 	/* So is a test that each call in a caller's loop would. */
 	if (loop.is_callers && search->line < loop.first && xr_is_in(body, search->post, XR_BEHIND))
 		return true;
+
 	/* Arithmetic that each pass would repeat is done once, ahead of the loop. */
 	return !xr_line_has_effect(search) &&
 	       (loop.is_callers || (loop.first < search->line && search->line < loop.last));
@@ -74,6 +86,32 @@ static bool is_left_out_of_loop(const struct xr_unmarked_line *search)
 	return false;
 }
 
+/* A first pass that was done ahead of the loop repeats a line above and makes a test, and may have none of this line.
+ */
+static bool is_left_out_of_first_pass(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+
+	if (xr_line_has_effect(search) || !xr_find_loop(body, search->post, XR_CALLERS))
+		return false;
+	const struct loop loop = describe_loop(search);
+
+	XR_EACH (step, &body->flow.steps) {
+		const uint32_t line = xr_line_of_step(search, step);
+
+		if (line <= loop.first || line >= search->line || !xr_is_in(body, step, XR_BEHIND) ||
+		    xr_is_in(body, step, XR_LOOP) || !xr_rows_at(body, step->address).count)
+			continue;
+		const struct xr_step *last = xr_end_of_block(body, step);
+		const uint32_t test = xr_line_of_step(search, last);
+
+		if (xr_step_branches(last) && xr_is_in(body, last, XR_OWN) &&
+		    (!test || (test > search->line && test <= loop.last)))
+			return true;
+	}
+	return false;
+}
+
 /* A vectorised loop has a plain twin for the passes that are left over, and may have none of the line's code. */
 static bool is_left_out_of_vector_loop(const struct xr_unmarked_line *search)
 {
@@ -101,7 +139,7 @@ static bool is_left_out_of_vector_loop(const struct xr_unmarked_line *search)
 
 bool xr_misses_passes_of_loop(const struct xr_unmarked_line *search)
 {
-	return is_left_out_of_loop(search) || is_left_out_of_vector_loop(search);
+	return is_left_out_of_loop(search) || is_left_out_of_first_pass(search) || is_left_out_of_vector_loop(search);
 }
 
 /* Whether the post is in a loop that the line holds, as a macro may. */

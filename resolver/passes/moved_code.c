@@ -36,7 +36,7 @@ static bool is_ahead_of_branch(const struct xr_unmarked_line *search)
 	return false;
 }
 
-/* Arithmetic may be done between the load and the branch of the test that guards it. */
+/* Arithmetic may be done ahead of the branch of the test that guards it. In a loop, that may be the next pass's. */
 static bool is_inside_test(const struct xr_unmarked_line *search)
 {
 	const struct xr_step *last = xr_end_of_block(search->body, search->post), *step = search->post;
@@ -47,12 +47,12 @@ static bool is_inside_test(const struct xr_unmarked_line *search)
 	while ((step = xr_step_beside(search->body, step, XR_BACKWARDS)))
 		if (xr_line_of_step(search, step) == test)
 			return true;
-	return false;
+	return !xr_find_loop(search->body, search->post, XR_CALLERS);
 }
 
 /*
  * Arithmetic is put off until a later test shows that it is wanted. A test that has no line was merged from several,
- * and may be the one with which this line begins.
+ * and may be the one with which this line begins. In a loop, the first pass has gone in elsewhere.
  */
 static bool is_behind_foreign_test(const struct xr_unmarked_line *search)
 {
@@ -64,7 +64,17 @@ static bool is_behind_foreign_test(const struct xr_unmarked_line *search)
 
 	if (!place.line || !place.column)
 		return !search->copy->declared.column;
-	return xr_line_of_step(search, branch) > search->line && !xr_find_loop(search->body, search->post, XR_CALLERS);
+	return xr_line_of_step(search, branch) > search->line;
+}
+
+/* The line's test may be joined to the one that guards it, and then is made whether or not that holds. */
+static bool is_joined_to_test_above(const struct xr_unmarked_line *search)
+{
+	const struct xr_step *branch = xr_end_of_block(search->body, search->post);
+	const struct xr_step *first = xr_first_of_joined_tests(search->body, branch);
+
+	return first && xr_line_of_step(search, branch) >= search->line &&
+	       xr_line_of_step(search, first) < search->line && xr_place_of_step(search->body, first).line;
 }
 
 /* Code that has no line stands for that of several, and so does what follows it. */
@@ -132,15 +142,18 @@ static bool has_only_jumps(const struct xr_unmarked_line *search)
 }
 
 /*
- * Link-time optimisation can leave a function of gcc's without marks. What it merges there keeps one of its lines,
- * and so does arithmetic that it does whether or not the result is wanted.
+ * Link-time optimisation can leave a function of gcc's without marks. What it merges there, behind a test or a label,
+ * keeps one of its lines, and so does arithmetic that it does whether or not the result is wanted.
  */
 static bool may_be_merged(const struct xr_unmarked_line *search)
 {
 	if (!search->has_lost_marks)
 		return false;
+	const struct xr_step *start = xr_start_of_run(search->post);
+
 	XR_EACH (effect, &search->effects)
-		if (effect->kind == XR_EFFECT_BRANCH && xr_line_of_step(search, effect->step) < search->line)
+		if ((effect->kind == XR_EFFECT_BRANCH || (xr_step_is_join(start) && effect->step < start)) &&
+		    xr_line_of_step(search, effect->step) < search->line)
 			return true;
 	return !xr_line_has_effect(search);
 }
@@ -148,6 +161,7 @@ static bool may_be_merged(const struct xr_unmarked_line *search)
 bool xr_is_moved(const struct xr_unmarked_line *search)
 {
 	return may_be_merged(search) || is_on_stray_jump(search) || feeds_merged_call(search) ||
-	       is_ahead_of_branch(search) || is_inside_test(search) || is_behind_foreign_test(search) ||
-	       follows_merged_code(search) || has_detour(search) || has_only_jumps(search);
+	       is_ahead_of_branch(search) || is_inside_test(search) || is_joined_to_test_above(search) ||
+	       is_behind_foreign_test(search) || follows_merged_code(search) || has_detour(search) ||
+	       has_only_jumps(search);
 }

@@ -9,6 +9,12 @@ static struct xr_coordinates place_of(const struct xr_unmarked_line *search, con
 						    : (struct xr_coordinates){ 0 };
 }
 
+/* Whether it is a branch of the copy's own, on that line. */
+static bool is_test_on(const struct xr_unmarked_line *search, const struct xr_effect *effect, uint32_t line)
+{
+	return effect->kind == XR_EFFECT_BRANCH && effect->scope == search->copy && effect->place.line == line;
+}
+
 /* That of its condition, which tells its depth; UINT32_MAX if the line has no branch. */
 static uint32_t test_column(const struct xr_unmarked_line *search, uint32_t line)
 {
@@ -16,7 +22,7 @@ static uint32_t test_column(const struct xr_unmarked_line *search, uint32_t line
 
 	search->body->effort += search->effects.count;
 	XR_EACH (effect, &search->effects)
-		if (effect->kind == XR_EFFECT_BRANCH && effect->scope == search->copy && effect->place.line == line)
+		if (is_test_on(search, effect, line))
 			column = XR_MIN(column, effect->place.column);
 	return column;
 }
@@ -33,6 +39,17 @@ static const struct xr_step *outcome_from(const struct xr_unmarked_line *search,
 			break;
 	}
 	return NULL;
+}
+
+/* An outcome may begin with loads that another way to it has made already. This is the label past them, if any. */
+static const struct xr_step *past_loads(const struct xr_unmarked_line *search, const struct xr_step *outcome)
+{
+	const struct xr_step *step = outcome;
+
+	for (size_t i = 0; i < XR_LONGEST_BLOCK && !xr_step_is_join(step); i++, step = *step->next.items)
+		if (step->next.count != 1 || xr_step_calls(step) || xr_store_outside_frame(search->body, step))
+			return outcome;
+	return outcome_from(search, step) ? step : outcome;
 }
 
 static bool has_label_up_to(const struct xr_unmarked_line *search, uint32_t line)
@@ -81,6 +98,93 @@ static bool skips_from_line_above(const struct xr_unmarked_line *search)
 	return false;
 }
 
+/* The lines of the later statements that the line's tests lead to, and that no label precedes. */
+static xr_line_numbers lines_of_outcomes(const struct xr_unmarked_line *search)
+{
+	xr_line_numbers lines = { 0 };
+
+	XR_EACH (effect, &search->effects)
+		if (is_test_on(search, effect, search->line))
+			XR_EACH (next, &xr_fork_of(effect->step)->next) {
+				const struct xr_step *outcome = outcome_from(search, *next);
+
+				if (outcome && !has_label_up_to(search, place_of(search, outcome).line))
+					XR_PUSH(search->body->arena, &lines, place_of(search, outcome).line);
+			}
+	return lines;
+}
+
+/* Fills XR_LOOP with the loop that ends just above the line, and XR_STOP with the code from the line on. */
+static bool find_loop_above(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_effect *test = NULL;
+
+	XR_EACH (effect, &search->effects)
+		if (is_test_on(search, effect, effect->place.line) && effect->place.line < search->line &&
+		    effect->step->target < effect->step->address && (!test || effect->place.line > test->place.line))
+			test = effect;
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		xr_put_in(body, step, xr_line_of_step(search, step) >= search->line ? XR_STOP : 0);
+	if (!test || !xr_find_loop(body, test->step, XR_STOP | XR_CALLERS))
+		return false;
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_LOOP) && xr_line_of_step(search, step) &&
+		    xr_line_of_step(search, step) < test->place.line)
+			return false;
+	return true;
+}
+
+/* One way out of that loop may decide the line's test, and have its own repeat of what follows. */
+static bool is_decided_by_loop_above(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+	const xr_line_numbers outcomes = lines_of_outcomes(search);
+
+	if (!outcomes.count || !find_loop_above(search))
+		return false;
+	xr_spread(body, XR_LOOP, XR_FORWARDS, XR_STOP | XR_CALLERS, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps)
+		XR_EACH (outcome, &outcomes)
+			if (xr_is_in(body, step, XR_AHEAD) && xr_line_of_step(search, step) == *outcome)
+				return true;
+	return false;
+}
+
+/* Whether the run of code that ends with the branch computes its condition, as no branch of a `switch` does. */
+static bool begins_test(const struct xr_unmarked_line *search, const struct xr_step *branch)
+{
+	const struct xr_coordinates test = place_of(search, branch);
+
+	for (const struct xr_step *step = branch; xr_follows_only_from_above(step) && !xr_step_branches(step - 1);)
+		if (place_of(search, --step).line == test.line && place_of(search, step).column != test.column)
+			return true;
+	return false;
+}
+
+/* The test that leads to the post was repeated, and from another repeat neither way comes there. */
+static bool has_repeat_without_line(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_step *branch = xr_branch_before(search);
+	const struct xr_coordinates test = branch ? place_of(search, branch) : (struct xr_coordinates){ 0 };
+
+	if (!test.line || test.line >= search->line || test_column(search, search->line) == UINT32_MAX)
+		return false;
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_step_branches(step) && place_of(search, step).line != test.line)
+			xr_put_in(body, step, XR_STOP);
+	xr_fill_with(body, XR_FROM, search->post);
+	xr_spread(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);
+	XR_EACH (effect, &search->effects)
+		if (is_test_on(search, effect, test.line) && effect->place.column == test.column &&
+		    !xr_is_in(body, effect->step, XR_BEHIND) && begins_test(search, effect->step))
+			return true;
+	return false;
+}
+
 bool xr_is_decided_earlier(const struct xr_unmarked_line *search)
 {
 	struct xr_function_body *body = search->body;
@@ -88,11 +192,10 @@ bool xr_is_decided_earlier(const struct xr_unmarked_line *search)
 	xr_steps outcomes = { 0 };
 	bool has_two = false;
 
-	if (skips_from_line_above(search))
+	if (skips_from_line_above(search) || is_decided_by_loop_above(search) || has_repeat_without_line(search))
 		return true;
 	XR_EACH (effect, &search->effects) {
-		if (effect->kind != XR_EFFECT_BRANCH || effect->scope != search->copy ||
-		    effect->place.line != search->line)
+		if (!is_test_on(search, effect, search->line))
 			continue;
 		XR_EACH (next, &xr_fork_of(effect->step)->next) {
 			const struct xr_step *outcome = outcome_from(search, *next);
@@ -100,7 +203,7 @@ bool xr_is_decided_earlier(const struct xr_unmarked_line *search)
 			if (!outcome || has_label_up_to(search, place_of(search, outcome).line))
 				continue;
 			has_two |= nearest && place_of(search, outcome).line != place_of(search, nearest).line;
-			XR_PUSH(body->arena, &outcomes, outcome);
+			XR_PUSH(body->arena, &outcomes, past_loads(search, outcome));
 			if (!nearest || place_of(search, outcome).line < place_of(search, nearest).line)
 				nearest = outcome;
 		}
@@ -189,9 +292,54 @@ static bool has_only_failure_left(const struct xr_unmarked_line *search)
 	return true;
 }
 
+static bool has_way_round_on(const struct xr_unmarked_line *search, uint32_t line)
+{
+	XR_EACH (effect, &search->effects)
+		if (xr_is_in(search->body, effect->step, XR_LOOP) && xr_line_of_step(search, effect->step) == line)
+			return true;
+	return false;
+}
+
+/* clang makes one `switch` of a loop's test and of the first test in its block, and may repeat what follows. */
+static bool is_joined_to_loops_test(const struct xr_unmarked_line *search)
+{
+	const struct xr_step *branch = xr_branch_before(search);
+	const struct xr_coordinates test = branch ? place_of(search, branch) : (struct xr_coordinates){ 0 };
+	size_t branches = 0;
+
+	if (!test.line || test.line >= search->line || test.line + 2 < search->line ||
+	    test_column(search, search->line) <= test.column)
+		return false;
+	XR_EACH (effect, &search->effects)
+		branches += is_test_on(search, effect, test.line) && effect->place.column == test.column;
+	const xr_line_numbers outcomes = branches > 1 ? lines_of_outcomes(search) : (xr_line_numbers){ 0 };
+
+	XR_EACH (outcome, &outcomes)
+		if (has_way_round_on(search, (uint32_t)*outcome))
+			return true;
+	return false;
+}
+
+/* No way leads round a call's first statement to its later ones. */
+static bool is_first_with_way_round(const struct xr_unmarked_line *search)
+{
+	bool has_way = false;
+
+	XR_EACH (step, &search->body->flow.steps) {
+		const uint32_t line = xr_line_of_step(search, step);
+
+		if (line > search->copy->declared.line && line < search->line)
+			return false;
+		has_way |= line > search->line && xr_is_in(search->body, step, XR_LOOP) &&
+			   xr_rows_at(search->body, step->address).count && xr_store_of(search->body, step);
+	}
+	return has_way && search->copy->parent;
+}
+
 bool xr_has_pass_round(const struct xr_unmarked_line *search)
 {
-	return has_tail_call_round(search) || has_way_to_outcome(search) || has_only_failure_left(search);
+	return is_joined_to_loops_test(search) || has_tail_call_round(search) || has_way_to_outcome(search) ||
+	       is_first_with_way_round(search) || has_only_failure_left(search);
 }
 
 bool xr_is_test_with_way_round(const struct xr_unmarked_line *search)

@@ -144,7 +144,8 @@ static const struct xr_text_line *test_of_block(const struct xr_line_order *orde
 {
 	const struct xr_text_line *above = first - 1;
 
-	return above->column > first->column + 2 && above->line + 2 >= first->line &&
+	return above->column > first->column + 2 &&
+			       (above->line + 2 >= first->line || xr_is_else_if(above, first->guard->column)) &&
 			       xr_has_branch(order->layout, above)
 		       ? above
 		       : first->guard;
@@ -409,6 +410,88 @@ static const struct xr_step *find_post_on_loops_test(const struct xr_line_order 
 	return NULL;
 }
 
+/* The mark of a block's statement lies ahead of that of its loop's test, where the way into the loop comes too. */
+static const struct xr_step *find_post_ahead_of_loops_test(const struct xr_line_order *order)
+{
+	XR_EACH (post, &order->posts) {
+		const xr_text_lines *there = xr_marks_on(order->layout, *post);
+
+		if (!xr_step_is_join(*post) || there->count < 2 || there->items[0] != order->line ||
+		    there->items[1] >= order->line || there->items[1] == order->layout->lines.items)
+			continue;
+		xr_empty(order->body, XR_STOP);
+		XR_EACH (step, &order->body->flow.steps)
+			if (xr_test_at(order->layout, step) == there->items[1])
+				xr_put_in(order->body, step, XR_STOP);
+		xr_spread_from_entries(order);
+		if (xr_is_open(order, *post) && xr_has_branch(order->layout, there->items[1]))
+			return *post;
+	}
+	return NULL;
+}
+
+/* In C++ a `case` has a mark. Only the `switch` leads there, and the case above if it falls through. */
+static const struct xr_step *find_way_from_other_case(const struct xr_line_order *order)
+{
+	XR_EACH (post, &order->posts) {
+		xr_text_lines *there = xr_marks_on(order->layout, *post);
+
+		if (!xr_step_is_join(*post) || !there->count || there->items[0]->column >= order->line->column ||
+		    there->items[0] >= order->line || xr_has_branch(order->layout, there->items[0]) ||
+		    xr_body_is_exhausted(order->body))
+			continue;
+		const struct xr_text_line *label = there->items[0];
+		const xr_text_lines before = xr_lines_before(order->layout, *post, there->items);
+
+		XR_EACH (previous, &before)
+			for (const struct xr_text_line *between = *previous + 1;
+			     (*previous)->column > label->column && between < label; between++)
+				if (between->column == label->column && between[1].column > label->column)
+					return *post;
+	}
+	return NULL;
+}
+
+/* A later arm of an `if` was merged with the one that holds the line's block, and jumps back into that. */
+static const struct xr_step *find_way_into_outer_block(const struct xr_line_order *order)
+{
+	const struct xr_text_line *test = order->first->guard, *head = test ? xr_head_of_block(test) : NULL;
+
+	if (!head || head->column == 1 || xr_heads_loop(order->layout, head))
+		return NULL;
+	XR_EACH (step, &order->body->flow.steps) {
+		xr_text_lines *there = xr_marks_on(order->layout, step);
+
+		if (!there->count || there->items[0] != test || !xr_step_is_join(step) ||
+		    xr_line_of_code(order->layout, step) != test->line || xr_body_is_exhausted(order->body))
+			continue;
+		const xr_text_lines before = xr_lines_before(order->layout, step, there->items);
+
+		XR_EACH (previous, &before)
+			if (*previous > order->line && xr_is_else_if(*previous, head->column))
+				return step;
+	}
+	return NULL;
+}
+
+/* The test of a `while` has no branch, and leads straight on to that of its first statement: the two were joined. */
+static const struct xr_step *find_post_of_joined_while(const struct xr_line_order *order)
+{
+	const struct xr_text_line *line = order->line, *test = line - 1;
+
+	if (line == order->layout->lines.items || test->column <= line->column || test->line + 2 < line->line ||
+	    !xr_has_branch(order->layout, line) || xr_order_has_effect(order, test, XR_EFFECT_BRANCH))
+		return NULL;
+	XR_EACH (post, &order->posts) {
+		const struct xr_step *head = xr_start_of_run(*post);
+
+		if (head != *post && xr_step_is_join(head) && xr_order_marks(order, head, test) &&
+		    !xr_body_is_exhausted(order->body) && xr_find_loop(order->body, head, XR_CALLERS))
+			return *post;
+	}
+	return NULL;
+}
+
 void xr_doubt_ways_in(const struct xr_line_order *order)
 {
 	xr_doubt_where(order, find_stray_post, XR_DOUBT_JOIN);
@@ -423,18 +506,12 @@ void xr_doubt_ways_in(const struct xr_line_order *order)
 	xr_doubt_where(order, find_post_inside_test, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_post_on_loops_test, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_post_of_joined_else, XR_DOUBT_JOIN);
-	xr_doubt_where(order, find_bare_mark_at_label, XR_DOUBT_UNMARKED);
-}
+	xr_doubt_where(order, find_post_ahead_of_loops_test, XR_DOUBT_JOIN);
 
-/* gcc makes one case of several that do the same. The branches of a `switch` have the column of its keyword. */
-static bool is_in_case(const struct xr_line_order *order)
-{
-	for (const struct xr_text_line *head = order->first->guard; head; head = xr_head_of_block(head))
-		for (size_t i = 0; i < order->effects.count; i++)
-			if (order->lines[i] == head && order->effects.items[i].kind == XR_EFFECT_BRANCH &&
-			    order->effects.items[i].place.column == head->column)
-				return true;
-	return false;
+	xr_doubt_where(order, find_way_from_other_case, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_way_into_outer_block, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_post_of_joined_while, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_bare_mark_at_label, XR_DOUBT_UNMARKED);
 }
 
 bool xr_may_be_shared(const struct xr_line_order *order)
@@ -456,5 +533,6 @@ bool xr_may_be_shared(const struct xr_line_order *order)
 				  ? XR_STOP
 				  : 0);
 	}
-	return xr_open_post(order) || has_lost_test(order) || is_in_case(order);
+	/* gcc makes one case of several that do the same. */
+	return xr_open_post(order) || has_lost_test(order) || xr_is_in_case(order);
 }

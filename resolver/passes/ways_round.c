@@ -2,6 +2,7 @@
 #include "dwarf/source.h"
 #include "passes/line_order.h"
 #include "posts/detours.h"
+#include "statements/reshaping.h"
 
 /* The posts for a mark at a label may be on the true ways to it, and then the others are meant to pass. */
 static bool is_posted_ahead(const struct xr_line_order *order, const struct xr_step *mark)
@@ -38,6 +39,22 @@ static const struct xr_step *find_unposted_code(const struct xr_line_order *orde
 	return NULL;
 }
 
+/* As xr_spread_from_entries, but a loop's later passes count too: only its first may make the test. */
+static void spread_from_lines_above(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+
+	xr_empty(body, XR_FROM);
+	XR_EACH (step, &body->flow.steps) {
+		const xr_text_lines *marks = xr_marks_on(order->layout, step);
+
+		if (!xr_is_in(body, step, XR_STOP) &&
+		    (step == body->flow.entry || (marks->count && marks->items[marks->count - 1] < order->line)))
+			xr_put_in(body, step, XR_FROM);
+	}
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
+}
+
 /* A way that has decided a test goes straight to a statement that the test leads to. So does a `goto`, by a label. */
 static const struct xr_step *find_way_to_outcome(const struct xr_line_order *order)
 {
@@ -46,7 +63,7 @@ static const struct xr_step *find_way_to_outcome(const struct xr_line_order *ord
 	xr_fill(body, XR_STOP, &order->posts);
 	XR_EACH (step, &body->flow.steps)
 		xr_put_in(body, step, xr_test_at(order->layout, step) == order->line ? XR_STOP : 0);
-	xr_spread_from_entries(order);
+	spread_from_lines_above(order);
 	/* What lies past the block is also where the test of that leads. Only a way from inside counts there. */
 	xr_empty(body, XR_FROM);
 	XR_EACH (step, &body->flow.steps)
@@ -124,6 +141,22 @@ static const struct xr_step *find_loop_without_post(const struct xr_line_order *
 			if ((*mark)->guard == line && xr_line_of_code(order->layout, step) == (*mark)->line &&
 			    comes_round_unposted(order, step))
 				return step;
+	return NULL;
+}
+
+/* The marks of an `if` that a loop repeats look like those of a loop's own test, which get no post. */
+static const struct xr_step *find_repeat_of_if(const struct xr_line_order *order)
+{
+	const struct xr_text_line *line = order->line;
+
+	if (!xr_is_if(order->layout, line))
+		return NULL;
+	xr_fill(order->body, XR_STOP, &order->posts);
+	XR_EACH (step, &order->body->flow.steps)
+		if (xr_order_marks(order, step, line) && xr_order_marks_part(order, step, line, true) &&
+		    xr_test_at(order->layout, xr_end_of_block(order->body, step)) == line &&
+		    !xr_leads_to(order->body, step, XR_STOP) && !is_posted_ahead(order, step))
+			return step;
 	return NULL;
 }
 
@@ -205,9 +238,15 @@ void xr_doubt_ways_round(const struct xr_line_order *order)
 	xr_doubt_where(order, find_unposted_work, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_loop_without_post, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_repeat_of_lone_test, XR_DOUBT_UNMARKED);
+	xr_doubt_where(order, find_repeat_of_if, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_way_to_step, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_post_past_own_test, XR_DOUBT_UNMARKED);
 	xr_doubt_exits(order);
 	xr_doubt_where(order, find_way_to_outcome, XR_DOUBT_WAY_ROUND);
 	xr_doubt_where(order, xr_find_way_past_follower, XR_DOUBT_WAY_ROUND);
+	xr_doubt_where(order, xr_find_way_to_follower, XR_DOUBT_WAY_ROUND);
+
+	xr_doubt_where(order, xr_find_way_out_of_loop, XR_DOUBT_WAY_ROUND);
+	xr_doubt_where(order, xr_find_repeat_without_line, XR_DOUBT_WAY_ROUND);
+	xr_doubt_where(order, xr_find_way_past_block, XR_DOUBT_WAY_ROUND);
 }

@@ -112,6 +112,10 @@ void xr_post_at_join(struct xr_marked_line *search, const struct xr_step *step, 
 		if (!ways.is_true)
 			xr_put_in(body, *previous, XR_LOOP);
 	}
+	/* Only the loop round an `if` leads from its block back to its test. */
+	if (all.repeats && xr_step_has_line(&search->layout, step, search->line) &&
+	    xr_is_if(&search->layout, search->line))
+		all = (struct ways){ .is_true = true, .is_astray = all.is_astray };
 	if (all.repeats && !all.is_true && !all.is_astray)
 		return;
 	if (all.is_true && (all.repeats || all.is_astray)) {

@@ -55,7 +55,7 @@ bool xr_is_else_if(const struct xr_text_line *line, uint32_t if_column)
 /* Unless it is in the outermost block, a line without a mark above it may be an `else` or a `case`. */
 static void find_guard(struct xr_layout *layout, struct xr_text_line *line)
 {
-	const uint32_t outermost = layout->indent + 1;
+	const uint32_t outermost = layout->outermost;
 	const struct xr_text_line *guard = line - 1;
 	bool may_follow = true;
 
@@ -67,11 +67,13 @@ static void find_guard(struct xr_layout *layout, struct xr_text_line *line)
 	}
 	line->is_nested = guard->column < line->column;
 	/* What lies much further right continues its line, as in `} while (x)` and `else if (x)`. */
-	if (line->column - guard->column <= 2 * layout->indent && !xr_has_label_in(layout, guard, line))
+	const uint32_t margin = outermost - layout->indent;
+
+	if (line->column - XR_MAX(guard->column, margin) <= 2 * layout->indent && !xr_has_label_in(layout, guard, line))
 		line->guard = guard;
 }
 
-static void find_blocks(struct xr_layout *layout)
+static void find_blocks(struct xr_layout *layout, uint32_t margin)
 {
 	struct xr_text_line *first = layout->lines.items, *end = first + layout->lines.count;
 	uint32_t outermost = UINT32_MAX;
@@ -79,7 +81,8 @@ static void find_blocks(struct xr_layout *layout)
 	/* The first column has braces and labels. */
 	for (const struct xr_text_line *line = first + 1; line < end; line++)
 		outermost = XR_MIN(outermost, line->column);
-	layout->indent = outermost - 1;
+	layout->outermost = outermost;
+	layout->indent = outermost > margin ? outermost - margin : 1;
 	for (struct xr_text_line *line = first; line < end && !xr_body_is_exhausted(layout->body); line++) {
 		const struct xr_text_line *last = line;
 
@@ -91,16 +94,29 @@ static void find_blocks(struct xr_layout *layout)
 	}
 }
 
+/* That of the opening brace if it has a line of its own, as far in as its class or namespace puts it; else 1. */
+static uint32_t margin_of(const struct xr_function_body *body, const struct xr_scope *copy)
+{
+	const xr_source_rows rows = xr_rows_at(body, body->flow.entry->address);
+	const struct xr_coordinates brace = rows.count ? rows.items->place : (struct xr_coordinates){ 0 };
+
+	return xr_same_die(body->scope->definition, copy->definition) && brace.line > copy->declared.line &&
+			       brace.column <= copy->declared.column && xr_same_file(body, brace, copy->declared)
+		       ? XR_MAX(brace.column, 1)
+		       : 1;
+}
+
 static void list_lines(struct xr_layout *layout, const struct xr_scope *copy, struct xr_coordinates wanted,
-		       uint32_t end_line)
+		       uint32_t margin)
 {
 	struct xr_function_body *body = layout->body;
+	const uint32_t end_line = xr_next_declaration(body, copy);
 	size_t kept = 0;
 
 	XR_PUSH(body->arena, &layout->lines, (struct xr_text_line){ .line = copy->declared.line, .column = 1 });
 	XR_PUSH(body->arena, &layout->lines, (struct xr_text_line){ .line = wanted.line, .column = wanted.column });
 	XR_EACH (row, &body->rows)
-		if (row->is_statement && row->place.column > 1 && row->place.line > copy->declared.line &&
+		if (row->is_statement && row->place.column > margin && row->place.line > copy->declared.line &&
 		    row->place.line < end_line && xr_same_file(body, row->place, copy->declared))
 			XR_PUSH(body->arena, &layout->lines,
 				(struct xr_text_line){ .line = row->place.line, .column = row->place.column });
@@ -157,8 +173,10 @@ struct xr_layout xr_read_layout(struct xr_function_body *body, const struct xr_s
 	};
 
 	body->effort += flow->steps.count + body->rows.count;
-	list_lines(&layout, copy, wanted, xr_next_declaration(body, copy));
-	find_blocks(&layout);
+	const uint32_t margin = margin_of(body, copy);
+
+	list_lines(&layout, copy, wanted, margin);
+	find_blocks(&layout, margin);
 	if (xr_same_die(body->scope->definition, copy->definition))
 		XR_PUSH(body->arena, xr_marks_on(&layout, flow->entry), layout.lines.items);
 	XR_EACH (row, &body->rows) {

@@ -26,8 +26,9 @@ struct xr_layout {
 	xr_text_lines *marks;		   /* for each instruction, in the table's order */
 	const struct xr_text_line **tests; /* for each instruction that is a branch on one of the lines */
 	xr_line_numbers labels;
-	uint32_t indent; /* of the outermost block, in columns */
-	bool is_split;	 /* the body holds a later part of the function that was inlined again */
+	uint32_t outermost; /* the column of the outermost block */
+	uint32_t indent;    /* of a block from its head, in columns */
+	bool is_split;	    /* the body holds a later part of the function that was inlined again */
 	uint32_t *visits, visit;
 };
 

@@ -18,6 +18,26 @@ bool xr_heads_loop(struct xr_layout *layout, const struct xr_text_line *head)
 	return false;
 }
 
+bool xr_is_if(const struct xr_layout *layout, const struct xr_text_line *line)
+{
+	struct xr_function_body *body = layout->body;
+	bool has_test = false, has_other_column = false;
+
+	body->effort += body->flow.steps.count + body->rows.count;
+	XR_EACH (row, &body->rows) {
+		if (row->place.line != line->line || row->place.column <= line->column ||
+		    !xr_same_file(body, row->place, layout->copy->declared))
+			continue;
+		if (row->is_statement)
+			return false;
+		has_other_column = true;
+	}
+	XR_EACH (step, &body->flow.steps)
+		has_test |= xr_test_at(layout, step) == line &&
+			    xr_place_of_step(body, step).column - line->column <= strlen("if ");
+	return has_test && has_other_column && line->last_line > line->line;
+}
+
 static bool lies_in_loop(struct xr_layout *layout, const struct xr_text_line *line)
 {
 	for (; line->guard && line->guard->column > 1; line = line->guard)

@@ -5,6 +5,8 @@
 #include "statements/layout.h"
 
 bool xr_heads_loop(struct xr_layout *layout, const struct xr_text_line *head);
+/* It branches on its first word, and has no further mark, as a loop's test has. A macro has only one column. */
+bool xr_is_if(const struct xr_layout *layout, const struct xr_text_line *line);
 /* One pass of a loop's code does the work of several. */
 bool xr_is_vectorised(struct xr_layout *layout, const struct xr_text_line *line);
 /* The source has a loop round the line, and the code has none round `step`. */

@@ -39,6 +39,11 @@ counts_rightly() {
     counts_rightly strays.c
 }
 
+@test "nor where an earlier test decides a later one, or is joined to it" {
+    counts_rightly decided.c
+    counts_rightly decided.cc 100
+}
+
 @test "a test that shares its line with its statement fails where gcc has decided it" {
     printf '%s\n' 'volatile long sink; void emit(long x) { sink = x; } long weigh(long x) { return sink + x; }' \
         $'void decides(long x)\n{\n\tlong size = x & 1 ? x : weigh(x);\n' \
