@@ -36,7 +36,8 @@ struct xr_function_body {
 	const struct xr_scope *scope; /* NULL if the DWARF does not describe it */
 	struct xr_flow flow;
 	struct xr_values values;
-	bool lacks_cases; /* of a table that could not be read, so that ways through it are unknown */
+	bool may_lack_cases; /* it has a table, and code that nothing leads to */
+	bool lacks_cases;    /* of a table that could not be read, so that ways through it are unknown */
 	enum {
 		XR_UNASKED,
 		XR_OPTIMISED,

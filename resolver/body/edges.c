@@ -96,6 +96,7 @@ enum xr_code xr_mend_edges(struct xr_function_body *body, struct xr_error *err)
 	bool knows_tables = xr_link_cases(body);
 
 	cut_padding(body);
-	body->lacks_cases = !knows_tables && has_orphan(body);
+	body->may_lack_cases = body->flow.has_indirect_jump && has_orphan(body);
+	body->lacks_cases = !knows_tables && body->may_lack_cases;
 	return XR_OK;
 }

@@ -52,8 +52,8 @@ bool xr_find_jump_table(struct xr_values *values, const struct xr_step *jump, st
 	return true;
 }
 
-static struct xr_step *case_at(const struct xr_values *values, const struct xr_jump_table *table, struct xr_bytes bytes,
-			       size_t index)
+static uint64_t address_of_case(const struct xr_values *values, const struct xr_jump_table *table,
+				struct xr_bytes bytes, size_t index)
 {
 	const struct xr_arch arch = values->object->arch;
 	const size_t size = table->entries.size;
@@ -63,8 +63,7 @@ static struct xr_step *case_at(const struct xr_values *values, const struct xr_j
 		entry = (uint64_t)xr_sign_extend(entry, 8 * (unsigned)size);
 	uint64_t address = table->origin + (entry << table->shift);
 
-	return xr_flow_step_at(values->flow, (arch.abi->word_size == 4 ? (uint32_t)address : address) &
-						     ~(uint64_t)values->flow->thumb);
+	return (arch.abi->word_size == 4 ? (uint32_t)address : address) & ~(uint64_t)values->flow->thumb;
 }
 
 static bool is_new_orphan(const xr_step_list *cases, const struct xr_step *step)
@@ -84,17 +83,24 @@ static bool is_new_orphan(const xr_step_list *cases, const struct xr_step *step)
 xr_step_list xr_cases_of(struct xr_values *values, const struct xr_jump_table *table, uint64_t limit)
 {
 	const uint64_t start = table->entries.table;
-	const size_t size = table->entries.size,
-		     sure = table->count || size < sizeof(uint32_t) ? table->count : MOST_CASES;
+	const size_t size = table->entries.size;
+	size_t sure = table->count || size < sizeof(uint32_t) ? table->count : MOST_CASES;
 	const struct xr_bytes bytes = xr_constants_at(values, start, (size_t)XR_MIN(limit - start, MOST_CASES * size));
 	xr_step_list cases = { 0 };
 	size_t kept = 0;
+	uint64_t hole = 0;
 
 	for (size_t i = 0; size ? (i + 1) * size <= XR_MIN(bytes.size, limit - start) : i < table->count; i++) {
-		struct xr_step *step = case_at(values, table, bytes, i);
+		const uint64_t address = address_of_case(values, table, bytes, i);
+		struct xr_step *step = xr_flow_step_at(values->flow, address);
 
-		if (!step && i >= table->count)
-			break;
+		/* Values that cannot occur all lead to one place without code. */
+		if (!step && i >= table->count) {
+			if (hole && address != hole)
+				break;
+			hole = address;
+			sure = XR_MIN(sure, i);
+		}
 		if (!step)
 			continue;
 		values->effort += i < sure ? 1 : cases.count;

@@ -249,6 +249,76 @@ static bool comes_round_twice(const struct xr_unmarked_line *search)
 	return false;
 }
 
+/* The leftmost branch of the first line of the loop in XR_LOOP, if that is above the line: a `for` or a `while`. */
+static struct xr_coordinates test_of_loop(const struct xr_unmarked_line *search, struct loop loop)
+{
+	struct xr_coordinates test = { 0 };
+
+	XR_EACH (effect, &search->effects)
+		if (effect->kind == XR_EFFECT_BRANCH && effect->scope == search->copy &&
+		    effect->place.line == loop.first_test && loop.first_test < search->line &&
+		    xr_is_in(search->body, effect->step, XR_LOOP) && (!test.line || effect->place.column < test.column))
+			test = effect->place;
+	return test;
+}
+
+/* Fills XR_STOP with the repeats of the test of the loop in XR_LOOP. False unless it is a leaf, and they end it. */
+static bool find_repeats_of_test(const struct xr_unmarked_line *search, struct xr_coordinates test)
+{
+	struct xr_function_body *body = search->body;
+	size_t tests = 0, exits = 0;
+
+	xr_empty(body, XR_STOP);
+	XR_EACH (effect, &search->effects) {
+		if (!xr_is_in(body, effect->step, XR_LOOP))
+			continue;
+		if (effect->kind == XR_EFFECT_CALL)
+			return false;
+		if (effect->kind != XR_EFFECT_BRANCH || !xr_same_place(body, effect->place, test))
+			continue;
+		XR_EACH (next, &xr_fork_of(effect->step)->next)
+			exits += !xr_is_in(body, *next, XR_LOOP);
+		xr_put_in(body, effect->step, XR_STOP);
+		tests++;
+	}
+	return tests > 1 && exits == tests;
+}
+
+/* A loop that was unrolled makes its test several times in a turn, and a later pass may have nothing of the line's. */
+static bool is_in_part_of_turn(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+
+	if (!xr_find_loop(body, search->post, XR_CALLERS) ||
+	    !find_repeats_of_test(search, test_of_loop(search, describe_loop(search))))
+		return false;
+	xr_fill_with(body, XR_FROM, search->post);
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
+	xr_spread(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_STOP) && xr_is_in(body, step, XR_AHEAD) && xr_is_in(body, step, XR_BEHIND))
+			return false;
+	return true;
+}
+
+/* One turn of a loop may do the stores of several passes, each one stride further on. */
+static bool stores_in_strides(const struct xr_unmarked_line *search)
+{
+	size_t repeats = 0;
+
+	for (size_t i = 1; i < search->effects.count; i++) {
+		const struct xr_effect *effect = &search->effects.items[i];
+
+		repeats += effect->kind == XR_EFFECT_STORE && xr_line_of_step(search, effect->step) == search->line &&
+			   xr_effects_match(effect - 1, effect);
+	}
+	if (!repeats || !xr_find_loop(search->body, search->post, XR_CALLERS))
+		return false;
+	const struct loop loop = describe_loop(search);
+
+	return loop.last == search->line && loop.last_test < search->line;
+}
+
 /*
  * A call in the second column is a statement of the outermost block, and so is a macro or `return` that has all its
  * code there. Only a `goto` can make a loop round it; otherwise what is repeated is its own doing, or another line's.
@@ -278,8 +348,9 @@ bool xr_is_in_lost_loop(const struct xr_unmarked_line *search)
 {
 	const struct xr_line_in_copy subject = { search->copy, search->line, search->places, &search->effects };
 
-	return !is_outermost(search) && (repeats_effects(search) || repeats_code(search) || comes_round_twice(search) ||
-					 xr_stands_for_loop(search->body, &subject));
+	return !is_outermost(search) &&
+	       (repeats_effects(search) || repeats_code(search) || comes_round_twice(search) ||
+		is_in_part_of_turn(search) || stores_in_strides(search) || xr_stands_for_loop(search->body, &subject));
 }
 
 bool xr_may_hide_loop(const struct xr_unmarked_line *search)

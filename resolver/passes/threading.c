@@ -15,6 +15,12 @@ static bool is_test_on(const struct xr_unmarked_line *search, const struct xr_ef
 	return effect->kind == XR_EFFECT_BRANCH && effect->scope == search->copy && effect->place.line == line;
 }
 
+static bool is_test_at(const struct xr_unmarked_line *search, const struct xr_effect *effect,
+		       struct xr_coordinates place)
+{
+	return is_test_on(search, effect, place.line) && effect->place.column == place.column;
+}
+
 /* That of its condition, which tells its depth; UINT32_MAX if the line has no branch. */
 static uint32_t test_column(const struct xr_unmarked_line *search, uint32_t line)
 {
@@ -152,6 +158,76 @@ static bool is_decided_by_loop_above(const struct xr_unmarked_line *search)
 	return false;
 }
 
+/* In `if (x) f();`, the way that skips the call goes on to the next line too, unless it has decided that. */
+static bool is_skipped_by_short_test(const struct xr_unmarked_line *search)
+{
+	const struct xr_step *branch = xr_branch_before(search);
+	const uint32_t test = branch ? place_of(search, branch).line : 0;
+
+	if (test + 1 != search->line || test_column(search, test) == UINT32_MAX ||
+	    test_column(search, test) != test_column(search, search->line))
+		return false;
+	XR_EACH (effect, &search->effects)
+		if (effect->kind != XR_EFFECT_BRANCH && effect->step > branch && effect->step < search->post &&
+		    place_of(search, effect->step).line == test)
+			return true;
+	return false;
+}
+
+/* The branch that ends a loop and leads on to the post; or NULL. It leaves that loop in XR_LOOP. */
+static const struct xr_step *test_of_loop_before(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_step *branch = NULL;
+	size_t repeats = 0;
+
+	XR_EACH (previous, &xr_start_of_run(search->post)->previous)
+		if (xr_step_branches(*previous) && xr_copy_at(body, *previous) == search->copy)
+			branch = *previous;
+	const struct xr_coordinates test = branch ? place_of(search, branch) : (struct xr_coordinates){ 0 };
+
+	if (!test.line || test.line >= search->line)
+		return NULL;
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps) {
+		const uint32_t line = xr_line_of_step(search, step);
+
+		xr_put_in(body, step, line && (line < test.line || line >= search->line) ? XR_STOP : 0);
+	}
+	if (!xr_find_loop(body, branch, XR_STOP | XR_CALLERS))
+		return NULL;
+	/* A `switch` has several. */
+	XR_EACH (effect, &search->effects)
+		repeats += is_test_at(search, effect, test) && xr_is_in(body, effect->step, XR_LOOP);
+	return repeats == 1 ? branch : NULL;
+}
+
+/* Whether the straight run from `step` comes to neither the post nor XR_LOOP, but to what lies past the line. */
+static bool leads_past_line(const struct xr_unmarked_line *search, const struct xr_step *step)
+{
+	const struct xr_function_body *body = search->body;
+
+	for (size_t i = 0; step != search->post && !xr_is_in(body, step, XR_LOOP); i++, step = *step->next.items)
+		if (i == XR_LONGEST_BLOCK || step->next.count != 1)
+			return xr_is_in(body, step, XR_OWN) ? place_of(search, step).line > search->line
+							    : xr_place_of_step(body, step).line != 0;
+	return false;
+}
+
+/* Where a loop's test fails, the next statement begins; also where that test is repeated ahead of the loop. */
+static bool is_skipped_with_loop(const struct xr_unmarked_line *search)
+{
+	const struct xr_step *branch = test_of_loop_before(search);
+
+	XR_EACH (effect, &search->effects)
+		if (branch && is_test_at(search, effect, place_of(search, branch)) &&
+		    !xr_is_in(search->body, effect->step, XR_LOOP))
+			XR_EACH (next, &xr_fork_of(effect->step)->next)
+				if (leads_past_line(search, *next))
+					return true;
+	return false;
+}
+
 /* Whether the run of code that ends with the branch computes its condition, as no branch of a `switch` does. */
 static bool begins_test(const struct xr_unmarked_line *search, const struct xr_step *branch)
 {
@@ -179,8 +255,8 @@ static bool has_repeat_without_line(const struct xr_unmarked_line *search)
 	xr_fill_with(body, XR_FROM, search->post);
 	xr_spread(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);
 	XR_EACH (effect, &search->effects)
-		if (is_test_on(search, effect, test.line) && effect->place.column == test.column &&
-		    !xr_is_in(body, effect->step, XR_BEHIND) && begins_test(search, effect->step))
+		if (is_test_at(search, effect, test) && !xr_is_in(body, effect->step, XR_BEHIND) &&
+		    begins_test(search, effect->step))
 			return true;
 	return false;
 }
@@ -192,7 +268,8 @@ bool xr_is_decided_earlier(const struct xr_unmarked_line *search)
 	xr_steps outcomes = { 0 };
 	bool has_two = false;
 
-	if (skips_from_line_above(search) || is_decided_by_loop_above(search) || has_repeat_without_line(search))
+	if (skips_from_line_above(search) || is_decided_by_loop_above(search) || has_repeat_without_line(search) ||
+	    is_skipped_by_short_test(search) || is_skipped_with_loop(search))
 		return true;
 	XR_EACH (effect, &search->effects) {
 		if (!is_test_on(search, effect, search->line))
@@ -311,7 +388,7 @@ static bool is_joined_to_loops_test(const struct xr_unmarked_line *search)
 	    test_column(search, search->line) <= test.column)
 		return false;
 	XR_EACH (effect, &search->effects)
-		branches += is_test_on(search, effect, test.line) && effect->place.column == test.column;
+		branches += is_test_at(search, effect, test);
 	const xr_line_numbers outcomes = branches > 1 ? lines_of_outcomes(search) : (xr_line_numbers){ 0 };
 
 	XR_EACH (outcome, &outcomes)

@@ -75,10 +75,28 @@ bool xr_may_move(struct xr_study *study, bool has_places, enum xr_doubt doubt)
 	return false;
 }
 
+/* Nothing shows the ways round a post that the entry does not lead to. In C++, that is a handler of exceptions. */
+static bool has_post_in_lost_case(const struct xr_study *study)
+{
+	struct xr_function_body *body = study->body;
+
+	if (!body->may_lack_cases || !body->scope || !xr_dwarf_unit_is_c(body->dwarf, body->scope->definition.unit))
+		return false;
+	xr_fill_with(body, XR_FROM, body->flow.entry);
+	xr_spread(body, XR_FROM, XR_FORWARDS, 0, XR_AHEAD);
+	XR_EACH (post, &study->tally.posts) {
+		const struct xr_step *step = xr_flow_step_at(&body->flow, post->address);
+
+		if (step && !xr_is_in(body, step, XR_FROM | XR_AHEAD))
+			return true;
+	}
+	return false;
+}
+
 struct xr_tally xr_finish_study(struct xr_study *study, uint32_t line)
 {
 	xr_step_past_copied_instructions(study, line);
-	if (study->body->lacks_cases && !xr_body_is_unoptimised(study->body))
+	if ((study->body->lacks_cases || has_post_in_lost_case(study)) && !xr_body_is_unoptimised(study->body))
 		xr_add_doubt(study, XR_DOUBT_UNREAD_TABLE);
 	if (xr_body_is_exhausted(study->body))
 		xr_add_doubt(study, XR_DOUBT_TOO_LARGE);

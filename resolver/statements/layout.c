@@ -94,16 +94,22 @@ static void find_blocks(struct xr_layout *layout, uint32_t margin)
 	}
 }
 
-/* That of the opening brace if it has a line of its own, as far in as its class or namespace puts it; else 1. */
+/* The column of an opening brace that begins its line, as far in as its class or namespace puts it; else 1. */
 static uint32_t margin_of(const struct xr_function_body *body, const struct xr_scope *copy)
 {
 	const xr_source_rows rows = xr_rows_at(body, body->flow.entry->address);
-	const struct xr_coordinates brace = rows.count ? rows.items->place : (struct xr_coordinates){ 0 };
+	struct xr_coordinates brace = { 0 };
 
-	return xr_same_die(body->scope->definition, copy->definition) && brace.line > copy->declared.line &&
-			       brace.column <= copy->declared.column && xr_same_file(body, brace, copy->declared)
-		       ? XR_MAX(brace.column, 1)
-		       : 1;
+	XR_EACH (row, &rows)
+		brace = !brace.line && row->is_statement ? row->place : brace;
+	if (!xr_same_die(body->scope->definition, copy->definition) || brace.line <= copy->declared.line ||
+	    brace.column > copy->declared.column)
+		return 1;
+	XR_EACH (row, &body->rows)
+		if (row->is_statement && row->place.line > brace.line && row->place.column < brace.column &&
+		    xr_is_own_line(body, copy, row->place))
+			return 1;
+	return XR_MAX(brace.column, 1);
 }
 
 static void list_lines(struct xr_layout *layout, const struct xr_scope *copy, struct xr_coordinates wanted,
