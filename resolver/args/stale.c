@@ -4,6 +4,7 @@
 #include "calls/entries.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
+#include "raw_dwarf/libdw_die.h"
 
 static const char left_its_slot[] =
 	"is on the stack, where the code does not read it again, so a change need not have been stored; "
@@ -209,26 +210,55 @@ static bool is_meant_for_next_label(const struct xr_function_body *body, struct 
 	       xr_label_behind_padding(body, moment.step);
 }
 
-const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,
-				  const xr_location *location)
+static bool changes_register(struct xr_function_body *body, const struct xr_step *step, unsigned reg)
 {
-	const struct xr_value_piece *piece = location->items;
-	struct xr_moment moment;
+	const struct xr_operations *all = xr_operations_of(&body->values, step);
 
-	if (xr_location_why_missing(location) || !find_moment(scope, &moment))
-		return NULL;
+	XR_EACH (operation, all)
+		if (operation->kind == XR_ASSIGNS && operation->reg == reg && operation->sum.base == reg)
+			return true;
+	return all->spoiled >> reg & 1;
+}
+
+static bool line_branches(struct xr_function_body *body, struct xr_coordinates place)
+{
+	body->effort += body->flow.steps.count;
+	XR_EACH (step, &body->flow.steps)
+		if (xr_step_branches(step) && xr_same_line(body, xr_place_of_step(body, step), place))
+			return true;
+	return false;
+}
+
+/* Without marks, the change that an earlier line makes may still be to come. One whose line branches is a loop's step.
+ */
+static bool awaits_earlier_line(struct xr_function_body *body, struct xr_moment moment, const xr_span_values *values)
+{
+	const struct xr_span_value *value = value_at(values, moment.step->address);
+
+	if (!value || value->reg >= XR_UNTRACKED)
+		return false;
+	for (const struct xr_step *step = moment.step; step && xr_range_holds(value->code, step->address);
+	     step = xr_step_beside(body, step, XR_FORWARDS)) {
+		const struct xr_coordinates place = xr_place_of_step(body, step);
+
+		if (place.line && place.line < moment.line && changes_register(body, step, (unsigned)value->reg) &&
+		    xr_copy_at(body, step) == moment.copy && !line_branches(body, place))
+			return !xr_marks_statements_of(body, moment.copy);
+	}
+	return false;
+}
+
+static const char *why_list_misleads(struct xr_arg_scope *scope, struct xr_moment moment,
+				     const struct xr_variable *variable, const struct xr_value_piece *piece)
+{
 	struct xr_function_body *body = &scope->surroundings->body;
 	const xr_span_values values = xr_variable_values(&scope->frame, variable);
 
-	if (variable->is_parameter && is_left_from_first_call(body, moment))
-		return "is a parameter of a function whose calls of itself became a loop, and the DWARF may have only "
-		       "the outermost call's; record a local";
-	const char *why = location->count == 1 ? why_slot_is_stale(body, moment, piece, xr_type_size(type)) : NULL;
-
-	if (why)
-		return why;
 	if (is_from_pass_never_made(body, moment, &values))
 		return "may have the value here of a further pass of the loop above; probe a line in the loop";
+	if (awaits_earlier_line(body, moment, &values))
+		return "is changed by an earlier line, whose code the compiler put behind this place; probe a later "
+		       "line";
 	if (!scope->frame.view.is_known)
 		return NULL;
 	if ((piece->ends_here && xr_step_is_join(moment.step)) || is_meant_for_next_label(body, moment, &values))
@@ -238,4 +268,39 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 		return "changes in this loop, and the DWARF has only its value from ahead of the loop here; probe a "
 		       "later line";
 	return NULL;
+}
+
+/* Where clang has lost all of a variable's values but one constant, it gives that to the whole function. */
+static bool may_be_lone_survivor(const struct xr_variable *variable, struct xr_moment moment)
+{
+	const struct xr_type_info type = xr_type_describe(variable->type);
+
+	return !moment.copy->declared.column && !variable->is_parameter && variable->owner.addr &&
+	       xr_dw_has(&variable->die, DW_AT_const_value) &&
+	       !(type.kind == XR_TYPE_QUALIFIER && type.name && xr_equal(type.name, "const"));
+}
+
+const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,
+				  const xr_location *location)
+{
+	struct xr_moment moment;
+
+	if (xr_location_why_missing(location) || !find_moment(scope, &moment))
+		return NULL;
+	struct xr_function_body *body = &scope->surroundings->body;
+
+	if (variable->is_parameter && is_left_from_first_call(body, moment))
+		return "is a parameter of a function whose calls of itself became a loop, and the DWARF may have only "
+		       "the outermost call's; record a local";
+	if (!variable->is_parameter && location->items->was_one_bit)
+		return "is the result of a test, which clang may have turned round without saying so; record what it "
+		       "tests";
+	if (may_be_lone_survivor(variable, moment))
+		return "has one constant throughout in the DWARF, as clang also writes where it has lost the other "
+		       "values; "
+		       "declare it const if it never changes";
+	const char *why =
+		location->count == 1 ? why_slot_is_stale(body, moment, location->items, xr_type_size(type)) : NULL;
+
+	return why ? why : why_list_misleads(scope, moment, variable, location->items);
 }

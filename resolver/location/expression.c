@@ -112,6 +112,7 @@ static const char *convert(struct machine *machine, struct xr_word *top, const D
 		return DAMAGED;
 	struct xr_type_info type = xr_type_describe(xr_type_at_die(machine->arch, &die));
 
+	machine->piece.was_one_bit |= type.name && xr_equal(type.name, "DW_ATE_unsigned_1");
 	if (type.kind != XR_TYPE_INTEGER || (type.is_signed && type.size != machine->arch.abi->word_size))
 		return COMPUTED;
 	return xr_word_take_bits(top, machine->arch, 0, type.size * 8) ? NULL : COMPUTED;

@@ -45,8 +45,9 @@ struct xr_value_piece {
 	uint64_t bits;
 	const char *why; /* follows the value's name: "is optimised out here" */
 	struct xr_word word;
-	bool user;	/* the memory is a user program's */
-	bool ends_here; /* its place holds up to a view at the address, so not for a jump to that */
+	bool user;	  /* the memory is a user program's */
+	bool ends_here;	  /* its place holds up to a view at the address, so not for a jump to that */
+	bool was_one_bit; /* clang has narrowed it to a test's result */
 	struct xr_bytes bytes;
 	Dwarf_Die target;
 };

@@ -2,7 +2,6 @@
 #include "dwarf/source.h"
 #include "passes/line_order.h"
 #include "posts/detours.h"
-#include "statements/reshaping.h"
 
 /* The posts for a mark at a label may be on the true ways to it, and then the others are meant to pass. */
 static bool is_posted_ahead(const struct xr_line_order *order, const struct xr_step *mark)
@@ -144,22 +143,6 @@ static const struct xr_step *find_loop_without_post(const struct xr_line_order *
 	return NULL;
 }
 
-/* The marks of an `if` that a loop repeats look like those of a loop's own test, which get no post. */
-static const struct xr_step *find_repeat_of_if(const struct xr_line_order *order)
-{
-	const struct xr_text_line *line = order->line;
-
-	if (!xr_is_if(order->layout, line))
-		return NULL;
-	xr_fill(order->body, XR_STOP, &order->posts);
-	XR_EACH (step, &order->body->flow.steps)
-		if (xr_order_marks(order, step, line) && xr_order_marks_part(order, step, line, true) &&
-		    xr_test_at(order->layout, xr_end_of_block(order->body, step)) == line &&
-		    !xr_leads_to(order->body, step, XR_STOP) && !is_posted_ahead(order, step))
-			return step;
-	return NULL;
-}
-
 /* Whether the line's leftmost mark lies too far right of the next line's to be that of its first statement. */
 static bool has_lost_first_statement(const struct xr_line_order *order)
 {
@@ -238,7 +221,7 @@ void xr_doubt_ways_round(const struct xr_line_order *order)
 	xr_doubt_where(order, find_unposted_work, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_loop_without_post, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_repeat_of_lone_test, XR_DOUBT_UNMARKED);
-	xr_doubt_where(order, find_repeat_of_if, XR_DOUBT_UNMARKED);
+
 	xr_doubt_where(order, find_way_to_step, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_post_past_own_test, XR_DOUBT_UNMARKED);
 	xr_doubt_exits(order);
