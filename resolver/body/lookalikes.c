@@ -54,7 +54,7 @@ int xr_compare_nearness(struct xr_function_body *body, const xr_scopes *a, const
 }
 
 /* One macro may define a function and the wrappers round it, as SYSCALL_DEFINE does. Only the innermost has a text. */
-static bool is_wrapped(const struct xr_scope *copy)
+static bool is_called_where_declared(const struct xr_scope *copy)
 {
 	return copy->parent && copy->called.line == copy->declared.line &&
 	       (!copy->declared.column || copy->called.column == copy->declared.column);
@@ -69,7 +69,7 @@ xr_scopes xr_lookalikes_of(struct xr_function_body *body, const struct xr_scope 
 	XR_EACH (member, &members) {
 		if ((*member)->kind == XR_SCOPE_BLOCK || !xr_same_place(body, (*member)->declared, function->declared))
 			continue;
-		if (is_wrapped(*member) &&
+		if (is_called_where_declared(*member) &&
 		    !xr_same_die((*member)->definition, xr_scope_function((*member)->parent)->definition))
 			return (xr_scopes){ 0 };
 		/* clang gives a thunk the line of its method. */

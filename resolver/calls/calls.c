@@ -120,6 +120,21 @@ static bool stands_for_next_call(struct xr_function_body *body, const struct xr_
 	return false;
 }
 
+/* What the statements round the call show. */
+static enum xr_doubt doubt_from_caller(const struct xr_study *study, const struct xr_scope *copy,
+				       const xr_scopes *copies)
+{
+	struct xr_function_body *body = study->body;
+
+	if (may_be_gone_round(body, copy) && xr_goes_round_call(body, copy))
+		return XR_DOUBT_WAY_ROUND;
+	if (may_be_shared(body, copy, study->tally.posts.count > copies->count) &&
+	    xr_is_called_from_other_arm(body, copy))
+		return XR_DOUBT_JOIN;
+	return !xr_body_is_exhausted(body) && stands_for_next_call(body, copy, copies) ? XR_DOUBT_REARRANGED
+										       : XR_NO_DOUBT;
+}
+
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom)
 {
@@ -131,22 +146,14 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 			study.subject = post->address;
 			xr_add_doubt(&study, XR_DOUBT_REARRANGED);
 		}
-	XR_EACH (copy, copies)
-		if (!study.tally.doubt && may_be_gone_round(body, *copy) && xr_goes_round_call(body, *copy)) {
+	XR_EACH (copy, copies) {
+		const enum xr_doubt doubt = study.tally.doubt ? XR_NO_DOUBT : doubt_from_caller(&study, *copy, copies);
+
+		if (doubt) {
 			study.subject = (*copy)->entry;
-			xr_add_doubt(&study, XR_DOUBT_WAY_ROUND);
+			xr_add_doubt(&study, doubt);
 		}
-	XR_EACH (copy, copies)
-		if (!study.tally.doubt && may_be_shared(body, *copy, study.tally.posts.count > copies->count) &&
-		    xr_is_called_from_other_arm(body, *copy)) {
-			study.subject = (*copy)->entry;
-			xr_add_doubt(&study, XR_DOUBT_JOIN);
-		}
-	XR_EACH (copy, copies)
-		if (!study.tally.doubt && !xr_body_is_exhausted(body) && stands_for_next_call(body, *copy, copies)) {
-			study.subject = (*copy)->entry;
-			xr_add_doubt(&study, XR_DOUBT_REARRANGED);
-		}
+	}
 	if (share_code(body, &unmarked))
 		xr_follow_effects(&study, &unmarked, false);
 	else

@@ -248,8 +248,8 @@ static const struct xr_unit *unit_of(const struct xr_copy *copy)
 }
 
 /* Each unit that compiled an inline function describes the one copy that the linker kept. */
-static enum xr_code drop_other_descriptions(struct counter *counter, const struct xr_copy **first,
-					    const struct xr_copy ***end)
+static enum xr_code drop_copies_of_other_units(struct counter *counter, const struct xr_copy **first,
+					       const struct xr_copy ***end)
 {
 	const struct xr_copy **kept = first;
 	const struct xr_scope *holder = NULL;
@@ -274,7 +274,7 @@ static enum xr_code add_held(struct counter *counter, const struct xr_copy **fir
 {
 	XR_SCRATCH(scratch);
 
-	XR_TRY(drop_other_descriptions(counter, first, &end));
+	XR_TRY(drop_copies_of_other_units(counter, first, &end));
 	struct xr_object *object = (*first)->site.object;
 	const struct xr_scope *holder = (*first)->scope ? xr_scope_outermost((*first)->scope) : NULL;
 	const struct xr_symbol *symbol = holder ? xr_scope_symbol(object, holder) : (*first)->site.symbol;

@@ -384,7 +384,7 @@ static bool is_from_holders_unit(const struct xr_line_site *one)
 }
 
 /* Each unit that compiled an inline function describes the one copy that the linker kept. */
-static void drop_other_descriptions(xr_line_site_list *sites)
+static void drop_sites_of_other_units(xr_line_site_list *sites)
 {
 	XR_SCRATCH(scratch);
 	struct xr_map described = { 0 };
@@ -429,7 +429,7 @@ enum xr_code xr_add_line_sites(struct xr_run *run, struct xr_resolution *resolut
 		xr_resolution_fail(run, resolution, XR_MISSING,
 				   "its code is in a weak function that another replaced, and never runs; probe %s",
 				   replaced);
-	drop_other_descriptions(&all);
+	drop_sites_of_other_units(&all);
 	XR_EACH (one, &all)
 		if (one->holder && one->site.symbol && xr_symbol_role(one->site.symbol->name) == XR_ROLE_PART)
 			XR_PUSH(scratch, &parts, *one);

@@ -14,10 +14,11 @@ enum depth {
 struct xr_references {
 	bool *is_referred_to;
 	uint8_t *depths;
-	enum depth least;      /* to which every function was searched */
-	bool *is_low_half;     /* by 16 bits that MIPS code adds to a page from its offset table */
-	uint64_t offset_table; /* from which code that can be moved counts addresses */
-	bool is_opaque;	       /* its relocations are packed */
+	enum depth least;		      /* to which every function was searched */
+	bool *is_low_half;		      /* by 16 bits that MIPS code adds to a page from its offset table */
+	uint64_t offset_table;		      /* from which code that can be moved counts addresses */
+	const struct xr_section *descriptors; /* or NULL */
+	bool is_opaque;			      /* its relocations are packed */
 };
 
 enum {
@@ -31,9 +32,28 @@ static size_t index_of(const struct xr_object *object, const struct xr_symbol *s
 	return xr_symtab_lower_bound(object->symtab, symbol->address);
 }
 
+/* These hold the address of every function, called or not. */
+static bool lists_functions(const struct xr_section *section)
+{
+	return section &&
+	       (xr_starts_with(section->name, ".eh_frame") || xr_equal(section->name, ".opd") ||
+		xr_equal(section->name, "__patchable_function_entries") || xr_equal(section->name, "__mcount_loc"));
+}
+
+/* On ppc64 ELFv1, a pointer to a function is one to its descriptor. */
+static uint64_t past_descriptor(const struct xr_object *object, uint64_t address)
+{
+	const struct xr_section *descriptors = object->user->references->descriptors;
+
+	return descriptors && address - descriptors->address < descriptors->bytes.size
+		       ? xr_uint_at(descriptors->bytes, address - descriptors->address, 8, object->arch.big_endian)
+		       : address;
+}
+
 /* `from` may be NULL. */
 static void add_reference(struct xr_object *object, const struct xr_symbol *from, uint64_t address)
 {
+	address = past_descriptor(object, address);
 	const struct xr_symbol *to = xr_symtab_containing(object->symtab, address);
 
 	if (to && address - to->address <= (uint64_t)to->local_entry + to->thumb &&
@@ -49,24 +69,48 @@ static void search_words(struct xr_object *object, struct xr_bytes bytes, size_t
 			      near >> 32 << 32 | xr_uint_at(bytes, offset, LOW_WORD, object->arch.big_endian));
 }
 
-/*
- * That takes in the dynamic symbols and relocations. The unwinder's tables name every function, and code that can be
- * moved holds no address.
- */
+/* Each has three words: where it applies, its kind, and the address. */
+static void search_relocations(struct xr_object *object, const struct xr_section *section)
+{
+	const size_t word = object->arch.abi->word_size;
+	const bool big_endian = object->arch.big_endian;
+
+	for (size_t offset = 0; offset + 3 * word <= section->bytes.size; offset += 3 * word)
+		if (!lists_functions(
+			    xr_elf_section_at(object->elf, xr_uint_at(section->bytes, offset, word, big_endian))))
+			add_reference(object, NULL, xr_uint_at(section->bytes, offset + 2 * word, word, big_endian));
+}
+
+/* Those of sections come first, and one may have a function's address. */
+static struct xr_bytes exported_symbols(const struct xr_object *object, const struct xr_section *table)
+{
+	const uint64_t start =
+		(uint64_t)table->info * (object->arch.abi->word_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
+
+	return xr_slice(table->bytes, start, table->bytes.size - XR_MIN(start, table->bytes.size));
+}
+
+/* That takes in the dynamic symbols and relocations. Code that can be moved holds no address. */
 static void search_sections(struct xr_object *object)
 {
 	const struct xr_section *table = xr_elf_section(object->elf, ".got.plt");
 
 	table = table ? table : xr_elf_section(object->elf, ".got");
 	object->user->references->offset_table = table ? table->address : 0;
+	object->user->references->descriptors = xr_elf_section(object->elf, ".opd");
 	add_reference(object, NULL, object->elf->entry);
 	XR_EACH (section, &object->elf->sections) {
 		const bool is_code = section->flags & SHF_EXECINSTR;
 
 		object->user->references->is_opaque |=
 			section->type == SHT_ANDROID_REL || section->type == SHT_ANDROID_RELA;
-		if (section->flags & SHF_ALLOC && !xr_starts_with(section->name, ".eh_frame") &&
-		    (!is_code || object->elf->type == ET_EXEC))
+		if (!(section->flags & SHF_ALLOC) || lists_functions(section))
+			continue;
+		if (section->type == SHT_RELA)
+			search_relocations(object, section);
+		else if (section->type == SHT_DYNSYM)
+			search_words(object, exported_symbols(object, section), LOW_WORD, section->address);
+		else if (!is_code || object->elf->type == ET_EXEC)
 			search_words(object, section->bytes, is_code ? object->arch.abi->instruction_align : LOW_WORD,
 				     section->address);
 	}

@@ -70,15 +70,20 @@ counts_rightly() {
 @test "a simple function fails if nothing calls it any more, and passes if anything can" {
     for program in "$FIXTURES"/user/*/uncalled-{fixed,pie}; do
         xr 0 "$program" called in_table in_case passed stored main
-        # There each function has a descriptor, which holds its address.
-        [[ $program != */ppc64/* ]] || continue
-        assert_equal "$(llvm-objdump-19 -d "$program" | grep -c '<worked_out[+>]')" 1
+        # Only its own label names it, and on ppc64 that is a descriptor's.
+        (($(llvm-objdump-19 -d "$program" | grep -c '<worked_out[+>]') <= 1))
         xr 1 "$program" worked_out
         stderr_has 'calls worked_out or takes its address'
         xr 0 --no-inlines "$program" worked_out
     done
     "${CLANG[@]}" -rdynamic "$ROOT/fixtures/user/uncalled.c" -o exports
     xr 0 exports worked_out
+    # A table lists every function.
+    for layout in -pie -no-pie; do
+        "${GCC[@]}" $layout -fpatchable-function-entry=2 "$ROOT/fixtures/user/uncalled.c" -o patchable
+        xr 0 patchable called in_table passed
+        xr 1 patchable worked_out
+    done
     # The callers lose their symbols; the table's relocation is packed.
     "${CLANG[@]}" -Wl,-x,--pack-dyn-relocs=android "$ROOT/fixtures/user/uncalled.c" -o packed
     xr 0 packed in_table
