@@ -480,7 +480,8 @@ static void post_by_effects(struct xr_study *study, const xr_scopes *copies, boo
 		return;
 	}
 	XR_EACH (copy, copies)
-		if (!xr_body_is_exhausted(body) && xr_looks_recursive(body, *copy, 1)) {
+		if (!xr_body_is_exhausted(body) &&
+		    (xr_looks_recursive(body, *copy, 1) || xr_recurs_through_callee(body, *copy))) {
 			post_instead(&search, &(xr_steps){ 0 }, XR_DOUBT_RECURSION);
 			return;
 		}

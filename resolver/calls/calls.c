@@ -29,6 +29,8 @@ struct xr_tally xr_tally_recursion(struct xr_function_body *body, enum xr_freedo
 		xr_follow_marked_recursion(&study, body->scope);
 	else if (xr_looks_recursive(body, body->scope, 1) && !xr_body_is_unoptimised(body))
 		xr_add_doubt(&study, XR_DOUBT_RECURSION);
+	if (!study.tally.doubt && !study.tally.posts.count && xr_recurs_through_callee(body, body->scope))
+		xr_add_doubt(&study, XR_DOUBT_RECURSION);
 	return study.tally.posts.count ? xr_finish_study(&study, 0) : study.tally;
 }
 

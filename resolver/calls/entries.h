@@ -20,3 +20,5 @@ bool xr_is_entered_above_loop(struct xr_function_body *body, const struct xr_sco
 /* unmarked_recursion.c: whether code without marks looks like that, in a way that may spoil the count of this line. 1
  * stands for the entry. */
 bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *copy, uint32_t line);
+/* callee_recursion.c: whether the copy seems to call itself by way of the inlined call that it ends with. */
+bool xr_recurs_through_callee(struct xr_function_body *body, const struct xr_scope *copy);

@@ -3,7 +3,7 @@
  * the first statement runs again, where the source has no loop to make it.
  */
 #include "body/lookalikes.h"
-#include "calls/entries.h"
+#include "calls/entry_marks.h"
 #include "posts/detours.h"
 #include "statements/callers.h"
 #include "statements/marked_line.h"
@@ -248,6 +248,25 @@ static bool heads_own_cycle(const struct marked *marked)
 	return false;
 }
 
+/* The one statement is a call, which begins again though the function has no branch of its own. */
+static bool repeats_sole_call(const struct marked *marked)
+{
+	struct xr_function_body *body = marked->body;
+
+	if (marked->copy->parent || !has_one_mark(marked))
+		return false;
+	XR_EACH (row, &body->rows)
+		if (row->place.line >= marked->first.line && row->place.column > 1 &&
+		    xr_is_own_line(body, marked->copy, row->place) &&
+		    (!xr_same_place(body, row->place, marked->first) || !row->is_statement))
+			return false;
+	XR_EACH (step, &marked->firsts)
+		if (!xr_step_is_join(*step) && *step != body->flow.entry && !xr_body_is_exhausted(body) &&
+		    xr_find_loop(body, *step, XR_STOP))
+			return true;
+	return false;
+}
+
 static bool is_recursive(const struct marked *marked, size_t entries)
 {
 	if (!has_one_mark(marked))
@@ -355,6 +374,15 @@ bool xr_is_entered_above_loop(struct xr_function_body *body, const struct xr_sco
 	return false;
 }
 
+/* The rest of a function that was split has a mark of the declaration too, and then one of a later statement. */
+static bool begins_rest(const struct marked *marked, const struct xr_source_row *mark)
+{
+	const struct xr_source_row *next = xr_statement_beside(marked->body, mark, XR_FORWARDS);
+
+	return !marked->copy->parent && next && next->code.start == mark->code.start &&
+	       next->place.line > marked->first.line && xr_is_own_line(marked->body, marked->copy, next->place);
+}
+
 /* Fills XR_STOP with the marks of inlined calls of the function, which it counts, and with what may be a BUG(). */
 static size_t stop_at_entries(const struct marked *marked)
 {
@@ -365,7 +393,7 @@ static size_t stop_at_entries(const struct marked *marked)
 	xr_empty(body, XR_STOP);
 	XR_EACH (row, &body->rows) {
 		bool is_entry = row->is_statement && xr_same_place(body, row->place, copy->declared) &&
-				(copy->parent || row->code.start != copy->entry);
+				(copy->parent || row->code.start != copy->entry) && !begins_rest(marked, row);
 		const struct xr_step *step = is_entry ? xr_flow_step_at(&body->flow, row->code.start) : NULL;
 
 		count += step != NULL;
@@ -397,7 +425,8 @@ bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *c
 	size_t entries = stop_at_entries(&marked) + !copy->parent;
 
 	/* Or it is a `while` with no body, whose test has the mark. */
-	if (is_sole_statement(&marked) && (begins_again(&marked, is_same_statement) || heads_own_cycle(&marked))) {
+	if (is_sole_statement(&marked) ? begins_again(&marked, is_same_statement) || heads_own_cycle(&marked)
+				       : repeats_sole_call(&marked)) {
 		xr_add_doubt(study, XR_DOUBT_RECURSION);
 		return true;
 	}

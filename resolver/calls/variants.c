@@ -33,6 +33,14 @@ static bool calls_inner_variant(const struct xr_function_body *body, const struc
 	return false;
 }
 
+static bool calls_any_inner_variant(const struct xr_function_body *body, const struct xr_scope *copy, const char *outer)
+{
+	XR_EACH (step, &body->flow.steps)
+		if ((!copy || xr_ranges_hold(&copy->ranges, step->address)) && calls_inner_variant(body, step, outer))
+			return true;
+	return false;
+}
+
 static bool wraps_variant(struct xr_function_body *body, const struct xr_scope *copy, const char *linkage_name)
 {
 	xr_scopes members = copy ? xr_dwarf_scopes_within(body->dwarf, body->scope) : (xr_scopes){ 0 };
@@ -44,11 +52,7 @@ static bool wraps_variant(struct xr_function_body *body, const struct xr_scope *
 					     : (*member)->name && copy->name && xr_equal((*member)->name, copy->name) &&
 						       (*member)->declared.line == copy->declared.line))
 			return true;
-	XR_EACH (step, &body->flow.steps)
-		if ((!copy || xr_ranges_hold(&copy->ranges, step->address)) &&
-		    calls_inner_variant(body, step, linkage_name))
-			return true;
-	return false;
+	return calls_any_inner_variant(body, copy, linkage_name);
 }
 
 bool xr_only_wraps(struct xr_function_body *body, const struct xr_scope *copy, const struct xr_symbol *symbol,
@@ -59,5 +63,10 @@ bool xr_only_wraps(struct xr_function_body *body, const struct xr_scope *copy, c
 	if (symbol && !xr_may_wrap_variant(name))
 		name = xr_source_name(body->arena, symbol->name);
 	/* Who spells out a variant's symbol means that one. */
-	return body->flow.entry && !strstr(spec, "_Z") && xr_may_wrap_variant(name) && wraps_variant(body, copy, name);
+	if (!body->flow.entry || !name || strstr(spec, "_Z"))
+		return false;
+	/* With -Os, gcc has a base variant jump to a unified one. An inlined copy of that would be a recursion. */
+	return xr_may_wrap_variant(name)
+		       ? wraps_variant(body, copy, name)
+		       : xr_variant_of(name) == XR_VARIANT_BASE && calls_any_inner_variant(body, copy, name);
 }

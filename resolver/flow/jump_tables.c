@@ -96,7 +96,7 @@ xr_step_list xr_cases_of(struct xr_values *values, const struct xr_jump_table *t
 
 		/* Values that cannot occur all lead to one place without code. */
 		if (!step && i >= table->count) {
-			if (hole && address != hole)
+			if (table->count || (hole && address != hole))
 				break;
 			hole = address;
 			sure = XR_MIN(sure, i);
@@ -104,7 +104,8 @@ xr_step_list xr_cases_of(struct xr_values *values, const struct xr_jump_table *t
 		if (!step)
 			continue;
 		values->effort += i < sure ? 1 : cases.count;
-		kept = i < sure || is_new_orphan(&cases, step) ? cases.count + 1 : kept;
+		kept = i < sure || (is_new_orphan(&cases, step) && !(hole && step->is_reached)) ? cases.count + 1
+												: kept;
 		XR_PUSH(values->arena, &cases, step);
 		limit = step->address > start ? XR_MIN(limit, step->address) : limit;
 	}

@@ -6,7 +6,8 @@
 #include "statements/reshaping.h"
 
 enum {
-	NARROW_GAP = 3 /* lines from one mark to the next, as across a closing brace and a blank line */
+	NARROW_GAP = 3, /* lines from one mark to the next, as across a closing brace and a blank line */
+PEERS_WEIGHED = 8,
 };
 
 /* Neighbours in the layout. */
@@ -262,8 +263,8 @@ const struct xr_step *xr_find_way_to_follower(const struct xr_line_order *order)
 	follow_marks(order, (struct span){ order->layout->lines.items, line });
 	const struct xr_step *step = next ? find_way_to(order, next) : NULL;
 
-	for (next = line; !step && (next = peer_after(order, next));)
-		step = find_way_to(order, next);
+	next = line;
+for (size_t i = 0; !step && i < PEERS_WEIGHED && (next = peer_after(order, next)); i++) step = find_way_to(order, next);
 	return step;
 }
 

@@ -112,6 +112,22 @@ static bool is_left_out_of_first_pass(const struct xr_unmarked_line *search)
 	return false;
 }
 
+/* clang gives the branch of a `for` the line above its test, if that has one of its own, and makes it last. */
+static bool is_test_at_end_of_pass(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+	const struct xr_step *last = xr_end_of_block(body, search->post);
+
+	if (!xr_step_branches(last) || xr_line_of_step(search, last) + 1 != search->line ||
+	    xr_line_has_effect(search) || !xr_find_loop(body, search->post, XR_CALLERS))
+		return false;
+	XR_EACH (effect, &search->effects)
+		if (effect->kind != XR_EFFECT_STORE && xr_is_in(body, effect->step, XR_LOOP) &&
+		    xr_line_of_step(search, effect->step) > search->line + 1)
+			return true;
+	return false;
+}
+
 /* A vectorised loop has a plain twin for the passes that are left over, and may have none of the line's code. */
 static bool is_left_out_of_vector_loop(const struct xr_unmarked_line *search)
 {
@@ -139,7 +155,8 @@ static bool is_left_out_of_vector_loop(const struct xr_unmarked_line *search)
 
 bool xr_misses_passes_of_loop(const struct xr_unmarked_line *search)
 {
-	return is_left_out_of_loop(search) || is_left_out_of_first_pass(search) || is_left_out_of_vector_loop(search);
+	return is_left_out_of_loop(search) || is_left_out_of_first_pass(search) || is_test_at_end_of_pass(search) ||
+	       is_left_out_of_vector_loop(search);
 }
 
 /* Whether the post is in a loop that the line holds, as a macro may. */

@@ -92,6 +92,18 @@ static bool may_precede_label(const struct xr_marked_line *search, const struct 
 	return xr_place_of_step(body, step).line != search->line->line;
 }
 
+/* A line's marks may be repeated on the second part of its condition. */
+static bool comes_from_own_test(struct xr_marked_line *search, const struct xr_step *step)
+{
+	XR_EACH (previous, &step->previous) {
+		const xr_text_lines before = xr_lines_up_to(&search->layout, *previous, NULL);
+
+		if (xr_has_mark(&before, search->line->line))
+			return true;
+	}
+	return false;
+}
+
 void xr_post_at_join(struct xr_marked_line *search, const struct xr_step *step, const struct xr_scope *copy)
 {
 	struct xr_function_body *body = search->layout.body;
@@ -114,7 +126,7 @@ void xr_post_at_join(struct xr_marked_line *search, const struct xr_step *step, 
 	}
 	/* Only the loop round an `if` leads from its block back to its test. */
 	if (all.repeats && xr_step_has_line(&search->layout, step, search->line) &&
-	    xr_is_if(&search->layout, search->line))
+	    xr_is_if(&search->layout, search->line) && !comes_from_own_test(search, step))
 		all = (struct ways){ .is_true = true, .is_astray = all.is_astray };
 	if (all.repeats && !all.is_true && !all.is_astray)
 		return;

@@ -44,6 +44,40 @@ counts_rightly() {
     counts_rightly decided.cc 100
 }
 
+@test "nor where a function calls itself through another that is inlined" {
+    counts_rightly round_trips.c 100
+    for compiler in "${GCC[*]}" "${CLANG[*]}"; do
+        $compiler "$ROOT/fixtures/hits/round_trips.c" -o program
+        xr 0 program climbs
+    done
+}
+
+@test "gcc's marks show that too where the call is the only statement, or follows a loop" {
+    printf '%s\n' 'void emit(long); void walks(long *); long parses(char *);' \
+        $'static void step(long *p)\n{\n\tif (!p)\n\t\treturn;\n\temit(p[1]);\n\twalks((long *)*p);\n}' \
+        $'__attribute__((noinline)) void walks(long *p)\n{\n\tstep(p);\n}' \
+        $'static long item(char *p)\n{\n\temit(*p);\n\tif (*p == 44)\n\t\treturn parses(p + 1);\n\treturn 0;\n}' \
+        $'__attribute__((noinline)) long parses(char *p)\n{\n\twhile (*p == 32)\n\t\tp++;\n\treturn item(p);\n}' >trips.c
+    "${GCC[@]}" -shared -nostdlib -fPIC -fno-semantic-interposition trips.c -o trips.so
+    for function in walks parses; do
+        assert_equal "$(code_of trips.so $function | grep -c "<$function\(@plt\)\?>$")" 0
+        xr 1 trips.so $function
+        stderr_has 'become a loop'
+    done
+}
+
+@test "a constructor's variant that only jumps to gcc's unified one gets no probe" {
+    printf '%s\n' 'void emit(long); struct base { long size = 1; virtual ~base() {} };' \
+        'struct shared : virtual base { __attribute__((noinline)) shared(long x); };' \
+        $'shared::shared(long x)\n{\n\temit(x);\n\temit(x + size);\n}' \
+        'struct last : shared { last(long x) : shared(x) {} };' \
+        'void makes(long x) { shared one(x); last other(x); }' >shared.cc
+    "${GCC[@]}" -Os -shared -nostdlib -fPIC -fvisibility=hidden shared.cc -o shared.so
+    code_of shared.so _ZN6sharedC2El | grep -q 'jmp.*<_ZN6sharedC4El>'
+    xr 0 --format json shared.so shared::shared
+    assert_equal "$(jq -r '.specs[].sites[].symbol' <<<"$output")" _ZN6sharedC4El
+}
+
 @test "a test that shares its line with its statement fails where gcc has decided it" {
     printf '%s\n' 'volatile long sink; void emit(long x) { sink = x; } long weigh(long x) { return sink + x; }' \
         $'void decides(long x)\n{\n\tlong size = x & 1 ? x : weigh(x);\n' \
