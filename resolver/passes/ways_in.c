@@ -482,11 +482,15 @@ static const struct xr_step *find_post_of_joined_while(const struct xr_line_orde
 	if (line == order->layout->lines.items || test->column <= line->column || test->line + 2 < line->line ||
 	    !xr_has_branch(order->layout, line) || xr_order_has_effect(order, test, XR_EFFECT_BRANCH))
 		return NULL;
+	xr_empty(order->body, XR_STOP);
+	XR_EACH (step, &order->body->flow.steps)
+		XR_EACH (mark, xr_marks_on(order->layout, step))
+			xr_put_in(order->body, step, *mark < test && !xr_order_marks(order, step, test) ? XR_STOP : 0);
 	XR_EACH (post, &order->posts) {
 		const struct xr_step *head = xr_start_of_run(*post);
 
 		if (head != *post && xr_step_is_join(head) && xr_order_marks(order, head, test) &&
-		    !xr_body_is_exhausted(order->body) && xr_find_loop(order->body, head, XR_CALLERS))
+		    !xr_body_is_exhausted(order->body) && xr_find_loop(order->body, head, XR_CALLERS | XR_STOP))
 			return *post;
 	}
 	return NULL;

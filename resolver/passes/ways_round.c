@@ -143,6 +143,20 @@ static const struct xr_step *find_loop_without_post(const struct xr_line_order *
 	return NULL;
 }
 
+/* Nothing in the source leads round a function's first statement to its later ones. */
+static const struct xr_step *find_way_round_first(const struct xr_line_order *order)
+{
+	if (order->line != order->layout->lines.items + 1 || order->layout->copy->parent ||
+	    order->line->column == order->layout->outermost)
+		return NULL;
+	xr_find_detours(order->body, &order->posts);
+	for (size_t i = 0; i < order->effects.count; i++)
+		if (order->lines[i] && order->lines[i] > order->line &&
+		    xr_is_in(order->body, order->effects.items[i].step, XR_LOOP))
+			return order->effects.items[i].step;
+	return NULL;
+}
+
 /* Whether the line's leftmost mark lies too far right of the next line's to be that of its first statement. */
 static bool has_lost_first_statement(const struct xr_line_order *order)
 {
@@ -222,6 +236,7 @@ void xr_doubt_ways_round(const struct xr_line_order *order)
 	xr_doubt_where(order, find_loop_without_post, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_repeat_of_lone_test, XR_DOUBT_UNMARKED);
 
+	xr_doubt_where(order, find_way_round_first, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_way_to_step, XR_DOUBT_UNMARKED);
 	xr_doubt_where(order, find_post_past_own_test, XR_DOUBT_UNMARKED);
 	xr_doubt_exits(order);

@@ -456,6 +456,22 @@ def test_lines_are_statements(kernel: Kernel, rng: random.Random, figure: Figure
     figure("line sites that the kernel accepted", len(places))
 
 
+@pytest.mark.kernels("x86_64-5.10", "arm64-5.10")
+def test_no_site_of_a_line_branches_to_another(kernel: Kernel) -> None:
+    """gcc 10 marks both parts of a condition here. The function has no loop, so such a branch would be a second hit."""
+    function = "fault_dirty_shared_page"
+    code = tool(f"llvm-objdump{oracle.LLVM}", "--no-show-raw-insn", f"--disassemble-symbols={function}", kernel.vmlinux)
+    rows = re.findall(r"^(\w+):\s+(\S+)(?:.*0x(\w+) <)?", code, re.MULTILINE)
+    run = kernel.resolve([f"l{line}={function}:{line}" for line in range(40)], "--format", "json", status=1)
+    passing = [{int(site["address"], 16) for site in spec["sites"]}
+               for spec in json.loads(run.stdout)["specs"] if not spec["failed"]]
+    assert len(passing) > 8
+    for sites in passing:
+        for index, row in enumerate(rows):
+            if int(row[0], 16) in sites:
+                assert not sites & {int(target, 16) for _, _, target in rows[index:index + 2] if target}
+
+
 # ---- One call, one hit ----
 
 # QEMU reports the step of a conditional branch that is taken one instruction late, and the guest crashes.
