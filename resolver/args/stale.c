@@ -4,7 +4,6 @@
 #include "calls/entries.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
-#include "raw_dwarf/libdw_die.h"
 
 static const char left_its_slot[] =
 	"is on the stack, where the code does not read it again, so a change need not have been stored; "
@@ -276,7 +275,7 @@ static bool may_be_lone_survivor(const struct xr_variable *variable, struct xr_m
 	const struct xr_type_info type = xr_type_describe(variable->type);
 
 	return !moment.copy->declared.column && !variable->is_parameter && variable->owner.addr &&
-	       xr_dw_has(&variable->die, DW_AT_const_value) &&
+	       xr_variable_has_one_constant(variable) &&
 	       !(type.kind == XR_TYPE_QUALIFIER && type.name && xr_equal(type.name, "const"));
 }
 

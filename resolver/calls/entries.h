@@ -1,6 +1,8 @@
 /* The studies of where calls begin. Those of lines need some of them too. */
 #pragma once
 
+#include "body/effects.h"
+
 #include "posts/study.h"
 
 /* marks.c: gcc marks each place where an inlined call begins. Returns the copies that it has not marked. */
@@ -20,5 +22,8 @@ bool xr_is_entered_above_loop(struct xr_function_body *body, const struct xr_sco
 /* unmarked_recursion.c: whether code without marks looks like that, in a way that may spoil the count of this line. 1
  * stands for the entry. */
 bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *copy, uint32_t line);
+/* clang puts the branch of a loop on its keyword, and that of an `if` on its condition. The copy's code is XR_OWN. */
+bool xr_is_line_of_if(const struct xr_function_body *body, const struct xr_scope *copy, const xr_effects *effects,
+		      uint32_t line);
 /* callee_recursion.c: whether the copy seems to call itself by way of the inlined call that it ends with. */
 bool xr_recurs_through_callee(struct xr_function_body *body, const struct xr_scope *copy);

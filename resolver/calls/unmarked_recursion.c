@@ -62,9 +62,8 @@ static bool leaves_midway(const struct xr_function_body *body, const struct xr_s
 	return false;
 }
 
-/* clang puts the branch of a loop on its keyword, and that of an `if` on its condition, which may be shorter. */
-static bool is_line_of_if(const struct xr_function_body *body, const struct xr_scope *copy, const xr_effects *effects,
-			  uint32_t line)
+bool xr_is_line_of_if(const struct xr_function_body *body, const struct xr_scope *copy, const xr_effects *effects,
+		      uint32_t line)
 {
 	uint32_t leftmost = UINT32_MAX;
 	bool has_code_near = false;
@@ -126,7 +125,7 @@ static bool repeats_first_test(struct xr_function_body *body, const struct xr_sc
 		    effect->place.line <= top && !xr_body_is_exhausted(body) &&
 		    xr_find_loop(body, effect->step, XR_CALLERS) &&
 		    (is_one_line || leaves_midway(body, copy, effect) ||
-		     is_line_of_if(body, copy, effects, effect->place.line)))
+		     xr_is_line_of_if(body, copy, effects, effect->place.line)))
 			return true;
 	return false;
 }
@@ -139,7 +138,7 @@ static bool vectorises_first_test(const struct xr_function_body *body, const str
 
 	XR_EACH (step, &body->flow.steps)
 		if (own_place(body, copy, step).line == top && xr_step_is_vector(body, step))
-			return is_line_of_if(body, copy, effects, top);
+			return xr_is_line_of_if(body, copy, effects, top);
 	return false;
 }
 

@@ -127,6 +127,9 @@ typedef XR_VEC(struct xr_span_value) xr_span_values;
 /* locate.c: the entries of the variable's location list; none if it has one location throughout. */
 xr_span_values xr_variable_values(const struct xr_frame *frame, const struct xr_variable *variable);
 
+/* locate.c: whether the DWARF gives it a value in place of a location. */
+bool xr_variable_has_one_constant(const struct xr_variable *variable);
+
 /* locate.c: where the function's prologue ends; 0 if the line table does not show it. */
 uint64_t xr_frame_prologue_end(const struct xr_frame *frame);
 

@@ -457,6 +457,11 @@ xr_location xr_locate_target(const struct xr_frame *frame, const struct xr_value
 	return locate(frame, &(struct xr_variable){ .name = "", .die = pointer->target });
 }
 
+bool xr_variable_has_one_constant(const struct xr_variable *variable)
+{
+	return xr_dw_has(&variable->die, DW_AT_const_value);
+}
+
 xr_span_values xr_variable_values(const struct xr_frame *frame, const struct xr_variable *variable)
 {
 	xr_span_values values = { 0 };
@@ -483,7 +488,7 @@ xr_span_values xr_variable_values(const struct xr_frame *frame, const struct xr_
 xr_ranges xr_variable_spans(const struct xr_frame *frame, const struct xr_variable *variable)
 {
 	xr_ranges spans = { 0 };
-	bool everywhere = xr_dw_has(&variable->die, DW_AT_const_value);
+	bool everywhere = xr_variable_has_one_constant(variable);
 	struct list_walk walk;
 
 	if (start_walk(frame, &variable->die, &walk)) {

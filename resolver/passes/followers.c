@@ -7,7 +7,7 @@
 
 enum {
 	NARROW_GAP = 3, /* lines from one mark to the next, as across a closing brace and a blank line */
-PEERS_WEIGHED = 8,
+	PEERS_WEIGHED = 8,
 };
 
 /* Neighbours in the layout. */
@@ -264,7 +264,8 @@ const struct xr_step *xr_find_way_to_follower(const struct xr_line_order *order)
 	const struct xr_step *step = next ? find_way_to(order, next) : NULL;
 
 	next = line;
-for (size_t i = 0; !step && i < PEERS_WEIGHED && (next = peer_after(order, next)); i++) step = find_way_to(order, next);
+	for (size_t i = 0; !step && i < PEERS_WEIGHED && (next = peer_after(order, next)); i++)
+		step = find_way_to(order, next);
 	return step;
 }
 

@@ -85,6 +85,25 @@ bool xr_is_in_case(const struct xr_line_order *order)
 	return false;
 }
 
+bool xr_has_lost_test(const struct xr_line_order *order)
+{
+	const struct xr_text_line *test = order->first->guard;
+
+	return test && test == order->first - 1 && test->column > 1 &&
+	       !xr_order_has_effect(order, test, XR_EFFECT_BRANCH) && !xr_has_branch(order->layout, test);
+}
+
+const struct xr_text_line *xr_test_of_block(const struct xr_line_order *order, const struct xr_text_line *first)
+{
+	const struct xr_text_line *above = first - 1;
+
+	return above->column > first->column + 2 &&
+			       (above->line + 2 >= first->line || xr_is_else_if(above, first->guard->column)) &&
+			       xr_has_branch(order->layout, above)
+		       ? above
+		       : first->guard;
+}
+
 void xr_spread_from_entries(const struct xr_line_order *order)
 {
 	struct xr_function_body *body = order->body;
@@ -130,6 +149,7 @@ void xr_check_line_order(struct xr_marked_line *search, const struct xr_scope *f
 	const struct xr_line_order order = read_order(search, function);
 
 	xr_doubt_ways_in(&order);
+	xr_doubt_stray_posts(&order);
 	xr_doubt_ways_round(&order);
 	if (!study->tally.doubt && !study->tally.blind_spot && xr_may_be_shared(&order))
 		study->tally.blind_spot = XR_LIKE_STATEMENT;

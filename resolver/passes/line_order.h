@@ -27,6 +27,10 @@ bool xr_order_has_effect(const struct xr_line_order *order, const struct xr_text
 /* Whether each pass over the line stores or calls. */
 bool xr_always_works(const struct xr_line_order *order);
 bool xr_is_in_case(const struct xr_line_order *order);
+/* The test of the line's block has no branch. It always holds, or was dropped since both its ways do the same. */
+bool xr_has_lost_test(const struct xr_line_order *order);
+/* The test of a `while` or `else if` has its mark further right than the block that it heads. */
+const struct xr_text_line *xr_test_of_block(const struct xr_line_order *order, const struct xr_text_line *first);
 /* After this, xr_is_open says whether a call can come to a step without passing XR_STOP. */
 void xr_spread_from_entries(const struct xr_line_order *order);
 bool xr_is_open(const struct xr_line_order *order, const struct xr_step *step);
@@ -56,6 +60,8 @@ const struct xr_step *xr_find_way_past_block(const struct xr_line_order *order);
 /* One from anywhere above to a later statement of the line's block. */
 const struct xr_step *xr_find_way_to_follower(const struct xr_line_order *order);
 
+/* stray_posts.c */
+void xr_doubt_stray_posts(const struct xr_line_order *order);
 /* exits.c */
 void xr_doubt_exits(const struct xr_line_order *order);
 /* ways_round.c */

@@ -1,4 +1,5 @@
 /* Code that the optimiser took out of a loop or into one, or repeated for its passes. */
+#include "calls/entries.h"
 #include "passes/unmarked_line.h"
 
 /* The least and greatest line of the copy's in XR_LOOP, and of its branches there. */
@@ -46,7 +47,8 @@ static bool passes_over_line(const struct xr_unmarked_line *search)
 		has_code |= xr_is_in(body, step, XR_LOOP) && xr_begins_row_of_line(search, step);
 	if (has_code)
 		return loop.first != search->line || loop.first_test != search->line ||
-		       is_test_before_step(search, loop);
+		       is_test_before_step(search, loop) ||
+		       xr_is_line_of_if(body, search->copy, &search->effects, search->line);
 	/* So is a test that each call in a caller's loop would. */
 	if (loop.is_callers && search->line < loop.first && xr_is_in(body, search->post, XR_BEHIND))
 		return true;

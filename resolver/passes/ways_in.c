@@ -1,4 +1,4 @@
-/* Ways to a line's posts that are no pass over it. */
+/* Ways to a line's posts that belong to a like statement, which was merged with it. */
 #include "passes/line_order.h"
 #include "posts/detours.h"
 #include "statements/reshaping.h"
@@ -7,98 +7,6 @@ enum {
 	GUARDS_WEIGHED = 4,
 	WORKERS_WEIGHED = 8,
 };
-
-/* A block that gcc dropped leaves its last marks at the next label, ahead of those of the block there. */
-static bool is_left_before_label(const struct xr_line_order *order, const struct xr_step *post)
-{
-	const xr_text_lines *there = xr_marks_on(order->layout, post);
-	const struct xr_text_line *line = order->line;
-
-	if (!there->count || there->items[0] != line ||
-	    (post->previous.count == 1 && xr_step_falling_into(post) &&
-	     post[-1].instruction.transfer != XR_JUMPS_INDIRECTLY))
-		return false;
-	const struct xr_text_line *last = there->items[there->count - 1];
-
-	if (last <= line || last->column < line->column || xr_is_guarded_by(last, line))
-		return false;
-	return line != order->first || (last->column == line->column && xr_has_label_in(order->layout, line, last));
-}
-
-/* Whether the line's mark follows that of its test, which is computed there, with no branch between. */
-static bool is_ahead_of_test(const struct xr_line_order *order, const struct xr_step *post)
-{
-	const struct xr_text_line *test = order->first->guard;
-	bool is_computed = false, is_marked = false;
-
-	if (!test || test->column == 1)
-		return false;
-	for (const struct xr_step *step = post; step; step = xr_step_beside(order->body, step, XR_BACKWARDS)) {
-		order->body->effort++;
-		is_marked |= xr_order_marks(order, step, test);
-		is_computed |= xr_step_has_line(order->layout, step, test);
-	}
-	return is_marked && is_computed && xr_step_branches(xr_end_of_block(order->body, post)) &&
-	       !xr_heads_loop(order->layout, test);
-}
-
-static bool has_code(const struct xr_line_order *order, const struct xr_text_line *line)
-{
-	order->body->effort += order->body->flow.steps.count;
-	XR_EACH (step, &order->body->flow.steps)
-		if (!step->instruction.inert && xr_step_has_line(order->layout, step, line))
-			return true;
-	return false;
-}
-
-/* The test of the line's block has no branch. It always holds, or was dropped since both its ways do the same. */
-static bool has_lost_test(const struct xr_line_order *order)
-{
-	const struct xr_text_line *test = order->first->guard;
-
-	return test && test == order->first - 1 && test->column > 1 &&
-	       !xr_order_has_effect(order, test, XR_EFFECT_BRANCH) && !xr_has_branch(order->layout, test);
-}
-
-/* One that makes a call is not known to hold, and one that heads another test may have been joined to that. */
-static const struct xr_step *find_post_of_dropped_test(const struct xr_line_order *order)
-{
-	const struct xr_text_line *test = order->first->guard;
-
-	if (!has_lost_test(order))
-		return NULL;
-	for (size_t i = 0; i < order->effects.count; i++) {
-		const struct xr_effect *effect = &order->effects.items[i];
-
-		if (effect->kind == XR_EFFECT_CALL
-			    ? order->lines[i] == test && effect->place.column >= test->column + strlen("if (")
-			    : effect->step->instruction.is_conditional && order->line == order->first &&
-				      xr_test_at(order->layout, effect->step) == order->line)
-			return *order->posts.items;
-	}
-	return NULL;
-}
-
-/* With no instruction ahead of what follows its block, nothing holds its mark to the way through that. */
-static bool is_shared_with_follower(const struct xr_line_order *order, const struct xr_step *post)
-{
-	const xr_text_lines *there = xr_marks_on(order->layout, post);
-
-	return xr_order_marks(order, post, order->line) && there->items[there->count - 1] > order->line &&
-	       !xr_is_guarded_by(there->items[there->count - 1], order->line) &&
-	       (!order->line->guard || xr_step_is_join(post) ||
-		(has_lost_test(order) && !has_code(order, order->line)));
-}
-
-static const struct xr_step *find_stray_post(const struct xr_line_order *order)
-{
-	XR_EACH (post, &order->posts)
-		if (!xr_body_is_exhausted(order->body) &&
-		    (is_left_before_label(order, *post) || is_ahead_of_test(order, *post) ||
-		     is_shared_with_follower(order, *post)))
-			return *post;
-	return NULL;
-}
 
 /* One test may have been decided on the way, and then leaves nothing there. Two in a row hardly are. */
 static const struct xr_step *find_unguarded_post(const struct xr_line_order *order)
@@ -139,18 +47,6 @@ static void stop_at(const struct xr_line_order *order, const struct xr_text_line
 			xr_put_in(order->body, step, XR_STOP);
 }
 
-/* The test of a `while` or `else if` has its mark further right than the block that it heads. */
-static const struct xr_text_line *test_of_block(const struct xr_line_order *order, const struct xr_text_line *first)
-{
-	const struct xr_text_line *above = first - 1;
-
-	return above->column > first->column + 2 &&
-			       (above->line + 2 >= first->line || xr_is_else_if(above, first->guard->column)) &&
-			       xr_has_branch(order->layout, above)
-		       ? above
-		       : first->guard;
-}
-
 /* A statement that stores or calls leaves its mark on each way through it, and the test of a block leaves something. */
 static const struct xr_step *find_way_past_work(const struct xr_line_order *order)
 {
@@ -159,7 +55,7 @@ static const struct xr_step *find_way_past_work(const struct xr_line_order *orde
 
 	for (size_t i = 0; !post && i < WORKERS_WEIGHED && line->guard && line->guard != order->layout->lines.items;
 	     i++, line = line->guard) {
-		const struct xr_text_line *above = line->is_nested ? test_of_block(order, line) : line->guard;
+		const struct xr_text_line *above = line->is_nested ? xr_test_of_block(order, line) : line->guard;
 		bool is_test = xr_order_has_effect(order, above, XR_EFFECT_BRANCH);
 		bool calls = xr_order_has_effect(order, above, XR_EFFECT_CALL);
 
@@ -250,186 +146,6 @@ static const struct xr_step *find_way_from_caller(const struct xr_line_order *or
 	return NULL;
 }
 
-/* The mark of an entry may lie at the label of the function's own loop, and those of the statements ahead of that. */
-static const struct xr_step *find_post_on_later_loop(const struct xr_line_order *order)
-{
-	XR_EACH (post, &order->posts) {
-		const xr_text_lines *there = xr_marks_on(order->layout, *post);
-
-		if (xr_step_is_join(*post) && xr_order_marks(order, *post, order->layout->lines.items) &&
-		    there->items[there->count - 1]->line > order->line->last_line &&
-		    !xr_body_is_exhausted(order->body) && xr_find_loop(order->body, *post, XR_CALLERS))
-			return *post;
-	}
-	return NULL;
-}
-
-/* A statement that always stores or calls does so once for each pass. */
-static const struct xr_step *find_post_without_work(const struct xr_line_order *order)
-{
-	struct xr_function_body *body = order->body;
-
-	if (xr_order_has_effect(order, order->line, XR_EFFECT_BRANCH))
-		return NULL;
-	xr_empty(body, XR_STOP);
-	for (size_t i = 0; i < order->effects.count; i++)
-		xr_put_in(body, order->effects.items[i].step, order->lines[i] == order->line ? XR_STOP : 0);
-	XR_EACH (post, &order->posts) {
-		const struct xr_step *last = xr_end_of_block(body, *post);
-		const struct xr_text_line *test = xr_test_at(order->layout, last);
-		bool works = false;
-		size_t ways = 0;
-
-		for (const struct xr_step *step = last; step; step = xr_step_beside(body, step, XR_BACKWARDS))
-			works |= xr_is_in(body, step, XR_STOP);
-		if (works || !test || test >= order->line || xr_body_is_exhausted(body))
-			continue;
-		xr_fill_with(body, XR_FROM, last);
-		xr_fill(body, XR_CHOSEN, &order->posts);
-		xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP | XR_CHOSEN, XR_AHEAD);
-		XR_EACH (step, &body->flow.steps)
-			if (xr_is_in(body, step, XR_AHEAD))
-				ways |= xr_is_in(body, step, XR_STOP)		   ? 1
-					: step->instruction.transfer == XR_RETURNS ? 2
-										   : 0;
-		if (ways == 3)
-			return *post;
-	}
-	return NULL;
-}
-
-/* Each pass begins with a statement that guards the line, so none leads from one post straight to another. */
-static const struct xr_step *find_doubled_post(const struct xr_line_order *order)
-{
-	struct xr_function_body *body = order->body;
-
-	if (!order->line->guard || order->posts.count < 2)
-		return NULL;
-	xr_empty(body, XR_STOP);
-	XR_EACH (step, &body->flow.steps) {
-		XR_EACH (mark, xr_marks_on(order->layout, step))
-			xr_put_in(body, step, *mark <= order->line->guard ? XR_STOP : 0);
-		xr_put_in(body, step,
-			  order->first->guard && xr_test_at(order->layout, step) == order->first->guard ? XR_STOP : 0);
-	}
-	XR_EACH (post, &order->posts) {
-		if (xr_body_is_exhausted(body))
-			break;
-		xr_fill_with(body, XR_FROM, *post);
-		xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
-		XR_EACH (other, &order->posts)
-			if (*other != *post && xr_is_open(order, *other))
-				return *other;
-	}
-	return NULL;
-}
-
-static bool has_code_from(const struct xr_line_order *order, const struct xr_step *step,
-			  const struct xr_text_line *test)
-{
-	for (; step; step = xr_step_beside(order->body, step, XR_FORWARDS)) {
-		const struct xr_coordinates place = xr_place_of_step(order->body, step);
-
-		if (place.line > test->line && xr_same_file(order->body, place, order->layout->copy->declared))
-			return true;
-	}
-	return false;
-}
-
-/*
- * A loop's test may have several branches, and the marks of a block that has no code be lifted above the last. A way
- * into the loop then comes to them by fewer branches than a way round it does.
- */
-static const struct xr_step *find_post_inside_test(const struct xr_line_order *order)
-{
-	struct xr_function_body *body = order->body;
-	const struct xr_text_line *test = order->first->guard ? test_of_block(order, order->first) : NULL;
-
-	XR_EACH (post, &order->posts) {
-		size_t inside = 0, outside = 0;
-
-		if (!test || xr_test_at(order->layout, xr_end_of_block(body, *post)) != test ||
-		    has_code_from(order, *post, test) || xr_body_is_exhausted(body))
-			continue;
-		xr_empty(body, XR_STOP);
-		for (size_t i = 0; i < order->effects.count; i++)
-			xr_put_in(body, order->effects.items[i].step, order->lines[i] == test ? 0 : XR_STOP);
-		if (!xr_find_loop(body, *post, XR_STOP | XR_CALLERS))
-			continue;
-		XR_EACH (step, &body->flow.steps)
-			if (xr_test_at(order->layout, step) == test)
-				++*(xr_is_in(body, step, XR_LOOP) ? &inside : &outside);
-		if (inside > 1 && outside < inside)
-			return *post;
-	}
-	return NULL;
-}
-
-/* Only the way that falls into a label keeps the mark of a statement there that has no code. */
-static const struct xr_step *find_bare_mark_at_label(const struct xr_line_order *order)
-{
-	const struct xr_text_line *line = order->line;
-
-	if (line == order->layout->lines.items || !xr_has_label_in(order->layout, line - 1, line) ||
-	    has_code(order, line))
-		return NULL;
-	for (size_t i = 0; i < order->effects.count; i++)
-		if (order->lines[i] == line)
-			return NULL;
-	return *order->posts.items;
-}
-
-/* The test of an `else if` has no branch, and its block's mark follows its own: the two tests were joined. */
-static const struct xr_step *find_post_of_joined_else(const struct xr_line_order *order)
-{
-	const struct xr_text_line *first = order->layout->lines.items, *line = order->line, *test = line - 1,
-				  *head = test;
-
-	if (line == first || !xr_has_branch(order->layout, line) || xr_has_branch(order->layout, test))
-		return NULL;
-	while (head > first && head->column >= XR_MIN(line->column, test->column))
-		head--;
-	XR_EACH (post, &order->posts)
-		if (xr_is_else_if(test, head->column) && xr_order_marks(order, *post, test))
-			return *post;
-	return NULL;
-}
-
-/* The way into a loop may jump to its test, and the mark of its last statement lie just ahead of that label. */
-static const struct xr_step *find_post_on_loops_test(const struct xr_line_order *order)
-{
-	XR_EACH (post, &order->posts) {
-		const struct xr_step *fall = xr_step_is_join(*post) ? xr_step_falling_into(*post) : NULL;
-
-		if (fall && xr_test_at(order->layout, fall) == order->line &&
-		    xr_marks_on(order->layout, *post)->count > 1 &&
-		    xr_marks_on(order->layout, *post)->items[0] == order->line &&
-		    xr_marks_on(order->layout, *post)->items[1] < order->line)
-			return *post;
-	}
-	return NULL;
-}
-
-/* The mark of a block's statement lies ahead of that of its loop's test, where the way into the loop comes too. */
-static const struct xr_step *find_post_ahead_of_loops_test(const struct xr_line_order *order)
-{
-	XR_EACH (post, &order->posts) {
-		const xr_text_lines *there = xr_marks_on(order->layout, *post);
-
-		if (!xr_step_is_join(*post) || there->count < 2 || there->items[0] != order->line ||
-		    there->items[1] >= order->line || there->items[1] == order->layout->lines.items)
-			continue;
-		xr_empty(order->body, XR_STOP);
-		XR_EACH (step, &order->body->flow.steps)
-			if (xr_test_at(order->layout, step) == there->items[1])
-				xr_put_in(order->body, step, XR_STOP);
-		xr_spread_from_entries(order);
-		if (xr_is_open(order, *post) && xr_has_branch(order->layout, there->items[1]))
-			return *post;
-	}
-	return NULL;
-}
-
 /* In C++ a `case` has a mark. Only the `switch` leads there, and the case above if it falls through. */
 static const struct xr_step *find_way_from_other_case(const struct xr_line_order *order)
 {
@@ -474,48 +190,15 @@ static const struct xr_step *find_way_into_outer_block(const struct xr_line_orde
 	return NULL;
 }
 
-/* The test of a `while` has no branch, and leads straight on to that of its first statement: the two were joined. */
-static const struct xr_step *find_post_of_joined_while(const struct xr_line_order *order)
-{
-	const struct xr_text_line *line = order->line, *test = line - 1;
-
-	if (line == order->layout->lines.items || test->column <= line->column || test->line + 2 < line->line ||
-	    !xr_has_branch(order->layout, line) || xr_order_has_effect(order, test, XR_EFFECT_BRANCH))
-		return NULL;
-	xr_empty(order->body, XR_STOP);
-	XR_EACH (step, &order->body->flow.steps)
-		XR_EACH (mark, xr_marks_on(order->layout, step))
-			xr_put_in(order->body, step, *mark < test && !xr_order_marks(order, step, test) ? XR_STOP : 0);
-	XR_EACH (post, &order->posts) {
-		const struct xr_step *head = xr_start_of_run(*post);
-
-		if (head != *post && xr_step_is_join(head) && xr_order_marks(order, head, test) &&
-		    !xr_body_is_exhausted(order->body) && xr_find_loop(order->body, head, XR_CALLERS | XR_STOP))
-			return *post;
-	}
-	return NULL;
-}
-
 void xr_doubt_ways_in(const struct xr_line_order *order)
 {
-	xr_doubt_where(order, find_stray_post, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_unguarded_post, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_past_work, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_from_other_block, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_from_caller, XR_DOUBT_JOIN);
-	xr_doubt_where(order, find_post_of_dropped_test, XR_DOUBT_JOIN);
-	xr_doubt_where(order, find_doubled_post, XR_DOUBT_REPEAT);
-	xr_doubt_where(order, find_post_on_later_loop, XR_DOUBT_REPEAT);
-	xr_doubt_where(order, find_post_without_work, XR_DOUBT_JOIN);
-	xr_doubt_where(order, find_post_inside_test, XR_DOUBT_JOIN);
-	xr_doubt_where(order, find_post_on_loops_test, XR_DOUBT_JOIN);
-	xr_doubt_where(order, find_post_of_joined_else, XR_DOUBT_JOIN);
-	xr_doubt_where(order, find_post_ahead_of_loops_test, XR_DOUBT_JOIN);
 
 	xr_doubt_where(order, find_way_from_other_case, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_into_outer_block, XR_DOUBT_JOIN);
-	xr_doubt_where(order, find_post_of_joined_while, XR_DOUBT_JOIN);
-	xr_doubt_where(order, find_bare_mark_at_label, XR_DOUBT_UNMARKED);
 }
 
 bool xr_may_be_shared(const struct xr_line_order *order)
@@ -538,5 +221,5 @@ bool xr_may_be_shared(const struct xr_line_order *order)
 				  : 0);
 	}
 	/* gcc makes one case of several that do the same. */
-	return xr_open_post(order) || has_lost_test(order) || xr_is_in_case(order);
+	return xr_open_post(order) || xr_has_lost_test(order) || xr_is_in_case(order);
 }

@@ -119,7 +119,7 @@ bool xr_has_constant_parameter(struct xr_function_body *body, const struct xr_sc
 
 		body->effort += LIBDW_EFFORT;
 		if (variable->is_parameter &&
-		    (values.count ? values.items->is_constant : xr_dw_has(&variable->die, DW_AT_const_value)))
+		    (values.count ? values.items->is_constant : xr_variable_has_one_constant(variable)))
 			return true;
 	}
 	return false;

@@ -88,6 +88,19 @@ bool xr_goes_on_to_next_pass(const struct xr_layout *layout, const struct xr_tex
 	return goes_back;
 }
 
+/* Whether the marks go on through a loop's step and test, which has no branch, to what follows that loop. */
+static bool leaves_loop_without_test(const struct xr_layout *layout, const struct xr_text_line *line,
+				     const struct xr_step *step)
+{
+	const xr_text_lines *marks = xr_marks_on(layout, step);
+
+	for (size_t i = 3; i < marks->count; i++)
+		if (marks->items[i - 3] == line && marks->items[i - 2] < line &&
+		    marks->items[i - 1] == marks->items[i - 2] && marks->items[i] > line)
+			return !xr_has_branch(layout, marks->items[i - 1]);
+	return false;
+}
+
 /* Of the marks of passes that have no instruction between them, gcc keeps one. */
 bool xr_has_lost_passes(struct xr_layout *layout, const struct xr_text_line *line, const struct xr_scope *function,
 			const xr_posts *posts)
@@ -100,6 +113,8 @@ bool xr_has_lost_passes(struct xr_layout *layout, const struct xr_text_line *lin
 
 		if (xr_goes_on_to_next_pass(layout, line, step) && !xr_body_is_exhausted(body) &&
 		    !is_in_cycle(layout, step))
+			return true;
+		if (leaves_loop_without_test(layout, line, step))
 			return true;
 	}
 	if (!posts->count || !xr_is_unrolled(layout, line, xr_flow_step_at(&body->flow, posts->items->address)))
