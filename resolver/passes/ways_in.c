@@ -196,7 +196,6 @@ void xr_doubt_ways_in(const struct xr_line_order *order)
 	xr_doubt_where(order, find_way_past_work, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_from_other_block, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_from_caller, XR_DOUBT_JOIN);
-
 	xr_doubt_where(order, find_way_from_other_case, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_into_outer_block, XR_DOUBT_JOIN);
 }

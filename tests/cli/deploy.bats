@@ -163,12 +163,12 @@ defined_are() {
     mock_kernel
     path=$PWD/\''$(>oops)`>oops`"'
     for program in program program-without-id; do
-        xr 0 --format sh -o script --target-path "$path" "$FIXTURES/check/$program" sock_copy
+        xr 0 --format sh -o script --target-path "$path" "$FIXTURES/check/$program" sock_close
         cp "$FIXTURES/check/other-$program" "$path"
         on_mock 3
         cp "$FIXTURES/check/$program" "$path"
         on_mock 0
-        defined_are "$("$XRESOLVE" --target-path "$path" "$FIXTURES/check/$program" sock_copy)"
+        defined_are "$("$XRESOLVE" --target-path "$path" "$FIXTURES/check/$program" sock_close)"
         rm "$path"
         on_mock 0 remove
         defined_are
@@ -203,13 +203,13 @@ sys.stdout.buffer.write(sys.stdin.buffer.read().replace(id, id[::-1]))' "$id" <"
 @test "sh: of several builds of a program, removes the probes of the one that was replaced" {
     mock_kernel
     xr 0 --format sh -o script --target-path "$PWD/program" --target a="$FIXTURES/user/x86_64/names" \
-        --target b="$FIXTURES/check/program" 'main || sock_copy'
+        --target b="$FIXTURES/check/program" 'main || sock_close'
     assert_equal "$(grep -c '^part_' script)" 2
     cp "$FIXTURES/check/other-program" program
     on_mock 3
     cp "$FIXTURES/check/program" program
     on_mock 0
-    defined_are "$("$XRESOLVE" --target-path "$PWD/program" "$FIXTURES/check/program" sock_copy)"
+    defined_are "$("$XRESOLVE" --target-path "$PWD/program" "$FIXTURES/check/program" sock_close)"
     cp "$FIXTURES/user/x86_64/names" program
     on_mock 0 remove
     defined_are
