@@ -104,10 +104,10 @@ static bool skips_from_line_above(const struct xr_unmarked_line *search)
 	return false;
 }
 
-/* The lines of the later statements that the line's tests lead to, and that no label precedes. */
-static xr_line_numbers lines_of_outcomes(const struct xr_unmarked_line *search)
+/* The first code of the later statements that the line's tests lead to, and that no label precedes. */
+static xr_steps outcomes_of(const struct xr_unmarked_line *search)
 {
-	xr_line_numbers lines = { 0 };
+	xr_steps outcomes = { 0 };
 
 	XR_EACH (effect, &search->effects)
 		if (is_test_on(search, effect, search->line))
@@ -115,9 +115,9 @@ static xr_line_numbers lines_of_outcomes(const struct xr_unmarked_line *search)
 				const struct xr_step *outcome = outcome_from(search, *next);
 
 				if (outcome && !has_label_up_to(search, place_of(search, outcome).line))
-					XR_PUSH(search->body->arena, &lines, place_of(search, outcome).line);
+					XR_PUSH(search->body->arena, &outcomes, outcome);
 			}
-	return lines;
+	return outcomes;
 }
 
 /* Fills XR_LOOP with the loop that ends just above the line, and XR_STOP with the code from the line on. */
@@ -143,17 +143,17 @@ static bool find_loop_above(const struct xr_unmarked_line *search)
 }
 
 /* One way out of that loop may decide the line's test, and have its own repeat of what follows. */
-static bool is_decided_by_loop_above(const struct xr_unmarked_line *search)
+static bool is_decided_by_loop_above(const struct xr_unmarked_line *search, const xr_steps *outcomes)
 {
 	struct xr_function_body *body = search->body;
-	const xr_line_numbers outcomes = lines_of_outcomes(search);
 
-	if (!outcomes.count || !find_loop_above(search))
+	if (!outcomes->count || !find_loop_above(search))
 		return false;
 	xr_spread(body, XR_LOOP, XR_FORWARDS, XR_STOP | XR_CALLERS, XR_AHEAD);
 	XR_EACH (step, &body->flow.steps)
-		XR_EACH (outcome, &outcomes)
-			if (xr_is_in(body, step, XR_AHEAD) && xr_line_of_step(search, step) == *outcome)
+		XR_EACH (outcome, outcomes)
+			if (xr_is_in(body, step, XR_AHEAD) &&
+			    xr_line_of_step(search, step) == place_of(search, *outcome).line)
 				return true;
 	return false;
 }
@@ -265,25 +265,16 @@ bool xr_is_decided_earlier(const struct xr_unmarked_line *search)
 {
 	struct xr_function_body *body = search->body;
 	const struct xr_step *nearest = NULL;
-	xr_steps outcomes = { 0 };
+	const xr_steps outcomes = outcomes_of(search);
 	bool has_two = false;
 
-	if (skips_from_line_above(search) || is_decided_by_loop_above(search) || has_repeat_without_line(search) ||
-	    is_skipped_by_short_test(search) || is_skipped_with_loop(search))
+	if (skips_from_line_above(search) || is_decided_by_loop_above(search, &outcomes) ||
+	    has_repeat_without_line(search) || is_skipped_by_short_test(search) || is_skipped_with_loop(search))
 		return true;
-	XR_EACH (effect, &search->effects) {
-		if (!is_test_on(search, effect, search->line))
-			continue;
-		XR_EACH (next, &xr_fork_of(effect->step)->next) {
-			const struct xr_step *outcome = outcome_from(search, *next);
-
-			if (!outcome || has_label_up_to(search, place_of(search, outcome).line))
-				continue;
-			has_two |= nearest && place_of(search, outcome).line != place_of(search, nearest).line;
-			XR_PUSH(body->arena, &outcomes, past_loads(search, outcome));
-			if (!nearest || place_of(search, outcome).line < place_of(search, nearest).line)
-				nearest = outcome;
-		}
+	XR_EACH (outcome, &outcomes) {
+		has_two |= nearest && place_of(search, *outcome).line != place_of(search, nearest).line;
+		if (!nearest || place_of(search, *outcome).line < place_of(search, nearest).line)
+			nearest = *outcome;
 	}
 	if (!nearest)
 		return false;
@@ -294,9 +285,12 @@ bool xr_is_decided_earlier(const struct xr_unmarked_line *search)
 	bool is_in_loop = xr_find_loop(body, search->post, XR_CALLERS);
 
 	spread_from_earlier_tests(search, test_column(search, search->line));
-	XR_EACH (outcome, &outcomes)
-		if (xr_is_in(body, *outcome, XR_AHEAD) && (!is_in_loop || xr_is_in(body, *outcome, XR_LOOP)))
+	XR_EACH (outcome, &outcomes) {
+		const struct xr_step *step = past_loads(search, *outcome);
+
+		if (xr_is_in(body, step, XR_AHEAD) && (!is_in_loop || xr_is_in(body, step, XR_LOOP)))
 			return true;
+	}
 	return false;
 }
 
@@ -389,10 +383,10 @@ static bool is_joined_to_loops_test(const struct xr_unmarked_line *search)
 		return false;
 	XR_EACH (effect, &search->effects)
 		branches += is_test_at(search, effect, test);
-	const xr_line_numbers outcomes = branches > 1 ? lines_of_outcomes(search) : (xr_line_numbers){ 0 };
+	const xr_steps outcomes = branches > 1 ? outcomes_of(search) : (xr_steps){ 0 };
 
 	XR_EACH (outcome, &outcomes)
-		if (has_way_round_on(search, (uint32_t)*outcome))
+		if (has_way_round_on(search, place_of(search, *outcome).line))
 			return true;
 	return false;
 }
