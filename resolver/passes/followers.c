@@ -56,10 +56,14 @@ static bool is_far_test(const struct xr_line_order *order, const struct xr_text_
 	       line[1].column > order->line->column && xr_has_branch(order->layout, line);
 }
 
-/* The statement that the line would follow; NULL if it begins its block. */
+/* The statement that the line would follow; NULL if it begins its block, or declares the function. */
 static const struct xr_text_line *statement_above(const struct xr_line_order *order)
 {
-	const struct xr_text_line *line = order->line, *above = line - 1;
+	const struct xr_text_line *line = order->line;
+
+	if (line == order->layout->lines.items)
+		return NULL;
+	const struct xr_text_line *above = line - 1;
 
 	while (above->column > line->column && !is_far_test(order, above))
 		above--;
@@ -102,14 +106,25 @@ static void follow_marks(const struct xr_line_order *order, struct span span)
 	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP | XR_CHOSEN, XR_AHEAD);
 }
 
+/* Whether some way goes straight to the line from the span above it. Leaves the line's marks and posts in XR_CHOSEN. */
 static bool ever_follows(const struct xr_line_order *order, struct span before)
 {
+	choose_passes(order);
 	follow_marks(order, before);
 	XR_EACH (step, &order->body->flow.steps)
 		if (xr_is_in(order->body, step, XR_CHOSEN) &&
 		    (xr_is_in(order->body, step, XR_AHEAD) || has_mark_in(order, step, before)))
 			return true;
 	return false;
+}
+
+/* The statement above in the line's column, if it leads to the line; or NULL. It fills XR_CHOSEN as well. */
+static const struct xr_text_line *peer_leading_to_line(const struct xr_line_order *order)
+{
+	const struct xr_text_line *line = order->line, *above = statement_above(order);
+
+	return above && above->column == line->column && ever_follows(order, (struct span){ above, line }) ? above
+													   : NULL;
 }
 
 /* Ends the span with the last statement that the line leads to. A later `case` lies in its block too. */
@@ -172,9 +187,7 @@ static bool is_decided_short_test(const struct xr_line_order *order)
 
 const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *order)
 {
-	const struct xr_text_line *line = order->line;
-	const struct xr_text_line *above = line > order->layout->lines.items ? statement_above(order) : NULL;
-
+	const struct xr_text_line *line = order->line, *above = statement_above(order);
 	const bool begins_loop = !above && line->is_nested && line->guard == line - 1 && line->guard->column > 1 &&
 				 xr_heads_loop(order->layout, line->guard);
 
@@ -183,7 +196,6 @@ const struct xr_step *xr_find_way_past_follower(const struct xr_line_order *orde
 	above = above ? above : line->guard;
 	const struct span before = { above, line }, head = { above, above + 1 };
 
-	choose_passes(order);
 	if (!ever_follows(order, before))
 		return NULL;
 	if (begins_loop)
@@ -289,19 +301,15 @@ static bool may_break_to(const struct xr_line_order *order, const struct xr_text
 /* The test above may hold a `break` or `goto` that has no mark, but those lead out of a loop or to a label. */
 const struct xr_step *xr_find_way_past_block(const struct xr_line_order *order)
 {
-	const struct xr_text_line *line = order->line;
-	const struct xr_text_line *above = line > order->layout->lines.items ? statement_above(order) : NULL,
-				  *nearest = NULL;
+	const struct xr_text_line *line = order->line, *nearest = NULL;
+	const struct xr_text_line *above =
+		xr_always_works(order) || xr_is_in_case(order) ? NULL : peer_leading_to_line(order);
 	const struct xr_step *found = NULL;
 
-	if (!above || above->column != line->column || first_test_of_chain(order, line - 1) || xr_always_works(order) ||
-	    xr_is_in_case(order))
+	if (!above || first_test_of_chain(order, line - 1))
 		return NULL;
 	const struct span before = { above, line }, rest = rest_of_run(order, above);
 
-	choose_passes(order);
-	if (!ever_follows(order, before))
-		return NULL;
 	follow_marks(order, (struct span){ above, above + 1 });
 	XR_EACH (step, &order->body->flow.steps) {
 		const xr_text_lines *marks = xr_marks_on(order->layout, step);
@@ -345,7 +353,6 @@ const struct xr_step *xr_find_way_out_of_loop(const struct xr_line_order *order)
 			continue;
 		const struct span before = { test, order->line };
 
-		choose_passes(order);
 		if (!ever_follows(order, before) ||
 		    find_loop_within(order, *order->posts.items, (struct span){ test, end }) ||
 		    !find_loop_within(order, branch, before))
@@ -365,17 +372,11 @@ const struct xr_step *xr_find_way_out_of_loop(const struct xr_line_order *order)
 const struct xr_step *xr_find_repeat_without_line(const struct xr_line_order *order)
 {
 	struct xr_function_body *body = order->body;
-	const struct xr_text_line *line = order->line;
-	const struct xr_text_line *above = line > order->layout->lines.items ? statement_above(order) : NULL;
+	const struct xr_text_line *above = xr_always_works(order) ? NULL : peer_leading_to_line(order);
 
-	if (!above || above->column != line->column || xr_always_works(order))
+	if (!above)
 		return NULL;
-	const struct span before = { above, line };
-
-	choose_passes(order);
-	if (!ever_follows(order, before))
-		return NULL;
-	stop_outside(order, before);
+	stop_outside(order, (struct span){ above, order->line });
 	xr_spread(body, XR_CHOSEN, XR_BACKWARDS, XR_STOP, XR_BEHIND);
 	XR_EACH (branch, &body->flow.steps) {
 		if (xr_test_at(order->layout, branch) != above || xr_is_in(body, branch, XR_BEHIND | XR_CHOSEN))
