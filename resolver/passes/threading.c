@@ -120,6 +120,21 @@ static xr_steps outcomes_of(const struct xr_unmarked_line *search)
 	return outcomes;
 }
 
+/* Fills XR_LOOP with the cycles through `test` that keep above the line and not above `top`, and XR_STOP with the rest.
+ */
+static bool find_loop_from_line(const struct xr_unmarked_line *search, const struct xr_step *test, uint32_t top)
+{
+	struct xr_function_body *body = search->body;
+
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps) {
+		const uint32_t line = xr_line_of_step(search, step);
+
+		xr_put_in(body, step, line && (line < top || line >= search->line) ? XR_STOP : 0);
+	}
+	return xr_find_loop(body, test, XR_STOP | XR_CALLERS);
+}
+
 /* Fills XR_LOOP with the loop that ends just above the line, and XR_STOP with the code from the line on. */
 static bool find_loop_above(const struct xr_unmarked_line *search)
 {
@@ -130,10 +145,7 @@ static bool find_loop_above(const struct xr_unmarked_line *search)
 		if (is_test_on(search, effect, effect->place.line) && effect->place.line < search->line &&
 		    effect->step->target < effect->step->address && (!test || effect->place.line > test->place.line))
 			test = effect;
-	xr_empty(body, XR_STOP);
-	XR_EACH (step, &body->flow.steps)
-		xr_put_in(body, step, xr_line_of_step(search, step) >= search->line ? XR_STOP : 0);
-	if (!test || !xr_find_loop(body, test->step, XR_STOP | XR_CALLERS))
+	if (!test || !find_loop_from_line(search, test->step, 1))
 		return false;
 	XR_EACH (step, &body->flow.steps)
 		if (xr_is_in(body, step, XR_LOOP) && xr_line_of_step(search, step) &&
@@ -186,15 +198,7 @@ static const struct xr_step *test_of_loop_before(const struct xr_unmarked_line *
 			branch = *previous;
 	const struct xr_coordinates test = branch ? place_of(search, branch) : (struct xr_coordinates){ 0 };
 
-	if (!test.line || test.line >= search->line)
-		return NULL;
-	xr_empty(body, XR_STOP);
-	XR_EACH (step, &body->flow.steps) {
-		const uint32_t line = xr_line_of_step(search, step);
-
-		xr_put_in(body, step, line && (line < test.line || line >= search->line) ? XR_STOP : 0);
-	}
-	if (!xr_find_loop(body, branch, XR_STOP | XR_CALLERS))
+	if (!test.line || test.line >= search->line || !find_loop_from_line(search, branch, test.line))
 		return NULL;
 	/* A `switch` has several. */
 	XR_EACH (effect, &search->effects)
