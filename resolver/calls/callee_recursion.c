@@ -4,12 +4,19 @@
  */
 #include "body/effects.h"
 #include "calls/entries.h"
+#include "calls/top_test.h"
 #include "dwarf/search.h"
 #include "statements/layout.h"
 
-enum {
-	TAB_COLUMN = 2 /* of an outermost statement that a tab indents */
-};
+/* Each cycle has such an edge. Looking for one spares a function without loops any search. */
+static bool has_backward_edge(const struct xr_flow *flow)
+{
+	XR_EACH (step, &flow->steps)
+		XR_EACH (next, &step->next)
+			if (*next <= step)
+				return true;
+	return false;
+}
 
 static const struct xr_scope *last_inlined_call(struct xr_function_body *body, const struct xr_scope *copy)
 {
@@ -73,9 +80,9 @@ static const struct xr_effect *repeated_effect(struct xr_function_body *body, co
 /* In C++ a `while` has no mark on its keyword, so its block may seem to be the outermost. */
 static bool is_outermost(struct xr_function_body *body, const struct xr_scope *copy, const struct xr_scope *call)
 {
-	if (call->called.column == TAB_COLUMN || !xr_marks_statements_of(body, copy) ||
+	if (call->called.column == XR_TAB_COLUMN || !xr_marks_statements_of(body, copy) ||
 	    !xr_dwarf_unit_is_c(body->dwarf, copy->definition.unit))
-		return call->called.column == TAB_COLUMN;
+		return call->called.column == XR_TAB_COLUMN;
 	const struct xr_layout layout = xr_read_layout(body, copy, call->called);
 	const struct xr_text_line *line = xr_layout_line(&layout, call->called.line);
 
@@ -87,18 +94,16 @@ static bool is_outermost(struct xr_function_body *body, const struct xr_scope *c
 static bool is_plain_first_statement(struct xr_function_body *body, const struct xr_scope *copy,
 				     const struct xr_effect *effect)
 {
-	const struct xr_coordinates brace = xr_place_of_step(body, body->flow.entry);
-	const uint32_t top = copy->parent || brace.column ? copy->declared.line + 2 : brace.line + 1;
-
 	XR_EACH (step, &body->flow.steps)
 		if (xr_step_branches(step) && xr_same_line(body, xr_place_of_step(body, step), effect->place))
 			return false;
-	return !copy->declared.column && effect->place.line <= top && effect->kind == XR_EFFECT_CALL;
+	return !copy->declared.column && effect->place.line <= xr_top_line(body, copy) &&
+	       effect->kind == XR_EFFECT_CALL;
 }
 
 bool xr_recurs_through_callee(struct xr_function_body *body, const struct xr_scope *copy)
 {
-	const struct xr_scope *call = last_inlined_call(body, copy);
+	const struct xr_scope *call = has_backward_edge(&body->flow) ? last_inlined_call(body, copy) : NULL;
 
 	if (!call || xr_scope_continues_call(call) || !find_cycle_through(body, copy, call))
 		return false;

@@ -4,8 +4,7 @@
 #include "dwarf/search.h"
 
 enum {
-	TAB_COLUMN = 2,	  /* of an outermost statement that a tab indents */
-	WIDEST_COLUMN = 5 /* of one that spaces do */
+	WIDEST_COLUMN = 5 /* of an outermost statement that spaces indent */
 };
 
 struct search {
@@ -138,11 +137,11 @@ static uint32_t keyword_column(const struct search *search, const struct xr_effe
 			nearest = XR_MIN(nearest, row->place.column);
 	/* With `!`, its code begins where that of an `if` in a `for (;;)` does. */
 	if (nearest < column)
-		return is_first && search->calls_itself && nearest - (TAB_COLUMN + lead) <= 1 ? TAB_COLUMN : 0;
+		return is_first && search->calls_itself && nearest - (XR_TAB_COLUMN + lead) <= 1 ? XR_TAB_COLUMN : 0;
 	if (nearest >= column + strlen("switch (") && is_switch(search, test, nearest == UINT32_MAX))
 		return column;
-	bool is_if = is_first ? column > WIDEST_COLUMN || column == TAB_COLUMN + lead
-			      : column == TAB_COLUMN + lead && nearest < column + strlen("for (");
+	bool is_if = is_first ? column > WIDEST_COLUMN || column == XR_TAB_COLUMN + lead
+			      : column == XR_TAB_COLUMN + lead && nearest < column + strlen("for (");
 
 	return is_if ? column - lead : 0;
 }
@@ -156,14 +155,14 @@ static bool is_outermost(const struct search *search, uint32_t keyword)
 	xr_source_rows rows = { 0 };
 	struct xr_error ignored;
 
-	if (keyword == TAB_COLUMN || body->object->kind != XR_OBJECT_USER)
-		return keyword == TAB_COLUMN;
+	if (keyword == XR_TAB_COLUMN || body->object->kind != XR_OBJECT_USER)
+		return keyword == XR_TAB_COLUMN;
 	if (xr_dwarf_rows_in(scratch, body->dwarf, body->scope->entry, (struct xr_range){ 0, UINT64_MAX }, &rows,
 			     &ignored) != XR_OK)
 		return false;
 	body->effort += rows.count;
 	XR_EACH (row, &rows)
-		if (row->place.column >= TAB_COLUMN && row->place.column < keyword &&
+		if (row->place.column >= XR_TAB_COLUMN && row->place.column < keyword &&
 		    xr_same_file(body, row->place, search->copy->declared))
 			return false;
 	return true;
@@ -188,7 +187,7 @@ static bool loop_holds_top(const struct search *search, uint32_t test_line)
 	XR_EACH (effect, search->effects) {
 		struct xr_coordinates place = xr_place_in(search->copy, effect->scope, effect->place);
 
-		if (place.column < TAB_COLUMN || place.line <= search->copy->declared.line ||
+		if (place.column < XR_TAB_COLUMN || place.line <= search->copy->declared.line ||
 		    effect->kind == XR_EFFECT_BRANCH)
 			continue;
 		top = XR_MIN(top, place.line);
@@ -218,10 +217,21 @@ uint32_t xr_repeated_top_test(struct xr_function_body *body, const struct xr_sco
 					   ? keyword_column(&search, effect)
 					   : 0;
 
-		if (keyword >= TAB_COLUMN && keyword <= (line == search.first_line ? WIDEST_COLUMN : TAB_COLUMN) &&
+		if (keyword >= XR_TAB_COLUMN &&
+		    keyword <= (line == search.first_line ? WIDEST_COLUMN : XR_TAB_COLUMN) &&
 		    find_true_loop(body, effect->step) && loop_holds_top(&search, line) &&
 		    !xr_has_label_by(body, copy, line) && is_outermost(&search, keyword))
 			return line;
 	}
 	return 0;
+}
+
+/* Under clang, an entry has the line of the opening brace. */
+uint32_t xr_top_line(const struct xr_function_body *body, const struct xr_scope *copy)
+{
+	struct xr_coordinates brace = xr_place_of_step(body, body->flow.entry);
+
+	return !copy->parent && !copy->declared.column && !brace.column && brace.line >= copy->declared.line
+		       ? brace.line + 1
+		       : copy->declared.line + 2;
 }

@@ -3,6 +3,12 @@
 
 #include "body/effects.h"
 
+enum {
+	XR_TAB_COLUMN = 2 /* of an outermost statement that a tab indents */
+};
+
+/* The last line on which the copy's first statement can lie. */
+uint32_t xr_top_line(const struct xr_function_body *body, const struct xr_scope *copy);
 /*
  * The line of an `if` or `switch` that is in the function's outermost block, and yet lies in a cycle; or 0. The copy's
  * code is XR_OWN.

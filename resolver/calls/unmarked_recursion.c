@@ -83,16 +83,6 @@ bool xr_is_line_of_if(const struct xr_function_body *body, const struct xr_scope
 	return (has_code_near || leftmost == IF_COLUMN) && !copy->declared.column;
 }
 
-/* The last line on which the first statement can lie. Under clang, an entry has the line of the opening brace. */
-static uint32_t top_line(const struct xr_function_body *body, const struct xr_scope *copy)
-{
-	struct xr_coordinates brace = xr_place_of_step(body, body->flow.entry);
-
-	return !copy->parent && !copy->declared.column && !brace.column && brace.line >= copy->declared.line
-		       ? brace.line + 1
-		       : copy->declared.line + 2;
-}
-
 /* Whether all its code but that of its braces has one line. A macro's has one column too. */
 static bool is_written_on_one_line(const struct xr_function_body *body, const struct xr_scope *copy,
 				   const xr_effects *effects)
@@ -100,7 +90,7 @@ static bool is_written_on_one_line(const struct xr_function_body *body, const st
 	struct xr_coordinates first = effects->items->place;
 	bool has_columns = false;
 
-	if (first.line > top_line(body, copy) || !xr_same_die(effects->items->scope->definition, copy->definition))
+	if (first.line > xr_top_line(body, copy) || !xr_same_die(effects->items->scope->definition, copy->definition))
 		return false;
 	XR_EACH (step, &body->flow.steps) {
 		struct xr_coordinates place = own_place(body, copy, step);
@@ -118,7 +108,7 @@ static bool is_written_on_one_line(const struct xr_function_body *body, const st
 static bool repeats_first_test(struct xr_function_body *body, const struct xr_scope *copy, const xr_effects *effects,
 			       bool is_one_line)
 {
-	uint32_t top = top_line(body, copy);
+	uint32_t top = xr_top_line(body, copy);
 
 	XR_EACH (effect, effects)
 		if (effect->kind == XR_EFFECT_BRANCH && xr_same_die(effect->scope->definition, copy->definition) &&
@@ -134,7 +124,7 @@ static bool repeats_first_test(struct xr_function_body *body, const struct xr_sc
 static bool vectorises_first_test(const struct xr_function_body *body, const struct xr_scope *copy,
 				  const xr_effects *effects)
 {
-	uint32_t top = top_line(body, copy);
+	uint32_t top = xr_top_line(body, copy);
 
 	XR_EACH (step, &body->flow.steps)
 		if (own_place(body, copy, step).line == top && xr_step_is_vector(body, step))
@@ -155,7 +145,7 @@ static bool goes_back_after_calling_itself(struct xr_function_body *body, const 
 		for (size_t i = 0; i < LONGEST_RUN && step->next.count == 1; i++) {
 			uint32_t line = own_place(body, copy, step = step->next.items[0]).line;
 
-			if (line > top_line(body, copy) && line < effect->place.line && !xr_find_loop(body, step, 0))
+			if (line > xr_top_line(body, copy) && line < effect->place.line && !xr_find_loop(body, step, 0))
 				return true;
 		}
 	}
@@ -195,7 +185,7 @@ static bool is_unrolled_for_constant(struct xr_function_body *body, const struct
 		if (row->place.line > copy->declared.line && row->place.column > 1 &&
 		    xr_is_own_line(body, copy, row->place))
 			first_line = XR_MIN(first_line, row->place.line);
-	return first_line > top_line(body, copy) && xr_has_constant_parameter(body, copy);
+	return first_line > xr_top_line(body, copy) && xr_has_constant_parameter(body, copy);
 }
 
 /* clang inlines no function that still calls itself, so such a copy is a pass of the loop that it made. */
@@ -221,7 +211,7 @@ bool xr_looks_recursive(struct xr_function_body *body, const struct xr_scope *co
 	XR_EACH (effect, &effects) {
 		if (effect->kind == XR_EFFECT_BRANCH || !xr_same_die(effect->scope->definition, copy->definition) ||
 		    (effect->place.line <= copy->declared.line && !is_one_line) ||
-		    effect->place.line > top_line(body, copy) || (first && !xr_effects_match(first, effect)) ||
+		    effect->place.line > xr_top_line(body, copy) || (first && !xr_effects_match(first, effect)) ||
 		    xr_body_is_exhausted(body))
 			continue;
 		first = first ? first : effect;
