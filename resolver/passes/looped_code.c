@@ -121,7 +121,7 @@ static bool is_test_at_end_of_pass(const struct xr_unmarked_line *search)
 	const struct xr_step *last = xr_end_of_block(body, search->post);
 
 	if (!xr_step_branches(last) || xr_line_of_step(search, last) + 1 != search->line ||
-	    xr_line_has_effect(search) || !xr_find_loop(body, search->post, XR_CALLERS))
+	    xr_line_has_effect(search) || xr_body_is_unoptimised(body) || !xr_find_loop(body, search->post, XR_CALLERS))
 		return false;
 	XR_EACH (effect, &search->effects)
 		if (effect->kind != XR_EFFECT_STORE && xr_is_in(body, effect->step, XR_LOOP) &&

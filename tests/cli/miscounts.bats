@@ -44,6 +44,12 @@ counts_rightly() {
     counts_rightly decided.cc 100
 }
 
+@test "a loop's test on a line of its own passes if clang has not optimised it" {
+    line=$(grep -n 'node != shelf->end' "$ROOT/fixtures/hits/decided.c" | cut -d: -f1)
+    "${CLANG[@]}" -O0 "$ROOT/fixtures/hits/decided.c" -o plain
+    xr 0 plain "decided.c:$line"
+}
+
 @test "nor where a function calls itself through another that is inlined" {
     counts_rightly round_trips.c 100
     for compiler in "${GCC[*]}" "${CLANG[*]}"; do
