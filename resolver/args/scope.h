@@ -215,6 +215,9 @@ struct xr_surroundings *xr_new_surroundings(struct xr_arena *arena);
 /* NULL, or why the variable need not be at the location that it has at the site. */
 const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,
 				  const xr_location *location);
+/* The same for a variable that has no address, and is reached through a pointer that would point to it. */
+const char *xr_why_target_is_stale(struct xr_arg_scope *scope, const struct xr_value_piece *implicit_pointer,
+				   const xr_location *location);
 /* NULL, or why the word's memory, of which it reads so many bytes last, is not as the source has it at the site. */
 const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes);
 

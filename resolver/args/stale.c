@@ -1,6 +1,6 @@
 /* Values that the DWARF places at a line, though the code round it shows that they need not be there. */
 #include "args/scope.h"
-#include "body/moved_stores.h"
+#include "args/stale_lists.h"
 #include "calls/entries.h"
 #include "dwarf/calls.h"
 #include "dwarf/search.h"
@@ -57,6 +57,48 @@ static bool find_moment(struct xr_arg_scope *scope, struct xr_moment *out)
 	return out->step != NULL;
 }
 
+/* The rules on the frame know it by the stack pointer, though the DWARF may reach it through any pointer. */
+static struct xr_fetched seen_from_stack(struct xr_function_body *body, struct xr_moment moment, struct xr_held pointer,
+					 struct xr_fetched read)
+{
+	const unsigned stack_pointer = body->object->arch.abi->stack_pointer;
+	const struct xr_held top = xr_value_before(&body->values, moment.step, NULL, stack_pointer);
+
+	if (pointer.unknown.source == top.unknown.source && !pointer.shift && !top.shift) {
+		read.base = stack_pointer;
+		read.offset += xr_value_offset(pointer) - xr_value_offset(top);
+	}
+	return read;
+}
+
+static struct xr_fetched first_fetched(struct xr_function_body *body, struct xr_moment moment,
+				       const struct xr_word *word, unsigned bytes)
+{
+	struct xr_fetched read = { (unsigned)word->number, (uint64_t)word->reads->offset,
+				   .size = word->read_count == 1 ? bytes : body->object->arch.abi->word_size };
+
+	if (word->base == XR_WORD_ADDRESS)
+		return (struct xr_fetched){ XR_NO_REGISTER, word->number + read.offset, .size = read.size };
+	return seen_from_stack(body, moment, xr_value_before(&body->values, moment.step, NULL, read.base), read);
+}
+
+/* A pointer to a local may itself be kept in the frame, while the code writes the local in place. */
+static struct xr_fetched last_fetched(struct xr_function_body *body, struct xr_moment moment,
+				      const struct xr_word *word, unsigned bytes)
+{
+	const struct xr_fetched first = first_fetched(body, moment, word, bytes),
+				last = { XR_UNTRACKED, (uint64_t)word->reads[word->read_count - 1].offset,
+					 .size = bytes };
+
+	if (word->read_count == 1)
+		return first;
+	if (word->read_count > 2 || first.base != body->object->arch.abi->stack_pointer)
+		return last;
+	return seen_from_stack(
+		body, moment, xr_value_in_slot(&body->values, moment.step, (unsigned)word->number, word->reads->offset),
+		last);
+}
+
 const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes)
 {
 	bool is_global = word->base == XR_WORD_ADDRESS && word->object == scope->site->object;
@@ -65,25 +107,23 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 
 	if (!word->read_count || (word->base != XR_WORD_REGISTER && !is_global) || !find_moment(scope, &moment))
 		return NULL;
-	const struct xr_read *last = &word->reads[word->read_count - 1];
-	const struct xr_fetched first = { is_global ? XR_NO_REGISTER : (unsigned)word->number,
-					  (is_global ? word->number : 0) + (uint64_t)word->reads->offset,
-					  .size = last == word->reads ? bytes : scope->arch.abi->word_size };
-	const struct xr_fetched final = { XR_UNTRACKED, (uint64_t)last->offset, .size = bytes };
+	const bool is_direct = word->read_count == 1;
+	const struct xr_fetched first = first_fetched(&around->body, moment, word, bytes),
+				last = last_fetched(&around->body, moment, word, bytes);
 	const struct xr_step *store = xr_find_moved_store(&around->body, &around->stores, moment, first);
 
-	if (!store && last != word->reads)
-		store = xr_find_moved_store(&around->body, &around->stores, moment, final);
-	uint32_t line = store ? 0
-			      : xr_line_that_may_lack_store(&around->body, &around->stores, moment,
-							    last == word->reads ? first : final);
+	if (!store && !is_direct)
+		store = xr_find_moved_store(&around->body, &around->stores, moment, last);
+	const struct xr_step *next =
+		store ? NULL : xr_find_store_soon_after(&around->body, &around->stores, moment, last);
+	const uint32_t line = next ? xr_line_that_may_lack_store(&around->body, moment, next) : 0;
 
 	if (line)
 		return xr_format(scope->arena,
 				 "is in memory that is stored to soon after; line %u has no store, and may have left "
 				 "its own to that one; probe a line before it, or after the store",
 				 line);
-	if (!store && !is_global && last == word->reads && xr_has_left_its_slot(&around->body, moment, first))
+	if (!store && !is_global && is_direct && xr_state_of_slot(&around->body, moment, first, false) == XR_SLOT_LEFT)
 		return left_its_slot;
 	if (!store && xr_body_is_exhausted(&around->body))
 		return "is in memory, and this function is too large to search for stores that were moved";
@@ -92,31 +132,6 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 				 "line before or after those that write it",
 				 xr_object_describe(scope->arena, scope->site->object, store->address))
 		     : NULL;
-}
-
-static bool begins_in_loop(const struct xr_function_body *body, const struct xr_span_value *value)
-{
-	const struct xr_step *step = xr_flow_step_at(&body->flow, value->code.start);
-
-	return step && xr_is_in(body, step, XR_LOOP);
-}
-
-/* If no pass needs the value of the last, gcc lets the one from ahead of the loop run on into it. */
-static bool is_left_from_before_loop(struct xr_function_body *body, struct xr_moment moment,
-				     const xr_span_values *values, uint64_t constant)
-{
-	bool changes = false;
-
-	if (values->count < 2 || !xr_find_loop(body, moment.step, 0))
-		return false;
-	XR_EACH (value, values) {
-		if (!begins_in_loop(body, value))
-			continue;
-		if (value->is_constant && value->constant == constant)
-			return false;
-		changes = true;
-	}
-	return changes;
 }
 
 /* Where a call of itself has become a jump, gcc goes on giving the parameters the places of the outermost call's. */
@@ -130,143 +145,38 @@ static bool is_left_from_first_call(struct xr_function_body *body, struct xr_mom
 /* The DWARF may give a local its place on the stack throughout, or behind a label to which only some ways have it
  * there. */
 static const char *why_slot_is_stale(struct xr_function_body *body, struct xr_moment moment,
-				     const struct xr_value_piece *piece, uint64_t size)
+				     const struct xr_listed_place *place, uint64_t size)
 {
+	const struct xr_value_piece *piece = place->piece;
 	const struct xr_fetched slot = { (unsigned)piece->word.number, (uint64_t)piece->word.addend, (unsigned)size,
 					 .is_whole = true };
 
 	if (piece->kind != XR_PIECE_MEMORY || piece->word.base != XR_WORD_REGISTER || piece->word.read_count || !size ||
 	    size > body->object->arch.abi->word_size)
 		return NULL;
-	if (xr_is_unwritten_on_a_way(body, moment, slot))
+	const enum xr_slot_state state = xr_state_of_slot(body, moment, slot, place->is_local && !place->values.count);
+
+	if (state == XR_SLOT_UNWRITTEN)
 		return "has a place on the stack that some way to this line leaves unset; probe a line that follows "
 		       "its assignment";
-	return xr_has_left_its_slot(body, moment, slot) ? left_its_slot : NULL;
+	return state == XR_SLOT_LEFT ? left_its_slot : NULL;
 }
 
-static const struct xr_span_value *value_at(const xr_span_values *values, uint64_t address)
+/* gcc places a variable in the memory that it was copied from, even where it then drops the store that put it there. */
+static bool is_in_memory_of_another(struct xr_surroundings *around, struct xr_moment moment,
+				    const struct xr_listed_place *place, uint64_t size)
 {
-	XR_EACH (value, values)
-		if (xr_range_holds(value->code, address))
-			return value;
-	return NULL;
-}
+	const struct xr_word *word = &place->piece->word;
+	const struct xr_fetched read = { (unsigned)word->number, (uint64_t)word->addend, .size = (unsigned)size };
 
-static bool follows_another(const xr_span_values *values, const struct xr_span_value *value)
-{
-	return value != values->items && value[-1].code.end == value->code.start;
-}
-
-/* The test that closes the loop, if `value` begins in the loop's last block, and the value before it is kept. */
-static const struct xr_step *test_after_step(struct xr_function_body *body, const struct xr_span_value *value)
-{
-	const struct xr_step *start = xr_flow_step_at(&body->flow, value->code.start);
-	const struct xr_step *test = start ? xr_end_of_block(body, start) : NULL;
-
-	if (!test || !xr_follows_only_from_above(start) || !xr_step_branches(test) || value[-1].reg == value->reg ||
-	    value[-1].reg >= XR_UNTRACKED || xr_body_is_exhausted(body))
-		return NULL;
-	const struct xr_held old = xr_value_before(&body->values, start - 1, NULL, value->reg),
-			     kept = xr_value_after(&body->values, test, value[-1].reg);
-
-	return old.unknown.source == kept.unknown.source && xr_value_offset(old) == xr_value_offset(kept) &&
-			       xr_find_loop(body, test, 0)
-		       ? test
-		       : NULL;
-}
-
-/*
- * clang may keep a copy of a loop's variable for the way out, and compute the next pass's value ahead of the test.
- * The DWARF then follows that value out of the loop.
- */
-static bool is_from_pass_never_made(struct xr_function_body *body, struct xr_moment moment,
-				    const xr_span_values *values)
-{
-	const struct xr_span_value *own = value_at(values, moment.step->address);
-
-	if (!own || own->reg >= XR_UNTRACKED || moment.copy->declared.column)
+	if (place->piece->kind != XR_PIECE_MEMORY || word->base != XR_WORD_REGISTER || word->read_count ||
+	    !place->has_views || !place->values.count || size > around->body.object->arch.abi->word_size)
 		return false;
-	XR_EACH (value, values) {
-		const struct xr_step *test =
-			value->reg == own->reg && follows_another(values, value) ? test_after_step(body, value) : NULL;
-		const uint64_t next_pass = test ? xr_value_after(&body->values, test, own->reg).unknown.source : 0;
+	const struct xr_held pointer = xr_value_before(&around->body.values, moment.step, NULL, read.base);
 
-		if (test && xr_end_of_block(body, moment.step) != test &&
-		    (value == own ||
-		     next_pass == xr_value_before(&body->values, moment.step, NULL, own->reg).unknown.source))
-			return true;
-	}
-	return false;
-}
-
-/* gcc puts the start of a label's places ahead of the padding that aligns it, where a last statement may lie. */
-static bool is_meant_for_next_label(const struct xr_function_body *body, struct xr_moment moment,
-				    const xr_span_values *values)
-{
-	const struct xr_span_value *value = value_at(values, moment.step->address);
-
-	return value && value->code.start == moment.step->address && !follows_another(values, value) &&
-	       xr_label_behind_padding(body, moment.step);
-}
-
-static bool changes_register(struct xr_function_body *body, const struct xr_step *step, unsigned reg)
-{
-	const struct xr_operations *all = xr_operations_of(&body->values, step);
-
-	XR_EACH (operation, all)
-		if (operation->kind == XR_ASSIGNS && operation->reg == reg && operation->sum.base == reg)
-			return true;
-	return all->spoiled >> reg & 1;
-}
-
-static bool line_branches(struct xr_function_body *body, struct xr_coordinates place)
-{
-	body->effort += body->flow.steps.count;
-	XR_EACH (step, &body->flow.steps)
-		if (xr_step_branches(step) && xr_same_line(body, xr_place_of_step(body, step), place))
-			return true;
-	return false;
-}
-
-/* Without marks, the change that an earlier line makes may still be to come. One whose line branches is a loop's step.
- */
-static bool awaits_earlier_line(struct xr_function_body *body, struct xr_moment moment, const xr_span_values *values)
-{
-	const struct xr_span_value *value = value_at(values, moment.step->address);
-
-	if (!value || value->reg >= XR_UNTRACKED)
-		return false;
-	for (const struct xr_step *step = moment.step; step && xr_range_holds(value->code, step->address);
-	     step = xr_step_beside(body, step, XR_FORWARDS)) {
-		const struct xr_coordinates place = xr_place_of_step(body, step);
-
-		if (place.line && place.line < moment.line && changes_register(body, step, (unsigned)value->reg) &&
-		    xr_copy_at(body, step) == moment.copy && !line_branches(body, place))
-			return !xr_marks_statements_of(body, moment.copy);
-	}
-	return false;
-}
-
-static const char *why_list_misleads(struct xr_arg_scope *scope, struct xr_moment moment,
-				     const struct xr_variable *variable, const struct xr_value_piece *piece)
-{
-	struct xr_function_body *body = &scope->surroundings->body;
-	const xr_span_values values = xr_variable_values(&scope->frame, variable);
-
-	if (is_from_pass_never_made(body, moment, &values))
-		return "may have the value here of a further pass of the loop above; probe a line in the loop";
-	if (awaits_earlier_line(body, moment, &values))
-		return "is changed by an earlier line, whose code the compiler put behind this place; probe a later "
-		       "line";
-	if (!scope->frame.view.is_known)
-		return NULL;
-	if ((piece->ends_here && xr_step_is_join(moment.step)) || is_meant_for_next_label(body, moment, &values))
-		return "has a place here on only one of the ways to this line; probe another line";
-	if (piece->kind == XR_PIECE_VALUE && xr_word_is_constant(&piece->word) &&
-	    is_left_from_before_loop(body, moment, &values, piece->word.number + (uint64_t)piece->word.addend))
-		return "changes in this loop, and the DWARF has only its value from ahead of the loop here; probe a "
-		       "later line";
-	return NULL;
+	return seen_from_stack(&around->body, moment, pointer, read).base !=
+		       around->body.object->arch.abi->stack_pointer &&
+	       xr_find_store_soon_after(&around->body, &around->stores, moment, read);
 }
 
 /* Where clang has lost all of a variable's values but one constant, it gives that to the whole function. */
@@ -279,11 +189,22 @@ static bool may_be_lone_survivor(const struct xr_variable *variable, struct xr_m
 	       !(type.kind == XR_TYPE_QUALIFIER && type.name && xr_equal(type.name, "const"));
 }
 
+static bool is_untracked(const xr_location *location)
+{
+	XR_EACH (piece, location)
+		if (piece->is_untracked)
+			return true;
+	return false;
+}
+
 const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,
 				  const xr_location *location)
 {
 	struct xr_moment moment;
 
+	if (is_untracked(location) && !xr_run_has(scope->run, XR_FORCE))
+		return "may not be where the DWARF says, since gcc did not track assignments; record a parameter at "
+		       "the function's entry, or build without -fno-var-tracking and -fno-var-tracking-assignments";
 	if (xr_location_why_missing(location) || !find_moment(scope, &moment))
 		return NULL;
 	struct xr_function_body *body = &scope->surroundings->body;
@@ -298,8 +219,30 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 		return "has one constant throughout in the DWARF, as clang also writes where it has lost the other "
 		       "values; "
 		       "declare it const if it never changes";
-	const char *why =
-		location->count == 1 ? why_slot_is_stale(body, moment, location->items, xr_type_size(type)) : NULL;
+	const struct xr_listed_place place = { location->items, xr_variable_values(&scope->frame, variable),
+					       !variable->is_parameter, scope->frame.view.is_known };
+	const char *why = location->count == 1 ? why_slot_is_stale(body, moment, &place, xr_type_size(type)) : NULL;
 
-	return why ? why : why_list_misleads(scope, moment, variable, location->items);
+	if (!why && is_in_memory_of_another(scope->surroundings, moment, &place, xr_type_size(type)))
+		return "is placed in memory that is stored to soon after, so an earlier store may have been dropped; "
+		       "probe a line before it";
+	why = why ? why : xr_why_list_misleads(body, moment, &place);
+	return !why && xr_body_is_exhausted(body)
+		       ? "is in a function that is too large to check its place against the code"
+		       : why;
+}
+
+const char *xr_why_target_is_stale(struct xr_arg_scope *scope, const struct xr_value_piece *implicit_pointer,
+				   const xr_location *location)
+{
+	const struct xr_variable target = { .name = "", .die = implicit_pointer->target };
+	struct xr_moment moment;
+
+	if (xr_location_why_missing(location) || !find_moment(scope, &moment))
+		return NULL;
+	/* A change to it needs no store, so the copy's first instruction may come after one. */
+	if (!moment.line && !xr_marks_statements_of(&scope->surroundings->body, moment.copy))
+		return "is kept out of memory, and no mark shows whether the call has changed it by its first "
+		       "instruction; probe the caller";
+	return xr_why_place_is_stale(scope, &target, xr_type_of_die(scope->arch, &target.die), location);
 }

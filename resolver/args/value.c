@@ -184,7 +184,10 @@ static void follow_pointer(struct xr_arg_scope *scope, struct xr_c_value *value,
 		move_to(value, target,
 			lost(scope, value, "is stored in the other byte order, and probes cannot swap bytes"));
 	} else if (pointer.kind == XR_PIECE_IMPLICIT_POINTER) {
-		move_to(value, target, xr_locate_target(&scope->frame, &pointer));
+		const xr_location location = xr_locate_target(&scope->frame, &pointer);
+		const char *why = xr_why_target_is_stale(scope, &pointer, &location);
+
+		move_to(value, target, why ? xr_location_missing(scope->arena, why) : location);
 		value->bit_offset = ((uint64_t)pointer.word.addend + (uint64_t)offset) * 8;
 	} else if (pointer.kind == XR_PIECE_MISSING) {
 		move_to(value, target, lost(scope, value, pointer.why));

@@ -9,7 +9,7 @@ enum {
 	WRITES_ELSEWHERE = XR_EXITS,
 };
 
-/* A store, or an operation on the frame. */
+/* A store through a pointer, or an operation on the frame. */
 struct access {
 	const struct xr_step *step;
 	const struct xr_operation *operation;
@@ -42,9 +42,10 @@ static const struct xr_accesses *accesses_of(struct xr_function_body *body)
 
 			if (operation->kind == XR_COMPARES || xr_body_is_exhausted(body))
 				continue;
-			access.is_on_stack =
-				find_offset(body, xr_value_of_sum(&body->values, step, operation), &access.offset);
-			if (access.is_on_stack || operation->kind == XR_STORES)
+			const struct xr_held address = xr_value_of_sum(&body->values, step, operation);
+
+			access.is_on_stack = find_offset(body, address, &access.offset);
+			if (access.is_on_stack || (operation->kind == XR_STORES && address.unknown.source))
 				XR_PUSH(body->arena, &body->accesses->all, access);
 		}
 	return body->accesses;
@@ -85,26 +86,10 @@ static bool find_uses(struct xr_function_body *body, struct xr_moment moment, st
 	return !xr_body_is_exhausted(body);
 }
 
-bool xr_is_unwritten_on_a_way(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot)
-{
-	if (!find_uses(body, moment, slot))
-		return false;
-	/* Once its address is taken, any call may write it, and any store through a pointer. */
-	xr_spread(body, TAKES_ADDRESS, XR_FORWARDS, 0, XR_AHEAD);
-	XR_EACH (step, &body->flow.steps)
-		if (xr_is_in(body, step, XR_AHEAD) && (xr_step_calls(step) || xr_is_in(body, step, WRITES_ELSEWHERE)))
-			xr_put_in(body, step, WRITES);
-	xr_fill_with(body, XR_FROM, moment.step);
-	xr_spread_surely(body, XR_FROM, XR_BACKWARDS, WRITES, XR_BEHIND);
-	return xr_is_in(body, body->flow.entry, XR_BEHIND) && !xr_is_in(body, body->flow.entry, WRITES);
-}
-
-bool xr_has_left_its_slot(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot)
+static bool has_left_its_slot(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot)
 {
 	bool is_shared = false, was_loaded = false;
 
-	if (!find_uses(body, moment, slot))
-		return false;
 	xr_fill_with(body, XR_FROM, moment.step);
 	xr_spread(body, XR_FROM, XR_FORWARDS, WRITES, XR_AHEAD);
 	xr_spread_surely(body, XR_FROM, XR_BACKWARDS, WRITES | TAKES_ADDRESS, XR_BEHIND);
@@ -116,4 +101,33 @@ bool xr_has_left_its_slot(struct xr_function_body *body, struct xr_moment moment
 			      !xr_is_in(body, step, WRITES) && xr_place_of_step(body, step).line != moment.line;
 	}
 	return is_shared && (was_loaded || slot.is_whole);
+}
+
+/* Adds to WRITES. */
+static bool is_unwritten_since(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *start)
+{
+	/* Once its address is taken, any call may write it, and any store through a pointer. */
+	xr_spread(body, TAKES_ADDRESS, XR_FORWARDS, 0, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_AHEAD) && (xr_step_calls(step) || xr_is_in(body, step, WRITES_ELSEWHERE)))
+			xr_put_in(body, step, WRITES);
+	xr_fill_with(body, XR_FROM, moment.step);
+	xr_spread_surely(body, XR_FROM, XR_BACKWARDS, WRITES, XR_BEHIND);
+	return start == moment.step || (xr_is_in(body, start, XR_BEHIND) && !xr_is_in(body, start, WRITES));
+}
+
+enum xr_slot_state xr_state_of_slot(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot,
+				    bool is_fresh)
+{
+	if (!find_uses(body, moment, slot))
+		return XR_SLOT_IN_USE;
+	const struct xr_step *entry =
+		is_fresh && moment.copy->parent ? xr_flow_step_at(&body->flow, moment.copy->entry) : NULL;
+	const bool has_left = has_left_its_slot(body, moment, slot);
+
+	/* A local's first store may lie just ahead of the entry. */
+	if (slot.is_whole &&
+	    is_unwritten_since(body, moment, entry ? xr_start_of_block(body, entry) : body->flow.entry))
+		return XR_SLOT_UNWRITTEN;
+	return has_left ? XR_SLOT_LEFT : XR_SLOT_IN_USE;
 }

@@ -46,6 +46,15 @@ static bool writes_fetched(struct xr_function_body *body, const struct xr_known_
 	return names_fetched(body, store->step, store->operation, moment, read);
 }
 
+static bool accesses_fetched(struct xr_function_body *body, const struct xr_step *step, enum xr_operation_kind kind,
+			     struct xr_moment moment, struct xr_fetched read)
+{
+	XR_EACH (operation, xr_operations_of(&body->values, step))
+		if (operation->kind == kind && names_fetched(body, step, operation, moment, read))
+			return true;
+	return false;
+}
+
 /* Below 0 if the source has the store before the moment, above 0 if after it, and 0 if it does not say. */
 static int order_in_source(struct xr_function_body *body, struct xr_moment moment, struct xr_known_store *store)
 {
@@ -199,7 +208,7 @@ static bool ends_merged_statement(struct xr_function_body *body, struct xr_momen
 
 	if (!(is_in_block || (last->next.count == 1 && *last->next.items == label)) || place.line == moment.line ||
 	    has_mark_between(body, moment.step + 1, is_in_block ? store : last, any) ||
-	    (!is_in_block && has_mark_between(body, label, store, any)))
+	    (!is_in_block && has_mark_between(body, label, store - 1, any)))
 		return false;
 	return !has_mark_between(body, xr_start_of_block(body, moment.step), last, place) &&
 	       xr_marks_statements_of(body, moment.copy);
@@ -212,9 +221,8 @@ static bool is_dead_in_frame(struct xr_function_body *body, struct xr_moment mom
 	if (read.base != body->object->arch.abi->stack_pointer || xr_body_is_unoptimised(body))
 		return false;
 	for (const struct xr_step *step = xr_start_of_block(body, store); step <= store; step++)
-		XR_EACH (operation, xr_operations_of(&body->values, step))
-			if (operation->kind == XR_LOADS && names_fetched(body, step, operation, moment, read))
-				return false;
+		if (accesses_fetched(body, step, XR_LOADS, moment, read))
+			return false;
 	return true;
 }
 
@@ -236,10 +244,10 @@ static bool heads_block(const struct xr_function_body *body, struct xr_coordinat
 	return next.line <= line.line + 2 && next.column > line.column && next.column < line.column + strlen("while");
 }
 
-/* Of two assignments to one place the first may be done in a register, and then its statement has no store. */
-static uint32_t statement_without_store(struct xr_function_body *body, struct xr_moment moment)
+static uint32_t statement_without_store_by(struct xr_function_body *body, struct xr_moment moment,
+					   const struct xr_step *last)
 {
-	for (const struct xr_step *step = moment.step; step; step = xr_step_beside(body, step, XR_BACKWARDS)) {
+	for (const struct xr_step *step = last; step; step = xr_step_beside(body, step, XR_BACKWARDS)) {
 		xr_source_rows rows = xr_rows_at(body, step->address);
 
 		XR_EACH (row, &rows)
@@ -251,6 +259,21 @@ static uint32_t statement_without_store(struct xr_function_body *body, struct xr
 	return 0;
 }
 
+/* Of two assignments to one place the first may be done in a register, and then its statement has no store. */
+uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, struct xr_moment moment,
+				     const struct xr_step *store)
+{
+	const struct xr_step *first = xr_start_of_block(body, moment.step);
+	uint32_t line = statement_without_store_by(body, moment, moment.step);
+
+	/* If the store is sure to follow, so it is for the blocks that lead here. */
+	if (xr_start_of_block(body, store) == first && store >= moment.step && xr_step_is_join(first))
+		XR_EACH (previous, &first->previous)
+			if (!line && !xr_step_branches(*previous))
+				line = statement_without_store_by(body, moment, *previous);
+	return line;
+}
+
 /* Fills XR_ROOTS with what may follow the moment before a call does. */
 static void find_reach(struct xr_function_body *body, struct xr_moment moment)
 {
@@ -259,6 +282,32 @@ static void find_reach(struct xr_function_body *body, struct xr_moment moment)
 	xr_fill_with(body, XR_FROM, moment.step);
 	xr_spread(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_ROOTS);
 	xr_put_in(body, moment.step, XR_ROOTS);
+}
+
+/* A loop that makes no call may keep memory in a register, and store it once on the way out. */
+static bool ends_stay_in_register(struct xr_function_body *body, struct xr_moment moment,
+				  const struct xr_known_store *store, struct xr_fetched read)
+{
+	const unsigned reg = store->operation->reg;
+	bool changes = false, was_loaded = false;
+
+	xr_empty(body, XR_STOP);
+	stop_at_calls(body);
+	xr_put_in(body, store->step, XR_STOP);
+	if (reg >= XR_UNTRACKED || xr_is_in(body, moment.step, XR_STOP) || !xr_find_loop(body, moment.step, XR_STOP))
+		return false;
+	XR_EACH (step, &body->flow.steps) {
+		const bool loads =
+			xr_is_in(body, step, XR_BEHIND) && accesses_fetched(body, step, XR_LOADS, moment, read);
+
+		was_loaded |= loads;
+		if (!xr_is_in(body, step, XR_LOOP))
+			continue;
+		if (loads || accesses_fetched(body, step, XR_STORES, moment, read))
+			return false;
+		changes |= xr_step_writes(&body->values, step, reg);
+	}
+	return changes && was_loaded;
 }
 
 /* For a store to the fetched bytes that lies in the moment's block, or in XR_ROOTS. */
@@ -277,7 +326,8 @@ static bool spoils_memory(struct xr_function_body *body, struct xr_moment moment
 		return true;
 	if (is_done)
 		return may_be_own_store(body, moment, step);
-	return ends_merged_statement(body, moment, step) || (is_in_block && is_dead_in_frame(body, moment, step, read));
+	return (!is_in_block && ends_stay_in_register(body, moment, store, read)) ||
+	       ends_merged_statement(body, moment, step) || (is_in_block && is_dead_in_frame(body, moment, step, read));
 }
 
 const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,
@@ -302,13 +352,13 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 	return NULL;
 }
 
-uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, const xr_known_stores *stores,
-				     struct xr_moment moment, struct xr_fetched read)
+const struct xr_step *xr_find_store_soon_after(struct xr_function_body *body, const xr_known_stores *stores,
+					       struct xr_moment moment, struct xr_fetched read)
 {
 	find_reach(body, moment);
 	XR_EACH (store, stores)
 		if (xr_is_in(body, store->step, XR_ROOTS) && !xr_body_is_exhausted(body) &&
 		    writes_fetched(body, store, moment, read))
-			return statement_without_store(body, moment);
-	return 0;
+			return store->step;
+	return NULL;
 }

@@ -30,14 +30,23 @@ xr_known_stores xr_list_stores(struct xr_function_body *body);
 /* One that writes some of these bytes, and is on the wrong side of the moment; or NULL. */
 const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,
 					  struct xr_moment moment, struct xr_fetched read);
-/* A line just above that has no store, if a later store to those bytes may stand for its own; or 0. */
-uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, const xr_known_stores *stores,
-				     struct xr_moment moment, struct xr_fetched read);
+/* One that writes some of them, and may follow the moment before any call does; or NULL. */
+const struct xr_step *xr_find_store_soon_after(struct xr_function_body *body, const xr_known_stores *stores,
+					       struct xr_moment moment, struct xr_fetched read);
+/* A line just above that has no store, so that such a one may stand for its own; or 0. */
+uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, struct xr_moment moment,
+				     const struct xr_step *store);
 
-/* frame_slots.c: whether some way from the entry has nothing that could write this part of the frame. */
-bool xr_is_unwritten_on_a_way(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot);
-/*
- * Whether nothing reads it again before it is written, so that the compiler may drop or put off a store, though its
- * address was taken. A part of a variable must have been loaded.
- */
-bool xr_has_left_its_slot(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot);
+enum xr_slot_state {
+	XR_SLOT_IN_USE,
+	XR_SLOT_UNWRITTEN, /* it is a whole variable, and some way to the moment has nothing that could write it */
+	/*
+	 * Nothing reads it again before it is written, so that the compiler may drop or put off a store, though its
+	 * address was taken. A part of a variable must have been loaded.
+	 */
+	XR_SLOT_LEFT,
+};
+
+/* frame_slots.c. `is_fresh` says that the slot is a local's own, which an earlier call of the copy has not set up. */
+enum xr_slot_state xr_state_of_slot(struct xr_function_body *body, struct xr_moment moment, struct xr_fetched slot,
+				    bool is_fresh);

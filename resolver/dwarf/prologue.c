@@ -1,20 +1,18 @@
 #include "dwarf/prologue.h"
 
+#include "dwarf/options.h"
 #include "dwarf/source.h"
 #include "raw_dwarf/libdw_die.h"
 
-/* gcc records its options, of which the last -O counts. clang describes calls only when it optimises. */
+/* clang records no options, but describes calls only when it optimises. */
 static bool is_known_optimised(Dwarf_Die *function, Dwarf_Die *unit)
 {
 	const char *producer = xr_dw_string(unit, DW_AT_producer);
-	bool optimised = false;
 
 	if (strstr(producer, "clang"))
 		return dwarf_hasattr(function, DW_AT_call_all_calls) ||
 		       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
-	for (const char *option = strstr(producer, " -O"); option; option = strstr(option + 1, " -O"))
-		optimised = option[3] != '0';
-	return optimised;
+	return xr_options_optimise(producer);
 }
 
 static bool has_one_stack_slot(Dwarf_Die *variable)

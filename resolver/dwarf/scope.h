@@ -47,6 +47,12 @@ static inline struct xr_die_place xr_scope_die(const struct xr_scope *scope)
 	return scope ? scope->die : (struct xr_die_place){ 0 };
 }
 
+/* A search by name makes scopes of its own, so one DIE may have several. Either may be NULL. */
+static inline bool xr_same_scope(const struct xr_scope *a, const struct xr_scope *b)
+{
+	return xr_same_die(xr_scope_die(a), xr_scope_die(b));
+}
+
 /* Takes the functions and inlined copies whose name, or else linkage name, passes. Threads share it. */
 struct xr_scope_filter {
 	bool (*wants)(const void *context, const char *name, const char *linkage_name);

@@ -124,6 +124,11 @@ static bool changes(struct xr_values *values, const struct xr_step *step, struct
 	return writer_in(all, all->items + all->count, place) || (!place.is_slot && all->spoiled >> place.reg & 1);
 }
 
+bool xr_step_writes(struct xr_values *values, const struct xr_step *step, unsigned reg)
+{
+	return changes(values, step, (struct place){ .reg = reg });
+}
+
 static void add_writer(struct writers *writers, const struct xr_step *step)
 {
 	const uint64_t address = step ? step->address : 0;
@@ -407,6 +412,13 @@ struct xr_held xr_value_before(struct xr_values *values, const struct xr_step *s
 	values->budget = BUDGET;
 	values->has_guessed = false;
 	return follow_register(values, step, operation ? operation : xr_operations_of(values, step)->items, reg);
+}
+
+struct xr_held xr_value_in_slot(struct xr_values *values, const struct xr_step *step, unsigned reg, int64_t offset)
+{
+	values->budget = BUDGET;
+	values->has_guessed = false;
+	return follow(values, step, xr_operations_of(values, step)->items, (struct place){ reg, true, offset });
 }
 
 struct xr_held xr_value_after(struct xr_values *values, const struct xr_step *step, unsigned reg)

@@ -44,6 +44,7 @@ struct xr_values xr_new_values(struct xr_arena *arena, struct xr_object *object,
 bool xr_values_are_exhausted(const struct xr_values *values);
 
 const struct xr_operations *xr_operations_of(struct xr_values *values, const struct xr_step *step);
+bool xr_step_writes(struct xr_values *values, const struct xr_step *step, unsigned reg);
 /* The operation's sum; that is the address, for a load or store. `operation` is one of the step's. */
 struct xr_held xr_value_of_sum(struct xr_values *values, const struct xr_step *step,
 			       const struct xr_operation *operation);
@@ -51,6 +52,8 @@ struct xr_held xr_value_of_sum(struct xr_values *values, const struct xr_step *s
 struct xr_held xr_value_before(struct xr_values *values, const struct xr_step *step,
 			       const struct xr_operation *operation, unsigned reg);
 struct xr_held xr_value_after(struct xr_values *values, const struct xr_step *step, unsigned reg);
+/* The word of the frame that lies at an offset from the register, ahead of the step. */
+struct xr_held xr_value_in_slot(struct xr_values *values, const struct xr_step *step, unsigned reg, int64_t offset);
 /* `size` bytes of the file with its relocations applied, or none. */
 struct xr_bytes xr_constants_at(struct xr_values *values, uint64_t address, size_t size);
 

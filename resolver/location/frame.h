@@ -74,6 +74,18 @@ static inline bool xr_frame_is_by_gcc(const struct xr_frame *frame)
 	return xr_starts_with(xr_frame_producer(frame), "GNU ");
 }
 
+/* How well gcc's options let it follow a variable through optimised code. */
+enum xr_tracking {
+	XR_TRACKS_ASSIGNMENTS, /* so do other compilers, and unoptimised code needs none */
+	XR_TRACKING_UNRECORDED,
+	XR_TRACKS_REGISTERS, /* -fno-var-tracking-assignments, as in Linux 3.16 to 5.9 */
+	XR_TRACKS_NOTHING, /* -fno-var-tracking, as with CONFIG_DEBUG_INFO_REDUCED: it gives one place for all the code
+			    */
+};
+
+/* function.c */
+enum xr_tracking xr_frame_tracking(const struct xr_frame *frame);
+
 enum xr_language {
 	XR_LANGUAGE_OTHER,
 	XR_LANGUAGE_C,

@@ -213,6 +213,23 @@ static const char *why_misplaced(const struct xr_frame *frame, const struct xr_t
 		       : NULL;
 }
 
+static bool is_untracked(const struct xr_frame *frame, const struct xr_type_info *type,
+			 const struct xr_value_piece *piece, const struct list_walk *walk)
+{
+	if (!uses_register(piece))
+		return false;
+	const enum xr_tracking tracking = xr_frame_tracking(frame);
+	const bool is_listed = !is_everywhere(&walk->span);
+
+	if (tracking == XR_TRACKS_ASSIGNMENTS || (is_listed && tracking == XR_TRACKING_UNRECORDED))
+		return false;
+	if (frame->at_entry && tracking == XR_TRACKS_REGISTERS)
+		return false;
+	/* What cannot be in a register has a place of its own. A word's may be a spill slot, which others share. */
+	return is_listed || piece->kind != XR_PIECE_MEMORY ||
+	       (tracking == XR_TRACKS_NOTHING && type->size <= frame->object->arch.abi->word_size);
+}
+
 static xr_location evaluate(const struct xr_frame *frame, const struct xr_variable *variable,
 			    const struct list_walk *walk)
 {
@@ -229,6 +246,11 @@ static xr_location evaluate(const struct xr_frame *frame, const struct xr_variab
 
 		if (!why)
 			why = why_misplaced(frame, &type, piece, walk);
+		piece->is_untracked = is_untracked(frame, &type, piece, walk);
+		/* The calling convention may take its place. */
+		if (!why && piece->is_untracked && frame->at_entry)
+			why = "has only its place in the function's body, since gcc did not track variables; build "
+			      "without -fno-var-tracking";
 		if (why)
 			*piece = (struct xr_value_piece){ .kind = XR_PIECE_MISSING, .bits = piece->bits, .why = why };
 	}
@@ -285,7 +307,7 @@ static bool locate_by_view(const struct xr_frame *frame, const struct xr_variabl
 
 		if (xr_entry_holds_at(&views, span, frame->address, wanted)) {
 			*out = evaluate(frame, variable, &walk);
-			out->items->ends_here = span.start < span.end && span.end == frame->address;
+			out->items->ends_here = span.end == frame->address;
 			return true;
 		}
 		begins_here |= xr_range_holds(walk.span, frame->address);
@@ -477,10 +499,7 @@ xr_span_values xr_variable_values(const struct xr_frame *frame, const struct xr_
 		XR_PUSH(frame->arena, &values,
 			{ walk.span,
 			  location.count == 1 && location.items->kind == XR_PIECE_VALUE && xr_word_is_constant(word),
-			  word->number + (uint64_t)word->addend,
-			  location.items->kind == XR_PIECE_VALUE && word->base == XR_WORD_REGISTER && !word->read_count
-				  ? word->number
-				  : UINT64_MAX });
+			  word->number + (uint64_t)word->addend, xr_register_of_piece(location.items) });
 	}
 	return values;
 }

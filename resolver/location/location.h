@@ -45,9 +45,10 @@ struct xr_value_piece {
 	uint64_t bits;
 	const char *why; /* follows the value's name: "is optimised out here" */
 	struct xr_word word;
-	bool user;	  /* the memory is a user program's */
-	bool ends_here;	  /* its place holds up to a view at the address, so not for a jump to that */
-	bool was_one_bit; /* clang has narrowed it to a test's result */
+	bool user;	   /* the memory is a user program's */
+	bool ends_here;	   /* its place holds up to a view at the address, so not for a jump to that */
+	bool was_one_bit;  /* clang has narrowed it to a test's result */
+	bool is_untracked; /* gcc did not follow assignments, so the place may hold an older value, or another's */
 	struct xr_bytes bytes;
 	Dwarf_Die target;
 };
@@ -70,6 +71,14 @@ static inline struct xr_word xr_register_word(uint64_t dwarf_number)
 static inline bool xr_word_is_constant(const struct xr_word *word)
 {
 	return word->base == XR_WORD_CONSTANT && !word->read_count;
+}
+
+/* UINT64_MAX unless its value is in a register. */
+static inline uint64_t xr_register_of_piece(const struct xr_value_piece *piece)
+{
+	return piece->kind == XR_PIECE_VALUE && piece->word.base == XR_WORD_REGISTER && !piece->word.read_count
+		       ? piece->word.number
+		       : UINT64_MAX;
 }
 
 /* Each is false if the result has no such form. */

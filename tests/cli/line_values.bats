@@ -97,14 +97,57 @@ build_bare() {
     assert_equal "$(grep -o 'x=.*:' <<<"$output" | xargs -d '\n')" 'x=%si: x=\6:'
 }
 
-@test "in plain code, every value that is not refused is that of an unoptimised build, and most are not" {
+# records_truly PERCENT FIXTURE OPTION...: no value differs from an unoptimised build's, and so many are not refused.
+records_truly() {
     [[ $(uname -m) == x86_64 ]] || skip 'compare-values needs an x86-64 machine'
-    for flags in '' -falign-labels=16; do
-        run "$ROOT/tests/tools/compare-values" --flags="$flags" "$ROOT/fixtures/hits/stale.c"
-        output_has 'false: 0'
-        asked=$(sed -n 's/^asked: //p' <<<"$output")
-        ((asked > 400 && 3 * $(sed -n 's/^recorded: //p' <<<"$output") > 2 * asked))
+    run "$ROOT/tests/tools/compare-values" "${@:3}" "$ROOT/fixtures/hits/$2"
+    output_has 'false: 0'
+    asked=$(sed -n 's/^asked: //p' <<<"$output")
+    ((asked > 400 && 100 * $(sed -n 's/^recorded: //p' <<<"$output") > $1 * asked))
+}
+
+@test "in plain code, every value that is not refused is that of an unoptimised build, and most are not" {
+    records_truly 66 stale.c
+    records_truly 66 stale.c --flags=-falign-labels=16
+    records_truly 66 misplaced.c
+}
+
+@test "so it is with a kernel's options" {
+    for fixture in stale.c misplaced.c; do
+        records_truly 66 "$fixture" --flags='-fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-strict-aliasing' \
+            --gcc-flags='-fstack-protector-strong -fconserve-stack -fcf-protection=branch -fpatchable-function-entry=5'
     done
+}
+
+@test "and where gcc did not track variables, or their assignments" {
+    for flags in -fno-var-tracking -fno-var-tracking-assignments '-fno-var-tracking -gno-record-gcc-switches'; do
+        records_truly 25 misplaced.c --gcc-flags="$flags"
+    done
+}
+
+@test "such a build has its parameters at the entry, where the ABI puts them, and is refused further on" {
+    for flags in -fno-var-tracking -fno-var-tracking-assignments; do
+        "${GCC[@]}" "$flags" "$ROOT/fixtures/hits/misplaced.c" -o program
+        xr 0 program 'parses a b e'
+        output_has 'a=%si:s64 b=%dx:s64 e=%r9:s64'
+        inside=$(code_of program parses | awk -F: 'NF > 1 && $1 ~ /^ +[0-9a-f]+$/ && ++n == 9 { print $1 }' | xargs)
+        for spec in 'parses:6 b' "0x$inside b"; do
+            xr 1 program "$spec"
+            stderr_has 'gcc did not track assignments'
+            assert_equal "$output" ''
+        done
+        xr 0 --force program 'parses:6 b'
+    done
+    "${GCC[@]}" -fno-var-tracking -fvar-tracking "$ROOT/fixtures/hits/misplaced.c" -o program
+    xr 0 program 'parses:6 b'
+    "${GCC[@]}" -O0 -fno-var-tracking "$ROOT/fixtures/hits/misplaced.c" -o program
+    xr 0 program 'parses:6 b'
+}
+
+@test "a spec gives the same alone and in a list that names its function" {
+    clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2 "$ROOT/fixtures/hits/misplaced.c" -o program
+    xr 1 program pops 'pops:5 top'
+    stderr_has 'is changed by an earlier line'
 }
 
 @test "a member on the stack is read where its line changes it in place, but not once the last change stays in a register" {

@@ -53,6 +53,7 @@ class Program:
     flags: list[str]
     arguments: list[str]
     scratch: Path
+    gcc_flags: list[str] = field(default_factory=list)
     texts: dict[str, list[str]] = field(default_factory=dict)  # the source's lines round each spec of gcov_counts
 
     def build(self, arch: str, family: str, level: str) -> Path:
@@ -62,7 +63,7 @@ class Program:
                     ["clang++-19" if is_cxx else "clang-19", f"--target={triple}", "--ld-path=ld.lld-19"])
         binary = Path(tempfile.mkdtemp(dir=self.scratch)) / "program"
         subprocess.run([*compiler, *level.split(), "-g", "-w", "-fPIE", "-no-pie", *self.sources, *self.flags,
-                        "-o", binary], check=True)
+                        *self.gcc_flags * (family == "gcc"), "-o", binary], check=True)
         return binary
 
     def run(self, binary: Path, *prefix: str) -> None:
@@ -131,8 +132,10 @@ class Program:
 def program_from_command_line(description: str) -> Iterator[Program]:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--flags", type=shlex.split, default=[], help="for the compilers")
+    parser.add_argument("--gcc-flags", type=shlex.split, default=[], help="for gcc alone")
     parser.add_argument("--arguments", type=shlex.split, default=[], help="for the program; paths must be absolute")
     parser.add_argument("sources", type=Path, nargs="+")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        yield Program([source.resolve() for source in options.sources], options.flags, options.arguments, Path(scratch))
+        yield Program([source.resolve() for source in options.sources], options.flags, options.arguments, Path(scratch),
+                      options.gcc_flags)

@@ -1,0 +1,8 @@
+/* The options that gcc records in DW_AT_producer. Of several that disagree, the last counts. */
+#pragma once
+
+#include <stdbool.h>
+
+bool xr_options_optimise(const char *producer);
+/* Whether they have -fno-FEATURE. */
+bool xr_options_turn_off(const char *producer, const char *feature);
