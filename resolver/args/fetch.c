@@ -456,8 +456,11 @@ static const char *spread_members(struct fetcher *fetcher, const struct xr_c_val
 		return "has no members to record";
 	if (depth == MAX_SPREAD_DEPTH || members.count > MAX_SPREAD_MEMBERS)
 		return too_large(fetcher);
+	const char *why_unknown = xr_why_layout_is_unknown(fetcher->scope, value->type);
 	bool is_reversed = xr_type_reverses_members(value->type);
 
+	if (why_unknown)
+		return why_unknown;
 	XR_EACH (member, &members) {
 		struct xr_c_value part = *value;
 		uint64_t size = xr_type_size(member->type);

@@ -29,6 +29,17 @@ static bool fail_unknown_member(struct xr_arg_scope *scope, const struct xr_c_va
 	return false;
 }
 
+const char *xr_why_layout_is_unknown(const struct xr_arg_scope *scope, struct xr_type type)
+{
+	if (!xr_type_may_be_shuffled(type, xr_frame_producer(&scope->frame)) || xr_run_has(scope->run, XR_FORCE))
+		return NULL;
+	return xr_format(scope->arena,
+			 "needs the layout of %s, which gcc's RANDSTRUCT plugin may have shuffled without changing the "
+			 "DWARF; give --force if it is neither marked __randomize_layout nor all function pointers, or "
+			 "build with clang",
+			 xr_type_text(scope->arena, type));
+}
+
 void xr_enter_field(struct xr_c_value *value, const struct xr_field *field, bool is_reversed)
 {
 	unsigned first_bit = (unsigned)(field->bit_offset % 8);
@@ -103,6 +114,11 @@ static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, 
 		return take_static_member(scope, value, &member);
 	if (member.kind != XR_MEMBER_FIELD)
 		return fail_unreachable(scope, &member, step->member, owner);
+	const char *why = xr_why_layout_is_unknown(scope, value->type);
+
+	why = why ? why : xr_why_layout_is_unknown(scope, member.owner);
+	if (why && !xr_location_why_missing(&value->location))
+		value->location = xr_location_missing(scope->arena, why);
 	XR_PUSH(scope->arena, &value->members,
 		(struct xr_member_step){ owner, step->member, xr_type_text(scope->arena, member.field.type),
 					 member.field.bit_offset });

@@ -236,6 +236,16 @@ static bool may_precede_its_register(struct xr_function_body *body, struct xr_mo
 	return false;
 }
 
+/* A linker that drops jumps between sections does not shorten the ranges that end with them. */
+static bool has_overlaps(const xr_span_values *values)
+{
+	XR_EACH (value, values)
+		if (value != values->items && value[-1].code.start < value->code.start &&
+		    value->code.start < value[-1].code.end)
+			return true;
+	return false;
+}
+
 const char *xr_why_list_misleads(struct xr_function_body *body, struct xr_moment moment,
 				 const struct xr_listed_place *place)
 {
@@ -243,6 +253,8 @@ const char *xr_why_list_misleads(struct xr_function_body *body, struct xr_moment
 	struct xr_span_value whole = { { 0, UINT64_MAX }, .reg = xr_register_of_piece(piece) };
 	const xr_span_values *values = place->values.count ? &place->values : &(xr_span_values){ &whole, 1, 1 };
 
+	if (has_overlaps(values))
+		return "has places that overlap in the DWARF; link without --optimize-bb-jumps";
 	if (!place->values.count && place->is_local && may_precede_its_register(body, moment, whole.reg))
 		return "has one register throughout in the DWARF, though the code below this place loads that anew; "
 		       "probe a later line";

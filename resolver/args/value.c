@@ -168,7 +168,7 @@ static void move_to(struct xr_c_value *value, struct xr_type type, xr_location l
 /* The reason names the operand that it is about, since later steps change value->text. */
 static xr_location lost(struct xr_arg_scope *scope, const struct xr_c_value *value, const char *why)
 {
-	if (xr_starts_with(why, "needs '"))
+	if (xr_starts_with(why, "needs "))
 		return xr_location_missing(scope->arena, why);
 	return xr_location_missing(scope->arena, xr_format(scope->arena, "needs '%s', which %s", value->text, why));
 }
@@ -207,6 +207,10 @@ static bool element_of_array(struct xr_arg_scope *scope, struct xr_c_value *valu
 	/* A bound of 0 or 1 is the old way to write a flexible array. */
 	if (index < 0 || (array->count > 1 && (uint64_t)index >= array->count))
 		return xr_value_misused(scope, value, xr_format(scope->arena, "which has no element %" PRId64, index));
+	const char *why = index ? xr_why_layout_is_unknown(scope, array->target) : NULL;
+
+	if (why)
+		value->location = xr_location_missing(scope->arena, why);
 	value->type = array->target;
 	value->bit_offset += (uint64_t)index * xr_type_size(array->target) * 8;
 	return true;
@@ -253,9 +257,12 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 		return xr_value_misused(scope, value, "whose elements have no size; cast it");
 	const char *why = xr_why_space_is_unknown(scope, value);
 
+	const char *why_size = index ? xr_why_layout_is_unknown(scope, info.target) : NULL;
+
 	value->user |= info.points_to_user;
-	if (why)
-		move_to(value, info.target, lost(scope, value, why));
+	if (why || why_size)
+		move_to(value, info.target,
+			why ? lost(scope, value, why) : xr_location_missing(scope->arena, why_size));
 	else
 		follow_pointer(scope, value, info.target, (int64_t)((uint64_t)index * size));
 	return true;

@@ -44,7 +44,8 @@ static bool is_repeat(const struct search *search, const struct xr_effect *a, co
 
 	if (!xr_effects_match(a, b))
 		return false;
-	for (; first != second && first->parent && second->parent && !xr_same_die(first->definition, function);
+	for (; !xr_same_scope(first, second) && first->parent && second->parent &&
+	       !xr_same_die(first->definition, function);
 	     first = xr_scope_function(first->parent), second = xr_scope_function(second->parent))
 		if (first->called.line != second->called.line || first->called.column != second->called.column)
 			return false;
@@ -178,7 +179,7 @@ static enum gap weigh_gap(const struct search *search, const struct xr_effect *r
 			gap = MAY_END_CALL;
 	XR_EACH (effect, &search->effects)
 		if (opens && xr_is_in(body, effect->step, XR_AHEAD) && xr_is_in(body, effect->step, XR_BEHIND) &&
-		    effect->scope == repeat->scope && effect->place.line > repeat->place.line)
+		    xr_same_scope(effect->scope, repeat->scope) && effect->place.line > repeat->place.line)
 			gap = XR_MAX(gap, effect->kind == XR_EFFECT_STORE ? MAY_END_CALL : ENDS_CALL);
 	return gap;
 }
@@ -234,7 +235,7 @@ static void weigh_repeats(const struct search *search, struct anchor *anchor)
 				(*next)->kind != XR_EFFECT_BRANCH && (*next)->destination == (*effect)->destination;
 
 			if (!xr_is_in(body, (*next)->step, XR_AHEAD) ||
-			    copy_holding(search, step) != copy_holding(search, (*next)->step))
+			    !xr_same_scope(copy_holding(search, step), copy_holding(search, (*next)->step)))
 				continue;
 			anchor->is_unrolled = true;
 			anchor->is_in_doubt |= gap < (is_alike ? MAY_END_CALL : ENDS_CALL);

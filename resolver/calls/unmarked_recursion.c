@@ -139,7 +139,7 @@ static bool goes_back_after_calling_itself(struct xr_function_body *body, const 
 	XR_EACH (effect, effects) {
 		const struct xr_step *step = effect->step;
 
-		if (effect->kind != XR_EFFECT_CALL || effect->scope != copy || copy->parent ||
+		if (effect->kind != XR_EFFECT_CALL || !xr_same_scope(effect->scope, copy) || copy->parent ||
 		    !xr_ranges_hold(&copy->ranges, step->target) || step->leaves)
 			continue;
 		for (size_t i = 0; i < LONGEST_RUN && step->next.count == 1; i++) {

@@ -1,5 +1,6 @@
 #include "calls/vanishing.h"
 
+#include "base/search.h"
 #include "body/effects.h"
 #include "calls/entry_marks.h"
 #include "dwarf/calls.h"
@@ -7,6 +8,10 @@
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "raw_dwarf/libdw_die.h"
+
+enum {
+	SURELY_INLINED = 8 /* instructions, of a C++ function */
+};
 
 static bool has_store(struct xr_function_body *body)
 {
@@ -78,8 +83,65 @@ static enum xr_vanishing vanishing_out_of_line(struct xr_function_body *body, co
 	return is_simple_leaf(body) || (is_mangled && !has_store(body)) ? XR_CALLS_MAY_VANISH : XR_CALLS_STAY;
 }
 
+struct deeds {
+	bool branches, calls, stores;
+};
+
+static struct deeds deeds_of(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	const struct xr_flow *flow = &body->flow;
+	struct deeds deeds = { 0 };
+
+	XR_EACH (range, &copy->ranges)
+		for (size_t i = XR_LOWER_BOUND(&flow->steps, address, range->start);
+		     i < flow->steps.count && flow->steps.items[i].address < range->end; i++, body->effort++) {
+			const struct xr_step *step = &flow->steps.items[i];
+
+			deeds.branches |= xr_step_branches(step);
+			deeds.calls |= xr_step_calls(step) || xr_step_is_tail_call(step);
+			deeds.stores |= xr_store_of(body, step) != NULL;
+		}
+	return deeds;
+}
+
+/* A kernel's reads are mostly volatile, and so stay. */
+static bool may_be_merged(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	if (!xr_has_effect(body, copy))
+		return true;
+	if (body->object->kind != XR_OBJECT_USER)
+		return false;
+	const struct deeds deeds = deeds_of(body, copy);
+
+	return !deeds.calls && !deeds.stores;
+}
+
+static bool calls_outlined_code(const struct xr_function_body *body)
+{
+	XR_EACH (step, &body->flow.steps) {
+		const struct xr_symbol *callee =
+			xr_step_calls(step) && step->target ? xr_object_symbol_at(body->object, step->target) : NULL;
+
+		if (callee && xr_starts_with(callee->name, "OUTLINED_FUNCTION_"))
+			return true;
+	}
+	return false;
+}
+
+/* clang outlines only code without a branch. Each unit numbers that from 0. */
+static bool may_be_outlined(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	if (copy->declared.column || !xr_symtab_find(body->object->symtab, "OUTLINED_FUNCTION_0") ||
+	    deeds_of(body, copy).branches)
+		return false;
+	return copy->parent ||
+	       (copy->linkage_name && body->flow.steps.count <= SURELY_INLINED && calls_outlined_code(body));
+}
+
 enum xr_vanishing xr_vanishing_of(struct xr_function_body *body, const struct xr_scope *copy)
 {
+	if (may_be_outlined(body, copy))
+		return XR_CALLS_WERE_OUTLINED;
 	if (!copy->parent) {
 		const enum xr_vanishing vanishing = vanishing_out_of_line(body, copy);
 
@@ -87,7 +149,7 @@ enum xr_vanishing xr_vanishing_of(struct xr_function_body *body, const struct xr
 	}
 	if (xr_body_is_unoptimised(body))
 		return XR_CALLS_STAY;
-	if (xr_has_effect(body, copy))
+	if (!may_be_merged(body, copy))
 		return XR_CALLS_MAY_VANISH;
 	bool is_marked = xr_entry_mark_at(body, copy->entry, copy) && copy->declared.column;
 

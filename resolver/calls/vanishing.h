@@ -11,10 +11,11 @@ enum xr_vanishing {
 	/* These two are out of line and have no effects, and gcc says that it also inlined them: C, and C++. */
 	XR_CALLS_WERE_INLINED_IF_NO_COPY,
 	XR_CALLS_WERE_INLINED,
-	/* From here on it is inlined, and has no store, call or branch. */
+	/* These three are inlined, and have no store or call; in a kernel, no branch either. */
 	XR_CALLS_VANISH_IF_ALL_INLINED,
 	XR_CALLS_VANISH_IF_MANY, /* it is clang's, or a macro makes the call in several blocks */
 	XR_CALLS_VANISH,	 /* it is C++, whose accessors are called all over, or gcc has lost its mark */
+	XR_CALLS_WERE_OUTLINED,	 /* it has no branch, and clang has moved repeated code to functions of its own */
 };
 
 enum xr_vanishing xr_vanishing_of(struct xr_function_body *body, const struct xr_scope *copy);

@@ -375,7 +375,7 @@ static bool go_together(const struct xr_line_site *a, const struct xr_line_site 
 {
 	if (a->site.object != b->site.object || xr_stands_for_calls(a) != xr_stands_for_calls(b))
 		return false;
-	return a->holder && b->holder ? xr_same_die(a->holder->die, b->holder->die) : a->holder == b->holder;
+	return xr_same_scope(a->holder, b->holder);
 }
 
 static bool is_from_holders_unit(const struct xr_line_site *one)

@@ -1,5 +1,6 @@
 #include "counts/miscounts.h"
 
+#include "dwarf/source.h"
 #include "flow/references.h"
 
 enum {
@@ -41,9 +42,13 @@ static void report_vanishing(struct xr_run *run, struct xr_resolution *resolutio
 				  "gcc also inlined it, and such calls, with no store, call or branch, may leave "
 				  "nothing; probe a caller, or give "
 				  "--no-inlines if only the symbol is meant");
+	else if (!misses_hits && worst->vanishing == XR_CALLS_WERE_OUTLINED)
+		xr_resolution_gap(run, resolution, XR_STATUS_MISSED_HITS,
+				  "clang moved repeated code to OUTLINED_FUNCTION_N, where an inlined call without a "
+				  "branch leaves no trace; probe a caller, or build with -mno-outline");
 	else if (!misses_hits && worst->vanishing >= (copies < MANY_COPIES ? XR_CALLS_VANISH : failing))
 		xr_resolution_gap(run, resolution, XR_STATUS_MISSED_HITS,
-				  "at %s, the inlined call has no store, call or branch, and the compiler drops and "
+				  "at %s, the inlined call has no store or call, and the compiler drops and "
 				  "merges such calls without a trace; probe a caller",
 				  xr_object_describe(run->arena, worst->object, worst->origin));
 	else if (!misses_hits && has_no_calls_left(resolution))
@@ -98,10 +103,34 @@ static void report_blind_spots(struct xr_run *run, struct xr_resolution *resolut
 			xr_resolution_note(run, resolution, XR_NOTE, "%s", describe_blind_spot(scratch, site));
 }
 
+/* BOLT moves code, but loses gcc's marks and some of its inlined calls, and leaves the entries of others behind. */
+static bool was_rewritten(const struct xr_site *site)
+{
+	const struct xr_elf *elf = site->object->elf ? site->object->elf : site->object->debug;
+
+	return site->object->kind == XR_OBJECT_USER && site->kind < XR_SITE_OFFSET && site->scope.unit && elf &&
+	       xr_elf_section(elf, ".note.bolt_info") && xr_dwarf_unit_is_by_gcc(site->object->dwarf, site->scope.unit);
+}
+
+static void doubt_rewritten_code(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_EACH (site, &resolution->sites)
+		if (was_rewritten(site) && !(site->kind == XR_SITE_ENTRY && xr_run_has(run, XR_NO_INLINES))) {
+			site->miscount = xr_new_gap(
+				run, XR_STATUS_MISSED_HITS,
+				xr_format(run->arena,
+					  "BOLT rewrote %s, and does not keep the places of gcc's inlined calls and "
+					  "lines; probe a function's symbol with --no-inlines, or build with clang",
+					  site->object->name));
+			return;
+		}
+}
+
 void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
 {
 	bool is_reported[XR_STATUS_COUNT] = { false };
 
+	doubt_rewritten_code(run, resolution);
 	XR_EACH (site, &resolution->sites) {
 		if (!site->miscount || !xr_site_is_usable(site) || is_reported[site->miscount->status])
 			continue;

@@ -47,6 +47,7 @@ static enum xr_code open_dwarf(struct xr_target *target, struct xr_object *objec
 	struct xr_dwarf *dwarf = XR_NEW(object->arena, struct xr_dwarf, 1);
 
 	dwarf->arena = object->arena;
+	dwarf->object = object;
 	dwarf->jobs = target->opts.jobs;
 	dwarf->is_kernel = object->kind != XR_OBJECT_USER;
 	dwarf->names = xr_name_index_of(object);

@@ -25,3 +25,8 @@ bool xr_options_turn_off(const char *producer, const char *feature)
 	}
 	return is_off;
 }
+
+bool xr_options_shuffle_structs(const char *producer)
+{
+	return strstr(producer, "randomize_layout_plugin") != NULL;
+}

@@ -4,5 +4,7 @@
 #include <stdbool.h>
 
 bool xr_options_optimise(const char *producer);
+/* Whether they load the kernel's plugin that shuffles structs, which runs after gcc has described each. */
+bool xr_options_shuffle_structs(const char *producer);
 /* Whether they have -fno-FEATURE. */
 bool xr_options_turn_off(const char *producer, const char *feature);

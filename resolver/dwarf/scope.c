@@ -1,6 +1,7 @@
 #include "dwarf/scope.h"
 
 #include "dwarf/state.h"
+#include "object/symbol_name.h"
 
 #include <dwarf.h>
 
@@ -73,6 +74,21 @@ static enum xr_scope_kind kind_of(const struct xr_die *die)
 	return die->tag == DW_TAG_inlined_subroutine ? XR_SCOPE_INLINED : XR_SCOPE_BLOCK;
 }
 
+static bool is_cold(const struct xr_dwarf *dwarf, uint64_t address)
+{
+	const struct xr_symbol *symbol = xr_object_symbol_at(dwarf->object, address);
+
+	return symbol && xr_symbol_role(symbol->name) == XR_ROLE_COLD;
+}
+
+/* DWARF has a function's entry at its first range. Where clang 19 splits one into sections, it lists that last. */
+static uint64_t entry_of_function(const struct xr_dwarf *dwarf, const struct xr_scope *function)
+{
+	const uint64_t last = function->ranges.count > 1 ? function->ranges.items[function->ranges.count - 1].start : 0;
+
+	return last && is_cold(dwarf, function->entry) && !is_cold(dwarf, last) ? last : function->entry;
+}
+
 static bool read_frame(struct search *search, struct frame *frame, const struct xr_scope *parent)
 {
 	struct xr_die die;
@@ -98,6 +114,7 @@ static bool read_frame(struct search *search, struct frame *frame, const struct 
 		return true;
 	XR_EACH (range, &scope.ranges)
 		*range = (struct xr_range){ range->start + search->dwarf->bias, range->end + search->dwarf->bias };
+	scope.entry = is_function ? entry_of_function(search->dwarf, &scope) : scope.entry;
 	scope.has_marked_entry = xr_die_has(&die, XR_AT_ENTRY_PC);
 	scope.parent = is_function ? NULL : parent;
 	if (scope.kind != XR_SCOPE_BLOCK && !xr_describe_function(search->view, &die, &scope))

@@ -218,6 +218,17 @@ bool xr_dwarf_unit_is_c(struct xr_dwarf *dwarf, const struct xr_unit *unit)
 	return xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK && view->is_c;
 }
 
+bool xr_dwarf_unit_is_by_gcc(struct xr_dwarf *dwarf, const struct xr_unit *unit)
+{
+	const struct xr_unit_view *view;
+	struct xr_error ignored;
+	const char *producer = xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK
+				       ? xr_die_string(view, &view->root, XR_AT_PRODUCER)
+				       : NULL;
+
+	return producer && xr_starts_with(producer, "GNU ");
+}
+
 /* The top of the tree is the folder that holds include/linux. */
 static const char *root_by_unit(struct xr_dwarf *dwarf, const struct xr_unit *unit)
 {

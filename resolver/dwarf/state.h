@@ -36,6 +36,7 @@ struct xr_dwarf {
 	/* Fixed once it is open, so any thread may read these. */
 	struct xr_arena *arena;
 	struct xr_dwarf_file *file;
+	const struct xr_object *object;
 	xr_units units; /* as file->units, with each split unit in place of its skeleton */
 	xr_ranges code; /* the object's code sections, by address */
 	uint64_t bias;

@@ -6,7 +6,7 @@
 #include "object/symbol_name.h"
 
 enum {
-	MAX_PARTS = 64,
+	MAX_PARTS = 4096,   /* clang can give each block a section */
 	BYTES_PER_STEP = 3, /* few functions have shorter instructions on average */
 	MOST_RESERVED = 1 << 16,
 };
@@ -54,7 +54,9 @@ static void decode_part(struct xr_arena *arena, struct xr_object *object, struct
 static void add_cold_part(struct xr_arena *arena, const struct xr_object *object, const struct xr_symbol *symbol,
 			  xr_ranges *parts)
 {
-	if (symbol && xr_symbol_role(symbol->name) == XR_ROLE_COLD && parts->count < MAX_PARTS &&
+	/* gcc may leave one empty, at the address of the next function. */
+	if (symbol && xr_symbol_role(symbol->name) == XR_ROLE_COLD &&
+	    (symbol->size || xr_object_symbol_at(object, symbol->address) == symbol) && parts->count < MAX_PARTS &&
 	    !xr_ranges_hold(parts, symbol->address))
 		XR_PUSH(arena, parts, extent_of(object, symbol));
 }
@@ -88,9 +90,11 @@ static struct xr_step *following(const struct xr_flow *flow, struct xr_step *ste
 
 	if (is_last || step[1].address != step->address + step->instruction.length)
 		return NULL;
-	XR_EACH (part, &flow->parts)
-		if (part->start == step[1].address)
-			return NULL;
+	/* A linker may drop the jump from one part to the next. A part that ends with a call does not go on. */
+	if (step->instruction.inert || (step->instruction.transfer && !step->instruction.is_conditional))
+		XR_EACH (part, &flow->parts)
+			if (part->start == step[1].address)
+				return NULL;
 	return step + 1;
 }
 
@@ -213,13 +217,17 @@ struct xr_flow xr_flow_in(struct xr_arena *arena, struct xr_object *object, xr_r
 struct xr_flow xr_flow_of(struct xr_arena *arena, struct xr_object *object, const struct xr_symbol *function)
 {
 	const char *witness = object->arch.abi->kprobes.thumb_witness;
-	const char *cold = xr_format(arena, "%s.cold", function->name);
+	const char *stem = xr_format(arena, "%s.", function->name);
 	xr_ranges parts = { 0 };
 
 	XR_PUSH(arena, &parts, extent_of(object, function));
 	/* Only a jump table may lead there. Among namesakes, jumps alone tell whose part it is. */
 	if (xr_symtab_is_unique(object->symtab, function->name))
-		add_cold_part(arena, object, xr_symtab_find(object->symtab, cold), &parts);
+		for (const struct xr_symbol *kin =
+			     xr_symtab_family(object->symtab, xr_source_name(arena, function->name));
+		     kin; kin = xr_symtab_family_next(object->symtab, kin))
+			if (xr_starts_with(kin->name, stem) && xr_is_cold_suffix(kin->name + strlen(function->name)))
+				add_cold_part(arena, object, kin, &parts);
 	return xr_flow_in(arena, object, parts,
 			  function->thumb || (witness && xr_symtab_find(object->symtab, witness)));
 }

@@ -87,14 +87,15 @@ const struct xr_operations *xr_operations_of(struct xr_values *values, const str
 	const struct xr_function_code code = { xr_object_bytes(values->object, first->address), first->address,
 					       values->object->arch.big_endian, .thumb = flow->thumb };
 
-	*known = XR_NEW(values->arena, struct xr_operations, 1);
+	struct xr_operations *all = *known = XR_NEW(values->arena, struct xr_operations, 1);
+
 	values->object->arch.abi->decode_operations(&code, (size_t)(step->address - first->address),
-						    step->instruction.length, *known);
+						    step->instruction.length, all);
 	if (flow->thumb && is_predicated(flow, step))
-		doubt_assignments(*known);
+		doubt_assignments(all);
 	if (step->instruction.transfer == XR_CALLS || step->instruction.transfer == XR_CALLS_INDIRECTLY)
-		add_effect_of_call(values, step, *known);
-	return *known;
+		add_effect_of_call(values, step, all);
+	return all;
 }
 
 /* ---- Who wrote it ---- */

@@ -5,10 +5,11 @@ static const struct {
 	const char *word;
 	enum xr_symbol_role role;
 } suffixes[] = {
-	{ "isra", XR_ROLE_CLONE },	  { "constprop", XR_ROLE_CLONE },    { "llvm", XR_ROLE_CLONE },
-	{ "lto_priv", XR_ROLE_CLONE },	  { "__uniq", XR_ROLE_CLONE },	     { "clone", XR_ROLE_CLONE },
-	{ "specialized", XR_ROLE_CLONE }, { "cfi", XR_ROLE_CLONE },	     { "part", XR_ROLE_PART },
-	{ "cold", XR_ROLE_COLD },	  { "localalias", XR_ROLE_PADDING }, { "cfi_jt", XR_ROLE_PADDING },
+	{ "isra", XR_ROLE_CLONE },	   { "constprop", XR_ROLE_CLONE }, { "llvm", XR_ROLE_CLONE },
+	{ "lto_priv", XR_ROLE_CLONE },	   { "__uniq", XR_ROLE_CLONE },	   { "clone", XR_ROLE_CLONE },
+	{ "specialized", XR_ROLE_CLONE },  { "cfi", XR_ROLE_CLONE },	   { "part", XR_ROLE_PART },
+	{ "cold", XR_ROLE_COLD },	   { "__part", XR_ROLE_COLD },	   { "eh", XR_ROLE_COLD },
+	{ "localalias", XR_ROLE_PADDING }, { "cfi_jt", XR_ROLE_PADDING },
 };
 
 /* The role that the suffix at `dot` gives; XR_ROLE_WHOLE if it is no suffix. */
@@ -22,6 +23,11 @@ static enum xr_symbol_role suffix_role(const char *dot)
 		if (strlen(suffixes[i].word) == length && memcmp(dot + 1, suffixes[i].word, length) == 0)
 			return suffixes[i].role;
 	return XR_ROLE_WHOLE;
+}
+
+bool xr_is_cold_suffix(const char *dot)
+{
+	return suffix_role(dot) == XR_ROLE_COLD;
 }
 
 /* The first dot that begins a suffix, or the end of the name. */

@@ -7,11 +7,14 @@ enum xr_symbol_role {
 	XR_ROLE_WHOLE,	 /* foo */
 	XR_ROLE_CLONE,	 /* foo.isra.0, foo.constprop.0, foo.llvm.123: a whole copy, maybe with other parameters */
 	XR_ROLE_PART,	 /* foo.part.0: the body that foo and its inlined heads call */
-	XR_ROLE_COLD,	 /* foo.cold: jumped to, never called */
+	XR_ROLE_COLD,	 /* foo.cold, foo.__part.1, foo.eh: jumped to, never called */
 	XR_ROLE_PADDING, /* __pfx_foo, __cfi_foo, foo.cfi_jt: ahead of a function or beside it, not part of it */
 };
 
 enum xr_symbol_role xr_symbol_role(const char *name);
+
+/* Whether the text at this dot makes a part of the very function whose name comes before it. */
+bool xr_is_cold_suffix(const char *dot);
 
 /* The name in the source, without a leading dot or any suffix: `length` bytes from the result. */
 const char *xr_source_name_span(const char *name, size_t *length);

@@ -73,7 +73,7 @@ static bool always_has_effect(struct xr_function_body *body, const struct xr_lin
 	bool has_effect = false;
 
 	XR_EACH (effect, &effects) {
-		if (effect->scope != line->function || effect->place.line != line->source.line)
+		if (!xr_same_scope(effect->scope, line->function) || effect->place.line != line->source.line)
 			continue;
 		if (effect->kind == XR_EFFECT_BRANCH)
 			return false;

@@ -212,7 +212,7 @@ bool xr_gains_passes_of_loop(const struct xr_unmarked_line *search)
 
 static bool are_repeats(const struct xr_effect *a, const struct xr_effect *b)
 {
-	return a != b && a->kind != XR_EFFECT_BRANCH && a->scope == b->scope && xr_effects_match(a, b) &&
+	return a != b && a->kind != XR_EFFECT_BRANCH && xr_same_scope(a->scope, b->scope) && xr_effects_match(a, b) &&
 	       a->destination == b->destination;
 }
 
@@ -274,7 +274,7 @@ static struct xr_coordinates test_of_loop(const struct xr_unmarked_line *search,
 	struct xr_coordinates test = { 0 };
 
 	XR_EACH (effect, &search->effects)
-		if (effect->kind == XR_EFFECT_BRANCH && effect->scope == search->copy &&
+		if (effect->kind == XR_EFFECT_BRANCH && xr_same_scope(effect->scope, search->copy) &&
 		    effect->place.line == loop.first_test && loop.first_test < search->line &&
 		    xr_is_in(search->body, effect->step, XR_LOOP) && (!test.line || effect->place.column < test.column))
 			test = effect->place;

@@ -12,7 +12,8 @@ static struct xr_coordinates place_of(const struct xr_unmarked_line *search, con
 /* Whether it is a branch of the copy's own, on that line. */
 static bool is_test_on(const struct xr_unmarked_line *search, const struct xr_effect *effect, uint32_t line)
 {
-	return effect->kind == XR_EFFECT_BRANCH && effect->scope == search->copy && effect->place.line == line;
+	return effect->kind == XR_EFFECT_BRANCH && xr_same_scope(effect->scope, search->copy) &&
+	       effect->place.line == line;
 }
 
 static bool is_test_at(const struct xr_unmarked_line *search, const struct xr_effect *effect,
@@ -82,8 +83,8 @@ static void spread_from_earlier_tests(const struct xr_unmarked_line *search, uin
 		/* A branch of a function that an earlier line calls has no block that could hold the line. */
 		if (effect->kind == XR_EFFECT_BRANCH && place.line && place.line < search->line &&
 		    xr_is_in(body, effect->step, XR_BEHIND) && !xr_body_is_exhausted(body) &&
-		    (effect->scope == search->copy ? !column || test_column(search, place.line) == column
-						   : test_column(search, place.line) == UINT32_MAX))
+		    (xr_same_scope(effect->scope, search->copy) ? !column || test_column(search, place.line) == column
+								: test_column(search, place.line) == UINT32_MAX))
 			xr_put_in(body, effect->step, XR_FROM);
 	}
 	xr_spread(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
@@ -194,7 +195,7 @@ static const struct xr_step *test_of_loop_before(const struct xr_unmarked_line *
 	size_t repeats = 0;
 
 	XR_EACH (previous, &xr_start_of_run(search->post)->previous)
-		if (xr_step_branches(*previous) && xr_copy_at(body, *previous) == search->copy)
+		if (xr_step_branches(*previous) && xr_same_scope(xr_copy_at(body, *previous), search->copy))
 			branch = *previous;
 	const struct xr_coordinates test = branch ? place_of(search, branch) : (struct xr_coordinates){ 0 };
 

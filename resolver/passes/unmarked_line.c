@@ -11,8 +11,9 @@ static void place_code(struct xr_unmarked_line *search, const struct xr_scope *s
 	XR_EACH (range, &scope->ranges)
 		for (size_t i = XR_LOWER_BOUND(&flow->steps, address, range->start);
 		     i < flow->steps.count && flow->steps.items[i].address < range->end; i++, body->effort++) {
-			struct xr_coordinates place =
-				scope == search->copy ? xr_place_of_step(body, &flow->steps.items[i]) : scope->called;
+			struct xr_coordinates place = xr_same_scope(scope, search->copy)
+							      ? xr_place_of_step(body, &flow->steps.items[i])
+							      : scope->called;
 
 			search->places[i] = place.line && xr_same_file(body, place, search->copy->declared)
 						    ? place
@@ -29,7 +30,8 @@ void xr_survey_copy(struct xr_unmarked_line *search, const xr_scopes *members)
 	search->effects = xr_own_effects(body);
 	place_code(search, search->copy);
 	XR_EACH (member, members)
-		if ((*member)->kind == XR_SCOPE_INLINED && xr_scope_function((*member)->parent) == search->copy)
+		if ((*member)->kind == XR_SCOPE_INLINED &&
+		    xr_same_scope(xr_scope_function((*member)->parent), search->copy))
 			place_code(search, *member);
 }
 

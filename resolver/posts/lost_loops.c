@@ -161,7 +161,7 @@ static struct line_shape shape_of(struct xr_function_body *body, const struct xr
 
 static bool is_own_effect(const struct xr_line_in_copy *subject, const struct xr_effect *effect)
 {
-	return effect->scope == subject->copy && effect->place.line == subject->line;
+	return xr_same_scope(effect->scope, subject->copy) && effect->place.line == subject->line;
 }
 
 /* A stub has no name here, so it may be any of them. */

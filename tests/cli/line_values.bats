@@ -5,6 +5,15 @@ load helper
 SOURCE=$ROOT/fixtures/hits/values.c
 GCC=(x86_64-linux-gnu-gcc -g -O2)
 
+# records_truly PERCENT FIXTURE OPTION...: no value differs from an unoptimised build's, and so many are not refused.
+records_truly() {
+    [[ $(uname -m) == x86_64 ]] || skip 'compare-values needs an x86-64 machine'
+    run "$ROOT/tests/tools/compare-values" "${@:3}" "$ROOT/fixtures/hits/$2"
+    output_has 'false: 0'
+    asked=$(sed -n 's/^asked: //p' <<<"$output")
+    ((asked > 400 && 100 * $(sed -n 's/^recorded: //p' <<<"$output") > $1 * asked))
+}
+
 @test "a statement without code does not show its result ahead of itself" {
     for flags in -gdwarf-5 -gdwarf-4 '-gdwarf-5 -gsplit-dwarf' '-gdwarf-4 -gsplit-dwarf' -fdebug-types-section; do
         # shellcheck disable=SC2086  # several flags
@@ -95,15 +104,6 @@ build_bare() {
     "${GCC[@]}" "$SOURCE" -o program
     xr 0 program 'chooses:6 x' 'chooses:7 x'
     assert_equal "$(grep -o 'x=.*:' <<<"$output" | xargs -d '\n')" 'x=%si: x=\6:'
-}
-
-# records_truly PERCENT FIXTURE OPTION...: no value differs from an unoptimised build's, and so many are not refused.
-records_truly() {
-    [[ $(uname -m) == x86_64 ]] || skip 'compare-values needs an x86-64 machine'
-    run "$ROOT/tests/tools/compare-values" "${@:3}" "$ROOT/fixtures/hits/$2"
-    output_has 'false: 0'
-    asked=$(sed -n 's/^asked: //p' <<<"$output")
-    ((asked > 400 && 100 * $(sed -n 's/^recorded: //p' <<<"$output") > $1 * asked))
 }
 
 @test "in plain code, every value that is not refused is that of an unoptimised build, and most are not" {

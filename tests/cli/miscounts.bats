@@ -271,7 +271,7 @@ build_readers() {
 @test "an inlined function that only computes fails, if it has several copies or is C++" {
     build_readers readers.c 3
     xr 1 readers.so size_of
-    stderr_has 'has no store, call or branch'
+    stderr_has 'has no store or call'
     assert_equal "${#lines[@]}" 3 # of six calls
     xr 1 readers.so readers.c:1
     xr 0 --allow missed-hits readers.so size_of
@@ -290,7 +290,7 @@ build_readers() {
         $'void visit_all(const long *item)\n{\n\tEACH(item)\n\t\tvisit(n);\n}' >>readers.c
     "${GCC[@]}" -shared -nostdlib -fPIC -fno-semantic-interposition readers.c -o readers.so
     xr 1 readers.so size_of
-    stderr_has 'has no store, call or branch'
+    stderr_has 'has no store or call'
 }
 
 @test "one that gcc says it inlined fails if no copy is left" {

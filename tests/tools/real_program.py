@@ -53,7 +53,7 @@ class Program:
     flags: list[str]
     arguments: list[str]
     scratch: Path
-    gcc_flags: list[str] = field(default_factory=list)
+    family_flags: dict[str, list[str]] = field(default_factory=dict)  # for a compiler's optimised builds
     texts: dict[str, list[str]] = field(default_factory=dict)  # the source's lines round each spec of gcov_counts
 
     def build(self, arch: str, family: str, level: str) -> Path:
@@ -63,7 +63,7 @@ class Program:
                     ["clang++-19" if is_cxx else "clang-19", f"--target={triple}", "--ld-path=ld.lld-19"])
         binary = Path(tempfile.mkdtemp(dir=self.scratch)) / "program"
         subprocess.run([*compiler, *level.split(), "-g", "-w", "-fPIE", "-no-pie", *self.sources, *self.flags,
-                        *self.gcc_flags * (family == "gcc"), "-o", binary], check=True)
+                        *self.family_flags.get(family, []) * ("-O0" not in level), "-o", binary], check=True)
         return binary
 
     def run(self, binary: Path, *prefix: str) -> None:
@@ -132,10 +132,11 @@ class Program:
 def program_from_command_line(description: str) -> Iterator[Program]:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--flags", type=shlex.split, default=[], help="for the compilers")
-    parser.add_argument("--gcc-flags", type=shlex.split, default=[], help="for gcc alone")
+    for family in ("gcc", "clang"):
+        parser.add_argument(f"--{family}-flags", type=shlex.split, default=[], help=f"for {family}'s optimised builds")
     parser.add_argument("--arguments", type=shlex.split, default=[], help="for the program; paths must be absolute")
     parser.add_argument("sources", type=Path, nargs="+")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         yield Program([source.resolve() for source in options.sources], options.flags, options.arguments, Path(scratch),
-                      options.gcc_flags)
+                      {"gcc": options.gcc_flags, "clang": options.clang_flags})

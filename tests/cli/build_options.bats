@@ -1,0 +1,99 @@
+# Options and tools that change what the DWARF of a binary can be trusted for.
+# shellcheck disable=SC2154  # bats sets $stderr
+load helper
+
+HITS=$ROOT/fixtures/hits
+GCC=(x86_64-linux-gnu-gcc -g -O2)
+CLANG=(clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2)
+
+# judge TOOL FIXTURE OPTION...
+judge() {
+    [[ $(uname -m) == x86_64 ]] || skip "$1 needs an x86-64 machine"
+    run "$ROOT/tests/tools/$1" "${@:3}" "$HITS/$2"
+}
+
+@test "an inlined function that only reads fails in a user binary, where one of its calls left no trace" {
+    judge count-hits traceless.c
+    assert_equal "$status" 0
+    "${GCC[@]}" "$HITS/traceless.c" -o program
+    xr 1 program is_blank
+    stderr_has 'has no store or call'
+    xr 0 program clears
+}
+
+@test "so does one without a branch, where clang has outlined repeated code" {
+    judge count-hits traceless.c --clang-flags=-Oz
+    assert_equal "$status" 0
+    local build=(clang-19 --target=aarch64-linux-gnu --ld-path=ld.lld-19 -g -Oz "$HITS/traceless.c" -o program)
+    "${build[@]}"
+    code_of program OUTLINED_FUNCTION_0 | grep -q eor
+    xr 1 program clears
+    stderr_has '-mno-outline'
+    "${build[@]}" -mno-outline
+    xr 0 program clears
+}
+
+@test "a function that clang split into sections has one entry, and its lines count rightly" {
+    judge count-hits ordinary.c --clang-flags='-Xclang -fbasic-block-sections=all'
+    output_has 'functions, miscount: 0'
+    judge count-hits traceless.c --clang-flags='-Xclang -fbasic-block-sections=all'
+    assert_equal "$status" 0
+}
+
+@test "so it is where only its cold part is split off, as by a profile" {
+    printf '!%s\n!!0\n' skips opens_last >clusters
+    judge count-hits traceless.c --clang-flags="-Xclang -fbasic-block-sections=list=$PWD/clusters"
+    assert_equal "$status" 0
+    "${CLANG[@]}" -fbasic-block-sections=list=clusters "$HITS/traceless.c" -o program
+    llvm-nm-19 program | grep -q ' opens_last.cold$'
+    xr 0 program clears
+}
+
+@test "values stay right where the linker drops the jumps between such sections" {
+    judge compare-values stale.c --clang-flags='-fbasic-block-sections=all -funique-basic-block-section-names
+        -ffunction-sections -Wl,--optimize-bb-jumps'
+    assert_equal "$status" 0
+}
+
+@test "after BOLT, only the symbols of gcc's functions pass" {
+    printf '\0\0\0\0\0\0\0\0\0\0\0\0' >note
+    "${GCC[@]}" "$HITS/traceless.c" -o plain
+    llvm-objcopy-19 --add-section .note.bolt_info=note plain program
+    for spec in clears skips opens_last:2; do
+        xr 0 plain "$spec"
+        xr 1 program "$spec"
+        stderr_has 'BOLT rewrote program'
+    done
+    xr 0 --no-inlines program skips
+    "${CLANG[@]}" "$HITS/traceless.c" -o plain
+    llvm-objcopy-19 --add-section .note.bolt_info=note plain program
+    xr 0 program clears
+}
+
+# The plugin here does nothing. The kernel's own moves members after gcc has described them.
+@test "with the plugin that shuffles structs, members are refused, but for those that it leaves alone" {
+    echo 'int plugin_is_GPL_compatible; int plugin_init(void *a, void *b) { return 0; }' |
+        x86_64-linux-gnu-gcc -shared -fPIC -xc - -o randomize_layout_plugin.so
+    mkdir -p include/uapi
+    echo 'struct how { long flags, mode; };' >include/uapi/how.h
+    cat >program.c <<'END'
+#include "include/uapi/how.h"
+struct file { long flags; int mode; };
+typedef struct { int counter; } atomic;
+union either { long whole; struct { int low, high; }; };
+long opens(struct file *file, struct how *how, atomic *count, union either *either)
+{
+    return file->mode + how->mode + count->counter + either->high;
+}
+END
+    "${GCC[@]}" -shared -fPIC -fplugin=./randomize_layout_plugin.so program.c -o program
+    for argument in 'file->mode' '*file' '&file[1]' 'either->high'; do
+        xr 1 program "opens $argument"
+        stderr_has 'RANDSTRUCT'
+        output_is
+    done
+    xr 0 program 'opens file how->mode count->counter either->whole'
+    output_has 'file=%di:x64 mode=+8(%si):s64 counter=+0(%dx):s32 whole=+0(%cx):s64'
+    xr 0 --force program 'opens file->mode'
+    output_has 'mode=+8(%di):s32'
+}
