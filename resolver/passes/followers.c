@@ -275,6 +275,9 @@ const struct xr_step *xr_find_way_to_follower(const struct xr_line_order *order)
 	follow_marks(order, (struct span){ order->layout->lines.items, line });
 	const struct xr_step *step = next ? find_way_to(order, next) : NULL;
 
+	if (!step && next && next + 1 < order->layout->lines.items + order->layout->lines.count && next[1].is_nested &&
+	    next[1].guard == next && !xr_has_label_in(order->layout, line, next + 1))
+		step = find_way_to(order, next + 1);
 	next = line;
 	for (size_t i = 0; !step && i < PEERS_WEIGHED && (next = peer_after(order, next)); i++)
 		step = find_way_to(order, next);
@@ -338,6 +341,38 @@ static bool may_head_loop_above(const struct xr_line_order *order, const struct 
 	       (test + 1 == line && test->column >= XR_MAX(line->column, test[-1].column) + strlen("while ("));
 }
 
+/* Fills XR_LOOP for the branch, or else for a repeat of it: a loop's first test is often made ahead of it. */
+static bool find_loop_of_test(const struct xr_line_order *order, const struct xr_step *branch, struct span span)
+{
+	struct xr_function_body *body = order->body;
+
+	if (find_loop_within(order, branch, span))
+		return true;
+	XR_EACH (repeat, &body->flow.steps)
+		if (repeat != branch && xr_test_at(order->layout, repeat) == span.first &&
+		    !xr_body_is_exhausted(body) &&
+		    xr_same_place(body, xr_place_of_step(body, repeat), xr_place_of_step(body, branch)) &&
+		    find_loop_within(order, repeat, span))
+			return true;
+	return false;
+}
+
+/* Whether it goes on in a caller, and cannot come back to the line but by marks outside the span. */
+static bool leaves_without_line(const struct xr_line_order *order, const struct xr_step *way, struct span before)
+{
+	struct xr_function_body *body = order->body;
+
+	if (xr_line_of_code(order->layout, way) || !xr_place_of_step(body, way).line)
+		return false;
+	stop_outside(order, (struct span){ before.first, before.end + 1 });
+	xr_fill_with(body, XR_FROM, way);
+	xr_spread(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_CHOSEN) && xr_is_in(body, step, XR_FROM | XR_AHEAD))
+			return false;
+	return true;
+}
+
 /* A loop's test holds no `break` or `goto`: where it fails, the next statement begins. */
 const struct xr_step *xr_find_way_out_of_loop(const struct xr_line_order *order)
 {
@@ -355,7 +390,7 @@ const struct xr_step *xr_find_way_out_of_loop(const struct xr_line_order *order)
 
 		if (!ever_follows(order, before) ||
 		    find_loop_within(order, *order->posts.items, (struct span){ test, end }) ||
-		    !find_loop_within(order, branch, before))
+		    !find_loop_of_test(order, branch, before))
 			continue;
 		XR_EACH (way, &xr_fork_of(branch)->next) {
 			const struct xr_step *next = xr_is_in(body, *way, XR_LOOP) ? NULL : xr_next_marked(order, *way);
@@ -363,6 +398,8 @@ const struct xr_step *xr_find_way_out_of_loop(const struct xr_line_order *order)
 			if (next && !xr_leads_to(body, *way, XR_CHOSEN) && !xr_is_in(body, next, XR_CHOSEN) &&
 			    !has_mark_in(order, next, before))
 				return next;
+			if (!next && !xr_is_in(body, *way, XR_LOOP) && leaves_without_line(order, *way, before))
+				return *way;
 		}
 	}
 	return NULL;

@@ -119,6 +119,16 @@ static bool feeds_merged_call(const struct xr_unmarked_line *search)
 	return has_nameless_way && !xr_line_has_effect(search) && !xr_place_of_step(search->body, step).line;
 }
 
+/* The line takes its value from several ways, and has only the load that one of them ends with. */
+static bool ends_way_of_test_above(const struct xr_unmarked_line *search)
+{
+	const struct xr_step *branch = xr_branch_before(search), *last = xr_end_of_block(search->body, search->post);
+	const uint32_t test = branch ? xr_line_of_step(search, branch) : 0;
+
+	return test && test < search->line && last->instruction.transfer == XR_JUMPS && !xr_step_branches(last) &&
+	       xr_line_of_step(search, last) == test && !xr_line_has_effect(search);
+}
+
 /* clang may give a line to the jump that ends the block above it. */
 static bool is_on_stray_jump(const struct xr_unmarked_line *search)
 {
@@ -163,5 +173,5 @@ bool xr_is_moved(const struct xr_unmarked_line *search)
 	return may_be_merged(search) || is_on_stray_jump(search) || feeds_merged_call(search) ||
 	       is_ahead_of_branch(search) || is_inside_test(search) || is_joined_to_test_above(search) ||
 	       is_behind_foreign_test(search) || follows_merged_code(search) || has_detour(search) ||
-	       has_only_jumps(search);
+	       has_only_jumps(search) || ends_way_of_test_above(search);
 }

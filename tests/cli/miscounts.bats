@@ -21,6 +21,15 @@ counts_rightly() {
     counts_rightly ordinary.c
 }
 
+# On arm64 clang gives the jump in `reads` no row, and so nothing shows that the line has other ways.
+@test "nor where the first test of a loop above leads past the line, or one way alone keeps its code" {
+    [[ $(uname -m) == x86_64 ]] || skip 'count-hits needs an x86-64 machine'
+    run "$ROOT/tests/tools/count-hits" "$ROOT/fixtures/hits/guards.c"
+    output_matches '^lines, exit 0: [1-9][0-9]'
+    output_lacks gcc
+    output_lacks x86_64
+}
+
 @test "nor where a line shares instructions with a call, a test or another function" {
     counts_rightly shared.c
     # Two ways meet at this call's mark, and both are calls.
