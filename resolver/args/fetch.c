@@ -456,7 +456,7 @@ static const char *spread_members(struct fetcher *fetcher, const struct xr_c_val
 		return "has no members to record";
 	if (depth == MAX_SPREAD_DEPTH || members.count > MAX_SPREAD_MEMBERS)
 		return too_large(fetcher);
-	const char *why_unknown = xr_why_layout_is_unknown(fetcher->scope, value->type);
+	const char *why_unknown = xr_why_layout_is_unknown(fetcher->scope, value->type, false);
 	bool is_reversed = xr_type_reverses_members(value->type);
 
 	if (why_unknown)

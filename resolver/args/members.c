@@ -29,9 +29,10 @@ static bool fail_unknown_member(struct xr_arg_scope *scope, const struct xr_c_va
 	return false;
 }
 
-const char *xr_why_layout_is_unknown(const struct xr_arg_scope *scope, struct xr_type type)
+const char *xr_why_layout_is_unknown(const struct xr_arg_scope *scope, struct xr_type type, bool counts_size)
 {
-	if (!xr_type_may_be_shuffled(type, xr_frame_producer(&scope->frame)) || xr_run_has(scope->run, XR_FORCE))
+	if (!xr_type_may_be_shuffled(type, counts_size, xr_frame_producer(&scope->frame)) ||
+	    xr_run_has(scope->run, XR_FORCE))
 		return NULL;
 	return xr_format(scope->arena,
 			 "needs the layout of %s, which gcc's RANDSTRUCT plugin may have shuffled without changing the "
@@ -114,9 +115,9 @@ static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, 
 		return take_static_member(scope, value, &member);
 	if (member.kind != XR_MEMBER_FIELD)
 		return fail_unreachable(scope, &member, step->member, owner);
-	const char *why = xr_why_layout_is_unknown(scope, value->type);
+	const char *why = xr_why_layout_is_unknown(scope, value->type, false);
 
-	why = why ? why : xr_why_layout_is_unknown(scope, member.owner);
+	why = why ? why : xr_why_layout_is_unknown(scope, member.owner, false);
 	if (why && !xr_location_why_missing(&value->location))
 		value->location = xr_location_missing(scope->arena, why);
 	XR_PUSH(scope->arena, &value->members,

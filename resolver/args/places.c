@@ -154,8 +154,12 @@ const char *xr_nearest_place_hint(struct xr_arg_scope *scope, const struct xr_re
 		XR_EACH (span, &spans)
 			if (distance(span, scope->frame.address) < distance(nearest, scope->frame.address))
 				nearest = span;
-		if (works_at(scope, request, nearest->start) && first_probe_in(scope, nearest, &address) &&
-		    works_at(scope, request, address))
+		/* A uprobe that is asked for at this entry moves here again. */
+		const bool leads_here = scope->site->kind == XR_SITE_ENTRY && nearest->start == scope->site->origin &&
+					scope->site->object->kind == XR_OBJECT_USER && !scope->frame.at_entry;
+
+		if (!leads_here && works_at(scope, request, nearest->start) &&
+		    first_probe_in(scope, nearest, &address) && works_at(scope, request, address))
 			return xr_format(scope->arena, "; the nearest place where it can be read is %s",
 					 xr_object_describe(scope->arena, scope->site->object, address));
 		*nearest = spans.items[--spans.count];

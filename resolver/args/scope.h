@@ -140,8 +140,8 @@ void xr_see_through_capture(struct xr_arg_scope *scope, struct xr_c_value *value
 bool xr_take_member(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_path_step *step);
 /* Moves from a struct to a field of it. `is_reversed` is xr_type_reverses_members of the field's own struct. */
 void xr_enter_field(struct xr_c_value *value, const struct xr_field *field, bool is_reversed);
-/* NULL, or why the DWARF may not give the places of this struct's members, or its size. */
-const char *xr_why_layout_is_unknown(const struct xr_arg_scope *scope, struct xr_type type);
+/* NULL, or why the DWARF may not give the places of this struct's members, or with `counts_size` its size. */
+const char *xr_why_layout_is_unknown(const struct xr_arg_scope *scope, struct xr_type type, bool counts_size);
 /* By how many bytes C++ moves a pointer that is cast between a class and its base. */
 bool xr_cast_distance(struct xr_arg_scope *scope, const struct xr_c_value *value, struct xr_type to, int64_t *out);
 

@@ -25,21 +25,12 @@ struct xr_surroundings *xr_new_surroundings(struct xr_arena *arena)
 	return around;
 }
 
-/* False at a function's entry, before which nothing can have moved, and if the files lack the code. */
-static bool find_moment(struct xr_arg_scope *scope, struct xr_moment *out)
+/* False if the files lack the code. */
+static bool read_surroundings(struct xr_arg_scope *scope, const struct xr_scope *copy, uint32_t line,
+			      struct xr_moment *out)
 {
 	const struct xr_site *site = scope->site;
 	struct xr_surroundings *around = scope->surroundings;
-
-	if (!around || !site->scope.unit || scope->is_return || site->kind == XR_SITE_OFFSET ||
-	    site->kind == XR_SITE_MARKER || xr_run_has(scope->run, XR_FORCE))
-		return false;
-	const struct xr_scope *copy = xr_scope_of_die(site->object->dwarf, site->scope);
-	/* A function's first lines may begin at its entry. */
-	bool is_line = copy && site->line > copy->declared.line;
-
-	if (!copy || !(is_line || copy->parent))
-		return false;
 	const struct xr_scope *holder = xr_scope_outermost(copy);
 
 	if (around->object != site->object || !xr_same_die(around->holder, holder->die)) {
@@ -53,8 +44,30 @@ static bool find_moment(struct xr_arg_scope *scope, struct xr_moment *out)
 		around->holder = holder->die;
 		around->stores = xr_list_stores(&around->body);
 	}
-	*out = (struct xr_moment){ xr_flow_step_at(&around->body.flow, site->address), copy, is_line ? site->line : 0 };
+	*out = (struct xr_moment){ xr_flow_step_at(&around->body.flow, site->address), copy, line };
 	return out->step != NULL;
+}
+
+/* NULL if the site is none that the source has, or nothing is to be checked. */
+static const struct xr_scope *copy_at_site(const struct xr_arg_scope *scope)
+{
+	const struct xr_site *site = scope->site;
+
+	if (!scope->surroundings || !site->scope.unit || scope->is_return || site->kind == XR_SITE_OFFSET ||
+	    site->kind == XR_SITE_MARKER || xr_run_has(scope->run, XR_FORCE))
+		return NULL;
+	return xr_scope_of_die(site->object->dwarf, site->scope);
+}
+
+/* False at a function's entry, before which nothing can have moved. */
+static bool find_moment(struct xr_arg_scope *scope, struct xr_moment *out)
+{
+	const struct xr_scope *copy = copy_at_site(scope);
+	/* A function's first lines may begin at its entry. */
+	const bool is_line = copy && scope->site->line > copy->declared.line;
+
+	return copy && (is_line || copy->parent) &&
+	       read_surroundings(scope, copy, is_line ? scope->site->line : 0, out);
 }
 
 /* The rules on the frame know it by the stack pointer, though the DWARF may reach it through any pointer. */
@@ -189,6 +202,37 @@ static bool may_be_lone_survivor(const struct xr_variable *variable, struct xr_m
 	       !(type.kind == XR_TYPE_QUALIFIER && type.name && xr_equal(type.name, "const"));
 }
 
+/*
+ * A uprobe on unoptimised code goes where the prologue is said to end. The call of a profiler may come first, or the
+ * stores of the parameters that a nested function shares.
+ */
+static bool is_stored_behind_prologue(struct xr_arg_scope *scope, const struct xr_variable *variable,
+				      const struct xr_value_piece *piece)
+{
+	const struct xr_word *word = &piece->word;
+	struct xr_moment moment;
+
+	if (!variable->is_parameter || scope->site->kind != XR_SITE_ENTRY ||
+	    scope->site->object->kind != XR_OBJECT_USER || scope->frame.at_entry || piece->kind != XR_PIECE_MEMORY ||
+	    word->base != XR_WORD_REGISTER)
+		return false;
+	const struct xr_scope *copy = copy_at_site(scope);
+	const struct xr_fetched slot = { (unsigned)word->number,
+					 (uint64_t)(word->read_count ? word->reads->offset : word->addend), .size = 1 };
+
+	return copy && read_surroundings(scope, copy, 0, &moment) &&
+	       xr_is_first_stored_later(&scope->surroundings->body, &scope->surroundings->stores, moment, slot);
+}
+
+/* clang gives the counter of such a loop a slot that it does not use, and a shared variable the place of its address.
+ */
+static bool is_in_openmp_region(const struct xr_arg_scope *scope, const xr_location *location)
+{
+	const struct xr_symbol *symbol = scope->site->symbol;
+
+	return symbol && strstr(symbol->name, ".omp_outlined") && location->items->word.base == XR_WORD_REGISTER;
+}
+
 static bool is_untracked(const xr_location *location)
 {
 	XR_EACH (piece, location)
@@ -202,7 +246,14 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 {
 	struct xr_moment moment;
 
-	if (is_untracked(location) && !xr_run_has(scope->run, XR_FORCE))
+	if (xr_run_has(scope->run, XR_FORCE))
+		return NULL;
+	if (is_in_openmp_region(scope, location))
+		return "is in a region that clang outlined for OpenMP, whose DWARF has false places; record it outside "
+		       "the region, or in a function that this calls";
+	if (is_stored_behind_prologue(scope, variable, location->items))
+		return "is not stored yet where the prologue is said to end; probe the function's first line";
+	if (is_untracked(location))
 		return "may not be where the DWARF says, since gcc did not track assignments; record a parameter at "
 		       "the function's entry, or build without -fno-var-tracking and -fno-var-tracking-assignments";
 	if (xr_location_why_missing(location) || !find_moment(scope, &moment))

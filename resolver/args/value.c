@@ -207,7 +207,7 @@ static bool element_of_array(struct xr_arg_scope *scope, struct xr_c_value *valu
 	/* A bound of 0 or 1 is the old way to write a flexible array. */
 	if (index < 0 || (array->count > 1 && (uint64_t)index >= array->count))
 		return xr_value_misused(scope, value, xr_format(scope->arena, "which has no element %" PRId64, index));
-	const char *why = index ? xr_why_layout_is_unknown(scope, array->target) : NULL;
+	const char *why = index ? xr_why_layout_is_unknown(scope, array->target, true) : NULL;
 
 	if (why)
 		value->location = xr_location_missing(scope->arena, why);
@@ -257,7 +257,7 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 		return xr_value_misused(scope, value, "whose elements have no size; cast it");
 	const char *why = xr_why_space_is_unknown(scope, value);
 
-	const char *why_size = index ? xr_why_layout_is_unknown(scope, info.target) : NULL;
+	const char *why_size = index ? xr_why_layout_is_unknown(scope, info.target, true) : NULL;
 
 	value->user |= info.points_to_user;
 	if (why || why_size)

@@ -362,3 +362,13 @@ const struct xr_step *xr_find_store_soon_after(struct xr_function_body *body, co
 			return store->step;
 	return NULL;
 }
+
+bool xr_is_first_stored_later(struct xr_function_body *body, const xr_known_stores *stores, struct xr_moment moment,
+			      struct xr_fetched read)
+{
+	XR_EACH (store, stores)
+		if (!xr_body_is_exhausted(body) && writes_fetched(body, store, moment, read))
+			return store->step >= moment.step && xr_place_of_step(body, store->step).line <=
+								     xr_place_of_step(body, body->flow.entry).line;
+	return false;
+}

@@ -33,6 +33,9 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 /* One that writes some of them, and may follow the moment before any call does; or NULL. */
 const struct xr_step *xr_find_store_soon_after(struct xr_function_body *body, const xr_known_stores *stores,
 					       struct xr_moment moment, struct xr_fetched read);
+/* Whether the first store to them, by address, is still to come, and is of the code that opens the function. */
+bool xr_is_first_stored_later(struct xr_function_body *body, const xr_known_stores *stores, struct xr_moment moment,
+			      struct xr_fetched read);
 /* A line just above that has no store, so that such a one may stand for its own; or 0. */
 uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, struct xr_moment moment,
 				     const struct xr_step *store);

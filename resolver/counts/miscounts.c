@@ -103,25 +103,38 @@ static void report_blind_spots(struct xr_run *run, struct xr_resolution *resolut
 			xr_resolution_note(run, resolution, XR_NOTE, "%s", describe_blind_spot(scratch, site));
 }
 
-/* BOLT moves code, but loses gcc's marks and some of its inlined calls, and leaves the entries of others behind. */
+static bool mentions(struct xr_bytes note, const char *option)
+{
+	return note.size && memmem(note.data, note.size, option, strlen(option));
+}
+
+/*
+ * BOLT moves code, but loses gcc's marks and some of its inlined calls, and leaves the entries of others behind. Nor
+ * does it describe its own inlining and choice of registers. Its note has its command line.
+ */
 static bool was_rewritten(const struct xr_site *site)
 {
 	const struct xr_elf *elf = site->object->elf ? site->object->elf : site->object->debug;
+	const struct xr_section *note =
+		site->object->kind == XR_OBJECT_USER && elf ? xr_elf_section(elf, ".note.bolt_info") : NULL;
 
-	return site->object->kind == XR_OBJECT_USER && site->kind < XR_SITE_OFFSET && site->scope.unit && elf &&
-	       xr_elf_section(elf, ".note.bolt_info") && xr_dwarf_unit_is_by_gcc(site->object->dwarf, site->scope.unit);
+	if (!note || site->kind >= XR_SITE_OFFSET || !site->scope.unit)
+		return false;
+	return mentions(note->bytes, "-inline-") || mentions(note->bytes, "-reg-reassign") ||
+	       xr_dwarf_unit_is_by_gcc(site->object->dwarf, site->scope.unit);
 }
 
 static void doubt_rewritten_code(struct xr_run *run, struct xr_resolution *resolution)
 {
 	XR_EACH (site, &resolution->sites)
 		if (was_rewritten(site) && !(site->kind == XR_SITE_ENTRY && xr_run_has(run, XR_NO_INLINES))) {
-			site->miscount = xr_new_gap(
-				run, XR_STATUS_MISSED_HITS,
-				xr_format(run->arena,
-					  "BOLT rewrote %s, and does not keep the places of gcc's inlined calls and "
-					  "lines; probe a function's symbol with --no-inlines, or build with clang",
-					  site->object->name));
+			site->miscount =
+				xr_new_gap(run, XR_STATUS_MISSED_HITS,
+					   xr_format(run->arena,
+						     "BOLT rewrote %s, and has not kept the places of its inlined "
+						     "calls and lines; probe a function's symbol with --no-inlines, or "
+						     "build with clang and leave BOLT's inlining and -reg-reassign off",
+						     site->object->name));
 			return;
 		}
 }

@@ -27,20 +27,22 @@ static bool has_one_stack_slot(Dwarf_Die *variable)
 	return operations->atom == DW_OP_fbreg || (operations->atom >= DW_OP_breg0 && operations->atom <= DW_OP_breg31);
 }
 
+/* Whether some parameter has one stack slot throughout, or else whether some has another location. */
+static bool has_parameter(Dwarf_Die *function, bool on_stack)
+{
+	Dwarf_Die child;
+
+	XR_EACH_CHILD (child, function)
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter && dwarf_hasattr(&child, DW_AT_location) &&
+		    has_one_stack_slot(&child) == on_stack)
+			return true;
+	return false;
+}
+
 /* With no parameters there is nothing to wait for, and nothing to show that the code is unoptimised. */
 static bool keeps_parameters_on_stack(Dwarf_Die *function)
 {
-	Dwarf_Die child;
-	bool any = false;
-
-	XR_EACH_CHILD (child, function) {
-		if (dwarf_tag(&child) != DW_TAG_formal_parameter || !dwarf_hasattr(&child, DW_AT_location))
-			continue;
-		if (!has_one_stack_slot(&child))
-			return false;
-		any = true;
-	}
-	return any;
+	return has_parameter(function, true) && !has_parameter(function, false);
 }
 
 /* Up to the end of the function's part that holds `entry`. */
@@ -103,7 +105,7 @@ bool xr_is_unoptimised(struct xr_dwarf *dwarf, uint64_t entry)
 	Dwarf_Die *unit, *function = find_plain_function(scratch, dwarf, entry, &unit);
 	const char *producer = function ? xr_dw_string(unit, DW_AT_producer) : "";
 
-	/* gcc has recorded its options if -g is among them. */
-	return (xr_starts_with(producer, "GNU C") && strstr(producer, " -g")) ||
+	/* gcc has recorded its options if -g is among them, but not those of a pragma. */
+	return (xr_starts_with(producer, "GNU C") && strstr(producer, " -g") && !has_parameter(function, false)) ||
 	       (function && keeps_parameters_on_stack(function));
 }

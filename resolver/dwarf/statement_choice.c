@@ -7,6 +7,7 @@
  * first can be trusted.
  */
 #include "dwarf/calls.h"
+#include "dwarf/options.h"
 #include "dwarf/source.h"
 #include "dwarf/state.h"
 #include "dwarf/statements.h"
@@ -332,8 +333,9 @@ static bool has_gcc_without_marks(const struct choice *choice)
 
 	if (!producer || !xr_starts_with(producer, "GNU "))
 		return false;
-	return strstr(producer, "-gno-statement-frontiers") ||
-	       (!choice->marks_statements && (strstr(producer, " -g1") || !strstr(producer, " -g")));
+	return strstr(producer, "-gno-statement-frontiers") || strstr(producer, " -fselective-scheduling") ||
+	       (!choice->marks_statements &&
+		(strstr(producer, " -g1") || !strstr(producer, " -g") || !xr_options_optimise(producer)));
 }
 
 static bool is_sparse(const struct choice *choice)

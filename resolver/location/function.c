@@ -1,5 +1,4 @@
 /* Which function a frame is in, and what the DWARF says of that function as a whole. */
-#include "dwarf/options.h"
 #include "dwarf/search.h"
 #include "location/frame.h"
 #include "raw_dwarf/libdw_die.h"
@@ -110,29 +109,4 @@ const char *xr_frame_producer(const struct xr_frame *frame)
 	Dwarf_Die unit;
 
 	return function.addr && dwarf_diecu(&function, &unit, NULL, NULL) ? xr_dw_string(&unit, DW_AT_producer) : "";
-}
-
-static enum xr_tracking tracking_of(const char *producer)
-{
-	if (!xr_starts_with(producer, "GNU "))
-		return XR_TRACKS_ASSIGNMENTS;
-	if (!strstr(producer, " -"))
-		return XR_TRACKING_UNRECORDED;
-	if (!xr_options_optimise(producer))
-		return XR_TRACKS_ASSIGNMENTS;
-	if (xr_options_turn_off(producer, "var-tracking"))
-		return XR_TRACKS_NOTHING;
-	return xr_options_turn_off(producer, "var-tracking-assignments") ? XR_TRACKS_REGISTERS : XR_TRACKS_ASSIGNMENTS;
-}
-
-enum xr_tracking xr_frame_tracking(const struct xr_frame *frame)
-{
-	if (!frame->function.addr)
-		return XR_TRACKS_ASSIGNMENTS;
-	/* After link-time optimisation a function keeps the options of its source. */
-	Dwarf_Die source = xr_dw_source(&frame->function), unit;
-	const enum xr_tracking own = tracking_of(xr_frame_producer(frame));
-
-	return dwarf_diecu(&source, &unit, NULL, NULL) ? XR_MAX(own, tracking_of(xr_dw_string(&unit, DW_AT_producer)))
-						       : own;
 }

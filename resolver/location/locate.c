@@ -165,6 +165,16 @@ static bool stays_where_it_arrives(const struct xr_frame *frame, const struct xr
 	return true;
 }
 
+/* Only where a call pushes its return address does gcc use one. */
+static bool is_off_scratch_register(const struct xr_frame *frame, const struct list_walk *walk)
+{
+	const struct xr_abi *abi = frame->object->arch.abi;
+	const int atom = walk->expression.count ? walk->expression.ops->atom : 0, reg = atom - DW_OP_breg0;
+
+	return abi->entry_cfa_offset == abi->word_size && atom >= DW_OP_breg0 && atom <= DW_OP_breg31 &&
+	       reg != abi->stack_pointer && reg != abi->addressing.frame_pointer;
+}
+
 static const char *why_premature(const struct xr_frame *frame, const struct xr_variable *variable,
 				 const struct xr_value_piece *piece, const struct list_walk *walk)
 {
@@ -180,6 +190,10 @@ static const char *why_premature(const struct xr_frame *frame, const struct xr_v
 	if (!frame->at_entry && !listed && variable->is_parameter && piece->kind == XR_PIECE_MEMORY &&
 	    xr_argument_register_number(xr_convention_of(frame->object), piece->word.number))
 		return "came by a hidden pointer, which after the entry is perhaps no longer held in its register";
+	/* Nor the register that reaches the arguments past a realigned frame. */
+	if (!frame->at_entry && !listed && variable->is_parameter && piece->kind == XR_PIECE_MEMORY &&
+	    xr_frame_is_by_gcc(frame) && is_off_scratch_register(frame, walk))
+		return "lies above a realigned frame, by a register that may since have changed; probe the caller";
 	if (may_await_delay_slot(frame, &walk->span))
 		return "may not be in its place until the delay slot of the next branch has run";
 	if (frame->at_any_byte && !frame->at_entry && !listed && frame->address < xr_frame_prologue_end(frame) &&
@@ -216,18 +230,39 @@ static const char *why_misplaced(const struct xr_frame *frame, const struct xr_t
 static bool is_untracked(const struct xr_frame *frame, const struct xr_type_info *type,
 			 const struct xr_value_piece *piece, const struct list_walk *walk)
 {
-	if (!uses_register(piece))
-		return false;
-	const enum xr_tracking tracking = xr_frame_tracking(frame);
-	const bool is_listed = !is_everywhere(&walk->span);
+	const bool is_in_memory = piece->kind == XR_PIECE_MEMORY, is_listed = !is_everywhere(&walk->span);
+	/* What cannot be in a register has a place of its own, as has what the caller put on the stack. */
+	const bool is_housed =
+		is_in_memory && !is_listed && (frame->at_entry || type->size > frame->object->arch.abi->word_size);
+	const enum xr_tracking tracking =
+		uses_register(piece) && !is_housed ? xr_frame_tracking(frame) : XR_TRACKS_ASSIGNMENTS;
 
-	if (tracking == XR_TRACKS_ASSIGNMENTS || (is_listed && tracking == XR_TRACKING_UNRECORDED))
+	switch (tracking) {
+	case XR_TRACKS_ASSIGNMENTS:
 		return false;
-	if (frame->at_entry && tracking == XR_TRACKS_REGISTERS)
+	case XR_TRACKING_UNRECORDED:
+		return !is_in_memory;
+	case XR_TRACKS_REGISTERS:
+		return !frame->at_entry && (is_listed || !is_in_memory);
+	default:
+		return true;
+	}
+}
+
+/* Before DWARF 4 nothing says that an expression gives the value and not its address, and clang writes both. */
+static bool may_be_value(const struct xr_frame *frame, const struct xr_type_info *type,
+			 const struct xr_value_piece *piece, const struct list_walk *walk)
+{
+	const struct xr_abi *abi = frame->object->arch.abi;
+	Dwarf_Half version;
+
+	if (piece->kind != XR_PIECE_MEMORY || piece->word.base == XR_WORD_ADDRESS || !frame->function.addr ||
+	    dwarf_cu_info(frame->function.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0 || version >= 4 ||
+	    !strstr(xr_frame_producer(frame), "clang") ||
+	    (walk->expression.count == 1 && walk->expression.ops->atom == DW_OP_fbreg))
 		return false;
-	/* What cannot be in a register has a place of its own. A word's may be a spill slot, which others share. */
-	return is_listed || piece->kind != XR_PIECE_MEMORY ||
-	       (tracking == XR_TRACKS_NOTHING && type->size <= frame->object->arch.abi->word_size);
+	return !uses_register(piece) || type->kind == XR_TYPE_POINTER || walk->expression.count > 1 ||
+	       (piece->word.number != abi->stack_pointer && piece->word.number != abi->addressing.frame_pointer);
 }
 
 static xr_location evaluate(const struct xr_frame *frame, const struct xr_variable *variable,
@@ -246,6 +281,8 @@ static xr_location evaluate(const struct xr_frame *frame, const struct xr_variab
 
 		if (!why)
 			why = why_misplaced(frame, &type, piece, walk);
+		if (!why && may_be_value(frame, &type, piece, walk))
+			why = "may be the address that its DWARF gives, or lie there; build with -gdwarf-4 or later";
 		piece->is_untracked = is_untracked(frame, &type, piece, walk);
 		/* The calling convention may take its place. */
 		if (!why && piece->is_untracked && frame->at_entry)
@@ -421,6 +458,10 @@ static bool abi_is_certain(const struct xr_frame *frame, const struct xr_variabl
 	if (frame->is_clone || convention != DW_CC_normal || !language_follows_abi(frame, prototype))
 		return false;
 	if (!xr_frame_is_by_gcc(frame) && !xr_dw_has(&variable->die, DW_AT_location))
+		return false;
+	/* Without tracking, no parameter bears witness against an attribute or option that changes the convention. */
+	if (xr_frame_tracking(frame) == XR_TRACKS_NOTHING &&
+	    (!xr_convention_of(frame->object)->argument_register_count || strstr(xr_frame_producer(frame), "-mabi=ms")))
 		return false;
 	/* Where the ABI uses no registers, compilers do so all the same for a static function. */
 	if (!xr_convention_of(frame->object)->argument_register_count && !xr_dw_has(&frame->function, DW_AT_external))

@@ -191,19 +191,26 @@ bool xr_type_reverses_members(struct xr_type type)
 	return false;
 }
 
-bool xr_type_may_be_shuffled(struct xr_type type, const char *producer)
+bool xr_type_may_be_shuffled(struct xr_type type, bool counts_size, const char *producer)
 {
 	struct xr_type_info info = xr_type_resolve(type);
 	Dwarf_Die unit;
 
-	if (info.kind != XR_TYPE_STRUCT || !info.self.die.addr || !dwarf_diecu(&info.self.die, &unit, NULL, NULL) ||
+	if (!xr_kind_has_members(info.kind) || !info.self.die.addr || !dwarf_diecu(&info.self.die, &unit, NULL, NULL) ||
 	    !(xr_options_shuffle_structs(producer) || xr_options_shuffle_structs(xr_dw_string(&unit, DW_AT_producer))))
 		return false;
 	XR_SCRATCH(scratch);
 	const char *path = dwarf_decl_file(&info.self.die);
 
+	const xr_fields members = xr_type_members(scratch, info.self);
+
 	/* The plugin refuses to touch what user space shares. */
-	return !(path && strstr(path, "/uapi/")) && xr_type_members(scratch, info.self).count > 1;
+	if (path && strstr(path, "/uapi/"))
+		return false;
+	XR_EACH (member, &members)
+		if (counts_size && !xr_kind_is_integral(xr_type_resolve(member->type).kind))
+			return true;
+	return info.kind == XR_TYPE_STRUCT && members.count > 1;
 }
 
 /* What pointers lead to is compared by name alone, since each source file knows the members of only some structs. */

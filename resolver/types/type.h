@@ -88,10 +88,10 @@ xr_fields xr_type_named_members(struct xr_arena *arena, struct xr_type type);
 /* Whether the struct keeps its numbers in the other byte order. gcc marks only some of them, and no enum or pointer. */
 bool xr_type_reverses_members(struct xr_type type);
 /*
- * Whether its DWARF may give the source's order of members, and not the code's. `producer` is that of the code at
- * hand, since a type's own unit may name none.
+ * Whether its DWARF may give the source's order of members, and not the code's; with `counts_size`, also whether it may
+ * hold such a type. `producer` is that of the code at hand, since a type's own unit may name none.
  */
-bool xr_type_may_be_shuffled(struct xr_type type, const char *producer);
+bool xr_type_may_be_shuffled(struct xr_type type, bool counts_size, const char *producer);
 /* Whether two types of one name would be read alike. One that is only declared agrees with any. */
 bool xr_types_agree(struct xr_type a, struct xr_type b);
 /* "const char *", "int (*)(void *)": one spelling for gcc, clang and BTF. */

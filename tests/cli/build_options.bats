@@ -68,6 +68,9 @@ judge() {
     "${CLANG[@]}" "$HITS/traceless.c" -o plain
     llvm-objcopy-19 --add-section .note.bolt_info=note plain program
     xr 0 program clears
+    printf '\0\0\0\0\014\0\0\0\0\0\0\0-inline-all\0' >note
+    llvm-objcopy-19 --add-section .note.bolt_info=note plain program
+    xr 1 program clears
 }
 
 # The plugin here does nothing. The kernel's own moves members after gcc has described them.
@@ -80,6 +83,7 @@ judge() {
 #include "include/uapi/how.h"
 struct file { long flags; int mode; };
 typedef struct { int counter; } atomic;
+struct wrapper { struct file file; } wrapper;
 union either { long whole; struct { int low, high; }; };
 long opens(struct file *file, struct how *how, atomic *count, union either *either)
 {
@@ -87,7 +91,7 @@ long opens(struct file *file, struct how *how, atomic *count, union either *eith
 }
 END
     "${GCC[@]}" -shared -fPIC -fplugin=./randomize_layout_plugin.so program.c -o program
-    for argument in 'file->mode' '*file' '&file[1]' 'either->high'; do
+    for argument in 'file->mode' '*file' '&file[1]' 'either->high' '*(long *)&((struct wrapper *)file)[1]'; do
         xr 1 program "opens $argument"
         stderr_has 'RANDSTRUCT'
         output_is
@@ -96,4 +100,77 @@ END
     output_has 'file=%di:x64 mode=+8(%si):s64 counter=+0(%dx):s32 whole=+0(%cx):s64'
     xr 0 --force program 'opens file->mode'
     output_has 'mode=+8(%di):s32'
+}
+
+@test "a parameter of unoptimised code is refused where the prologue ends before it is stored" {
+    printf 'long adds(long x, int y)\n{\n\treturn x + y;\n}\nint main(void) { return adds(1, 2); }\n' >profiled.c
+    "${CLANG[@]}" -O0 -pg profiled.c -o program
+    code_of program adds | grep -A6 'call.*mcount' | grep -q -- '-0x8(%rbp)$'
+    xr 1 program 'adds x'
+    stderr_has 'is not stored yet'
+    stderr_lacks 'adds+0'
+    xr 0 program 'adds:2 x y'
+    printf 'long outer(long q)\n{\n\tlong in(void) { return q; }\n\treturn in();\n}\n' >nested.c
+    "${GCC[@]}" -O0 -shared -fPIC nested.c -o program
+    xr 1 program 'outer q'
+    xr 0 program 'outer:3 q'
+    "${GCC[@]}" -O0 -fstack-protector-all profiled.c -o program
+    xr 0 program 'adds x y'
+}
+
+@test "values stay right where a pragma stops gcc's tracking, and in clang's DWARF 3" {
+    echo '#pragma GCC optimize("no-var-tracking")' >pragma.h
+    judge compare-values misplaced.c --gcc-flags="-include $PWD/pragma.h" --clang-flags=-gdwarf-3
+    assert_equal "$status" 0
+}
+
+@test "a large function is refused where gcc gave up tracking its assignments" {
+    {
+        echo 'long next(long); long mixes(long a, long b) {'
+        for i in {1..30}; do echo "  long v$i = next(a + $i); a = next(v$i) + b; b ^= v$i;"; done
+        echo '  return a + b; }'
+    } >large.c
+    "${GCC[@]}" -shared -fPIC large.c -o program
+    xr 0 program 'mixes:9 b'
+    "${GCC[@]}" -shared -fPIC --param max-vartrack-size=1 large.c -o program 2>log
+    grep -q 'retrying without' log
+    xr 1 program 'mixes:9 b'
+    stderr_has 'did not track assignments'
+}
+
+@test "without tracking, the entry is refused where an option or attribute may have changed the convention" {
+    echo 'long next(long); long adds(long a, long b) { return next(a) + next(b) + a + b; }' >adds.c
+    "${GCC[@]}" -shared -fPIC -fno-var-tracking -mabi=ms adds.c -o program
+    xr 1 program 'adds a'
+    "${GCC[@]}" -shared -fPIC -fno-var-tracking -m32 -mregparm=3 -nostdlib adds.c -o program
+    xr 1 program 'adds a'
+}
+
+@test "so is a struct above a realigned frame, once its register may have changed" {
+    cat >aligned.c <<'END'
+struct four { long a, b, c, d; };
+void use(void *);
+long keeps(long count, struct four four)
+{
+    _Alignas(64) long fixed[8] = { count, 1 };
+    long varying[count];
+    use(fixed), use(varying), use(&four);
+    use(&four);
+    return count;
+}
+END
+    "${GCC[@]}" -shared -fPIC -fstack-clash-protection aligned.c -o program
+    llvm-dwarfdump-19 --name=four program | grep -q 'DW_OP_breg1[0-9]'
+    xr 1 program 'keeps:5 four.a'
+    stderr_has 'realigned frame'
+}
+
+@test "so are the variables of a region that clang outlined for OpenMP" {
+    printf 'void use(long);\nvoid runs(long n, long k)\n{\n#pragma omp parallel for\n' >regions.c
+    printf '\tfor (long i = 0; i < n; i++)\n\t\tuse(i + k);\n}\n' >>regions.c
+    "${CLANG[@]}" -O0 -fopenmp -fPIC -c regions.c
+    ld.lld-19 -shared regions.o -o program
+    xr 1 program 'regions.c:6 k'
+    stderr_has 'OpenMP'
+    xr 0 program 'runs k'
 }
