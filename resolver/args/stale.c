@@ -1,151 +1,7 @@
-/* Values that the DWARF places at a line, though the code round it shows that they need not be there. */
-#include "args/scope.h"
+/* Variables that the DWARF places at a line, though the code round it shows that they need not be there. */
 #include "args/stale_lists.h"
+#include "args/surroundings.h"
 #include "calls/entries.h"
-#include "dwarf/calls.h"
-#include "dwarf/search.h"
-
-static const char left_its_slot[] =
-	"is on the stack, where the code does not read it again, so a change need not have been stored; "
-	"probe the line that first uses it, or a variable that is made from it";
-
-struct xr_surroundings {
-	struct xr_arena *arena; /* of the body */
-	const struct xr_object *object;
-	struct xr_die_place holder;
-	struct xr_function_body body;
-	xr_known_stores stores;
-};
-
-struct xr_surroundings *xr_new_surroundings(struct xr_arena *arena)
-{
-	struct xr_surroundings *around = XR_NEW(arena, struct xr_surroundings, 1);
-
-	around->arena = xr_arena_child(arena);
-	return around;
-}
-
-/* False if the files lack the code. */
-static bool read_surroundings(struct xr_arg_scope *scope, const struct xr_scope *copy, uint32_t line,
-			      struct xr_moment *out)
-{
-	const struct xr_site *site = scope->site;
-	struct xr_surroundings *around = scope->surroundings;
-	const struct xr_scope *holder = xr_scope_outermost(copy);
-
-	if (around->object != site->object || !xr_same_die(around->holder, holder->die)) {
-		xr_arena_clear(around->arena);
-		around->object = NULL;
-		if (!xr_arg_check(scope,
-				  xr_read_body(around->arena, site->object, xr_scope_symbol(site->object, holder),
-					       holder, &around->body, scope->run->err)))
-			return false;
-		around->object = site->object;
-		around->holder = holder->die;
-		around->stores = xr_list_stores(&around->body);
-	}
-	*out = (struct xr_moment){ xr_flow_step_at(&around->body.flow, site->address), copy, line };
-	return out->step != NULL;
-}
-
-/* NULL if the site is none that the source has, or nothing is to be checked. */
-static const struct xr_scope *copy_at_site(const struct xr_arg_scope *scope)
-{
-	const struct xr_site *site = scope->site;
-
-	if (!scope->surroundings || !site->scope.unit || scope->is_return || site->kind == XR_SITE_OFFSET ||
-	    site->kind == XR_SITE_MARKER || xr_run_has(scope->run, XR_FORCE))
-		return NULL;
-	return xr_scope_of_die(site->object->dwarf, site->scope);
-}
-
-/* False at a function's entry, before which nothing can have moved. */
-static bool find_moment(struct xr_arg_scope *scope, struct xr_moment *out)
-{
-	const struct xr_scope *copy = copy_at_site(scope);
-	/* A function's first lines may begin at its entry. */
-	const bool is_line = copy && scope->site->line > copy->declared.line;
-
-	return copy && (is_line || copy->parent) &&
-	       read_surroundings(scope, copy, is_line ? scope->site->line : 0, out);
-}
-
-/* The rules on the frame know it by the stack pointer, though the DWARF may reach it through any pointer. */
-static struct xr_fetched seen_from_stack(struct xr_function_body *body, struct xr_moment moment, struct xr_held pointer,
-					 struct xr_fetched read)
-{
-	const unsigned stack_pointer = body->object->arch.abi->stack_pointer;
-	const struct xr_held top = xr_value_before(&body->values, moment.step, NULL, stack_pointer);
-
-	if (pointer.unknown.source == top.unknown.source && !pointer.shift && !top.shift) {
-		read.base = stack_pointer;
-		read.offset += xr_value_offset(pointer) - xr_value_offset(top);
-	}
-	return read;
-}
-
-static struct xr_fetched first_fetched(struct xr_function_body *body, struct xr_moment moment,
-				       const struct xr_word *word, unsigned bytes)
-{
-	struct xr_fetched read = { (unsigned)word->number, (uint64_t)word->reads->offset,
-				   .size = word->read_count == 1 ? bytes : body->object->arch.abi->word_size };
-
-	if (word->base == XR_WORD_ADDRESS)
-		return (struct xr_fetched){ XR_NO_REGISTER, word->number + read.offset, .size = read.size };
-	return seen_from_stack(body, moment, xr_value_before(&body->values, moment.step, NULL, read.base), read);
-}
-
-/* A pointer to a local may itself be kept in the frame, while the code writes the local in place. */
-static struct xr_fetched last_fetched(struct xr_function_body *body, struct xr_moment moment,
-				      const struct xr_word *word, unsigned bytes)
-{
-	const struct xr_fetched first = first_fetched(body, moment, word, bytes),
-				last = { XR_UNTRACKED, (uint64_t)word->reads[word->read_count - 1].offset,
-					 .size = bytes };
-
-	if (word->read_count == 1)
-		return first;
-	if (word->read_count > 2 || first.base != body->object->arch.abi->stack_pointer)
-		return last;
-	return seen_from_stack(
-		body, moment, xr_value_in_slot(&body->values, moment.step, (unsigned)word->number, word->reads->offset),
-		last);
-}
-
-const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes)
-{
-	bool is_global = word->base == XR_WORD_ADDRESS && word->object == scope->site->object;
-	struct xr_surroundings *around = scope->surroundings;
-	struct xr_moment moment;
-
-	if (!word->read_count || (word->base != XR_WORD_REGISTER && !is_global) || !find_moment(scope, &moment))
-		return NULL;
-	const bool is_direct = word->read_count == 1;
-	const struct xr_fetched first = first_fetched(&around->body, moment, word, bytes),
-				last = last_fetched(&around->body, moment, word, bytes);
-	const struct xr_step *store = xr_find_moved_store(&around->body, &around->stores, moment, first);
-
-	if (!store && !is_direct)
-		store = xr_find_moved_store(&around->body, &around->stores, moment, last);
-	const struct xr_step *next =
-		store ? NULL : xr_find_store_soon_after(&around->body, &around->stores, moment, last);
-	const uint32_t line = next ? xr_line_that_may_lack_store(&around->body, moment, next) : 0;
-
-	if (line)
-		return xr_format(scope->arena,
-				 "is in memory that is stored to soon after; line %u has no store, and may have left "
-				 "its own to that one; probe a line before it, or after the store",
-				 line);
-	if (!store && !is_global && is_direct && xr_state_of_slot(&around->body, moment, first, false) == XR_SLOT_LEFT)
-		return left_its_slot;
-	if (!store && xr_body_is_exhausted(&around->body))
-		return "is in memory, and this function is too large to search for stores that were moved";
-	return store ? xr_format(scope->arena,
-				 "is in memory, and the compiler moved a store to it across this place, to %s; probe a "
-				 "line before or after those that write it",
-				 xr_object_describe(scope->arena, scope->site->object, store->address))
-		     : NULL;
-}
 
 /* Where a call of itself has become a jump, gcc goes on giving the parameters the places of the outermost call's. */
 static bool is_left_from_first_call(struct xr_function_body *body, struct xr_moment moment)
@@ -155,8 +11,7 @@ static bool is_left_from_first_call(struct xr_function_body *body, struct xr_mom
 	       xr_follow_marked_recursion(&(struct xr_study){ .body = body }, moment.copy);
 }
 
-/* The DWARF may give a local its place on the stack throughout, or behind a label to which only some ways have it
- * there. */
+/* The DWARF may put a local on the stack throughout, or behind a label to which only some ways have it there. */
 static const char *why_slot_is_stale(struct xr_function_body *body, struct xr_moment moment,
 				     const struct xr_listed_place *place, uint64_t size)
 {
@@ -172,7 +27,7 @@ static const char *why_slot_is_stale(struct xr_function_body *body, struct xr_mo
 	if (state == XR_SLOT_UNWRITTEN)
 		return "has a place on the stack that some way to this line leaves unset; probe a line that follows "
 		       "its assignment";
-	return state == XR_SLOT_LEFT ? left_its_slot : NULL;
+	return state == XR_SLOT_LEFT ? xr_left_its_slot : NULL;
 }
 
 /* gcc places a variable in the memory that it was copied from, even where it then drops the store that put it there. */
@@ -187,7 +42,7 @@ static bool is_in_memory_of_another(struct xr_surroundings *around, struct xr_mo
 		return false;
 	const struct xr_held pointer = xr_value_before(&around->body.values, moment.step, NULL, read.base);
 
-	return seen_from_stack(&around->body, moment, pointer, read).base !=
+	return xr_seen_from_stack(&around->body, moment, pointer, read).base !=
 		       around->body.object->arch.abi->stack_pointer &&
 	       xr_find_store_soon_after(&around->body, &around->stores, moment, read);
 }
@@ -216,16 +71,15 @@ static bool is_stored_behind_prologue(struct xr_arg_scope *scope, const struct x
 	    scope->site->object->kind != XR_OBJECT_USER || scope->frame.at_entry || piece->kind != XR_PIECE_MEMORY ||
 	    word->base != XR_WORD_REGISTER)
 		return false;
-	const struct xr_scope *copy = copy_at_site(scope);
+	const struct xr_scope *copy = xr_copy_at_site(scope);
 	const struct xr_fetched slot = { (unsigned)word->number,
 					 (uint64_t)(word->read_count ? word->reads->offset : word->addend), .size = 1 };
 
-	return copy && read_surroundings(scope, copy, 0, &moment) &&
+	return copy && xr_read_surroundings(scope, copy, 0, &moment) &&
 	       xr_is_first_stored_later(&scope->surroundings->body, &scope->surroundings->stores, moment, slot);
 }
 
-/* clang gives the counter of such a loop a slot that it does not use, and a shared variable the place of its address.
- */
+/* clang gives a loop's counter there a slot that it does not use, and a shared variable the place of its address. */
 static bool is_in_openmp_region(const struct xr_arg_scope *scope, const xr_location *location)
 {
 	const struct xr_symbol *symbol = scope->site->symbol;
@@ -256,7 +110,7 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 	if (is_untracked(location))
 		return "may not be where the DWARF says, since gcc did not track assignments; record a parameter at "
 		       "the function's entry, or build without -fno-var-tracking and -fno-var-tracking-assignments";
-	if (xr_location_why_missing(location) || !find_moment(scope, &moment))
+	if (xr_location_why_missing(location) || !xr_find_moment(scope, &moment))
 		return NULL;
 	struct xr_function_body *body = &scope->surroundings->body;
 
@@ -289,7 +143,7 @@ const char *xr_why_target_is_stale(struct xr_arg_scope *scope, const struct xr_v
 	const struct xr_variable target = { .name = "", .die = implicit_pointer->target };
 	struct xr_moment moment;
 
-	if (xr_location_why_missing(location) || !find_moment(scope, &moment))
+	if (xr_location_why_missing(location) || !xr_find_moment(scope, &moment))
 		return NULL;
 	/* A change to it needs no store, so the copy's first instruction may come after one. */
 	if (!moment.line && !xr_marks_statements_of(&scope->surroundings->body, moment.copy))

@@ -1,5 +1,4 @@
-/* Whether gcc followed a function's variables. A pragma, or its limit on size, stops that with no word in the options.
- */
+/* Whether gcc followed a function's variables. A pragma or its limit on size stops that, and is not recorded. */
 #include "dwarf/options.h"
 #include "location/convention.h"
 #include "location/frame.h"

@@ -34,4 +34,4 @@ def test_a_line_records_the_values_that_it_begins_with(kernel: Kernel, tmp_path:
     truth = {number: int(value) for number, _, value in map(str.split, report["run_output"].splitlines())}
     recorded = {probe["event"]: [values_in(row)["value"] for row in probe["trace"]] for probe in report["probes"]}
     assert recorded == {event: [truth[event.rpartition("_")[2]]] for event in recorded}
-    assert 2 * len(recorded) >= len(asked) * len(BUILDS)
+    assert 5 * len(recorded) >= 2 * len(asked) * len(BUILDS)

@@ -1,0 +1,27 @@
+/* The code round a site, against which the places of its values are checked. */
+#pragma once
+
+#include "args/scope.h"
+#include "body/moved_stores.h"
+
+struct xr_surroundings {
+	struct xr_arena *arena; /* of the body */
+	const struct xr_object *object;
+	struct xr_die_place holder;
+	struct xr_function_body body;
+	xr_known_stores stores;
+};
+
+/* False if the files lack the code. */
+bool xr_read_surroundings(struct xr_arg_scope *scope, const struct xr_scope *copy, uint32_t line,
+			  struct xr_moment *out);
+/* NULL if the site is none that the source has, or nothing is to be checked. */
+const struct xr_scope *xr_copy_at_site(const struct xr_arg_scope *scope);
+/* False at a function's entry, before which nothing can have moved. */
+bool xr_find_moment(struct xr_arg_scope *scope, struct xr_moment *out);
+/* The rules on the frame know it by the stack pointer, though the DWARF may reach it through any pointer. */
+struct xr_fetched xr_seen_from_stack(struct xr_function_body *body, struct xr_moment moment, struct xr_held pointer,
+				     struct xr_fetched read);
+
+/* stale_memory.c: why a value is refused if its state is XR_SLOT_LEFT. */
+extern const char xr_left_its_slot[];
