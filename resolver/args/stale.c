@@ -22,12 +22,7 @@ static const char *why_slot_is_stale(struct xr_function_body *body, struct xr_mo
 	if (piece->kind != XR_PIECE_MEMORY || piece->word.base != XR_WORD_REGISTER || piece->word.read_count || !size ||
 	    size > body->object->arch.abi->word_size)
 		return NULL;
-	const enum xr_slot_state state = xr_state_of_slot(body, moment, slot, place->is_local && !place->values.count);
-
-	if (state == XR_SLOT_UNWRITTEN)
-		return "has a place on the stack that some way to this line leaves unset; probe a line that follows "
-		       "its assignment";
-	return state == XR_SLOT_LEFT ? xr_left_its_slot : NULL;
+	return xr_why_slot_is_stale(xr_state_of_slot(body, moment, slot, place->is_local && !place->values.count));
 }
 
 /* gcc places a variable in the memory that it was copied from, even where it then drops the store that put it there. */

@@ -1,9 +1,16 @@
 /* Memory that need not be as the source has it at a line, since the compiler moves and drops stores. */
 #include "args/surroundings.h"
 
-const char xr_left_its_slot[] =
-	"is on the stack, where the code does not read it again, so a change need not have been stored; "
-	"probe the line that first uses it, or a variable that is made from it";
+const char *xr_why_slot_is_stale(enum xr_slot_state state)
+{
+	if (state == XR_SLOT_UNWRITTEN)
+		return "has a place on the stack that some way to this line leaves unset; probe a line that follows "
+		       "its assignment";
+	return state == XR_SLOT_LEFT ? "is on the stack, where the code does not read it again, so a change need not "
+				       "have been stored; "
+				       "probe the line that first uses it, or a variable that is made from it"
+				     : NULL;
+}
 
 static struct xr_fetched first_fetched(struct xr_function_body *body, struct xr_moment moment,
 				       const struct xr_word *word, unsigned bytes)
@@ -39,7 +46,8 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 	struct xr_surroundings *around = scope->surroundings;
 	struct xr_moment moment;
 
-	if (!word->read_count || (word->base != XR_WORD_REGISTER && !is_global) || !xr_find_moment(scope, &moment))
+	if (!word->read_count || (word->base != XR_WORD_REGISTER && !is_global) || !xr_find_moment(scope, &moment) ||
+	    xr_body_is_unoptimised(&around->body))
 		return NULL;
 	const bool is_direct = word->read_count == 1;
 	const struct xr_fetched first = first_fetched(&around->body, moment, word, bytes),
@@ -57,8 +65,12 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 				 "is in memory that is stored to soon after; line %u has no store, and may have left "
 				 "its own to that one; probe a line before it, or after the store",
 				 line);
-	if (!store && !is_global && is_direct && xr_state_of_slot(&around->body, moment, first, false) == XR_SLOT_LEFT)
-		return xr_left_its_slot;
+	const enum xr_slot_state state = !store && !is_global && is_direct
+						 ? xr_state_of_slot(&around->body, moment, first, false)
+						 : XR_SLOT_IN_USE;
+
+	if (state != XR_SLOT_IN_USE)
+		return xr_why_slot_is_stale(state);
 	if (!store && xr_body_is_exhausted(&around->body))
 		return "is in memory, and this function is too large to search for stores that were moved";
 	return store ? xr_format(scope->arena,

@@ -23,5 +23,5 @@ bool xr_find_moment(struct xr_arg_scope *scope, struct xr_moment *out);
 struct xr_fetched xr_seen_from_stack(struct xr_function_body *body, struct xr_moment moment, struct xr_held pointer,
 				     struct xr_fetched read);
 
-/* stale_memory.c: why a value is refused if its state is XR_SLOT_LEFT. */
-extern const char xr_left_its_slot[];
+/* stale_memory.c: NULL for XR_SLOT_IN_USE. */
+const char *xr_why_slot_is_stale(enum xr_slot_state state);

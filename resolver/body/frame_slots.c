@@ -126,8 +126,7 @@ enum xr_slot_state xr_state_of_slot(struct xr_function_body *body, struct xr_mom
 	const bool has_left = has_left_its_slot(body, moment, slot);
 
 	/* A local's first store may lie just ahead of the entry. */
-	if (slot.is_whole &&
-	    is_unwritten_since(body, moment, entry ? xr_start_of_block(body, entry) : body->flow.entry))
+	if (is_unwritten_since(body, moment, entry ? xr_start_of_block(body, entry) : body->flow.entry))
 		return XR_SLOT_UNWRITTEN;
 	return has_left ? XR_SLOT_LEFT : XR_SLOT_IN_USE;
 }

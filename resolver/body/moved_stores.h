@@ -42,7 +42,7 @@ uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, struct xr_mo
 
 enum xr_slot_state {
 	XR_SLOT_IN_USE,
-	XR_SLOT_UNWRITTEN, /* it is a whole variable, and some way to the moment has nothing that could write it */
+	XR_SLOT_UNWRITTEN, /* some way to the moment has nothing that could write it */
 	/*
 	 * Nothing reads it again before it is written, so that the compiler may drop or put off a store, though its
 	 * address was taken. A part of a variable must have been loaded.

@@ -32,6 +32,17 @@ static const struct xr_scope *last_inlined_call(struct xr_function_body *body, c
 	return last && xr_is_own_line(body, copy, last->called) ? last : NULL;
 }
 
+/*
+ * No other call comes between the last one and the jump back. One on its line ends a failed `assert`, even if the
+ * callee can return, and its edge is false.
+ */
+static bool is_later_call(struct xr_function_body *body, const struct xr_scope *copy, const struct xr_scope *call,
+			  const struct xr_step *step)
+{
+	return xr_step_calls(step) && !xr_ranges_hold(&call->ranges, step->address) &&
+	       xr_place_in(copy, xr_copy_at(body, step), xr_place_of_step(body, step)).line >= call->called.line;
+}
+
 /* Fills XR_LOOP with what the call's branches lead to, and what leads to them again. False if that is nothing. */
 static bool find_cycle_through(struct xr_function_body *body, const struct xr_scope *copy, const struct xr_scope *call)
 {
@@ -40,7 +51,8 @@ static bool find_cycle_through(struct xr_function_body *body, const struct xr_sc
 	xr_own_code_of(body, &(xr_scopes){ &copy, 1, 1 });
 	xr_empty(body, XR_FROM | XR_STOP | XR_LOOP);
 	XR_EACH (step, &body->flow.steps)
-		xr_put_in(body, step, xr_is_in(body, step, XR_CALLERS) ? XR_STOP : 0);
+		if (xr_is_in(body, step, XR_CALLERS) || is_later_call(body, copy, call, step))
+			xr_put_in(body, step, XR_STOP);
 	xr_own_code_of(body, &(xr_scopes){ &call, 1, 1 });
 	XR_EACH (step, &body->flow.steps)
 		xr_put_in(body, step, xr_is_in(body, step, XR_OWN) && xr_step_branches(step) ? XR_FROM : 0);

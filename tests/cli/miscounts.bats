@@ -30,6 +30,25 @@ counts_rightly() {
     output_lacks x86_64
 }
 
+@test "a last assertion whose failure is followed by another block is no recursion" {
+    cat >asserts.c <<'END'
+long locks(long), takes(long), owner;
+__attribute__((noinline)) void complains(long is_fatal) { if (is_fatal) __builtin_trap(); owner++; }
+static inline long owner_of(long *block) { if (block[0] & 4) return block[-8]; return owner; }
+long allocates(long size)
+{
+	if (__builtin_expect_with_probability(size < 0, 0, 0.9999))
+		locks(size);
+	long *block = (long *)takes(size);
+	CHECK(owner_of(block) == size);
+	return (long)block;
+}
+END
+    x86_64-linux-gnu-gcc -g -O2 -shared -fPIC -fno-semantic-interposition -fno-reorder-blocks-and-partition \
+        '-DCHECK(x)=((x) ? (void)0 : (complains(size), __builtin_unreachable()))' asserts.c -o library
+    xr 0 library allocates
+}
+
 @test "nor where a line shares instructions with a call, a test or another function" {
     counts_rightly shared.c
     # Two ways meet at this call's mark, and both are calls.
