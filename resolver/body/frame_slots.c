@@ -51,6 +51,12 @@ static const struct xr_accesses *accesses_of(struct xr_function_body *body)
 	return body->accesses;
 }
 
+/* The decoders give a push as no more than its change to the stack pointer. */
+static bool is_push(const struct xr_function_body *body, const struct xr_operation *change)
+{
+	return change->sum.offset == -(int64_t)body->object->arch.abi->word_size;
+}
+
 static unsigned use_by(const struct xr_function_body *body, const struct access *access, int64_t start,
 		       struct xr_fetched slot)
 {
@@ -62,7 +68,7 @@ static unsigned use_by(const struct xr_function_body *body, const struct access 
 	if (operation->kind == XR_ASSIGNS && operation->reg != body->object->arch.abi->stack_pointer)
 		return TAKES_ADDRESS;
 	if (operation->kind == XR_ASSIGNS)
-		return offset == start ? WRITES : 0; /* as a push does */
+		return offset == start && is_push(body, operation) ? WRITES : 0;
 	if (operation->size && offset + operation->size <= start)
 		return 0;
 	return operation->kind == XR_STORES ? WRITES : READS;

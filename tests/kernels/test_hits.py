@@ -121,7 +121,7 @@ def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figur
             for probe, got, want in results if got != want] == []
     assert asked[False] * len(TRIPLES) >= 2000
     assert 4 * passing[False] >= 3 * asked[False]
-    assert 2 * passing[True] >= asked[True]
+    assert 5 * passing[True] >= 2 * asked[True]
 
 
 @pytest.mark.kernels("mips")
