@@ -113,6 +113,14 @@ static enum xr_code add_unit(struct xr_arena *arena, const struct xr_object *obj
 	return XR_OK;
 }
 
+/* `sum.avx2` is the function `sum`, as compiled for one of its target_clones. */
+static const char *without_target(struct xr_arena *arena, const char *name)
+{
+	const char *dot = strchr(name + (*name == '.'), '.');
+
+	return dot && !xr_equal(dot, ".resolver") ? xr_strndup(arena, name, (size_t)(dot - name)) : name;
+}
+
 /* Assembly code has no DWARF either, but nor is it defined in one of `homes`. */
 static enum xr_code keep_defined(struct xr_dwarf *dwarf, const xr_units *homes, struct xr_compilation *compilation,
 				 struct xr_error *err)
@@ -129,7 +137,8 @@ static enum xr_code keep_defined(struct xr_dwarf *dwarf, const xr_units *homes, 
 				xr_set_add(scratch, &defined, symbol_of(twin));
 	}
 	XR_EACH (symbol, &compilation->stand_ins)
-		if (xr_map_get(&defined, (*symbol)->name))
+		if (xr_map_get(&defined, (*symbol)->name) ||
+		    xr_map_get(&defined, without_target(scratch, (*symbol)->name)))
 			compilation->stand_ins.items[kept++] = *symbol;
 	compilation->stand_ins.count = kept;
 	compilation->entries.count = kept ? compilation->entries.count : 0;

@@ -174,3 +174,17 @@ END
     stderr_has 'OpenMP'
     xr 0 program 'runs k'
 }
+
+@test "the lines of two functions whose target_clones gcc folded fail" {
+    for name in first second; do
+        printf '__attribute__((target_clones("avx2", "default"))) long %s(long x)\n' "$name"
+        printf '{\n\ttotal += x;\n\treturn next(x) + next(total);\n}\n'
+    done >body.h
+    { echo 'long total, next(long);' && cat body.h; } >clones.c
+    "${GCC[@]}" -shared -fPIC clones.c -o program
+    (($(llvm-dwarfdump-19 program | grep -A2 DW_TAG_subprogram | grep -c DW_AT_low_pc) < 4))
+    xr 1 program clones.c:4 clones.c:9
+    stderr_has 'folded'
+    "${GCC[@]}" -shared -fPIC -fno-ipa-icf clones.c -o program
+    xr 0 program clones.c:4 clones.c:9
+}
