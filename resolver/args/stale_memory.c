@@ -25,10 +25,9 @@ static struct xr_fetched first_fetched(struct xr_function_body *body, struct xr_
 
 /* A pointer to a local may itself be kept in the frame, while the code writes the local in place. */
 static struct xr_fetched last_fetched(struct xr_function_body *body, struct xr_moment moment,
-				      const struct xr_word *word, unsigned bytes)
+				      const struct xr_word *word, struct xr_fetched first, unsigned bytes)
 {
-	const struct xr_fetched first = first_fetched(body, moment, word, bytes),
-				last = { XR_UNTRACKED, (uint64_t)word->reads[word->read_count - 1].offset,
+	const struct xr_fetched last = { XR_UNTRACKED, (uint64_t)word->reads[word->read_count - 1].offset,
 					 .size = bytes };
 
 	if (word->read_count == 1)
@@ -51,7 +50,7 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 		return NULL;
 	const bool is_direct = word->read_count == 1;
 	const struct xr_fetched first = first_fetched(&around->body, moment, word, bytes),
-				last = last_fetched(&around->body, moment, word, bytes);
+				last = last_fetched(&around->body, moment, word, first, bytes);
 	const struct xr_step *store = xr_find_moved_store(&around->body, &around->stores, moment, first);
 
 	if (!store && !is_direct)

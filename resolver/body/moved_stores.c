@@ -218,7 +218,7 @@ static bool ends_merged_statement(struct xr_function_body *body, struct xr_momen
 static bool is_dead_in_frame(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *store,
 			     struct xr_fetched read)
 {
-	if (read.base != body->object->arch.abi->stack_pointer || xr_body_is_unoptimised(body))
+	if (read.base != body->object->arch.abi->stack_pointer)
 		return false;
 	for (const struct xr_step *step = xr_start_of_block(body, store); step <= store; step++)
 		if (accesses_fetched(body, step, XR_LOADS, moment, read))
