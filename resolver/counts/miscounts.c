@@ -1,5 +1,6 @@
 #include "counts/miscounts.h"
 
+#include "dwarf/hidden_inlining.h"
 #include "dwarf/source.h"
 #include "flow/references.h"
 
@@ -118,32 +119,46 @@ static bool was_rewritten(const struct xr_site *site)
 	const struct xr_section *note =
 		site->object->kind == XR_OBJECT_USER && elf ? xr_elf_section(elf, ".note.bolt_info") : NULL;
 
-	if (!note || site->kind >= XR_SITE_OFFSET || !site->scope.unit)
+	if (!note)
 		return false;
 	return mentions(note->bytes, "-inline-") || mentions(note->bytes, "-reg-reassign") ||
 	       xr_dwarf_unit_is_by_gcc(site->object->dwarf, site->scope.unit);
 }
 
-static void doubt_rewritten_code(struct xr_run *run, struct xr_resolution *resolution)
+static const char *why_build_misleads(struct xr_arena *arena, const struct xr_site *site)
 {
-	XR_EACH (site, &resolution->sites)
-		if (was_rewritten(site) && !(site->kind == XR_SITE_ENTRY && xr_run_has(run, XR_NO_INLINES))) {
-			site->miscount =
-				xr_new_gap(run, XR_STATUS_MISSED_HITS,
-					   xr_format(run->arena,
-						     "BOLT rewrote %s, and has not kept the places of its inlined "
-						     "calls and lines; probe a function's symbol with --no-inlines, or "
-						     "build with clang and leave BOLT's inlining and -reg-reassign off",
-						     site->object->name));
+	if (was_rewritten(site))
+		return xr_format(arena,
+				 "BOLT rewrote %s, and has not kept the places of its inlined "
+				 "calls and lines; probe a function's symbol with --no-inlines, or "
+				 "build with clang and leave BOLT's inlining and -reg-reassign off",
+				 site->object->name);
+	if (xr_dwarf_hides_inlining(site->object->dwarf, site->scope))
+		return "clang optimised this code and describes no inlined call in full, so some may be missed; probe "
+		       "a function's symbol with --no-inlines, or build without -gno-inline-line-tables";
+	return NULL;
+}
+
+static void doubt_misleading_build(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_EACH (site, &resolution->sites) {
+		if (site->kind >= XR_SITE_OFFSET || !site->scope.unit ||
+		    (site->kind == XR_SITE_ENTRY && xr_run_has(run, XR_NO_INLINES)))
+			continue;
+		const char *reason = why_build_misleads(run->arena, site);
+
+		if (reason) {
+			site->miscount = xr_new_gap(run, XR_STATUS_MISSED_HITS, reason);
 			return;
 		}
+	}
 }
 
 void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)
 {
 	bool is_reported[XR_STATUS_COUNT] = { false };
 
-	doubt_rewritten_code(run, resolution);
+	doubt_misleading_build(run, resolution);
 	XR_EACH (site, &resolution->sites) {
 		if (!site->miscount || !xr_site_is_usable(site) || is_reported[site->miscount->status])
 			continue;

@@ -19,6 +19,7 @@ struct xr_unit_cache {
 	const xr_twins *twins;
 	const struct xr_compilation *compilation;
 	const struct xr_codeless *codeless;
+	bool has_census, hides_inlining;
 	bool was_searched;	  /* for some name */
 	Dwarf *handle;		  /* of a unit from a .dwp file */
 	struct xr_map statements; /* by file */
@@ -57,6 +58,7 @@ struct xr_dwarf {
 	uint64_t *line_offsets; /* where each unit's line table is thought to begin */
 	struct xr_map units_by_file;
 	const char *source_root;
+	bool shows_all_inlining; /* see hidden_inlining.c */
 
 	struct xr_dwarf *next_in_hand; /* see in_hand.c */
 	size_t counted_size;	       /* 0 unless it is in hand */

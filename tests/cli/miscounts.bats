@@ -358,6 +358,10 @@ cannot_tell() {
     done
 }
 
+@test "no file tells a macro from an inlined call that clang did not describe" {
+    cannot_tell HIDDEN_CALL 'sink = x;' 'leave no trace' records "${CLANG[@]}" -gno-inline-line-tables
+}
+
 @test "no file tells a decided test from an earlier return" {
     cannot_tell DECIDED_TEST $'\tif (verbose)' 'decided the test' subject:3 "${CLANG[@]}"
 }
