@@ -161,6 +161,11 @@ struct xr_calling_convention {
 	bool stack_only_variants;	/* asmlinkage and variadic functions take everything on the stack */
 	uint8_t max_register_aggregate; /* the largest struct that is passed as plain words; 0 if none is certain */
 	uint8_t max_result_aggregate;	/* likewise for a result that needs no hidden pointer argument */
+	/* Another convention, which an attribute can choose for one function. */
+	struct {
+		uint64_t kept_registers; /* a bit for each argument register that it preserves; 0 if there is none */
+		int16_t stack_arguments_offset;
+	} rival;
 };
 
 /* Registers that hold an address by convention; 0 for none. */

@@ -25,6 +25,7 @@ static const struct xr_calling_convention calls = {
 	.stack_arguments_offset = 8,
 	.max_register_aggregate = 16,
 	.max_result_aggregate = 16,
+	.rival = { 1 << 5 | 1 << 4, 40 }, /* ms_abi, which has a slot for each of its four registers */
 };
 
 static const char *const syscall_prefixes[] = { "__x64_", "", NULL };

@@ -103,7 +103,8 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 	if (is_stored_behind_prologue(scope, variable, location->items))
 		return "is not stored yet where the prologue is said to end; probe the function's first line";
 	if (is_untracked(location))
-		return "may not be where the DWARF says, since gcc did not track assignments; record a parameter at "
+		return "may not be where the DWARF says, since nothing shows that gcc tracked assignments; record a "
+		       "parameter at "
 		       "the function's entry, or build without -fno-var-tracking and -fno-var-tracking-assignments";
 	if (xr_location_why_missing(location) || !xr_find_moment(scope, &moment))
 		return NULL;

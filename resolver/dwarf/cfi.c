@@ -180,10 +180,12 @@ static void advance(struct machine *machine, uint64_t bytes)
 	struct xr_cfa_row *last = machine->rows.count ? &machine->rows.items[machine->rows.count - 1] : NULL;
 
 	row->end = row->start + bytes;
-	if (last && last->known == row->known && last->reg == row->reg && last->offset == row->offset)
+	if (last && last->known == row->known && last->reg == row->reg && last->offset == row->offset) {
 		last->end = row->end;
-	else if (bytes)
+		last->saved |= row->saved;
+	} else if (bytes) {
 		XR_PUSH(machine->arena, &machine->rows, *row);
+	}
 	row->start = row->end;
 }
 
@@ -217,7 +219,6 @@ static bool skip_rule(struct xr_reader *code, unsigned op)
 		xr_read_uleb(code);
 		xr_read_sleb(code);
 		return true;
-	case DW_CFA_expression:
 	case DW_CFA_val_expression:
 		xr_read_uleb(code);
 		xr_read_bytes(code, xr_read_uleb(code));
@@ -225,6 +226,11 @@ static bool skip_rule(struct xr_reader *code, unsigned op)
 	default:
 		return false;
 	}
+}
+
+static void save(struct xr_cfa_row *row, uint64_t reg)
+{
+	row->saved |= reg < 64 ? UINT64_C(1) << reg : 0;
 }
 
 static bool restore_state(struct machine *machine)
@@ -252,7 +258,12 @@ static bool execute(struct machine *machine, struct xr_reader *code, unsigned op
 		advance(machine, xr_read_uint(code, 1U << (op - DW_CFA_advance_loc1)) * machine->cie->code_align);
 		return true;
 	case DW_CFA_offset:
+		save(row, op - DW_CFA_offset);
 		xr_read_uleb(code);
+		return true;
+	case DW_CFA_expression:
+		save(row, xr_read_uleb(code));
+		xr_read_bytes(code, xr_read_uleb(code));
 		return true;
 	case DW_CFA_restore:
 		return true;

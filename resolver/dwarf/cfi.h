@@ -12,6 +12,7 @@ struct xr_cfa_row {
 	bool known; /* false where an expression gives it */
 	uint64_t reg;
 	int64_t offset;
+	uint64_t saved; /* a bit for each of the first 64 registers that has been put in memory by its end */
 };
 
 typedef XR_VEC(struct xr_cfa_row) xr_cfa_rows;

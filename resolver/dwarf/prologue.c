@@ -10,8 +10,7 @@ static bool is_known_optimised(Dwarf_Die *function, Dwarf_Die *unit)
 	const char *producer = xr_dw_string(unit, DW_AT_producer);
 
 	if (strstr(producer, "clang"))
-		return dwarf_hasattr(function, DW_AT_call_all_calls) ||
-		       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+		return xr_dw_describes_calls(function);
 	return xr_options_optimise(producer);
 }
 

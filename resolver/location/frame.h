@@ -10,8 +10,9 @@ struct xr_frame {
 	struct xr_arena *arena;
 	struct xr_object *object;
 	struct xr_dwarf *dwarf;
-	Dwarf_Die function; /* the out-of-line one, which owns the stack frame */
-	Dwarf_Die scope;    /* `function`, or a copy inlined in it */
+	Dwarf_Die function;		    /* the out-of-line one, which owns the stack frame */
+	Dwarf_Die scope;		    /* `function`, or a copy inlined in it */
+	struct xr_known_tracking *tracking; /* of `function`, so copies of the frame share it */
 	uint64_t address;
 	struct xr_view view;
 	bool at_entry;	       /* of `function`: its arguments and the stack pointer are as the caller left them */
@@ -83,8 +84,17 @@ enum xr_tracking {
 			    */
 };
 
+struct xr_known_tracking {
+	bool is_known;
+	enum xr_tracking value;
+};
+
 /* tracking.c */
 enum xr_tracking xr_frame_tracking(const struct xr_frame *frame);
+
+/* rival_convention.c: whether nothing shows that `function` follows the usual calling convention, where it has a rival.
+ */
+bool xr_frame_may_follow_rival(const struct xr_frame *frame);
 
 enum xr_language {
 	XR_LANGUAGE_OTHER,

@@ -39,6 +39,7 @@ xr_frames xr_frame_enter(struct xr_frame *frame, struct xr_die_place meant, enum
 	if (!functions.count)
 		return others;
 	frame->function = functions.items[0];
+	frame->tracking = XR_NEW(frame->arena, struct xr_known_tracking, 1);
 	if (!xr_dwarf_die(frame->dwarf, meant, &frame->scope))
 		frame->scope = functions.items[choice == XR_FRAME_OUTERMOST ? 0 : functions.count - 1];
 	XR_EACH (function, &functions) {

@@ -131,7 +131,11 @@ static bool holds_at_entry(const struct xr_frame *frame, const struct xr_value_p
 	bool tracks_prologue =
 		xr_frame_is_by_gcc(frame) || (walk->expression.count == 1 && walk->expression.ops->atom == DW_OP_fbreg);
 
-	return tracks_prologue && offset >= xr_convention_of(frame->object)->stack_arguments_offset;
+	const struct xr_calling_convention *convention = xr_convention_of(frame->object);
+
+	return tracks_prologue && offset >= convention->stack_arguments_offset &&
+	       (offset >= convention->rival.stack_arguments_offset || !convention->rival.kept_registers ||
+		!xr_frame_may_follow_rival(frame));
 }
 
 uint64_t xr_frame_prologue_end(const struct xr_frame *frame)
@@ -444,7 +448,7 @@ static bool parameters_follow_abi(const struct xr_frame *frame, const struct xr_
 			return false;
 		seen_in_register = true;
 	}
-	return seen_in_register || !convention->stack_only_variants;
+	return seen_in_register || (!convention->stack_only_variants && !xr_frame_may_follow_rival(frame));
 }
 
 static bool abi_is_certain(const struct xr_frame *frame, const struct xr_variable *variable,
@@ -460,8 +464,7 @@ static bool abi_is_certain(const struct xr_frame *frame, const struct xr_variabl
 	if (!xr_frame_is_by_gcc(frame) && !xr_dw_has(&variable->die, DW_AT_location))
 		return false;
 	/* Without tracking, no parameter bears witness against an attribute or option that changes the convention. */
-	if (xr_frame_tracking(frame) == XR_TRACKS_NOTHING &&
-	    (!xr_convention_of(frame->object)->argument_register_count || strstr(xr_frame_producer(frame), "-mabi=ms")))
+	if (xr_frame_tracking(frame) == XR_TRACKS_NOTHING && !xr_convention_of(frame->object)->argument_register_count)
 		return false;
 	/* Where the ABI uses no registers, compilers do so all the same for a static function. */
 	if (!xr_convention_of(frame->object)->argument_register_count && !xr_dw_has(&frame->function, DW_AT_external))

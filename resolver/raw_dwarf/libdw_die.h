@@ -73,3 +73,8 @@ static inline bool xr_dw_is_c(const Dwarf_Die *unit)
 {
 	return xr_language_is_c((uint64_t)dwarf_srclang((Dwarf_Die *)unit));
 }
+
+static inline bool xr_dw_describes_calls(const Dwarf_Die *function)
+{
+	return xr_dw_has(function, DW_AT_call_all_calls) || xr_dw_has(function, DW_AT_GNU_all_call_sites);
+}

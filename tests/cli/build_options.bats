@@ -55,6 +55,22 @@ judge() {
     assert_equal "$status" 0
 }
 
+@test "code whose inlined calls clang did not describe fails, unlike code that has none" {
+    {
+        echo 'long total; long adds(long x) { return total += x; }'
+        for i in {1..20}; do echo "long calls$i(long x) { return adds(x) * $i; }"; done
+    } >calls.c
+    "${CLANG[@]}" -shared -fPIC -gno-inline-line-tables calls.c -o program
+    assert_equal "$(code_of program calls7 | grep -c adds)" 0
+    xr 1 program adds calls.c:1
+    stderr_has '-gno-inline-line-tables'
+    xr 0 --no-inlines program adds
+    "${CLANG[@]}" -shared -fPIC -fno-inline calls.c -o program
+    xr 0 program adds
+    "${CLANG[@]}" -shared -fPIC calls.c -o program
+    xr 0 program adds
+}
+
 @test "after BOLT, only the symbols of gcc's functions pass" {
     printf '\0\0\0\0\0\0\0\0\0\0\0\0' >note
     "${GCC[@]}" "$HITS/traceless.c" -o plain
@@ -124,6 +140,35 @@ END
     assert_equal "$status" 0
 }
 
+@test "a small function is refused past its entry where a pragma stops the tracking of assignments" {
+    cat >small.c <<'END'
+long next(long);
+long small(long a, long b)
+{
+    long x = next(a);
+    b += 3;
+    x += next(x);
+    return next(b) + x;
+}
+void leaf(volatile long *p, long b)
+{
+    *p = 1;
+    b += 3;
+    *p = 2;
+    p[b] = 3;
+}
+END
+    "${GCC[@]}" -shared -fPIC small.c -o program
+    xr 0 program 'small:4 x' 'leaf:4 p'
+    sed -i '1i #pragma GCC optimize("no-var-tracking-assignments")' small.c
+    "${GCC[@]}" -shared -fPIC small.c -o program
+    xr 1 program 'small:4 b'
+    stderr_has 'that gcc tracked assignments'
+    xr 1 program 'leaf:4 b'
+    xr 0 program 'small a b'
+    output_has 'a=%di:s64 b=%si:s64'
+}
+
 @test "a large function is refused where gcc gave up tracking its assignments" {
     {
         echo 'long next(long); long mixes(long a, long b) {'
@@ -135,7 +180,7 @@ END
     "${GCC[@]}" -shared -fPIC --param max-vartrack-size=1 large.c -o program 2>log
     grep -q 'retrying without' log
     xr 1 program 'mixes:9 b'
-    stderr_has 'did not track assignments'
+    stderr_has 'that gcc tracked assignments'
 }
 
 @test "without tracking, the entry is refused where an option or attribute may have changed the convention" {
@@ -144,6 +189,18 @@ END
     xr 1 program 'adds a'
     "${GCC[@]}" -shared -fPIC -fno-var-tracking -m32 -mregparm=3 -nostdlib adds.c -o program
     xr 1 program 'adds a'
+    cat >>adds.c <<'END'
+__attribute__((ms_abi)) long calls(long a, long b) { return next(a) + next(b) + a + b; }
+__attribute__((ms_abi)) long leaf(long a, long b) { return a * b + 1; }
+END
+    "${GCC[@]}" -shared -fPIC -fno-var-tracking adds.c -o program
+    xr 1 program 'calls a' 'leaf a'
+    output_is
+    xr 0 program 'adds a b'
+    output_has 'a=%di:s64 b=%si:s64'
+    "${GCC[@]}" -shared -fPIC adds.c -o program
+    xr 0 program 'leaf a b'
+    output_has 'a=%cx:s64 b=%dx:s64'
 }
 
 @test "so is a struct above a realigned frame, once its register may have changed" {

@@ -211,7 +211,7 @@ build_marks() {
     build_marks gcc.so "${GCC[@]}"
     store=$(code_of gcc.so copies | awk '/\$0x1,/ { sub(":", ""); print $1 }')
     assert_equal "$(sites_in gcc.so copies:4)" "copies 0x$store"
-    xr 1 gcc.so 'copies:4 y'
+    xr 1 --force gcc.so 'copies:4 y'
     stderr_has 'without arguments'
     stderr_has '--allow extra-hits'
 }

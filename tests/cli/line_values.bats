@@ -133,7 +133,7 @@ build_bare() {
         inside=$(code_of program parses | awk -F: 'NF > 1 && $1 ~ /^ +[0-9a-f]+$/ && ++n == 9 { print $1 }' | xargs)
         for spec in 'parses:6 b' "0x$inside b"; do
             xr 1 program "$spec"
-            stderr_has 'gcc did not track assignments'
+            stderr_has 'that gcc tracked assignments'
             assert_equal "$output" ''
         done
         xr 0 --force program 'parses:6 b'
