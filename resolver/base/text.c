@@ -214,13 +214,16 @@ bool xr_parse_uint(const char *string, int base, uint64_t *out)
 	return parsed;
 }
 
-/* Whether the `*` or `[` is part of a C++ name: of an operator, or of a type among parameters or template arguments. */
+/* Whether the `*` or `[` is part of a C++ name: of a tag, an operator, or of a type among parameters or template
+ * arguments. */
 static bool is_in_cxx_name(const char *name, const char *sign, size_t depth)
 {
 	const char *keyword = strstr(name, "operator");
 
 	if (*sign == '?' || sign == name)
 		return false;
+	if (xr_starts_with(sign, "[abi:") || (sign[-1] == ' ' && xr_starts_with(sign, "[clone .")))
+		return true;
 	if (keyword && keyword < sign && (keyword == name || keyword[-1] == ':')) {
 		const char *rest = keyword + strlen("operator");
 

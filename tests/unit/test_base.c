@@ -177,13 +177,15 @@ static void test_running_out_of_memory_drops_the_scopes_it_leaves(void **state)
 static void test_signs_of_a_name_make_no_glob(void **state)
 {
 	static const char *const names[] = {
-		"A::operator*",	     "operator*=",
-		"A::operator[]",     "A::operator->*",
-		"A::operator new[]", "f(char*)",
-		"f(char const **)",  "f(void (*)(int))",
-		"f<int [3]>",	     "f<A<int>*>",
-		"main.(*T).m",	     "main.f[...]",
-		"A::operator char*", "main.f[go.shape.*uint8]",
+		"A::operator*",		"operator*=",
+		"A::operator[]",	"A::operator->*",
+		"A::operator new[]",	"f(char*)",
+		"f(char const **)",	"f(void (*)(int))",
+		"f<int [3]>",		"f<A<int>*>",
+		"main.(*T).m",		"main.f[...]",
+		"A::operator char*",	"main.f[go.shape.*uint8]",
+		"A::f[abi:cxx11]",	"f[abi:cxx11](char*)",
+		"f(int) [clone .cold]",
 	};
 	static const char *const globs[] = {
 		"*",	       "f*",	       "f?", "A::*", "f<*", "f<*>", "f(*)", "A::*(char*)", "A::operator?*",
