@@ -92,7 +92,11 @@ static void link_table(struct xr_function_body *body, const dispatches *all, str
 
 	blank_table(body, &dispatch->table, &cases);
 	XR_EACH (one, &cases)
+		(*one)->cases = 0;
+	XR_EACH (one, &cases) {
+		(*one)->cases += (*one)->cases < UINT16_MAX;
 		xr_add_edge(body, fork, *one);
+	}
 }
 
 static bool gives_up_frame(struct xr_function_body *body, const struct xr_step *jump)

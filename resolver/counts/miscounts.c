@@ -12,8 +12,7 @@ enum {
 static bool has_no_calls_left(const struct xr_resolution *resolution)
 {
 	XR_EACH (site, &resolution->sites)
-		if (!site->vanishing || site->is_in_inlined_copy || site->object->kind != XR_OBJECT_USER ||
-		    !site->symbol)
+		if (site->is_in_inlined_copy || site->object->kind != XR_OBJECT_USER || !site->symbol)
 			return false;
 	XR_EACH (site, &resolution->sites)
 		if (xr_is_referred_to(site->object, site->symbol))

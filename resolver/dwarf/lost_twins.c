@@ -3,6 +3,7 @@
 #include "dwarf/search.h"
 #include "dwarf/source.h"
 #include "dwarf/state.h"
+#include "object/demangle.h"
 #include "raw_dwarf/libdw_die.h"
 
 #include <dwarf.h>
@@ -153,6 +154,32 @@ static enum xr_code are_kept_apart(struct xr_dwarf *dwarf, const char *name, con
 	return XR_OK;
 }
 
+static bool are_of_one_class(const char *first, const char *second)
+{
+	XR_SCRATCH(scratch);
+	const char *a = first ? xr_demangle(scratch, first, false) : NULL,
+		   *b = second ? xr_demangle(scratch, second, false) : NULL;
+	const char *end = a ? strrchr(a, ':') : NULL;
+
+	return end && b && strrchr(b, ':') == b + (end - a) && memcmp(a, b, (size_t)(end - a)) == 0;
+}
+
+/* Whether a class that has a method of this name is seen to call another class's, as where one was copied from it. */
+static enum xr_code stands_in_for(struct xr_dwarf *dwarf, const struct xr_scope *function, const struct xr_twin *twin,
+				  bool *out, struct xr_error *err)
+{
+	xr_scopes copies;
+
+	*out = false;
+	if (!xr_equal(twin->name, function->name) || are_of_one_class(twin->linkage_name, function->linkage_name))
+		return XR_OK;
+	XR_TRY(xr_dwarf_find_functions(dwarf, function->name, &copies, err));
+	XR_EACH (copy, &copies)
+		*out = *out || ((*copy)->parent && xr_same_die((*copy)->definition, function->definition) &&
+				are_of_one_class(xr_scope_function((*copy)->parent)->linkage_name, twin->linkage_name));
+	return XR_OK;
+}
+
 /* ---- The two ways in which a count goes wrong ---- */
 
 /* Its calls would give hits. */
@@ -170,11 +197,13 @@ static enum xr_code find_absorbed(struct xr_object *object, const struct xr_scop
 	XR_EACH (twin, &alike)
 		xr_dwarf_expect_function(object, twin->name);
 	XR_EACH (twin, &alike) {
-		bool is_kept = false;
+		bool is_kept = false, is_called = true;
 
 		/* Link-time optimisation also drops all that nothing calls, as many methods and external functions. */
 		if (codeless->is_early && twin->declared.line != function->declared.line &&
 		    (!xr_dwarf_unit_is_c(dwarf, twin->definition.unit) || is_external(dwarf, twin->definition)))
+			XR_TRY(stands_in_for(dwarf, function, twin, &is_called, err));
+		if (!is_called)
 			continue;
 		if (codeless->is_early)
 			XR_TRY(has_copy(dwarf, twin, &is_kept, err));

@@ -19,6 +19,7 @@ struct xr_step {
 	bool comes_back; /* a call ahead of a label, whose callee is known to return; see body/edges.h */
 	bool is_patched; /* a branch that the kernel writes, and so will not probe; see body/edges.h */
 	bool is_reached; /* from the entry, by the edges */
+	uint16_t cases;	 /* how many entries of a jump table lead here; see body/edges.h */
 	xr_step_list next, previous;
 };
 

@@ -250,6 +250,21 @@ static bool repeats_code(const struct xr_unmarked_line *search)
 	return runs > 2;
 }
 
+static struct xr_coordinates place_after_line(const struct xr_unmarked_line *search, const struct xr_step *step)
+{
+	while (step && (!xr_line_of_step(search, step) || xr_line_of_step(search, step) == search->line))
+		step = xr_step_beside(search->body, step, XR_FORWARDS);
+	return step ? xr_place_of_step(search->body, step) : (struct xr_coordinates){ 0 };
+}
+
+/* A macro has one place for all its code, but then only its last piece leads on to another line. */
+static bool go_on_alike(const struct xr_unmarked_line *search, const struct xr_step *a, const struct xr_step *b)
+{
+	const struct xr_coordinates next = place_after_line(search, a);
+
+	return next.line && xr_same_place(search->body, next, place_after_line(search, b));
+}
+
 /* A loop that was unrolled twice has the line's first instruction again, past a branch. */
 static bool comes_round_twice(const struct xr_unmarked_line *search)
 {
@@ -258,12 +273,13 @@ static bool comes_round_twice(const struct xr_unmarked_line *search)
 	const struct xr_coordinates first = xr_place_of_step(body, post);
 
 	xr_empty(body, XR_STOP);
-	if (!first.line || xr_has_one_column(search) || xr_body_is_unoptimised(body) || !xr_find_loop(body, post, 0))
+	if (!first.line || xr_body_is_unoptimised(body) || !xr_find_loop(body, post, 0))
 		return false;
 	XR_EACH (step, &body->flow.steps)
 		if (step > last && xr_is_in(body, step, XR_LOOP) && xr_begins_row_of_line(search, step) &&
 		    xr_same_place(body, xr_place_of_step(body, step), first) &&
-		    step->instruction.transfer == post->instruction.transfer)
+		    step->instruction.transfer == post->instruction.transfer &&
+		    (!xr_has_one_column(search) || go_on_alike(search, post, step)))
 			return true;
 	return false;
 }
@@ -363,13 +379,43 @@ static bool is_outermost(const struct xr_unmarked_line *search)
 	       (begins_with_call || !has_other_columns);
 }
 
+/* One that is no macro's runs twice in a row, so the line is in a loop's block that was not indented. */
+static bool repeats_call_in_a_row(const struct xr_unmarked_line *search)
+{
+	XR_EACH (effect, &search->effects) {
+		if (effect->kind != XR_EFFECT_CALL || effect->place.line != search->line ||
+		    !xr_same_scope(effect->scope, search->copy))
+			continue;
+		search->body->effort += search->effects.count;
+		XR_EACH (other, &search->effects)
+			if (are_repeats(effect, other) && xr_start_of_run(effect->step) == xr_start_of_run(other->step))
+				return !xr_has_one_column(search);
+	}
+	return false;
+}
+
+/* A loop without a branch inside may do two passes side by side, and store both results with one instruction. */
+static bool is_interleaved(const struct xr_unmarked_line *search)
+{
+	const struct xr_step *first = xr_start_of_block(search->body, search->post),
+			     *last = xr_end_of_block(search->body, search->post);
+
+	if (!xr_step_branches(last) || last->target != first->address)
+		return false;
+	XR_EACH (effect, &search->effects)
+		if (effect->is_multiple && effect->step >= first && effect->step <= last)
+			return true;
+	return false;
+}
+
 bool xr_is_in_lost_loop(const struct xr_unmarked_line *search)
 {
 	const struct xr_line_in_copy subject = { search->copy, search->line, search->places, &search->effects };
 
-	return !is_outermost(search) &&
-	       (repeats_effects(search) || repeats_code(search) || comes_round_twice(search) ||
-		is_in_part_of_turn(search) || stores_in_strides(search) || xr_stands_for_loop(search->body, &subject));
+	if (is_outermost(search))
+		return repeats_call_in_a_row(search);
+	return is_interleaved(search) || repeats_effects(search) || repeats_code(search) || comes_round_twice(search) ||
+	       is_in_part_of_turn(search) || stores_in_strides(search) || xr_stands_for_loop(search->body, &subject);
 }
 
 bool xr_may_hide_loop(const struct xr_unmarked_line *search)

@@ -129,6 +129,45 @@ static bool ends_way_of_test_above(const struct xr_unmarked_line *search)
 	       xr_line_of_step(search, last) == test && !xr_line_has_effect(search);
 }
 
+/* The line's arithmetic was done on the way to a label, which an earlier line's work follows. Other ways did it too. */
+static bool is_on_one_way_to_work_above(const struct xr_unmarked_line *search)
+{
+	const struct xr_step *last = xr_end_of_block(search->body, search->post);
+
+	if (xr_line_has_effect(search) || xr_step_branches(last) || last->next.count != 1 || xr_step_calls(last))
+		return false;
+	const struct xr_step *label = *last->next.items, *end = xr_end_of_block(search->body, label);
+
+	XR_EACH (effect, &search->effects) {
+		const uint32_t line = xr_line_of_step(search, effect->step);
+
+		if (effect->step >= label && effect->step <= end && effect->kind == XR_EFFECT_STORE && line &&
+		    line < search->line)
+			for (const struct xr_step *step = xr_start_of_block(search->body, search->post);
+			     step < search->post; step++)
+				if (xr_line_of_step(search, step) && xr_line_of_step(search, step) <= line &&
+				    xr_line_of_step(search, step) == xr_line_of_step(search, label))
+					return true;
+	}
+	return false;
+}
+
+/* An inlined function's arithmetic is put off until its caller has tested the result. */
+static bool is_behind_callers_test(const struct xr_unmarked_line *search)
+{
+	if (!search->copy->parent || xr_line_has_effect(search))
+		return false;
+	XR_EACH (branch, &xr_start_of_block(search->body, search->post)->previous) {
+		const struct xr_coordinates test = xr_place_of_step(search->body, *branch);
+
+		if (!xr_step_branches(*branch) ||
+		    !xr_same_scope(xr_copy_at(search->body, *branch), xr_scope_function(search->copy->parent)) ||
+		    !xr_same_file(search->body, test, search->copy->called) || test.line <= search->copy->called.line)
+			return false;
+	}
+	return xr_start_of_block(search->body, search->post)->previous.count > 0;
+}
+
 /* clang may give a line to the jump that ends the block above it. */
 static bool is_on_stray_jump(const struct xr_unmarked_line *search)
 {
@@ -173,5 +212,6 @@ bool xr_is_moved(const struct xr_unmarked_line *search)
 	return may_be_merged(search) || is_on_stray_jump(search) || feeds_merged_call(search) ||
 	       is_ahead_of_branch(search) || is_inside_test(search) || is_joined_to_test_above(search) ||
 	       is_behind_foreign_test(search) || follows_merged_code(search) || has_detour(search) ||
-	       has_only_jumps(search) || ends_way_of_test_above(search);
+	       has_only_jumps(search) || ends_way_of_test_above(search) || is_on_one_way_to_work_above(search) ||
+	       is_behind_callers_test(search);
 }

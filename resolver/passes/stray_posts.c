@@ -36,6 +36,23 @@ static bool is_ahead_of_test(const struct xr_line_order *order, const struct xr_
 	       !xr_heads_loop(order->layout, test);
 }
 
+/* Whether its mark lies between those of two statements above it, ahead of the second one's branch. */
+static bool is_ahead_of_exit(const struct xr_line_order *order, const struct xr_step *post)
+{
+	const struct xr_text_line *test = xr_test_at(order->layout, xr_end_of_block(order->body, post));
+	bool is_marked = false;
+
+	if (!test || test >= order->line || !test->guard || test->is_nested)
+		return false;
+	for (const struct xr_step *step = post; step; step = xr_step_beside(order->body, step, XR_FORWARDS))
+		is_marked |= xr_order_marks(order, step, test);
+	for (const struct xr_step *step = post;
+	     is_marked && xr_follows_only_from_above(step) && !xr_step_branches(step - 1);)
+		if (xr_order_marks(order, --step, test->guard))
+			return true;
+	return false;
+}
+
 static bool has_code(const struct xr_line_order *order, const struct xr_text_line *line)
 {
 	order->body->effort += order->body->flow.steps.count;
@@ -80,7 +97,7 @@ static const struct xr_step *find_stray_post(const struct xr_line_order *order)
 	XR_EACH (post, &order->posts)
 		if (!xr_body_is_exhausted(order->body) &&
 		    (is_left_before_label(order, *post) || is_ahead_of_test(order, *post) ||
-		     is_shared_with_follower(order, *post)))
+		     is_ahead_of_exit(order, *post) || is_shared_with_follower(order, *post)))
 			return *post;
 	return NULL;
 }

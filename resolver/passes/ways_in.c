@@ -38,12 +38,23 @@ static bool only_goes_on(const struct xr_line_order *order, const struct xr_step
 	return xr_has_mark(&before, line->line);
 }
 
+/* Whether the line under study is marked ahead of `other`, as the end of a loop's block is ahead of its test. */
+static bool is_marked_first(const struct xr_line_order *order, const struct xr_step *step,
+			    const struct xr_text_line *other)
+{
+	const xr_text_lines *there = xr_marks_on(order->layout, step);
+
+	return there->count > 1 && there->items[there->count - 1] == other && xr_has_mark(there, order->line->line) &&
+	       there->items[0] > other && !xr_step_is_join(step);
+}
+
 static void stop_at(const struct xr_line_order *order, const struct xr_text_line *line, bool takes_code)
 {
 	xr_empty(order->body, XR_STOP);
 	XR_EACH (step, &order->body->flow.steps)
-		if ((xr_order_marks(order, step, line) && !only_goes_on(order, step, line)) ||
-		    (takes_code && xr_step_has_line(order->layout, step, line)))
+		if (!is_marked_first(order, step, line) &&
+		    ((xr_order_marks(order, step, line) && !only_goes_on(order, step, line)) ||
+		     (takes_code && xr_step_has_line(order->layout, step, line))))
 			xr_put_in(order->body, step, XR_STOP);
 }
 
@@ -53,8 +64,9 @@ static const struct xr_step *find_way_past_work(const struct xr_line_order *orde
 	const struct xr_text_line *line = order->line;
 	const struct xr_step *post = NULL;
 
-	for (size_t i = 0; !post && i < WORKERS_WEIGHED && line->guard && line->guard != order->layout->lines.items;
-	     i++, line = line->guard) {
+	for (size_t i = 0; !post && line->guard && line->guard != order->layout->lines.items; i++, line = line->guard) {
+		if (i >= WORKERS_WEIGHED && line != order->first)
+			continue;
 		const struct xr_text_line *above = line->is_nested ? xr_test_of_block(order, line) : line->guard;
 		bool is_test = xr_order_has_effect(order, above, XR_EFFECT_BRANCH);
 		bool calls = xr_order_has_effect(order, above, XR_EFFECT_CALL);
@@ -168,6 +180,54 @@ static const struct xr_step *find_way_from_other_case(const struct xr_line_order
 	return NULL;
 }
 
+static bool is_last_case(const struct xr_text_line *label, const struct xr_text_line *end)
+{
+	for (const struct xr_text_line *line = label + 1; line < end && line->column >= label->column; line++)
+		if (line->column == label->column && line + 1 < end && line[1].column > line->column)
+			return false;
+	return true;
+}
+
+/* The values of a `switch` that lead to the step, at least. 0 if it may be the `default`, which has any number. */
+static size_t count_values(const struct xr_line_order *order, const struct xr_step *step,
+			   const struct xr_text_line *label)
+{
+	const struct xr_text_line *end = order->layout->lines.items + order->layout->lines.count, *head = NULL;
+	size_t branches = 0;
+
+	XR_EACH (from, &step->previous) {
+		const struct xr_text_line *test = xr_test_at(order->layout, *from);
+
+		if (test && test < label && (*from)->instruction.is_conditional && (!head || head == test) &&
+		    xr_place_of_step(order->body, *from).column == test->column) {
+			head = test;
+			branches++;
+		}
+	}
+	return branches && (step->cases || is_last_case(label, end)) ? 0 : branches + step->cases;
+}
+
+/* Each of those labels has a mark of its own, so more values than marks come from a like case that was merged. */
+static const struct xr_step *find_case_with_more_values(const struct xr_line_order *order)
+{
+	const struct xr_text_line *label = order->first->guard;
+
+	if (!label || label->column == 1 ||
+	    xr_dwarf_unit_is_c(order->body->dwarf, order->layout->copy->definition.unit))
+		return NULL;
+	XR_EACH (step, &order->body->flow.steps) {
+		const xr_text_lines *there = xr_marks_on(order->layout, step);
+		size_t labels = 0;
+
+		while (labels < there->count && there->items[labels]->column == label->column &&
+		       there->items[labels] <= label)
+			labels++;
+		if (labels && there->items[labels - 1] == label && count_values(order, step, label) > labels)
+			return step;
+	}
+	return NULL;
+}
+
 /* A later arm of an `if` was merged with the one that holds the line's block, and jumps back into that. */
 static const struct xr_step *find_way_into_outer_block(const struct xr_line_order *order)
 {
@@ -197,6 +257,7 @@ void xr_doubt_ways_in(const struct xr_line_order *order)
 	xr_doubt_where(order, find_way_from_other_block, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_from_caller, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_from_other_case, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_case_with_more_values, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_into_outer_block, XR_DOUBT_JOIN);
 }
 

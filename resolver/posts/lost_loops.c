@@ -233,7 +233,8 @@ static bool follows_lost_header(struct xr_function_body *body, const struct xr_l
 				const struct line_shape *own, const struct line_shape *above)
 {
 	if (above->code.end)
-		return works_on_block(body, subject, own) && header_column(subject, above) < own->first_column;
+		return (works_on_block(body, subject, own) || (own->vector && count_stores(subject) > 1)) &&
+		       header_column(subject, above) < own->first_column;
 	return subject->line > subject->copy->declared.line + 1 && own->first_column > 2 &&
 	       (own->vector || count_stores(subject) > 1 || works_on_block(body, subject, own)) &&
 	       !declares_variable(body, subject, own);

@@ -21,6 +21,14 @@ counts_rightly() {
     counts_rightly ordinary.c
 }
 
+@test "nor where a line's code or mark lies on another way, or its loop was unrolled without a trace of its own" {
+    counts_rightly elsewhere.c 200
+}
+
+@test "nor in classes and cases that were copied from each other" {
+    counts_rightly copied.cc 150
+}
+
 # On arm64 clang gives the jump in `reads` no row, and so nothing shows that the line has other ways.
 @test "nor where the first test of a loop above leads past the line, or one way alone keeps its code" {
     [[ $(uname -m) == x86_64 ]] || skip 'count-hits needs an x86-64 machine'
