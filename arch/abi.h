@@ -108,6 +108,9 @@ struct xr_kprobe_rules {
 	const struct xr_symbol_range *blacklisted; /* beyond the generic ranges; ends with NULLs */
 	const char *no_return_probe;		   /* a function on which return probes are refused, or NULL */
 
+	/* The graph tracer overwrites the return address that a kprobe has just put in the link register. */
+	bool return_hooks_clash;
+
 	unsigned older_rules; /* enum xr_older_rule */
 
 	/* Only decoding from the symbol's start finds the boundaries. Thumb code is like this too. */

@@ -154,7 +154,9 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 	if (resolution->failure != XR_RESOLVED)
 		return XR_OK;
 	count_lost_sites(run, resolution);
-	xr_report_miscounts(run, resolution);
+	/* An event counts for itself, whatever became of the function that describes its parameters. */
+	if (!family->names_event)
+		xr_report_miscounts(run, resolution);
 	return XR_OK;
 }
 
@@ -326,6 +328,7 @@ enum xr_code xr_resolve_list(struct xr_run *run, const struct xr_list *list, xr_
 		XR_PUSH(run->arena, out, { .entry = entry });
 	XR_TRY(resolve_entries(run, out));
 	xr_refuse_shared_tracepoints(run, out);
+	xr_refuse_clashing_returns(run, out);
 	xr_refuse_excess_sites(run, out);
 	XR_TRY(xr_define_sites(run, out));
 	XR_EACH (outcome, out) {

@@ -1,5 +1,6 @@
 #include "probe/whole_list.h"
 
+#include "tracefs/return_hooks.h"
 #include "tracefs/slots.h"
 
 static bool is_exclusive(struct xr_run *run, const struct xr_site *site)
@@ -34,6 +35,50 @@ void xr_refuse_shared_tracepoints(struct xr_run *run, xr_outcomes *outcomes)
 			place, xr_entry_title(scratch, owner->entry));
 		xr_resolution_fail(run, chosen, XR_REFUSED, "%s", site->verdict.text);
 	}
+}
+
+static bool waits_for_return(const struct xr_site *site)
+{
+	return xr_site_is_usable(site) && site->symbol;
+}
+
+/* Fails the whole spec, even a glob, as its other sites could be had with the other kind of probe. */
+static void take_return_hooks(struct xr_run *run, struct xr_arena *arena, struct xr_map *owners,
+			      struct xr_outcome *outcome)
+{
+	struct xr_resolution *chosen = outcome->chosen;
+
+	XR_EACH (site, &chosen->sites) {
+		const struct xr_outcome *owner =
+			waits_for_return(site)
+				? xr_map_get(owners, xr_rival_hook_key(arena, site->symbol->name, site->place->kind))
+				: NULL;
+
+		if (!owner)
+			continue;
+		const struct xr_verdict verdict =
+			xr_refuse_return_hook(run->arena, site->symbol->name, xr_entry_title(arena, owner->entry));
+
+		XR_EACH (each, &chosen->sites)
+			each->verdict = xr_site_is_usable(each) ? verdict : each->verdict;
+		xr_resolution_fail(run, chosen, XR_REFUSED, "%s", verdict.text);
+		return;
+	}
+	XR_EACH (site, &chosen->sites)
+		if (waits_for_return(site))
+			xr_map_put(arena, owners, xr_return_hook_key(arena, site->symbol->name, site->place->kind),
+				   outcome);
+}
+
+void xr_refuse_clashing_returns(struct xr_run *run, xr_outcomes *outcomes)
+{
+	XR_SCRATCH(scratch);
+	struct xr_map owners = { 0 };
+
+	XR_EACH (outcome, outcomes)
+		if (outcome->chosen->failure == XR_RESOLVED && outcome->chosen->spec->point.is_return &&
+		    xr_return_hooks_clash(run->target))
+			take_return_hooks(run, scratch, &owners, outcome);
 }
 
 static size_t count_sites(const xr_outcomes *outcomes)

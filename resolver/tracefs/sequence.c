@@ -1,6 +1,7 @@
 #include "tracefs/sequence.h"
 
 #include "tracefs/parse.h"
+#include "tracefs/return_hooks.h"
 #include "tracefs/slots.h"
 
 enum {
@@ -196,6 +197,22 @@ static struct xr_verdict judge_tracepoint_use(struct xr_sequence *sequence, cons
 			 new->tokens.items[1].column);
 }
 
+/* Files the probe too. */
+static struct xr_verdict judge_return_hook(struct xr_sequence *sequence, struct probe *probe)
+{
+	struct xr_arena *arena = sequence->arena;
+	const struct xr_place *place = &probe->parsed.definition.place;
+
+	if (!probe->parsed.definition.is_return || !place->name || !xr_return_hooks_clash(sequence->target))
+		return (struct xr_verdict){ 0 };
+	const struct probe *rival = latest(sequence, xr_rival_hook_key(arena, place->name, place->kind));
+
+	file_under(arena, &sequence->lists, xr_return_hook_key(arena, place->name, place->kind), probe);
+	return rival ? at_column(xr_refuse_return_hook(arena, place->name, xr_format(arena, "line %u", rival->number)),
+				 probe->parsed.tokens.items[1].column)
+		     : (struct xr_verdict){ 0 };
+}
+
 /*
  * A removal's arguments pick among the probes at its place, and must be spelled as the kernel lists them. This gives
  * those of `list` whose argument at `index` is `text`, or NULL. Each probe is filed by it once, when first asked.
@@ -273,9 +290,11 @@ enum xr_code xr_sequence_add(struct xr_sequence *sequence, const char *text, uns
 
 	struct xr_verdict room = xr_slots_take(&sequence->slots, parsed->stepped_address);
 
-	if (room.judgement == XR_REJECT)
+	if (room.judgement == XR_REJECT) {
 		*out = at_column(room, parsed->tokens.items[1].column);
-	else
-		file_probe(sequence, probe);
+		return XR_OK;
+	}
+	xr_verdict_merge(out, judge_return_hook(sequence, probe));
+	file_probe(sequence, probe);
 	return XR_OK;
 }

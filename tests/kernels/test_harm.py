@@ -151,3 +151,15 @@ def test_a_name_that_two_modules_define_is_read_in_the_probed_one(kernel: Kernel
                              f"{script} echo 1 >events/probe/enable; mknod /tmp/loop b 7 4; "
                              "cat /tmp/loop; cat trace")
     assert dict(re.findall(r"(ours|plain): .* n=(\d+)", report["run_output"])) == {"ours": "5", "plain": "3"}
+
+
+@pytest.mark.kernels("ppc64le-7.2", "x86_64-7.3")
+def test_two_kinds_of_return_probe_are_refused_where_one_hides_the_other(kernel: Kernel) -> None:
+    specs = ["f=fprobe:vfs_read%return", "k=vfs_read%return"]
+    lines = [kernel.resolve([spec]).lines[0] for spec in specs]
+    probes = kernel.boot(lines, run="dd if=/dev/zero of=/dev/null bs=7 count=5")["probes"]
+    clash = not all(probe["hits"] for probe in probes)
+    assert clash == kernel.name.startswith("ppc")
+    for order in (specs, specs[::-1]):
+        assert len(kernel.resolve(order, status=int(clash)).lines) == 2 - clash
+    xresolve("lint", kernel.vmlinux, "-", stdin="\n".join(lines), status=int(clash))
