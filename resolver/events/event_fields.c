@@ -130,16 +130,23 @@ static enum xr_code find_metadata(const struct reading *reading, const struct xr
 	return XR_OK;
 }
 
-static bool is_int(const char *type)
+static bool is_among(const char *type, const char *const *names)
 {
-	static const char *const ints[] = { "int",     "__s32", "s32",	 "pid_t",	 "clockid_t",
-					    "timer_t", "mqd_t", "key_t", "key_serial_t", "rwf_t" };
-
 	type += xr_starts_with(type, "const ") ? strlen("const ") : 0;
-	for (size_t i = 0; i < XR_COUNT(ints); i++)
-		if (xr_equal(type, ints[i]))
-			return true;
-	return false;
+	while (*names && !xr_equal(type, *names))
+		names++;
+	return *names != NULL;
+}
+
+/* A system call's event has only the text of each type, and holds them all as unsigned words. */
+static void find_sign(struct xr_record_field *field)
+{
+	static const char *const ints[] = { "int",   "__s32", "s32",	      "pid_t", "clockid_t", "timer_t",
+					    "mqd_t", "key_t", "key_serial_t", "rwf_t", NULL };
+	static const char *const longs[] = { "long", "off_t", "loff_t", "ssize_t", "long long", "__s64", "s64", NULL };
+
+	field->is_widened_int = is_among(field->type, ints);
+	field->has_lost_sign = field->is_widened_int || is_among(field->type, longs);
 }
 
 /* The parameters of a system call follow its number. */
@@ -169,7 +176,7 @@ static enum xr_code add_parameters(const struct reading *reading, const struct x
 
 		if (!field.type || !field.name)
 			return XR_OK;
-		field.is_widened_int = is_int(field.type);
+		find_sign(&field);
 		XR_PUSH(reading->arena, &layout->fields, field);
 	}
 	layout->ends_in_function = false;

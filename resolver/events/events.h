@@ -11,7 +11,8 @@ struct xr_record_field {
 	unsigned length;      /* of an array, where the kernel records it; else 0 */
 	bool is_swapped;      /* its bytes are not in the target's order */
 	bool is_unterminated; /* typed as text, but no NUL need end it */
-	bool is_widened_int;  /* a system call's int, as an unsigned word whose upper half means nothing */
+	bool has_lost_sign;   /* a system call's signed number, as an unsigned word */
+	bool is_widened_int;  /* such an int, so that the word's upper half means nothing */
 };
 
 typedef XR_VEC(struct xr_record_field) xr_record_fields;

@@ -114,7 +114,7 @@ static const char *stored_type(const struct xr_event_plan *plan, const struct xr
 	if (xr_field_is_array(field))
 		return NULL;
 
-	char format = field->is_signed || field->is_widened_int ? 's' : 'x';
+	char format = field->is_signed || field->has_lost_sign ? 's' : 'x';
 
 	return xr_format(plan->run->arena, "%c%u", store->format ? store->format : format,
 			 field->is_widened_int ? 32 : field->size * 8);

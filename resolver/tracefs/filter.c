@@ -241,13 +241,14 @@ static void judge_comparison(struct filter *filter, const char *text, uint64_t m
 	else if (is_of_task(field) && *filter->op == '&')
 		xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
 			       "the kernel never finds a bit in %s; use ==, != or a range", field->name);
-	else if (field->is_widened_int &&
-		 (strchr("<>", *filter->op) || (tests_equality(filter) && field->size > 4 && magnitude > INT32_MAX)))
-		xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
-			       "the static event holds the int %s as an unsigned word; add it to the arguments (Linux "
-			       "5.15), or "
-			       "probe the call as sys_NAME",
-			       field->name);
+	else if ((field->has_lost_sign && strchr("<>", *filter->op)) ||
+		 (field->is_widened_int && tests_equality(filter) && field->size > 4 && magnitude > INT32_MAX))
+		xr_parser_says(
+			parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			"the static event holds the signed %s as an unsigned word; add it to the arguments (Linux "
+			"5.15), or "
+			"probe the call as sys_NAME",
+			field->name);
 	else if (!field->is_signed && !magnitude && (xr_equal(filter->op, "<") || xr_equal(filter->op, ">=")))
 		xr_parser_says(
 			parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),

@@ -185,3 +185,19 @@ def test_a_parameter_and_a_field_do_not_hide_each_other(kernel: Kernel) -> None:
     assert [line[0] for line in lines] == ["t", "e", "e"] and "($arg2)" in lines[0]
     assert "a spec of its own" in kernel.resolve(["sched:sched_waking ?pid p->prio"], status=1).stderr
     assert "has a field comm" in kernel.resolve(['sched:sched_waking p->pid if comm == "a"'], status=1).stderr
+
+
+@pytest.mark.kernels("x86_64")
+def test_a_calls_signed_word_is_recorded_and_compared_with_its_sign(kernel: Kernel) -> None:
+    """The kernel's own format file shows that the static event has lost it."""
+    report = kernel.boot([], run="grep ' offset;' /sys/kernel/tracing/events/syscalls/sys_enter_lseek/format")
+    assert "off_t" in report["run_output"] and "signed:0" in report["run_output"]
+    kernel.resolve(["syscalls:sys_enter_lseek if offset > 1"], "--format", "sh", status=1)
+    assert "$offset:s64" in kernel.resolve(["syscalls:sys_enter_lseek offset if offset > 1"], "--format", "sh").stdout
+
+
+@pytest.mark.kernels("arm64-7.3", "ppc64le-7.2")
+def test_a_tracepoint_is_not_doubted_for_its_empty_stub(kernel: Kernel) -> None:
+    lines = kernel.resolve(["sched:sched_process_exit p->pid"]).lines
+    [probe] = kernel.boot(lines, run="cat /proc/version; :")["probes"]
+    assert lines[0].startswith("t:") and probe["hits"]
