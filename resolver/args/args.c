@@ -126,7 +126,8 @@ static bool add_binding(struct xr_arg_scope *scope, const struct xr_binding *bin
 	size_t count_before = out->count;
 
 	if (!add_marker_arg(scope, binding, binding->name, out) &&
-	    !xr_fetch_value(scope, &value, &natural, binding->name, out))
+	    !(xr_see_through_reference(scope, &value, &natural) &&
+	      xr_fetch_value(scope, &value, &natural, binding->name, out)))
 		return false;
 	if (fits_in_line(out))
 		return true;

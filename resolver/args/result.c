@@ -182,7 +182,14 @@ static void search_callers(struct search *search)
 	}
 }
 
-static bool is_computed(struct xr_arg_scope *scope)
+/* LLVM also drops one word of a struct that no caller reads, and the other then moves to the first register. */
+static bool may_lose_half(const struct xr_arg_scope *scope, const struct xr_c_value *result)
+{
+	return result->location.count > 1 && xr_kind_has_members(xr_type_resolve(result->type).kind) &&
+	       !xr_frame_is_by_gcc(&scope->frame);
+}
+
+static bool is_computed(struct xr_arg_scope *scope, const struct xr_c_value *result)
 {
 	const struct xr_site *site = scope->site;
 	const struct xr_symbol *symbol = site->symbol;
@@ -201,8 +208,15 @@ static bool is_computed(struct xr_arg_scope *scope)
 	}
 	search_callers(&search);
 	/* What is called only through pointers is never changed. */
-	if (search.is_taken || (suspicion == UNMARKED && !search.is_called))
+	if (suspicion == UNMARKED && !search.is_called)
 		return true;
+	if (search.is_taken)
+		return !may_lose_half(scope, result) ||
+		       xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+				   "'$retval' may be only a part of the struct: the compiler may have changed %s to "
+				   "return what "
+				   "its callers use; record a variable in a caller, or give --force",
+				   symbol->name);
 	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
 			   "'$retval' may never be computed: no caller of %s is seen to use it, and then the compiler "
 			   "leaves it out; record a variable at the line that returns, or give --force",
@@ -217,6 +231,14 @@ static bool may_be_negated(const struct xr_arg_scope *scope)
 	return scope->arch.abi->retval_may_be_negated &&
 	       !(place && place->kind == XR_EVENT_FPROBE &&
 		 xr_kernel_has(scope->run->target, XR_FEATURE_FPROBE_ON_GRAPH) == XR_YES);
+}
+
+static bool has_own_convention(const struct xr_arg_scope *scope)
+{
+	const enum xr_language language = xr_frame_language(&scope->frame);
+
+	return xr_frame_is_described(&scope->frame) && language != XR_LANGUAGE_C && language != XR_LANGUAGE_CXX &&
+	       !xr_run_has(scope->run, XR_FORCE);
 }
 
 bool xr_result_value(struct xr_arg_scope *scope, struct xr_c_value *out)
@@ -238,5 +260,9 @@ bool xr_result_value(struct xr_arg_scope *scope, struct xr_c_value *out)
 		out->location =
 			xr_result_location(scope->arena, xr_convention_of(scope->site->object), out->type, word);
 	}
-	return is_computed(scope);
+	if (has_own_convention(scope) && !xr_is_returned_alike(scope->arena, out->type))
+		return xr_arg_unavailable(
+			scope, "$retval",
+			"is a struct that this language need not return as C does; record a variable in a caller");
+	return is_computed(scope, out);
 }

@@ -196,6 +196,8 @@ struct xr_c_value xr_untyped_value(struct xr_arg_scope *scope, const char *text,
 /* NULL, or why what this pointer leads to cannot be read until the spec says whose memory that is. */
 const char *xr_why_space_is_unknown(struct xr_arg_scope *scope, const struct xr_c_value *pointer);
 bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *request, struct xr_c_value *out);
+/* A C++ reference is recorded as what it refers to, unless that is a class, or `store` reads on from its address. */
+bool xr_see_through_reference(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_store *store);
 bool xr_resolve_type_name(struct xr_arg_scope *scope, const struct xr_type_name *name, struct xr_type *out);
 /* Gives a struct that is only declared its definition. */
 bool xr_complete_type(struct xr_arg_scope *scope, struct xr_type *type);

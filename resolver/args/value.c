@@ -318,8 +318,48 @@ static bool cast(struct xr_arg_scope *scope, struct xr_c_value *value, const str
 	return true;
 }
 
+/* Whether the step means in C++ what a reference refers to. Other steps take it for a pointer. */
+static bool is_on_referent(const struct xr_type_info *referent, const struct xr_path_step *step)
+{
+	switch (step->kind) {
+	case XR_STEP_DOT:
+	case XR_STEP_ADDRESS:
+		return true;
+	case XR_STEP_INDEX:
+		return step->index || referent->kind == XR_TYPE_POINTER || !xr_kind_is_integral(referent->kind);
+	case XR_STEP_CAST:
+		return referent->kind == XR_TYPE_POINTER ||
+		       (xr_kind_is_integral(referent->kind) && !step->type.pointers);
+	default:
+		return referent->kind == XR_TYPE_POINTER;
+	}
+}
+
+bool xr_see_through_reference(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_store *store)
+{
+	const struct xr_type_info info = xr_type_resolve(value->type);
+
+	if (!info.is_reference)
+		return true;
+	const enum xr_type_kind referent = xr_type_resolve(info.target).kind;
+	const bool is_number = xr_kind_is_integral(referent) || referent == XR_TYPE_FLOAT;
+
+	if (referent == XR_TYPE_POINTER || referent == XR_TYPE_ARRAY ||
+	    (is_number && !store->count && !store->is_string))
+		return xr_value_dereference(scope, value, 0);
+	return true;
+}
+
 static bool take_step(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_path_step *step)
 {
+	const struct xr_type_info info = xr_type_resolve(value->type);
+
+	if (info.is_reference) {
+		const struct xr_type_info referent = xr_type_resolve(info.target);
+
+		if (is_on_referent(&referent, step) && !xr_value_dereference(scope, value, 0))
+			return false;
+	}
 	switch (step->kind) {
 	case XR_STEP_DOT:
 	case XR_STEP_ARROW:
@@ -346,5 +386,5 @@ bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *re
 			return false;
 	}
 	out->text = request->expression;
-	return true;
+	return xr_see_through_reference(scope, out, &request->store);
 }

@@ -178,6 +178,37 @@ xr_location xr_parameter_location(struct xr_arena *arena, const struct xr_callin
 					  "DWARF could say where it is");
 }
 
+/* The integers that make it up, each at the start of a word of its own; SIZE_MAX if it has anything else. */
+static size_t count_word_members(struct xr_arena *arena, struct xr_type type, uint64_t bit_offset, int depth)
+{
+	const struct xr_type_info info = xr_type_resolve(type);
+	size_t count = 0;
+
+	if (xr_kind_is_integral(info.kind) && bit_offset % (type.arch.abi->word_size * 8ULL) == 0)
+		return 1;
+	if (!xr_kind_has_members(info.kind) || depth == MAX_PLAIN_DEPTH)
+		return SIZE_MAX;
+	const xr_fields members = xr_type_members(arena, type);
+
+	XR_EACH (member, &members) {
+		const size_t more = count_word_members(arena, member->type, bit_offset + member->bit_offset, depth + 1);
+
+		if (more == SIZE_MAX)
+			return SIZE_MAX;
+		count += more;
+	}
+	return count;
+}
+
+bool xr_is_returned_alike(struct xr_arena *arena, struct xr_type type)
+{
+	const struct xr_type_info info = xr_type_resolve(type);
+
+	return !xr_kind_has_members(info.kind) ||
+	       (count_word_members(arena, type, 0, 0) <= 2 &&
+		(!type.arch.big_endian || info.size % type.arch.abi->word_size == 0));
+}
+
 xr_location xr_result_location(struct xr_arena *arena, const struct xr_calling_convention *convention,
 			       struct xr_type type, struct xr_word first_word)
 {

@@ -12,3 +12,5 @@ xr_location xr_result_location(struct xr_arena *arena, const struct xr_calling_c
 			       struct xr_type type, struct xr_word first_word);
 /* Which argument register this is, from 1; 0 if it is none. */
 size_t xr_argument_register_number(const struct xr_calling_convention *convention, uint64_t dwarf_number);
+/* Whether a result's members would lie in the same registers if each got one of its own, as rustc may have it. */
+bool xr_is_returned_alike(struct xr_arena *arena, struct xr_type type);

@@ -133,9 +133,12 @@ static bool holds_at_entry(const struct xr_frame *frame, const struct xr_value_p
 
 	const struct xr_calling_convention *convention = xr_convention_of(frame->object);
 
+	/* The rival has a slot for each word that arrives in a register, which the prologue fills. */
+	const bool is_rivals_slot =
+		offset < convention->rival.stack_arguments_offset && piece->bits <= abi->word_size * 8U;
+
 	return tracks_prologue && offset >= convention->stack_arguments_offset &&
-	       (offset >= convention->rival.stack_arguments_offset || !convention->rival.kept_registers ||
-		!xr_frame_may_follow_rival(frame));
+	       !(is_rivals_slot && xr_frame_may_follow_rival(frame));
 }
 
 uint64_t xr_frame_prologue_end(const struct xr_frame *frame)

@@ -160,6 +160,9 @@ void leaf(volatile long *p, long b)
 END
     "${GCC[@]}" -shared -fPIC small.c -o program
     xr 0 program 'small:4 x' 'leaf:4 p'
+    printf 'long total;\nlong adds(long a, long b)\n{\n\tlong sum = a + b;\n\ttotal += sum;\n\treturn sum;\n}\n' >tiny.c
+    "${GCC[@]}" -shared -fPIC tiny.c -o tiny
+    xr 0 tiny 'adds:3 sum'
     sed -i '1i #pragma GCC optimize("no-var-tracking-assignments")' small.c
     "${GCC[@]}" -shared -fPIC small.c -o program
     xr 1 program 'small:4 b'
@@ -192,6 +195,9 @@ END
     cat >>adds.c <<'END'
 __attribute__((ms_abi)) long calls(long a, long b) { return next(a) + next(b) + a + b; }
 __attribute__((ms_abi)) long leaf(long a, long b) { return a * b + 1; }
+__attribute__((ms_abi)) long homed(long a) { return next((long)&a); }
+struct big { long a, b, c; };
+long stacked(struct big big) { return big.a + big.c; }
 END
     "${GCC[@]}" -shared -fPIC -fno-var-tracking adds.c -o program
     xr 1 program 'calls a' 'leaf a'
@@ -201,6 +207,10 @@ END
     "${GCC[@]}" -shared -fPIC adds.c -o program
     xr 0 program 'leaf a b'
     output_has 'a=%cx:s64 b=%dx:s64'
+    xr 0 program 'stacked big.c'
+    output_has 'c=+24(%sp):s64'
+    run "$XRESOLVE" program 'homed a'
+    output_lacks '(%sp)'
 }
 
 @test "so is a struct above a realigned frame, once its register may have changed" {
