@@ -122,13 +122,36 @@ static bool stands_for_next_call(struct xr_function_body *body, const struct xr_
 	return false;
 }
 
+/* The call on the line above was inlined too, and one of its ways goes straight to an outcome of this one's first test.
+ */
+static bool is_decided_by_call_above(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	const struct xr_step *entry = xr_flow_step_at(&body->flow, copy->entry);
+	const struct xr_step *test = entry ? xr_end_of_block(body, entry) : NULL;
+	const struct xr_scope *caller = xr_scope_function(copy->parent);
+
+	if (!test || !xr_step_branches(test) || xr_body_is_exhausted(body))
+		return false;
+	XR_EACH (outcome, &xr_fork_of(test)->next)
+		XR_EACH (from, &(*outcome)->previous) {
+			const struct xr_coordinates call =
+				xr_step_branches(*from) && !xr_same_scope(xr_copy_at(body, *from), caller)
+					? xr_place_in(caller, xr_copy_at(body, *from), xr_place_of_step(body, *from))
+					: (struct xr_coordinates){ 0 };
+
+			if (call.line && call.line + 1 == copy->called.line && call.column == copy->called.column)
+				return true;
+		}
+	return false;
+}
+
 /* What the statements round the call show. */
 static enum xr_doubt doubt_from_caller(const struct xr_study *study, const struct xr_scope *copy,
 				       const xr_scopes *copies)
 {
 	struct xr_function_body *body = study->body;
 
-	if (may_be_gone_round(body, copy) && xr_goes_round_call(body, copy))
+	if ((may_be_gone_round(body, copy) && xr_goes_round_call(body, copy)) || is_decided_by_call_above(body, copy))
 		return XR_DOUBT_WAY_ROUND;
 	if (may_be_shared(body, copy, study->tally.posts.count > copies->count) &&
 	    xr_is_called_from_other_arm(body, copy))

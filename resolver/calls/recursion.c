@@ -404,20 +404,23 @@ static size_t stop_at_entries(const struct marked *marked)
 	return count;
 }
 
-/* The mark of a statement that shares its line with the opening brace, and so comes before the first; or NULL. */
-static const struct xr_step *opening_statement(const struct marked *marked)
+/* Whether a statement shares its line with the opening brace, and so comes before the one that is taken for the first.
+ */
+static bool has_opening_statement(const struct marked *marked)
 {
 	const struct xr_function_body *body = marked->body;
-	const xr_source_rows entry = xr_rows_at(body, marked->copy->entry);
+	const struct xr_scope *copy = marked->copy;
+	struct xr_coordinates opening = copy->parent ? copy->declared : (struct xr_coordinates){ 0 };
 
-	XR_EACH (row, &body->rows)
-		if (row->is_statement && row->place.line < marked->first.line &&
-		    xr_is_own_line(body, marked->copy, row->place) &&
-		    !xr_same_place(body, row->place, marked->copy->declared) &&
-		    (marked->copy->parent || (entry.count && xr_same_line(body, row->place, entry.items->place) &&
-					      row->place.column > entry.items->place.column)))
-			return xr_flow_step_at(&body->flow, row->code.start);
-	return NULL;
+	XR_EACH (row, &body->rows) {
+		if (!row->is_statement || row->place.line >= marked->first.line ||
+		    !xr_is_own_line(body, copy, row->place))
+			continue;
+		if (opening.line == row->place.line && row->place.column > opening.column)
+			return true;
+		opening = !opening.line && row->code.start == copy->entry ? row->place : opening;
+	}
+	return false;
 }
 
 bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *copy)
@@ -438,7 +441,6 @@ bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *c
 	}
 	if (marked.firsts.count == 1 && xr_runs_before_any_label(body, marked.firsts.items[0]))
 		return false;
-	const struct xr_step *opening = opening_statement(&marked);
 	size_t entries = stop_at_entries(&marked) + !copy->parent;
 
 	/* Or it is a `while` with no body, whose test has the mark. */
@@ -455,7 +457,7 @@ bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *c
 		return true;
 	}
 	/* The first statement may then head a loop whose block is not indented. */
-	if (opening) {
+	if (has_opening_statement(&marked)) {
 		xr_add_doubt(study, XR_DOUBT_RECURSION);
 		return true;
 	}

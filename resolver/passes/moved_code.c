@@ -152,6 +152,26 @@ static bool is_on_one_way_to_work_above(const struct xr_unmarked_line *search)
 	return false;
 }
 
+/* So it is until a later line's store, past a test that lies between the two in the source. */
+static bool is_behind_later_store(const struct xr_unmarked_line *search)
+{
+	const struct xr_step *first = xr_start_of_block(search->body, search->post);
+	uint32_t store = 0;
+
+	XR_EACH (effect, &search->effects)
+		if (effect->step >= first && effect->step < search->post)
+			store = XR_MAX(store, xr_line_of_step(search, effect->step));
+	if (store <= search->line || xr_line_has_effect(search))
+		return false;
+	XR_EACH (effect, &search->effects) {
+		const uint32_t test = xr_line_of_step(search, effect->step);
+
+		if (effect->kind == XR_EFFECT_BRANCH && test > search->line && test < store)
+			return true;
+	}
+	return false;
+}
+
 /* An inlined function's arithmetic is put off until its caller has tested the result. */
 static bool is_behind_callers_test(const struct xr_unmarked_line *search)
 {
@@ -213,5 +233,5 @@ bool xr_is_moved(const struct xr_unmarked_line *search)
 	       is_ahead_of_branch(search) || is_inside_test(search) || is_joined_to_test_above(search) ||
 	       is_behind_foreign_test(search) || follows_merged_code(search) || has_detour(search) ||
 	       has_only_jumps(search) || ends_way_of_test_above(search) || is_on_one_way_to_work_above(search) ||
-	       is_behind_callers_test(search);
+	       is_behind_callers_test(search) || is_behind_later_store(search);
 }

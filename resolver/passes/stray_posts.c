@@ -327,6 +327,25 @@ static const struct xr_step *find_exit_on_way_that_stays(const struct xr_line_or
 	return NULL;
 }
 
+/* A line that has only an inlined call, and no mark, goes on with the statement above. Else it has lost its mark. */
+static const struct xr_step *find_post_of_lost_statement(const struct xr_line_order *order)
+{
+	struct xr_function_body *body = order->body;
+
+	if (order->line == order->layout->lines.items || order->line - 1 == order->layout->lines.items)
+		return NULL;
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps) {
+		if (xr_order_marks(order, step, order->line))
+			return NULL;
+		xr_put_in(body, step, xr_order_marks(order, step, order->line - 1) ? XR_STOP : 0);
+	}
+	XR_EACH (post, &order->posts)
+		if (!(*post)->is_reached && !body->flow.has_indirect_jump)
+			return *post;
+	return xr_open_post(order);
+}
+
 void xr_doubt_stray_posts(const struct xr_line_order *order)
 {
 	xr_doubt_where(order, find_post_of_dropped_test, XR_DOUBT_JOIN);
@@ -341,4 +360,5 @@ void xr_doubt_stray_posts(const struct xr_line_order *order)
 	xr_doubt_where(order, find_post_of_joined_while, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_exit_on_way_that_stays, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_bare_mark_at_label, XR_DOUBT_UNMARKED);
+	xr_doubt_where(order, find_post_of_lost_statement, XR_DOUBT_UNMARKED);
 }

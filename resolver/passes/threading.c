@@ -266,6 +266,35 @@ static bool has_repeat_without_line(const struct xr_unmarked_line *search)
 	return false;
 }
 
+/* The line above is a plain call, which was inlined. Each of its ways goes on to the line, unless it decided that. */
+static bool is_skipped_by_call_above(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+
+	if (!xr_line_has_effect(search) || test_column(search, search->line - 1) != UINT32_MAX)
+		return false;
+	xr_empty(body, XR_FROM);
+	XR_EACH (effect, &search->effects) {
+		const struct xr_coordinates call = xr_call_holding(search, effect->step);
+
+		if (effect->kind == XR_EFFECT_BRANCH && call.line + 1 == search->line &&
+		    call.column <= 1 + strlen("if (") && test_column(search, call.line - 1) == UINT32_MAX)
+			xr_put_in(body, effect->step, XR_FROM);
+	}
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		if (step == search->post || xr_step_calls(step))
+			xr_put_in(body, step, XR_STOP);
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
+	XR_EACH (effect, &search->effects)
+		if (effect->kind == XR_EFFECT_BRANCH && xr_line_of_step(search, effect->step) == search->line &&
+		    xr_end_of_block(body, search->post) == effect->step)
+			XR_EACH (next, &xr_fork_of(effect->step)->next)
+				if (xr_is_in(body, *next, XR_AHEAD) && !xr_is_in(body, effect->step, XR_AHEAD))
+					return true;
+	return false;
+}
+
 bool xr_is_decided_earlier(const struct xr_unmarked_line *search)
 {
 	struct xr_function_body *body = search->body;
@@ -274,7 +303,8 @@ bool xr_is_decided_earlier(const struct xr_unmarked_line *search)
 	bool has_two = false;
 
 	if (skips_from_line_above(search) || is_decided_by_loop_above(search, &outcomes) ||
-	    has_repeat_without_line(search) || is_skipped_by_short_test(search) || is_skipped_with_loop(search))
+	    has_repeat_without_line(search) || is_skipped_by_short_test(search) || is_skipped_with_loop(search) ||
+	    is_skipped_by_call_above(search))
 		return true;
 	XR_EACH (outcome, &outcomes) {
 		has_two |= nearest && place_of(search, *outcome).line != place_of(search, nearest).line;
