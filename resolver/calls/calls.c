@@ -122,26 +122,49 @@ static bool stands_for_next_call(struct xr_function_body *body, const struct xr_
 	return false;
 }
 
-/* The call on the line above was inlined too, and one of its ways goes straight to an outcome of this one's first test.
- */
+/* Whether the step is a branch of an inlined call that the line above makes, in the same column. */
+static bool is_branch_of_call_above(struct xr_function_body *body, const struct xr_step *step,
+				    const struct xr_scope *copy)
+{
+	const struct xr_scope *caller = xr_scope_function(copy->parent);
+
+	if (!xr_step_branches(step) || xr_same_scope(xr_copy_at(body, step), caller))
+		return false;
+	const struct xr_coordinates call = xr_place_in(caller, xr_copy_at(body, step), xr_place_of_step(body, step));
+
+	return call.line && call.line + 1 == copy->called.line && call.column == copy->called.column;
+}
+
+static bool only_returns(struct xr_function_body *body, const struct xr_step *step)
+{
+	while (step && step->instruction.transfer != XR_RETURNS && !xr_step_calls(step) && !xr_store_of(body, step))
+		step = xr_step_beside(body, step, XR_FORWARDS);
+	return step && step->instruction.transfer == XR_RETURNS;
+}
+
+/* One of the ways of that call goes straight to an outcome of this one's first test, or returns as that does. */
 static bool is_decided_by_call_above(struct xr_function_body *body, const struct xr_scope *copy)
 {
 	const struct xr_step *entry = xr_flow_step_at(&body->flow, copy->entry);
 	const struct xr_step *test = entry ? xr_end_of_block(body, entry) : NULL;
-	const struct xr_scope *caller = xr_scope_function(copy->parent);
+	bool may_return = false;
 
 	if (!test || !xr_step_branches(test) || xr_body_is_exhausted(body))
 		return false;
-	XR_EACH (outcome, &xr_fork_of(test)->next)
-		XR_EACH (from, &(*outcome)->previous) {
-			const struct xr_coordinates call =
-				xr_step_branches(*from) && !xr_same_scope(xr_copy_at(body, *from), caller)
-					? xr_place_in(caller, xr_copy_at(body, *from), xr_place_of_step(body, *from))
-					: (struct xr_coordinates){ 0 };
-
-			if (call.line && call.line + 1 == copy->called.line && call.column == copy->called.column)
+	XR_EACH (outcome, &xr_fork_of(test)->next) {
+		may_return |= only_returns(body, *outcome);
+		XR_EACH (from, &(*outcome)->previous)
+			if (is_branch_of_call_above(body, *from, copy))
 				return true;
-		}
+	}
+	if (!may_return)
+		return false;
+	body->effort += body->flow.steps.count;
+	XR_EACH (step, &body->flow.steps)
+		if (step < entry && is_branch_of_call_above(body, step, copy))
+			XR_EACH (way, &xr_fork_of(step)->next)
+				if (only_returns(body, *way))
+					return true;
 	return false;
 }
 
