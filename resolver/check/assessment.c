@@ -117,6 +117,12 @@ static bool has_types(const struct xr_spec_facts *spec)
 	return false;
 }
 
+static bool have_one_abi(const struct xr_assessment *target)
+{
+	return target->baseline->arch && target->snapshot->arch &&
+	       xr_equal(target->baseline->arch, target->snapshot->arch);
+}
+
 static void compare(struct xr_arena *arena, struct xr_assessment *target, const struct xr_spec_facts *spec,
 		    xr_findings *out)
 {
@@ -131,7 +137,10 @@ static void compare(struct xr_arena *arena, struct xr_assessment *target, const 
 	if (!old->chosen || !xr_equal(old->chosen, spec->chosen))
 		return;
 	add_history(arena, old, spec, out);
-	(spec->need ? xr_find_need_drift : xr_find_drift)(arena, old, spec, out);
+	if (spec->need)
+		xr_find_need_drift(arena, old, spec, out);
+	else
+		xr_find_drift(arena, old, spec, have_one_abi(target), out);
 	if (!spec->need && !spec->is_event && !old->is_event && old->functions.count && spec->functions.count &&
 	    !(has_types(old) && has_types(spec)))
 		target->uncompared++;

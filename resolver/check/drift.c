@@ -11,6 +11,7 @@ enum {
 struct drift {
 	struct xr_arena *arena;
 	struct xr_finding signature, type, field;
+	bool has_one_abi;
 	xr_strings signature_causes;
 	struct xr_map said;
 };
@@ -145,14 +146,70 @@ static void compare_values(struct drift *drift, const struct xr_value_facts *old
 		add_change(drift, &drift->type, new->expression, old->c_type, new->c_type);
 }
 
+/* The bits that the last fetch stores, and of how many elements: `32` of `%di:s32`, and `3` of `%di:b3@0/32`. */
+static const char *extent_of(struct xr_arena *arena, const char *fetch)
+{
+	const char *type = strrchr(fetch, ':');
+
+	return type && type[1] && xr_is_digit(type[2]) ? xr_strndup(arena, type + 2, strcspn(type + 2, "@")) : "";
+}
+
+/* The letter of a type is left aside, since signs differ between compilers, and between DWARF and BTF. */
+static bool read_alike(const char *first, const char *second)
+{
+	for (size_t i = 0; first[i] || second[i]; i++)
+		if (!first[i] || !second[i] || (first[i] != second[i] && !(i && first[i - 1] == ':')))
+			return false;
+	return true;
+}
+
+/* Those of its parts; "" if one is unknown. */
+static const char *fetches_of(struct xr_arena *arena, const struct xr_function_facts *function, const char *expression)
+{
+	xr_strings fetches = { 0 };
+
+	XR_EACH (value, &function->values)
+		if (xr_equal(value->expression, expression)) {
+			if (!value->fetch)
+				return "";
+			XR_PUSH(arena, &fetches, value->fetch);
+		}
+	return xr_join(arena, &fetches, fetches.count);
+}
+
+/* A type may keep its name and change, and so move what follows it. */
+static void compare_fetches(struct drift *drift, const struct xr_function_facts *old,
+			    const struct xr_function_facts *new)
+{
+	XR_EACH (value, &new->values) {
+		const char *was = fetches_of(drift->arena, old, value->expression),
+			   *now = fetches_of(drift->arena, new, value->expression);
+
+		if (*was && *now && !read_alike(was, now))
+			add_change(drift,
+				   xr_equal(extent_of(drift->arena, was), extent_of(drift->arena, now)) ? &drift->field
+													: &drift->type,
+				   value->expression, was, now);
+	}
+}
+
+static size_t count_changes(const struct drift *drift)
+{
+	return drift->signature.changes.count + drift->type.changes.count + drift->field.changes.count;
+}
+
 static void compare_functions(struct drift *drift, const struct xr_function_facts *old,
 			      const struct xr_function_facts *new)
 {
+	const size_t earlier = count_changes(drift);
+
 	compare_signatures(drift, new->name, &old->signature, &new->signature);
 	XR_EACH (now, &new->values)
 		XR_EACH (was, &old->values)
 			if (xr_equal(was->expression, now->expression))
 				compare_values(drift, was, now);
+	if (drift->has_one_abi && count_changes(drift) == earlier)
+		compare_fetches(drift, old, new);
 }
 
 /* No argument names these, so none fails for their loss. */
@@ -221,10 +278,11 @@ static void compare_statements(struct xr_arena *arena, const struct xr_statement
 }
 
 void xr_find_drift(struct xr_arena *arena, const struct xr_spec_facts *old, const struct xr_spec_facts *new,
-		   xr_findings *out)
+		   bool has_one_abi, xr_findings *out)
 {
 	struct drift drift = {
 		.arena = arena,
+		.has_one_abi = has_one_abi,
 		.signature = { .status = XR_STATUS_SIGNATURE_CHANGED },
 		.type = { .status = XR_STATUS_TYPE_CHANGED, .detail = "a fetched value has another type" },
 		.field = { .status = XR_STATUS_FIELD_MOVED,

@@ -178,7 +178,7 @@ void xr_find_need_drift(struct xr_arena *arena, const struct xr_spec_facts *old,
 	}
 	if (out->count > earlier)
 		return;
-	xr_find_drift(arena, old, new, &general);
+	xr_find_drift(arena, old, new, false, &general);
 	XR_EACH (finding, &general) {
 		finding->fails = is_plain_member && finding->status == XR_STATUS_TYPE_CHANGED;
 		if (is_plain_member || finding->status == XR_STATUS_SIGNATURE_CHANGED)

@@ -4,6 +4,7 @@
 #include "check/source_file.h"
 #include "dwarf/outline.h"
 #include "lineage/likely.h"
+#include "object/symbol_name.h"
 
 struct camera {
 	struct xr_arena *arena; /* the snapshot's */
@@ -78,7 +79,17 @@ static enum xr_code add_signature(struct camera *camera, const struct xr_site *s
 	return XR_OK;
 }
 
-static void add_values(struct camera *camera, const struct xr_arg *args, size_t count,
+/* An unoptimised user function is probed behind its prologue. */
+static bool is_at_plain_entry(const struct xr_resolution *resolution, const struct xr_site *site)
+{
+	return resolution->spec->point.kind == XR_POINT_ENTRY && site->kind == XR_SITE_ENTRY && site->symbol &&
+	       xr_symbol_role(site->symbol->name) == XR_ROLE_WHOLE &&
+	       (site->object->kind != XR_OBJECT_USER || site->exit ||
+		site->address - site->origin <= site->symbol->local_entry);
+}
+
+/* Only at an entry does the source decide where a value is. A global's place changes with every build. */
+static void add_values(struct camera *camera, const struct xr_arg *args, size_t count, bool is_at_entry,
 		       struct xr_function_facts *function)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -89,6 +100,8 @@ static void add_values(struct camera *camera, const struct xr_arg *args, size_t 
 		struct xr_value_facts value = { .expression = keep(camera, arg->source),
 						.c_type = keep(camera, arg->c_type) };
 
+		if (is_at_entry && arg->type && !strchr(arg->fetch, '@'))
+			value.fetch = xr_format(camera->arena, "%s:%s", arg->fetch, arg->type);
 		XR_EACH (step, &arg->members)
 			XR_PUSH(camera->arena, &value.members,
 				(struct xr_member_step){ keep(camera, step->owner), keep(camera, step->name),
@@ -138,7 +151,8 @@ static enum xr_code add_functions(struct camera *camera, const struct xr_resolut
 			add_file(camera, site);
 		}
 		if (!function->values.count && !site->args_problem)
-			add_values(camera, site->args.items, site->args.count, function);
+			add_values(camera, site->args.items, site->args.count, is_at_plain_entry(resolution, site),
+				   function);
 		if (!spec->statement && resolution->spec->point.kind == XR_POINT_LINE)
 			XR_TRY(xr_describe_statement(camera->arena, &camera->sources, site, &spec->statement));
 	}
@@ -231,7 +245,7 @@ static void add_hook(struct camera *camera, const struct xr_attachment *attachme
 		.signature = keep_signature(camera, &attachment->signature),
 	};
 
-	add_values(camera, attachment->values.items, attachment->values.count, &function);
+	add_values(camera, attachment->values.items, attachment->values.count, false, &function);
 	XR_PUSH(camera->arena, &spec->functions, function);
 }
 

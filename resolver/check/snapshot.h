@@ -10,6 +10,8 @@
 
 struct xr_value_facts {
 	const char *expression, *c_type;
+	/* As a line at the function's entry has it, without the name. NULL elsewhere, and in a report that lacks it. */
+	const char *fetch;
 	XR_VEC(struct xr_member_step) members;
 };
 

@@ -49,6 +49,8 @@ static void add_function(json_t *array, const struct xr_function_facts *function
 			values, json_pack("{ss ss}", "expression", value->expression, "type", value->c_type));
 		json_t *members = xr_json_set(added, "members", json_array());
 
+		if (value->fetch)
+			xr_json_set(added, "fetch", json_string(value->fetch));
 		XR_EACH (step, &value->members)
 			xr_json_append(members,
 				       json_pack("{ss ss ss sI}", "owner", step->owner, "name", step->name, "type",

@@ -113,6 +113,8 @@ static struct xr_value_facts read_value(struct reader *reader, const json_t *obj
 					.c_type = text(reader, object, "type") };
 	json_values members = items(reader, object, "members", SIZE_MAX);
 
+	if (json_object_get(object, "fetch"))
+		value.fetch = text(reader, object, "fetch");
 	XR_EACH (member, &members)
 		XR_PUSH(reader->arena, &value.members,
 			(struct xr_member_step){ text(reader, *member, "owner"), text(reader, *member, "name"),

@@ -53,7 +53,7 @@ static void test_signatures(void **state)
 		struct xr_spec_facts old = spec_with(arena, rows[i].old), new = spec_with(arena, rows[i].new);
 		xr_findings findings = { 0 };
 
-		xr_find_drift(arena, &old, &new, &findings);
+		xr_find_drift(arena, &old, &new, true, &findings);
 		assert_row_int(rows[i].name, findings.count, rows[i].want != NULL);
 		XR_EACH (finding, &findings)
 			assert_row_contains(rows[i].name, finding->detail, rows[i].want);
@@ -69,13 +69,13 @@ static void test_namesakes_are_paired_by_file(void **state)
 	(void)state;
 	old.functions.items[0].file = "/old/fs/a.c";
 	new.functions.items[0].file = "/new/mm/a.c";
-	xr_find_drift(arena, &old, &new, &findings);
+	xr_find_drift(arena, &old, &new, true, &findings);
 	assert_int_equal(findings.count, 1); /* the only one of its name has moved */
 
 	XR_PUSH(arena, &new.functions, old.functions.items[0]);
 	new.functions.items[1].file = "/new/fs/a.c";
 	findings.count = 0;
-	xr_find_drift(arena, &old, &new, &findings);
+	xr_find_drift(arena, &old, &new, true, &findings);
 	assert_int_equal(findings.count, 0);
 }
 
