@@ -54,7 +54,8 @@ static void describe_base(struct xr_type_info *info)
 	bool is_float =
 		encoding == DW_ATE_float || encoding == DW_ATE_complex_float || encoding == DW_ATE_decimal_float;
 
-	info->kind = is_float ? XR_TYPE_FLOAT : XR_TYPE_INTEGER;
+	/* A compiler's own is that of `_Complex int`. */
+	info->kind = is_float ? XR_TYPE_FLOAT : encoding >= DW_ATE_lo_user ? XR_TYPE_UNKNOWN : XR_TYPE_INTEGER;
 	info->is_signed = has_signed_encoding(&info->self.die);
 	info->is_reversed = is_reversed(info->self);
 }
@@ -95,11 +96,23 @@ static uint64_t subrange_count(const Dwarf_Die *subrange, unsigned word_size)
 	return word_size == 4 ? (uint32_t)(bound + 1) : bound + 1;
 }
 
+/* Fortran's and Ada's may start at any index, go by columns, be packed, or lie behind a descriptor. */
+static bool is_unlike_c_array(Dwarf_Die *array)
+{
+	Dwarf_Die unit;
+	Dwarf_Sword first;
+
+	return dwarf_diecu(array, &unit, NULL, NULL) && dwarf_default_lower_bound(dwarf_srclang(&unit), &first) == 0 &&
+	       first;
+}
+
 static void describe_array(struct xr_type_info *info)
 {
 	unsigned dimension = 0;
 	Dwarf_Die child;
 
+	if (is_unlike_c_array(&info->self.die))
+		return;
 	info->kind = XR_TYPE_ARRAY;
 	XR_EACH_CHILD (child, &info->self.die) {
 		if (xr_dw_tag(&child) != DW_TAG_subrange_type)
