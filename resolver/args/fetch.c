@@ -445,6 +445,19 @@ static const char *name_of_part(struct fetcher *fetcher, struct xr_type owner, c
 	return name;
 }
 
+/* C++ gives it the size 1, but no byte of its own. */
+static bool is_empty_class(struct xr_arena *arena, struct xr_type type, int depth)
+{
+	const struct xr_type_info info = xr_type_resolve(type);
+	const xr_fields members =
+		xr_kind_has_members(info.kind) && info.size == 1 ? xr_type_members(arena, type) : (xr_fields){ 0 };
+
+	XR_EACH (member, &members)
+		if (depth == MAX_SPREAD_DEPTH || !is_empty_class(arena, member->type, depth + 1))
+			return false;
+	return xr_kind_has_members(info.kind) && info.size == 1;
+}
+
 /* One argument for each member; of a union, for the first that fills it. */
 static const char *spread_members(struct fetcher *fetcher, const struct xr_c_value *value, const char *name, int depth)
 {
@@ -465,11 +478,13 @@ static const char *spread_members(struct fetcher *fetcher, const struct xr_c_val
 		struct xr_c_value part = *value;
 		uint64_t size = xr_type_size(member->type);
 
-		if (!size ||
+		if (!size || is_empty_class(arena, member->type, 0) ||
 		    (info.kind == XR_TYPE_UNION && size < info.size && member + 1 < members.items + members.count))
 			continue;
 		part.text = *member->name ? xr_format(arena, "%s.%s", value->text, member->name) : value->text;
 		xr_enter_field(&part, member, is_reversed);
+		if (!xr_see_through_reference(fetcher->scope, &part, fetcher->store))
+			return too_large(fetcher);
 		const char *why = fetch(fetcher, &part, name_of_part(fetcher, value->type, member, name), depth + 1);
 
 		if (why || fetcher->args.count > MAX_SPREAD_MEMBERS)

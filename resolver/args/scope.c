@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "location/convention.h"
 #include "object/symbol_name.h"
+#include "types/btf_order.h"
 
 enum {
 	MAX_NAMES_LISTED = 40
@@ -53,9 +54,10 @@ bool xr_arg_fail_undescribed(struct xr_arg_scope *scope)
 				   "variables need DWARF or BTF, and there is none to use for %s; %s with --with, or "
 				   "fetch registers directly",
 				   site->object->file_name, remedy);
-	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE, "the %s does not describe %s; fetch registers directly",
+	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE, "the %s does not describe %s%s fetch registers directly",
 			   scope->frame.dwarf ? "DWARF" : "BTF",
-			   xr_object_describe(scope->arena, site->object, site->origin));
+			   xr_object_describe(scope->arena, site->object, site->origin),
+			   scope->frame.dwarf ? ";" : ", or may mean a namesake; give the DWARF with --with, or");
 }
 
 void xr_arg_note(struct xr_arg_scope *scope, enum xr_level level, const char *format, ...)
@@ -118,6 +120,18 @@ static void bind_variables(struct xr_arg_scope *scope, const struct xr_frame *fr
 					     .variable = variable });
 }
 
+/* gcc gives the first statements the address of the entry, and their results hold where the probe has moved on to. */
+static void go_back_over_entry_code(struct xr_arg_scope *scope)
+{
+	struct xr_frame *frame = &scope->frame;
+	const struct xr_site *site = scope->site;
+	uint64_t entry;
+
+	if (frame->at_entry && xr_frame_is_by_gcc(frame) && xr_frame_entry(frame, &entry) && entry < frame->address &&
+	    (scope->is_return || site->kind == XR_SITE_ENTRY || site->kind == XR_SITE_OFFSET || site->origin == entry))
+		frame->address = entry;
+}
+
 static void bind_dwarf(struct xr_arg_scope *scope)
 {
 	const struct xr_site *site = scope->site;
@@ -130,6 +144,7 @@ static void bind_dwarf(struct xr_arg_scope *scope)
 
 	if (!xr_frame_is_described(frame))
 		return;
+	go_back_over_entry_code(scope);
 	if (site->kind != XR_SITE_OFFSET && site->kind != XR_SITE_MARKER && !scope->is_return)
 		frame->view = xr_view_of_line(frame->dwarf, frame->address, site->scope,
 					      (struct xr_source_line){ site->file, site->line });
@@ -182,6 +197,7 @@ static void bind_btf(struct xr_arg_scope *scope, const struct xr_btf *btf)
 	struct xr_type function;
 
 	if (count_functions_named(site->object->symtab, name) > 1 ||
+	    (!xr_run_has(scope->run, XR_FORCE) && xr_btf_has_stranger(btf, site->object->symtab, site->symbol)) ||
 	    !xr_btf_function(scope->arch, btf, name, &function))
 		return;
 	const char *why = why_btf_cannot_place(scope);

@@ -160,7 +160,8 @@ xr_location xr_parameter_location(struct xr_arena *arena, const struct xr_callin
 	if (prototype->variadic && convention->stack_only_variants)
 		return xr_location_missing(arena,
 					   "belongs to a variadic function, and only DWARF could say where it is");
-	if (result.kind != XR_TYPE_VOID && !(result.kind == XR_TYPE_FLOAT && result.size <= 8) &&
+	if (result.kind != XR_TYPE_VOID &&
+	    !(result.kind == XR_TYPE_FLOAT && result.size <= 8 && !strstr(result.name, "complex")) &&
 	    !words_of(arena, prototype->result, convention->max_result_aggregate))
 		return xr_location_missing(arena, "may be displaced by a hidden pointer to the function's result, and "
 						  "only DWARF could say where it is");

@@ -106,8 +106,11 @@ static bool entry_applies(const struct xr_frame *frame, const struct xr_variable
 	/* gcc gives an empty range to a value that the first statement uses up without an instruction of its own. */
 	if (span->start == frame->address)
 		return frame->at_entry || frame->at_inlined_entry;
-	/* clang starts its ranges after the room that it leaves for ftrace. */
+	uint64_t entry;
+
+	/* clang starts its ranges after the room that it leaves for ftrace. If gcc does, a loop begins there. */
 	return frame->at_entry && span->start > frame->address &&
+	       (!xr_frame_is_by_gcc(frame) || (xr_frame_entry(frame, &entry) && entry == span->start)) &&
 	       xr_is_inert_run(frame->object, frame->address, span->start);
 }
 
@@ -124,14 +127,16 @@ static bool holds_at_entry(const struct xr_frame *frame, const struct xr_value_p
 	const struct xr_abi *abi = frame->object->arch.abi;
 	const struct xr_word *word = &piece->word;
 
-	if (word->number != abi->stack_pointer)
-		return !is_everywhere(&walk->span) || xr_argument_register_number(abi->kernel_calls, word->number);
-	int64_t offset = word->read_count ? word->reads[0].offset : word->addend;
-	/* A frame base that is not set up yet has been refused already. */
-	bool tracks_prologue =
-		xr_frame_is_by_gcc(frame) || (walk->expression.count == 1 && walk->expression.ops->atom == DW_OP_fbreg);
-
 	const struct xr_calling_convention *convention = xr_convention_of(frame->object);
+
+	if (word->number != abi->stack_pointer)
+		return !is_everywhere(&walk->span) || xr_may_arrive_in(frame, word->number);
+	int64_t offset = word->read_count ? word->reads[0].offset : word->addend;
+	/* A frame base that is not set up yet has been refused already. gcc goes by the stack pointer in a realigned
+	 * frame. */
+	const bool is_off_frame_base = walk->expression.count && walk->expression.ops->atom == DW_OP_fbreg;
+	const bool tracks_prologue = xr_frame_is_by_gcc(frame) ? is_off_frame_base || !is_everywhere(&walk->span)
+							       : is_off_frame_base && walk->expression.count == 1;
 
 	/* The rival has a slot for each word that arrives in a register, which the prologue fills. */
 	const bool is_rivals_slot =
@@ -272,6 +277,26 @@ static bool may_be_value(const struct xr_frame *frame, const struct xr_type_info
 	       (piece->word.number != abi->stack_pointer && piece->word.number != abi->addressing.frame_pointer);
 }
 
+/* At the entry, where gcc's word on a parameter is not of the caller's doing. Mends the place of a hidden pointer. */
+static const char *why_not_arrived(const struct xr_frame *frame, const struct xr_variable *variable,
+				   const struct xr_type_info *type, struct xr_value_piece *piece,
+				   const struct list_walk *walk)
+{
+	if (!frame->at_entry || !variable->is_parameter || !uses_register(piece) || !xr_frame_is_by_gcc(frame))
+		return NULL;
+	if (xr_is_promoted_float(frame, type))
+		return "arrives as a double, since its function has no prototype; probe a line of the function";
+	if (is_everywhere(&walk->span) && piece->kind == XR_PIECE_MEMORY &&
+	    piece->word.number != frame->object->arch.abi->stack_pointer)
+		return xr_find_hidden_pointer(frame, variable, &piece->word)
+			       ? NULL
+			       : "comes by a hidden pointer, and nothing shows in which register; probe the caller";
+	if (!frame->view.is_known && !frame->is_clone && frame->scope.addr == frame->function.addr &&
+	    xr_is_computed_at_entry(frame, type, piece))
+		return "has a place only for what the function makes of it";
+	return NULL;
+}
+
 static xr_location evaluate(const struct xr_frame *frame, const struct xr_variable *variable,
 			    const struct list_walk *walk)
 {
@@ -284,8 +309,10 @@ static xr_location evaluate(const struct xr_frame *frame, const struct xr_variab
 		return xr_location_missing(frame->arena,
 					   "is split in two, and clang does not say which end each half is");
 	XR_EACH (piece, &location) {
-		const char *why = why_premature(frame, variable, piece, walk);
+		const char *why = why_not_arrived(frame, variable, &type, piece, walk);
 
+		if (!why)
+			why = why_premature(frame, variable, piece, walk);
 		if (!why)
 			why = why_misplaced(frame, &type, piece, walk);
 		if (!why && may_be_value(frame, &type, piece, walk))

@@ -2,7 +2,6 @@
 #include "dwarf/cfi.h"
 #include "location/convention.h"
 #include "location/frame.h"
-#include "raw_dwarf/libdw_die.h"
 
 enum {
 	MOST_BYTES = 4096 /* of code that are searched */
@@ -11,22 +10,6 @@ enum {
 static bool is_among(uint64_t registers, uint64_t number)
 {
 	return number < 64 && registers >> number & 1;
-}
-
-static bool has_parameter_in(const struct xr_frame *frame, uint64_t registers)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Addr base, start, end;
-	Dwarf_Op *operations;
-	Dwarf_Die child;
-	size_t count;
-
-	XR_EACH_CHILD (child, &frame->function)
-		if (xr_dw_tag(&child) == DW_TAG_formal_parameter && dwarf_attr(&child, DW_AT_location, &attribute) &&
-		    dwarf_getlocations(&attribute, 0, &base, &start, &end, &operations, &count) > 0 && count &&
-		    is_among(registers, (uint64_t)operations->atom - DW_OP_reg0))
-			return true;
-	return false;
 }
 
 static bool code_uses(const struct xr_object *object, const struct xr_symbol *function, uint64_t registers)
@@ -61,5 +44,5 @@ bool xr_frame_may_follow_rival(const struct xr_frame *frame)
 	XR_EACH (row, &rows)
 		if (row->saved & kept)
 			return true;
-	return !has_parameter_in(frame, kept) && !(function && code_uses(frame->object, function, kept));
+	return !xr_has_parameter_in(frame, kept) && !(function && code_uses(frame->object, function, kept));
 }

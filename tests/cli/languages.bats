@@ -1,4 +1,4 @@
-# What C++ and Rust mean by an argument or a result, where C would mean something else. Registers are the psABI's.
+# Arguments and results that do not travel as plain C words, or that another language means otherwise. Registers are the psABI's.
 # shellcheck disable=SC2154,SC2016  # bats sets $stderr
 load helper
 
@@ -66,4 +66,85 @@ END
     x86_64-linux-gnu-g++ -g -O2 -flto "$ROOT/fixtures/hits/copied.cc" -o program
     xr 1 program '"reader::rest[abi:v2]"'
     stderr_has folded
+}
+
+@test "a struct that comes by a hidden pointer is read through the register that the caller set" {
+    cat >rect.c <<'END'
+struct rect { long x, y, w, h; };
+void shows(const char *, long, long, long, long);
+void draws(struct rect r) { shows("draws", r.x, r.y, r.w, r.h); }
+void scales(long by, struct rect r) { shows("scales", by, r.y, r.w, r.h); }
+END
+    aarch64-linux-gnu-gcc-12 -g -O2 -shared -fPIC -nostdlib rect.c -o library
+    llvm-dwarfdump-19 --name=r library | grep -q 'DW_OP_breg[2-7] '
+    xr 0 library 'draws r.w' 'scales r.w'
+    output_matches 'draws .* w=\+16\(%x0\)'
+    output_matches 'scales .* w=\+16\(%x1\)'
+}
+
+@test "on i386, a parameter that clang describes in a register is read from the stack" {
+    echo 'int state; _Bool sets(_Bool on, int v) { state = v; return on; }' >sets.c
+    clang-19 --target=i386-linux-gnu --ld-path=ld.lld-19 -g -O2 -fno-pic -static -nostdlib -e sets sets.c -o program
+    xr 0 --no-inlines program 'sets on'
+    output_has 'on=+4($stack)'
+}
+
+@test "a float of an old-style definition is refused at the entry, where it is a double" {
+    echo 'double sum; void adds(f, n) float f; int n; { sum += f + n; }' >old.c
+    x86_64-linux-gnu-gcc -m32 -g -O2 -shared -fPIC -nostdlib old.c -o library
+    xr 1 library 'adds f'
+    stderr_has 'arrives as a double'
+    xr 0 library 'adds n'
+    output_has 'n=+12($stack)'
+}
+
+@test "a whole class leaves out an empty base, and has what its references refer to" {
+    cat >parts.cc <<'END'
+struct tag {};
+struct entry : tag { long key; const int &value; };
+long takes(const entry *e) { return e->key + e->value; }
+END
+    x86_64-linux-gnu-g++ -g -O2 -shared -fPIC parts.cc -o library
+    xr 0 library 'takes *e'
+    output_matches ':[0-9]+ e_key=\+0\(%di\):s64 e_value=\+0\(\+8\(%di\)\):s32$'
+}
+
+@test "an array is refused in a language whose indexes need not start at 0" {
+    echo 'int table[3]; int gets(int n) { return table[n]; } int main(void) { return gets(1); }' >table.c
+    x86_64-linux-gnu-gcc -g -no-pie -S -dA table.c
+    x86_64-linux-gnu-gcc -no-pie table.s -o program
+    xr 0 program 'gets table[1]'
+    sed -i -E 's/0x[0-9a-f]+(\s+# DW_AT_language)/0xe\1/' table.s # Fortran 95
+    x86_64-linux-gnu-gcc -no-pie table.s -o program
+    xr 1 program 'gets table[1]' 'gets table'
+    output_is
+}
+
+@test "check sees a type that changed under its name, and what that moved" {
+    printf 'typedef ID id; struct pair { long a[LENGTH]; };\n' >types.c
+    printf 'long takes(id who) { return who; }\nlong follows(struct pair p, long n) { return p.a[0] + n; }\n' >>types.c
+    x86_64-linux-gnu-gcc -g -O2 -shared -fPIC -DID=int -DLENGTH=1 types.c -o old
+    x86_64-linux-gnu-gcc -g -O2 -shared -fPIC -DID=long -DLENGTH=2 types.c -o new
+    printf 'takes who\nfollows n\n' >list
+    xr 0 check -f list --format json -o saved.json old
+    for baseline in old saved.json; do
+        xr 1 check -f list --baseline $baseline new
+        output_matches $'^type-changed\t.*was %di:s32, now %di:s64'
+        output_matches $'^field-moved\t.*was %si:s64, now %dx:s64'
+        xr 0 check -f list --fail-on field-moved --baseline $baseline old
+    done
+    jq 'del(.. | .fetch?)' saved.json >without.json
+    xr 0 check -f list --baseline without.json new
+}
+
+@test "a parameter that a realigned frame holds is not read there at the entry" {
+    cat >realigned.c <<'END'
+struct id { char bytes[16]; } __attribute__((aligned(16)));
+void use(void *, void *);
+void keeps(struct id old, struct id new) { use(&old, &new); use(&new, 0); }
+END
+    x86_64-linux-gnu-gcc -g -O2 -mpreferred-stack-boundary=3 -mno-sse -shared -fPIC realigned.c -o library
+    llvm-dwarfdump-19 --name=old --name=new library | grep -q 'location.*DW_OP_breg7 RSP+[1-9]'
+    xr 0 library 'keeps a=old.bytes[8] b=new.bytes[8]'
+    output_has 'a=%si:s8 b=%cx:s8'
 }
