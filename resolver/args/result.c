@@ -214,8 +214,7 @@ static bool is_computed(struct xr_arg_scope *scope, const struct xr_c_value *res
 		return !may_lose_half(scope, result) ||
 		       xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
 				   "'$retval' may be only a part of the struct: the compiler may have changed %s to "
-				   "return what "
-				   "its callers use; record a variable in a caller, or give --force",
+				   "return what its callers use; record a variable in a caller, or give --force",
 				   symbol->name);
 	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
 			   "'$retval' may never be computed: no caller of %s is seen to use it, and then the compiler "

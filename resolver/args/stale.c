@@ -90,6 +90,18 @@ static bool is_untracked(const xr_location *location)
 	return false;
 }
 
+/* A convention would show that at an entry, but neither an inlined call nor a dropped parameter has one. */
+static bool may_be_assigned_unseen(const struct xr_arg_scope *scope, const struct xr_variable *variable,
+				   const xr_location *location)
+{
+	const struct xr_frame *frame = &scope->frame;
+	const bool is_constant = location->items->kind == XR_PIECE_VALUE && xr_word_is_constant(&location->items->word);
+
+	return variable->is_parameter && !xr_location_why_missing(location) &&
+	       (frame->at_inlined_entry || (frame->at_entry && is_constant)) &&
+	       strstr(xr_frame_producer(frame), "clang");
+}
+
 const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,
 				  const xr_location *location)
 {
@@ -97,6 +109,10 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 
 	if (xr_run_has(scope->run, XR_FORCE))
 		return NULL;
+	if (may_be_assigned_unseen(scope, variable, location))
+		xr_arg_note(scope, XR_NOTE,
+			    "if the function begins by assigning to a parameter, and needs no instruction for that, "
+			    "clang describes only the new value; no file shows it");
 	if (is_in_openmp_region(scope, location))
 		return "is in a region that clang outlined for OpenMP, whose DWARF has false places; record it outside "
 		       "the region, or in a function that this calls";
@@ -104,8 +120,8 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 		return "is not stored yet where the prologue is said to end; probe the function's first line";
 	if (is_untracked(location))
 		return "may not be where the DWARF says, since nothing shows that gcc tracked assignments; record a "
-		       "parameter at "
-		       "the function's entry, or build without -fno-var-tracking and -fno-var-tracking-assignments";
+		       "parameter at the function's entry, or build without -fno-var-tracking and "
+		       "-fno-var-tracking-assignments";
 	if (xr_location_why_missing(location) || !xr_find_moment(scope, &moment))
 		return NULL;
 	struct xr_function_body *body = &scope->surroundings->body;

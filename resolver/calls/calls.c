@@ -135,11 +135,14 @@ static bool is_branch_of_call_above(struct xr_function_body *body, const struct 
 	return call.line && call.line + 1 == copy->called.line && call.column == copy->called.column;
 }
 
-static bool only_returns(struct xr_function_body *body, const struct xr_step *step)
+static bool only_returns(struct xr_function_body *body, const struct xr_step *first)
 {
-	while (step && step->instruction.transfer != XR_RETURNS && !xr_step_calls(step) && !xr_store_of(body, step))
-		step = xr_step_beside(body, step, XR_FORWARDS);
-	return step && step->instruction.transfer == XR_RETURNS;
+	const struct xr_step *last = xr_end_of_block(body, first);
+
+	for (const struct xr_step *step = first; step < last; step++)
+		if (xr_step_calls(step) || xr_store_of(body, step))
+			return false;
+	return last->instruction.transfer == XR_RETURNS;
 }
 
 /* One of the ways of that call goes straight to an outcome of this one's first test, or returns as that does. */

@@ -72,21 +72,28 @@ static xr_location hidden_pointer_of(const struct xr_frame *frame, const struct 
 	return xr_parameter_location(frame->arena, xr_convention_of(frame->object), &prototype, variable->position);
 }
 
-bool xr_has_parameter_in(const struct xr_frame *frame, uint64_t registers)
+/* Those whose place at the entry is one of the registers, other than `except`, which may be NULL. */
+static size_t count_parameters_in(const struct xr_frame *frame, uint64_t registers, const Dwarf_Die *except)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Addr base, start, end;
 	Dwarf_Op *operations;
 	Dwarf_Die child;
-	size_t count;
+	size_t length, count = 0;
 
 	XR_EACH_CHILD (child, &frame->function)
-		if (xr_dw_tag(&child) == DW_TAG_formal_parameter && dwarf_attr(&child, DW_AT_location, &attribute) &&
-		    dwarf_getlocations(&attribute, 0, &base, &start, &end, &operations, &count) > 0 && count &&
-		    operations->atom >= DW_OP_reg0 && operations->atom <= DW_OP_reg31 &&
-		    registers >> (operations->atom - DW_OP_reg0) & 1)
-			return true;
-	return false;
+		count += xr_dw_tag(&child) == DW_TAG_formal_parameter && !(except && except->addr == child.addr) &&
+			 dwarf_attr(&child, DW_AT_location, &attribute) &&
+			 dwarf_getlocations(&attribute, 0, &base, &start, &end, &operations, &length) > 0 && length &&
+			 (!except || start + xr_dwarf_bias(frame->dwarf) <= frame->address) &&
+			 operations->atom >= DW_OP_reg0 && operations->atom <= DW_OP_reg31 &&
+			 registers >> (operations->atom - DW_OP_reg0) & 1;
+	return count;
+}
+
+bool xr_has_parameter_in(const struct xr_frame *frame, uint64_t registers)
+{
+	return count_parameters_in(frame, registers, NULL) > 0;
 }
 
 static bool follows_convention(const struct xr_frame *frame)
@@ -138,4 +145,48 @@ bool xr_may_arrive_in(const struct xr_frame *frame, uint64_t reg)
 	/* Where the ABI has no registers, an attribute or a static function may have a kernel's. */
 	return xr_argument_register_number(frame->object->arch.abi->kernel_calls, reg) &&
 	       (xr_frame_is_by_gcc(frame) || first_use_of(frame, reg) != WRITTEN);
+}
+
+/* The register, or else the stack slot as a negative number; 0 for any other place. */
+static int64_t slot_of(const struct xr_frame *frame, const struct xr_value_piece *piece)
+{
+	const struct xr_abi *abi = frame->object->arch.abi;
+	const struct xr_word *word = &piece->word;
+
+	if ((piece->kind != XR_PIECE_VALUE && piece->kind != XR_PIECE_MEMORY) || word->base != XR_WORD_REGISTER)
+		return 0;
+	if (word->number == abi->stack_pointer)
+		return -1 - XR_MAX(word->read_count ? word->reads[0].offset : word->addend, 0) / abi->word_size;
+	return piece->kind == XR_PIECE_VALUE && !word->read_count ? 1 + (int64_t)word->number : 0;
+}
+
+/* Whether the first place of another parameter is that register too. */
+static bool shares_register(const struct xr_frame *frame, const struct xr_variable *variable, uint64_t reg)
+{
+	return reg < 64 && count_parameters_in(frame, UINT64_C(1) << reg, &variable->die) > 0;
+}
+
+bool xr_is_assigned_at_entry(const struct xr_frame *frame, const struct xr_variable *variable,
+			     const struct xr_value_piece *piece)
+{
+	const struct xr_calling_convention *convention = xr_convention_of(frame->object);
+	const bool is_constant = piece->kind == XR_PIECE_VALUE && xr_word_is_constant(&piece->word);
+	const bool is_external = xr_dw_has(&frame->function, DW_AT_external);
+	const int64_t described = slot_of(frame, piece);
+
+	/* All the callers of a static function may pass one constant. */
+	if (is_constant)
+		return is_external && !frame->is_clone && !xr_dw_has(&frame->function, DW_AT_calling_convention);
+	if (frame->is_clone || xr_dw_has(&frame->function, DW_AT_calling_convention) ||
+	    xr_frame_language(frame) == XR_LANGUAGE_OTHER || xr_frame_language(frame) == XR_LANGUAGE_RUST ||
+	    (!is_external && !convention->argument_register_count))
+		return described > 0 && shares_register(frame, variable, piece->word.number);
+	const struct xr_prototype prototype =
+		xr_type_prototype(frame->arena, xr_type_at_die(frame->object->arch, &frame->function));
+	const xr_location passed = xr_parameter_location(frame->arena, convention, &prototype, variable->position);
+	const int64_t expected = slot_of(frame, passed.items);
+
+	if (!expected || (described > 0) != (expected > 0))
+		return described > 0 && shares_register(frame, variable, piece->word.number);
+	return described && described != expected;
 }

@@ -96,11 +96,13 @@ enum xr_tracking xr_frame_tracking(const struct xr_frame *frame);
 bool xr_may_arrive_in(const struct xr_frame *frame, uint64_t reg);
 /* Whether the first place of some parameter is one of these registers, which have a bit each. */
 bool xr_has_parameter_in(const struct xr_frame *frame, uint64_t registers);
-/* gcc names the register that the body uses for a struct's hidden pointer. This puts the caller's in `word`, if known.
- */
+/* gcc names the body's register for a struct's hidden pointer. This puts the caller's in `word`, if it is known. */
 bool xr_find_hidden_pointer(const struct xr_frame *frame, const struct xr_variable *variable, struct xr_word *word);
 /* Whether a word is worked out from a register, as none that a caller passes is. */
 bool xr_is_computed_at_entry(const struct xr_frame *frame, const struct xr_type_info *type,
+			     const struct xr_value_piece *piece);
+/* clang keeps only the last place of those that begin at the entry, which may be what a first statement assigns. */
+bool xr_is_assigned_at_entry(const struct xr_frame *frame, const struct xr_variable *variable,
 			     const struct xr_value_piece *piece);
 /* A `float` of an old-style definition arrives as a `double`. */
 bool xr_is_promoted_float(const struct xr_frame *frame, const struct xr_type_info *type);

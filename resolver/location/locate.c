@@ -528,8 +528,18 @@ static xr_location locate(const struct xr_frame *frame, const struct xr_variable
 	struct xr_arch arch = frame->object->arch;
 	xr_location location = described_location(frame, variable);
 
-	if (!frame->at_entry || !variable->is_parameter || frame->scope.addr != frame->function.addr ||
-	    is_whole(&location, xr_type_size(xr_type_of_die(arch, &variable->die))))
+	if (!frame->at_entry || !variable->is_parameter || frame->scope.addr != frame->function.addr)
+		return location;
+	const struct xr_type_info type = xr_type_resolve(xr_type_of_die(arch, &variable->die));
+
+	/* A caller need not pass what the function never reads, so the convention cannot stand in. */
+	if (strstr(xr_frame_producer(frame), "clang") && location.count == 1 && xr_kind_is_integral(type.kind) &&
+	    (xr_is_assigned_at_entry(frame, variable, location.items) ||
+	     (uses_register(location.items) && !frame->is_clone && !xr_frame_is_marked_changed(frame) &&
+	      xr_is_computed_at_entry(frame, &type, location.items))))
+		return xr_location_missing(frame->arena, "is described only as the function's first statements leave "
+							 "it; record it in a caller, or fetch its register");
+	if (is_whole(&location, xr_type_size(type.self)))
 		return location;
 	struct xr_prototype prototype = xr_type_prototype(frame->arena, xr_type_at_die(arch, &frame->function));
 

@@ -148,3 +148,25 @@ END
     xr 0 library 'keeps a=old.bytes[8] b=new.bytes[8]'
     output_has 'a=%si:s8 b=%cx:s8'
 }
+
+@test "a parameter is refused where clang describes only what the first statement assigns to it" {
+    cat >assigns.c <<'END'
+void note(long);
+long copies(long a, long b) { a = b; note(a); return b; }
+long sets(long a, long b) { a = 7; note(a); return a + b; }
+long swaps(long a, long b) { long t = a; a = b; b = t; note(a); note(b); return 0; }
+static __attribute__((noinline)) long hides(long a, long b) { a = 7; note(a); return a + b; }
+long calls(long x) { return hides(x, x + 1) + hides(x + 2, x); }
+END
+    for target in x86_64 aarch64 i386; do
+        clang-19 --target=$target-linux-gnu --ld-path=ld.lld-19 -g -O2 -shared -fPIC -nostdlib assigns.c -o library
+        xr 1 library 'copies a' 'sets a' 'swaps a' 'swaps b'
+        output_is
+        xr 0 library 'copies b' 'sets b'
+    done
+    xr 0 library 'hides a'
+    stderr_has 'clang describes only the new value'
+    x86_64-linux-gnu-gcc -g -O2 -shared -fPIC assigns.c -o library
+    xr 0 library 'copies a' 'sets a' 'swaps a'
+    assert_equal "$(grep -c 'a=%di:s64' <<<"$output")" 3
+}
