@@ -46,7 +46,7 @@ static bool passes_over_line(const struct xr_unmarked_line *search)
 	XR_EACH (step, &body->flow.steps)
 		has_code |= xr_is_in(body, step, XR_LOOP) && xr_begins_row_of_line(search, step);
 	if (has_code)
-		return loop.first != search->line || loop.first_test != search->line ||
+		return loop.is_callers || loop.first != search->line || loop.first_test != search->line ||
 		       is_test_before_step(search, loop) ||
 		       xr_is_line_of_if(body, search->copy, &search->effects, search->line);
 	/* So is a test that each call in a caller's loop would. */
@@ -195,7 +195,7 @@ static bool is_ahead_of_only_test(const struct xr_unmarked_line *search)
 	const struct xr_step *last = xr_end_of_block(search->body, search->post);
 	const uint32_t test = xr_line_of_step(search, last);
 
-	if (!xr_step_branches(last) || test + 1 != search->line || xr_line_has_effect(search) ||
+	if (!xr_step_branches(last) || !test || test >= search->line || xr_line_has_effect(search) ||
 	    last->target != xr_start_of_block(search->body, search->post)->address)
 		return false;
 	XR_EACH (effect, &search->effects)

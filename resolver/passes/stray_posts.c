@@ -346,6 +346,45 @@ static const struct xr_step *find_post_of_lost_statement(const struct xr_line_or
 	return xr_open_post(order);
 }
 
+/* Whether the branch is one of two in a row that have one place, as tests do that became a `switch`. */
+static bool has_twin_behind(const struct xr_line_order *order, const struct xr_step *branch)
+{
+	const struct xr_coordinates place = xr_place_of_step(order->body, branch);
+
+	XR_EACH (way, &xr_fork_of(branch)->next) {
+		const struct xr_step *next = xr_end_of_block(order->body, *way);
+
+		if (next != branch && xr_step_branches(next) &&
+		    xr_same_place(order->body, place, xr_place_of_step(order->body, next)))
+			return place.column > order->line->column;
+	}
+	return false;
+}
+
+/* The one-line `if` above has its test computed here, and no branch but the line's: the two were joined. */
+static const struct xr_step *find_post_of_joined_exit(const struct xr_line_order *order)
+{
+	const struct xr_text_line *above = order->line - 1;
+
+	if (order->line == order->layout->lines.items || above->column != order->line->column ||
+	    xr_has_branch(order->layout, above) || xr_order_has_effect(order, above, XR_EFFECT_CALL) ||
+	    xr_order_has_effect(order, above, XR_EFFECT_STORE))
+		return NULL;
+	XR_EACH (post, &order->posts) {
+		const struct xr_step *last = xr_end_of_block(order->body, *post),
+				     *before = xr_step_beside(order->body, *post, XR_BACKWARDS);
+
+		if (xr_test_at(order->layout, last) != order->line)
+			continue;
+		if (xr_step_has_line(order->layout, *post, above) &&
+		    xr_place_of_step(order->body, *post).column == above->column)
+			return *post;
+		if (before && xr_step_has_line(order->layout, before, above) && has_twin_behind(order, last))
+			return *post;
+	}
+	return NULL;
+}
+
 void xr_doubt_stray_posts(const struct xr_line_order *order)
 {
 	xr_doubt_where(order, find_post_of_dropped_test, XR_DOUBT_JOIN);
@@ -355,6 +394,7 @@ void xr_doubt_stray_posts(const struct xr_line_order *order)
 	xr_doubt_where(order, find_doubled_post, XR_DOUBT_REPEAT);
 	xr_doubt_where(order, find_post_inside_test, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_post_of_joined_else, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_post_of_joined_exit, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_post_on_loops_test, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_post_ahead_of_loops_test, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_post_of_joined_while, XR_DOUBT_JOIN);

@@ -233,6 +233,25 @@ static bool is_skipped_with_loop(const struct xr_unmarked_line *search)
 	return false;
 }
 
+/* The line only loads what a pass of the loop above has at hand, so only the way round that loop keeps its code. */
+static bool is_only_on_way_round_loop(const struct xr_unmarked_line *search)
+{
+	const struct xr_step *branch = xr_branch_before(search);
+	const struct xr_coordinates test = branch ? place_of(search, branch) : (struct xr_coordinates){ 0 };
+
+	if (!test.line || test.line >= search->line || xr_line_has_effect(search))
+		return false;
+	XR_EACH (effect, &search->effects) {
+		if (effect->step == branch || !is_test_at(search, effect, test) || xr_body_is_exhausted(search->body) ||
+		    !find_loop_from_line(search, effect->step, test.line) || xr_is_in(search->body, branch, XR_LOOP))
+			continue;
+		XR_EACH (next, &xr_fork_of(effect->step)->next)
+			if (leads_past_line(search, *next))
+				return true;
+	}
+	return false;
+}
+
 /* Whether the run of code that ends with the branch computes its condition, as no branch of a `switch` does. */
 static bool begins_test(const struct xr_unmarked_line *search, const struct xr_step *branch)
 {
@@ -304,7 +323,7 @@ bool xr_is_decided_earlier(const struct xr_unmarked_line *search)
 
 	if (skips_from_line_above(search) || is_decided_by_loop_above(search, &outcomes) ||
 	    has_repeat_without_line(search) || is_skipped_by_short_test(search) || is_skipped_with_loop(search) ||
-	    is_skipped_by_call_above(search))
+	    is_skipped_by_call_above(search) || is_only_on_way_round_loop(search))
 		return true;
 	XR_EACH (outcome, &outcomes) {
 		has_two |= nearest && place_of(search, *outcome).line != place_of(search, nearest).line;

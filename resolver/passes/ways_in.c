@@ -79,6 +79,29 @@ static const struct xr_step *find_way_past_work(const struct xr_line_order *orde
 	return post;
 }
 
+/* A call that is spread over lines leaves the next without a guard, but its code shows that the one follows the other.
+ */
+static const struct xr_step *find_way_into_call_above(const struct xr_line_order *order)
+{
+	const struct xr_text_line *above = order->line - 1;
+
+	if (order->line == order->layout->lines.items || order->line->guard == above ||
+	    above->column != order->line->column)
+		return NULL;
+	XR_EACH (post, &order->posts) {
+		const struct xr_step *call = xr_step_falling_into(*post);
+
+		if (!call || !xr_step_calls(call) || xr_may_end_before(call, *post) ||
+		    xr_line_of_code(order->layout, call) != above->line)
+			continue;
+		stop_at(order, above, false);
+		xr_spread_from_entries(order);
+		if (xr_is_open(order, call))
+			return *post;
+	}
+	return NULL;
+}
+
 /* `mark` is one of the run's. */
 static bool may_enter_run(const struct xr_line_order *order, const struct xr_text_line *previous,
 			  const struct xr_text_line *mark)
@@ -254,6 +277,7 @@ void xr_doubt_ways_in(const struct xr_line_order *order)
 {
 	xr_doubt_where(order, find_unguarded_post, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_past_work, XR_DOUBT_JOIN);
+	xr_doubt_where(order, find_way_into_call_above, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_from_other_block, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_from_caller, XR_DOUBT_JOIN);
 	xr_doubt_where(order, find_way_from_other_case, XR_DOUBT_JOIN);

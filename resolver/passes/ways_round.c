@@ -210,6 +210,20 @@ static const struct xr_step *find_way_to_step(const struct xr_line_order *order)
 	return NULL;
 }
 
+/* Whether the next line's code comes just ahead of the step, though its loop, in XR_LOOP, has later statements too. */
+static bool follows_lone_step(const struct xr_line_order *order, const struct xr_step *step)
+{
+	const uint64_t next = order->line->line + 1;
+
+	if (!xr_follows_only_from_above(step) || xr_line_of_code(order->layout, step - 1) != next)
+		return false;
+	XR_EACH (other, &order->body->flow.steps)
+		XR_EACH (mark, xr_marks_on(order->layout, other))
+			if ((*mark)->line > next && xr_is_in(order->body, other, XR_LOOP))
+				return true;
+	return false;
+}
+
 /* A `for`'s test on a line of its own runs for each pass, though its marks look like a loop's repeats. */
 static const struct xr_step *find_repeat_of_lone_test(const struct xr_line_order *order)
 {
@@ -217,14 +231,16 @@ static const struct xr_step *find_repeat_of_lone_test(const struct xr_line_order
 	const struct xr_layout *layout = order->layout;
 	const struct xr_text_line *line = order->line;
 
-	if (line->guard || line == layout->lines.items || line[-1].line + 1 != line->line ||
-	    line[-1].column >= line->column || !xr_dwarf_unit_is_c(body->dwarf, layout->copy->definition.unit))
+	if (line == layout->lines.items || line[-1].line + 1 != line->line ||
+	    !xr_dwarf_unit_is_c(body->dwarf, layout->copy->definition.unit))
 		return NULL;
+	const bool continues_line = !line->guard && line[-1].column < line->column;
+
 	xr_fill(body, XR_STOP, &order->posts);
 	XR_EACH (step, &body->flow.steps)
 		if (xr_order_marks(order, step, line) && !xr_leads_to(body, step, XR_STOP) &&
 		    xr_test_at(layout, xr_end_of_block(body, step)) == line && !xr_body_is_exhausted(body) &&
-		    xr_find_loop(body, step, XR_STOP))
+		    xr_find_loop(body, step, XR_STOP) && (continues_line || follows_lone_step(order, step)))
 			return step;
 	return NULL;
 }

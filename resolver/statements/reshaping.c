@@ -64,8 +64,10 @@ bool xr_is_vectorised(struct xr_layout *layout, const struct xr_text_line *line)
 	const struct xr_function_body *body = layout->body;
 
 	XR_EACH (step, &body->flow.steps)
-		if (xr_step_has_line(layout, step, line) && xr_step_is_vector(body, step))
-			return lies_in_loop(layout, line) || (line->column > 2 && is_in_cycle(layout, step));
+		if (xr_step_has_line(layout, step, line) && xr_step_is_vector(body, step) &&
+		    (xr_body_is_exhausted(body) || lies_in_loop(layout, line) ||
+		     (line->column > 2 && is_in_cycle(layout, step))))
+			return true;
 	return false;
 }
 
