@@ -98,8 +98,7 @@ static bool may_be_assigned_unseen(const struct xr_arg_scope *scope, const struc
 	const bool is_constant = location->items->kind == XR_PIECE_VALUE && xr_word_is_constant(&location->items->word);
 
 	return variable->is_parameter && !xr_location_why_missing(location) &&
-	       (frame->at_inlined_entry || (frame->at_entry && is_constant)) &&
-	       strstr(xr_frame_producer(frame), "clang");
+	       (frame->at_inlined_entry || (frame->at_entry && is_constant)) && xr_frame_is_by_clang(frame);
 }
 
 const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,

@@ -160,10 +160,14 @@ static int64_t slot_of(const struct xr_frame *frame, const struct xr_value_piece
 	return piece->kind == XR_PIECE_VALUE && !word->read_count ? 1 + (int64_t)word->number : 0;
 }
 
-/* Whether the first place of another parameter is that register too. */
-static bool shares_register(const struct xr_frame *frame, const struct xr_variable *variable, uint64_t reg)
+/* Whether it is in a register that is the first place of another parameter too. */
+static bool shares_register(const struct xr_frame *frame, const struct xr_variable *variable,
+			    const struct xr_value_piece *piece)
 {
-	return reg < 64 && count_parameters_in(frame, UINT64_C(1) << reg, &variable->die) > 0;
+	const uint64_t reg = piece->word.number;
+
+	return slot_of(frame, piece) > 0 && reg < 64 &&
+	       count_parameters_in(frame, UINT64_C(1) << reg, &variable->die) > 0;
 }
 
 bool xr_is_assigned_at_entry(const struct xr_frame *frame, const struct xr_variable *variable,
@@ -180,13 +184,13 @@ bool xr_is_assigned_at_entry(const struct xr_frame *frame, const struct xr_varia
 	if (frame->is_clone || xr_dw_has(&frame->function, DW_AT_calling_convention) ||
 	    xr_frame_language(frame) == XR_LANGUAGE_OTHER || xr_frame_language(frame) == XR_LANGUAGE_RUST ||
 	    (!is_external && !convention->argument_register_count))
-		return described > 0 && shares_register(frame, variable, piece->word.number);
+		return shares_register(frame, variable, piece);
 	const struct xr_prototype prototype =
 		xr_type_prototype(frame->arena, xr_type_at_die(frame->object->arch, &frame->function));
 	const xr_location passed = xr_parameter_location(frame->arena, convention, &prototype, variable->position);
 	const int64_t expected = slot_of(frame, passed.items);
 
 	if (!expected || (described > 0) != (expected > 0))
-		return described > 0 && shares_register(frame, variable, piece->word.number);
+		return shares_register(frame, variable, piece);
 	return described && described != expected;
 }

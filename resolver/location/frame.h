@@ -70,6 +70,12 @@ bool xr_frame_is_marked_changed(const struct xr_frame *frame);
 /* function.c: "GNU C11 12.2.0 -O2", or "". */
 const char *xr_frame_producer(const struct xr_frame *frame);
 
+/* rustc names itself so too. */
+static inline bool xr_frame_is_by_clang(const struct xr_frame *frame)
+{
+	return strstr(xr_frame_producer(frame), "clang") != NULL;
+}
+
 static inline bool xr_frame_is_by_gcc(const struct xr_frame *frame)
 {
 	return xr_starts_with(xr_frame_producer(frame), "GNU ");

@@ -270,8 +270,7 @@ static bool may_be_value(const struct xr_frame *frame, const struct xr_type_info
 
 	if (piece->kind != XR_PIECE_MEMORY || piece->word.base == XR_WORD_ADDRESS || !frame->function.addr ||
 	    dwarf_cu_info(frame->function.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) != 0 || version >= 4 ||
-	    !strstr(xr_frame_producer(frame), "clang") ||
-	    (walk->expression.count == 1 && walk->expression.ops->atom == DW_OP_fbreg))
+	    !xr_frame_is_by_clang(frame) || (walk->expression.count == 1 && walk->expression.ops->atom == DW_OP_fbreg))
 		return false;
 	return !uses_register(piece) || type->kind == XR_TYPE_POINTER || walk->expression.count > 1 ||
 	       (piece->word.number != abi->stack_pointer && piece->word.number != abi->addressing.frame_pointer);
@@ -533,7 +532,7 @@ static xr_location locate(const struct xr_frame *frame, const struct xr_variable
 	const struct xr_type_info type = xr_type_resolve(xr_type_of_die(arch, &variable->die));
 
 	/* A caller need not pass what the function never reads, so the convention cannot stand in. */
-	if (strstr(xr_frame_producer(frame), "clang") && location.count == 1 && xr_kind_is_integral(type.kind) &&
+	if (xr_frame_is_by_clang(frame) && location.count == 1 && xr_kind_is_integral(type.kind) &&
 	    (xr_is_assigned_at_entry(frame, variable, location.items) ||
 	     (uses_register(location.items) && !frame->is_clone && !xr_frame_is_marked_changed(frame) &&
 	      xr_is_computed_at_entry(frame, &type, location.items))))

@@ -152,7 +152,7 @@ static bool is_on_one_way_to_work_above(const struct xr_unmarked_line *search)
 	return false;
 }
 
-/* So it is until a later line's store, past a test that lies between the two in the source. */
+/* Arithmetic is put off until a later line's store, past a test that lies between the two in the source. */
 static bool is_behind_later_store(const struct xr_unmarked_line *search)
 {
 	const struct xr_step *first = xr_start_of_block(search->body, search->post);
@@ -177,7 +177,9 @@ static bool is_behind_callers_test(const struct xr_unmarked_line *search)
 {
 	if (!search->copy->parent || xr_line_has_effect(search))
 		return false;
-	XR_EACH (branch, &xr_start_of_block(search->body, search->post)->previous) {
+	const xr_step_list *ways_in = &xr_start_of_block(search->body, search->post)->previous;
+
+	XR_EACH (branch, ways_in) {
 		const struct xr_coordinates test = xr_place_of_step(search->body, *branch);
 
 		if (!xr_step_branches(*branch) ||
@@ -185,7 +187,7 @@ static bool is_behind_callers_test(const struct xr_unmarked_line *search)
 		    !xr_same_file(search->body, test, search->copy->called) || test.line <= search->copy->called.line)
 			return false;
 	}
-	return xr_start_of_block(search->body, search->post)->previous.count > 0;
+	return ways_in->count > 0;
 }
 
 /* clang may give a line to the jump that ends the block above it. */
