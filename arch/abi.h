@@ -108,7 +108,7 @@ struct xr_kprobe_rules {
 	const struct xr_symbol_range *blacklisted; /* beyond the generic ranges; ends with NULLs */
 	const char *no_return_probe;		   /* a function on which return probes are refused, or NULL */
 
-	/* The graph tracer overwrites the return address that a kprobe has just put in the link register. */
+	/* A return kprobe is lost, and the kernel may crash, if an fprobe waits for the same return. */
 	bool return_hooks_clash;
 
 	unsigned older_rules; /* enum xr_older_rule */

@@ -10,7 +10,7 @@ enum {
 	TELLING_RUN = 12, /* functions in the order of their names */
 };
 
-/* Later releases sort them by name, and leave out a name that has two prototypes. */
+/* Later releases sort them by name, and then the order tells nothing. */
 static bool is_in_sorted_run(const struct xr_btf *btf, uint32_t id, int direction)
 {
 	const char *last = xr_btf_record(btf, id).name;

@@ -1,5 +1,5 @@
 /*
- * BTF has one prototype for a name. pahole before 1.25 takes the first that it meets, though that function be inlined
+ * BTF has one prototype for a name. Older pahole takes the first that it meets, though that function be inlined
  * everywhere and the symbol be another's. It lists each unit's functions together, and so does the linker.
  */
 #pragma once
