@@ -91,6 +91,11 @@ static void decode_arithmetic(const struct decoded *decoded, struct xr_operation
 		if (second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 			xr_assigns(out, reg, xr_plus(reg, -decoded->immediate));
 		break;
+	case ZYDIS_MNEMONIC_XOR:
+		if (second->type == ZYDIS_OPERAND_TYPE_REGISTER && second->reg.value == first->reg.value &&
+		    first->size >= 32)
+			xr_assigns(out, reg, xr_number(0));
+		break;
 	case ZYDIS_MNEMONIC_SHL:
 		if (second->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 			xr_assigns(out, reg, xr_shifted(reg, decoded->immediate ? decoded->immediate & 63 : 1));

@@ -254,6 +254,7 @@ bool xr_result_value(struct xr_arg_scope *scope, struct xr_c_value *out)
 	if (scope->has_prototype && xr_type_resolve(scope->prototype.result).kind == XR_TYPE_VOID)
 		return xr_arg_unavailable(scope, "$retval", "does not exist: the function returns void");
 	if (scope->has_prototype) {
+		xr_note_use_of_prototype(scope);
 		out->untyped = false;
 		out->type = scope->prototype.result;
 		out->location =

@@ -194,15 +194,18 @@ static void bind_btf(struct xr_arg_scope *scope, const struct xr_btf *btf)
 {
 	const struct xr_site *site = scope->site;
 	const char *name = xr_source_name(scope->arena, site->symbol->name);
+	const enum xr_prototype_owner owner = xr_run_has(scope->run, XR_FORCE)
+						      ? XR_OWN_PROTOTYPE
+						      : xr_btf_prototype_owner(btf, site->object->symtab, site->symbol);
 	struct xr_type function;
 
-	if (count_functions_named(site->object->symtab, name) > 1 ||
-	    (!xr_run_has(scope->run, XR_FORCE) && xr_btf_has_stranger(btf, site->object->symtab, site->symbol)) ||
+	if (count_functions_named(site->object->symtab, name) > 1 || owner == XR_DOUBTFUL_PROTOTYPE ||
 	    !xr_btf_function(scope->arch, btf, name, &function))
 		return;
 	const char *why = why_btf_cannot_place(scope);
 
 	scope->has_prototype = true;
+	scope->may_have_namesakes_prototype = owner == XR_LIKELY_OWN_PROTOTYPE;
 	scope->prototype = xr_type_prototype(scope->arena, function);
 	for (size_t i = 0; i < scope->prototype.parameters.count; i++) {
 		const struct xr_field *parameter = &scope->prototype.parameters.items[i];
@@ -319,12 +322,21 @@ static xr_location location_at_return(struct xr_arg_scope *scope, const struct x
 	return saved;
 }
 
+void xr_note_use_of_prototype(struct xr_arg_scope *scope)
+{
+	if (scope->may_have_namesakes_prototype)
+		xr_arg_note(scope, XR_NOTE,
+			    "if another file has a static function of this name that was inlined everywhere, this BTF "
+			    "may have that one's prototype; the DWARF would tell");
+}
+
 struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_binding *binding)
 {
 	struct xr_c_value value = {
 		.text = binding->name, .type = binding->type, .location = binding->location, .user = binding->user
 	};
 
+	xr_note_use_of_prototype(scope);
 	/* A marker's note gives a size and a sign, so any word may be a pointer. */
 	value.untyped = binding->untyped || (binding->marker && xr_type_size(value.type) == scope->arch.abi->word_size);
 	if (binding->variable) {

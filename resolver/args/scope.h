@@ -48,6 +48,7 @@ struct xr_arg_scope {
 	struct xr_type_scope types;
 	bool has_types; /* the object has DWARF or BTF */
 	bool has_prototype;
+	bool may_have_namesakes_prototype;
 	struct xr_prototype prototype; /* in the source; of a system call, the named parameters */
 	xr_bindings bindings;
 	struct xr_map binding_by_name;	      /* the last of a name wins */
@@ -98,6 +99,7 @@ bool xr_arg_fail_unknown(struct xr_arg_scope *scope, const char *what, const cha
 /* Why no variable at all is known here. */
 bool xr_arg_fail_undescribed(struct xr_arg_scope *scope);
 XR_PRINTF(3, 4) void xr_arg_note(struct xr_arg_scope *scope, enum xr_level level, const char *format, ...);
+void xr_note_use_of_prototype(struct xr_arg_scope *scope);
 /* Keeps an error code in the scope; true for XR_OK. */
 bool xr_arg_check(struct xr_arg_scope *scope, enum xr_code code);
 const struct xr_binding *xr_find_binding(const struct xr_arg_scope *scope, const char *name);

@@ -101,6 +101,13 @@ static bool may_be_assigned_unseen(const struct xr_arg_scope *scope, const struc
 	       (frame->at_inlined_entry || (frame->at_entry && is_constant)) && xr_frame_is_by_clang(frame);
 }
 
+static bool may_be_untracked_unseen(const struct xr_arg_scope *scope, const xr_location *location)
+{
+	return !scope->frame.at_entry && !xr_location_why_missing(location) &&
+	       location->items->word.base == XR_WORD_REGISTER &&
+	       xr_frame_tracking(&scope->frame) == XR_TRACKING_PRESUMED;
+}
+
 const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,
 				  const xr_location *location)
 {
@@ -112,6 +119,10 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 		xr_arg_note(scope, XR_NOTE,
 			    "if the function begins by assigning to a parameter, and needs no instruction for that, "
 			    "clang describes only the new value; no file shows it");
+	if (may_be_untracked_unseen(scope, location))
+		xr_arg_note(scope, XR_NOTE,
+			    "if a pragma stopped gcc from tracking assignments here, a variable may show an older "
+			    "value; the function is too small to show that");
 	if (is_in_openmp_region(scope, location))
 		return "is in a region that clang outlined for OpenMP, whose DWARF has false places; record it outside "
 		       "the region, or in a function that this calls";

@@ -217,20 +217,76 @@ static bool is_inlined_early(struct xr_object *object, const struct xr_symbol *k
 	return xr_starts_with(producer, "GNU C") && strstr(producer, " -O") && !strstr(producer, "early-inlining");
 }
 
-/* Whether a function calls `kept`, or is or holds another copy of it. If none does, no call was sent there. */
-static enum xr_code is_called(struct xr_object *object, const struct xr_compilation *compilation,
-			      const struct xr_symbol *kept, bool *out, struct xr_error *err)
+/* Whether an instruction does more than move a value, or the stack. */
+static bool computes(const struct xr_abi *abi, const struct xr_operations *operations)
+{
+	if (operations->spoiled >> abi->stack_pointer & 1)
+		return false;
+	XR_EACH (operation, operations) {
+		const struct xr_sum *sum = &operation->sum;
+
+		if (operation->kind == XR_ASSIGNS && sum->base != abi->stack_pointer &&
+		    (sum->index != XR_NO_REGISTER || (sum->base != XR_NO_REGISTER && sum->offset)))
+			return true;
+	}
+	return operations->spoiled && !operations->count;
+}
+
+/* No constant argument makes one call of such a function cheaper to inline than another. */
+static bool costs_every_call_alike(struct xr_object *object, const struct xr_symbol *function)
+{
+	XR_SCRATCH(scratch);
+	struct xr_flow flow = xr_flow_with_callees(scratch, object, function);
+	struct xr_values values = xr_new_values(scratch, object, &flow);
+
+	XR_EACH (step, &flow.steps)
+		if (xr_step_branches(step) || (!step->instruction.transfer && !step->instruction.inert &&
+					       computes(object->arch.abi, xr_operations_of(&values, step))))
+			return false;
+	return flow.entry != NULL;
+}
+
+/* What a compilation does with a function, besides holding its code. */
+struct uses {
+	bool is_called;
+	bool is_inlined;	     /* perhaps after folding */
+	struct xr_map inlined_names; /* of the inlined calls that do not wrap it, if every call of it costs alike */
+};
+
+static void add_inlined_calls(struct xr_arena *arena, struct uses *uses, const xr_scopes *members,
+			      const struct xr_scope *function)
+{
+	const struct xr_scope *last_holder = NULL;
+
+	/* Inner ones first. */
+	for (size_t i = members->count; i-- > 0;) {
+		const struct xr_scope *member = members->items[i];
+		const char *name = member->linkage_name ? member->linkage_name : member->name;
+
+		if (member->kind != XR_SCOPE_INLINED)
+			continue;
+		if (xr_same_die(member->definition, function->definition))
+			last_holder = xr_scope_function(member->parent);
+		else if (name && member != last_holder)
+			xr_set_add(arena, &uses->inlined_names, name);
+	}
+}
+
+static enum xr_code find_uses(struct xr_arena *arena, struct xr_object *object,
+			      const struct xr_compilation *compilation, const struct xr_symbol *kept, struct uses *out,
+			      struct xr_error *err)
 {
 	const struct xr_scope *function, *caller;
 
 	/* A program that needs partitions is too large to search. */
-	*out = compilation->is_partitioned;
+	*out = (struct uses){ .is_called = compilation->is_partitioned };
 	XR_TRY(xr_function_starting_at(object, kept->address, &function, err));
 	if (!function)
 		return XR_OK;
-	bool counts_inlined = !is_inlined_early(object, kept, function);
+	const bool counts_inlined = !is_inlined_early(object, kept, function),
+		   costs_alike = costs_every_call_alike(object, kept);
 
-	for (size_t i = 0; i < compilation->entries.count && !*out; i++) {
+	for (size_t i = 0; i < compilation->entries.count && !out->is_called; i++) {
 		XR_SCRATCH(scratch);
 
 		XR_TRY(xr_dwarf_scope_at(object->dwarf, compilation->entries.items[i], &caller, err));
@@ -241,13 +297,24 @@ static enum xr_code is_called(struct xr_object *object, const struct xr_compilat
 		struct xr_flow flow = symbol ? xr_flow_with_callees(scratch, object, symbol) : (struct xr_flow){ 0 };
 		xr_scopes members = xr_dwarf_scopes_within(object->dwarf, caller);
 
-		*out = count_calls(&flow, kept) > 0;
-		XR_EACH (member, &members)
-			*out |= (*member)->kind != XR_SCOPE_BLOCK && (counts_inlined || !(*member)->parent) &&
-				caller->entry != function->entry &&
-				xr_same_die((*member)->definition, function->definition);
+		out->is_called = count_calls(&flow, kept) > 0;
+		XR_EACH (member, &members) {
+			const bool is_copy = (*member)->kind != XR_SCOPE_BLOCK && caller->entry != function->entry &&
+					     xr_same_die((*member)->definition, function->definition);
+
+			out->is_called |= is_copy && !(*member)->parent;
+			out->is_inlined |= is_copy && counts_inlined;
+		}
+		if (costs_alike)
+			add_inlined_calls(arena, out, &members, function);
 	}
 	return XR_OK;
+}
+
+/* A stand-in that is inlined under its own name shows that gcc inlined such calls before it folded the two. */
+static bool may_take_calls_of(const struct uses *uses, const char *stand_in)
+{
+	return uses->is_called || (uses->is_inlined && !xr_map_get(&uses->inlined_names, stand_in));
 }
 
 enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *function,
@@ -256,7 +323,8 @@ enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object,
 	const struct xr_symbol *kept = xr_scope_symbol(object, function);
 	struct xr_compilation compilation = { 0 };
 	xr_strings copies = { 0 };
-	bool has_callers = false;
+	struct uses uses = { 0 };
+	XR_SCRATCH(scratch);
 
 	if (kept && is_final(kept))
 		XR_TRY(xr_dwarf_compilation_at(object, function->entry, &compilation, err));
@@ -267,9 +335,10 @@ enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object,
 			XR_PUSH(arena, likeness == JUMPS_TO ? names : &copies, (*stand_in)->name);
 	}
 	if (copies.count)
-		XR_TRY(is_called(object, &compilation, kept, &has_callers, err));
-	for (size_t i = 0; has_callers && i < copies.count; i++)
-		XR_PUSH(arena, names, copies.items[i]);
+		XR_TRY(find_uses(scratch, object, &compilation, kept, &uses, err));
+	XR_EACH (copy, &copies)
+		if (may_take_calls_of(&uses, *copy))
+			XR_PUSH(arena, names, *copy);
 	return XR_OK;
 }
 
@@ -308,7 +377,9 @@ enum xr_code xr_find_copy_of(struct xr_object *object, const struct xr_scope *fu
 enum xr_code xr_is_bypassed_stand_in(struct xr_object *object, const struct xr_symbol *symbol, bool *out,
 				     const struct xr_symbol **kept, struct xr_error *err)
 {
+	XR_SCRATCH(scratch);
 	struct xr_compilation compilation;
+	struct uses uses;
 
 	*out = false;
 	*kept = NULL;
@@ -327,7 +398,8 @@ enum xr_code xr_is_bypassed_stand_in(struct xr_object *object, const struct xr_s
 		if (!other || !is_final(other) || compare(object, symbol, other) < least)
 			continue;
 		*kept = other;
-		XR_TRY(is_called(object, &compilation, other, out, err));
+		XR_TRY(find_uses(scratch, object, &compilation, other, &uses, err));
+		*out = may_take_calls_of(&uses, symbol->name);
 		if (*out)
 			break;
 	}

@@ -132,7 +132,7 @@ static const char *why_build_misleads(struct xr_arena *arena, const struct xr_si
 				 "calls and lines; probe a function's symbol with --no-inlines, or "
 				 "build with clang and leave BOLT's inlining and -reg-reassign off",
 				 site->object->name);
-	if (xr_dwarf_hides_inlining(site->object->dwarf, site->scope))
+	if (xr_dwarf_inlining(site->object->dwarf, site->scope) == XR_INLINING_HIDDEN)
 		return "clang optimised this code and describes no inlined call in full, so some may be missed; probe "
 		       "a function's symbol with --no-inlines, or build without -gno-inline-line-tables";
 	return NULL;
@@ -140,6 +140,8 @@ static const char *why_build_misleads(struct xr_arena *arena, const struct xr_si
 
 static void doubt_misleading_build(struct xr_run *run, struct xr_resolution *resolution)
 {
+	bool is_unseen = false;
+
 	XR_EACH (site, &resolution->sites) {
 		if (site->kind >= XR_SITE_OFFSET || !site->scope.unit ||
 		    (site->kind == XR_SITE_ENTRY && xr_run_has(run, XR_NO_INLINES)))
@@ -150,7 +152,12 @@ static void doubt_misleading_build(struct xr_run *run, struct xr_resolution *res
 			site->miscount = xr_new_gap(run, XR_STATUS_MISSED_HITS, reason);
 			return;
 		}
+		is_unseen |= xr_dwarf_inlining(site->object->dwarf, site->scope) == XR_INLINING_UNSEEN;
 	}
+	if (is_unseen)
+		xr_resolution_note(run, resolution, XR_NOTE,
+				   "clang describes no inlined call in this small binary; if it was built with "
+				   "-gno-inline-line-tables, such calls give no hit");
 }
 
 void xr_report_miscounts(struct xr_run *run, struct xr_resolution *resolution)

@@ -89,21 +89,22 @@ static struct census take_census(struct xr_dwarf *dwarf, const Dwarf_Die *unit)
 	return census;
 }
 
-bool xr_dwarf_hides_inlining(struct xr_dwarf *dwarf, struct xr_die_place scope)
+enum xr_inlining xr_dwarf_inlining(struct xr_dwarf *dwarf, struct xr_die_place scope)
 {
 	struct xr_unit_cache *cache = xr_unit_cache(dwarf, scope.unit);
 	Dwarf_Die die, unit;
 
 	if (cache->has_census || dwarf->shows_all_inlining)
-		return cache->hides_inlining;
+		return cache->inlining;
 	cache->has_census = true;
 	if (xr_dwarf_unit_is_by_gcc(dwarf, scope.unit) || !xr_dwarf_die(dwarf, scope, &die) ||
 	    !dwarf_diecu(&die, &unit, NULL, NULL))
-		return false;
+		return XR_INLINING_SHOWN;
 	const struct census census = take_census(dwarf, &unit);
 
 	/* The units of a kernel or module have the same options. */
 	dwarf->shows_all_inlining = dwarf->object->kind != XR_OBJECT_USER && shows_inlining(&census);
-	cache->hides_inlining = census.functions >= TELLING_FUNCTIONS && !shows_inlining(&census);
-	return cache->hides_inlining;
+	if (census.functions && !shows_inlining(&census))
+		cache->inlining = census.functions < TELLING_FUNCTIONS ? XR_INLINING_UNSEEN : XR_INLINING_HIDDEN;
+	return cache->inlining;
 }

@@ -3,6 +3,10 @@
 
 #include "dwarf/scope.h"
 
-/* Whether the scope's unit is optimised and describes no inlined call in full, with no sign that inlining was off.
- */
-bool xr_dwarf_hides_inlining(struct xr_dwarf *dwarf, struct xr_die_place scope);
+enum xr_inlining {
+	XR_INLINING_SHOWN,  /* some call is described in full, or inlining was off */
+	XR_INLINING_UNSEEN, /* neither, but the binary may be too small to have anything to inline */
+	XR_INLINING_HIDDEN,
+};
+
+enum xr_inlining xr_dwarf_inlining(struct xr_dwarf *dwarf, struct xr_die_place scope);

@@ -1,6 +1,7 @@
 /* What the files that read DWARF share. Nothing outside them includes this. */
 #pragma once
 
+#include "dwarf/hidden_inlining.h"
 #include "dwarf/twins.h"
 
 enum {
@@ -19,7 +20,8 @@ struct xr_unit_cache {
 	const xr_twins *twins;
 	const struct xr_compilation *compilation;
 	const struct xr_codeless *codeless;
-	bool has_census, hides_inlining;
+	bool has_census;
+	enum xr_inlining inlining;
 	bool was_searched;	  /* for some name */
 	Dwarf *handle;		  /* of a unit from a .dwp file */
 	struct xr_map statements; /* by file */

@@ -84,6 +84,7 @@ static inline bool xr_frame_is_by_gcc(const struct xr_frame *frame)
 /* How well gcc's options let it follow a variable through optimised code. */
 enum xr_tracking {
 	XR_TRACKS_ASSIGNMENTS,	/* so do other compilers, and unoptimised code needs none */
+	XR_TRACKING_PRESUMED,	/* its options and neighbours say so, but it is too small to show a pragma */
 	XR_TRACKING_UNRECORDED, /* its options name no -O, yet a pragma may, and its locations do not tell */
 	XR_TRACKS_REGISTERS,	/* -fno-var-tracking-assignments, as in Linux 3.16 to 5.9 */
 	XR_TRACKS_NOTHING, /* -fno-var-tracking, as with CONFIG_DEBUG_INFO_REDUCED: it gives one place for all the code

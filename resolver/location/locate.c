@@ -251,6 +251,7 @@ static bool is_untracked(const struct xr_frame *frame, const struct xr_type_info
 
 	switch (tracking) {
 	case XR_TRACKS_ASSIGNMENTS:
+	case XR_TRACKING_PRESUMED:
 		return false;
 	case XR_TRACKING_UNRECORDED:
 		return !is_in_memory;

@@ -146,7 +146,7 @@ static enum xr_tracking tracking_by_locations(const struct xr_frame *frame, cons
 		return XR_TRACKS_NOTHING;
 	const struct survey near = survey_neighbours(frame);
 
-	return near.follows_values || !is_telling(&near) ? XR_TRACKS_ASSIGNMENTS : XR_TRACKS_REGISTERS;
+	return near.follows_values || !is_telling(&near) ? XR_TRACKING_PRESUMED : XR_TRACKS_REGISTERS;
 }
 
 static enum xr_tracking find_tracking(const struct xr_frame *frame)

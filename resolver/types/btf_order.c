@@ -29,16 +29,19 @@ static bool is_in_sorted_run(const struct xr_btf *btf, uint32_t id, int directio
 	return count == TELLING_RUN;
 }
 
-bool xr_btf_has_stranger(const struct xr_btf *btf, const struct xr_symtab *symtab, const struct xr_symbol *function)
+enum xr_prototype_owner xr_btf_prototype_owner(const struct xr_btf *btf, const struct xr_symtab *symtab,
+					       const struct xr_symbol *function)
 {
 	const uint32_t id = xr_btf_find(btf, XR_BTF_FUNCTION, function->name, 0);
 	const size_t middle = xr_symtab_lower_bound(symtab, function->address);
+	const enum xr_prototype_owner at_best = function->global ? XR_OWN_PROTOTYPE : XR_LIKELY_OWN_PROTOTYPE;
 	size_t compared = 0;
 
 	/* A system call's entry has no namesake. */
-	if (!id || !symtab->has_addresses || strstr(function->name, "_sys_") || is_in_sorted_run(btf, id, 1) ||
-	    is_in_sorted_run(btf, id, -1))
-		return false;
+	if (!id || strstr(function->name, "_sys_") || is_in_sorted_run(btf, id, 1) || is_in_sorted_run(btf, id, -1))
+		return XR_OWN_PROTOTYPE;
+	if (!symtab->has_addresses)
+		return at_best;
 	for (size_t turn = 0; turn < MOST_SYMBOLS && compared < 2 * NEIGHBOURS; turn++) {
 		const size_t index = turn % 2 ? middle - 1 - turn / 2 : middle + turn / 2;
 		const uint32_t other = index < symtab->symbols.count
@@ -48,8 +51,8 @@ bool xr_btf_has_stranger(const struct xr_btf *btf, const struct xr_symtab *symta
 		if (!other || other == id)
 			continue;
 		if (XR_MAX(other, id) - XR_MIN(other, id) <= (function->global ? FAR : NEAR))
-			return false;
+			return at_best;
 		compared++;
 	}
-	return compared > 0;
+	return compared ? XR_DOUBTFUL_PROTOTYPE : at_best;
 }

@@ -6,5 +6,12 @@
 
 #include "types/btf.h"
 
-/* Whether the prototype of a function's name lies apart from those of the functions round its symbol. */
-bool xr_btf_has_stranger(const struct xr_btf *btf, const struct xr_symtab *symtab, const struct xr_symbol *function);
+/* Whose is the prototype under a function's name. */
+enum xr_prototype_owner {
+	XR_OWN_PROTOTYPE,
+	XR_LIKELY_OWN_PROTOTYPE, /* unless the unit next door has a static namesake */
+	XR_DOUBTFUL_PROTOTYPE,	 /* it lies apart from those of the functions round the symbol */
+};
+
+enum xr_prototype_owner xr_btf_prototype_owner(const struct xr_btf *btf, const struct xr_symtab *symtab,
+					       const struct xr_symbol *function);

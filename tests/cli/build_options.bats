@@ -69,6 +69,11 @@ judge() {
     xr 0 program adds
     "${CLANG[@]}" -shared -fPIC calls.c -o program
     xr 0 program adds
+    stderr_lacks '-gno-inline-line-tables'
+    head -3 calls.c >few.c
+    "${CLANG[@]}" -shared -fPIC -gno-inline-line-tables few.c -o program
+    xr 0 program adds
+    stderr_has 'if it was built with -gno-inline-line-tables'
 }
 
 @test "after BOLT, only the symbols of gcc's functions pass" {
@@ -163,6 +168,7 @@ END
     printf 'long total;\nlong adds(long a, long b)\n{\n\tlong sum = a + b;\n\ttotal += sum;\n\treturn sum;\n}\n' >tiny.c
     "${GCC[@]}" -shared -fPIC tiny.c -o tiny
     xr 0 tiny 'adds:3 sum'
+    stderr_has 'if a pragma stopped gcc'
     sed -i '1i #pragma GCC optimize("no-var-tracking-assignments")' small.c
     "${GCC[@]}" -shared -fPIC small.c -o program
     xr 1 program 'small:4 b'

@@ -106,7 +106,7 @@ END
     thumb_kernel r10
     xr 0 -k vmlinux 'five a e' five%return
     output_is 'p:probe/five five+0 a=%r0:s32 e=+0(%sp):s32' 'r:probe/five__return five+0'
-    stderr_is_empty
+    stderr_lacks push
 
     thumb_kernel r7
     llvm-objdump-19 -d --disassemble-symbols=five vmlinux | grep -A1 '<five>:' | grep -E 'push.\{r[0-7], lr\}'

@@ -34,6 +34,24 @@ build_twins() {
     done
 }
 
+@test "both pass if gcc inlined every call before it folded them, but not if a constant made it take only one" {
+    build() {
+        printf '%s\n' 'void use(long);' "long "{first,second}"(long x, long y) { $1 }" "$2" \
+            'long other(long x) { return second(x, x + 1) + 2; }' >twins.c
+        "${GCC[@]}" -shared -nostdlib -fPIE -Wl,-Bsymbolic -fopt-info-inline=inlined twins.c -o twins.so
+    }
+    build 'use(x); use(y); return 0;' 'long one(long x) { return first(x, 4) + 1; }'
+    grep -q 'second/.* into other' inlined
+    xr 0 twins.so first second
+    rm inlined
+    build 'use(x * 3 + y); use((x ^ 77) * y + (x >> 3)); return x * x * y + (x >> 5);' \
+        'long one(void) { return second(3, 4) + 1; }'
+    grep -q 'second/.* into one' inlined
+    grep -q 'first/.* into other' inlined
+    xr 1 twins.so second
+    stderr_has 'gcc folded it with first'
+}
+
 @test "both fail if the copy was compiled otherwise, or the calls went to a clone, a part or another partition" {
     for build in sinks:-O2 prints:-O3 counts:-O2 'prints:-flto -flto-partition=max'; do
         pair=${build%:*}

@@ -42,3 +42,11 @@ def test_a_system_calls_parameters_lie_alike_without_types(kernel: Kernel, tmp_p
     tool("llvm-objcopy-19", "--strip-debug", "--remove-section=.BTF", kernel.vmlinux, bare)
     by_dwarf = fetches(kernel, calls)
     assert len(by_dwarf) == len(calls) and fetches(kernel, calls, target=bare) == by_dwarf
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_namesake_next_door_gets_a_note(kernel: Kernel) -> None:
+    """block/bsg.c inlines its bsg_timeout(bd, hdr), and block/bsg-lib.c has the symbol, which takes a request."""
+    said = {name: kernel.resolve([f"{name} $params"], target=kernel.folder / "image").stderr
+            for name in ("bsg_timeout", "vfs_read")}
+    assert [name for name in said if "that one's prototype" in said[name]] == ["bsg_timeout"]
