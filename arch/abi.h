@@ -237,6 +237,7 @@ struct xr_abi {
 	bool retval_may_be_negated; /* $retval is not always the result register: the kernel treats it as a syscall's */
 	bool left_justifies_aggregates; /* if big-endian, a struct narrower than its register is in the high bytes */
 	const struct xr_calling_convention *kernel_calls, *user_calls;
+	const struct xr_calling_convention *go_calls; /* only its registers; NULL if they begin with those of C */
 	/* Where in struct pt_regs a syscall wrapper finds its six arguments; NULL if there are never wrappers. */
 	const uint16_t *syscall_argument_offsets;
 	bool separate_user_memory; /* the kernel cannot tell a user pointer by its value: it needs ustring or +u */
@@ -256,6 +257,8 @@ struct xr_abi {
 	/* Dynamic tags that lay out a GOT with no relocations; 0 where it has them. */
 	uint32_t first_got_symbol_tag, local_got_slots_tag;
 	uint8_t uprobe_align;
+	/* Set if 64-bit kernels probe its programs too: names for a 32-bit machine, little-endian and big-endian. */
+	const char *narrow_names[2];
 	const struct xr_idioms *idioms;
 	xr_operand_parser *parse_operand; /* for the arguments of SDT notes */
 };

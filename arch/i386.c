@@ -54,6 +54,7 @@ const struct xr_abi xr_abi_i386 = {
 	.spellings = spellings,
 	.machine = EM_386,
 	.word_size = 4,
+	.narrow_names = { "i386" },
 	.instruction_align = 1,
 	.syscall_prefixes = syscall_prefixes,
 	.syscalls = &xr_syscalls_i386,

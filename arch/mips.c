@@ -129,6 +129,7 @@ const struct xr_abi xr_abi_mips32 = {
 	.spellings = o32_spellings,
 	.fits_elf = is_o32,
 	.word_size = 4,
+	.narrow_names = { "mips32el", "mips32" },
 	.sign_extends_addresses = true,
 	.kernel_calls = &o32_calls,
 	.user_calls = &o32_calls,

@@ -169,6 +169,7 @@ const struct xr_abi xr_abi_ppc32 = {
 	.spellings = ppc32_spellings,
 	.machine = EM_PPC,
 	.word_size = 4,
+	.narrow_names = { NULL, "ppc32" },
 	.big_endian = true,
 	.other_registers = other_registers_32,
 	.kernel_calls = &ppc32_calls,

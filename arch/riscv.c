@@ -130,6 +130,7 @@ const struct xr_abi xr_abi_riscv32 = {
 	.name = "riscv32",
 	.spellings = spellings_32,
 	.word_size = 4,
+	.narrow_names = { "riscv32" },
 	.kernel_calls = &calls_32,
 	.user_calls = &calls_32,
 	.syscall_argument_offsets = syscall_argument_offsets_32,

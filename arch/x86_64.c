@@ -28,6 +28,10 @@ static const struct xr_calling_convention calls = {
 	.rival = { 1 << 5 | 1 << 4, 40 }, /* ms_abi, which has a slot for each of its four registers */
 };
 
+static const uint8_t go_registers[] = { 0, 3, 2, 5, 4, 8, 9, 10, 11 };
+static const struct xr_calling_convention go_calls = { .argument_registers = go_registers,
+						       .argument_register_count = XR_COUNT(go_registers) };
+
 static const char *const syscall_prefixes[] = { "__x64_", "", NULL };
 static const uint16_t syscall_argument_offsets[] = { 112, 104, 96, 56, 72, 64 }; /* di si dx r10 r8 r9 */
 
@@ -75,6 +79,7 @@ const struct xr_abi xr_abi_x86_64 = {
 	.second_result_register = 1,
 	.kernel_calls = &calls,
 	.user_calls = &calls,
+	.go_calls = &go_calls,
 	.syscall_argument_offsets = syscall_argument_offsets,
 	.entry_cfa_offset = 8,
 	.relocations = relocations,

@@ -155,6 +155,9 @@ static bool add_every_variable(struct job *job, struct xr_arg_scope *scope, cons
 		if (doubt ? !xr_arg_unavailable(scope, binding->name, doubt) : !add_binding(scope, binding, out))
 			omit(job, scope, request, binding);
 	}
+	if (scope->prototype.variadic)
+		xr_arg_note(scope, XR_NOTE, "left out of %s: what is passed for '...', which has no names",
+			    request->expression);
 	return true;
 }
 

@@ -4,6 +4,7 @@
 #include "kernel/limits.h"
 #include "types/meaning.h"
 #include "types/members.h"
+#include "uprobe/word_size.h"
 
 #include <inttypes.h>
 
@@ -53,6 +54,8 @@ static const char *add_arg(struct fetcher *fetcher, const char *name, const stru
 	const char *why = xr_why_memory_is_stale(scope, word, bytes);
 
 	why = why ? why : xr_write_fetch(scope, word, &arg);
+	if (!why && !xr_run_has(scope->run, XR_FORCE))
+		why = xr_why_word_size_matters(scope->arena, scope->run->target, arg.fetch, type);
 	XR_EACH (step, &whole->members)
 		XR_PUSH(scope->arena, &arg.members, *step);
 	if (!why)

@@ -5,6 +5,7 @@
  */
 #include "arch/result_use.h"
 #include "args/foreign.h"
+#include "args/neighbours.h"
 #include "args/scope.h"
 #include "flow/flow.h"
 #include "location/convention.h"
@@ -14,8 +15,6 @@
 #include <stdlib.h>
 
 enum {
-	/* A static function's callers lie near it. This many bytes of code are searched on each side. */
-	REACH = 128 << 10,
 	MOST_STEPS_AFTER_CALL = 12,
 	GCC_DROPS_RESULTS = 10,
 	CLANG_MARKS_CHANGES = 15,
@@ -151,35 +150,21 @@ static void search_caller(struct search *search, const struct xr_symbol *caller)
 {
 	XR_SCRATCH(scratch);
 	struct xr_flow flow = xr_flow_of(scratch, search->object, caller);
-	const struct xr_symbol *callee = search->callee;
 
 	XR_EACH (step, &flow.steps) {
-		if (search->is_taken || step->target - callee->address > callee->local_entry ||
-		    (step->instruction.transfer != XR_CALLS && !step->leaves))
+		if (search->is_taken || !xr_step_calls_function(step, search->callee))
 			continue;
 		search->is_called = true;
 		search->is_taken = takes_result(scratch, search, caller, &flow, step);
 	}
 }
 
-/* The nearest first, on each side in turn. */
 static void search_callers(struct search *search)
 {
-	const xr_symbol_list *symbols = &search->object->symtab->symbols;
-	uint64_t entry = search->callee->address;
-	size_t middle = xr_symtab_lower_bound(search->object->symtab, entry);
-	bool in_reach[2] = { true, true };
+	const xr_neighbours callers = xr_neighbours_of(search->scope->arena, search->object, search->callee);
 
-	for (size_t turn = 0; !search->is_taken && (in_reach[0] || in_reach[1]); turn++) {
-		bool below = turn % 2;
-		size_t index = below ? middle - 1 - turn / 2 : middle + turn / 2;
-		const struct xr_symbol *symbol = index < symbols->count ? &symbols->items[index] : NULL;
-
-		in_reach[below] = symbol && (below ? entry - symbol->address : symbol->address - entry) < REACH;
-		if (in_reach[below] && xr_symbol_is_code(symbol) && xr_symbol_role(symbol->name) <= XR_ROLE_PART &&
-		    symbol == xr_symtab_containing(search->object->symtab, symbol->address))
-			search_caller(search, symbol);
-	}
+	for (size_t i = 0; i < callers.count && !search->is_taken; i++)
+		search_caller(search, callers.items[i]);
 }
 
 /* LLVM also drops one word of a struct that no caller reads, and the other then moves to the first register. */

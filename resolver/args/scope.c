@@ -4,6 +4,7 @@
 #include "location/convention.h"
 #include "object/symbol_name.h"
 #include "types/btf_order.h"
+#include "uprobe/go.h"
 
 enum {
 	MAX_NAMES_LISTED = 40
@@ -138,6 +139,8 @@ static void bind_dwarf(struct xr_arg_scope *scope)
 	struct xr_frame *frame = &scope->frame;
 
 	frame->at_inlined_entry = site->kind == XR_SITE_INLINED;
+	frame->past_stack_check = site->kind == XR_SITE_ENTRY && site->object->kind == XR_OBJECT_USER &&
+				  xr_is_go_code(site->object, site->address);
 	frame->at_any_byte = site->kind == XR_SITE_OFFSET;
 	xr_frames others = xr_frame_enter(frame, site->scope,
 					  site->kind == XR_SITE_ENTRY ? XR_FRAME_OUTERMOST : XR_FRAME_INNERMOST);
@@ -150,7 +153,7 @@ static void bind_dwarf(struct xr_arg_scope *scope)
 					      (struct xr_source_line){ site->file, site->line });
 	scope->types = xr_frame_types(frame, scope->run->target);
 	xr_find_progress(scope);
-	scope->has_prototype = true;
+	scope->has_prototype = !xr_frame_is_assembly(frame);
 	scope->prototype = xr_frame_prototype(frame);
 	/* A byte offset names no function of the source, so the variables of every one around it can be named. */
 	XR_EACH (other, &others)

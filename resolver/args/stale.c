@@ -95,10 +95,10 @@ static bool may_be_assigned_unseen(const struct xr_arg_scope *scope, const struc
 				   const xr_location *location)
 {
 	const struct xr_frame *frame = &scope->frame;
-	const bool is_constant = location->items->kind == XR_PIECE_VALUE && xr_word_is_constant(&location->items->word);
 
 	return variable->is_parameter && !xr_location_why_missing(location) &&
-	       (frame->at_inlined_entry || (frame->at_entry && is_constant)) && xr_frame_is_by_clang(frame);
+	       (frame->at_inlined_entry || (frame->at_entry && xr_has_constant_piece(location))) &&
+	       xr_frame_is_by_clang(frame);
 }
 
 static bool may_be_untracked_unseen(const struct xr_arg_scope *scope, const xr_location *location)
@@ -128,6 +128,8 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 		       "the region, or in a function that this calls";
 	if (is_stored_behind_prologue(scope, variable, location->items))
 		return "is not stored yet where the prologue is said to end; probe the function's first line";
+	if (xr_is_left_out_by_callers(scope, location->items))
+		return "is never read by the function, so clang's callers need not pass it; record it in a caller";
 	if (is_untracked(location))
 		return "may not be where the DWARF says, since nothing shows that gcc tracked assignments; record a "
 		       "parameter at the function's entry, or build without -fno-var-tracking and "

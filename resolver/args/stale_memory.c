@@ -45,8 +45,11 @@ const char *xr_why_memory_is_stale(struct xr_arg_scope *scope, const struct xr_w
 	struct xr_surroundings *around = scope->surroundings;
 	struct xr_moment moment;
 
-	if (!word->read_count || (word->base != XR_WORD_REGISTER && !is_global) || !xr_find_moment(scope, &moment) ||
-	    xr_body_is_unoptimised(&around->body))
+	if (!word->read_count || (word->base != XR_WORD_REGISTER && !is_global))
+		return NULL;
+	if (!xr_find_moment(scope, &moment))
+		return xr_why_member_is_unstored(scope, word, bytes);
+	if (xr_body_is_unoptimised(&around->body))
 		return NULL;
 	const bool is_direct = word->read_count == 1;
 	const struct xr_fetched first = first_fetched(&around->body, moment, word, bytes),

@@ -4,6 +4,7 @@
 #include "calls/variants.h"
 #include "counts/shared_code.h"
 #include "dwarf/calls.h"
+#include "dwarf/source.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "uprobe/go.h"
@@ -69,6 +70,9 @@ static void add_site(struct counter *counter, const struct xr_copy *copy, struct
 	if (post.copy && counter->body.flow.entry) {
 		site.vanishing = xr_vanishing_of(&counter->body, post.copy);
 		site.is_in_inlined_copy = post.copy->parent != NULL;
+		if (xr_dwarf_unit_is_rust(counter->body.dwarf, post.copy->die.unit) &&
+		    !xr_body_is_unoptimised(&counter->body))
+			site.blind_spot = XR_MERGED_FUNCTION;
 	}
 	if (counter->copies->dwarf)
 		xr_describe_site(counter->copies->dwarf, &site, xr_scope_die(post.copy), copy->declared);

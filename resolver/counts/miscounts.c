@@ -66,6 +66,9 @@ static void report_vanishing(struct xr_run *run, struct xr_resolution *resolutio
 static const char *describe_blind_spot(struct xr_arena *arena, const struct xr_site *site)
 {
 	switch (site->blind_spot) {
+	case XR_MERGED_FUNCTION:
+		return "rustc merges functions that have the same code, and leaves no trace of the one that goes; its "
+		       "calls would give hits here";
 	case XR_HIDDEN_LOOP:
 		return xr_format(arena,
 				 "the DWARF marks no statements here, and line %u has no code; if it heads a loop, "
@@ -97,7 +100,7 @@ static void report_blind_spots(struct xr_run *run, struct xr_resolution *resolut
 	/* The vaguest note adds nothing to another. */
 	XR_EACH (site, &resolution->sites)
 		if (site->blind_spot > XR_TRACELESS_CHANGE || site->miscount)
-			least = XR_HIDDEN_LOOP;
+			least = XR_MERGED_FUNCTION;
 	XR_EACH (site, &resolution->sites)
 		if (site->blind_spot >= least && xr_set_add(scratch, &said, describe_blind_spot(scratch, site)))
 			xr_resolution_note(run, resolution, XR_NOTE, "%s", describe_blind_spot(scratch, site));

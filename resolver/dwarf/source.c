@@ -2,6 +2,7 @@
 
 #include "base/search.h"
 #include "dwarf/state.h"
+#include "raw_dwarf/language.h"
 #include "raw_dwarf/line_table.h"
 
 enum {
@@ -216,6 +217,15 @@ bool xr_dwarf_unit_is_c(struct xr_dwarf *dwarf, const struct xr_unit *unit)
 	struct xr_error ignored;
 
 	return xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK && view->is_c;
+}
+
+bool xr_dwarf_unit_is_rust(struct xr_dwarf *dwarf, const struct xr_unit *unit)
+{
+	const struct xr_unit_view *view;
+	struct xr_error ignored;
+
+	return xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK &&
+	       xr_die_number(&view->root, XR_AT_LANGUAGE) == DW_LANG_Rust;
 }
 
 bool xr_dwarf_unit_is_by_gcc(struct xr_dwarf *dwarf, const struct xr_unit *unit)

@@ -39,6 +39,7 @@ static const char *const words[XR_REASON_COUNT] = {
 	[XR_REASON_NO_SEMAPHORE] = "no-semaphore",
 	[XR_REASON_BAD_SEMAPHORE] = "bad-semaphore",
 	[XR_REASON_BAD_PATH] = "bad-path",
+	[XR_REASON_WORD_SIZE] = "word-size",
 };
 
 const char *xr_reason_word(enum xr_reason reason)

@@ -7,20 +7,13 @@ enum {
 	MOST_BYTES = 256 /* of the first block that are searched */
 };
 
-enum first_use {
-	UNSEEN,
-	READ,
-	WRITTEN,
-};
-
-/* What the function does with a register before it makes a choice or a call. */
-static enum first_use first_use_of(const struct xr_frame *frame, uint64_t reg)
+enum xr_first_use xr_first_use_of(const struct xr_frame *frame, uint64_t reg)
 {
 	const struct xr_object *object = frame->object;
 	const struct xr_symbol *function = xr_object_symbol_at(object, frame->address);
 
 	if (!function)
-		return UNSEEN;
+		return XR_USE_UNSEEN;
 	const struct xr_function_code code = { xr_object_bytes(object, function->address), function->address,
 					       object->arch.big_endian, .thumb = function->thumb,
 					       .user = object->kind == XR_OBJECT_USER };
@@ -34,15 +27,15 @@ static enum first_use first_use_of(const struct xr_frame *frame, uint64_t reg)
 		object->arch.abi->decode_operations(&code, at, instruction.length, &operations);
 		XR_EACH (operation, &operations) {
 			if (operation->sum.base == reg || (operation->kind == XR_STORES && operation->reg == reg))
-				return READ;
+				return XR_READ_FIRST;
 			if (operation->reg == reg && operation->kind != XR_COMPARES)
-				return WRITTEN;
+				return XR_WRITTEN_FIRST;
 		}
 		if (operations.spoiled >> reg & 1 || (instruction.transfer && !instruction.inert))
 			break;
 		at += instruction.length;
 	}
-	return UNSEEN;
+	return XR_USE_UNSEEN;
 }
 
 static bool is_behind_register(const struct xr_frame *frame, const Dwarf_Die *parameter)
@@ -72,28 +65,21 @@ static xr_location hidden_pointer_of(const struct xr_frame *frame, const struct 
 	return xr_parameter_location(frame->arena, xr_convention_of(frame->object), &prototype, variable->position);
 }
 
-/* Those whose place at the entry is one of the registers, other than `except`, which may be NULL. */
-static size_t count_parameters_in(const struct xr_frame *frame, uint64_t registers, const Dwarf_Die *except)
+bool xr_has_parameter_in(const struct xr_frame *frame, uint64_t registers)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Addr base, start, end;
 	Dwarf_Op *operations;
 	Dwarf_Die child;
-	size_t length, count = 0;
+	size_t length;
 
 	XR_EACH_CHILD (child, &frame->function)
-		count += xr_dw_tag(&child) == DW_TAG_formal_parameter && !(except && except->addr == child.addr) &&
-			 dwarf_attr(&child, DW_AT_location, &attribute) &&
-			 dwarf_getlocations(&attribute, 0, &base, &start, &end, &operations, &length) > 0 && length &&
-			 (!except || start + xr_dwarf_bias(frame->dwarf) <= frame->address) &&
-			 operations->atom >= DW_OP_reg0 && operations->atom <= DW_OP_reg31 &&
-			 registers >> (operations->atom - DW_OP_reg0) & 1;
-	return count;
-}
-
-bool xr_has_parameter_in(const struct xr_frame *frame, uint64_t registers)
-{
-	return count_parameters_in(frame, registers, NULL) > 0;
+		if (xr_dw_tag(&child) == DW_TAG_formal_parameter && dwarf_attr(&child, DW_AT_location, &attribute) &&
+		    dwarf_getlocations(&attribute, 0, &base, &start, &end, &operations, &length) > 0 && length &&
+		    operations->atom >= DW_OP_reg0 && operations->atom <= DW_OP_reg31 &&
+		    registers >> (operations->atom - DW_OP_reg0) & 1)
+			return true;
+	return false;
 }
 
 static bool follows_convention(const struct xr_frame *frame)
@@ -116,7 +102,7 @@ bool xr_find_hidden_pointer(const struct xr_frame *frame, const struct xr_variab
 		}
 	}
 	return word->number < 64 && !xr_has_parameter_in(frame, UINT64_C(1) << word->number) &&
-	       first_use_of(frame, word->number) == READ;
+	       xr_first_use_of(frame, word->number) == XR_READ_FIRST;
 }
 
 bool xr_is_computed_at_entry(const struct xr_frame *frame, const struct xr_type_info *type,
@@ -144,7 +130,7 @@ bool xr_may_arrive_in(const struct xr_frame *frame, uint64_t reg)
 		return true;
 	/* Where the ABI has no registers, an attribute or a static function may have a kernel's. */
 	return xr_argument_register_number(frame->object->arch.abi->kernel_calls, reg) &&
-	       (xr_frame_is_by_gcc(frame) || first_use_of(frame, reg) != WRITTEN);
+	       (xr_frame_is_by_gcc(frame) || xr_first_use_of(frame, reg) != XR_WRITTEN_FIRST);
 }
 
 /* The register, or else the stack slot as a negative number; 0 for any other place. */
@@ -160,37 +146,90 @@ static int64_t slot_of(const struct xr_frame *frame, const struct xr_value_piece
 	return piece->kind == XR_PIECE_VALUE && !word->read_count ? 1 + (int64_t)word->number : 0;
 }
 
-/* Whether it is in a register that is the first place of another parameter too. */
-static bool shares_register(const struct xr_frame *frame, const struct xr_variable *variable,
-			    const struct xr_value_piece *piece)
+/* By the convention, where the function follows it; else missing. */
+static xr_location expected_location(const struct xr_frame *frame, const struct xr_variable *variable)
 {
-	const uint64_t reg = piece->word.number;
+	const struct xr_calling_convention *convention = xr_convention_of(frame->object);
+	const enum xr_language language = xr_frame_language(frame);
 
-	return slot_of(frame, piece) > 0 && reg < 64 &&
-	       count_parameters_in(frame, UINT64_C(1) << reg, &variable->die) > 0;
+	if (frame->is_clone || xr_dw_has(&frame->function, DW_AT_calling_convention) || !xr_frame_is_by_clang(frame) ||
+	    (language != XR_LANGUAGE_C && language != XR_LANGUAGE_CXX) ||
+	    (!xr_dw_has(&frame->function, DW_AT_external) && !convention->argument_register_count))
+		return xr_location_missing(frame->arena, "");
+	const struct xr_prototype prototype =
+		xr_type_prototype(frame->arena, xr_type_at_die(frame->object->arch, &frame->function));
+
+	return xr_parameter_location(frame->arena, convention, &prototype, variable->position);
+}
+
+enum agreement {
+	AGREES,
+	DIFFERS,
+	INCOMPARABLE, /* one is in a register and the other on the stack, or has no place */
+};
+
+static enum agreement compare_places(const struct xr_frame *frame, const xr_location *described,
+				     const xr_location *expected)
+{
+	enum agreement answer = AGREES;
+	uint64_t offset = 0;
+
+	XR_EACH (piece, described) {
+		const struct xr_value_piece part =
+			xr_location_slice(expected, frame->object->arch, offset, XR_MIN(piece->bits, 8)).piece;
+		const int64_t is = slot_of(frame, piece), wanted = slot_of(frame, &part);
+
+		if (is && (!wanted || (is > 0) != (wanted > 0)))
+			answer = INCOMPARABLE;
+		else if (is && is != wanted)
+			return DIFFERS;
+		offset += piece->bits;
+	}
+	return answer;
+}
+
+static bool is_constant(const struct xr_value_piece *piece)
+{
+	return piece->kind == XR_PIECE_BYTES || (piece->kind == XR_PIECE_VALUE && xr_word_is_constant(&piece->word));
+}
+
+bool xr_has_constant_piece(const xr_location *location)
+{
+	XR_EACH (piece, location)
+		if (is_constant(piece))
+			return true;
+	return false;
+}
+
+static bool has_computed_piece(const struct xr_frame *frame, const struct xr_type_info *type,
+			       const xr_location *location)
+{
+	XR_EACH (piece, location) {
+		const struct xr_word *word = &piece->word;
+
+		if ((piece->kind != XR_PIECE_VALUE && piece->kind != XR_PIECE_MEMORY) || word->base != XR_WORD_REGISTER)
+			continue;
+		if (location->count == 1 ? xr_is_computed_at_entry(frame, type, piece)
+					 : piece->kind == XR_PIECE_VALUE && word->addend)
+			return true;
+	}
+	return false;
 }
 
 bool xr_is_assigned_at_entry(const struct xr_frame *frame, const struct xr_variable *variable,
-			     const struct xr_value_piece *piece)
+			     const struct xr_type_info *type, const xr_location *location)
 {
-	const struct xr_calling_convention *convention = xr_convention_of(frame->object);
-	const bool is_constant = piece->kind == XR_PIECE_VALUE && xr_word_is_constant(&piece->word);
-	const bool is_external = xr_dw_has(&frame->function, DW_AT_external);
-	const int64_t described = slot_of(frame, piece);
+	const bool keeps_prototype = !frame->is_clone && !xr_frame_is_marked_changed(frame);
 
+	/* gcc's views tell the values of the first statements from the caller's, except in a clone. */
+	if (frame->view.is_known && !frame->is_clone)
+		return false;
 	/* All the callers of a static function may pass one constant. */
-	if (is_constant)
-		return is_external && !frame->is_clone && !xr_dw_has(&frame->function, DW_AT_calling_convention);
-	if (frame->is_clone || xr_dw_has(&frame->function, DW_AT_calling_convention) ||
-	    xr_frame_language(frame) == XR_LANGUAGE_OTHER || xr_frame_language(frame) == XR_LANGUAGE_RUST ||
-	    (!is_external && !convention->argument_register_count))
-		return shares_register(frame, variable, piece);
-	const struct xr_prototype prototype =
-		xr_type_prototype(frame->arena, xr_type_at_die(frame->object->arch, &frame->function));
-	const xr_location passed = xr_parameter_location(frame->arena, convention, &prototype, variable->position);
-	const int64_t expected = slot_of(frame, passed.items);
+	if (keeps_prototype && ((xr_has_constant_piece(location) && xr_dw_has(&frame->function, DW_AT_external)) ||
+				has_computed_piece(frame, type, location)))
+		return true;
+	const xr_location expected = expected_location(frame, variable);
+	const enum agreement agreement = compare_places(frame, location, &expected);
 
-	if (!expected || (described > 0) != (expected > 0))
-		return shares_register(frame, variable, piece);
-	return described && described != expected;
+	return agreement == DIFFERS || (agreement != AGREES && xr_is_out_of_order(frame, variable));
 }

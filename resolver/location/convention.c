@@ -20,13 +20,17 @@ size_t xr_argument_register_number(const struct xr_calling_convention *conventio
 	return 0;
 }
 
-static bool takes_reference(struct xr_arch arch, const Dwarf_Die *method)
+static bool takes_own_class(const struct xr_type_info *class, const Dwarf_Die *method)
 {
 	Dwarf_Die child;
 
-	XR_EACH_CHILD (child, method)
-		if (xr_dw_tag(&child) == DW_TAG_formal_parameter && !xr_dw_has(&child, DW_AT_artificial))
-			return xr_type_resolve(xr_type_of_die(arch, &child)).is_reference;
+	XR_EACH_CHILD (child, method) {
+		if (xr_dw_tag(&child) != DW_TAG_formal_parameter || xr_dw_has(&child, DW_AT_artificial))
+			continue;
+		const struct xr_type_info first = xr_type_resolve(xr_type_of_die(class->self.arch, &child));
+
+		return first.is_reference && xr_equal(xr_type_resolve(first.target).name, class->name);
+	}
 	return false;
 }
 
@@ -40,7 +44,7 @@ static bool is_own_special_member(const struct xr_type_info *class, const Dwarf_
 	    (xr_dw_number(method, DW_AT_defaulted, &defaulted) && defaulted == DW_DEFAULTED_in_class))
 		return false;
 	return *name == '~' || (strlen(name) == strcspn(class->name, "<") && xr_starts_with(class->name, name) &&
-				takes_reference(class->self.arch, method));
+				takes_own_class(class, method));
 }
 
 /* Such a C++ class travels by its address, however small. Only clang says so outright. */
@@ -76,7 +80,9 @@ static bool holds_aligned_integers(struct xr_arena *arena, struct xr_type type, 
 		return false;
 	xr_fields members = xr_type_members(arena, type);
 
-	if (!members.count || members.count > MAX_PLAIN_MEMBERS)
+	/* An empty base takes no room. */
+	if ((!members.count && !(depth && info.size == 1 && xr_kind_has_members(info.kind) && !bit_offset)) ||
+	    members.count > MAX_PLAIN_MEMBERS)
 		return false;
 	XR_EACH (member, &members)
 		if (!member->bit_size &&

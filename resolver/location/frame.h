@@ -16,6 +16,7 @@ struct xr_frame {
 	uint64_t address;
 	struct xr_view view;
 	bool at_entry;	       /* of `function`: its arguments and the stack pointer are as the caller left them */
+	bool past_stack_check; /* of a Go function, which leaves its arguments in place too */
 	bool at_inlined_entry; /* of `scope` */
 	bool at_any_byte;      /* the address is not known to begin a statement, so it may lie in the prologue */
 	bool is_clone;	       /* so the parameters in the source are not those that are passed */
@@ -67,6 +68,8 @@ struct xr_type_scope xr_frame_types(const struct xr_frame *frame, struct xr_targ
 bool xr_frame_entry(const struct xr_frame *frame, uint64_t *out);
 /* function.c: whether the compiler says that it changed how `function` is called. clang does from version 15. */
 bool xr_frame_is_marked_changed(const struct xr_frame *frame);
+/* function.c: an assembler describes a function's code, but neither its parameters nor its result. */
+bool xr_frame_is_assembly(const struct xr_frame *frame);
 /* function.c: "GNU C11 12.2.0 -O2", or "". */
 const char *xr_frame_producer(const struct xr_frame *frame);
 
@@ -79,6 +82,11 @@ static inline bool xr_frame_is_by_clang(const struct xr_frame *frame)
 static inline bool xr_frame_is_by_gcc(const struct xr_frame *frame)
 {
 	return xr_starts_with(xr_frame_producer(frame), "GNU ");
+}
+
+static inline bool xr_frame_is_by_go(const struct xr_frame *frame)
+{
+	return xr_starts_with(xr_frame_producer(frame), "Go ");
 }
 
 /* How well gcc's options let it follow a variable through optimised code. */
@@ -99,7 +107,14 @@ struct xr_known_tracking {
 /* tracking.c */
 enum xr_tracking xr_frame_tracking(const struct xr_frame *frame);
 
-/* arrival.c */
+enum xr_first_use {
+	XR_USE_UNSEEN,
+	XR_READ_FIRST,
+	XR_WRITTEN_FIRST,
+};
+
+/* arrival.c: what the function does with a register before it makes a choice or a call. */
+enum xr_first_use xr_first_use_of(const struct xr_frame *frame, uint64_t reg);
 bool xr_may_arrive_in(const struct xr_frame *frame, uint64_t reg);
 /* Whether the first place of some parameter is one of these registers, which have a bit each. */
 bool xr_has_parameter_in(const struct xr_frame *frame, uint64_t registers);
@@ -108,11 +123,18 @@ bool xr_find_hidden_pointer(const struct xr_frame *frame, const struct xr_variab
 /* Whether a word is worked out from a register, as none that a caller passes is. */
 bool xr_is_computed_at_entry(const struct xr_frame *frame, const struct xr_type_info *type,
 			     const struct xr_value_piece *piece);
-/* clang keeps only the last place of those that begin at the entry, which may be what a first statement assigns. */
+/* Without views, a list keeps only the last place that begins at the entry, which a first statement may assign. */
 bool xr_is_assigned_at_entry(const struct xr_frame *frame, const struct xr_variable *variable,
-			     const struct xr_value_piece *piece);
+			     const struct xr_type_info *type, const xr_location *location);
+bool xr_has_constant_piece(const xr_location *location);
 /* A `float` of an old-style definition arrives as a `double`. */
 bool xr_is_promoted_float(const struct xr_frame *frame, const struct xr_type_info *type);
+
+/* parameter_order.c: whether its place at the entry is another's too, or lies on the wrong side of another's. */
+bool xr_is_out_of_order(const struct xr_frame *frame, const struct xr_variable *parameter);
+
+/* passed.c: of a parameter of `function`, at the entry. */
+xr_location xr_locate_passed(const struct xr_frame *frame, const struct xr_variable *variable);
 
 /* rival_convention.c: whether nothing shows that `function` follows the usual calling convention, where it has a rival.
  */
@@ -150,6 +172,8 @@ bool xr_frame_has_inner_variable(const struct xr_frame *frame, const char *name)
 
 /* locate.c */
 xr_location xr_locate(const struct xr_frame *frame, const struct xr_variable *variable);
+/* locate.c: the same by the DWARF alone. */
+xr_location xr_described_location(const struct xr_frame *frame, const struct xr_variable *variable);
 /* locate.c: of the variable that an XR_PIECE_IMPLICIT_POINTER points into. */
 xr_location xr_locate_target(const struct xr_frame *frame, const struct xr_value_piece *pointer);
 
@@ -163,7 +187,8 @@ struct xr_span_value {
 	struct xr_range code;
 	bool is_constant;
 	uint64_t constant;
-	uint64_t reg; /* that holds it; UINT64_MAX if none does */
+	uint64_t reg;	   /* that holds it; UINT64_MAX if none does */
+	bool has_constant; /* in some piece */
 };
 
 typedef XR_VEC(struct xr_span_value) xr_span_values;

@@ -86,6 +86,13 @@ enum xr_language xr_frame_language(const struct xr_frame *frame)
 	return language == DW_LANG_Rust ? XR_LANGUAGE_RUST : XR_LANGUAGE_OTHER;
 }
 
+bool xr_frame_is_assembly(const struct xr_frame *frame)
+{
+	Dwarf_Die unit = xr_frame_source_unit(frame);
+
+	return unit.addr && dwarf_srclang(&unit) == DW_LANG_Mips_Assembler;
+}
+
 bool xr_frame_entry(const struct xr_frame *frame, uint64_t *out)
 {
 	Dwarf_Die function = frame->function;

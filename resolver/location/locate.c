@@ -297,6 +297,15 @@ static const char *why_not_arrived(const struct xr_frame *frame, const struct xr
 	return NULL;
 }
 
+static bool has_surplus_pieces(const xr_location *location, uint64_t size)
+{
+	uint64_t bits = 0;
+
+	XR_EACH (piece, location)
+		bits += piece->bits;
+	return location->count > 1 && bits > size * 8;
+}
+
 static xr_location evaluate(const struct xr_frame *frame, const struct xr_variable *variable,
 			    const struct list_walk *walk)
 {
@@ -308,6 +317,9 @@ static xr_location evaluate(const struct xr_frame *frame, const struct xr_variab
 	    !xr_frame_is_by_gcc(frame))
 		return xr_location_missing(frame->arena,
 					   "is split in two, and clang does not say which end each half is");
+	if (xr_frame_is_by_go(frame) && has_surplus_pieces(&location, xr_type_size(type.self)))
+		return xr_location_missing(frame->arena, "has more pieces in the DWARF than its type has, so some are "
+							 "false; fetch its registers directly");
 	XR_EACH (piece, &location) {
 		const char *why = why_not_arrived(frame, variable, &type, piece, walk);
 
@@ -398,7 +410,7 @@ static bool may_be_assigned_later(const struct xr_frame *frame, const struct lis
 	       location->items->kind == XR_PIECE_VALUE && xr_word_is_constant(&location->items->word);
 }
 
-static xr_location described_location(const struct xr_frame *frame, const struct xr_variable *variable)
+xr_location xr_described_location(const struct xr_frame *frame, const struct xr_variable *variable)
 {
 	xr_location location = xr_location_missing(frame->arena, OPTIMISED_OUT);
 	struct list_walk walk;
@@ -427,93 +439,6 @@ static xr_location described_location(const struct xr_frame *frame, const struct
 	return location;
 }
 
-/* C++ passes some classes by reference, however small; other languages have conventions of their own. */
-static bool language_follows_abi(const struct xr_frame *frame, const struct xr_prototype *prototype)
-{
-	Dwarf_Die source = xr_dw_source(&frame->function);
-	Dwarf_Die unit;
-
-	if (!dwarf_diecu(&source, &unit, NULL, NULL))
-		return false;
-	if (xr_dw_is_c(&unit))
-		return true;
-	if (!xr_language_is_cxx((uint64_t)dwarf_srclang(&unit)))
-		return false;
-	XR_EACH (parameter, &prototype->parameters)
-		if (xr_kind_has_members(xr_type_resolve(parameter->type).kind))
-			return false;
-	return !xr_kind_has_members(xr_type_resolve(prototype->result).kind);
-}
-
-static bool same_register(const xr_location *a, const xr_location *b)
-{
-	return b->items->kind == XR_PIECE_VALUE && !b->items->word.read_count &&
-	       a->items->word.number == b->items->word.number;
-}
-
-/*
- * The other parameters bear witness to the convention. clang also drops parameters without renaming the function,
- * and leaves them no location: from callers alone if it is external, else from the function too.
- */
-static bool parameters_follow_abi(const struct xr_frame *frame, const struct xr_prototype *prototype)
-{
-	const struct xr_calling_convention *convention = xr_convention_of(frame->object);
-	bool may_lose_parameters = !xr_frame_is_by_gcc(frame) && !xr_dw_has(&frame->function, DW_AT_external);
-	xr_variables variables = xr_frame_variables(frame);
-	bool seen_in_register = false;
-
-	XR_EACH (other, &variables) {
-		if (!other->is_parameter)
-			continue;
-		if (may_lose_parameters && !xr_dw_has(&other->die, DW_AT_location))
-			return false;
-		xr_location described = described_location(frame, other);
-		xr_location expected = xr_parameter_location(frame->arena, convention, prototype, other->position);
-		const struct xr_value_piece *first = described.items;
-
-		if (first->kind != XR_PIECE_VALUE || !uses_register(first) || first->word.read_count ||
-		    xr_location_why_missing(&expected))
-			continue;
-		if (!same_register(&described, &expected))
-			return false;
-		seen_in_register = true;
-	}
-	return seen_in_register || (!convention->stack_only_variants && !xr_frame_may_follow_rival(frame));
-}
-
-static bool abi_is_certain(const struct xr_frame *frame, const struct xr_variable *variable,
-			   const struct xr_prototype *prototype)
-{
-	Dwarf_Word convention = DW_CC_normal;
-
-	xr_dw_number(&frame->function, DW_AT_calling_convention, &convention);
-	if (variable->position >= prototype->parameters.count)
-		return false;
-	if (frame->is_clone || convention != DW_CC_normal || !language_follows_abi(frame, prototype))
-		return false;
-	if (!xr_frame_is_by_gcc(frame) && !xr_dw_has(&variable->die, DW_AT_location))
-		return false;
-	/* Without tracking, no parameter bears witness against an attribute or option that changes the convention. */
-	if (xr_frame_tracking(frame) == XR_TRACKS_NOTHING && !xr_convention_of(frame->object)->argument_register_count)
-		return false;
-	/* Where the ABI uses no registers, compilers do so all the same for a static function. */
-	if (!xr_convention_of(frame->object)->argument_register_count && !xr_dw_has(&frame->function, DW_AT_external))
-		return false;
-	return parameters_follow_abi(frame, prototype);
-}
-
-static bool is_whole(const xr_location *location, uint64_t size)
-{
-	uint64_t bits = 0;
-
-	XR_EACH (piece, location) {
-		if (piece->kind == XR_PIECE_MISSING)
-			return false;
-		bits += piece->bits;
-	}
-	return bits >= size * 8;
-}
-
 static struct xr_frame frame_of_owner(const struct xr_frame *frame, const struct xr_variable *variable)
 {
 	struct xr_frame own = *frame;
@@ -525,30 +450,10 @@ static struct xr_frame frame_of_owner(const struct xr_frame *frame, const struct
 
 static xr_location locate(const struct xr_frame *frame, const struct xr_variable *variable)
 {
-	struct xr_arch arch = frame->object->arch;
-	xr_location location = described_location(frame, variable);
-
-	if (!frame->at_entry || !variable->is_parameter || frame->scope.addr != frame->function.addr)
-		return location;
-	const struct xr_type_info type = xr_type_resolve(xr_type_of_die(arch, &variable->die));
-
-	/* A caller need not pass what the function never reads, so the convention cannot stand in. */
-	if (xr_frame_is_by_clang(frame) && location.count == 1 && xr_kind_is_integral(type.kind) &&
-	    (xr_is_assigned_at_entry(frame, variable, location.items) ||
-	     (uses_register(location.items) && !frame->is_clone && !xr_frame_is_marked_changed(frame) &&
-	      xr_is_computed_at_entry(frame, &type, location.items))))
-		return xr_location_missing(frame->arena, "is described only as the function's first statements leave "
-							 "it; record it in a caller, or fetch its register");
-	if (is_whole(&location, xr_type_size(type.self)))
-		return location;
-	struct xr_prototype prototype = xr_type_prototype(frame->arena, xr_type_at_die(arch, &frame->function));
-
-	if (!abi_is_certain(frame, variable, &prototype))
-		return location;
-	xr_location passed =
-		xr_parameter_location(frame->arena, xr_convention_of(frame->object), &prototype, variable->position);
-
-	return xr_location_why_missing(&passed) ? location : passed;
+	return (frame->at_entry || frame->past_stack_check) && variable->is_parameter &&
+			       frame->scope.addr == frame->function.addr
+		       ? xr_locate_passed(frame, variable)
+		       : xr_described_location(frame, variable);
 }
 
 xr_location xr_locate(const struct xr_frame *frame, const struct xr_variable *variable)
@@ -583,7 +488,8 @@ xr_span_values xr_variable_values(const struct xr_frame *frame, const struct xr_
 		XR_PUSH(frame->arena, &values,
 			{ walk.span,
 			  location.count == 1 && location.items->kind == XR_PIECE_VALUE && xr_word_is_constant(word),
-			  word->number + (uint64_t)word->addend, xr_register_of_piece(location.items) });
+			  word->number + (uint64_t)word->addend, xr_register_of_piece(location.items),
+			  xr_has_constant_piece(&location) });
 	}
 	return values;
 }

@@ -202,9 +202,12 @@ static void define_outcome(struct namer *namer, struct xr_outcome *outcome, stru
 	XR_EACH (site, &outcome->chosen->sites) {
 		if (!is_printed(namer->run, outcome, site) || xr_verdict_refuses(&site->verdict) != refused_ones)
 			continue;
-		const char *stem = stem_of(namer->scratch, &outcome->entry->alternatives.items[0], site);
+		const struct xr_spec *first = &outcome->entry->alternatives.items[0];
+		const char *stem = stem_of(namer->scratch, first, site);
 		const char *group = group_of(namer->run, outcome->entry, outcome->chosen, site);
-		const char *key = layout_key(namer->scratch, group, stem, site);
+		/* Two of a glob's functions may have one stem, as all of a Go package have. */
+		const bool is_match = !first->event && xr_point_is_glob(&first->point) && site->function;
+		const char *key = layout_key(namer->scratch, group, is_match ? site->function : stem, site);
 		const char *event = namer->can_share ? xr_map_get(events, key) : NULL;
 
 		if (!event) {

@@ -1,6 +1,7 @@
 /* A line's arguments: [NAME=]FETCH[:TYPE], and the limits on each and on all of them. */
 #include "kernel/limits.h"
 #include "tracefs/parser.h"
+#include "uprobe/word_size.h"
 
 #include <stdlib.h>
 
@@ -277,6 +278,11 @@ static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr
 	if ((fetch.has_type && !apply_btf_type(parser, &fetch, &type, body.column)) ||
 	    (!fetch.is_opaque && !check_pairing(parser, &fetch, &type)))
 		return false;
+	const char *why = xr_why_word_size_matters(parser->arena, parser->target, text,
+						   colon ? body.text + (colon - text) : NULL);
+
+	if (why)
+		xr_parser_says(parser, XR_UNSAFE, XR_REASON_WORD_SIZE, body.column, "%s %s", body.text, why);
 	parser->is_too_deep = count_slots(&fetch, &type) > XR_MAX_FETCH_SLOTS;
 	if (parser->is_too_deep)
 		return xr_parser_rejects(parser, XR_REASON_LIMIT, body.column,

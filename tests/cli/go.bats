@@ -77,3 +77,8 @@ WHOLE=$GO/amd64/whole
     xr 2 bare main.deep
     stderr_has "bare: Go's table of functions is cut short"
 }
+
+@test "each function that a glob matches has an event of its own" {
+    xr 0 "$WHOLE" 'main.[dn]*'
+    assert_equal "$(cut -d' ' -f1 <<<"$output" | sort -u | wc -l)" 2
+}

@@ -1,6 +1,7 @@
 # Arguments and results that do not travel as plain C words, or that another language means otherwise. Registers are the psABI's.
 # shellcheck disable=SC2154,SC2016  # bats sets $stderr
 load helper
+load user_helper
 
 @test "a C++ reference is what it refers to, and can still be followed like a pointer" {
     cat >references.cc <<'END'
@@ -169,4 +170,102 @@ END
     x86_64-linux-gnu-gcc -g -O2 -shared -fPIC assigns.c -o library
     xr 0 library 'copies a' 'sets a' 'swaps a'
     assert_equal "$(grep -c 'a=%di:s64' <<<"$output")" 3
+}
+
+@test "so is a member, a parameter of a clone, and one of Rust or Go" {
+    cat >members.c <<'END'
+void note(long);
+struct two { long a, b; };
+void sets(struct two two) { two.b = 77; note(two.a); note(two.b); }
+void swaps(struct two two) { long t = two.a; two.a = two.b; two.b = t; note(two.a); note(two.b); }
+void takes(struct two two, long n) { two.b = n; note(two.a); note(two.b); }
+static __attribute__((noinline)) void cloned(int a, int b, int c) { a = c; note(a); note(b); }
+void calls(int x, int y) { cloned(x, y, x + y); cloned(y, x, 3); }
+END
+    clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2 -shared -fPIC -nostdlib members.c -o library
+    xr 1 library 'sets two.b' 'swaps two.a' 'swaps two.b' 'takes two.b'
+    output_is
+    xr 0 library 'takes n'
+    x86_64-linux-gnu-gcc -m32 -g -O2 -shared -fPIC -nostdlib members.c -o library
+    xr 1 library 'cloned a'
+    output_is
+    echo '#[no_mangle] pub fn swaps(mut a: usize, mut b: usize, f: fn(usize)) { std::mem::swap(&mut a, &mut b); f(a); f(b + 2) }' >swaps.rs
+    rustc -g -O --crate-type cdylib swaps.rs -o library
+    xr 1 library 'swaps a' 'swaps b'
+    output_is
+    xr 0 library 'swaps f'
+    stderr_has 'rustc merges functions'
+    xr 1 "$FIXTURES/user/go/amd64/whole" 'main.order b' 'main.trim s.len'
+    output_is
+}
+
+@test "a parameter that a function overwrites is refused, since clang's caller does not pass it" {
+    cat >dead.c <<'END'
+void use(int *);
+__attribute__((noinline)) int overwrites(int a, int b) { a = b; use(&a); return a; }
+__attribute__((noinline)) int keeps(int a, int b) { use(&a); return a + b; }
+int calls(void) { return overwrites(111, 222) + keeps(333, 444); }
+END
+    clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2 -shared -fPIC -nostdlib dead.c -o library
+    assert_equal "$(code_of library calls | grep -cE '0x6f|0x14d')" 1
+    xr 1 library 'overwrites a'
+    xr 0 library 'keeps a'
+    output_has 'a=%di:s32'
+    echo 'void use(int); int sums(int a, int b, int c) { c = a + b; use(c); use(c); return 0; }' >dead.c
+    clang-19 --target=i386-linux-gnu --ld-path=ld.lld-19 -g -O2 -shared -fPIC -nostdlib dead.c -o library
+    xr 1 library 'sums c'
+    xr 0 library 'sums a b'
+}
+
+@test "a member is refused where gcc's caller does not store it, since the function never reads it" {
+    cat >unread.c <<'END'
+struct request { long id, size; };
+volatile long sink;
+__attribute__((noinline, noclone)) void handle(const struct request *r) { sink = r->size; }
+int main(int count, char **words) { struct request r = { 0x4242, count }; handle(&r); return 0; }
+END
+    x86_64-linux-gnu-gcc -g -O2 unread.c -o program
+    assert_equal "$(code_of program main | grep -c 0x4242)" 0
+    xr 1 program 'handle r->id'
+    stderr_has 'main does not store it'
+    xr 0 program 'handle r->size'
+    x86_64-linux-gnu-gcc -g -O2 -fno-ipa-modref unread.c -o program
+    assert_equal "$(code_of program main | grep -c 0x4242)" 1
+    xr 0 program 'handle r->id'
+}
+
+@test "a function in assembly has a result, and no parameters to list" {
+    printf '%s\n' '.globl plain' '.type plain, @function' 'plain: mov %edi, %eax' ret '.size plain, . - plain' >plain.s
+    x86_64-linux-gnu-gcc -g -shared -nostdlib plain.s -o library
+    xr 0 library 'plain%return $retval:s32'
+    xr 1 library 'plain $params'
+    stderr_has 'fetch registers directly'
+}
+
+@test "a pair is returned in two registers, and a pack that has no names gets a note" {
+    cat >pair.cc <<'END'
+#include <utility>
+std::pair<int, long> both(int a, long b) { return { a + 1, b + 2 }; }
+template <class... T> __attribute__((noipa)) long sum(int a, T... t) { return (a + ... + t); }
+template long sum(int, long, long);
+END
+    x86_64-linux-gnu-g++ -std=c++17 -g -O2 -shared -fPIC pair.cc -o library
+    xr 0 library 'both%return $retval' 'sum $params'
+    output_has 'retval_first=%ax:s32 retval_second=%dx:s64'
+    stderr_has "what is passed for '...'"
+}
+
+@test "a 32-bit program's pointers are followed only where the kernel is said to be 32-bit" {
+    echo 'struct node { struct node *next; int v; }; int reads(struct node *n, int k) { return n->next->v + k; }' >node.c
+    x86_64-linux-gnu-gcc -m32 -g -O2 -shared -nostdlib node.c -o library
+    for value in 'n->v' '+0(+4(%sp)):u8' '$stack1'; do
+        xr 1 library "reads $value"
+        output_is
+        stderr_has 'say so with --arch i386'
+        xr 1 --arch x86 library "reads $value"
+        xr 0 --arch i686 library "reads $value"
+    done
+    xr 0 library 'reads n k'
+    xr 1 lint library - <<<"p $PWD/library:$(offset_of library reads) +0(+4(%sp))"
+    output_has 'unsafe word-size'
 }

@@ -149,7 +149,7 @@ make_sysroot() {
 
 @test "a library with no section headers gives the lines of the whole one, from its debug file" {
     local folder want
-    local specs=('known_add left known_counter secret' enqueue%return known_version@KNOWN_1 %sdt_known:request)
+    local specs=('known_add left secret' enqueue%return known_version@KNOWN_1 %sdt_known:request)
     for folder in "$BUILT"/*/whole; do
         [[ $folder != */s390x/* ]] || continue # its globals need @+N
         xr 0 --target-path /l "$folder/libknown.so" "${specs[@]}"

@@ -99,6 +99,20 @@ def test_known_values(kernel: Kernel, figure) -> None:
     figure("uprobes with the known values", len(want))
 
 
+@pytest.mark.kernels("i386", "x86_64")
+def test_a_32_bit_programs_pointers_need_a_32_bit_kernel(kernel: Kernel, tmp_path: Path) -> None:
+    source, program = tmp_path / "node.c", tmp_path / "node"
+    source.write_text("""struct node { struct node *next; int v; } last = { 0, 22 }, first = { &last, 11 };
+        __attribute__((noipa)) int reads(struct node *n, int k) { return n->next->v + k; }
+        void _start(void) { reads(&first, 3); __asm__("int $0x80" : : "a"(1), "b"(0)); }""")
+    tool("x86_64-linux-gnu-gcc", "-m32", "-g", "-O2", "-static", "-nostdlib", "-fno-pie", source, "-o", program)
+    specs = ("--target-path", "/node", program, "plain=reads k", "deep=reads n->next->v")
+    assert len(xresolve(*specs, status=1).lines) == 1
+    found = recorded(kernel.boot(xresolve("--arch", "i386", *specs).lines, files={"/node": program}, run="/node"))
+    assert found["plain"] == ["k=3"]
+    assert (found["deep"] == ["v=22"]) == (kernel.arch == "i386")
+
+
 @pytest.mark.kernels("x86_64", "ppc64le")
 def test_refused_lines_do_not_work(kernel: Kernel) -> None:
     """A forced line is no better than its verdict said: each of these is armed, and never fires."""

@@ -1,0 +1,35 @@
+#include "uprobe/word_size.h"
+
+/* `x86` or `mips` would fit a 64-bit machine too. */
+static bool is_named_narrow(const struct xr_target *target)
+{
+	struct xr_arch wide;
+
+	return target->opts.arch &&
+	       !xr_arch_from_name(target->opts.arch, (struct xr_arch_hints){ .word_size = 8 }, &wide);
+}
+
+/* Each read but the last is of a word, and so is each element of an array of strings. */
+static bool reads_whole_word(const char *fetch, const char *type)
+{
+	const char *stack = strstr(fetch, "$stack");
+	size_t reads = strchr(fetch, '@') != NULL;
+
+	for (const char *at = fetch; *at; at++)
+		reads += *at == '(';
+	return reads > 1 || (stack && xr_is_digit(stack[strlen("$stack")])) || (type && strstr(type, "string["));
+}
+
+const char *xr_why_word_size_matters(struct xr_arena *arena, const struct xr_target *target, const char *fetch,
+				     const char *type)
+{
+	const char *narrow_name = target->arch.abi->narrow_names[target->arch.big_endian];
+
+	if (!xr_target_is_user(target) || !narrow_name || xr_starts_with(fetch, "\\") ||
+	    !reads_whole_word(fetch, type) || is_named_narrow(target))
+		return NULL;
+	return xr_format(arena,
+			 "needs a 32-bit word from memory, where a 64-bit kernel would read 64 bits; if the kernel is "
+			 "32-bit too, say so with --arch %s",
+			 narrow_name);
+}
