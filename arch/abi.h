@@ -142,6 +142,8 @@ struct xr_kprobe_rules {
 	uint16_t slot_count;
 
 	bool steps_with_interrupts_on; /* see kprobe/parameter.c */
+	bool trap_may_be_nmi;	       /* see probe/unrecorded.h */
+	bool lost_probes_on_ftrace;    /* by 6.12, no kernel has KPROBES_ON_FTRACE */
 	/* Whether the code of an instruction's `emulator` would crash. */
 	bool (*emulator_is_broken)(struct xr_bytes code);
 	bool refuses_exception_sites;

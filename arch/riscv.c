@@ -120,6 +120,8 @@ static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
 	.kprobes.has_arg_access = true, \
 	.kprobes.disable_ftrace_site = disable_ftrace_site, \
 	.kprobes.ftrace_site_at_entry = true, \
+	.kprobes.trap_may_be_nmi = true, \
+	.kprobes.lost_probes_on_ftrace = true, \
 	.uprobe_align = 2, \
 	.idioms = &xr_riscv_idioms, \
 	.parse_operand = xr_riscv_operand

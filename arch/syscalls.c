@@ -421,6 +421,8 @@ const struct xr_syscall_abi xr_syscalls_i386 = {
 	.lists = { unified, time64, i386_calls },
 	.stubs = { "ptregs_*" },
 	.dispatcher = "ia32_sys_call",
+	.multiplexes_sockets = true,
+	.multiplexes_ipc = true,
 };
 
 const struct xr_syscall_abi xr_syscalls_arm = {
@@ -451,6 +453,7 @@ const struct xr_syscall_abi xr_syscalls_ppc64 = {
 	.stubs = { "ppc_*fork", "ppc_clone*", "ppc64_swapcontext" },
 	.stubs_have_events = true,
 	.saved_registers_witness = "system_call_exception",
+	.multiplexes_ipc = true,
 };
 
 const struct xr_syscall_abi xr_syscalls_ppc32 = {
@@ -458,11 +461,14 @@ const struct xr_syscall_abi xr_syscalls_ppc32 = {
 	.stubs = { "ppc_*fork", "ppc_clone*", "ppc_swapcontext" },
 	.stubs_have_events = true,
 	.saved_registers_witness = "system_call_exception",
+	.multiplexes_ipc = true,
 };
 
 const struct xr_syscall_abi xr_syscalls_s390x = {
 	.lists = { unified, s390x_calls },
 	.saved_registers_witness = "__do_syscall",
+	.multiplexes_sockets = true,
+	.multiplexes_ipc = true,
 };
 
 const struct xr_syscall_abi xr_syscalls_mips64 = {
@@ -477,12 +483,15 @@ const struct xr_syscall_abi xr_syscalls_mips32 = {
 	.lists = { unified, time64, mips32_calls },
 	.stubs = { "__sys_*" },
 	.stubs_have_events = true,
+	.multiplexes_ipc = true,
 };
 
 const struct xr_syscall_abi xr_syscalls_sparc64 = {
 	.lists = { unified, sparc64_calls },
 	.stubs = { "sparc_exit*", "sys64_exec*", "__sys_*" },
 	.table = "sys_call_table64",
+	.multiplexes_sockets = true,
+	.multiplexes_ipc = true,
 };
 
 static const struct xr_syscall_abi *const every_abi[] = {

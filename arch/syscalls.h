@@ -19,6 +19,8 @@ struct xr_syscall_abi {
 	const char *dispatcher;
 	/* Where the entry's name does not tell: a function that all kernels have which pass it a struct pt_regs. */
 	const char *saved_registers_witness;
+	/* glibc sends these calls through one of its own, unless it is built for a recent kernel alone. */
+	bool multiplexes_sockets, multiplexes_ipc;
 };
 
 extern const struct xr_syscall_abi xr_syscalls_x86_64, xr_syscalls_i386, xr_syscalls_arm, xr_syscalls_arm64,

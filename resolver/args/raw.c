@@ -14,8 +14,7 @@ enum {
 	REGISTERS_WITHOUT_STACK = 8
 };
 
-/* Whether the user named the system call, and not the function that it enters. */
-static bool means_syscall(const struct xr_site *site)
+bool xr_means_syscall(const struct xr_site *site)
 {
 	return site->syscall && xr_starts_with(site->function, XR_SYSCALL_STEM);
 }
@@ -34,7 +33,7 @@ static bool is_stack_word(const struct xr_site *site, const char *word)
 /* Whether the kernel would take this $argN from the wrong place. */
 static bool is_misread_word(const struct xr_site *site, const char *word)
 {
-	return xr_starts_with(word, "$arg") && (means_syscall(site) || is_stack_word(site, word));
+	return xr_starts_with(word, "$arg") && (xr_means_syscall(site) || is_stack_word(site, word));
 }
 
 /* gcc renames a function whose parameters it changes, and clang may change any that is static. */
@@ -62,7 +61,10 @@ bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, co
 {
 	const char *argument = strstr(fetch, "$arg");
 
-	return (argument && (is_misread_word(site, argument) || may_be_changed(target, site))) ||
+	if (xr_reads_argument_place(site, fetch))
+		return xr_means_syscall(site) || may_be_changed(target, site);
+	return (argument && (is_misread_word(site, argument) || may_be_changed(target, site) ||
+			     xr_convention_of(site->object)->stack_only_variants)) ||
 	       strstr(fetch, "$retval") || (symbol_in(fetch) && !xr_target_is_user(target));
 }
 
@@ -99,12 +101,11 @@ static bool is_in_register(const xr_location *location, uint64_t number)
 }
 
 /* $argN is the Nth register, so it is right if the parameter that the source would pass there is still there. */
-static bool check_changed_function(struct xr_arg_scope *scope, const char *word)
+bool xr_check_changed_function(struct xr_arg_scope *scope, const char *text, size_t number)
 {
 	/* Whoever names a clone means its own registers. */
 	if (scope->names_clone || xr_run_has(scope->run, XR_FORCE) || !may_be_changed(scope->run->target, scope->site))
 		return true;
-	unsigned long number = strtoul(word + strlen("$arg"), NULL, 10);
 	const struct xr_calling_convention *convention = xr_convention_of(scope->site->object);
 	const char *name = scope->site->symbol->name;
 	bool is_renamed = xr_symbol_role(name) != XR_ROLE_WHOLE && !strstr(name, ".llvm.");
@@ -126,24 +127,54 @@ static bool check_changed_function(struct xr_arg_scope *scope, const char *word)
 
 		if (is_in_register(&expected, convention->argument_registers[number - 1]))
 			return is_in_register(&actual, convention->argument_registers[number - 1]) ||
-			       xr_arg_fail(
-				       scope, XR_ARG_UNAVAILABLE,
-				       "'$arg%lu' is not '%s' in %s, whose parameters the compiler changed; write %s",
-				       number, binding->name, name, binding->name);
+			       xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+					   "'%s' is not '%s' in %s, whose parameters the compiler changed; write %s",
+					   text, binding->name, name, binding->name);
 	}
 	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
-			   "'$arg%lu' may be another value in %s, whose parameters the compiler changed; name the "
-			   "parameter, which needs DWARF, or a register",
-			   number, name);
+			   "'%s' may be another value in %s, whose parameters the compiler changed; name the "
+			   "parameter, which needs DWARF, or the clone",
+			   text, name);
+}
+
+/* The kernel counts registers and then words of the stack, where i386 passes some parameters in another order. */
+static bool check_order_of_words(struct xr_arg_scope *scope, const char *text, size_t number)
+{
+	const struct xr_calling_convention *convention = xr_convention_of(scope->site->object);
+	const struct xr_prototype *prototype = &scope->prototype;
+
+	if (!convention->stack_only_variants || !scope->has_prototype || xr_run_has(scope->run, XR_FORCE) ||
+	    scope->names_clone)
+		return true;
+	bool is_plain = !prototype->variadic && !xr_kind_has_members(xr_type_resolve(prototype->result).kind);
+
+	for (size_t i = 0; i < XR_MIN(number, prototype->parameters.count); i++)
+		is_plain &= xr_type_size(prototype->parameters.items[i].type) <= scope->arch.abi->word_size;
+	XR_EACH (binding, &scope->bindings)
+		if (binding->variable && binding->is_parameter && !binding->variable->position)
+			is_plain &= xr_locate(&scope->frame, binding->variable).items->word.number !=
+				    scope->arch.abi->stack_pointer;
+	return is_plain || xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
+				       "'%s' is not parameter %zu of this function, which %s does not pass as one word "
+				       "after another; name the parameter",
+				       text, number, xr_arch_name(scope->arch));
+}
+
+static bool check_numbered(struct xr_arg_scope *scope, const char *word)
+{
+	const size_t number = strtoul(word + strlen("$arg"), NULL, 10);
+	const char *text = xr_format(scope->arena, "$arg%zu", number);
+
+	return xr_check_changed_function(scope, text, number) && check_order_of_words(scope, text, number);
 }
 
 static bool true_word(struct xr_arg_scope *scope, const char *word, struct xr_c_value *out)
 {
 	const struct xr_binding *binding = xr_find_binding(scope, word);
 
-	if (!means_syscall(scope->site)) {
+	if (!xr_means_syscall(scope->site)) {
 		*out = stack_word(scope, word);
-		return check_changed_function(scope, word);
+		return check_numbered(scope, word);
 	}
 	if (!binding)
 		return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
@@ -182,13 +213,13 @@ static bool settle_argument(struct xr_arg_scope *scope, const char **fetch)
 {
 	const char *start = strchr(*fetch, '"') ? NULL : strstr(*fetch, "$arg");
 
-	if (start && means_syscall(scope->site) && scope->arch.abi->separate_user_memory) {
+	if (start && xr_means_syscall(scope->site) && scope->arch.abi->separate_user_memory) {
 		*fetch = with_user_reads(scope, *fetch);
 		start = strstr(*fetch, "$arg");
 	}
 	if (start && is_misread_word(scope->site, start))
 		return splice_true_word(scope, fetch, start, start + strcspn(start, ")"));
-	return !start || check_changed_function(scope, start);
+	return !start || check_numbered(scope, start);
 }
 
 /* ---- $retval ---- */
@@ -281,7 +312,7 @@ bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_val
 
 	if (is_misread_word(scope->site, fetch))
 		return true_word(scope, fetch, out);
-	if (!settle(scope, &word.text))
+	if (!xr_check_raw_register(scope, fetch, NULL) || !settle(scope, &word.text))
 		return false;
 	*out = xr_untyped_value(scope, fetch, word);
 	return true;
@@ -309,7 +340,7 @@ bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr
 
 	if (is_misread_word(scope->site, arg.fetch))
 		return add_true_word(scope, request, out);
-	if (!settle(scope, &arg.fetch))
+	if (!xr_check_raw_register(scope, arg.fetch, arg.type) || !settle(scope, &arg.fetch))
 		return false;
 	XR_PUSH(scope->arena, out, arg);
 	return true;

@@ -75,6 +75,7 @@ struct xr_c_value {
 	bool is_reversed;  /* a member of a struct that has the other byte order */
 	bool user;	   /* what it points to is in a user program */
 	bool kernel;	   /* unless `user`, it is known not to be */
+	bool is_per_cpu;   /* a pointer, or an array of them, that is an offset into each CPU's area */
 	XR_VEC(struct xr_member_step) members;
 };
 
@@ -187,6 +188,22 @@ const char *xr_write_symbol_read(struct xr_arg_scope *scope, const struct xr_obj
 bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const char *fetch);
 bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_value *out);
 bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out);
+/* Whether the user named the system call, and not the function that it enters. */
+bool xr_means_syscall(const struct xr_site *site);
+/* Fails if the compiler may have moved the source's parameter from argument register `number`, which `text` reads. */
+bool xr_check_changed_function(struct xr_arg_scope *scope, const char *text, size_t number);
+
+/* ---- meaning.c ---- */
+
+/* Of one of the site's arguments, in the run's arena; NULL if it has no C type. */
+const struct xr_meaning *xr_meaning_of_arg(struct xr_arg_scope *scope, const struct xr_arg *arg);
+
+/* ---- registers.c ---- */
+
+/* Whether a raw fetch starts from an argument register, or reads the stack. */
+bool xr_reads_argument_place(const struct xr_site *site, const char *fetch);
+/* Fails where that holds no argument of the function that was asked for. `type` may be NULL. */
+bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const char *type);
 
 /* ---- result.c ---- */
 

@@ -159,7 +159,7 @@ static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c
 static void move_to(struct xr_c_value *value, struct xr_type type, xr_location location)
 {
 	value->type = type;
-	value->untyped = value->is_reversed = false;
+	value->untyped = value->is_reversed = value->is_per_cpu = false;
 	value->location = location;
 	value->bit_offset = 0;
 	value->bit_size = 0;
@@ -240,6 +240,54 @@ const char *xr_why_space_is_unknown(struct xr_arg_scope *scope, const struct xr_
 	return NULL;
 }
 
+/* Makes a per-CPU pointer one to the running CPU's copy; or says why not. */
+static const char *localise(struct xr_arg_scope *scope, struct xr_c_value *value)
+{
+	struct xr_value_piece pointer =
+		xr_location_slice(&value->location, scope->arch, value->bit_offset, scope->arch.abi->word_size * 8ULL)
+			.piece;
+	struct xr_arg inner = { 0 };
+
+	if (xr_kernel_has(scope->run->target, XR_FEATURE_PER_CPU_READS) != XR_YES)
+		return xr_format(scope->arena, "is a per-CPU pointer, which probes cannot follow before %s",
+				 xr_feature_requirement(scope->arena, XR_FEATURE_PER_CPU_READS));
+	if (pointer.kind == XR_PIECE_MISSING)
+		return pointer.why;
+	/* The kernel takes a symbol in there for its address. */
+	if (pointer.kind == XR_PIECE_IMPLICIT_POINTER || pointer.word.base == XR_WORD_ADDRESS ||
+	    (pointer.kind == XR_PIECE_MEMORY && !xr_word_read(&pointer.word, pointer.user)))
+		return "is a per-CPU pointer that probes cannot follow from where it is kept";
+	const char *why = xr_write_fetch(scope, &pointer.word, &inner);
+
+	if (!why)
+		move_to(value, value->type,
+			xr_location_of_value(
+				scope->arena,
+				(struct xr_word){ .base = XR_WORD_TEXT,
+						  .text = xr_format(scope->arena, "this_cpu_ptr(%s)", inner.fetch) },
+				scope->arch.abi->word_size));
+	return why;
+}
+
+static const char *why_per_cpu_is_unreachable(struct xr_arg_scope *scope, struct xr_c_value *value)
+{
+	const char *name = value->members.count ? value->members.items[value->members.count - 1].name : value->text;
+
+	if (scope->site->object->kind == XR_OBJECT_USER)
+		return NULL;
+	if (value->is_per_cpu || xr_type_resolve(value->type).points_per_cpu)
+		return xr_run_has(scope->run, XR_FORCE) &&
+				       xr_kernel_has(scope->run->target, XR_FEATURE_PER_CPU_READS) != XR_YES
+			       ? NULL
+			       : localise(scope, value);
+	if (strstr(name, "pcpu") || strstr(name, "percpu") || strstr(name, "per_cpu"))
+		xr_arg_note(scope, XR_NOTE,
+			    "if '%s' is a __percpu pointer, what is read through it is meaningless; gcc does not "
+			    "record that",
+			    value->text);
+	return NULL;
+}
+
 bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, int64_t index)
 {
 	struct xr_type_info info = xr_type_resolve(value->type);
@@ -257,6 +305,7 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 		return xr_value_misused(scope, value, "whose elements have no size; cast it");
 	const char *why = xr_why_space_is_unknown(scope, value);
 
+	why = why ? why : why_per_cpu_is_unreachable(scope, value);
 	const char *why_size = index ? xr_why_layout_is_unknown(scope, info.target, true) : NULL;
 
 	value->user |= info.points_to_user;
@@ -283,6 +332,11 @@ static bool take_address(struct xr_arg_scope *scope, struct xr_c_value *value, s
 	return true;
 }
 
+static bool is_boolean(const struct xr_type_info *type)
+{
+	return xr_equal(type->name, "bool") || xr_equal(type->name, "_Bool");
+}
+
 static bool cast(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_type_name *name)
 {
 	struct xr_type_info from = xr_type_resolve(value->type);
@@ -307,6 +361,10 @@ static bool cast(struct xr_arg_scope *scope, struct xr_c_value *value, const str
 		follow_pointer(scope, value, to.target, distance);
 		return take_address(scope, value, type);
 	}
+	if (is_boolean(&to) && !is_boolean(&from) && from_bits > 1)
+		return xr_value_misused(
+			scope, value,
+			"and probes cannot compare it with 0, as a cast to bool does; record it as it is");
 	if (to.size * 8 > from_bits)
 		return xr_value_misused(
 			scope, value,

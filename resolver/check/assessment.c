@@ -123,6 +123,12 @@ static bool have_one_abi(const struct xr_assessment *target)
 	       xr_equal(target->baseline->arch, target->snapshot->arch);
 }
 
+static bool are_one_build(const struct xr_assessment *target)
+{
+	return target->baseline->build_id && target->snapshot->build_id &&
+	       xr_equal(target->baseline->build_id, target->snapshot->build_id);
+}
+
 static void compare(struct xr_arena *arena, struct xr_assessment *target, const struct xr_spec_facts *spec,
 		    xr_findings *out)
 {
@@ -141,6 +147,9 @@ static void compare(struct xr_arena *arena, struct xr_assessment *target, const 
 		xr_find_need_drift(arena, old, spec, out);
 	else
 		xr_find_drift(arena, old, spec, have_one_abi(target), out);
+	if (spec->has_raw_offsets && !are_one_build(target))
+		add(arena, out, XR_STATUS_UNVERIFIED,
+		    "a raw offset is not compared with the baseline's; name the member");
 	if (!spec->need && !spec->is_event && !old->is_event && old->functions.count && spec->functions.count &&
 	    !(has_types(old) && has_types(spec)))
 		target->uncompared++;

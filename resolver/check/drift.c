@@ -277,6 +277,35 @@ static void compare_statements(struct xr_arena *arena, const struct xr_statement
 	XR_PUSH(arena, out, finding);
 }
 
+/* "vfs_read+4" of a kprobe. A uprobe's has only the offset in its file. */
+static const char *place_of(struct xr_arena *arena, const struct xr_spec_facts *spec)
+{
+	const char *place = spec->definitions.count ? strchr(spec->definitions.items[0], ' ') : NULL;
+
+	return place && place[1] != '/' && !xr_starts_with(place + 1, "_stext+")
+		       ? xr_strndup(arena, place + 1, strcspn(place + 1, " "))
+		       : NULL;
+}
+
+/* An address means another place in every build. */
+static void compare_addresses(struct xr_arena *arena, const struct xr_spec_facts *old, const struct xr_spec_facts *new,
+			      xr_findings *out)
+{
+	struct xr_finding finding = { .status = XR_STATUS_ADDRESS_CHANGED,
+				      .detail = "the address is another place now; name the function" };
+	const char *was = place_of(arena, old), *now = place_of(arena, new);
+
+	if (!new->is_address || !old->functions.count || !new->functions.count)
+		return;
+	if (!was || !now) {
+		was = old->functions.items->name;
+		now = new->functions.items->name;
+	}
+	XR_PUSH(arena, &finding.changes, (struct xr_change){ "place", was, now });
+	if (!xr_equal(was, now))
+		XR_PUSH(arena, out, finding);
+}
+
 void xr_find_drift(struct xr_arena *arena, const struct xr_spec_facts *old, const struct xr_spec_facts *new,
 		   bool has_one_abi, xr_findings *out)
 {
@@ -298,4 +327,5 @@ void xr_find_drift(struct xr_arena *arena, const struct xr_spec_facts *old, cons
 		if (findings[i]->changes.count)
 			XR_PUSH(arena, out, *findings[i]);
 	compare_statements(arena, old->statement, new->statement, out);
+	compare_addresses(arena, old, new, out);
 }

@@ -1,5 +1,6 @@
 #include "check/snapshot.h"
 
+#include "args/enumerators.h"
 #include "check/renames.h"
 #include "check/source_file.h"
 #include "dwarf/outline.h"
@@ -110,6 +111,21 @@ static void add_values(struct camera *camera, const struct xr_arg *args, size_t 
 	}
 }
 
+/* A filter's number counts as a value whose type is the enumerator that it stands for. */
+static enum xr_code add_enumerators(struct camera *camera, const struct xr_site *site,
+				    struct xr_function_facts *function)
+{
+	xr_tested_enumerators tested;
+
+	XR_TRY(xr_find_tested_enumerators(camera->run, site, &tested));
+	XR_EACH (each, &tested)
+		XR_PUSH(camera->arena, &function->values,
+			(struct xr_value_facts){ .expression = keep(camera, xr_format(camera->run->arena, "%s == %s",
+										      each->field, each->number)),
+						 .c_type = keep(camera, each->name) });
+	return XR_OK;
+}
+
 static void add_file(struct camera *camera, const struct xr_site *site)
 {
 	/* A unit keeps only those of a header's functions that it uses, so their absence would prove nothing. */
@@ -150,9 +166,11 @@ static enum xr_code add_functions(struct camera *camera, const struct xr_resolut
 			XR_PUSH(scratch, &functions, function);
 			add_file(camera, site);
 		}
-		if (!function->values.count && !site->args_problem)
+		if (!function->values.count && !site->args_problem) {
 			add_values(camera, site->args.items, site->args.count, is_at_plain_entry(resolution, site),
 				   function);
+			XR_TRY(add_enumerators(camera, site, function));
+		}
 		if (!spec->statement && resolution->spec->point.kind == XR_POINT_LINE)
 			XR_TRY(xr_describe_statement(camera->arena, &camera->sources, site, &spec->statement));
 	}
@@ -161,12 +179,23 @@ static enum xr_code add_functions(struct camera *camera, const struct xr_resolut
 	return XR_OK;
 }
 
+static bool has_offset(const char *fetch)
+{
+	for (const char *at = fetch; at && (at = strchr(at, '(')); at++)
+		if (at - fetch >= 2 && xr_is_name_char(at[-1]) && !(at[-1] == '0' && strchr("+-u", at[-2])))
+			return true;
+	return false;
+}
+
 static void add_verdicts(struct camera *camera, const struct xr_outcome *outcome, struct xr_spec_facts *spec)
 {
 	xr_strings doubts = { 0 };
 
 	spec->site_count = outcome->chosen->sites.count;
 	XR_EACH (site, &outcome->chosen->sites) {
+		spec->is_address = outcome->chosen->spec->point.kind == XR_POINT_ADDRESS;
+		XR_EACH (arg, &site->args)
+			spec->has_raw_offsets |= !arg->c_type && has_offset(arg->source);
 		spec->is_event = site->kind == XR_SITE_EVENT;
 		spec->records_every_field = spec->is_event && site->args.count && !outcome->chosen->spec->args.count;
 		spec->refused_count += xr_site_loss(outcome->chosen, site) != NULL;

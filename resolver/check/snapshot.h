@@ -40,6 +40,8 @@ struct xr_spec_facts {
 	const char *chosen; /* the alternative that the rest describes; NULL for a malformed line */
 	bool is_fallback;   /* it is not the first */
 	bool is_return, fetches;
+	bool is_address;
+	bool has_raw_offsets;	  /* into memory, which no type describes */
 	bool is_event;		  /* a static one or an event probe, which has no signature */
 	bool records_every_field; /* a static event that names none */
 

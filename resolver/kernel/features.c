@@ -31,8 +31,9 @@ static bool lists_whole_kernel(const struct xr_object *vmlinux)
 
 static bool lists_kprobes(const struct xr_object *vmlinux)
 {
+	/* Some BTF has only the functions that ftrace can trace. */
 	return has_function(vmlinux, "start_kernel") && has_function(vmlinux, "register_kprobe") &&
-	       !vmlinux->symtab->from_btf;
+	       (!vmlinux->symtab->from_btf || has_function(vmlinux, "ring_buffer_lock_reserve"));
 }
 
 static struct xr_bytes read_only_data(const struct xr_object *vmlinux)
@@ -207,9 +208,16 @@ static enum xr_answer from_reasoning(struct xr_target *target, enum xr_feature f
 	case XR_FEATURE_KPROBES_ON_FTRACE:
 		if (lists_kprobes(vmlinux))
 			return XR_NO; /* its handler would be beside them */
+		if (abi->kprobes.lost_probes_on_ftrace && xr_version_of(target) >= XR_RELEASE(6, 12))
+			return XR_NO;
 		return abi->kprobes.always_probes_ftrace_sites ? XR_YES : XR_CANNOT_TELL;
 	case XR_FEATURE_SITE_IS_SECOND_WORD:
 		return lists_kprobes(vmlinux) ? XR_NO : XR_CANNOT_TELL;
+	case XR_FEATURE_RECORDS_IN_NMI: /* where there is no release: the ftrace site moved before it came */
+		return !target->config.size && !xr_version_of(target) &&
+				       xr_kernel_has(target, XR_FEATURE_SITE_IS_SECOND_WORD) == XR_NO
+			       ? XR_NO
+			       : XR_CANNOT_TELL;
 	case XR_FEATURE_FLUSHES_IN_SOFTIRQ:
 		return has_function(vmlinux, "register_kprobe") && !has_function(vmlinux, "kprobe_flush_task")
 			       ? XR_NO
@@ -242,11 +250,12 @@ static enum xr_answer from_release(const struct xr_target *target, const struct 
 {
 	unsigned version = xr_version_of(target);
 
-	if (!version || signs->optional)
+	if (!version)
 		return XR_CANNOT_TELL;
 	if (version >= signs->since)
-		return XR_YES;
-	return signs->by_release ? XR_NO : XR_CANNOT_TELL; /* it may carry a backport */
+		return signs->optional ? XR_CANNOT_TELL : XR_YES;
+	/* Stable trees take the others. A vendor's backport of these shows in vmlinux or a map. */
+	return signs->by_release || signs->decisive ? XR_NO : XR_CANNOT_TELL;
 }
 
 static enum xr_answer detect(struct xr_target *target, enum xr_feature feature)

@@ -124,6 +124,8 @@ enum xr_feature {
 	/* Hazards */
 	XR_FEATURE_FLUSHES_IN_SOFTIRQ, /* an RCU callback clears the record of the running kprobe */
 	XR_FEATURE_TREE_RCU,
+	XR_FEATURE_TRAPS_AS_NMI,   /* riscv: so it handles a breakpoint in the kernel */
+	XR_FEATURE_RECORDS_IN_NMI, /* riscv */
 	XR_FEATURE_EAGER_SOFTIRQS, /* an interrupt runs them even if ksoftirqd has been woken */
 
 	XR_FEATURE_COUNT,

@@ -150,6 +150,10 @@ const struct xr_evidence xr_evidence[XR_FEATURE_COUNT] = {
 	/* Nothing shows it, but that function went in the same release. */
 	[XR_FEATURE_EAGER_SOFTIRQS] = { .retired = "generic_file_splice_read", BY_RELEASE(6, 5) },
 	[XR_FEATURE_TREE_RCU] = { NULL, "rcu_gp_kthread", .option = "TREE_RCU", .decisive = true, .optional = true },
+	[XR_FEATURE_TRAPS_AS_NMI] = { NULL, "irqentry_nmi_enter", .option = "GENERIC_ENTRY", BY_RELEASE(6, 4),
+				      .decisive = true },
+	/* It came after 6.12, and this is the first release that was seen to have it. */
+	[XR_FEATURE_RECORDS_IN_NMI] = { .option = "ARCH_HAVE_NMI_SAFE_CMPXCHG", BY_RELEASE(7, 2) },
 };
 
 /* The rows that arch/ is told of, each as the rule that held before it. */
@@ -169,7 +173,9 @@ static const struct {
 
 unsigned xr_version_of(const struct xr_target *target)
 {
-	struct xr_release release = xr_parse_release(target->release ? target->release : "");
+	XR_SCRATCH(scratch);
+	const char *stated = target->release ? target->release : xr_config_release(scratch, target->config);
+	struct xr_release release = xr_parse_release(stated ? stated : "");
 
 	return release.major ? XR_RELEASE(XR_MIN(release.major, 255U), XR_MIN(release.minor, 255U)) : 0;
 }

@@ -241,6 +241,23 @@ static struct xr_verdict judge_global_entry(const struct xr_function *function, 
 		describe(function, address), describe(function, function->extent.start + local_entry));
 }
 
+static bool refuses_first_word(struct xr_target *target)
+{
+	const struct xr_kprobe_rules *rules = &target->arch.abi->kprobes;
+
+	return rules->ftrace_site_at_entry &&
+	       (!rules->ftrace_location || xr_older_rules(target) & XR_SITE_IS_FIRST_WORD) &&
+	       xr_kernel_has(target, XR_FEATURE_KPROBES_ON_FTRACE) == XR_NO;
+}
+
+static struct xr_verdict verdict_of_unseen_site(struct xr_arena *arena, const struct xr_object *object)
+{
+	return xr_verdict_of(arena, XR_REJECT, XR_REASON_FTRACE_SITE,
+			     "this kernel refuses a probe on the ftrace site that begins each traceable function, "
+			     "and %s cannot show how far to step past it; add %s%s with --with",
+			     object->file_name, object->name, object->kind == XR_OBJECT_MODULE ? ".ko" : "");
+}
+
 /* What the architecture alone shows, for a map. */
 static struct xr_verdict judge_without_code(const struct xr_function *function, uint64_t address)
 {
@@ -252,14 +269,9 @@ static struct xr_verdict judge_without_code(const struct xr_function *function, 
 				     XR_REASON_MID_INSTRUCTION,
 				     "%s is inside an instruction: they start at multiples of %u, such as %s",
 				     describe(function, address), align, describe(function, address - address % align));
-	if (address == function->extent.start && function->rules->ftrace_site_at_entry &&
-	    xr_ftrace_location(function, address) == address && object->tables->of[XR_TABLE_FTRACE].unreadable &&
-	    xr_kernel_has(function->target, XR_FEATURE_KPROBES_ON_FTRACE) == XR_NO)
-		return xr_verdict_of(
-			function->arena, XR_REJECT, XR_REASON_FTRACE_SITE,
-			"this kernel refuses a probe on the ftrace site that begins each traceable function, "
-			"and %s cannot show how far to step past it; add %s%s with --with",
-			object->file_name, object->name, object->kind == XR_OBJECT_MODULE ? ".ko" : "");
+	if (address == function->extent.start && object->tables->of[XR_TABLE_FTRACE].unreadable &&
+	    refuses_first_word(function->target))
+		return verdict_of_unseen_site(function->arena, object);
 
 	struct xr_verdict verdict = xr_verdict_needs_code(function->arena, object);
 
@@ -345,7 +357,8 @@ enum xr_code xr_judge_address(struct xr_arena *arena, struct xr_target *target, 
 			arena, XR_REJECT, XR_REASON_UNSUPPORTED,
 			"this kernel has no kprobe events; build it with CONFIG_KPROBES and CONFIG_KPROBE_EVENTS");
 	else if (!object->symtab->has_addresses)
-		*out = xr_verdict_needs_code(arena, object);
+		*out = refuses_first_word(target) ? verdict_of_unseen_site(arena, object)
+						  : xr_verdict_needs_code(arena, object);
 	else if (!xr_function_at(arena, target, object, address, &function))
 		*out = xr_verdict_of(arena, XR_REJECT, XR_REASON_NOT_TEXT, "no function of %s holds this address",
 				     object->name);

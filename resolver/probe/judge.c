@@ -129,7 +129,7 @@ enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry
 			of_filter.text = xr_format(scratch, "in the filter, %s", of_filter.text);
 		xr_verdict_merge(&verdict, of_filter);
 	}
-	if (verdict.judgement > site->verdict.judgement || (of_filter.text && !site->verdict.text))
+	if (verdict.judgement > site->verdict.judgement || (verdict.text && !site->verdict.text))
 		site->verdict = (struct xr_verdict){ .judgement = verdict.judgement,
 						     .reason = verdict.reason,
 						     .text = xr_strdup(run->arena, verdict.text) };

@@ -7,6 +7,7 @@
 #include "probe/family.h"
 #include "probe/judge.h"
 #include "probe/substitutes.h"
+#include "probe/unrecorded.h"
 #include "probe/whole_list.h"
 #include "sites/search.h"
 #include "sites/syscalls.h"
@@ -154,6 +155,7 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 	if (resolution->failure != XR_RESOLVED)
 		return XR_OK;
 	count_lost_sites(run, resolution);
+	xr_report_unrecorded(run, resolution);
 	/* An event counts for itself, whatever became of the function that describes its parameters. */
 	if (!family->names_event)
 		xr_report_miscounts(run, resolution);

@@ -52,6 +52,34 @@ static void check_dispatcher(const struct vetting *vetting, const struct xr_symb
 				  stem ? stem : vetting->name);
 }
 
+/* From 4.17, the witness, a multiplexer calls the inner function and no longer the entry. */
+static void check_multiplexer(const struct vetting *vetting)
+{
+	const struct xr_syscall_abi *abi = vetting->kernel->arch.abi->syscalls;
+	const struct {
+		bool is_used;
+		const char *name, *witness, *calls;
+	} multiplexers[] = {
+		{ abi->multiplexes_sockets, "sys_socketcall", "__sys_socket",
+		  " socket bind connect listen accept accept4 getsockname getpeername socketpair sendto recvfrom "
+		  "shutdown setsockopt getsockopt sendmsg recvmsg sendmmsg recvmmsg " },
+		{ abi->multiplexes_ipc, "sys_ipc", "ksys_semget",
+		  " semop semget semctl semtimedop msgsnd msgrcv msgget msgctl shmat shmdt shmget shmctl " },
+	};
+
+	for (size_t i = 0; i < XR_COUNT(multiplexers); i++) {
+		const struct xr_syscall *call = xr_syscall_named(vetting->kernel, multiplexers[i].name);
+
+		if (multiplexers[i].is_used && call && call->entry &&
+		    xr_symtab_family(vetting->kernel->symtab, multiplexers[i].witness) &&
+		    strstr(multiplexers[i].calls, xr_format(vetting->run->arena, " %s ", vetting->name)))
+			xr_resolution_gap(vetting->run, vetting->resolution, XR_STATUS_MISSED_HITS,
+					  "on %s the C library may make this call through %s, which does not pass this "
+					  "entry; probe that too, or the function that both call",
+					  xr_arch_name(vetting->kernel->arch), multiplexers[i].name);
+	}
+}
+
 /* `namesake` is the kernel's function that is called as the spec is, or NULL. */
 static void vet_call(const struct vetting *vetting, const struct xr_syscall *call, const struct xr_symbol *namesake)
 {
@@ -63,6 +91,7 @@ static void vet_call(const struct vetting *vetting, const struct xr_syscall *cal
 				  "%s is also the entry of the system call%s %s, whose calls are counted too",
 				  call->function, xr_plural(sharers.count), some(vetting, &sharers));
 	check_dispatcher(vetting, call->entry);
+	check_multiplexer(vetting);
 	if (call->entry == namesake)
 		return;
 	xr_strings others = calls_entering(vetting, namesake, call);

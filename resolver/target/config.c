@@ -188,7 +188,8 @@ const char *xr_why_kernel_predates(struct xr_arena *arena, const struct xr_targe
 	} eras[] = { { 6, 3, "print_type_char" }, { 4, 20, "print_type_symbol" }, { 4, 9, "print_type_x8" } };
 	const struct xr_symtab *symtab = target->main->symtab;
 
-	if (!stated || !xr_symtab_is_whole_kernel(symtab) || !xr_symtab_family(symtab, "kprobe_dispatcher"))
+	if (!stated || !(symtab->from_btf || xr_symtab_is_whole_kernel(symtab)) ||
+	    !xr_symtab_family(symtab, "kprobe_dispatcher"))
 		return NULL;
 	struct xr_release release = xr_parse_release(stated);
 

@@ -186,6 +186,23 @@ static void judge_length(struct filter *filter, const char *text)
 			       room - 1, (int)room - 1, text);
 }
 
+/* Texts that the kernel takes, and that nothing recorded equals. */
+static void judge_spelling(struct filter *filter, const char *text)
+{
+	const char *escape = strchr(text, '\\');
+	const bool is_pattern = *filter->op == '~';
+
+	if (escape && escape[1] && strchr("nrt0", escape[1]) && (escape == text || escape[-1] != '\\'))
+		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "a filter has no escapes, so \\%c is not that character; use ~ with ? or * in its place",
+			       escape[1]);
+	else if (filter->field && filter->field->is_symbol && !xr_starts_with(text, "0x") && !strpbrk(text, "+]?") &&
+		 !(is_pattern && xr_ends_with(text, "*")))
+		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "%s is recorded as NAME+OFFSET/SIZE, so it never matches this; write ~ \"%s+*\"",
+			       filter->field->name, text);
+}
+
 static bool parse_string(struct filter *filter)
 {
 	const char *close = strchr(filter->at + 1, *filter->at);
@@ -206,6 +223,7 @@ static bool parse_string(struct filter *filter)
 		return false;
 	if (filter->field && (tests_equality(filter) || !strpbrk(text, "*?[!")))
 		judge_length(filter, text);
+	judge_spelling(filter, text);
 	filter->at = close + 1;
 	return true;
 }
@@ -421,6 +439,20 @@ const char *xr_filter_renamed(struct xr_arena *arena, const char *text, const st
 	return xr_text_string(&renamed);
 }
 
+xr_strings xr_filter_numbers(struct xr_arena *arena, const char *text, const char *field)
+{
+	xr_strings numbers = { 0 };
+
+	for (const char *at = next_field(text, true); *at; at = next_field(at, false)) {
+		const char *value = at + name_length(at);
+
+		value += strspn(value, " \t=!<>");
+		if (name_length(at) == strlen(field) && xr_starts_with(at, field) && xr_is_digit(*value))
+			XR_PUSH(arena, &numbers, xr_strndup(arena, value, name_length(value)));
+	}
+	return numbers;
+}
+
 bool xr_filter_tests(const char *text, const char *field)
 {
 	for (const char *at = next_field(text, true); *at; at = next_field(at, false))
@@ -454,6 +486,7 @@ struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target
 			{ .type = type,
 			  .name = stored->name,
 			  .size = stored->size,
+			  .is_symbol = xr_equal(stored->type, "symstr"),
 			  .is_signed = *stored->type == 's' && xr_is_digit(stored->type[1]) });
 	}
 	return event;

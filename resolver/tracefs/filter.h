@@ -17,6 +17,8 @@ struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target
 				  const struct xr_parsed *parsed);
 /* The filter with each field that is a key of `names` under the name that it maps to. */
 const char *xr_filter_renamed(struct xr_arena *arena, const char *text, const struct xr_map *names);
+/* The numbers, as they are written, with which it compares the field. */
+xr_strings xr_filter_numbers(struct xr_arena *arena, const char *text, const char *field);
 bool xr_filter_tests(const char *text, const char *field);
 /* The verdict's column counts from the start of `text`. */
 enum xr_code xr_judge_filter(struct xr_arena *arena, struct xr_target *target, const char *text,

@@ -74,10 +74,10 @@ static bool parse_numbered_argument(struct xr_parser *parser, struct xr_token to
 	    !fits_stack(parser, token, index))
 		return false;
 	if (!parser->at_entry)
-		return xr_parser_rejects(
-			parser, XR_REASON_NOT_ENTRY, token.column,
-			"%s works only at a function's entry, named by a symbol; name the register instead",
-			token.text);
+		return xr_parser_rejects(parser, XR_REASON_NOT_ENTRY, token.column,
+					 "%s works only at a function's entry, named by a symbol; name the parameter, "
+					 "or a register that holds it",
+					 token.text);
 	if (is_return &&
 	    !xr_parser_needs(parser, XR_FEATURE_ENTRY_ARGS_AT_RETURN, token.column, "arguments in return probes"))
 		return false;
@@ -213,6 +213,15 @@ static bool parse_symbol(struct xr_parser *parser, struct xr_token token, struct
 		return xr_parser_lacks_symbol(parser, NULL, name, match.unlisted, token.column);
 	if (match.doubtful)
 		xr_parser_takes(parser, xr_verdict_needs_kernel(), token.column);
+	if (match.object->kind == XR_OBJECT_MODULE && match.object != parser->object) {
+		const bool is_early = xr_delivers_at_boot(parser->target->delivery);
+
+		if (!xr_parser_says(parser, is_early ? XR_REJECT : XR_ACCEPT,
+				    is_early ? XR_REASON_NOT_FOUND : XR_REASON_NONE, token.column,
+				    "@%s is in module %s, so the line does not work until that has loaded", name,
+				    match.object->name))
+			return false;
+	}
 	/* Of several, only vmlinux's one is sure to be the first. */
 	if (match.count > 1)
 		xr_parser_says(parser,

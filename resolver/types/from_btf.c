@@ -29,14 +29,14 @@ bool xr_btf_variable(struct xr_arch arch, const struct xr_btf *btf, const char *
 	return type_of_named(arch, btf, XR_BTF_VARIABLE, name, out);
 }
 
-static bool has_user_tag(const struct xr_btf *btf, uint32_t id)
+static bool has_tag(const struct xr_btf *btf, uint32_t id, const char *tag)
 {
 	for (int depth = 0; depth < XR_MAX_TYPE_DEPTH; depth++) {
 		struct xr_btf_record record = xr_btf_record(btf, id);
 
 		if (record.kind != XR_BTF_TYPE_TAG)
 			return false;
-		if (xr_equal(record.name, "user"))
+		if (xr_equal(record.name, tag))
 			return true;
 		id = record.size_or_type;
 	}
@@ -87,7 +87,8 @@ void xr_btf_describe_type(struct xr_type_info *info)
 		break;
 	case XR_BTF_POINTER:
 		info->size = info->self.arch.abi->word_size;
-		info->points_to_user = has_user_tag(info->self.btf, record.size_or_type);
+		info->points_to_user = has_tag(info->self.btf, record.size_or_type, "user");
+		info->points_per_cpu = has_tag(info->self.btf, record.size_or_type, "percpu");
 		break;
 	case XR_BTF_ARRAY:
 		info->target = sibling(info->self, xr_read_uint(&record.items, 4));

@@ -79,9 +79,10 @@ static void describe_pointer(struct xr_type_info *info)
 	info->is_reference = xr_dw_tag(&info->self.die) != DW_TAG_pointer_type;
 	info->size = info->self.arch.abi->word_size;
 	XR_EACH_CHILD (child, &info->self.die)
-		if (xr_dw_tag(&child) == TAG_LLVM_ANNOTATION &&
-		    xr_equal(xr_dw_string(&child, DW_AT_const_value), "user"))
-			info->points_to_user = true;
+		if (xr_dw_tag(&child) == TAG_LLVM_ANNOTATION) {
+			info->points_to_user |= xr_equal(xr_dw_string(&child, DW_AT_const_value), "user");
+			info->points_per_cpu |= xr_equal(xr_dw_string(&child, DW_AT_const_value), "percpu");
+		}
 }
 
 static uint64_t subrange_count(const Dwarf_Die *subrange, unsigned word_size)

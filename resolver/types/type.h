@@ -45,6 +45,7 @@ struct xr_type_info {
 	bool is_reversed;      /* its DWARF gives it the other byte order than the target's */
 	bool incomplete;       /* declared only: see xr_find_type */
 	bool points_to_user;   /* __user, which only clang records */
+	bool points_per_cpu;   /* __percpu, likewise */
 	struct xr_type target; /* what it points to, holds, returns or stands for */
 };
 

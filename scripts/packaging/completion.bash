@@ -45,7 +45,7 @@ _xresolve() {
     --allow | --fail-on)
         _xresolve_offer 'invalid missing refused partly-refused unverified arg-unavailable inlined partly-inlined
             cloned ambiguous signature-changed type-changed no-baseline field-moved line-changed
-            missed-hits extra-hits folded' ;;
+            missed-hits extra-hits folded unrecorded address-changed' ;;
     -D | -L | -V | --definition | --line | --vars | --anchor)
         _xresolve_functions ;;
     *)

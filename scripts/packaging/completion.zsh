@@ -27,6 +27,7 @@ local arches='x86_64 i386 arm armeb arm64 arm64be ppc32 ppc64 ppc64le s390x mips
 arches+=' riscv32 riscv64 loongarch64 sparc64'
 local statuses='invalid missing refused partly-refused unverified arg-unavailable inlined partly-inlined cloned'
 statuses+=' ambiguous signature-changed type-changed no-baseline field-moved line-changed missed-hits extra-hits folded'
+statuses+=' unrecorded address-changed'
 
 if (( CURRENT > 2 && ${subcommands[(I)${(b)words[2]}:*]} )); then
   subcommand=$words[2]

@@ -83,13 +83,13 @@ same_lines() {
 
 @test "a compressed module finds its debug file by its path" {
     module=lib/modules/6.12.0-fixture/kernel/demo.ko
-    xr 0 "$FIXTURES/riscv64/demo.ko" demo_account
+    xr 0 --allow unrecorded "$FIXTURES/riscv64/demo.ko" demo_account
     want=$output
     mkdir -p "root/${module%/*}" "root/usr/lib/debug/${module%/*}"
     llvm-objcopy-19 --only-keep-debug "$FIXTURES/riscv64/demo.ko" "root/usr/lib/debug/$module"
     llvm-objcopy-19 --strip-debug "$FIXTURES/riscv64/demo.ko" "root/$module"
     xz "root/$module"
-    xr 0 --sysroot root "root/$module.xz" demo_account
+    xr 0 --allow unrecorded --sysroot root "root/$module.xz" demo_account
     output_is "$want"
 }
 

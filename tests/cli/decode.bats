@@ -135,7 +135,7 @@ decodes() {
 @test "on every ABI, the frame after a call is on the line of the call" {
     for kernel in "$FIXTURES"/*/System.map; do
         kernel=${kernel%/*}/vmlinux
-        xr 0 "$kernel" --force register_kretprobe+0
+        xr 0 "$kernel" --force --allow unrecorded register_kretprobe+0
         name=$(sed -E 's/.* (.*)\+.*/\1/' <<<"$output")
         for ((offset = 0; offset < 64; offset++)); do echo " $name+$offset"; done >log
         xr 0 decode --format json "$kernel" log

@@ -42,11 +42,11 @@ has_only_general_notes() {
 }
 
 @test "where only gcc marks the repeats, only its probes can record arguments" {
-    xr 0 "$BATS_FILE_TMPDIR/gcc" 'in_four_passes %di'
+    xr 0 "$BATS_FILE_TMPDIR/gcc" 'in_four_passes $comm'
     assert_equal "${#lines[@]}" 4
-    xr 1 "$BATS_FILE_TMPDIR/clang" 'in_unrolled %di'
+    xr 1 "$BATS_FILE_TMPDIR/clang" 'in_unrolled $comm'
     stderr_has 'without arguments'
-    xr 0 --allow missed-hits "$BATS_FILE_TMPDIR/clang" 'in_unrolled %di'
+    xr 0 --allow missed-hits "$BATS_FILE_TMPDIR/clang" 'in_unrolled $comm'
 }
 
 @test "a function that begins with a loop is probed behind it, unless arguments are asked for" {
@@ -267,7 +267,7 @@ build_lines() {
     build_lines lifted.so aarch64-linux-gnu-gcc-12 -g -O2
     xr 1 lifted.so breaks:5
     stderr_has '--allow missed-hits'
-    xr 1 lifted.so 'ticks %x0'
+    xr 1 lifted.so 'ticks $comm'
     stderr_has '--allow missed-hits'
     assert_equal "$(sites_in lifted.so ticks)" "continues $(addresses_of lifted.so continues 'str.*x21, #0x8')"
     xr 0 lifted.so breaks:3 breaks:7

@@ -38,7 +38,7 @@ address_of() {
 
 @test "modules of every ABI have their DWARF relocated" {
     for module in "$FIXTURES"/*/demo.ko; do
-        xr 0 --cmdline rcutree.use_softirq=0 "$module" demo_account
+        xr 0 --cmdline rcutree.use_softirq=0 --allow unrecorded "$module" demo_account
         output_matches '^p:probe/demo_account demo:\.?demo_[a-z]+\+[0-9]+$'
         xr 0 where "$module" "${lines[0]#* }"
         output_matches '^  demo_account at .*demo\.c:[0-9]+ \(inlined\)$'

@@ -40,7 +40,7 @@ write_map() {
         */ppc64le/ | */ppc64-elfv2/ | */riscv64/) want=('vfs_write+8' 'demo_read+8') ;;
         *) want=('vfs_write+0' 'demo_read+0') ;;
         esac
-        xr 0 "$folder/vmlinux" --with "$folder/demo.ko" vfs_write demo_read
+        xr 0 --allow unrecorded "$folder/vmlinux" --with "$folder/demo.ko" vfs_write demo_read
         output_is "p:probe/vfs_write ${want[0]}" "p:probe/demo_read demo:${want[1]}"
     done
 }

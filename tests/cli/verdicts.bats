@@ -32,7 +32,7 @@ reject not-text,reject not-unique,reject blacklisted,reject notrace"
 
 @test "what the main job prints, lint accepts, on every ABI" {
     for abi in $(abis); do
-        xr 0 --allow partly-refused --with "$FIXTURES/$abi/demo.ko" "$FIXTURES/$abi/vmlinux" \
+        xr 0 --allow partly-refused,unrecorded --with "$FIXTURES/$abi/demo.ko" "$FIXTURES/$abi/vmlinux" \
             vfs_read t_show demo_read rw_verify_area
         lint_lines 0 "$abi" "${lines[@]}"
         output_lacks unknown
@@ -146,7 +146,10 @@ reject not-text,reject not-unique,reject blacklisted,reject notrace"
 }
 
 @test "riscv: an entry steps past the ftrace site, which rules out a return probe" {
-    xr 0 "$FIXTURES/riscv64/vmlinux" vfs_read
+    xr 1 "$FIXTURES/riscv64/vmlinux" vfs_read
+    stderr_has '--allow unrecorded'
+    printf 'CONFIG_%s=y\n' KPROBE_EVENTS GENERIC_ENTRY ARCH_HAVE_NMI_SAFE_CMPXCHG >safe.config
+    xr 0 --with safe.config "$FIXTURES/riscv64/vmlinux" vfs_read
     output_is "p:probe/vfs_read vfs_read+8"
     xr 1 "$FIXTURES/riscv64/vmlinux" vfs_read%return
     stderr_has CONFIG_KPROBES_ON_FTRACE

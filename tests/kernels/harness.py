@@ -41,8 +41,11 @@ class Run:
         return self.stdout.splitlines()
 
 
-def xresolve(*args: Word, stdin: str = "", status: int | tuple[int, ...] = 0) -> Run:
+def xresolve(*args: Word, stdin: str = "", status: int | tuple[int, ...] = 0, allows_unrecorded: bool = True) -> Run:
     """Runs the command, which must exit with `status`, or with one of them."""
+    if allows_unrecorded and any("riscv64" in str(word) for word in args) and args[0] not in COMMANDS[1:]:
+        at = int(args[0] == "check")  # riscv64 6.12 counts hits but records none
+        args = (*args[:at], "--allow", "unrecorded", *args[at:])
     if any("mips" in str(word) for word in [*args, os.environ.get("PYTEST_CURRENT_TEST")]) and "--cmdline" not in args:
         at = 1 if args[0] in COMMANDS else 0  # ahead of any --target, so that it holds for all
         args = (*args[:at], "--cmdline", MIPS_CMDLINE, *args[at:])

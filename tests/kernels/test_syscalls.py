@@ -64,7 +64,9 @@ def test_sweep(kernel: Kernel, tmp_path: Path, figure: Callable[[str, object], N
     unprobed = {name for name, why in errors.items() if re.match("refused|unsafe", why)}
     # gcc leaves no DWARF for a function that it folded and then inlined again.
     nameless = {name for name, why in errors.items() if "DWARF does not describe" in why}
-    assert {name: why for name, why in errors.items() if name not in absent | unprobed | nameless} == {}
+    # The C library may go round these; the sweep does not.
+    multiplexed = {name for name, why in errors.items() if "the C library may make this call" in why}
+    assert {name: why for name, why in errors.items() if name not in absent | unprobed | nameless | multiplexed} == {}
     assert len(nameless) <= 3
     lines = run.lines + [kernel.resolve([f"call_{name}=sys_{name} {words}"]).stdout.strip() for name in nameless]
 

@@ -58,7 +58,7 @@ def recorded(report: Report) -> dict[str, list[str]]:
 
 def resolve(kernel: Kernel, binary: Path, path: str, specs: list[str]) -> list[str]:
     """The lines. Those that need @+N are refused, so they are forced, and changed as the message says."""
-    run = kernel.resolve(specs, "--force", "--target-path", path, target=binary, status=(0, 1))
+    run = kernel.resolve(specs, "--force", "--arch", kernel.arch, "--target-path", path, target=binary, status=(0, 1))
     assert run.status == any("@+" in line for line in run.lines)
     # Elsewhere a global is found from the program counter, unless a delay slot keeps a probe off the return.
     assert not run.status or kernel.arch in ("s390x", "mips64el", "ppc64", "riscv64")

@@ -137,6 +137,8 @@ static const struct {
 	{ ROW(FLUSHES_IN_SOFTIRQ), "5.15", "5.16", NULL },
 	{ ROW(EAGER_SOFTIRQS), "6.4", "6.5", NULL },
 	{ ROW(TREE_RCU), NULL, NULL, "rcu_gp_kthread" },
+	{ ROW(TRAPS_AS_NMI), "6.3", "6.4", "irqentry_nmi_enter" },
+	{ ROW(RECORDS_IN_NMI), "6.12", "7.2", NULL },
 };
 
 static void test_every_rule_has_a_row(void **state)

@@ -1,0 +1,116 @@
+"""Requests that a kernel takes and then answers falsely, or not at all. A forced line shows that each refusal is due."""
+
+import re
+from pathlib import Path
+
+import pytest
+from harness import Kernel, tool, xresolve
+from recorded import values_in
+
+WRITES = "echo hello >/tmp/greeting"
+
+
+def records(probe) -> list[dict]:
+    assert probe["accepted"], probe
+    return [values_in(row) for row in probe["trace"]]
+
+
+@pytest.mark.kernels("riscv64", "riscv64-7.2")
+def test_a_kprobe_fails_where_its_hits_are_not_recorded(kernel: Kernel) -> None:
+    runs = [xresolve(*files, "vfs_write count", status=(0, 1), allows_unrecorded=False)
+            for files in ([kernel.vmlinux], [kernel.vmlinux, "--with", kernel.config])]
+    probe, = kernel.boot(runs[0].lines, run=WRITES)["probes"]
+    assert probe["hits"]
+    assert [run.status for run in runs] == [0 if probe["trace"] else 1] * 2
+
+
+@pytest.mark.kernels("i386", "s390x", "ppc64le", "x86_64")
+def test_a_socket_call_fails_where_the_c_library_goes_round_it(kernel: Kernel) -> None:
+    run = kernel.resolve(["sys_socket"], status=(0, 1))
+    probe, = kernel.boot(run.lines, run="ifconfig lo")["probes"]
+    assert (run.status, "sys_socketcall" in run.stderr) == ((0, False) if probe["hits"] else (1, True))
+
+
+@pytest.mark.kernels("x86_64-6.12", "x86_64-7.3", "arm64-7.3")
+def test_a_per_cpu_pointer_leads_to_the_running_cpus_copy(kernel: Kernel) -> None:
+    """The function is given the zone and that copy."""
+    spec = "decay_pcp_high given=pcp->batch found=zone->per_cpu_pageset->batch"
+    run = kernel.resolve([spec], "--no-inlines", status=int(kernel.series < (7, 3)))
+    assert run.status == ("per-CPU pointer" in run.stderr)
+    lines = run.lines or kernel.resolve([spec], "--no-inlines", "--force").lines
+    found = records(kernel.boot(lines, run="cat /proc/sys/vm/stat_refresh; sleep 3")["probes"][0])
+    assert found and all(row["given"] == row["found"] for row in found) == (run.status == 0)
+
+
+@pytest.mark.kernels("x86_64-6.12", "arm64")
+def test_a_register_is_refused_where_it_holds_no_argument(kernel: Kernel) -> None:
+    first, second, saved = ("%x0", "%x1", "+0(%x0)") if kernel.arch == "arm64" else ("%di", "%si", "+112(%di)")
+    inlined = kernel.resolve([f"path_put {first}"], status=1)
+    assert inlined.lines == kernel.resolve([f"path_put {first}"], "--no-inlines").lines
+    assert kernel.resolve([f"sys_openat {first}:s32", f"sys_openat +0({second}):string"], status=1).lines == []
+    forced = kernel.resolve([f"sys_openat raw={first}:s32 saved={saved}:s32 dfd"], "--force").lines
+    assert kernel.resolve([f"sys_openat {saved}:s32"]).lines
+    found = records(kernel.boot(forced, run=WRITES)["probes"][0])
+    assert found and all(row["raw"] != row["dfd"] == row["saved"] for row in found)
+
+
+@pytest.mark.kernels("i386")
+def test_a_numbered_argument_is_refused_where_the_words_are_in_another_order(kernel: Kernel) -> None:
+    assert kernel.resolve(["_printk $arg1", "vfs_fallocate $arg3", "current_time $arg1"], "--no-inlines",
+                          status=1).lines == []
+    assert kernel.resolve(["vfs_fallocate $arg2", "vfs_write $arg4"])
+
+
+@pytest.mark.kernels("x86_64-7.3")
+def test_names_that_modules_have(kernel: Kernel) -> None:
+    modules = ("--with", kernel.folder / "modules")
+    assert "group_show" in tool("llvm-nm-19", kernel.debug_module("tun"))
+    assert kernel.resolve(["fprobe:group_show", "fprobe:tun:group_show"], *modules, status=1).lines == []
+    run = kernel.resolve(["vfs_write @max_loop:s32"], *modules)
+    assert "until that has loaded" in run.stderr
+    assert not kernel.boot(run.lines, enable=False)["probes"][0]["accepted"]
+    assert "max_loop" not in kernel.resolve(["vfs_write @max_loop:s32"], *modules, "--format", "cmdline",
+                                            status=1).stdout
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_what_can_never_match_or_be_read(kernel: Kernel) -> None:
+    name = "vfs_write n=file->f_op->write_iter:symstr if n"
+    for spec in (f'{name} == "shmem_file_write_iter"', r'vfs_write n=buf:ustring if n == "hello\n"',
+                 "vfs_write file:%pd", "vfs_write file->f_path.dentry:%pD", "vfs_write (bool)file"):
+        assert kernel.resolve([spec], "--format", "sh", status=1).stderr.count("error") == 1
+    kernel.resolve([f'{name} ~ "shmem_file_write_iter+*"', "vfs_write file:%pD file->f_path.dentry:%pd"],
+                   "--format", "sh")
+
+
+@pytest.mark.kernels("x86_64", "riscv64")
+def test_lesser_files_fail_what_their_release_lacks(kernel: Kernel, tmp_path: Path) -> None:
+    btf = tmp_path / "btf"
+    tool("llvm-objcopy-19", f"--dump-section=.BTF={btf}", kernel.vmlinux, "/dev/null")
+    alone, module = ("--arch", kernel.arch, btf), (kernel.debug_module("loop"),)
+    requests = [(*alone, "vfs_read"), (*module, "lo_ioctl%return")] if kernel.arch == "riscv64" else [
+        (*alone, "--with", kernel.config, "vfs_read file:%pD"), (*module, "fprobe:lo_ioctl"),
+        (*module, "lo_ioctl bdev->bd_disk->disk_name:char[3]")]
+    lines = []
+    for request in requests:
+        assert xresolve(*request, status=1).lines == []
+        lines += xresolve("--force", *request, status=1).lines
+    report = kernel.boot(lines, enable=False, modules=["loop"])
+    assert [probe["accepted"] for probe in report["probes"]] == [False] * len(requests)
+
+
+@pytest.mark.kernels("x86_64")
+def test_check_sees_what_changes_meaning(kernel: Kernel) -> None:
+    later = Kernel("x86_64-6.12")
+    reasons = [re.search(r"(\w+) += 3,", tool("pahole", "-F", "btf", "-C", "skb_drop_reason", each.vmlinux))[1]
+               for each in (kernel, later)]
+    assert reasons[0] != reasons[1]
+    address = next(hex(address) for address, _, name in kernel.symbols if name == "vfs_read")
+    for spec, status, words in (("tracepoint:skb:kfree_skb reason if reason == 3", 1, ["type-changed", *reasons]),
+                                ("kfree_skb_list_reason reason if reason != 3", 1, ["type-changed", *reasons]),
+                                (address, 1, ["address-changed", "vfs_read+0"]),
+                                ("vfs_read +68($arg1):u32", 0, ["unverified"])):
+        check = ("check", "--allow", "partly-refused", "-f", "-", "--baseline", kernel.vmlinux)
+        said = xresolve(*check, later.vmlinux, stdin=spec, status=status).stdout
+        assert [word for word in words if word not in said] == [], said
+        assert words[0] not in xresolve(*check, kernel.vmlinux, stdin=spec).stdout
