@@ -16,7 +16,7 @@ XR_LIBS := -ldw -lelf -lz -ldeflate -lzstd -llzma -llz4 -lbz2 -lZydis -ljansson 
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 
 CLI_SOURCES := $(wildcard resolver/cli/*.c)
-LIB_SOURCES := $(filter-out $(CLI_SOURCES),$(wildcard arch/*.c arch/*/*.c resolver/*/*.c))
+LIB_SOURCES := $(filter-out $(CLI_SOURCES),$(wildcard arch/*.c arch/*/*.c resolver/*/*.c resolver/*/*/*.c))
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/%.o)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/%.o)
 

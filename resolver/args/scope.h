@@ -231,7 +231,7 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 bool xr_fetch_value(struct xr_arg_scope *scope, const struct xr_c_value *value, const struct xr_store *store,
 		    const char *name, xr_args *out);
 
-/* ---- surroundings.c, stale.c and stale_memory.c ---- */
+/* ---- stale/ ---- */
 
 /* Keeps the code of the last function that was asked about, for the sites that follow in it. */
 struct xr_surroundings *xr_new_surroundings(struct xr_arena *arena);

@@ -3,6 +3,7 @@
  * into an entry that takes either plain longs or one pointer to the saved registers.
  */
 #include "args/scope.h"
+#include "kernel/syscall_types.h"
 #include "location/convention.h"
 #include "object/symbol_name.h"
 
@@ -44,24 +45,6 @@ static const char *next_string(struct xr_arg_scope *scope, struct xr_reader *poi
 			    0);
 }
 
-/* What the typedefs of system calls are on every ABI. Those that are left out are unsigned words, or differ. */
-static const char *usual_meaning(const char *text)
-{
-	static const char *const meanings[][2] = {
-		{ "loff_t", "s64" },   { "__s64", "s64" },   { "__u64", "u64" },     { "off_t", "long" },
-		{ "ssize_t", "long" }, { "__s32", "int" },   { "pid_t", "int" },     { "clockid_t", "int" },
-		{ "timer_t", "int" },  { "mqd_t", "int" },   { "key_t", "int" },     { "key_serial_t", "int" },
-		{ "rwf_t", "int" },    { "__u32", "u32" },   { "uid_t", "u32" },     { "gid_t", "u32" },
-		{ "qid_t", "u32" },    { "umode_t", "u16" }, { "old_uid_t", "u16" }, { "old_gid_t", "u16" },
-	};
-
-	text += xr_starts_with(text, "const ") ? strlen("const ") : 0;
-	for (size_t i = 0; i < XR_COUNT(meanings); i++)
-		if (xr_equal(text, meanings[i][0]))
-			return meanings[i][1];
-	return xr_starts_with(text, "enum ") ? "u32" : "unsigned long";
-}
-
 static struct xr_type type_from_text(struct xr_arg_scope *scope, const char *text)
 {
 	struct xr_type_name name;
@@ -70,7 +53,7 @@ static struct xr_type type_from_text(struct xr_arg_scope *scope, const char *tex
 	if (xr_type_name_parse(scope->arena, text, strlen(text), &name) && xr_resolve_type_name(scope, &name, &type))
 		return type;
 	scope->failure = XR_RESOLVED;
-	xr_builtin_type(scope->arch, strchr(text, '*') ? "void" : usual_meaning(text), &type);
+	xr_builtin_type(scope->arch, strchr(text, '*') ? "void" : xr_plain_syscall_type(text), &type);
 	return strchr(text, '*') ? xr_pointer_to(type) : type;
 }
 

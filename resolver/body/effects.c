@@ -90,17 +90,34 @@ xr_effects xr_own_effects(struct xr_function_body *body)
 	return effects;
 }
 
-bool xr_has_effect(struct xr_function_body *body, const struct xr_scope *copy)
+static struct xr_deeds walk_copy(struct xr_function_body *body, const struct xr_scope *copy, bool stops_at_effect)
 {
 	const struct xr_flow *flow = &body->flow;
+	struct xr_deeds deeds = { 0 };
 
 	XR_EACH (range, &copy->ranges)
 		for (size_t i = XR_LOWER_BOUND(&flow->steps, address, range->start);
-		     i < flow->steps.count && flow->steps.items[i].address < range->end; i++, body->effort++)
-			if (flow->steps.items[i].is_patched ||
-			    classify(body, &(struct xr_effect){ .step = &flow->steps.items[i] }))
-				return true;
-	return false;
+		     i < flow->steps.count && flow->steps.items[i].address < range->end; i++, body->effort++) {
+			const struct xr_step *step = &flow->steps.items[i];
+
+			deeds.branches |= xr_step_branches(step);
+			deeds.calls |= xr_step_calls(step) || xr_step_is_tail_call(step);
+			deeds.stores |= xr_store_of(body, step) != NULL;
+			deeds.has_effect |= step->is_patched || classify(body, &(struct xr_effect){ .step = step });
+			if (deeds.has_effect && stops_at_effect)
+				return deeds;
+		}
+	return deeds;
+}
+
+struct xr_deeds xr_deeds_of(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	return walk_copy(body, copy, false);
+}
+
+bool xr_has_effect(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	return walk_copy(body, copy, true).has_effect;
 }
 
 bool xr_effects_match(const struct xr_effect *a, const struct xr_effect *b)

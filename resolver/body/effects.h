@@ -31,5 +31,12 @@ const struct xr_step *xr_first_of_joined_tests(const struct xr_function_body *bo
 xr_effects xr_own_effects(struct xr_function_body *body);
 /* Whether the copy has any. */
 bool xr_has_effect(struct xr_function_body *body, const struct xr_scope *copy);
+
+struct xr_deeds {
+	bool has_effect;
+	bool branches, calls, stores; /* to the frame too */
+};
+
+struct xr_deeds xr_deeds_of(struct xr_function_body *body, const struct xr_scope *copy);
 /* Whether they can be copies of one instruction. */
 bool xr_effects_match(const struct xr_effect *a, const struct xr_effect *b);

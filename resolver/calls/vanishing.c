@@ -1,6 +1,5 @@
 #include "calls/vanishing.h"
 
-#include "base/search.h"
 #include "body/effects.h"
 #include "calls/entry_marks.h"
 #include "dwarf/calls.h"
@@ -83,37 +82,14 @@ static enum xr_vanishing vanishing_out_of_line(struct xr_function_body *body, co
 	return is_simple_leaf(body) || (is_mangled && !has_store(body)) ? XR_CALLS_MAY_VANISH : XR_CALLS_STAY;
 }
 
-struct deeds {
-	bool branches, calls, stores;
-};
-
-static struct deeds deeds_of(struct xr_function_body *body, const struct xr_scope *copy)
-{
-	const struct xr_flow *flow = &body->flow;
-	struct deeds deeds = { 0 };
-
-	XR_EACH (range, &copy->ranges)
-		for (size_t i = XR_LOWER_BOUND(&flow->steps, address, range->start);
-		     i < flow->steps.count && flow->steps.items[i].address < range->end; i++, body->effort++) {
-			const struct xr_step *step = &flow->steps.items[i];
-
-			deeds.branches |= xr_step_branches(step);
-			deeds.calls |= xr_step_calls(step) || xr_step_is_tail_call(step);
-			deeds.stores |= xr_store_of(body, step) != NULL;
-		}
-	return deeds;
-}
-
 /* A kernel's reads are mostly volatile, and so stay. */
 static bool may_be_merged(struct xr_function_body *body, const struct xr_scope *copy)
 {
-	if (!xr_has_effect(body, copy))
-		return true;
 	if (body->object->kind != XR_OBJECT_USER)
-		return false;
-	const struct deeds deeds = deeds_of(body, copy);
+		return !xr_has_effect(body, copy);
+	const struct xr_deeds deeds = xr_deeds_of(body, copy);
 
-	return !deeds.calls && !deeds.stores;
+	return !deeds.has_effect || (!deeds.calls && !deeds.stores);
 }
 
 static bool calls_outlined_code(const struct xr_function_body *body)
@@ -132,7 +108,7 @@ static bool calls_outlined_code(const struct xr_function_body *body)
 static bool may_be_outlined(struct xr_function_body *body, const struct xr_scope *copy)
 {
 	if (copy->declared.column || !xr_symtab_find(body->object->symtab, "OUTLINED_FUNCTION_0") ||
-	    deeds_of(body, copy).branches)
+	    xr_deeds_of(body, copy).branches)
 		return false;
 	return copy->parent ||
 	       (copy->linkage_name && body->flow.steps.count <= SURELY_INLINED && calls_outlined_code(body));

@@ -1,5 +1,6 @@
 /* A static event's fields, from its class's array of struct trace_event_fields. */
 #include "events/event_layout.h"
+#include "kernel/syscall_types.h"
 #include "types/meaning.h"
 
 enum {
@@ -130,23 +131,13 @@ static enum xr_code find_metadata(const struct reading *reading, const struct xr
 	return XR_OK;
 }
 
-static bool is_among(const char *type, const char *const *names)
-{
-	type += xr_starts_with(type, "const ") ? strlen("const ") : 0;
-	while (*names && !xr_equal(type, *names))
-		names++;
-	return *names != NULL;
-}
-
 /* A system call's event has only the text of each type, and holds them all as unsigned words. */
 static void find_sign(struct xr_record_field *field)
 {
-	static const char *const ints[] = { "int",   "__s32", "s32",	      "pid_t", "clockid_t", "timer_t",
-					    "mqd_t", "key_t", "key_serial_t", "rwf_t", NULL };
-	static const char *const longs[] = { "long", "off_t", "loff_t", "ssize_t", "long long", "__s64", "s64", NULL };
+	const char *type = xr_plain_syscall_type(field->type ? field->type : "");
 
-	field->is_widened_int = is_among(field->type, ints);
-	field->has_lost_sign = field->is_widened_int || is_among(field->type, longs);
+	field->is_widened_int = xr_equal(type, "int");
+	field->has_lost_sign = field->is_widened_int || xr_equal(type, "long") || xr_equal(type, "s64");
 }
 
 /* The parameters of a system call follow its number. */

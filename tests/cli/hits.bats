@@ -1,5 +1,5 @@
 # One call gives one hit. Expected places come from the disassembly; tests/kernels/test_hits.py counts real hits.
-# shellcheck disable=SC2154  # bats sets $stderr
+# shellcheck disable=SC2016,SC2154  # bats sets $stderr
 load helper
 
 SOURCE=$ROOT/fixtures/hits/calls.c

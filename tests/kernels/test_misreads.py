@@ -1,4 +1,4 @@
-"""Requests that a kernel takes and then answers falsely, or not at all. A forced line shows that each refusal is due."""
+"""Requests that a kernel takes, and then answers falsely or not at all."""
 
 import re
 from pathlib import Path

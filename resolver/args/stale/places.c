@@ -1,6 +1,6 @@
 /* Variables that the DWARF places at a line, though the code round it shows that they need not be there. */
-#include "args/stale_lists.h"
-#include "args/surroundings.h"
+#include "args/stale/lists.h"
+#include "args/stale/surroundings.h"
 #include "calls/entries.h"
 
 /* Where a call of itself has become a jump, gcc goes on giving the parameters the places of the outermost call's. */

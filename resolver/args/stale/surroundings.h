@@ -23,7 +23,7 @@ bool xr_find_moment(struct xr_arg_scope *scope, struct xr_moment *out);
 struct xr_fetched xr_seen_from_stack(struct xr_function_body *body, struct xr_moment moment, struct xr_held pointer,
 				     struct xr_fetched read);
 
-/* stale_memory.c: NULL for XR_SLOT_IN_USE. */
+/* memory.c: NULL for XR_SLOT_IN_USE. */
 const char *xr_why_slot_is_stale(enum xr_slot_state state);
 /* unstored.c: at a function's entry, for memory that a parameter points to; or NULL. */
 const char *xr_why_member_is_unstored(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes);

@@ -1,4 +1,4 @@
-#include "args/surroundings.h"
+#include "args/stale/surroundings.h"
 
 #include "dwarf/calls.h"
 #include "dwarf/search.h"

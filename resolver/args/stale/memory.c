@@ -1,5 +1,5 @@
 /* Memory that need not be as the source has it at a line, since the compiler moves and drops stores. */
-#include "args/surroundings.h"
+#include "args/stale/surroundings.h"
 
 const char *xr_why_slot_is_stale(enum xr_slot_state state)
 {

@@ -1,5 +1,5 @@
 /* clang's callers leave the stack slot of a parameter unset if the function never reads it. */
-#include "args/surroundings.h"
+#include "args/stale/surroundings.h"
 #include "dwarf/cfi.h"
 
 /* Counted from the stack pointer at the entry. */

@@ -1,6 +1,6 @@
 /* Where gcc sees that a function never reads a member, it drops the stores by which a caller sets that. */
 #include "args/neighbours.h"
-#include "args/surroundings.h"
+#include "args/stale/surroundings.h"
 #include "dwarf/calls.h"
 #include "location/convention.h"
 

@@ -1,4 +1,4 @@
-#include "args/stale_lists.h"
+#include "args/stale/lists.h"
 
 #include "base/search.h"
 
