@@ -256,6 +256,10 @@ static const char *write_user_read(struct xr_arg_scope *scope, uint64_t address,
 
 	if (!fetch)
 		return "has no known file offset without the binary itself";
+	if (xr_may_have_unseen_copy(site->object, address))
+		xr_arg_note(scope, XR_NOTE,
+			    "a program that uses this exported variable may have a copy of its own; the library's is "
+			    "recorded");
 	xr_text_add(out, fetch);
 	return NULL;
 }

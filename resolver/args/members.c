@@ -125,8 +125,7 @@ static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, 
 		(struct xr_member_step){ owner, step->member, xr_type_text(scope->arena, member.field.type),
 					 member.field.bit_offset });
 	xr_enter_field(value, &member.field, xr_type_reverses_members(member.owner));
-	value->is_per_cpu =
-		scope->site->object->kind != XR_OBJECT_USER && xr_is_per_cpu_member(info.name, step->member);
+	value->is_per_cpu = *info.name && xr_is_per_cpu_member(scope->run->target, info.name, step->member);
 	return true;
 }
 

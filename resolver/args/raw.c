@@ -7,6 +7,7 @@
 #include "kernel/syscall_table.h"
 #include "location/convention.h"
 #include "object/symbol_name.h"
+#include "uprobe/word_size.h"
 
 #include <stdlib.h>
 
@@ -57,12 +58,12 @@ static const char *symbol_in(const char *fetch)
 	return at && xr_is_name_char(at[1]) && !xr_is_digit(at[1]) && !strchr(fetch, '"') ? at : NULL;
 }
 
-bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const char *fetch)
+bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const char *fetch, bool is_return)
 {
 	const char *argument = strstr(fetch, "$arg");
 
-	if (xr_reads_argument_place(site, fetch))
-		return xr_means_syscall(site) || may_be_changed(target, site);
+	if (xr_register_needs_scope(site, fetch, is_return) || (strchr(fetch, '%') && may_be_changed(target, site)))
+		return true;
 	return (argument && (is_misread_word(site, argument) || may_be_changed(target, site) ||
 			     xr_convention_of(site->object)->stack_only_variants)) ||
 	       strstr(fetch, "$retval") || (symbol_in(fetch) && !xr_target_is_user(target));
@@ -312,7 +313,7 @@ bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_val
 
 	if (is_misread_word(scope->site, fetch))
 		return true_word(scope, fetch, out);
-	if (!xr_check_raw_register(scope, fetch, NULL) || !settle(scope, &word.text))
+	if (!xr_check_raw_register(scope, fetch, NULL, true) || !settle(scope, &word.text))
 		return false;
 	*out = xr_untyped_value(scope, fetch, word);
 	return true;
@@ -340,8 +341,11 @@ bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr
 
 	if (is_misread_word(scope->site, arg.fetch))
 		return add_true_word(scope, request, out);
-	if (!xr_check_raw_register(scope, arg.fetch, arg.type) || !settle(scope, &arg.fetch))
+	if (!xr_check_raw_register(scope, arg.fetch, arg.type, false) || !settle(scope, &arg.fetch))
 		return false;
+	/* The default is a word of the kernel's. */
+	if (!arg.type && strchr("+-@", *arg.fetch) && xr_kernel_may_be_wider(scope->run->target))
+		arg.type = "x32";
 	XR_PUSH(scope->arena, out, arg);
 	return true;
 }

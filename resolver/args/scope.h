@@ -185,7 +185,7 @@ const char *xr_write_symbol_read(struct xr_arg_scope *scope, const struct xr_obj
 /* ---- raw.c ---- */
 
 /* Whether these need more than a bare scope for this fetch. */
-bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const char *fetch);
+bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const char *fetch, bool is_return);
 bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_value *out);
 bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out);
 /* Whether the user named the system call, and not the function that it enters. */
@@ -200,10 +200,9 @@ const struct xr_meaning *xr_meaning_of_arg(struct xr_arg_scope *scope, const str
 
 /* ---- registers.c ---- */
 
-/* Whether a raw fetch starts from an argument register, or reads the stack. */
-bool xr_reads_argument_place(const struct xr_site *site, const char *fetch);
-/* Fails where that holds no argument of the function that was asked for. `type` may be NULL. */
-bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const char *type);
+bool xr_register_needs_scope(const struct xr_site *site, const char *fetch, bool is_return);
+/* Fails where a raw fetch's register or stack slot holds no argument of what was asked for. `type` may be NULL. */
+bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const char *type, bool is_cast);
 
 /* ---- result.c ---- */
 

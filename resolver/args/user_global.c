@@ -124,3 +124,22 @@ const char *xr_fetch_variable(struct xr_arena *arena, struct xr_object *object, 
 	}
 	return xr_fetch_address(arena, object, probe, is_return, address);
 }
+
+bool xr_may_have_unseen_copy(struct xr_object *object, uint64_t address)
+{
+	const struct xr_elf *elf = object->elf;
+	const struct xr_section *section = elf ? xr_elf_section_at(elf, address) : NULL;
+
+	if (!section || !(section->flags & SHF_WRITE) || elf->type != ET_DYN || xr_elf_section(elf, ".interp"))
+		return false;
+	XR_EACH (slot, &got_slots_of(object)->list)
+		if (address - slot->variable < slot->size)
+			return false;
+	const struct xr_elf_symbols symbols = xr_elf_symbols(elf, xr_elf_section_of_type(elf, SHT_DYNSYM));
+	struct xr_elf_symbol symbol;
+
+	for (size_t i = 1; xr_elf_symbol(&symbols, i, &symbol); i++)
+		if (symbol.section && symbol.type == STT_OBJECT && address - symbol.value < symbol.size)
+			return true;
+	return false;
+}

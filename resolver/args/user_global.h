@@ -9,3 +9,5 @@ const char *xr_fetch_address(struct xr_arena *arena, const struct xr_object *obj
 /* The same for a variable. A program may have its own copy of one that a library exports, and the GOT says where. */
 const char *xr_fetch_variable(struct xr_arena *arena, struct xr_object *object, uint64_t probe, bool is_return,
 			      uint64_t address);
+/* Whether a library exports writable data there, and has no slot of the GOT that would lead to a program's copy. */
+bool xr_may_have_unseen_copy(struct xr_object *object, uint64_t address);

@@ -1,5 +1,6 @@
 /* Follows a request from its variable through each step, keeping the C type and the location together. */
 #include "args/scope.h"
+#include "kernel/per_cpu_members.h"
 #include "location/lookup.h"
 
 #include <inttypes.h>
@@ -149,8 +150,11 @@ static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c
 		return xr_result_value(scope, out);
 	if (!xr_is_name_char(*name) && *name != ':')
 		return xr_raw_value(scope, name, out);
-	if (xr_named_value(scope, name, out))
+	if (xr_named_value(scope, name, out)) {
+		out->is_per_cpu = out->location.items->word.base == XR_WORD_ADDRESS &&
+				  xr_is_per_cpu_member(scope->run->target, "", name);
 		return true;
+	}
 	if (xr_equal(name, "current") && scope->failure == XR_RESOLVED && !xr_target_is_user(scope->run->target))
 		return current_task(scope, out);
 	return scope->failure == XR_RESOLVED && fail_unknown_variable(scope, name);

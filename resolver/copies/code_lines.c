@@ -1,6 +1,7 @@
 #include "copies/code_lines.h"
 
 #include "copies/copies.h"
+#include "dwarf/source.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 
@@ -78,6 +79,26 @@ static enum xr_code find_bodies(struct search *search, struct xr_object *object,
 	return XR_OK;
 }
 
+/* Go before 1.20 gives a function no line, but its entry has that of its `func`. */
+static enum xr_code find_missing_declaration(struct search *search, struct xr_copies *copies)
+{
+	XR_EACH (copy, &copies->list) {
+		xr_source_rows rows = { 0 };
+
+		if (!copy->scope || copy->scope->parent || copy->declared.line || !copy->declared.path)
+			continue;
+		const uint64_t entry = copy->scope->entry;
+
+		XR_TRY(xr_dwarf_rows_in(search->arena, copies->dwarf, entry, (struct xr_range){ entry, entry + 1 },
+					&rows, search->run->err));
+		XR_EACH (other, &copies->list)
+			if (rows.count && other->scope &&
+			    xr_same_die(other->scope->definition, copy->scope->definition))
+				other->declared.line = rows.items->place.line;
+	}
+	return XR_OK;
+}
+
 static enum xr_code add_function_lines(struct search *search, struct xr_object *object)
 {
 	XR_VEC(struct file_group *) groups = { 0 };
@@ -86,10 +107,13 @@ static enum xr_code add_function_lines(struct search *search, struct xr_object *
 
 	XR_TRY(find_bodies(search, object, &copies));
 	xr_trail_add(search->run, &search->trail, object, &copies);
+	XR_TRY(find_missing_declaration(search, &copies));
 	XR_EACH (copy, &copies.list) {
-		if (copies.dwarf && (!copy->scope || !copy->declared.path))
+		const bool is_described = copy->scope && copy->declared.path && copy->declared.line;
+
+		if (copies.dwarf && !is_described)
 			search->trail.undescribed = copy->site.function;
-		if (!copy->scope || !copy->declared.path)
+		if (!is_described)
 			continue;
 		struct file_group *group = xr_map_get(&by_path, copy->declared.path);
 

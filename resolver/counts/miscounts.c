@@ -60,7 +60,8 @@ static void report_vanishing(struct xr_run *run, struct xr_resolution *resolutio
 	else
 		xr_resolution_note(run, resolution, XR_NOTE,
 				   "the compiler may have dropped or merged some calls of this function, or worked "
-				   "them out in advance; those leave no trace, and give no hit");
+				   "them out in advance; those leave no trace, and give no hit%s",
+				   copies ? ", while like code that it merged with an inlined call gives one" : "");
 }
 
 static const char *describe_blind_spot(struct xr_arena *arena, const struct xr_site *site)

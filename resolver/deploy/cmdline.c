@@ -66,6 +66,11 @@ static const char *problem_of(struct xr_run *run, const struct xr_site *site)
 
 	if (is_static(site) && strpbrk(text, " \",;"))
 		return "the kernel's command line cannot hold this event's name; use --format sh";
+	/* They need a flag on each task, which the kernel sets again for the first task only in the top buffer. */
+	if (is_static(site) && run->opts->instance &&
+	    (xr_equal(site->definition->group, "syscalls") || xr_equal(site->definition->group, "raw_syscalls")))
+		return "an instance from the kernel's command line records no system call; leave out --instance, or "
+		       "use --format sh";
 	if (is_static(site))
 		return site->object->kind == XR_OBJECT_MODULE
 			       ? too_old(run, XR_FEATURE_AWAITS_MODULE_EVENTS, "a module's event on its command line")

@@ -4,6 +4,7 @@
 #include "deploy/script_body.h"
 #include "kprobe/parameter.h"
 #include "target/user_path.h"
+#include "tracefs/parse.h"
 
 #include <inttypes.h>
 #include <zlib.h>
@@ -170,6 +171,33 @@ static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_pr
 	return NULL;
 }
 
+/* A kernel with BTF would list an unnamed $argN by its parameter's name, so the script writes that name itself. */
+static const char *text_as_listed(struct xr_run *run, const struct xr_definition *definition)
+{
+	const char *text = xr_definition_text(run->arena, definition);
+	struct xr_text listed = { .arena = run->arena };
+	struct xr_verdict verdict;
+	struct xr_parsed parsed;
+
+	if (!strstr(text, " $arg") ||
+	    xr_parse_definition(run->arena, run->target, text, NULL, &parsed, &verdict, run->err) != XR_OK ||
+	    verdict.judgement == XR_REJECT || parsed.arguments.count != parsed.stored.count ||
+	    parsed.tokens.count - 2 > parsed.arguments.count)
+		return text;
+	xr_text_format(&listed, "%s %s", parsed.tokens.items[0].text, parsed.tokens.items[1].text);
+	for (size_t i = 0; i < parsed.arguments.count; i++) {
+		const char *argument = parsed.arguments.items[i].text;
+
+		if (xr_starts_with(argument, "$arg*"))
+			return text;
+		if (strchr(argument, '='))
+			xr_text_format(&listed, " %s", argument);
+		else
+			xr_text_format(&listed, " %s=%s", parsed.stored.items[i].name, argument);
+	}
+	return xr_text_string(&listed);
+}
+
 static void add_definition(struct script *script, const struct xr_definition *definition)
 {
 	struct xr_arena *arena = script->run->arena;
@@ -178,7 +206,7 @@ static void add_definition(struct script *script, const struct xr_definition *de
 	if (definition->place.kind == XR_EVENT_STATIC)
 		xr_text_format(&script->static_events, "\t\tsurvey_static %s\n", event);
 	else
-		xr_text_format(&script->definitions, "%s\n", xr_definition_text(arena, definition));
+		xr_text_format(&script->definitions, "%s\n", text_as_listed(script->run, definition));
 	if (definition->filter)
 		add_once(script, &script->filters,
 			 xr_format(arena, "\t\t%s) filter=%s ;;\n", event, quoted(arena, definition->filter)));

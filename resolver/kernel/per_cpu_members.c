@@ -1,12 +1,21 @@
-/* The members that Linux 5.10, 6.1, 6.12 or 7.3 declares as `__percpu` pointers, outside drivers/gpu and sound. */
+/*
+ * The members and globals that Linux 5.10, 6.1, 6.12 or 7.3 declares as `__percpu` pointers, outside drivers/gpu and
+ * sound. A global has no struct, and is left out if its name is so short that others may have it.
+ */
 #include "kernel/per_cpu_members.h"
 
-#include "base/text.h"
+#include "kernel/rules.h"
 
 static const char members[] =
 	" "
-	"Qdisc.cpu_bstats Qdisc.cpu_qstats accounting_mem_entry.v alloc_tag.counters am65_cpsw_ndev_priv.stats "
-	"amd_uncore.info amd_uncore_pmu.ctx arm_pmu.hw_events arm_spe_pmu.handle array_buffer.data asid_info.active "
+	".acpi_perf_data .action_fifos .arch_cpu_scale .arch_timer_evt .armada_370_xp_evt .ath12k_wmi_tb "
+	".channel_table .cpu_cstate_entry .crash_notes .efi_sve_state .haltpoll_cpuidle_devices .hv_clock_event "
+	".intel_idle_cpuidle_devices .ip_rt_acct .ipi_mux_pcpu .jcore_pit_percpu .mc_debug_data_ptr "
+	".ovs_pcpu_storage .pcc_cpu_info .perf_trace_buf .savic_page .scx_dsp_ctx .scx_kick_cpus_pnt_seqs "
+	".sirfsoc_clockevent .synic_pages .tick_work_cpu .trace_percpu_buffer .um_pci_msg_bufs .uprobe_cpu_buffer "
+	".user_return_msrs .vcpu_stall_detectors .worker_data .xen_vcpu_info .xfrm_bpf_md_dst Qdisc.cpu_bstats "
+	"Qdisc.cpu_qstats accounting_mem_entry.v alloc_tag.counters am65_cpsw_ndev_priv.stats amd_uncore.info "
+	"amd_uncore_pmu.ctx arm_pmu.hw_events arm_spe_pmu.handle array_buffer.data asid_info.active "
 	"asid_info.reserved ax88796c_device.stats basic_filter.pf batadv_priv.bat_counters bch2_time_stats.buffer "
 	"bch_dev.io_done bch_dev.usage bch_fs.btree_trans_bufs bch_fs.counters bch_fs.online_reserved bch_fs.pcpu "
 	"bch_fs.usage bio_set.cache blk_mq_ctxs.queue_ctx blk_stat_callback.cpu_stat blk_trace.msg_data "
@@ -31,37 +40,42 @@ static const char members[] =
 	"hprobe.srcu_scp hv_context.cpu_context ice_repr.stats imsic_global_config.local imsic_priv.lpriv "
 	"io_clock.pcpu_buf ioc.pcpu_stat ioc_gq.pcpu_stat iolatency_grp.stats iommu_dma_cookie.fq "
 	"iommu_dma_cookie.percpu_fq iova_domain.fq iova_rcache.cpu_rcaches ip_vs_stats.cpustats ipcomp_data.tfms "
-	"ipcomp_tfms.tfms ipvl_dev.pcpu_stats irq_desc.kstat_irqs irq_matrix.maps irqaction.percpu_dev_id "
-	"iwl_pcie_txqs.tso_hdr_page iwl_trans_txqs.tso_hdr_page ixgbe_fcoe.ddp_pool kioctx.cpu kmem_cache.cpu_cache "
-	"kmem_cache.cpu_sheaves kmem_cache.cpu_slab kmem_cache.cpu_stats knav_queue.stats kvm_arch.vmcs "
-	"kvm_s2_mmu.last_vcpu_ran kyber_queue_data.cpu_latency l2cache_pmu.pmu_cluster lb_port_priv.pcpu_stats "
-	"lb_priv.pcpu_stats link_sta_info.pcpu_rx_stats lpfc_hba.cmf_stat lpfc_sli4_hba.c_stat "
-	"lpfc_sli4_hba.eq_info lpfc_vmid.last_io_time macsec_dev.stats macsec_rx_sa.stats macsec_rx_sc.stats "
-	"macsec_tx_sa.stats macsec_tx_sc.stats macvlan_dev.pcpu_stats mapped_device.pending_io "
-	"mask_array.masks_usage_stats mask_cache.mask_cache mem_cgroup.events_percpu mem_cgroup.vmstats_local "
-	"mem_cgroup.vmstats_percpu mem_cgroup_per_node.lruvec_stat_cpu mem_cgroup_per_node.lruvec_stat_local "
-	"mem_cgroup_per_node.lruvec_stats_percpu memcg_vmstats_percpu.parent_pcpu mini_Qdisc.cpu_bstats "
-	"mini_Qdisc.cpu_qstats mlxsw_sp_port.pcpu_stats mlxsw_sx_port.pcpu_stats mm_mm_cid.pcpu mm_struct.pcpu_cid "
-	"module.percpu mount.mnt_pcp mpam_msc.error_dev_id mpls_dev.stats msr_info.msrs mvneta_port.ports "
-	"mvneta_port.stats mvpp2_port.pcpu mvpp2_port.stats mvpp2_tx_queue.pcpu nd_region.lane neigh_table.stats "
-	"net_bridge.mcast_stats net_bridge.stats net_bridge_port.mcast_stats net_bridge_vlan.stats "
-	"net_device.core_stats net_device.dstats net_device.lstats net_device.pcpu_refcnt net_device.tstats "
-	"net_device.xdp_bulkq net_device_context.vf_stats net_hotdata.skb_defer_nodes net_rate_estimator.cpu_bstats "
+	"ipcomp_tfms.tfms ipv6_devstat.ipv6 ipvl_dev.pcpu_stats irq_desc.kstat_irqs irq_matrix.maps "
+	"irqaction.percpu_dev_id iwl_pcie_txqs.tso_hdr_page iwl_trans_txqs.tso_hdr_page ixgbe_fcoe.ddp_pool "
+	"kioctx.cpu kmem_cache.cpu_cache kmem_cache.cpu_sheaves kmem_cache.cpu_slab kmem_cache.cpu_stats "
+	"knav_queue.stats kvm_arch.vmcs kvm_s2_mmu.last_vcpu_ran kyber_queue_data.cpu_latency "
+	"l2cache_pmu.pmu_cluster lb_port_priv.pcpu_stats lb_priv.pcpu_stats link_sta_info.pcpu_rx_stats "
+	"lpfc_hba.cmf_stat lpfc_sli4_hba.c_stat lpfc_sli4_hba.eq_info lpfc_vmid.last_io_time macsec_dev.stats "
+	"macsec_rx_sa.stats macsec_rx_sc.stats macsec_tx_sa.stats macsec_tx_sc.stats macvlan_dev.pcpu_stats "
+	"mapped_device.pending_io mask_array.masks_usage_stats mask_cache.mask_cache mem_cgroup.events_percpu "
+	"mem_cgroup.vmstats_local mem_cgroup.vmstats_percpu mem_cgroup_per_node.lruvec_stat_cpu "
+	"mem_cgroup_per_node.lruvec_stat_local mem_cgroup_per_node.lruvec_stats_percpu "
+	"memcg_vmstats_percpu.parent_pcpu mini_Qdisc.cpu_bstats mini_Qdisc.cpu_qstats mlxsw_sp_port.pcpu_stats "
+	"mlxsw_sx_port.pcpu_stats mm_mm_cid.pcpu mm_struct.pcpu_cid module.percpu mount.mnt_pcp "
+	"mpam_msc.error_dev_id mpls_dev.stats msr_info.msrs mvneta_port.ports mvneta_port.stats mvpp2_port.pcpu "
+	"mvpp2_port.stats mvpp2_tx_queue.pcpu nd_region.lane neigh_table.stats net_bridge.mcast_stats "
+	"net_bridge.stats net_bridge_port.mcast_stats net_bridge_vlan.stats net_device.core_stats net_device.dstats "
+	"net_device.lstats net_device.pcpu_refcnt net_device.tstats net_device.xdp_bulkq "
+	"net_device_context.vf_stats net_hotdata.skb_defer_nodes net_rate_estimator.cpu_bstats "
 	"netfront_info.rx_stats netfront_info.tx_stats netns_core.prot_inuse netns_core.sock_inuse "
-	"netns_ct.pcpu_lists netns_ct.stat netns_ft.stat netns_ipv4.icmp_sk netns_ipv6.icmp_sk netns_smc.smc_stats "
-	"netns_xfrm.state_cache_input nfp_repr.stats nfs_server.io_stats nft_base_chain.stats "
-	"nft_counter_percpu_priv.counter nft_pipapo_match.scratch nft_trans_chain.stats nh_grp_entry.stats "
-	"nicvf.drv_stats optee_smc.optee_pcpu otx2_hw.lmt_info packet_ring_buffer.pending_refcnt "
-	"page_pool.recycle_stats parallel_data.reorder_list parallel_data.squeue pcache_cache.data_heads "
-	"pcpu_freelist.freelist percpu_counter.counters percpu_free_defer.ptr percpu_rw_semaphore.read_count "
-	"perf_cgroup.info perf_ibs.pcpu pglist_data.per_cpu_nodestats pmu.cpu_pmu_context pmu.pmu_cpu_context "
-	"pmu.pmu_disable_count ppp.xmit_recursion pqi_scsi_dev.raid_io_stats proto.orphan_count "
-	"proto.per_cpu_fw_alloc psi_group.pcpu qib_devdata.int_counter qib_ibport.pmastats qmimux_priv.stats64 "
-	"qtnf_vif.stats64 r5conf.percpu raw_sock.uniq rchan.buf rcu_pending.p rcu_tasks.rtpcpu rdists.rdist "
-	"rds_ib_refill_cache.percpu request_queue.queue_ctx riscv_pmu.hw_events rmnet_priv.pcpu_stats "
-	"rnbd_clt_session.cpu_queues rnbd_clt_session.cpu_rr rtrs_clt.pcpu_path rtrs_clt_path.mp_skip_entry "
-	"rtrs_clt_sess.mp_skip_entry rtrs_clt_sess.pcpu_path rtrs_clt_stats.pcpu_stats rtrs_srv_stats.rdma_stats "
-	"rvt_ibport.rc_acks rvt_ibport.rc_delayed_comp rvt_ibport.rc_qacks s_data.sd s_data.sds sbitmap.alloc_hint "
+	"netns_ct.pcpu_lists netns_ct.stat netns_ft.stat netns_ipv4.icmp_sk netns_ipv6.icmp_sk "
+	"netns_mib.icmp_statistics netns_mib.icmpv6_statistics netns_mib.ip_statistics netns_mib.ipv6_statistics "
+	"netns_mib.mptcp_statistics netns_mib.net_statistics netns_mib.tcp_statistics netns_mib.tls_statistics "
+	"netns_mib.udp_statistics netns_mib.udp_stats_in6 netns_mib.udplite_statistics netns_mib.udplite_stats_in6 "
+	"netns_mib.xfrm_statistics netns_sctp.sctp_statistics netns_smc.smc_stats netns_xfrm.state_cache_input "
+	"nfp_repr.stats nfs_server.io_stats nft_base_chain.stats nft_counter_percpu_priv.counter "
+	"nft_pipapo_match.scratch nft_trans_chain.stats nh_grp_entry.stats nicvf.drv_stats optee_smc.optee_pcpu "
+	"otx2_hw.lmt_info packet_ring_buffer.pending_refcnt page_pool.recycle_stats parallel_data.reorder_list "
+	"parallel_data.squeue pcache_cache.data_heads pcpu_freelist.freelist percpu_counter.counters "
+	"percpu_free_defer.ptr percpu_rw_semaphore.read_count perf_cgroup.info perf_ibs.pcpu "
+	"pglist_data.per_cpu_nodestats pmu.cpu_pmu_context pmu.pmu_cpu_context pmu.pmu_disable_count "
+	"ppp.xmit_recursion pqi_scsi_dev.raid_io_stats proto.orphan_count proto.per_cpu_fw_alloc psi_group.pcpu "
+	"qib_devdata.int_counter qib_ibport.pmastats qmimux_priv.stats64 qtnf_vif.stats64 r5conf.percpu "
+	"raw_sock.uniq rchan.buf rcu_pending.p rcu_tasks.rtpcpu rdists.rdist rds_ib_refill_cache.percpu "
+	"request_queue.queue_ctx riscv_pmu.hw_events rmnet_priv.pcpu_stats rnbd_clt_session.cpu_queues "
+	"rnbd_clt_session.cpu_rr rtrs_clt.pcpu_path rtrs_clt_path.mp_skip_entry rtrs_clt_sess.mp_skip_entry "
+	"rtrs_clt_sess.pcpu_path rtrs_clt_stats.pcpu_stats rtrs_srv_stats.rdma_stats rvt_ibport.rc_acks "
+	"rvt_ibport.rc_delayed_comp rvt_ibport.rc_qacks s_data.sd s_data.sds sbitmap.alloc_hint "
 	"sbitmap_queue.alloc_hint sched_cache_group.pcpu_sched scx_dispatch_q.pcpu scx_sched.pcpu "
 	"scx_sched.set_cmask_scratch sd_data.sd sd_data.sds sd_data.sg sd_data.sgc sdei_event.private_registered "
 	"se_dev_entry.stats se_device.stats se_lun.lun_stats seg6_hmac_algo.shashs seg6_hmac_algo.tfms "
@@ -79,9 +93,25 @@ static const char members[] =
 	"xt_percpu_counter_alloc_state.mem z3fold_pool.unbuddied zcomp.stream zone.pageset zone.per_cpu_pageset "
 	"zone.per_cpu_zonestats zswap_pool.acomp_ctx zswap_pool.tfm ";
 
-bool xr_is_per_cpu_member(const char *structure, const char *member)
+/* These were plain pointers in this release. */
+static const struct {
+	const char *member;
+	unsigned release;
+} latecomers[] = {
+	{ " msr_info.msrs ", XR_RELEASE(6, 1) },
+	{ " svc_version.vs_count ", XR_RELEASE(6, 1) },
+	{ " task_group.cfs_rq ", XR_RELEASE(6, 12) },
+};
+
+bool xr_is_per_cpu_member(const struct xr_target *target, const char *structure, const char *member)
 {
 	XR_SCRATCH(scratch);
+	const char *word = xr_format(scratch, " %s.%s ", structure, member);
 
-	return strstr(members, xr_format(scratch, " %s.%s ", structure, member)) != NULL;
+	if (xr_target_is_user(target) || !strstr(members, word))
+		return false;
+	for (size_t i = 0; i < XR_COUNT(latecomers); i++)
+		if (xr_equal(word, latecomers[i].member))
+			return !xr_version_of(target) || xr_version_of(target) > latecomers[i].release;
+	return true;
 }

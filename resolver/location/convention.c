@@ -20,7 +20,8 @@ size_t xr_argument_register_number(const struct xr_calling_convention *conventio
 	return 0;
 }
 
-static bool takes_own_class(const struct xr_type_info *class, const Dwarf_Die *method)
+/* The tag of the reference to its own class that is the first parameter; or 0. */
+static int own_class_taken(const struct xr_type_info *class, const Dwarf_Die *method)
 {
 	Dwarf_Die child;
 
@@ -29,9 +30,18 @@ static bool takes_own_class(const struct xr_type_info *class, const Dwarf_Die *m
 			continue;
 		const struct xr_type_info first = xr_type_resolve(xr_type_of_die(class->self.arch, &child));
 
-		return first.is_reference && xr_equal(xr_type_resolve(first.target).name, class->name);
+		return first.is_reference && xr_equal(xr_type_resolve(first.target).name, class->name)
+			       ? xr_dw_tag(&first.self.die)
+			       : 0;
 	}
-	return false;
+	return 0;
+}
+
+static bool is_constructor(const struct xr_type_info *class, const Dwarf_Die *method)
+{
+	const char *name = xr_dw_name(method);
+
+	return strlen(name) == strcspn(class->name, "<") && xr_starts_with(class->name, name);
 }
 
 /* A destructor, or what may be a copy or move constructor, that the source defines or deletes. */
@@ -43,8 +53,25 @@ static bool is_own_special_member(const struct xr_type_info *class, const Dwarf_
 	if (xr_dw_has(method, DW_AT_artificial) ||
 	    (xr_dw_number(method, DW_AT_defaulted, &defaulted) && defaulted == DW_DEFAULTED_in_class))
 		return false;
-	return *name == '~' || (strlen(name) == strcspn(class->name, "<") && xr_starts_with(class->name, name) &&
-				takes_own_class(class, method));
+	return *name == '~' || (is_constructor(class, method) && own_class_taken(class, method));
+}
+
+/* Declaring a move assignment deletes the constructors that copy and move, unless they are declared too. */
+static bool cannot_be_copied(const struct xr_type_info *class)
+{
+	bool has_assignment = false, has_constructor = false;
+	Dwarf_Die child;
+
+	XR_EACH_CHILD (child, &class->self.die) {
+		const int reference = xr_dw_tag(&child) == DW_TAG_subprogram && !xr_dw_has(&child, DW_AT_artificial)
+					      ? own_class_taken(class, &child)
+					      : 0;
+
+		has_assignment |=
+			reference == DW_TAG_rvalue_reference_type && xr_equal(xr_dw_name(&child), "operator=");
+		has_constructor |= reference && is_constructor(class, &child);
+	}
+	return has_assignment && !has_constructor;
 }
 
 /* Such a C++ class travels by its address, however small. Only clang says so outright. */
@@ -61,7 +88,7 @@ static bool is_passed_by_address(const struct xr_type_info *class)
 		if (xr_dw_has(&child, DW_AT_virtuality) ||
 		    (xr_dw_tag(&child) == DW_TAG_subprogram && is_own_special_member(class, &child)))
 			return true;
-	return false;
+	return cannot_be_copied(class);
 }
 
 /* Floating-point, vector and misaligned members send a struct to other registers, or to memory. */

@@ -187,8 +187,7 @@ struct xr_span_value {
 	struct xr_range code;
 	bool is_constant;
 	uint64_t constant;
-	uint64_t reg;	   /* that holds it; UINT64_MAX if none does */
-	bool has_constant; /* in some piece */
+	uint64_t reg; /* that holds it; UINT64_MAX if none does */
 };
 
 typedef XR_VEC(struct xr_span_value) xr_span_values;

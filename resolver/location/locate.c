@@ -488,8 +488,7 @@ xr_span_values xr_variable_values(const struct xr_frame *frame, const struct xr_
 		XR_PUSH(frame->arena, &values,
 			{ walk.span,
 			  location.count == 1 && location.items->kind == XR_PIECE_VALUE && xr_word_is_constant(word),
-			  word->number + (uint64_t)word->addend, xr_register_of_piece(location.items),
-			  xr_has_constant_piece(&location) });
+			  word->number + (uint64_t)word->addend, xr_register_of_piece(location.items) });
 	}
 	return values;
 }

@@ -49,7 +49,7 @@ struct xr_value_piece {
 	bool ends_here;		/* its place holds up to a view at the address, so not for a jump to that */
 	bool was_one_bit;	/* clang has narrowed it to a test's result */
 	bool is_untracked;	/* gcc did not follow assignments, so the place may hold an older value, or another's */
-	bool is_passed_if_read; /* the convention puts it on the stack, which clang's callers may leave unset */
+	bool is_passed_if_read; /* it is the convention's place, which clang's callers may leave unset */
 	struct xr_bytes bytes;
 	Dwarf_Die target;
 };

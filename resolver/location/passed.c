@@ -89,14 +89,6 @@ static bool is_whole(const xr_location *location, uint64_t size)
 	return bits >= size * 8;
 }
 
-/* A list's first place, or the only one, is a constant or in memory, as it is after `a = 0` or `a = b; use(&a)`. */
-static bool may_begin_assigned(const struct xr_frame *frame, const struct xr_variable *variable)
-{
-	const xr_span_values values = xr_variable_values(frame, variable);
-
-	return !values.count || values.items->has_constant;
-}
-
 /* clang's callers do not pass what a function of their own unit never reads, unless the linker may replace it. */
 static bool may_be_left_out(const struct xr_frame *frame)
 {
@@ -105,19 +97,16 @@ static bool may_be_left_out(const struct xr_frame *frame)
 	return xr_frame_is_by_clang(frame) && xr_dw_describes_calls(&frame->function) && !(symbol && symbol->weak);
 }
 
-/* Marks the pieces on the stack, whose use only the whole function shows. */
-static bool may_be_read(const struct xr_frame *frame, const struct xr_variable *variable, xr_location *passed)
+/* Marks the pieces whose use only the whole function shows. */
+static bool may_be_read(const struct xr_frame *frame, xr_location *passed)
 {
 	XR_EACH (piece, passed) {
 		const uint64_t reg = xr_register_of_piece(piece);
+		const enum xr_first_use use = reg == UINT64_MAX ? XR_USE_UNSEEN : xr_first_use_of(frame, reg);
 
-		piece->is_passed_if_read = reg == UINT64_MAX;
-		if (piece->is_passed_if_read)
-			continue;
-		const enum xr_first_use use = xr_first_use_of(frame, reg);
-
-		if (use == XR_WRITTEN_FIRST || (use == XR_USE_UNSEEN && may_begin_assigned(frame, variable)))
+		if (use == XR_WRITTEN_FIRST)
 			return false;
+		piece->is_passed_if_read = use == XR_USE_UNSEEN;
 	}
 	return true;
 }
@@ -133,9 +122,8 @@ static xr_location by_convention(const struct xr_frame *frame, const struct xr_v
 	xr_location passed =
 		xr_parameter_location(frame->arena, xr_convention_of(frame->object), &prototype, variable->position);
 
-	return xr_location_why_missing(&passed) || (may_be_left_out(frame) && !may_be_read(frame, variable, &passed))
-		       ? otherwise
-		       : passed;
+	return xr_location_why_missing(&passed) || (may_be_left_out(frame) && !may_be_read(frame, &passed)) ? otherwise
+													    : passed;
 }
 
 xr_location xr_locate_passed(const struct xr_frame *frame, const struct xr_variable *variable)

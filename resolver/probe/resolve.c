@@ -112,6 +112,18 @@ static void count_lost_sites(struct xr_run *run, struct xr_resolution *resolutio
 			  xr_starts_with(why, place) ? why : xr_format(run->arena, "%s: %s", place, why));
 }
 
+static void note_maxactive(struct xr_run *run, const struct xr_resolution *resolution)
+{
+	const struct xr_point *point = &resolution->spec->point;
+
+	XR_EACH (site, &resolution->sites)
+		if (point->is_return && !point->maxactive && xr_site_is_usable(site) &&
+		    site->place->kind == XR_EVENT_KPROBE)
+			xr_say(run->messages, XR_NOTE,
+			       "a return probe follows 10 calls at once, or two for each CPU, and misses any more; for "
+			       "a function that sleeps, write %%return(N)");
+}
+
 static void limit_sites(struct xr_run *run, struct xr_resolution *resolution)
 {
 	size_t most = run->opts->max_probes ? run->opts->max_probes : DEFAULT_MAX_PROBES;
@@ -156,6 +168,7 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 		return XR_OK;
 	count_lost_sites(run, resolution);
 	xr_report_unrecorded(run, resolution);
+	note_maxactive(run, resolution);
 	/* An event counts for itself, whatever became of the function that describes its parameters. */
 	if (!family->names_event)
 		xr_report_miscounts(run, resolution);

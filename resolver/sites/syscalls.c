@@ -80,6 +80,25 @@ static void check_multiplexer(const struct vetting *vetting)
 	}
 }
 
+/* On a 32-bit ABI the C library's function of this name mostly makes a later call, which has wider numbers. */
+static void note_successor(const struct vetting *vetting)
+{
+	static const char *const forms[][2] = { { "", "64" },	 { "", "32" }, { "", "_time64" },
+						{ "", "64_64" }, { "_l", "" }, { "", "2" } };
+	const bool is_mmap = xr_equal(vetting->name, "mmap");
+
+	for (size_t i = 0; i < XR_COUNT(forms) - !is_mmap && vetting->kernel->arch.abi->word_size == 4; i++) {
+		const char *name = xr_format(vetting->run->arena, XR_SYSCALL_STEM "%s%s%s", forms[i][0], vetting->name,
+					     forms[i][1]);
+		const struct xr_syscall *call = xr_syscall_named(vetting->kernel, name);
+
+		if (call && call->entry)
+			xr_resolution_note(vetting->run, vetting->resolution, XR_NOTE,
+					   "on %s the C library's %s() may make the call %s instead",
+					   xr_arch_name(vetting->kernel->arch), vetting->name, name);
+	}
+}
+
 /* `namesake` is the kernel's function that is called as the spec is, or NULL. */
 static void vet_call(const struct vetting *vetting, const struct xr_syscall *call, const struct xr_symbol *namesake)
 {
@@ -92,6 +111,7 @@ static void vet_call(const struct vetting *vetting, const struct xr_syscall *cal
 				  call->function, xr_plural(sharers.count), some(vetting, &sharers));
 	check_dispatcher(vetting, call->entry);
 	check_multiplexer(vetting);
+	note_successor(vetting);
 	if (call->entry == namesake)
 		return;
 	xr_strings others = calls_entering(vetting, namesake, call);

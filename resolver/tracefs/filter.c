@@ -196,11 +196,11 @@ static void judge_spelling(struct filter *filter, const char *text)
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
 			       "a filter has no escapes, so \\%c is not that character; use ~ with ? or * in its place",
 			       escape[1]);
-	else if (filter->field && filter->field->is_symbol && !xr_starts_with(text, "0x") && !strpbrk(text, "+]?") &&
-		 !(is_pattern && xr_ends_with(text, "*")))
+	else if (filter->field && filter->field->is_symbol && *text && !xr_starts_with(text, "0x") &&
+		 !strchr(text, '/') && !(is_pattern && (strpbrk(text, "]?") || xr_ends_with(text, "*"))))
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
-			       "%s is recorded as NAME+OFFSET/SIZE, so it never matches this; write ~ \"%s+*\"",
-			       filter->field->name, text);
+			       "%s is recorded as NAME+OFFSET/SIZE, which is never this; write ~ \"%.*s+*\"",
+			       filter->field->name, (int)strcspn(text, "+"), text);
 }
 
 static bool parse_string(struct filter *filter)
@@ -243,6 +243,11 @@ static void judge_swapped_number(struct filter *filter, const char *text, uint64
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
 			       "%s is %s, and is compared as it lies; for %s write 0x%" PRIx64, field->name, order,
 			       text, swapped);
+	} else if (swapped != number) {
+		xr_parser_says(&filter->parser, XR_ACCEPT, XR_REASON_NONE, column(filter),
+			       "%s is %s, and is compared as it lies, so %s stands for the number 0x%" PRIx64
+			       "; for the number %s write 0x%" PRIx64,
+			       field->name, order, text, swapped, text, swapped);
 	}
 }
 

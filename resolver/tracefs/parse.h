@@ -32,6 +32,7 @@ struct xr_parsed {
 	enum xr_effect effect;
 	struct xr_definition definition;
 	xr_tokens tokens;
+	xr_tokens arguments; /* with $argN and $arg* as the kernel rewrites them */
 	XR_VEC(struct xr_stored_field) stored;
 	const char *identity;	  /* the same for two places if the kernel takes them for one */
 	const char *listed_place; /* as the kernel lists it */

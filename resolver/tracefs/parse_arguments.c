@@ -464,6 +464,7 @@ bool xr_parse_arguments(struct xr_parser *parser)
 			return false;
 		tokens.count = XR_MAX_ARGS;
 	}
+	parser->parsed->arguments = tokens;
 	XR_EACH (token, &tokens)
 		if (!parse_argument(parser, *token, &size))
 			return false;

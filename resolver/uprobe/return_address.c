@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "object/user_cache.h"
+#include "object/user_versions.h"
 #include "uprobe/go.h"
 
 enum {
@@ -121,6 +122,9 @@ const char *xr_entry_return_hazard(struct xr_arena *arena, const struct xr_body 
 {
 	if (xr_flow_jumps_to(&body->flow, body->entries.end - 1))
 		return "it loops back to its entry, so one call would count as several";
+	/* The kernel drops the returns that lie below a handler's stack, and the program dies when it comes to one. */
+	if (xr_user_imports(body->object, "sigaltstack") || xr_symtab_find(body->object->symtab, "sigaltstack"))
+		return "its binary may handle a signal on another stack";
 	return find_hazard(arena, body, body->entries.start);
 }
 

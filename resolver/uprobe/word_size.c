@@ -1,12 +1,13 @@
 #include "uprobe/word_size.h"
 
-/* `x86` or `mips` would fit a 64-bit machine too. */
-static bool is_named_narrow(const struct xr_target *target)
+bool xr_kernel_may_be_wider(const struct xr_target *target)
 {
 	struct xr_arch wide;
 
-	return target->opts.arch &&
-	       !xr_arch_from_name(target->opts.arch, (struct xr_arch_hints){ .word_size = 8 }, &wide);
+	/* `x86` or `mips` would fit a 64-bit machine too. */
+	return xr_target_is_user(target) && target->arch.abi->narrow_names[target->arch.big_endian] &&
+	       (!target->opts.arch ||
+		xr_arch_from_name(target->opts.arch, (struct xr_arch_hints){ .word_size = 8 }, &wide));
 }
 
 /* Each read but the last is of a word, and so is each element of an array of strings. */
@@ -23,13 +24,10 @@ static bool reads_whole_word(const char *fetch, const char *type)
 const char *xr_why_word_size_matters(struct xr_arena *arena, const struct xr_target *target, const char *fetch,
 				     const char *type)
 {
-	const char *narrow_name = target->arch.abi->narrow_names[target->arch.big_endian];
-
-	if (!xr_target_is_user(target) || !narrow_name || xr_starts_with(fetch, "\\") ||
-	    !reads_whole_word(fetch, type) || is_named_narrow(target))
+	if (!xr_kernel_may_be_wider(target) || xr_starts_with(fetch, "\\") || !reads_whole_word(fetch, type))
 		return NULL;
 	return xr_format(arena,
 			 "needs a 32-bit word from memory, where a 64-bit kernel would read 64 bits; if the kernel is "
 			 "32-bit too, say so with --arch %s",
-			 narrow_name);
+			 target->arch.abi->narrow_names[target->arch.big_endian]);
 }

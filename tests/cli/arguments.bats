@@ -145,8 +145,8 @@ kernel_args() {
 @test "without types, variables are refused and raw arguments pass" {
     xr 1 --arch x86_64 "$FIXTURES/x86_64/System.map" 'vfs_write count'
     stderr_has "need DWARF or BTF"
-    xr 0 --arch x86_64 "$FIXTURES/x86_64/System.map" 'vfs_write%return n=+8(%di):u32 $retval:s32'
-    output_has ' n=+8(%di):u32 $retval:s32'
+    xr 0 --arch x86_64 "$FIXTURES/x86_64/System.map" 'vfs_write%return n=+8(%ax):u32 $retval:s32'
+    output_has ' n=+8(%ax):u32 $retval:s32'
 }
 
 @test "vars lists what can be read" {

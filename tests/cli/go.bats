@@ -82,3 +82,25 @@ WHOLE=$GO/amd64/whole
     xr 0 "$WHOLE" 'main.[dn]*'
     assert_equal "$(cut -d' ' -f1 <<<"$output" | sort -u | wc -l)" 2
 }
+
+@test "a function's lines count from its func, and optimised code has no variables there" {
+    local func call
+    func=$(grep -n '^func trim' "$ROOT/fixtures/user/program.go" | cut -d: -f1)
+    call=$(grep -n 'note(len(s))' "$ROOT/fixtures/user/program.go" | cut -d: -f1)
+    xr 0 --allow missed-hits "$WHOLE" "program.go:$call"
+    local want
+    want=$(printed_offsets)
+    xr 0 --allow missed-hits "$WHOLE" "main.trim@program.go:$((call - func))"
+    assert_equal "$(printed_offsets)" "$want"
+    xr 1 --allow missed-hits "$WHOLE" "program.go:$call n"
+    stderr_has "-gcflags='-N -l'"
+}
+
+@test "a parameter that has moved to the heap is refused past the entry" {
+    printf '%s\n' 'package main' 'func keeps(a int) *int {' 'a += 5' 'println(a)' 'return &a' '}' \
+        'func main() { println(keeps(30)) }' >heap.go
+    CGO_ENABLED=0 GOARCH=amd64 go build -gcflags='-N -l' -o heap heap.go
+    xr 1 --allow missed-hits heap 'heap.go:4 a'
+    stderr_has 'moved to the heap'
+    xr 0 heap 'main.keeps a'
+}

@@ -215,6 +215,10 @@ END
     clang-19 --target=i386-linux-gnu --ld-path=ld.lld-19 -g -O2 -shared -fPIC -nostdlib dead.c -o library
     xr 1 library 'sums c'
     xr 0 library 'sums a b'
+    echo 'volatile int v; void use(int); __attribute__((noinline)) int later(int b, int a) { if (b > 3) use(0); a = v; v = a; return a + 1; }
+        int calls(int n) { return later(n, 12); }' >dead.c
+    clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2 -shared -fPIC -nostdlib dead.c -o library
+    xr 1 library 'later a'
 }
 
 @test "a member is refused where gcc's caller does not store it, since the function never reads it" {
@@ -232,6 +236,43 @@ END
     x86_64-linux-gnu-gcc -g -O2 -fno-ipa-modref unread.c -o program
     assert_equal "$(code_of program main | grep -c 0x4242)" 1
     xr 0 program 'handle r->id'
+}
+
+@test "it gets a note where only the source could show such a store, and passes where a loop makes it" {
+    cat >unread.c <<'END'
+struct request { long id, size; };
+volatile long sink;
+long current;
+#define APART __attribute__((noinline, noclone))
+APART void handle(const struct request *r) { sink = r->size; }
+APART void passes_on(const struct request *r) { handle(r); sink = 0; }
+APART void fills(int n) { struct request all[64]; for (int i = 0; i < n; i++) all[i] = (struct request){ i, sink }; passes_on(all); sink = all[n / 2].id; }
+int main(int count, char **words) { fills(count); current = 0x4242; handle((void *)words); current = 0; return 0; }
+END
+    x86_64-linux-gnu-gcc -g -O2 unread.c -o program
+    for spec in 'passes_on r->id' 'handle current'; do
+        xr 0 program "$spec"
+        stderr_has "gcc may have dropped a caller's store"
+    done
+    xr 0 program 'passes_on r->size'
+    stderr_lacks "caller's store"
+}
+
+@test "a class that a move assignment keeps from being copied is not returned in registers" {
+    echo 'struct Moved { int a; Moved(int x) : a(x) {} Moved &operator=(Moved &&o) { a = o.a; return *this; } };
+        Moved makes(int x) { return Moved(x); }' >moved.cc
+    x86_64-linux-gnu-g++ -std=c++17 -g -O2 -shared -fPIC moved.cc -o library
+    code_of library _Z5makesi | grep -q '(%rdi)'
+    xr 1 library 'makes%return $retval.a'
+}
+
+@test "a library's exported variable gets a note if no slot of the GOT leads to a program's copy" {
+    echo 'int unused = 1, used = 2; int reads(void) { return used; }' >exports.c
+    x86_64-linux-gnu-gcc -g -O2 -shared -fPIC exports.c -o library
+    xr 0 library 'reads unused'
+    stderr_has 'a copy of its own'
+    xr 0 library 'reads used'
+    stderr_lacks 'a copy of its own'
 }
 
 @test "a function in assembly has a result, and no parameters to list" {
@@ -265,7 +306,8 @@ END
         xr 1 --arch x86 library "reads $value"
         xr 0 --arch i686 library "reads $value"
     done
-    xr 0 library 'reads n k'
+    xr 0 library 'reads n k +8(%sp)'
+    output_has ' +8(%sp):x32'
     xr 1 lint library - <<<"p $PWD/library:$(offset_of library reads) +0(+4(%sp))"
     output_has 'unsafe word-size'
 }

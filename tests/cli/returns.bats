@@ -130,8 +130,8 @@ is_on_returns_of() {
 }
 
 @test "raw fetches follow the result, and are refused where the return would change them" {
-    xr 0 "$EXITS" 'calls_back%return +8($retval):u8 %dx'
-    output_has ' +8(%ax):u8 %dx'
+    xr 0 "$EXITS" 'calls_back%return +8($retval):u8 %bx'
+    output_has ' +8(%ax):u8 %bx'
     xr 1 "$EXITS" 'calls_back%return $stack0'
     stderr_has 'before the return'
 }

@@ -26,7 +26,8 @@ def test_one_spec_reads_a_system_calls_argument_everywhere(kernel: Kernel) -> No
     if not kernel.has("NET"):
         pytest.skip("this kernel has no accept4")
     entry, fetch = ACCEPT4_FLAGS[kernel.arch]
-    [line] = kernel.resolve(["sys_accept4 flags"]).lines
+    multiplexes = kernel.arch in ("i386", "s390x")  # see test_misreads.py
+    [line] = kernel.resolve(["sys_accept4 flags"], status=int(multiplexes)).lines
     event, place, argument = line.split()
     assert (event, argument) == ("p:probe/sys_accept4", f"flags={fetch}:s32")
     # Of several names for one address, kallsyms may be asked for any.

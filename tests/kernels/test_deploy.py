@@ -222,6 +222,8 @@ def test_cmdline_carries_static_events(kernel):
         for options in (("--instance", "mine"), module):
             assert "would ignore" in kernel.resolve(specs, "--format", "cmdline", *options, status=1).stderr
         return
+    call = kernel.resolve(["syscalls:sys_enter_openat"], "--format", "cmdline", "--instance", "mine", status=1)
+    assert "records no system call" in call.stderr
     (parameters,) = kernel.resolve(specs, "--format", "cmdline", "--instance", "mine", *module).lines
     output = recorded_at_boot(kernel, "mine", f"--append={parameters}", more="insmod /modules/xfs.ko")
     assert "signal_generate: sig=15" in output and "xfs:xfs_create\n" in output
@@ -235,3 +237,22 @@ def test_init_code_fires_if_it_runs_after_the_probe_is_defined(kernel):
     (parameter,) = kernel.resolve(specs, "--format", "cmdline", "--force", status=(0, 1)).lines
     profile = kernel.boot([], f"--append={parameter}", run="cat /sys/kernel/tracing/kprobe_profile")["run_output"]
     assert [row.split()[:2] for row in profile.splitlines()] == [[spec, hits] for spec, hits in zip(specs, "100")]
+
+
+@pytest.mark.kernels("x86_64", "x86_64-6.12", "x86_64-7.3")
+def test_arguments_that_the_kernel_rewrites_still_tell_whose_event_it_is(kernel, tmp_path):
+    pairs = [("vfs_read $arg1 $arg3:u32", "vfs_read $arg1 $arg2:u32")]
+    if kernel.series > (6, 10):
+        pairs += [("vfs_write file:%pD n=count", "vfs_write file->f_path.dentry:%pd n=pos"),
+                  ("vfs_open $arg*", "vfs_open $arg1"), ("vfs_unlink $arg3:%pd", "vfs_unlink $arg2:%pd")]
+    files = {f"/{name}": script(tmp_path, name, kernel.vmlinux, *specs)
+             for name, specs in zip(("ours", "theirs"), zip(*pairs, strict=True), strict=True)}
+    steps = run_steps(kernel, """
+        step install sh /ours
+        step again sh /ours
+        step theirs sh /theirs status
+        step remove sh /ours remove
+        step after cat $T/kprobe_events
+    """, files)
+    assert steps["install"] == steps["again"] == steps["remove"] == steps["after"] == (0, "")
+    assert steps["theirs"][1].count("foreign") == len(pairs)

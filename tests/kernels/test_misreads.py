@@ -48,6 +48,9 @@ def test_a_register_is_refused_where_it_holds_no_argument(kernel: Kernel) -> Non
     inlined = kernel.resolve([f"path_put {first}"], status=1)
     assert inlined.lines == kernel.resolve([f"path_put {first}"], "--no-inlines").lines
     assert kernel.resolve([f"sys_openat {first}:s32", f"sys_openat +0({second}):string"], status=1).lines == []
+    third, wrapper = ("%x2", "__arm64_sys_openat") if kernel.arch == "arm64" else ("%dx", "__x64_sys_openat")
+    assert kernel.resolve([f"vfs_read%return {third}", f"{wrapper} {second}"], status=1).lines == []
+    assert kernel.resolve([f"sys_openat ((u64 *){first})[1]"]).lines
     forced = kernel.resolve([f"sys_openat raw={first}:s32 saved={saved}:s32 dfd"], "--force").lines
     assert kernel.resolve([f"sys_openat {saved}:s32"]).lines
     found = records(kernel.boot(forced, run=WRITES)["probes"][0])
@@ -114,3 +117,30 @@ def test_check_sees_what_changes_meaning(kernel: Kernel) -> None:
         said = xresolve(*check, later.vmlinux, stdin=spec, status=status).stdout
         assert [word for word in words if word not in said] == [], said
         assert words[0] not in xresolve(*check, kernel.vmlinux, stdin=spec).stdout
+
+
+@pytest.mark.kernels("x86_64-6.12", "x86_64-7.3")
+def test_which_pointers_are_per_cpu_depends_on_the_release(kernel: Kernel) -> None:
+    counter = "tcp_v4_connect sk->__sk_common.skc_net.net->mib.tcp_statistics->mibs[5]"
+    if kernel.series < (7, 3):
+        kernel.resolve([counter, "ip_rcv ip_rt_acct->i_bytes"], status=1)
+        assert "cfs_rq * *" in tool("pahole", "-F", "btf", "-C", "task_group", kernel.vmlinux)
+        kernel.resolve(["free_fair_sched_group tg->cfs_rq[0]"])
+    else:
+        assert "this_cpu_ptr(" in kernel.resolve([counter]).stdout
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_return_probe_says_how_many_calls_it_follows(kernel: Kernel) -> None:
+    plain, roomy = (kernel.resolve([spec], "--no-inlines")
+                    for spec in ("plain=do_nanosleep%return", "roomy=do_nanosleep%return(64)"))
+    assert ("%return(N)" in plain.stderr, "%return(N)" in roomy.stderr) == (True, False)
+    report = kernel.boot(plain.lines + roomy.lines, run="for i in $(seq 30); do sleep 5 & done; wait")
+    assert [probe["hits"] >= 30 for probe in report["probes"]] == [False, True]
+
+
+@pytest.mark.kernels("i386", "x86_64")
+def test_a_call_names_its_wider_successor(kernel: Kernel) -> None:
+    said = kernel.resolve(["sys_mmap", "sys_lseek", "sys_fcntl", "sys_dup"]).stderr
+    want = ["sys_mmap2", "sys__llseek", "sys_fcntl64"] * (kernel.arch == "i386")
+    assert sorted(re.findall(r"may make the call (\w+)", said)) == sorted(want)

@@ -121,3 +121,25 @@ def test_go(kernel: Kernel, tmp_path: Path) -> None:
         assert hits == [1000, 1000, 1, 3]
         assert not has_results or sorted(values(found[f"{form}_gen__return"])) == [11, 21, 31]
     assert not has_results or found["greet"] == ["size=5 id=3"]
+
+
+@pytest.mark.kernels("x86_64")
+def test_a_handler_on_another_stack_survives_return_probes(kernel: Kernel, tmp_path: Path) -> None:
+    source, program = tmp_path / "stacks.c", tmp_path / "stacks"
+    source.write_text("""#include <signal.h>
+        #include <unistd.h>
+        volatile int done;
+        int notes(int number) { return done = number; }
+        void handles(int number) { notes(number); }
+        int waits(int result) { while (!done); return result; }
+        int main(void) {
+            char stack[65536];
+            sigaltstack(&(stack_t){ stack, 0, sizeof(stack) }, 0);
+            sigaction(SIGALRM, &(struct sigaction){ .sa_handler = handles, .sa_flags = SA_ONSTACK }, 0);
+            alarm(1);
+            return waits(0);
+        }""")
+    tool("x86_64-linux-gnu-gcc", "-g", "-static", source, "-o", program)
+    lines = xresolve("--target-path", "/stacks", program, "waits%return", "notes%return").lines
+    report = kernel.boot(lines, files={"/stacks": program}, run="/stacks")
+    assert (report["run_status"], [probe["hits"] for probe in report["probes"]]) == (0, [1, 1])

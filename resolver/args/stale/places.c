@@ -74,6 +74,23 @@ static bool is_stored_behind_prologue(struct xr_arg_scope *scope, const struct x
 	       xr_is_first_stored_later(&scope->surroundings->body, &scope->surroundings->stores, moment, slot);
 }
 
+/* Go describes a variable's older value on, where a new one needs no instruction or has moved to the heap. */
+static const char *why_go_misleads(struct xr_arg_scope *scope, const struct xr_variable *variable,
+				   const xr_location *location)
+{
+	const struct xr_frame *frame = &scope->frame;
+
+	if (frame->at_entry || frame->past_stack_check || location->items->word.base != XR_WORD_REGISTER ||
+	    !xr_frame_is_by_go(frame))
+		return NULL;
+	if (xr_frame_has_inner_variable(frame, xr_format(scope->arena, "&%s", variable->name)))
+		return "has moved to the heap, and the DWARF gives its old place; record it at the function's entry";
+	return strstr(xr_frame_producer(frame), " -N")
+		       ? NULL
+		       : "may be an older value, since Go's optimiser does not follow assignments; record a parameter "
+			 "at the function's entry, or build with -gcflags='-N -l'";
+}
+
 /* clang gives a loop's counter there a slot that it does not use, and a shared variable the place of its address. */
 static bool is_in_openmp_region(const struct xr_arg_scope *scope, const xr_location *location)
 {
@@ -128,14 +145,17 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 		       "the region, or in a function that this calls";
 	if (is_stored_behind_prologue(scope, variable, location->items))
 		return "is not stored yet where the prologue is said to end; probe the function's first line";
-	if (xr_is_left_out_by_callers(scope, location->items))
-		return "is never read by the function, so clang's callers need not pass it; record it in a caller";
+	if (xr_is_left_out_by_callers(scope, variable, location))
+		return "is not seen to be read by the function, so clang's callers need not pass it; record it in a "
+		       "caller";
 	if (is_untracked(location))
 		return "may not be where the DWARF says, since nothing shows that gcc tracked assignments; record a "
 		       "parameter at the function's entry, or build without -fno-var-tracking and "
 		       "-fno-var-tracking-assignments";
-	if (xr_location_why_missing(location) || !xr_find_moment(scope, &moment))
-		return NULL;
+	const char *why = xr_location_why_missing(location) ? NULL : why_go_misleads(scope, variable, location);
+
+	if (why || xr_location_why_missing(location) || !xr_find_moment(scope, &moment))
+		return why;
 	struct xr_function_body *body = &scope->surroundings->body;
 
 	if (variable->is_parameter && is_left_from_first_call(body, moment))
@@ -150,7 +170,8 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 		       "declare it const if it never changes";
 	const struct xr_listed_place place = { location->items, xr_variable_values(&scope->frame, variable),
 					       !variable->is_parameter, scope->frame.view.is_known };
-	const char *why = location->count == 1 ? why_slot_is_stale(body, moment, &place, xr_type_size(type)) : NULL;
+
+	why = location->count == 1 ? why_slot_is_stale(body, moment, &place, xr_type_size(type)) : NULL;
 
 	if (!why && is_in_memory_of_another(scope->surroundings, moment, &place, xr_type_size(type)))
 		return "is placed in memory that is stored to soon after, so an earlier store may have been dropped; "

@@ -28,4 +28,5 @@ const char *xr_why_slot_is_stale(enum xr_slot_state state);
 /* unstored.c: at a function's entry, for memory that a parameter points to; or NULL. */
 const char *xr_why_member_is_unstored(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes);
 /* unpassed.c */
-bool xr_is_left_out_by_callers(struct xr_arg_scope *scope, const struct xr_value_piece *piece);
+bool xr_is_left_out_by_callers(struct xr_arg_scope *scope, const struct xr_variable *parameter,
+			       const xr_location *location);

@@ -1,4 +1,4 @@
-/* clang's callers leave the stack slot of a parameter unset if the function never reads it. */
+/* clang's callers leave the place of a parameter unset if the function never reads it. */
 #include "args/stale/surroundings.h"
 #include "dwarf/cfi.h"
 
@@ -21,7 +21,7 @@ static bool may_reach(const struct xr_abi *abi, const struct xr_cfa_row *row, co
 	return operation->kind == XR_LOADS && start < slot + abi->word_size && (!size || start + size > slot);
 }
 
-static bool may_read(struct xr_function_body *body, int64_t slot)
+static bool may_read_slot(struct xr_function_body *body, int64_t slot)
 {
 	XR_SCRATCH(scratch);
 	const xr_cfa_rows rows = xr_cfa_rows_at(scratch, body->object, body->dwarf, body->flow.entry->address);
@@ -42,12 +42,51 @@ static bool may_read(struct xr_function_body *body, int64_t slot)
 	return false;
 }
 
-bool xr_is_left_out_by_callers(struct xr_arg_scope *scope, const struct xr_value_piece *piece)
+static bool holds_argument(struct xr_function_body *body, const struct xr_step *step,
+			   const struct xr_operation *operation, uint64_t reg, struct xr_held argument)
 {
-	const struct xr_scope *function = piece->is_passed_if_read ? xr_copy_at_site(scope) : NULL;
+	return step && reg < 64 &&
+	       xr_value_before(&body->values, step, operation, (unsigned)reg).unknown.source == argument.unknown.source;
+}
+
+/* The decoders do not show every read, but the DWARF may put the parameter where its value still is. */
+static bool reads_register(struct xr_function_body *body, const xr_span_values *places, uint64_t reg)
+{
+	const struct xr_held argument = xr_value_before(&body->values, body->flow.entry, NULL, (unsigned)reg);
+
+	XR_EACH (place, places)
+		if (holds_argument(body, xr_flow_step_at(&body->flow, place->code.start), NULL, place->reg, argument))
+			return true;
+	XR_EACH (step, &body->flow.steps)
+		XR_EACH (operation, xr_operations_of(&body->values, step)) {
+			const bool is_operand = operation->kind == XR_STORES || operation->kind == XR_COMPARES;
+
+			if ((operation->sum.base == reg || operation->sum.index == reg ||
+			     (is_operand && operation->reg == reg)) &&
+			    !xr_body_is_exhausted(body) && holds_argument(body, step, operation, reg, argument))
+				return true;
+		}
+	return false;
+}
+
+bool xr_is_left_out_by_callers(struct xr_arg_scope *scope, const struct xr_variable *parameter,
+			       const xr_location *location)
+{
 	struct xr_moment moment;
 
-	return function && xr_read_surroundings(scope, function, 0, &moment) &&
-	       !may_read(&scope->surroundings->body,
-			 piece->word.read_count ? piece->word.reads->offset : piece->word.addend);
+	XR_EACH (piece, location) {
+		const struct xr_scope *function = piece->is_passed_if_read ? xr_copy_at_site(scope) : NULL;
+		const struct xr_word *word = &piece->word;
+
+		if (!function || !xr_read_surroundings(scope, function, 0, &moment))
+			continue;
+		struct xr_function_body *body = &scope->surroundings->body;
+		const xr_span_values places = xr_variable_values(&scope->frame, parameter);
+
+		if (xr_register_of_piece(piece) != UINT64_MAX
+			    ? !reads_register(body, &places, word->number)
+			    : !may_read_slot(body, word->read_count ? word->reads->offset : word->addend))
+			return true;
+	}
+	return false;
 }

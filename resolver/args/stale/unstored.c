@@ -1,54 +1,116 @@
 /* Where gcc sees that a function never reads a member, it drops the stores by which a caller sets that. */
 #include "args/neighbours.h"
 #include "args/stale/surroundings.h"
+#include "body/effects.h"
 #include "dwarf/calls.h"
 #include "location/convention.h"
 
-static bool is_from(struct xr_held value, struct xr_held pointer)
+enum {
+	MOST_DEPTH = 2 /* of calls that are followed */
+};
+
+/* The bytes in question, as one function sees them. */
+struct member {
+	struct xr_held pointer; /* its source is 0 for a global */
+	uint64_t offset;
+	unsigned size;
+};
+
+static bool may_use(struct xr_arg_scope *scope, struct xr_function_body *body, struct xr_fetched place, int depth);
+
+static bool is_from(struct xr_held value, const struct member *member)
 {
-	return value.unknown.source == pointer.unknown.source;
+	return value.unknown.source == member->pointer.unknown.source;
 }
 
-static bool hands_on(struct xr_function_body *body, const struct xr_step *call, struct xr_held pointer)
+static bool read_function(struct xr_arg_scope *scope, struct xr_arena *arena, uint64_t address,
+			  struct xr_function_body *out)
+{
+	struct xr_object *object = scope->site->object;
+	const struct xr_scope *function = NULL;
+
+	/* gcc knows what a function reads only if it compiled the two together. */
+	return xr_arg_check(scope, xr_function_starting_at(object, address, &function, scope->run->err)) && function &&
+	       function->die.unit == scope->site->scope.unit &&
+	       xr_arg_check(scope, xr_read_body(arena, object, xr_scope_symbol(object, function), function, out,
+						scope->run->err)) &&
+	       out->flow.entry;
+}
+
+static bool callee_may_use(struct xr_arg_scope *scope, const struct xr_step *call, struct xr_fetched place, int depth)
+{
+	XR_SCRATCH(scratch);
+	struct xr_function_body callee;
+
+	return depth == MOST_DEPTH || !call->target || !read_function(scope, scratch, call->target, &callee) ||
+	       may_use(scope, &callee, place, depth + 1);
+}
+
+/* Past a delay slot, if the call has one. */
+static struct xr_held argument_of(struct xr_function_body *body, const struct xr_step *call, unsigned reg)
+{
+	return call->instruction.has_delay_slot && call + 1 < body->flow.steps.items + body->flow.steps.count &&
+			       xr_step_writes(&body->values, call + 1, reg)
+		       ? xr_value_after(&body->values, call + 1, reg)
+		       : xr_value_before(&body->values, call, NULL, reg);
+}
+
+static bool hands_on(struct xr_arg_scope *scope, struct xr_function_body *body, const struct xr_step *call,
+		     const struct member *member, int depth)
 {
 	const struct xr_calling_convention *convention = xr_convention_of(body->object);
 
-	for (size_t i = 0; i < convention->argument_register_count; i++)
-		if (is_from(xr_value_before(&body->values, xr_fork_of(call), NULL, convention->argument_registers[i]),
-			    pointer))
+	if (!member->pointer.unknown.source)
+		return callee_may_use(scope, call,
+				      (struct xr_fetched){ XR_NO_REGISTER, member->offset, .size = member->size },
+				      depth);
+	for (size_t i = 0; i < convention->argument_register_count; i++) {
+		const unsigned reg = convention->argument_registers[i];
+		const struct xr_held value = argument_of(body, call, reg);
+
+		if (is_from(value, member) &&
+		    callee_may_use(
+			    scope, call,
+			    (struct xr_fetched){ reg, member->offset - xr_value_offset(value), .size = member->size },
+			    depth))
 			return true;
+	}
 	return false;
 }
 
 static bool may_touch(struct xr_function_body *body, const struct xr_step *step, const struct xr_operation *operation,
-		      struct xr_held pointer, struct xr_fetched member)
+		      const struct member *member)
 {
 	const unsigned base = operation->sum.base;
+	const bool is_global = !member->pointer.unknown.source;
 
-	if (operation->kind == XR_STORES && operation->reg < 64 &&
-	    is_from(xr_value_before(&body->values, step, operation, operation->reg), pointer))
+	if (!is_global && operation->kind == XR_STORES && operation->reg < 64 &&
+	    is_from(xr_value_before(&body->values, step, operation, operation->reg), member))
 		return true;
-	if ((operation->kind != XR_LOADS && operation->kind != XR_STORES) || base >= 64 ||
-	    !is_from(xr_value_before(&body->values, step, operation, base), pointer))
+	if (operation->kind != XR_LOADS && operation->kind != XR_STORES)
 		return false;
 	const struct xr_held address = xr_value_of_sum(&body->values, step, operation);
 	const uint64_t offset = xr_value_offset(address);
 
-	return !is_from(address, pointer) || !operation->size || offset - member.offset < member.size ||
-	       member.offset - offset < operation->size;
+	if (!is_from(address, member))
+		return !is_global && base < 64 &&
+		       is_from(xr_value_before(&body->values, step, operation, base), member);
+	return !operation->size || offset - member->offset < member->size || member->offset - offset < operation->size;
 }
 
-/* Whether the function is seen to use the member, or to let other code do so. */
-static bool may_use(struct xr_function_body *body, struct xr_fetched member)
+/* Whether the function is seen to use the bytes, or to let other code do so. */
+static bool may_use(struct xr_arg_scope *scope, struct xr_function_body *body, struct xr_fetched place, int depth)
 {
-	const struct xr_held pointer = xr_value_before(&body->values, body->flow.entry, NULL, member.base);
+	struct member member = { .offset = place.offset, .size = place.size };
 
+	if (place.base != XR_NO_REGISTER)
+		member.pointer = xr_value_before(&body->values, body->flow.entry, NULL, place.base);
 	XR_EACH (step, &body->flow.steps) {
 		if (xr_body_is_exhausted(body) ||
-		    (xr_step_calls(step) && !step->instruction.inert && hands_on(body, step, pointer)))
+		    (xr_step_calls(step) && !step->instruction.inert && hands_on(scope, body, step, &member, depth)))
 			return true;
 		XR_EACH (operation, xr_operations_of(&body->values, step))
-			if (may_touch(body, step, operation, pointer, member))
+			if (may_touch(body, step, operation, &member))
 				return true;
 	}
 	return false;
@@ -62,52 +124,88 @@ static bool calls(const struct xr_flow *flow, const struct xr_symbol *callee)
 	return false;
 }
 
-static bool leaves_unset(struct xr_arg_scope *scope, const struct xr_symbol *caller, struct xr_fetched member)
+/* As a loop that fills an array does. */
+static bool stores_through_pointer(struct xr_function_body *body, struct xr_moment moment)
 {
-	XR_SCRATCH(scratch);
-	struct xr_object *object = scope->site->object;
-	const struct xr_flow flow = xr_flow_of(scratch, object, caller);
-	const struct xr_scope *function = NULL;
-	struct xr_function_body body;
+	const struct xr_held stack =
+		xr_value_before(&body->values, moment.step, NULL, body->object->arch.abi->stack_pointer);
 
-	if (!calls(&flow, scope->site->symbol) ||
-	    !xr_arg_check(scope, xr_function_starting_at(object, caller->address, &function, scope->run->err)) ||
-	    !function || !xr_arg_check(scope, xr_read_body(scratch, object, caller, function, &body, scope->run->err)))
-		return false;
-	XR_EACH (step, &body.flow.steps) {
-		if (!xr_step_calls_function(step, scope->site->symbol) || step->instruction.has_delay_slot)
-			continue;
-		const struct xr_moment moment = { step, function, 0 };
-		const struct xr_fetched slot = xr_seen_from_stack(
-			&body, moment, xr_value_before(&body.values, step, NULL, member.base), member);
+	XR_EACH (step, &body->flow.steps) {
+		const struct xr_operation *store = step < moment.step ? xr_store_of(body, step) : NULL;
+		const uint64_t source = store ? xr_value_of_sum(&body->values, step, store).unknown.source : 0;
 
-		if (slot.base != member.base && xr_state_of_slot(&body, moment, slot, false) == XR_SLOT_UNWRITTEN)
+		if (source && source != stack.unknown.source)
 			return true;
 	}
 	return false;
+}
+
+static bool leaves_unset(struct xr_function_body *caller, const struct xr_symbol *callee, struct xr_fetched member)
+{
+	XR_EACH (step, &caller->flow.steps) {
+		if (member.base == XR_NO_REGISTER || !xr_step_calls_function(step, callee))
+			continue;
+		/* A delay slot may hold the store. */
+		const struct xr_moment moment = { step->instruction.has_delay_slot && xr_fork_of(step)->next.count &&
+								  xr_store_of(caller, xr_fork_of(step))
+							  ? *xr_fork_of(step)->next.items
+							  : step,
+						  caller->scope, 0 };
+		const struct xr_fetched slot =
+			xr_seen_from_stack(caller, moment, argument_of(caller, step, member.base), member);
+
+		if (slot.base != member.base && !stores_through_pointer(caller, moment) &&
+		    xr_state_of_slot(caller, moment, slot, false) == XR_SLOT_UNWRITTEN)
+			return true;
+	}
+	return false;
+}
+
+/* The first bytes that the fetch reads, if they are a global's or lie behind an argument. */
+static bool find_member(const struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes,
+			struct xr_fetched *out)
+{
+	const bool is_global = word->base == XR_WORD_ADDRESS;
+
+	*out = (struct xr_fetched){ is_global ? XR_NO_REGISTER : (unsigned)word->number,
+				    (is_global ? word->number : 0) + (uint64_t)word->reads->offset,
+				    .size = word->read_count == 1 ? bytes : scope->arch.abi->word_size };
+	return is_global ||
+	       (!word->reads->user && xr_argument_register_number(xr_convention_of(scope->site->object), word->number));
 }
 
 const char *xr_why_member_is_unstored(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes)
 {
 	const struct xr_site *site = scope->site;
 	const struct xr_scope *function = site->kind == XR_SITE_ENTRY ? xr_copy_at_site(scope) : NULL;
-	const struct xr_fetched member = { (unsigned)word->number, (uint64_t)word->reads->offset,
-					   .size = word->read_count == 1 ? bytes : scope->arch.abi->word_size };
+	struct xr_fetched member;
 	struct xr_moment moment;
+	bool is_called = false;
 
-	if (!function || !site->symbol || !word->read_count || word->base != XR_WORD_REGISTER ||
-	    !xr_argument_register_number(xr_convention_of(site->object), word->number) || word->reads->user ||
+	if (!function || !site->symbol || !find_member(scope, word, bytes, &member) ||
 	    !xr_frame_is_by_gcc(&scope->frame) || !xr_read_surroundings(scope, function, 0, &moment) ||
-	    xr_body_is_unoptimised(&scope->surroundings->body) || may_use(&scope->surroundings->body, member))
+	    xr_body_is_unoptimised(&scope->surroundings->body) || may_use(scope, &scope->surroundings->body, member, 0))
 		return NULL;
 	const xr_neighbours callers = xr_neighbours_of(scope->arena, site->object, site->symbol);
 
-	XR_EACH (caller, &callers)
-		if (leaves_unset(scope, *caller, member))
+	XR_EACH (caller, &callers) {
+		XR_SCRATCH(scratch);
+		const struct xr_flow flow = xr_flow_of(scratch, site->object, *caller);
+		struct xr_function_body body;
+
+		if (!calls(&flow, site->symbol) || !read_function(scope, scratch, (*caller)->address, &body))
+			continue;
+		is_called = true;
+		if (leaves_unset(&body, site->symbol, member))
 			return xr_format(
 				scope->arena,
 				"is not used by this function, and %s does not store it before the call; record "
 				"what the caller would put there",
 				(*caller)->name);
+	}
+	if (is_called)
+		xr_arg_note(scope, XR_NOTE,
+			    "the function does not read all the memory that is recorded, so gcc may have dropped a "
+			    "caller's store to it, which leaves no trace");
 	return NULL;
 }
