@@ -131,7 +131,8 @@ def test_modules_and_the_kernels_own_spelling(kernel, tmp_path):
     """The kernel lists these lines otherwise than they were written, and the last is very long."""
     raw = "vfs_read%return $retval", "vfs_write $stack1 $comm", "vfs_open" + " $stack2" * 128
     raw += ("vfs_unlink name=%dx:%pd",) if kernel.name == "x86_64-6.12" else ()
-    loop = script(tmp_path, "loop", "--with", kernel.debug_module("loop"), kernel.vmlinux, "loop_add i", *raw)
+    loop = script(tmp_path, "loop", "--no-inlines", "--with", kernel.debug_module("loop"), kernel.vmlinux,
+                  "loop_add i", *raw)
     stale = tmp_path / "stale"
     stale.write_text(re.sub(r"(require_module 'loop' ')", r"\g<1>00", loop.read_text()))
     steps = run_steps(kernel, """
