@@ -126,3 +126,31 @@ bool xr_effects_match(const struct xr_effect *a, const struct xr_effect *b)
 	       a->place.column == b->place.column && a->place.file == b->place.file &&
 	       (a->kind != XR_EFFECT_CALL || a->step->target == b->step->target);
 }
+
+/* Not so after a failed `assert`, which only other such calls follow. */
+static bool may_return_after(struct xr_function_body *body, const struct xr_step *call)
+{
+	xr_fill_with(body, XR_FROM, call);
+	xr_spread(body, XR_FROM, XR_FORWARDS, 0, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_FROM | XR_AHEAD) &&
+		    (step->instruction.transfer == XR_RETURNS || xr_step_is_tail_call(step)))
+			return true;
+	return false;
+}
+
+bool xr_may_be_pure(struct xr_function_body *body)
+{
+	if (body->object->kind != XR_OBJECT_USER)
+		return false;
+	XR_EACH (step, &body->flow.steps) {
+		const struct xr_symbol *callee =
+			xr_step_calls(step) && step->target ? xr_object_symbol_at(body->object, step->target) : NULL;
+		const bool calls_outside =
+			xr_step_calls(step) && !(callee && callee->address == step->target && callee->size);
+
+		if (xr_store_outside_frame(body, step) || (calls_outside && may_return_after(body, step)))
+			return false;
+	}
+	return true;
+}

@@ -79,7 +79,8 @@ static enum xr_vanishing vanishing_out_of_line(struct xr_function_body *body, co
 	if (symbol && !symbol->weak && was_inlined(body, function, symbol) && !xr_has_effect(body, function))
 		return XR_CALLS_WERE_INLINED_IF_NO_COPY;
 	/* The calls of an accessor are often those of an `assert`, or of a pure function. */
-	return is_simple_leaf(body) || (is_mangled && !has_store(body)) ? XR_CALLS_MAY_VANISH : XR_CALLS_STAY;
+	return is_simple_leaf(body) || xr_may_be_pure(body) || (is_mangled && !has_store(body)) ? XR_CALLS_MAY_VANISH
+												: XR_CALLS_STAY;
 }
 
 /* A kernel's reads are mostly volatile, and so stay. */

@@ -1,5 +1,6 @@
 #include "passes/passes.h"
 
+#include "body/effects.h"
 #include "calls/calls.h"
 #include "calls/entry_marks.h"
 
@@ -108,7 +109,8 @@ struct xr_tally xr_tally_line(struct xr_function_body *body, const struct xr_lin
 	/* A mark that each call runs first, and once, has no path on which to differ. Mere code may have been lifted
 	 * there. */
 	XR_EACH (post, &study.tally.posts)
-		if (!study.tally.blind_spot && !(is_marked && xr_flow_runs_once(&body->flow, post->address)) &&
+		if (!study.tally.blind_spot &&
+		    !(is_marked && xr_flow_runs_once(&body->flow, post->address) && !xr_may_be_pure(body)) &&
 		    !xr_body_is_unoptimised(body))
 			study.tally.blind_spot = XR_TRACELESS_CHANGE;
 	return xr_finish_study(&study, line->source.line);

@@ -41,7 +41,7 @@ kernel_args() {
     refused x86_64 'pointers node->flags.negative:s32' "cannot extend"
     xr 0 --target-path /program "$FIXTURES/values/x86_64/program" 'pointers node->flags.negative:u'
     output_matches 'negative=.*:b6@'
-    stderr_is_empty
+    stderr_lacks sign
 }
 
 @test "a narrow value is at the end of a big-endian stack slot" {

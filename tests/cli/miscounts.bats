@@ -366,6 +366,18 @@ cannot_tell() {
     done
 }
 
+@test "a function that only reads and asserts gets the note on merged calls, and so does its first line" {
+    printf '%s\n' '#include <assert.h>' 'int puts(const char *);' '__attribute__((noinline)) int reads(const int *p)' '{' \
+        'assert(p[0]);' 'return p[1];' '}' 'int prints(const char *p) { return puts(p) + 1; }' >pure.c
+    "${GCC[@]}" -shared -fPIC pure.c -o pure.so
+    for spec in reads reads:2; do
+        xr 0 pure.so $spec
+        stderr_has 'no hit'
+    done
+    xr 0 pure.so prints
+    stderr_is_empty
+}
+
 @test "no file tells a macro from an inlined call that clang did not describe" {
     cannot_tell HIDDEN_CALL 'sink = x;' 'leave no trace' records "${CLANG[@]}" -gno-inline-line-tables
 }

@@ -92,8 +92,9 @@ def test_known_values(kernel: Kernel, tmp_path: Path, figure: Callable[[str, obj
     built = programs(kernel, tmp_path)
     lines: list[str] = []
     undescribed: set[tuple[str, int]] = set()
+    machine = ("--arch", "mips32" if kernel.arch == "mips" else kernel.arch)
     for name, path in built.items():
-        options = ("--target-path", f"/{name}")
+        options = (*machine, "--target-path", f"/{name}")
         required = [f"{name}_{i}={spec}" for i, spec in enumerate(REQUIRED)]
         # Compilers lose track of a few values. Any other refusal is a failure.
         run = kernel.resolve(required, *options, target=path, status=(0, 1))
@@ -103,7 +104,7 @@ def test_known_values(kernel: Kernel, tmp_path: Path, figure: Callable[[str, obj
         lines += run.lines
     for name in sorted(built.keys() & {"gcc", "clang"}):
         sweep = [f"{name}_L{point.partition(':')[2]}={point} $params" for point in body_lines()]
-        swept = kernel.resolve(sweep, "--target-path", f"/{name}", target=built[name], status=(0, 1)).lines
+        swept = kernel.resolve(sweep, *machine, "--target-path", f"/{name}", target=built[name], status=(0, 1)).lines
         lines += {row.partition(" ")[2]: row for row in swept if "=" in row}.values()
     show = "cd /sys/kernel/tracing; echo 0 >tracing_on; cat trace"
     report = kernel.boot(lines, files={f"/{name}": path for name, path in built.items()},
