@@ -242,6 +242,7 @@ struct xr_abi {
 	const struct xr_calling_convention *go_calls; /* only its registers; NULL if they begin with those of C */
 	/* Where in struct pt_regs a syscall wrapper finds its six arguments; NULL if there are never wrappers. */
 	const uint16_t *syscall_argument_offsets;
+	uint16_t syscall_only_registers; /* a bit for each that carries arguments of system calls, but of no function */
 	bool separate_user_memory; /* the kernel cannot tell a user pointer by its value: it needs ustring or +u */
 	int16_t entry_cfa_offset;  /* at a function's entry, the CFA is the stack pointer plus this */
 

@@ -69,6 +69,7 @@ const struct xr_abi xr_abi_i386 = {
 	.kernel_calls = &kernel_calls,
 	.user_calls = &user_calls,
 	.syscall_argument_offsets = syscall_argument_offsets,
+	.syscall_only_registers = 1 << 3 | 1 << 6 | 1 << 7,
 	.entry_cfa_offset = 4,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),

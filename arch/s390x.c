@@ -60,6 +60,7 @@ const struct xr_abi xr_abi_s390x = {
 	.kernel_calls = &calls,
 	.user_calls = &calls,
 	.syscall_argument_offsets = syscall_argument_offsets,
+	.syscall_only_registers = 1 << 7,
 	.separate_user_memory = true,
 	.entry_cfa_offset = 160,
 	.relocations = relocations,

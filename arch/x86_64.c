@@ -81,6 +81,7 @@ const struct xr_abi xr_abi_x86_64 = {
 	.user_calls = &calls,
 	.go_calls = &go_calls,
 	.syscall_argument_offsets = syscall_argument_offsets,
+	.syscall_only_registers = 1 << 10,
 	.entry_cfa_offset = 8,
 	.relocations = relocations,
 	.relocation_count = XR_COUNT(relocations),

@@ -313,7 +313,7 @@ bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_val
 
 	if (is_misread_word(scope->site, fetch))
 		return true_word(scope, fetch, out);
-	if (!xr_check_raw_register(scope, fetch, NULL, true) || !settle(scope, &word.text))
+	if (!settle(scope, &word.text))
 		return false;
 	*out = xr_untyped_value(scope, fetch, word);
 	return true;

@@ -68,16 +68,15 @@ static bool check_at_return(struct xr_arg_scope *scope, const char *fetch)
 		       fetch);
 }
 
-static bool check_behind_wrapper(struct xr_arg_scope *scope, const char *fetch, const char *type, bool is_cast)
+static bool check_behind_wrapper(struct xr_arg_scope *scope, const char *fetch, const char *type, bool is_pt_regs)
 {
 	const struct xr_site *site = scope->site;
 	const struct xr_abi *abi = scope->arch.abi;
 	const uint64_t reg = register_in(abi, fetch);
 	const bool is_first = argument_in(site->object, fetch) == 1;
 
-	if (reg == UINT64_MAX || reg == abi->stack_pointer ||
-	    (abi->program_counter && xr_equal(abi->registers[reg], abi->program_counter)) ||
-	    (is_first && (is_cast || !xr_means_syscall(site) || reads_saved_register(fetch, type))))
+	if (!(argument_in(site->object, fetch) || (reg < 16 && abi->syscall_only_registers >> reg & 1)) ||
+	    (is_first && (is_pt_regs || !xr_means_syscall(site) || reads_saved_register(fetch, type))))
 		return true;
 	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
 			   "'%s' holds no argument of the system call, since %s gets them in a struct pt_regs; write "
@@ -85,7 +84,7 @@ static bool check_behind_wrapper(struct xr_arg_scope *scope, const char *fetch, 
 			   fetch, site->symbol->name, site->syscall);
 }
 
-bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const char *type, bool is_cast)
+bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const char *type, bool is_pt_regs)
 {
 	const struct xr_site *site = scope->site;
 
@@ -101,7 +100,7 @@ bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const 
 	if (site->kind != XR_SITE_ENTRY || site->object->kind == XR_OBJECT_USER)
 		return true;
 	if (site->syscall)
-		return !is_behind_wrapper(scope) || check_behind_wrapper(scope, fetch, type, is_cast);
+		return !is_behind_wrapper(scope) || check_behind_wrapper(scope, fetch, type, is_pt_regs);
 	const size_t number = argument_in(site->object, fetch);
 
 	return !number || xr_check_changed_function(scope, fetch, number);

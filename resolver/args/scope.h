@@ -202,7 +202,7 @@ const struct xr_meaning *xr_meaning_of_arg(struct xr_arg_scope *scope, const str
 
 bool xr_register_needs_scope(const struct xr_site *site, const char *fetch, bool is_return);
 /* Fails where a raw fetch's register or stack slot holds no argument of what was asked for. `type` may be NULL. */
-bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const char *type, bool is_cast);
+bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const char *type, bool is_pt_regs);
 
 /* ---- result.c ---- */
 

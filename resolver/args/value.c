@@ -438,7 +438,10 @@ static bool take_step(struct xr_arg_scope *scope, struct xr_c_value *value, cons
 
 bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *request, struct xr_c_value *out)
 {
-	if (!root_value(scope, request->root, out))
+	const struct xr_path_step *first = request->steps.count ? request->steps.items : NULL;
+	const bool is_pt_regs = first && first->kind == XR_STEP_CAST && xr_equal(first->type.name, "pt_regs");
+
+	if (!xr_check_raw_register(scope, request->root, NULL, is_pt_regs) || !root_value(scope, request->root, out))
 		return false;
 	out->user |= request->user;
 	out->kernel = request->kernel;

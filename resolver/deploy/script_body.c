@@ -148,7 +148,7 @@ static const char survey[] =
 	"length(word) - at - 4) \\\n"
 	"\t\t\t\t\t(depth ? \")\" : \"\") \")):string\"\n"
 	"\t\t\t}\n"
-	"\t\t\tgsub(/\\+0x[0-9a-f]+\\(/, \"+0x0(\", word)\n"
+	"\t\t\tif (word ~ /=\\+0x0\\(.*:string$/) gsub(/\\+0x[0-9a-f]+\\(/, \"+0x0(\", word)\n"
 	"\t\t\treturn word\n"
 	"\t\t}\n"
 	"\t\tfunction spelling(  text, part, i) {\n"

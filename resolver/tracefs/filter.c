@@ -197,7 +197,8 @@ static void judge_spelling(struct filter *filter, const char *text)
 			       "a filter has no escapes, so \\%c is not that character; use ~ with ? or * in its place",
 			       escape[1]);
 	else if (filter->field && filter->field->is_symbol && *text && !xr_starts_with(text, "0x") &&
-		 !strchr(text, '/') && !(is_pattern && (strpbrk(text, "]?") || xr_ends_with(text, "*"))))
+		 !strchr(text, '/') &&
+		 !(is_pattern && (strpbrk(text, "]?") || xr_ends_with(text, "*") || strstr(text, "+*"))))
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
 			       "%s is recorded as NAME+OFFSET/SIZE, which is never this; write ~ \"%.*s+*\"",
 			       filter->field->name, (int)strcspn(text, "+"), text);

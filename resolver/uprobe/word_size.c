@@ -7,7 +7,8 @@ bool xr_kernel_may_be_wider(const struct xr_target *target)
 	/* `x86` or `mips` would fit a 64-bit machine too. */
 	return xr_target_is_user(target) && target->arch.abi->narrow_names[target->arch.big_endian] &&
 	       (!target->opts.arch ||
-		xr_arch_from_name(target->opts.arch, (struct xr_arch_hints){ .word_size = 8 }, &wide));
+		(xr_arch_from_name(target->opts.arch, (struct xr_arch_hints){ .word_size = 8 }, &wide) &&
+		 wide.abi->word_size == 8));
 }
 
 /* Each read but the last is of a word, and so is each element of an array of strings. */

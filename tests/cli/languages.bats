@@ -226,7 +226,7 @@ END
 struct request { long id, size; };
 volatile long sink;
 __attribute__((noinline, noclone)) void handle(const struct request *r) { sink = r->size; }
-int main(int count, char **words) { struct request r = { 0x4242, count }; handle(&r); return 0; }
+int main(int count, char **words) { struct request r = { 0x4242, count }; *words = 0; handle(&r); return 0; }
 END
     x86_64-linux-gnu-gcc -g -O2 unread.c -o program
     assert_equal "$(code_of program main | grep -c 0x4242)" 0
@@ -306,6 +306,12 @@ END
         xr 1 --arch x86 library "reads $value"
         xr 0 --arch i686 library "reads $value"
     done
+    for names in mips:mips32 ppc32:ppc32; do
+        xr 1 "$FIXTURES/values/${names%:*}/program" 'pointers node->next->head'
+        stderr_has "--arch ${names#*:}"
+        xr 0 --arch "${names#*:}" "$FIXTURES/values/${names%:*}/program" 'pointers node->next->head'
+    done
+    xr 1 --arch mips "$FIXTURES/values/mips/program" 'pointers node->next->head'
     xr 0 library 'reads n k +8(%sp)'
     output_has ' +8(%sp):x32'
     xr 1 lint library - <<<"p $PWD/library:$(offset_of library reads) +0(+4(%sp))"

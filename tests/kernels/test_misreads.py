@@ -50,7 +50,9 @@ def test_a_register_is_refused_where_it_holds_no_argument(kernel: Kernel) -> Non
     assert kernel.resolve([f"sys_openat {first}:s32", f"sys_openat +0({second}):string"], status=1).lines == []
     third, wrapper = ("%x2", "__arm64_sys_openat") if kernel.arch == "arm64" else ("%dx", "__x64_sys_openat")
     assert kernel.resolve([f"vfs_read%return {third}", f"{wrapper} {second}"], status=1).lines == []
-    assert kernel.resolve([f"sys_openat ((u64 *){first})[1]"]).lines
+    assert kernel.resolve([f"sys_close (int){first}", f"sys_chdir ((char *){first}):string"], status=1).lines == []
+    member, frame = ("regs[1]", "%x29") if kernel.arch == "arm64" else ("si", "%bp")
+    assert kernel.resolve([f"sys_openat ((struct pt_regs *){first})->{member} {frame}"]).lines
     forced = kernel.resolve([f"sys_openat raw={first}:s32 saved={saved}:s32 dfd"], "--force").lines
     assert kernel.resolve([f"sys_openat {saved}:s32"]).lines
     found = records(kernel.boot(forced, run=WRITES)["probes"][0])

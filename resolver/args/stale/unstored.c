@@ -124,6 +124,18 @@ static bool calls(const struct xr_flow *flow, const struct xr_symbol *callee)
 	return false;
 }
 
+/* Such a pointer cannot lead into the function's own frame. */
+static bool is_argument(struct xr_function_body *body, uint64_t source)
+{
+	const struct xr_calling_convention *convention = xr_convention_of(body->object);
+
+	for (size_t i = 0; i < convention->argument_register_count; i++)
+		if (xr_value_before(&body->values, body->flow.entry, NULL, convention->argument_registers[i])
+			    .unknown.source == source)
+			return true;
+	return false;
+}
+
 /* As a loop that fills an array does. */
 static bool stores_through_pointer(struct xr_function_body *body, struct xr_moment moment)
 {
@@ -134,7 +146,7 @@ static bool stores_through_pointer(struct xr_function_body *body, struct xr_mome
 		const struct xr_operation *store = step < moment.step ? xr_store_of(body, step) : NULL;
 		const uint64_t source = store ? xr_value_of_sum(&body->values, step, store).unknown.source : 0;
 
-		if (source && source != stack.unknown.source)
+		if (source && source != stack.unknown.source && !is_argument(body, source))
 			return true;
 	}
 	return false;
