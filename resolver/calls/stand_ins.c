@@ -311,10 +311,20 @@ static enum xr_code find_uses(struct xr_arena *arena, struct xr_object *object,
 	return XR_OK;
 }
 
-/* A stand-in that is inlined under its own name shows that gcc inlined such calls before it folded the two. */
-static bool may_take_calls_of(const struct uses *uses, const char *stand_in)
+/* A copy that is inlined under its own name shows that gcc inlined such calls before it folded any. */
+static enum xr_code may_take_calls(struct xr_object *object, const struct xr_compilation *compilation,
+				   const struct xr_symbol *kept, bool *out, struct xr_error *err)
 {
-	return uses->is_called || (uses->is_inlined && !xr_map_get(&uses->inlined_names, stand_in));
+	XR_SCRATCH(scratch);
+	struct uses uses;
+
+	XR_TRY(find_uses(scratch, object, compilation, kept, &uses, err));
+	XR_EACH (stand_in, &compilation->stand_ins)
+		if (uses.is_inlined && xr_map_get(&uses.inlined_names, (*stand_in)->name) &&
+		    likeness_in(object, compilation, *stand_in, kept) != UNLIKE)
+			uses.is_inlined = false;
+	*out = uses.is_called || uses.is_inlined;
+	return XR_OK;
 }
 
 enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *function,
@@ -323,8 +333,7 @@ enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object,
 	const struct xr_symbol *kept = xr_scope_symbol(object, function);
 	struct xr_compilation compilation = { 0 };
 	xr_strings copies = { 0 };
-	struct uses uses = { 0 };
-	XR_SCRATCH(scratch);
+	bool has_callers = false;
 
 	if (kept && is_final(kept))
 		XR_TRY(xr_dwarf_compilation_at(object, function->entry, &compilation, err));
@@ -335,10 +344,9 @@ enum xr_code xr_name_stand_ins(struct xr_arena *arena, struct xr_object *object,
 			XR_PUSH(arena, likeness == JUMPS_TO ? names : &copies, (*stand_in)->name);
 	}
 	if (copies.count)
-		XR_TRY(find_uses(scratch, object, &compilation, kept, &uses, err));
-	XR_EACH (copy, &copies)
-		if (may_take_calls_of(&uses, *copy))
-			XR_PUSH(arena, names, *copy);
+		XR_TRY(may_take_calls(object, &compilation, kept, &has_callers, err));
+	for (size_t i = 0; has_callers && i < copies.count; i++)
+		XR_PUSH(arena, names, copies.items[i]);
 	return XR_OK;
 }
 
@@ -377,9 +385,7 @@ enum xr_code xr_find_copy_of(struct xr_object *object, const struct xr_scope *fu
 enum xr_code xr_is_bypassed_stand_in(struct xr_object *object, const struct xr_symbol *symbol, bool *out,
 				     const struct xr_symbol **kept, struct xr_error *err)
 {
-	XR_SCRATCH(scratch);
 	struct xr_compilation compilation;
-	struct uses uses;
 
 	*out = false;
 	*kept = NULL;
@@ -398,8 +404,7 @@ enum xr_code xr_is_bypassed_stand_in(struct xr_object *object, const struct xr_s
 		if (!other || !is_final(other) || compare(object, symbol, other) < least)
 			continue;
 		*kept = other;
-		XR_TRY(find_uses(scratch, object, &compilation, other, &uses, err));
-		*out = may_take_calls_of(&uses, symbol->name);
+		XR_TRY(may_take_calls(object, &compilation, other, out, err));
 		if (*out)
 			break;
 	}

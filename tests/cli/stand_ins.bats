@@ -36,13 +36,13 @@ build_twins() {
 
 @test "both pass if gcc inlined every call before it folded them, but not if a constant made it take only one" {
     build() {
-        printf '%s\n' 'void use(long);' "long "{first,second}"(long x, long y) { $1 }" "$2" \
+        printf '%s\n' 'void use(long);' "long "{first,second,third}"(long x, long y) { $1 }" "$2" \
             'long other(long x) { return second(x, x + 1) + 2; }' >twins.c
         "${GCC[@]}" -shared -nostdlib -fPIE -Wl,-Bsymbolic -fopt-info-inline=inlined twins.c -o twins.so
     }
     build 'use(x); use(y); return 0;' 'long one(long x) { return first(x, 4) + 1; }'
     grep -q 'second/.* into other' inlined
-    xr 0 twins.so first second
+    xr 0 twins.so first second third
     rm inlined
     build 'use(x * 3 + y); use((x ^ 77) * y + (x >> 3)); return x * x * y + (x >> 5);' \
         'long one(void) { return second(3, 4) + 1; }'
