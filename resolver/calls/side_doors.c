@@ -4,6 +4,7 @@
  */
 #include "body/effects.h"
 #include "calls/entry_marks.h"
+#include "dwarf/search.h"
 
 struct search {
 	struct xr_function_body *body;
@@ -159,6 +160,45 @@ static bool has_line_by_chance(const struct xr_function_body *body, const struct
 	return false;
 }
 
+static bool lies_in(const struct xr_scope *scope, const struct xr_scope *function)
+{
+	while (scope && !xr_same_die(scope->definition, function->definition))
+		scope = scope->parent;
+	return scope != NULL;
+}
+
+/* Calls outside the copy that begin with a jump into another call of their function, with which they were merged. */
+static xr_scopes shared_callees(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	const xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
+	xr_scopes callees = { 0 };
+
+	body->effort += members.count;
+	XR_EACH (member, &members) {
+		const struct xr_step *first =
+			(*member)->kind == XR_SCOPE_INLINED ? xr_flow_step_at(&body->flow, (*member)->entry) : NULL;
+
+		if (!first || first->instruction.transfer != XR_JUMPS || first->next.count != 1 ||
+		    lies_in(*member, copy))
+			continue;
+		const struct xr_scope *target = xr_copy_at(body, *first->next.items);
+
+		if (lies_in(target, *member) && lies_in(target, copy) &&
+		    !lies_in(xr_scope_function(copy->parent), *member))
+			XR_PUSH(body->arena, &callees, *member);
+	}
+	return callees;
+}
+
+static bool is_in_shared_callee(struct xr_function_body *body, const xr_scopes *callees, const struct xr_effect *effect)
+{
+	body->effort += callees->count;
+	XR_EACH (callee, callees)
+		if (lies_in(effect->scope, *callee))
+			return true;
+	return false;
+}
+
 void xr_guard_side_doors(struct xr_study *study, const xr_scopes *copies, const xr_scopes *marked,
 			 const xr_entry_marks *found)
 {
@@ -169,6 +209,7 @@ void xr_guard_side_doors(struct xr_study *study, const xr_scopes *copies, const 
 		return;
 	xr_own_code_of(body, copies);
 	const xr_effects effects = xr_own_effects(body);
+	const xr_scopes callees = shared_callees(body, copies->items[0]);
 
 	xr_empty(body, XR_CHOSEN);
 	XR_EACH (mark, found)
@@ -181,7 +222,8 @@ void xr_guard_side_doors(struct xr_study *study, const xr_scopes *copies, const 
 		body->effort += effects.count + found->count;
 		XR_EACH (effect, &effects)
 			if (xr_ranges_hold(&(*copy)->ranges, effect->step->address) &&
-			    !xr_is_callers_line(body, *copy, effect->place) && !has_line_by_chance(body, effect))
+			    !xr_is_callers_line(body, *copy, effect->place) && !has_line_by_chance(body, effect) &&
+			    !is_in_shared_callee(body, &callees, effect))
 				XR_PUSH(body->arena, &search.effects, effect->step);
 		XR_EACH (mark, found)
 			if (mark->copy == *copy)

@@ -96,3 +96,9 @@ def test_the_folded_rest_of_another_function_is_no_call(kernel: Kernel) -> None:
     for function, other in {"extfrag_open": "unusable_open", "sk_stop_timer": "sk_stop_timer_sync"}.items():
         lines = kernel.resolve([function], "--force", status=(0, 1)).lines
         assert lines and [line for line in lines if f" {other}+" in line] == []
+
+
+@pytest.mark.kernels("x86_64")
+def test_a_neighbour_that_shares_an_inlined_callee_is_no_way_in(kernel: Kernel) -> None:
+    """msi_for_each_desc() calls msi_first_desc and msi_next_desc, which both end in msi_find_desc."""
+    assert any("msi_device_destroy_sysfs+" in line for line in kernel.resolve(["msi_next_desc"]).lines)
