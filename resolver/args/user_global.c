@@ -90,6 +90,14 @@ static const struct xr_got_slots *got_slots_of(struct xr_object *object)
 	return cache->got_slots = slots;
 }
 
+static const struct slot *slot_pointing_at(struct xr_object *object, uint64_t address)
+{
+	XR_EACH (slot, &got_slots_of(object)->list)
+		if (address - slot->variable < slot->size)
+			return slot;
+	return NULL;
+}
+
 const char *xr_fetch_address(struct xr_arena *arena, const struct xr_object *object, uint64_t probe, bool is_return,
 			     uint64_t address)
 {
@@ -111,18 +119,12 @@ const char *xr_fetch_address(struct xr_arena *arena, const struct xr_object *obj
 const char *xr_fetch_variable(struct xr_arena *arena, struct xr_object *object, uint64_t probe, bool is_return,
 			      uint64_t address)
 {
-	if (!object->elf || object->elf->type != ET_DYN)
-		return xr_fetch_address(arena, object, probe, is_return, address);
-	XR_EACH (slot, &got_slots_of(object)->list) {
-		if (address - slot->variable >= slot->size)
-			continue;
-		const char *fetch = xr_fetch_address(arena, object, probe, is_return, slot->address);
+	const struct slot *slot = object->elf && object->elf->type == ET_DYN ? slot_pointing_at(object, address) : NULL;
+	const char *fetch = xr_fetch_address(arena, object, probe, is_return, slot ? slot->address : address);
 
-		return fetch ? xr_format(arena, "%+" PRId64 "(%s)", (int64_t)(address - slot->variable - slot->addend),
-					 fetch)
-			     : NULL;
-	}
-	return xr_fetch_address(arena, object, probe, is_return, address);
+	if (!slot || !fetch)
+		return fetch;
+	return xr_format(arena, "%+" PRId64 "(%s)", (int64_t)(address - slot->variable - slot->addend), fetch);
 }
 
 bool xr_may_have_unseen_copy(struct xr_object *object, uint64_t address)
@@ -130,11 +132,9 @@ bool xr_may_have_unseen_copy(struct xr_object *object, uint64_t address)
 	const struct xr_elf *elf = object->elf;
 	const struct xr_section *section = elf ? xr_elf_section_at(elf, address) : NULL;
 
-	if (!section || !(section->flags & SHF_WRITE) || elf->type != ET_DYN || xr_elf_section(elf, ".interp"))
+	if (!section || !(section->flags & SHF_WRITE) || elf->type != ET_DYN || xr_elf_section(elf, ".interp") ||
+	    slot_pointing_at(object, address))
 		return false;
-	XR_EACH (slot, &got_slots_of(object)->list)
-		if (address - slot->variable < slot->size)
-			return false;
 	const struct xr_elf_symbols symbols = xr_elf_symbols(elf, xr_elf_section_of_type(elf, SHT_DYNSYM));
 	struct xr_elf_symbol symbol;
 
