@@ -8,9 +8,3 @@ typedef XR_VEC(const struct xr_symbol *) xr_neighbours;
 /* The functions within 128 KiB, the nearest first. */
 xr_neighbours xr_neighbours_of(struct xr_arena *arena, const struct xr_object *object,
 			       const struct xr_symbol *function);
-
-static inline bool xr_step_calls_function(const struct xr_step *step, const struct xr_symbol *callee)
-{
-	return step->target - callee->address <= callee->local_entry &&
-	       (step->instruction.transfer == XR_CALLS || step->leaves);
-}

@@ -24,21 +24,12 @@ enum likeness {
 	COPIES,
 };
 
-static size_t count_calls(const struct xr_flow *flow, const struct xr_symbol *callee)
-{
-	size_t count = 0;
-
-	XR_EACH (step, &flow->steps)
-		count += step->target && xr_step_calls(step) && step->target - callee->address <= callee->local_entry;
-	return count;
-}
-
 static bool only_passes_on(const struct xr_flow *flow, const struct xr_symbol *kept)
 {
 	XR_EACH (step, &flow->steps)
 		if (xr_step_branches(step))
 			return false;
-	return count_calls(flow, kept) == 1;
+	return xr_flow_count_calls(flow, kept) == 1;
 }
 
 /* What is asked of a function for each of many others. */
@@ -297,7 +288,7 @@ static enum xr_code find_uses(struct xr_arena *arena, struct xr_object *object,
 		struct xr_flow flow = symbol ? xr_flow_with_callees(scratch, object, symbol) : (struct xr_flow){ 0 };
 		xr_scopes members = xr_dwarf_scopes_within(object->dwarf, caller);
 
-		out->is_called = count_calls(&flow, kept) > 0;
+		out->is_called = xr_flow_count_calls(&flow, kept) > 0;
 		XR_EACH (member, &members) {
 			const bool is_copy = (*member)->kind != XR_SCOPE_BLOCK && caller->entry != function->entry &&
 					     xr_same_die((*member)->definition, function->definition);

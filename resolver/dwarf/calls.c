@@ -2,6 +2,7 @@
 
 #include "dwarf/qualified_name.h"
 #include "dwarf/search.h"
+#include "dwarf/state.h"
 #include "object/symbol_name.h"
 
 enum {
@@ -29,15 +30,32 @@ uint64_t xr_start_of_function(const struct xr_object *object, uint64_t entry)
 	return symbol && padding <= LONGEST_PADDING && padding < symbol->size ? symbol->address : entry;
 }
 
+static bool may_be_entry_of(const struct xr_object *object, uint64_t entry, uint64_t start)
+{
+	return entry == start || xr_start_of_function(object, entry) == start;
+}
+
 enum xr_code xr_function_starting_at(const struct xr_object *object, uint64_t address, const struct xr_scope **out,
 				     struct xr_error *err)
 {
 	*out = NULL;
-	for (uint64_t at = address; !*out && (at == address || xr_start_of_function(object, at) == address);
-	     at += PADDING_STEP)
+	for (uint64_t at = address; !*out && may_be_entry_of(object, at, address); at += PADDING_STEP)
 		XR_TRY(xr_dwarf_scope_at(object->dwarf, at, out, err));
 	*out = *out ? xr_scope_outermost(*out) : NULL;
 	return XR_OK;
+}
+
+bool xr_may_start_in_unit_of(const struct xr_object *object, uint64_t address, const struct xr_scope *other)
+{
+	const struct xr_unit *wanted, *unit;
+	struct xr_error ignored;
+
+	if (xr_dwarf_unit_at(object->dwarf, other->entry, &wanted, &ignored) != XR_OK)
+		return true;
+	for (uint64_t at = address; may_be_entry_of(object, at, address); at += PADDING_STEP)
+		if (xr_dwarf_unit_at(object->dwarf, at, &unit, &ignored) != XR_OK || unit == wanted)
+			return true;
+	return false;
 }
 
 const struct xr_symbol *xr_scope_symbol(const struct xr_object *object, const struct xr_scope *function)

@@ -14,6 +14,8 @@ uint64_t xr_start_of_function(const struct xr_object *object, uint64_t entry);
 /* The out-of-line function that holds the address, or lies behind such padding there; or NULL. */
 enum xr_code xr_function_starting_at(const struct xr_object *object, uint64_t address, const struct xr_scope **out,
 				     struct xr_error *err);
+/* False if that function cannot be of the other one's unit. It reads the entries of neither unit. */
+bool xr_may_start_in_unit_of(const struct xr_object *object, uint64_t address, const struct xr_scope *other);
 /* The symbol of an out-of-line function, or NULL if it has lost it. */
 const struct xr_symbol *xr_scope_symbol(const struct xr_object *object, const struct xr_scope *function);
 /* A weak function that another one replaced keeps its code and its DWARF, but loses its symbol. */

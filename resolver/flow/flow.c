@@ -240,6 +240,15 @@ bool xr_flow_jumps_to(const struct xr_flow *flow, uint64_t address)
 	return false;
 }
 
+size_t xr_flow_count_calls(const struct xr_flow *flow, const struct xr_symbol *callee)
+{
+	size_t count = 0;
+
+	XR_EACH (step, &flow->steps)
+		count += xr_step_calls_function(step, callee);
+	return count;
+}
+
 bool xr_flow_runs_once(const struct xr_flow *flow, uint64_t address)
 {
 	const struct xr_step *wanted = xr_flow_step_at(flow, address);

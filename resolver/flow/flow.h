@@ -58,6 +58,11 @@ static inline bool xr_step_calls(const struct xr_step *step)
 	return transfer == XR_CALLS || transfer == XR_CALLS_INDIRECTLY || transfer == XR_CALLS_KERNEL || step->leaves;
 }
 
+static inline bool xr_step_calls_function(const struct xr_step *step, const struct xr_symbol *callee)
+{
+	return step->target && xr_step_calls(step) && step->target - callee->address <= callee->local_entry;
+}
+
 /* Where the ways of a branch part: at its delay slot, if it has one. */
 static inline const struct xr_step *xr_fork_of(const struct xr_step *branch)
 {
@@ -86,5 +91,6 @@ static inline bool xr_may_end_before(const struct xr_step *step, const struct xr
 struct xr_step *xr_flow_step_at(const struct xr_flow *flow, uint64_t address);
 /* Whether a jump within the function leads to `address`: at the entry, that is a loop. */
 bool xr_flow_jumps_to(const struct xr_flow *flow, uint64_t address);
+size_t xr_flow_count_calls(const struct xr_flow *flow, const struct xr_symbol *callee);
 /* Whether each call passes `address` exactly once: it comes before any branch, and no jump leads back to it. */
 bool xr_flow_runs_once(const struct xr_flow *flow, uint64_t address);

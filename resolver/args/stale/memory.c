@@ -15,11 +15,10 @@ const char *xr_why_slot_is_stale(enum xr_slot_state state)
 static struct xr_fetched first_fetched(struct xr_function_body *body, struct xr_moment moment,
 				       const struct xr_word *word, unsigned bytes)
 {
-	struct xr_fetched read = { (unsigned)word->number, (uint64_t)word->reads->offset,
-				   .size = word->read_count == 1 ? bytes : body->object->arch.abi->word_size };
+	const struct xr_fetched read = xr_first_read_of(body->object->arch.abi, word, bytes);
 
 	if (word->base == XR_WORD_ADDRESS)
-		return (struct xr_fetched){ XR_NO_REGISTER, word->number + read.offset, .size = read.size };
+		return read;
 	return xr_seen_from_stack(body, moment, xr_value_before(&body->values, moment.step, NULL, read.base), read);
 }
 

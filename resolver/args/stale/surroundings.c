@@ -52,6 +52,15 @@ bool xr_find_moment(struct xr_arg_scope *scope, struct xr_moment *out)
 	       xr_read_surroundings(scope, copy, is_line ? scope->site->line : 0, out);
 }
 
+struct xr_fetched xr_first_read_of(const struct xr_abi *abi, const struct xr_word *word, unsigned bytes)
+{
+	const bool is_global = word->base == XR_WORD_ADDRESS;
+
+	return (struct xr_fetched){ is_global ? XR_NO_REGISTER : (unsigned)word->number,
+				    (is_global ? word->number : 0) + (uint64_t)word->reads->offset,
+				    .size = word->read_count == 1 ? bytes : abi->word_size };
+}
+
 struct xr_fetched xr_seen_from_stack(struct xr_function_body *body, struct xr_moment moment, struct xr_held pointer,
 				     struct xr_fetched read)
 {

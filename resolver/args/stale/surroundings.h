@@ -19,6 +19,8 @@ bool xr_read_surroundings(struct xr_arg_scope *scope, const struct xr_scope *cop
 const struct xr_scope *xr_copy_at_site(const struct xr_arg_scope *scope);
 /* False at a function's entry, before which nothing can have moved. */
 bool xr_find_moment(struct xr_arg_scope *scope, struct xr_moment *out);
+/* The bytes of the fetch's first read, of which it has at least one; `bytes` is the size of its last. */
+struct xr_fetched xr_first_read_of(const struct xr_abi *abi, const struct xr_word *word, unsigned bytes);
 /* The rules on the frame know it by the stack pointer, though the DWARF may reach it through any pointer. */
 struct xr_fetched xr_seen_from_stack(struct xr_function_body *body, struct xr_moment moment, struct xr_held pointer,
 				     struct xr_fetched read);

@@ -23,13 +23,18 @@ static bool is_from(struct xr_held value, const struct member *member)
 	return value.unknown.source == member->pointer.unknown.source;
 }
 
+/* gcc knows what a function reads only if it compiled the two together. */
+static bool may_be_compiled_along(const struct xr_arg_scope *scope, uint64_t function)
+{
+	return xr_may_start_in_unit_of(scope->site->object, function, scope->surroundings->body.scope);
+}
+
 static bool read_function(struct xr_arg_scope *scope, struct xr_arena *arena, uint64_t address,
 			  struct xr_function_body *out)
 {
 	struct xr_object *object = scope->site->object;
 	const struct xr_scope *function = NULL;
 
-	/* gcc knows what a function reads only if it compiled the two together. */
 	return xr_arg_check(scope, xr_function_starting_at(object, address, &function, scope->run->err)) && function &&
 	       function->die.unit == scope->site->scope.unit &&
 	       xr_arg_check(scope, xr_read_body(arena, object, xr_scope_symbol(object, function), function, out,
@@ -42,8 +47,8 @@ static bool callee_may_use(struct xr_arg_scope *scope, const struct xr_step *cal
 	XR_SCRATCH(scratch);
 	struct xr_function_body callee;
 
-	return depth == MOST_DEPTH || !call->target || !read_function(scope, scratch, call->target, &callee) ||
-	       may_use(scope, &callee, place, depth + 1);
+	return depth == MOST_DEPTH || !call->target || !may_be_compiled_along(scope, call->target) ||
+	       !read_function(scope, scratch, call->target, &callee) || may_use(scope, &callee, place, depth + 1);
 }
 
 /* Past a delay slot, if the call has one. */
@@ -116,12 +121,12 @@ static bool may_use(struct xr_arg_scope *scope, struct xr_function_body *body, s
 	return false;
 }
 
-static bool calls(const struct xr_flow *flow, const struct xr_symbol *callee)
+static bool calls(struct xr_object *object, const struct xr_symbol *caller, const struct xr_symbol *callee)
 {
-	XR_EACH (step, &flow->steps)
-		if (xr_step_calls_function(step, callee))
-			return true;
-	return false;
+	XR_SCRATCH(scratch);
+	const struct xr_flow flow = xr_flow_of(scratch, object, caller);
+
+	return xr_flow_count_calls(&flow, callee) > 0;
 }
 
 /* Such a pointer cannot lead into the function's own frame. */
@@ -155,7 +160,7 @@ static bool stores_through_pointer(struct xr_function_body *body, struct xr_mome
 static bool leaves_unset(struct xr_function_body *caller, const struct xr_symbol *callee, struct xr_fetched member)
 {
 	XR_EACH (step, &caller->flow.steps) {
-		if (member.base == XR_NO_REGISTER || !xr_step_calls_function(step, callee))
+		if (!xr_step_calls_function(step, callee))
 			continue;
 		/* A delay slot may hold the store. */
 		const struct xr_moment moment = { step->instruction.has_delay_slot && xr_fork_of(step)->next.count &&
@@ -173,28 +178,21 @@ static bool leaves_unset(struct xr_function_body *caller, const struct xr_symbol
 	return false;
 }
 
-/* The first bytes that the fetch reads, if they are a global's or lie behind an argument. */
-static bool find_member(const struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes,
-			struct xr_fetched *out)
+static bool is_global_or_behind_argument(const struct xr_object *object, const struct xr_word *word)
 {
-	const bool is_global = word->base == XR_WORD_ADDRESS;
-
-	*out = (struct xr_fetched){ is_global ? XR_NO_REGISTER : (unsigned)word->number,
-				    (is_global ? word->number : 0) + (uint64_t)word->reads->offset,
-				    .size = word->read_count == 1 ? bytes : scope->arch.abi->word_size };
-	return is_global ||
-	       (!word->reads->user && xr_argument_register_number(xr_convention_of(scope->site->object), word->number));
+	return word->base == XR_WORD_ADDRESS ||
+	       (!word->reads->user && xr_argument_register_number(xr_convention_of(object), word->number));
 }
 
 const char *xr_why_member_is_unstored(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes)
 {
 	const struct xr_site *site = scope->site;
 	const struct xr_scope *function = site->kind == XR_SITE_ENTRY ? xr_copy_at_site(scope) : NULL;
-	struct xr_fetched member;
+	const struct xr_fetched member = xr_first_read_of(scope->arch.abi, word, bytes);
 	struct xr_moment moment;
 	bool is_called = false;
 
-	if (!function || !site->symbol || !find_member(scope, word, bytes, &member) ||
+	if (!function || !site->symbol || !is_global_or_behind_argument(site->object, word) ||
 	    !xr_frame_is_by_gcc(&scope->frame) || !xr_read_surroundings(scope, function, 0, &moment) ||
 	    xr_body_is_unoptimised(&scope->surroundings->body) || may_use(scope, &scope->surroundings->body, member, 0))
 		return NULL;
@@ -202,12 +200,15 @@ const char *xr_why_member_is_unstored(struct xr_arg_scope *scope, const struct x
 
 	XR_EACH (caller, &callers) {
 		XR_SCRATCH(scratch);
-		const struct xr_flow flow = xr_flow_of(scratch, site->object, *caller);
 		struct xr_function_body body;
 
-		if (!calls(&flow, site->symbol) || !read_function(scope, scratch, (*caller)->address, &body))
+		if (!may_be_compiled_along(scope, (*caller)->address) || !calls(site->object, *caller, site->symbol) ||
+		    !read_function(scope, scratch, (*caller)->address, &body))
 			continue;
 		is_called = true;
+		/* No frame shows whether a global was stored. */
+		if (member.base == XR_NO_REGISTER)
+			break;
 		if (leaves_unset(&body, site->symbol, member))
 			return xr_format(
 				scope->arena,
