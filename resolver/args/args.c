@@ -2,7 +2,7 @@
 
 #include "args/scope.h"
 #include "kernel/limits.h"
-#include "tracefs/filter.h"
+#include "tracefs/filter_terms.h"
 
 enum {
 	/* Of the line's length, $params and $vars leave this much for the event and the place. */
@@ -309,7 +309,7 @@ static bool needs_scope(const struct job *job, const struct xr_site *site)
 	XR_EACH (tally, &job->tallies)
 		XR_EACH (request, &tally->choice.requests)
 			if (request->form != XR_ARG_RAW ||
-			    xr_raw_needs_scope(job->run->target, site, request->expression,
+			    xr_raw_needs_scope(job->run->target, site, request,
 					       job->resolution->spec->point.is_return))
 				return true;
 	return false;

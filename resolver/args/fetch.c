@@ -524,20 +524,23 @@ static const char *why_reversed(const struct fetcher *fetcher, const struct xr_c
 	return "is stored in the other byte order, which probes cannot swap; add :x to record its bytes as they lie";
 }
 
-/* The kernel reads a name through %pd and %pD without a look at the type. */
-static const char *why_no_name(const struct fetcher *fetcher, const struct xr_c_value *value)
+const char *xr_struct_named_by(const char *format)
 {
-	const char *format = fetcher->store->word_sized ? fetcher->store->element : "";
-	const char *wanted = xr_equal(format, "%pd") ? "dentry" : xr_equal(format, "%pD") ? "file" : NULL;
-	const struct xr_type_info info = xr_type_resolve(value->type);
+	return !format ? NULL : xr_equal(format, "%pd") ? "dentry" : xr_equal(format, "%pD") ? "file" : NULL;
+}
 
-	if (!wanted || value->untyped ||
-	    (info.kind == XR_TYPE_POINTER && xr_equal(xr_type_resolve(info.target).name, wanted)))
+/* The kernel reads a name through %pd and %pD without a look at the type. */
+const char *xr_why_no_name(struct xr_arena *arena, const char *format, struct xr_type type)
+{
+	const char *wanted = xr_struct_named_by(format);
+	const struct xr_type_info info = xr_type_resolve(type);
+
+	if (!wanted || (info.kind == XR_TYPE_POINTER && xr_equal(xr_type_resolve(info.target).name, wanted)))
 		return NULL;
-	return xr_format(fetcher->scope->arena,
+	return xr_format(arena,
 			 "has the type '%s', but %s takes a 'struct %s *'; %%pd is for a dentry and %%pD for a file, "
 			 "and a cast gives either",
-			 xr_type_text(fetcher->scope->arena, value->type), format, wanted);
+			 xr_type_text(arena, type), format, wanted);
 }
 
 static const char *fetch(struct fetcher *fetcher, const struct xr_c_value *value, const char *name, int depth)
@@ -546,7 +549,8 @@ static const char *fetch(struct fetcher *fetcher, const struct xr_c_value *value
 	uint64_t bits = xr_type_size(value->type) * 8;
 	const char *why = why_reversed(fetcher, value);
 
-	why = why ? why : why_no_name(fetcher, value);
+	if (!why && !value->untyped && fetcher->store->word_sized)
+		why = xr_why_no_name(fetcher->scope->arena, fetcher->store->element, value->type);
 	if (why)
 		return why;
 	if (fetcher->store->count)

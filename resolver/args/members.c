@@ -2,7 +2,7 @@
 #include "types/members.h"
 
 #include "args/scope.h"
-#include "kernel/per_cpu_members.h"
+#include "kernel/per_cpu_pointers.h"
 #include "location/lookup.h"
 
 static bool fail_unknown_member(struct xr_arg_scope *scope, const struct xr_c_value *value,

@@ -58,10 +58,13 @@ static const char *symbol_in(const char *fetch)
 	return at && xr_is_name_char(at[1]) && !xr_is_digit(at[1]) && !strchr(fetch, '"') ? at : NULL;
 }
 
-bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const char *fetch, bool is_return)
+bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const struct xr_request *request,
+			bool is_return)
 {
-	const char *argument = strstr(fetch, "$arg");
+	const char *fetch = request->expression, *argument = strstr(fetch, "$arg");
 
+	if (xr_struct_named_by(request->store.text))
+		return true;
 	if (xr_register_needs_scope(site, fetch, is_return) || (strchr(fetch, '%') && may_be_changed(target, site)))
 		return true;
 	return (argument && (is_misread_word(site, argument) || may_be_changed(target, site) ||
@@ -300,6 +303,45 @@ static const char *older_reads(struct xr_arg_scope *scope, const char *fetch)
 
 /* ---- Whole arguments ---- */
 
+/* The declared type of the parameter or result that the fetch is, if the files show one. */
+static bool find_declared_type(struct xr_arg_scope *scope, const char *fetch, struct xr_type *out)
+{
+	const struct xr_calling_convention *convention = xr_convention_of(scope->site->object);
+	const size_t number = xr_starts_with(fetch, "$arg") ? strtoul(fetch + strlen("$arg"), NULL, 10)
+			      : *fetch == '%'		    ? xr_argument_read_by(scope->site->object, fetch)
+							    : 0;
+
+	if (!scope->has_prototype || scope->site->kind != XR_SITE_ENTRY || scope->names_clone)
+		return false;
+	*out = scope->prototype.result;
+	if (xr_equal(fetch, "$retval") || (scope->is_return && *fetch == '%'))
+		return *fetch == '$';
+	for (size_t i = 0; number - 1 < convention->argument_register_count && i < scope->prototype.parameters.count; i++) {
+		const xr_location location = xr_parameter_location(scope->arena, convention, &scope->prototype, i);
+
+		*out = scope->prototype.parameters.items[i].type;
+		if (is_in_register(&location, convention->argument_registers[number - 1]))
+			return true;
+	}
+	return false;
+}
+
+/* A `void *` or a word may hold any pointer. */
+static bool check_name_type(struct xr_arg_scope *scope, const struct xr_arg *arg)
+{
+	struct xr_type type;
+
+	if (!xr_struct_named_by(arg->type) || xr_run_has(scope->run, XR_FORCE) ||
+	    !find_declared_type(scope, arg->fetch, &type))
+		return true;
+	const struct xr_type_info info = xr_type_resolve(type);
+	const bool may_be_any = info.kind == XR_TYPE_POINTER ? xr_type_resolve(info.target).kind == XR_TYPE_VOID
+							     : info.size == scope->arch.abi->word_size;
+	const char *why = may_be_any ? NULL : xr_why_no_name(scope->arena, arg->type, type);
+
+	return !why || xr_arg_unavailable(scope, arg->fetch, why);
+}
+
 static bool settle(struct xr_arg_scope *scope, const char **fetch)
 {
 	scope->failure = XR_RESOLVED;
@@ -341,7 +383,7 @@ bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr
 
 	if (is_misread_word(scope->site, arg.fetch))
 		return add_true_word(scope, request, out);
-	if (!xr_check_raw_register(scope, arg.fetch, arg.type, false) || !settle(scope, &arg.fetch))
+	if (!xr_check_raw_register(scope, arg.fetch, arg.type, false) || !check_name_type(scope, &arg) || !settle(scope, &arg.fetch))
 		return false;
 	/* The default is a word of the kernel's. */
 	if (!arg.type && strchr("+-@", *arg.fetch) && xr_kernel_may_be_wider(scope->run->target))

@@ -17,8 +17,7 @@ static uint64_t register_in(const struct xr_abi *abi, const char *fetch)
 	return UINT64_MAX;
 }
 
-/* Which argument register that is, counted from 1; or 0. */
-static size_t argument_in(const struct xr_object *object, const char *fetch)
+size_t xr_argument_read_by(const struct xr_object *object, const char *fetch)
 {
 	return xr_argument_register_number(xr_convention_of(object), register_in(object->arch.abi, fetch));
 }
@@ -33,7 +32,7 @@ static bool reads_stack(const struct xr_abi *abi, const char *fetch)
 
 static bool reads_argument_place(const struct xr_site *site, const char *fetch)
 {
-	return argument_in(site->object, fetch) || (!strchr(fetch, '"') && reads_stack(site->object->arch.abi, fetch));
+	return xr_argument_read_by(site->object, fetch) || (!strchr(fetch, '"') && reads_stack(site->object->arch.abi, fetch));
 }
 
 /* The wrapper's one parameter points to the saved registers, from which a word is read. */
@@ -58,7 +57,7 @@ static bool check_at_return(struct xr_arg_scope *scope, const char *fetch)
 	const uint64_t reg = register_in(abi, fetch);
 	const bool may_have_two_words = !scope->has_prototype || xr_type_size(scope->prototype.result) > abi->word_size;
 
-	return !argument_in(scope->site->object, fetch) || reg == abi->result_register ||
+	return !xr_argument_read_by(scope->site->object, fetch) || reg == abi->result_register ||
 	       (reg == abi->second_result_register && may_have_two_words) ||
 	       (scope->site->object->kind == XR_OBJECT_USER &&
 		xr_is_go_code(scope->site->object, scope->site->address)) ||
@@ -73,9 +72,9 @@ static bool check_behind_wrapper(struct xr_arg_scope *scope, const char *fetch, 
 	const struct xr_site *site = scope->site;
 	const struct xr_abi *abi = scope->arch.abi;
 	const uint64_t reg = register_in(abi, fetch);
-	const bool is_first = argument_in(site->object, fetch) == 1;
+	const bool is_first = xr_argument_read_by(site->object, fetch) == 1;
 
-	if (!(argument_in(site->object, fetch) || (reg < 16 && abi->syscall_only_registers >> reg & 1)) ||
+	if (!(xr_argument_read_by(site->object, fetch) || (reg < 16 && abi->syscall_only_registers >> reg & 1)) ||
 	    (is_first && (is_pt_regs || !xr_means_syscall(site) || reads_saved_register(fetch, type))))
 		return true;
 	return xr_arg_fail(scope, XR_ARG_UNAVAILABLE,
@@ -101,7 +100,7 @@ bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const 
 		return true;
 	if (site->syscall)
 		return !is_behind_wrapper(scope) || check_behind_wrapper(scope, fetch, type, is_pt_regs);
-	const size_t number = argument_in(site->object, fetch);
+	const size_t number = xr_argument_read_by(site->object, fetch);
 
 	return !number || xr_check_changed_function(scope, fetch, number);
 }

@@ -185,7 +185,7 @@ const char *xr_write_symbol_read(struct xr_arg_scope *scope, const struct xr_obj
 /* ---- raw.c ---- */
 
 /* Whether these need more than a bare scope for this fetch. */
-bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const char *fetch, bool is_return);
+bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const struct xr_request *request, bool is_return);
 bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_value *out);
 bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out);
 /* Whether the user named the system call, and not the function that it enters. */
@@ -200,6 +200,8 @@ const struct xr_meaning *xr_meaning_of_arg(struct xr_arg_scope *scope, const str
 
 /* ---- registers.c ---- */
 
+/* The argument register that the fetch starts from, counted from 1; or 0. */
+size_t xr_argument_read_by(const struct xr_object *object, const char *fetch);
 bool xr_register_needs_scope(const struct xr_site *site, const char *fetch, bool is_return);
 /* Fails where a raw fetch's register or stack slot holds no argument of what was asked for. `type` may be NULL. */
 bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const char *type, bool is_pt_regs);
@@ -208,11 +210,20 @@ bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const 
 
 bool xr_result_value(struct xr_arg_scope *scope, struct xr_c_value *out);
 
+/* ---- spaces.c ---- */
+
+/* NULL, or why what this pointer leads to cannot be read until the spec says whose memory that is. */
+const char *xr_why_space_is_unknown(struct xr_arg_scope *scope, const struct xr_c_value *pointer);
+/* Makes a per-CPU pointer one to the running CPU's copy, and leaves any other. NULL, or why it cannot. */
+const char *xr_why_per_cpu_is_unreachable(struct xr_arg_scope *scope, struct xr_c_value *value);
+/* Of a variable or $retval. */
+bool xr_names_per_cpu_pointer(const struct xr_arg_scope *scope, const char *name);
+
 /* ---- value.c ---- */
 
 struct xr_c_value xr_untyped_value(struct xr_arg_scope *scope, const char *text, struct xr_word word);
-/* NULL, or why what this pointer leads to cannot be read until the spec says whose memory that is. */
-const char *xr_why_space_is_unknown(struct xr_arg_scope *scope, const struct xr_c_value *pointer);
+/* Makes it a whole object of this type at this location. */
+void xr_move_value(struct xr_c_value *value, struct xr_type type, xr_location location);
 bool xr_evaluate_request(struct xr_arg_scope *scope, const struct xr_request *request, struct xr_c_value *out);
 /* A C++ reference is recorded as what it refers to, unless that is a class, or `store` reads on from its address. */
 bool xr_see_through_reference(struct xr_arg_scope *scope, struct xr_c_value *value, const struct xr_store *store);
@@ -226,6 +237,10 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 
 /* ---- fetch.c ---- */
 
+/* "dentry" for the type %pd and "file" for %pD; else NULL, as for no type. */
+const char *xr_struct_named_by(const char *format);
+/* NULL, or why a value of this C type does not suit one of those. */
+const char *xr_why_no_name(struct xr_arena *arena, const char *format, struct xr_type type);
 /* Adds the argument that records the value, or several if no one fetch can. `name` may be NULL. */
 bool xr_fetch_value(struct xr_arg_scope *scope, const struct xr_c_value *value, const struct xr_store *store,
 		    const char *name, xr_args *out);

@@ -132,7 +132,7 @@ bool xr_may_have_unseen_copy(struct xr_object *object, uint64_t address)
 	const struct xr_elf *elf = object->elf;
 	const struct xr_section *section = elf ? xr_elf_section_at(elf, address) : NULL;
 
-	if (!section || !(section->flags & SHF_WRITE) || elf->type != ET_DYN || xr_elf_section(elf, ".interp") ||
+	if (!section || !(section->flags & SHF_WRITE) || !xr_is_shared_library(elf) ||
 	    slot_pointing_at(object, address))
 		return false;
 	const struct xr_elf_symbols symbols = xr_elf_symbols(elf, xr_elf_section_of_type(elf, SHT_DYNSYM));

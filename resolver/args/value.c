@@ -1,6 +1,5 @@
 /* Follows a request from its variable through each step, keeping the C type and the location together. */
 #include "args/scope.h"
-#include "kernel/per_cpu_members.h"
 #include "location/lookup.h"
 
 #include <inttypes.h>
@@ -146,21 +145,20 @@ static bool current_task(struct xr_arg_scope *scope, struct xr_c_value *out)
 
 static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out)
 {
-	if (xr_equal(name, "$retval"))
-		return xr_result_value(scope, out);
-	if (!xr_is_name_char(*name) && *name != ':')
+	const bool is_result = xr_equal(name, "$retval");
+
+	if (!is_result && !xr_is_name_char(*name) && *name != ':')
 		return xr_raw_value(scope, name, out);
-	if (xr_named_value(scope, name, out)) {
-		out->is_per_cpu = out->location.items->word.base == XR_WORD_ADDRESS &&
-				  xr_is_per_cpu_member(scope->run->target, "", name);
+	if (is_result ? xr_result_value(scope, out) : xr_named_value(scope, name, out)) {
+		out->is_per_cpu = xr_names_per_cpu_pointer(scope, name);
 		return true;
 	}
 	if (xr_equal(name, "current") && scope->failure == XR_RESOLVED && !xr_target_is_user(scope->run->target))
 		return current_task(scope, out);
-	return scope->failure == XR_RESOLVED && fail_unknown_variable(scope, name);
+	return !is_result && scope->failure == XR_RESOLVED && fail_unknown_variable(scope, name);
 }
 
-static void move_to(struct xr_c_value *value, struct xr_type type, xr_location location)
+void xr_move_value(struct xr_c_value *value, struct xr_type type, xr_location location)
 {
 	value->type = type;
 	value->untyped = value->is_reversed = value->is_per_cpu = false;
@@ -185,23 +183,23 @@ static void follow_pointer(struct xr_arg_scope *scope, struct xr_c_value *value,
 			.piece;
 
 	if (value->is_reversed) {
-		move_to(value, target,
+		xr_move_value(value, target,
 			lost(scope, value, "is stored in the other byte order, and probes cannot swap bytes"));
 	} else if (pointer.kind == XR_PIECE_IMPLICIT_POINTER) {
 		const xr_location location = xr_locate_target(&scope->frame, &pointer);
 		const char *why = xr_why_target_is_stale(scope, &pointer, &location);
 
-		move_to(value, target, why ? xr_location_missing(scope->arena, why) : location);
+		xr_move_value(value, target, why ? xr_location_missing(scope->arena, why) : location);
 		value->bit_offset = ((uint64_t)pointer.word.addend + (uint64_t)offset) * 8;
 	} else if (pointer.kind == XR_PIECE_MISSING) {
-		move_to(value, target, lost(scope, value, pointer.why));
+		xr_move_value(value, target, lost(scope, value, pointer.why));
 	} else if (pointer.kind == XR_PIECE_MEMORY && !xr_word_read(&pointer.word, pointer.user)) {
-		move_to(value, target, lost(scope, value, "is more memory reads away than the kernel allows"));
+		xr_move_value(value, target, lost(scope, value, "is more memory reads away than the kernel allows"));
 	} else if (xr_word_is_constant(&pointer.word) && !pointer.word.number) {
-		move_to(value, target, lost(scope, value, "is always NULL here"));
+		xr_move_value(value, target, lost(scope, value, "is always NULL here"));
 	} else {
 		xr_word_add(&pointer.word, offset);
-		move_to(value, target, xr_location_in_memory(scope->arena, pointer.word, value->user));
+		xr_move_value(value, target, xr_location_in_memory(scope->arena, pointer.word, value->user));
 	}
 }
 
@@ -218,78 +216,6 @@ static bool element_of_array(struct xr_arg_scope *scope, struct xr_c_value *valu
 	value->type = array->target;
 	value->bit_offset += (uint64_t)index * xr_type_size(array->target) * 8;
 	return true;
-}
-
-/* gcc does not record __user. Buffers and strings are as often the user's as the kernel's, and structs seldom are. */
-const char *xr_why_space_is_unknown(struct xr_arg_scope *scope, const struct xr_c_value *pointer)
-{
-	struct xr_type_info info = xr_type_resolve(pointer->type);
-	struct xr_type_info target = xr_type_resolve(info.target);
-
-	if (!scope->arch.abi->separate_user_memory || scope->site->object->kind == XR_OBJECT_USER || pointer->user ||
-	    pointer->kernel || info.points_to_user || xr_run_has(scope->run, XR_FORCE))
-		return NULL;
-	if (pointer->untyped || target.kind == XR_TYPE_VOID || (target.kind == XR_TYPE_INTEGER && target.size == 1) ||
-	    (!xr_kind_has_members(target.kind) && xr_is_named_like_user_pointer(scope, pointer->text)))
-		return xr_format(
-			scope->arena,
-			"may point into user or kernel memory, which %s reads in different ways, and the files "
-			"do not say which; write :ustring or @user for the one, or @kernel for the other",
-			xr_arch_name(scope->arch));
-	xr_say(scope->run->messages, XR_NOTE,
-	       "the files do not mark user pointers, so pointers to structs and numbers are taken for the kernel's; on "
-	       "%s "
-	       "any other needs @user",
-	       xr_arch_name(scope->arch));
-	return NULL;
-}
-
-/* Makes a per-CPU pointer one to the running CPU's copy; or says why not. */
-static const char *localise(struct xr_arg_scope *scope, struct xr_c_value *value)
-{
-	struct xr_value_piece pointer =
-		xr_location_slice(&value->location, scope->arch, value->bit_offset, scope->arch.abi->word_size * 8ULL)
-			.piece;
-	struct xr_arg inner = { 0 };
-
-	if (xr_kernel_has(scope->run->target, XR_FEATURE_PER_CPU_READS) != XR_YES)
-		return xr_format(scope->arena, "is a per-CPU pointer, which probes cannot follow before %s",
-				 xr_feature_requirement(scope->arena, XR_FEATURE_PER_CPU_READS));
-	if (pointer.kind == XR_PIECE_MISSING)
-		return pointer.why;
-	/* The kernel takes a symbol in there for its address. */
-	if (pointer.kind == XR_PIECE_IMPLICIT_POINTER || pointer.word.base == XR_WORD_ADDRESS ||
-	    (pointer.kind == XR_PIECE_MEMORY && !xr_word_read(&pointer.word, pointer.user)))
-		return "is a per-CPU pointer that probes cannot follow from where it is kept";
-	const char *why = xr_write_fetch(scope, &pointer.word, &inner);
-
-	if (!why)
-		move_to(value, value->type,
-			xr_location_of_value(
-				scope->arena,
-				(struct xr_word){ .base = XR_WORD_TEXT,
-						  .text = xr_format(scope->arena, "this_cpu_ptr(%s)", inner.fetch) },
-				scope->arch.abi->word_size));
-	return why;
-}
-
-static const char *why_per_cpu_is_unreachable(struct xr_arg_scope *scope, struct xr_c_value *value)
-{
-	const char *name = value->members.count ? value->members.items[value->members.count - 1].name : value->text;
-
-	if (scope->site->object->kind == XR_OBJECT_USER)
-		return NULL;
-	if (value->is_per_cpu || xr_type_resolve(value->type).points_per_cpu)
-		return xr_run_has(scope->run, XR_FORCE) &&
-				       xr_kernel_has(scope->run->target, XR_FEATURE_PER_CPU_READS) != XR_YES
-			       ? NULL
-			       : localise(scope, value);
-	if (strstr(name, "pcpu") || strstr(name, "percpu") || strstr(name, "per_cpu"))
-		xr_arg_note(scope, XR_NOTE,
-			    "if '%s' is a __percpu pointer, what is read through it is meaningless; gcc does not "
-			    "record that",
-			    value->text);
-	return NULL;
 }
 
 bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, int64_t index)
@@ -309,12 +235,12 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 		return xr_value_misused(scope, value, "whose elements have no size; cast it");
 	const char *why = xr_why_space_is_unknown(scope, value);
 
-	why = why ? why : why_per_cpu_is_unreachable(scope, value);
+	why = why ? why : xr_why_per_cpu_is_unreachable(scope, value);
 	const char *why_size = index ? xr_why_layout_is_unknown(scope, info.target, true) : NULL;
 
 	value->user |= info.points_to_user;
 	if (why || why_size)
-		move_to(value, info.target,
+		xr_move_value(value, info.target,
 			why ? lost(scope, value, why) : xr_location_missing(scope->arena, why_size));
 	else
 		follow_pointer(scope, value, info.target, (int64_t)((uint64_t)index * size));
@@ -328,10 +254,10 @@ static bool take_address(struct xr_arg_scope *scope, struct xr_c_value *value, s
 	struct xr_value_piece object = xr_location_slice(&value->location, scope->arch, value->bit_offset, 0).piece;
 
 	if (object.kind == XR_PIECE_MEMORY)
-		move_to(value, pointer_type,
+		xr_move_value(value, pointer_type,
 			xr_location_of_value(scope->arena, object.word, scope->arch.abi->word_size));
 	else
-		move_to(value, pointer_type,
+		xr_move_value(value, pointer_type,
 			lost(scope, value, object.kind == XR_PIECE_MISSING ? object.why : "is not in memory here"));
 	return true;
 }

@@ -59,6 +59,15 @@ static inline bool xr_is_space(char c)
 	return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+static inline size_t xr_name_length(const char *text)
+{
+	size_t length = 0;
+
+	while (xr_is_name_char(text[length]))
+		length++;
+	return length;
+}
+
 bool xr_is_identifier(const char *string);
 /* The whole string as an unsigned number. Base 0 follows C: 0x is hex and a leading 0 is octal. */
 bool xr_parse_uint(const char *string, int base, uint64_t *out);

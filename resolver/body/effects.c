@@ -3,6 +3,10 @@
 #include "arch/comparisons.h"
 #include "arch/vectors.h"
 #include "base/search.h"
+#include "dwarf/search.h"
+#include "raw_dwarf/libdw_die.h"
+
+#include <dwarf.h>
 
 static struct xr_function_code code_at(const struct xr_function_body *body, const struct xr_step *step)
 {
@@ -139,17 +143,29 @@ static bool may_return_after(struct xr_function_body *body, const struct xr_step
 	return false;
 }
 
+static bool has_result(struct xr_function_body *body)
+{
+	Dwarf_Attribute type;
+	Dwarf_Die function;
+
+	return xr_dwarf_die(body->dwarf, body->scope->definition, &function) &&
+	       dwarf_attr_integrate(&function, DW_AT_type, &type);
+}
+
 bool xr_may_be_pure(struct xr_function_body *body)
 {
 	if (body->object->kind != XR_OBJECT_USER)
 		return false;
+	/* Only a header says which functions of a library are pure, and those are called for their results. */
+	const bool may_call_outside = has_result(body);
+
 	XR_EACH (step, &body->flow.steps) {
 		const struct xr_symbol *callee =
 			xr_step_calls(step) && step->target ? xr_object_symbol_at(body->object, step->target) : NULL;
 		const bool calls_outside =
 			xr_step_calls(step) && !(callee && callee->address == step->target && callee->size);
 
-		if (xr_store_outside_frame(body, step) || (calls_outside && may_return_after(body, step)))
+		if (xr_store_outside_frame(body, step) || (calls_outside && !may_call_outside && may_return_after(body, step)))
 			return false;
 	}
 	return true;

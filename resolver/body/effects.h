@@ -40,5 +40,8 @@ struct xr_deeds {
 struct xr_deeds xr_deeds_of(struct xr_function_body *body, const struct xr_scope *copy);
 /* Whether they can be copies of one instruction. */
 bool xr_effects_match(const struct xr_effect *a, const struct xr_effect *b);
-/* Whether a user function stores nothing, and calls no other binary on a way that returns. Its calls may be merged. */
+/*
+ * Whether a user function stores nothing, and has a result or calls no other binary on a way that returns. Its calls
+ * may be merged.
+ */
 bool xr_may_be_pure(struct xr_function_body *body);

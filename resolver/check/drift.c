@@ -1,5 +1,6 @@
 #include "check/drift.h"
 
+#include "args/enumerators.h"
 #include "check/source_file.h"
 
 #include <inttypes.h>
@@ -142,7 +143,8 @@ static void compare_values(struct drift *drift, const struct xr_value_facts *old
 				   offset_text(arena, now->bit_offset));
 		member_has_type = xr_equal(was->c_type, old->c_type) && xr_equal(now->c_type, new->c_type);
 	}
-	if (!member_has_type && !xr_same_c_type(arena, old->c_type, new->c_type))
+	if (!member_has_type && !xr_same_c_type(arena, old->c_type, new->c_type) &&
+	    !xr_senses_agree(old->c_type, new->c_type))
 		add_change(drift, &drift->type, new->expression, old->c_type, new->c_type);
 }
 
@@ -293,10 +295,11 @@ static void compare_addresses(struct xr_arena *arena, const struct xr_spec_facts
 {
 	struct xr_finding finding = { .status = XR_STATUS_ADDRESS_CHANGED,
 				      .detail = "the address is another place now; name the function" };
-	const char *was = place_of(arena, old), *now = place_of(arena, new);
 
 	if (!new->is_address || !old->functions.count || !new->functions.count)
 		return;
+	const char *was = place_of(arena, old), *now = place_of(arena, new);
+
 	if (!was || !now) {
 		was = old->functions.items->name;
 		now = new->functions.items->name;

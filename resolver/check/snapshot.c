@@ -111,18 +111,17 @@ static void add_values(struct camera *camera, const struct xr_arg *args, size_t 
 	}
 }
 
-/* A filter's number counts as a value whose type is the enumerator that it stands for. */
+/* A filter's test of an enum counts as a value, whose type is what the test means in enumerators. */
 static enum xr_code add_enumerators(struct camera *camera, const struct xr_site *site,
 				    struct xr_function_facts *function)
 {
-	xr_tested_enumerators tested;
+	xr_enum_tests tests;
 
-	XR_TRY(xr_find_tested_enumerators(camera->run, site, &tested));
-	XR_EACH (each, &tested)
+	XR_TRY(xr_find_enum_tests(camera->run, site, &tests));
+	XR_EACH (each, &tests)
 		XR_PUSH(camera->arena, &function->values,
-			(struct xr_value_facts){ .expression = keep(camera, xr_format(camera->run->arena, "%s == %s",
-										      each->field, each->number)),
-						 .c_type = keep(camera, each->name) });
+			(struct xr_value_facts){ .expression = keep(camera, each->test),
+						 .c_type = keep(camera, each->sense) });
 	return XR_OK;
 }
 

@@ -81,3 +81,8 @@ void xr_borrow_sections(struct xr_arena *arena, struct xr_elf *binary, const str
 	XR_EACH (section, &debug->loaded)
 		XR_PUSH(arena, &binary->loaded, &binary->sections.items[*section - debug->sections.items]);
 }
+
+bool xr_is_shared_library(const struct xr_elf *elf)
+{
+	return elf->type == ET_DYN && !xr_elf_section(elf, ".interp");
+}

@@ -8,6 +8,9 @@ const struct xr_segment *xr_segment_at_address(const struct xr_elf *elf, uint64_
 const struct xr_segment *xr_segment_at_offset(const struct xr_elf *elf, uint64_t offset);
 bool xr_file_offset_of(const struct xr_elf *elf, uint64_t address, uint64_t *out);
 
+/* As against a program, which may be position-independent too. */
+bool xr_is_shared_library(const struct xr_elf *elf);
+
 /* The binary's addresses less those of a debug file that was made before prelinking moved it. */
 uint64_t xr_prelink_bias(const struct xr_elf *binary, const struct xr_elf *debug);
 

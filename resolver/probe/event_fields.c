@@ -1,7 +1,7 @@
 #include "probe/event_fields.h"
 
 #include "args/args.h"
-#include "tracefs/filter.h"
+#include "tracefs/filter_terms.h"
 
 /* $argN or $arg*, as against a field such as $args. */
 static bool fetches_parameter(const char *fetch)

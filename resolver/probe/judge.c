@@ -3,6 +3,7 @@
 #include "probe/define.h"
 #include "probe/role.h"
 #include "tracefs/filter.h"
+#include "tracefs/filter_terms.h"
 
 #include <stdlib.h>
 
@@ -24,13 +25,25 @@ static unsigned array_length(const char *c_type)
 	return bound ? (unsigned)strtoul(bound + strlen("char["), NULL, 10) : 0;
 }
 
+static bool is_file_name(const struct xr_arg *arg)
+{
+	const struct xr_member_step *steps = arg->members.items;
+	const size_t count = arg->members.count;
+
+	return (arg->type && xr_starts_with(arg->type, "%p")) ||
+	       (count >= 2 && xr_equal(steps[count - 2].name, "d_name") && xr_equal(steps[count - 1].name, "name"));
+}
+
 /* A definition says only how a value is stored, but its byte order and room decide what a filter means. */
-static void add_c_facts(const struct xr_site *site, struct xr_filtered *recorded)
+static void add_c_facts(struct xr_arena *arena, const struct xr_site *site, struct xr_filtered *recorded)
 {
 	XR_EACH (arg, &site->args) {
+		const char *name = xr_recorded_name(arena, site, arg);
+
 		XR_EACH (field, &recorded->fields) {
-			if (!arg->name || !xr_equal(arg->name, field->name))
+			if (!xr_equal(name, field->name))
 				continue;
+			field->is_file_name = is_file_name(arg);
 			field->is_swapped = arg->is_swapped;
 			field->length = array_length(arg->c_type);
 		}
@@ -81,11 +94,8 @@ static enum xr_code judge_unrecorded_names(struct xr_run *run, struct xr_arena *
 	}
 	if (verdict->reason != XR_REASON_NOT_FOUND || !verdict->column || site->place->kind == XR_EVENT_STATIC)
 		return XR_OK;
-	const char *start = spec->filter + verdict->column - 1, *end = start;
-
-	while (xr_is_name_char(*end))
-		end++;
-	const char *name = xr_strndup(arena, start, (size_t)(end - start));
+	const char *start = spec->filter + verdict->column - 1;
+	const char *name = xr_strndup(arena, start, xr_name_length(start));
 
 	if (xr_equal(name, of_task[0][0]) || xr_equal(name, of_task[1][0]))
 		return XR_OK;
@@ -112,7 +122,7 @@ enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry
 		site->stepped_address = parsed.stepped_address;
 		recorded = xr_recorded_by(scratch, run->target, &parsed);
 		if (draft->filter)
-			add_c_facts(site, &recorded);
+			add_c_facts(scratch, site, &recorded);
 		/* Its `comm` or `cpu` must not mean another thing where the spec becomes the static event. */
 		if (draft->filter &&
 		    (draft->place.kind == XR_EVENT_EPROBE || draft->place.kind == XR_EVENT_TRACEPOINT)) {
@@ -123,7 +133,11 @@ enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry
 		}
 	}
 	if (draft->filter && verdict.judgement != XR_REJECT) {
-		XR_TRY(xr_judge_filter(scratch, run->target, draft->filter, &recorded, &of_filter, run->err));
+		const char *respelled;
+
+		XR_TRY(xr_judge_filter(scratch, run->target, draft->filter, &recorded, &respelled, &of_filter, run->err));
+		if (!xr_equal(respelled, draft->filter))
+			site->filter = xr_strdup(run->arena, respelled);
 		XR_TRY(judge_unrecorded_names(run, scratch, resolution->spec, site, &of_filter));
 		if (xr_verdict_refuses(&of_filter))
 			of_filter.text = xr_format(scratch, "in the filter, %s", of_filter.text);

@@ -65,3 +65,8 @@ const struct xr_gap *xr_new_gap(struct xr_run *run, enum xr_check_status status,
 {
 	return xr_memdup(run->arena, &(struct xr_gap){ status, text }, sizeof(struct xr_gap));
 }
+
+const char *xr_recorded_name(struct xr_arena *arena, const struct xr_site *site, const struct xr_arg *arg)
+{
+	return arg->name ? arg->name : xr_format(arena, "arg%td", arg - site->args.items + 1);
+}

@@ -74,7 +74,7 @@ struct xr_site {
 
 	/* From xr_resolve_args. */
 	XR_VEC(struct xr_arg) args;
-	const char *filter;	  /* the spec's, respelled for names that the site cannot change; or NULL */
+	const char *filter;	  /* the spec's, in the event's own names and byte order; or NULL if it is the same */
 	const char *args_problem; /* why a value cannot be read here, and what would work; or NULL */
 
 	/* From placing, or earlier where the kind of event decides how arguments are written; NULL if nothing can name
@@ -149,3 +149,5 @@ static inline bool xr_site_is_usable(const struct xr_site *site)
 }
 /* For a site's `miscount`. */
 const struct xr_gap *xr_new_gap(struct xr_run *run, enum xr_check_status status, const char *text);
+/* Of one of the site's arguments; the kernel numbers those that have none. */
+const char *xr_recorded_name(struct xr_arena *arena, const struct xr_site *site, const struct xr_arg *arg);

@@ -15,22 +15,13 @@ struct parser {
 	struct xr_request *request;
 };
 
-static size_t name_length(const char *text)
-{
-	size_t length = 0;
-
-	while (xr_is_name_char(text[length]))
-		length++;
-	return length;
-}
-
 /* With the scopes of C++ and Rust: `a::b`, `::b`. */
 static size_t qualified_length(const char *text)
 {
-	size_t length = name_length(text);
+	size_t length = xr_name_length(text);
 
-	while (xr_starts_with(text + length, "::") && name_length(text + length + 2))
-		length += 2 + name_length(text + length + 2);
+	while (xr_starts_with(text + length, "::") && xr_name_length(text + length + 2))
+		length += 2 + xr_name_length(text + length + 2);
 	return length;
 }
 
@@ -88,7 +79,7 @@ static const char *take_name(struct parser *parser, bool is_root)
 {
 	take(parser, "");
 	size_t sigil = is_root && (*parser->at == '$' || *parser->at == '%');
-	size_t length = (is_root && !sigil ? qualified_length : name_length)(parser->at + sigil);
+	size_t length = (is_root && !sigil ? qualified_length : xr_name_length)(parser->at + sigil);
 
 	if (!length || xr_is_digit(*parser->at))
 		return NULL;
@@ -108,7 +99,7 @@ static const char *add_step(struct parser *parser, struct xr_path_step step, con
 static const char *parse_index(struct parser *parser, int64_t *out)
 {
 	bool negative = take(parser, "-");
-	size_t length = name_length(parser->at);
+	size_t length = xr_name_length(parser->at);
 	uint64_t number;
 
 	if (!xr_parse_uint(xr_strndup(parser->arena, parser->at, length), 0, &number) || number > INT32_MAX)
@@ -270,11 +261,11 @@ static enum xr_arg_form form_of(const char *text)
 
 	if (*text != '$')
 		return strchr("%@+-\\", *text) ? XR_ARG_RAW : XR_ARG_EXPRESSION;
-	if (name_length(word) == strlen("params") && xr_starts_with(word, "params"))
+	if (xr_name_length(word) == strlen("params") && xr_starts_with(word, "params"))
 		return XR_ARG_PARAMS;
-	if (name_length(word) == strlen("vars") && xr_starts_with(word, "vars"))
+	if (xr_name_length(word) == strlen("vars") && xr_starts_with(word, "vars"))
 		return XR_ARG_VARS;
-	return name_length(word) == strlen("retval") && xr_starts_with(word, "retval") ? XR_ARG_EXPRESSION : XR_ARG_RAW;
+	return xr_name_length(word) == strlen("retval") && xr_starts_with(word, "retval") ? XR_ARG_EXPRESSION : XR_ARG_RAW;
 }
 
 static const char *parse_name(struct xr_arena *arena, const char **text, struct xr_request *out)
@@ -305,7 +296,7 @@ const char *xr_request_parse(struct xr_arena *arena, const char *text, struct xr
 	out->form = form_of(text);
 	out->expression = expression;
 	if (out->form == XR_ARG_PARAMS || out->form == XR_ARG_VARS)
-		return out->name || text[1 + name_length(text + 1)]
+		return out->name || text[1 + xr_name_length(text + 1)]
 			       ? "it stands for many values, so it takes no name, member or type"
 			       : NULL;
 	if (out->form == XR_ARG_EXPRESSION)
@@ -349,5 +340,5 @@ const char *xr_request_name(struct xr_arena *arena, const struct xr_request *req
 		return name;
 	const char *type = request->store.text + (*request->store.text == '%');
 
-	return xr_format(arena, "%s_%.*s", name, (int)name_length(type), type);
+	return xr_format(arena, "%s_%.*s", name, (int)xr_name_length(type), type);
 }

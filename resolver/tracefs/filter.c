@@ -32,6 +32,8 @@ struct filter {
 	struct xr_parser parser;
 	const struct xr_filtered *event;
 	const char *text, *at;
+	struct xr_text *respelled; /* up to `copied`; NULL if the kernel is to get the text as it is */
+	const char *copied;
 	/* Of the term that is being read. */
 	const struct xr_record_field *field; /* NULL if the files do not show it */
 	const char *op;
@@ -58,18 +60,9 @@ static void skip_spaces(struct filter *filter)
 		filter->at++;
 }
 
-static size_t name_length(const char *text)
-{
-	size_t length = 0;
-
-	while (xr_is_name_char(text[length]))
-		length++;
-	return length;
-}
-
 static const char *name_at(const struct filter *filter, const char *start)
 {
-	return xr_strndup(filter->parser.arena, filter->at, (size_t)(start - filter->at) + name_length(start));
+	return xr_strndup(filter->parser.arena, filter->at, (size_t)(start - filter->at) + xr_name_length(start));
 }
 
 /* For syntax so old that a kernel of unknown release has it. */
@@ -181,9 +174,15 @@ static void judge_length(struct filter *filter, const char *text)
 	unsigned room = xr_field_bound(field) ? field->size : field->length;
 
 	if (room > 1 && strlen(text) > room - !field->is_unterminated)
-		xr_parser_says(&filter->parser, XR_ACCEPT, XR_REASON_NONE, column(filter),
+		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_LIMIT, column(filter),
 			       "%s holds only %u characters, so it never equals this; write \"%.*s\"", field->name,
 			       room - 1, (int)room - 1, text);
+}
+
+/* The root is named `/`, and the kernel gives some files that have no folder such names as `dev/zero`. */
+static bool is_path(const char *text)
+{
+	return strchr(text, '/') && !xr_equal(text, "/") && !xr_starts_with(text, "dev/") && !strchr(text, ':');
 }
 
 /* Texts that the kernel takes, and that nothing recorded equals. */
@@ -202,6 +201,11 @@ static void judge_spelling(struct filter *filter, const char *text)
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
 			       "%s is recorded as NAME+OFFSET/SIZE, which is never this; write ~ \"%.*s+*\"",
 			       filter->field->name, (int)strcspn(text, "+"), text);
+	else if (filter->field && filter->field->is_file_name && is_path(text + (is_pattern ? strspn(text, "!*") : 0)))
+		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "%s is a file's own name, without its folders; test that, and a folder through the "
+			       "dentry's d_parent",
+			       filter->field->name);
 }
 
 static bool parse_string(struct filter *filter)
@@ -229,26 +233,41 @@ static bool parse_string(struct filter *filter)
 	return true;
 }
 
-/* The kernel compares the bytes as they lie. Hex is taken to spell those, and decimal to mean the number. */
+/*
+ * The kernel compares the bytes as they lie, and the trace shows them so. A spec's number is swapped for it, unless it
+ * may have been copied from the trace.
+ */
 static void judge_swapped_number(struct filter *filter, const char *text, uint64_t number)
 {
 	const struct xr_record_field *field = filter->field;
-	uint64_t swapped = __builtin_bswap64(number) >> (64 - 8 * field->size);
-	const char *order = filter->parser.target->arch.big_endian ? "little-endian" : "in network order";
+	struct xr_parser *parser = &filter->parser;
+	const uint64_t swapped = __builtin_bswap64(number) >> (64 - 8 * field->size);
+	const char *order = parser->target->arch.big_endian ? "little-endian" : "in network order";
+	const bool is_hex = xr_starts_with(text, "0x") || xr_starts_with(text, "0X");
 
-	if (*filter->op == '<' || *filter->op == '>') {
-		if (number)
-			xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
-				       "%s is %s, so a filter cannot test its range; use == or &", field->name, order);
-	} else if (swapped != number && !xr_starts_with(text, "0x") && !xr_starts_with(text, "0X")) {
-		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+	if (number && strchr("<>", *filter->op)) {
+		xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "%s is %s, so a filter cannot test its range; use == or &", field->name, order);
+	} else if (swapped == number || (!filter->respelled && is_hex)) {
+		return;
+	} else if (!filter->respelled) {
+		xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
 			       "%s is %s, and is compared as it lies; for %s write 0x%" PRIx64, field->name, order,
 			       text, swapped);
-	} else if (swapped != number) {
-		xr_parser_says(&filter->parser, XR_ACCEPT, XR_REASON_NONE, column(filter),
-			       "%s is %s, and is compared as it lies, so %s stands for the number 0x%" PRIx64
-			       "; for the number %s write 0x%" PRIx64,
-			       field->name, order, text, swapped, text, swapped);
+	} else if (field->is_shown_in_decimal || field->is_signed) {
+		xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "%s is %s, so %s may be the number or its bytes as the trace shows them; record it "
+			       "without a type, and write the number in decimal",
+			       field->name, order, text);
+	} else if (is_hex) {
+		xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "%s is %s; write %" PRIu64 " for the number %s, or %" PRIu64
+			       " for the one that the trace shows as %s",
+			       field->name, order, number, text, swapped, text);
+	} else {
+		xr_text_format(filter->respelled, "%.*s0x%" PRIx64, (int)(filter->at - filter->copied), filter->copied,
+			       swapped);
+		filter->copied = filter->at + strlen(text);
 	}
 }
 
@@ -405,66 +424,27 @@ static bool parse_terms(struct filter *filter)
 }
 
 enum xr_code xr_judge_filter(struct xr_arena *arena, struct xr_target *target, const char *text,
-			     const struct xr_filtered *event, struct xr_verdict *out, struct xr_error *err)
+			     const struct xr_filtered *event, const char **respelled, struct xr_verdict *out,
+			     struct xr_error *err)
 {
-	struct filter filter = {
-		.parser = { .arena = arena, .target = target, .err = err }, .event = event, .text = text, .at = text
-	};
+	struct xr_text for_kernel = { .arena = arena };
+	struct filter filter = { .parser = { .arena = arena, .target = target, .err = err },
+				 .event = event,
+				 .text = text,
+				 .at = text,
+				 .respelled = respelled ? &for_kernel : NULL,
+				 .copied = text };
 
-	if (strlen(text) > MAX_FILTER)
+	if (strlen(text) <= MAX_FILTER)
+		parse_terms(&filter);
+	xr_text_add(&for_kernel, filter.copied);
+	if (XR_MAX(strlen(text), strlen(xr_text_string(&for_kernel))) > MAX_FILTER)
 		xr_parser_says(&filter.parser, XR_REJECT, XR_REASON_LIMIT, MAX_FILTER + 1,
 			       "a filter has at most %d characters", MAX_FILTER);
-	else
-		parse_terms(&filter);
+	if (respelled)
+		*respelled = xr_text_string(&for_kernel);
 	*out = filter.parser.verdict;
 	return filter.parser.code;
-}
-
-/* From the start of a filter or of a field's name, to the next such name, or to the end. */
-static const char *next_field(const char *at, bool is_start)
-{
-	for (; !is_start && *at && !xr_starts_with(at, "&&") && !xr_starts_with(at, "||"); at++)
-		if ((*at == '"' || *at == '\'') && strchr(at + 1, *at))
-			at = strchr(at + 1, *at);
-	return at + strspn(at, "&|(! \t");
-}
-
-const char *xr_filter_renamed(struct xr_arena *arena, const char *text, const struct xr_map *names)
-{
-	struct xr_text renamed = { .arena = arena };
-
-	for (const char *at = next_field(text, true); *at; at = next_field(at, false)) {
-		const char *name = xr_map_get(names, xr_strndup(arena, at, name_length(at)));
-
-		if (name) {
-			xr_text_format(&renamed, "%.*s%s", (int)(at - text), text, name);
-			text = at + name_length(at);
-		}
-	}
-	xr_text_add(&renamed, text);
-	return xr_text_string(&renamed);
-}
-
-xr_strings xr_filter_numbers(struct xr_arena *arena, const char *text, const char *field)
-{
-	xr_strings numbers = { 0 };
-
-	for (const char *at = next_field(text, true); *at; at = next_field(at, false)) {
-		const char *value = at + name_length(at);
-
-		value += strspn(value, " \t=!<>");
-		if (name_length(at) == strlen(field) && xr_starts_with(at, field) && xr_is_digit(*value))
-			XR_PUSH(arena, &numbers, xr_strndup(arena, value, name_length(value)));
-	}
-	return numbers;
-}
-
-bool xr_filter_tests(const char *text, const char *field)
-{
-	for (const char *at = next_field(text, true); *at; at = next_field(at, false))
-		if (name_length(at) == strlen(field) && xr_starts_with(at, field))
-			return true;
-	return false;
 }
 
 struct xr_filtered xr_recorded_by_static(const struct xr_static_event *event)
@@ -493,6 +473,7 @@ struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target
 			  .name = stored->name,
 			  .size = stored->size,
 			  .is_symbol = xr_equal(stored->type, "symstr"),
+			  .is_shown_in_decimal = *stored->type == 'u' && xr_is_digit(stored->type[1]),
 			  .is_signed = *stored->type == 's' && xr_is_digit(stored->type[1]) });
 	}
 	return event;

@@ -15,11 +15,10 @@ struct xr_filtered xr_recorded_by_static(const struct xr_static_event *event);
 /* What the event of a parsed definition records. */
 struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target *target,
 				  const struct xr_parsed *parsed);
-/* The filter with each field that is a key of `names` under the name that it maps to. */
-const char *xr_filter_renamed(struct xr_arena *arena, const char *text, const struct xr_map *names);
-/* The numbers, as they are written, with which it compares the field. */
-xr_strings xr_filter_numbers(struct xr_arena *arena, const char *text, const char *field);
-bool xr_filter_tests(const char *text, const char *field);
-/* The verdict's column counts from the start of `text`. */
+/*
+ * The verdict's column counts from the start of `text`. `respelled` gets the filter with its numbers in their fields'
+ * byte order; it is NULL for a filter that reaches the kernel as it is.
+ */
 enum xr_code xr_judge_filter(struct xr_arena *arena, struct xr_target *target, const char *text,
-			     const struct xr_filtered *event, struct xr_verdict *out, struct xr_error *err);
+			     const struct xr_filtered *event, const char **respelled, struct xr_verdict *out,
+			     struct xr_error *err);

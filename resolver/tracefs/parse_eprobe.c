@@ -54,7 +54,7 @@ static bool parse_filter(struct xr_parser *parser)
 
 	parser->definition->source_filter = xr_text_string(&text);
 	return xr_parser_read(parser, xr_judge_filter(parser->arena, parser->target, xr_text_string(&text), &event,
-						      &verdict, parser->err)) &&
+						      NULL, &verdict, parser->err)) &&
 	       xr_parser_takes(parser, verdict, tokens->items[keyword + 1].column + verdict.column - 1);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "object/user_cache.h"
+#include "object/user_layout.h"
 #include "object/user_versions.h"
 #include "uprobe/go.h"
 
@@ -118,6 +119,20 @@ static const char *find_hazard(struct xr_arena *arena, const struct xr_body *pro
 	return NULL;
 }
 
+/* A C library, which exports it, only offers it. */
+static bool uses_signal_stack(struct xr_object *object)
+{
+	return xr_user_imports(object, "sigaltstack") ||
+	       (xr_symtab_find(object->symtab, "sigaltstack") &&
+		!xr_map_get(&xr_dynamic_symbols_of(object)->by_name, "sigaltstack"));
+}
+
+bool xr_may_share_signal_stack(struct xr_object *object)
+{
+	return (object->elf && xr_is_shared_library(object->elf)) || xr_user_imports(object, "sigaction") ||
+	       xr_symtab_find(object->symtab, "sigaltstack");
+}
+
 const char *xr_entry_return_hazard(struct xr_arena *arena, const struct xr_body *body)
 {
 	if (xr_flow_jumps_to(&body->flow, body->entries.end - 1))
@@ -133,7 +148,7 @@ bool xr_exit_takes_return_probe(const struct xr_body *body, const struct xr_step
 	XR_SCRATCH(scratch);
 
 	if (!body->object->arch.abi->idioms->returns_as_entered || step->instruction.is_conditional ||
-	    xr_is_go_code(body->object, step->address))
+	    xr_is_go_code(body->object, step->address) || uses_signal_stack(body->object))
 		return false;
 	/* A return with a target is a jump to a shared epilogue, which has yet to reload the address. */
 	if (step->instruction.transfer == XR_RETURNS)

@@ -214,7 +214,7 @@ static bool begins_with_loop(const struct xr_site *site)
 static bool prefers_exits(const struct xr_site *site, struct needs needs)
 {
 	return must_leave_entry(site) || needs.program_counter || begins_with_loop(site) ||
-	       xr_judge_stepping(site->object, site->address).text ||
+	       xr_judge_stepping(site->object, site->address).text || xr_may_share_signal_stack(site->object) ||
 	       (site->symbol && xr_is_mangled(site->symbol->name + (*site->symbol->name == '.')));
 }
 
@@ -265,6 +265,18 @@ static void drop_repeats(xr_sites *sites)
 	sites->count = kept;
 }
 
+static void note_signal_stacks(struct xr_run *run, const struct xr_resolution *resolution)
+{
+	XR_EACH (site, &resolution->sites)
+		if (site->exit != XR_EXIT_PLAIN_PROBE && !xr_verdict_refuses(&site->verdict) &&
+		    xr_may_share_signal_stack(site->object)) {
+			xr_say(run->messages, XR_NOTE,
+			       "only an r: line sees all the returns of some function here; it can kill a program that "
+			       "uses sigaltstack, if a signal handler hits it while another return is pending");
+			return;
+		}
+}
+
 void xr_probe_user_exits(struct xr_run *run, struct xr_resolution *resolution)
 {
 	struct needs needs = needs_of(resolution->spec, run->target->main);
@@ -290,6 +302,7 @@ void xr_probe_user_exits(struct xr_run *run, struct xr_resolution *resolution)
 	}
 	drop_repeats(&sites);
 	resolution->sites = sites;
+	note_signal_stacks(run, resolution);
 }
 
 /* ---- Arguments ---- */

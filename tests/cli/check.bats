@@ -321,3 +321,27 @@ END
     xr 0 check -f list --format json --baseline saved.json -o saved.json "$NEW"
     grep -q accept_arg saved.json
 }
+
+@test "a filter's test of an enum fails where an enumerator of both builds changes sides" {
+    local name test want
+    for name in 'old LOST = -1, IDLE, BUSY, DEAD = 4, GONE' 'new LOST = -1, BUSY, IDLE, DEAD = 8, GONE, FRESH = -2'; do
+        echo "enum state { ${name#* } }; int _start(enum state state) { return state; }" >a.c
+        x86_64-linux-gnu-gcc -g -O1 -nostdlib -static a.c -o "${name%% *}"
+    done
+    while read -r want test; do
+        list "_start state if state $test"
+        xr "$want" check -f list --baseline old new
+        ((!want)) || statuses_are type-changed
+    done <<'END'
+1 == 1
+1 != 0
+0 == -1
+0 < 0
+1 <= 0
+0 > 2
+0 >= 4
+1 > 6
+1 & 4
+0 & 64
+END
+}

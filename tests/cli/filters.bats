@@ -38,8 +38,8 @@ KERNEL=$FIXTURES/x86_64/vmlinux
 }
 
 @test "a filter's text stays text in the script" {
-    filter='comm == "$(touch owned)`touch owned`'"'"'; touch owned \"'
-    xr 0 --format sh -o script "$KERNEL" "vfs_read if $filter"
+    filter='name == "$(touch owned)`touch owned`'"'"'; touch owned \"'
+    xr 0 --format sh -o script "$KERNEL" "vfs_read name=buf:ustring if $filter"
     sed -n '/^\tchoose_filter() /,/^\t}/p' script >function
     assert_equal "$(sh -c '. ./function; choose_filter probe/vfs_read; printf %s "$filter"')" "$filter"
     [[ ! -e owned ]]
@@ -67,7 +67,7 @@ count >= 0|never below 0
 cpu & 1|never finds a bit
 END
     xr 0 --format json "$KERNEL" 'vfs_read n=count:s64 name=$comm if n < 0 && name ~ "*sh" && comm ~ "*s[h]" && comm ~ "*"'
-    xr 0 --format json "$KERNEL" 'vfs_read if comm == "systemd-journald"'
+    xr 1 --format json "$KERNEL" 'vfs_read if comm == "systemd-journald"'
     stderr_has 'write "systemd-journal"'
     xr 1 check "$KERNEL" -f - <<<'vfs_read if count == 1'
     output_matches '^refused'
@@ -138,7 +138,7 @@ END
     stderr_has 'only kernels have events'
 }
 
-@test "a number in the other byte order is known by its typedefs" {
+@test "a filter's number is put in its field's byte order, unless it may have been copied from a trace" {
     cat >ports.c <<'END'
 typedef unsigned short __be16, __le16, in_port_t;
 typedef unsigned in_addr_t;
@@ -149,9 +149,13 @@ END
         clang-19 --target="${machine%% *}-linux-gnu" --ld-path=ld.lld-19 -g -O1 -nostdlib -static ports.c -o ports
         for name in a b c d; do
             [[ ${machine#* } == *$name* ]] && want=1 || want=0
-            xr "$want" --format json ports "_start $name if $name == 80"
-            ((!want)) || stderr_has 'write 0x5000'
-            xr 0 --format json ports "_start $name if $name == 0x5000"
+            [[ $name == c ]] && swapped=0x50000000 || swapped=0x5000
+            ((want)) || swapped=80
+            xr 0 --format json ports "_start $name if ($name == 80 || $name&80) && comm != \"$name == 80\""
+            output_has "($name == $swapped || $name&$swapped) && comm != \\\"$name == 80"
+            xr "$want" --format json ports "_start $name if $name == 0x50"
+            ((!want)) || stderr_has "write 80 for the number 0x50, or $((swapped)) for"
+            xr "$want" --format json ports "_start n=$name:u if n == 80"
         done
     done
 }

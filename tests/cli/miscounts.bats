@@ -368,9 +368,10 @@ cannot_tell() {
 
 @test "a function that only reads and asserts gets the note on merged calls, and so does its first line" {
     printf '%s\n' '#include <assert.h>' 'int puts(const char *);' '__attribute__((noinline)) int reads(const int *p)' '{' \
-        'assert(p[0]);' 'return p[1];' '}' 'int prints(const char *p) { return puts(p) + 1; }' >pure.c
+        'assert(p[0]);' 'return p[1];' '}' 'void prints(const char *p) { puts(p); puts(p); }' '#include <string.h>' \
+        'int measures(const char *p) { return strlen(p) + 1; }' >pure.c
     "${GCC[@]}" -shared -fPIC pure.c -o pure.so
-    for spec in reads reads:2; do
+    for spec in reads reads:2 measures; do
         xr 0 pure.so $spec
         stderr_has 'no hit'
     done

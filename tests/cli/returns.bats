@@ -150,3 +150,16 @@ is_on_returns_of() {
     xr 0 --target-path /l "$FIXTURES/user/arm/prelinked/libknown.so" enqueue%return
     output_is "$want"
 }
+
+@test "code that another binary may run on a signal stack is probed on its returns" {
+    local source='__attribute__((noinline)) int leaf(int x) { return x * 3; } int ends(int x) { return x ? leaf(x) : 7; }'
+    build -xc <<<"$source"
+    xr 0 l.so leaf%return
+    is_on_returns_of l.so leaf
+    stderr_lacks sigaltstack
+    xr 0 l.so ends%return
+    stderr_has sigaltstack
+    build -xc <<<"$source int sigaltstack(void); int sets(void) { return sigaltstack() + 1; }"
+    xr 1 l.so ends%return
+    output_lacks r:probe
+}

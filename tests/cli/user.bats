@@ -251,7 +251,7 @@ make_sysroot() {
         xr 0 "$library" known_version
         offsets_are "$LIBRARY" version_2
         stderr_has "older programs call known_version@KNOWN_1"
-        xr 0 "$library" known_version@KNOWN_1 known_version@@KNOWN_2 known_add@KNOWN_1%return
+        xr 0 "$library" known_version@KNOWN_1 known_version@@KNOWN_2 known_add@KNOWN_1
         offsets_are "$LIBRARY" version_1 version_2 known_add
         xr 1 "$library" known_version@KNOWN_3
         stderr_has "known_version@@KNOWN_2"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from harness import Kernel, xresolve
@@ -23,15 +24,15 @@ def test_only_a_kprobe_needs_the_register_for_its_result(kernel: Kernel) -> None
 
 
 @pytest.mark.kernels("x86_64", "s390x")
-def test_a_port_is_compared_in_network_order(kernel: Kernel) -> None:
-    spec = "tcp_connect port=sk->__sk_common.skc_dport if port {}"
-    if kernel.arch == "s390x":
-        kernel.resolve([spec.format("== 8080"), spec.format("> 1023")], "--format", "sh")
-        return
-    raw = hex(int.from_bytes((8080).to_bytes(2, "big"), "little"))
-    assert f"write {raw}" in kernel.resolve([spec.format("== 8080")], "--format", "sh", status=1).stderr
-    kernel.resolve([spec.format("> 1023")], "--format", "sh", status=1)
-    kernel.resolve([spec.format(f"== {raw}"), spec.format("!= 0")], "--format", "sh")
+def test_a_port_is_compared_in_network_order(kernel: Kernel, tmp_path: Path) -> None:
+    spec, script = "tcp_connect port=sk->__sk_common.skc_dport if port {}", tmp_path / "script"
+    for test in ("> 1023", "== 0x1f90"):
+        kernel.resolve([spec.format(test)], "--format", "sh", status=int(kernel.arch != "s390x"))
+    kernel.resolve([spec.format("== 8080")], "--format", "sh", "--no-inlines", "-o", script)
+    trace = kernel.boot([], files={"/script": script}, run="""
+        sh /script; ifconfig lo up; for port in 8080 36895 8080 80; do nc 127.0.0.1 $port; done
+        cat /sys/kernel/tracing/trace""")["run_output"]
+    assert re.findall(r"port=(\w+)", trace) == ["0x1f90" if kernel.arch == "s390x" else "0x901f"] * 2
 
 
 @pytest.mark.kernels("x86_64-6.12", "x86_64-7.3", "arm64-7.3", "ppc64le-7.2", "s390x-7.2", "riscv64-7.2", "loongarch64")

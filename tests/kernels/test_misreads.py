@@ -42,6 +42,14 @@ def test_a_per_cpu_pointer_leads_to_the_running_cpus_copy(kernel: Kernel) -> Non
     assert found and all(row["given"] == row["found"] for row in found) == (run.status == 0)
 
 
+@pytest.mark.kernels("x86_64-6.12", "x86_64-7.3")
+def test_a_parameter_may_be_a_per_cpu_pointer(kernel: Kernel) -> None:
+    spec = "gnet_stats_add_basic cpu->packets.v.a.a.counter"
+    run = kernel.resolve([spec, "msrs_alloc%return $retval->q"], "--no-inlines", status=int(kernel.series < (7, 3)))
+    assert run.stderr.count("per-CPU pointer") == 2 * run.status
+    assert run.stdout.count("this_cpu_ptr(") == 2 * (1 - run.status)
+
+
 @pytest.mark.kernels("x86_64-6.12", "arm64")
 def test_a_register_is_refused_where_it_holds_no_argument(kernel: Kernel) -> None:
     first, second, saved = ("%x0", "%x1", "+0(%x0)") if kernel.arch == "arm64" else ("%di", "%si", "+112(%di)")
@@ -64,6 +72,9 @@ def test_a_numbered_argument_is_refused_where_the_words_are_in_another_order(ker
     assert kernel.resolve(["_printk $arg1", "vfs_fallocate $arg3", "current_time $arg1"], "--no-inlines",
                           status=1).lines == []
     assert kernel.resolve(["vfs_fallocate $arg2", "vfs_write $arg4"])
+    forced = kernel.resolve(["current_time raw=$arg1 inode"], "--no-inlines", "--force").lines
+    found = records(kernel.boot(forced, run=WRITES)["probes"][0])
+    assert found and all(row["raw"] != row["inode"] for row in found)
 
 
 @pytest.mark.kernels("x86_64-7.3")
@@ -79,13 +90,32 @@ def test_names_that_modules_have(kernel: Kernel) -> None:
 
 
 @pytest.mark.kernels("x86_64-6.12")
-def test_what_can_never_match_or_be_read(kernel: Kernel) -> None:
-    name = "vfs_write n=file->f_op->write_iter:symstr if n"
-    for spec in (f'{name} == "shmem_file_write_iter"', r'vfs_write n=buf:ustring if n == "hello\n"',
-                 "vfs_write file:%pd", "vfs_write file->f_path.dentry:%pD", "vfs_write (bool)file"):
-        assert kernel.resolve([spec], "--format", "sh", status=1).stderr.count("error") == 1
-    kernel.resolve([f'{name} ~ "shmem_file_write_iter+*"', "vfs_write file:%pD file->f_path.dentry:%pd"],
-                   "--format", "sh")
+def test_a_name_is_read_only_through_its_own_struct(kernel: Kernel) -> None:
+    right = ["file:%pD", "$arg1:%pD", "%di:%pD", "file->f_path.dentry:%pd"]
+    wrong = ["file:%pd", "$arg1:%pd", "%di:%pd", "%si:%pD", "file->f_path.dentry:%pD"]
+    assert kernel.resolve([f"vfs_write {each}" for each in [*wrong, "(bool)file"]], status=1).lines == []
+    lines = kernel.resolve([f"vfs_write name={each}" for each in right]).lines
+    lines += [f"p:wrong{i} vfs_write name={fetch}" for i, fetch in enumerate(wrong[1:-1])]
+    names = [{row["name"] for row in records(probe)} for probe in kernel.boot(lines, run=WRITES)["probes"]]
+    assert ["greeting" in each for each in names] == [True] * len(right) + [False] * len(wrong[1:-1])
+
+
+@pytest.mark.kernels("x86_64-6.12")
+def test_a_filter_fails_if_nothing_can_match_it(kernel: Kernel) -> None:
+    rows = [("n=file->f_op->write_iter:symstr", 'n == "shmem_file_write_iter"', 'n ~ "shmem_file_write_iter+*"'),
+            ("n=buf:ustring", r'n ~ "hello\n*"', 'n ~ "hello?*"'),
+            ("n=file:%pD", 'n == "/tmp/greeting"', 'n == "greeting"'),
+            ("n=file->f_path.dentry->d_name.name:string", 'n ~ "*tmp/*"', 'n ~ "gree*"'),
+            ("n=count", 'comm == "a-name-that-is-too-long"', 'comm == "a-name-that-is-"')]
+    events, tests = [], []
+    for argument, *filters in rows:
+        for works, text in enumerate(filters):
+            kernel.resolve([f"vfs_write {argument} if {text}"], "--format", "sh", status=1 - works)
+            events.append(f"e{len(events)}=vfs_write {argument}")
+            tests.append(f"echo '{text}' >/sys/kernel/tracing/events/probe/e{len(tests)}/filter")
+    run = "\n".join([*tests, "echo >/sys/kernel/tracing/trace; printf a-name-that-is-too-long >/proc/$$/comm", WRITES])
+    report = kernel.boot(kernel.resolve(events).lines, run=run)
+    assert [bool(probe["trace"]) for probe in report["probes"]] == [False, True] * len(rows)
 
 
 @pytest.mark.kernels("x86_64", "riscv64")

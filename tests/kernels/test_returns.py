@@ -1,6 +1,7 @@
 """A user %return fires once for each return, with its value, and the program cannot tell."""
 
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -123,15 +124,20 @@ def test_go(kernel: Kernel, tmp_path: Path) -> None:
     assert not has_results or found["greet"] == ["size=5 id=3"]
 
 
+HANDLED = """volatile int done;
+    int notes(int number) { return done = number; }
+    int waits(int result) { while (!done); return result; }"""
+
+
 @pytest.mark.kernels("x86_64")
-def test_a_handler_on_another_stack_survives_return_probes(kernel: Kernel, tmp_path: Path) -> None:
-    source, program = tmp_path / "stacks.c", tmp_path / "stacks"
+@pytest.mark.parametrize("probed", ["stacks", "libhandled.so"])
+def test_a_handler_on_another_stack_survives_return_probes(kernel: Kernel, tmp_path: Path, probed: str) -> None:
+    source, program, library = tmp_path / "stacks.c", tmp_path / "stacks", tmp_path / "libhandled.so"
+    (tmp_path / "handled.c").write_text(HANDLED)
     source.write_text("""#include <signal.h>
         #include <unistd.h>
-        volatile int done;
-        int notes(int number) { return done = number; }
+        int notes(int), waits(int);
         void handles(int number) { notes(number); }
-        int waits(int result) { while (!done); return result; }
         int main(void) {
             char stack[65536];
             sigaltstack(&(stack_t){ stack, 0, sizeof(stack) }, 0);
@@ -139,7 +145,16 @@ def test_a_handler_on_another_stack_survives_return_probes(kernel: Kernel, tmp_p
             alarm(1);
             return waits(0);
         }""")
-    tool("x86_64-linux-gnu-gcc", "-g", "-static", source, "-o", program)
-    lines = xresolve("--target-path", "/stacks", program, "waits%return", "notes%return").lines
-    report = kernel.boot(lines, files={"/stacks": program}, run="/stacks")
+    gcc = ("x86_64-linux-gnu-gcc", "-g", f"-Wl,--dynamic-linker={LOADERS[kernel.arch]}")
+    tool(*gcc, "-shared", "-fPIC", tmp_path / "handled.c", "-o", library)
+    tool(*gcc, source, *([tmp_path / "handled.c"] if probed == "stacks" else [f"-L{tmp_path}", "-lhandled"]),
+         "-o", program)
+    files = {"/lib/stacks": program, "/lib/libhandled.so": library,
+             **{guest: Path(tool(gcc[0], f"-print-file-name={Path(guest).name}").strip()).resolve()
+                for guest in ("/lib/libc.so.6", LOADERS[kernel.arch])}}
+    target = ("--target-path", f"/lib/{probed}", tmp_path / probed)
+    run = "LD_LIBRARY_PATH=/lib /lib/stacks"
+    report = kernel.boot(xresolve(*target, "waits%return", "notes%return").lines, files=files, run=run)
     assert (report["run_status"], [probe["hits"] for probe in report["probes"]]) == (0, [1, 1])
+    on_entries = ["r" + line[1:] for line in xresolve(*target, "waits", "notes").lines]
+    assert kernel.boot(on_entries, files=files, run=run)["run_status"] == 128 + signal.SIGILL

@@ -5,3 +5,5 @@
 
 /* `structure` is "" for a global. */
 bool xr_is_per_cpu_member(const struct xr_target *target, const char *structure, const char *member);
+/* The same of a parameter or local; "" stands for the result. `function` may be NULL. */
+bool xr_is_per_cpu_variable(const struct xr_target *target, const char *function, const char *variable);
