@@ -45,6 +45,9 @@ struct xr_operations {
 	struct xr_operation items[3]; /* in the order in which they happen */
 	size_t count;
 	uint64_t spoiled; /* a bit for each register that gets some other value, before those */
+	/* Of a push, the items have only the change to the stack pointer, and a load of its operand to XR_TEMPORARY. */
+	bool pushes;
+	uint8_t pushed; /* the register; XR_UNTRACKED for a constant */
 };
 
 struct xr_function_code;

@@ -105,6 +105,15 @@ static void decode_arithmetic(const struct decoded *decoded, struct xr_operation
 	}
 }
 
+static uint8_t pushed_by(const struct decoded *decoded)
+{
+	const ZydisDecodedOperand *operand = decoded->full.operands;
+
+	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+		return (uint8_t)number_of(decoded, operand->reg.value);
+	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY ? XR_TEMPORARY : XR_UNTRACKED;
+}
+
 /* Most instructions can read memory, as a part of other work. */
 static void add_other_load(const struct decoded *decoded, struct xr_operations *out)
 {
@@ -149,6 +158,8 @@ static void decode(const struct xr_function_code *code, size_t offset, size_t le
 		unsigned stack = number_of(&decoded, ZYDIS_REGISTER_RSP);
 
 		xr_assigns(out, stack, xr_plus(stack, -(int64_t)word_size));
+		out->pushes = true;
+		out->pushed = pushed_by(&decoded);
 	} else if (instruction->mnemonic == ZYDIS_MNEMONIC_CMP) {
 		if (first[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
 			xr_compares(out, value_of(&decoded, first, out).base, xr_number(decoded.immediate));

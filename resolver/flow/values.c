@@ -333,7 +333,9 @@ static struct xr_held follow_writers(struct xr_values *values, const struct xr_s
 {
 	const struct xr_addressing *addressing = &values->object->arch.abi->addressing;
 	const struct writers writers = find_writers(values, step, place, false);
-	const struct xr_held unknown = unknown_from(writers.identity, place.reg, (uint64_t)place.offset);
+	/* The word at offset 0 is not the register that points to it. */
+	const struct xr_held unknown =
+		unknown_from(writers.identity + place.is_slot, place.reg, (uint64_t)place.offset);
 
 	if (!writers.nearest)
 		return writers.count && place.reg && place.reg == addressing->entry_register
@@ -413,6 +415,14 @@ struct xr_held xr_value_before(struct xr_values *values, const struct xr_step *s
 	values->budget = BUDGET;
 	values->has_guessed = false;
 	return follow_register(values, step, operation ? operation : xr_operations_of(values, step)->items, reg);
+}
+
+/* A call's delay slot runs before the callee has changed any register. */
+struct xr_held xr_value_stored(struct xr_values *values, const struct xr_step *step, const struct xr_operation *store)
+{
+	if (step > values->flow->steps.items && step[-1].instruction.has_delay_slot && xr_step_calls(step - 1))
+		return xr_value_before(values, step - 1, NULL, store->reg);
+	return xr_value_before(values, step, store, store->reg);
 }
 
 struct xr_held xr_value_in_slot(struct xr_values *values, const struct xr_step *step, unsigned reg, int64_t offset)

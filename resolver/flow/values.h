@@ -52,6 +52,7 @@ struct xr_held xr_value_of_sum(struct xr_values *values, const struct xr_step *s
 struct xr_held xr_value_before(struct xr_values *values, const struct xr_step *step,
 			       const struct xr_operation *operation, unsigned reg);
 struct xr_held xr_value_after(struct xr_values *values, const struct xr_step *step, unsigned reg);
+struct xr_held xr_value_stored(struct xr_values *values, const struct xr_step *step, const struct xr_operation *store);
 /* The word of the frame that lies at an offset from the register, ahead of the step. */
 struct xr_held xr_value_in_slot(struct xr_values *values, const struct xr_step *step, unsigned reg, int64_t offset);
 /* `size` bytes of the file with its relocations applied, or none. */

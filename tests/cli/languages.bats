@@ -258,6 +258,51 @@ END
     stderr_lacks "caller's store"
 }
 
+@test "such a member is refused or noted too where the pointer comes on the stack" {
+    cat >unread.c <<'END'
+struct request { long id, size; };
+volatile long sink;
+#define APART __attribute__((noinline, noclone))
+#define TAKES(name) APART void name(long a, long b, long c, long d, long e, long f, long g, long h, const struct request *r)
+#define CALL(name, r) name(1, 2, 3, 4, 5, 6, 7, 8, r); sink = 0
+#define CALLER(name) APART void calls_##name(long n) { struct request r = { 0x4242, n }; CALL(name, &r); }
+TAKES(handle) { sink = r->size; }
+TAKES(reads) { sink = r->id; }
+TAKES(inner) { sink = r->size + 1; }
+TAKES(passes_on) { CALL(inner, r); }
+TAKES(passes_to_reader) { CALL(reads, r); }
+TAKES(jumps_to_reader) { sink = 0; reads(a, b, c, d, e, f, g, h, r); }
+CALLER(handle) CALLER(passes_on) CALLER(passes_to_reader) CALLER(jumps_to_reader)
+END
+    # stores_of FUNCTION: how often its caller's code has the member's value.
+    stores_of() { code_of program "calls_$1" | grep -c '0x4242\|16962'; }
+
+    for row in 'x86_64 x86_64-linux-gnu-gcc' 'i386 x86_64-linux-gnu-gcc -m32' 'arm64 aarch64-linux-gnu-gcc-12' \
+        'ppc32 powerpc-linux-gnu-gcc-12' 's390x s390x-linux-gnu-gcc-12' 'mips32 mips-linux-gnu-gcc-12 -mno-abicalls'; do
+        arch=${row%% *}
+        ${row#* } -g -O2 -fno-pic -nostdlib -static -Wl,-e,calls_handle unread.c -o program
+        assert_equal "$(stores_of handle)" 0
+        # There the call's delay slot has a store, which might be the member's.
+        if [[ $arch != mips32 ]]; then
+            xr 1 --arch "$arch" program 'handle r->id'
+            stderr_has 'calls_handle does not store it'
+        fi
+        xr 0 --arch "$arch" program 'inner r->id'
+        stderr_has "gcc may have dropped a caller's store"
+        assert_equal "$(stores_of passes_to_reader) $(stores_of jumps_to_reader)" '1 1'
+        xr 0 --arch "$arch" program 'handle r->size' 'passes_on r->size' 'passes_to_reader r->id' 'jumps_to_reader r->id'
+        stderr_lacks "caller's store"
+        if [[ $arch == *86* ]]; then
+            assert_equal "$(stores_of passes_on)" 0
+            xr 1 --arch "$arch" program 'passes_on r->id'
+            stderr_has 'calls_passes_on does not store it'
+        fi
+        ${row#* } -g -O2 -fno-pic -fno-ipa-modref -nostdlib -static -Wl,-e,calls_handle unread.c -o program
+        assert_equal "$(stores_of handle)" 1
+        xr 0 --arch "$arch" program 'handle r->id'
+    done
+}
+
 @test "a class that a move assignment keeps from being copied is not returned in registers" {
     echo 'struct Moved { int a; Moved(int x) : a(x) {} Moved &operator=(Moved &&o) { a = o.a; return *this; } };
         Moved makes(int x) { return Moved(x); }' >moved.cc

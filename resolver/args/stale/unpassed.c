@@ -1,45 +1,17 @@
 /* clang's callers leave the place of a parameter unset if the function never reads it. */
+#include "args/stale/stack_arguments.h"
 #include "args/stale/surroundings.h"
-#include "dwarf/cfi.h"
-
-/* Counted from the stack pointer at the entry. */
-static bool may_reach(const struct xr_abi *abi, const struct xr_cfa_row *row, const struct xr_operations *all,
-		      const struct xr_operation *operation, int64_t slot)
-{
-	const int64_t start = operation->sum.offset - row->offset + abi->entry_cfa_offset;
-
-	if (!row->known || operation->sum.base != row->reg)
-		return !row->known;
-	if (operation->kind == XR_ASSIGNS)
-		return operation->reg != abi->stack_pointer && start >= abi->entry_cfa_offset && start <= slot;
-	/* The decoders give only the first load of several. */
-	const uint64_t others = all->spoiled & ~(UINT64_C(1) << abi->stack_pointer) &
-				~(operation->reg < 64 ? UINT64_C(1) << operation->reg : 0);
-	const int64_t size =
-		(int64_t)operation->size * (abi->instruction_align > 1 ? 1 + __builtin_popcountll(others) : 1);
-
-	return operation->kind == XR_LOADS && start < slot + abi->word_size && (!size || start + size > slot);
-}
 
 static bool may_read_slot(struct xr_function_body *body, int64_t slot)
 {
 	XR_SCRATCH(scratch);
-	const xr_cfa_rows rows = xr_cfa_rows_at(scratch, body->object, body->dwarf, body->flow.entry->address);
-	const struct xr_cfa_row *row = rows.items, *end = rows.items + rows.count;
+	xr_loaded_values loaded = { 0 };
 
-	XR_EACH (step, &body->flow.steps) {
-		while (row < end && row->end <= step->address)
-			row++;
-		/* A tail call may hand it on where it lies. */
-		if (row == end || xr_step_is_tail_call(step))
+	/* A tail call may hand it on where it lies. */
+	XR_EACH (step, &body->flow.steps)
+		if (xr_step_is_tail_call(step))
 			return true;
-		const struct xr_operations *all = xr_operations_of(&body->values, step);
-
-		XR_EACH (operation, all)
-			if (may_reach(body->object->arch.abi, row, all, operation, slot))
-				return true;
-	}
-	return false;
+	return !xr_find_loads_of_slot(scratch, body, slot, &loaded) || loaded.count;
 }
 
 static bool holds_argument(struct xr_function_body *body, const struct xr_step *step,

@@ -1,5 +1,6 @@
 /* Where gcc sees that a function never reads a member, it drops the stores by which a caller sets that. */
 #include "args/neighbours.h"
+#include "args/stale/stack_arguments.h"
 #include "args/stale/surroundings.h"
 #include "body/effects.h"
 #include "dwarf/calls.h"
@@ -9,18 +10,33 @@ enum {
 	MOST_DEPTH = 2 /* of calls that are followed */
 };
 
-/* The bytes in question, as one function sees them. */
+/* The bytes in question, as they come to a function. */
+struct arrival {
+	struct xr_fetched read; /* its base is the register of the pointer, if that has one */
+	bool is_on_stack;
+	int64_t slot;
+};
+
+/* The same, as its code sees them. */
 struct member {
 	struct xr_held pointer; /* its source is 0 for a global */
 	uint64_t offset;
 	unsigned size;
 };
 
-static bool may_use(struct xr_arg_scope *scope, struct xr_function_body *body, struct xr_fetched place, int depth);
+static bool may_use(struct xr_arg_scope *scope, struct xr_function_body *body, struct arrival place, int depth);
 
 static bool is_from(struct xr_held value, const struct member *member)
 {
 	return value.unknown.source == member->pointer.unknown.source;
+}
+
+/* Where the ABI has no registers, gcc gives a static function a kernel's. */
+static const struct xr_calling_convention *widest_convention(const struct xr_object *object)
+{
+	const struct xr_calling_convention *convention = xr_convention_of(object);
+
+	return convention->argument_register_count ? convention : object->arch.abi->kernel_calls;
 }
 
 /* gcc knows what a function reads only if it compiled the two together. */
@@ -42,7 +58,7 @@ static bool read_function(struct xr_arg_scope *scope, struct xr_arena *arena, ui
 	       out->flow.entry;
 }
 
-static bool callee_may_use(struct xr_arg_scope *scope, const struct xr_step *call, struct xr_fetched place, int depth)
+static bool callee_may_use(struct xr_arg_scope *scope, const struct xr_step *call, struct arrival place, int depth)
 {
 	XR_SCRATCH(scratch);
 	struct xr_function_body callee;
@@ -60,27 +76,55 @@ static struct xr_held argument_of(struct xr_function_body *body, const struct xr
 		       : xr_value_before(&body->values, call, NULL, reg);
 }
 
+static struct xr_fetched behind(unsigned reg, struct xr_held pointer, const struct member *member)
+{
+	return (struct xr_fetched){ reg, member->offset - xr_value_offset(pointer), .size = member->size };
+}
+
 static bool hands_on(struct xr_arg_scope *scope, struct xr_function_body *body, const struct xr_step *call,
 		     const struct member *member, int depth)
 {
-	const struct xr_calling_convention *convention = xr_convention_of(body->object);
+	const struct xr_calling_convention *convention = widest_convention(body->object);
 
 	if (!member->pointer.unknown.source)
 		return callee_may_use(scope, call,
-				      (struct xr_fetched){ XR_NO_REGISTER, member->offset, .size = member->size },
+				      (struct arrival){ .read = behind(XR_NO_REGISTER, member->pointer, member) },
 				      depth);
+	if (convention != xr_convention_of(body->object) &&
+	    (!call->target || !may_be_compiled_along(scope, call->target)))
+		return false;
 	for (size_t i = 0; i < convention->argument_register_count; i++) {
 		const unsigned reg = convention->argument_registers[i];
 		const struct xr_held value = argument_of(body, call, reg);
 
 		if (is_from(value, member) &&
-		    callee_may_use(
-			    scope, call,
-			    (struct xr_fetched){ reg, member->offset - xr_value_offset(value), .size = member->size },
-			    depth))
+		    callee_may_use(scope, call, (struct arrival){ .read = behind(reg, value, member) }, depth))
 			return true;
 	}
 	return false;
+}
+
+/* Any call may take the word until it is popped. */
+static bool hands_on_by_push(struct xr_arg_scope *scope, struct xr_function_body *body, const struct xr_step *push,
+			     const struct member *member, int depth)
+{
+	const struct xr_step *step = push;
+	struct xr_held value;
+
+	if (!member->pointer.unknown.source || !xr_find_pushed_value(body, push, &value) || !is_from(value, member))
+		return false;
+	struct arrival place = { behind(XR_UNTRACKED, value, member), .is_on_stack = true };
+
+	for (size_t i = 0; i < XR_LONGEST_BLOCK && step->next.count == 1; i++) {
+		step = *step->next.items;
+		if (!xr_find_slot_of_push(body, push, step, &place.slot))
+			break;
+		if (place.slot < 0)
+			return false;
+		if (xr_step_calls(step) && callee_may_use(scope, step, place, depth))
+			break;
+	}
+	return true;
 }
 
 static bool may_touch(struct xr_function_body *body, const struct xr_step *step, const struct xr_operation *operation,
@@ -90,7 +134,7 @@ static bool may_touch(struct xr_function_body *body, const struct xr_step *step,
 	const bool is_global = !member->pointer.unknown.source;
 
 	if (!is_global && operation->kind == XR_STORES && operation->reg < 64 &&
-	    is_from(xr_value_before(&body->values, step, operation, operation->reg), member))
+	    is_from(xr_value_stored(&body->values, step, operation), member))
 		return true;
 	if (operation->kind != XR_LOADS && operation->kind != XR_STORES)
 		return false;
@@ -103,15 +147,13 @@ static bool may_touch(struct xr_function_body *body, const struct xr_step *step,
 	return !operation->size || offset - member->offset < member->size || member->offset - offset < operation->size;
 }
 
-/* Whether the function is seen to use the bytes, or to let other code do so. */
-static bool may_use(struct xr_arg_scope *scope, struct xr_function_body *body, struct xr_fetched place, int depth)
+static bool may_use_through(struct xr_arg_scope *scope, struct xr_function_body *body, struct xr_held pointer,
+			    struct xr_fetched read, int depth)
 {
-	struct member member = { .offset = place.offset, .size = place.size };
+	const struct member member = { pointer, read.offset, read.size };
 
-	if (place.base != XR_NO_REGISTER)
-		member.pointer = xr_value_before(&body->values, body->flow.entry, NULL, place.base);
 	XR_EACH (step, &body->flow.steps) {
-		if (xr_body_is_exhausted(body) ||
+		if (xr_body_is_exhausted(body) || hands_on_by_push(scope, body, step, &member, depth) ||
 		    (xr_step_calls(step) && !step->instruction.inert && hands_on(scope, body, step, &member, depth)))
 			return true;
 		XR_EACH (operation, xr_operations_of(&body->values, step))
@@ -119,6 +161,37 @@ static bool may_use(struct xr_arg_scope *scope, struct xr_function_body *body, s
 				return true;
 	}
 	return false;
+}
+
+static bool may_use_from_stack(struct xr_arg_scope *scope, struct xr_function_body *body, struct arrival place,
+			       int depth)
+{
+	XR_SCRATCH(scratch);
+	xr_loaded_values pointers = { 0 };
+
+	if (!xr_find_loads_of_slot(scratch, body, place.slot, &pointers))
+		return true;
+	XR_EACH (pointer, &pointers) {
+		struct xr_fetched read = place.read;
+
+		read.offset += xr_value_offset(*pointer);
+		if (!pointer->unknown.source || may_use_through(scope, body, *pointer, read, depth))
+			return true;
+	}
+	/* A tail call may hand it on where it lies. */
+	XR_EACH (step, &body->flow.steps)
+		if (xr_step_is_tail_call(step) && callee_may_use(scope, step, place, depth))
+			return true;
+	return false;
+}
+
+/* Whether the function is seen to use the bytes, or to let other code do so. */
+static bool may_use(struct xr_arg_scope *scope, struct xr_function_body *body, struct arrival place, int depth)
+{
+	if (place.is_on_stack)
+		return may_use_from_stack(scope, body, place, depth);
+	return may_use_through(scope, body, xr_value_before(&body->values, body->flow.entry, NULL, place.read.base),
+			       place.read, depth);
 }
 
 static bool calls(struct xr_object *object, const struct xr_symbol *caller, const struct xr_symbol *callee)
@@ -132,7 +205,7 @@ static bool calls(struct xr_object *object, const struct xr_symbol *caller, cons
 /* Such a pointer cannot lead into the function's own frame. */
 static bool is_argument(struct xr_function_body *body, uint64_t source)
 {
-	const struct xr_calling_convention *convention = xr_convention_of(body->object);
+	const struct xr_calling_convention *convention = widest_convention(body->object);
 
 	for (size_t i = 0; i < convention->argument_register_count; i++)
 		if (xr_value_before(&body->values, body->flow.entry, NULL, convention->argument_registers[i])
@@ -157,10 +230,36 @@ static bool stores_through_pointer(struct xr_function_body *body, struct xr_mome
 	return false;
 }
 
-static bool leaves_unset(struct xr_function_body *caller, const struct xr_symbol *callee, struct xr_fetched member)
+/* The rules on the frame do not see that this takes its address. `call` may have the word for itself. */
+static bool pushes_frame_for_another(struct xr_function_body *body, const struct xr_step *call)
 {
+	bool is_pushed = false;
+
+	XR_EACH (step, &body->flow.steps) {
+		const struct xr_operations *all = xr_operations_of(&body->values, step);
+
+		is_pushed |= all->pushes && all->pushed == body->object->arch.abi->stack_pointer;
+		if (is_pushed && step != call && xr_step_calls(step))
+			return true;
+	}
+	return false;
+}
+
+static bool find_pointer(struct xr_function_body *caller, const struct xr_step *call, struct arrival member,
+			 struct xr_held *out)
+{
+	if (member.is_on_stack)
+		return !call->leaves && xr_find_stack_argument(caller, call, member.slot, out);
+	*out = argument_of(caller, call, member.read.base);
+	return true;
+}
+
+static bool leaves_unset(struct xr_function_body *caller, const struct xr_symbol *callee, struct arrival member)
+{
+	struct xr_held pointer;
+
 	XR_EACH (step, &caller->flow.steps) {
-		if (!xr_step_calls_function(step, callee))
+		if (!xr_step_calls_function(step, callee) || !find_pointer(caller, step, member, &pointer))
 			continue;
 		/* A delay slot may hold the store. */
 		const struct xr_moment moment = { step->instruction.has_delay_slot && xr_fork_of(step)->next.count &&
@@ -168,31 +267,46 @@ static bool leaves_unset(struct xr_function_body *caller, const struct xr_symbol
 							  ? *xr_fork_of(step)->next.items
 							  : step,
 						  caller->scope, 0 };
-		const struct xr_fetched slot =
-			xr_seen_from_stack(caller, moment, argument_of(caller, step, member.base), member);
+		const struct xr_fetched slot = xr_seen_from_stack(caller, moment, pointer, member.read);
 
-		if (slot.base != member.base && !stores_through_pointer(caller, moment) &&
+		if (slot.base != member.read.base && !stores_through_pointer(caller, moment) &&
+		    !pushes_frame_for_another(caller, step) &&
 		    xr_state_of_slot(caller, moment, slot, false) == XR_SLOT_UNWRITTEN)
 			return true;
 	}
 	return false;
 }
 
-static bool is_global_or_behind_argument(const struct xr_object *object, const struct xr_word *word)
+/* The first bytes that the fetch reads of a global, or behind an argument. */
+static bool find_arrival(const struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes,
+			 struct arrival *out)
 {
-	return word->base == XR_WORD_ADDRESS ||
-	       (!word->reads->user && xr_argument_register_number(xr_convention_of(object), word->number));
+	const struct xr_abi *abi = scope->arch.abi;
+
+	*out = (struct arrival){ .read = xr_first_read_of(abi, word, bytes) };
+	if (word->base == XR_WORD_ADDRESS)
+		return true;
+	if (word->number != abi->stack_pointer)
+		return !word->reads->user &&
+		       xr_argument_register_number(widest_convention(scope->site->object), word->number);
+	if (word->read_count == 1 || word->reads[1].user || !scope->frame.at_entry)
+		return false;
+	*out = (struct arrival){ { XR_UNTRACKED, (uint64_t)word->reads[1].offset,
+				   .size = word->read_count == 2 ? bytes : abi->word_size },
+				 .is_on_stack = true,
+				 .slot = word->reads->offset };
+	return true;
 }
 
 const char *xr_why_member_is_unstored(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes)
 {
 	const struct xr_site *site = scope->site;
 	const struct xr_scope *function = site->kind == XR_SITE_ENTRY ? xr_copy_at_site(scope) : NULL;
-	const struct xr_fetched member = xr_first_read_of(scope->arch.abi, word, bytes);
+	struct arrival member;
 	struct xr_moment moment;
 	bool is_called = false;
 
-	if (!function || !site->symbol || !is_global_or_behind_argument(site->object, word) ||
+	if (!function || !site->symbol || !find_arrival(scope, word, bytes, &member) ||
 	    !xr_frame_is_by_gcc(&scope->frame) || !xr_read_surroundings(scope, function, 0, &moment) ||
 	    xr_body_is_unoptimised(&scope->surroundings->body) || may_use(scope, &scope->surroundings->body, member, 0))
 		return NULL;
@@ -207,7 +321,7 @@ const char *xr_why_member_is_unstored(struct xr_arg_scope *scope, const struct x
 			continue;
 		is_called = true;
 		/* No frame shows whether a global was stored. */
-		if (member.base == XR_NO_REGISTER)
+		if (member.read.base == XR_NO_REGISTER)
 			break;
 		if (leaves_unset(&body, site->symbol, member))
 			return xr_format(
