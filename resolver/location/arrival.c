@@ -137,13 +137,12 @@ bool xr_may_arrive_in(const struct xr_frame *frame, uint64_t reg)
 static int64_t slot_of(const struct xr_frame *frame, const struct xr_value_piece *piece)
 {
 	const struct xr_abi *abi = frame->object->arch.abi;
-	const struct xr_word *word = &piece->word;
+	const uint64_t reg = xr_register_of_piece(piece);
+	int64_t offset;
 
-	if ((piece->kind != XR_PIECE_VALUE && piece->kind != XR_PIECE_MEMORY) || word->base != XR_WORD_REGISTER)
-		return 0;
-	if (word->number == abi->stack_pointer)
-		return -1 - XR_MAX(word->read_count ? word->reads[0].offset : word->addend, 0) / abi->word_size;
-	return piece->kind == XR_PIECE_VALUE && !word->read_count ? 1 + (int64_t)word->number : 0;
+	if (xr_find_stack_offset(abi, piece, &offset))
+		return -1 - XR_MAX(offset, 0) / abi->word_size;
+	return reg == UINT64_MAX ? 0 : 1 + (int64_t)reg;
 }
 
 /* By the convention, where the function follows it; else missing. */

@@ -74,6 +74,16 @@ static inline bool xr_word_is_constant(const struct xr_word *word)
 	return word->base == XR_WORD_CONSTANT && !word->read_count;
 }
 
+/* Whether it lies on the stack, or is reached from there; `*out` then counts from the stack pointer. */
+static inline bool xr_find_stack_offset(const struct xr_abi *abi, const struct xr_value_piece *piece, int64_t *out)
+{
+	const struct xr_word *word = &piece->word;
+
+	*out = word->read_count ? word->reads->offset : word->addend;
+	return (piece->kind == XR_PIECE_VALUE || piece->kind == XR_PIECE_MEMORY) && word->base == XR_WORD_REGISTER &&
+	       word->number == abi->stack_pointer;
+}
+
 /* UINT64_MAX unless its value is in a register. */
 static inline uint64_t xr_register_of_piece(const struct xr_value_piece *piece)
 {

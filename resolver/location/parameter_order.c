@@ -40,14 +40,11 @@ static void add_seats(const struct xr_frame *frame, const struct xr_calling_conv
 
 	XR_EACH (piece, &location) {
 		const struct xr_word *word = &piece->word;
+		int64_t offset;
 
-		if ((piece->kind != XR_PIECE_VALUE && piece->kind != XR_PIECE_MEMORY) || word->base != XR_WORD_REGISTER)
-			continue;
-		if (word->number == arch.abi->stack_pointer)
-			XR_PUSH(frame->arena, out,
-				{ true, word->read_count ? word->reads->offset : word->addend,
-				  .owner = parameter->position });
-		else if (piece->kind == XR_PIECE_VALUE && !word->read_count)
+		if (xr_find_stack_offset(arch.abi, piece, &offset))
+			XR_PUSH(frame->arena, out, { true, offset, .owner = parameter->position });
+		else if (xr_register_of_piece(piece) != UINT64_MAX)
 			XR_PUSH(frame->arena, out,
 				{ false, (int64_t)word->number, arch.big_endian ? -word->shift : word->shift,
 				  xr_argument_register_number(convention, word->number), parameter->position });
