@@ -411,6 +411,19 @@ static const char sparc64_calls[] =
 	"setsockopt mlock2 copy_file_range preadv2 pwritev2 statx io_pgetevents pkey_mprotect pkey_alloc pkey_free "
 	"rseq 392:semtimedop semget semctl shmget shmctl shmat shmdt msgget msgsnd msgrcv msgctl 447:-";
 
+static const struct xr_multiplexer socketcall = {
+	.name = "sys_socketcall",
+	.witness = "__sys_socket",
+	.calls = "socket bind connect listen accept accept4 getsockname getpeername socketpair sendto recvfrom "
+		 "shutdown setsockopt getsockopt sendmsg recvmsg sendmmsg recvmmsg",
+};
+
+static const struct xr_multiplexer ipc = {
+	.name = "sys_ipc",
+	.witness = "ksys_semget",
+	.calls = "semop semget semctl semtimedop msgsnd msgrcv msgget msgctl shmat shmdt shmget shmctl",
+};
+
 const struct xr_syscall_abi xr_syscalls_x86_64 = {
 	.lists = { unified, x86_64_calls },
 	.stubs = { "stub_*", "ptregs_sys_*" },
@@ -421,8 +434,7 @@ const struct xr_syscall_abi xr_syscalls_i386 = {
 	.lists = { unified, time64, i386_calls },
 	.stubs = { "ptregs_*" },
 	.dispatcher = "ia32_sys_call",
-	.multiplexes_sockets = true,
-	.multiplexes_ipc = true,
+	.multiplexers = { &socketcall, &ipc },
 };
 
 const struct xr_syscall_abi xr_syscalls_arm = {
@@ -453,7 +465,7 @@ const struct xr_syscall_abi xr_syscalls_ppc64 = {
 	.stubs = { "ppc_*fork", "ppc_clone*", "ppc64_swapcontext" },
 	.stubs_have_events = true,
 	.saved_registers_witness = "system_call_exception",
-	.multiplexes_ipc = true,
+	.multiplexers = { &ipc },
 };
 
 const struct xr_syscall_abi xr_syscalls_ppc32 = {
@@ -461,14 +473,13 @@ const struct xr_syscall_abi xr_syscalls_ppc32 = {
 	.stubs = { "ppc_*fork", "ppc_clone*", "ppc_swapcontext" },
 	.stubs_have_events = true,
 	.saved_registers_witness = "system_call_exception",
-	.multiplexes_ipc = true,
+	.multiplexers = { &ipc },
 };
 
 const struct xr_syscall_abi xr_syscalls_s390x = {
 	.lists = { unified, s390x_calls },
 	.saved_registers_witness = "__do_syscall",
-	.multiplexes_sockets = true,
-	.multiplexes_ipc = true,
+	.multiplexers = { &socketcall, &ipc },
 };
 
 const struct xr_syscall_abi xr_syscalls_mips64 = {
@@ -483,15 +494,14 @@ const struct xr_syscall_abi xr_syscalls_mips32 = {
 	.lists = { unified, time64, mips32_calls },
 	.stubs = { "__sys_*" },
 	.stubs_have_events = true,
-	.multiplexes_ipc = true,
+	.multiplexers = { &ipc },
 };
 
 const struct xr_syscall_abi xr_syscalls_sparc64 = {
 	.lists = { unified, sparc64_calls },
 	.stubs = { "sparc_exit*", "sys64_exec*", "__sys_*" },
 	.table = "sys_call_table64",
-	.multiplexes_sockets = true,
-	.multiplexes_ipc = true,
+	.multiplexers = { &socketcall, &ipc },
 };
 
 static const struct xr_syscall_abi *const every_abi[] = {
@@ -526,7 +536,8 @@ const struct xr_known_syscall *xr_known_syscalls(struct xr_arena *arena, const s
 	return calls;
 }
 
-static bool has_word(const char *list, const char *word)
+/* As a NAME or an ENTRY, so more than spaces may bound it. */
+static bool mentions(const char *list, const char *word)
 {
 	for (const char *at = list; (at = strstr(at, word)); at++)
 		if ((at == list || !xr_is_name_char(at[-1])) && !xr_is_name_char(at[strlen(word)]))
@@ -540,7 +551,7 @@ bool xr_is_syscall_somewhere(const char *name)
 		return false;
 	for (size_t i = 0; i < XR_COUNT(every_abi); i++)
 		for (size_t j = 0; j < XR_COUNT(every_abi[i]->lists) && every_abi[i]->lists[j]; j++)
-			if (has_word(every_abi[i]->lists[j], name))
+			if (mentions(every_abi[i]->lists[j], name))
 				return true;
 	return false;
 }

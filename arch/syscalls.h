@@ -7,6 +7,13 @@ enum {
 	XR_MAX_SYSCALLS = 1024
 };
 
+/* A call through which glibc sends others, unless it is built for a recent kernel alone. */
+struct xr_multiplexer {
+	const char *name;
+	const char *witness; /* a function of the kernels, from 4.17, in which it no longer calls their entries */
+	const char *calls;   /* which spaces separate */
+};
+
 struct xr_syscall_abi {
 	const char *lists[4]; /* of calls; syscalls.c has the notation */
 	/* Globs for assembly code in the table that only leads to the call's function, which is the better place. */
@@ -19,8 +26,7 @@ struct xr_syscall_abi {
 	const char *dispatcher;
 	/* Where the entry's name does not tell: a function that all kernels have which pass it a struct pt_regs. */
 	const char *saved_registers_witness;
-	/* glibc sends these calls through one of its own, unless it is built for a recent kernel alone. */
-	bool multiplexes_sockets, multiplexes_ipc;
+	const struct xr_multiplexer *multiplexers[2];
 };
 
 extern const struct xr_syscall_abi xr_syscalls_x86_64, xr_syscalls_i386, xr_syscalls_arm, xr_syscalls_arm64,

@@ -52,44 +52,39 @@ static void check_dispatcher(const struct vetting *vetting, const struct xr_symb
 				  stem ? stem : vetting->name);
 }
 
-/* From 4.17, the witness, a multiplexer calls the inner function and no longer the entry. */
 static void check_multiplexer(const struct vetting *vetting)
 {
 	const struct xr_syscall_abi *abi = vetting->kernel->arch.abi->syscalls;
-	const struct {
-		bool is_used;
-		const char *name, *witness, *calls;
-	} multiplexers[] = {
-		{ abi->multiplexes_sockets, "sys_socketcall", "__sys_socket",
-		  " socket bind connect listen accept accept4 getsockname getpeername socketpair sendto recvfrom "
-		  "shutdown setsockopt getsockopt sendmsg recvmsg sendmmsg recvmmsg " },
-		{ abi->multiplexes_ipc, "sys_ipc", "ksys_semget",
-		  " semop semget semctl semtimedop msgsnd msgrcv msgget msgctl shmat shmdt shmget shmctl " },
-	};
 
-	for (size_t i = 0; i < XR_COUNT(multiplexers); i++) {
-		const struct xr_syscall *call = xr_syscall_named(vetting->kernel, multiplexers[i].name);
+	for (size_t i = 0; i < XR_COUNT(abi->multiplexers) && abi->multiplexers[i]; i++) {
+		const struct xr_multiplexer *multiplexer = abi->multiplexers[i];
+		const struct xr_syscall *call = xr_syscall_named(vetting->kernel, multiplexer->name);
 
-		if (multiplexers[i].is_used && call && call->entry &&
-		    xr_symtab_family(vetting->kernel->symtab, multiplexers[i].witness) &&
-		    strstr(multiplexers[i].calls, xr_format(vetting->run->arena, " %s ", vetting->name)))
+		if (call && call->entry && xr_symtab_family(vetting->kernel->symtab, multiplexer->witness) &&
+		    xr_is_word_of(vetting->name, multiplexer->calls))
 			xr_resolution_gap(vetting->run, vetting->resolution, XR_STATUS_MISSED_HITS,
 					  "on %s the C library may make this call through %s, which does not pass this "
 					  "entry; probe that too, or the function that both call",
-					  xr_arch_name(vetting->kernel->arch), multiplexers[i].name);
+					  xr_arch_name(vetting->kernel->arch), multiplexer->name);
 	}
 }
 
 /* On a 32-bit ABI the C library's function of this name mostly makes a later call, which has wider numbers. */
 static void note_successor(const struct vetting *vetting)
 {
-	static const char *const forms[][2] = { { "", "64" },	 { "", "32" }, { "", "_time64" },
-						{ "", "64_64" }, { "_l", "" }, { "", "2" } };
-	const bool is_mmap = xr_equal(vetting->name, "mmap");
+	static const struct {
+		const char *prefix, *suffix;
+		const char *only_of; /* NULL for any call */
+	} forms[] = {
+		{ "", "64", NULL },    { "", "32", NULL }, { "", "_time64", NULL },
+		{ "", "64_64", NULL }, { "_l", "", NULL }, { "", "2", "mmap" },
+	};
 
-	for (size_t i = 0; i < XR_COUNT(forms) - !is_mmap && vetting->kernel->arch.abi->word_size == 4; i++) {
-		const char *name = xr_format(vetting->run->arena, XR_SYSCALL_STEM "%s%s%s", forms[i][0], vetting->name,
-					     forms[i][1]);
+	for (size_t i = 0; i < XR_COUNT(forms) && vetting->kernel->arch.abi->word_size == 4; i++) {
+		if (forms[i].only_of && !xr_equal(forms[i].only_of, vetting->name))
+			continue;
+		const char *name = xr_format(vetting->run->arena, XR_SYSCALL_STEM "%s%s%s", forms[i].prefix,
+					     vetting->name, forms[i].suffix);
 		const struct xr_syscall *call = xr_syscall_named(vetting->kernel, name);
 
 		if (call && call->entry)
