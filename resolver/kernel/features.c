@@ -3,6 +3,7 @@
 #include "kernel/rules.h"
 
 struct xr_kernel {
+	unsigned version; /* which may take a search of the .config */
 	struct xr_bytes readme;
 	bool readme_sought;
 	bool asked[XR_FEATURE_COUNT];
@@ -280,8 +281,10 @@ static enum xr_answer detect(struct xr_target *target, enum xr_feature feature)
 
 static struct xr_kernel *kernel_of(struct xr_target *target)
 {
-	if (!target->kernel)
+	if (!target->kernel) {
 		target->kernel = XR_NEW(target->arena, struct xr_kernel, 1);
+		target->kernel->version = xr_version_of(target);
+	}
 	return target->kernel;
 }
 
@@ -299,7 +302,7 @@ enum xr_answer xr_kernel_has(struct xr_target *target, enum xr_feature feature)
 bool xr_kernel_follows(struct xr_target *target, enum xr_feature feature)
 {
 	enum xr_answer answer = xr_kernel_has(target, feature);
-	unsigned version = xr_version_of(target);
+	unsigned version = kernel_of(target)->version;
 
 	return answer == XR_CANNOT_TELL ? !version || version >= xr_evidence[feature].since : answer == XR_YES;
 }
