@@ -179,19 +179,23 @@ static void add_match(struct xr_name_match *all, struct xr_name_match more)
 	}
 }
 
-enum xr_code xr_kallsyms_find(struct xr_arena *arena, struct xr_target *target, const char *name,
-			      struct xr_name_match *out, struct xr_error *err)
+static enum xr_code find(struct xr_arena *arena, struct xr_target *target, const char *name, bool counts_all,
+			 struct xr_name_match *out, struct xr_error *err)
 {
 	struct xr_object *vmlinux = xr_vmlinux(target);
 	size_t total, seen = vmlinux ? xr_symtab_count(vmlinux->symtab, name) : 0;
 	xr_objects objects = { 0 };
 
 	*out = vmlinux ? xr_kallsyms_find_in(target, vmlinux, name) : (struct xr_name_match){ 0 };
-	if (out->symbol && xr_kernel_has(target, XR_FEATURE_VMLINUX_NAMES_FIRST) == XR_YES)
+	if (out->symbol && !counts_all && xr_kernel_has(target, XR_FEATURE_VMLINUX_NAMES_FIRST) == XR_YES)
 		return XR_OK;
 	XR_TRY(xr_target_count_symbol(target, name, &total, err));
 	if (total <= seen)
 		return XR_OK;
+	if (out->symbol && counts_all) {
+		out->count += total - seen;
+		return XR_OK;
+	}
 	XR_TRY(xr_target_objects(arena, target, xr_source_name(arena, name), &objects, err));
 	XR_EACH (object, &objects) {
 		if (*object == vmlinux)
@@ -209,4 +213,16 @@ enum xr_code xr_kallsyms_find(struct xr_arena *arena, struct xr_target *target, 
 	XR_EACH (object, &objects)
 		add_match(out, xr_kallsyms_find_in(target, *object, name));
 	return XR_OK;
+}
+
+enum xr_code xr_kallsyms_find(struct xr_arena *arena, struct xr_target *target, const char *name,
+			      struct xr_name_match *out, struct xr_error *err)
+{
+	return find(arena, target, name, false, out, err);
+}
+
+enum xr_code xr_kallsyms_find_all(struct xr_arena *arena, struct xr_target *target, const char *name,
+				  struct xr_name_match *out, struct xr_error *err)
+{
+	return find(arena, target, name, true, out, err);
 }

@@ -16,6 +16,9 @@ struct xr_name_match xr_kallsyms_find_in(struct xr_target *target, struct xr_obj
 /* In vmlinux and every module given, as if all were loaded. */
 enum xr_code xr_kallsyms_find(struct xr_arena *arena, struct xr_target *target, const char *name,
 			      struct xr_name_match *out, struct xr_error *err);
+/* The same, but it counts the modules' namesakes even if the kernel seeks a name in vmlinux first. */
+enum xr_code xr_kallsyms_find_all(struct xr_arena *arena, struct xr_target *target, const char *name,
+				  struct xr_name_match *out, struct xr_error *err);
 /* What follows "kallsyms has no NAME". */
 const char *xr_kallsyms_why_absent(const struct xr_name_match *match);
 bool xr_is_module_init(const struct xr_object *object, uint64_t address);

@@ -77,15 +77,8 @@ enum xr_code xr_settle_fprobe_site(struct xr_run *run, const struct xr_purpose *
 
 	site->address = site->origin = site->symbol->address;
 	site->place = xr_memdup(run->arena, &place, sizeof(place));
-	XR_TRY(xr_kallsyms_find(run->arena, run->target, place.name, &match, run->err));
 	/* A kernel that seeks a kprobe's name in vmlinux first still gives an fprobe those of the modules too. */
-	if (match.object && match.object->kind == XR_OBJECT_KERNEL) {
-		size_t total;
-
-		XR_TRY(xr_target_count_symbol(run->target, place.name, &total, run->err));
-		match.count = xr_kallsyms_find_in(run->target, match.object, place.name).count + total -
-			      xr_symtab_count(match.object->symtab, place.name);
-	}
+	XR_TRY(xr_kallsyms_find_all(run->arena, run->target, place.name, &match, run->err));
 	if (match.count > 1)
 		site->verdict = xr_verdict_of(run->arena, XR_UNSAFE, XR_REASON_NOT_UNIQUE,
 					      "an fprobe takes all %zu functions named %s alike; use a kprobe",
