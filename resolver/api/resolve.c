@@ -22,7 +22,7 @@ static enum xr_code resolve(struct xr_run *run, const void *input, struct xr_res
 	struct xr_cargo cargo = xr_load_cargo(run, format, &outcomes);
 
 	if (format->write)
-		format->write(run, &cargo, &result->text);
+		XR_TRY(format->write(run, &cargo, &result->text));
 	xr_keep_definitions(&result->typed, run, &cargo);
 	XR_EACH (outcome, &outcomes)
 		if (outcome->failed)

@@ -200,7 +200,7 @@ static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_pr
 	return NULL;
 }
 
-static void write_config(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
+static enum xr_code write_config(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
 	struct xr_text text = { .arena = run->arena };
 
@@ -213,6 +213,7 @@ static void write_config(struct xr_run *run, const struct xr_cargo *cargo, struc
 			xr_say(run->messages, XR_NOTE, "bootconfig puts every such event in the group %s, not %s",
 			       boot_group(definition), definition->group);
 	}
+	return XR_OK;
 }
 
 const struct xr_output_format xr_format_bootconfig = { .name = "bootconfig",

@@ -129,7 +129,7 @@ static void write_parameter(struct xr_run *run, const struct xr_cargo *cargo, bo
 	}
 }
 
-static void write_parameters(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
+static enum xr_code write_parameters(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
 	size_t size = command_line_size(run->target);
 
@@ -145,6 +145,7 @@ static void write_parameters(struct xr_run *run, const struct xr_cargo *cargo, s
 		       (size ? size : SMALLEST_USUAL_LIMIT) - 1);
 	if (out->chars.count)
 		xr_text_add(out, "\n");
+	return XR_OK;
 }
 
 const struct xr_output_format xr_format_cmdline = { .name = "cmdline",

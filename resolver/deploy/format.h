@@ -29,7 +29,8 @@ struct xr_output_format {
 	const char *(*obstacle)(struct xr_run *run, const struct xr_site *site);
 	/* Why it cannot carry one more spec's sites; else NULL, and they are in the tally. May be NULL itself. */
 	const char *(*admit)(struct xr_run *run, struct xr_cargo *cargo, const xr_printed_sites *sites);
-	void (*write)(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out);
+	/* It fails only if the target cannot be read. */
+	enum xr_code (*write)(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out);
 };
 
 /* The one file of tracefs that takes all of its lines. */

@@ -92,7 +92,7 @@ static void add_outcome(struct xr_run *run, json_t *array, const struct xr_outco
 		add_site(arena, sites, site);
 }
 
-static void write_json(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
+static enum xr_code write_json(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
 	struct xr_arena *arena = run->arena;
 	const struct xr_target *target = run->target;
@@ -109,6 +109,7 @@ static void write_json(struct xr_run *run, const struct xr_cargo *cargo, struct 
 	XR_EACH (outcome, cargo->outcomes)
 		add_outcome(run, specs, outcome);
 	xr_json_write(out, document);
+	return XR_OK;
 }
 
 const struct xr_output_format xr_format_json = {

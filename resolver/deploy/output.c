@@ -7,7 +7,7 @@ enum {
 	MAX_FILE_NAME = 255
 };
 
-static void write_text(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
+static enum xr_code write_text(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
 	XR_EACH (site, &cargo->sites)
 		xr_text_format(out, "%s\n", xr_definition_text(run->arena, (*site)->definition));
@@ -16,6 +16,7 @@ static void write_text(struct xr_run *run, const struct xr_cargo *cargo, struct 
 
 	if (!xr_equal(file, xr_event_rules_of(xr_family_of(run->target)->kind)->events_file))
 		xr_say(run->messages, XR_NOTE, "append these lines to %s, which alone takes all their kinds", file);
+	return XR_OK;
 }
 
 static const struct xr_output_format text = { .name = "text",

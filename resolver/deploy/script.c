@@ -172,44 +172,51 @@ static const char *admit(struct xr_run *run, struct xr_cargo *cargo, const xr_pr
 }
 
 /* A kernel with BTF would list an unnamed $argN by its parameter's name, so the script writes that name itself. */
-static const char *text_as_listed(struct xr_run *run, const struct xr_definition *definition)
+static enum xr_code text_as_listed(struct xr_run *run, const struct xr_definition *definition, const char **out)
 {
 	const char *text = xr_definition_text(run->arena, definition);
 	struct xr_text listed = { .arena = run->arena };
 	struct xr_verdict verdict;
 	struct xr_parsed parsed;
 
-	if (!strstr(text, " $arg") ||
-	    xr_parse_definition(run->arena, run->target, text, NULL, &parsed, &verdict, run->err) != XR_OK ||
-	    verdict.judgement == XR_REJECT || parsed.arguments.count != parsed.stored.count ||
+	*out = text;
+	if (!strstr(text, " $arg"))
+		return XR_OK;
+	XR_TRY(xr_parse_definition(run->arena, run->target, text, NULL, &parsed, &verdict, run->err));
+	if (verdict.judgement == XR_REJECT || parsed.arguments.count != parsed.stored.count ||
 	    parsed.tokens.count - 2 > parsed.arguments.count)
-		return text;
+		return XR_OK;
 	xr_text_format(&listed, "%s %s", parsed.tokens.items[0].text, parsed.tokens.items[1].text);
 	for (size_t i = 0; i < parsed.arguments.count; i++) {
 		const char *argument = parsed.arguments.items[i].text;
 
 		if (xr_starts_with(argument, "$arg*"))
-			return text;
+			return XR_OK;
 		if (strchr(argument, '='))
 			xr_text_format(&listed, " %s", argument);
 		else
 			xr_text_format(&listed, " %s=%s", parsed.stored.items[i].name, argument);
 	}
-	return xr_text_string(&listed);
+	*out = xr_text_string(&listed);
+	return XR_OK;
 }
 
-static void add_definition(struct script *script, const struct xr_definition *definition)
+static enum xr_code add_definition(struct script *script, const struct xr_definition *definition)
 {
 	struct xr_arena *arena = script->run->arena;
 	const char *event = quoted(arena, xr_format(arena, "%s/%s", definition->group, definition->event));
+	const char *text;
 
-	if (definition->place.kind == XR_EVENT_STATIC)
+	if (definition->place.kind == XR_EVENT_STATIC) {
 		xr_text_format(&script->static_events, "\t\tsurvey_static %s\n", event);
-	else
-		xr_text_format(&script->definitions, "%s\n", text_as_listed(script->run, definition));
+	} else {
+		XR_TRY(text_as_listed(script->run, definition, &text));
+		xr_text_format(&script->definitions, "%s\n", text);
+	}
 	if (definition->filter)
 		add_once(script, &script->filters,
 			 xr_format(arena, "\t\t%s) filter=%s ;;\n", event, quoted(arena, definition->filter)));
+	return XR_OK;
 }
 
 static const char *or_nothing(const char *commands)
@@ -228,7 +235,8 @@ static const char *part_text(struct xr_arena *arena, const struct script *script
 			 or_nothing(xr_text_string(&script->static_events)));
 }
 
-struct xr_script_target xr_script_target_of(struct xr_arena *arena, struct xr_run *run, const struct xr_cargo *cargo)
+enum xr_code xr_script_target_of(struct xr_arena *arena, struct xr_run *run, const struct xr_cargo *cargo,
+				 struct xr_script_target *out)
 {
 	struct xr_text empty = { .arena = run->arena };
 	struct script script = { .run = run,
@@ -249,7 +257,7 @@ struct xr_script_target xr_script_target_of(struct xr_arena *arena, struct xr_ru
 	guard_parameter(&script);
 	XR_EACH (site, &cargo->sites) {
 		guard_site(&script, *site);
-		add_definition(&script, (*site)->definition);
+		XR_TRY(add_definition(&script, (*site)->definition));
 	}
 	if (script.symbols.chars.count)
 		xr_text_format(&script.kernel_checks, "\t\trequire_symbols <<'EOF'\n%sEOF\n",
@@ -259,7 +267,7 @@ struct xr_script_target xr_script_target_of(struct xr_arena *arena, struct xr_ru
 					  ? xr_event_rules_of(XR_EVENT_STATIC)->events_file
 					  : xr_events_file_of(target, cargo);
 
-	return (struct xr_script_target){
+	*out = (struct xr_script_target){
 		.label = xr_strdup(arena, target->opts.label),
 		.title = xr_format(arena, "%s on %s", name ? xr_escaped(run->arena, name) : "one kernel",
 				   xr_arch_name(target->arch)),
@@ -267,6 +275,7 @@ struct xr_script_target xr_script_target_of(struct xr_arena *arena, struct xr_ru
 		.binary_checks = xr_strdup(arena, xr_text_string(&script.binary_checks)),
 		.part = part_text(arena, &script, events_file),
 	};
+	return XR_OK;
 }
 
 void xr_write_script(struct xr_run *run, const xr_script_targets *targets, struct xr_text *out)
@@ -310,12 +319,15 @@ void xr_write_script(struct xr_run *run, const xr_script_targets *targets, struc
 	xr_write_script_body(out);
 }
 
-static void write_script(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
+static enum xr_code write_script(struct xr_run *run, const struct xr_cargo *cargo, struct xr_text *out)
 {
 	xr_script_targets targets = { 0 };
+	struct xr_script_target target;
 
-	XR_PUSH(run->arena, &targets, xr_script_target_of(run->arena, run, cargo));
+	XR_TRY(xr_script_target_of(run->arena, run, cargo, &target));
+	XR_PUSH(run->arena, &targets, target);
 	xr_write_script(run, &targets, out);
+	return XR_OK;
 }
 
 static const char *obstacle(struct xr_run *run, const struct xr_site *site)

@@ -12,5 +12,6 @@ struct xr_script_target {
 
 typedef XR_VEC(struct xr_script_target) xr_script_targets;
 
-struct xr_script_target xr_script_target_of(struct xr_arena *arena, struct xr_run *run, const struct xr_cargo *cargo);
+enum xr_code xr_script_target_of(struct xr_arena *arena, struct xr_run *run, const struct xr_cargo *cargo,
+				 struct xr_script_target *out);
 void xr_write_script(struct xr_run *run, const xr_script_targets *targets, struct xr_text *out);

@@ -46,7 +46,9 @@ static enum xr_code add_part(struct fleet *fleet, struct xr_run *run)
 	xr_explain_outcomes(run, &outcomes);
 
 	struct xr_cargo cargo = xr_load_cargo(run, format, &outcomes);
-	struct xr_script_target target = xr_script_target_of(fleet->run->arena, run, &cargo);
+	struct xr_script_target target;
+
+	XR_TRY(xr_script_target_of(fleet->run->arena, run, &cargo, &target));
 	const char *problem = confusion(fleet, &target);
 
 	XR_EACH (outcome, &outcomes)
