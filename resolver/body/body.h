@@ -125,6 +125,13 @@ const struct xr_scope *xr_copy_at(struct xr_function_body *body, const struct xr
  * outside. */
 struct xr_coordinates xr_place_in(const struct xr_scope *function, const struct xr_scope *inner,
 				  struct xr_coordinates place);
+
+/* Whether a call begins on the line above the place, in its column, as the statement before it would. */
+static inline bool xr_is_call_just_above(struct xr_coordinates call, uint32_t line, uint32_t column)
+{
+	return call.line && call.line + 1 == line && call.column == column;
+}
+
 /* The rows at one address, in the table's order. */
 xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address);
 /* Its line is 0 if the instruction belongs to none. */

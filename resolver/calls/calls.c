@@ -132,7 +132,7 @@ static bool is_branch_of_call_above(struct xr_function_body *body, const struct 
 		return false;
 	const struct xr_coordinates call = xr_place_in(caller, xr_copy_at(body, step), xr_place_of_step(body, step));
 
-	return call.line && call.line + 1 == copy->called.line && call.column == copy->called.column;
+	return xr_is_call_just_above(call, copy->called.line, copy->called.column);
 }
 
 static bool only_returns(struct xr_function_body *body, const struct xr_step *first)

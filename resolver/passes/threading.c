@@ -285,6 +285,12 @@ static bool has_repeat_without_line(const struct xr_unmarked_line *search)
 	return false;
 }
 
+/* Its column leaves no room for an indented `if (` ahead of it. */
+static bool is_plain_call_above(const struct xr_unmarked_line *search, struct xr_coordinates call)
+{
+	return call.line + 1 == search->line && call.column <= 1 + strlen("if (");
+}
+
 /* The line above is a plain call, which was inlined. Each of its ways goes on to the line, unless it decided that. */
 static bool is_skipped_by_call_above(const struct xr_unmarked_line *search)
 {
@@ -296,8 +302,8 @@ static bool is_skipped_by_call_above(const struct xr_unmarked_line *search)
 	XR_EACH (effect, &search->effects) {
 		const struct xr_coordinates call = xr_call_holding(search, effect->step);
 
-		if (effect->kind == XR_EFFECT_BRANCH && call.line + 1 == search->line &&
-		    call.column <= 1 + strlen("if (") && test_column(search, call.line - 1) == UINT32_MAX)
+		if (effect->kind == XR_EFFECT_BRANCH && is_plain_call_above(search, call) &&
+		    test_column(search, call.line - 1) == UINT32_MAX)
 			xr_put_in(body, effect->step, XR_FROM);
 	}
 	xr_empty(body, XR_STOP);
@@ -405,8 +411,8 @@ static bool has_only_failure_left(const struct xr_unmarked_line *search)
 	const struct xr_step *branch = xr_branch_before(search);
 	const struct xr_coordinates call = branch ? xr_call_holding(search, branch) : (struct xr_coordinates){ 0 };
 
-	if (call.line + 1 != search->line || call.column > 1 + strlen("if (") ||
-	    call.column != search->places[search->post - body->flow.steps.items].column)
+	if (!is_plain_call_above(search, call) ||
+	    !xr_is_call_just_above(call, search->line, search->places[search->post - body->flow.steps.items].column))
 		return false;
 	xr_fill_with(body, XR_FROM, search->post);
 	xr_spread_surely(body, XR_FROM, XR_FORWARDS, 0, XR_AHEAD);
