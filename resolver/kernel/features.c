@@ -281,10 +281,8 @@ static enum xr_answer detect(struct xr_target *target, enum xr_feature feature)
 
 static struct xr_kernel *kernel_of(struct xr_target *target)
 {
-	if (!target->kernel) {
+	if (!target->kernel)
 		target->kernel = XR_NEW(target->arena, struct xr_kernel, 1);
-		target->kernel->version = xr_version_of(target);
-	}
 	return target->kernel;
 }
 
@@ -299,10 +297,20 @@ enum xr_answer xr_kernel_has(struct xr_target *target, enum xr_feature feature)
 	return target->kernel->answers[feature];
 }
 
+/* One that is not known may yet come with an embedded .config, which is loaded on demand. */
+static unsigned remembered_version(struct xr_target *target)
+{
+	struct xr_kernel *kernel = kernel_of(target);
+
+	if (!kernel->version)
+		kernel->version = xr_version_of(target);
+	return kernel->version;
+}
+
 bool xr_kernel_follows(struct xr_target *target, enum xr_feature feature)
 {
 	enum xr_answer answer = xr_kernel_has(target, feature);
-	unsigned version = kernel_of(target)->version;
+	unsigned version = remembered_version(target);
 
 	return answer == XR_CANNOT_TELL ? !version || version >= xr_evidence[feature].since : answer == XR_YES;
 }
