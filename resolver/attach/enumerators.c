@@ -26,11 +26,9 @@ static enum xr_code collect_from_modules(struct xr_trial *trial)
 
 	XR_EACH (name, &names) {
 		struct xr_object *module;
-		struct xr_btf *btf = NULL;
+		struct xr_btf *btf;
 
-		XR_TRY(xr_target_module(run->target, *name, &module, run->err));
-		if (module)
-			XR_TRY(xr_btf_of(run->target, module, &btf, run->err));
+		XR_TRY(xr_btf_of_module(run->target, *name, &module, &btf, run->err));
 		if (btf)
 			collect(trial, btf);
 	}

@@ -60,11 +60,9 @@ enum xr_code xr_bpf_find_candidates(struct xr_bpf_fit *fit, enum xr_btf_kind kin
 
 	XR_EACH (module_name, &modules) {
 		struct xr_object *module;
-		struct xr_btf *btf = NULL;
+		struct xr_btf *btf;
 
-		XR_TRY(xr_target_module(trial->target, *module_name, &module, trial->err));
-		if (module)
-			XR_TRY(xr_btf_of(trial->target, module, &btf, trial->err));
+		XR_TRY(xr_btf_of_module(trial->target, *module_name, &module, &btf, trial->err));
 		if (btf)
 			add_candidates(trial->arena, module, btf, kind, name, out);
 	}

@@ -173,3 +173,11 @@ enum xr_code xr_btf_of(struct xr_target *target, struct xr_object *object, struc
 	*out = object->btf_types;
 	return XR_OK;
 }
+
+enum xr_code xr_btf_of_module(struct xr_target *target, const char *name, struct xr_object **module,
+			      struct xr_btf **out, struct xr_error *err)
+{
+	*out = NULL;
+	XR_TRY(xr_target_module(target, name, module, err));
+	return *module ? xr_btf_of(target, *module, out, err) : XR_OK;
+}

@@ -17,6 +17,9 @@ struct xr_btf_record {
 
 /* Indexes the object's BTF, once. `*out` is NULL if it has none, or if its base is not among the files. */
 enum xr_code xr_btf_of(struct xr_target *target, struct xr_object *object, struct xr_btf **out, struct xr_error *err);
+/* The same for the module of this name. Both are NULL if it is not among the files. */
+enum xr_code xr_btf_of_module(struct xr_target *target, const char *name, struct xr_object **module,
+			      struct xr_btf **out, struct xr_error *err);
 /* BTF that is no part of a target. `name` is its file's, for messages. */
 enum xr_code xr_btf_open(struct xr_arena *arena, struct xr_bytes bytes, const char *name, struct xr_btf **out,
 			 struct xr_error *err);
