@@ -6,6 +6,7 @@
  * order than on x86-64. Relocations are REL: the addend is in the relocated bytes. Instructions are as in x86_64.c.
  */
 #include "arch/tables.h"
+#include "arch/x86_kprobes.h"
 
 static const struct xr_spelling spellings[] = {
 	{ "i386", XR_LITTLE_ENDIAN }, { "i486", XR_LITTLE_ENDIAN },
@@ -42,11 +43,6 @@ static const struct xr_reloc_rule relocations[] = {
 	{ R_386_TLS_LDO_32, XR_RELOC_IGNORE, 32 },
 };
 
-static const struct xr_symbol_range blacklisted[] = {
-	{ "__entry_text_start", "__entry_text_end" },
-	{ 0 },
-};
-
 const struct xr_abi xr_abi_i386 = {
 	.name = "i386",
 	.kernel_arch = "x86",
@@ -76,17 +72,7 @@ const struct xr_abi xr_abi_i386 = {
 	.decode = xr_i386_decode,
 	.decode_operations = xr_i386_operations,
 	.addressing = { .frame_pointer = 5 },
-	.kprobes.blacklisted = blacklisted,
-	.kprobes.no_return_probe = "__switch_to",
-	.kprobes.older_rules = XR_TAKES_SOME_TRAPS | XR_STEPS_BRANCHES,
-	.kprobes.variable_length = true,
-	.kprobes.has_alternatives = true,
-	.kprobes.ftrace_site_size = 5,
-	.kprobes.has_arg_access = true,
-	.kprobes.numbers_stack_arguments = true,
-	.kprobes.ftrace_site_at_entry = true,
-	.kprobes.always_probes_ftrace_sites = true,
-	.kprobes.refuses_cfi_checks = true,
+	XR_X86_KPROBE_FIELDS,
 	.uprobe_align = 1,
 	.idioms = &xr_i386_idioms,
 	.parse_operand = xr_i386_operand,

@@ -7,6 +7,7 @@
  * endbr64, which the kernel steps over. Since 4.17 a syscall enters through a wrapper that takes only pt_regs.
  */
 #include "arch/tables.h"
+#include "arch/x86_kprobes.h"
 
 static const struct xr_spelling spellings[] = {
 	{ "x86_64", XR_LITTLE_ENDIAN }, { "x86-64", XR_LITTLE_ENDIAN }, { "amd64", XR_LITTLE_ENDIAN },
@@ -47,11 +48,6 @@ static const struct xr_reloc_rule relocations[] = {
 	{ R_X86_64_DTPOFF64, XR_RELOC_IGNORE, 64 },
 };
 
-static const struct xr_symbol_range blacklisted[] = {
-	{ "__entry_text_start", "__entry_text_end" },
-	{ 0 },
-};
-
 /* endbr64, endbr32, or the nop that the kernel puts over one that nothing needs. */
 static uint8_t landing_pad(struct xr_bytes function_start)
 {
@@ -88,18 +84,8 @@ const struct xr_abi xr_abi_x86_64 = {
 	.decode = xr_x86_64_decode,
 	.decode_operations = xr_x86_64_operations,
 	.addressing = { .frame_pointer = 6 },
-	.kprobes.blacklisted = blacklisted,
-	.kprobes.no_return_probe = "__switch_to",
-	.kprobes.older_rules = XR_TAKES_SOME_TRAPS | XR_STEPS_BRANCHES,
-	.kprobes.variable_length = true,
-	.kprobes.has_alternatives = true,
-	.kprobes.ftrace_site_size = 5,
+	XR_X86_KPROBE_FIELDS,
 	.kprobes.landing_pad = landing_pad,
-	.kprobes.has_arg_access = true,
-	.kprobes.numbers_stack_arguments = true,
-	.kprobes.ftrace_site_at_entry = true,
-	.kprobes.always_probes_ftrace_sites = true,
-	.kprobes.refuses_cfi_checks = true,
 	.uprobe_align = 1,
 	.idioms = &xr_x86_64_idioms,
 	.parse_operand = xr_x86_64_operand,
