@@ -11,6 +11,16 @@ enum {
 	MAX_ANCHORS_TRIED = 64
 };
 
+/* A linker script's sum is absolute, as `jiffies` is where it means the second half of `jiffies_64`. */
+static bool is_data(const struct xr_object *object, const struct xr_symbol *symbol)
+{
+	const struct xr_elf *elf = symbol->kind == XR_SYMBOL_ABSOLUTE ? xr_object_layout(object) : NULL;
+	const struct xr_section *section = elf ? xr_elf_section_at(elf, symbol->address) : NULL;
+
+	return symbol->kind == XR_SYMBOL_DATA ||
+	       (object->kind == XR_OBJECT_KERNEL && section && section->address && section->flags & SHF_WRITE);
+}
+
 /* The one that `extern` means: the global one, or else the only one. */
 static const struct xr_symbol *data_symbol(const struct xr_object *object, const char *name, size_t *namesakes)
 {
@@ -19,7 +29,7 @@ static const struct xr_symbol *data_symbol(const struct xr_object *object, const
 	*namesakes = 0;
 	for (const struct xr_symbol *symbol = xr_symtab_find(object->symtab, name); symbol;
 	     symbol = xr_symtab_find_next(object->symtab, symbol)) {
-		if (symbol->kind != XR_SYMBOL_DATA)
+		if (!is_data(object, symbol))
 			continue;
 		if (symbol->global || !only)
 			only = symbol;

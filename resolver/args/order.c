@@ -73,12 +73,18 @@ const char *xr_why_block_may_be_over(struct xr_arg_scope *scope, const struct xr
 	return scope->blocks && xr_block_may_have_ended(scope->blocks, local) ? block_doubt(scope, local->line) : NULL;
 }
 
+/* In Go a name is not in scope in its own declaration, and a line is always probed where it begins. */
+static unsigned first_line_not_run(const struct xr_arg_scope *scope)
+{
+	return scope->site->line + !xr_frame_is_by_go(&scope->frame);
+}
+
 static bool is_declared_later(const struct xr_arg_scope *scope, const struct xr_binding *binding)
 {
 	unsigned line = binding && binding->variable ? binding->variable->line : 0;
 
-	return line &&
-	       (scope->progress == XR_AT_FUNCTION_START || (scope->progress == XR_AT_LINE && line > scope->site->line));
+	return line && (scope->progress == XR_AT_FUNCTION_START ||
+			(scope->progress == XR_AT_LINE && line >= first_line_not_run(scope)));
 }
 
 bool xr_binding_hides_globals(const struct xr_arg_scope *scope, const struct xr_binding *binding)
@@ -180,7 +186,7 @@ static bool lacks_value(struct xr_arg_scope *scope, const struct xr_variable *va
 	case XR_AT_LINE:
 		if (variable->line == line && scope->begins_line == XR_CANNOT_TELL)
 			scope->begins_line = begins_its_line(scope) ? XR_YES : XR_NO;
-		return variable->line > line || (variable->line == line && scope->begins_line == XR_YES);
+		return variable->line >= first_line_not_run(scope) || (variable->line == line && scope->begins_line == XR_YES);
 	default:
 		return false;
 	}

@@ -79,7 +79,7 @@ static enum xr_code find_bodies(struct search *search, struct xr_object *object,
 	return XR_OK;
 }
 
-/* Go before 1.20 gives a function no line, but its entry has that of its `func`. */
+/* Go before 1.21 gives a function no line, but its entry has that of its `func`. */
 static enum xr_code find_missing_declaration(struct search *search, struct xr_copies *copies)
 {
 	XR_EACH (copy, &copies->list) {

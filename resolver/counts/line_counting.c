@@ -49,7 +49,7 @@ static const struct xr_scope *copy_of(const struct holder *holder, const struct 
 
 static const struct {
 	enum xr_check_status status;
-	const char *text;
+	const char *text, *remedy;
 } doubts[] = {
 	[XR_DOUBT_JOIN] = { XR_STATUS_EXTRA_HITS, "begins on an instruction that other paths run too" },
 	[XR_DOUBT_REPEAT] = { XR_STATUS_EXTRA_HITS, "begins on an instruction that one pass may run again" },
@@ -61,11 +61,16 @@ static const struct {
 	[XR_DOUBT_WAY_ROUND] = { XR_STATUS_MISSED_HITS, "has a way round it that goes on as a pass would" },
 	[XR_DOUBT_NO_CODE] = { XR_STATUS_MISSED_HITS, "has no code in this copy of its function, but may be passed" },
 	[XR_DOUBT_FOREIGN] = { XR_STATUS_MISSED_HITS, "lies outside the text of the function that has its code, so its "
-						      "passes cannot be followed" },
+						      "passes cannot be followed", "probe a function that it calls" },
 	[XR_DOUBT_LOOKALIKE] = { XR_STATUS_MISSED_HITS, "is marked for one of several functions with the same text" },
 	[XR_DOUBT_SPARSE] = { XR_STATUS_MISSED_HITS,
 			      "may have been repeated or merged, and its DWARF lacks the columns, "
-			      "statement marks or functions that would show it" },
+			      "statement marks or functions that would show it",
+			      "probe a function, or build with a plain -g, by gcc 8 or later or by clang" },
+	[XR_DOUBT_INLINED_GO] = { XR_STATUS_MISSED_HITS, "is in a function that Go inlined, and whose copies may lack it",
+				  "probe the function itself, or build with -gcflags='-N -l'" },
+	[XR_DOUBT_OPTIMISED_GO] = { XR_STATUS_MISSED_HITS, "may have been moved by Go's optimiser",
+				    "probe a line that begins with a call or a store, or build with -gcflags='-N -l'" },
 	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS,
 				"begins on an instruction that a branch has a copy of, and skips" },
 	[XR_DOUBT_UNREAD_TABLE] = { XR_STATUS_MISSED_HITS,
@@ -76,10 +81,7 @@ static const struct {
 static const struct xr_gap *explain(const struct holder *holder, const struct xr_tally *tally, unsigned line)
 {
 	struct xr_arena *arena = holder->run->arena;
-	const char *remedy = tally->doubt == XR_DOUBT_FOREIGN ? "probe a function that it calls"
-			     : tally->doubt == XR_DOUBT_SPARSE
-				     ? "probe a function, or build with a plain -g, by gcc 8 or later or by clang"
-				     : "probe another line";
+	const char *remedy = doubts[tally->doubt].remedy ? doubts[tally->doubt].remedy : "probe another line";
 
 	if (!tally->doubt || xr_run_has(holder->run, XR_NO_INLINES))
 		return NULL;
@@ -254,6 +256,28 @@ static void add_unstudied(struct holder *holder, const struct xr_line_site *one)
 	XR_PUSH(holder->run->arena, &holder->resolution->sites, site);
 }
 
+/* Go marks few of the lines of an inlined copy, and gives those of another package's function to the caller. */
+static enum xr_code doubt_inlined_go(struct holder *holder, struct xr_line_site *one)
+{
+	const struct xr_statement *statement = one->line->statement;
+	const struct xr_scope *at;
+	xr_scopes copies;
+
+	if (one->site.miscount || !statement->function || !xr_dwarf_unit_is_go(one->line->dwarf, statement->scope.unit))
+		return XR_OK;
+	XR_TRY(xr_dwarf_scope_at(one->line->dwarf, one->site.origin, &at, holder->run->err));
+	XR_TRY(xr_dwarf_find_functions(one->line->dwarf, statement->function, &copies, holder->run->err));
+	bool is_inlined = at && !copy_of(holder, statement) && xr_scope_function(at)->parent;
+
+	XR_EACH (copy, &copies)
+		is_inlined |= (*copy)->parent != NULL;
+	if (is_inlined)
+		one->site.miscount =
+			explain(holder, &(struct xr_tally){ .doubt = XR_DOUBT_INLINED_GO, .doubted = one->site.origin },
+				statement->line);
+	return XR_OK;
+}
+
 static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolution, xr_line_site_list *held,
 			       const xr_line_site_list *parts)
 {
@@ -272,6 +296,7 @@ static enum xr_code add_passes(struct xr_run *run, struct xr_resolution *resolut
 
 		one->site.miscount = one->line->statement->is_inlined ? NULL : folding;
 		XR_TRY(xr_doubt_lost_twin(run, &resolution->spec->point, &one->site, copy));
+		XR_TRY(doubt_inlined_go(&holder, one));
 		if (copy && xr_flow_step_at(&holder.body.flow, one->site.origin) && !xr_body_is_exhausted(&holder.body))
 			add_line(&holder, held, one, copy);
 		else if (!one->is_studied)

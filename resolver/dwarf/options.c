@@ -1,6 +1,6 @@
 #include "dwarf/options.h"
 
-#include <string.h>
+#include "base/text.h"
 
 bool xr_options_optimise(const char *producer)
 {
@@ -29,4 +29,9 @@ bool xr_options_turn_off(const char *producer, const char *feature)
 bool xr_options_shuffle_structs(const char *producer)
 {
 	return strstr(producer, "randomize_layout_plugin") != NULL;
+}
+
+bool xr_options_keep_go_plain(const char *producer)
+{
+	return xr_starts_with(producer, "Go cmd/compile") && xr_is_word_of("-N", producer);
 }

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 
 bool xr_options_optimise(const char *producer);
+/* Go's -N. */
+bool xr_options_keep_go_plain(const char *producer);
 /* Whether they load the kernel's plugin that shuffles structs, which runs after gcc has described each. */
 bool xr_options_shuffle_structs(const char *producer);
 /* Whether they have -fno-FEATURE. */

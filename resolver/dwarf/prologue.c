@@ -106,5 +106,5 @@ bool xr_is_unoptimised(struct xr_dwarf *dwarf, uint64_t entry)
 
 	/* gcc has recorded its options if -g is among them, but not those of a pragma. */
 	return (xr_starts_with(producer, "GNU C") && strstr(producer, " -g") && !has_parameter(function, false)) ||
-	       (function && keeps_parameters_on_stack(function));
+	       xr_options_keep_go_plain(producer) || (function && keeps_parameters_on_stack(function));
 }

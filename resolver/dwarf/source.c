@@ -300,3 +300,12 @@ const char *xr_wanted_path(struct xr_arena *arena, const char *typed)
 		path += strlen("../");
 	return path;
 }
+
+bool xr_dwarf_unit_is_go(struct xr_dwarf *dwarf, const struct xr_unit *unit)
+{
+	const struct xr_unit_view *view;
+	struct xr_error ignored;
+
+	return xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK &&
+	       xr_die_number(&view->root, XR_AT_LANGUAGE) == DW_LANG_Go;
+}

@@ -31,6 +31,7 @@ enum xr_code xr_dwarf_rows_in(struct xr_arena *arena, struct xr_dwarf *dwarf, ui
 /* The file that was compiled to make the unit, or NULL. */
 const char *xr_dwarf_unit_path(struct xr_arena *arena, struct xr_dwarf *dwarf, const struct xr_unit *unit);
 bool xr_dwarf_unit_is_c(struct xr_dwarf *dwarf, const struct xr_unit *unit);
+bool xr_dwarf_unit_is_go(struct xr_dwarf *dwarf, const struct xr_unit *unit);
 bool xr_dwarf_unit_is_rust(struct xr_dwarf *dwarf, const struct xr_unit *unit);
 bool xr_dwarf_unit_is_by_gcc(struct xr_dwarf *dwarf, const struct xr_unit *unit);
 

@@ -63,7 +63,7 @@ struct choice {
 	XR_VEC(struct function_range) ranges;
 	xr_line_rows rows;
 	XR_VEC(struct mark) marks;
-	bool is_c, is_cxx, has_declarations, declares_columns, marks_statements, is_sparse;
+	bool is_c, is_cxx, is_go, has_declarations, declares_columns, marks_statements, is_sparse;
 	const char *producer; /* or NULL */
 	uint32_t run_count;
 	xr_statements *out;
@@ -177,6 +177,7 @@ static enum xr_code read_functions(struct choice *choice, const struct xr_unit *
 	choice->is_c = view->is_c;
 	choice->producer = xr_die_string(view, &view->root, XR_AT_PRODUCER);
 	choice->is_cxx = xr_language_is_cxx(xr_die_number(&view->root, XR_AT_LANGUAGE));
+	choice->is_go = xr_die_number(&view->root, XR_AT_LANGUAGE) == DW_LANG_Go;
 	XR_TRY(xr_read_scopes(choice->scratch, choice->dwarf, view, NULL, &scopes, choice->err));
 	XR_RESERVE(choice->scratch, &choice->functions, scopes.count);
 	XR_EACH (scope, &scopes)
@@ -498,6 +499,47 @@ static void add_declarations(struct choice *choice)
 	}
 }
 
+/* How deep a Go function lies in others: `f.func1.2`, `f.deferwrap1` and `f-range1` are parts of the text of `f`. */
+static unsigned closure_depth(const char *name)
+{
+	static const char *const stems[] = { ".func", ".deferwrap", ".gowrap", "-range", "." };
+	unsigned depth = 0;
+
+	for (const char *at = name; at && *at; at++)
+		for (size_t i = 0; i < XR_COUNT(stems); i++)
+			depth += xr_starts_with(at, stems[i]) && xr_is_digit(at[strlen(stems[i])]);
+	return depth;
+}
+
+static void *key_of_line(struct xr_arena *arena, struct xr_map *map, const struct xr_statement *statement)
+{
+	const uint64_t key[] = { (uintptr_t)statement->path, statement->line };
+
+	return xr_map_slot(arena, map, key, sizeof(key));
+}
+
+/* Go wraps what `defer` and `go` call in a closure of that line. A line that begins a closure means its statement. */
+static void drop_closures_of_statements(struct choice *choice, size_t first)
+{
+	xr_statements *all = choice->out;
+	struct xr_map outermost = { 0 };
+	size_t kept = first;
+
+	for (size_t i = first; i < all->count; i++) {
+		const char **name = key_of_line(choice->scratch, &outermost, &all->items[i]);
+
+		if (!*name || closure_depth(all->items[i].function) < closure_depth(*name))
+			*name = all->items[i].function;
+	}
+	for (size_t i = first; i < all->count; i++) {
+		const char **name = key_of_line(choice->scratch, &outermost, &all->items[i]);
+
+		if (closure_depth(all->items[i].function) <= closure_depth(*name))
+			all->items[kept++] = all->items[i];
+	}
+	all->count = kept;
+}
+
 enum xr_code xr_choose_statements(struct xr_arena *arena, const struct xr_object *object, struct xr_die_reader *reader,
 				  const struct xr_unit *unit, const char *wanted, xr_statements *out,
 				  struct xr_error *err)
@@ -516,7 +558,11 @@ enum xr_code xr_choose_statements(struct xr_arena *arena, const struct xr_object
 	choice.is_sparse = is_sparse(&choice);
 	mark_rows(&choice, files);
 	XR_TRY(mark_calls(&choice));
+	const size_t first = out->count;
+
 	add_declarations(&choice);
 	choose(&choice);
+	if (choice.is_go)
+		drop_closures_of_statements(&choice, first);
 	return XR_OK;
 }

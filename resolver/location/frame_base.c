@@ -83,13 +83,12 @@ static bool is_relative_to_cfa(const Dwarf_Op *ops, size_t count, int64_t *offse
 
 const char *xr_frame_base(const struct xr_frame *frame, struct xr_word *out)
 {
-	Dwarf_Die function = frame->function;
 	Dwarf_Attribute attribute;
 	Dwarf_Op *ops;
 	size_t count;
 	int64_t offset;
 
-	if (!dwarf_attr(&function, DW_AT_frame_base, &attribute) ||
+	if (!xr_dw_location(&frame->function, DW_AT_frame_base, &attribute) ||
 	    dwarf_getlocation_addr(&attribute, frame->address - xr_dwarf_bias(frame->dwarf), &ops, &count, 1) != 1 ||
 	    !count)
 		return "lives on the stack, and the debug information gives no frame base here";

@@ -25,7 +25,7 @@ struct list_walk {
 static bool start_walk(const struct xr_frame *frame, const Dwarf_Die *die, struct list_walk *walk)
 {
 	*walk = (struct list_walk){ .bias = xr_dwarf_bias(frame->dwarf) };
-	return dwarf_attr_integrate((Dwarf_Die *)die, DW_AT_location, &walk->expression.attribute) != NULL;
+	return xr_dw_location(die, DW_AT_location, &walk->expression.attribute) != NULL;
 }
 
 static bool is_everywhere(const struct xr_range *span)

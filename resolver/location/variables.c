@@ -133,8 +133,11 @@ unsigned xr_declaring_line(const struct xr_frame *frame, const Dwarf_Die *local)
 
 	/* What the compiler adds, such as a capture, is there all along. */
 	if (xr_dw_tag(local) == DW_TAG_formal_parameter || xr_dw_has(local, DW_AT_artificial) ||
-	    !xr_dw_number(local, DW_AT_decl_line, &line) || !xr_dw_number(local, DW_AT_decl_file, &file))
+	    !xr_dw_number(local, DW_AT_decl_line, &line))
 		return 0;
+	/* Go has no macros or includes, and so gives a local no file. */
+	if (!xr_dw_number(local, DW_AT_decl_file, &file))
+		return xr_frame_is_by_go(frame) ? (unsigned)line : 0;
 	/* gcc gives a using-declaration the last line of the function, and a lambda no file. */
 	if (xr_dw_tag(local) == DW_TAG_imported_declaration && xr_frame_is_by_gcc(frame))
 		return 0;
@@ -157,7 +160,7 @@ static xr_variables finish(const struct xr_frame *frame, xr_variables variables)
 		variable->is_capture = language == XR_LANGUAGE_CXX && !variable->is_parameter &&
 				       !xr_starts_with(variable->name, "__") && xr_dw_has(die, DW_AT_artificial);
 		/* In other languages a block begins at its variable. */
-		if (language == XR_LANGUAGE_C || language == XR_LANGUAGE_CXX)
+		if (language == XR_LANGUAGE_C || language == XR_LANGUAGE_CXX || xr_frame_is_by_go(frame))
 			variable->line = xr_declaring_line(frame, die);
 	}
 	return variables;

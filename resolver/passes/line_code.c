@@ -63,6 +63,11 @@ void xr_follow_line_code(struct xr_study *study, const struct xr_line_study *lin
 		}
 		search.copy = *copy;
 		xr_survey_copy(&search, &members);
+		if (xr_dwarf_unit_is_go(body->dwarf, (*copy)->die.unit)) {
+			xr_follow_go_line(study, &search);
+			study->tally.posts.items[study->tally.posts.count - 1].address = search.post->address;
+			continue;
+		}
 		study->tally.doubt = judge_copy(&search);
 		study->tally.doubted = study->subject;
 		if (!study->tally.doubt && !xr_body_is_unoptimised(body))

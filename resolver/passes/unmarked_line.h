@@ -2,7 +2,7 @@
 #pragma once
 
 #include "posts/lost_loops.h"
-#include "posts/tally.h"
+#include "posts/study.h"
 
 struct xr_unmarked_line {
 	struct xr_function_body *body;
@@ -51,3 +51,6 @@ bool xr_has_pass_round(const struct xr_unmarked_line *search);
 bool xr_is_test_with_way_round(const struct xr_unmarked_line *search);
 /* clang joins the test with which a macro begins to that of the `if` above, and leaves it no place of its own. */
 bool xr_is_behind_own_test(const struct xr_unmarked_line *search);
+
+/* go_line.c: moves the post to where the line begins, or adds a doubt. */
+void xr_follow_go_line(struct xr_study *study, struct xr_unmarked_line *search);

@@ -22,6 +22,8 @@ enum xr_doubt {
 	XR_DOUBT_FOREIGN,  /* it is not in its function's text, but in a file that this includes */
 	XR_DOUBT_SPARSE,   /* its DWARF says too little for the paths to be followed */
 	XR_DOUBT_NO_CODE,  /* a copy of the function has nothing of the line, and no marks to show whether it runs */
+	XR_DOUBT_OPTIMISED_GO, /* it does not begin with a call or a store */
+	XR_DOUBT_INLINED_GO,
 	XR_DOUBT_COUNT
 };
 

@@ -45,6 +45,19 @@ static inline const char *xr_dw_string(const Dwarf_Die *die, unsigned attribute)
 	return string ? string : "";
 }
 
+/* An expression or a list of them; NULL if there is none. */
+static inline Dwarf_Attribute *xr_dw_location(const Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *out)
+{
+	if (!dwarf_attr_integrate((Dwarf_Die *)die, attribute, out))
+		return NULL;
+	/* Go writes blocks, which libdw takes only before DWARF 4. A short one is encoded as an expression is. */
+	Dwarf_Block block;
+
+	if (out->form == DW_FORM_block1 && dwarf_formblock(out, &block) == 0 && block.length < 0x80)
+		out->form = DW_FORM_exprloc;
+	return out;
+}
+
 /* The entry in the source that a concrete one was made from; the entry itself if there is none. */
 static inline Dwarf_Die xr_dw_source(const Dwarf_Die *die)
 {

@@ -1,4 +1,5 @@
 /* Variables that the DWARF places at a line, though the code round it shows that they need not be there. */
+#include "dwarf/options.h"
 #include "args/stale/lists.h"
 #include "args/stale/surroundings.h"
 #include "calls/entries.h"
@@ -85,7 +86,7 @@ static const char *why_go_misleads(struct xr_arg_scope *scope, const struct xr_v
 		return NULL;
 	if (xr_frame_has_inner_variable(frame, xr_format(scope->arena, "&%s", variable->name)))
 		return "has moved to the heap, and the DWARF gives its old place; record it at the function's entry";
-	return strstr(xr_frame_producer(frame), " -N")
+	return xr_options_keep_go_plain(xr_frame_producer(frame))
 		       ? NULL
 		       : "may be an older value, since Go's optimiser does not follow assignments; record a parameter "
 			 "at the function's entry, or build with -gcflags='-N -l'";
