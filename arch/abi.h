@@ -85,6 +85,7 @@ struct xr_instruction {
 	bool is_replaceable; /* refused only for something that patching at boot may remove */
 	enum xr_transfer transfer;
 	bool is_conditional;	/* it may fall through instead */
+	bool is_predicated;	/* Arm: it runs, and a probe on it fires, only if the flags say so */
 	bool has_delay_slot;	/* a branch whose next instruction runs before it takes effect */
 	bool annuls_delay_slot; /* but only if the branch is taken */
 	uint8_t predicates;	/* how many of the next instructions it makes conditional, as Thumb's `it` does */
@@ -209,6 +210,7 @@ struct xr_abi {
 	bool sign_extends_addresses; /* so that a 32-bit kernel's System.map may have 16 digits */
 	bool big_endian;	     /* the usual order */
 	bool has_delay_slots;
+	bool has_predicates;
 	bool traces_show_calls;	   /* a frame holds the address of the call, not the one to return to */
 	uint8_t instruction_align; /* the smallest that the ABI has */
 

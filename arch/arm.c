@@ -94,6 +94,7 @@ const struct xr_abi xr_abi_arm = {
 	.machine = EM_ARM,
 	.word_size = 4,
 	.instruction_align = 2,
+	.has_predicates = true,
 	.find_data = xr_arm_find_data,
 	.code_address = code_address,
 	.syscall_prefixes = syscall_prefixes,

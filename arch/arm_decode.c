@@ -197,7 +197,8 @@ static void find_transfer(struct xr_instruction *instruction, uint32_t word, uin
 	if (instruction->transfer == XR_JUMPS_INDIRECTLY &&
 	    xr_matches(previous, ".... 0001 1010 0000 1110 0000 0000 1111"))
 		instruction->transfer = XR_CALLS_INDIRECTLY;
-	instruction->is_conditional = instruction->transfer && !xr_matches(word, "111");
+	instruction->is_predicated = !xr_matches(word, "111");
+	instruction->is_conditional = instruction->transfer && instruction->is_predicated;
 }
 
 struct xr_instruction xr_arm_decode(const struct xr_function_code *code, size_t offset)

@@ -6,7 +6,7 @@
 enum xr_comparison {
 	XR_NO_COMPARISON,
 	XR_FIRST_COMPARISON,
-	XR_FURTHER_COMPARISON, /* it is made only if the flags say so: arm64's ccmp */
+	XR_FURTHER_COMPARISON, /* it is made only if the flags say so: arm64's ccmp. On Arm, see is_predicated */
 };
 
 /* For the one that `code` begins with. Always XR_NO_COMPARISON on a processor that cannot join them. */

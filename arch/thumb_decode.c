@@ -196,7 +196,7 @@ static struct xr_instruction decode_wide(uint32_t word, int misalignment)
 
 		xr_set_branch(&instruction, XR_JUMPS, top << 17 | xr_field(word, 21, 16) << 11 | xr_field(word, 10, 0),
 			      20, 2, 4);
-		instruction.is_conditional = true;
+		instruction.is_conditional = instruction.is_predicated = true;
 	}
 	return instruction;
 }
@@ -215,6 +215,7 @@ static void find_narrow_transfer(struct xr_instruction *instruction, uint32_t ha
 	else if (xr_matches(word, "1011 1111") && xr_field(half, 3, 0)) /* it */
 		instruction->predicates = (uint8_t)(4 - __builtin_ctz(half));
 	instruction->is_conditional = instruction->transfer == XR_JUMPS && !xr_matches(word, "1110 0");
+	instruction->is_predicated = instruction->is_conditional && xr_matches(word, "1101");
 }
 
 static struct xr_instruction decode_narrow(uint32_t half)

@@ -23,14 +23,26 @@ bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step
 	       xr_is_vector_instruction(body->object->arch.abi, &code, step->instruction.length);
 }
 
+static enum xr_comparison comparison_at(const struct xr_function_body *body, const struct xr_step *step)
+{
+	const struct xr_function_code code = code_at(body, step);
+	const enum xr_comparison comparison = xr_comparison_of(body->object->arch.abi, &code);
+
+	return comparison && step->instruction.is_predicated ? XR_FURTHER_COMPARISON : comparison;
+}
+
+bool xr_step_compares(const struct xr_function_body *body, const struct xr_step *step)
+{
+	return comparison_at(body, step) != XR_NO_COMPARISON;
+}
+
 const struct xr_step *xr_first_of_joined_tests(const struct xr_function_body *body, const struct xr_step *branch)
 {
 	bool is_joined = false;
 
 	for (const struct xr_step *step = branch; step && xr_step_branches(branch);
 	     step = xr_step_beside(body, step, XR_BACKWARDS)) {
-		const struct xr_function_code code = code_at(body, step);
-		const enum xr_comparison comparison = xr_comparison_of(body->object->arch.abi, &code);
+		const enum xr_comparison comparison = comparison_at(body, step);
 
 		if (comparison == XR_FIRST_COMPARISON)
 			return is_joined ? step : NULL;

@@ -25,6 +25,8 @@ typedef XR_VEC(struct xr_effect) xr_effects;
 const struct xr_operation *xr_store_of(struct xr_function_body *body, const struct xr_step *step);
 const struct xr_operation *xr_store_outside_frame(struct xr_function_body *body, const struct xr_step *step);
 bool xr_step_is_vector(const struct xr_function_body *body, const struct xr_step *step);
+/* Known only on Arm and arm64. */
+bool xr_step_compares(const struct xr_function_body *body, const struct xr_step *step);
 /* The first comparison, if the step is a branch on several; or NULL. */
 const struct xr_step *xr_first_of_joined_tests(const struct xr_function_body *body, const struct xr_step *branch);
 /* Those in XR_OWN, by address. */

@@ -35,6 +35,7 @@ static const struct {
 							"function with the same text" },
 	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS, "some paths come into its code without passing its entry" },
 	[XR_DOUBT_WAY_ROUND] = { XR_STATUS_MISSED_HITS, "a path goes round the call, which has nothing to do there" },
+	[XR_DOUBT_PREDICATED] = { XR_STATUS_MISSED_HITS, "it begins among instructions that run only if a condition holds" },
 	[XR_DOUBT_UNREAD_TABLE] = { XR_STATUS_MISSED_HITS,
 				    "the function that holds it jumps to places that its code does not show" },
 	[XR_DOUBT_TOO_LARGE] = { XR_STATUS_MISSED_HITS,

@@ -73,6 +73,7 @@ static const struct {
 				    "probe a line that begins with a call or a store, or build with -gcflags='-N -l'" },
 	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS,
 				"begins on an instruction that a branch has a copy of, and skips" },
+	[XR_DOUBT_PREDICATED] = { XR_STATUS_MISSED_HITS, "begins among instructions that run only if a condition holds" },
 	[XR_DOUBT_UNREAD_TABLE] = { XR_STATUS_MISSED_HITS,
 				    "is in a function that jumps to places that its code does not show" },
 	[XR_DOUBT_TOO_LARGE] = { XR_STATUS_MISSED_HITS, "is in a function that is too large to follow" },

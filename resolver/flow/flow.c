@@ -43,6 +43,7 @@ static void decode_part(struct xr_arena *arena, struct xr_object *object, struct
 			continue;
 		}
 		step.instruction.is_conditional |= predicated && step.instruction.transfer;
+		step.instruction.is_predicated |= predicated != 0;
 		predicated = predicated ? predicated - 1 : step.instruction.predicates;
 		if (step.instruction.transfer)
 			xr_find_target(object, part, &step);

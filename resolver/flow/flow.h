@@ -69,6 +69,14 @@ static inline const struct xr_step *xr_fork_of(const struct xr_step *branch)
 	return branch->instruction.has_delay_slot && branch->next.count == 1 ? *branch->next.items : branch;
 }
 
+/* The branch in whose delay slot the step lies; or the step itself. */
+static inline const struct xr_step *xr_branch_of_slot(const struct xr_step *step)
+{
+	const struct xr_step *before = step->previous.count == 1 ? *step->previous.items : NULL;
+
+	return before && before + 1 == step && before->instruction.has_delay_slot ? before : step;
+}
+
 /* A jump through a pointer that has no cases is one too. */
 static inline bool xr_step_is_tail_call(const struct xr_step *step)
 {

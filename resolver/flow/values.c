@@ -4,7 +4,6 @@
 #include "flow/targets.h"
 
 enum {
-	MOST_PREDICATED = 4,
 	SMALLEST_ADDRESS = 512,
 	BUDGET = 256, /* of operations that are followed for one value */
 	MOST_EFFORT = 100 * 1000 * 1000,
@@ -56,14 +55,6 @@ static void add_effect_of_call(const struct xr_values *values, const struct xr_s
 		out->spoiled |= UINT64_C(1) << abi->result_register;
 }
 
-static bool is_predicated(const struct xr_flow *flow, const struct xr_step *step)
-{
-	for (ptrdiff_t back = 1; back <= MOST_PREDICATED && back <= step - flow->steps.items; back++)
-		if (step[-back].instruction.predicates >= back)
-			return true;
-	return false;
-}
-
 static void doubt_assignments(struct xr_operations *all)
 {
 	XR_EACH (operation, all)
@@ -91,7 +82,7 @@ const struct xr_operations *xr_operations_of(struct xr_values *values, const str
 
 	values->object->arch.abi->decode_operations(&code, (size_t)(step->address - first->address),
 						    step->instruction.length, all);
-	if (flow->thumb && is_predicated(flow, step))
+	if (flow->thumb && step->instruction.is_predicated)
 		doubt_assignments(all);
 	if (step->instruction.transfer == XR_CALLS || step->instruction.transfer == XR_CALLS_INDIRECTLY)
 		add_effect_of_call(values, step, all);

@@ -82,10 +82,12 @@ static struct arrivals arrivals_at(const struct xr_unmarked_line *search, const 
 	XR_EACH (previous, &head->previous) {
 		if (!(*previous)->is_reached || calls_for_panic(body, *previous))
 			continue;
-		if (xr_is_in(body, *previous, XR_AHEAD | XR_FROM) && !xr_is_in(body, *previous, XR_STOP)) {
-			found.from_outside = *previous;
+		const struct xr_step *way = xr_branch_of_slot(*previous);
+
+		if (xr_is_in(body, way, XR_AHEAD | XR_FROM) && !xr_is_in(body, way, XR_STOP)) {
+			found.from_outside = way;
 			found.outer++;
-		} else if (xr_line_of_step(search, *previous) == search->line) {
+		} else if (xr_line_of_step(search, way) == search->line) {
 			found.own_returns++;
 		} else {
 			found.other_returns++;
@@ -114,7 +116,7 @@ void xr_follow_go_line(struct xr_study *study, struct xr_unmarked_line *search)
 
 	search->post = head;
 	/* A `for` that begins with its test stands for the loop's starts, as any other does. A `goto` has its own line. */
-	if (is_plain && ways.own_returns && !ways.other_returns && ways.outer == 1 && ways.from_outside->next.count == 1)
+	if (is_plain && ways.own_returns && !ways.other_returns && ways.outer == 1 && !xr_step_branches(ways.from_outside))
 		search->post = ways.from_outside;
 	else if (ways.own_returns || (ways.other_returns && !is_plain))
 		xr_add_doubt(study, XR_DOUBT_REPEAT);

@@ -13,7 +13,7 @@ static bool take(struct xr_study *study, const struct xr_step *step, const struc
 
 static const struct xr_step *free_step(struct xr_study *study, const struct xr_step *step, enum xr_direction side)
 {
-	for (; step && xr_map_find(&study->taken, &step->address, sizeof(step->address)); study->body->effort++)
+	for (; step && (step->instruction.is_predicated || xr_map_find(&study->taken, &step->address, sizeof(step->address))); study->body->effort++)
 		step = xr_step_beside(study->body, step, side);
 	return step;
 }
@@ -33,9 +33,8 @@ void xr_add_post(struct xr_study *study, const struct xr_step *step, const struc
 /* Some kernels refuse a branch or its delay slot, and most can only emulate it. */
 static const struct xr_step *plain_step_near(const struct xr_function_body *body, const struct xr_step *step)
 {
-	if (step->previous.count == 1 && step->previous.items[0]->instruction.has_delay_slot &&
-	    !step->previous.items[0]->instruction.annuls_delay_slot)
-		step = step->previous.items[0];
+	if (!xr_branch_of_slot(step)->instruction.annuls_delay_slot)
+		step = xr_branch_of_slot(step);
 	const struct xr_step *before = step->instruction.transfer ? xr_step_beside(body, step, XR_BACKWARDS) : NULL;
 
 	return before ? before : step;
@@ -96,6 +95,7 @@ static bool has_post_in_lost_case(const struct xr_study *study)
 struct xr_tally xr_finish_study(struct xr_study *study, uint32_t line)
 {
 	xr_step_past_copied_instructions(study, line);
+	xr_step_off_conditions(study, line);
 	if ((study->body->lacks_cases || has_post_in_lost_case(study)) && !xr_body_is_unoptimised(study->body))
 		xr_add_doubt(study, XR_DOUBT_UNREAD_TABLE);
 	if (xr_body_is_exhausted(study->body))

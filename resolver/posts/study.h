@@ -27,6 +27,9 @@ struct xr_tally xr_finish_study(struct xr_study *study, uint32_t line);
 /* delay_slots.c: moves or doubts the posts that a branch skips for its slot. `line` is 0 for calls. */
 void xr_step_past_copied_instructions(struct xr_study *study, uint32_t line);
 
+/* predicates.c: the same for the posts on or among instructions that have a condition. */
+void xr_step_off_conditions(struct xr_study *study, uint32_t line);
+
 /* cuts.c: these find instructions of which one runs for each passage, or none if there are no such. */
 /* For the passages into `head` that do not come from XR_LOOP. */
 xr_steps xr_cut_before(struct xr_function_body *body, const struct xr_step *head);

@@ -12,6 +12,7 @@ enum xr_doubt {
 	XR_DOUBT_RECURSION,  /* its calls of itself have become a loop */
 	XR_DOUBT_REARRANGED, /* its code is repeated or scattered, and nothing marks where a call begins */
 	XR_DOUBT_BYPASSED,   /* a way leads into its code, or past it, without its entry */
+	XR_DOUBT_PREDICATED, /* it lies on or among instructions that have a condition */
 	XR_DOUBT_TOO_LARGE,
 	XR_DOUBT_UNREAD_TABLE,
 	XR_DOUBT_LOOKALIKE, /* a mark may be that of another function with the same text */

@@ -1,3 +1,4 @@
+#include "flow/flow.h"
 #include "probe/resolve.h"
 
 #include "base/progress.h"
@@ -124,6 +125,23 @@ static void note_maxactive(struct xr_run *run, const struct xr_resolution *resol
 			       "a function that sleeps, write %%return(N)");
 }
 
+/* Other sites have moved off such instructions. */
+static void note_conditions(struct xr_run *run, struct xr_resolution *resolution)
+{
+	XR_EACH (site, &resolution->sites) {
+		if (site->kind != XR_SITE_OFFSET || !site->symbol || !site->object->arch.abi->has_predicates)
+			continue;
+		XR_SCRATCH(scratch);
+		const struct xr_flow flow = xr_flow_of(scratch, site->object, site->symbol);
+		const struct xr_step *step = xr_flow_step_at(&flow, site->address);
+
+		if (step && step->instruction.is_predicated)
+			xr_resolution_note(run, resolution, XR_NOTE,
+					   "%s has a condition, and the probe fires only when that holds",
+					   xr_object_describe(scratch, site->object, site->address));
+	}
+}
+
 static void limit_sites(struct xr_run *run, struct xr_resolution *resolution)
 {
 	size_t most = run->opts->max_probes ? run->opts->max_probes : DEFAULT_MAX_PROBES;
@@ -168,6 +186,7 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 		return XR_OK;
 	count_lost_sites(run, resolution);
 	xr_report_unrecorded(run, resolution);
+	note_conditions(run, resolution);
 	note_maxactive(run, resolution);
 	/* An event counts for itself, whatever became of the function that describes its parameters. */
 	if (!family->names_event)

@@ -90,7 +90,8 @@ static const struct xr_step *stand_in_for(const struct plan *plan, const struct 
 {
 	const struct xr_step *before = step->previous.count == 1 ? step->previous.items[0] : NULL;
 
-	if (!before || before->instruction.transfer || plan->uses_return_probes)
+	if (!before || before->instruction.transfer || plan->uses_return_probes ||
+	    before->instruction.is_predicated || step->instruction.is_predicated)
 		return NULL;
 	bool restores = !before->instruction.inert && xr_spares_result(body, before);
 
@@ -113,7 +114,7 @@ static void add_exit(struct plan *plan, const struct xr_body *body, const struct
 
 static void add_return(struct plan *plan, const struct xr_body *body, const struct xr_step *step)
 {
-	if (step->instruction.is_conditional)
+	if (step->instruction.is_conditional && !step->instruction.is_predicated)
 		miss(plan, body, step, "a conditional return, where a probe would also fire when the function goes on");
 	else if (awaits_delay_slot(plan, body, step))
 		miss(plan, body, step, "a return whose delay slot changes values after the probe has fired");

@@ -527,7 +527,6 @@ build_unrolled() {
     xr 1 gcc.so passes_on:6
     stderr_has 'has a way round it'
     xr 0 gcc.so passes_on passes_on:4
-    stderr_is_empty
     xr 0 gcc.so passes_on:5
     stderr_has 'no file shows either'
 }

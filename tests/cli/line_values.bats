@@ -90,7 +90,9 @@ build_bare() {
     xr 0 --force --allow missed-hits program 'descends:6 record'
     output_has 'record=%di'
     code_of program descends | grep -q '0x10(%rbx), %rbx'
-    xr 0 program descends:6
+    xr 1 program descends:6
+    stderr_has 'nothing in program calls descends'
+    stderr_lacks 'became a loop'
 }
 
 @test "a constant from ahead of a loop is refused in it, if the loop changes the variable" {

@@ -10,8 +10,14 @@ import pytest
 from counting_programs import Function, generate
 from harness import ROOT, Kernel, Report, tool
 
-TRIPLES = {"x86_64": "x86_64-linux-gnu", "arm64": "aarch64-linux-gnu", "s390x": "s390x-linux-gnu"}
-LOADERS = {"x86_64": "ld-linux-x86-64.so.2", "arm64": "ld-linux-aarch64.so.1", "s390x": "ld64.so.1"}
+TRIPLES = {"x86_64": "x86_64-linux-gnu", "i386": "i686-linux-gnu", "arm64": "aarch64-linux-gnu",
+           "arm": "arm-linux-gnueabihf", "s390x": "s390x-linux-gnu", "ppc64le": "powerpc64le-linux-gnu",
+           "ppc64": "powerpc64-linux-gnu", "ppc32": "powerpc-linux-gnu", "mips": "mips-linux-gnu",
+           "mips64el": "mips64el-linux-gnuabi64", "riscv64": "riscv64-linux-gnu"}
+LOADERS = {"x86_64": "ld-linux-x86-64.so.2", "i386": "ld-linux.so.2", "arm64": "ld-linux-aarch64.so.1",
+           "arm": "ld-linux-armhf.so.3", "s390x": "ld64.so.1", "ppc64le": "ld64.so.2", "ppc64": "ld64.so.1",
+           "ppc32": "ld.so.1", "mips": "ld.so.1", "mips64el": "../lib64/ld.so.1",
+           "riscv64": "ld-linux-riscv64-lp64d.so.1"}
 LIBRARIES = ["libc.so.6", "libm.so.6", "libgcc_s.so.1", "libstdc++.so.6"]
 LEVELS = {"O2": ["-O2"], "O3": ["-O3"], "Os": ["-Os"], "lto": ["-O2", "-flto"]}
 SPECS_A_PROGRAM = 64
@@ -30,10 +36,13 @@ class Probe:
 
 
 def compiler(arch: str, family: str, is_cxx: bool) -> list[str]:
+    without_thumb = ["-marm"] * (arch == "arm")  # which uprobes do not know
     if family == "gcc":
-        return [f"{TRIPLES[arch]}-{'g++' if is_cxx else 'gcc'}-12"]
-    return ["clang++-19" if is_cxx else "clang-19", f"--target={TRIPLES[arch]}", "--ld-path=ld.lld-19",
-            "-Wno-pass-failed", "-ffunction-sections", "-Wl,--icf=all"]
+        return [f"{TRIPLES[arch]}-{'g++' if is_cxx else 'gcc'}-12", *without_thumb]
+    # lld has no ELFv1.
+    linker = ["--ld-path=ld.lld-19", "-Wl,--icf=all"] * (arch != "ppc64")
+    return ["clang++-19" if is_cxx else "clang-19", f"--target={TRIPLES[arch]}", "-Wno-pass-failed",
+            "-ffunction-sections", *linker, *without_thumb]
 
 
 def runtime_of(arch: str) -> dict[str, Path]:
@@ -89,7 +98,7 @@ def hits_by_event(report: Report) -> Counter[str]:
     return hits
 
 
-@pytest.mark.kernels(*TRIPLES)
+@pytest.mark.kernels(*(TRIPLES.keys() - {"riscv64"}), "riscv64-7.2")
 def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figure) -> None:
     built = build_all(kernel.arch, seed, tmp_path)
     probes = [probe for binary, functions in built.items() for probe in resolve(kernel, binary, functions)]
@@ -117,9 +126,10 @@ def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figur
         figure(f"specs of {kind}", asked[is_line])
         figure(f"specs of {kind} that exit 0", passing[is_line])
     figure("calls, returns and passes counted", sum(want for _, _, want in results))
-    assert [f"{probe.spec} ({probe.function.shape}): {got} hits for {want}"
-            for probe, got, want in results if got != want] == []
-    assert asked[False] * len(TRIPLES) >= 2000
+    wrong = [f"{probe.spec} ({probe.function.shape}): {got} hits for {want}"
+             for probe, got, want in results if got != want]
+    assert not wrong, "\n".join(wrong)
+    assert asked[False] * 3 >= 2000
     assert 4 * passing[False] >= 3 * asked[False]
     assert 5 * passing[True] >= 2 * asked[True]
 
