@@ -56,6 +56,9 @@ void xr_mips_operations(const struct xr_function_code *code, size_t offset, size
 	} else if (xr_matches(word, "001100 ..... ..... ........ 11111111") || /* andi or dext, which only cut */
 		   xr_matches(word, "011111 ..... ..... 11111 00000 000011")) {
 		xr_assigns(out, reg, xr_plus(source, 0));
+	} else if (xr_matches(word, "0.010") && source != XR_NO_REGISTER && reg != XR_NO_REGISTER) { /* beq, bne */
+		xr_compares(out, source, xr_plus(reg, 0));
+		xr_compares(out, reg, xr_plus(source, 0));
 	} else if (xr_matches(word, "001011")) { /* sltiu */
 		xr_compares(out, source, xr_number(number - 1));
 		xr_assigns(out, reg, xr_plus(XR_UNTRACKED, 0));

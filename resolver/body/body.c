@@ -57,7 +57,13 @@ enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, cons
 	out->sets = XR_NEW(arena, uint16_t, out->flow.steps.count);
 	/* One that a walk starts from may be met again. */
 	out->pending = XR_NEW(arena, const struct xr_step *, 2 * out->flow.steps.count);
-	return scope ? read_rows(out, err) : XR_OK;
+	if (!scope)
+		return XR_OK;
+	XR_TRY(read_rows(out, err));
+	/* gcc also fills a slot from behind its branch, and its marks say more. */
+	if (object->arch.abi->has_delay_slots && !scope->declared.column)
+		xr_find_homes_of_slots(out);
+	return XR_OK;
 }
 
 /* A kernel does not build without the optimiser. */
@@ -136,9 +142,14 @@ void xr_own_code_of(struct xr_function_body *body, const xr_scopes *copies)
 			for (size_t i = XR_LOWER_BOUND(&flow->steps, address, range->start);
 			     i < flow->steps.count && flow->steps.items[i].address < range->end; i++, body->effort++)
 				body->sets[i] |= XR_OWN;
-	XR_EACH (step, &flow->steps)
+	XR_EACH (step, &flow->steps) {
+		if (step->home)
+			body->sets[step - flow->steps.items] &= (uint16_t)~XR_OWN;
+		if (step->home && xr_is_in(body, step->home, XR_OWN))
+			xr_put_in(body, step, XR_OWN);
 		if (xr_step_branches(step) && !xr_is_in(body, step, XR_OWN))
 			xr_put_in(body, step, XR_CALLERS);
+	}
 }
 
 static inline void spread(struct xr_function_body *body, unsigned from, enum xr_direction direction, unsigned stop,
@@ -270,7 +281,7 @@ const struct xr_scope *xr_copy_at(struct xr_function_body *body, const struct xr
 
 	body->effort += members.count;
 	XR_EACH (member, &members)
-		if ((*member)->kind == XR_SCOPE_INLINED && xr_ranges_hold(&(*member)->ranges, step->address))
+		if ((*member)->kind == XR_SCOPE_INLINED && xr_ranges_hold(&(*member)->ranges, xr_home_of(step)))
 			found = *member;
 	return found;
 }
@@ -294,7 +305,7 @@ xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address)
 
 struct xr_coordinates xr_place_of_step(const struct xr_function_body *body, const struct xr_step *step)
 {
-	const struct xr_source_row *row = XR_FIND_RANGE(&body->rows, step->address);
+	const struct xr_source_row *row = XR_FIND_RANGE(&body->rows, xr_home_of(step));
 
 	return row ? row->place : (struct xr_coordinates){ 0 };
 }
@@ -369,14 +380,22 @@ uint32_t xr_next_declaration(const struct xr_function_body *body, const struct x
 	return next;
 }
 
-/* A mark has a row of its own, with no code. */
+static bool has_slot_at(const struct xr_function_body *body, uint64_t address)
+{
+	const struct xr_step *step = xr_flow_step_at(&body->flow, address);
+
+	return step && step->instruction.has_delay_slot;
+}
+
+/* A mark has a row of its own, with no code. So has an instruction that went into a branch's slot. */
 bool xr_marks_statements_of(const struct xr_function_body *body, const struct xr_scope *copy)
 {
 	const uint32_t end = xr_next_declaration(body, copy);
 
 	XR_EACH (row, &body->rows)
 		if (row->is_statement && row->code.start == row->code.end && row->place.line > copy->declared.line &&
-		    row->place.line < end && copy->declared.column && xr_is_own_line(body, copy, row->place))
+		    row->place.line < end && copy->declared.column && xr_is_own_line(body, copy, row->place) &&
+		    !has_slot_at(body, row->code.start))
 			return true;
 	return false;
 }

@@ -68,6 +68,12 @@ static inline void xr_put_in(struct xr_function_body *body, const struct xr_step
 	body->sets[step - body->flow.steps.items] |= (uint16_t)sets;
 }
 
+/* The address whose row and scopes are the instruction's. */
+static inline uint64_t xr_home_of(const struct xr_step *step)
+{
+	return (step->home ? step->home : step)->address;
+}
+
 void xr_empty(struct xr_function_body *body, unsigned sets);
 /* Makes these the only members of the set. */
 void xr_fill(struct xr_function_body *body, enum xr_set set, const xr_steps *steps);

@@ -31,7 +31,7 @@ struct anchor {
 static const struct xr_scope *copy_holding(const struct search *search, const struct xr_step *step)
 {
 	XR_EACH (copy, search->copies)
-		if (xr_ranges_hold(&(*copy)->ranges, step->address))
+		if (xr_ranges_hold(&(*copy)->ranges, xr_home_of(step)))
 			return *copy;
 	return search->copies->items[0];
 }

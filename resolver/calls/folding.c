@@ -56,7 +56,7 @@ static bool is_another(const struct search *search, const struct xr_twin *twin)
 /* Other units hold namesakes, and inline versions from headers. Only the linker folds across them. */
 static enum xr_code look_in(struct search *search, const struct xr_unit *unit, struct xr_error *err)
 {
-	bool is_home = unit == search->function->die.unit;
+	bool is_home = unit == search->function->die.unit || unit == search->function->definition.unit;
 	xr_twins twins;
 
 	XR_TRY(xr_dwarf_twins_in(search->object->dwarf, unit, &twins, err));
@@ -95,6 +95,9 @@ static enum xr_code look_among_aliases(struct search *search, struct xr_error *e
 		return XR_OK;
 	search->is_folded |= count_members(search) > 1;
 	XR_TRY(look_in(search, search->function->die.unit, err));
+	/* Link-time optimisation leaves the definitions in units of their own. */
+	if (search->function->definition.unit && search->function->definition.unit != search->function->die.unit)
+		XR_TRY(look_in(search, search->function->definition.unit, err));
 	/* A kernel's linker folds nothing. */
 	if (!search->is_folded && search->object->kind == XR_OBJECT_USER)
 		XR_TRY(xr_dwarf_units_mentioning(search->arena, search->object->dwarf, &names, &units, err));

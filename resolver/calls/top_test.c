@@ -76,7 +76,7 @@ static unsigned compared_register(struct xr_function_body *body, const struct xr
 {
 	for (; step; step = xr_step_beside(body, step, XR_BACKWARDS))
 		XR_EACH (operation, xr_operations_of(&body->values, step))
-			if (operation->kind == XR_COMPARES && operation->sum.base == XR_NO_REGISTER)
+			if (operation->kind == XR_COMPARES && !xr_value_of_sum(&body->values, step, operation).unknown.source)
 				return operation->reg;
 	return XR_NO_REGISTER;
 }

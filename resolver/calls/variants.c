@@ -55,6 +55,21 @@ static bool wraps_variant(struct xr_function_body *body, const struct xr_scope *
 	return calls_any_inner_variant(body, copy, linkage_name);
 }
 
+/* gcc may give every variant of an inlined destructor one origin. A recursion would test something first. */
+static bool begins_with_own_variant(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	const xr_scopes members = copy && copy->parent && copy->name && *copy->name == '~'
+					  ? xr_dwarf_scopes_within(body->dwarf, body->scope)
+					  : (xr_scopes){ 0 };
+
+	XR_EACH (member, &members)
+		if ((*member)->kind == XR_SCOPE_INLINED && (*member)->entry == copy->entry &&
+		    xr_same_die((*member)->definition, copy->definition) &&
+		    xr_same_die(xr_scope_function((*member)->parent)->die, copy->die))
+			return true;
+	return false;
+}
+
 bool xr_only_wraps(struct xr_function_body *body, const struct xr_scope *copy, const struct xr_symbol *symbol,
 		   const char *spec)
 {
@@ -65,6 +80,8 @@ bool xr_only_wraps(struct xr_function_body *body, const struct xr_scope *copy, c
 	/* Who spells out a variant's symbol means that one. */
 	if (!body->flow.entry || !name || strstr(spec, "_Z"))
 		return false;
+	if (begins_with_own_variant(body, copy))
+		return true;
 	/* With -Os, gcc has a base variant jump to a unified one. An inlined copy of that would be a recursion. */
 	return xr_may_wrap_variant(name)
 		       ? wraps_variant(body, copy, name)

@@ -16,10 +16,13 @@ struct xr_step {
 	uint64_t target;		   /* of a direct jump or call, relocated; 0 if it is an import */
 	const char *import;		   /* the symbol that a module jumps to or calls, and does not define */
 	bool leaves;			   /* a direct jump out of the function: a tail call */
+	bool finds_itself;		   /* a call of the next instruction, by which code learns its address */
 	bool comes_back; /* a call ahead of a label, whose callee is known to return; see body/edges.h */
 	bool is_patched; /* a branch that the kernel writes, and so will not probe; see body/edges.h */
 	bool is_reached; /* from the entry, by the edges */
 	uint16_t cases;	 /* how many entries of a jump table lead here; see body/edges.h */
+	/* Only in a body, and only where there are delay slots; see body/edges.h. */
+	const struct xr_step *copied_for, *home;
 	xr_step_list next, previous;
 };
 
@@ -55,7 +58,7 @@ static inline bool xr_step_calls(const struct xr_step *step)
 {
 	enum xr_transfer transfer = step->instruction.transfer;
 
-	return transfer == XR_CALLS || transfer == XR_CALLS_INDIRECTLY || transfer == XR_CALLS_KERNEL || step->leaves;
+	return (transfer == XR_CALLS && !step->finds_itself) || transfer == XR_CALLS_INDIRECTLY || transfer == XR_CALLS_KERNEL || step->leaves;
 }
 
 static inline bool xr_step_calls_function(const struct xr_step *step, const struct xr_symbol *callee)

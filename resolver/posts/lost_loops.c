@@ -164,17 +164,17 @@ static bool is_own_effect(const struct xr_line_in_copy *subject, const struct xr
 	return xr_same_scope(effect->scope, subject->copy) && effect->place.line == subject->line;
 }
 
-/* A stub has no name here, so it may be any of them. */
+/* A stub has no name here, nor has a call through the offset table, so those may be any of them. */
 static bool calls_block_routine(const struct xr_function_body *body, const struct xr_line_in_copy *subject)
 {
 	XR_EACH (effect, subject->effects) {
 		const struct xr_step *step = effect->step;
 
 		if (effect->kind != XR_EFFECT_CALL || !is_own_effect(subject, effect) ||
-		    !(step->target || step->import))
+		    !(step->target || step->import || body->object->kind == XR_OBJECT_USER))
 			continue;
 		const struct xr_symbol *symbol = step->import ? NULL : xr_object_symbol_at(body->object, step->target);
-		const char *name = symbol ? symbol->name : step->import;
+		const char *name = symbol && xr_step_calls_function(step, symbol) ? symbol->name : step->import;
 
 		if (!name || strstr(name, "memset") || strstr(name, "memcpy") || strstr(name, "memmove"))
 			return true;

@@ -39,8 +39,8 @@ def compiler(arch: str, family: str, is_cxx: bool) -> list[str]:
     without_thumb = ["-marm"] * (arch == "arm")  # which uprobes do not know
     if family == "gcc":
         return [f"{TRIPLES[arch]}-{'g++' if is_cxx else 'gcc'}-12", *without_thumb]
-    # lld has no ELFv1.
-    linker = ["--ld-path=ld.lld-19", "-Wl,--icf=all"] * (arch != "ppc64")
+    # lld has no ELFv1, and on ppc32 it takes the host's lib32 for the target's.
+    linker = ["--ld-path=ld.lld-19", "-Wl,--icf=all"] * (arch not in ("ppc64", "ppc32"))
     return ["clang++-19" if is_cxx else "clang-19", f"--target={TRIPLES[arch]}", "-Wno-pass-failed",
             "-ffunction-sections", *linker, *without_thumb]
 
