@@ -60,7 +60,7 @@ enum xr_code xr_read_body(struct xr_arena *arena, struct xr_object *object, cons
 	if (!scope)
 		return XR_OK;
 	XR_TRY(read_rows(out, err));
-	/* gcc also fills a slot from behind its branch, and its marks say more. */
+	/* gcc's marks say more. */
 	if (object->arch.abi->has_delay_slots && !scope->declared.column)
 		xr_find_homes_of_slots(out);
 	return XR_OK;

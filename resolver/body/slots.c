@@ -47,7 +47,8 @@ void xr_lead_branches_to_originals(struct xr_function_body *body)
 		if (original && !original->instruction.inert && has_run_in_slot(body, slot, original)) {
 			xr_cut_edge(slot, target);
 			xr_add_edge(body, slot, original);
-			original->copied_for = target;
+			for (struct xr_step *skipped = original; skipped < target; skipped++)
+				skipped->copied_for = target;
 		}
 	}
 }

@@ -186,6 +186,49 @@ static enum xr_doubt doubt_from_caller(const struct xr_study *study, const struc
 										       : XR_NO_DOUBT;
 }
 
+/* Whether a call that has passed its post comes to that of another copy, as where their endings were merged. */
+static bool comes_to_later_post(struct xr_study *study, const struct xr_scope *function)
+{
+	struct xr_function_body *body = study->body;
+	const struct xr_coordinates first = xr_first_statement(body, function);
+
+	xr_empty(body, XR_STOP);
+	XR_EACH (row, &body->rows) {
+		const struct xr_step *step = xr_row_marks(body, row, first) ? xr_flow_step_at(&body->flow, row->code.start) : NULL;
+
+		if (step)
+			xr_put_in(body, step, XR_STOP);
+	}
+	XR_EACH (post, &study->tally.posts) {
+		const struct xr_step *step = xr_flow_step_at(&body->flow, post->address);
+
+		if (!step || xr_body_is_exhausted(body) ||
+		    xr_place_in(post->copy, xr_copy_at(body, step), xr_place_of_step(body, step)).line <= first.line)
+			continue;
+		xr_fill_with(body, XR_FROM, step);
+		xr_spread_surely(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);
+		XR_EACH (other, &body->flow.steps)
+			if (xr_is_in(body, other, XR_STOP) && xr_is_in(body, other, XR_BEHIND) &&
+			    xr_same_die(xr_copy_at(body, other)->definition, function->definition) &&
+			    !xr_same_scope(xr_copy_at(body, other), post->copy))
+				return true;
+	}
+	return false;
+}
+
+/* On RISC-V gcc marks statements, but no entries. */
+static void weigh_statements(struct xr_study *study, const xr_scopes *copies)
+{
+	const struct xr_scope *function = copies->items[0];
+
+	if (study->tally.doubt || xr_body_is_exhausted(study->body) || !xr_marks_statements_of(study->body, function))
+		return;
+	if (xr_repeats_outermost_test(study->body, function))
+		xr_add_doubt(study, XR_DOUBT_RECURSION);
+	else if (copies->count > 1 && comes_to_later_post(study, function))
+		xr_add_doubt(study, XR_DOUBT_JOIN);
+}
+
 struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *copies, const xr_scopes *rests,
 				enum xr_freedom freedom)
 {
@@ -210,5 +253,7 @@ struct xr_tally xr_tally_copies(struct xr_function_body *body, const xr_scopes *
 	else
 		XR_EACH (copy, &unmarked)
 			xr_follow_effects(&study, &(xr_scopes){ copy, 1, 1 }, false);
+	if (unmarked.count)
+		weigh_statements(&study, &unmarked);
 	return xr_finish_study(&study, 0);
 }

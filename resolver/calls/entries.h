@@ -17,6 +17,8 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
 /* recursion.c: if gcc's marks show that the function's calls of itself became jumps, is true, and posts all its calls
  * if it may. */
 bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *copy);
+/* One of its signs, which needs no mark of the entry. */
+bool xr_repeats_outermost_test(struct xr_function_body *body, const struct xr_scope *copy);
 /* Whether a post is in a loop of the caller's that has no mark of the inlined function's entry. */
 bool xr_is_entered_above_loop(struct xr_function_body *body, const struct xr_scope *copy, const xr_posts *posts);
 /* unmarked_recursion.c: whether code without marks looks like that, in a way that may spoil the count of this line. 1

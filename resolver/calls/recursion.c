@@ -423,6 +423,16 @@ static bool has_opening_statement(const struct marked *marked)
 	return false;
 }
 
+bool xr_repeats_outermost_test(struct xr_function_body *body, const struct xr_scope *copy)
+{
+	const struct marked marked = { body, copy, xr_first_statement(body, copy), { 0 } };
+
+	if (marked.first.column < 2)
+		return false;
+	stop_at_entries(&marked);
+	return repeats_outermost_test(&marked, 0);
+}
+
 bool xr_follow_marked_recursion(struct xr_study *study, const struct xr_scope *copy)
 {
 	struct xr_function_body *body = study->body;

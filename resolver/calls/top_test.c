@@ -87,8 +87,8 @@ static bool tests_one_value_twice(struct xr_function_body *body, const struct xr
 	unsigned reg = compared_register(body, test);
 
 	return reg < XR_TEMPORARY && reg == compared_register(body, xr_end_of_block(body, next)) &&
-	       xr_value_after(&body->values, test, reg).unknown.source ==
-		       xr_value_after(&body->values, xr_end_of_block(body, next), reg).unknown.source;
+	       (xr_step_branches(next) || xr_value_after(&body->values, test, reg).unknown.source ==
+		       xr_value_after(&body->values, xr_end_of_block(body, next), reg).unknown.source);
 }
 
 /*

@@ -120,7 +120,7 @@ static bool repeats_first_test(struct xr_function_body *body, const struct xr_sc
 	return false;
 }
 
-/* What sets up a vectorised loop gets the line of its test, which here is an `if`. */
+/* What sets up a vectorised or interleaved loop gets the line of its test, which here is an `if`. */
 static bool vectorises_first_test(const struct xr_function_body *body, const struct xr_scope *copy,
 				  const xr_effects *effects)
 {
@@ -129,7 +129,16 @@ static bool vectorises_first_test(const struct xr_function_body *body, const str
 	XR_EACH (step, &body->flow.steps)
 		if (own_place(body, copy, step).line == top && xr_step_is_vector(body, step))
 			return xr_is_line_of_if(body, copy, effects, top);
-	return false;
+	const struct xr_effect *first = NULL;
+	size_t repeats = 0;
+
+	XR_EACH (effect, effects)
+		if (effect->kind == XR_EFFECT_BRANCH && effect->place.line == top && xr_same_scope(effect->scope, copy)) {
+			first = first ? first : effect;
+			repeats += xr_effects_match(first, effect);
+		}
+	/* A caller may repeat an inlined copy. */
+	return repeats > 2 && !copy->parent && xr_is_line_of_if(body, copy, effects, top);
 }
 
 /* Of two calls of itself, the second may have been unrolled. Then an earlier line's code follows the first. */

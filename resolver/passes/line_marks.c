@@ -144,6 +144,27 @@ static bool is_still_passed(const struct xr_marked_line *search, const struct xr
 	return is_passed || xr_is_selected(layout, line) || always_has_effect(layout->body, study);
 }
 
+/* Whether the test just above the line branches in more copies than have the line. */
+static bool is_lost_in_some_copy(const struct xr_marked_line *search, const struct xr_line_study *line)
+{
+	struct xr_function_body *body = search->layout.body;
+	const struct xr_text_line *guard = search->line->guard;
+	xr_scopes testing = { 0 };
+
+	if (!line->function->parent || !guard || guard->line + 1 != search->line->line)
+		return false;
+	XR_EACH (step, &body->flow.steps) {
+		const struct xr_scope *copy = xr_test_at(&search->layout, step) == guard ? xr_copy_at(body, step) : NULL;
+		bool is_known = !copy || !xr_same_die(copy->definition, line->function->definition);
+
+		XR_EACH (other, &testing)
+			is_known |= *other == copy;
+		if (!is_known)
+			XR_PUSH(body->arena, &testing, copy);
+	}
+	return line->posts.count && testing.count > line->posts.count;
+}
+
 void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *line)
 {
 	const struct recursion recursion = find_recursion(study, line->function);
@@ -164,7 +185,7 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 		xr_post_other_marks(&search, line);
 	if (!study->tally.posts.count)
 		study->tally.posts = posts;
-	if ((search.is_absent && is_still_passed(&search, line)) || xr_is_vectorised(&search.layout, search.line) ||
+	if ((search.is_absent && is_still_passed(&search, line)) || is_lost_in_some_copy(&search, line) || xr_is_vectorised(&search.layout, search.line) ||
 	    xr_holds_itself(body, line->function) ||
 	    xr_is_entered_above_loop(body, line->function, &study->tally.posts) ||
 	    xr_has_stray_entry(body, line->function) || xr_works_on_detour(&search, line) ||
