@@ -309,8 +309,7 @@ static bool needs_scope(const struct job *job, const struct xr_site *site)
 	XR_EACH (tally, &job->tallies)
 		XR_EACH (request, &tally->choice.requests)
 			if (request->form != XR_ARG_RAW ||
-			    xr_raw_needs_scope(job->run->target, site, request,
-					       job->resolution->spec->point.is_return))
+			    xr_raw_needs_scope(job->run->target, site, request, job->resolution->spec->point.is_return))
 				return true;
 	return false;
 }

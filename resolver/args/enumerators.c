@@ -29,8 +29,9 @@ static const char *sense_of(struct xr_arena *arena, const struct xr_arg *arg, co
 		const uint64_t value = as_compared(arg, meaning, enumerator->value);
 
 		if (*op != '=')
-			xr_text_format(&sides[*op == '&' ? (enumerator->value & number) != 0 : passes(op, value, bound)],
-				       " %s", enumerator->name);
+			xr_text_format(
+				&sides[*op == '&' ? (enumerator->value & number) != 0 : passes(op, value, bound)],
+				" %s", enumerator->name);
 		else if (value == bound)
 			return xr_strdup(arena, enumerator->name);
 	}
@@ -55,7 +56,8 @@ enum xr_code xr_find_enum_tests(struct xr_run *run, const struct xr_site *site, 
 
 	XR_EACH (arg, &site->args) {
 		const char *field = xr_recorded_name(scratch, site, arg);
-		const struct xr_meaning *meaning = xr_filter_tests(filter, field) ? xr_meaning_of_arg(&scope, arg) : NULL;
+		const struct xr_meaning *meaning =
+			xr_filter_tests(filter, field) ? xr_meaning_of_arg(&scope, arg) : NULL;
 
 		if (!meaning || meaning->kind != XR_MEANS_ENUMERATOR)
 			continue;

@@ -186,7 +186,8 @@ static bool lacks_value(struct xr_arg_scope *scope, const struct xr_variable *va
 	case XR_AT_LINE:
 		if (variable->line == line && scope->begins_line == XR_CANNOT_TELL)
 			scope->begins_line = begins_its_line(scope) ? XR_YES : XR_NO;
-		return variable->line >= first_line_not_run(scope) || (variable->line == line && scope->begins_line == XR_YES);
+		return variable->line >= first_line_not_run(scope) ||
+		       (variable->line == line && scope->begins_line == XR_YES);
 	default:
 		return false;
 	}

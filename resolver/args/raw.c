@@ -316,7 +316,8 @@ static bool find_declared_type(struct xr_arg_scope *scope, const char *fetch, st
 	*out = scope->prototype.result;
 	if (xr_equal(fetch, "$retval") || (scope->is_return && *fetch == '%'))
 		return *fetch == '$';
-	for (size_t i = 0; number - 1 < convention->argument_register_count && i < scope->prototype.parameters.count; i++) {
+	for (size_t i = 0; number - 1 < convention->argument_register_count && i < scope->prototype.parameters.count;
+	     i++) {
 		const xr_location location = xr_parameter_location(scope->arena, convention, &scope->prototype, i);
 
 		*out = scope->prototype.parameters.items[i].type;
@@ -383,7 +384,8 @@ bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr
 
 	if (is_misread_word(scope->site, arg.fetch))
 		return add_true_word(scope, request, out);
-	if (!xr_check_raw_register(scope, arg.fetch, arg.type, false) || !check_name_type(scope, &arg) || !settle(scope, &arg.fetch))
+	if (!xr_check_raw_register(scope, arg.fetch, arg.type, false) || !check_name_type(scope, &arg) ||
+	    !settle(scope, &arg.fetch))
 		return false;
 	/* The default is a word of the kernel's. */
 	if (!arg.type && strchr("+-@", *arg.fetch) && xr_kernel_may_be_wider(scope->run->target))

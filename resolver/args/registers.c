@@ -32,7 +32,8 @@ static bool reads_stack(const struct xr_abi *abi, const char *fetch)
 
 static bool reads_argument_place(const struct xr_site *site, const char *fetch)
 {
-	return xr_argument_read_by(site->object, fetch) || (!strchr(fetch, '"') && reads_stack(site->object->arch.abi, fetch));
+	return xr_argument_read_by(site->object, fetch) ||
+	       (!strchr(fetch, '"') && reads_stack(site->object->arch.abi, fetch));
 }
 
 /* The wrapper's one parameter points to the saved registers, from which a word is read. */

@@ -185,7 +185,8 @@ const char *xr_write_symbol_read(struct xr_arg_scope *scope, const struct xr_obj
 /* ---- raw.c ---- */
 
 /* Whether these need more than a bare scope for this fetch. */
-bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const struct xr_request *request, bool is_return);
+bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const struct xr_request *request,
+			bool is_return);
 bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_value *out);
 bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out);
 /* Whether the user named the system call, and not the function that it enters. */

@@ -46,11 +46,11 @@ static const char *localise(struct xr_arg_scope *scope, struct xr_c_value *value
 
 	if (!why)
 		xr_move_value(value, value->type,
-			xr_location_of_value(
-				scope->arena,
-				(struct xr_word){ .base = XR_WORD_TEXT,
-						  .text = xr_format(scope->arena, "this_cpu_ptr(%s)", inner.fetch) },
-				scope->arch.abi->word_size));
+			      xr_location_of_value(scope->arena,
+						   (struct xr_word){ .base = XR_WORD_TEXT,
+								     .text = xr_format(scope->arena, "this_cpu_ptr(%s)",
+										       inner.fetch) },
+						   scope->arch.abi->word_size));
 	return why;
 }
 

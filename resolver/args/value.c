@@ -184,7 +184,7 @@ static void follow_pointer(struct xr_arg_scope *scope, struct xr_c_value *value,
 
 	if (value->is_reversed) {
 		xr_move_value(value, target,
-			lost(scope, value, "is stored in the other byte order, and probes cannot swap bytes"));
+			      lost(scope, value, "is stored in the other byte order, and probes cannot swap bytes"));
 	} else if (pointer.kind == XR_PIECE_IMPLICIT_POINTER) {
 		const xr_location location = xr_locate_target(&scope->frame, &pointer);
 		const char *why = xr_why_target_is_stale(scope, &pointer, &location);
@@ -241,7 +241,7 @@ bool xr_value_dereference(struct xr_arg_scope *scope, struct xr_c_value *value, 
 	value->user |= info.points_to_user;
 	if (why || why_size)
 		xr_move_value(value, info.target,
-			why ? lost(scope, value, why) : xr_location_missing(scope->arena, why_size));
+			      why ? lost(scope, value, why) : xr_location_missing(scope->arena, why_size));
 	else
 		follow_pointer(scope, value, info.target, (int64_t)((uint64_t)index * size));
 	return true;
@@ -255,9 +255,10 @@ static bool take_address(struct xr_arg_scope *scope, struct xr_c_value *value, s
 
 	if (object.kind == XR_PIECE_MEMORY)
 		xr_move_value(value, pointer_type,
-			xr_location_of_value(scope->arena, object.word, scope->arch.abi->word_size));
+			      xr_location_of_value(scope->arena, object.word, scope->arch.abi->word_size));
 	else
-		xr_move_value(value, pointer_type,
+		xr_move_value(
+			value, pointer_type,
 			lost(scope, value, object.kind == XR_PIECE_MISSING ? object.why : "is not in memory here"));
 	return true;
 }

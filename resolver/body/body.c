@@ -9,6 +9,7 @@
 enum {
 	MOST_EFFORT = 200 * 1000 * 1000,
 	USUAL_ROWS_PER_STEP = 2,
+	MOST_LEFT_BY_SLOTS = 8,
 };
 
 static struct xr_flow flow_of_scope(struct xr_arena *arena, struct xr_object *object, const struct xr_scope *scope)
@@ -380,22 +381,27 @@ uint32_t xr_next_declaration(const struct xr_function_body *body, const struct x
 	return next;
 }
 
-static bool has_slot_at(const struct xr_function_body *body, uint64_t address)
+/* Filling a delay slot leaves a row without code too, but at a place that other code has. */
+static bool may_be_left_by_slot(const struct xr_function_body *body, const struct xr_source_row *empty)
 {
-	const struct xr_step *step = xr_flow_step_at(&body->flow, address);
-
-	return step && step->instruction.has_delay_slot;
+	if (body->object->arch.abi->has_delay_slots)
+		XR_EACH (row, &body->rows)
+			if (row->is_statement && row->code.start < row->code.end &&
+			    xr_same_place(body, row->place, empty->place))
+				return true;
+	return false;
 }
 
-/* A mark has a row of its own, with no code. So has an instruction that went into a branch's slot. */
+/* A mark has a row of its own, with no code. */
 bool xr_marks_statements_of(const struct xr_function_body *body, const struct xr_scope *copy)
 {
 	const uint32_t end = xr_next_declaration(body, copy);
+	size_t empties = 0;
 
 	XR_EACH (row, &body->rows)
 		if (row->is_statement && row->code.start == row->code.end && row->place.line > copy->declared.line &&
 		    row->place.line < end && copy->declared.column && xr_is_own_line(body, copy, row->place) &&
-		    !has_slot_at(body, row->code.start))
+		    (++empties > MOST_LEFT_BY_SLOTS || !may_be_left_by_slot(body, row)))
 			return true;
 	return false;
 }

@@ -19,7 +19,8 @@ enum xr_code xr_link_hidden_jumps(struct xr_function_body *body, struct xr_error
 /* cases.c: false if a jump is left that has no known table, and need not be a tail call. */
 bool xr_link_cases(struct xr_function_body *body);
 
-/* slots.c: a branch whose slot copies the instruction ahead of its target leads to that one, which gets `copied_for`. */
+/* slots.c: a branch whose slot copies the instruction ahead of its target leads to that one, which gets `copied_for`.
+ */
 void xr_lead_branches_to_originals(struct xr_function_body *body);
 /* slots.c: a store in a slot has its branch's row. Its `home` is the instruction that made the value. */
 void xr_find_homes_of_slots(struct xr_function_body *body);

@@ -177,7 +177,8 @@ bool xr_may_be_pure(struct xr_function_body *body)
 		const bool calls_outside =
 			xr_step_calls(step) && !(callee && callee->address == step->target && callee->size);
 
-		if (xr_store_outside_frame(body, step) || (calls_outside && !may_call_outside && may_return_after(body, step)))
+		if (xr_store_outside_frame(body, step) ||
+		    (calls_outside && !may_call_outside && may_return_after(body, step)))
 			return false;
 	}
 	return true;

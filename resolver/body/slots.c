@@ -22,7 +22,7 @@ static struct xr_step *original_ahead_of(const struct xr_function_body *body, st
 			return NULL;
 		step--;
 	} while (step->instruction.inert && step != body->flow.entry);
-	return step->instruction.transfer || xr_branch_of_slot(step) != step ? NULL : step;
+	return step->instruction.transfer || step->instruction.inert || xr_branch_of_slot(step) != step ? NULL : step;
 }
 
 /* The slot may be that of an earlier branch on the one way here, and gcc then skips the instruction all the same. */
@@ -42,13 +42,16 @@ void xr_lead_branches_to_originals(struct xr_function_body *body)
 		    !branch->next.count || *branch->next.items != branch + 1)
 			continue;
 		struct xr_step *slot = branch + 1, *target = xr_flow_step_at(&body->flow, branch->target);
-		struct xr_step *original = target && target != slot + 1 ? original_ahead_of(body, target) : NULL;
+		struct xr_step *original = target, *earlier;
 
-		if (original && !original->instruction.inert && has_run_in_slot(body, slot, original)) {
+		while (target && target != slot + 1 && target - original < LONGEST_WAY &&
+		       (earlier = original_ahead_of(body, original)) && has_run_in_slot(body, slot, earlier))
+			original = earlier;
+		if (original != target) {
 			xr_cut_edge(slot, target);
 			xr_add_edge(body, slot, original);
 			for (struct xr_step *skipped = original; skipped < target; skipped++)
-				skipped->copied_for = target;
+				skipped->copied_for = XR_MAX(skipped->copied_for, (const struct xr_step *)target);
 		}
 	}
 }

@@ -194,7 +194,8 @@ static bool comes_to_later_post(struct xr_study *study, const struct xr_scope *f
 
 	xr_empty(body, XR_STOP);
 	XR_EACH (row, &body->rows) {
-		const struct xr_step *step = xr_row_marks(body, row, first) ? xr_flow_step_at(&body->flow, row->code.start) : NULL;
+		const struct xr_step *step =
+			xr_row_marks(body, row, first) ? xr_flow_step_at(&body->flow, row->code.start) : NULL;
 
 		if (step)
 			xr_put_in(body, step, XR_STOP);

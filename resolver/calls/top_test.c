@@ -76,7 +76,8 @@ static unsigned compared_register(struct xr_function_body *body, const struct xr
 {
 	for (; step; step = xr_step_beside(body, step, XR_BACKWARDS))
 		XR_EACH (operation, xr_operations_of(&body->values, step))
-			if (operation->kind == XR_COMPARES && !xr_value_of_sum(&body->values, step, operation).unknown.source)
+			if (operation->kind == XR_COMPARES &&
+			    !xr_value_of_sum(&body->values, step, operation).unknown.source)
 				return operation->reg;
 	return XR_NO_REGISTER;
 }
@@ -84,11 +85,14 @@ static unsigned compared_register(struct xr_function_body *body, const struct xr
 /* A macro that loops may have two tests in a row as well, but of different values. */
 static bool tests_one_value_twice(struct xr_function_body *body, const struct xr_step *test, const struct xr_step *next)
 {
-	unsigned reg = compared_register(body, test);
+	const unsigned reg = compared_register(body, test);
+	const struct xr_step *last = xr_end_of_block(body, next);
 
-	return reg < XR_TEMPORARY && reg == compared_register(body, xr_end_of_block(body, next)) &&
-	       (xr_step_branches(next) || xr_value_after(&body->values, test, reg).unknown.source ==
-		       xr_value_after(&body->values, xr_end_of_block(body, next), reg).unknown.source);
+	if (reg >= XR_TEMPORARY || reg != compared_register(body, last))
+		return false;
+	while (next < last && !xr_step_writes(&body->values, next, reg))
+		next++;
+	return next == last;
 }
 
 /*

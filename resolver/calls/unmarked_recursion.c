@@ -133,7 +133,8 @@ static bool vectorises_first_test(const struct xr_function_body *body, const str
 	size_t repeats = 0;
 
 	XR_EACH (effect, effects)
-		if (effect->kind == XR_EFFECT_BRANCH && effect->place.line == top && xr_same_scope(effect->scope, copy)) {
+		if (effect->kind == XR_EFFECT_BRANCH && effect->place.line == top &&
+		    xr_same_scope(effect->scope, copy)) {
 			first = first ? first : effect;
 			repeats += xr_effects_match(first, effect);
 		}

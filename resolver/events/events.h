@@ -14,8 +14,8 @@ struct xr_record_field {
 	bool is_symbol;	      /* text of the form NAME+OFFSET/SIZE */
 	bool is_file_name;    /* text that is one part of a path */
 	bool is_shown_in_decimal;
-	bool has_lost_sign;   /* a system call's signed number, as an unsigned word */
-	bool is_widened_int;  /* such an int, so that the word's upper half means nothing */
+	bool has_lost_sign;  /* a system call's signed number, as an unsigned word */
+	bool is_widened_int; /* such an int, so that the word's upper half means nothing */
 };
 
 typedef XR_VEC(struct xr_record_field) xr_record_fields;

@@ -47,8 +47,9 @@ static void decode_part(struct xr_arena *arena, struct xr_object *object, struct
 		predicated = predicated ? predicated - 1 : step.instruction.predicates;
 		if (step.instruction.transfer)
 			xr_find_target(object, part, &step);
-		step.finds_itself = step.instruction.transfer == XR_CALLS && step.target < part.end &&
-				    step.target == step.address + (step.instruction.length << step.instruction.has_delay_slot);
+		step.finds_itself =
+			step.instruction.transfer == XR_CALLS && step.target < part.end &&
+			step.target == step.address + (step.instruction.length << step.instruction.has_delay_slot);
 		XR_PUSH(arena, &flow->steps, step);
 		offset += step.instruction.length;
 	}

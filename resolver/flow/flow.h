@@ -58,7 +58,8 @@ static inline bool xr_step_calls(const struct xr_step *step)
 {
 	enum xr_transfer transfer = step->instruction.transfer;
 
-	return (transfer == XR_CALLS && !step->finds_itself) || transfer == XR_CALLS_INDIRECTLY || transfer == XR_CALLS_KERNEL || step->leaves;
+	return (transfer == XR_CALLS && !step->finds_itself) || transfer == XR_CALLS_INDIRECTLY ||
+	       transfer == XR_CALLS_KERNEL || step->leaves;
 }
 
 static inline bool xr_step_calls_function(const struct xr_step *step, const struct xr_symbol *callee)

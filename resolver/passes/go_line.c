@@ -18,7 +18,8 @@ static bool calls_for_panic(const struct xr_function_body *body, const struct xr
 	const struct xr_symbol *callee =
 		xr_step_calls(last) && last->target ? xr_object_symbol_at(body->object, last->target) : NULL;
 
-	return callee && (xr_starts_with(callee->name, "runtime.panic") || xr_starts_with(callee->name, "runtime.morestack"));
+	return callee &&
+	       (xr_starts_with(callee->name, "runtime.panic") || xr_starts_with(callee->name, "runtime.morestack"));
 }
 
 /* Fills XR_STOP with the line's work, or with its jumps if it has none. */
@@ -29,7 +30,8 @@ static void mark_code(const struct xr_unmarked_line *search)
 
 	xr_empty(body, XR_STOP);
 	XR_EACH (step, &body->flow.steps)
-		if (xr_line_of_step(search, step) == search->line && !is_plain_jump(step) && !calls_for_panic(body, step)) {
+		if (xr_line_of_step(search, step) == search->line && !is_plain_jump(step) &&
+		    !calls_for_panic(body, step)) {
 			xr_put_in(body, step, XR_STOP);
 			has_work = true;
 		}
@@ -115,8 +117,10 @@ void xr_follow_go_line(struct xr_study *study, struct xr_unmarked_line *search)
 	const struct arrivals ways = arrivals_at(search, head);
 
 	search->post = head;
-	/* A `for` that begins with its test stands for the loop's starts, as any other does. A `goto` has its own line. */
-	if (is_plain && ways.own_returns && !ways.other_returns && ways.outer == 1 && !xr_step_branches(ways.from_outside))
+	/* A `for` that begins with its test stands for the loop's starts, as any other does. A `goto` has its own line.
+	 */
+	if (is_plain && ways.own_returns && !ways.other_returns && ways.outer == 1 &&
+	    !xr_step_branches(ways.from_outside))
 		search->post = ways.from_outside;
 	else if (ways.own_returns || (ways.other_returns && !is_plain))
 		xr_add_doubt(study, XR_DOUBT_REPEAT);

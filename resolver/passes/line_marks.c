@@ -154,7 +154,8 @@ static bool is_lost_in_some_copy(const struct xr_marked_line *search, const stru
 	if (!line->function->parent || !guard || guard->line + 1 != search->line->line)
 		return false;
 	XR_EACH (step, &body->flow.steps) {
-		const struct xr_scope *copy = xr_test_at(&search->layout, step) == guard ? xr_copy_at(body, step) : NULL;
+		const struct xr_scope *copy =
+			xr_test_at(&search->layout, step) == guard ? xr_copy_at(body, step) : NULL;
 		bool is_known = !copy || !xr_same_die(copy->definition, line->function->definition);
 
 		XR_EACH (other, &testing)
@@ -185,8 +186,8 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 		xr_post_other_marks(&search, line);
 	if (!study->tally.posts.count)
 		study->tally.posts = posts;
-	if ((search.is_absent && is_still_passed(&search, line)) || is_lost_in_some_copy(&search, line) || xr_is_vectorised(&search.layout, search.line) ||
-	    xr_holds_itself(body, line->function) ||
+	if ((search.is_absent && is_still_passed(&search, line)) || is_lost_in_some_copy(&search, line) ||
+	    xr_is_vectorised(&search.layout, search.line) || xr_holds_itself(body, line->function) ||
 	    xr_is_entered_above_loop(body, line->function, &study->tally.posts) ||
 	    xr_has_stray_entry(body, line->function) || xr_works_on_detour(&search, line) ||
 	    xr_has_lost_passes(&search.layout, search.line, line->function, &posts))

@@ -27,7 +27,8 @@ void xr_step_past_copied_instructions(struct xr_study *study, uint32_t line)
 			xr_add_doubt(study, XR_DOUBT_BYPASSED);
 		if (!next)
 			continue;
-		const bool has_place = owns_instruction(body, post, line) && !xr_step_is_join(next) && !next->copied_for &&
+		const bool has_place = owns_instruction(body, post, line) && !xr_step_is_join(next) &&
+				       !next->copied_for &&
 				       !xr_map_find(&study->taken, &next->address, sizeof(next->address));
 
 		if (xr_may_move(study, has_place, XR_DOUBT_BYPASSED))

@@ -1,5 +1,6 @@
 #include "posts/lost_loops.h"
 
+#include "flow/far_calls.h"
 #include "location/frame.h"
 #include "raw_dwarf/libdw_die.h"
 
@@ -165,13 +166,13 @@ static bool is_own_effect(const struct xr_line_in_copy *subject, const struct xr
 }
 
 /* A stub has no name here, nor has a call through the offset table, so those may be any of them. */
-static bool calls_block_routine(const struct xr_function_body *body, const struct xr_line_in_copy *subject)
+static bool calls_block_routine(struct xr_function_body *body, const struct xr_line_in_copy *subject)
 {
 	XR_EACH (effect, subject->effects) {
 		const struct xr_step *step = effect->step;
 
 		if (effect->kind != XR_EFFECT_CALL || !is_own_effect(subject, effect) ||
-		    !(step->target || step->import || body->object->kind == XR_OBJECT_USER))
+		    !(step->target || step->import || xr_calls_through_offset_table(&body->values, step)))
 			continue;
 		const struct xr_symbol *symbol = step->import ? NULL : xr_object_symbol_at(body->object, step->target);
 		const char *name = symbol && xr_step_calls_function(step, symbol) ? symbol->name : step->import;
@@ -193,7 +194,7 @@ static size_t count_stores(const struct xr_line_in_copy *subject)
 }
 
 /* As memset does, called or expanded. */
-static bool works_on_block(const struct xr_function_body *body, const struct xr_line_in_copy *subject,
+static bool works_on_block(struct xr_function_body *body, const struct xr_line_in_copy *subject,
 			   const struct line_shape *own)
 {
 	return own->first_column == own->last_column && (own->has_loop || calls_block_routine(body, subject));

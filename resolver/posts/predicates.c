@@ -40,6 +40,26 @@ static bool may_be_conditional(struct xr_function_body *body, const struct xr_po
 	return has_arms && !runs;
 }
 
+/* A repeat of a call's first stores, made under a condition, may have no mark. */
+static bool stores_ahead_of_posts(struct xr_study *study)
+{
+	struct xr_function_body *body = study->body;
+
+	XR_EACH (post, &study->tally.posts)
+		if (!xr_flow_step_at(&body->flow, post->address) || post->address == body->flow.entry->address)
+			return false;
+	xr_choose_posts(study);
+	xr_fill_with(body, XR_FROM, body->flow.entry);
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
+	XR_EACH (step, &body->flow.steps)
+		if (step->instruction.is_predicated && xr_is_in(body, step, XR_AHEAD) &&
+		    xr_store_outside_frame(body, step))
+			XR_EACH (post, &study->tally.posts)
+				if (is_own(body, post, 0, step))
+					return true;
+	return false;
+}
+
 static const struct xr_step *plain_step_beside(struct xr_study *study, const struct xr_step *step,
 					       enum xr_direction side)
 {
@@ -81,4 +101,9 @@ void xr_step_off_conditions(struct xr_study *study, uint32_t line)
 		if (xr_may_move(study, plain != NULL, XR_DOUBT_PREDICATED) && plain)
 			reserve(study, post->address = plain->address);
 	}
+	const struct xr_scope *copy = study->tally.posts.count ? study->tally.posts.items->copy : NULL;
+
+	if (!line && copy && copy->parent && !study->tally.doubt && !xr_body_is_exhausted(body) &&
+	    stores_ahead_of_posts(study))
+		xr_add_doubt(study, XR_DOUBT_BYPASSED);
 }

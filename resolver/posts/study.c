@@ -13,7 +13,9 @@ static bool take(struct xr_study *study, const struct xr_step *step, const struc
 
 static const struct xr_step *free_step(struct xr_study *study, const struct xr_step *step, enum xr_direction side)
 {
-	for (; step && (step->instruction.is_predicated || xr_map_find(&study->taken, &step->address, sizeof(step->address))); study->body->effort++)
+	for (; step &&
+	       (step->instruction.is_predicated || xr_map_find(&study->taken, &step->address, sizeof(step->address)));
+	     study->body->effort++)
 		step = xr_step_beside(study->body, step, side);
 	return step;
 }

@@ -135,7 +135,8 @@ enum xr_code xr_judge_site_text(struct xr_run *run, const struct xr_entry *entry
 	if (draft->filter && verdict.judgement != XR_REJECT) {
 		const char *respelled;
 
-		XR_TRY(xr_judge_filter(scratch, run->target, draft->filter, &recorded, &respelled, &of_filter, run->err));
+		XR_TRY(xr_judge_filter(scratch, run->target, draft->filter, &recorded, &respelled, &of_filter,
+				       run->err));
 		if (!xr_equal(respelled, draft->filter))
 			site->filter = xr_strdup(run->arena, respelled);
 		XR_TRY(judge_unrecorded_names(run, scratch, resolution->spec, site, &of_filter));

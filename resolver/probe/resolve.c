@@ -1,5 +1,5 @@
-#include "flow/flow.h"
 #include "probe/resolve.h"
+#include "flow/flow.h"
 
 #include "base/progress.h"
 #include "counts/miscounts.h"

@@ -265,7 +265,8 @@ static enum xr_arg_form form_of(const char *text)
 		return XR_ARG_PARAMS;
 	if (xr_name_length(word) == strlen("vars") && xr_starts_with(word, "vars"))
 		return XR_ARG_VARS;
-	return xr_name_length(word) == strlen("retval") && xr_starts_with(word, "retval") ? XR_ARG_EXPRESSION : XR_ARG_RAW;
+	return xr_name_length(word) == strlen("retval") && xr_starts_with(word, "retval") ? XR_ARG_EXPRESSION
+											  : XR_ARG_RAW;
 }
 
 static const char *parse_name(struct xr_arena *arena, const char **text, struct xr_request *out)

@@ -90,8 +90,8 @@ static const struct xr_step *stand_in_for(const struct plan *plan, const struct 
 {
 	const struct xr_step *before = step->previous.count == 1 ? step->previous.items[0] : NULL;
 
-	if (!before || before->instruction.transfer || plan->uses_return_probes ||
-	    before->instruction.is_predicated || step->instruction.is_predicated)
+	if (!before || before->instruction.transfer || plan->uses_return_probes || before->instruction.is_predicated ||
+	    step->instruction.is_predicated)
 		return NULL;
 	bool restores = !before->instruction.inert && xr_spares_result(body, before);
 

@@ -1,8 +1,8 @@
 /* Variables that the DWARF places at a line, though the code round it shows that they need not be there. */
-#include "dwarf/options.h"
 #include "args/stale/lists.h"
 #include "args/stale/surroundings.h"
 #include "calls/entries.h"
+#include "dwarf/options.h"
 
 /* Where a call of itself has become a jump, gcc goes on giving the parameters the places of the outermost call's. */
 static bool is_left_from_first_call(struct xr_function_body *body, struct xr_moment moment)
