@@ -32,6 +32,21 @@ static bool is_arm64_vector(uint64_t word)
 	return (computes && !moves) || is_sve || stores;
 }
 
+/* AltiVec's arithmetic, and the stores stvx, stxvx, stxvw4x, stxvd2x and stxv. */
+static bool is_powerpc_vector(uint64_t word)
+{
+	const uint64_t opcode = word >> 26, form = word >> 1 & 0x3ff;
+
+	return opcode == 4 || (opcode == 31 && (form == 231 || form == 396 || form == 908 || form == 972)) ||
+	       (opcode == 61 && (word & 7) == 5);
+}
+
+/* NEON's arithmetic and stores, outside Thumb. */
+static bool is_arm_vector(uint64_t word)
+{
+	return word >> 25 == 0x79 || (word & 0xff300000) == 0xf4000000;
+}
+
 bool xr_is_vector_instruction(const struct xr_abi *abi, const struct xr_function_code *code, size_t length)
 {
 	switch (abi->machine) {
@@ -44,7 +59,11 @@ bool xr_is_vector_instruction(const struct xr_abi *abi, const struct xr_function
 		return xr_uint_at(code->bytes, 0, 1, true) == 0xe7;
 	case EM_PPC:
 	case EM_PPC64:
-		return xr_uint_at(code->bytes, 0, 4, code->big_endian) >> 26 == 4;
+		return is_powerpc_vector(xr_uint_at(code->bytes, 0, 4, code->big_endian));
+	case EM_ARM:
+		return !code->thumb && is_arm_vector(xr_uint_at(code->bytes, 0, 4, false));
+	case EM_RISCV:
+		return (xr_uint_at(code->bytes, 0, 1, false) & 0x7f) == 0x57;
 	default:
 		return false;
 	}

@@ -186,8 +186,8 @@ static enum xr_doubt doubt_from_caller(const struct xr_study *study, const struc
 										       : XR_NO_DOUBT;
 }
 
-/* Whether a call that has passed its post comes to that of another copy, as where their endings were merged. */
-static bool comes_to_later_post(struct xr_study *study, const struct xr_scope *function)
+/* Whether a post on a later line can be reached without its copy's first statement, as where endings were merged. */
+static bool has_post_on_shared_ending(struct xr_study *study, const struct xr_scope *function)
 {
 	struct xr_function_body *body = study->body;
 	const struct xr_coordinates first = xr_first_statement(body, function);
@@ -208,6 +208,9 @@ static bool comes_to_later_post(struct xr_study *study, const struct xr_scope *f
 			continue;
 		xr_fill_with(body, XR_FROM, step);
 		xr_spread_surely(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);
+		if (xr_is_in(body, body->flow.entry, XR_BEHIND) && !xr_is_in(body, body->flow.entry, XR_STOP) &&
+		    !xr_is_in(body, step, XR_STOP) && xr_step_is_join(xr_start_of_run(step)))
+			return true;
 		XR_EACH (other, &body->flow.steps)
 			if (xr_is_in(body, other, XR_STOP) && xr_is_in(body, other, XR_BEHIND) &&
 			    xr_same_die(xr_copy_at(body, other)->definition, function->definition) &&
@@ -226,7 +229,7 @@ static void weigh_statements(struct xr_study *study, const xr_scopes *copies)
 		return;
 	if (xr_repeats_outermost_test(study->body, function))
 		xr_add_doubt(study, XR_DOUBT_RECURSION);
-	else if (copies->count > 1 && comes_to_later_post(study, function))
+	else if (has_post_on_shared_ending(study, function))
 		xr_add_doubt(study, XR_DOUBT_JOIN);
 }
 

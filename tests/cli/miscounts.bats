@@ -6,10 +6,10 @@ GCC=(x86_64-linux-gnu-gcc -g -O2)
 CLANG=(clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2)
 ALIKE=$ROOT/fixtures/hits/alike.c
 
-# counts_rightly FIXTURE [LINES]: more than so many are reached.
+# counts_rightly FIXTURE [LINES [OPTION...]]: more than so many are reached.
 counts_rightly() {
     [[ $(uname -m) == x86_64 ]] || skip 'count-hits needs an x86-64 machine'
-    run "$ROOT/tests/tools/count-hits" "$ROOT/fixtures/hits/$1"
+    run "$ROOT/tests/tools/count-hits" "${@:3}" "$ROOT/fixtures/hits/$1"
     output_has 'lines, miscount: 0'
     output_has 'functions, miscount: 0'
     reached=$(sed -n 's/^lines, reached: //p' <<<"$output")
@@ -19,6 +19,11 @@ counts_rightly() {
 
 @test "in plain code, no function or line that passes miscounts, and most lines pass" {
     counts_rightly ordinary.c
+}
+
+@test "nor on Arm, whose instructions have conditions, nor on MIPS, whose branches have slots" {
+    counts_rightly ordinary.c 200 --arch arm
+    counts_rightly ordinary.c 200 --arch mips
 }
 
 @test "nor where a line's code or mark lies on another way, or its loop was unrolled without a trace of its own" {

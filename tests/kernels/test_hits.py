@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -161,3 +162,31 @@ def test_lines_round_a_static_key_count_each_pass(kernel: Kernel, is_on: bool) -
 
     assert (int(report["run_output"]) >= 3) == is_on
     assert len(hits) == len(specs) and hits["entry"] >= 3 and set(hits.values()) == {hits["entry"]}
+
+
+CONDITION = re.compile(r"(b|bl|blx|bx|mov[wt]?|mvn|add|sub|and|orr|eor|bic|cmp|tst|pop|(ldr|str)[bhd]?)"
+                       r"(eq|ne|hs|lo|mi|pl|hi|ls|ge|lt|gt|le)(\.w)?")
+
+
+def conditional_offsets(kernel: Kernel, function: str) -> list[int]:
+    listing = tool("llvm-objdump-19", "-d", "--no-show-raw-insn", f"--disassemble-symbols={function}", kernel.vmlinux)
+    rows = re.findall(r"^([0-9a-f]+):\s+(\S+)", listing, re.MULTILINE)
+    return [int(address, 16) - int(rows[0][0], 16) for address, mnemonic in rows if CONDITION.fullmatch(mnemonic)]
+
+
+@pytest.mark.kernels("arm", "arm-thumb2")
+def test_no_line_is_probed_on_an_instruction_with_a_condition(kernel: Kernel) -> None:
+    """vfs_write's first conditional instruction is run through in each call, and tests for an error."""
+    functions = ("vfs_write", "vfs_read", "do_sys_openat2", "do_filp_open", "filp_close", "copy_process")
+    offsets = {function: conditional_offsets(kernel, function) for function in functions}
+    run = kernel.resolve([f"{function}:{line}" for function in functions for line in range(2, 60)], "--format", "json",
+                         status=1)
+    places = {site["definition"].split()[1] for spec in json.loads(run.stdout)["specs"] if not spec["failed"]
+              for site in spec["sites"]}
+    assert len(places) > 40
+    assert not places & {f"{function}+{offset}" for function in functions for offset in offsets[function]}
+
+    run = kernel.resolve(["entry=vfs_write", f"test=vfs_write+{offsets['vfs_write'][0]}"], "--no-inlines")
+    assert "fires only when that holds" in run.stderr
+    hits = hits_by_event(kernel.boot(run.lines, run="echo a >/tmp/a; echo b >/tmp/b"))
+    assert hits["entry"] >= 2 and hits["test"] == 0

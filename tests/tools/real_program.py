@@ -15,9 +15,12 @@ from pathlib import Path
 from typing import Any
 
 XRESOLVE = os.environ.get("XRESOLVE", str(Path(__file__).resolve().parents[2] / "build/xresolve"))
-BUILDS = [("x86_64", "gcc", "-O2"), ("x86_64", "gcc", "-Os"), ("x86_64", "gcc", "-O2 -flto"),
-          ("x86_64", "clang", "-O2"), ("aarch64", "gcc", "-O2"), ("aarch64", "clang", "-O2")]
-CODE = "0x200000+0x600000"  # where both linkers put a program that is not relocated
+LEVELS = [("gcc", "-O2"), ("gcc", "-Os"), ("gcc", "-O2 -flto"), ("clang", "-O2")]
+BUILDS = [*(("x86_64", *level) for level in LEVELS), ("aarch64", "gcc", "-O2"), ("aarch64", "clang", "-O2")]
+# By the names that qemu-user has.
+TRIPLES = {"x86_64": "x86_64-linux-gnu", "aarch64": "aarch64-linux-gnu", "arm": "arm-linux-gnueabihf",
+           "i386": "i686-linux-gnu", "mips": "mips-linux-gnu", "mips64el": "mips64el-linux-gnuabi64",
+           "ppc64le": "powerpc64le-linux-gnu", "riscv64": "riscv64-linux-gnu", "s390x": "s390x-linux-gnu"}
 NEAR = 3  # lines
 NOTES = re.compile("no hit|all the passes|hits too")
 
@@ -40,6 +43,18 @@ def resolve(specs: list[str], binary: Path) -> dict[str, Any]:
     return dict(zip(specs, report["specs"], strict=True))
 
 
+def code_segment(binary: Path) -> tuple[int, int, int]:
+    """Its offset in the file, its address and its size."""
+    row = next(row.split() for row in output("readelf", "-lW", binary).splitlines() if re.search("LOAD.*R E", row))
+    return int(row[1], 16), int(row[2], 16), int(row[4], 16)
+
+
+def has_condition(binary: Path, addresses: list[int]) -> bool:
+    """Of Arm instructions. A probe on such a one does not fire each time that QEMU counts it."""
+    (offset, start, _), data = code_segment(binary), binary.read_bytes()
+    return any(data[address - start + offset + 3] < 0xe0 for address in addresses)
+
+
 def is_whole_statement(text: str, above: str) -> bool:
     return bool(re.match(r"\s+[\w*(+]", text) and re.search(r";|\b(if|switch)\b", text)
                 and text.count("(") == text.count(")")
@@ -54,16 +69,18 @@ class Program:
     arguments: list[str]
     scratch: Path
     family_flags: dict[str, list[str]] = field(default_factory=dict)  # for a compiler's optimised builds
+    builds: list[tuple[str, str, str]] = field(default_factory=lambda: BUILDS)
     texts: dict[str, list[str]] = field(default_factory=dict)  # the source's lines round each spec of gcov_counts
 
     def build(self, arch: str, family: str, level: str) -> Path:
         is_cxx = self.sources[0].suffix != ".c"
-        triple = f"{arch}-linux-gnu"
+        triple = TRIPLES[arch]
         compiler = ([f"{triple}-{'g++' if is_cxx else 'gcc'}-12"] if family == "gcc" else
                     ["clang++-19" if is_cxx else "clang-19", f"--target={triple}", "--ld-path=ld.lld-19"])
         binary = Path(tempfile.mkdtemp(dir=self.scratch)) / "program"
         subprocess.run([*compiler, *level.split(), "-g", "-w", "-fPIE", "-no-pie", *self.sources, *self.flags,
-                        *self.family_flags.get(family, []) * ("-O0" not in level), "-o", binary], check=True)
+                        *["-marm"] * (arch == "arm"), *self.family_flags.get(family, []) * ("-O0" not in level),
+                        "-o", binary], check=True)
         return binary
 
     def run(self, binary: Path, *prefix: str) -> None:
@@ -71,10 +88,11 @@ class Program:
                        check=False)
 
     def instruction_counts(self, arch: str, binary: Path) -> Counter[int]:
-        libraries = ["-L", f"/usr/{arch}-linux-gnu"] * (arch != "x86_64")
+        libraries = ["-L", f"/usr/{TRIPLES[arch]}"] * (arch != "x86_64")
         log = binary.with_name("log")
-        self.run(binary, f"qemu-{arch}", *libraries, "-singlestep", "-d", "exec,nochain", "-dfilter", CODE,
-                 "-D", str(log))
+        _, start, size = code_segment(binary)
+        self.run(binary, f"qemu-{arch}", *libraries, "-singlestep", "-d", "exec,nochain",
+                 "-dfilter", f"{start:#x}+{size:#x}", "-D", str(log))
         counts: Counter[int] = Counter()
         previous = None
         with log.open() as rows:
@@ -89,7 +107,8 @@ class Program:
         counts = self.instruction_counts(arch, binary)
         results = {}
         for spec, result in resolve(specs, binary).items():
-            hits = [counts[int(site["address"], 16)] for site in result["sites"] if site["definition"]]
+            addresses = [int(site["address"], 16) for site in result["sites"] if site["definition"]]
+            hits = [-1] if arch == "arm" and has_condition(binary, addresses) else [counts[at] for at in addresses]
             results[spec] = Result(not result["failed"], bool(NOTES.search(str(result["notes"]))),
                                    sum(hits) if hits else None)
         return results
@@ -122,8 +141,9 @@ class Program:
     def true_counts(self) -> dict[str, int]:
         """gcov's, where probes on builds at -O0 agree. Elsewhere the source has no one count."""
         truth = dict(self.gcov_counts())
-        for family in ("gcc", "clang"):
-            plain = self.probe(list(truth), "x86_64", self.build("x86_64", family, "-O0"))
+        # With another word size, the program may take other paths.
+        for arch, family in dict.fromkeys([("x86_64", "gcc"), ("x86_64", "clang"), (self.builds[0][0], "gcc")]):
+            plain = self.probe(list(truth), arch, self.build(arch, family, "-O0"))
             truth = {spec: count for spec, count in truth.items() if plain[spec].passes and plain[spec].hits == count}
         return truth
 
@@ -135,8 +155,10 @@ def program_from_command_line(description: str) -> Iterator[Program]:
     for family in ("gcc", "clang"):
         parser.add_argument(f"--{family}-flags", type=shlex.split, default=[], help=f"for {family}'s optimised builds")
     parser.add_argument("--arguments", type=shlex.split, default=[], help="for the program; paths must be absolute")
+    parser.add_argument("--arch", choices=TRIPLES, help="count-hits: build for this alone")
     parser.add_argument("sources", type=Path, nargs="+")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         yield Program([source.resolve() for source in options.sources], options.flags, options.arguments, Path(scratch),
-                      {"gcc": options.gcc_flags, "clang": options.clang_flags})
+                      {"gcc": options.gcc_flags, "clang": options.clang_flags},
+                      [(options.arch, *level) for level in LEVELS] if options.arch else BUILDS)
