@@ -303,38 +303,35 @@ static const char *older_reads(struct xr_arg_scope *scope, const char *fetch)
 
 /* ---- Whole arguments ---- */
 
-/* The declared type of the parameter or result that the fetch is, if the files show one. */
-static bool find_declared_type(struct xr_arg_scope *scope, const char *fetch, struct xr_type *out)
+const struct xr_field *xr_parameter_read_by(struct xr_arg_scope *scope, const char *fetch)
 {
 	const struct xr_calling_convention *convention = xr_convention_of(scope->site->object);
-	const size_t number = xr_starts_with(fetch, "$arg") ? strtoul(fetch + strlen("$arg"), NULL, 10)
-			      : *fetch == '%'		    ? xr_argument_read_by(scope->site->object, fetch)
-							    : 0;
+	const size_t number = xr_starts_with(fetch, "$arg")	    ? strtoul(fetch + strlen("$arg"), NULL, 10)
+			      : *fetch == '%' && !scope->is_return ? xr_argument_read_by(scope->site->object, fetch)
+								    : 0;
 
-	if (!scope->has_prototype || scope->site->kind != XR_SITE_ENTRY || scope->names_clone)
-		return false;
-	*out = scope->prototype.result;
-	if (xr_equal(fetch, "$retval") || (scope->is_return && *fetch == '%'))
-		return *fetch == '$';
-	for (size_t i = 0; number - 1 < convention->argument_register_count && i < scope->prototype.parameters.count;
-	     i++) {
+	if (!scope->has_prototype || scope->site->kind != XR_SITE_ENTRY || scope->names_clone ||
+	    number - 1 >= convention->argument_register_count)
+		return NULL;
+	for (size_t i = 0; i < scope->prototype.parameters.count; i++) {
 		const xr_location location = xr_parameter_location(scope->arena, convention, &scope->prototype, i);
 
-		*out = scope->prototype.parameters.items[i].type;
 		if (is_in_register(&location, convention->argument_registers[number - 1]))
-			return true;
+			return &scope->prototype.parameters.items[i];
 	}
-	return false;
+	return NULL;
 }
 
 /* A `void *` or a word may hold any pointer. */
 static bool check_name_type(struct xr_arg_scope *scope, const struct xr_arg *arg)
 {
-	struct xr_type type;
-
-	if (!xr_struct_named_by(arg->type) || xr_run_has(scope->run, XR_FORCE) ||
-	    !find_declared_type(scope, arg->fetch, &type))
+	if (!xr_struct_named_by(arg->type) || xr_run_has(scope->run, XR_FORCE))
 		return true;
+	const struct xr_field *parameter = xr_parameter_read_by(scope, arg->fetch);
+
+	if (!parameter && !(scope->has_prototype && xr_equal(arg->fetch, "$retval")))
+		return true;
+	const struct xr_type type = parameter ? parameter->type : scope->prototype.result;
 	const struct xr_type_info info = xr_type_resolve(type);
 	const bool may_be_any = info.kind == XR_TYPE_POINTER ? xr_type_resolve(info.target).kind == XR_TYPE_VOID
 							     : info.size == scope->arch.abi->word_size;

@@ -188,6 +188,8 @@ const char *xr_write_symbol_read(struct xr_arg_scope *scope, const struct xr_obj
 bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const struct xr_request *request,
 			bool is_return);
 bool xr_raw_value(struct xr_arg_scope *scope, const char *fetch, struct xr_c_value *out);
+/* The parameter that this $argN or register is, if the files show one; or NULL. */
+const struct xr_field *xr_parameter_read_by(struct xr_arg_scope *scope, const char *fetch);
 bool xr_add_raw(struct xr_arg_scope *scope, const struct xr_request *request, xr_args *out);
 /* Whether the user named the system call, and not the function that it enters. */
 bool xr_means_syscall(const struct xr_site *site);

@@ -143,12 +143,40 @@ static bool current_task(struct xr_arg_scope *scope, struct xr_c_value *out)
 	return true;
 }
 
+/* Go names a variable that has moved to the heap `&x`, and gives it the type of a pointer. */
+static const struct xr_binding *escaped_binding(struct xr_arg_scope *scope, const char *name)
+{
+	if (scope->progress != XR_AT_LINE || !xr_frame_is_described(&scope->frame) || !xr_frame_is_by_go(&scope->frame))
+		return NULL;
+	const struct xr_binding *plain = xr_find_binding(scope, name),
+				*escaped = xr_find_binding(scope, xr_format(scope->arena, "&%s", name));
+
+	if (!xr_binding_hides_globals(scope, escaped) || !escaped->variable)
+		return NULL;
+	return plain && plain->variable && plain->variable->line > escaped->variable->line &&
+			       xr_binding_hides_globals(scope, plain)
+		       ? NULL
+		       : escaped;
+}
+
 static bool root_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out)
 {
 	const bool is_result = xr_equal(name, "$retval");
 
-	if (!is_result && !xr_is_name_char(*name) && *name != ':')
-		return xr_raw_value(scope, name, out);
+	if (!is_result && !xr_is_name_char(*name) && *name != ':') {
+		const struct xr_field *parameter = xr_parameter_read_by(scope, name);
+
+		if (!xr_raw_value(scope, name, out))
+			return false;
+		out->is_per_cpu = parameter && xr_names_per_cpu_pointer(scope, parameter->name);
+		return true;
+	}
+	const struct xr_binding *escaped = escaped_binding(scope, name);
+
+	if (escaped) {
+		*out = xr_binding_value(scope, escaped);
+		return xr_value_dereference(scope, out, 0);
+	}
 	if (is_result ? xr_result_value(scope, out) : xr_named_value(scope, name, out)) {
 		out->is_per_cpu = xr_names_per_cpu_pointer(scope, name);
 		return true;

@@ -511,32 +511,30 @@ static unsigned closure_depth(const char *name)
 	return depth;
 }
 
-static void *key_of_line(struct xr_arena *arena, struct xr_map *map, const struct xr_statement *statement)
+/* The bodies of nested loops over functions all have one depth. */
+static unsigned rank_of(const struct xr_statement *statement)
 {
-	const uint64_t key[] = { (uintptr_t)statement->path, statement->line };
-
-	return xr_map_slot(arena, map, key, sizeof(key));
+	return 1 + 2 * closure_depth(statement->function) + statement->is_declaration;
 }
 
 /* Go wraps what `defer` and `go` call in a closure of that line. A line that begins a closure means its statement. */
 static void drop_closures_of_statements(struct choice *choice, size_t first)
 {
 	xr_statements *all = choice->out;
-	struct xr_map outermost = { 0 };
+	struct xr_map lowest = { 0 };
+	unsigned **ranks = XR_NEW(choice->scratch, unsigned *, all->count - first);
 	size_t kept = first;
 
 	for (size_t i = first; i < all->count; i++) {
-		const char **name = key_of_line(choice->scratch, &outermost, &all->items[i]);
+		const uint64_t key[] = { (uintptr_t)all->items[i].path, all->items[i].line };
+		void **slot = xr_map_slot(choice->scratch, &lowest, key, sizeof(key));
+		unsigned *rank = ranks[i - first] = *slot = *slot ? *slot : XR_NEW(choice->scratch, unsigned, 1);
 
-		if (!*name || closure_depth(all->items[i].function) < closure_depth(*name))
-			*name = all->items[i].function;
+		*rank = *rank ? XR_MIN(*rank, rank_of(&all->items[i])) : rank_of(&all->items[i]);
 	}
-	for (size_t i = first; i < all->count; i++) {
-		const char **name = key_of_line(choice->scratch, &outermost, &all->items[i]);
-
-		if (closure_depth(all->items[i].function) <= closure_depth(*name))
+	for (size_t i = first; i < all->count; i++)
+		if (rank_of(&all->items[i]) == *ranks[i - first] || !closure_depth(all->items[i].function))
 			all->items[kept++] = all->items[i];
-	}
 	all->count = kept;
 }
 

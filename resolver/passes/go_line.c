@@ -98,6 +98,24 @@ static struct arrivals arrivals_at(const struct xr_unmarked_line *search, const 
 	return found;
 }
 
+/* As the later lines of its statement do, or the tests of a `switch` that only jumps when they all fail. */
+static bool follows_later_line(const struct xr_unmarked_line *search, const struct xr_step *head)
+{
+	struct xr_function_body *body = search->body;
+
+	xr_empty(body, XR_EXITS);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_line_of_step(search, step) && !is_plain_jump(step))
+			xr_put_in(body, step, XR_EXITS);
+	xr_fill_with(body, XR_CHOSEN, head);
+	xr_spread_surely(body, XR_CHOSEN, XR_BACKWARDS, XR_EXITS, XR_BEHIND);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_BEHIND) && xr_is_in(body, step, XR_AHEAD) && xr_is_in(body, step, XR_EXITS) &&
+		    xr_line_of_step(search, step) > search->line && !calls_for_panic(body, step))
+			return true;
+	return false;
+}
+
 void xr_follow_go_line(struct xr_study *study, struct xr_unmarked_line *search)
 {
 	struct xr_function_body *body = study->body;
@@ -114,6 +132,8 @@ void xr_follow_go_line(struct xr_study *study, struct xr_unmarked_line *search)
 		xr_add_doubt(study, is_plain ? XR_DOUBT_UNMARKED : XR_DOUBT_OPTIMISED_GO);
 		return;
 	}
+	if ((is_plain_jump(head) || study->freedom == XR_KEEPS_VALUES) && follows_later_line(search, head))
+		xr_may_move(study, !is_plain_jump(head), XR_DOUBT_UNMARKED);
 	const struct arrivals ways = arrivals_at(search, head);
 
 	search->post = head;

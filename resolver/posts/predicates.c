@@ -12,51 +12,61 @@ static bool is_own(struct xr_function_body *body, const struct xr_post *post, ui
 	return xr_place_in(post->copy, xr_copy_at(body, step), xr_place_of_step(body, step)).line == line;
 }
 
-/* The compiler does arithmetic ahead of the test that guards it, but no store, call or test. */
-static bool shows_that_it_runs(struct xr_function_body *body, const struct xr_step *step)
+static bool is_in_arm_of_if(const struct xr_step *step)
 {
-	if (step->instruction.is_predicated)
-		return step->instruction.transfer == XR_JUMPS && !step->leaves;
-	return step->instruction.transfer || xr_store_of(body, step) || xr_step_compares(body, step);
+	return step->instruction.is_predicated && (step->instruction.transfer != XR_JUMPS || step->leaves);
 }
 
+/*
+ * The compiler does arithmetic ahead of the test that guards it, but no store or call, and no test but one that it joins
+ * to another. One line may be in the block twice, once with a condition.
+ */
 static bool may_be_conditional(struct xr_function_body *body, const struct xr_post *post, uint32_t line,
 			       const struct xr_step *at)
 {
-	const struct xr_step *last = xr_end_of_block(body, at);
-	bool has_arms = false, has_own_condition = false, runs = false;
+	const struct xr_step *first = xr_start_of_block(body, at), *last = xr_end_of_block(body, at);
+	bool has_arms = false, tests = false, acts = false, acts_if = false, is_joined = false, has_own_arm = false;
 
 	if (!post->copy || (!line && !post->copy->parent))
 		return false;
-	for (const struct xr_step *step = xr_start_of_block(body, at); step <= last; step++, body->effort++)
-		has_arms |= step->instruction.is_predicated && !shows_that_it_runs(body, step);
-	for (const struct xr_step *step = xr_start_of_block(body, at); has_arms && !runs && step <= last; step++) {
-		if (!is_own(body, post, line, step))
+	for (const struct xr_step *step = first; step <= last; step++, body->effort++)
+		has_arms |= is_in_arm_of_if(step);
+	for (const struct xr_step *step = first; has_arms && step <= last; step++) {
+		const bool is_conditional = is_in_arm_of_if(step), compares = xr_step_compares(body, step);
+		const bool has_effect = !xr_step_branches(step) && (step->instruction.transfer || xr_store_of(body, step));
+
+		if (!is_own(body, post, line, step)) {
+			is_joined |= compares && is_conditional;
 			continue;
-		/* A branch behind its own `cmpne` belongs to a test that may not be made. */
-		runs = shows_that_it_runs(body, step) && !(has_own_condition && step->instruction.transfer);
-		has_own_condition |= step->instruction.is_predicated;
+		}
+		tests |= !is_conditional && (compares || (xr_step_branches(step) && !has_own_arm));
+		acts |= has_effect && !is_conditional;
+		acts_if |= has_effect && is_conditional;
+		has_own_arm |= is_conditional;
 	}
-	return has_arms && !runs;
+	return has_arms && !(tests && !is_joined) && !(acts && !acts_if);
 }
 
-/* A repeat of a call's first stores, made under a condition, may have no mark. */
-static bool stores_ahead_of_posts(struct xr_study *study)
+/* A repeat of a line, or of a call's first stores, may have been given a condition and no mark. */
+static bool works_ahead_of_posts(struct xr_study *study, uint32_t line)
 {
 	struct xr_function_body *body = study->body;
 
 	XR_EACH (post, &study->tally.posts)
-		if (!xr_flow_step_at(&body->flow, post->address) || post->address == body->flow.entry->address)
+		if (!post->copy || (!line && !post->copy->parent) || !xr_flow_step_at(&body->flow, post->address) ||
+		    post->address == body->flow.entry->address)
 			return false;
 	xr_choose_posts(study);
 	xr_fill_with(body, XR_FROM, body->flow.entry);
 	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN, XR_AHEAD);
-	XR_EACH (step, &body->flow.steps)
-		if (step->instruction.is_predicated && xr_is_in(body, step, XR_AHEAD) &&
-		    xr_store_outside_frame(body, step))
-			XR_EACH (post, &study->tally.posts)
-				if (is_own(body, post, 0, step))
-					return true;
+	XR_EACH (step, &body->flow.steps) {
+		if (!is_in_arm_of_if(step) || !xr_is_in(body, step, XR_AHEAD) || xr_leads_to(body, step, XR_CHOSEN) ||
+		    (!line && !xr_store_outside_frame(body, step)))
+			continue;
+		XR_EACH (post, &study->tally.posts)
+			if (xr_body_is_exhausted(body) || is_own(body, post, line, step))
+				return true;
+	}
 	return false;
 }
 
@@ -101,9 +111,6 @@ void xr_step_off_conditions(struct xr_study *study, uint32_t line)
 		if (xr_may_move(study, plain != NULL, XR_DOUBT_PREDICATED) && plain)
 			reserve(study, post->address = plain->address);
 	}
-	const struct xr_scope *copy = study->tally.posts.count ? study->tally.posts.items->copy : NULL;
-
-	if (!line && copy && copy->parent && !study->tally.doubt && !xr_body_is_exhausted(body) &&
-	    stores_ahead_of_posts(study))
-		xr_add_doubt(study, XR_DOUBT_BYPASSED);
+	if (!study->tally.doubt && !xr_body_is_exhausted(body) && works_ahead_of_posts(study, line))
+		xr_add_doubt(study, XR_DOUBT_PREDICATED);
 }

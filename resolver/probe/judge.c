@@ -44,7 +44,7 @@ static void add_c_facts(struct xr_arena *arena, const struct xr_site *site, stru
 			if (!xr_equal(name, field->name))
 				continue;
 			field->is_file_name = is_file_name(arg);
-			field->is_swapped = arg->is_swapped;
+			field->is_swapped |= arg->is_swapped;
 			field->length = array_length(arg->c_type);
 		}
 	}

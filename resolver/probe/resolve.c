@@ -125,20 +125,28 @@ static void note_maxactive(struct xr_run *run, const struct xr_resolution *resol
 			       "a function that sleeps, write %%return(N)");
 }
 
-/* Other sites have moved off such instructions. */
-static void note_conditions(struct xr_run *run, struct xr_resolution *resolution)
+/* Lines and inlined calls have moved off such instructions, and an exit is meant to fire only when it is taken. */
+static void report_conditions(struct xr_run *run, struct xr_resolution *resolution)
 {
 	XR_EACH (site, &resolution->sites) {
-		if (site->kind != XR_SITE_OFFSET || !site->symbol || !site->object->arch.abi->has_predicates)
+		const bool is_chosen = site->kind == XR_SITE_OFFSET;
+
+		if (!site->symbol || !site->object->arch.abi->has_predicates || site->exit ||
+		    (!is_chosen && (site->kind != XR_SITE_ENTRY || site->object->kind != XR_OBJECT_USER)))
 			continue;
 		XR_SCRATCH(scratch);
 		const struct xr_flow flow = xr_flow_of(scratch, site->object, site->symbol);
 		const struct xr_step *step = xr_flow_step_at(&flow, site->address);
 
-		if (step && step->instruction.is_predicated)
-			xr_resolution_note(run, resolution, XR_NOTE,
-					   "%s has a condition, and the probe fires only when that holds",
-					   xr_object_describe(scratch, site->object, site->address));
+		if (!step || !step->instruction.is_predicated)
+			continue;
+		const char *text = xr_format(scratch, "%s has a condition, and the probe fires only when that holds",
+					     xr_object_describe(scratch, site->object, site->address));
+
+		if (is_chosen)
+			xr_resolution_note(run, resolution, XR_NOTE, "%s", text);
+		else
+			xr_resolution_gap(run, resolution, XR_STATUS_MISSED_HITS, "%s; probe a caller", text);
 	}
 }
 
@@ -186,7 +194,7 @@ static enum xr_code resolve_spec(struct xr_run *run, const struct xr_entry *entr
 		return XR_OK;
 	count_lost_sites(run, resolution);
 	xr_report_unrecorded(run, resolution);
-	note_conditions(run, resolution);
+	report_conditions(run, resolution);
 	note_maxactive(run, resolution);
 	/* An event counts for itself, whatever became of the function that describes its parameters. */
 	if (!family->names_event)

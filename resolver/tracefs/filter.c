@@ -257,7 +257,7 @@ static void judge_swapped_number(struct filter *filter, const char *text, uint64
 	} else if (field->is_shown_in_decimal || field->is_signed) {
 		xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
 			       "%s is %s, so %s may be the number or its bytes as the trace shows them; record it "
-			       "without a type, and write the number in decimal",
+			       "by name and without a type, and write the number in decimal",
 			       field->name, order, text);
 	} else if (is_hex) {
 		xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
@@ -472,6 +472,7 @@ struct xr_filtered xr_recorded_by(struct xr_arena *arena, const struct xr_target
 			{ .type = type,
 			  .name = stored->name,
 			  .size = stored->size,
+			  .is_swapped = stored->is_swapped,
 			  .is_symbol = xr_equal(stored->type, "symstr"),
 			  .is_shown_in_decimal = *stored->type == 'u' && xr_is_digit(stored->type[1]),
 			  .is_signed = *stored->type == 's' && xr_is_digit(stored->type[1]) });

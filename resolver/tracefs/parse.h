@@ -19,6 +19,7 @@ struct xr_stored_field {
 	unsigned size;	/* of one value */
 	unsigned count; /* of an array; else 0 */
 	bool is_string;
+	bool is_swapped; /* by the type that BTF gives it */
 	unsigned column;
 };
 

@@ -1,6 +1,7 @@
 /* A line's arguments: [NAME=]FETCH[:TYPE], and the limits on each and on all of them. */
 #include "kernel/limits.h"
 #include "tracefs/parser.h"
+#include "types/meaning.h"
 #include "uprobe/word_size.h"
 
 #include <stdlib.h>
@@ -292,6 +293,7 @@ static bool parse_body(struct xr_parser *parser, struct xr_token body, struct xr
 	field->size = type.size;
 	field->count = type.count;
 	field->is_string = type.is_string;
+	field->is_swapped = fetch.has_type && xr_type_is_swapped(fetch.typed.type);
 	*size += type.size * XR_MAX(type.count, 1U);
 	return check_record(parser, *size, body.column);
 }

@@ -61,10 +61,12 @@ bool xr_go_checked_entry(struct xr_object *object, const struct xr_symbol *funct
 			break;
 		checked = step = step->next.items[first_grows];
 	}
+	/* On Arm, Go's nop has a condition. */
+	checked = !checked && flow.entry && flow.entry->instruction.is_predicated ? flow.entry : checked;
 	if (!checked)
 		return false;
 	/* On ppc64 the prologue begins by copying the link register to r31, which uprobes cannot do. */
-	while (checked->instruction.refusal && !checked->instruction.transfer && checked->next.count &&
+	while ((checked->instruction.refusal || checked->instruction.is_predicated) && !checked->instruction.transfer && checked->next.count &&
 	       checked[1].previous.count == 1)
 		checked++;
 	*out = checked->address;

@@ -81,11 +81,18 @@ static const char *why_go_misleads(struct xr_arg_scope *scope, const struct xr_v
 {
 	const struct xr_frame *frame = &scope->frame;
 
-	if (frame->at_entry || frame->past_stack_check || location->items->word.base != XR_WORD_REGISTER ||
-	    !xr_frame_is_by_go(frame))
+	bool uses_register = false;
+
+	XR_EACH (piece, location)
+		uses_register |= piece->kind != XR_PIECE_MISSING && piece->word.base == XR_WORD_REGISTER;
+	if (!uses_register || !xr_frame_is_by_go(frame))
+		return NULL;
+	if (variable->is_result && (scope->is_return || scope->progress != XR_AT_LINE))
+		return "is a result, which only the function's own lines can read; probe one of those";
+	if (frame->at_entry || frame->past_stack_check)
 		return NULL;
 	if (xr_frame_has_inner_variable(frame, xr_format(scope->arena, "&%s", variable->name)))
-		return "has moved to the heap, and the DWARF gives its old place; record it at the function's entry";
+		return "has moved to the heap, and the DWARF gives its old place; probe a line where it is in scope, in a build with -gcflags='-N -l'";
 	return xr_options_keep_go_plain(xr_frame_producer(frame))
 		       ? NULL
 		       : "may be an older value, since Go's optimiser does not follow assignments; record a parameter "
@@ -153,7 +160,7 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 		return "may not be where the DWARF says, since nothing shows that gcc tracked assignments; record a "
 		       "parameter at the function's entry, or build without -fno-var-tracking and "
 		       "-fno-var-tracking-assignments";
-	const char *why = xr_location_why_missing(location) ? NULL : why_go_misleads(scope, variable, location);
+	const char *why = why_go_misleads(scope, variable, location);
 
 	if (why || xr_location_why_missing(location) || !xr_find_moment(scope, &moment))
 		return why;
@@ -177,6 +184,7 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 	if (!why && is_in_memory_of_another(scope->surroundings, moment, &place, xr_type_size(type)))
 		return "is placed in memory that is stored to soon after, so an earlier store may have been dropped; "
 		       "probe a line before it";
+	why = why ? why : xr_why_slot_misleads(body, moment, &place, location);
 	why = why ? why : xr_why_list_misleads(body, moment, &place);
 	return !why && xr_body_is_exhausted(body)
 		       ? "is in a function that is too large to check its place against the code"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "args/scope.h"
+#include "args/stale/lists.h"
 #include "body/moved_stores.h"
 
 struct xr_surroundings {
@@ -29,6 +30,9 @@ struct xr_fetched xr_seen_from_stack(struct xr_function_body *body, struct xr_mo
 const char *xr_why_slot_is_stale(enum xr_slot_state state);
 /* unstored.c: at a function's entry, for memory that a parameter points to; or NULL. */
 const char *xr_why_member_is_unstored(struct xr_arg_scope *scope, const struct xr_word *word, unsigned bytes);
+/* slots.c: or NULL. */
+const char *xr_why_slot_misleads(struct xr_function_body *body, struct xr_moment moment,
+				 const struct xr_listed_place *place, const xr_location *location);
 /* unpassed.c */
 bool xr_is_left_out_by_callers(struct xr_arg_scope *scope, const struct xr_variable *parameter,
 			       const xr_location *location);
