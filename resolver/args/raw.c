@@ -306,9 +306,9 @@ static const char *older_reads(struct xr_arg_scope *scope, const char *fetch)
 const struct xr_field *xr_parameter_read_by(struct xr_arg_scope *scope, const char *fetch)
 {
 	const struct xr_calling_convention *convention = xr_convention_of(scope->site->object);
-	const size_t number = xr_starts_with(fetch, "$arg")	    ? strtoul(fetch + strlen("$arg"), NULL, 10)
+	const size_t number = xr_starts_with(fetch, "$arg")	   ? strtoul(fetch + strlen("$arg"), NULL, 10)
 			      : *fetch == '%' && !scope->is_return ? xr_argument_read_by(scope->site->object, fetch)
-								    : 0;
+								   : 0;
 
 	if (!scope->has_prototype || scope->site->kind != XR_SITE_ENTRY || scope->names_clone ||
 	    number - 1 >= convention->argument_register_count)

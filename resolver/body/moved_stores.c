@@ -259,6 +259,54 @@ static uint32_t statement_without_store_by(struct xr_function_body *body, struct
 	return 0;
 }
 
+/* A mark of a call, or of the function that it enters. */
+static bool is_of_inlined_call(struct xr_function_body *body, struct xr_coordinates place)
+{
+	const xr_scopes members = xr_dwarf_scopes_within(body->dwarf, body->scope);
+
+	body->effort += members.count;
+	XR_EACH (member, &members)
+		if ((*member)->kind != XR_SCOPE_BLOCK &&
+		    (xr_same_line(body, place, (*member)->declared) ||
+		     ((*member)->parent && xr_same_line(body, place, (*member)->called))))
+			return true;
+	return false;
+}
+
+static bool has_effect_between(struct xr_function_body *body, const struct xr_step *first, const struct xr_step *last,
+			       struct xr_coordinates line)
+{
+	for (const struct xr_step *step = first; step <= last; step++, body->effort++)
+		if ((step->instruction.transfer || xr_store_outside_frame(body, step)) &&
+		    xr_same_line(body, xr_place_of_step(body, step), line))
+			return true;
+	return false;
+}
+
+/* The same for a statement of another function, ahead of the moment in its block: a caller's, or an earlier call's. */
+static uint32_t foreign_statement_without_store(struct xr_function_body *body, struct xr_moment moment)
+{
+	const struct xr_step *first = xr_start_of_block(body, moment.step), *last = xr_end_of_block(body, moment.step);
+	const bool is_marked = xr_marks_statements_of(body, body->scope);
+
+	for (const struct xr_step *step = first; step <= moment.step && !xr_body_is_exhausted(body); step++) {
+		const xr_source_rows rows = xr_rows_at(body, step->address);
+
+		XR_EACH (row, &rows) {
+			const bool is_own = xr_is_own_line(body, moment.copy, row->place) &&
+					    row->place.line < xr_next_declaration(body, moment.copy);
+
+			if (step == moment.step && (!is_marked || (is_own && row->place.line >= moment.line)))
+				return 0;
+			if (!is_own && row->place.line && row->place.column > 1 && (row->is_statement || !is_marked) &&
+			    !has_effect_between(body, first, last, row->place) &&
+			    !is_of_inlined_call(body, row->place) && !(is_marked && heads_block(body, row->place)))
+				return row->place.line;
+		}
+	}
+	return 0;
+}
+
 /* Of two assignments to one place the first may be done in a register, and then its statement has no store. */
 uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, struct xr_moment moment,
 				     const struct xr_step *store)
@@ -271,6 +319,8 @@ uint32_t xr_line_that_may_lack_store(struct xr_function_body *body, struct xr_mo
 		XR_EACH (previous, &first->previous)
 			if (!line && !xr_step_branches(*previous))
 				line = statement_without_store_by(body, moment, *previous);
+	if (!line && xr_start_of_block(body, store) == first && store >= moment.step)
+		line = foreign_statement_without_store(body, moment);
 	return line;
 }
 
@@ -330,10 +380,21 @@ static bool spoils_memory(struct xr_function_body *body, struct xr_moment moment
 	       ends_merged_statement(body, moment, step) || (is_in_block && is_dead_in_frame(body, moment, step, read));
 }
 
+/* A call that the compiler makes for arithmetic, as for a division, moves like any instruction. NULL if there is none.
+ */
+static const struct xr_step *code_behind_earlier_call(struct xr_function_body *body, struct xr_moment moment)
+{
+	const struct xr_step *call = xr_end_of_block(body, moment.step), *fork = xr_fork_of(call);
+	const uint32_t line = xr_place_in(moment.copy, xr_copy_at(body, call), xr_place_of_step(body, call)).line;
+
+	return xr_step_calls(call) && line && line < moment.line && fork->next.count == 1 ? *fork->next.items : NULL;
+}
+
 const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,
 					  struct xr_moment moment, struct xr_fetched read)
 {
 	const struct xr_step *last = xr_end_of_block(body, moment.step);
+	const struct xr_step *behind = code_behind_earlier_call(body, moment);
 
 	find_reach(body, moment);
 	XR_EACH (store, stores) {
@@ -343,6 +404,9 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 		/* A delay slot has its branch's line, though its store may come from any statement before that. */
 		if (last->instruction.has_delay_slot && step == last + 1 && moment.line &&
 		    writes_fetched(body, store, moment, read))
+			return step;
+		if (behind && step >= behind && step <= xr_end_of_block(body, behind) &&
+		    writes_fetched(body, store, moment, read) && order_in_source(body, moment, store) < 0)
 			return step;
 		if (!(is_ahead || is_in_block) || xr_body_is_exhausted(body))
 			continue;

@@ -39,7 +39,8 @@ void xr_lead_branches_to_originals(struct xr_function_body *body)
 {
 	XR_EACH (branch, &body->flow.steps) {
 		if (!branch->instruction.has_delay_slot || branch->instruction.transfer != XR_JUMPS || branch->leaves ||
-		    branch + 1 == body->flow.steps.items + body->flow.steps.count || xr_branch_of_slot(branch + 1) != branch)
+		    branch + 1 == body->flow.steps.items + body->flow.steps.count ||
+		    xr_branch_of_slot(branch + 1) != branch)
 			continue;
 		struct xr_step *slot = branch + 1, *target = xr_flow_step_at(&body->flow, branch->target);
 		struct xr_step *original = target, *earlier;

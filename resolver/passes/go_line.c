@@ -110,8 +110,9 @@ static bool follows_later_line(const struct xr_unmarked_line *search, const stru
 	xr_fill_with(body, XR_CHOSEN, head);
 	xr_spread_surely(body, XR_CHOSEN, XR_BACKWARDS, XR_EXITS, XR_BEHIND);
 	XR_EACH (step, &body->flow.steps)
-		if (xr_is_in(body, step, XR_BEHIND) && xr_is_in(body, step, XR_AHEAD) && xr_is_in(body, step, XR_EXITS) &&
-		    xr_line_of_step(search, step) > search->line && !calls_for_panic(body, step))
+		if (xr_is_in(body, step, XR_BEHIND) && xr_is_in(body, step, XR_AHEAD) &&
+		    xr_is_in(body, step, XR_EXITS) && xr_line_of_step(search, step) > search->line &&
+		    !calls_for_panic(body, step))
 			return true;
 	return false;
 }

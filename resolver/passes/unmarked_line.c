@@ -46,7 +46,8 @@ bool xr_begins_row_of_line(const struct xr_unmarked_line *search, const struct x
 {
 	return xr_line_of_step(search, step) == search->line &&
 	       (xr_rows_at(search->body, step->address).count ||
-		(!xr_follows_only_from_above(step) && step->previous.count && !search->copy->declared.column && step->instruction.transfer != XR_JUMPS));
+		(!xr_follows_only_from_above(step) && step->previous.count && !search->copy->declared.column &&
+		 step->instruction.transfer != XR_JUMPS));
 }
 
 bool xr_line_has_effect(const struct xr_unmarked_line *search)

@@ -18,8 +18,8 @@ static bool is_in_arm_of_if(const struct xr_step *step)
 }
 
 /*
- * The compiler does arithmetic ahead of the test that guards it, but no store or call, and no test but one that it joins
- * to another. One line may be in the block twice, once with a condition.
+ * The compiler does arithmetic ahead of the test that guards it, but no store or call, and no test but one that it
+ * joins to another. One line may be in the block twice, once with a condition.
  */
 static bool may_be_conditional(struct xr_function_body *body, const struct xr_post *post, uint32_t line,
 			       const struct xr_step *at)
@@ -33,12 +33,15 @@ static bool may_be_conditional(struct xr_function_body *body, const struct xr_po
 		has_arms |= is_in_arm_of_if(step);
 	for (const struct xr_step *step = first; has_arms && step <= last; step++) {
 		const bool is_conditional = is_in_arm_of_if(step), compares = xr_step_compares(body, step);
-		const bool has_effect = !xr_step_branches(step) && (step->instruction.transfer || xr_store_of(body, step));
+		const bool has_effect =
+			!xr_step_branches(step) && (step->instruction.transfer || xr_store_of(body, step));
 
-		if (!is_own(body, post, line, step)) {
-			is_joined |= compares && is_conditional;
+		const bool is_ours = is_own(body, post, line, step);
+
+		/* Both of two nested tests may get the inner one's line. */
+		is_joined |= compares && is_conditional && (line || !is_ours);
+		if (!is_ours)
 			continue;
-		}
 		tests |= !is_conditional && (compares || (xr_step_branches(step) && !has_own_arm));
 		acts |= has_effect && !is_conditional;
 		acts_if |= has_effect && is_conditional;

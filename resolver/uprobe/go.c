@@ -66,8 +66,8 @@ bool xr_go_checked_entry(struct xr_object *object, const struct xr_symbol *funct
 	if (!checked)
 		return false;
 	/* On ppc64 the prologue begins by copying the link register to r31, which uprobes cannot do. */
-	while ((checked->instruction.refusal || checked->instruction.is_predicated) && !checked->instruction.transfer && checked->next.count &&
-	       checked[1].previous.count == 1)
+	while ((checked->instruction.refusal || checked->instruction.is_predicated) && !checked->instruction.transfer &&
+	       checked->next.count && checked[1].previous.count == 1)
 		checked++;
 	*out = checked->address;
 	return true;

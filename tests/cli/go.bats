@@ -96,11 +96,13 @@ WHOLE=$GO/amd64/whole
     stderr_has "-gcflags='-N -l'"
 }
 
-@test "a parameter that has moved to the heap is refused past the entry" {
-    printf '%s\n' 'package main' 'func keeps(a int) *int {' 'a += 5' 'println(a)' 'return &a' '}' \
+@test "a parameter that has moved to the heap is read there, and a result not at the entry" {
+    printf '%s\n' 'package main' 'func keeps(a int) (kept *int) {' 'a += 5' 'println(a)' 'return &a' '}' \
         'func main() { println(keeps(30)) }' >heap.go
     CGO_ENABLED=0 GOARCH=amd64 go build -gcflags='-N -l' -o heap heap.go
-    xr 1 --allow missed-hits heap 'heap.go:4 a'
-    stderr_has 'moved to the heap'
+    xr 0 heap 'heap.go:4 a'
+    output_matches ' a=\+0\(\+[0-9]+\(%sp\)\):s64$'
+    xr 1 heap 'main.keeps kept'
+    stderr_has 'is a result'
     xr 0 heap 'main.keeps a'
 }

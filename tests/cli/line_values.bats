@@ -171,3 +171,18 @@ build_bare() {
     run "$XRESOLVE" program 'fills:7 record->second'
     ((status < 2))
 }
+
+@test "memory is refused where an earlier inlined call has left its store to this one" {
+    [[ $(uname -m) == x86_64 ]] || skip 'compare-values needs an x86-64 machine'
+    run "$ROOT/tests/tools/compare-values" "$ROOT/fixtures/hits/reordered.c"
+    output_has 'false: 0'
+    output_matches '^recorded: [2-9][0-9][0-9]'
+}
+
+@test "a variable is refused until an earlier line's result, which clang put off, has reached its new register" {
+    clang-19 --target=arm-linux-gnueabihf --ld-path=ld.lld-19 -g -O2 -nostdlib -static -e main \
+        "$ROOT/fixtures/hits/reordered.c" -o arm
+    code_of arm puts_off | sed -n '/uxtb/,$p' | grep -qE 'eor\s+r[0-3], r[4-9], #3'
+    xr 1 arm 'puts_off:6 x'
+    stderr_has 'changed by an earlier line'
+}

@@ -23,6 +23,7 @@ counts_rightly() {
 
 @test "nor on Arm, whose instructions have conditions, nor on MIPS, whose branches have slots" {
     counts_rightly ordinary.c 200 --arch arm
+    counts_rightly reordered.c 80 --arch arm
     counts_rightly ordinary.c 200 --arch mips
 }
 

@@ -19,6 +19,8 @@ LOADERS = {"x86_64": "ld-linux-x86-64.so.2", "i386": "ld-linux.so.2", "arm64": "
            "arm": "ld-linux-armhf.so.3", "s390x": "ld64.so.1", "ppc64le": "ld64.so.2", "ppc64": "ld64.so.1",
            "ppc32": "ld.so.1", "mips": "ld.so.1", "mips64el": "../lib64/ld.so.1",
            "riscv64": "ld-linux-riscv64-lp64d.so.1"}
+# The RISC-V kernel of 6.12 records no values.
+KERNELS = [name + "-7.2" * (name == "riscv64") for name in TRIPLES]
 LIBRARIES = ["libc.so.6", "libm.so.6", "libgcc_s.so.1", "libstdc++.so.6"]
 LEVELS = {"O2": ["-O2"], "O3": ["-O3"], "Os": ["-Os"], "lto": ["-O2", "-flto"]}
 SPECS_A_PROGRAM = 64
@@ -99,7 +101,7 @@ def hits_by_event(report: Report) -> Counter[str]:
     return hits
 
 
-@pytest.mark.kernels(*(TRIPLES.keys() - {"riscv64"}), "riscv64-7.2")
+@pytest.mark.kernels(*KERNELS)
 def test_one_call_gives_one_hit(kernel: Kernel, seed: str, tmp_path: Path, figure) -> None:
     built = build_all(kernel.arch, seed, tmp_path)
     probes = [probe for binary, functions in built.items() for probe in resolve(kernel, binary, functions)]

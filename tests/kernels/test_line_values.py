@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 from harness import ROOT, Kernel, tool
 from recorded import values_in
-from test_hits import TRIPLES, compiler, runtime_of
+from test_hits import KERNELS, compiler, runtime_of
 
 SOURCE = ROOT / "fixtures/hits/values.c"
 BUILDS = {"gcc_O2": ("gcc", "-O2"), "gcc_Os": ("gcc", "-Os"), "clang_O2": ("clang", "-O2")}
 
 
-@pytest.mark.kernels(*TRIPLES)
+@pytest.mark.kernels(*KERNELS)
 def test_a_line_records_the_values_that_it_begins_with(kernel: Kernel, tmp_path: Path) -> None:
     loader = "-Wl,--dynamic-linker=/lib/ld.so"
     tool(*compiler(kernel.arch, "gcc", False), "-DTRUTH", loader, SOURCE, "-o", tmp_path / "truth")
@@ -34,4 +34,22 @@ def test_a_line_records_the_values_that_it_begins_with(kernel: Kernel, tmp_path:
     truth = {number: int(value) for number, _, value in map(str.split, report["run_output"].splitlines())}
     recorded = {probe["event"]: [values_in(row)["value"] for row in probe["trace"]] for probe in report["probes"]}
     assert recorded == {event: [truth[event.rpartition("_")[2]]] for event in recorded}
-    assert 5 * len(recorded) >= 2 * len(asked) * len(BUILDS)
+    # i386 keeps more in memory, and on MIPS a slot may write a register.
+    assert len(recorded) >= (0.3 if kernel.arch in ("i386", "mips64el") else 0.4) * len(asked) * len(BUILDS)
+
+
+@pytest.mark.kernels("mips")
+def test_no_line_records_what_a_delay_slot_has_changed(kernel: Kernel, tmp_path: Path) -> None:
+    """Every mapping here can be read, and some written or run. do_mmap leaves `prot` as it is."""
+    run = kernel.resolve(["entry=do_mmap prot", *(f"at{line}=do_mmap:{line} prot" for line in range(2, 180))],
+                         "--format", "json", status=1)
+    lines = [site["definition"] for spec in json.loads(run.stdout)["specs"] if not spec["failed"]
+             for site in spec["sites"]]
+    source, program = tmp_path / "maps.c", tmp_path / "maps"
+    source.write_text("""#include <sys/mman.h>
+        #include <fcntl.h>
+        int main(void) { return !mmap(0, 1, PROT_READ, MAP_SHARED, open("/tmp/file", O_RDWR | O_CREAT, 0600), 0); }""")
+    tool(*compiler("mips", "gcc", False), "-static", source, "-o", program)
+    report = kernel.boot(lines, files={"/maps": program}, run="/maps")
+    seen = [{values_in(row)["prot"] for row in probe["trace"]} for probe in report["probes"]]
+    assert sum(map(bool, seen)) >= 3 and set().union(*seen) == {1, 3, 5}

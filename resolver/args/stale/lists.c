@@ -195,6 +195,50 @@ static bool awaits_earlier_line(struct xr_function_body *body, struct xr_moment 
 	return false;
 }
 
+static bool only_copies(struct xr_function_body *body, const struct xr_step *step)
+{
+	const struct xr_operations *all = xr_operations_of(&body->values, step);
+	const struct xr_sum *sum = &all->items->sum;
+
+	return all->count == 1 && all->items->kind == XR_ASSIGNS && sum->base < XR_UNTRACKED &&
+	       sum->index == XR_NO_REGISTER && !sum->offset;
+}
+
+/* The same where that line leaves its result in another register, which becomes the variable's place. */
+static bool awaits_new_place(struct xr_function_body *body, struct xr_moment moment, const xr_span_values *values)
+{
+	const struct xr_step *step = moment.step;
+
+	for (size_t i = 0; i < XR_LONGEST_BLOCK && moment.line && step->next.count == 1;
+	     i++, step = *step->next.items) {
+		const struct xr_step *next = *step->next.items;
+		const struct xr_span_value *value = value_at(values, next->address);
+
+		if (next <= step)
+			break;
+		if (!value || value->code.start != next->address || value->reg >= XR_UNTRACKED ||
+		    !xr_step_writes(&body->values, step, (unsigned)value->reg) || only_copies(body, step))
+			continue;
+		const struct xr_coordinates place =
+			xr_place_in(moment.copy, xr_copy_at(body, step), xr_place_of_step(body, step));
+
+		if (place.line && place.line < moment.line && !line_branches(body, place))
+			return !xr_marks_statements_of(body, moment.copy);
+	}
+	return false;
+}
+
+/* clang keeps the places of an `if` whose instructions it has given a condition, as if its block always ran. */
+static bool begins_in_arm_of_if(const struct xr_function_body *body, struct xr_moment moment,
+				const xr_span_values *values)
+{
+	const struct xr_span_value *value = value_at(values, moment.step->address);
+	const struct xr_step *first = value ? xr_flow_step_at(&body->flow, value->code.start) : NULL;
+	const struct xr_step *before = first && !moment.copy->declared.column ? xr_step_falling_into(first) : NULL;
+
+	return before && before->instruction.is_predicated && !before->instruction.transfer;
+}
+
 /*
  * Without marks, a constant that begins with the line may be what the line leaves, as in `list[n++] = x`.
  * A first zero is nearly always the declaration's.
@@ -260,7 +304,9 @@ const char *xr_why_list_misleads(struct xr_function_body *body, struct xr_moment
 		       "probe a later line";
 	if (is_from_pass_never_made(body, moment, values) || has_one_step_too_many(body, moment, values))
 		return "may have the value here of a further pass of the loop above; probe a line in the loop";
-	if (awaits_earlier_line(body, moment, values))
+	if (begins_in_arm_of_if(body, moment, values))
+		return "has a place here that holds only if a condition above did; probe another line";
+	if (awaits_earlier_line(body, moment, values) || awaits_new_place(body, moment, values))
 		return "is changed by an earlier line, whose code the compiler put behind this place; probe a later "
 		       "line";
 	if (place->is_local && may_be_own_constant(body, moment, values))

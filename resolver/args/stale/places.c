@@ -92,7 +92,8 @@ static const char *why_go_misleads(struct xr_arg_scope *scope, const struct xr_v
 	if (frame->at_entry || frame->past_stack_check)
 		return NULL;
 	if (xr_frame_has_inner_variable(frame, xr_format(scope->arena, "&%s", variable->name)))
-		return "has moved to the heap, and the DWARF gives its old place; probe a line where it is in scope, in a build with -gcflags='-N -l'";
+		return "has moved to the heap, and the DWARF gives its old place; probe a line where it is in scope, "
+		       "in a build with -gcflags='-N -l'";
 	return xr_options_keep_go_plain(xr_frame_producer(frame))
 		       ? NULL
 		       : "may be an older value, since Go's optimiser does not follow assignments; record a parameter "

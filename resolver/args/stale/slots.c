@@ -18,11 +18,12 @@ static bool awaits_slot(struct xr_function_body *body, const struct xr_step *ste
 	for (; step < branch; step++)
 		if (xr_step_writes(&body->values, step, reg))
 			return false;
-	if (slot != branch && xr_step_writes(&body->values, slot, reg))
-		XR_EACH (next, &slot->next)
-			if (is_there_at(place, reg, (*next)->address))
-				return true;
-	return false;
+	if (slot == branch || !xr_step_writes(&body->values, slot, reg))
+		return false;
+	XR_EACH (next, &slot->next)
+		if (is_there_at(place, reg, (*next)->address))
+			return true;
+	return !slot->next.count;
 }
 
 /* A jump's slot may have been filled from the block that it leads to. */
