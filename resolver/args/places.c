@@ -26,7 +26,7 @@ static struct xr_arg_scope moved_to(const struct xr_arg_scope *scope, struct xr_
 	moved.blocks = NULL;
 	moved.frame.address = address;
 	moved.frame.at_entry = address >= entry && address - entry <= (symbol ? symbol->local_entry : 0U);
-	moved.frame.at_inlined_entry = moved.frame.view.is_known = false;
+	moved.frame.at_line = moved.frame.at_inlined_entry = moved.frame.view.is_known = false;
 	moved.frame.at_any_byte = true;
 	return moved;
 }

@@ -153,6 +153,7 @@ static void bind_dwarf(struct xr_arg_scope *scope)
 					      (struct xr_source_line){ site->file, site->line });
 	scope->types = xr_frame_types(frame, scope->run->target);
 	xr_find_progress(scope);
+	frame->at_line = scope->progress == XR_AT_LINE;
 	scope->has_prototype = !xr_frame_is_assembly(frame);
 	scope->prototype = xr_frame_prototype(frame);
 	/* A byte offset names no function of the source, so the variables of every one around it can be named. */

@@ -390,11 +390,26 @@ static const struct xr_step *code_behind_earlier_call(struct xr_function_body *b
 	return xr_step_calls(call) && line && line < moment.line && fork->next.count == 1 ? *fork->next.items : NULL;
 }
 
+/* gcc may leave a statement's marks behind its own call. NULL unless the moment follows such a one. In an inlined
+ * copy, that may be the call before. */
+static const struct xr_step *later_call_ahead(struct xr_function_body *body, struct xr_moment moment)
+{
+	const struct xr_step *first = xr_start_of_block(body, moment.step);
+	const struct xr_step *call = xr_follows_only_from_above(first) ? xr_branch_of_slot(first - 1) : NULL;
+
+	if (!call || !xr_step_calls(call) || !moment.line)
+		return NULL;
+	return xr_place_in(moment.copy, xr_copy_at(body, call), xr_place_of_step(body, call)).line >= moment.line &&
+			       !moment.copy->parent
+		       ? call
+		       : NULL;
+}
+
 const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,
 					  struct xr_moment moment, struct xr_fetched read)
 {
 	const struct xr_step *last = xr_end_of_block(body, moment.step);
-	const struct xr_step *behind = code_behind_earlier_call(body, moment);
+	const struct xr_step *behind = code_behind_earlier_call(body, moment), *call = later_call_ahead(body, moment);
 
 	find_reach(body, moment);
 	XR_EACH (store, stores) {
@@ -407,6 +422,9 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 			return step;
 		if (behind && step >= behind && step <= xr_end_of_block(body, behind) &&
 		    writes_fetched(body, store, moment, read) && order_in_source(body, moment, store) < 0)
+			return step;
+		if (call && xr_end_of_block(body, step) == call && writes_fetched(body, store, moment, read) &&
+		    xr_place_in(moment.copy, xr_copy_at(body, step), xr_place_of_step(body, step)).line >= moment.line)
 			return step;
 		if (!(is_ahead || is_in_block) || xr_body_is_exhausted(body))
 			continue;

@@ -29,7 +29,8 @@ static struct xr_step *original_ahead_of(const struct xr_function_body *body, st
 static bool has_run_in_slot(const struct xr_function_body *body, const struct xr_step *slot,
 			    const struct xr_step *original)
 {
-	for (size_t i = 0; i < LONGEST_WAY && slot->previous.count == 1; i++, slot = *slot->previous.items)
+	for (size_t i = 0; slot && i < LONGEST_WAY;
+	     i++, slot = slot->previous.count == 1 ? *slot->previous.items : NULL)
 		if (xr_branch_of_slot(slot) != slot && have_same_bytes(body, slot, original))
 			return true;
 	return false;

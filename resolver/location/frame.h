@@ -19,6 +19,7 @@ struct xr_frame {
 	bool past_stack_check; /* of a Go function, which leaves its arguments in place too */
 	bool at_inlined_entry; /* of `scope` */
 	bool at_any_byte;      /* the address is not known to begin a statement, so it may lie in the prologue */
+	bool at_line;	       /* of the function's body, though that may have the entry's address */
 	bool is_clone;	       /* so the parameters in the source are not those that are passed */
 };
 

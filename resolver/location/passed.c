@@ -126,6 +126,17 @@ static xr_location by_convention(const struct xr_frame *frame, const struct xr_v
 													    : passed;
 }
 
+/* The statements above a line may have changed it with no instruction, and then the caller's value is an old one. */
+static bool is_listed_for_line(const struct xr_frame *frame, const struct xr_variable *variable)
+{
+	const xr_span_values values = frame->at_line ? xr_variable_values(frame, variable) : (xr_span_values){ 0 };
+
+	XR_EACH (value, &values)
+		if (value->code.start == frame->address || xr_range_holds(value->code, frame->address))
+			return true;
+	return false;
+}
+
 xr_location xr_locate_passed(const struct xr_frame *frame, const struct xr_variable *variable)
 {
 	const struct xr_type_info type = xr_type_resolve(xr_type_of_die(frame->object->arch, &variable->die));
@@ -137,7 +148,8 @@ xr_location xr_locate_passed(const struct xr_frame *frame, const struct xr_varia
 			xr_location_missing(frame->arena, "is described only as the function's first statements leave "
 							  "it; record it in a caller, or fetch its register");
 	/* What the DWARF leaves out of a parameter, or has overwritten, is not read. */
-	if (is_whole(&location, xr_type_size(type.self)) || (is_described && may_be_left_out(frame)))
+	if (is_whole(&location, xr_type_size(type.self)) || (is_described && may_be_left_out(frame)) ||
+	    is_listed_for_line(frame, variable))
 		return location;
 	return by_convention(frame, variable, location);
 }
