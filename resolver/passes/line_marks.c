@@ -130,6 +130,16 @@ static bool shares_bypassed_entry(struct xr_function_body *body, const struct xr
 	       xr_has_side_door(body, line->function);
 }
 
+/* Whether the line follows the block of a test that still branches. */
+static bool follows_live_block(const struct xr_layout *layout, const struct xr_text_line *line)
+{
+	const struct xr_text_line *above = line - 1;
+
+	while (above > layout->lines.items && above->column > line->column)
+		above--;
+	return above != line - 1 && above->column == line->column && xr_has_branch(layout, above);
+}
+
 /* A copy that lacks a line may have decided a test above it; but not one that still branches. */
 static bool is_still_passed(const struct xr_marked_line *search, const struct xr_line_study *study)
 {
@@ -141,7 +151,8 @@ static bool is_still_passed(const struct xr_marked_line *search, const struct xr
 		is_passed = above->line + 1 == line->line || !xr_has_branch(layout, above);
 	else
 		is_passed = line->guard == layout->lines.items || xr_has_branch(layout, above);
-	return is_passed || xr_is_selected(layout, line) || always_has_effect(layout->body, study);
+	return is_passed || follows_live_block(layout, line) || xr_is_selected(layout, line) ||
+	       always_has_effect(layout->body, study);
 }
 
 /* Whether the test just above the line branches in more copies than have the line. */
