@@ -215,7 +215,7 @@ static bool begins_with_loop(const struct xr_site *site)
 static bool prefers_exits(const struct xr_site *site, struct needs needs)
 {
 	return must_leave_entry(site) || needs.program_counter || begins_with_loop(site) ||
-	       xr_judge_stepping(site->object, site->address).text || xr_may_share_signal_stack(site->object) ||
+	       xr_judge_stepping(site->object, site->address).text ||
 	       (site->symbol && xr_is_mangled(site->symbol->name + (*site->symbol->name == '.')));
 }
 
@@ -266,13 +266,33 @@ static void drop_repeats(xr_sites *sites)
 	sites->count = kept;
 }
 
+/* Not where that would split an event in two kinds. A signal stack is rarer than an emulator that cannot step a return.
+ */
+static bool avoids_signal_stack(struct xr_run *run, const struct xr_resolution *resolution, struct needs needs)
+{
+	struct xr_object *object = run->target->main;
+
+	if (!xr_may_share_signal_stack(object) || object->arch.abi->idioms->shuns_branches)
+		return false;
+	XR_EACH (site, &resolution->sites) {
+		struct plan plan = { .run = run, .needs = needs };
+
+		if (xr_point_is_glob(&resolution->spec->point) || site->verdict.judgement != XR_ACCEPT)
+			continue;
+		make_plan(&plan, site);
+		if (!is_flawless(&plan))
+			return false;
+	}
+	return true;
+}
+
 static void note_signal_stacks(struct xr_run *run, const struct xr_resolution *resolution)
 {
 	XR_EACH (site, &resolution->sites)
 		if (site->exit != XR_EXIT_PLAIN_PROBE && !xr_verdict_refuses(&site->verdict) &&
 		    xr_may_share_signal_stack(site->object)) {
 			xr_say(run->messages, XR_NOTE,
-			       "only an r: line sees all the returns of some function here; it can kill a program that "
+			       "an r: line here can kill a program that "
 			       "uses sigaltstack, if a signal handler hits it while another return is pending");
 			return;
 		}
@@ -281,7 +301,7 @@ static void note_signal_stacks(struct xr_run *run, const struct xr_resolution *r
 void xr_probe_user_exits(struct xr_run *run, struct xr_resolution *resolution)
 {
 	struct needs needs = needs_of(resolution->spec, run->target->main);
-	bool some_prefer = false;
+	bool some_prefer = avoids_signal_stack(run, resolution, needs);
 	xr_sites sites = { 0 };
 
 	/* The sites of one event must be probes of one kind. */

@@ -163,3 +163,12 @@ is_on_returns_of() {
     xr 1 l.so ends%return
     output_lacks r:probe
 }
+
+@test "namesakes in a library keep one event, though only one of them can be probed on its returns" {
+    local apart='static __attribute__((noinline)) int'
+    echo "$apart f(int x) { return x * 3; } int a(int x) { return f(x) + 1; }" >first.c
+    build first.c -xc <<<"$apart g(int x) { return x * 5; } $apart f(int x) { return x ? g(x) : 7; }
+        int b(int x) { return f(x) + g(x + 1); }"
+    xr 0 l.so f%return
+    assert_equal "$(cut -d ' ' -f 1 <<<"$output" | xargs)" 'r:probe_l/f__return r:probe_l/f__return'
+}

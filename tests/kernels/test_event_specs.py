@@ -91,10 +91,10 @@ def test_only_an_array_that_holds_text_is_a_string(kernel: Kernel) -> None:
 
 
 @pytest.mark.kernels("x86_64-5.10", "x86_64")
-def test_a_name_that_a_task_cannot_have_gets_a_warning(kernel: Kernel) -> None:
+def test_a_name_that_a_task_cannot_have_is_refused(kernel: Kernel) -> None:
     for spec in ("sched:sched_switch prev_comm if prev_comm", "wake_up_new_task name=p->comm:string if name"):
         assert "only" not in kernel.resolve([f'{spec} == "systemd-journal"'], "--format", "sh").stderr
-        assert "only 15" in kernel.resolve([f'{spec} == "systemd-journald"'], "--format", "sh").stderr
+        assert "only 15" in kernel.resolve([f'{spec} == "systemd-journald"'], "--format", "sh", status=1).stderr
 
 
 @pytest.mark.kernels("x86_64-6.12", "x86_64-7.3")
