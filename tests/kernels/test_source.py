@@ -498,7 +498,8 @@ def test_hits_are_those_of_the_workload(kernel: Kernel, figure: Figure) -> None:
     found = vmlinux_of(kernel).sites([*inlined, "vfs_mkdir", make_folder, *lines])
     fragile = fragile_addresses(kernel, {site["symbol"] for sites in found.values() for site in sites})
     answers = json.loads(kernel.resolve(lines, "--format=json", status=(0, 1)).stdout)["specs"]
-    miscounted = {answer["spec"] for answer in answers if answer["gaps"]}  # as xresolve says itself
+    miscounted = {answer["spec"] for answer in answers  # as xresolve says itself
+                  if any(gap["status"] != "unrecorded" for gap in answer["gaps"])}
     hits = {spec: 0 for spec, sites in found.items()
             if spec not in miscounted
             and all(site["verdict"] == "accept" and site["at"] not in fragile for site in sites)}
@@ -538,7 +539,7 @@ def test_stripped_files_print_the_same(kernel: Kernel, tmp_path: Path) -> None:
         want = kernel.resolve(specs, target=whole, status=(0, 1))
         stripped = split_debug_file(kernel, whole, tmp_path)
         assert len(want.lines) > 5
-        assert kernel.resolve(specs, target=stripped, status=want.status).stdout == want.stdout
+        assert kernel.resolve(specs, "--allow", "unrecorded", target=stripped, status=want.status).stdout == want.stdout
         for path in tmp_path.iterdir():
             path.unlink()
 
