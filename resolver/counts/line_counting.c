@@ -49,7 +49,7 @@ static const struct xr_scope *copy_of(const struct holder *holder, const struct 
 
 static const struct {
 	enum xr_check_status status;
-	const char *text, *remedy;
+	const char *text;
 } doubts[] = {
 	[XR_DOUBT_JOIN] = { XR_STATUS_EXTRA_HITS, "begins on an instruction that other paths run too" },
 	[XR_DOUBT_REPEAT] = { XR_STATUS_EXTRA_HITS, "begins on an instruction that one pass may run again" },
@@ -60,20 +60,15 @@ static const struct {
 				"was repeated, moved or merged, and the DWARF does not mark where each pass begins" },
 	[XR_DOUBT_WAY_ROUND] = { XR_STATUS_MISSED_HITS, "has a way round it that goes on as a pass would" },
 	[XR_DOUBT_NO_CODE] = { XR_STATUS_MISSED_HITS, "has no code in this copy of its function, but may be passed" },
-	[XR_DOUBT_FOREIGN] = { XR_STATUS_MISSED_HITS,
-			       "lies outside the text of the function that has its code, so its "
-			       "passes cannot be followed",
-			       "probe a function that it calls" },
+	[XR_DOUBT_FOREIGN] = { XR_STATUS_MISSED_HITS, "lies outside the text of the function that has its code, so its "
+						      "passes cannot be followed" },
 	[XR_DOUBT_LOOKALIKE] = { XR_STATUS_MISSED_HITS, "is marked for one of several functions with the same text" },
 	[XR_DOUBT_SPARSE] = { XR_STATUS_MISSED_HITS,
 			      "may have been repeated or merged, and its DWARF lacks the columns, "
-			      "statement marks or functions that would show it",
-			      "probe a function, or build with a plain -g, by gcc 8 or later or by clang" },
+			      "statement marks or functions that would show it" },
 	[XR_DOUBT_INLINED_GO] = { XR_STATUS_MISSED_HITS,
-				  "is in a function that Go inlined, and whose copies may lack it",
-				  "probe the function itself, or build with -gcflags='-N -l'" },
-	[XR_DOUBT_OPTIMISED_GO] = { XR_STATUS_MISSED_HITS, "may have been moved by Go's optimiser",
-				    "probe a line that begins with a call or a store, or build with -gcflags='-N -l'" },
+				  "is in a function that Go inlined, and whose copies may lack it" },
+	[XR_DOUBT_OPTIMISED_GO] = { XR_STATUS_MISSED_HITS, "may have been moved by Go's optimiser" },
 	[XR_DOUBT_BYPASSED] = { XR_STATUS_MISSED_HITS,
 				"begins on an instruction that a branch has a copy of, and skips" },
 	[XR_DOUBT_PREDICATED] = { XR_STATUS_MISSED_HITS,
@@ -83,10 +78,17 @@ static const struct {
 	[XR_DOUBT_TOO_LARGE] = { XR_STATUS_MISSED_HITS, "is in a function that is too large to follow" },
 };
 
+static const char *const remedies[XR_DOUBT_COUNT] = {
+	[XR_DOUBT_FOREIGN] = "probe a function that it calls",
+	[XR_DOUBT_SPARSE] = "probe a function, or build with a plain -g, by gcc 8 or later or by clang",
+	[XR_DOUBT_INLINED_GO] = "probe the function itself, or build with -gcflags='-N -l'",
+	[XR_DOUBT_OPTIMISED_GO] = "probe a line that begins with a call or a store, or build with -gcflags='-N -l'",
+};
+
 static const struct xr_gap *explain(const struct holder *holder, const struct xr_tally *tally, unsigned line)
 {
 	struct xr_arena *arena = holder->run->arena;
-	const char *remedy = doubts[tally->doubt].remedy ? doubts[tally->doubt].remedy : "probe another line";
+	const char *remedy = remedies[tally->doubt] ? remedies[tally->doubt] : "probe another line";
 
 	if (!tally->doubt || xr_run_has(holder->run, XR_NO_INLINES))
 		return NULL;

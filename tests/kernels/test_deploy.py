@@ -246,7 +246,7 @@ def test_arguments_that_the_kernel_rewrites_still_tell_whose_event_it_is(kernel,
     if kernel.series > (6, 10):
         pairs += [("vfs_write file:%pD n=count", "vfs_write file->f_path.dentry:%pd n=pos"),
                   ("vfs_rmdir name=%dx:%pd v=+0x10(%si):u32", "vfs_rmdir name=%dx:%pd v=+0x30(%si):u32"),
-                  ("vfs_open $arg*", "vfs_open $arg1"), ("vfs_unlink $arg3:%pd", "vfs_unlink $arg2:%pd")]
+                  ("vfs_open $arg*", "vfs_open $arg1"), ("vfs_link $arg1:%pd", "vfs_link $arg4:%pd")]
     files = {f"/{name}": script(tmp_path, name, "--no-inlines", kernel.vmlinux, *specs)
              for name, specs in zip(("ours", "theirs"), zip(*pairs, strict=True), strict=True)}
     steps = run_steps(kernel, """
