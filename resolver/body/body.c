@@ -311,6 +311,12 @@ struct xr_coordinates xr_place_of_step(const struct xr_function_body *body, cons
 	return row ? row->place : (struct xr_coordinates){ 0 };
 }
 
+struct xr_coordinates xr_place_of_step_in(struct xr_function_body *body, const struct xr_step *step,
+					  const struct xr_scope *function)
+{
+	return xr_place_in(function, xr_copy_at(body, step), xr_place_of_step(body, step));
+}
+
 /* A table may list a file twice, and after link-time optimisation a function is declared in another unit's. */
 bool xr_same_file(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b)
 {

@@ -142,6 +142,9 @@ static inline bool xr_is_call_just_above(struct xr_coordinates call, uint32_t li
 xr_source_rows xr_rows_at(const struct xr_function_body *body, uint64_t address);
 /* Its line is 0 if the instruction belongs to none. */
 struct xr_coordinates xr_place_of_step(const struct xr_function_body *body, const struct xr_step *step);
+/* The same, as `function` has it: see xr_place_in(). */
+struct xr_coordinates xr_place_of_step_in(struct xr_function_body *body, const struct xr_step *step,
+					  const struct xr_scope *function);
 bool xr_same_file(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b);
 bool xr_same_line(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b);
 bool xr_same_place(const struct xr_function_body *body, struct xr_coordinates a, struct xr_coordinates b);

@@ -157,11 +157,9 @@ static bool may_return_after(struct xr_function_body *body, const struct xr_step
 
 static bool has_result(struct xr_function_body *body)
 {
-	Dwarf_Attribute type;
 	Dwarf_Die function;
 
-	return xr_dwarf_die(body->dwarf, body->scope->definition, &function) &&
-	       dwarf_attr_integrate(&function, DW_AT_type, &type);
+	return xr_dwarf_die(body->dwarf, body->scope->definition, &function) && xr_dw_has(&function, DW_AT_type);
 }
 
 bool xr_may_be_pure(struct xr_function_body *body)

@@ -385,7 +385,7 @@ static bool spoils_memory(struct xr_function_body *body, struct xr_moment moment
 static const struct xr_step *code_behind_earlier_call(struct xr_function_body *body, struct xr_moment moment)
 {
 	const struct xr_step *call = xr_end_of_block(body, moment.step), *fork = xr_fork_of(call);
-	const uint32_t line = xr_place_in(moment.copy, xr_copy_at(body, call), xr_place_of_step(body, call)).line;
+	const uint32_t line = xr_place_of_step_in(body, call, moment.copy).line;
 
 	return xr_step_calls(call) && line && line < moment.line && fork->next.count == 1 ? *fork->next.items : NULL;
 }
@@ -399,10 +399,7 @@ static const struct xr_step *later_call_ahead(struct xr_function_body *body, str
 
 	if (!call || !xr_step_calls(call) || !moment.line)
 		return NULL;
-	return xr_place_in(moment.copy, xr_copy_at(body, call), xr_place_of_step(body, call)).line >= moment.line &&
-			       !moment.copy->parent
-		       ? call
-		       : NULL;
+	return xr_place_of_step_in(body, call, moment.copy).line >= moment.line && !moment.copy->parent ? call : NULL;
 }
 
 const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,
@@ -424,7 +421,7 @@ const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const x
 		    writes_fetched(body, store, moment, read) && order_in_source(body, moment, store) < 0)
 			return step;
 		if (call && xr_end_of_block(body, step) == call && writes_fetched(body, store, moment, read) &&
-		    xr_place_in(moment.copy, xr_copy_at(body, step), xr_place_of_step(body, step)).line >= moment.line)
+		    xr_place_of_step_in(body, step, moment.copy).line >= moment.line)
 			return step;
 		if (!(is_ahead || is_in_block) || xr_body_is_exhausted(body))
 			continue;

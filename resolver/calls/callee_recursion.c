@@ -40,7 +40,7 @@ static bool is_later_call(struct xr_function_body *body, const struct xr_scope *
 			  const struct xr_step *step)
 {
 	return xr_step_calls(step) && !xr_ranges_hold(&call->ranges, step->address) &&
-	       xr_place_in(copy, xr_copy_at(body, step), xr_place_of_step(body, step)).line >= call->called.line;
+	       xr_place_of_step_in(body, step, copy).line >= call->called.line;
 }
 
 /* Fills XR_LOOP with what the call's branches lead to, and what leads to them again. False if that is nothing. */

@@ -130,7 +130,7 @@ static bool is_branch_of_call_above(struct xr_function_body *body, const struct 
 
 	if (!xr_step_branches(step) || xr_same_scope(xr_copy_at(body, step), caller))
 		return false;
-	const struct xr_coordinates call = xr_place_in(caller, xr_copy_at(body, step), xr_place_of_step(body, step));
+	const struct xr_coordinates call = xr_place_of_step_in(body, step, caller);
 
 	return xr_is_call_just_above(call, copy->called.line, copy->called.column);
 }
@@ -204,7 +204,7 @@ static bool has_post_on_shared_ending(struct xr_study *study, const struct xr_sc
 		const struct xr_step *step = xr_flow_step_at(&body->flow, post->address);
 
 		if (!step || xr_body_is_exhausted(body) ||
-		    xr_place_in(post->copy, xr_copy_at(body, step), xr_place_of_step(body, step)).line <= first.line)
+		    xr_place_of_step_in(body, step, post->copy).line <= first.line)
 			continue;
 		xr_fill_with(body, XR_FROM, step);
 		xr_spread_surely(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);

@@ -9,7 +9,7 @@ static bool is_own(struct xr_function_body *body, const struct xr_post *post, ui
 {
 	if (!line)
 		return xr_ranges_hold(&post->copy->ranges, step->address);
-	return xr_place_in(post->copy, xr_copy_at(body, step), xr_place_of_step(body, step)).line == line;
+	return xr_place_of_step_in(body, step, post->copy).line == line;
 }
 
 static bool is_in_arm_of_if(const struct xr_step *step)

@@ -219,8 +219,7 @@ static bool awaits_new_place(struct xr_function_body *body, struct xr_moment mom
 		if (!value || value->code.start != next->address || value->reg >= XR_UNTRACKED ||
 		    !xr_step_writes(&body->values, step, (unsigned)value->reg) || only_copies(body, step))
 			continue;
-		const struct xr_coordinates place =
-			xr_place_in(moment.copy, xr_copy_at(body, step), xr_place_of_step(body, step));
+		const struct xr_coordinates place = xr_place_of_step_in(body, step, moment.copy);
 
 		if (place.line && place.line < moment.line && !line_branches(body, place))
 			return !xr_marks_statements_of(body, moment.copy);
