@@ -223,11 +223,17 @@ static bool has_post_on_shared_ending(struct xr_study *study, const struct xr_sc
 /* On RISC-V gcc marks statements, but no entries. */
 static void weigh_statements(struct xr_study *study, const xr_scopes *copies)
 {
+	struct xr_function_body *body = study->body;
 	const struct xr_scope *function = copies->items[0];
 
-	if (study->tally.doubt || xr_body_is_exhausted(study->body) || !xr_marks_statements_of(study->body, function))
+	if (study->tally.doubt || xr_body_is_exhausted(body))
 		return;
-	if (xr_repeats_outermost_test(study->body, function))
+	/* Where each statement has code, only the caller's rows show that the function's are marks. */
+	const bool is_marked = xr_marks_statements_of(body, function);
+
+	if (!is_marked && !(xr_marks_statements_of(body, body->scope) && xr_first_statement(body, function).line))
+		return;
+	if (is_marked && xr_repeats_outermost_test(body, function))
 		xr_add_doubt(study, XR_DOUBT_RECURSION);
 	else if (has_post_on_shared_ending(study, function))
 		xr_add_doubt(study, XR_DOUBT_JOIN);

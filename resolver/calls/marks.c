@@ -41,6 +41,20 @@ static bool calls_from(const struct xr_function_body *body, const struct xr_step
 	return xr_step_calls(step) && xr_is_in(body, step, XR_OWN);
 }
 
+/*
+ * Whether the calling statement of `next` is marked ahead of its label, on another way than `mark`'s, which has that
+ * statement too. A second call on this way would have had it a second time.
+ */
+static bool has_own_statement(const struct xr_function_body *body, const struct xr_entry_mark *mark,
+			      const struct xr_source_row *next)
+{
+	const struct xr_source_row *call = xr_statement_beside(body, next, XR_BACKWARDS);
+
+	return call && call->code.start < next->code.start && xr_is_callers_statement(body, mark->copy, call) &&
+	       xr_row_marks(body, xr_statement_beside(body, mark->row, XR_BACKWARDS), call->place) &&
+	       (call < mark->row || call->code.start > xr_end_of_block(body, mark->step)->address);
+}
+
 /* Calls that end alike are made to share their code. Then one leads into the mark of another, which counts both. */
 static bool leads_into_mark(struct xr_function_body *body, const struct xr_entry_mark *mark, const xr_scopes *copies)
 {
@@ -50,8 +64,9 @@ static bool leads_into_mark(struct xr_function_body *body, const struct xr_entry
 	if (last->next.count != 1 || xr_step_calls(last) || last->instruction.is_conditional)
 		return false;
 	const struct xr_step *join = last->next.items[0];
+	const struct xr_source_row *next = xr_entry_mark_at(body, join->address, mark->copy);
 
-	if (join == mark->step || !xr_step_is_join(join) || !xr_entry_mark_at(body, join->address, mark->copy))
+	if (join == mark->step || !xr_step_is_join(join) || !next)
 		return false;
 	for (const struct xr_source_row *row = mark->row;
 	     row < body->rows.items + body->rows.count && row->code.start <= last->address; row++)
@@ -60,7 +75,7 @@ static bool leads_into_mark(struct xr_function_body *body, const struct xr_entry
 	xr_own_code_of(body, copies);
 	for (const struct xr_step *step = mark->step; step <= last; step++)
 		has_worked |= is_own_work(body, step);
-	return has_worked ? calls_from(body, join) : works_from(body, join);
+	return has_worked && !has_own_statement(body, mark, next) ? calls_from(body, join) : works_from(body, join);
 }
 
 /* The last of the function's outermost statements that begins where its first does, at the mark or behind it. */
@@ -187,6 +202,16 @@ static enum standing *standing_of(struct xr_function_body *body, struct xr_map *
 	return *slot;
 }
 
+/* Link-time optimisation leaves a clone its entry's mark and no other, so none tells whose loop begins there. */
+static bool heads_unmarked_loop(struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	if ((!xr_step_is_join(mark->step) && mark->step != body->flow.entry) ||
+	    xr_marks_statements_of(body, mark->copy))
+		return false;
+	xr_own_code_of(body, &(xr_scopes){ (const struct xr_scope **)&mark->copy, 1, 1 });
+	return xr_find_loop(body, mark->step, XR_CALLERS);
+}
+
 static struct xr_map weigh_marks(struct xr_function_body *body, const xr_entry_marks *found)
 {
 	struct xr_map standings = { 0 };
@@ -197,7 +222,7 @@ static struct xr_map weigh_marks(struct xr_function_body *body, const xr_entry_m
 	XR_EACH (mark, found) {
 		bool is_astray = !xr_body_is_exhausted(body) &&
 				 (xr_is_above_branch(body, mark) || xr_is_above_loop(body, mark) ||
-				  xr_works_behind_test(body, mark));
+				  xr_works_behind_test(body, mark) || heads_unmarked_loop(body, mark));
 		enum standing *standing = standing_of(body, &standings, mark->copy);
 
 		*standing = XR_MAX(*standing, is_astray ? MISMARKED : MARKED);

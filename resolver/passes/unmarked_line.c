@@ -44,10 +44,17 @@ uint32_t xr_line_of_step(const struct xr_unmarked_line *search, const struct xr_
 
 bool xr_begins_row_of_line(const struct xr_unmarked_line *search, const struct xr_step *step)
 {
-	return xr_line_of_step(search, step) == search->line &&
-	       (xr_rows_at(search->body, step->address).count ||
-		(!xr_follows_only_from_above(step) && step->previous.count && !search->copy->declared.column &&
-		 step->instruction.transfer != XR_JUMPS));
+	const struct xr_step *start = step;
+
+	if (xr_line_of_step(search, step) != search->line)
+		return false;
+	/* powerpc's linker turns the first half of an address into a nop. */
+	while (xr_follows_only_from_above(start) && start[-1].instruction.inert &&
+	       !xr_rows_at(search->body, start->address).count && step - start < XR_LONGEST_BLOCK)
+		start--;
+	return xr_rows_at(search->body, start->address).count ||
+	       (!xr_follows_only_from_above(start) && start->previous.count && !search->copy->declared.column &&
+		step->instruction.transfer != XR_JUMPS);
 }
 
 bool xr_line_has_effect(const struct xr_unmarked_line *search)

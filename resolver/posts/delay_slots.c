@@ -12,10 +12,31 @@ static bool owns_instruction(const struct xr_function_body *body, const struct x
 	return line ? last == line : xr_ranges_hold(&post->copy->ranges, post->address);
 }
 
+/* A block whose only instruction went into a slot is dropped, and its marks are left behind the function's end. */
+static bool has_mark_behind_end(const struct xr_function_body *body, const struct xr_scope *copy, uint32_t line)
+{
+	const uint64_t end = body->flow.parts.items->end;
+	xr_source_rows rows = { 0 };
+	struct xr_error ignored;
+
+	if (xr_dwarf_rows_in(body->arena, body->dwarf, body->scope->entry, (struct xr_range){ end, end + 1 }, &rows,
+			     &ignored) != XR_OK)
+		return true;
+	/* The next function's own rows begin with its brace. */
+	for (size_t i = 0; i < rows.count && rows.items[i].place.column > 1; i++)
+		if (rows.items[i].is_statement && rows.items[i].place.line == line &&
+		    xr_is_own_line(body, copy, rows.items[i].place))
+			return true;
+	return false;
+}
+
 void xr_step_past_copied_instructions(struct xr_study *study, uint32_t line)
 {
 	const struct xr_function_body *body = study->body;
 
+	if (line && study->tally.posts.count && body->object->arch.abi->has_delay_slots && body->rows.count &&
+	    has_mark_behind_end(body, study->tally.posts.items->copy, line))
+		xr_add_doubt(study, XR_DOUBT_BYPASSED);
 	XR_EACH (post, &study->tally.posts) {
 		const struct xr_step *step = xr_flow_step_at(&body->flow, post->address);
 		const struct xr_step *next = step ? step->copied_for : NULL;

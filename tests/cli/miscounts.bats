@@ -6,12 +6,17 @@ GCC=(x86_64-linux-gnu-gcc -g -O2)
 CLANG=(clang-19 --target=x86_64-linux-gnu --ld-path=ld.lld-19 -g -O2)
 ALIKE=$ROOT/fixtures/hits/alike.c
 
-# counts_rightly FIXTURE [LINES [OPTION...]]: more than so many are reached.
-counts_rightly() {
+# counts_rightly_in OPTION... SOURCE...
+counts_rightly_in() {
     [[ $(uname -m) == x86_64 ]] || skip 'count-hits needs an x86-64 machine'
-    run "$ROOT/tests/tools/count-hits" "${@:3}" "$ROOT/fixtures/hits/$1"
+    run "$ROOT/tests/tools/count-hits" "$@"
     output_has 'lines, miscount: 0'
     output_has 'functions, miscount: 0'
+}
+
+# counts_rightly FIXTURE [LINES [OPTION...]]: more than so many are reached.
+counts_rightly() {
+    counts_rightly_in "${@:3}" "$ROOT/fixtures/hits/$1"
     reached=$(sed -n 's/^lines, reached: //p' <<<"$output")
     passed=$(sed -n 's/^lines, exit 0: //p' <<<"$output")
     ((reached > ${2:-300} && 3 * passed > 2 * reached))
@@ -42,6 +47,31 @@ counts_rightly() {
     output_matches '^lines, exit 0: [1-9][0-9]'
     output_lacks gcc
     output_lacks x86_64
+}
+
+@test "nor where an inlined call's entry lies on the way of another call, or of another case" {
+    counts_rightly borrowed.c 20 --arch ppc64le --gcc-flags=-O3
+    counts_rightly borrowed.c 20 --arch riscv64
+}
+
+@test "nor where an arm of an if went into a delay slot, or begins with a nop" {
+    counts_rightly arms.c 40 --arch mips
+    clang-19 --target=powerpc64-linux-gnu -g -O2 -nostdlib -Wl,-e,main "$ROOT/fixtures/hits/arms.c" -o arms
+    # The line's first instruction is the jump that ends the arm above.
+    xr 1 arms chooses:5
+    llvm-objdump-19 -d --no-show-raw-insn arms >code
+    xr 0 --format json --allow missed-hits arms chooses:5
+    grep -E "^ *$(jq -r '.specs[0].sites[0].address[2:]' <<<"$output"):\s+b " code
+}
+
+@test "a clone that link-time optimisation left without marks is probed behind the loop that it begins with" {
+    printf '%s\n' 'void emit(long);' 'void drains(const long *item, long last)' \
+        $'{\n\tdo\n\t\temit(*item);\n\twhile (*++item);\n\temit(last);\n}' >drains.c
+    printf '%s\n' '#include "opaque.h"' 'void drains(const long *, long);' 'int main(int count, char **words)' \
+        $'{\n\temit(count);\n\tdrains((const long *)words, 3);\n\treturn 0;\n}' >main.c
+    counts_rightly_in --flags="-I$ROOT/fixtures/hits" --gcc-flags='-Os -flto' --arguments='a b c' main.c drains.c
+    "${GCC[@]}" -Os -flto "-I$ROOT/fixtures/hits" main.c drains.c -o program
+    xr 0 program drains
 }
 
 @test "a last assertion whose failure is followed by another block is no recursion" {

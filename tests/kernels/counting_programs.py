@@ -104,13 +104,15 @@ CALLERS = {
 CALLER_WEIGHTS = {"once": 4, "in_branch": 2, "in_loop": 2}
 
 NEVER_INLINED = "__attribute__((noinline))"
-# How a function is declared, and how many in twenty are.
+# How a function is declared, and how often.
 LINKAGES = {
     "inlined": ("static inline __attribute__((always_inline))", 4),
     "static": ("static", 3),
     "global": ("", 2),
     "apart": (NEVER_INLINED, 5),
     "cloned": (f"static {NEVER_INLINED}", 4),
+    # Its K is an argument, so gcc clones it before it inlines it. Link-time optimisation leaves a clone no marks.
+    "specialised": ("", 2),
     "aliased": ("", 1),
     "folded": ("", 1),
 }
@@ -211,19 +213,20 @@ class Program:
             self.add_folded_pair(name)
             return
         shapes = [shape for shape in BODIES if (self.is_cxx or shape != "throws") and (self.leaves or shape != "nests")
-                  and not (kind == "inlined" and "recursive" in shape)]
+                  and not (kind in ("inlined", "specialised") and "recursive" in shape)]
         shape = self.pick(shapes, BODY_WEIGHTS)
         slot = self.enrol(f"{name}_alias" if kind == "aliased" else name, f"{kind} {shape}",
                           asks_return=NEVER_INLINED in LINKAGES[kind][0])
         body = self.enrol_lines(name, f"{kind} {shape}", BODIES[shape])
         body = body if "COUNT" in body else f"@{slot}@{body}"
         body = body.replace("COUNT", f"calls[{slot}]++;").replace("THROWN", f"thrown[{slot}]++;")
-        body = re.sub(r"\bK\b", str(self.rng.randrange(3, 9999)), body).replace("SELF", name)
+        number, takes_number = str(self.rng.randrange(3, 9999)), kind == "specialised"
+        body = re.sub(r"\bK\b", "k" if takes_number else number, body).replace("SELF", name)
         if shape == "nests":
             body = body.replace("INNER", self.rng.choice(self.leaves))
-        elif shape != "throws":
+        elif shape != "throws" and not takes_number:
             self.leaves.append(name)
-        signature = "unsigned long {}(unsigned long x, unsigned n)"
+        signature = "unsigned long {}(unsigned long x, unsigned n" + ", int k" * takes_number + ")"
         prefix = 'extern "C"' if kind == "aliased" and self.is_cxx else LINKAGES[kind][0]
         self.define(f"{prefix} {signature.format(name)}", body)
         if shape == "recursive_one_line":
@@ -233,7 +236,7 @@ class Program:
             self.parts.append(f'{prefix} {signature.format(name + "_alias")} __attribute__((alias("{name}")));\n')
             callees = [name, f"{name}_alias"]
         for callee in callees:
-            caller = self.drive(f"{callee}({{}}, {3 if kind == 'cloned' else 'n'})")
+            caller = self.drive(f"{callee}({{}}, {3 if kind == 'cloned' else 'n'}{f', {number}' * takes_number})")
             for function in self.functions[slot:]:
                 function.shape += f" {caller}"
 
