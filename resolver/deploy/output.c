@@ -114,6 +114,17 @@ static const char *beyond_syntax(struct xr_arena *arena, const struct xr_output_
 	return NULL;
 }
 
+/* Only a boot shows all that runs before then. Init code has a verdict of its own. */
+static void note_earlier_calls(struct xr_run *run, const struct xr_output_format *format, const struct xr_cargo *cargo)
+{
+	XR_EACH (site, &cargo->sites)
+		if (xr_delivers_at_boot(format->delivery) && (*site)->object->kind == XR_OBJECT_KERNEL &&
+		    (*site)->definition->place.kind != XR_EVENT_STATIC)
+			xr_say(run->messages, XR_NOTE,
+			       "the kernel defines these probes among its initcalls; earlier calls, such as those of "
+			       "start_kernel, give no hit");
+}
+
 struct xr_cargo xr_load_cargo(struct xr_run *run, const struct xr_output_format *format, xr_outcomes *outcomes)
 {
 	struct xr_cargo cargo = { .outcomes = outcomes };
@@ -147,5 +158,6 @@ struct xr_cargo xr_load_cargo(struct xr_run *run, const struct xr_output_format 
 			XR_EACH (site, &sites)
 				XR_PUSH(run->arena, &cargo.sites, *site);
 	}
+	note_earlier_calls(run, format, &cargo);
 	return cargo;
 }

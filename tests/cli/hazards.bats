@@ -184,6 +184,8 @@ END
     xr 1 -k vmlinux --format bootconfig core subsys helper
     assert_equal "$(grep -o '".*"' <<<"$output" | paste -sd' ')" '"subsys+0" "helper+0"'
     stderr_has "helper is init code: the probe sees only"
+    xr 0 -k vmlinux --format cmdline kprobe_dispatcher
+    stderr_has "earlier calls"
 }
 
 @test "a release past the newest that was proved gets one note" {
