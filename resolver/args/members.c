@@ -1,7 +1,7 @@
 /* Steps to the members and bases of a struct or class. */
 #include "types/members.h"
 
-#include "args/scope.h"
+#include "args/per_cpu_code.h"
 #include "kernel/per_cpu_pointers.h"
 #include "location/lookup.h"
 
@@ -125,7 +125,9 @@ static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, 
 		(struct xr_member_step){ owner, step->member, xr_type_text(scope->arena, member.field.type),
 					 member.field.bit_offset });
 	xr_enter_field(value, &member.field, xr_type_reverses_members(member.owner));
-	value->is_per_cpu = *info.name && xr_is_per_cpu_member(scope->run->target, info.name, step->member);
+	value->is_per_cpu = (*info.name && xr_is_per_cpu_member(scope->run->target, info.name, step->member)) ||
+			    (xr_type_resolve(value->type).kind == XR_TYPE_POINTER &&
+			     xr_code_shows_per_cpu_member(scope, member.owner, step->member));
 	return true;
 }
 

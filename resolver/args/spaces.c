@@ -1,5 +1,5 @@
 /* Whose memory a pointer leads to: the kernel's, a program's, or each CPU's own. */
-#include "args/scope.h"
+#include "args/per_cpu_code.h"
 #include "kernel/per_cpu_pointers.h"
 
 /* gcc does not record __user. Buffers and strings are as often the user's as the kernel's, and structs seldom are. */
@@ -65,7 +65,9 @@ const char *xr_why_per_cpu_is_unreachable(struct xr_arg_scope *scope, struct xr_
 				       xr_kernel_has(scope->run->target, XR_FEATURE_PER_CPU_READS) != XR_YES
 			       ? NULL
 			       : localise(scope, value);
-	if (strstr(name, "pcpu") || strstr(name, "percpu") || strstr(name, "per_cpu"))
+	if (strstr(name, "pcpu") || strstr(name, "percpu") || strstr(name, "per_cpu") ||
+	    (value->members.count && !xr_are_per_cpu_pointers_listed(scope->run->target, scope->site->object) &&
+	     xr_code_hides_per_cpu_pointer(scope)))
 		xr_arg_note(scope, XR_NOTE,
 			    "if '%s' is a __percpu pointer, what is read through it is meaningless; gcc does not "
 			    "record that",

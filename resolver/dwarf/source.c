@@ -219,13 +219,38 @@ bool xr_dwarf_unit_is_c(struct xr_dwarf *dwarf, const struct xr_unit *unit)
 	return xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK && view->is_c;
 }
 
-bool xr_dwarf_unit_is_rust(struct xr_dwarf *dwarf, const struct xr_unit *unit)
+/* 0 if the unit cannot be read. */
+static uint64_t language_of(struct xr_dwarf *dwarf, const struct xr_unit *unit)
 {
 	const struct xr_unit_view *view;
 	struct xr_error ignored;
 
-	return xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK &&
-	       xr_die_number(&view->root, XR_AT_LANGUAGE) == DW_LANG_Rust;
+	return xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK ? xr_die_number(&view->root, XR_AT_LANGUAGE)
+									   : 0;
+}
+
+bool xr_dwarf_unit_is_go(struct xr_dwarf *dwarf, const struct xr_unit *unit)
+{
+	return language_of(dwarf, unit) == DW_LANG_Go;
+}
+
+bool xr_dwarf_unit_is_rust(struct xr_dwarf *dwarf, const struct xr_unit *unit)
+{
+	return language_of(dwarf, unit) == DW_LANG_Rust;
+}
+
+xr_ranges xr_dwarf_code_of_unit(struct xr_arena *arena, struct xr_dwarf *dwarf, const struct xr_unit *unit)
+{
+	const struct xr_unit_view *view;
+	struct xr_error ignored;
+	xr_ranges code = { 0 };
+
+	if (xr_view_unit(dwarf->reader, unit->skeleton ? unit->skeleton : unit, &view, &ignored) != XR_OK ||
+	    !xr_die_ranges(arena, view, &view->root, &code))
+		return (xr_ranges){ 0 };
+	XR_EACH (range, &code)
+		*range = (struct xr_range){ range->start + dwarf->bias, range->end + dwarf->bias };
+	return code;
 }
 
 bool xr_dwarf_unit_is_by_gcc(struct xr_dwarf *dwarf, const struct xr_unit *unit)
@@ -299,13 +324,4 @@ const char *xr_wanted_path(struct xr_arena *arena, const char *typed)
 	while (xr_starts_with(path, "../"))
 		path += strlen("../");
 	return path;
-}
-
-bool xr_dwarf_unit_is_go(struct xr_dwarf *dwarf, const struct xr_unit *unit)
-{
-	const struct xr_unit_view *view;
-	struct xr_error ignored;
-
-	return xr_view_unit(dwarf->reader, unit, &view, &ignored) == XR_OK &&
-	       xr_die_number(&view->root, XR_AT_LANGUAGE) == DW_LANG_Go;
 }

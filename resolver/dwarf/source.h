@@ -33,6 +33,8 @@ const char *xr_dwarf_unit_path(struct xr_arena *arena, struct xr_dwarf *dwarf, c
 bool xr_dwarf_unit_is_c(struct xr_dwarf *dwarf, const struct xr_unit *unit);
 bool xr_dwarf_unit_is_go(struct xr_dwarf *dwarf, const struct xr_unit *unit);
 bool xr_dwarf_unit_is_rust(struct xr_dwarf *dwarf, const struct xr_unit *unit);
+/* None if the unit is damaged. */
+xr_ranges xr_dwarf_code_of_unit(struct xr_arena *arena, struct xr_dwarf *dwarf, const struct xr_unit *unit);
 bool xr_dwarf_unit_is_by_gcc(struct xr_dwarf *dwarf, const struct xr_unit *unit);
 
 /* A kernel's path from the top of its source tree, so that it reads the same wherever that was built. */

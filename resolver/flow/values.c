@@ -408,6 +408,14 @@ struct xr_held xr_value_before(struct xr_values *values, const struct xr_step *s
 	return follow_register(values, step, operation ? operation : xr_operations_of(values, step)->items, reg);
 }
 
+struct xr_held xr_argument_of_call(struct xr_values *values, const struct xr_step *call, unsigned reg)
+{
+	return call->instruction.has_delay_slot && call + 1 < values->flow->steps.items + values->flow->steps.count &&
+			       xr_step_writes(values, call + 1, reg)
+		       ? xr_value_after(values, call + 1, reg)
+		       : xr_value_before(values, call, NULL, reg);
+}
+
 /* A call's delay slot runs before the callee has changed any register. */
 struct xr_held xr_value_stored(struct xr_values *values, const struct xr_step *step, const struct xr_operation *store)
 {

@@ -52,6 +52,8 @@ struct xr_held xr_value_of_sum(struct xr_values *values, const struct xr_step *s
 struct xr_held xr_value_before(struct xr_values *values, const struct xr_step *step,
 			       const struct xr_operation *operation, unsigned reg);
 struct xr_held xr_value_after(struct xr_values *values, const struct xr_step *step, unsigned reg);
+/* What the callee finds in the register: past a delay slot, if the call has one. */
+struct xr_held xr_argument_of_call(struct xr_values *values, const struct xr_step *call, unsigned reg);
 struct xr_held xr_value_stored(struct xr_values *values, const struct xr_step *step, const struct xr_operation *store);
 /* The word of the frame that lies at an offset from the register, ahead of the step. */
 struct xr_held xr_value_in_slot(struct xr_values *values, const struct xr_step *step, unsigned reg, int64_t offset);

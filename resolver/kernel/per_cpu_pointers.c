@@ -215,6 +215,16 @@ static bool is_listed(const struct xr_target *target, const char *list, const ch
 	return true;
 }
 
+bool xr_are_per_cpu_pointers_listed(const struct xr_target *target, const struct xr_object *object)
+{
+	const unsigned series = xr_version_of(target);
+
+	if (object->kind == XR_OBJECT_MODULE && !(object->elf && xr_elf_modinfo(object->elf, "intree")))
+		return false;
+	return series == XR_RELEASE(5, 10) || series == XR_RELEASE(6, 1) || series == XR_RELEASE(6, 12) ||
+	       series == XR_RELEASE(7, 3);
+}
+
 bool xr_is_per_cpu_member(const struct xr_target *target, const char *structure, const char *member)
 {
 	return is_listed(target, members, structure, '.', member);

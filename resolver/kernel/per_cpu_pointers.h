@@ -3,6 +3,8 @@
 
 #include "target/target.h"
 
+/* Whether the lists were drawn from this kernel's series, and the object is of the kernel's own tree. */
+bool xr_are_per_cpu_pointers_listed(const struct xr_target *target, const struct xr_object *object);
 /* `structure` is "" for a global. */
 bool xr_is_per_cpu_member(const struct xr_target *target, const char *structure, const char *member);
 /* The same of a parameter or local; "" stands for the result. `function` may be NULL. */

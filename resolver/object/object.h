@@ -42,7 +42,7 @@ struct xr_object {
 	struct xr_code_relocations *code_relocations;
 	struct xr_kernel_tables *tables;
 	struct xr_hidden_jump_index *hidden_jumps;
-	struct xr_map endings, call_outlines;
+	struct xr_map endings, call_outlines, per_cpu_members;
 	struct xr_map *crowded_names;
 	struct xr_syscall_table *syscalls;
 	struct xr_user_cache *user;

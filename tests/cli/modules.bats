@@ -366,3 +366,28 @@ END
     output=$("${slow[@]}" 2>&1)
     output_lacks $'\e'
 }
+
+@test "a member that a module gets from the per-CPU allocator, or gives back to it, is not followed as a plain pointer" {
+    compile vendor <<'END'
+struct tally { long packets; };
+struct port { long id; struct { long pad; struct tally *freed; } inner; struct tally *made, *plain; };
+void *__alloc_percpu(unsigned long, unsigned long), free_percpu(void *), *kmalloc(unsigned long), keeps(void *);
+long opens(struct port *port)
+{
+	port->plain = kmalloc(8);
+	port->made = __alloc_percpu(8, 8);
+	return port->id;
+}
+void closes(struct port *port) { keeps(port->plain); free_percpu(port->inner.freed); port->id = 0; }
+END
+    for member in made inner.freed; do
+        xr 1 vendor.ko "opens port->$member->packets"
+        stderr_has 'is a per-CPU pointer'
+    done
+    xr 0 vendor.ko 'opens port->plain->packets port->made'
+    stderr_lacks percpu
+
+    { sed 1,2d vendor.c && echo 'void hides(void) { keeps(__alloc_percpu(8, 8)); }'; } | compile hider
+    xr 0 hider.ko 'opens port->plain->packets'
+    stderr_has "if 'port->plain' is a __percpu pointer"
+}

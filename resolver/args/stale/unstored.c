@@ -67,15 +67,6 @@ static bool callee_may_use(struct xr_arg_scope *scope, const struct xr_step *cal
 	       !read_function(scope, scratch, call->target, &callee) || may_use(scope, &callee, place, depth + 1);
 }
 
-/* Past a delay slot, if the call has one. */
-static struct xr_held argument_of(struct xr_function_body *body, const struct xr_step *call, unsigned reg)
-{
-	return call->instruction.has_delay_slot && call + 1 < body->flow.steps.items + body->flow.steps.count &&
-			       xr_step_writes(&body->values, call + 1, reg)
-		       ? xr_value_after(&body->values, call + 1, reg)
-		       : xr_value_before(&body->values, call, NULL, reg);
-}
-
 static struct xr_fetched behind(unsigned reg, struct xr_held pointer, const struct member *member)
 {
 	return (struct xr_fetched){ reg, member->offset - xr_value_offset(pointer), .size = member->size };
@@ -95,7 +86,7 @@ static bool hands_on(struct xr_arg_scope *scope, struct xr_function_body *body, 
 		return false;
 	for (size_t i = 0; i < convention->argument_register_count; i++) {
 		const unsigned reg = convention->argument_registers[i];
-		const struct xr_held value = argument_of(body, call, reg);
+		const struct xr_held value = xr_argument_of_call(&body->values, call, reg);
 
 		if (is_from(value, member) &&
 		    callee_may_use(scope, call, (struct arrival){ .read = behind(reg, value, member) }, depth))
@@ -250,7 +241,7 @@ static bool find_pointer(struct xr_function_body *caller, const struct xr_step *
 {
 	if (member.is_on_stack)
 		return !call->leaves && xr_find_stack_argument(caller, call, member.slot, out);
-	*out = argument_of(caller, call, member.read.base);
+	*out = xr_argument_of_call(&caller->values, call, member.read.base);
 	return true;
 }
 

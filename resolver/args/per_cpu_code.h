@@ -1,0 +1,8 @@
+/* The __percpu members that no list has, by the code of the site's module, or in vmlinux of its source file. */
+#pragma once
+
+#include "args/scope.h"
+
+bool xr_code_shows_per_cpu_member(struct xr_arg_scope *scope, struct xr_type structure, const char *member);
+/* Whether that code allocates per-CPU memory, and does not show where it keeps it. */
+bool xr_code_hides_per_cpu_pointer(struct xr_arg_scope *scope);
