@@ -1,7 +1,7 @@
 /* Steps to the members and bases of a struct or class. */
 #include "types/members.h"
 
-#include "args/per_cpu_code.h"
+#include "args/spaces/per_cpu_code.h"
 #include "kernel/per_cpu_pointers.h"
 #include "location/lookup.h"
 

@@ -1,7 +1,7 @@
 /* What the names in an argument mean at one site, and the steps from a request to the kernel's text. */
 #pragma once
 
-#include "args/marker.h"
+#include "args/names/marker.h"
 #include "kernel/features.h"
 #include "location/blocks.h"
 #include "resolution/site.h"
@@ -106,7 +106,7 @@ bool xr_arg_check(struct xr_arg_scope *scope, enum xr_code code);
 const struct xr_binding *xr_find_binding(const struct xr_arg_scope *scope, const char *name);
 struct xr_c_value xr_binding_value(struct xr_arg_scope *scope, const struct xr_binding *binding);
 
-/* ---- order.c ---- */
+/* ---- names/order.c ---- */
 
 /* Sets `progress` and `blocks`. */
 void xr_find_progress(struct xr_arg_scope *scope);
@@ -129,7 +129,7 @@ const char *xr_why_block_may_be_over(struct xr_arg_scope *scope, const struct xr
 /* One who names only the function means its own variable, wherever that is declared. `binding` may be NULL. */
 bool xr_binding_hides_globals(const struct xr_arg_scope *scope, const struct xr_binding *binding);
 
-/* ---- names.c ---- */
+/* ---- names/names.c ---- */
 
 /* False if nothing has the name; then scope->failure says whether something else is to be said. */
 bool xr_named_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out);
@@ -148,7 +148,7 @@ const char *xr_why_layout_is_unknown(const struct xr_arg_scope *scope, struct xr
 /* By how many bytes C++ moves a pointer that is cast between a class and its base. */
 bool xr_cast_distance(struct xr_arg_scope *scope, const struct xr_c_value *value, struct xr_type to, int64_t *out);
 
-/* ---- numbered.c ---- */
+/* ---- names/numbered.c ---- */
 
 /* Makes a piece that starts from a register start from $argN; false spoils it. Its size counts if it is on the stack.
  */
@@ -156,14 +156,14 @@ bool xr_number_argument(const struct xr_arg_scope *scope, struct xr_value_piece 
 /* With $argN or $stack for each register, if the site is already placed as a kind of event that has none. */
 xr_location xr_location_by_number(struct xr_arg_scope *scope, xr_location location);
 
-/* ---- syscall.c ---- */
+/* ---- names/syscall.c ---- */
 
 /* Binds $arg1 to $arg6 of the system call whose entry this is, and its named parameters if the files have them. */
 enum xr_code xr_bind_syscall(struct xr_arg_scope *scope);
 /* Whether a system call in the site's source file has a pointer parameter of this name. */
 bool xr_is_named_like_user_pointer(const struct xr_arg_scope *scope, const char *name);
 
-/* ---- global.c ---- */
+/* ---- names/global.c ---- */
 
 /* By its symbol. False if there is none; then scope->failure says whether something else is to be said. */
 bool xr_foreign_global_value(struct xr_arg_scope *scope, const char *name, struct xr_c_value *out);
@@ -182,7 +182,7 @@ bool xr_disputed_symbol(struct xr_arg_scope *scope, const char *name, struct xr_
 const char *xr_write_symbol_read(struct xr_arg_scope *scope, const struct xr_object *object, uint64_t address,
 				 int64_t offset, struct xr_text *out);
 
-/* ---- raw.c ---- */
+/* ---- raw/raw.c ---- */
 
 /* Whether these need more than a bare scope for this fetch. */
 bool xr_raw_needs_scope(struct xr_target *target, const struct xr_site *site, const struct xr_request *request,
@@ -201,7 +201,7 @@ bool xr_check_changed_function(struct xr_arg_scope *scope, const char *text, siz
 /* Of one of the site's arguments, in the run's arena; NULL if it has no C type. */
 const struct xr_meaning *xr_meaning_of_arg(struct xr_arg_scope *scope, const struct xr_arg *arg);
 
-/* ---- registers.c ---- */
+/* ---- raw/registers.c ---- */
 
 /* The argument register that the fetch starts from, counted from 1; or 0. */
 size_t xr_argument_read_by(const struct xr_object *object, const char *fetch);
@@ -213,7 +213,7 @@ bool xr_check_raw_register(struct xr_arg_scope *scope, const char *fetch, const 
 
 bool xr_result_value(struct xr_arg_scope *scope, struct xr_c_value *out);
 
-/* ---- spaces.c ---- */
+/* ---- spaces/spaces.c ---- */
 
 /* NULL, or why what this pointer leads to cannot be read until the spec says whose memory that is. */
 const char *xr_why_space_is_unknown(struct xr_arg_scope *scope, const struct xr_c_value *pointer);

@@ -2,7 +2,7 @@
 
 #include "base/search.h"
 #include "body/edges.h"
-#include "dwarf/prologue.h"
+#include "dwarf/lines/prologue.h"
 #include "dwarf/search.h"
 #include "flow/far_calls.h"
 

@@ -1,7 +1,7 @@
 /* An out-of-line function as the analyses of this folder see it: its instructions, their rows, and sets of them. */
 #pragma once
 
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 #include "flow/values.h"
 
 /* Each instruction has a bit for each set. Most are scratch for whoever fills them. */

@@ -99,7 +99,7 @@ enum xr_code xr_mend_edges(struct xr_function_body *body, struct xr_error *err)
 	body->may_lack_cases = body->flow.has_indirect_jump && has_orphan(body);
 	body->lacks_cases = !knows_tables && body->may_lack_cases;
 	/* Only gcc fills a slot from behind its branch, and only it gives a function a column. */
-	if (body->scope && body->scope->declared.column)
+	if (body->object->arch.abi->has_delay_slots && body->scope && body->scope->declared.column)
 		xr_lead_branches_to_originals(body);
 	return XR_OK;
 }

@@ -288,13 +288,13 @@ static uint32_t foreign_statement_without_store(struct xr_function_body *body, s
 {
 	const struct xr_step *first = xr_start_of_block(body, moment.step), *last = xr_end_of_block(body, moment.step);
 	const bool is_marked = xr_marks_statements_of(body, body->scope);
+	const uint32_t end_line = xr_next_declaration(body, moment.copy);
 
 	for (const struct xr_step *step = first; step <= moment.step && !xr_body_is_exhausted(body); step++) {
 		const xr_source_rows rows = xr_rows_at(body, step->address);
 
 		XR_EACH (row, &rows) {
-			const bool is_own = xr_is_own_line(body, moment.copy, row->place) &&
-					    row->place.line < xr_next_declaration(body, moment.copy);
+			const bool is_own = xr_is_own_line(body, moment.copy, row->place) && row->place.line < end_line;
 
 			if (step == moment.step && (!is_marked || (is_own && row->place.line >= moment.line)))
 				return 0;
@@ -385,9 +385,9 @@ static bool spoils_memory(struct xr_function_body *body, struct xr_moment moment
 static const struct xr_step *code_behind_earlier_call(struct xr_function_body *body, struct xr_moment moment)
 {
 	const struct xr_step *call = xr_end_of_block(body, moment.step), *fork = xr_fork_of(call);
-	const uint32_t line = xr_place_of_step_in(body, call, moment.copy).line;
+	const uint32_t line = xr_step_calls(call) ? xr_place_of_step_in(body, call, moment.copy).line : 0;
 
-	return xr_step_calls(call) && line && line < moment.line && fork->next.count == 1 ? *fork->next.items : NULL;
+	return line && line < moment.line && fork->next.count == 1 ? *fork->next.items : NULL;
 }
 
 /* gcc may leave a statement's marks behind its own call. NULL unless the moment follows such a one. In an inlined
@@ -397,9 +397,9 @@ static const struct xr_step *later_call_ahead(struct xr_function_body *body, str
 	const struct xr_step *first = xr_start_of_block(body, moment.step);
 	const struct xr_step *call = xr_follows_only_from_above(first) ? xr_branch_of_slot(first - 1) : NULL;
 
-	if (!call || !xr_step_calls(call) || !moment.line)
+	if (!call || !xr_step_calls(call) || !moment.line || moment.copy->parent)
 		return NULL;
-	return xr_place_of_step_in(body, call, moment.copy).line >= moment.line && !moment.copy->parent ? call : NULL;
+	return xr_place_of_step_in(body, call, moment.copy).line >= moment.line ? call : NULL;
 }
 
 const struct xr_step *xr_find_moved_store(struct xr_function_body *body, const xr_known_stores *stores,

@@ -2,7 +2,7 @@
 
 #include "calls/stand_ins.h"
 #include "dwarf/calls.h"
-#include "dwarf/twins.h"
+#include "dwarf/folding/twins.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 

@@ -1,8 +1,8 @@
 #include "calls/stand_ins.h"
 
 #include "dwarf/calls.h"
+#include "dwarf/folding/twins.h"
 #include "dwarf/search.h"
-#include "dwarf/twins.h"
 #include "flow/far_calls.h"
 #include "flow/values.h"
 #include "location/frame.h"

@@ -3,9 +3,9 @@
 #include "check/drift.h"
 #include "check/source_file.h"
 #include "dwarf/calls.h"
+#include "dwarf/lines/source.h"
 #include "dwarf/outline.h"
 #include "dwarf/search.h"
-#include "dwarf/source.h"
 #include "lineage/likely.h"
 #include "object/symbol_name.h"
 

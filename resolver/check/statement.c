@@ -1,8 +1,8 @@
 #include "check/statement.h"
 
 #include "check/source_file.h"
+#include "dwarf/lines/source.h"
 #include "dwarf/outline.h"
-#include "dwarf/source.h"
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 #include "copies/code_lines.h"
 
 #include "copies/copies.h"
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 

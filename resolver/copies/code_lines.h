@@ -2,7 +2,7 @@
 #pragma once
 
 #include "copies/source_text.h"
-#include "dwarf/statements.h"
+#include "dwarf/lines/statements.h"
 #include "resolution/site.h"
 
 struct xr_code_line {

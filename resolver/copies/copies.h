@@ -1,7 +1,7 @@
 /* The copies of a function in one object: what its symbols and its DWARF say together. */
 #pragma once
 
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 #include "resolution/site.h"
 
 enum xr_copy_kind {

@@ -1,6 +1,6 @@
 #include "counts/codeless_matches.h"
 
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 
 /* The text of a function, as far as its code shows it. */
 struct function {

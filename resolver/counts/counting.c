@@ -4,7 +4,7 @@
 #include "calls/variants.h"
 #include "counts/shared_code.h"
 #include "dwarf/calls.h"
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 #include "uprobe/go.h"

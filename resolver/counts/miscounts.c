@@ -1,7 +1,7 @@
 #include "counts/miscounts.h"
 
 #include "dwarf/hidden_inlining.h"
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 #include "flow/references.h"
 
 enum {

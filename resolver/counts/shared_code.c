@@ -4,7 +4,7 @@
 #include "calls/stand_ins.h"
 #include "calls/thunks.h"
 #include "dwarf/calls.h"
-#include "dwarf/lost_twins.h"
+#include "dwarf/folding/lost_twins.h"
 #include "object/demangle.h"
 #include "object/symbol_name.h"
 

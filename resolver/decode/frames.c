@@ -1,9 +1,9 @@
 #include "decode/frames.h"
 
-#include "dwarf/address_index.h"
 #include "dwarf/calls.h"
+#include "dwarf/lines/address_index.h"
+#include "dwarf/lines/source.h"
 #include "dwarf/search.h"
-#include "dwarf/source.h"
 #include "user/sites.h"
 
 enum {

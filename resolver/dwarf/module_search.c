@@ -1,10 +1,10 @@
 #include "dwarf/module_search.h"
 
 #include "dwarf/dwarf.h"
+#include "dwarf/lines/source.h"
+#include "dwarf/lines/statements.h"
 #include "dwarf/search.h"
-#include "dwarf/source.h"
 #include "dwarf/state.h"
-#include "dwarf/statements.h"
 #include "raw_dwarf/screen.h"
 #include "target/module_sift.h"
 

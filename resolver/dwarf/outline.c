@@ -1,7 +1,7 @@
 #include "dwarf/outline.h"
 
+#include "dwarf/lines/source.h"
 #include "dwarf/search.h"
-#include "dwarf/source.h"
 #include "raw_dwarf/libdw_die.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* What the files that read DWARF share. Nothing outside them includes this. */
 #pragma once
 
+#include "dwarf/folding/twins.h"
 #include "dwarf/hidden_inlining.h"
-#include "dwarf/twins.h"
 
 enum {
 	XR_MAX_ORIGIN_STEPS = 16

@@ -1,8 +1,8 @@
 #include "location/blocks.h"
 
 #include "base/map.h"
+#include "dwarf/lines/source.h"
 #include "dwarf/search.h"
-#include "dwarf/source.h"
 #include "raw_dwarf/libdw_die.h"
 
 enum {

@@ -193,6 +193,14 @@ struct xr_span_value {
 
 typedef XR_VEC(struct xr_span_value) xr_span_values;
 
+static inline const struct xr_span_value *xr_span_value_at(const xr_span_values *values, uint64_t address)
+{
+	XR_EACH (value, values)
+		if (xr_range_holds(value->code, address))
+			return value;
+	return NULL;
+}
+
 /* locate.c: the entries of the variable's location list; none if it has one location throughout. */
 xr_span_values xr_variable_values(const struct xr_frame *frame, const struct xr_variable *variable);
 

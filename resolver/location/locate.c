@@ -2,7 +2,7 @@
  * Chooses the location that is true at one address. Compilers describe the body of a function well and its first
  * instructions badly, so an entry has rules of its own.
  */
-#include "dwarf/prologue.h"
+#include "dwarf/lines/prologue.h"
 #include "location/convention.h"
 #include "location/frame.h"
 #include "raw_dwarf/libdw_die.h"

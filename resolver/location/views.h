@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/range.h"
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 
 /* Where the probe of a line stands among the rows at its address. */
 struct xr_view {

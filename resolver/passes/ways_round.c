@@ -1,5 +1,5 @@
 /* Passes over a line that come to none of its posts, though the statements round it show them. */
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 #include "passes/line_order.h"
 #include "posts/detours.h"
 

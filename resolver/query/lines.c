@@ -2,8 +2,8 @@
 
 #include "copies/code_lines.h"
 #include "copies/source_text.h"
+#include "dwarf/lines/source.h"
 #include "dwarf/module_search.h"
-#include "dwarf/source.h"
 #include "probe/family.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include "copies/source_text.h"
 #include "counts/codeless_matches.h"
 #include "counts/line_counting.h"
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 #include "sites/searches.h"
 
 #include <inttypes.h>

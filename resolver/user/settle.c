@@ -1,6 +1,6 @@
 #include "user/settle.h"
 
-#include "dwarf/prologue.h"
+#include "dwarf/lines/prologue.h"
 #include "flow/flow.h"
 #include "uprobe/go.h"
 #include "uprobe/stepping.h"

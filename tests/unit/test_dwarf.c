@@ -4,10 +4,10 @@
  */
 #include "unit.h"
 
+#include "dwarf/lines/source.h"
+#include "dwarf/lines/statements.h"
 #include "dwarf/search.h"
-#include "dwarf/source.h"
 #include "dwarf/state.h"
-#include "dwarf/statements.h"
 #include "raw_dwarf/byte_search.h"
 #include "raw_dwarf/line_table.h"
 

@@ -1,7 +1,7 @@
 /* The pure parts of user-space support: marker operands, and C++ and Rust names. */
 #include "unit.h"
 
-#include "args/marker.h"
+#include "args/names/marker.h"
 #include "object/demangle.h"
 
 /* The operands are spelt as gcc and clang write them; the registers as the kernel's ptrace tables have them. */

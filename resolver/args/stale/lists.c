@@ -2,14 +2,6 @@
 
 #include "base/search.h"
 
-static const struct xr_span_value *value_at(const xr_span_values *values, uint64_t address)
-{
-	XR_EACH (value, values)
-		if (xr_range_holds(value->code, address))
-			return value;
-	return NULL;
-}
-
 static bool follows_another(const xr_span_values *values, const struct xr_span_value *value)
 {
 	return value != values->items && value[-1].code.end == value->code.start;
@@ -75,7 +67,7 @@ static const struct xr_step *test_after_step(struct xr_function_body *body, cons
 static bool is_from_pass_never_made(struct xr_function_body *body, struct xr_moment moment,
 				    const xr_span_values *values)
 {
-	const struct xr_span_value *own = value_at(values, moment.step->address);
+	const struct xr_span_value *own = xr_span_value_at(values, moment.step->address);
 
 	if (!own || own->reg >= XR_UNTRACKED || moment.copy->declared.column)
 		return false;
@@ -138,7 +130,7 @@ static bool steps_ahead_of_test(struct xr_function_body *body, struct xr_moment 
 /* clang may also take each step early, and undo the last on the way out. The DWARF does not follow that. */
 static bool has_one_step_too_many(struct xr_function_body *body, struct xr_moment moment, const xr_span_values *values)
 {
-	const struct xr_span_value *value = value_at(values, moment.step->address);
+	const struct xr_span_value *value = xr_span_value_at(values, moment.step->address);
 
 	if (!value || value->reg >= XR_UNTRACKED || moment.copy->declared.column ||
 	    xr_runs_before_any_label(body, moment.step))
@@ -161,7 +153,7 @@ static bool has_one_step_too_many(struct xr_function_body *body, struct xr_momen
 static bool is_meant_for_next_label(const struct xr_function_body *body, struct xr_moment moment,
 				    const xr_span_values *values)
 {
-	const struct xr_span_value *value = value_at(values, moment.step->address);
+	const struct xr_span_value *value = xr_span_value_at(values, moment.step->address);
 
 	return value && value->code.start == moment.step->address && !follows_another(values, value) &&
 	       xr_label_behind_padding(body, moment.step);
@@ -180,7 +172,7 @@ static bool line_branches(struct xr_function_body *body, struct xr_coordinates p
  */
 static bool awaits_earlier_line(struct xr_function_body *body, struct xr_moment moment, const xr_span_values *values)
 {
-	const struct xr_span_value *value = value_at(values, moment.step->address);
+	const struct xr_span_value *value = xr_span_value_at(values, moment.step->address);
 
 	if (!value || value->reg >= XR_UNTRACKED)
 		return false;
@@ -212,7 +204,7 @@ static bool awaits_new_place(struct xr_function_body *body, struct xr_moment mom
 	for (size_t i = 0; i < XR_LONGEST_BLOCK && moment.line && step->next.count == 1;
 	     i++, step = *step->next.items) {
 		const struct xr_step *next = *step->next.items;
-		const struct xr_span_value *value = value_at(values, next->address);
+		const struct xr_span_value *value = xr_span_value_at(values, next->address);
 
 		if (next <= step)
 			break;
@@ -231,7 +223,7 @@ static bool awaits_new_place(struct xr_function_body *body, struct xr_moment mom
 static bool begins_in_arm_of_if(const struct xr_function_body *body, struct xr_moment moment,
 				const xr_span_values *values)
 {
-	const struct xr_span_value *value = value_at(values, moment.step->address);
+	const struct xr_span_value *value = xr_span_value_at(values, moment.step->address);
 	const struct xr_step *first = value ? xr_flow_step_at(&body->flow, value->code.start) : NULL;
 	const struct xr_step *before = first && !moment.copy->declared.column ? xr_step_falling_into(first) : NULL;
 
@@ -244,7 +236,7 @@ static bool begins_in_arm_of_if(const struct xr_function_body *body, struct xr_m
  */
 static bool may_be_own_constant(struct xr_function_body *body, struct xr_moment moment, const xr_span_values *values)
 {
-	const struct xr_span_value *value = value_at(values, moment.step->address);
+	const struct xr_span_value *value = xr_span_value_at(values, moment.step->address);
 
 	if (!value || !value->is_constant || !moment.line ||
 	    !(value->constant || (follows_another(values, value) && value[-1].is_constant)))

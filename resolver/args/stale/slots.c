@@ -3,10 +3,9 @@
 
 static bool is_there_at(const struct xr_listed_place *place, unsigned reg, uint64_t address)
 {
-	XR_EACH (value, &place->values)
-		if (xr_range_holds(value->code, address))
-			return value->reg == reg || value->reg == UINT64_MAX;
-	return !place->values.count;
+	const struct xr_span_value *value = xr_span_value_at(&place->values, address);
+
+	return value ? value->reg == reg || value->reg == UINT64_MAX : !place->values.count;
 }
 
 /* A slot that takes the register for something else ends the variable's place there. */

@@ -1,5 +1,5 @@
 /* Whose memory a pointer leads to: the kernel's, a program's, or each CPU's own. */
-#include "args/per_cpu_code.h"
+#include "args/spaces/per_cpu_code.h"
 #include "kernel/per_cpu_pointers.h"
 
 /* gcc does not record __user. Buffers and strings are as often the user's as the kernel's, and structs seldom are. */

@@ -1,7 +1,7 @@
 /* gcc does not record __percpu, but code shows it: such a member gets the allocator's result, or goes to its free. */
-#include "args/per_cpu_code.h"
+#include "args/spaces/per_cpu_code.h"
 
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 #include "flow/values.h"
 #include "location/convention.h"
 

@@ -1,4 +1,4 @@
-#include "args/user_global.h"
+#include "args/names/user_global.h"
 
 #include "object/relocate.h"
 #include "object/user_cache.h"

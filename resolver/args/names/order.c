@@ -1,7 +1,7 @@
 /* Whether a local is in scope at the line of a site. The DWARF gives it to the instructions of its whole block. */
 #include "args/scope.h"
+#include "dwarf/lines/source.h"
 #include "dwarf/search.h"
-#include "dwarf/source.h"
 
 enum {
 	MAX_ROWS = 1 << 16

@@ -7,10 +7,10 @@
  * first can be trusted.
  */
 #include "dwarf/calls.h"
+#include "dwarf/lines/source.h"
+#include "dwarf/lines/statements.h"
 #include "dwarf/options.h"
-#include "dwarf/source.h"
 #include "dwarf/state.h"
-#include "dwarf/statements.h"
 #include "object/demangle.h"
 #include "raw_dwarf/language.h"
 #include "raw_dwarf/line_table.h"
@@ -499,45 +499,6 @@ static void add_declarations(struct choice *choice)
 	}
 }
 
-/* How deep a Go function lies in others: `f.func1.2`, `f.deferwrap1` and `f-range1` are parts of the text of `f`. */
-static unsigned closure_depth(const char *name)
-{
-	static const char *const stems[] = { ".func", ".deferwrap", ".gowrap", "-range", "." };
-	unsigned depth = 0;
-
-	for (const char *at = name; at && *at; at++)
-		for (size_t i = 0; i < XR_COUNT(stems); i++)
-			depth += xr_starts_with(at, stems[i]) && xr_is_digit(at[strlen(stems[i])]);
-	return depth;
-}
-
-/* The bodies of nested loops over functions all have one depth. */
-static unsigned rank_of(const struct xr_statement *statement)
-{
-	return 1 + 2 * closure_depth(statement->function) + statement->is_declaration;
-}
-
-/* Go wraps what `defer` and `go` call in a closure of that line. A line that begins a closure means its statement. */
-static void drop_closures_of_statements(struct choice *choice, size_t first)
-{
-	xr_statements *all = choice->out;
-	struct xr_map lowest = { 0 };
-	unsigned **ranks = XR_NEW(choice->scratch, unsigned *, all->count - first);
-	size_t kept = first;
-
-	for (size_t i = first; i < all->count; i++) {
-		const uint64_t key[] = { (uintptr_t)all->items[i].path, all->items[i].line };
-		void **slot = xr_map_slot(choice->scratch, &lowest, key, sizeof(key));
-		unsigned *rank = ranks[i - first] = *slot = *slot ? *slot : XR_NEW(choice->scratch, unsigned, 1);
-
-		*rank = *rank ? XR_MIN(*rank, rank_of(&all->items[i])) : rank_of(&all->items[i]);
-	}
-	for (size_t i = first; i < all->count; i++)
-		if (rank_of(&all->items[i]) == *ranks[i - first] || !closure_depth(all->items[i].function))
-			all->items[kept++] = all->items[i];
-	all->count = kept;
-}
-
 enum xr_code xr_choose_statements(struct xr_arena *arena, const struct xr_object *object, struct xr_die_reader *reader,
 				  const struct xr_unit *unit, const char *wanted, xr_statements *out,
 				  struct xr_error *err)
@@ -561,6 +522,6 @@ enum xr_code xr_choose_statements(struct xr_arena *arena, const struct xr_object
 	add_declarations(&choice);
 	choose(&choice);
 	if (choice.is_go)
-		drop_closures_of_statements(&choice, first);
+		xr_drop_closures_of_statements(out, first);
 	return XR_OK;
 }

@@ -31,3 +31,5 @@ enum xr_code xr_dwarf_statements(const struct xr_object *object, const xr_units 
 enum xr_code xr_choose_statements(struct xr_arena *arena, const struct xr_object *object, struct xr_die_reader *reader,
 				  const struct xr_unit *unit, const char *wanted, xr_statements *out,
 				  struct xr_error *err);
+/* go_closures.c: for those from `first` on, which are of one unit. */
+void xr_drop_closures_of_statements(xr_statements *all, size_t first);

@@ -1,6 +1,6 @@
-#include "args/marker.h"
+#include "args/names/marker.h"
 
-#include "args/user_global.h"
+#include "args/names/user_global.h"
 
 #include <inttypes.h>
 

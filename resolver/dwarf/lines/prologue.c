@@ -1,7 +1,7 @@
-#include "dwarf/prologue.h"
+#include "dwarf/lines/prologue.h"
 
+#include "dwarf/lines/source.h"
 #include "dwarf/options.h"
-#include "dwarf/source.h"
 #include "raw_dwarf/libdw_die.h"
 
 /* clang records no options, but describes calls only when it optimises. */

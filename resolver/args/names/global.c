@@ -1,6 +1,6 @@
 /* Variables with a fixed address: finding them, and naming that address in a way that survives loading. */
+#include "args/names/user_global.h"
 #include "args/scope.h"
-#include "args/user_global.h"
 #include "location/lookup.h"
 #include "object/user_versions.h"
 #include "sites/place.h"

@@ -1,4 +1,4 @@
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 
 #include "base/search.h"
 #include "dwarf/state.h"

@@ -1,7 +1,7 @@
-#include "dwarf/lost_twins.h"
+#include "dwarf/folding/lost_twins.h"
 
+#include "dwarf/lines/source.h"
 #include "dwarf/search.h"
-#include "dwarf/source.h"
 #include "dwarf/state.h"
 #include "object/demangle.h"
 #include "raw_dwarf/libdw_die.h"

@@ -1,6 +1,6 @@
-#include "dwarf/statements.h"
+#include "dwarf/lines/statements.h"
 
-#include "dwarf/source.h"
+#include "dwarf/lines/source.h"
 #include "dwarf/state.h"
 #include "raw_dwarf/line_table.h"
 #include "raw_dwarf/mentions.h"

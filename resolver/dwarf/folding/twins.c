@@ -1,4 +1,4 @@
-#include "dwarf/twins.h"
+#include "dwarf/folding/twins.h"
 
 #include "dwarf/calls.h"
 #include "dwarf/state.h"

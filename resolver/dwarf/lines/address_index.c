@@ -1,4 +1,4 @@
-#include "dwarf/address_index.h"
+#include "dwarf/lines/address_index.h"
 
 #include "base/search.h"
 #include "dwarf/state.h"
