@@ -159,7 +159,7 @@ static enum xr_code add_parameters(const struct reading *reading, const struct x
 		return XR_OK;
 	XR_TRY(read_up_to(reading, xr_read_uint(&metadata, word), (size_t)count * word, &types));
 	XR_TRY(read_up_to(reading, xr_read_uint(&metadata, word), (size_t)count * word, &names));
-	for (; count; count--, offset += word) {
+	for (bool is_displaced = false; count; count--, offset += word) {
 		struct xr_record_field field = { .type = text_at(reading, xr_read_uint(&types, word)),
 						 .name = text_at(reading, xr_read_uint(&names, word)),
 						 .offset = offset,
@@ -168,6 +168,8 @@ static enum xr_code add_parameters(const struct reading *reading, const struct x
 		if (!field.type || !field.name)
 			return XR_OK;
 		find_sign(&field);
+		is_displaced |= word < 8 && xr_ends_with(xr_plain_syscall_type(field.type), "64");
+		field.is_displaced = is_displaced;
 		XR_PUSH(reading->arena, &layout->fields, field);
 	}
 	layout->ends_in_function = false;

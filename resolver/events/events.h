@@ -15,6 +15,7 @@ struct xr_record_field {
 	bool is_file_name;    /* text that is one part of a path */
 	bool is_shown_in_decimal;
 	bool has_lost_sign;  /* a system call's signed number, as an unsigned word */
+	bool is_displaced;   /* a system call's, at or behind one that takes two words; the event gives each one */
 	bool is_widened_int; /* such an int, so that the word's upper half means nothing */
 };
 

@@ -10,7 +10,7 @@ const char *xr_plain_syscall_type(const char *type)
 		{ "s64", "s64 __s64 loff_t" },
 		{ "u16", "umode_t old_uid_t old_gid_t" },
 		{ "u32", "__u32 uid_t gid_t qid_t" },
-		{ "u64", "__u64" },
+		{ "u64", "u64 __u64" },
 	};
 
 	type += xr_starts_with(type, "const ") ? strlen("const ") : 0;

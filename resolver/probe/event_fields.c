@@ -160,6 +160,17 @@ static bool changes_number(const struct xr_field_pick *pick)
 				 (store->format == 's') != pick->field->is_signed);
 }
 
+/* By its name, or as $NAME in the kernel's syntax; or NULL. */
+static const struct xr_record_field *field_read_by(const struct xr_event_plan *plan, const struct xr_field_pick *pick)
+{
+	const char *name = strchr(pick->request->expression, '$');
+
+	if (pick->field || !name)
+		return pick->field;
+	return xr_record_field_named(&plan->event->fields,
+				     xr_strndup(plan->run->arena, name + 1, xr_name_length(name + 1)));
+}
+
 /* Why this way of recording would not give what the argument asks for, or NULL. */
 static const char *pick_problem(const struct xr_event_plan *plan, const struct xr_field_pick *pick,
 				enum xr_event_kind kind)
@@ -169,7 +180,18 @@ static const char *pick_problem(const struct xr_event_plan *plan, const struct x
 	const char *filter = plan->resolution->spec->filter;
 	bool asks_more = !pick->field || store->count || (store->is_string && !is_text(pick->field)) ||
 			 (store->text && !store->is_string && !store->format);
+	const struct xr_record_field *read = field_read_by(plan, pick);
 
+	if (read && read->is_displaced)
+		return xr_format(
+			plan->run->arena,
+			"the event gives each parameter one word, so it has a false value for '%s', which is or "
+			"follows one of 64 bits; probe sys_%s, or name only the fields before that",
+			read->name, plan->event->name + strlen("sys_enter_"));
+	if (read && !pick->field && xr_equal(text, "$comm"))
+		return "the event has a field comm, which the kernel would take $comm for; write comm for that, or "
+		       "$COMM "
+		       "for the running task's name";
 	if (kind == XR_EVENT_STATIC && asks_more && store->is_string && plan->event->call && *plan->event->call)
 		return xr_format(
 			plan->run->arena,

@@ -117,12 +117,19 @@ static void note_maxactive(struct xr_run *run, const struct xr_resolution *resol
 {
 	const struct xr_point *point = &resolution->spec->point;
 
-	XR_EACH (site, &resolution->sites)
-		if (point->is_return && !point->maxactive && xr_site_is_usable(site) &&
-		    site->place->kind == XR_EVENT_KPROBE)
+	XR_EACH (site, &resolution->sites) {
+		if (!point->is_return || point->maxactive || !xr_site_is_usable(site))
+			continue;
+		const bool is_kprobe = site->place->kind == XR_EVENT_KPROBE;
+
+		if (is_kprobe || (site->place->kind == XR_EVENT_FPROBE &&
+				  !xr_kernel_follows(run->target, XR_FEATURE_FPROBE_ON_GRAPH)))
 			xr_say(run->messages, XR_NOTE,
-			       "a return probe follows 10 calls at once, or two for each CPU, and misses any more; for "
-			       "a function that sleeps, write %%return(N)");
+			       "a return %s for each CPU, and misses any more; for a function that sleeps, write "
+			       "%%return(N)",
+			       is_kprobe ? "probe follows 10 calls at once, or two"
+					 : "fprobe follows two calls at once");
+	}
 }
 
 /* Lines and inlined calls have moved off such instructions, and an exit is meant to fire only when it is taken. */

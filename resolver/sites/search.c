@@ -113,6 +113,14 @@ static void put_in_order(xr_sites *sites)
 		sites->items[i] = *ranked[i].site;
 }
 
+static bool has_site_from_header(const struct xr_resolution *resolution)
+{
+	XR_EACH (site, &resolution->sites)
+		if (site->file && xr_ends_with(site->file, ".h"))
+			return true;
+	return false;
+}
+
 static void explain_unseen_modules(struct xr_run *run, struct xr_resolution *resolution)
 {
 	XR_SCRATCH(scratch);
@@ -130,6 +138,12 @@ static void explain_unseen_modules(struct xr_run *run, struct xr_resolution *res
 
 		xr_resolution_add_gap(run, resolution, (struct xr_gap){ XR_STATUS_MISSED_HITS, text });
 	}
+	if (kernel && kernel->kind == XR_OBJECT_KERNEL && point->kind != XR_POINT_OFFSET &&
+	    !xr_run_has(run, XR_NO_INLINES) && has_site_from_header(resolution) &&
+	    xr_symtab_family(kernel->symtab, "find_module"))
+		xr_say(run->messages, XR_NOTE,
+		       "a module may have its own copies of a header's function; only those of the modules that were "
+		       "given are probed");
 	if (bare.count && point->kind != XR_POINT_OFFSET && !xr_run_has(run, XR_NO_INLINES) && kernel && kernel->debug)
 		xr_say(run->messages, XR_NOTE,
 		       "inlined copies and lines cannot be seen in the module%s %s, for lack of DWARF; give the -dbg "

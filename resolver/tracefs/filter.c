@@ -111,6 +111,11 @@ static bool parse_field(struct filter *filter)
 					 "the event records no field %s; a filter can test %s", name,
 					 xr_join(parser->arena, &names, 40));
 	}
+	if (filter->field && filter->field->is_displaced)
+		xr_parser_says(parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "%s is or follows a parameter of 64 bits, and the event has a false value for it; probe "
+			       "the call as sys_NAME",
+			       name);
 	if (!filter->field)
 		xr_parser_says(parser, XR_UNKNOWN, XR_REASON_NEEDS_FILE, column(filter),
 			       "these files do not show the fields that a filter tests; add vmlinux with --with");
@@ -167,16 +172,55 @@ static bool judge_pattern(struct filter *filter, const char *pattern)
 	return true;
 }
 
+/* The fewest characters that match. */
+static size_t shortest_match(const char *pattern)
+{
+	size_t length = 0;
+
+	for (const char *at = pattern; *at; at++) {
+		const char *close = *at == '[' && at[1] ? strchr(at + 2 + (at[1] == '!' && at[2]), ']') : NULL;
+
+		length += *at != '*';
+		at = close ? close : at + (*at == '\\' && at[1]);
+	}
+	return length;
+}
+
 /* Text that is copied to an array is cut short, as a task's name is. An array of one runs on past its struct. */
 static void judge_length(struct filter *filter, const char *text)
 {
 	const struct xr_record_field *field = filter->field;
 	unsigned room = xr_field_bound(field) ? field->size : field->length;
+	const bool is_pattern = *filter->op == '~' && strpbrk(text, "*?[!");
 
-	if (room > 1 && strlen(text) > room - !field->is_unterminated)
+	if (room <= 1 ||
+	    (is_pattern ? shortest_match(text + (*text == '!')) : strlen(text)) <= room - !field->is_unterminated)
+		return;
+	if (is_pattern)
+		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_LIMIT, column(filter),
+			       "%s holds only %u characters, so it never matches this; shorten the pattern",
+			       field->name, room - 1);
+	else
 		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_LIMIT, column(filter),
 			       "%s holds only %u characters, so it never equals this; write \"%.*s\"", field->name,
 			       room - 1, (int)room - 1, text);
+}
+
+/*
+ * Where no NUL ends the text, only the tests for TEXT* and *TEXT* keep to its length. Equality holds for any beginning
+ * of what was asked, and other patterns run past the end or stop short of it.
+ */
+static void judge_unterminated(struct filter *filter, const char *text)
+{
+	const struct xr_record_field *field = filter->field;
+	const char *pattern = text + (*text == '!'), *special = strpbrk(pattern + (*pattern == '*'), "*?[\\");
+
+	if (field->is_unterminated && !xr_field_bound(field) &&
+	    !(*filter->op == '~' && special && xr_equal(special, "*")))
+		xr_parser_says(&filter->parser, XR_UNSAFE, XR_REASON_UNSUPPORTED, column(filter),
+			       "no NUL ends %s, so the kernel would match other text too; write ~ \"TEXT*\" or ~ "
+			       "\"*TEXT*\", and test its length if the event has that",
+			       field->name);
 }
 
 /* The root is named `/`, and the kernel gives some files that have no folder such names as `dev/zero`. */
@@ -226,8 +270,10 @@ static bool parse_string(struct filter *filter)
 
 	if (*filter->op == '~' && !judge_pattern(filter, text + (*text == '!')))
 		return false;
-	if (filter->field && (tests_equality(filter) || !strpbrk(text, "*?[!")))
+	if (filter->field) {
 		judge_length(filter, text);
+		judge_unterminated(filter, text);
+	}
 	judge_spelling(filter, text);
 	filter->at = close + 1;
 	return true;

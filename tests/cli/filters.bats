@@ -67,6 +67,9 @@ count >= 0|never below 0
 cpu & 1|never finds a bit
 END
     xr 0 --format json "$KERNEL" 'vfs_read n=count:s64 name=$comm if n < 0 && name ~ "*sh" && comm ~ "*s[h]" && comm ~ "*"'
+    xr 1 --format json "$KERNEL" 'vfs_read if comm ~ "systemd-journal?*"'
+    stderr_has 'holds only 15 characters'
+    xr 0 --format json "$KERNEL" 'vfs_read if comm ~ "*systemd-*journa[ld]*"'
     xr 1 --format json "$KERNEL" 'vfs_read if comm == "systemd-journald"'
     stderr_has 'write "systemd-journal"'
     xr 1 check "$KERNEL" -f - <<<'vfs_read if count == 1'

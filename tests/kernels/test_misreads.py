@@ -176,3 +176,47 @@ def test_a_call_names_its_wider_successor(kernel: Kernel) -> None:
     said = kernel.resolve(["sys_mmap", "sys_lseek", "sys_fcntl", "sys_dup"]).stderr
     want = ["sys_mmap2", "sys__llseek", "sys_fcntl64"] * (kernel.arch == "i386")
     assert sorted(re.findall(r"may make the call (\w+)", said)) == sorted(want)
+
+
+@pytest.mark.kernels("arm")
+def test_a_system_calls_event_is_refused_from_a_parameter_of_two_words_on(kernel: Kernel) -> None:
+    event = "tracepoint:syscalls:sys_enter_fallocate"
+    for spec in (f"{event} len", f"{event} $len", f"{event} if offset == 0"):
+        assert "64 bits" in kernel.resolve([spec], "--format", "sh", status=1).stderr
+    lines = [*kernel.resolve([f"{event} mode"]).lines, "e:raw/length syscalls.sys_enter_fallocate len=$len:u32"]
+    modes, lengths = kernel.boot(lines, run="fallocate -l 2000 /tmp/file")["probes"]
+    assert records(modes) == [{"mode": 0}] and records(lengths) != [{"len": 2000}]
+
+
+@pytest.mark.kernels("x86_64", "x86_64-7.3")
+def test_the_tasks_name_is_told_from_a_field_named_comm(kernel: Kernel) -> None:
+    event = "tracepoint:signal:signal_generate"
+    assert "$COMM" in kernel.resolve([f"{event} $comm"], status=1).stderr
+    probe, = kernel.boot(kernel.resolve([f"{event} sender=$COMM comm sig"]).lines,
+                         run="sleep 9 & sleep 1; kill -USR1 $!; wait")["probes"]
+    row, = (row for row in records(probe) if row["sig"] == 10)
+    assert row["comm"] == "sleep" != row["sender"]
+
+
+@pytest.mark.kernels("x86_64")
+def test_text_without_a_nul_takes_only_the_tests_that_keep_to_its_length(kernel: Kernel) -> None:
+    """xfs copies a name without its NUL; regex_match_full() and its kin in the kernel say which tests work."""
+    tests = {'== "foo"': 1, '!= "foo"': 1, '~ "*.txt"': 1, '~ "f?o*"': 1, '~ "foo*"': 0, '~ "*foo*"': 0}
+    for test, status in tests.items():
+        run = kernel.resolve([f"tracepoint:xfs:xfs_lookup if name {test}"], "--format", "sh",
+                             "--with", kernel.debug_module("xfs"), status=status)
+        assert ("no NUL ends name" in run.stderr) == bool(status)
+
+
+@pytest.mark.kernels("x86_64-6.12", "x86_64-7.3")
+def test_a_return_fprobe_has_a_note_where_it_misses_sleepers(kernel: Kernel) -> None:
+    run = kernel.resolve(["fprobe:sys_clock_nanosleep%return"])
+    report = kernel.boot(run.lines, run="for i in $(seq 12); do sleep 2 & done; wait; cat /sys/kernel/tracing/trace")
+    assert (report["run_output"].count("__return: ") < 12) == ("%return(N)" in run.stderr)
+
+
+@pytest.mark.kernels("x86_64")
+def test_what_the_files_cannot_show_of_inlined_calls_gets_a_note(kernel: Kernel) -> None:
+    assert "inlined are missed" in kernel.resolve(["vfs_llseek%return"], target=kernel.image).stderr
+    assert "a module may have" in kernel.resolve(["nf_conntrack_get"]).stderr
+    assert "a module may have" not in kernel.resolve(["vfs_read"]).stderr
