@@ -211,6 +211,11 @@ struct xr_abi {
 	bool big_endian;	     /* the usual order */
 	bool has_delay_slots;
 	bool has_predicates;
+	enum {
+		XR_IN_NO_FRAME,
+		XR_WITH_FRAME_POINTER,
+		XR_WITHOUT_FRAME_POINTER
+	} gcc_misplaces_spills;	   /* see args/stale/spills.c */
 	bool traces_show_calls;	   /* a frame holds the address of the call, not the one to return to */
 	uint8_t instruction_align; /* the smallest that the ABI has */
 

@@ -95,6 +95,7 @@ const struct xr_abi xr_abi_arm = {
 	.word_size = 4,
 	.instruction_align = 2,
 	.has_predicates = true,
+	.gcc_misplaces_spills = XR_WITHOUT_FRAME_POINTER,
 	.find_data = xr_arm_find_data,
 	.code_address = code_address,
 	.syscall_prefixes = syscall_prefixes,

@@ -93,6 +93,7 @@ static void disable_ftrace_site(uint8_t *site, size_t room, bool big_endian)
 	.machine = EM_MIPS, \
 	.big_endian = true, \
 	.has_delay_slots = true, \
+	.gcc_misplaces_spills = XR_WITH_FRAME_POINTER, \
 	.instruction_align = 4, \
 	.syscall_prefixes = syscall_prefixes, \
 	.registers = registers, \

@@ -1,6 +1,7 @@
 """A probe on a line records what the line begins with, which an unoptimised build of the program prints."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,27 @@ def test_a_line_records_the_values_that_it_begins_with(kernel: Kernel, tmp_path:
     assert recorded == {event: [truth[event.rpartition("_")[2]]] for event in recorded}
     # i386 keeps more in memory, and on MIPS a slot may write a register.
     assert len(recorded) >= (0.3 if kernel.arch in ("i386", "mips64el") else 0.4) * len(asked) * len(BUILDS)
+
+
+@pytest.mark.kernels(*KERNELS)
+def test_values_that_were_spilled_to_the_stack(kernel: Kernel, tmp_path: Path) -> None:
+    source = SOURCE.with_name("spills.c")
+    probed = [number for number, text in enumerate(source.read_text().splitlines(), 1) if "probed" in text]
+    builds = {name: (family, [level]) for name, (family, level) in BUILDS.items()}
+    builds["framed"] = ("gcc", ["-O2", "-fno-omit-frame-pointer"])
+    lines = []
+    for name, (family, flags) in builds.items():
+        tool(*compiler(kernel.arch, family, False), "-g", *flags, "-Wl,--dynamic-linker=/lib/ld.so", source,
+             "-o", tmp_path / name)
+        lines += kernel.resolve([f"{name}_{number}=spills.c:{number} $vars" for number in probed],
+                                "--target-path", f"/{name}", target=tmp_path / name, status=(0, 1)).lines
+
+    report = kernel.boot(lines, *kernel.true_stepping, run=f"export LD_LIBRARY_PATH=/lib; /{' && /'.join(builds)}",
+                         files={f"/{name}": tmp_path / name for name in builds} | runtime_of(kernel.arch))
+    recorded = {(probe["event"], name): value for probe in report["probes"] for row in probe["trace"]
+                for name, value in values_in(row).items() if re.fullmatch(r"v\d+", name)}
+    assert recorded == {(event, name): int(name[1:]) + 100 for event, name in recorded}
+    assert len(recorded) > 24 * len(probed) and any(re.search(r"v\d+=[-+]\d+\(", line) for line in lines)
 
 
 @pytest.mark.kernels("mips")

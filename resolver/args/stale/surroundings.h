@@ -36,3 +36,9 @@ const char *xr_why_slot_misleads(struct xr_function_body *body, struct xr_moment
 /* unpassed.c */
 bool xr_is_left_out_by_callers(struct xr_arg_scope *scope, const struct xr_variable *parameter,
 			       const xr_location *location);
+/* spills.c */
+const char *xr_why_spill_is_misplaced(struct xr_arg_scope *scope, const struct xr_variable *variable,
+				      struct xr_type type, const xr_location *location);
+/* sunk_moves.c: `values` are the variable's places. */
+bool xr_awaits_sunk_move(struct xr_arg_scope *scope, struct xr_moment moment, const struct xr_variable *variable,
+			 const xr_span_values *values);
