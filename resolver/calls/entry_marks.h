@@ -33,8 +33,10 @@ bool xr_is_callbacks_row(struct xr_function_body *body, const struct xr_scope *c
 /* stray_marks.c: how the optimiser parts a mark from its call. The last three need all the marks in XR_CHOSEN. */
 bool xr_is_above_branch(const struct xr_function_body *body, const struct xr_entry_mark *mark);
 bool xr_is_above_own_caller(struct xr_function_body *body, const struct xr_entry_mark *mark);
-/* Fills XR_LOOP with them, if there are any. */
+/* These two fill XR_LOOP with the steps that lead to the mark, if they find any. */
 bool xr_find_threaded_jumps(struct xr_function_body *body, const struct xr_entry_mark *mark);
+bool xr_find_ways_from_own_mark(struct xr_function_body *body, const struct xr_entry_mark *mark,
+				const xr_entry_marks *found);
 bool xr_is_shared_with_other_line(struct xr_function_body *body, const struct xr_entry_mark *mark);
 bool xr_is_doubled(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_entry_mark *mark,
 		   const xr_scopes *copies);

@@ -156,7 +156,8 @@ static bool find_passers(struct xr_function_body *body, const struct xr_entry_ma
 	return found;
 }
 
-static void post_mark(struct xr_study *study, const struct xr_entry_mark *mark, const xr_scopes *all)
+static void post_mark(struct xr_study *study, const struct xr_entry_mark *mark, const xr_entry_marks *found,
+		      const xr_scopes *all)
 {
 	struct xr_function_body *body = study->body;
 	const struct xr_step *step = mark->step, *fall = xr_step_falling_into(step);
@@ -173,8 +174,10 @@ static void post_mark(struct xr_study *study, const struct xr_entry_mark *mark, 
 			cut = cut.count ? cut : xr_cut_after(body, step);
 		} else {
 			xr_own_code_of(body, all);
-			doubt = find_passers(body, mark, fall) || xr_find_threaded_jumps(body, mark) ? XR_DOUBT_JOIN
-												     : XR_NO_DOUBT;
+			doubt = xr_find_ways_from_own_mark(body, mark, found) || find_passers(body, mark, fall) ||
+						xr_find_threaded_jumps(body, mark)
+					? XR_DOUBT_JOIN
+					: XR_NO_DOUBT;
 			cut = xr_cut_before(body, step);
 		}
 	}
@@ -267,7 +270,7 @@ xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const
 	XR_EACH (mark, &found)
 		if (*standing_of(body, &standings, mark->copy) == MARKED && !leads_into_mark(body, mark, copies) &&
 		    !xr_is_doubled(body, &found, mark, copies))
-			post_mark(study, mark, copies);
+			post_mark(study, mark, &found, copies);
 	XR_EACH (copy, copies) {
 		enum standing standing = *standing_of(body, &standings, *copy);
 

@@ -255,6 +255,57 @@ bool xr_find_threaded_jumps(struct xr_function_body *body, const struct xr_entry
 	return true;
 }
 
+/* Those with which the same statement begins the same call elsewhere, and goes on with it. */
+static xr_steps other_beginnings(const struct xr_function_body *body, const struct xr_entry_mark *mark,
+				 const xr_entry_marks *found, struct xr_coordinates statement)
+{
+	xr_steps others = { 0 };
+
+	XR_EACH (other, found)
+		if (other->step != mark->step && other->copy == mark->copy &&
+		    xr_row_marks(body, xr_statement_beside(body, other->row, XR_BACKWARDS), statement) &&
+		    !has_callers_statement_after(body, other))
+			XR_PUSH(body->arena, &others, other->step);
+	return others;
+}
+
+/*
+ * On a way that has decided its tests, a call has no code, and leaves its mark at the label where the other ways end
+ * theirs. No loop holds an outermost statement, so a way that has had the mark cannot be making another call.
+ */
+bool xr_find_ways_from_own_mark(struct xr_function_body *body, const struct xr_entry_mark *mark,
+				const xr_entry_marks *found)
+{
+	const struct xr_source_row *call = xr_statement_beside(body, mark->row, XR_BACKWARDS);
+	const struct xr_step *fall = xr_step_falling_into(mark->step);
+	xr_steps ways = { 0 };
+
+	if (!fall || !call || !xr_is_callers_statement(body, mark->copy, call) ||
+	    !has_callers_statement_after(body, mark))
+		return false;
+	const xr_steps others = other_beginnings(body, mark, found, call->place);
+
+	if (!others.count ||
+	    call->place.column != xr_first_statement(body, xr_scope_function(mark->copy->parent)).column)
+		return false;
+	xr_fill(body, XR_FROM, &others);
+	xr_empty(body, XR_STOP);
+	XR_EACH (row, &body->rows) {
+		const struct xr_step *step = xr_is_callers_statement(body, mark->copy, row)
+						     ? xr_flow_step_at(&body->flow, row->code.start)
+						     : NULL;
+
+		if (step && !xr_is_in(body, step, XR_FROM))
+			xr_put_in(body, step, XR_STOP);
+	}
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_STOP, XR_AHEAD);
+	XR_EACH (previous, &mark->step->previous)
+		if (xr_is_in(body, *previous, XR_AHEAD | XR_FROM) && !xr_is_in(body, *previous, XR_STOP))
+			XR_PUSH(body->arena, &ways, *previous);
+	xr_fill(body, XR_LOOP, &ways);
+	return ways.count && !xr_is_in(body, fall, XR_LOOP);
+}
+
 /*
  * Whether the calling statement begins on the way that falls into the mark's label, and another way comes there from
  * a statement of the caller's that cannot lead to the call. The two end alike, and were merged.

@@ -12,6 +12,7 @@ enum {
 
 struct call_key {
 	uint64_t unit, callee, caller, line, column;
+	uint64_t within; /* the DIE of a call that holds it; 0 for anywhere in the unit */
 };
 
 static bool is_symbol_of(const struct xr_symbol *symbol, const struct xr_scope *scope)
@@ -68,22 +69,30 @@ const struct xr_symbol *xr_scope_symbol(const struct xr_object *object, const st
 		       : NULL;
 }
 
-/* Whether it lies in the later part of a function that gcc split, be that out of line or inlined again. */
-static bool is_behind_split(const struct xr_object *object, const struct xr_scope *scope)
+static bool is_in_part(const struct xr_object *object, const struct xr_scope *scope)
 {
-	for (scope = xr_scope_function(scope->parent); scope->parent; scope = xr_scope_function(scope->parent))
-		if (xr_scope_continues_call(scope) || xr_scope_is_borrowed_rest(scope))
-			return true;
-	const struct xr_symbol *symbol = xr_scope_symbol(object, scope);
+	const struct xr_symbol *symbol = xr_scope_symbol(object, xr_scope_outermost(scope));
 
 	return symbol && xr_symbol_role(symbol->name) == XR_ROLE_PART;
 }
 
-static struct call_key key_of(const struct xr_scope *copy)
+/* The outermost call whose later part holds the scope, where gcc split that off and inlined it again; or NULL. */
+static const struct xr_scope *rejoined_call_around(const struct xr_scope *scope)
 {
-	return (struct call_key){ (uintptr_t)copy->die.unit, copy->definition.offset,
-				  xr_scope_function(copy->parent)->definition.offset, copy->called.line,
-				  copy->called.column };
+	const struct xr_scope *call = NULL;
+
+	for (scope = xr_scope_function(scope->parent); scope->parent; scope = xr_scope_function(scope->parent))
+		if (xr_scope_continues_call(scope) || xr_scope_is_borrowed_rest(scope))
+			call = xr_scope_function(scope->parent);
+	return call;
+}
+
+static struct call_key key_of(const struct xr_scope *copy, const struct xr_scope *within)
+{
+	return (struct call_key){
+		(uintptr_t)copy->die.unit, copy->definition.offset, xr_scope_function(copy->parent)->definition.offset,
+		copy->called.line,	   copy->called.column,	    xr_scope_die(within).offset
+	};
 }
 
 struct xr_begun_calls xr_find_begun_calls(struct xr_arena *arena, const struct xr_object *object,
@@ -95,23 +104,33 @@ struct xr_begun_calls xr_find_begun_calls(struct xr_arena *arena, const struct x
 		const struct xr_scope *scope = *item;
 
 		if (scope->kind != XR_SCOPE_INLINED || !scope->parent || !scope->has_marked_entry ||
-		    is_behind_split(object, scope))
+		    rejoined_call_around(scope) || is_in_part(object, scope))
 			continue;
-		const struct call_key key = key_of(scope);
+		for (const struct xr_scope *within = scope; within;) {
+			within = xr_scope_function(within->parent);
+			const struct call_key key = key_of(scope, within);
 
-		*xr_map_slot(arena, &begun.calls, &key, sizeof(key)) = (void *)scope;
+			*xr_map_slot(arena, &begun.calls, &key, sizeof(key)) = (void *)scope;
+		}
 	}
 	return begun;
 }
 
-/* A split may cut through an inlined copy. Both halves then have a DIE, but only the first has its entry marked. */
+/*
+ * A split may cut through an inlined copy. Both halves then have a DIE, but only the first has its entry marked. A
+ * caller that decides the first half's test loses that, and there the second begins the call.
+ */
 bool xr_copy_begins_call(const struct xr_begun_calls *begun, const struct xr_scope *copy)
 {
-	const struct call_key key = key_of(copy);
+	if (xr_scope_continues_call(copy) || xr_scope_is_borrowed_rest(copy))
+		return false;
+	if (copy->has_marked_entry)
+		return true;
+	const bool in_part = is_in_part(begun->object, copy);
+	const struct xr_scope *rejoined = in_part ? NULL : rejoined_call_around(copy);
+	const struct call_key key = key_of(copy, rejoined);
 
-	return !xr_scope_continues_call(copy) && !xr_scope_is_borrowed_rest(copy) &&
-	       (copy->has_marked_entry || !xr_map_find(&begun->calls, &key, sizeof(key)) ||
-		!is_behind_split(begun->object, copy));
+	return (!in_part && !rejoined) || !xr_map_find(&begun->calls, &key, sizeof(key));
 }
 
 bool xr_is_replaced_function(const struct xr_object *object, const struct xr_scope *function)

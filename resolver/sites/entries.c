@@ -1,6 +1,7 @@
 /* Where calls of a function begin. One call must give one hit, however the compiler has copied or split it. */
 #include "base/progress.h"
 #include "counts/count_queue.h"
+#include "counts/cut_calls.h"
 #include "counts/shared_code.h"
 #include "object/symbol_name.h"
 #include "sites/searches.h"
@@ -178,6 +179,8 @@ static enum xr_code search_object(struct search *search, struct xr_count_queue *
 		if (!xr_is_glob(search->point->function))
 			record_facts(search, copies.dwarf, copy, probed, kin);
 	}
+	if (search->takes_inlined && !xr_point_is_glob(search->point))
+		XR_TRY(xr_doubt_cut_calls(search->run, search->resolution, object, &copies));
 	item->object = object;
 	item->copies = copies;
 	return xr_count_in_turn(queue, item);
@@ -287,7 +290,7 @@ static void explain_copies(const struct search *search)
 		xr_resolution_note(run, resolution, XR_NOTE, "%zu different functions have this name (%s); %s",
 				   resolution->namesakes.count, some(search, &resolution->namesakes),
 				   search->trail.saw_dwarf ? "NAME@FILE picks one" : "with DWARF, NAME@FILE picks one");
-	if (search->trail.lacks_dwarf_for_symbol && search->takes_inlined)
+	if (search->trail.lacks_dwarf_for_symbol && means_every_call(search))
 		xr_note_unseen_copies(run, search->trail.lacks_dwarf);
 }
 

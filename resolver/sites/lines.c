@@ -1,6 +1,7 @@
 /* func:N, file:N and ;PATTERN. */
 #include "copies/source_text.h"
 #include "counts/codeless_matches.h"
+#include "counts/cut_calls.h"
 #include "counts/line_counting.h"
 #include "dwarf/lines/source.h"
 #include "sites/searches.h"
@@ -173,6 +174,8 @@ enum xr_code xr_line_sites(struct xr_run *run, struct xr_resolution *resolution,
 	if (search.point->kind == XR_POINT_PATTERN && !xr_point_is_glob(search.point) &&
 	    !xr_run_has(run, XR_NO_INLINES))
 		XR_TRY(xr_doubt_codeless_matches(&sources, resolution, &search.lines));
+	if (!xr_point_is_glob(search.point) && !xr_run_has(run, XR_NO_INLINES))
+		XR_TRY(xr_doubt_lines_of_cut_calls(run, resolution));
 	if (missing.count)
 		fail_without_source(&search, &missing);
 	else if (resolution->sites.count)

@@ -64,6 +64,13 @@ counts_rightly() {
     grep -E "^ *$(jq -r '.specs[0].sites[0].address[2:]' <<<"$output"):\s+b " code
 }
 
+@test "nor where a caller decides the first half of a call, and goes straight to the part that has the second" {
+    counts_rightly halves.c 80
+    "${GCC[@]}" -flto "$ROOT/fixtures/hits/halves.c" -o halves
+    xr 1 halves hangs_up
+    stderr_has 'the call at closes_if_open+'
+}
+
 @test "a clone that link-time optimisation left without marks is probed behind the loop that it begins with" {
     printf '%s\n' 'void emit(long);' 'void drains(const long *item, long last)' \
         $'{\n\tdo\n\t\temit(*item);\n\twhile (*++item);\n\temit(last);\n}' >drains.c

@@ -1,0 +1,60 @@
+"""Inlined calls in the kernel's own code, whose counts and arguments a small program decides."""
+
+from pathlib import Path
+
+import pytest
+from harness import Kernel, tool
+from recorded import values_in
+from test_hits import compiler, event_of
+
+HEADERS = ["fcntl.h", "signal.h", "sys/ioctl.h", "sys/msg.h", "unistd.h"]
+
+
+def trace(kernel: Kernel, folder: Path, specs: list[str], body: str) -> dict[str, list[dict]]:
+    """By event, all that the lines which xresolve prints record while a program runs."""
+    source = folder / "program.c"
+    source.write_text("".join(f"#include <{name}>\n" for name in HEADERS) + f"int main(void) {{ {body} return 0; }}")
+    tool(*compiler(kernel.arch, "gcc", False), "-D_GNU_SOURCE", "-w", "-static", source, "-o", folder / "program")
+    lines = kernel.resolve(specs, "--allow", "partly-refused", status=(0, 1)).lines
+    report = kernel.boot(lines, *kernel.true_stepping, files={"/program": folder / "program"},
+                         run="cd /sys/kernel/tracing; echo >trace; /program && echo 0 >tracing_on && cat trace")
+    assert report["run_status"] == 0
+    recorded = report["run_output"].splitlines()
+    return {event: [values_in(row.partition(f" {event}: ")[2]) for row in recorded if f" {event}: " in row]
+            for event in map(event_of, lines)}
+
+
+@pytest.mark.kernels("x86_64", "ppc64le", "arm64", "s390x")
+def test_a_call_that_one_way_decides_gives_one_hit_on_the_others(kernel: Kernel, tmp_path: Path) -> None:
+    """Each msgrcv calls it once, whatever its type."""
+    rows = trace(kernel, tmp_path, ["convert_mode@ipc/msg.c"], """long text[4]; int queue = msgget(0, 0600);
+        for (long type = -1; type < 2; type++) msgrcv(queue, text, 8, type, IPC_NOWAIT);""")
+    assert len(rows["convert_mode"]) == 3
+
+
+@pytest.mark.kernels("x86_64", "x86_64-6.12")
+def test_a_call_whose_first_half_was_decided_begins_with_its_second(kernel: Kernel, tmp_path: Path) -> None:
+    rows = trace(kernel, tmp_path, ["__tty_hangup", "tty_vhangup"], """signal(SIGHUP, SIG_IGN);
+        for (int i = 0; i < 3; i++) ioctl(open("/dev/tty2", O_RDWR | O_NOCTTY), TIOCVHANGUP);""")
+    assert len(rows["__tty_hangup"]) == len(rows["tty_vhangup"]) == 3
+
+
+@pytest.mark.kernels("arm", "arm64", "i386", "x86_64")
+def test_a_parameter_on_the_stack_is_right_or_refused(kernel: Kernel, tmp_path: Path) -> None:
+    rows = trace(kernel, tmp_path, ["owner=setattr_vfsuid value=kuid.val", "size=ksys_fallocate value=len",
+                                    "entry=vfs_fallocate value=len"],
+                 'int file = creat("/tmp/file", 0600); fchown(file, 12, 34); fallocate(file, 0, 100, 2000);')
+    want = {"owner": 12, "size": 2000, "entry": 2000}
+    assert rows and {(event, row.get("value", row.get("value_lo"))) for event in rows for row in rows[event]} == {
+        (event, want[event]) for event in rows if rows[event]}
+
+
+@pytest.mark.kernels("arm64-clang")
+def test_no_parameter_is_read_before_its_register_is_filled(kernel: Kernel, tmp_path: Path) -> None:
+    """Each is handed on as it is."""
+    rows = trace(kernel, tmp_path, ["outer=signal_setup_done stepping", "inner=signal_delivered stepping",
+                                    "caller=lookup_one_qstr_excl flags", "callee=lookup_dcache flags"],
+                 'signal(SIGUSR1, (void *)getpid); raise(SIGUSR1); symlink("a", "/tmp/link");')
+    assert rows["outer"] and rows["caller"]
+    assert all(row in rows["outer"] for row in rows.get("inner", []))
+    assert all(row in rows["caller"] for row in rows.get("callee", []))
