@@ -72,6 +72,7 @@ const struct xr_abi xr_abi_arm64 = {
 	.kernel_witness = "arm64_memblock_init",
 	.spellings = spellings,
 	.machine = EM_AARCH64,
+	.gcc_misplaces_spills = XR_WITH_FRAME_POINTER,
 	.word_size = 8,
 	.instruction_align = 4,
 	.syscall_prefixes = syscall_prefixes,

@@ -46,6 +46,7 @@ const struct xr_abi xr_abi_s390x = {
 	.kernel_witness = "s390_handle_mcck",
 	.spellings = spellings,
 	.machine = EM_S390,
+	.gcc_misplaces_spills = XR_WITH_FRAME_POINTER,
 	.word_size = 8,
 	.big_endian = true,
 	.instruction_align = 2,

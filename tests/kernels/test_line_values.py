@@ -12,6 +12,9 @@ from test_hits import KERNELS, compiler, runtime_of
 SOURCE = ROOT / "fixtures/hits/values.c"
 BUILDS = {"gcc_O2": ("gcc", "-O2"), "gcc_Os": ("gcc", "-Os"), "clang_O2": ("clang", "-O2")}
 
+KERNEL_FRAMES = {"arm": "-mapcs-frame -fno-omit-frame-pointer", "s390x": "-mpacked-stack -mbackchain -msoft-float",
+                 "i386": "-mpreferred-stack-boundary=2", "x86_64": "-mno-red-zone -mno-sse"}
+
 
 @pytest.mark.kernels(*KERNELS)
 def test_a_line_records_the_values_that_it_begins_with(kernel: Kernel, tmp_path: Path) -> None:
@@ -45,6 +48,7 @@ def test_values_that_were_spilled_to_the_stack(kernel: Kernel, tmp_path: Path) -
     probed = [number for number, text in enumerate(source.read_text().splitlines(), 1) if "probed" in text]
     builds = {name: (family, [level]) for name, (family, level) in BUILDS.items()}
     builds["framed"] = ("gcc", ["-O2", "-fno-omit-frame-pointer"])
+    builds["like_kernel"] = ("gcc", ["-O2", *KERNEL_FRAMES.get(kernel.arch, "-fomit-frame-pointer").split()])
     lines = []
     for name, (family, flags) in builds.items():
         tool(*compiler(kernel.arch, family, False), "-g", *flags, "-Wl,--dynamic-linker=/lib/ld.so", source,

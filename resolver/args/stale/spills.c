@@ -2,7 +2,9 @@
  * gcc gives a wrong offset to each stack slot that it learns of from an instruction:
  * - on 32-bit Arm without a frame pointer, 8 bytes too low in Arm code, and in Thumb code too by twice what the
  *   prologue adds to the caller's arguments;
- * - on MIPS and powerpc with a frame pointer, too high by an amount that depends on the frame.
+ * - where the CFA is counted from a frame pointer that lies below the locals, too high by an amount that depends on the
+ *   frame. That is so in Thumb code, and on arm64, MIPS, powerpc and s390x;
+ * - on those, as if there were no frame, if that is so large that its size is taken from a register.
  */
 #include "args/stale/surroundings.h"
 #include "dwarf/search.h"
@@ -22,11 +24,12 @@ static bool may_extend_arguments(const struct xr_frame *frame)
 static bool has_misleading_frame(const struct xr_arg_scope *scope, const struct xr_word *cfa)
 {
 	const struct xr_abi *abi = scope->arch.abi;
+	const bool is_thumb = scope->site->symbol && scope->site->symbol->thumb;
 
 	if (cfa->number != abi->stack_pointer)
-		return abi->gcc_misplaces_spills == XR_WITH_FRAME_POINTER;
+		return abi->gcc_misplaces_spills == XR_WITH_FRAME_POINTER || is_thumb;
 	return abi->gcc_misplaces_spills == XR_WITHOUT_FRAME_POINTER &&
-	       (!scope->site->symbol || !scope->site->symbol->thumb || may_extend_arguments(&scope->frame));
+	       (!is_thumb || may_extend_arguments(&scope->frame));
 }
 
 /* The lowest offset from the register at which a piece lies, or from which one is reached; else INT64_MAX. */
@@ -58,55 +61,71 @@ static bool is_where_caller_put_it(const struct xr_frame *frame, const struct xr
 	return slot_of(&passed, abi->stack_pointer) == from_cfa + abi->entry_cfa_offset;
 }
 
-/* What has an address stays in its declared slot, which gcc describes rightly. */
-static bool takes_address(struct xr_function_body *body, const struct xr_step *at, unsigned base, int64_t offset)
+/* Whether the function works out the slot's address, or with `counts_access` also loads or stores there. */
+static bool refers_to(struct xr_function_body *body, const struct xr_step *at, unsigned base, int64_t offset,
+		      bool counts_access)
 {
 	const struct xr_held origin = xr_value_before(&body->values, at, NULL, base);
+	const unsigned word = body->object->arch.abi->word_size;
 
 	XR_EACH (step, &body->flow.steps)
 		XR_EACH (operation, xr_operations_of(&body->values, step)) {
-			if (operation->kind != XR_ASSIGNS || operation->sum.base != base || operation->reg == base ||
-			    xr_body_is_exhausted(body))
+			const bool is_access = operation->kind == XR_LOADS || operation->kind == XR_STORES;
+
+			if (is_access ? !counts_access : operation->kind != XR_ASSIGNS || operation->reg == base)
 				continue;
+			if (xr_body_is_exhausted(body))
+				return false;
 			const struct xr_held address = xr_value_of_sum(&body->values, step, operation);
+			const uint32_t within =
+				(uint32_t)(xr_value_offset(origin) + (uint64_t)offset - xr_value_offset(address));
 
 			if (address.unknown.source == origin.unknown.source &&
-			    (uint32_t)(xr_value_offset(address) - xr_value_offset(origin)) == (uint32_t)offset)
+			    within < (is_access ? XR_MAX(operation->size, 2 * word) : 1))
 				return true;
 		}
 	return false;
+}
+
+static struct xr_function_body *body_at_site(struct xr_arg_scope *scope, struct xr_moment *moment)
+{
+	const struct xr_scope *copy = scope->site->scope.unit && scope->surroundings
+					      ? xr_scope_of_die(scope->frame.dwarf, scope->site->scope)
+					      : NULL;
+
+	return copy && xr_read_surroundings(scope, copy, 0, moment) ? &scope->surroundings->body : NULL;
 }
 
 const char *xr_why_spill_is_misplaced(struct xr_arg_scope *scope, const struct xr_variable *variable,
 				      struct xr_type type, const xr_location *location)
 {
 	const struct xr_frame *frame = &scope->frame;
+	const struct xr_abi *abi = scope->arch.abi;
+	struct xr_function_body *body;
 	struct xr_moment moment;
 	struct xr_word cfa;
 
-	if (!scope->arch.abi->gcc_misplaces_spills || frame->at_entry || !xr_frame_is_by_gcc(frame) ||
-	    xr_frame_cfa(frame, &cfa) || !has_misleading_frame(scope, &cfa))
+	if (!abi->gcc_misplaces_spills || frame->at_entry || !xr_frame_is_by_gcc(frame) || xr_frame_cfa(frame, &cfa))
 		return NULL;
-	const int64_t slot = slot_of(location, cfa.number);
-
-	if (slot == INT64_MAX || is_where_caller_put_it(frame, variable, slot - cfa.addend))
-		return NULL;
+	const unsigned base = slot_of(location, cfa.number) != INT64_MAX ? (unsigned)cfa.number : abi->stack_pointer;
+	const int64_t slot = slot_of(location, base);
+	const bool misleads = has_misleading_frame(scope, &cfa), is_above = base == cfa.number && slot >= cfa.addend;
 	/* One place for all the code is the declared one, unless it was a list of one entry. */
-	if (!xr_variable_values(frame, variable).count && location->count == 1) {
-		const struct xr_scope *copy =
-			scope->site->scope.unit ? xr_scope_of_die(frame->dwarf, scope->site->scope) : NULL;
+	const bool is_listed = xr_variable_values(frame, variable).count || location->count > 1;
 
-		if (xr_type_size(type) > sizeof(uint64_t) || !copy || !scope->surroundings ||
-		    !xr_read_surroundings(scope, copy, 0, &moment) ||
-		    xr_body_is_unoptimised(&scope->surroundings->body) ||
-		    takes_address(&scope->surroundings->body, moment.step, (unsigned)cfa.number, slot))
-			return NULL;
-	}
-	const bool has_frame_pointer = cfa.number != scope->arch.abi->stack_pointer;
-
-	return xr_format(
-		scope->arena,
-		"is in a stack slot, to which gcc gives a wrong offset on this architecture %s a frame pointer; "
-		"record it at the function's entry, or build with -f%somit-frame-pointer",
-		has_frame_pointer ? "with" : "without", has_frame_pointer ? "" : "no-");
+	if (slot == INT64_MAX || (!misleads && !is_above) || (!is_listed && xr_type_size(type) > sizeof(uint64_t)) ||
+	    (base == cfa.number && is_where_caller_put_it(frame, variable, slot - cfa.addend)))
+		return NULL;
+	/* What has an address stays in its declared slot. One in the caller's frame is right if the code uses it. */
+	if ((!is_listed || !misleads) && (!(body = body_at_site(scope, &moment)) || xr_body_is_unoptimised(body) ||
+					  refers_to(body, moment.step, base, slot, !misleads)))
+		return NULL;
+	if (!misleads)
+		return "is said to lie in the caller's frame, where the code does not go, as gcc writes for a very "
+		       "large frame; record it at the function's entry";
+	return cfa.number == abi->stack_pointer
+		       ? "is in a stack slot, to which gcc gives a wrong offset on this architecture without a frame "
+			 "pointer; record it at the function's entry, or build with -marm -fno-omit-frame-pointer"
+		       : "is in a stack slot, to which gcc gives a wrong offset on this architecture where the frame "
+			 "is counted from its pointer, as with alloca; record it at the function's entry";
 }
