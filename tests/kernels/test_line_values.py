@@ -1,11 +1,13 @@
 """A probe on a line records what the line begins with, which an unoptimised build of the program prints."""
 
 import json
+import random
 import re
 from pathlib import Path
 
 import pytest
 from harness import ROOT, Kernel, tool
+from named_values import generate, value_of
 from recorded import values_in
 from test_hits import KERNELS, compiler, runtime_of
 
@@ -79,3 +81,28 @@ def test_no_line_records_what_a_delay_slot_has_changed(kernel: Kernel, tmp_path:
     report = kernel.boot(lines, files={"/maps": program}, run="/maps")
     seen = [{values_in(row)["prot"] for row in probe["trace"]} for probe in report["probes"]]
     assert sum(map(bool, seen)) >= 3 and set().union(*seen) == {1, 3, 5}
+
+
+@pytest.mark.kernels(*KERNELS)
+def test_generated_programs_record_what_each_name_says(kernel: Kernel, seed: str, tmp_path: Path, figure) -> None:
+    builds = BUILDS | {"gcc_O3": ("gcc", "-O3"), "clang_Os": ("clang", "-Os")}
+    lines = []
+    for name, (family, level) in builds.items():
+        program = generate(random.Random(f"{seed} {kernel.arch} {name}"), 10)
+        (tmp_path / f"{name}.c").write_text(program.text())
+        tool(*compiler(kernel.arch, family, False), "-g", level, "-Wl,--dynamic-linker=/lib/ld.so",
+             tmp_path / f"{name}.c", "-o", tmp_path / name)
+        specs = [f"{name}_{function}={function} $params" for function in program.functions]
+        specs += [f"{name}_{number}={name}.c:{number} $vars" for number in program.lines]
+        lines += kernel.resolve(specs, "--target-path", f"/{name}", target=tmp_path / name, status=(0, 1)).lines
+
+    report = kernel.boot(lines, *kernel.true_stepping, run=f"export LD_LIBRARY_PATH=/lib; /{' && /'.join(builds)}",
+                         files={f"/{name}": tmp_path / name for name in builds} | runtime_of(kernel.arch))
+    assert report["run_status"] == 0
+    is_big_endian = (tmp_path / "gcc_O2").read_bytes()[5] == 2
+    recorded = {(probe["event"], name, value, value_of(name, is_big_endian)) for probe in report["probes"]
+                for row in probe["trace"] for name, value in values_in(row).items() if name != "i"}
+    figure("values of generated programs", len(recorded))
+    wrong = sorted(f"{event}: {name} is {value}" for event, name, value, want in recorded if value != want)
+    assert not wrong, "\n".join(wrong)
+    assert len(recorded) > 500

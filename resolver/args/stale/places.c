@@ -164,6 +164,7 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 	const char *why = why_go_misleads(scope, variable, location);
 
 	why = why ? why : xr_why_spill_is_misplaced(scope, variable, type, location);
+	why = why ? why : xr_why_spill_is_misread(scope, variable, type, location);
 	if (why || xr_location_why_missing(location) || !xr_find_moment(scope, &moment))
 		return why;
 	struct xr_function_body *body = &scope->surroundings->body;
@@ -181,16 +182,16 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 	const struct xr_listed_place place = { location->items, xr_variable_values(&scope->frame, variable),
 					       !variable->is_parameter, scope->frame.view.is_known };
 
-	if (xr_awaits_sunk_move(scope, moment, variable, &place.values))
-		return "is not yet in the register that the DWARF names, which a later instruction fills; record it in "
-		       "the caller";
 	why = location->count == 1 ? why_slot_is_stale(body, moment, &place, xr_type_size(type)) : NULL;
 
 	if (!why && is_in_memory_of_another(scope->surroundings, moment, &place, xr_type_size(type)))
 		return "is placed in memory that is stored to soon after, so an earlier store may have been dropped; "
 		       "probe a line before it";
+	if (!why && xr_is_spill_overwritten(body, moment, place.piece, &place.values))
+		return "is in a stack slot that clang may have given to another value; probe an earlier line";
 	why = why ? why : xr_why_slot_misleads(body, moment, &place, location);
 	why = why ? why : xr_why_list_misleads(body, moment, &place);
+	why = why ? why : xr_why_register_misleads(scope, moment, variable, location, &place.values);
 	return !why && xr_body_is_exhausted(body)
 		       ? "is in a function that is too large to check its place against the code"
 		       : why;

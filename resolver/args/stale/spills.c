@@ -7,6 +7,7 @@
  * - on those, as if there were no frame, if that is so large that its size is taken from a register.
  */
 #include "args/stale/surroundings.h"
+#include "body/effects.h"
 #include "dwarf/search.h"
 
 static bool may_extend_arguments(const struct xr_frame *frame)
@@ -128,4 +129,69 @@ const char *xr_why_spill_is_misplaced(struct xr_arg_scope *scope, const struct x
 			 "pointer; record it at the function's entry, or build with -marm -fno-omit-frame-pointer"
 		       : "is in a stack slot, to which gcc gives a wrong offset on this architecture where the frame "
 			 "is counted from its pointer, as with alloca; record it at the function's entry";
+}
+
+/* clang may give a slot to another value, and not end the place of the first. */
+bool xr_is_spill_overwritten(struct xr_function_body *body, struct xr_moment moment, const struct xr_value_piece *piece,
+			     const xr_span_values *values)
+{
+	const struct xr_span_value *own = xr_span_value_at(values, moment.step->address);
+	int64_t slot;
+
+	if (!own || moment.copy->declared.column || !xr_find_stack_offset(body->object->arch.abi, piece, &slot) ||
+	    (piece->kind == XR_PIECE_VALUE) != piece->word.read_count)
+		return false;
+	xr_empty(body, XR_STOP);
+	XR_EACH (step, &body->flow.steps)
+		xr_put_in(body, step, xr_range_holds(own->code, step->address) ? 0 : XR_STOP);
+	xr_fill_with(body, XR_FROM, moment.step);
+	xr_spread(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);
+	XR_EACH (step, &body->flow.steps) {
+		const struct xr_operation *store = xr_is_in(body, step, XR_BEHIND) && !xr_is_in(body, step, XR_STOP)
+							   ? xr_store_of(body, step)
+							   : NULL;
+
+		if (store && store->sum.base == piece->word.number && store->sum.index == XR_NO_REGISTER &&
+		    store->sum.offset == slot)
+			return true;
+	}
+	return false;
+}
+
+static bool has_store_up_to(struct xr_function_body *body, const struct xr_step *at, unsigned base, int64_t end)
+{
+	const struct xr_held origin = xr_value_before(&body->values, at, NULL, base);
+
+	XR_EACH (step, &body->flow.steps) {
+		const struct xr_operation *store = xr_body_is_exhausted(body) ? NULL : xr_store_of(body, step);
+		const struct xr_held address =
+			store ? xr_value_of_sum(&body->values, step, store) : (struct xr_held){ 0 };
+
+		if (store && address.unknown.source == origin.unknown.source &&
+		    (uint32_t)(xr_value_offset(address) + store->size - xr_value_offset(origin)) == (uint32_t)end)
+			return true;
+	}
+	return false;
+}
+
+/* A listed place is refused when it is read. One for all the code may be a spill too, of another width than it says. */
+const char *xr_why_spill_is_misread(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,
+				    const xr_location *location)
+{
+	const struct xr_value_piece *piece = location->items;
+	const uint64_t size = xr_type_size(type), word = scope->arch.abi->word_size;
+	const unsigned base = (unsigned)piece->word.number;
+	const int64_t slot = slot_of(location, base);
+	struct xr_function_body *body;
+	struct xr_moment moment;
+
+	if (!scope->arch.big_endian || scope->frame.at_entry || size >= word || slot == INT64_MAX ||
+	    (piece->kind == XR_PIECE_VALUE) != piece->word.read_count ||
+	    !xr_kind_is_integral(xr_type_resolve(type).kind) ||
+	    (variable->is_parameter && variable->owner.addr == scope->frame.function.addr) ||
+	    !xr_frame_is_by_clang(&scope->frame) || !(body = body_at_site(scope, &moment)) ||
+	    xr_body_is_unoptimised(body) || refers_to(body, moment.step, base, slot, false) ||
+	    has_store_up_to(body, moment.step, base, slot + (int64_t)(piece->word.read_count ? word : size)))
+		return NULL;
+	return "is narrower than the stack slot that it was spilled to, and clang does not say which end it is at";
 }
