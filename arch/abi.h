@@ -112,6 +112,9 @@ struct xr_kprobe_rules {
 	/* A return kprobe is lost, and the kernel may crash, if an fprobe waits for the same return. */
 	bool return_hooks_clash;
 
+	/* An optimised probe may emulate a direct call from a stale address, and the callee then returns astray. */
+	bool optimises_calls_wrongly;
+
 	unsigned older_rules; /* enum xr_older_rule */
 
 	/* Only decoding from the symbol's start finds the boundaries. Thumb code is like this too. */

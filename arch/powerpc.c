@@ -151,6 +151,7 @@ static uint8_t ftrace_site_offset(const struct xr_function_code *at_record)
 	.retval_may_be_negated = true, \
 	.kprobes.blacklisted = blacklisted, \
 	.kprobes.return_hooks_clash = true, \
+	.kprobes.optimises_calls_wrongly = true, \
 	.kprobes.older_rules = XR_FIXED_ENTRY_WINDOW | XR_SITES_IN_LINE, \
 	.kprobes.ftrace_site_size = 4, \
 	.kprobes.ftrace_record_lead = 4, /* with CALL_OPS */ \

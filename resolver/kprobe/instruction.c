@@ -290,6 +290,17 @@ static struct xr_verdict judge_emulator(const struct xr_function *function, cons
 			     name);
 }
 
+/* A module's code is too far from the detours to be optimised, and ftrace handles a probe on its own call. */
+static bool is_misoptimised(const struct xr_function *function, uint64_t address, struct xr_instruction instruction)
+{
+	uint64_t site;
+
+	return function->rules->optimises_calls_wrongly && instruction.transfer == XR_CALLS &&
+	       function->object->kind == XR_OBJECT_KERNEL &&
+	       xr_symtab_family(function->object->symtab, "optimized_callback") &&
+	       !xr_ftrace_site_in(function, (struct xr_range){ address, address + 1 }, &site);
+}
+
 /* At a boundary. The text of a refusal lacks its subject. */
 static struct xr_verdict judge_start(const struct listing *listing, uint64_t address)
 {
@@ -320,6 +331,9 @@ static struct xr_verdict judge_start(const struct listing *listing, uint64_t add
 	if (instruction.harm)
 		return xr_verdict_of(function->arena, XR_UNSAFE, XR_REASON_BAD_INSTRUCTION, "is not safe to probe: %s",
 				     instruction.harm);
+	if (is_misoptimised(function, address, instruction))
+		return refusal(XR_UNSAFE, XR_REASON_BAD_INSTRUCTION,
+			       "is a call, on which an optimised probe can crash this kernel when it is disabled");
 	if (instruction.emulator)
 		xr_verdict_merge(&verdict, judge_emulator(function, instruction.emulator));
 	return verdict;

@@ -163,3 +163,16 @@ def test_two_kinds_of_return_probe_are_refused_where_one_hides_the_other(kernel:
     for order in (specs, specs[::-1]):
         assert len(kernel.resolve(order, status=int(clash)).lines) == 2 - clash
     xresolve("lint", kernel.vmlinux, "-", stdin="\n".join(lines), status=int(clash))
+
+
+@pytest.mark.kernels("ppc64le", "ppc32")
+def test_disabling_an_optimised_probe_on_a_call_crashes_powerpc(kernel: Kernel) -> None:
+    """The line begins with a call, which each exit makes."""
+    refused = kernel.resolve(["__unhash_process:3"], status=1)
+    assert not refused.lines and "optimised probe" in refused.stderr
+    workload = "sleep 1; echo 0 >/sys/kernel/tracing/events/enable; for n in 1 2 3; do /bin/busybox true; done"
+    assert kernel.boot(kernel.resolve([refused.stderr.split()[-1]]).lines, run=workload)["run_status"] == 0
+    done = subprocess.run([TOOLS / "boot-probes", "--json", kernel.folder, "-", f"--run={workload}"], text=True,
+                          input=kernel.resolve(["__unhash_process:3"], "--force", status=1).stdout,
+                          capture_output=True, check=False)
+    assert done.returncode == 2 and json.loads(done.stdout)["failure"]
