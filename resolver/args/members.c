@@ -126,8 +126,7 @@ static bool select_member(struct xr_arg_scope *scope, struct xr_c_value *value, 
 					 member.field.bit_offset });
 	xr_enter_field(value, &member.field, xr_type_reverses_members(member.owner));
 	value->is_per_cpu = (*info.name && xr_is_per_cpu_member(scope->run->target, info.name, step->member)) ||
-			    (xr_type_resolve(value->type).kind == XR_TYPE_POINTER &&
-			     xr_code_shows_per_cpu_member(scope, member.owner, step->member));
+			    xr_code_shows_per_cpu_member(scope, member.owner, &member.field);
 	return true;
 }
 

@@ -512,6 +512,32 @@ static bool is_joined_to_callers_test(const struct xr_function_body *body, const
 	       xr_place_of_step(body, first).line;
 }
 
+/* Only a loop leads from a later statement of the caller's to the call. Else the two end alike, and were merged. */
+static bool follows_later_statement(struct xr_function_body *body, const struct xr_scope *copy,
+				    const struct xr_step *post)
+{
+	const struct xr_step *label = xr_start_of_block(body, post);
+	const struct xr_scope *caller = xr_scope_function(copy->parent);
+
+	if (!copy->declared.column || !xr_step_is_join(label))
+		return false;
+	XR_EACH (previous, &label->previous) {
+		if (xr_step_branches(*previous) || xr_may_end_before(*previous, label))
+			continue;
+		for (const struct xr_step *step = xr_start_of_block(body, *previous); step <= *previous; step++) {
+			const xr_source_rows rows = xr_rows_at(body, step->address);
+
+			XR_EACH (row, &rows)
+				if (row->is_statement && row->place.line > copy->called.line &&
+				    row->place.line < xr_next_declaration(body, caller) &&
+				    xr_is_own_line(body, caller, row->place) &&
+				    xr_same_scope(xr_copy_at(body, step), caller))
+					return !xr_find_loop(body, label, 0);
+		}
+	}
+	return false;
+}
+
 /* A store to the caller's variables is no anchor, since spills look the same. But clang gives a spill no line. */
 static bool fills_frame_without(struct xr_function_body *body, const xr_steps *posts)
 {
@@ -539,7 +565,8 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
 
 		if (!post)
 			return;
-		if (is_joined_to_callers_test(body, post))
+		if (is_joined_to_callers_test(body, post) ||
+		    (copies->count == 1 && follows_later_statement(body, copies->items[0], post)))
 			xr_add_doubt(study, XR_DOUBT_JOIN);
 		XR_PUSH(body->arena, &posts, post);
 	}

@@ -32,6 +32,7 @@ bool xr_is_callbacks_row(struct xr_function_body *body, const struct xr_scope *c
 
 /* stray_marks.c: how the optimiser parts a mark from its call. The last three need all the marks in XR_CHOSEN. */
 bool xr_is_above_branch(const struct xr_function_body *body, const struct xr_entry_mark *mark);
+bool xr_is_above_joined_test(struct xr_function_body *body, const struct xr_entry_mark *mark);
 bool xr_is_above_own_caller(struct xr_function_body *body, const struct xr_entry_mark *mark);
 /* These two fill XR_LOOP with the steps that lead to the mark, if they find any. */
 bool xr_find_threaded_jumps(struct xr_function_body *body, const struct xr_entry_mark *mark);

@@ -56,7 +56,8 @@ static bool has_own_statement(const struct xr_function_body *body, const struct 
 }
 
 /* Calls that end alike are made to share their code. Then one leads into the mark of another, which counts both. */
-static bool leads_into_mark(struct xr_function_body *body, const struct xr_entry_mark *mark, const xr_scopes *copies)
+static bool leads_into_mark(struct xr_function_body *body, const struct xr_entry_mark *mark,
+			    const xr_entry_marks *found, const xr_scopes *copies)
 {
 	const struct xr_step *last = xr_end_of_block(body, mark->step);
 	bool has_worked = false;
@@ -64,8 +65,12 @@ static bool leads_into_mark(struct xr_function_body *body, const struct xr_entry
 	if (last->next.count != 1 || xr_step_calls(last) || last->instruction.is_conditional)
 		return false;
 	const struct xr_step *join = last->next.items[0];
-	const struct xr_source_row *next = xr_entry_mark_at(body, join->address, mark->copy);
+	const struct xr_source_row *next = NULL;
 
+	/* Not that of the function's rest, which gets no post. */
+	body->effort += found->count;
+	XR_EACH (other, found)
+		next = !next && other->step == join ? other->row : next;
 	if (join == mark->step || !xr_step_is_join(join) || !next)
 		return false;
 	for (const struct xr_source_row *row = mark->row;
@@ -264,12 +269,13 @@ xr_scopes xr_follow_marks(struct xr_study *study, const xr_scopes *copies, const
 		if (!xr_body_is_exhausted(body) &&
 		    (xr_is_above_own_caller(body, mark) || xr_is_merged_call(body, &found, mark)))
 			xr_add_doubt(study, XR_DOUBT_REARRANGED);
-		if (!xr_body_is_exhausted(body) && xr_is_shared_with_other_line(body, mark))
+		if (!xr_body_is_exhausted(body) &&
+		    (xr_is_shared_with_other_line(body, mark) || xr_is_above_joined_test(body, mark)))
 			xr_add_doubt(study, XR_DOUBT_JOIN);
 	}
 	XR_EACH (mark, &found)
-		if (*standing_of(body, &standings, mark->copy) == MARKED && !leads_into_mark(body, mark, copies) &&
-		    !xr_is_doubled(body, &found, mark, copies))
+		if (*standing_of(body, &standings, mark->copy) == MARKED &&
+		    !leads_into_mark(body, mark, &found, copies) && !xr_is_doubled(body, &found, mark, copies))
 			post_mark(study, mark, &found, copies);
 	XR_EACH (copy, copies) {
 		enum standing standing = *standing_of(body, &standings, *copy);

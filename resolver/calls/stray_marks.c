@@ -29,6 +29,45 @@ bool xr_is_above_branch(const struct xr_function_body *body, const struct xr_ent
 	return false;
 }
 
+static bool only_sets_flags(struct xr_function_body *body, const struct xr_step *step)
+{
+	const struct xr_operations *all = xr_operations_of(&body->values, step);
+
+	XR_EACH (operation, all)
+		if (operation->kind == XR_STORES ||
+		    (operation->kind != XR_COMPARES && operation->reg < XR_LINK_REGISTER))
+			return false;
+	return !step->instruction.inert && !(all->spoiled & ((UINT64_C(1) << XR_LINK_REGISTER) - 1));
+}
+
+/*
+ * Whether the statement just ahead of the call's, at the same address, is an `if` that is tested behind the mark and
+ * has no branch of its own: gcc joined it to the call's first test. It puts a test at the parenthesis.
+ */
+bool xr_is_above_joined_test(struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	const struct xr_source_row *call = xr_statement_beside(body, mark->row, XR_BACKWARDS), *above = call;
+	const struct xr_step *last = xr_end_of_block(body, mark->step);
+	bool is_tested = false;
+
+	if (!call || !xr_step_branches(last) || !xr_is_callers_statement(body, mark->copy, call))
+		return false;
+	do
+		above = xr_statement_beside(body, above, XR_BACKWARDS);
+	while (above && above->code.start == mark->step->address &&
+	       !xr_is_own_line(body, xr_scope_function(mark->copy->parent), above->place));
+	if (!above || above->code.start != mark->step->address || above->place.line + 1 >= call->place.line ||
+	    above->place.column != call->place.column)
+		return false;
+	for (const struct xr_step *step = mark->step; step < last; step++) {
+		const struct xr_coordinates place = xr_place_of_step(body, step);
+
+		is_tested |= xr_same_line(body, place, above->place) &&
+			     place.column == above->place.column + strlen("if ") && only_sets_flags(body, step);
+	}
+	return is_tested && xr_ranges_hold(&mark->copy->ranges, last->address);
+}
+
 /* In the innermost function that holds both. The branch may be that of a function which an earlier line calls. */
 static bool is_test_above_call(struct xr_function_body *body, const struct xr_step *branch, const struct xr_scope *copy)
 {

@@ -33,8 +33,9 @@ static bool may_be_conditional(struct xr_function_body *body, const struct xr_po
 		has_arms |= is_in_arm_of_if(step);
 	for (const struct xr_step *step = first; has_arms && step <= last; step++) {
 		const bool is_conditional = is_in_arm_of_if(step), compares = xr_step_compares(body, step);
-		const bool has_effect =
-			!xr_step_branches(step) && (step->instruction.transfer || xr_store_of(body, step));
+		const bool only_jumps = step->instruction.transfer == XR_JUMPS && !step->leaves;
+		const bool has_effect = !xr_step_branches(step) && !only_jumps &&
+					(step->instruction.transfer || xr_store_of(body, step));
 
 		const bool is_ours = is_own(body, post, line, step);
 
@@ -43,7 +44,8 @@ static bool may_be_conditional(struct xr_function_body *body, const struct xr_po
 		if (!is_ours)
 			continue;
 		tests |= !is_conditional && (compares || (xr_step_branches(step) && !has_own_arm));
-		acts |= has_effect && !is_conditional;
+		/* The row of an arm runs on over a store that has no line. */
+		acts |= has_effect && !is_conditional && (!has_own_arm || xr_rows_at(body, step->address).count);
 		acts_if |= has_effect && is_conditional;
 		has_own_arm |= is_conditional;
 	}

@@ -370,7 +370,9 @@ END
 @test "a member that a module gets from the per-CPU allocator, or gives back to it, is not followed as a plain pointer" {
     compile vendor <<'END'
 struct tally { long packets; };
-struct port { long id; struct { long pad; struct tally *freed; } inner; struct tally *made, *plain; };
+struct port { long id; struct { long pad; struct tally *freed; } inner; struct tally *made, *plain, *each[2]; };
+struct tally *total;
+struct { long pad; struct tally *late; } state;
 void *__alloc_percpu(unsigned long, unsigned long), free_percpu(void *), *kmalloc(unsigned long), keeps(void *);
 long opens(struct port *port)
 {
@@ -379,9 +381,10 @@ long opens(struct port *port)
 	return port->id;
 }
 void closes(struct port *port) { keeps(port->plain); free_percpu(port->inner.freed); port->id = 0; }
+void starts(struct port *port) { total = __alloc_percpu(8, 8); state.late = __alloc_percpu(8, 8); free_percpu(port->each[1]); }
 END
-    for member in made inner.freed; do
-        xr 1 vendor.ko "opens port->$member->packets"
+    for pointer in 'port->'{made,inner.freed,'each[1]'} total state.late; do
+        xr 1 vendor.ko "opens $pointer->packets"
         stderr_has 'is a per-CPU pointer'
     done
     xr 0 vendor.ko 'opens port->plain->packets port->made'

@@ -1,4 +1,4 @@
-"""Inlined calls in the kernel's own code, whose counts and arguments a small program decides."""
+"""Inlined calls and lines in the kernel's own code, whose counts and arguments a small program decides."""
 
 from pathlib import Path
 
@@ -58,3 +58,33 @@ def test_no_parameter_is_read_before_its_register_is_filled(kernel: Kernel, tmp_
     assert rows["outer"] and rows["caller"]
     assert all(row in rows["outer"] for row in rows.get("inner", []))
     assert all(row in rows["caller"] for row in rows.get("callee", []))
+
+
+@pytest.mark.kernels("x86_64", "arm64")
+def test_a_call_is_not_lost_at_its_own_rest_nor_found_in_a_like_store(kernel: Kernel, tmp_path: Path) -> None:
+    """Each read of a sysctl gives its table back, and no text here overflows."""
+    reads = """char text[99]; int file = open("/proc/sys/kernel/ostype", O_RDONLY);
+        for (int i = 0; i < %d; i++) pread(file, text, 99, 0);
+        read(open("/proc/self/status", O_RDONLY), text, 99);"""
+    few, many = (trace(kernel, tmp_path, ["sysctl_head_finish", "seq_set_overflow"], reads % count) for count in (1, 8))
+    assert len(many["sysctl_head_finish"]) - len(few["sysctl_head_finish"]) == 7
+    assert bool(many["seq_set_overflow"]) <= kernel.resolve(["seq_set_overflow"], status=(0, 1)).status
+
+
+@pytest.mark.kernels("x86_64", "arm", "arm64")
+def test_lines_that_pass_count_an_exec(kernel: Kernel, tmp_path: Path) -> None:
+    """It counts its arguments and its environment, each by one loop, and is given no AT_SYMLINK_NOFOLLOW or the like."""
+    want = {"count@fs/exec.c": 2, "count@fs/exec.c:5": 2, "do_open_execat:16": 0}
+    passing = {f"e{number}": spec for number, spec in enumerate(want) if not kernel.resolve([spec], status=(0, 1)).status}
+    rows = trace(kernel, tmp_path, [f"{event}={spec}" for event, spec in passing.items()], "")
+    # The guest's own programs make some too, all with an environment.
+    execs = len(rows["e0"]) // 2
+    assert execs and {spec: len(rows[event]) for event, spec in passing.items()} == {
+        spec: want[spec] * execs for spec in passing.values()}
+
+
+@pytest.mark.kernels("arm64-clang")
+def test_a_local_that_is_only_a_copy_is_not_taken_for_zero(kernel: Kernel, tmp_path: Path) -> None:
+    specs = ["entry=kernel_clone clone_flags=args->flags", *(f"at{line}=kernel_clone:{line} clone_flags" for line in range(3, 80))]
+    rows = trace(kernel, tmp_path, specs, "if (!fork()) _exit(0);")
+    assert rows["entry"] and all(row in rows["entry"] for some in rows.values() for row in some)

@@ -11,7 +11,8 @@ static const char allocators[] = "__alloc_percpu __alloc_percpu_gfp __devm_alloc
 static const char releaser[] = "free_percpu";
 
 struct findings {
-	struct xr_map keys; /* a set */
+	struct xr_map keys;    /* a set */
+	struct xr_map globals; /* a set of the addresses of pointers */
 	bool has_untraced;
 };
 
@@ -34,6 +35,13 @@ static const char *key_of(struct xr_arena *arena, struct xr_type structure, cons
 
 /* ---- From an access to a member ---- */
 
+static bool holds_pointers(struct xr_type type)
+{
+	const struct xr_type_info info = xr_type_resolve(type);
+
+	return (info.kind == XR_TYPE_ARRAY ? xr_type_resolve(info.target) : info).kind == XR_TYPE_POINTER;
+}
+
 /* A union's members are left out, as nothing tells which is meant. */
 static bool add_member_at(struct search *search, struct xr_type type, uint64_t offset, int depth)
 {
@@ -48,7 +56,7 @@ static bool add_member_at(struct search *search, struct xr_type type, uint64_t o
 
 		if (within >= xr_type_size(member->type))
 			continue;
-		if (within || xr_type_resolve(member->type).kind != XR_TYPE_POINTER)
+		if (!holds_pointers(member->type))
 			return add_member_at(search, member->type, within, depth + 1);
 		xr_set_add(search->object->arena, &search->found->keys,
 			   key_of(search->values.arena, type, member->name));
@@ -78,6 +86,13 @@ static bool add_member_behind_variables(struct search *search, const struct xr_f
 
 static bool add_member(struct search *search, const struct xr_step *step, const struct xr_operation *access)
 {
+	const struct xr_held address = xr_value_of_sum(&search->values, step, access);
+
+	if (!address.unknown.source) {
+		*xr_map_slot(search->object->arena, &search->found->globals, &address.constant, sizeof(uint64_t)) =
+			search->found;
+		return true;
+	}
 	struct xr_frame frame = { search->values.arena, search->object, search->object->dwarf, .address = step->address,
 				  .at_any_byte = true };
 	const xr_frames callers = xr_frame_enter(&frame, (struct xr_die_place){ 0 }, XR_FRAME_INNERMOST);
@@ -210,11 +225,20 @@ static const struct findings *members_near(struct xr_arg_scope *scope)
 	return found;
 }
 
-bool xr_code_shows_per_cpu_member(struct xr_arg_scope *scope, struct xr_type structure, const char *member)
+bool xr_code_shows_per_cpu_member(struct xr_arg_scope *scope, struct xr_type structure, const struct xr_field *member)
 {
-	const struct xr_map *keys = &members_near(scope)->keys;
+	const struct xr_map *keys = holds_pointers(member->type) ? &members_near(scope)->keys : NULL;
 
-	return keys->count && xr_map_get(keys, key_of(scope->arena, structure, member));
+	return keys && keys->count && xr_map_get(keys, key_of(scope->arena, structure, member->name));
+}
+
+bool xr_code_shows_per_cpu_global(struct xr_arg_scope *scope, const struct xr_value_piece *pointer)
+{
+	const uint64_t address = pointer->word.number + (uint64_t)pointer->word.addend;
+
+	return pointer->kind == XR_PIECE_MEMORY && pointer->word.base == XR_WORD_ADDRESS && !pointer->word.read_count &&
+	       pointer->word.object == scope->site->object &&
+	       xr_map_find(&members_near(scope)->globals, &address, sizeof(address));
 }
 
 bool xr_code_hides_per_cpu_pointer(struct xr_arg_scope *scope)

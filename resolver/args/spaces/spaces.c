@@ -26,11 +26,8 @@ const char *xr_why_space_is_unknown(struct xr_arg_scope *scope, const struct xr_
 }
 
 /* Makes a per-CPU pointer one to the running CPU's copy; or says why not. */
-static const char *localise(struct xr_arg_scope *scope, struct xr_c_value *value)
+static const char *localise(struct xr_arg_scope *scope, struct xr_c_value *value, struct xr_value_piece pointer)
 {
-	struct xr_value_piece pointer =
-		xr_location_slice(&value->location, scope->arch, value->bit_offset, scope->arch.abi->word_size * 8ULL)
-			.piece;
 	struct xr_arg inner = { 0 };
 
 	if (xr_kernel_has(scope->run->target, XR_FEATURE_PER_CPU_READS) != XR_YES)
@@ -60,13 +57,18 @@ const char *xr_why_per_cpu_is_unreachable(struct xr_arg_scope *scope, struct xr_
 
 	if (scope->site->object->kind == XR_OBJECT_USER)
 		return NULL;
-	if (value->is_per_cpu || xr_type_resolve(value->type).points_per_cpu)
+	const struct xr_value_piece pointer =
+		xr_location_slice(&value->location, scope->arch, value->bit_offset, scope->arch.abi->word_size * 8ULL)
+			.piece;
+
+	if (value->is_per_cpu || xr_type_resolve(value->type).points_per_cpu ||
+	    xr_code_shows_per_cpu_global(scope, &pointer))
 		return xr_run_has(scope->run, XR_FORCE) &&
 				       xr_kernel_has(scope->run->target, XR_FEATURE_PER_CPU_READS) != XR_YES
 			       ? NULL
-			       : localise(scope, value);
+			       : localise(scope, value, pointer);
 	if (strstr(name, "pcpu") || strstr(name, "percpu") || strstr(name, "per_cpu") ||
-	    (value->members.count && !xr_are_per_cpu_pointers_listed(scope->run->target, scope->site->object) &&
+	    (!xr_are_per_cpu_pointers_listed(scope->run->target, scope->site->object) &&
 	     xr_code_hides_per_cpu_pointer(scope)))
 		xr_arg_note(scope, XR_NOTE,
 			    "if '%s' is a __percpu pointer, what is read through it is meaningless; gcc does not "

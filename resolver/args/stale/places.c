@@ -53,6 +53,18 @@ static bool may_be_lone_survivor(const struct xr_variable *variable, struct xr_m
 	       !(type.kind == XR_TYPE_QUALIFIER && type.name && xr_equal(type.name, "const"));
 }
 
+/* Where a kernel has clang zero its stack, the DWARF may give a local that zero after it has been assigned. */
+static bool may_be_automatic_zero(const struct xr_arg_scope *scope, const struct xr_variable *variable,
+				  const xr_location *location)
+{
+	XR_EACH (piece, location)
+		if (piece->kind == XR_PIECE_VALUE && xr_word_is_constant(&piece->word) &&
+		    !(piece->word.number + (uint64_t)piece->word.addend))
+			return !variable->is_parameter && variable->owner.addr &&
+			       scope->site->object->kind != XR_OBJECT_USER && xr_frame_is_by_clang(&scope->frame);
+	return false;
+}
+
 /*
  * A uprobe on unoptimised code goes where the prologue is said to end. The call of a profiler may come first, or the
  * stores of the parameters that a nested function shares.
@@ -179,6 +191,9 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 		return "has one constant throughout in the DWARF, as clang also writes where it has lost the other "
 		       "values; "
 		       "declare it const if it never changes";
+	if (may_be_automatic_zero(scope, variable, location))
+		return "is a constant 0 in the DWARF, as clang also writes for an assigned local where the kernel "
+		       "zeroes its stack; record what it was assigned from";
 	const struct xr_listed_place place = { location->items, xr_variable_values(&scope->frame, variable),
 					       !variable->is_parameter, scope->frame.view.is_known };
 
@@ -187,7 +202,7 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 	if (!why && is_in_memory_of_another(scope->surroundings, moment, &place, xr_type_size(type)))
 		return "is placed in memory that is stored to soon after, so an earlier store may have been dropped; "
 		       "probe a line before it";
-	if (!why && xr_is_spill_overwritten(body, moment, place.piece, &place.values))
+	if (!why && xr_is_spill_overwritten(body, moment, type, place.piece, &place.values))
 		return "is in a stack slot that clang may have given to another value; probe an earlier line";
 	why = why ? why : xr_why_slot_misleads(body, moment, &place, location);
 	why = why ? why : xr_why_list_misleads(body, moment, &place);

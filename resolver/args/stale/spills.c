@@ -97,6 +97,21 @@ static struct xr_function_body *body_at_site(struct xr_arg_scope *scope, struct 
 	return copy && xr_read_surroundings(scope, copy, 0, moment) ? &scope->surroundings->body : NULL;
 }
 
+/* gcc then takes one slot for another too, where a register points at it. */
+static bool is_in_frame_by_pointer(struct xr_arg_scope *scope, const xr_location *location)
+{
+	const struct xr_word *word = &location->items->word;
+	struct xr_moment moment;
+	struct xr_function_body *body = location->items->kind == XR_PIECE_MEMORY && word->base == XR_WORD_REGISTER &&
+							word->number < XR_UNTRACKED
+						? body_at_site(scope, &moment)
+						: NULL;
+
+	return body &&
+	       xr_value_before(&body->values, moment.step, NULL, (unsigned)word->number).unknown.source ==
+		       xr_value_before(&body->values, moment.step, NULL, scope->arch.abi->stack_pointer).unknown.source;
+}
+
 const char *xr_why_spill_is_misplaced(struct xr_arg_scope *scope, const struct xr_variable *variable,
 				      struct xr_type type, const xr_location *location)
 {
@@ -114,6 +129,9 @@ const char *xr_why_spill_is_misplaced(struct xr_arg_scope *scope, const struct x
 	/* One place for all the code is the declared one, unless it was a list of one entry. */
 	const bool is_listed = xr_variable_values(frame, variable).count || location->count > 1;
 
+	if (slot == INT64_MAX && misleads && is_listed && is_in_frame_by_pointer(scope, location))
+		return "is said to be in a stack slot that a register points at, and gcc confuses those on this "
+		       "architecture; record it at the function's entry";
 	if (slot == INT64_MAX || (!misleads && !is_above) || (!is_listed && xr_type_size(type) > sizeof(uint64_t)) ||
 	    (base == cfa.number && is_where_caller_put_it(frame, variable, slot - cfa.addend)))
 		return NULL;
@@ -131,19 +149,33 @@ const char *xr_why_spill_is_misplaced(struct xr_arg_scope *scope, const struct x
 			 "is counted from its pointer, as with alloca; record it at the function's entry";
 }
 
-/* clang may give a slot to another value, and not end the place of the first. */
-bool xr_is_spill_overwritten(struct xr_function_body *body, struct xr_moment moment, const struct xr_value_piece *piece,
-			     const xr_span_values *values)
+static bool is_volatile(struct xr_type type)
+{
+	const struct xr_type_info info = xr_type_describe(type);
+
+	return info.kind == XR_TYPE_QUALIFIER && info.name && xr_equal(info.name, "volatile");
+}
+
+/*
+ * clang may give a slot to another value, and not end the place of the first. A listed place begins behind its own
+ * store. One for all the code has just that store, unless the variable lives in memory.
+ */
+bool xr_is_spill_overwritten(struct xr_function_body *body, struct xr_moment moment, struct xr_type type,
+			     const struct xr_value_piece *piece, const xr_span_values *values)
 {
 	const struct xr_span_value *own = xr_span_value_at(values, moment.step->address);
+	const unsigned base = (unsigned)piece->word.number;
+	size_t stores = 0;
 	int64_t slot;
 
-	if (!own || moment.copy->declared.column || !xr_find_stack_offset(body->object->arch.abi, piece, &slot) ||
-	    (piece->kind == XR_PIECE_VALUE) != piece->word.read_count)
+	if (moment.copy->declared.column || !xr_find_stack_offset(body->object->arch.abi, piece, &slot) ||
+	    (piece->kind == XR_PIECE_VALUE) != piece->word.read_count ||
+	    (!own && (values->count || is_volatile(type) || xr_kind_has_members(xr_type_resolve(type).kind) ||
+		      xr_type_resolve(type).kind == XR_TYPE_ARRAY || xr_body_is_unoptimised(body))))
 		return false;
 	xr_empty(body, XR_STOP);
 	XR_EACH (step, &body->flow.steps)
-		xr_put_in(body, step, xr_range_holds(own->code, step->address) ? 0 : XR_STOP);
+		xr_put_in(body, step, !own || xr_range_holds(own->code, step->address) ? 0 : XR_STOP);
 	xr_fill_with(body, XR_FROM, moment.step);
 	xr_spread(body, XR_FROM, XR_BACKWARDS, XR_STOP, XR_BEHIND);
 	XR_EACH (step, &body->flow.steps) {
@@ -151,11 +183,10 @@ bool xr_is_spill_overwritten(struct xr_function_body *body, struct xr_moment mom
 							   ? xr_store_of(body, step)
 							   : NULL;
 
-		if (store && store->sum.base == piece->word.number && store->sum.index == XR_NO_REGISTER &&
-		    store->sum.offset == slot)
-			return true;
+		stores += store && store->sum.base == base && store->sum.index == XR_NO_REGISTER &&
+			  store->sum.offset == slot;
 	}
-	return false;
+	return own ? stores > 0 : stores > 1 && !refers_to(body, moment.step, base, slot, false);
 }
 
 static bool has_store_up_to(struct xr_function_body *body, const struct xr_step *at, unsigned base, int64_t end)

@@ -41,8 +41,8 @@ const char *xr_why_spill_is_misplaced(struct xr_arg_scope *scope, const struct x
 				      struct xr_type type, const xr_location *location);
 const char *xr_why_spill_is_misread(struct xr_arg_scope *scope, const struct xr_variable *variable, struct xr_type type,
 				    const xr_location *location);
-bool xr_is_spill_overwritten(struct xr_function_body *body, struct xr_moment moment, const struct xr_value_piece *piece,
-			     const xr_span_values *values);
+bool xr_is_spill_overwritten(struct xr_function_body *body, struct xr_moment moment, struct xr_type type,
+			     const struct xr_value_piece *piece, const xr_span_values *values);
 /* registers.c: `values` are the variable's places. */
 const char *xr_why_register_misleads(struct xr_arg_scope *scope, struct xr_moment moment,
 				     const struct xr_variable *variable, const xr_location *location,
