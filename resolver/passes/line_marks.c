@@ -177,30 +177,41 @@ static bool is_lost_in_some_copy(const struct xr_marked_line *search, const stru
 	return line->posts.count && testing.count > line->posts.count;
 }
 
-/* A `for` with nothing to do first has no mark that is its start alone: it lies behind that of each pass or step. */
-static bool starts_at_own_head(const struct xr_marked_line *search, const xr_posts *posts)
+/* The column of the line's mark that lies just ahead of its first statement's, at the address; or 0. */
+static uint32_t column_ahead_of_start(const struct xr_marked_line *search, uint64_t address)
+{
+	const xr_source_rows rows = xr_rows_at(search->layout.body, address);
+	uint32_t column = 0;
+
+	XR_EACH (row, &rows) {
+		if (!row->is_statement || row->place.line != search->line->line)
+			continue;
+		if (column && row->place.column == search->line->column)
+			return column;
+		column = row->place.column;
+	}
+	return 0;
+}
+
+/* A `for` with nothing to do first has no mark for its start alone: one like it follows each pass, or each step. */
+static bool counts_own_passes(const struct xr_marked_line *search, const xr_posts *posts)
 {
 	struct xr_function_body *body = search->layout.body;
 	const struct xr_text_line *line = search->line;
 
-	if (line->last_line <= line->line)
-		return false;
-	xr_empty(body, XR_STOP);
-	XR_EACH (step, &body->flow.steps)
-		XR_EACH (mark, xr_marks_on(&search->layout, step))
-			if (*mark < line || (*mark)->line > line->last_line)
-				xr_put_in(body, step, XR_STOP);
 	XR_EACH (post, posts) {
 		const struct xr_step *step = xr_flow_step_at(&body->flow, post->address);
-		const xr_source_rows rows = xr_rows_at(body, post->address);
-		bool has_mark = false, comes_again = false;
+		const uint32_t column = column_ahead_of_start(search, post->address);
 
-		XR_EACH (row, &rows)
-			if (row->is_statement && row->place.line == line->line) {
-				comes_again |= has_mark && row->place.column == line->column;
-				has_mark = true;
-			}
-		if (comes_again && step && !xr_body_is_exhausted(body) && xr_find_loop(body, step, XR_STOP))
+		if (!step || !column || (column == line->column && line->last_line <= line->line) ||
+		    xr_body_is_exhausted(body))
+			continue;
+		xr_empty(body, XR_STOP);
+		XR_EACH (other, &body->flow.steps)
+			XR_EACH (mark, xr_marks_on(&search->layout, other))
+				if (*mark < line || (column == line->column && (*mark)->line > line->last_line))
+					xr_put_in(body, other, XR_STOP);
+		if (xr_find_loop(body, step, XR_STOP))
 			return true;
 	}
 	return false;
@@ -234,7 +245,7 @@ void xr_follow_line_marks(struct xr_study *study, const struct xr_line_study *li
 		xr_add_doubt(study, XR_DOUBT_UNMARKED);
 	xr_weigh_ways_round(&search);
 	if (!study->tally.doubt &&
-	    (xr_is_posted_on_both_ways(&search) || starts_at_own_head(&search, &study->tally.posts)))
+	    (xr_is_posted_on_both_ways(&search) || counts_own_passes(&search, &study->tally.posts)))
 		xr_add_doubt(study, XR_DOUBT_JOIN);
 	if (study->freedom == XR_KEEPS_VALUES && recursion.is_looped && may_be_jumped_back_to(body, line))
 		xr_may_move(study, true, XR_DOUBT_RECURSION);

@@ -25,7 +25,8 @@ class Variable:
     def made(self) -> str:
         number = int(self.name[1:])
         low, high = f"opaque({number})", f"opaque({number + 1})"
-        return {"v": low, "w": f"{low} | (long long){high} << 32", "s": f"(struct pair){{ {low}, {high} }}"}[self.name[0]]
+        return {"v": low, "w": f"{low} | (long long){high} << 32",
+                "s": f"(struct pair){{ {low}, {high} }}"}[self.name[0]]
 
     @property
     def used(self) -> str:

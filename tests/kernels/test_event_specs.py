@@ -168,7 +168,7 @@ def test_a_filter_is_refused_where_it_would_miss(kernel: Kernel) -> None:
 @pytest.mark.kernels("x86_64-6.12")
 def test_an_event_probe_records_what_its_field_means(kernel: Kernel) -> None:
     """AT_FDCWD is -100, and an int."""
-    lines = kernel.resolve(["syscalls:sys_enter_openat dfd", "sched:sched_process_exit $pid name=$comm",
+    lines = kernel.resolve(["syscalls:sys_enter_openat dfd", "sched:sched_process_exit $pid name=$COMM",
                             "sched:sched_process_fork $child_comm", "kmem:kfree text=ptr:string@user"]).lines
     assert lines[3].endswith(":ustring")
     opened, exited, forked = kernel.boot(lines[:3], run="cat /proc/version; :")["probes"]

@@ -108,7 +108,7 @@ def test_every_field_is_known_with_its_sign(kernel: Kernel, formats: Formats, fi
         for field in fields:
             wanted[f"{event} a=${field.name}"] = "accept"
             suffix = ".ustring" if event.startswith("syscalls.") and field.type.endswith("char *") else ""
-            wanted[f'{event} if {field.name}{suffix} == "a"'] = "accept" if field.is_text else "reject"
+            wanted[f'{event} if {field.name}{suffix} ~ "a*"'] = "accept" if field.is_text else "reject"
             if "[" not in field.type and "_loc" not in field.type and not field.is_text:
                 wanted[f"{event} if {field.name} == -1"] = "accept" if field.signed else "reject"
     rows = lint(kernel.vmlinux, [f"e:e{number} {rest}" for number, rest in enumerate(wanted)])

@@ -7,7 +7,7 @@ from harness import Kernel, tool
 from recorded import values_in
 from test_hits import compiler, event_of
 
-HEADERS = ["fcntl.h", "signal.h", "sys/ioctl.h", "sys/msg.h", "unistd.h"]
+HEADERS = ["fcntl.h", "signal.h", "sys/ioctl.h", "sys/msg.h", "sys/syscall.h", "unistd.h"]
 
 
 def trace(kernel: Kernel, folder: Path, specs: list[str], body: str) -> dict[str, list[dict]]:
@@ -73,9 +73,10 @@ def test_a_call_is_not_lost_at_its_own_rest_nor_found_in_a_like_store(kernel: Ke
 
 @pytest.mark.kernels("x86_64", "arm", "arm64")
 def test_lines_that_pass_count_an_exec(kernel: Kernel, tmp_path: Path) -> None:
-    """It counts its arguments and its environment, each by one loop, and is given no AT_SYMLINK_NOFOLLOW or the like."""
+    """It counts its arguments and its environment, each by one loop, and is given no flags."""
     want = {"count@fs/exec.c": 2, "count@fs/exec.c:5": 2, "do_open_execat:16": 0}
-    passing = {f"e{number}": spec for number, spec in enumerate(want) if not kernel.resolve([spec], status=(0, 1)).status}
+    passing = {f"e{number}": spec for number, spec in enumerate(want)
+               if not kernel.resolve([spec], status=(0, 1)).status}
     rows = trace(kernel, tmp_path, [f"{event}={spec}" for event, spec in passing.items()], "")
     # The guest's own programs make some too, all with an environment.
     execs = len(rows["e0"]) // 2
@@ -85,6 +86,19 @@ def test_lines_that_pass_count_an_exec(kernel: Kernel, tmp_path: Path) -> None:
 
 @pytest.mark.kernels("arm64-clang")
 def test_a_local_that_is_only_a_copy_is_not_taken_for_zero(kernel: Kernel, tmp_path: Path) -> None:
-    specs = ["entry=kernel_clone clone_flags=args->flags", *(f"at{line}=kernel_clone:{line} clone_flags" for line in range(3, 80))]
+    specs = ["entry=kernel_clone clone_flags=args->flags",
+             *(f"at{line}=kernel_clone:{line} clone_flags" for line in range(3, 80))]
     rows = trace(kernel, tmp_path, specs, "if (!fork()) _exit(0);")
     assert rows["entry"] and all(row in rows["entry"] for some in rows.values() for row in some)
+
+
+@pytest.mark.kernels("ppc64le", "mips64el", "x86_64")
+def test_a_line_has_what_the_lines_above_it_assigned(kernel: Kernel, tmp_path: Path) -> None:
+    """A fork's event is 1, a write of five bytes is one chunk, and a lock's bitset starts with every bit."""
+    specs = {"kernel_clone:37 trace": 1, "do_tty_write:34 chunk": 5, "futex_lock_pi:12 q.bitset": 0xffffffff}
+    rows = trace(kernel, tmp_path, ["vfs_write", *(f"e{value}={spec}" for spec, value in specs.items())],
+                 """static int word; syscall(SYS_futex, &word, 6, 0, 0);
+                 write(open("/dev/console", O_WRONLY), "    \\n", 5);
+                 if (!fork()) _exit(0);""")
+    assert rows.pop("vfs_write")
+    assert all(list(row.values()) == [int(event[1:])] for event in rows for row in rows[event])

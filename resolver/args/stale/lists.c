@@ -271,6 +271,41 @@ static bool may_precede_its_register(struct xr_function_body *body, struct xr_mo
 	return false;
 }
 
+static bool has_mark(const struct xr_function_body *body, struct xr_coordinates place)
+{
+	XR_EACH (row, &body->rows)
+		if (row->is_statement && xr_same_line(body, row->place, place))
+			return true;
+	return false;
+}
+
+static bool assigns_unmarked(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *last,
+			     const xr_span_values *values)
+{
+	for (const struct xr_step *step = xr_start_of_block(body, last); step <= last; step++) {
+		const struct xr_coordinates place = xr_place_of_step(body, step);
+
+		if (place.line >= moment.line || !xr_rows_at(body, step->address).count ||
+		    !xr_is_own_line(body, moment.copy, place))
+			continue;
+		XR_EACH (value, values)
+			if (value->reg < XR_UNTRACKED && xr_step_writes(&body->values, step, (unsigned)value->reg) &&
+			    !has_mark(body, place))
+				return true;
+	}
+	return false;
+}
+
+/* An assignment that loses its mark is lost to the list too, so the constant before it runs on over its code. */
+static bool follows_lost_assignment(struct xr_function_body *body, struct xr_moment moment,
+				    const xr_span_values *values)
+{
+	XR_EACH (previous, &moment.step->previous)
+		if (assigns_unmarked(body, moment, *previous, values))
+			return true;
+	return false;
+}
+
 /* A linker that drops jumps between sections does not shorten the ranges that end with them. */
 static bool has_overlaps(const xr_span_values *values)
 {
@@ -307,6 +342,10 @@ const char *xr_why_list_misleads(struct xr_function_body *body, struct xr_moment
 		return NULL;
 	if ((piece->ends_here && xr_step_is_join(moment.step)) || is_meant_for_next_label(body, moment, values))
 		return "has a place here on only one of the ways to this line; probe another line";
+	if (piece->kind == XR_PIECE_VALUE && xr_word_is_constant(&piece->word) &&
+	    follows_lost_assignment(body, moment, values))
+		return "may have been assigned by a line above that has lost its mark, and the DWARF still has the "
+		       "constant from before; probe a later line";
 	if (piece->kind == XR_PIECE_VALUE && xr_word_is_constant(&piece->word) &&
 	    is_left_from_before_loop(body, moment, values, piece->word.number + (uint64_t)piece->word.addend))
 		return "changes in this loop, and the DWARF has only its value from ahead of the loop here; probe a "
