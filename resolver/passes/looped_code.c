@@ -155,10 +155,80 @@ static bool is_left_out_of_vector_loop(const struct xr_unmarked_line *search)
 	return false;
 }
 
+/* A turn of an unrolled loop comes to the line's test or work again, by way of the test of a line above. */
+static bool is_repeated_in_turn(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+
+	xr_fill_with(body, XR_CHOSEN, search->post);
+	xr_spread_surely(body, XR_CHOSEN, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+	xr_empty(body, XR_FROM);
+	XR_EACH (effect, &search->effects) {
+		const uint32_t line = xr_line_of_step(search, effect->step);
+
+		/* The block behind the post may end with such a test, and the line go on after it. */
+		if (effect->kind == XR_EFFECT_BRANCH && line && line < search->line &&
+		    xr_is_in(body, effect->step, XR_AHEAD) && effect->step != xr_end_of_block(body, search->post))
+			xr_put_in(body, effect->step, XR_FROM);
+	}
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+	XR_EACH (effect, &search->effects)
+		if (xr_line_of_step(search, effect->step) == search->line && xr_is_in(body, effect->step, XR_AHEAD) &&
+		    effect->step != search->post)
+			return true;
+	return false;
+}
+
+/* Whether the effect leads to a repeat of itself, by way of an earlier line's test and not by the post. */
+static bool leads_to_next_turn(const struct xr_unmarked_line *search, const struct xr_effect *first)
+{
+	struct xr_function_body *body = search->body;
+	const uint32_t line = xr_line_of_step(search, first->step);
+
+	xr_fill_with(body, XR_FROM, first->step);
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+	if (xr_is_in(body, first->step, XR_AHEAD))
+		return false;
+	xr_empty(body, XR_FROM);
+	XR_EACH (test, &search->effects)
+		if (test->kind == XR_EFFECT_BRANCH && xr_is_in(body, test->step, XR_AHEAD) &&
+		    xr_line_of_step(search, test->step) && xr_line_of_step(search, test->step) < line)
+			xr_put_in(body, test->step, XR_FROM);
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+	XR_EACH (second, &search->effects)
+		if (xr_is_in(body, second->step, XR_AHEAD) && xr_is_in(body, second->step, XR_LOOP) &&
+		    xr_line_of_step(search, second->step) == line && xr_effects_match(first, second))
+			return true;
+	return false;
+}
+
+/* Arithmetic may be done once for all the passes of such a turn, which only a later line's stores or calls show. */
+static bool is_done_once_in_turn(const struct xr_unmarked_line *search)
+{
+	struct xr_function_body *body = search->body;
+
+	if (xr_line_has_effect(search) || !xr_find_loop(body, search->post, XR_CALLERS))
+		return false;
+	xr_fill_with(body, XR_CHOSEN, search->post);
+	XR_EACH (effect, &search->effects) {
+		size_t repeats = 0;
+
+		if (effect->kind == XR_EFFECT_BRANCH || !xr_is_in(body, effect->step, XR_LOOP) ||
+		    xr_line_of_step(search, effect->step) <= search->line || xr_body_is_exhausted(body))
+			continue;
+		body->effort += search->effects.count;
+		XR_EACH (other, &search->effects)
+			repeats += xr_effects_match(effect, other);
+		if (repeats > 1 && leads_to_next_turn(search, effect))
+			return true;
+	}
+	return false;
+}
+
 bool xr_misses_passes_of_loop(const struct xr_unmarked_line *search)
 {
 	return is_left_out_of_loop(search) || is_left_out_of_first_pass(search) || is_test_at_end_of_pass(search) ||
-	       is_left_out_of_vector_loop(search);
+	       is_left_out_of_vector_loop(search) || is_repeated_in_turn(search) || is_done_once_in_turn(search);
 }
 
 /* Whether the post is in a loop that the line holds, as a macro may. */

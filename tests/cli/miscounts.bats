@@ -54,8 +54,9 @@ counts_rightly() {
     counts_rightly borrowed.c 20 --arch riscv64
 }
 
-@test "nor where an arm of an if went into a delay slot, or begins with a nop" {
+@test "nor where an if was unrolled, or an arm of it went into a delay slot or begins with a nop" {
     counts_rightly arms.c 40 --arch mips
+    counts_rightly arms.c 40 --arch ppc64le
     clang-19 --target=powerpc64-linux-gnu -g -O2 -nostdlib -Wl,-e,main "$ROOT/fixtures/hits/arms.c" -o arms
     # The line's first instruction is the jump that ends the arm above.
     xr 1 arms chooses:5

@@ -176,3 +176,18 @@ def test_disabling_an_optimised_probe_on_a_call_crashes_powerpc(kernel: Kernel) 
                           input=kernel.resolve(["__unhash_process:3"], "--force", status=1).stdout,
                           capture_output=True, check=False)
     assert done.returncode == 2 and json.loads(done.stdout)["failure"]
+
+
+def test_the_kernel_survives_probes_being_switched_off_and_on(kernel: Kernel, rng, figure) -> None:
+    """A probe is optimised some time after it is enabled, and stays so for some time after it is disabled."""
+    busy = ("vfs_read vfs_write seq_read_iter do_sys_openat2 path_openat filp_close copy_process release_task do_exit "
+            "do_mmap exit_mmap pipe_write pipe_read load_elf_binary do_wait dput kernel_clone").split()
+    specs = rng.sample([f"{function}:{line}" for function in busy for line in range(2, 90)], 500)
+    lines = kernel.resolve(specs, "--allow", "partly-refused,missed-hits,extra-hits", status=1).lines[:200]
+    if kernel.arch == "s390x":  # QEMU mis-steps branches
+        lines = kernel.resolve(busy, "--no-inlines", status=(0, 1)).lines
+    report = kernel.boot(lines, run="""cd /sys/kernel/tracing; echo 0 >tracing_on
+        work() { for n in 1 2 3 4; do cat /proc/uptime | /bin/busybox wc >/dev/null; done; }
+        for round in 1 2; do sleep 1; work; echo 0 >events/probe/enable; work; echo 1 >events/probe/enable; done""")
+    figure("probes that were switched", len(lines))
+    assert report["run_status"] == 0 and sum(probe["hits"] > 0 for probe in report["probes"]) > 10
