@@ -76,6 +76,15 @@ static bool is_in_part(const struct xr_object *object, const struct xr_scope *sc
 	return symbol && xr_symbol_role(symbol->name) == XR_ROLE_PART;
 }
 
+/* Then its first half has another caller, so only the unit's other copies can show that it has one. */
+static bool is_in_borrowed_rest(const struct xr_scope *scope)
+{
+	while ((scope = xr_scope_function(scope->parent)))
+		if (xr_scope_is_borrowed_rest(scope))
+			return true;
+	return false;
+}
+
 /* The outermost call whose later part holds the scope, where gcc split that off and inlined it again; or NULL. */
 static const struct xr_scope *rejoined_call_around(const struct xr_scope *scope)
 {
@@ -128,7 +137,7 @@ bool xr_copy_begins_call(const struct xr_begun_calls *begun, const struct xr_sco
 		return true;
 	const bool in_part = is_in_part(begun->object, copy);
 	const struct xr_scope *rejoined = in_part ? NULL : rejoined_call_around(copy);
-	const struct call_key key = key_of(copy, rejoined);
+	const struct call_key key = key_of(copy, is_in_borrowed_rest(copy) ? NULL : rejoined);
 
 	return (!in_part && !rejoined) || !xr_map_find(&begun->calls, &key, sizeof(key));
 }

@@ -179,7 +179,8 @@ static bool is_repeated_in_turn(const struct xr_unmarked_line *search)
 	return false;
 }
 
-/* Whether the effect leads to a repeat of itself, by way of an earlier line's test and not by the post. */
+/* Whether the effect leads to a repeat of itself, by way of an earlier line's test and not by the post or an inner
+ * loop. */
 static bool leads_to_next_turn(const struct xr_unmarked_line *search, const struct xr_effect *first)
 {
 	struct xr_function_body *body = search->body;
@@ -187,8 +188,7 @@ static bool leads_to_next_turn(const struct xr_unmarked_line *search, const stru
 
 	xr_fill_with(body, XR_FROM, first->step);
 	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
-	if (xr_is_in(body, first->step, XR_AHEAD))
-		return false;
+	xr_spread_surely(body, XR_FROM, XR_BACKWARDS, XR_CHOSEN | XR_CALLERS, XR_EXITS);
 	xr_empty(body, XR_FROM);
 	XR_EACH (test, &search->effects)
 		if (test->kind == XR_EFFECT_BRANCH && xr_is_in(body, test->step, XR_AHEAD) &&
@@ -197,7 +197,8 @@ static bool leads_to_next_turn(const struct xr_unmarked_line *search, const stru
 	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
 	XR_EACH (second, &search->effects)
 		if (xr_is_in(body, second->step, XR_AHEAD) && xr_is_in(body, second->step, XR_LOOP) &&
-		    xr_line_of_step(search, second->step) == line && xr_effects_match(first, second))
+		    !xr_is_in(body, second->step, XR_EXITS) && xr_line_of_step(search, second->step) == line &&
+		    xr_effects_match(first, second))
 			return true;
 	return false;
 }

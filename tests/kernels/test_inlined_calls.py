@@ -102,3 +102,10 @@ def test_a_line_has_what_the_lines_above_it_assigned(kernel: Kernel, tmp_path: P
                  if (!fork()) _exit(0);""")
     assert rows.pop("vfs_write")
     assert all(list(row.values()) == [int(event[1:])] for event in rows for row in rows[event])
+
+
+@pytest.mark.kernels("x86_64")
+def test_a_second_half_in_a_folded_rest_begins_no_call(kernel: Kernel) -> None:
+    """Each of these callers makes one call, and gcc folds their later parts."""
+    callers = [line.split()[1].partition("+")[0] for line in kernel.resolve(["poll_state_synchronize_rcu"]).lines]
+    assert callers.count("cond_synchronize_rcu") == callers.count("cond_synchronize_rcu_expedited") == 1
