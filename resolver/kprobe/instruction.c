@@ -290,14 +290,18 @@ static struct xr_verdict judge_emulator(const struct xr_function *function, cons
 			     name);
 }
 
-/* A module's code is too far from the detours to be optimised, and ftrace handles a probe on its own call. */
+/*
+ * A 64-bit kernel's modules are too far from the detours to be optimised, but many 32-bit ones load them beside their
+ * text. ftrace handles a probe on its own call.
+ */
 static bool is_misoptimised(const struct xr_function *function, uint64_t address, struct xr_instruction instruction)
 {
+	const struct xr_object *vmlinux = xr_vmlinux(function->target);
 	uint64_t site;
 
 	return function->rules->optimises_calls_wrongly && instruction.transfer == XR_CALLS &&
-	       function->object->kind == XR_OBJECT_KERNEL &&
-	       xr_symtab_family(function->object->symtab, "optimized_callback") &&
+	       (function->object == vmlinux || function->object->arch.abi->word_size == 4) &&
+	       (!vmlinux || xr_symtab_family(vmlinux->symtab, "optimized_callback")) &&
 	       !xr_ftrace_site_in(function, (struct xr_range){ address, address + 1 }, &site);
 }
 

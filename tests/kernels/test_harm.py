@@ -178,6 +178,17 @@ def test_disabling_an_optimised_probe_on_a_call_crashes_powerpc(kernel: Kernel) 
     assert done.returncode == 2 and json.loads(done.stdout)["failure"]
 
 
+@pytest.mark.kernels("ppc32", "ppc64le")
+def test_a_call_in_a_module_is_refused_where_modules_may_lie_beside_the_text(kernel: Kernel) -> None:
+    """Book3S-32 loads them there, and crashes as above. The 32-bit test kernel is another platform's."""
+    module = kernel.debug_module("loop")
+    listing = tool("llvm-objdump-19", "-d", "--no-show-raw-insn", "--disassemble-symbols=lo_release", module)
+    rows = re.findall(r"^ *([0-9a-f]+):\s+(\S+)", listing, re.MULTILINE)
+    offset = [int(address, 16) for address, mnemonic in rows if mnemonic == "bl"][-1] - int(rows[0][0], 16)
+    run = kernel.resolve([f"loop:lo_release+{offset}"], "--with", module, status=int(kernel.arch == "ppc32"))
+    assert ("optimised probe" in run.stderr) == (kernel.arch == "ppc32")
+
+
 def test_the_kernel_survives_probes_being_switched_off_and_on(kernel: Kernel, rng, figure) -> None:
     """A probe is optimised some time after it is enabled, and stays so for some time after it is disabled."""
     busy = ("vfs_read vfs_write seq_read_iter do_sys_openat2 path_openat filp_close copy_process release_task do_exit "
