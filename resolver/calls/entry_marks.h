@@ -38,6 +38,7 @@ bool xr_is_above_own_caller(struct xr_function_body *body, const struct xr_entry
 bool xr_find_threaded_jumps(struct xr_function_body *body, const struct xr_entry_mark *mark);
 bool xr_find_ways_from_own_mark(struct xr_function_body *body, const struct xr_entry_mark *mark,
 				const xr_entry_marks *found);
+bool xr_is_reached_past_statement_above(struct xr_function_body *body, const struct xr_entry_mark *mark);
 bool xr_is_shared_with_other_line(struct xr_function_body *body, const struct xr_entry_mark *mark);
 bool xr_is_doubled(struct xr_function_body *body, const xr_entry_marks *found, const struct xr_entry_mark *mark,
 		   const xr_scopes *copies);

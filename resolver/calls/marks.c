@@ -179,11 +179,15 @@ static void post_mark(struct xr_study *study, const struct xr_entry_mark *mark, 
 			cut = cut.count ? cut : xr_cut_after(body, step);
 		} else {
 			xr_own_code_of(body, all);
-			doubt = xr_find_ways_from_own_mark(body, mark, found) || find_passers(body, mark, fall) ||
-						xr_find_threaded_jumps(body, mark)
+			const bool is_empty = !works_from(body, step);
+
+			doubt = (is_empty && xr_find_ways_from_own_mark(body, mark, found)) ||
+						find_passers(body, mark, fall) || xr_find_threaded_jumps(body, mark)
 					? XR_DOUBT_JOIN
 					: XR_NO_DOUBT;
 			cut = xr_cut_before(body, step);
+			if (!doubt && is_empty && xr_is_reached_past_statement_above(body, mark))
+				xr_add_doubt(study, XR_DOUBT_JOIN);
 		}
 	}
 	if (doubt && xr_may_move(study, cut.count > 0, doubt))

@@ -326,27 +326,36 @@ static bool is_entered_past_test(const struct marked *marked)
 }
 
 /* One that a later statement follows at a label may lie ahead of that label. */
+static bool may_precede_label(const struct marked *marked, const struct xr_step *step)
+{
+	const struct xr_function_body *body = marked->body;
+	const xr_source_rows rows = xr_rows_at(body, step->address);
+	bool has_later = false;
+
+	XR_EACH (row, &rows)
+		has_later |= row->is_statement && row->place.line > marked->first.line &&
+			     xr_is_own_line(body, marked->copy, row->place);
+	return has_later && step->previous.count > (step != body->flow.entry) && !xr_body_is_exhausted(body);
+}
+
 static void post_first_statements(struct xr_study *study, const struct marked *marked)
 {
 	struct xr_function_body *body = marked->body;
 	xr_steps kept = { 0 };
 
-	xr_fill(body, XR_CHOSEN, &marked->firsts);
+	/* The post of such a mark does not see the ways that jump to its label. */
+	xr_empty(body, XR_CHOSEN);
+	XR_EACH (step, &marked->firsts)
+		if (!xr_step_is_join(*step) || !may_precede_label(marked, *step))
+			xr_put_in(body, *step, XR_CHOSEN);
 	XR_EACH (step, &marked->firsts)
 		if (!xr_only_leads_to_chosen(body, *step))
 			XR_PUSH(body->arena, &kept, *step);
-	XR_EACH (step, &kept) {
-		xr_source_rows rows = xr_rows_at(body, (*step)->address);
-		bool has_later = false;
-
-		XR_EACH (row, &rows)
-			has_later |= row->is_statement && row->place.line > marked->first.line &&
-				     xr_is_own_line(body, marked->copy, row->place);
-		if (has_later && (*step)->previous.count > (*step != body->flow.entry) && !xr_body_is_exhausted(body))
+	XR_EACH (step, &kept)
+		if (may_precede_label(marked, *step))
 			xr_post_statement(study, *step, marked->copy, marked->first);
 		else
 			xr_add_posts(study, &(xr_steps){ step, 1, 1 }, marked->copy);
-	}
 }
 
 bool xr_is_entered_above_loop(struct xr_function_body *body, const struct xr_scope *copy, const xr_posts *posts)

@@ -301,7 +301,7 @@ static xr_steps other_beginnings(const struct xr_function_body *body, const stru
 	xr_steps others = { 0 };
 
 	XR_EACH (other, found)
-		if (other->step != mark->step && other->copy == mark->copy &&
+		if (other->step != mark->step &&
 		    xr_row_marks(body, xr_statement_beside(body, other->row, XR_BACKWARDS), statement) &&
 		    !has_callers_statement_after(body, other))
 			XR_PUSH(body->arena, &others, other->step);
@@ -319,8 +319,7 @@ bool xr_find_ways_from_own_mark(struct xr_function_body *body, const struct xr_e
 	const struct xr_step *fall = xr_step_falling_into(mark->step);
 	xr_steps ways = { 0 };
 
-	if (!fall || !call || !xr_is_callers_statement(body, mark->copy, call) ||
-	    !has_callers_statement_after(body, mark))
+	if (!fall || !call || !xr_is_callers_statement(body, mark->copy, call))
 		return false;
 	const xr_steps others = other_beginnings(body, mark, found, call->place);
 
@@ -342,7 +341,32 @@ bool xr_find_ways_from_own_mark(struct xr_function_body *body, const struct xr_e
 		if (xr_is_in(body, *previous, XR_AHEAD | XR_FROM) && !xr_is_in(body, *previous, XR_STOP))
 			XR_PUSH(body->arena, &ways, *previous);
 	xr_fill(body, XR_LOOP, &ways);
-	return ways.count && !xr_is_in(body, fall, XR_LOOP);
+	if (!ways.count || xr_is_in(body, fall, XR_LOOP))
+		return false;
+	/* A third way may make no call, or have lost its mark, so then no place will do. */
+	if (ways.count + 1 < mark->step->previous.count)
+		XR_EACH (previous, &mark->step->previous)
+			xr_put_in(body, *previous, XR_LOOP);
+	return true;
+}
+
+/* Whether an earlier test leads to the mark's label round the statement above the call, and so makes no call. */
+bool xr_is_reached_past_statement_above(struct xr_function_body *body, const struct xr_entry_mark *mark)
+{
+	const struct xr_source_row *call = xr_statement_beside(body, mark->row, XR_BACKWARDS);
+	const struct xr_source_row *above = call ? xr_statement_beside(body, call, XR_BACKWARDS) : NULL;
+	const struct xr_step *fall = xr_step_falling_into(mark->step);
+
+	if (!above || !fall || !xr_same_line(body, call->place, mark->copy->called) ||
+	    !xr_is_call_just_above(above->place, call->place.line, call->place.column) || xr_step_branches(fall) ||
+	    above->code.start < xr_start_of_block(body, fall)->address || above->code.start > fall->address)
+		return false;
+	XR_EACH (previous, &mark->step->previous)
+		if (xr_step_branches(xr_branch_of_slot(*previous)) &&
+		    xr_place_of_step_in(body, *previous, xr_scope_function(mark->copy->parent)).line <
+			    above->place.line)
+			return true;
+	return false;
 }
 
 /*

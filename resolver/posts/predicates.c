@@ -75,6 +75,24 @@ static bool works_ahead_of_posts(struct xr_study *study, uint32_t line)
 	return false;
 }
 
+/* The test above a line that only returns may have become a return with a condition, and no mark. */
+static bool returns_from_test_above(struct xr_function_body *body, const struct xr_post *post, uint32_t line,
+				    const struct xr_step *at)
+{
+	const struct xr_step *last = xr_end_of_block(body, at);
+
+	if (!line || !post->copy || last->instruction.transfer != XR_RETURNS)
+		return false;
+	for (const struct xr_step *step = at; step < last; step++)
+		if (xr_store_of(body, step))
+			return false;
+	XR_EACH (step, &body->flow.steps)
+		if (step != last && step->instruction.transfer == XR_RETURNS && step->instruction.is_predicated &&
+		    xr_place_of_step_in(body, step, post->copy).line + 1 == line)
+			return true;
+	return false;
+}
+
 static const struct xr_step *plain_step_beside(struct xr_study *study, const struct xr_step *step,
 					       enum xr_direction side)
 {
@@ -104,7 +122,7 @@ void xr_step_off_conditions(struct xr_study *study, uint32_t line)
 		study->subject = post->address;
 		if (!step || xr_body_is_exhausted(body))
 			continue;
-		if (may_be_conditional(body, post, line, step)) {
+		if (may_be_conditional(body, post, line, step) || returns_from_test_above(body, post, line, step)) {
 			xr_add_doubt(study, XR_DOUBT_PREDICATED);
 			continue;
 		}

@@ -72,6 +72,15 @@ counts_rightly() {
     stderr_has 'the call at closes_if_open+'
 }
 
+@test "under gcc, no call that is marked on a shared epilogue gains hits" {
+    [[ $(uname -m) == x86_64 ]] || skip 'count-hits needs an x86-64 machine'
+    # Calls that do nothing are dropped without a trace: those of `middle`, and under clang those of `last`.
+    run "$ROOT/tests/tools/count-hits" "$ROOT/fixtures/hits/epilogues.c"
+    output_has 'lines, miscount: 0'
+    assert_equal "$(grep -c 'gcc.*: last:' <<<"$output")" 0
+    output_has 'functions, miscount with no note: 0'
+}
+
 @test "a clone that link-time optimisation left without marks is probed behind the loop that it begins with" {
     printf '%s\n' 'void emit(long);' 'void drains(const long *item, long last)' \
         $'{\n\tdo\n\t\temit(*item);\n\twhile (*++item);\n\temit(last);\n}' >drains.c

@@ -271,27 +271,34 @@ static bool may_precede_its_register(struct xr_function_body *body, struct xr_mo
 	return false;
 }
 
-static bool has_mark(const struct xr_function_body *body, struct xr_coordinates place)
+static bool has_mark(struct xr_function_body *body, struct xr_coordinates place)
 {
+	body->effort += body->rows.count;
 	XR_EACH (row, &body->rows)
 		if (row->is_statement && xr_same_line(body, row->place, place))
 			return true;
 	return false;
 }
 
-static bool assigns_unmarked(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *last,
-			     const xr_span_values *values)
+static bool writes_any(struct xr_function_body *body, const struct xr_step *step, uint64_t registers)
 {
-	for (const struct xr_step *step = xr_start_of_block(body, last); step <= last; step++) {
+	for (unsigned reg = 0; reg < XR_UNTRACKED; reg++)
+		if (registers >> reg & 1 && xr_step_writes(&body->values, step, reg))
+			return true;
+	return false;
+}
+
+static bool assigns_unmarked(struct xr_function_body *body, struct xr_moment moment, const struct xr_step *last,
+			     uint64_t registers)
+{
+	for (const struct xr_step *step = xr_start_of_block(body, last); step <= last && !xr_body_is_exhausted(body);
+	     step++) {
 		const struct xr_coordinates place = xr_place_of_step(body, step);
 
-		if (place.line >= moment.line || !xr_rows_at(body, step->address).count ||
-		    !xr_is_own_line(body, moment.copy, place))
-			continue;
-		XR_EACH (value, values)
-			if (value->reg < XR_UNTRACKED && xr_step_writes(&body->values, step, (unsigned)value->reg) &&
-			    !has_mark(body, place))
-				return true;
+		if (place.line < moment.line && xr_rows_at(body, step->address).count &&
+		    xr_is_own_line(body, moment.copy, place) && writes_any(body, step, registers) &&
+		    !has_mark(body, place))
+			return true;
 	}
 	return false;
 }
@@ -300,8 +307,12 @@ static bool assigns_unmarked(struct xr_function_body *body, struct xr_moment mom
 static bool follows_lost_assignment(struct xr_function_body *body, struct xr_moment moment,
 				    const xr_span_values *values)
 {
+	uint64_t registers = 0;
+
+	XR_EACH (value, values)
+		registers |= value->reg < XR_UNTRACKED ? UINT64_C(1) << value->reg : 0;
 	XR_EACH (previous, &moment.step->previous)
-		if (assigns_unmarked(body, moment, *previous, values))
+		if (registers && assigns_unmarked(body, moment, *previous, registers))
 			return true;
 	return false;
 }
