@@ -550,6 +550,25 @@ static bool fills_frame_without(struct xr_function_body *body, const xr_steps *p
 	return false;
 }
 
+/* clang may merge a repeat of the anchor with a caller's store, which leaves it no line. What prepares it keeps that.
+ */
+static bool prepares_store_apart(struct xr_function_body *body, const xr_steps *posts)
+{
+	const struct xr_coordinates place = xr_place_of_step(body, *posts->items);
+
+	if (!place.line || !xr_store_of(body, *posts->items))
+		return false;
+	xr_fill(body, XR_CHOSEN, posts);
+	xr_spread(body, XR_CHOSEN, XR_FORWARDS, 0, XR_AHEAD);
+	xr_spread(body, XR_CHOSEN, XR_BACKWARDS, 0, XR_BEHIND);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_OWN) && !xr_is_in(body, step, XR_AHEAD | XR_BEHIND | XR_CHOSEN) &&
+		    !step->instruction.inert && xr_rows_at(body, step->address).count &&
+		    xr_same_line(body, xr_place_of_step(body, step), place))
+			return true;
+	return false;
+}
+
 void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool needs_anchor)
 {
 	struct xr_function_body *body = study->body;
@@ -570,6 +589,7 @@ void xr_follow_effects(struct xr_study *study, const xr_scopes *copies, bool nee
 			xr_add_doubt(study, XR_DOUBT_JOIN);
 		XR_PUSH(body->arena, &posts, post);
 	}
-	if (!copies->items[0]->declared.column && fills_frame_without(body, &posts))
+	if (!copies->items[0]->declared.column &&
+	    (fills_frame_without(body, &posts) || (posts.count && prepares_store_apart(body, &posts))))
 		xr_add_doubt(study, XR_DOUBT_BYPASSED);
 }

@@ -52,6 +52,7 @@ counts_rightly() {
 @test "nor where an inlined call's entry lies on the way of another call, or of another case" {
     counts_rightly borrowed.c 20 --arch ppc64le --gcc-flags=-O3
     counts_rightly borrowed.c 20 --arch riscv64
+    counts_rightly borrowed.c 20 --arch arm
 }
 
 @test "nor where an if was unrolled, or an arm of it went into a delay slot or begins with a nop" {

@@ -191,8 +191,9 @@ def test_a_call_in_a_module_is_refused_where_modules_may_lie_beside_the_text(ker
 
 def test_the_kernel_survives_probes_being_switched_off_and_on(kernel: Kernel, rng, figure) -> None:
     """A probe is optimised some time after it is enabled, and stays so for some time after it is disabled."""
-    busy = ("vfs_read vfs_write seq_read_iter do_sys_openat2 path_openat filp_close copy_process release_task do_exit "
-            "do_mmap exit_mmap pipe_write pipe_read load_elf_binary do_wait dput kernel_clone").split()
+    busy = ["vfs_read", "vfs_write", "seq_read_iter", "do_sys_openat2", "path_openat", "filp_close", "copy_process",
+            "release_task", "do_exit", "do_mmap", "exit_mmap", "pipe_write", "pipe_read", "load_elf_binary", "do_wait",
+            "dput", "kernel_clone"]
     specs = rng.sample([f"{function}:{line}" for function in busy for line in range(2, 90)], 500)
     lines = kernel.resolve(specs, "--allow", "partly-refused,missed-hits,extra-hits", status=1).lines[:200]
     if kernel.arch == "s390x":  # QEMU mis-steps branches
