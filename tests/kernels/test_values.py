@@ -61,7 +61,7 @@ REQUIRED: dict[str, Values] = {
     f"{line('inlined')} inner->id amount": {"id": 1, "amount": -77777},
     "floating beside": {"beside": 14},
 }
-LOST = "optimised out|no longer held|not be stored yet|which end|delay slot"
+LOST = "optimised out|no longer held|not be stored yet|which end|delay slot|taken for something else"
 # Whichever parameters $params offers, on any line, must have these values.
 PARAMETERS: Values = INTEGERS | WIDE | {
     "id": 1000, "id_value": 1000, "pair_left": -1, "pair_right": 2, "following": 13, "stored": 555, "seed": 100,

@@ -202,8 +202,9 @@ const char *xr_why_place_is_stale(struct xr_arg_scope *scope, const struct xr_va
 	if (!why && is_in_memory_of_another(scope->surroundings, moment, &place, xr_type_size(type)))
 		return "is placed in memory that is stored to soon after, so an earlier store may have been dropped; "
 		       "probe a line before it";
-	if (!why && xr_is_spill_overwritten(body, moment, type, place.piece, &place.values))
-		return "is in a stack slot that clang may have given to another value; probe an earlier line";
+	XR_EACH (piece, location)
+		if (!why && xr_is_spill_overwritten(body, moment, type, piece, &place.values))
+			return "is in a stack slot that clang may have given to another value; probe an earlier line";
 	why = why ? why : xr_why_slot_misleads(body, moment, &place, location);
 	why = why ? why : xr_why_list_misleads(body, moment, &place);
 	why = why ? why : xr_why_register_misleads(scope, moment, variable, location, &place.values);
