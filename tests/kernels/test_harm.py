@@ -170,7 +170,9 @@ def test_disabling_an_optimised_probe_on_a_call_crashes_powerpc(kernel: Kernel) 
     """The line begins with a call, which each exit makes."""
     refused = kernel.resolve(["__unhash_process:3"], status=1)
     assert not refused.lines and "optimised probe" in refused.stderr
-    workload = "sleep 1; echo 0 >/sys/kernel/tracing/events/enable; for n in 1 2 3; do /bin/busybox true; done"
+    # It crashes only if it is hit before the optimiser has caught up.
+    workload = """cd /sys/kernel/tracing/events/probe; for round in $(seq 10); do
+        echo 1 >enable; sleep 1; (for n in $(seq 60); do (:); done) & echo 0 >enable; wait; done"""
     assert kernel.boot(kernel.resolve([refused.stderr.split()[-1]]).lines, run=workload)["run_status"] == 0
     done = subprocess.run([TOOLS / "boot-probes", "--json", kernel.folder, "-", f"--run={workload}"], text=True,
                           input=kernel.resolve(["__unhash_process:3"], "--force", status=1).stdout,
