@@ -106,3 +106,9 @@ def test_generated_programs_record_what_each_name_says(kernel: Kernel, seed: str
     wrong = sorted(f"{event}: {name} is {value}" for event, name, value, want in recorded if value != want)
     assert not wrong, "\n".join(wrong)
     assert len(recorded) > 500
+
+
+@pytest.mark.kernels("arm64")
+def test_no_parameter_is_read_after_lifted_arithmetic_has_used_it_up(kernel: Kernel, tmp_path: Path) -> None:
+    """With this seed, clang -Os computes `w51 >> 32 ^ w51` in w51's register, ahead of the loop that needs it."""
+    test_generated_programs_record_what_each_name_says(kernel, "8", tmp_path, lambda name, count: None)

@@ -99,6 +99,19 @@ static bool is_placed_by_one_way(struct xr_function_body *body, const struct xr_
 	return false;
 }
 
+/* clang gives an inlined parameter one register throughout, though arithmetic that it lifted has used that up. */
+static bool is_used_up_in_copy(struct xr_function_body *body, struct xr_moment moment, unsigned reg)
+{
+	find_last_writers(body, moment.step, reg);
+	XR_EACH (step, &body->flow.steps)
+		if (xr_is_in(body, step, XR_ROOTS) && xr_is_in(body, step, XR_STOP) && !xr_step_calls(step) &&
+		    xr_ranges_hold(&moment.copy->ranges, step->address) &&
+		    xr_operations_of(&body->values, step)->spoiled >> reg & 1 &&
+		    !xr_operations_of(&body->values, step)->count)
+			return true;
+	return false;
+}
+
 /* A view may choose a place that ends at the address. */
 static const struct xr_span_value *place_up_to(const xr_span_values *values, uint64_t address)
 {
@@ -121,6 +134,8 @@ const char *xr_why_register_misleads(struct xr_arg_scope *scope, struct xr_momen
 				     const struct xr_variable *variable, const xr_location *location,
 				     const xr_span_values *values)
 {
+	static const char taken[] =
+		"is said to be in a register that the code may have taken for something else; probe an earlier line";
 	struct xr_function_body *body = &scope->surroundings->body;
 	const struct xr_abi *abi = scope->arch.abi;
 	const bool by_clang = xr_frame_is_by_clang(&scope->frame);
@@ -150,13 +165,15 @@ const char *xr_why_register_misleads(struct xr_arg_scope *scope, struct xr_momen
 						     : awaits_sunk_move(scope, moment, variable, own)))
 			return "is not yet in the register that the DWARF names, which a later instruction fills; "
 			       "record it in the caller";
+		if (by_clang && values->count == 1 && holds_value && variable->is_parameter && moment.copy->parent &&
+		    is_used_up_in_copy(body, moment, reg))
+			return taken;
 		if (by_clang ? !abi->has_delay_slots : !is_loosely_tracked || !holds_value)
 			continue;
 		find_last_writers(body, moment.step, reg);
 		if (is_overwritten(body, own->code, by_clang) ||
 		    (!by_clang && is_placed_by_one_way(body, moment.step, values, own)))
-			return "is said to be in a register that the code may have taken for something else; probe an "
-			       "earlier line";
+			return taken;
 	}
 	return NULL;
 }
