@@ -155,23 +155,33 @@ static bool is_left_out_of_vector_loop(const struct xr_unmarked_line *search)
 	return false;
 }
 
+/* Fills XR_AHEAD with what follows `from` by way of a test above the line, other than `exempt`, short of XR_CHOSEN. */
+static void spread_through_tests_above(const struct xr_unmarked_line *search, unsigned from, uint32_t line,
+				       const struct xr_step *exempt)
+{
+	struct xr_function_body *body = search->body;
+
+	xr_spread_surely(body, from, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+	xr_empty(body, XR_FROM);
+	XR_EACH (test, &search->effects) {
+		if (test->kind != XR_EFFECT_BRANCH || test->step == exempt || !xr_is_in(body, test->step, XR_AHEAD))
+			continue;
+		const uint32_t own = xr_line_of_step(search, test->step);
+
+		if (own && own < line)
+			xr_put_in(body, test->step, XR_FROM);
+	}
+	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+}
+
 /* A turn of an unrolled loop comes to the line's test or work again, by way of the test of a line above. */
 static bool is_repeated_in_turn(const struct xr_unmarked_line *search)
 {
 	struct xr_function_body *body = search->body;
 
 	xr_fill_with(body, XR_CHOSEN, search->post);
-	xr_spread_surely(body, XR_CHOSEN, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
-	xr_empty(body, XR_FROM);
-	XR_EACH (effect, &search->effects) {
-		const uint32_t line = xr_line_of_step(search, effect->step);
-
-		/* The block behind the post may end with such a test, and the line go on after it. */
-		if (effect->kind == XR_EFFECT_BRANCH && line && line < search->line &&
-		    xr_is_in(body, effect->step, XR_AHEAD) && effect->step != xr_end_of_block(body, search->post))
-			xr_put_in(body, effect->step, XR_FROM);
-	}
-	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+	/* The block behind the post may end with such a test, and the line go on after it. */
+	spread_through_tests_above(search, XR_CHOSEN, search->line, xr_end_of_block(body, search->post));
 	XR_EACH (effect, &search->effects)
 		if (xr_line_of_step(search, effect->step) == search->line && xr_is_in(body, effect->step, XR_AHEAD) &&
 		    effect->step != search->post)
@@ -187,14 +197,8 @@ static bool leads_to_next_turn(const struct xr_unmarked_line *search, const stru
 	const uint32_t line = xr_line_of_step(search, first->step);
 
 	xr_fill_with(body, XR_FROM, first->step);
-	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
 	xr_spread_surely(body, XR_FROM, XR_BACKWARDS, XR_CHOSEN | XR_CALLERS, XR_EXITS);
-	xr_empty(body, XR_FROM);
-	XR_EACH (test, &search->effects)
-		if (test->kind == XR_EFFECT_BRANCH && xr_is_in(body, test->step, XR_AHEAD) &&
-		    xr_line_of_step(search, test->step) && xr_line_of_step(search, test->step) < line)
-			xr_put_in(body, test->step, XR_FROM);
-	xr_spread_surely(body, XR_FROM, XR_FORWARDS, XR_CHOSEN | XR_CALLERS, XR_AHEAD);
+	spread_through_tests_above(search, XR_FROM, line, NULL);
 	XR_EACH (second, &search->effects)
 		if (xr_is_in(body, second->step, XR_AHEAD) && xr_is_in(body, second->step, XR_LOOP) &&
 		    !xr_is_in(body, second->step, XR_EXITS) && xr_line_of_step(search, second->step) == line &&

@@ -147,8 +147,12 @@ const char *xr_why_register_misleads(struct xr_arg_scope *scope, struct xr_momen
 	const xr_span_values one = { &whole, 1, 1 };
 
 	/* Its only place may begin anywhere, and so may one behind an entry that libdw cannot read. */
-	values = place_up_to(values, moment.step->address) ? values : &one;
 	const struct xr_span_value *own = place_up_to(values, moment.step->address);
+
+	if (!own) {
+		own = &whole;
+		values = &one;
+	}
 
 	if (by_clang && is_stack_pointer_for_spill(abi, variable, location))
 		return "was spilled to the top of the stack, and clang gives the slot's address for its value; probe "
